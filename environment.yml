@@ -1,0 +1,32 @@
+# The development environment that ./dev builds. The libraries are those of pyproject.toml, for machines
+# that cannot reach PyPI; tests/test_packaging.py holds the two lists together.
+name: mutaflow
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.13
+  - nodejs=24
+  - dotnet-sdk=10
+  - pip
+  - setuptools>=77
+  - defusedxml>=0.7
+  - doit>=0.37
+  - filelock>=3.16
+  - jinja2>=3.1
+  - json5>=0.9
+  - platformdirs>=4
+  - psutil>=6
+  - pyyaml>=6
+  - rich>=13
+  - structlog>=25
+  - wcmatch>=10
+  - hypothesis>=6
+  - jsonschema>=4
+  - mypy>=1.20
+  - pytest>=9
+  - pytest-xdist>=3
+  - python-build>=1
+  - ruff>=0.16
+  - types-psutil
+  - types-pyyaml

@@ -1,0 +1,1 @@
+"""Mutation testing over stock Stryker.NET and StrykerJS."""

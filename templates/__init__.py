@@ -1,0 +1,1 @@
+"""Jinja2 templates: the files that `init` writes, and reports."""
