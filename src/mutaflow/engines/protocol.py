@@ -1,0 +1,113 @@
+"""What an engine does for us. Each is a plain module, listed in `engines/__init__.py`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from mutaflow.model.config import Problem, Target
+from mutaflow.model.mutants import Inventory, Mutant, Trial, Verdict
+from mutaflow.model.program import Program
+from mutaflow.model.text import Span, Text
+from mutaflow.system.run import Run
+from mutaflow.system.tree import Tree
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which of the tree's files make a target, and with which tools. It holds nothing of this machine or folder."""
+
+    sources: tuple[str, ...]
+    """The files to mutate: `mutate`, `exclude` and the engine's own config applied."""
+    code: tuple[str, ...]
+    """Every file whose edits can be attributed to declarations: sources, tests, and the code that they use."""
+    settings: tuple[str, ...]
+    """Project, lock and config files. A change invalidates the target and the smoke gate."""
+    data: tuple[str, ...]
+    """All else that a build or a test may read. A change invalidates the target. Docs are left out."""
+    tools: Mapping[str, str]
+    """Versions of the engine, the runtime and installed packages, and settings found by evaluation."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One look at a target as it is now."""
+
+    target: Target
+    files: tuple[str, ...]
+    """List the mutants of these sources."""
+    expected: Mapping[str, Sequence[Span]] | None = None
+    """Where the mutants that will be asked for probably lie; None is everywhere. Spans hold whole mutants.
+
+    An engine that has to choose before it can list may test these at once, and keep the verdicts for `test`.
+    """
+    unaffected: Mapping[str, str] = field(default_factory=dict)
+    """Key and name of tests that no edit reached. The engine may skip their coverage: see `Inventory.unmeasured`."""
+    carriers: Mapping[str, Text] = field(default_factory=dict)
+    """Texts that stand in for these files. Then list only the Boolean mutants at `expected`, whatever the user's
+    settings ignore, with no type checker and no warning as an error."""
+
+
+class Session(Protocol):
+    """Counts each start of the engine in the run's tally."""
+
+    @property
+    def inventory(self) -> Inventory: ...
+
+    def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
+        """One verdict for each trial, each as soon as it is known. May be called again, and left early."""
+
+    def confirm(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
+        """Like `test`, but away from whatever `test` left behind, and with a longer limit."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that `doctor` looked at."""
+
+    what: str
+    fix: str = ""
+    """Something to paste. Empty where all is well."""
+    fatal: bool = False
+
+
+class Engine(Protocol):
+    TOOL: str
+    """`stryker-net` or `stryker-js`."""
+    LANGUAGE: str
+    """The report schema's name for it."""
+
+    def check(self, tree: Tree, target: Target) -> Sequence[Problem]:
+        """Wrong paths and `stryker:` keys. Runs for every command: starts no process, and takes a few ms."""
+
+    def likely_sources(self, tree: Tree, target: Target) -> Sequence[str]:
+        """A guess at `Layout.sources`, to size automatic slices by. As cheap as `check`."""
+
+    def stamp(self, tree: Tree, target: Target) -> str:
+        """Changes when an installed tool or package does, but not when we install our own. As cheap as `check`."""
+
+    def doctor(self, run: Run, target: Target) -> Sequence[Finding]: ...
+
+    def layout(self, run: Run, target: Target) -> Layout:
+        """Cached between runs: after an edit to code alone it starts no process."""
+
+    def read(self, data: bytes) -> Text:
+        """A source file as the engine counts it."""
+
+    def program(self, run: Run, target: Target, layout: Layout) -> Program: ...
+
+    def guarded(self, throws: bool) -> str:
+        """A statement on one line with one `false` in it, which when switched throws, or does nothing."""
+
+    def build(self, run: Run, target: Target) -> None:
+        """Installs and compiles in the target's workspace. A session does this for itself."""
+
+    def session(self, run: Run, job: Job) -> AbstractContextManager[Session]:
+        """Syncs the workspace and lists the mutants.
+
+        Raises RunFailed if the build or any test fails on its own, and Untrusted if the engine's output shows
+        that its verdicts would be false.
+        """
+
+    def viewer(self, run: Run, target: Target) -> str:
+        """The script of the engine's HTML viewer."""

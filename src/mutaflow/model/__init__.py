@@ -1,0 +1,1 @@
+"""Frozen dataclasses and pure functions over them. Imports nothing else of ours."""

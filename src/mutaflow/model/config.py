@@ -1,0 +1,54 @@
+"""What pipeline.yaml says, once checked. Paths and globs are relative to its folder, with forward slashes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Shim:
+    """A person's decision to test an xunit.v3 suite through a generated xunit 2 project."""
+
+    exclude: tuple[str, ...] = ()
+    """Test files that the shim leaves out."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """One thing to mutate: an engine, a project and its tests."""
+
+    name: str
+    engine: str
+    project: str
+    tests: tuple[str, ...] = ()
+    mutate: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    """Files that the build or the tests read, and that we cannot see them read."""
+    slices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    stryker: Mapping[str, object] = field(default_factory=dict)
+    runner: str = "auto"
+    """`stock` makes the engine's own runner test every mutant."""
+    max_silence: float = 900.0
+    """Seconds without a sign of life after which an engine counts as hung."""
+    shim: Shim | None = None
+
+
+@dataclass(frozen=True)
+class Slice:
+    """A named part of a target's files. `reuse.slices` says which file belongs to which."""
+
+    name: str
+    target: Target
+    patterns: tuple[str, ...] = ()
+    """The globs of a named slice. An automatic one has none."""
+    first: str = ""
+    """An automatic slice holds the remaining files from this path up to the next one's first."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something wrong with a target. `keys` leads from the target to the value, so that its line can be named."""
+
+    keys: tuple[str | int, ...]
+    what: str
+    remedy: str = ""

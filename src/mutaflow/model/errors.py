@@ -1,0 +1,63 @@
+"""Exit codes, and the errors that carry them to the one place that prints and exits."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    OK = 0
+    GATE_FAILED = 1
+    RUN_FAILED = 2
+    USAGE = 3
+    UNTRUSTED = 4
+    INTERRUPTED = 130
+    TERMINATED = 143
+
+
+class MutaflowError(Exception):
+    """What happened and where, what to do about it, and the lines that show it."""
+
+    exit = Exit.RUN_FAILED
+
+    def __init__(self, what: str, remedy: str = "", evidence: Iterable[str] = ()) -> None:
+        super().__init__(what)
+        self.what = what
+        self.remedy = remedy
+        self.evidence = tuple(evidence)
+
+    def __str__(self) -> str:
+        if not self.evidence:
+            return f"{self.what.removesuffix('.')}. {self.remedy}" if self.remedy else self.what
+        return "\n".join([self.what, *(f"    {line}" for line in self.evidence), self.remedy]).rstrip()
+
+
+class GateFailed(MutaflowError):
+    """A new survivor, or a score below `min_score`."""
+
+    exit = Exit.GATE_FAILED
+
+
+class RunFailed(MutaflowError):
+    """The build failed, tests fail before any mutation, or an engine crashed."""
+
+    exit = Exit.RUN_FAILED
+
+
+class UsageError(MutaflowError):
+    """Usage, configuration or toolchain."""
+
+    exit = Exit.USAGE
+
+
+class Untrusted(MutaflowError):
+    """The engine gave a result that cannot be trusted."""
+
+    exit = Exit.UNTRUSTED
+
+
+class Interrupted(BaseException):
+    """A signal ended the run. Like KeyboardInterrupt, it passes through `except Exception`."""
+
+    def __init__(self, exit: Exit) -> None:
+        super().__init__("interrupted" if exit is Exit.INTERRUPTED else "terminated")
+        self.exit = exit

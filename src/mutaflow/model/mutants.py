@@ -1,0 +1,104 @@
+"""Mutants, tests and verdicts, in the same terms for every engine."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from mutaflow.model.text import Location
+
+
+class Status(StrEnum):
+    KILLED = "Killed"
+    SURVIVED = "Survived"
+    NO_COVERAGE = "NoCoverage"
+    TIMEOUT = "Timeout"
+    COMPILE_ERROR = "CompileError"
+    RUNTIME_ERROR = "RuntimeError"
+    IGNORED = "Ignored"
+
+
+LIVING = frozenset({Status.SURVIVED, Status.NO_COVERAGE})
+"""What the baseline records and the gate counts as a survivor."""
+TESTED = frozenset({Status.KILLED, Status.SURVIVED, Status.TIMEOUT, Status.RUNTIME_ERROR})
+"""The verdicts that it takes a test run to reach."""
+
+
+@dataclass(frozen=True, slots=True)
+class Test:
+    __test__ = False  # keeps pytest from collecting it
+
+    key: str
+    """Unique in its target, and the same after edits, rebuilds and in another folder."""
+    name: str
+    """JS: the suites' and the test's titles, joined by spaces. C#: `Namespace.Class.Method`, then any `(row)`."""
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Mutant:
+    id: str
+    """The engine's own, good for one session only."""
+    file: str
+    location: Location
+    mutator: str
+    replacement: str
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    status: Status
+    killed_by: tuple[str, ...] = ()
+    """Keys of the tests that failed; for a timeout or crash, of the test that was running, if that is known."""
+    reason: str = ""
+    seconds: float = 0.0
+    """What it cost one worker."""
+    tests_run: int | None = None
+    confirmed: bool = False
+    """Needs no second look: it was reached in a new process with a long limit, or a loop counter proved it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """Which tests run a mutant's code. With no test and `every_test` off, the verdict is NoCoverage."""
+
+    tests: frozenset[str] = frozenset()
+    every_test: bool = False
+    """Any test may depend on it: it is static, runs once a process (a memo), or coverage is unknown."""
+    static: bool = False
+    """The engine's own flag, for the report."""
+
+    def __bool__(self) -> bool:
+        return self.every_test or bool(self.tests)
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """A mutant in an inventory."""
+
+    mutant: Mutant
+    coverage: Coverage
+    settled: Verdict | None = None
+    """Ignored or CompileError, where a from-scratch run would say so without testing it."""
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """Every mutant of the chosen files as they are now, with fresh coverage, and every test."""
+
+    mutants: tuple[Listed, ...]
+    tests: Mapping[str, Test]
+    unmeasured: frozenset[str] = frozenset()
+    """Tests of `Job.unaffected` whose coverage was not taken again. The ledger supplies it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """A request for one mutant's verdict. An engine that cannot choose tests may ignore the hints."""
+
+    mutant: Mutant
+    coverage: Coverage
+    first: tuple[str, ...] = ()
+    """Hint: tests that killed it before."""
+    passed: frozenset[str] = frozenset()
+    """Hint: tests that are known to pass with it, and need not run."""

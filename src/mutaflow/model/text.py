@@ -1,0 +1,82 @@
+"""Source text, and the two ways that engines point into it: offsets and line:column, both in UTF-16 units."""
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from typing import NamedTuple
+
+BOM = "\ufeff"
+
+
+class Position(NamedTuple):
+    """1-based, as in a report."""
+
+    line: int
+    column: int
+
+
+class Location(NamedTuple):
+    """The end is exclusive."""
+
+    start: Position
+    end: Position
+
+
+class Span(NamedTuple):
+    """0-based offsets; the end is exclusive."""
+
+    start: int
+    end: int
+
+
+class Text:
+    """A file's text exactly as its engine counts it."""
+
+    def __init__(self, value: str, breaks: str = "\n\r\u2028\u2029") -> None:
+        self.value = value
+        self._breaks = breaks
+
+    @cached_property
+    def _units(self) -> str:
+        """The text with one Python character for each UTF-16 unit."""
+        return re.sub("[\U00010000-\U0010ffff]", _surrogate_pair, self.value)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer(f"\r\n|[{self._breaks}]", self._units))]
+
+    def __len__(self) -> int:
+        return len(self._units)
+
+    @property
+    def line_count(self) -> int:
+        return len(self._line_starts)
+
+    def offset(self, position: Position) -> int:
+        return self._line_starts[position.line - 1] + position.column - 1
+
+    def position(self, offset: int) -> Position:
+        line = bisect_right(self._line_starts, offset)
+        return Position(line, offset - self._line_starts[line - 1] + 1)
+
+    def span(self, location: Location) -> Span:
+        return Span(self.offset(location.start), self.offset(location.end))
+
+    def location(self, span: Span) -> Location:
+        return Location(self.position(span.start), self.position(span.end))
+
+    def cut(self, span: Span) -> str:
+        part = self._units[span.start : span.end]
+        return part if part.isascii() else part.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+    def line(self, number: int) -> str:
+        end = self._line_starts[number] if number < self.line_count else len(self)
+        return self.cut(Span(self._line_starts[number - 1], end)).rstrip(self._breaks)
+
+    def replace(self, span: Span, new: str) -> "Text":
+        return Text(self.cut(Span(0, span.start)) + new + self.cut(Span(span.end, len(self))), self._breaks)
+
+
+def _surrogate_pair(match: re.Match[str]) -> str:
+    high, low = divmod(ord(match[0]) - 0x10000, 0x400)
+    return chr(0xD800 + high) + chr(0xDC00 + low)

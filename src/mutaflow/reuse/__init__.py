@@ -1,0 +1,1 @@
+"""What to re-test, and the ledger that it is decided from."""

@@ -1,0 +1,1 @@
+"""Processes, files, locks, workspaces, git and the console."""

@@ -1,0 +1,150 @@
+"""Child processes that never outlive us, whatever ends us."""
+
+import atexit
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import FrameType
+from typing import IO
+
+from mutaflow.model.errors import Exit, Interrupted, RunFailed, UsageError
+from mutaflow.system import guardian
+
+Argv = Sequence[str | Path]
+Env = Mapping[str, str | None]
+"""Laid over our own environment; None removes a variable."""
+Stream = int | IO[bytes] | None
+
+_POLL_SECONDS = 0.05
+_alive: set[int] = set()
+_signalled: list[Exit] = []
+_telling = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int
+    output: str
+    errors: str = ""
+
+
+def handle_signals() -> None:
+    """The first signal ends the children and unwinds the run; the second exits at once."""
+
+    def stop(number: int, _: FrameType | None) -> None:
+        if _signalled:
+            os._exit(_signalled[0])
+        _signalled.append(Exit(128 + number))
+        for pid in list(_alive):
+            guardian.end_group(pid)
+        raise_if_signalled()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+
+
+def raise_if_signalled() -> None:
+    """For threads, which get no signals: a child that we killed must not pass for one that crashed."""
+    if _signalled:
+        raise Interrupted(_signalled[0])
+
+
+@contextmanager
+def started(
+    argv: Argv,
+    *,
+    cwd: Path,
+    env: Env | None = None,
+    stdin: Stream = subprocess.DEVNULL,
+    stdout: Stream = None,
+    stderr: Stream = subprocess.STDOUT,
+) -> Iterator[subprocess.Popen[bytes]]:
+    """A child in a group of its own. Leaving the block ends the whole group."""
+    raise_if_signalled()
+    variables = {name: value for name, value in {**os.environ, **(env or {})}.items() if value is not None}
+    name = str(argv[0])
+    program = shutil.which(cwd / name if os.path.dirname(name) else name, path=variables.get("PATH"))
+    if program is None:
+        raise UsageError(f'the program "{name}" was not found', "Install it, or put it on PATH.")
+    _tell("-0")  # the guardian must be there before the child is
+    child = subprocess.Popen(
+        [program, *argv[1:]], cwd=cwd, env=variables, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+    )
+    try:
+        _alive.add(child.pid)
+        _tell(f"+{child.pid}")
+        yield child
+    finally:
+        guardian.end_group(child.pid)
+        with suppress(BrokenPipeError), child:  # closes its pipes, and waits
+            pass
+        _alive.discard(child.pid)
+        _tell(f"-{child.pid}")
+        raise_if_signalled()
+
+
+def capture(argv: Argv, *, cwd: Path, env: Env | None = None, feed: bytes = b"") -> Finished:
+    """Runs a short query, and returns its two streams apart."""
+    pipe = subprocess.PIPE
+    with started(argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe) as child:
+        output, errors = child.communicate(feed)
+    return Finished(child.returncode, output.decode(errors="replace"), errors.decode(errors="replace"))
+
+
+def run(
+    argv: Argv,
+    *,
+    cwd: Path,
+    log: Path,
+    env: Env | None = None,
+    max_silence: float | None = None,
+    watch: Callable[[str], None] | None = None,
+) -> Finished:
+    """Runs a tool with its output added to `log`. `watch` gets each new piece of it, and may raise to stop the tool."""
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("ab") as sink, log.open(encoding="utf-8", errors="replace") as source:
+        source.seek(0, os.SEEK_END)
+        pieces: list[str] = []
+        heard = time.monotonic()
+        with started(argv, cwd=cwd, env=env, stdout=sink) as child:
+            while child.returncode is None:
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(_POLL_SECONDS)
+                if piece := source.read():
+                    pieces.append(piece)
+                    heard = time.monotonic()
+                    if watch:
+                        watch(piece)
+                elif max_silence and time.monotonic() - heard > max_silence:
+                    raise hung(Path(argv[0]).name, max_silence, log)
+    return Finished(child.returncode, "".join(pieces))
+
+
+def hung(program: str, seconds: float, log: Path) -> RunFailed:
+    return RunFailed(
+        f"{program} gave no sign of life for {seconds:g} s, and was ended",
+        f"Read {log}. If it is only slow, raise `max_silence` on the target.",
+    )
+
+
+@cache
+def _guardian() -> subprocess.Popen[bytes]:
+    argv, nowhere = [sys.executable, "-I", "-S", guardian.__file__], subprocess.DEVNULL
+    process = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, start_new_session=True)
+    atexit.register(process.communicate)
+    return process
+
+
+def _tell(line: str) -> None:
+    with _telling, suppress(BrokenPipeError):
+        if pipe := _guardian().stdin:
+            os.write(pipe.fileno(), f"{line}\n".encode())

@@ -1,0 +1,66 @@
+"""What one command shares between all its tasks."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, TypeVar, cast
+
+from mutaflow.system.tree import Tree
+
+OUTPUT = "StrykerOutput"
+STATE = ".mutaflow"
+BASELINE = "mutation-baseline.json"
+
+T = TypeVar("T")
+Count = Literal["tested", "reused", "engine_invocations", "testing_seconds"]
+
+
+@dataclass
+class Run:
+    tree: Tree
+    workers: int
+    """One task's share of the worker budget."""
+    tally: dict[Count, float] = field(default_factory=Counter)
+    _values: dict[Hashable, object] = field(default_factory=dict)
+    _locks: dict[Hashable, threading.RLock] = field(default_factory=dict)
+
+    @property
+    def root(self) -> Path:
+        return self.tree.root
+
+    @property
+    def output(self) -> Path:
+        return self.root / OUTPUT
+
+    @property
+    def state(self) -> Path:
+        return self.root / STATE
+
+    def log(self, name: str) -> Path:
+        """The file for a tool's full output, empty when this run first asks for it."""
+
+        def start() -> Path:
+            path = self.output / "logs" / f"{name}.log"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(b"")
+            return path
+
+        return self.once(("log", name), start)
+
+    def count(self, what: Count, amount: float = 1) -> None:
+        with self.lock("tally"):
+            self.tally[what] += amount
+
+    def lock(self, key: Hashable) -> threading.RLock:
+        return self._locks.setdefault(key, threading.RLock())
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Computes a value for the first task that asks, and hands it to the others."""
+        with self.lock(("once", key)):
+            if key not in self._values:
+                self._values[key] = compute()
+            return cast(T, self._values[key])

@@ -1,0 +1,115 @@
+"""The user's files as they stood when the run began."""
+
+import json
+import os
+import time
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from mutaflow.model.errors import RunFailed
+from mutaflow.system.files import cache_folder, digest, write_atomically
+from mutaflow.system.walk import walk
+
+_SETTLED_NS = 2_000_000_000
+"""A file younger than this may change again within one tick of the file system's clock: its hash is not kept."""
+
+
+def stamp(stat: os.stat_result) -> str:
+    """Differs after any write, even one that puts the modification time back."""
+    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+
+
+def find_top(root: Path, paths: Iterable[str] = ()) -> Path:
+    """The folder that a workspace copies: the git checkout around `root`, widened to hold `paths`."""
+    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+    return Path(os.path.commonpath([top, *(os.path.normpath(root / path) for path in paths)]))
+
+
+class Tree:
+    """Paths are relative to `root`, the folder of pipeline.yaml; those above it start with `../`."""
+
+    def __init__(self, root: Path, top: Path | None = None, ignored: Collection[str] = ()) -> None:
+        self.root = root
+        self.top = top or find_top(root)
+        self.home = cache_folder() / "workspaces" / digest(str(root))[:16]
+        """This clone's own folder in the cache."""
+        self._ignored = ignored
+        self._inside = root.relative_to(self.top).as_posix() + "/" if root != self.top else ""
+        self._learnt = False
+
+    @cached_property
+    def files(self) -> Mapping[str, str]:
+        """Each path, in order, with its stamp."""
+        found = {self.from_top(path): stamp(entry.stat()) for path, entry in walk(self.top, follow_links=True)}
+        return {path: found[path] for path in sorted(found) if path not in self._ignored}
+
+    def from_top(self, path: str) -> str:
+        if path.startswith(self._inside):
+            return path[len(self._inside) :]
+        return Path(os.path.relpath(self.top / path, self.root)).as_posix()
+
+    def under(self, folder: str) -> list[str]:
+        """The files in a folder and below it."""
+        if set(folder.split("/")) <= {".", ".."}:
+            above = "../" * (folder.count("..") + 1)
+            return [path for path in self.files if not path.startswith(above)]
+        return [path for path in self.files if path.startswith(f"{folder}/")]
+
+    def size(self, path: str) -> int:
+        return int(self.files[path].partition(":")[0])
+
+    def read(self, path: str) -> bytes:
+        try:
+            return (self.root / path).read_bytes()
+        except FileNotFoundError:
+            raise _edited([path]) from None
+
+    def hash(self, path: str) -> str:
+        known = self._hashes.get(path)
+        if known is None or known[0] != self.files[path]:
+            known = self._hashes[path] = [self.files[path], digest(self.read(path))]
+            self._learnt = True
+        return known[1]
+
+    def digest(self, paths: Iterable[str] | None = None) -> str:
+        """One hash of the names and content of these files, or of all."""
+        return digest("\0".join(f"{path}\0{self.hash(path)}" for path in (self.files if paths is None else paths)))
+
+    def require_unchanged(self, paths: Iterable[str]) -> None:
+        """Stops the run if one of the files was edited since it began."""
+        if edited := [path for path in paths if self._stamp_now(path) != self.files[path]]:
+            raise _edited(edited)
+
+    def remember(self) -> None:
+        """Saves the hashes, so that the next run reads only the files whose stamp changed."""
+        if not self._learnt:
+            return
+        young = time.time_ns() - _SETTLED_NS
+        kept = {
+            path: known
+            for path, known in self._hashes.items()
+            if path in self.files and max(map(int, known[0].split(":")[1:])) < young
+        }
+        write_atomically(self.home / "hashes.json", json.dumps(kept))
+
+    @cached_property
+    def _hashes(self) -> dict[str, list[str]]:
+        try:
+            return dict(json.loads((self.home / "hashes.json").read_bytes()))
+        except (OSError, ValueError):
+            return {}
+
+    def _stamp_now(self, path: str) -> str | None:
+        try:
+            return stamp(os.stat(os.path.join(self.root, path)))
+        except OSError:
+            return None
+
+
+def _edited(paths: list[str]) -> RunFailed:
+    return RunFailed(
+        f"{paths[0]}{f' and {len(paths) - 1} more' if paths[1:] else ''} changed during the run, "
+        "so its verdicts would be those of the text before",
+        "Run the command again: finished work is kept.",
+    )

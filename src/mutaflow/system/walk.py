@@ -1,0 +1,56 @@
+"""Which files make up a tree: git-ignored ones too, but no installed packages or build caches."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+_NEVER = frozenset(
+    {".git", ".hg", ".svn", ".vs", ".idea", "node_modules", ".stryker-tmp", ".mutaflow", "StrykerOutput"}
+    | {"__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".hypothesis", ".tox", "TestResults"}
+    | {".next", ".nuxt", ".turbo", ".nx", ".pnpm-store", ".doit.db"}
+)
+_MARKS_OF_A_CACHE = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
+_PROJECT_FILES = (".csproj", ".fsproj", ".vbproj")
+
+
+def walk(top: Path, *, follow_links: bool) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Each file under `top`, by its path from there. A link that is not followed counts as a file."""
+    pending = [("", str(top))]
+    while pending:
+        prefix, folder = pending.pop()
+        entries = _list(folder)
+        if prefix and any(entry.name in _MARKS_OF_A_CACHE for entry in entries):
+            continue
+        for entry in entries:
+            if entry.name in _NEVER:
+                continue
+            if not entry.is_dir(follow_symlinks=follow_links):
+                if not follow_links or entry.is_file():
+                    yield prefix + entry.name, entry
+            elif not _is_build_output(entry, entries) and not _loops(entry):
+                pending.append((f"{prefix}{entry.name}/", entry.path))
+
+
+def _list(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except (FileNotFoundError, PermissionError):
+        return []
+
+
+def _is_build_output(entry: os.DirEntry[str], siblings: list[os.DirEntry[str]]) -> bool:
+    """MSBuild's `bin` and `obj`, beside a project or moved. Elsewhere `bin` holds scripts that people wrote."""
+    if entry.name not in ("bin", "obj"):
+        return False
+    obj = Path(entry.path).with_name("obj")
+    return any(sibling.name.endswith(_PROJECT_FILES) for sibling in siblings) or any(
+        any(obj.glob(pattern)) for pattern in ("project.assets.json", "*/project.assets.json")
+    )
+
+
+def _loops(entry: os.DirEntry[str]) -> bool:
+    if not entry.is_symlink():
+        return False
+    target = Path(entry.path).resolve()
+    return any(parent.resolve().is_relative_to(target) for parent in Path(entry.path).parents)
