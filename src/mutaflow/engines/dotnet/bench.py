@@ -1,0 +1,61 @@
+"""What an inventory run of stock Stryker leaves behind: every mutant compiled into one DLL, behind a switch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from mutaflow.model.mutants import Listed
+from mutaflow.system.processes import Env
+from mutaflow.system.workspace import Workspace
+
+
+class Framework(StrEnum):
+    XUNIT2 = "xunit 2"
+    XUNIT3 = "xunit.v3"
+    NUNIT = "NUnit"
+    MSTEST = "MSTest"
+    TUNIT = "TUnit"
+    UNKNOWN = "an unknown test framework"
+
+
+@dataclass(frozen=True)
+class Suite:
+    """One test project, built."""
+
+    assembly: Path
+    """The test DLL in the workspace, with the instrumented DLL beside it."""
+    framework: Framework
+    run_settings: Path | None = None
+    """The project's `RunSettingsFilePath`."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The inventory run must select nothing (`**/*.cs{0..1}`) and set `coverage-analysis: off`.
+
+    The host runs every test itself, so Stryker's initial run may be cut to one test by a `test-case-filter`.
+    """
+
+    suites: tuple[Suite, ...]
+    mutated: str
+    """The instrumented DLL's file name, such as `Lib.dll`."""
+    original: Path
+    """This build's DLL before it was instrumented: Stryker's backup, provided that older ones were deleted first."""
+    mutants: tuple[Listed, ...]
+    """Those of `Job.files`, with the report's ids. Of their coverage, only Stryker's `static` flag is read."""
+    filter_blocks: Callable[[Sequence[Listed]], Sequence[Listed]]
+    """Given `mutants` with their coverage, settles the blocks that Stryker's block filter would ignore."""
+    workspace: Workspace
+    env: Env
+    """For every `dotnet` that is started."""
+    test_filter: str = ""
+    """The user's own `test-case-filter`."""
+
+
+class Unsupported(Exception):
+    """The warm host cannot give true verdicts here, so Stryker's own runner must. `why` completes "because ..."."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(why)
+        self.why = why
