@@ -33,6 +33,20 @@ class CodeFile:
     """`line:column: message`, if it does not parse. Then all of its text is in `hash`."""
 
 
+class Probe(NamedTuple):
+    """How to make a statement the first thing that a function does, and change nothing else.
+
+    Put `before`, the statement and `after` in the place of `span`. The number of lines stays the same.
+    """
+
+    node: int
+    body: Span
+    """The function's body, to tell which mutants lie in it."""
+    span: Span
+    before: str
+    after: str
+
+
 class Program(Protocol):
     @property
     def files(self) -> Mapping[str, CodeFile]: ...
@@ -52,5 +66,5 @@ class Program(Protocol):
     def ambient(self, tests: Iterable[Test], sources: Iterable[str]) -> Sequence[int]:
         """Code that may run for any test without being named by it: configuration, global set-up, initialisers."""
 
-    def entries(self, file: str) -> Sequence[tuple[int, int]]:
-        """(node, offset) for each function body where a statement can be put first without changing anything."""
+    def probes(self, file: str) -> Sequence[Probe]:
+        """One for each function, with a block or an expression for its body, that the engine would mutate."""

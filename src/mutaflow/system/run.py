@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,7 +24,7 @@ class Run:
     tree: Tree
     workers: int
     """One task's share of the worker budget."""
-    tally: dict[Count, float] = field(default_factory=Counter)
+    tally: dict[Count, float] = field(default_factory=lambda: defaultdict(int))
     _values: dict[Hashable, object] = field(default_factory=dict)
     _locks: dict[Hashable, threading.RLock] = field(default_factory=dict)
 
