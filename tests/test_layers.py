@@ -1,0 +1,73 @@
+import ast
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+LAYERS = [
+    {"__main__"},
+    {"cli"},
+    {"commands"},
+    {"legacy"},
+    {"pipeline"},
+    {"stages"},
+    {"stage"},
+    {"onboarding"},
+    {"mutation"},
+    {"reports", "gate", "guards", "reuse"},
+    {"engines"},
+    {"syntax"},
+    {"system"},
+    {"model"},
+    {"templates", "__init__"},
+]
+DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
+
+
+def modules():
+    """Each module's file, and its name below `mutaflow` in parts."""
+    for file in sorted((ROOT / "src/mutaflow").rglob("*.py")):
+        yield file, file.relative_to(ROOT / "src/mutaflow").with_suffix("").parts
+    for file in sorted((ROOT / "stages").rglob("*.py")):
+        yield file, file.relative_to(ROOT).with_suffix("").parts
+
+
+def imported_by(file, name):
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            package = ["mutaflow", *name][: -node.level] if node.level else []
+            yield from ([*package, *filter(None, (node.module or "").split(".")), each.name] for each in node.names)
+
+
+IMPORTS = [(name, imported) for file, name in modules() for imported in imported_by(file, name)]
+
+
+def offences(is_wrong):
+    return [f"{'.'.join(name)} imports {'.'.join(other)}" for name, other in IMPORTS if is_wrong(name[0], other)]
+
+
+def test_every_package_has_a_layer():
+    assert {name[0] for _, name in modules()} <= DEPTH.keys()
+
+
+def test_imports_point_down():
+    def is_wrong(part, other):
+        return other[0] == "mutaflow" and any(DEPTH.get(each, len(LAYERS)) < DEPTH[part] for each in other[1:2])
+
+    assert not offences(is_wrong)
+
+
+def test_only_the_pipeline_imports_doit():
+    assert not offences(lambda part, other: other[0] == "doit" and part != "pipeline")
+
+
+def test_stages_and_templates_are_imported_by_their_installed_names():
+    assert not offences(lambda _, other: other[0] in ("stages", "templates"))
+
+
+def test_only_the_front_ends_know_one_engine_from_another():
+    def is_wrong(part, other):
+        names_an_engine = other[:2] == ["mutaflow", "engines"] and other[2:3] in (["dotnet"], ["js"])
+        return names_an_engine and part not in ("engines", "onboarding", "legacy")
+
+    assert not offences(is_wrong)
