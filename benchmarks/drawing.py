@@ -1,0 +1,68 @@
+"""Drawing one-function edits, by seed, from stock Stryker's report of the unedited tree."""
+
+import codecs
+import random
+from collections.abc import Callable, Iterator, Mapping
+
+from benchmarks.trees import Changes, Edit
+from benchmarks.verdicts import Mutant, Position, Report
+
+BLOCK_MUTATORS = {"BlockStatement", "Block removal mutation"}
+
+
+def function_bodies(report: Report) -> list[Mutant]:
+    """The outermost block mutants of the mutated files, whatever their verdicts."""
+    mutated = {mutant.file for mutant, _ in report.scored}
+    blocks = {mutant for mutant, _ in report.verdicts if mutant.mutator in BLOCK_MUTATORS and mutant.file in mutated}
+    return sorted(block for block in blocks if not any(other != block and other.contains(block) for other in blocks))
+
+
+def draw_edits(
+    report: Report, files: Mapping[str, bytes], seed: int, tests_pass: Callable[[Changes], bool]
+) -> Iterator[Edit]:
+    """One edit for each function, in a seeded order."""
+    bodies = function_bodies(report)
+    random.Random(seed).shuffle(bodies)
+    for body in bodies:
+        candidates = _candidates(body, report, files[body.file], seed)
+        if edit := next((each for each in candidates if tests_pass(each.after)), None):
+            yield edit
+
+
+def comment_edit(file: str, content: bytes, tree: Changes) -> Edit:
+    """A new first line, so that every mutant of the file moves."""
+    commented = _with_mark_of(content, b"// Only a comment.\n" + content.removeprefix(codecs.BOM_UTF8))
+    return Edit("Comment-only edit", after={**tree, file: commented}, before=tree)
+
+
+def _candidates(body: Mutant, report: Report, content: bytes, seed: int) -> Iterator[Edit]:
+    """The function's survivors made real, in a seeded order; then a statement that does nothing."""
+    source = report.sources[body.file]
+
+    def edit(what: str, start: Position, end: Position, text: str) -> Edit:
+        edited = source[: _offset(source, start)] + text + source[_offset(source, end) :]
+        return Edit(f"{body.file}:{start.line} {what}", {body.file: _with_mark_of(content, edited.encode())})
+
+    # An emptied block would take its mutants with it, and make the edit unfairly cheap.
+    survivors = sorted(
+        mutant
+        for mutant, verdict in report.verdicts
+        if verdict == "Survived" and body.contains(mutant) and mutant.mutator not in BLOCK_MUTATORS
+    )
+    random.Random(f"{seed} {body}").shuffle(survivors)
+    for survivor in survivors:
+        yield edit(survivor.mutator, survivor.start, survivor.end, survivor.replacement)
+    inside = Position(body.start.line, body.start.column + len("{"))
+    yield edit("neutral statement", inside, inside, " _ = 0;" if body.file.endswith(".cs") else " void 0;")
+
+
+def _with_mark_of(original: bytes, edited: bytes) -> bytes:
+    """Keeps the file's byte order mark, which StrykerJS's report holds and Stryker.NET's lacks."""
+    mark = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
+    return mark + edited.removeprefix(codecs.BOM_UTF8)
+
+
+def _offset(source: str, position: Position) -> int:
+    lines = source.split("\n")
+    units_before = lines[position.line - 1].encode("utf-16-le")[: 2 * (position.column - 1)]
+    return sum(len(line) + 1 for line in lines[: position.line - 1]) + len(units_before.decode("utf-16-le"))

@@ -1,0 +1,136 @@
+"""What the edit benchmark measured, and its forms for people and for programs."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from statistics import median
+
+from benchmarks.verdicts import Difference
+
+NOT_MEASURED = "-"
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    differences: Sequence[Difference] | None
+    """From the true verdicts; None if this run was not checked."""
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    ours: Timing
+    tested: int
+    reused: int
+    stock_incremental: Timing | None = None
+
+
+@dataclass(frozen=True)
+class Results:
+    project: str
+    concurrency: int
+    stock_full: Timing
+    stock_testing_seconds: float | None
+    our_testing_seconds: float | None
+    cold: Row
+    nothing_changed: Row
+    comment_only: Row
+    edits: Sequence[Row]
+
+    @property
+    def rows(self) -> list[Row]:
+        return [self.cold, self.nothing_changed, self.comment_only, *self.edits]
+
+    @property
+    def ratios(self) -> dict[str, float | None]:
+        """mutaflow's time over stock's; None where it was not measured."""
+        full = self.stock_full.seconds
+        ours, theirs = self.our_testing_seconds, self.stock_testing_seconds
+        return {
+            "cold": self.cold.ours.seconds / full,
+            "nothing_changed": self.nothing_changed.ours.seconds / full,
+            "comment_only": self.comment_only.ours.seconds / full,
+            "median_edit": median(row.ours.seconds for row in self.edits) / full if self.edits else None,
+            "testing": ours / theirs if ours and theirs else None,
+        }
+
+    @property
+    def wrong_verdicts(self) -> int:
+        return sum(not each.involves_timeout for row in self.rows for each in row.ours.differences or ())
+
+
+def as_json(results: Results) -> str:
+    return (
+        json.dumps({"ratios": results.ratios, "wrong_verdicts": results.wrong_verdicts, **asdict(results)}, indent=1)
+        + "\n"
+    )
+
+
+def as_markdown(results: Results) -> str:
+    heading = f"## {results.project}, concurrency {results.concurrency}"
+    stock = f"Stock's full run: {results.stock_full.seconds:.1f} s. Every ratio in the table is to that run."
+    parts = [heading, stock, "\n".join(_table(results)), _testing(results), *_differences(results)]
+    return "\n\n".join(parts)
+
+
+def _table(results: Results) -> Iterator[str]:
+    full = results.stock_full.seconds
+    header = ["Run", "mutaflow", "Tested", "Reused", "Differing", "Stock incremental", "Differing"]
+    yield _line(header)
+    yield _line(["---"] * len(header))
+    for row in results.rows:
+        theirs = [row.stock_incremental] if row.stock_incremental else []
+        ours = [_time([row.ours], full), str(row.tested), str(row.reused), _count(row.ours)]
+        yield _line([row.name, *ours, _time(theirs, full), _count(row.stock_incremental)])
+    if results.edits:
+        theirs = [row.stock_incremental for row in results.edits if row.stock_incremental]
+        yield _line(
+            ["**Median edit**", _time([row.ours for row in results.edits], full), "", "", "", _time(theirs, full), ""]
+        )
+
+
+def _line(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _time(timings: Sequence[Timing], full: float) -> str:
+    if not timings:
+        return NOT_MEASURED
+    seconds = median(timing.seconds for timing in timings)
+    return f"{seconds:.2f} s ({seconds / full:.3f})"
+
+
+def _count(timing: Timing | None) -> str:
+    if timing is None or timing.differences is None:
+        return NOT_MEASURED
+    timeouts = sum(each.involves_timeout for each in timing.differences)
+    missing = sum(each.actual is None for each in timing.differences)
+    apart = [f"{count} {kind}" for count, kind in ((missing, "missing"), (timeouts, "by timeout")) if count]
+    return " + ".join([str(len(timing.differences) - timeouts - missing), *apart])
+
+
+def _testing(results: Results) -> str:
+    ours, stock = results.our_testing_seconds, results.stock_testing_seconds
+    our_text, stock_text = ("not reported" if seconds is None else f"{seconds:.1f} s" for seconds in (ours, stock))
+    ratio = results.ratios["testing"]
+    ratio_text = f" ({ratio:.3f})" if ratio else ""
+    return f"Testing the mutants, start-up apart: stock {stock_text}, mutaflow {our_text}{ratio_text}."
+
+
+def _differences(results: Results) -> Iterator[str]:
+    checked = sum(row.ours.differences is not None for row in results.rows)
+    yield f"mutaflow's verdicts were checked against stock's in {checked} of {len(results.rows)} runs."
+    found = [(row.name, each) for row in results.rows for each in row.ours.differences or ()]
+    yield _listing("Differing verdicts", [pair for pair in found if not pair[1].involves_timeout])
+    yield _listing("Differences that involve a Timeout", [pair for pair in found if pair[1].involves_timeout])
+    if (own := results.stock_full.differences) is not None:
+        yield _listing("Stock's timed run against its own reference", [("Full run", each) for each in own])
+
+
+def _listing(title: str, found: Sequence[tuple[str, Difference]]) -> str:
+    lines = [
+        f"- {run}: {each.mutant}: expected {each.expected or 'no mutant'}, got {each.actual or 'no mutant'}"
+        for run, each in found
+    ]
+    return "\n".join([f"{title}: {len(found)}", *lines])
