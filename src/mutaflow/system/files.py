@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 
@@ -18,7 +18,7 @@ def digest_of(value: object) -> str:
     return digest(json.dumps(value, sort_keys=True, default=str))
 
 
-def write_atomically(path: Path, data: bytes | str, scratch: Path | None = None) -> None:
+def write_atomically(path: Path, data: bytes | str | Iterable[str], scratch: Path | None = None) -> None:
     """A reader, or the run after a kill or a full disk, finds the old content or the new.
 
     `scratch` is a folder on the same volume for the unfinished file, where none may be left beside `path`.
@@ -27,7 +27,8 @@ def write_atomically(path: Path, data: bytes | str, scratch: Path | None = None)
     partial = (scratch or path.parent) / f".{path.name}.{os.getpid()}-{threading.get_ident()}.partial"
     try:
         with partial.open("wb") as file:
-            file.write(data.encode("utf-8", "backslashreplace") if isinstance(data, str) else data)
+            for piece in [data] if isinstance(data, bytes | str) else data:
+                file.write(piece.encode("utf-8", "backslashreplace") if isinstance(piece, str) else piece)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
