@@ -1,9 +1,10 @@
 """Finished verdicts, as reports and the gate see them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from mutaflow.model.mutants import Coverage, Mutant, Test, Verdict
+from mutaflow.model.mutants import LIVING, Coverage, Mutant, Test, Verdict
+from mutaflow.model.text import Location
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,11 @@ class Result:
     coverage: Coverage
     verdict: Verdict
 
+    @property
+    def order(self) -> tuple[str, Location, str, str]:
+        """The key that sorts results as they stand in the source, whatever order they were reached in."""
+        return self.mutant.file, self.mutant.location, self.mutant.mutator, self.mutant.replacement
+
 
 @dataclass(frozen=True)
 class SliceResult:
@@ -41,3 +47,9 @@ class SliceResult:
     """The text of each file that has mutants."""
     results: tuple[Result, ...]
     tests: Mapping[str, Test]
+
+
+def survivors(slices: Iterable[SliceResult]) -> list[Result]:
+    """In source order."""
+    living = (result for each in slices for result in each.results if result.verdict.status in LIVING)
+    return sorted(living, key=lambda result: result.order)

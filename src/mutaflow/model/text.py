@@ -2,7 +2,9 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 BOM = "\ufeff"
@@ -69,12 +71,23 @@ class Text:
         part = self._units[span.start : span.end]
         return part if part.isascii() else part.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
+    def split(self, edges: Sequence[int]) -> list[str]:
+        """The pieces between each offset and the next."""
+        if self.value.isascii():
+            return [self.value[start:end] for start, end in pairwise(edges)]
+        return [self.cut(Span(start, end)) for start, end in pairwise(edges)]
+
     def line(self, number: int) -> str:
         end = self._line_starts[number] if number < self.line_count else len(self)
         return self.cut(Span(self._line_starts[number - 1], end)).rstrip(self._breaks)
 
     def replace(self, span: Span, new: str) -> "Text":
         return Text(self.cut(Span(0, span.start)) + new + self.cut(Span(span.end, len(self))), self._breaks)
+
+
+def printable(line: str) -> str:
+    """Users' text for one line of a terminal: control characters are spelt out, so they cannot act."""
+    return line if line.isprintable() else "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in line)
 
 
 def _surrogate_pair(match: re.Match[str]) -> str:
