@@ -1,0 +1,1 @@
+"""The baseline of accepted survivors, and how results compare with it."""

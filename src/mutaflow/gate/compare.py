@@ -1,0 +1,102 @@
+"""Today's mutants against the baseline, by identity."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from posixpath import basename
+
+from mutaflow.gate.entries import Baseline, Entry
+from mutaflow.model.mutants import LIVING, Status
+from mutaflow.model.results import Result, SliceResult, survivors
+
+Pair = tuple[Entry, Result]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    new: Sequence[Result]
+    """Survivors that the baseline lacks."""
+    kept: Sequence[Pair]
+    """Accepted, and still alive."""
+    killed: Sequence[Entry]
+    unscored: Sequence[Pair]
+    """Still there, with a verdict that is neither: a timeout, an error, or ignored."""
+    gone: Sequence[Entry]
+    """No such mutant exists any more."""
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        """Those of a baseline that accepts today's survivors."""
+        kept = (Entry.of(result, entry.notes) for entry, result in self.kept)
+        return (*kept, *(Entry.of(result, {}) for result in self.new))
+
+    @property
+    def equivalent(self) -> int:
+        return sum(1 for entry, _ in self.kept if entry.reason)
+
+
+def compare(baseline: Baseline, slices: Sequence[SliceResult]) -> Comparison:
+    """Each entry stands for one mutant: its own file's if that is still there, whatever its verdict, else a moved one.
+
+    So a copy of accepted code is new, and killing an accepted mutant does not excuse its twin in another file.
+    """
+    ids = {entry.id for entry in baseline.entries}
+    twins = [result for each in slices for result in each.results if result.identity.id in ids]
+    pairs, gone = _match(baseline.entries, twins)
+    accepted = {id(result) for _, result in pairs}
+    return Comparison(
+        new=[result for result in survivors(slices) if id(result) not in accepted],
+        kept=[pair for pair in pairs if pair[1].verdict.status in LIVING],
+        killed=[entry for entry, result in pairs if result.verdict.status is Status.KILLED],
+        unscored=[pair for pair in pairs if pair[1].verdict.status not in (*LIVING, Status.KILLED)],
+        gone=gone,
+    )
+
+
+def new_survivors(baseline: Baseline, slices: Iterable[SliceResult]) -> list[Result]:
+    """The survivors that may fail the gate, judged from some of the slices only.
+
+    A file that exists outside these slices may still hold its accepted mutants, so they excuse nothing here.
+    """
+    slices = list(slices)
+    elsewhere = baseline.existing - {result.mutant.file for each in slices for result in each.results}
+    entries = tuple(entry for entry in baseline.entries if entry.file not in elsewhere)
+    return list(compare(replace(baseline, entries=entries), slices).new)
+
+
+def _match(entries: Iterable[Entry], results: Iterable[Result]) -> tuple[list[Pair], list[Entry]]:
+    """The pairs, and the entries left over. Entries with a reason choose first, and survivors are chosen first."""
+    waiting = sorted(entries, key=lambda entry: not entry.reason)
+    free = {id(result): result for result in sorted(results, key=lambda result: result.order)}
+    pairs: list[Pair] = []
+    for place, statuses in _ROUNDS:
+        offered: dict[tuple[str, str], deque[Result]] = defaultdict(deque)
+        for result in free.values():
+            if result.verdict.status in statuses:
+                offered[result.identity.id, place(result.mutant.file)].append(result)
+        unmatched = []
+        for entry in waiting:
+            if candidates := offered.get((entry.id, place(entry.file))):
+                pairs.append((entry, free.pop(id(candidates.popleft()))))
+            else:
+                unmatched.append(entry)
+        waiting = unmatched
+    return pairs, waiting
+
+
+def _path(file: str) -> str:
+    return file
+
+
+def _anywhere(file: str) -> str:
+    return ""
+
+
+_ROUNDS: Sequence[tuple[Callable[[str], str], frozenset[Status]]] = (
+    (_path, LIVING),
+    (_path, frozenset(Status)),
+    (basename, LIVING),
+    (_anywhere, LIVING),
+    (_anywhere, frozenset(Status)),
+)
+"""What an entry's and a mutant's files must have in common, and which verdicts are matched, from sure to likely."""

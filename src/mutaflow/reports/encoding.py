@@ -1,0 +1,100 @@
+"""Results -> JSON in the standard mutation-testing report schema. Our own facts go under `mutaflow` keys.
+
+The text is made a file at a time, and a list of covering tests only once, as reports reach hundreds of megabytes.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
+
+from mutaflow.model.mutants import Test
+from mutaflow.model.results import Result, SliceResult
+
+FORMAT = 1
+"""The version of what the `mutaflow` keys hold."""
+NO_FILE = ""
+"""The key, as in StrykerJS's reports, of tests whose file is not known."""
+
+_dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class _TestIds:
+    """The report's ids for one target's tests."""
+
+    def __init__(self, tests: Mapping[str, Test], numbers: Iterator[int]) -> None:
+        self.tests = {str(next(numbers)): tests[key] for key in sorted(tests)}
+        self._quoted = {test.key: f'"{id}"' for id, test in self.tests.items()}
+        self._lists: dict[frozenset[str], str] = {}
+
+    def of(self, keys: Iterable[str]) -> str:
+        return f"[{','.join(filter(None, map(self._quoted.get, keys)))}]"
+
+    def covering(self, keys: frozenset[str]) -> str:
+        if keys not in self._lists:
+            self._lists[keys] = self.of(sorted(keys))
+        return self._lists[keys]
+
+
+def encode(slices: Sequence[SliceResult], about: Mapping[str, object]) -> Iterator[str]:
+    """The pieces of one report on these slices. Equal results give equal text, whatever their order or slicing."""
+    ids = _test_ids(slices)
+    head = {"schemaVersion": "2", "thresholds": {"high": 80, "low": 60}, "mutaflow": {"format": FORMAT, **about}}
+    yield _dumps(head).removesuffix("}") + ',"files":{'
+    yield from _files(slices, ids)
+    yield f'\n}},"testFiles":{_dumps(_test_files(ids.values()))}}}\n'
+
+
+def _test_ids(slices: Sequence[SliceResult]) -> dict[str, _TestIds]:
+    tests: dict[str, dict[str, Test]] = defaultdict(dict)
+    for each in slices:
+        tests[each.target].update(each.tests)
+    numbers = count()
+    return {target: _TestIds(tests[target], numbers) for target in sorted(tests)}
+
+
+def _files(slices: Sequence[SliceResult], ids: Mapping[str, _TestIds]) -> Iterator[str]:
+    """Two targets may mutate one file: then its entry holds the mutants of both."""
+    found: dict[str, list[tuple[Result, SliceResult]]] = defaultdict(list)
+    for each in sorted(slices, key=lambda each: each.target):
+        for result in each.results:
+            found[result.mutant.file].append((result, each))
+    numbers = count()
+    for index, file in enumerate(sorted(found)):
+        members = sorted(found[file], key=lambda member: member[0].order)
+        owner = members[0][1]
+        mutants = ",".join([_mutant(next(numbers), result, ids[each.target]) for result, each in members])
+        yield (
+            f'{"," if index else ""}\n{_dumps(file)}:{{"language":{_dumps(owner.language)},'
+            f'"source":{_dumps(owner.sources[file])},"mutants":[{mutants}]}}'
+        )
+
+
+def _mutant(number: int, result: Result, ids: _TestIds) -> str:
+    mutant, identity, coverage, verdict = result.mutant, result.identity, result.coverage, result.verdict
+    start, end = mutant.location
+    return (
+        f'\n{{"id":"{number}","mutatorName":{_dumps(mutant.mutator)},"replacement":{_dumps(mutant.replacement)},'
+        f'"location":{{"start":{{"line":{start.line},"column":{start.column}}},'
+        f'"end":{{"line":{end.line},"column":{end.column}}}}},"status":"{verdict.status}",'
+        + (f'"statusReason":{_dumps(verdict.reason)},' if verdict.reason else "")
+        + (f'"testsCompleted":{verdict.tests_run},' if verdict.tests_run is not None else "")
+        + f'"duration":{round(verdict.seconds * 1000)},"static":{_flag(coverage.static)},'
+        f'"coveredBy":{ids.covering(coverage.tests)},"killedBy":{ids.of(verdict.killed_by)},'
+        f'"mutaflow":{{"identity":{_dumps(identity.id)},"declaration":{_dumps(identity.declaration)},'
+        f'"original":{_dumps(identity.original)},"replacement":{_dumps(identity.replacement)},'
+        f'"everyTest":{_flag(coverage.every_test)},"confirmed":{_flag(verdict.confirmed)}}}}}'
+    )
+
+
+def _flag(value: bool) -> str:
+    return "true" if value else "false"
+
+
+def _test_files(targets: Iterable[_TestIds]) -> dict[str, object]:
+    files: dict[str, list[object]] = defaultdict(list)
+    for ids in targets:
+        for id, test in ids.tests.items():
+            place = {"location": {"start": {"line": test.line, "column": 1}}} if test.line else {}
+            files[test.file or NO_FILE].append({"id": id, "name": test.name, **place, "mutaflow": {"key": test.key}})
+    return {file: {"tests": files[file]} for file in sorted(files)}

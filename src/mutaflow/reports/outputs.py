@@ -1,0 +1,68 @@
+"""Where the reports are, and which of them this run stands behind."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from mutaflow.system.files import make_ignored_folder, write_atomically
+from mutaflow.system.run import OUTPUT, Run
+
+MERGED_JSON = f"{OUTPUT}/mutation-report.json"
+MERGED_HTML = f"{OUTPUT}/mutation-report.html"
+AGGREGATE = f"{OUTPUT}/aggregate-mutation-report.json"
+SUMMARY = f"{OUTPUT}/summary.json"
+WHOLE = (MERGED_JSON, MERGED_HTML, AGGREGATE, SUMMARY)
+"""The reports on the whole project."""
+
+PARTIAL_JSON = f"{OUTPUT}/changed/partial-report.json"
+PARTIAL_HTML = f"{OUTPUT}/changed/partial-report.html"
+PARTIAL = (PARTIAL_JSON, PARTIAL_HTML)
+"""Named unlike the others, so that a CI step that collects `**/mutation-report.json` leaves them out."""
+
+
+def slice_path(name: str) -> str:
+    return f"{OUTPUT}/slice-{name}/reports/mutation-report.json"
+
+
+def write(run: Run, path: str, content: Iterable[str]) -> None:
+    """Writes a report, whole or not at all, as this run's own."""
+    make_ignored_folder(run.output)
+    write_atomically(run.root / path, content)
+    _vouched(run).add(path)
+
+
+def vouch(run: Run, slice_name: str) -> None:
+    """Says that a slice's report, though older than this run, is up to date."""
+    _vouched(run).add(slice_path(slice_name))
+
+
+def discard(run: Run) -> None:
+    """After a run that failed: removes every report that could pass for its result."""
+    for path in {*WHOLE, *PARTIAL} - _vouched(run):
+        _remove(run.root / path)
+    _keep_only(run, _vouched(run))
+
+
+def prune(run: Run, slice_names: Iterable[str]) -> None:
+    """Removes the reports of all slices but these."""
+    _keep_only(run, map(slice_path, slice_names))
+
+
+def _keep_only(run: Run, paths: Iterable[str]) -> None:
+    # Files are compared, not names: where case is ignored, a folder keeps the spelling that it was made with.
+    kept = [run.root / path for path in paths if (run.root / path).exists()]
+    for report in set(run.root.glob(slice_path("*"))).difference(kept):
+        if not any(map(report.samefile, kept)):
+            _remove(report)
+            with suppress(OSError):  # the folders hold something else
+                report.parent.rmdir()
+                report.parent.parent.rmdir()
+
+
+def _remove(report: Path) -> None:
+    if report.is_file():
+        report.unlink()
+
+
+def _vouched(run: Run) -> set[str]:
+    return run.once("vouched reports", set)

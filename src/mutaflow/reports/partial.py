@@ -1,0 +1,35 @@
+"""The report of `changed`, which is labelled partial wherever it shows, and kept apart from the whole ones."""
+
+from collections.abc import Sequence
+
+from mutaflow.model.config import Target
+from mutaflow.model.results import SliceResult, survivors
+from mutaflow.reports import outputs, page
+from mutaflow.reports.encoding import encode
+from mutaflow.reports.scores import count, count_by_file, headline
+from mutaflow.reports.survivors import show_survivors
+from mutaflow.reports.table import table
+from mutaflow.system.console import show
+from mutaflow.system.files import remove
+from mutaflow.system.run import Run
+
+
+def publish(run: Run, slices: Sequence[SliceResult], since: str, targets: Sequence[Target]) -> None:
+    """`targets` holds those of the slices: one of them lends its engine's viewer."""
+    totals, html = count(slices), run.root / outputs.PARTIAL_HTML
+    outputs.write(run, outputs.PARTIAL_JSON, encode(slices, {"partial": True, "since": since, **totals.scores}))
+    if not totals.by_status:
+        remove(html)
+        show(f"Partial run: there are no mutants on the lines changed since {since}, so there is no score.")
+        return
+    warning = f"Partial: only mutants on lines changed since {since}. This is not the project's score."
+    used = {each.target for each in slices if each.results}
+    script = page.viewer(run, next(target for target in targets if target.name in used))
+    outputs.write(
+        run, outputs.PARTIAL_HTML, page.page(run.root / outputs.PARTIAL_JSON, script, headline(totals), warning)
+    )
+    show(f"\n{warning}\n", partial=True)
+    show_survivors(survivors(slices), slices)
+    show(f"{table(count_by_file(slices), 'Changed lines (partial)')}\n", partial=True)
+    show(f"Partial result. {headline(totals)}", partial=True, **totals.scores)
+    show(f"Partial report: {html}", partial=True, report=str(html))

@@ -1,0 +1,74 @@
+"""Counts of verdicts, and the two scores that follow from them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from mutaflow.model.mutants import LIVING, Status
+from mutaflow.model.results import SliceResult
+
+
+@dataclass(frozen=True)
+class Counts:
+    by_status: Mapping[Status, int]
+
+    def __getitem__(self, status: Status) -> int:
+        return self.by_status.get(status, 0)
+
+    def __str__(self) -> str:
+        return ", ".join(f"{number} {status}" for status, number in self.as_json().items())
+
+    def as_json(self) -> dict[str, int]:
+        return {status.value: self[status] for status in Status if self[status]}
+
+    @property
+    def survivors(self) -> int:
+        return sum(self[status] for status in LIVING)
+
+    @property
+    def scored(self) -> int:
+        return self[Status.KILLED] + self.survivors
+
+    @property
+    def honest(self) -> float | None:
+        """In percent. A timeout is left out: it shows that the mutant is slow, not that a test would notice it."""
+        return _percent(self[Status.KILLED], self.scored)
+
+    @property
+    def stryker(self) -> float | None:
+        return _percent(self[Status.KILLED] + self[Status.TIMEOUT], self.scored + self[Status.TIMEOUT])
+
+    @property
+    def scores(self) -> dict[str, float | None]:
+        """As files and JSON logs give them."""
+        both = {"honest_score": self.honest, "stryker_score": self.stryker}
+        return {name: None if score is None else round(score, 2) for name, score in both.items()}
+
+
+def count(slices: Iterable[SliceResult]) -> Counts:
+    return Counts(Counter(result.verdict.status for each in slices for result in each.results))
+
+
+def count_by_file(slices: Iterable[SliceResult]) -> dict[str, Counts]:
+    files: dict[str, dict[Status, int]] = defaultdict(lambda: defaultdict(int))
+    for each in slices:
+        for result in each.results:
+            files[result.mutant.file][result.verdict.status] += 1
+    return {file: Counts(files[file]) for file in sorted(files)}
+
+
+def percent(score: float | None) -> str:
+    return "-" if score is None else f"{score:.2f}%"
+
+
+def headline(counts: Counts) -> str:
+    if not counts.scored:
+        return "No score: no mutant was killed, survived or went uncovered."
+    return (
+        f"Honest score {percent(counts.honest)} ({counts[Status.KILLED]} of {counts.scored} killed). "
+        f"Stryker's score {percent(counts.stryker)} (timeouts count as killed)."
+    )
+
+
+def _percent(part: int, whole: int) -> float | None:
+    return 100 * part / whole if whole else None

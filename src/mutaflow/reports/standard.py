@@ -1,0 +1,58 @@
+"""The reports of slices, through which `mutate` hands its results to the later stages."""
+
+from collections.abc import Iterable
+
+from mutaflow.model.config import Slice
+from mutaflow.model.errors import Untrusted
+from mutaflow.model.results import SliceResult
+from mutaflow.reports import outputs
+from mutaflow.reports.decoding import decode
+from mutaflow.reports.encoding import encode
+from mutaflow.reports.scores import count
+from mutaflow.system.run import Run
+
+
+def write_slice(run: Run, result: SliceResult) -> None:
+    about = {"slice": result.name, "target": result.target, "tool": result.tool, "language": result.language}
+    outputs.write(run, outputs.slice_path(result.name), encode([result], about))
+    _known(run)[result.name] = result
+
+
+def read_slice(run: Run, name: str) -> SliceResult:
+    """A file is parsed at most once a run, and not at all if the run wrote it."""
+    known = _known(run)
+    with run.lock(("slice result", name)):
+        if name not in known:
+            known[name] = _read(run, name)
+    return known[name]
+
+
+def read_scored(run: Run, slices: Iterable[Slice]) -> list[SliceResult]:
+    """The results of these slices, refused unless there is a score to give."""
+    results = [read_slice(run, each.name) for each in slices]
+    counts = count(results)
+    if not counts.scored:
+        found = f"the only verdicts are {counts}" if counts.by_status else "there are no mutants"
+        raise Untrusted(
+            f"there is no score, as no mutant was killed, survived or went uncovered: {found}",
+            "Check that pipeline.yaml has a target, and that its `mutate`, `exclude` and Stryker settings "
+            "leave code to mutate.",
+        )
+    return results
+
+
+def _read(run: Run, name: str) -> SliceResult:
+    path = outputs.slice_path(name)
+    try:
+        return decode((run.root / path).read_bytes())
+    except FileNotFoundError:
+        raise Untrusted(
+            f'slice "{name}" has no report: {path} is missing',
+            "Make this stage need the `mutate` stage in pipeline.yaml, and run the command again.",
+        ) from None
+    except ValueError as error:
+        raise Untrusted(f"{path} cannot be read: {error}", "Delete it, and run the command again.") from None
+
+
+def _known(run: Run) -> dict[str, SliceResult]:
+    return run.once("slice results", dict)

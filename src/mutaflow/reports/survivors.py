@@ -1,0 +1,57 @@
+"""A survivor, told so that a person can write the test that kills it."""
+
+import heapq
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+
+from mutaflow.model.mutants import Status, Test
+from mutaflow.model.results import Result, SliceResult
+from mutaflow.model.text import BOM, Text, printable
+from mutaflow.system.console import show
+
+MAX_TESTS = 5
+MAX_LINE = 160
+
+
+def show_survivors(survivors: Iterable[Result], slices: Sequence[SliceResult]) -> None:
+    # By object, because two targets can hold equal results for one file, each with tests of its own.
+    wanted = set(map(id, survivors))
+    found = [(result, each) for each in slices for result in each.results if id(result) in wanted]
+    for result, owner in sorted(found, key=lambda pair: pair[0].order):
+        mutant = result.mutant
+        line, column = mutant.location.start
+        lines = _describe(result, _text(owner.sources[mutant.file]), owner.tests)
+        show("\n".join(map(printable, lines)) + "\n", file=mutant.file, line=line, column=column)
+
+
+@lru_cache(maxsize=1)
+def _text(source: str) -> Text:
+    return Text(source)
+
+
+def _describe(result: Result, text: Text, tests: Mapping[str, Test]) -> Iterator[str]:
+    mutant, identity = result.mutant, result.identity
+    line, column = mutant.location.start
+    inside = f" in {identity.declaration}" if identity.declaration else ""
+    yield f"{mutant.file}:{line}:{column}: {result.verdict.status}: {mutant.mutator}{inside}"
+    yield f"    source:  {_excerpt(text.line(min(line, text.line_count)), column)}"
+    yield f"    change:  {identity.original}  ->  {identity.replacement}"
+    first, *others = _tests(result, tests)
+    yield f"    tests:   {first}"
+    yield from (f"             {name}" for name in others)
+
+
+def _excerpt(line: str, column: int) -> str:
+    start = max(0, min(column - MAX_LINE // 2, len(line) - MAX_LINE))
+    before, after = line[:start].strip(), line[start + MAX_LINE :].strip()
+    return ("..." if before else "") + line[start : start + MAX_LINE].lstrip(BOM).strip() + ("..." if after else "")
+
+
+def _tests(result: Result, tests: Mapping[str, Test]) -> list[str]:
+    if result.verdict.status is Status.NO_COVERAGE:
+        return ["no test runs this code"]
+    coverage = result.coverage
+    keys = tests.keys() if coverage.every_test or not coverage.tests else coverage.tests
+    names = heapq.nsmallest(MAX_TESTS, (tests[key].name if key in tests else key for key in keys))
+    more = [f"and {len(keys) - len(names)} more"] if len(keys) > len(names) else []
+    return [*names, *more] or ["the whole suite"]

@@ -1,0 +1,41 @@
+"""The table of verdicts by file."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from mutaflow.model.mutants import Status
+from mutaflow.model.text import printable
+from mutaflow.reports.scores import Counts, percent
+
+MAX_FILES = 40
+
+_ALWAYS = (Status.KILLED, Status.SURVIVED, Status.NO_COVERAGE, Status.TIMEOUT)
+
+
+def table(files: Mapping[str, Counts], total_label: str = "All files") -> str:
+    """Past MAX_FILES, only the files with the most survivors get a row of their own."""
+    worst = sorted(files, key=lambda file: (-files[file].survivors, file))
+    shown, others = (worst, []) if len(worst) <= MAX_FILES + 1 else (worst[:MAX_FILES], worst[MAX_FILES:])
+    rows = [(printable(file), files[file]) for file in sorted(shown)]
+    if others:
+        rows.append((f"{len(others)} more files", _sum(files[file] for file in others)))
+    total = _sum(files.values())
+    statuses = [status for status in Status if status in _ALWAYS or total[status]]
+    cells = [["File", "Honest", "Stryker", *statuses]] + [
+        [label, percent(counts.honest), percent(counts.stryker), *(str(counts[status]) for status in statuses)]
+        for label, counts in [*rows, (total_label, total)]
+    ]
+    head, *body, foot = _aligned(cells)
+    return "\n".join([head, "-" * len(head), *body, "-" * len(head), foot])
+
+
+def _aligned(cells: list[list[str]]) -> list[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+    return ["  ".join([label.ljust(first), *map(str.rjust, numbers, widths)]) for label, *numbers in cells]
+
+
+def _sum(parts: Iterable[Counts]) -> Counts:
+    total: Counter[Status] = Counter()
+    for part in parts:
+        total.update(part.by_status)
+    return Counts(total)

@@ -1,0 +1,31 @@
+"""The reports on the whole project."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from mutaflow.model.config import Target
+from mutaflow.model.results import SliceResult
+from mutaflow.reports import digests, outputs, page
+from mutaflow.reports.encoding import encode
+from mutaflow.reports.scores import count, count_by_file, headline
+from mutaflow.reports.table import table
+from mutaflow.system.console import show
+from mutaflow.system.run import Run
+
+
+def publish(run: Run, slices: Sequence[SliceResult], target: Target, equivalent: int) -> None:
+    """Writes the four files, and prints the table and the scores. `target` lends its engine's viewer."""
+    script, totals = page.viewer(run, target), count(slices)
+    outputs.write(run, outputs.MERGED_JSON, encode(slices, {"partial": False, **totals.scores}))
+    outputs.write(run, outputs.MERGED_HTML, page.page(run.root / outputs.MERGED_JSON, script, headline(totals)))
+    outputs.write(run, outputs.AGGREGATE, digests.aggregate(slices))
+    outputs.write(run, outputs.SUMMARY, digests.summary(slices, equivalent, datetime.now(UTC)))
+    show(f"\n{table(count_by_file(slices))}\n")
+    show_scores(run)
+
+
+def show_scores(run: Run) -> None:
+    """Those of the published reports, from the smallest of them."""
+    totals, html = digests.totals_of((run.root / outputs.AGGREGATE).read_bytes()), run.root / outputs.MERGED_HTML
+    show(headline(totals), **totals.scores)
+    show(f"Report: {html}", report=str(html))

@@ -1,0 +1,45 @@
+"""Accepts today's survivors: records them in mutation-baseline.json."""
+
+from mutaflow.gate import changes
+from mutaflow.gate.baseline import load_both_sides, save
+from mutaflow.gate.compare import compare
+from mutaflow.gate.entries import Baseline
+from mutaflow.reports.outputs import slice_path
+from mutaflow.reports.standard import read_scored
+from mutaflow.stage import Context, Plan
+from mutaflow.system.console import show
+from mutaflow.system.run import BASELINE
+
+EACH = (None,)
+
+
+def precheck(context: Context) -> None:
+    """A file that must not be overwritten is refused before the long run, not after it."""
+    load_both_sides(context.root)
+
+
+def plan(context: Context) -> Plan:
+    inputs = tuple(slice_path(each.name) for each in context.slices)
+    return Plan(inputs=inputs, outputs=(BASELINE,) if inputs else (), cleanable=False)
+
+
+def run(context: Context) -> None:
+    if not context.slices:
+        skipped(context)
+        return
+    old = load_both_sides(context.root) or Baseline()
+    comparison = compare(old, read_scored(context.run, context.slices))
+    new = Baseline(comparison.entries, old.notes)
+    if not save(context.root, new):
+        skipped(context)
+        return
+    for paragraph in (*changes.added(comparison), *changes.departed(comparison)):
+        show(paragraph)
+    added, removed = len(comparison.new), len(old.entries) - len(comparison.kept)
+    total = changes.survivors_counted(len(new.entries))
+    show(f"Wrote {BASELINE} with {total}: {added} added, {removed} removed. Commit it.", added=added, removed=removed)
+
+
+def skipped(context: Context) -> None:
+    why = "it holds exactly today's survivors" if context.slices else "pipeline.yaml has no targets"
+    show(f"{BASELINE} is unchanged: {why}.", added=0, removed=0)

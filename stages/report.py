@@ -1,0 +1,47 @@
+"""Merges the slices into the reports on the whole project, and prints the scores."""
+
+from collections.abc import Sequence
+
+from mutaflow.gate.baseline import load_both_sides, reasons_stamp
+from mutaflow.gate.compare import compare
+from mutaflow.model.results import SliceResult
+from mutaflow.reports import outputs, whole
+from mutaflow.reports.scores import count
+from mutaflow.reports.standard import read_scored
+from mutaflow.stage import Context, Plan, UsageError, say, warn
+
+EACH = (None,)
+
+
+def plan(context: Context) -> Plan:
+    inputs = tuple(outputs.slice_path(each.name) for each in context.slices)
+    return Plan(inputs=inputs, outputs=outputs.WHOLE if inputs else (), stamp=reasons_stamp(context.root))
+
+
+def run(context: Context) -> None:
+    outputs.prune(context.run, (each.name for each in context.slices))
+    if not context.slices:
+        outputs.discard(context.run)
+        skipped(context)
+        return
+    results = read_scored(context.run, context.slices)
+    for target in context.targets:
+        if not count(each for each in results if each.target == target.name).scored:
+            warn(f'target "{target.name}" has no scored mutant, so the scores say nothing about it')
+    whole.publish(context.run, results, context.targets[0], _equivalent(context, results))
+
+
+def skipped(context: Context) -> None:
+    if context.slices:
+        whole.show_scores(context.run)
+    else:
+        say("pipeline.yaml has no targets, so there is no report and no score.")
+
+
+def _equivalent(context: Context, results: Sequence[SliceResult]) -> int:
+    try:
+        baseline = load_both_sides(context.root)
+    except UsageError as error:
+        warn(f"{error.what}; summary.json counts no survivor as equivalent")
+        return 0
+    return compare(baseline, results).equivalent if baseline and any(each.reason for each in baseline.entries) else 0

@@ -1,0 +1,60 @@
+"""The gate: fails on a survivor that the baseline lacks, or on an honest score below `min_score`."""
+
+from collections.abc import Iterator
+
+from mutaflow.gate import changes
+from mutaflow.gate.baseline import require
+from mutaflow.gate.compare import Comparison, compare
+from mutaflow.reports.outputs import slice_path
+from mutaflow.reports.scores import Counts, count, percent
+from mutaflow.reports.standard import read_scored
+from mutaflow.reports.survivors import show_survivors
+from mutaflow.stage import Context, GateFailed, Option, Plan
+from mutaflow.system.console import show
+from mutaflow.system.run import BASELINE
+
+EACH = (None,)
+OPTIONS = {"min_score": Option(float, 0, "The lowest honest score that passes, in percent.", minimum=0, maximum=100)}
+
+
+def precheck(context: Context) -> None:
+    if ("baseline", "") not in context.planned:
+        require(context.root)
+
+
+def plan(context: Context) -> Plan:
+    return Plan(inputs=(BASELINE, *(slice_path(each.name) for each in context.slices)))
+
+
+def run(context: Context) -> None:
+    baseline = require(context.root)
+    results = read_scored(context.run, context.slices)
+    comparison, counts = compare(baseline, results), count(results)
+    for paragraph in changes.departed(comparison):
+        show(paragraph)
+    if comparison.new:
+        show(f"{changes.survivors_counted(len(comparison.new), 'new')}:\n")
+        show_survivors(comparison.new, results)
+    if failures := dict(_failures(comparison, counts, context.options.get("min_score"))):
+        raise GateFailed(f"the gate failed: {', and '.join(failures)}", " ".join(failures.values()))
+    show(f"The gate passed: no new survivor, {len(comparison.kept)} accepted, honest score {percent(counts.honest)}.")
+    if len(comparison.kept) < len(baseline.entries):
+        show("Run `mutaflow baseline` to drop what no longer survives, so that it cannot come back unnoticed.")
+
+
+def skipped(context: Context) -> None:
+    show("The gate passed: the verdicts, the baseline and the options are the same as when it last passed.")
+
+
+def _failures(comparison: Comparison, counts: Counts, minimum: object) -> Iterator[tuple[str, str]]:
+    """What failed, and what to do about it."""
+    if comparison.new:
+        yield (
+            changes.survivors_counted(len(comparison.new), "new"),
+            "Kill each with a test, or accept it with `mutaflow baseline` and commit the file.",
+        )
+    if isinstance(minimum, int | float) and counts.honest is not None and counts.honest < minimum:
+        yield (
+            f"the honest score, {counts.honest:.6g}%, is below min_score {minimum:g}",
+            "Accepted survivors count against the score: kill more, or lower `min_score` in pipeline.yaml.",
+        )
