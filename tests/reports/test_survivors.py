@@ -1,0 +1,42 @@
+import pytest
+from reports.samples import result, sliced
+
+from mutaflow.model.mutants import Coverage, Test
+from mutaflow.reports.survivors import MAX_LINE, show_survivors
+
+
+@pytest.fixture
+def shown(capsys):
+    def show(survivor, **settings):
+        show_survivors([survivor], [sliced(survivor, result("other", line=9), **settings)])
+        return capsys.readouterr().out.rstrip().split("\n")
+
+    return show
+
+
+def test_a_survivor_is_shown_with_its_place_source_change_and_tests(shown):
+    assert shown(result("n2", line=2)) == [
+        "src/a.js:2:7: Survived: EqualityOperator in check",
+        "    source:  if (n2 < limit) return;",
+        "    change:  n2 < limit  ->  n2 <= limit",
+        "    tests:   limits accepts small",
+        "             limits refuses large",
+    ]
+
+
+def test_an_uncovered_survivor_says_that_no_test_runs_it(shown):
+    assert shown(result("a", "NoCoverage"))[-1] == "    tests:   no test runs this code"
+
+
+def test_a_static_survivor_names_a_few_of_all_the_tests(shown):
+    tests = {str(n): Test(str(n), f"test {n}") for n in range(8)}
+    lines = shown(result("a", coverage=Coverage(every_test=True)), tests=tests)
+    assert [line.split(maxsplit=1)[1] for line in lines[-2:]] == ["4", "3 more"]
+
+
+def test_control_characters_in_source_do_not_reach_the_terminal(shown):
+    assert shown(result("a"), source="\ufeffclear('\x1b[2J é');\r\n")[1] == "    source:  clear('\\x1b[2J é');"
+
+
+def test_a_very_long_line_is_cut(shown):
+    assert shown(result("a"), source="x" * 5000)[1] == f"    source:  {'x' * MAX_LINE}..."
