@@ -1,6 +1,8 @@
 """Child processes that never outlive us, whatever ends us."""
 
 import atexit
+import codecs
+import io
 import os
 import shutil
 import signal
@@ -37,7 +39,8 @@ class Finished:
     errors: str = ""
 
 
-def handle_signals() -> None:
+@contextmanager
+def handle_signals() -> Iterator[None]:
     """The first signal ends the children and unwinds the run; the second exits at once."""
 
     def stop(number: int, _: FrameType | None) -> None:
@@ -48,8 +51,13 @@ def handle_signals() -> None:
             guardian.end_group(pid)
         raise_if_signalled()
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        if not _signalled:
+            for number, handler in before.items():
+                signal.signal(number, handler)
 
 
 def raise_if_signalled() -> None:
@@ -82,6 +90,7 @@ def started(
     try:
         _alive.add(child.pid)
         _tell(f"+{child.pid}")
+        raise_if_signalled()  # one that came while the child was starting did not end it
         yield child
     finally:
         guardian.end_group(child.pid)
@@ -111,20 +120,22 @@ def run(
 ) -> Finished:
     """Runs a tool with its output added to `log`. `watch` gets each new piece of it, and may raise to stop the tool."""
     log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("ab") as sink, log.open(encoding="utf-8", errors="replace") as source:
+    with log.open("ab") as sink, log.open("rb") as source:
         source.seek(0, os.SEEK_END)
+        # A piece may end inside a character, or between CR and LF.
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")("replace"), translate=True)
         pieces: list[str] = []
         heard = time.monotonic()
         with started(argv, cwd=cwd, env=env, stdout=sink) as child:
             while child.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(_POLL_SECONDS)
-                if piece := source.read():
+                if piece := decoder.decode(source.read(), final=child.returncode is not None):
                     pieces.append(piece)
                     heard = time.monotonic()
                     if watch:
                         watch(piece)
-                elif max_silence and time.monotonic() - heard > max_silence:
+                elif child.returncode is None and max_silence and time.monotonic() - heard > max_silence:
                     raise hung(Path(argv[0]).name, max_silence, log)
     return Finished(child.returncode, "".join(pieces))
 

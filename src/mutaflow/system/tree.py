@@ -2,12 +2,15 @@
 
 import json
 import os
+import sys
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from mutaflow.model.errors import RunFailed
+from mutaflow.system import globs
 from mutaflow.system.files import cache_folder, digest, write_atomically
 from mutaflow.system.walk import walk
 
@@ -16,8 +19,9 @@ _SETTLED_NS = 2_000_000_000
 
 
 def stamp(stat: os.stat_result) -> str:
-    """Differs after any write, even one that puts the modification time back."""
-    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+    """Differs after any write, even one that puts the modification time back, and when another file takes its place."""
+    inode = 0 if sys.platform == "win32" else stat.st_ino  # there, a folder's listing does not give it
+    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{inode}"
 
 
 def find_top(root: Path, paths: Iterable[str] = ()) -> Path:
@@ -35,14 +39,29 @@ class Tree:
         self.home = cache_folder() / "workspaces" / digest(str(root))[:16]
         """This clone's own folder in the cache."""
         self._ignored = ignored
+        self._left_out: Sequence[str] = ()
+        self._began = time.time_ns()
         self._inside = root.relative_to(self.top).as_posix() + "/" if root != self.top else ""
         self._learnt = False
 
     @cached_property
     def files(self) -> Mapping[str, str]:
         """Each path, in order, with its stamp."""
-        found = {self.from_top(path): stamp(entry.stat()) for path, entry in walk(self.top, follow_links=True)}
-        return {path: found[path] for path in sorted(found) if path not in self._ignored}
+        found = {}
+        for path, entry in walk(self.top, follow_links=True):
+            with suppress(FileNotFoundError):  # an editor's temporary file, say
+                found[self.from_top(path)] = stamp(entry.stat())
+        return self._kept(found)
+
+    def leave_out(self, patterns: Sequence[str]) -> None:
+        """Takes what the pipeline's own stages write for no part of the tree."""
+        self._left_out = patterns
+        if patterns and "files" in vars(self):
+            self.files = self._kept(self.files)
+
+    def rescan(self) -> None:
+        """Lets the run begin now."""
+        vars(self).pop("files", None)
 
     def from_top(self, path: str) -> str:
         if path.startswith(self._inside):
@@ -85,19 +104,30 @@ class Tree:
         """Saves the hashes, so that the next run reads only the files whose stamp changed."""
         if not self._learnt:
             return
-        young = time.time_ns() - _SETTLED_NS
+        young = self._began - _SETTLED_NS
         kept = {
             path: known
-            for path, known in self._hashes.items()
-            if path in self.files and max(map(int, known[0].split(":")[1:])) < young
+            for path, known in dict(self._hashes).items()
+            if known[0] == self.files.get(path) and max(map(int, known[0].split(":")[1:3])) < young
         }
         write_atomically(self.home / "hashes.json", json.dumps(kept))
+        self.mark_as_used()
+
+    def mark_as_used(self) -> None:
+        """Says whose `home` is, and since when it is idle, for pruning."""
+        write_atomically(self.home / "clone", os.fsencode(self.root))
+
+    def _kept(self, found: Mapping[str, str]) -> dict[str, str]:
+        return {
+            path: found[path] for path in globs.chosen(sorted(found), (), self._left_out) if path not in self._ignored
+        }
 
     @cached_property
     def _hashes(self) -> dict[str, list[str]]:
         try:
-            return dict(json.loads((self.home / "hashes.json").read_bytes()))
-        except (OSError, ValueError):
+            saved = json.loads((self.home / "hashes.json").read_bytes())
+            return {path: [stamped, hashed] for path, (stamped, hashed) in saved.items()}
+        except (OSError, ValueError, TypeError, AttributeError):
             return {}
 
     def _stamp_now(self, path: str) -> str | None:

@@ -50,17 +50,20 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
     Whatever else a build or a test changed or left there is undone. A copied file is dated now, so builds see it.
     """
     space, overlay = workspace(tree, name), overlay or {}
-    _mark_as_used(tree)
+    tree.mark_as_used()
+    _prune(tree.home.parent)
     remove(space.temp)
+    real = {tree.home}
     for folder in (space.top, space.private, space.temp):
-        folder.mkdir(parents=True, exist_ok=True)
+        _make_real(folder, real)
     wanted = {path: tree.hash(path) for path in tree.files} | {path: digest(data) for path, data in overlay.items()}
     manifest = space.private / "synced.json"
-    copied = _remove_all_but(tree, space, wanted, json.loads(manifest.read_bytes()) if manifest.exists() else {})
+    copied = _remove_all_but(tree, space, wanted, _synced_before(manifest))
+    _make_real(space.root, real)
     for path in wanted.keys() - copied.keys():
         data = overlay[path] if path in overlay else tree.read(path)
         copy = Path(os.path.normpath(space.root / path))
-        copy.parent.mkdir(parents=True, exist_ok=True)
+        _make_real(copy.parent, real)
         remove(copy)
         copy.write_bytes(data)
         if path in tree.files:
@@ -69,6 +72,23 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
     write_atomically(manifest, json.dumps(copied))
     git.mirror(tree.top, space.top)
     return space
+
+
+def _make_real(folder: Path, real: set[Path]) -> None:
+    """Makes a folder, with no link on the way to it: a test may have left one that leads out of the workspace."""
+    if folder not in real:
+        _make_real(folder.parent, real)
+        if folder.is_symlink() or not folder.is_dir():
+            remove(folder)
+            folder.mkdir()
+        real.add(folder)
+
+
+def _synced_before(manifest: Path) -> dict[str, list[str]]:
+    try:
+        return dict(json.loads(manifest.read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return {}
 
 
 def _remove_all_but(
@@ -106,9 +126,8 @@ def _folders_without_files(space: Workspace) -> list[Path]:
     return empty
 
 
-def _mark_as_used(tree: Tree) -> None:
-    write_atomically(tree.home / "clone", os.fsencode(tree.root))
-    for marker in tree.home.parent.glob("*/clone"):
+def _prune(homes: Path) -> None:
+    for marker in homes.glob("*/clone"):
         try:
             idle = time.time() - marker.stat().st_mtime
             gone = not os.path.exists(marker.read_bytes())
