@@ -4,6 +4,7 @@ A stage is a module with `run(context)`. It may also have:
 
 - `plan(context) -> Plan`, to be skipped when nothing changed. Without one (and without `inputs:`) it always runs.
 - `skipped(context)`, called in place of `run` when it is up to date.
+- `precheck(context)`, called for every selected task before any work, to refuse at once what cannot succeed.
 - `OPTIONS: dict[str, Option]`, to have its `with:` checked and filled in.
 - `FLAGS: dict[str, Option]`, to take `--name value` on the command line.
 - `EACH: tuple[str | None, ...]`, the values of `each` that it works with.
@@ -15,10 +16,10 @@ from pathlib import Path
 
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import GateFailed, RunFailed, Untrusted, UsageError
-from mutaflow.system.console import say, warn
+from mutaflow.system.console import say, show, warn
 from mutaflow.system.run import Run
 
-__all__ = ["Context", "GateFailed", "Option", "Plan", "RunFailed", "Untrusted", "UsageError", "say", "warn"]
+__all__ = ["Context", "GateFailed", "Option", "Plan", "RunFailed", "Untrusted", "UsageError", "say", "show", "warn"]
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,125 @@
 """Everything that we print: for a terminal, a plain log, or JSON lines."""
 
+import os
+import re
 import sys
-from collections.abc import Callable, Iterator
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import TextIO
+
+from mutaflow.model.errors import UsageError
+from mutaflow.system.progress import Bars, Count
+
+FORMATS = ("text", "json")
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_CI_COMMAND = re.compile(r"(?<=##)(?=\[)|(?<=##vso)(?=\[)|(?P<indent>^[^\S\n]*)(?=::)", re.IGNORECASE | re.MULTILINE)
+"""Azure Pipelines and GitHub Actions obey `##vso[` and `##[` anywhere in a line, and `::` at its start."""
+
+_printing = threading.RLock()
+_bars = Bars()
+_format: str | None = None
+
+
+def choose_format(name: str | None) -> None:
+    """`--log`, which wins over MUTAFLOW_LOG."""
+    global _format
+    _format = name
+    if _chosen_format() not in FORMATS:
+        raise UsageError(f'MUTAFLOW_LOG is "{_chosen_format()}"', "Set it to text or json.")
 
 
 def say(text: str, **fields: object) -> None:
     """A line about the run's progress. `fields` appear in JSON only."""
-    print(text, flush=True)
+    _emit(sys.stdout, "info", "" if _on_terminal() else time.strftime("[%H:%M:%S] "), text, fields)
 
 
 def show(text: str, **fields: object) -> None:
     """A result, printed as it is: no time, no wrapping."""
-    print(text, flush=True)
+    _emit(sys.stdout, "info", "", text, fields)
 
 
 def warn(text: str, **fields: object) -> None:
-    print(f"warning: {text}", file=sys.stderr, flush=True)
+    _emit(sys.stderr, "warning", "warning: ", text, fields)
+
+
+def error(text: str, **fields: object) -> None:
+    """For the error boundary. Everyone else raises."""
+    _emit(sys.stderr, "error", "", text, fields)
 
 
 def red_flag(text: str) -> None:
     """Says that the run is doomed, as soon as that is known."""
-    print(f"[RED-FLAG] {text}", file=sys.stderr, flush=True)
+    _emit(sys.stderr, "critical", "[RED-FLAG] ", text, {})
 
 
 @contextmanager
 def progress(label: str, total: int | None = None) -> Iterator[Callable[[str], None]]:
     """A bar on a terminal, else a status line at intervals. Call the value with each finished item's outcome."""
-    yield lambda outcome: None
+    count = Count(_harmless(label, sys.stdout), total)
+    with _bars.showing(count) if _on_terminal() else _status_lines(count):
+        yield count.add
+
+
+@contextmanager
+def _status_lines(count: Count) -> Iterator[None]:
+    interval, over = _status_interval(), threading.Event()
+
+    def tick() -> None:
+        while not over.wait(interval):
+            say(count.status(), label=count.label, done=count.done, total=count.total, outcomes=count.outcomes())
+
+    ticker = threading.Thread(target=tick, daemon=True)
+    ticker.start()
+    try:
+        yield
+    finally:
+        over.set()
+        ticker.join()
+
+
+def _status_interval() -> float:
+    chosen = os.environ.get("STATUS_INTERVAL") or "30"
+    if not chosen.replace(".", "", 1).isdecimal() or not 0 < float(chosen) < threading.TIMEOUT_MAX:
+        raise UsageError(f'STATUS_INTERVAL is "{chosen}"', "Set it to a number of seconds above 0.")
+    return float(chosen)
+
+
+def _chosen_format() -> str:
+    return _format or os.environ.get("MUTAFLOW_LOG") or "text"
+
+
+def _on_terminal() -> bool:
+    return _chosen_format() != "json" and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _emit(stream: TextIO, level: str, prefix: str, text: str, fields: Mapping[str, object]) -> None:
+    line = _as_json(level, text, fields) if _chosen_format() == "json" else _harmless(prefix + text, stream)
+    with _printing:
+        if stream.isatty() and _bars.print_above(line):
+            return
+        try:
+            stream.write(f"{line}\n")
+            stream.flush()
+        except BrokenPipeError:  # `| head` has seen enough: the run goes on, and keeps its exit code
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _harmless(text: str, stream: TextIO) -> str:
+    """Text that cannot steer a terminal or a CI service, and that the stream can encode."""
+    text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    text = _CI_COMMAND.sub(r"\g<indent>\\", text)
+    encoding = stream.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _as_json(level: str, text: str, fields: Mapping[str, object]) -> str:
+    from structlog import ReturnLogger, processors, wrap_logger
+
+    logger = wrap_logger(
+        ReturnLogger(),
+        processors=[processors.add_log_level, processors.TimeStamper("iso"), processors.JSONRenderer(default=str)],
+    )
+    return str(getattr(logger.bind(**fields), level)(text)).replace("##", r"#\u0023")

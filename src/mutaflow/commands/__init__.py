@@ -1,0 +1,14 @@
+"""The commands that are not stages.
+
+Each is a module with `configure(parser)` and `main(arguments) -> int | None`. `arguments.pipeline` is what to hand to
+`pipeline.load.load`. With `FORWARDS = True`, arguments that the parser does not know are in `arguments.forwarded`.
+"""
+
+COMMANDS = {
+    "init": ("mutaflow.commands.init", "find the targets in a repository, and write pipeline.yaml"),
+    "explain": ("mutaflow.commands.explain", "say what the next run would test again, and why"),
+    "audit": ("mutaflow.commands.audit", "test from scratch, and list the verdicts that differ from the ledger's"),
+    "stryker-net": ("mutaflow.commands.stryker_net", "run one .NET project from a Stryker config"),
+    "slices": ("mutaflow.commands.slices", "run the slices of a mutation-slices.json"),
+    "xunit-v3": ("mutaflow.commands.xunit_v3", "look at an xunit.v3 project, and at what a shim would leave out"),
+}

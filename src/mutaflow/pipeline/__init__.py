@@ -1,0 +1,1 @@
+"""pipeline.yaml, checked and compiled into doit tasks."""

@@ -1,0 +1,108 @@
+"""What `uses` names: a built-in stage, a user's file or a plug-in."""
+
+import pkgutil
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module, metadata
+from pathlib import Path
+from types import ModuleType
+
+from mutaflow.model.errors import UsageError
+from mutaflow.pipeline.node import Node, suggestion
+from mutaflow.stage import Context, Option, Plan
+from mutaflow.system.files import digest
+
+PLUG_INS = "mutaflow.stages"
+"""The entry point group, and the package of the built-in stages."""
+EACH = ("target", "slice")
+
+
+@dataclass(frozen=True)
+class Code:
+    """A stage's hooks and declarations, as `mutaflow.stage` describes them."""
+
+    run: Callable[[Context], object]
+    plan: Callable[[Context], Plan] | None = None
+    skipped: Callable[[Context], object] | None = None
+    precheck: Callable[[Context], object] | None = None
+    options: Mapping[str, Option] | None = None
+    flags: Mapping[str, Option] = field(default_factory=dict)
+    each: tuple[str | None, ...] = (None, *EACH)
+    summary: str = ""
+    version: Callable[[], str] = str
+    """Gives what changes when the code does."""
+    file: str = ""
+    built_in: bool = False
+
+
+def find(uses: Node, root: Path) -> Code:
+    name = uses.text()
+    if name.endswith(".py") or "/" in name:
+        return _described(uses, _from_file(uses, root))
+    built_in = [module.name for module in pkgutil.iter_modules(import_module(PLUG_INS).__path__)]
+    if name in built_in:
+        return _described(uses, import_module(f"{PLUG_INS}.{name}"), built_in=True)
+    plug_ins = metadata.entry_points(group=PLUG_INS)
+    if name not in plug_ins.names:
+        own = (root / f"{name}.py").is_file()
+        remedy = f'Did you mean "./{name}.py"?' if own else suggestion(name, [*built_in, *plug_ins.names])
+        raise uses.error(f'"{name}" is neither a built-in stage nor an installed plug-in', remedy)
+    entry = plug_ins[name]
+    return _described(uses, _from_plug_in(uses, entry), release=entry.dist.version if entry.dist else "")
+
+
+def last_words(error: BaseException, file: str) -> str:
+    """An exception in one line, with the last place in `file` that it passed."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    return f"{type(error).__name__}: {error}" + (f" ({Path(file).name}, line {lines[-1]})" if lines else "")
+
+
+def _from_file(uses: Node, root: Path) -> ModuleType:
+    file = root / uses.text()
+    if not file.is_file():
+        raise uses.error(f'the stage file "{uses.text()}" does not exist', "Write it relative to this file's folder.")
+    sys.dont_write_bytecode = True  # whatever it imports from beside itself must leave no __pycache__ there
+    module = ModuleType(f"mutaflow_stage_{digest(str(file))}")
+    module.__file__ = str(file)
+    sys.modules[module.__name__] = module  # dataclasses look their module up
+    try:
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        raise _unloadable(uses, last_words(error, str(file))) from None
+    return module
+
+
+def _from_plug_in(uses: Node, entry: metadata.EntryPoint) -> ModuleType:
+    try:
+        return import_module(entry.module)
+    except Exception as error:
+        raise _unloadable(uses, last_words(error, "")) from None
+
+
+def _unloadable(uses: Node, cause: str) -> UsageError:
+    return uses.error(f'"{uses.text()}" cannot be loaded: {cause}', "Correct the stage.")
+
+
+def _described(uses: Node, module: ModuleType, release: str = "", *, built_in: bool = False) -> Code:
+    if not callable(getattr(module, "run", None)):
+        raise uses.error(f'"{uses.text()}" has no function `run`', "Add `def run(context):` to it.")
+    for table in ("OPTIONS", "FLAGS"):
+        declared = getattr(module, table, {})
+        if not isinstance(declared, Mapping) or not all(isinstance(each, Option) for each in declared.values()):
+            raise _unloadable(uses, f"{table} must map each name to a mutaflow.stage.Option")
+    hooks = {hook: getattr(module, hook, None) for hook in ("plan", "skipped", "precheck")}
+    file = getattr(module, "__file__", None) or ""
+    version = release + (digest(Path(file).read_bytes()) if file else "")
+    return Code(
+        module.run,
+        **hooks,
+        options=getattr(module, "OPTIONS", None),
+        flags=getattr(module, "FLAGS", {}),
+        each=tuple(getattr(module, "EACH", Code.each)),
+        summary=(module.__doc__ or "").strip().partition("\n")[0],
+        version=lambda: version,
+        file=file,
+        built_in=built_in,
+    )

@@ -1,0 +1,119 @@
+"""A run from its lock to its last line."""
+
+import json
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from mutaflow.model.errors import Exit, Interrupted
+from mutaflow.pipeline import boundary, dispatch
+from mutaflow.pipeline.load import Pipeline, find, load
+from mutaflow.pipeline.selection import Selection, select
+from mutaflow.pipeline.tasks import Outcome, Work
+from mutaflow.system import console, lock, workers
+from mutaflow.system.files import make_ignored_folder, write_atomically
+from mutaflow.system.run import Run
+from mutaflow.system.tree import Tree
+
+_LEAVES_NO_RESULT = (Exit.RUN_FAILED, Exit.UNTRUSTED, Exit.INTERRUPTED, Exit.TERMINATED)
+
+
+def execute(pipeline: Pipeline, argv: Sequence[str]) -> Exit:
+    """Runs the tasks that a command line names. Any error has been printed when it returns."""
+    began = time.monotonic()
+    try:
+        with _refusal_recorded(pipeline.root, argv, began):
+            selection, budget = select(pipeline, argv), workers.budget()
+        _execute(pipeline, selection, budget, began)
+    except (Exception, Interrupted) as error:
+        return boundary.tell(error).exit
+    return Exit.OK
+
+
+def load_and_execute(start: Path, argv: Sequence[str]) -> Exit:
+    file = find(start)
+    with _refusal_recorded(file.parent, argv, time.monotonic()):
+        pipeline = load(file)
+    return execute(pipeline, argv)
+
+
+@contextmanager
+def opened(pipeline: Pipeline, command: str, writes: bool = True) -> Iterator[Run]:
+    """A run for a command that is no stage. One that writes holds the lock, and is recorded in last-run.json.
+
+    Raise to end it with another code than 0: the error is printed, and raised again.
+    """
+    run = Run(pipeline.tree, workers.budget())
+    if writes:
+        with _locked(run, command), _recorded(run, command, time.monotonic(), has_result=lambda: False):
+            yield run
+    else:
+        yield run
+        _remember(run.tree)
+
+
+def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float) -> None:
+    side_by_side = min(selection.threads, len(pipeline.slices) or selection.threads)
+    run, command = Run(pipeline.tree, max(1, budget // side_by_side)), " ".join(selection.names)
+    outcome = Outcome()
+    with _locked(run, command), _recorded(run, command, began, outcome.has_result):
+        dispatch.run_all(Work(pipeline, run, selection, outcome, budget))
+        if outcome.failed:
+            raise max((failure for _, failure in outcome.failed), key=lambda failure: failure.exit)
+
+
+@contextmanager
+def _locked(run: Run, command: str) -> Iterator[None]:
+    with lock.exclusive(make_ignored_folder(run.state), command) as waited:
+        if waited:
+            run.tree.rescan()
+        yield
+
+
+@contextmanager
+def _recorded(run: Run, command: str, began: float, has_result: Callable[[], bool]) -> Iterator[None]:
+    try:
+        make_ignored_folder(run.output)
+        yield
+    except (Exception, Interrupted) as error:
+        failure = boundary.tell(error, run.output / "logs" / "error.log")
+        if failure.exit in _LEAVES_NO_RESULT and not has_result():
+            from mutaflow.reports.outputs import discard
+
+            discard(run)
+        with suppress(OSError):  # the first error is the one to tell
+            _close(run, command, failure.exit, began)
+        raise failure from None
+    _close(run, command, Exit.OK, began)
+
+
+@contextmanager
+def _refusal_recorded(root: Path, argv: Sequence[str], began: float) -> Iterator[None]:
+    """Records a command that ends before it has a run."""
+    try:
+        yield
+    except (Exception, Interrupted):
+        with _recorded(Run(Tree(root), 1), " ".join(argv), began, has_result=lambda: False):
+            raise
+
+
+def _close(run: Run, command: str, code: Exit, began: float) -> None:
+    counts = {what: int(run.tally[what]) for what in ("tested", "reused", "engine_invocations")}
+    facts = {
+        "command": command,
+        "exit_code": int(code),
+        "seconds": round(time.monotonic() - began, 3),
+        **counts,
+        "testing_seconds": round(run.tally["testing_seconds"], 3),
+    }
+    last_run = run.output / "last-run.json"
+    last_run.unlink(missing_ok=True)  # on a full disk, an older one must not stay
+    write_atomically(last_run, json.dumps(facts, indent=2) + "\n")
+    _remember(run.tree)
+    console.show(f"tested {counts['tested']}, reused {counts['reused']}", **facts)
+
+
+def _remember(tree: Tree) -> None:
+    with suppress(OSError):  # it only saves time
+        tree.remember()

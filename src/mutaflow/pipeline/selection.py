@@ -1,0 +1,118 @@
+"""From a command line to the tasks that it asks for, and their flags."""
+
+import argparse
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import partial
+
+from mutaflow.model.errors import UsageError
+from mutaflow.pipeline import values
+from mutaflow.pipeline.arguments import Parser
+from mutaflow.pipeline.load import Pipeline
+from mutaflow.pipeline.node import suggestion
+from mutaflow.pipeline.stages import Step
+from mutaflow.stage import Option
+
+
+@dataclass(frozen=True)
+class Selection:
+    names: tuple[str, ...] = ()
+    """The tasks that were asked for."""
+    steps: tuple[Step, ...] = ()
+    """Those, and all that they need."""
+    flags: Mapping[str, str] = field(default_factory=dict)
+    threads: int = 1
+    always: bool = False
+    keep_going: bool = False
+
+    def flags_of(self, step: Step) -> dict[str, object]:
+        return {name: self._flag(name, declared) for name, declared in step.code.flags.items()}
+
+    def _flag(self, name: str, declared: Option) -> object:
+        if name not in self.flags:
+            return declared.default
+        value = values.from_text(self.flags[name], declared)
+        if not values.fits(value, declared):
+            what = f'{_spelled(name)} must be {values.wanted(declared)}, but is "{self.flags[name]}"'
+            raise UsageError(what, declared.help)
+        return value
+
+
+def select(pipeline: Pipeline, argv: Sequence[str]) -> Selection:
+    given = vars(_parser(pipeline).parse_intermixed_args(argv))
+    needs = needs_of(pipeline)
+    names = tasks_named(given["tasks"], needs) if given["tasks"] else _default_tasks(pipeline)
+    reached = reach(names, needs)
+    flags = {key[2:]: value for key, value in given.items() if key.startswith("--") and value is not None}
+    stages = [pipeline.stages[name.partition(":")[0]] for name in reached]
+    taken = {flag for stage in stages if stage.code for flag in stage.code.flags}
+    if stray := sorted(flags.keys() - taken):
+        raise UsageError(f"{_spelled(stray[0])} means nothing to {' or '.join(names)}", "Leave it out.")
+    if given["threads"] < 0:
+        raise UsageError(f"-n is {given['threads']}", "Give the number of tasks to run at once.")
+    steps = tuple(step for step in pipeline.steps if step.name in reached)
+    return Selection(names, steps, flags, given["threads"] or 1, given["always"], given["keep_going"])
+
+
+def needs_of(pipeline: Pipeline) -> dict[str, list[str]]:
+    """Each task, with those that it waits for. A stage with `each` is also a task, which waits for its steps."""
+    needs: dict[str, list[str]] = {}
+    for stage in pipeline.stages.values():
+        needs[stage.name] = [step.name for step in stage.steps] or list(stage.needs)
+        for step in stage.steps:
+            others = [other for need in stage.needs for other in pipeline.stages[need].steps]
+            needs[step.name] = [each.name for each in others if step.overlaps(each)] if step.unit else list(stage.needs)
+    return needs
+
+
+def tasks_named(patterns: Iterable[str], known: Mapping[str, object]) -> tuple[str, ...]:
+    names: list[str] = []
+    for pattern in patterns:
+        matched = [name for name in known if name == pattern or ("*" in pattern and fnmatchcase(name, pattern))]
+        if not matched:
+            alike = [name for name in known if (":" in name) == (":" in pattern)] or list(known)
+            remedy = suggestion(pattern, alike) if known else "Add a stage to the pipeline."
+            raise UsageError(f'"{pattern}" is not a stage or task of this pipeline', remedy)
+        names += matched
+    return tuple(dict.fromkeys(names))
+
+
+def reach(names: Iterable[str], needs: Mapping[str, Sequence[str]]) -> set[str]:
+    """These tasks and all that they need."""
+    reached, pending = set(), list(names)
+    while pending:
+        if (name := pending.pop()) not in reached:
+            reached.add(name)
+            pending += needs[name]
+    return reached
+
+
+def _default_tasks(pipeline: Pipeline) -> tuple[str, ...]:
+    """The gate if there is one. Never `baseline`: that would accept the very survivors that the gate is there for."""
+    needs, stages = needs_of(pipeline), pipeline.stages.values()
+    accepting = {stage.name for stage in stages if stage.uses == "baseline"}
+    gates = [stage.name for stage in stages if stage.uses == "verify"]
+    return tuple(gates or (stage.name for stage in stages if not accepting & reach([stage.name], needs)))
+
+
+def _parser(pipeline: Pipeline) -> Parser:
+    parser = Parser(prog="mutaflow", description="Runs stages, and whatever they need.")
+    parser.add_argument("tasks", nargs="*", metavar="STAGE[:NAME]", help=", ".join(pipeline.stages).replace("%", "%%"))
+    parser.add_argument("-n", "--process", dest="threads", type=int, default=1, metavar="N", help="tasks at once")
+    parser.add_argument("-a", "--always-execute", dest="always", action="store_true", help="skip no task")
+    parser.add_argument("-c", "--continue", dest="keep_going", action="store_true", help="go on after a failure")
+    for habit in (("-v", "--verbosity"), ("-P", "--parallel-type")):  # doit's, which change nothing here
+        parser.add_argument(*habit, help=argparse.SUPPRESS)
+    flags = {name: flag for stage in pipeline.stages.values() if stage.code for name, flag in stage.code.flags.items()}
+    for name, flag in flags.items():
+        add = partial(parser.add_argument, _spelled(name), dest=f"--{name}", help=flag.help.replace("%", "%%"))
+        try:
+            add(action="store_const", const="true") if flag.type is bool else add(metavar="VALUE")
+        except argparse.ArgumentError:
+            raise UsageError(f"a stage's flag {_spelled(name)} is one of mutaflow's own", "Rename it.") from None
+    return parser
+
+
+def _spelled(flag: str) -> str:
+    return f"--{flag.replace('_', '-')}"

@@ -1,0 +1,174 @@
+"""A checked pipeline as doit tasks."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+from doit.dependency import Dependency
+from doit.exceptions import TaskFailed
+from doit.task import Task
+
+from mutaflow.model.errors import Interrupted, MutaflowError, RunFailed
+from mutaflow.pipeline import boundary, freshness
+from mutaflow.pipeline.code import last_words
+from mutaflow.pipeline.load import Pipeline
+from mutaflow.pipeline.selection import Selection, needs_of
+from mutaflow.pipeline.stages import Step
+from mutaflow.pipeline.state import State
+from mutaflow.stage import Context
+from mutaflow.system import console, processes
+from mutaflow.system.run import Run
+
+
+@dataclass
+class Outcome:
+    """How the tasks of one run ended."""
+
+    finished: list[Step] = field(default_factory=list)
+    failed: list[tuple[Step, boundary.Failure]] = field(default_factory=list)
+
+    def has_result(self) -> bool:
+        """Whether this run's own report stands, and only a user's stage failed."""
+        users_alone = all(not step.code.built_in and not isinstance(why, Interrupted) for step, why in self.failed)
+        return bool(self.failed) and users_alone and any(step.uses == "report" for step in self.finished)
+
+
+class Job:
+    """One step in one run: the callbacks of its doit task."""
+
+    def __init__(self, step: Step, context: Context, work: "Work") -> None:
+        self.step = step
+        self.context = context
+        self.busy = threading.Lock()
+        self._work = work
+        self._before: freshness.Before | boundary.Failure | None = None
+
+    def precheck(self) -> None:
+        if self.step.code.precheck:
+            with self.blamed():
+                self.step.code.precheck(self.context)
+
+    def reasons(self) -> list[str]:
+        """Why the step would run now."""
+        with self.blamed():
+            self._before = freshness.look(self.step, self.context)
+            return freshness.reasons(self._before, self._work.state.get_values(self.step.name), self.context)
+
+    def skip(self) -> bool:
+        """Skips the step if it is up to date. doit cannot take an error here, so `act` passes it on."""
+        try:
+            if self.reasons() or self._work.selection.always:
+                return False
+            console.say(f"{self.step.name}: up to date", task=self.step.name, status="skipped")
+            if self.step.code.skipped:
+                with self.blamed():
+                    self.step.code.skipped(self.context)
+        except Exception as error:
+            self._before = self._fail(error)
+            return False
+        self._work.outcome.finished.append(self.step)
+        return True
+
+    def act(self) -> Any:
+        with self.busy:
+            if not isinstance(self._before, freshness.Before):
+                return TaskFailed(self.step.name)
+            try:
+                with self._work.turn(self.step):
+                    return dict(self._run(self._before))
+            except (Exception, Interrupted) as error:
+                self._fail(error)
+                return TaskFailed(self.step.name)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turns an exception in a user's Python stage into an error that names it."""
+        try:
+            yield
+        except MutaflowError:
+            raise
+        except (Exception, SystemExit) as error:
+            if self.step.code.built_in or not self.step.uses:
+                raise
+            log = self.context.output / "logs" / f"{self.step.stage}.error.log"
+            what = f'stage "{self.step.stage}" failed: {last_words(error, self.step.code.file)}'
+            raise RunFailed(what, boundary.keep_traceback(error, log)) from None
+
+    def _run(self, before: freshness.Before) -> freshness.Record:
+        name, began = self.step.name, time.monotonic()
+        processes.raise_if_signalled()
+        self._work.state.remove(name)  # a run that is killed half way has not succeeded
+        self._work.state.backend.dump()
+        console.say(f"{name}: running", task=name, status="running")
+        for path in before.missing:
+            console.warn(f'the input {path} of "{name}" does not exist, so it is never skipped')
+        with self.blamed():
+            self.step.code.run(self.context)
+        record = freshness.after(self.step, before, self.context)
+        seconds = round(time.monotonic() - began, 1)
+        console.say(f"{name}: done in {seconds} s", task=name, status="done", seconds=seconds)
+        self._work.outcome.finished.append(self.step)
+        return record
+
+    def _fail(self, error: BaseException) -> boundary.Failure:
+        """A signal is told once, for the whole run."""
+        log = self.context.output / "logs" / "error.log"
+        failure = error if isinstance(error, Interrupted) else boundary.tell(error, log)
+        self._work.outcome.failed.append((self.step, failure))
+        return failure
+
+
+class Work:
+    """The jobs of one command, and what they share."""
+
+    def __init__(self, pipeline: Pipeline, run: Run, selection: Selection, outcome: Outcome, budget: int) -> None:
+        self.pipeline = pipeline
+        self.selection = selection
+        self.state = Dependency(State, run.state / "tasks.json")
+        self.outcome = outcome
+        self._engines = threading.Semaphore(budget)
+        planned = frozenset((step.uses, step.unit) for step in selection.steps)
+        self.jobs: Mapping[str, Job] = {
+            step.name: Job(
+                step,
+                Context(
+                    run,
+                    step.stage,
+                    pipeline.slices,
+                    step.target,
+                    step.slice,
+                    step.options,
+                    selection.flags_of(step),
+                    planned,
+                ),
+                self,
+            )
+            for step in pipeline.steps
+        }
+
+    def turn(self, step: Step) -> AbstractContextManager[object]:
+        """However many threads `-n` asks for, no more engines run at once than the budget has workers."""
+        return self._engines if step.code.built_in and step.target else nullcontext()
+
+    def tasks(self, up_to_date: Callable[[Job], bool]) -> list[Task]:
+        needs, tasks = needs_of(self.pipeline), []
+        for stage in self.pipeline.stages.values():
+            grouped = stage.name not in self.jobs
+            if grouped:
+                tasks.append(Task(stage.name, None, task_dep=needs[stage.name], has_subtask=True, doc=stage.summary))
+            tasks += [
+                Task(
+                    step.name,
+                    [self.jobs[step.name].act],
+                    task_dep=needs[step.name],
+                    uptodate=[(up_to_date, [self.jobs[step.name]])],
+                    subtask_of=stage.name if grouped else None,
+                    doc=step.code.summary,
+                    io={"capture": False},  # capturing swaps sys.stdout, under every thread
+                )
+                for step in stage.steps
+            ]
+        return tasks

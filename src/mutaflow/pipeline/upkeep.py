@@ -1,0 +1,122 @@
+"""doit's commands that run no task: `list`, `info`, `forget` and `clean`."""
+
+import io
+import os
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from doit.cmd_base import TaskLoader2
+from doit.cmd_clean import Clean
+from doit.cmd_forget import Forget
+from doit.cmd_list import List
+from doit.cmdparse import CmdParseError
+from doit.exceptions import InvalidCommand
+
+from mutaflow.model.errors import MutaflowError, UsageError
+from mutaflow.pipeline import freshness, hashes
+from mutaflow.pipeline.arguments import Parser
+from mutaflow.pipeline.load import Pipeline
+from mutaflow.pipeline.selection import Selection, needs_of, reach, tasks_named
+from mutaflow.pipeline.tasks import Job, Outcome, Work
+from mutaflow.system import console, lock, workers
+from mutaflow.system.files import make_ignored_folder
+from mutaflow.system.run import Run
+
+_DOITS = {"list": List, "forget": Forget, "clean": Clean}
+
+
+def perform(pipeline: Pipeline, command: str, argv: Sequence[str]) -> None:
+    run = Run(pipeline.tree, workers.budget())
+    writes = command in ("forget", "clean")
+    with lock.exclusive(make_ignored_folder(run.state), command) if writes else nullcontext():
+        work = Work(pipeline, run, Selection(), Outcome(), run.workers)
+        if command == "info":
+            _info(work, argv)
+        else:
+            _delegate(work, command, argv)
+
+
+class _Loader(TaskLoader2):  # type: ignore[misc]
+    def __init__(self, work: Work) -> None:
+        super().__init__()
+        self._work = work
+
+    def load_doit_config(self) -> dict[str, object]:
+        return {"default_tasks": list(self._work.pipeline.stages), "sort": "definition"}
+
+    def load_tasks(self, cmd: object, pos_args: list[str]) -> list[Any]:
+        tasks_named(pos_args, needs_of(self._work.pipeline))
+        tasks = self._work.tasks(lambda job: not _reasons(job))
+        for task in tasks:
+            if job := self._work.jobs.get(task.name):
+                task.clean = partial(_clean, self._work.pipeline, job)
+        return tasks
+
+
+def _delegate(work: Work, name: str, argv: Sequence[str]) -> None:
+    command = _DOITS[name](task_loader=_Loader(work), bin_name="mutaflow")
+    command.dep_manager, command.outstream = work.state, io.StringIO()
+    if {"-h", "--help"} & set(argv):
+        console.show(command.help())
+        return
+    try:
+        command.parse_execute(list(argv))
+    except (CmdParseError, InvalidCommand) as error:
+        raise UsageError(str(error).strip(), f"See `mutaflow {name} --help`.") from None
+    for line in command.outstream.getvalue().splitlines():
+        console.show(line.rstrip())
+
+
+def _reasons(job: Job) -> list[str]:
+    try:
+        return job.reasons()
+    except MutaflowError as error:
+        return [f"it cannot be planned yet: {error.what}"]
+
+
+def _info(work: Work, argv: Sequence[str]) -> None:
+    parser = Parser(prog="mutaflow info", description="Says whether a task would run, and why.")
+    parser.add_argument("tasks", nargs="+", metavar="STAGE[:NAME]")
+    needs = needs_of(work.pipeline)
+    for name in tasks_named(parser.parse_args(argv).tasks, needs):
+        jobs = [job for job in work.jobs.values() if name in (job.step.name, job.step.stage)]
+        if not jobs:
+            console.show(f"{name}\nstatus     : nothing to do, as there is no target")
+        for job in jobs:
+            earlier = reach(needs[job.step.name], needs)
+            _describe(job, needs[job.step.name], [each for name, each in work.jobs.items() if name in earlier])
+
+
+def _describe(job: Job, needs: Sequence[str], earlier: Sequence[Job]) -> None:
+    reasons = _reasons(job)
+    status = "run" if reasons else "up-to-date"
+    lists = {
+        "needs": needs,
+        "runs first": [each.step.name for each in earlier if _reasons(each)],
+        "inputs": job.step.inputs,
+        "outputs": job.step.outputs,
+    }
+    lines = [job.step.name, f"status     : {status}", *(f" * {reason}" for reason in reasons)]
+    lines += [f"{title:11}: {', '.join(items)}" for title, items in lists.items() if items]
+    console.show("\n".join(lines), task=job.step.name, status=status, reasons=reasons)
+
+
+def _clean(pipeline: Pipeline, job: Job, _: object, dry_run: bool) -> None:
+    try:
+        with job.blamed():
+            plan = freshness.plan_of(job.step, job.context)
+    except MutaflowError as error:
+        console.warn(f'"{job.step.name}" was not cleaned: {error.what}')
+        return
+    root = pipeline.root
+    for path in hashes.on_disk(root, plan.outputs) if plan.cleanable else ():
+        file = (root / path).parent.resolve() / Path(path).name
+        if file.is_relative_to(root) and file.relative_to(root).as_posix() not in pipeline.own_files:
+            console.show(f"{job.step.name}: {'would remove' if dry_run else 'removing'} {path}")
+            if not dry_run:
+                file.unlink()
+                with suppress(OSError):  # it stops at the first folder that holds something
+                    os.removedirs(file.parent)
