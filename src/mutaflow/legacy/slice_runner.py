@@ -1,0 +1,117 @@
+"""The old runner of the slices in a mutation-slices.json."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mutaflow.legacy import budget, copies, translation
+from mutaflow.legacy.states import States
+from mutaflow.model.config import Target
+from mutaflow.model.errors import Exit, UsageError
+from mutaflow.onboarding import old_slices, stryker_config
+from mutaflow.onboarding.old_slices import OldSlice
+from mutaflow.onboarding.paths import free_name
+from mutaflow.pipeline.load import Pipeline
+from mutaflow.pipeline.node import suggestion
+from mutaflow.pipeline.running import execute
+from mutaflow.reports import digests, outputs
+from mutaflow.reports.decoding import decode
+from mutaflow.reports.scores import count, headline
+from mutaflow.system import workers
+from mutaflow.system.console import show, warn
+from mutaflow.system.files import write_atomically
+from mutaflow.system.run import OUTPUT
+from mutaflow.system.tree import Tree
+
+
+@dataclass(frozen=True)
+class Settings:
+    slices_config: str | None
+    slice: str
+    sln: str | None
+    base_config: str | None
+    output_root: str
+    hints: budget.Hints
+    force: bool
+
+
+def run(settings: Settings) -> Exit:
+    tree = translation.tree_here(settings.sln)
+    slices = _slices(tree, settings.slices_config)
+    asked = _asked(slices, settings.slice)
+    shares = budget.share(settings.hints, len(asked), workers.cores(), settings.force, warn)
+    os.environ["MUTAFLOW_WORKERS"] = str(shares.parallel * shares.per_slice)
+    targets = _targets(tree, slices, settings)
+    names = _names(targets, asked)
+    is_whole = settings.slice == "all"
+    paths = [*map(outputs.slice_path, names), *(outputs.WHOLE if is_whole else [outputs.AGGREGATE])]
+    reports = {path: Path(settings.output_root, path.removeprefix(f"{OUTPUT}/")) for path in paths}
+    copies.prepare(tree, reports)
+
+    states = States(names)
+    pipeline = translation.wrapped(_named_only(translation.pipeline_of(tree, targets)), "mutate", states.watching)
+    tasks = ["report"] if is_whole else [f"mutate:{name}" for name in names]
+    code = execute(pipeline, [*tasks, "-n", str(shares.parallel), "--continue", *["--always-execute"] * settings.force])
+    states.close()
+    if code is Exit.OK and not is_whole:
+        _aggregate(tree, names)
+    if code is not Exit.USAGE:
+        copies.make(tree, reports)
+    return code
+
+
+def _slices(tree: Tree, path: str | None) -> list[OldSlice]:
+    found = old_slices.read(tree, stryker_config.relative(tree, path), warn) if path else old_slices.find(tree, warn)
+    if not found:
+        raise UsageError(f"there is no {old_slices.FILE} here, and no shard config", "Name one with --slices-config.")
+    return found
+
+
+def _asked(slices: list[OldSlice], name: str) -> list[OldSlice]:
+    if asked := [each for each in slices if name in ("all", each.name)]:
+        return asked
+    raise UsageError(f'there is no slice "{name}"', suggestion(name, [each.name for each in slices]))
+
+
+def _targets(tree: Tree, slices: list[OldSlice], settings: Settings) -> list[Target]:
+    """Those of all slices, so that each keeps its verdicts whichever is asked for. Files in no slice are left out."""
+    base = translation.config_from(tree, settings.base_config)
+    slices = [
+        replace(each, config=replace(each.config, project=each.config.project or base.project)) for each in slices
+    ]
+    whole = translation.targets_for(tree, replace(base, project="", mutate=()), settings.sln)
+    return [
+        replace(target, mutate=tuple(pattern for patterns in target.slices.values() for pattern in patterns))
+        for target in old_slices.share_out(tree, whole, slices, lambda _: None)
+        if target.slices
+    ]
+
+
+def _names(targets: list[Target], asked: list[OldSlice]) -> list[str]:
+    names = []
+    for each in asked:
+        name = free_name(each.name, ())
+        holders = [target.project for target in targets if name in target.slices]
+        if not holders:
+            what = f'slice "{each.name}" selects no file of a project with tests'
+            raise UsageError(
+                what, 'Check its "mutate" and "project". A file belongs to the first slice that selects it.'
+            )
+        if holders[1:]:
+            raise UsageError(f'slice "{each.name}" selects files of several projects', 'Give it a "project".', holders)
+        names.append(name)
+    return names
+
+
+def _named_only(pipeline: Pipeline) -> Pipeline:
+    """Without the automatic slices, which hold no file here."""
+    mutate = pipeline.stages["mutate"]
+    steps = tuple(step for step in mutate.steps if step.slice and step.slice.patterns)
+    stages = {**pipeline.stages, "mutate": replace(mutate, steps=steps)}
+    return replace(pipeline, slices=tuple(each for each in pipeline.slices if each.patterns), stages=stages)
+
+
+def _aggregate(tree: Tree, names: list[str]) -> None:
+    results = [decode((tree.root / outputs.slice_path(name)).read_bytes()) for name in names]
+    write_atomically(tree.root / outputs.AGGREGATE, digests.aggregate(results))
+    show(headline(count(results)))

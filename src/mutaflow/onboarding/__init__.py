@@ -1,0 +1,1 @@
+"""Finding the targets in a repository, and writing its first pipeline.yaml."""

@@ -1,0 +1,53 @@
+"""All the targets of a repository, with what its existing Stryker configs and slices say of them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from mutaflow.model.config import Target
+from mutaflow.onboarding import dotnet_targets, js_targets, old_slices, stryker_config
+from mutaflow.onboarding.paths import folder_of, free_name
+from mutaflow.onboarding.stryker_config import Config
+from mutaflow.system.tree import Tree
+
+
+@dataclass(frozen=True)
+class Draft:
+    targets: tuple[Target, ...]
+    min_score: float | None
+    notes: tuple[str, ...]
+    """What was left out or taken over, and why."""
+
+
+def draft(tree: Tree) -> Draft:
+    notes: list[str] = []
+    note = notes.append
+    configured = [(target, _config_of(tree, target, note)) for target in dotnet_targets.find(tree, note)]
+    targets = [stryker_config.applied(tree, target, config, note) for target, config in configured]
+    targets = old_slices.share_out(tree, targets, old_slices.find(tree, note), note)
+    return Draft(
+        named_apart([*targets, *js_targets.find(tree, note)]),
+        min((config.break_at for _, config in configured if config.break_at), default=None),
+        tuple(dict.fromkeys(notes)),
+    )
+
+
+def named_apart(targets: Iterable[Target]) -> tuple[Target, ...]:
+    """A target's name is also that of its automatic slice, so it must differ from every named one."""
+    targets = list(targets)
+    taken = [name for target in targets for name in target.slices]
+    named = []
+    for target in targets:
+        taken.append(free_name(target.name, taken))
+        named.append(replace(target, name=taken[-1]))
+    return tuple(named)
+
+
+def _config_of(tree: Tree, target: Target, note: Callable[[str], None]) -> Config:
+    """The first config that means this target, in the folders from which people run Stryker.NET."""
+    for folder in (*map(folder_of, (*target.tests, target.project)), "."):
+        if path := stryker_config.find(tree, [folder]):
+            config = stryker_config.read(tree, path, note)
+            if config.is_for(target):
+                note(f"took settings from {path}")
+                return config if config.project or folder != "." else replace(config, tests=())
+    return Config()

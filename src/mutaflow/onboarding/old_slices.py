@@ -1,0 +1,106 @@
+"""The slices of the old scripts, in mutation-slices.json or one shard config each, as slices of targets."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from mutaflow.model.config import Target
+from mutaflow.model.errors import UsageError
+from mutaflow.onboarding import stryker_config
+from mutaflow.onboarding.documents import mapping, read_mapping
+from mutaflow.onboarding.paths import folder_of, free_name
+from mutaflow.onboarding.stryker_config import Config
+from mutaflow.system import globs
+from mutaflow.system.tree import Tree
+
+FILE = "mutation-slices.json"
+
+Note = Callable[[str], None]
+
+_SHARD = "stryker-config.shard-"
+_OWN_KEYS = ("name", "kind", "exclude-converged")
+"""No keys of Stryker's. Reuse does the work of the last: what has not changed is not tested again."""
+
+
+@dataclass(frozen=True)
+class OldSlice:
+    name: str
+    config: Config
+
+
+def find(tree: Tree, note: Note) -> list[OldSlice]:
+    if FILE in tree.files:
+        return read(tree, FILE, note)
+    names = {path: path.rpartition("/")[2] for path in tree.files if path.endswith(".json")}
+    return [
+        OldSlice(name.removeprefix(_SHARD).removesuffix(".json"), stryker_config.read(tree, path, note))
+        for path, name in names.items()
+        if name.startswith(_SHARD)
+    ]
+
+
+def read(tree: Tree, path: str, note: Note) -> list[OldSlice]:
+    entries = read_mapping(tree.root, path).get("slices")
+    example = 'Write it as {"slices": [{"name": "rules", "mutate": "**/Rules/**/*.cs"}]}.'
+    if not isinstance(entries, list) or not entries:
+        raise UsageError(f'{path} lists no "slices"', example)
+    slices: dict[str, OldSlice] = {}
+    for number, entry in enumerate(entries, 1):
+        keys = mapping(entry, f"{path}: slice {number}")
+        name = keys.get("name")
+        if not name or not isinstance(name, str):
+            raise UsageError(f'{path}: slice {number} has no "name"', example)
+        if name in slices:
+            raise UsageError(f'{path}: two slices are named "{name}"', "Rename one.")
+        where = f'{path}: slice "{name}"'
+        theirs = {key: value for key, value in keys.items() if key not in _OWN_KEYS}
+        slices[name] = OldSlice(name, stryker_config.parse(tree, theirs, where, folder_of(path), note))
+        if not slices[name].config.mutate:
+            raise UsageError(f'{where} has no "mutate"', example)
+    return list(slices.values())
+
+
+def share_out(tree: Tree, targets: Sequence[Target], slices: Sequence[OldSlice], note: Note) -> list[Target]:
+    """Gives each slice to the targets that it selects files of.
+
+    Settings belong to a target, so a slice with its own becomes a target of its own.
+    """
+    shared = [_sliced(tree, target, slices, note) for target in targets]
+    placed = {name for parts in shared for part in parts for name in part.slices}
+    for each in slices:
+        if free_name(each.name, ()) not in placed:
+            note(f'slice "{each.name}" selects no file of a project with tests')
+    return [part for parts in shared for part in parts]
+
+
+def sources(tree: Tree, target: Target) -> list[str]:
+    code = [path for path in tree.under(folder_of(target.project)) if path.endswith(".cs")]
+    return globs.chosen(code, target.mutate, target.exclude)
+
+
+def _sliced(tree: Tree, target: Target, slices: Sequence[OldSlice], note: Note) -> list[Target]:
+    rest, apart = target, []
+    for each in slices:
+        if target.engine != "dotnet" or not each.config.is_for(target):
+            continue
+        name, own = free_name(each.name, ()), stryker_config.applied(tree, target, each.config, note)
+        patterns = own.mutate or ("**/*.cs",)
+        left = set(sources(tree, rest)).difference(*(_held(tree, rest, taken) for taken in rest.slices.values()))
+        if not (files := left.intersection(_held(tree, target, patterns))):
+            continue
+        exact = _exactly(tree, target, patterns, files)
+        if (own.stryker, own.tests) == (target.stryker, target.tests):
+            rest = replace(rest, slices={**rest.slices, name: exact})
+        else:
+            apart.append(replace(own, name=f"{target.name}-{name}", mutate=exact, slices={name: exact}))
+            rest = replace(rest, exclude=(*rest.exclude, *exact))
+    return [rest, *apart] if not apart or sources(tree, rest) else apart
+
+
+def _held(tree: Tree, target: Target, patterns: Sequence[str]) -> list[str]:
+    return sources(tree, replace(target, mutate=tuple(patterns), exclude=()))
+
+
+def _exactly(tree: Tree, target: Target, patterns: tuple[str, ...], files: set[str]) -> tuple[str, ...]:
+    """Globs for just these files, with no `!`, so that lists of them can be joined or excluded. Else their paths."""
+    wanted = tuple(pattern for pattern in patterns if not pattern.startswith("!"))
+    return wanted if wanted and set(_held(tree, target, wanted)) == files else tuple(sorted(files))

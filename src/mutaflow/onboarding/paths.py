@@ -1,0 +1,48 @@
+"""What a path says about the project at it, and names made from paths."""
+
+import glob
+import posixpath
+import re
+from collections.abc import Collection
+from pathlib import PurePosixPath
+
+_ASIDE = frozenset(
+    {"bench", "benchmark", "benchmarks", "demo", "demos", "docs", "example", "examples", "playground", "sample"}
+    | {"samples", "fixtures", "__fixtures__", "testassets", "testdata", "testprojects", "targetprojects"}
+    | {"third_party", "vendor"}
+)
+_LONGEST_NAME = 60
+
+
+def folder_of(path: str) -> str:
+    return posixpath.dirname(path) or "."
+
+
+def joined(folder: str, path: str) -> str:
+    """A path as a project file writes it, made relative to where `folder` is relative to."""
+    return posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))
+
+
+def holds(folder: str, path: str) -> bool:
+    return folder == "." or path.startswith(f"{folder}/")
+
+
+def folders_above(path: str) -> list[str]:
+    """The nearest first."""
+    return [str(folder) for folder in PurePosixPath(path).parents]
+
+
+def is_aside(path: str) -> bool:
+    """Whether a folder on the way marks a sample, a benchmark or someone else's code."""
+    return any(part.lower().rpartition(".")[2] in _ASIDE for part in PurePosixPath(path).parent.parts)
+
+
+def glob_in(folder: str, pattern: str) -> str:
+    return joined(glob.escape(folder), pattern)
+
+
+def free_name(wanted: str, taken: Collection[str]) -> str:
+    """A name that suits a task and a folder, and that no file system would confuse with a taken one."""
+    plain = re.sub(r"[^\w-]+", "-", wanted)[:_LONGEST_NAME].strip("-_") or "app"
+    candidates = (plain, *(f"{plain}-{number}" for number in range(2, len(taken) + 3)))
+    return next(name for name in candidates if name.lower() not in {each.lower() for each in taken})

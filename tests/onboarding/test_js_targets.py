@@ -1,0 +1,57 @@
+import pytest
+
+CODE = ("src/a.ts", "src/a.test.ts")
+
+
+@pytest.mark.parametrize("runner", ["vitest", "jest", "mocha"])
+def test_a_package_with_code_tests_and_a_runner_is_a_target(repository, runner):
+    repository.package("web", *CODE, runner=runner, name="@shop/web.ui")
+    [target] = repository.draft().targets
+    assert (target.name, target.engine, target.project, target.mutate) == ("web-ui", "js", "web", ())
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("package.json", '{"workspaces": ["packages/*", "!packages/old"], "devDependencies": {"jest": "1"}}'),
+        ("package.json", '{"workspaces": {"packages": ["./packages/{a,b}/"]}, "devDependencies": {"jest": "1"}}'),
+        ("pnpm-workspace.yaml", "packages:\n  - packages/**\n  - '!**/old'\n"),
+    ],
+)
+def test_the_members_of_a_workspace_use_the_runner_at_its_root(repository, file, text):
+    repository.package(".")
+    repository.write(file, text)
+    repository.package("packages/a", *CODE, runner=None)
+    repository.package("packages/b", "src/b.ts", runner=None)
+    repository.package("packages/old", *CODE)
+    assert list(repository.found()) == ["packages/a"]
+
+
+def test_tests_at_the_root_of_a_workspace_test_the_members_that_have_none(repository):
+    repository.package(".", "test/all.test.ts", workspaces=["packages/*"])
+    repository.package("packages/a", "src/a.ts", runner=None)
+    [target] = repository.draft().targets
+    assert (target.project, target.mutate) == (".", ("packages/a/src/**/*.ts",))
+    assert repository.draft().notes == ()
+
+
+@pytest.mark.parametrize("folder", ["examples/demo", "test/fixture", "dist"])
+def test_samples_fixtures_and_built_copies_are_left_out(repository, folder):
+    repository.package(".", *CODE)
+    repository.package(folder, *CODE)
+    assert list(repository.found()) == ["."]
+
+
+def test_code_outside_src_and_lib_is_named(repository):
+    repository.package(".", "index.js", "core/a.js", "core/a.spec.js", "jest.config.js", "test/index.js")
+    assert repository.draft().targets[0].mutate == ("core/**/*.js", "index.js", "!**/*.{test,spec}.*")
+
+
+def test_a_stryker_config_has_the_last_word(repository):
+    repository.package(".", "index.js", "stryker.config.mjs", runner=None)
+    assert [(target.project, target.mutate) for target in repository.draft().targets] == [(".", ())]
+
+
+def test_a_package_with_an_unknown_runner_is_left_out_with_the_reason(repository):
+    repository.package(".", *CODE, runner="ava")
+    assert "none of Vitest, Jest and Mocha" in repository.draft().notes[0]
