@@ -1,16 +1,27 @@
 """A session whose mutants run in warm hosts."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+import time
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 
-from mutaflow.engines.dotnet.bench import Bench, Framework, Unsupported
+from mutaflow.engines.dotnet.bench import Bench, Framework, Suite, Unsupported
+from mutaflow.engines.dotnet.host import failing, limits, program, settings, survey
+from mutaflow.engines.dotnet.host.host import Host, Recipe
+from mutaflow.engines.dotnet.host.inventory import inventory
+from mutaflow.engines.dotnet.host.judge import Judge
+from mutaflow.engines.dotnet.host.pool import as_finished
+from mutaflow.engines.dotnet.host.trial import Trials
+from mutaflow.engines.dotnet.host.wire import NO_MUTANT, Ask, Outcome
 from mutaflow.engines.protocol import Job, Session
+from mutaflow.model.mutants import Mutant, Trial, Verdict
+from mutaflow.system import processes
 from mutaflow.system.run import Run
 
 
 def supports(framework: Framework) -> bool:
     """Whether `hosted` is worth an inventory run. It may still find something that it cannot honour."""
-    return framework in (Framework.XUNIT2, Framework.NUNIT)
+    return framework in program.DRIVERS
 
 
 @contextmanager
@@ -19,5 +30,97 @@ def hosted(run: Run, job: Job, bench: Bench) -> Iterator[Session]:
 
     Raises Unsupported only on entry. The bench's bin folders are copied, and never changed.
     """
-    raise Unsupported("the warm host is not built yet")
-    yield
+    recipes = {suite.assembly.stem: _recipe(bench, suite) for suite in bench.suites}
+    if len(recipes) < len(bench.suites):
+        raise Unsupported("two test projects have the same assembly name")
+    with ExitStack() as stack:
+        yield _Hosted(run, job, bench, recipes, stack)
+
+
+def _recipe(bench: Bench, suite: Suite) -> Recipe:
+    if not supports(suite.framework):
+        raise Unsupported(f"the warm host does not run {suite.framework}")
+    if bench.test_filter:
+        raise Unsupported("the warm host does not apply a test-case-filter")
+    if not suite.assembly.with_name(bench.mutated).exists():
+        raise Unsupported(f"{bench.mutated} is not beside {suite.assembly.name}")
+    return Recipe(bench, suite, settings.read(suite), program.compiled(suite, bench.env))
+
+
+class _Hosted:
+    def __init__(self, run: Run, job: Job, bench: Bench, recipes: Mapping[str, Recipe], stack: ExitStack) -> None:
+        self._run = run
+        self._recipes = recipes
+        self._stop = threading.Event()
+        self._hosts: dict[tuple[int, str], Host] = {}
+        self._patience = limits.Limits(job.target.max_silence)
+        self._working = ExitStack()
+        stack.callback(self._close)
+        found = dict(as_finished(lambda _, suite: self._survey(suite), list(recipes), run.workers, self._stop))
+        surveys = {suite: found[suite][0] for suite in recipes}
+        if not any(one.once or any(ran.reached for ran in one.tests.values()) for one in surveys.values()):
+            raise Unsupported(f"no test reached {bench.mutated} in the warm host, so its switch cannot be proven")
+        self.inventory = inventory(bench, surveys)
+        self._trials = Trials({suite: found[suite][1] for suite in recipes})
+
+    def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
+        return self._working.enter_context(closing(self._verdicts(trials, alone=False)))
+
+    def confirm(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
+        return self._working.enter_context(closing(self._verdicts(trials, alone=True)))
+
+    def _verdicts(self, trials: Sequence[Trial], *, alone: bool) -> Generator[tuple[Mutant, Verdict], None, None]:
+        def decide(worker: int, trial: Trial) -> Verdict:
+            return self._trials.verdict(trial, lambda suite: self._host(worker, suite), alone=alone)
+
+        began = time.monotonic()
+        try:
+            with closing(as_finished(decide, trials, self._run.workers, self._stop)) as finished:
+                yield from ((trial.mutant, verdict) for trial, verdict in finished)
+        finally:
+            self._run.count("testing_seconds", time.monotonic() - began)
+
+    def _survey(self, suite: str) -> tuple[survey.Survey, Judge]:
+        host = self._host(0, suite)
+        clean = host.run(Ask(NO_MUTANT, None, coverage=True), self._patience)
+        survey.require_switch(clean)
+        if not clean.passed:
+            raise self._blame(suite, clean)
+        found = survey.first_look(clean)
+        if not found.tests:
+            raise Unsupported(f"the warm host found no test to run in {suite}")
+        measures = (found.usual, found.set_up, host.held)
+        judge = Judge(tuple(found.tests), limits.short(*measures), limits.long(*measures))
+        found = survey.second_look(host, found, judge.long)
+        survey.prove_switch(host, found, judge.long)
+        return found, judge
+
+    def _blame(self, suite: str, clean: Outcome) -> Exception:
+        recipe = self._recipes[suite]
+        with closing(Host(recipe, self._name("o", suite), self._stop, original=True)) as original:
+
+            def passes_elsewhere(test: str) -> bool:
+                original.retire()
+                original.folder.restore()
+                argv = ["dotnet", "vstest", str(original.assembly), f"--Tests:{test.rpartition('.')[2]}"]
+                argv += [f"--Settings:{recipe.suite.run_settings}"] if recipe.suite.run_settings else []
+                log, patience = self._run.log(f"vstest-{suite}"), self._patience.grace
+                return not processes.run(
+                    argv, cwd=original.folder.path, log=log, env=original.env, max_silence=patience
+                ).code
+
+            return failing.blame(clean, self._host(0, suite), original, passes_elsewhere, self._patience)
+
+    def _host(self, worker: int, suite: str) -> Host:
+        if (worker, suite) not in self._hosts:
+            self._hosts[worker, suite] = Host(self._recipes[suite], self._name(worker, suite), self._stop)
+        return self._hosts[worker, suite]
+
+    def _name(self, worker: int | str, suite: str) -> str:
+        return f"h{list(self._recipes).index(suite)}-{worker}"
+
+    def _close(self) -> None:
+        with ExitStack() as hosts:
+            for host in self._hosts.values():
+                hosts.callback(host.close)
+            self._working.close()

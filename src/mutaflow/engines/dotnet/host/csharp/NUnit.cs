@@ -1,0 +1,67 @@
+// Runs NUnit tests through the framework itself, one at a time: its VSTest adapter would load them outside our context.
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Reflection;
+using System.Text.Json.Nodes;
+using NUnit.Framework.Api;
+using NUnit.Framework.Interfaces;
+using NUnit.Framework.Internal;
+
+namespace Mutaflow;
+
+static class Framework
+{
+    public static readonly HashSet<string> Shared = new() { "nunit.framework", "nunit.framework.legacy" };
+
+    public static void Run(Assembly assembly, Ask ask, JsonNode options, Recorder recorder)
+    {
+        var settings = new Dictionary<string, object>
+        {
+            ["NumberOfTestWorkers"] = 0,
+            ["SynchronousEvents"] = true,
+            ["StopOnError"] = !ask.Coverage,
+            ["RandomSeed"] = 1,
+            ["WorkDirectory"] = AppContext.BaseDirectory.TrimEnd('/', '\\'),
+            ["TestParametersDictionary"] = options["parameters"].AsObject().ToDictionary(pair => pair.Key, pair => (string)pair.Value),
+        };
+        if (ask.Tests != null) settings["LOAD"] = ask.Tests.ToList();
+        var runner = new NUnitTestAssemblyRunner(new DefaultTestAssemblyBuilder());
+        runner.Load(assembly, settings);
+        runner.Run(new Listener(recorder, ask.Tests), TestFilter.Empty);
+    }
+
+    static string TypeName(ITest test)
+    {
+        while (test is not TestFixture && test.Parent != null) test = test.Parent;
+        var type = test.TypeInfo?.Type;
+        return (type?.IsGenericType == true ? type.GetGenericTypeDefinition() : type)?.FullName;
+    }
+
+    static string Name(ITest test) => $"{TypeName(test)}.{test.Method.Name}";
+
+    sealed record Listener(Recorder Recorder, string[] Asked) : ITestListener
+    {
+        public void TestStarted(ITest test)
+        {
+            if (!test.IsSuite) Recorder.Start(Name(test));
+        }
+
+        public void TestFinished(ITestResult result)
+        {
+            var (test, status) = (result.Test, result.ResultState.Status);
+            if (test.HasChildren) return;
+            var failure = status == TestStatus.Failed ? $"{test.FullName}: {result.Message}" : null;
+            if (test.Method != null) Recorder.Report(Name(test), status == TestStatus.Skipped, failure);
+            else if (failure != null && test is TestFixture) Recorder.Report(Blame(TypeName(test)), false, failure);
+            Recorder.End();
+        }
+
+        /// <summary>A fixture that cannot be built has no tests to fail.</summary>
+        string Blame(string type) => Asked?.FirstOrDefault(name => name.StartsWith(type + ".", StringComparison.Ordinal)) ?? type;
+
+        public void TestOutput(TestOutput output) { }
+
+        public void SendMessage(TestMessage message) { }
+    }
+}

@@ -1,0 +1,34 @@
+"""Turns the suites' surveys into the tests and coverage of an inventory."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+from mutaflow.engines.dotnet.bench import Bench
+from mutaflow.engines.dotnet.host.survey import Survey
+from mutaflow.model.mutants import Coverage, Inventory, Listed, Test
+
+
+def key(suite: str, test: str) -> str:
+    """A test is a method with all its rows, so its key does not depend on their values, number or order."""
+    return f"{suite}:{test}"
+
+
+def inventory(bench: Bench, surveys: Mapping[str, Survey]) -> Inventory:
+    tests: dict[str, Test] = {}
+    reaching: dict[int, set[str]] = defaultdict(set)
+    for suite, survey in surveys.items():
+        for name, ran in survey.tests.items():
+            test = Test(key(suite, name), name)
+            tests[test.key] = test
+            for mutant in ran.reached:
+                reaching[mutant].add(test.key)
+    once = frozenset[int]().union(*(survey.once for survey in surveys.values()))
+    static = frozenset[int]().union(*(survey.static for survey in surveys.values()))
+
+    def covered(listed: Listed) -> Listed:
+        mutant, flagged = int(listed.mutant.id), listed.coverage.static
+        coverage = Coverage(frozenset(reaching[mutant]), flagged or mutant in once, flagged or mutant in static)
+        return replace(listed, coverage=coverage)
+
+    return Inventory(tuple(bench.filter_blocks([covered(listed) for listed in bench.mutants])), tests)

@@ -1,0 +1,93 @@
+"""What we ask of a host, and what comes of it. csharp/Program.cs holds the other side."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+NO_MUTANT = -1
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Run these test methods with this mutant. Only a run that takes coverage goes on after a failure."""
+
+    mutant: int
+    tests: tuple[str, ...] | None
+    """None discovers and runs them all."""
+    coverage: bool = False
+    fresh: bool = True
+    """In a new load context; else in that of the last ask, with its mutant."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ran:
+    """One test method, with all its rows."""
+
+    seconds: float = 0.0
+    failure: str | None = None
+    skipped: bool = False
+    reached: frozenset[int] = frozenset()
+
+
+class Ending(Enum):
+    PASSED = auto()
+    FAILED = auto()
+    TIMED_OUT = auto()
+    CRASHED = auto()
+    INCOMPLETE = auto()
+    """A test that was asked for did not run."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ending: Ending
+    tests: Mapping[str, Ran] = field(default_factory=dict)
+    """Those that were started, in order."""
+    culprit: str = ""
+    """The test that failed, is missing, or was running at the end, if there is one."""
+    message: str = ""
+    outside: frozenset[int] = frozenset()
+    """Mutants reached by discovery, a fixture or a static initialiser."""
+    static: frozenset[int] = frozenset()
+    """More that Stryker calls static, though we know their test."""
+    changed: str = ""
+    """Process-wide state that is no longer as it was."""
+    haunted: bool = False
+    """Code of an earlier load context ran meanwhile, so nothing here can be believed."""
+    unswitched: str | None = None
+    """The file of a loaded copy of the mutated assembly that does not obey the switch."""
+    seconds: float = 0.0
+    process: int = 0
+    """Which of its host's processes answered."""
+    first: bool = False
+    """That process had run nothing before."""
+
+    @property
+    def passed(self) -> bool:
+        return self.ending is Ending.PASSED and not self.haunted
+
+
+def parse(ask: Ask, answer: Mapping[str, Any]) -> Outcome:
+    tests = {
+        test["name"]: Ran(test["seconds"], test["failure"], test["skipped"], frozenset(test["reached"]))
+        for test in answer["tests"]
+    }
+    return Outcome(
+        *_ending(ask, tests),
+        outside=frozenset(answer["outside"]),
+        static=frozenset(answer["static"]),
+        changed=answer["changed"] or "",
+        haunted=answer["haunted"],
+        unswitched=answer["unswitched"],
+    )
+
+
+def _ending(ask: Ask, tests: Mapping[str, Ran]) -> tuple[Ending, Mapping[str, Ran], str, str]:
+    for name, ran in tests.items():
+        if ran.failure is not None:
+            return Ending.FAILED, tests, name, ran.failure
+    for name in ask.tests or ():
+        if name not in tests:
+            return Ending.INCOMPLETE, tests, name, "it was asked for and did not run"
+    return Ending.PASSED, tests, "", ""
