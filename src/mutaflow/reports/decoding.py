@@ -60,8 +60,7 @@ def _slice(report: Json) -> SliceResult:
 
 
 def _test(file: str, raw: Json) -> Test:
-    line = raw["location"]["start"]["line"] if "location" in raw else None
-    return Test(raw["mutaflow"]["key"], raw["name"], file or None, line)
+    return Test(raw["mutaflow"]["key"], raw["name"], file or None, raw["mutaflow"].get("line"))
 
 
 def _mutant(file: str, raw: Json) -> Mutant:

@@ -7,6 +7,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
+from json.encoder import encode_basestring_ascii as quote
 
 from mutaflow.model.mutants import Test
 from mutaflow.model.results import Result, SliceResult
@@ -15,8 +16,6 @@ FORMAT = 1
 """The version of what the `mutaflow` keys hold."""
 NO_FILE = ""
 """The key, as in StrykerJS's reports, of tests whose file is not known."""
-
-_dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class _TestIds:
@@ -40,9 +39,9 @@ def encode(slices: Sequence[SliceResult], about: Mapping[str, object]) -> Iterat
     """The pieces of one report on these slices. Equal results give equal text, whatever their order or slicing."""
     ids = _test_ids(slices)
     head = {"schemaVersion": "2", "thresholds": {"high": 80, "low": 60}, "mutaflow": {"format": FORMAT, **about}}
-    yield _dumps(head).removesuffix("}") + ',"files":{'
+    yield json.dumps(head, separators=(",", ":")).removesuffix("}") + ',"files":{'
     yield from _files(slices, ids)
-    yield f'\n}},"testFiles":{_dumps(_test_files(ids.values()))}}}\n'
+    yield f'\n}},"testFiles":{_test_files(ids.values())}}}\n'
 
 
 def _test_ids(slices: Sequence[SliceResult]) -> dict[str, _TestIds]:
@@ -65,8 +64,8 @@ def _files(slices: Sequence[SliceResult], ids: Mapping[str, _TestIds]) -> Iterat
         owner = members[0][1]
         mutants = ",".join([_mutant(next(numbers), result, ids[each.target]) for result, each in members])
         yield (
-            f'{"," if index else ""}\n{_dumps(file)}:{{"language":{_dumps(owner.language)},'
-            f'"source":{_dumps(owner.sources[file])},"mutants":[{mutants}]}}'
+            f'{"," if index else ""}\n{quote(file)}:{{"language":{quote(owner.language)},'
+            f'"source":{quote(owner.sources[file])},"mutants":[{mutants}]}}'
         )
 
 
@@ -74,15 +73,15 @@ def _mutant(number: int, result: Result, ids: _TestIds) -> str:
     mutant, identity, coverage, verdict = result.mutant, result.identity, result.coverage, result.verdict
     start, end = mutant.location
     return (
-        f'\n{{"id":"{number}","mutatorName":{_dumps(mutant.mutator)},"replacement":{_dumps(mutant.replacement)},'
+        f'\n{{"id":"{number}","mutatorName":{quote(mutant.mutator)},"replacement":{quote(mutant.replacement)},'
         f'"location":{{"start":{{"line":{start.line},"column":{start.column}}},'
         f'"end":{{"line":{end.line},"column":{end.column}}}}},"status":"{verdict.status}",'
-        + (f'"statusReason":{_dumps(verdict.reason)},' if verdict.reason else "")
+        + (f'"statusReason":{quote(verdict.reason)},' if verdict.reason else "")
         + (f'"testsCompleted":{verdict.tests_run},' if verdict.tests_run is not None else "")
         + f'"duration":{round(verdict.seconds * 1000)},"static":{_flag(coverage.static)},'
         f'"coveredBy":{ids.covering(coverage.tests)},"killedBy":{ids.of(verdict.killed_by)},'
-        f'"mutaflow":{{"identity":{_dumps(identity.id)},"declaration":{_dumps(identity.declaration)},'
-        f'"original":{_dumps(identity.original)},"replacement":{_dumps(identity.replacement)},'
+        f'"mutaflow":{{"identity":{quote(identity.id)},"declaration":{quote(identity.declaration)},'
+        f'"original":{quote(identity.original)},"replacement":{quote(identity.replacement)},'
         f'"everyTest":{_flag(coverage.every_test)},"confirmed":{_flag(verdict.confirmed)}}}}}'
     )
 
@@ -91,10 +90,16 @@ def _flag(value: bool) -> str:
     return "true" if value else "false"
 
 
-def _test_files(targets: Iterable[_TestIds]) -> dict[str, object]:
-    files: dict[str, list[object]] = defaultdict(list)
+def _test_files(targets: Iterable[_TestIds]) -> str:
+    files: dict[str, list[str]] = defaultdict(list)
     for ids in targets:
         for id, test in ids.tests.items():
-            place = {"location": {"start": {"line": test.line, "column": 1}}} if test.line else {}
-            files[test.file or NO_FILE].append({"id": id, "name": test.name, **place, "mutaflow": {"key": test.key}})
-    return {file: {"tests": files[file]} for file in sorted(files)}
+            files[test.file or NO_FILE].append(_test(id, test))
+    entries = (f'\n{quote(file)}:{{"tests":[{",".join(files[file])}]}}' for file in sorted(files))
+    return f"{{{','.join(entries)}}}"
+
+
+def _test(id: str, test: Test) -> str:
+    # Not a `location`: without the test file's source, the viewer (3.9) hides a test that has one.
+    line = f',"line":{test.line}' if test.line else ""
+    return f'{{"id":"{id}","name":{quote(test.name)},"mutaflow":{{"key":{quote(test.key)}{line}}}}}'
