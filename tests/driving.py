@@ -31,6 +31,8 @@ class Ended:
 
 @dataclass(frozen=True)
 class Project:
+    MODULE = "mutaflow"
+
     root: Path
 
     @classmethod
@@ -56,23 +58,45 @@ class Project:
         """Writes pipeline.yaml with these targets."""
         self.write("pipeline.yaml", f"version: 1\ntargets: {json.dumps(targets)}\n{stages}")
 
+    def environment(self, env):
+        return env or {}
+
     def start(self, *arguments, env=None):
         return subprocess.Popen(
-            [sys.executable, "-m", "mutaflow", *arguments],
+            [sys.executable, "-m", self.MODULE, *arguments],
             cwd=self.root,
-            env={**os.environ, **(env or {})},
+            env={**os.environ, **self.environment(env)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
 
-    def run(self, *arguments, env=None, expect=None):
+    def finish(self, arguments, env):
         with self.start(*arguments, env=env) as process:
             output, _ = process.communicate()
-        assert "Traceback" not in output, output
-        assert expect in (None, process.returncode), output
         return Ended(process.returncode, output)
+
+    def run(self, *arguments, env=None, expect=None):
+        ended = self.finish(arguments, env)
+        assert "Traceback" not in ended.output, ended.output
+        assert expect in (None, ended.code), ended.output
+        return ended
+
+    def counts(self):
+        """The last run's mutants tested, verdicts reused, and starts of an engine."""
+        return tuple(self.last_run()[what] for what in ("tested", "reused", "engine_invocations"))
+
+    def git(self, *arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        argv = ["git", *identity, *arguments]
+        return subprocess.run(argv, cwd=self.root, check=True, capture_output=True, encoding="utf-8").stdout
+
+    def commit(self):
+        """Commits everything, in a new repository if need be."""
+        self.git("init", "--quiet", "--initial-branch=main")
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--message=work")
 
     def last_run(self):
         return json.loads(self.read("StrykerOutput/last-run.json"))

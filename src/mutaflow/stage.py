@@ -43,6 +43,8 @@ class Plan:
     """Anything else that the result depends on, such as tool versions, as JSON can hold it."""
     cleanable: bool = True
     """Whether `clean` may delete the outputs."""
+    always: bool = False
+    """Run this time, whatever else holds."""
 
 
 @dataclass(frozen=True)
@@ -81,3 +83,13 @@ class Context:
     def targets(self) -> tuple[Target, ...]:
         """The targets that this task stands for."""
         return tuple({each.target.name: each.target for each in self.own_slices}.values())
+
+    def plans(self, uses: str, part: Slice) -> bool:
+        """Whether this command has a task of that kind for the slice."""
+        # A target's only automatic slice has the target's name, and then a unit of that name is the slice.
+        is_slice = any(each.name == part.target.name for each in self.slices)
+        return any((uses, unit) in self.planned for unit in (part.name, "", "" if is_slice else part.target.name))
+
+    def leads_to(self, uses: str) -> bool:
+        """Whether this command has a task of that kind for one of this task's slices."""
+        return any(self.plans(uses, each) for each in self.own_slices)

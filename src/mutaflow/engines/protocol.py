@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Protocol
 
 from mutaflow.model.config import Problem, Target
@@ -71,11 +72,21 @@ class Finding:
     fatal: bool = False
 
 
+class Effect(Enum):
+    """What a canary does once it is switched on."""
+
+    NOTHING = "changes nothing"
+    THROW = "throws"
+    LOOP = "never returns"
+
+
 class Engine(Protocol):
     TOOL: str
     """`stryker-net` or `stryker-js`."""
     LANGUAGE: str
     """The report schema's name for it."""
+    COPIES_LAYOUT: bool
+    """Whether a replacement keeps the original's line breaks, spaces and comments."""
 
     def check(self, tree: Tree, target: Target) -> Sequence[Problem]:
         """Wrong paths and `stryker:` keys. Runs for every command: starts no process, and takes a few ms."""
@@ -96,8 +107,8 @@ class Engine(Protocol):
 
     def program(self, run: Run, target: Target, layout: Layout) -> Program: ...
 
-    def guarded(self, throws: bool) -> str:
-        """A statement on one line with one `false` in it, which when switched throws, or does nothing."""
+    def guarded(self, effect: Effect) -> str:
+        """A statement on one line with one `false` in it, which has this effect once that is switched."""
 
     def build(self, run: Run, target: Target) -> None:
         """Installs and compiles in the target's workspace. A session does this for itself."""

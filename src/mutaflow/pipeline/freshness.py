@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -39,12 +39,12 @@ def plan_of(step: Step, context: Context) -> Plan:
         raise TypeError("plan() must return a mutaflow.stage.Plan")
     inputs = tuple(_relative(context, path) for path in (*own.inputs, *(step.inputs or ())))
     outputs = tuple(_relative(context, path) for path in (*own.outputs, *step.outputs))
-    return Plan(inputs, outputs, own.stamp, own.cleanable)
+    return replace(own, inputs=inputs, outputs=outputs)
 
 
 def look(step: Step, context: Context) -> Before:
     plan, tree = plan_of(step, context), context.run.tree
-    if step.code.plan is None and (step.inputs is None or step.code.built_in):
+    if plan.always or (step.code.plan is None and (step.inputs is None or step.code.built_in)):
         return Before(plan, None)
     stamps = None if step.code.built_in else _stamps(context, plan)
     inputs = hashes.as_they_were(tree, plan.inputs) if stamps is None else hashes.as_they_are(tree, list(stamps))

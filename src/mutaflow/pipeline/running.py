@@ -54,7 +54,8 @@ def opened(pipeline: Pipeline, command: str, writes: bool = True) -> Iterator[Ru
 
 
 def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float) -> None:
-    side_by_side = min(selection.threads, len(pipeline.slices) or selection.threads)
+    # A target's slices take turns in its workspace, each with all of the target's workers.
+    side_by_side = min(selection.threads, len(pipeline.targets) or selection.threads)
     run, command = Run(pipeline.tree, max(1, budget // side_by_side)), " ".join(selection.names)
     outcome = Outcome()
     with _locked(run, command), _recorded(run, command, began, outcome.has_result):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 from mutaflow.system import processes
@@ -12,6 +13,13 @@ def ask(folder: Path, *arguments: str) -> processes.Finished:
     """Runs a query that leaves even the index's timestamps alone."""
     argv = ["git", "-c", "core.quotePath=false", "-c", "diff.autoRefreshIndex=false", *arguments]
     return processes.capture(argv, cwd=folder, env={"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"})
+
+
+def content(folder: Path, commit: str, path: str) -> bytes:
+    """A file as it was committed."""
+    argv = ["git", "cat-file", "blob", f"{commit}:{path}"]
+    with processes.started(argv, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+        return child.communicate()[0]
 
 
 def mirror(top: Path, copy: Path) -> None:

@@ -66,7 +66,10 @@ class Tree:
     def from_top(self, path: str) -> str:
         if path.startswith(self._inside):
             return path[len(self._inside) :]
-        return Path(os.path.relpath(self.top / path, self.root)).as_posix()
+        return self.relative(self.top / path)
+
+    def relative(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.root)).as_posix()
 
     def under(self, folder: str) -> list[str]:
         """The files in a folder and below it."""

@@ -1,0 +1,67 @@
+"""`mutaflow audit`: tests from scratch, and lists every verdict that differs from the ledger's."""
+
+import random
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from mutaflow.guards.refusals import place
+from mutaflow.model.config import Target
+from mutaflow.model.errors import Untrusted, UsageError
+from mutaflow.mutation.audit import Difference, Kind, audit, sample
+from mutaflow.mutation.scope import Scope
+from mutaflow.mutation.verdicts import verdicts_of
+from mutaflow.pipeline.load import load
+from mutaflow.pipeline.running import opened
+from mutaflow.system.console import show
+from mutaflow.system.run import Run
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--sample", type=int, metavar="N", help="test N mutants of each target, not all")
+    parser.add_argument("--seed", type=int, help="draw the same sample as the run that printed this seed")
+
+
+def main(arguments: Namespace) -> None:
+    if arguments.sample is not None and arguments.sample < 1:
+        raise UsageError(f"--sample is {arguments.sample}", "Give the number of mutants to test, or leave it out.")
+    seed = random.randrange(1_000_000) if arguments.seed is None else arguments.seed
+    pipeline = load(arguments.pipeline)
+    with opened(pipeline, "audit") as run:
+        if not any(verdicts_of(run, target).ledger.holds_anything() for target in pipeline.targets):
+            raise UsageError("there is no ledger to audit", "Run `mutaflow baseline` or `mutaflow verify` first.")
+        stale = [line for target in pipeline.targets for line in _audit(run, target, arguments.sample, seed)]
+        if stale:
+            raise Untrusted(
+                f"the ledger held {len(stale)} stale verdicts, so it was deleted: the next run tests from scratch",
+                "A test depends on something that reuse cannot see. If that is a file, name it under the target's "
+                "`inputs:`.",
+                stale[:10],
+            )
+
+
+def _audit(run: Run, target: Target, size: int | None, seed: int) -> Iterator[str]:
+    """Yields a line for each stale verdict."""
+    verdicts = verdicts_of(run, target)
+    # After an edit, what is worth checking is what the next run would report.
+    verdicts.result(target.name, Scope(frozenset(verdicts.survey.layout.sources)))
+    assert verdicts.snapshot
+    chosen = sample(verdicts.snapshot, size, seed)
+    differences = audit(run, verdicts.survey, verdicts.snapshot, chosen)
+    for difference in differences:
+        show(_line(difference))
+    stale = [_line(each) for each in differences if each.kind is Kind.STALE]
+    drawn = "" if size is None else f", drawn with --seed {seed}"
+    flaky = len(differences) - len(stale)
+    show(f"{target.name}: audited {len(chosen)} verdicts{drawn}: {len(stale)} stale, {flaky} flaky")
+    if stale:
+        verdicts.ledger.forget()
+    yield from stale
+
+
+def _line(difference: Difference) -> str:
+    mutant, identity = difference.record.mutant, difference.record.identity
+    fresh = ", then ".join(status or "not listed" for status in difference.fresh)
+    return (
+        f"{difference.kind.value}: {place(mutant)} {identity.original} -> {identity.replacement}: "
+        f"{difference.ledger or 'not listed'} in the ledger; from scratch {fresh}"
+    )

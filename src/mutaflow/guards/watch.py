@@ -1,0 +1,54 @@
+"""All the guards over one target's verdicts, asked while they arrive and again at the end."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from mutaflow.guards import canaries, refusals, sites
+from mutaflow.guards.doubts import Doubt, doubts
+from mutaflow.model.errors import Untrusted
+from mutaflow.reuse.snapshot import Key, Record, Snapshot
+from mutaflow.reuse.survey import Survey
+from mutaflow.system.console import say, warn
+from mutaflow.system.run import Run
+
+_FIRST_LOOK = 32
+
+
+@dataclass
+class Watch:
+    run: Run
+    survey: Survey
+    snapshot: Snapshot
+    _next_look: int = _FIRST_LOOK
+    _cleared: set[str] = field(default_factory=set)
+
+    def is_due(self, arrived: int) -> bool:
+        """Often at first, when stopping saves most, and ever more rarely, so that watching costs nothing."""
+        due = arrived >= self._next_look
+        self._next_look *= 4 if due else 1
+        return due
+
+    def look(self, records: Sequence[Record], fresh: Collection[Key], *, finished: bool) -> None:
+        refusals.require_tested_survivors(self.survey.target, records)
+        for doubt in doubts(records, fresh, self.snapshot.tests):
+            # Early in a sound run, few tests have yet been seen to pass.
+            premature = not finished and len(doubt.witnesses) < len(fresh) / 2
+            if doubt.kind not in self._cleared and not premature:
+                self._settle(doubt)
+                self._cleared.add(doubt.kind)
+
+    def _settle(self, doubt: Doubt) -> None:
+        name = self.survey.target.name
+        say(f"{name}: {doubt.what}; checking with canaries")
+        if canaries.prove(self.run, self.survey, sites.around(self.survey, doubt.witnesses), doubt.what):
+            say(f"{name}: the canaries gave their known answers, so that is true")
+        elif any(each.coverage.tests or each.coverage.static for each in doubt.witnesses):
+            warn(
+                f"{name}: no canary could be planted among those mutants; coverage shows that the tests run their code"
+            )
+        else:
+            raise Untrusted(
+                f'in "{name}" {doubt.what}, and neither coverage nor a canary shows that the runner works',
+                "Use a test runner that reports coverage, and make the tests use the project's sources.",
+                refusals.describe(doubt.witnesses),
+            )

@@ -1,0 +1,97 @@
+"""One session of an engine: list today's mutants, keep what holds, test the rest, and look twice where in doubt."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from mutaflow.engines.protocol import Job, Session
+from mutaflow.guards import refusals
+from mutaflow.guards.watch import Watch
+from mutaflow.model.mutants import TESTED, Trial
+from mutaflow.mutation.scope import Scope, Spans
+from mutaflow.mutation.second_looks import second_looks
+from mutaflow.reuse.evidence import take_snapshot
+from mutaflow.reuse.journal import Journal
+from mutaflow.reuse.rule import Rule
+from mutaflow.reuse.snapshot import Key, Pace, Record, Snapshot
+from mutaflow.reuse.survey import Survey
+from mutaflow.system.console import progress, say
+from mutaflow.system.run import Run
+
+
+@dataclass
+class Measurement:
+    run: Run
+    survey: Survey
+    scope: Scope
+    journal: Journal
+    gated: bool
+    new: set[Key] = field(default_factory=set)
+    """The mutants whose verdicts were reached here, and not kept."""
+    _records: dict[Key, Record] = field(default_factory=dict)
+    _unguarded: set[Key] = field(default_factory=set)
+
+    def take(self, pasts: Sequence[Snapshot], expected: Spans) -> Snapshot:
+        """All sources are listed, whatever the scope: a test's fingerprint needs its coverage of every one."""
+        target, began, testing = self.survey.target, time.monotonic(), self.run.tally["testing_seconds"]
+        say(f"{target.name}: listing the mutants and their coverage")
+        with self.survey.engine.session(self.run, Job(target, self.survey.state.sources, expected)) as session:
+            self.run.tree.require_unchanged(self.survey.inputs)
+            today = take_snapshot(self.survey, session.inventory)
+            refusals.require_live_mutants(target, today.records)
+            rules = [Rule(past, today.state, today.fingerprints) for past in pasts]
+            self._keep(today, rules)
+            waiting = self._untested()
+            trials = {
+                each.key: rules[0].trial(each) if rules else Trial(each.mutant, each.coverage) for each in waiting
+            }
+            self._test(session, trials, Watch(self.run, self.survey, today))
+            self._look_again(session, today)
+        records = list(self._records.values())
+        refusals.require_live_mutants(target, records)
+        testing = self.run.tally["testing_seconds"] - testing
+        each = testing / len(trials) if trials else pasts[0].pace.mutant if pasts else 0.0
+        return replace(today, records=records, pace=Pace(max(0.0, time.monotonic() - began - testing), each))
+
+    def _keep(self, today: Snapshot, rules: Sequence[Rule]) -> None:
+        interrupted = self.journal.read()
+        for record in today.records:
+            key, verdict = record.key, record.verdict
+            kept = next(filter(None, (rule.kept(record) for rule in rules)), None)
+            if verdict:
+                if kept != verdict:
+                    self.new.add(key)
+            elif kept or key in interrupted:
+                record = record._replace(verdict=kept or interrupted[key])
+                if not kept:
+                    self._unguarded.add(key)
+            self._records[key] = record
+
+    def _untested(self) -> list[Record]:
+        return [each for each in self._records.values() if not each.verdict and self.scope.holds(each.mutant)]
+
+    def _test(self, session: Session, trials: dict[Key, Trial], watch: Watch) -> None:
+        name = self.survey.target.name
+        say(f"{name}: {len(trials)} of {len(self._records)} mutants to test")
+        keys = {trial.mutant: key for key, trial in trials.items()}
+        with self.journal.writing() as save, progress(name, len(trials)) as advance:
+            for arrived, (mutant, verdict) in enumerate(session.test(list(trials.values())), 1):
+                key = keys[mutant]
+                save(key, verdict)
+                self._records[key] = self._records[key]._replace(verdict=verdict)
+                self.new.add(key)
+                self._unguarded.add(key)
+                self.run.count("tested", verdict.status in TESTED)
+                advance(verdict.status)
+                if arrived < len(trials) and watch.is_due(arrived):
+                    watch.look(list(self._records.values()), self._unguarded, finished=False)
+        refusals.require_answers(self.survey.target, self._untested())
+        watch.look(list(self._records.values()), self._unguarded, finished=True)
+
+    def _look_again(self, session: Session, today: Snapshot) -> None:
+        records = list(self._records.values())
+        with self.journal.writing() as save:
+            for record in second_looks(self.run, self.survey, session, replace(today, records=records), self.gated):
+                assert record.verdict
+                save(record.key, record.verdict)
+                self._records[record.key] = record

@@ -1,0 +1,122 @@
+"""One target's verdicts within a command. Its slices share them, and take turns to add to them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from mutaflow.guards import refusals
+from mutaflow.model.config import Slice, Target
+from mutaflow.model.errors import Untrusted
+from mutaflow.model.mutants import TESTED, Status
+from mutaflow.model.results import Result, SliceResult
+from mutaflow.mutation.measurement import Measurement
+from mutaflow.mutation.results import slice_result
+from mutaflow.mutation.scope import Scope, Spans
+from mutaflow.reuse.anchors import at_todays_positions, spans_of
+from mutaflow.reuse.journal import Journal
+from mutaflow.reuse.ledger import Ledger
+from mutaflow.reuse.prediction import Prediction
+from mutaflow.reuse.slices import assign
+from mutaflow.reuse.snapshot import Key, Record, Snapshot
+from mutaflow.reuse.survey import Survey, survey
+from mutaflow.system.console import red_flag, warn
+from mutaflow.system.run import Run
+
+_SMALL_WORK = 25_000
+"""Characters of source: some hundreds of mutants, which are not worth a start of the engine for themselves."""
+_MOST_TAKEN_ALONG = 100_000
+
+
+@dataclass
+class Verdicts:
+    run: Run
+    survey: Survey
+    ledger: Ledger
+    snapshot: Snapshot | None
+    """Of today's state. Some of its mutants may be untested."""
+    _new: set[Key] = field(default_factory=set)
+    """The mutants whose verdicts this command reached, and did not keep."""
+
+    def scopes(self, slices: Sequence[Slice]) -> Sequence[tuple[Slice, Scope]]:
+        """Those of the slices that are this target's, each with its files."""
+
+        def share_out() -> list[tuple[Slice, Scope]]:
+            own = [each for each in slices if each.target == self.survey.target]
+            files = assign(own, self.survey.layout.sources)
+            for each in own:
+                if each.patterns and not files[each.name]:
+                    warn(f'slice "{each.name}" holds no file: its globs match no source that an earlier slice left')
+            return [(each, Scope(frozenset(files[each.name]))) for each in own]
+
+        return self.run.once(("scopes", self.survey.target.name), share_out)
+
+    def result(self, name: str, scope: Scope, siblings: Sequence[Scope] = (), *, gated: bool = False) -> SliceResult:
+        """Tests what is missing in `scope`, and the small work of `siblings`. `gated` confirms new survivors."""
+        with self.run.lock(("verdicts", self.survey.target.name)):
+            if scope.files and (not self.snapshot or any(not each.verdict for each in self._within(scope))):
+                self._measure(scope, siblings, gated)
+            records = self._within(scope)
+            tests = self.snapshot.tests if self.snapshot else {}
+        self.run.tree.require_unchanged(self.survey.inputs)
+        self.run.count("reused", sum(has_a_reusable_verdict(each) and each.key not in self._new for each in records))
+        return slice_result(name, self.survey, records, tests)
+
+    def _within(self, scope: Scope) -> list[Record]:
+        return [
+            each for file in sorted(scope.files) for each in self._by_file.get(file, ()) if scope.holds(each.mutant)
+        ]
+
+    @cached_property
+    def _by_file(self) -> Mapping[str, Sequence[Record]]:
+        by_file = defaultdict(list)
+        for record in self.snapshot.records if self.snapshot else ():
+            by_file[record.mutant.file].append(record)
+        return by_file
+
+    def _measure(self, scope: Scope, siblings: Sequence[Scope], gated: bool) -> None:
+        pasts = [self.snapshot] if self.snapshot else self.ledger.closest(self.survey.state)
+        scope, expected = self._widened(scope, siblings, pasts)
+        journal = Journal(self.ledger.folder, self.survey.state)
+        measurement = Measurement(self.run, self.survey, scope, journal, gated)
+        try:
+            self.snapshot = measurement.take(pasts, expected)
+        except Untrusted as refusal:
+            red_flag(refusal.what)
+            journal.discard()
+            raise
+        self.ledger.save(self.snapshot)
+        journal.discard()
+        self._new |= measurement.new
+        self.__dict__.pop("_by_file", None)
+
+    def _widened(self, scope: Scope, siblings: Sequence[Scope], pasts: Sequence[Snapshot]) -> tuple[Scope, Spans]:
+        predicted = self._predicted(pasts)
+        expected, room = dict(scope.spans(self.survey, predicted)), _MOST_TAKEN_ALONG
+        for sibling in siblings:
+            spans = sibling.spans(self.survey, predicted)
+            size = sum(span.end - span.start for found in spans.values() for span in found)
+            if size <= min(_SMALL_WORK, room):
+                scope, room = Scope(scope.files | sibling.files), room - size
+                expected.update(spans)
+        return scope, expected
+
+    def _predicted(self, pasts: Sequence[Snapshot]) -> Spans | None:
+        if self.snapshot:
+            return spans_of(self.survey, (each for each in self.snapshot.records if not each.verdict))
+        return Prediction(self.survey, pasts[0]).spans() if pasts else None
+
+
+def has_a_reusable_verdict(mutant: Record | Result) -> bool:
+    """Ignored and CompileError are not counted: they come with the list of mutants."""
+    return bool(mutant.verdict and (mutant.verdict.status in TESTED or mutant.verdict.status is Status.NO_COVERAGE))
+
+
+def verdicts_of(run: Run, target: Target) -> Verdicts:
+    def open_ledger() -> Verdicts:
+        today, ledger = survey(run, target), Ledger(run.state, target.name)
+        refusals.require_sources(target, today.layout.sources, run.tree.files)
+        known = ledger.exact(today.state)
+        return Verdicts(run, today, ledger, known and at_todays_positions(known, today))
+
+    return run.once(("verdicts", target.name), open_ledger)

@@ -1,0 +1,92 @@
+"""From an engine's inventory to a snapshot: today's mutants, with what each verdict will rest on."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from mutaflow.model.mutants import Coverage, Inventory, Listed, Status, Test, Verdict
+from mutaflow.model.text import Position
+from mutaflow.reuse.anchors import anchor_of
+from mutaflow.reuse.identity import Identities
+from mutaflow.reuse.reach import reached_from
+from mutaflow.reuse.snapshot import Pace, Record, Snapshot
+from mutaflow.reuse.survey import Survey
+from mutaflow.system.files import digest
+
+_NO_COVERAGE = Verdict(Status.NO_COVERAGE)
+
+
+def take_snapshot(survey: Survey, inventory: Inventory) -> Snapshot:
+    """Only the mutants that need no test have a verdict in it."""
+    by_file: dict[str, list[Listed]] = defaultdict(list)
+    for listed in inventory.mutants:
+        by_file[listed.mutant.file].append(listed)
+    placed = [pair for file in sorted(by_file) for pair in _records(survey, file, by_file[file])]
+    return Snapshot(
+        state=survey.state,
+        records=[record for _, record in placed],
+        tests=inventory.tests,
+        fingerprints=fingerprints(survey, inventory.tests, ((node, record.coverage) for node, record in placed)),
+        test_tokens=dict(_test_tokens(survey, inventory.tests.values())),
+        texts={file: survey.tree.hash(file) for file in survey.program.files},
+        declarations=declarations(survey),
+        pace=Pace(),
+    )
+
+
+def fingerprints(survey: Survey, tests: Mapping[str, Test], covered: Iterable[tuple[int, Coverage]]) -> dict[str, str]:
+    """For each test, one hash of what it names, what it was seen to run, and what may run for any test.
+
+    Names find the paths that only a mutant takes; coverage finds what reflection and injection reach.
+    """
+    program, reach = survey.program, survey.reach
+    starts = {key: set(program.roots(test)) for key, test in tests.items()}
+    static = set()
+    for node, coverage in set(covered):
+        if coverage.every_test:
+            static.add(node)
+        for key in coverage.tests:
+            starts[key].add(node)
+    ambient = set(program.ambient(tests.values(), survey.layout.sources))
+    if static:
+        # It runs, coverage cannot say for whom, and no test leads to it: so it may matter to any.
+        ambient |= static - reached_from(program.nodes, ambient.union(*starts.values()))
+    shared = digest(" ".join(sorted(reach[node] for node in ambient)))
+    return {
+        key: digest(shared + " ".join(sorted({reach[node] for node in nodes})))[:20] for key, nodes in starts.items()
+    }
+
+
+def declarations(survey: Survey) -> dict[str, dict[str, str]]:
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for node in survey.program.nodes:
+        if node.file:
+            found[node.file][node.name] = node.hash[:12]
+    return dict(found)
+
+
+def _records(survey: Survey, file: str, mutants: Sequence[Listed]) -> Iterator[tuple[int, Record]]:
+    program, text = survey.program, survey.text(file)
+    code = program.files[file]
+    identities = Identities(text, code)
+    for listed in sorted(
+        mutants, key=lambda each: (each.mutant.location, each.mutant.mutator, each.mutant.replacement)
+    ):
+        mutant = listed.mutant
+        span = text.span(mutant.location)
+        node, anchor = program.node_at(file, span), anchor_of(code, span)
+        identity = identities.next(program.nodes[node].name, mutant.mutator, span, anchor, mutant.replacement)
+        copies_layout = survey.engine.COPIES_LAYOUT and anchor.last > anchor.first and len(mutant.replacement) > 2
+        original = text.cut(span) if copies_layout else ""
+        verdict = listed.settled or (None if listed.coverage else _NO_COVERAGE)
+        yield node, Record(mutant, identity, listed.coverage, survey.reach[node], anchor, original, verdict)
+
+
+def _test_tokens(survey: Survey, tests: Iterable[Test]) -> Iterator[tuple[str, int]]:
+    for test in tests:
+        code = survey.program.files.get(test.file or "")
+        if code and test.file and test.line and test.line <= survey.text(test.file).line_count:
+            starts = code.starts
+            token = bisect_left(starts, survey.text(test.file).offset(Position(test.line, 1)))
+            if token < len(starts):
+                yield test.key, token

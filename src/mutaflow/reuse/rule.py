@@ -1,0 +1,71 @@
+"""Which of an earlier snapshot's verdicts still hold. Both snapshots must have the same context."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from mutaflow.model.mutants import Coverage, Status, Trial, Verdict
+from mutaflow.reuse.snapshot import Key, Record, Snapshot, State
+
+
+class Rule:
+    def __init__(self, past: Snapshot, state: State, fingerprints: Mapping[str, str]) -> None:
+        """`state` and `fingerprints` are today's."""
+        self.past = past
+        self.unaffected = frozenset(key for key, value in fingerprints.items() if past.fingerprints.get(key) == value)
+        self._state = state
+        self._tests = frozenset(fingerprints)
+        self._past_tests = frozenset(past.fingerprints)
+        self._compared: dict[tuple[Coverage, Coverage], tuple[bool, bool]] = {}
+
+    def earlier(self, key: Key) -> Record | None:
+        """The same mutant in the past: in the same file, or else in the one file that has gone."""
+        return self._records.get(key) or self._homeless.get(key[1])
+
+    def kept(self, record: Record) -> Verdict | None:
+        """The past's verdict, if a run from scratch would reach it again."""
+        earlier = self.earlier(record.key)
+        if not earlier or not earlier.verdict or earlier.reach != record.reach:
+            return None
+        verdict = earlier.verdict
+        if verdict.status is Status.KILLED and verdict.killed_by:
+            killers = tuple(key for key in verdict.killed_by if key in self.unaffected)
+            if killers != verdict.killed_by:
+                return replace(verdict, killed_by=killers) if killers else None
+            return verdict
+        if verdict.status is Status.NO_COVERAGE:
+            return None if record.coverage else verdict
+        if verdict.status is Status.IGNORED or not earlier.coverage:
+            return None
+        none_new, none_gone = self._compare(earlier.coverage, record.coverage)
+        return verdict if none_new and (none_gone or verdict.status is Status.SURVIVED) else None
+
+    def trial(self, record: Record) -> Trial:
+        """A request to test the mutant, with what the past can say about where to begin and what to spare."""
+        earlier = self.earlier(record.key)
+        if not earlier or not earlier.verdict:
+            return Trial(record.mutant, record.coverage)
+        known = earlier.verdict.status is Status.SURVIVED and earlier.reach == record.reach
+        # Tests share the state that a static mutant touches, so one's outcome may depend on the others.
+        passed = earlier.coverage.tests & self.unaffected if known and not record.coverage.every_test else frozenset()
+        first = tuple(key for key in earlier.verdict.killed_by if key in self._tests)
+        return Trial(record.mutant, record.coverage, first, passed)
+
+    def _compare(self, before: Coverage, now: Coverage) -> tuple[bool, bool]:
+        """Whether no covering test is affected or new, and whether none has gone."""
+        if (before, now) not in self._compared:
+            ran = self._past_tests if before.every_test else before.tests
+            runs = self._tests if now.every_test else now.tests
+            self._compared[before, now] = runs <= self.unaffected and runs <= ran, ran <= runs
+        return self._compared[before, now]
+
+    @cached_property
+    def _records(self) -> Mapping[Key, Record]:
+        return {record.key: record for record in self.past.records}
+
+    @cached_property
+    def _homeless(self) -> Mapping[str, Record]:
+        records = [record for record in self.past.records if record.mutant.file not in self._state.code]
+        counts = Counter(record.identity.id for record in records)
+        return {record.identity.id: record for record in records if counts[record.identity.id] == 1}

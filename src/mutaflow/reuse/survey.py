@@ -1,0 +1,79 @@
+"""A target as it is now: its code as a graph, and a hash of everything else that its verdicts rest on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from importlib.metadata import version
+
+from mutaflow.engines import engine_for
+from mutaflow.engines.protocol import Engine, Layout
+from mutaflow.model.config import Target
+from mutaflow.model.program import Program
+from mutaflow.model.text import Text
+from mutaflow.reuse.named_files import named_files
+from mutaflow.reuse.reach import reach_hashes
+from mutaflow.reuse.snapshot import State
+from mutaflow.system import globs
+from mutaflow.system.files import digest_of
+from mutaflow.system.run import Run
+from mutaflow.system.tree import Tree
+
+_WITHOUT_EFFECT_ON_A_VERDICT = ("name", "mutate", "exclude", "inputs", "slices", "max_silence")
+
+
+@dataclass(frozen=True)
+class Survey:
+    tree: Tree
+    target: Target
+    engine: Engine
+    layout: Layout
+    program: Program
+    _texts: dict[str, Text] = field(default_factory=dict)
+
+    @cached_property
+    def setup(self) -> Mapping[str, str]:
+        """The tools, options and settings: what decides whether a runner can be trusted."""
+        options = {key: value for key, value in asdict(self.target).items() if key not in _WITHOUT_EFFECT_ON_A_VERDICT}
+        return {
+            "the version of mutaflow": version("mutaflow"),
+            **{f"the version of {tool}": number for tool, number in self.layout.tools.items()},
+            **{f"the target's `{key}`": digest_of(value) for key, value in options.items()},
+            **{path: self.tree.hash(path) for path in self.layout.settings},
+        }
+
+    @cached_property
+    def state(self) -> State:
+        return State(
+            context={**self.setup, **{path: self.tree.hash(path) for path in self._data}},
+            code={path: file.hash for path, file in self.program.files.items()},
+            sources=tuple(sorted(self.layout.sources)),
+        )
+
+    @property
+    def inputs(self) -> Sequence[str]:
+        return [*self.layout.code, *self.layout.settings, *self._data]
+
+    @cached_property
+    def reach(self) -> Sequence[str]:
+        return reach_hashes(self.program.nodes)
+
+    def text(self, file: str) -> Text:
+        if file not in self._texts:
+            self._texts[file] = self.engine.read(self.tree.read(file))
+        return self._texts[file]
+
+    @cached_property
+    def _data(self) -> Sequence[str]:
+        strings = {path: file.strings for path, file in self.program.files.items()}
+        seen = {*self.layout.code, *self.layout.settings, *self.layout.data}
+        declared = globs.matching(self.tree.files, self.target.inputs)
+        return sorted({*self.layout.data, *declared, *named_files(strings, self.tree.files, seen)})
+
+
+def survey(run: Run, target: Target) -> Survey:
+    def take() -> Survey:
+        engine = engine_for(target.engine)
+        layout = engine.layout(run, target)
+        return Survey(run.tree, target, engine, layout, engine.program(run, target, layout))
+
+    return run.once(("survey", target.name), take)

@@ -1,0 +1,21 @@
+"""Installs and compiles a target in its workspace."""
+
+from mutaflow.engines import engine_for
+from mutaflow.mutation import stamps
+from mutaflow.stage import Context, Plan
+
+EACH = ("target", None)
+
+
+def plan(context: Context) -> Plan:
+    tools = [stamps.tools_and_options(context.run, target) for target in context.targets]
+    return Plan(
+        stamp={"files": stamps.files(context.run), "tools": tools, "left to mutate": context.leads_to("mutate")}
+    )
+
+
+def run(context: Context) -> None:
+    # An engine builds for itself, and starts only if a mutant needs testing. A build here would be wasted.
+    if not context.leads_to("mutate"):
+        for target in context.targets:
+            engine_for(target.engine).build(context.run, target)

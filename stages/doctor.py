@@ -1,0 +1,42 @@
+"""Checks the toolchain and the engine's settings, and gives a fix for each thing that is wrong."""
+
+from pathlib import PurePosixPath
+
+from mutaflow.engines import engine_for
+from mutaflow.mutation import stamps
+from mutaflow.stage import Context, Plan, UsageError, say, warn
+
+EACH = (None, "target")
+
+
+def plan(context: Context) -> Plan:
+    """An edit to code alone cannot break the toolchain. Asked for by itself, it always looks."""
+    tree = context.run.tree
+    sources = (path for target in context.targets for path in engine_for(target.engine).likely_sources(tree, target))
+    code = tuple({PurePosixPath(path).suffix for path in sources})
+    return Plan(
+        stamp={
+            "files": tree.digest(path for path in tree.files if not path.endswith(code)),
+            "tools": [stamps.tools_and_options(context.run, target) for target in context.targets],
+        },
+        always=_is_alone(context),
+    )
+
+
+def run(context: Context) -> None:
+    fatal = []
+    for target in context.targets:
+        for finding in engine_for(target.engine).doctor(context.run, target):
+            line = f"{target.name}: {finding.what}"
+            if finding.fatal:
+                fatal += [line, f"  fix: {finding.fix}"]
+            elif finding.fix:
+                warn(f"{line}\n  fix: {finding.fix}")
+            else:
+                say(line)
+    if fatal:
+        raise UsageError("the toolchain is not ready", "Apply each fix, and run the command again.", fatal)
+
+
+def _is_alone(context: Context) -> bool:
+    return all(uses == "doctor" for uses, _ in context.planned)

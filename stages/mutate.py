@@ -1,0 +1,47 @@
+"""Gives each mutant of a slice its verdict, from the ledger or from the engine, and writes the slice's report."""
+
+from mutaflow.model.config import Slice
+from mutaflow.mutation import stamps
+from mutaflow.reports import outputs
+from mutaflow.stage import Context, Plan
+from mutaflow.system.files import write_atomically
+from mutaflow.system.run import STATE
+
+EACH = ("slice", "target", None)
+
+
+def plan(context: Context) -> Plan:
+    return Plan(
+        outputs=tuple(path for each in context.own_slices for path in (outputs.slice_path(each.name), _count(each))),
+        stamp={
+            "files": stamps.files(context.run),
+            "tools": [stamps.tools_and_options(context.run, target) for target in context.targets],
+        },
+    )
+
+
+def run(context: Context) -> None:
+    from mutaflow.mutation.verdicts import has_a_reusable_verdict, verdicts_of
+    from mutaflow.reports.standard import write_slice
+
+    # Survivors that `baseline` is about to accept cannot fail a gate.
+    gated = ("baseline", "") not in context.planned
+    for each in context.own_slices:
+        verdicts = verdicts_of(context.run, each.target)
+        scopes = verdicts.scopes(context.slices)
+        siblings = [scope for other, scope in scopes if other != each and context.plans("mutate", other)]
+        [own] = [scope for other, scope in scopes if other == each]
+        result = verdicts.result(each.name, own, siblings, gated=gated)
+        write_slice(context.run, result)
+        write_atomically(context.root / _count(each), str(sum(map(has_a_reusable_verdict, result.results))))
+
+
+def skipped(context: Context) -> None:
+    for each in context.own_slices:
+        outputs.vouch(context.run, each.name)
+        context.run.count("reused", int((context.root / _count(each)).read_text()))
+
+
+def _count(of: Slice) -> str:
+    """Holds how many verdicts the slice's report has, so that skipping it need not read the report."""
+    return f"{STATE}/counts/{of.name}"

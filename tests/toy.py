@@ -1,0 +1,49 @@
+"""Projects for the stand-in engine, run in this process."""
+
+import contextlib
+import io
+import os
+from pathlib import Path
+from unittest import mock
+
+from driving import Ended, Project
+
+from mutaflow import cli
+from mutaflow.engines import ENGINES
+
+SHOP = {
+    "src/price.toy": "def rate():\n    return 7\n\ndef price(n):\n    return n * rate() + (0 if n < 50 else 3)\n",
+    "src/stock.toy": "def left(n):\n    return 10 - n\n\ndef unused():\n    return 4\n",
+    "tests/shop.toy": "def test_price():\n    assert price(2) == 14\n\ndef test_left():\n    assert left(1) == 9\n",
+}
+"""Three mutants die, one survives (50), and two have no coverage."""
+
+
+class Toy(Project):
+    MODULE = "toy_engine"
+
+    @classmethod
+    def create(cls, folder, files=SHOP, **target):
+        project = cls(folder)
+        for path, content in files.items():
+            project.write(path, content)
+        project.declare(shop={"engine": "toy", "project": ".", **target})
+        return project
+
+    def environment(self, env):
+        return {
+            "PYTHONPATH": str(Path(__file__).parent),
+            "MUTAFLOW_CACHE": str(self.root.parent / "cache"),
+            **(env or {}),
+        }
+
+    def finish(self, arguments, env):
+        output = io.StringIO()
+        with (
+            contextlib.chdir(self.root),
+            contextlib.redirect_stdout(output),
+            contextlib.redirect_stderr(output),
+            mock.patch.dict(os.environ, self.environment(env)),
+            mock.patch.dict(ENGINES, toy=self.MODULE),
+        ):
+            return Ended(cli.main(arguments), output.getvalue())

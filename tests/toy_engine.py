@@ -1,0 +1,172 @@
+"""A stand-in engine that really mutates and tests, in milliseconds: each whole number n in `src/*.toy` becomes n + 1.
+
+`python -m toy_engine` is mutaflow with this engine. TOY_FAULT makes it misbehave, as the real ones do.
+"""
+
+import ast
+import os
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from toy_language import Program, span_of
+
+from mutaflow.engines import ENGINES
+from mutaflow.engines.protocol import Effect, Layout
+from mutaflow.model.errors import RunFailed
+from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Test, Verdict
+from mutaflow.model.text import Text
+from mutaflow.system import globs, processes, workspace
+
+TOOL, LANGUAGE, COPIES_LAYOUT = "stryker-js", "python", False
+
+
+def check(tree, target):
+    return []
+
+
+def likely_sources(tree, target):
+    return globs.chosen(globs.matching(tree.files, ["src/**/*.toy"]), target.mutate, target.exclude)
+
+
+def stamp(tree, target):
+    return os.environ.get("TOY_VERSION", "1")
+
+
+def doctor(run, target):
+    return []
+
+
+def layout(run, target):
+    code, settings, data = (tuple(globs.matching(run.tree.files, [glob])) for glob in ("**/*.toy", "*.cfg", "data"))
+    return Layout(tuple(likely_sources(run.tree, target)), code, settings, data, {"toy": stamp(run.tree, target)})
+
+
+def read(data):
+    return Text(data.decode())
+
+
+def program(run, target, layout):
+    return Program({file: run.tree.read(file).decode() for file in layout.code})
+
+
+def guarded(effect):
+    return "false and " + {Effect.NOTHING: "None", Effect.THROW: "{}[None]", Effect.LOOP: "hang()"}[effect] + "; "
+
+
+def build(run, target):
+    workspace.sync(run.tree, target.name)
+
+
+def viewer(run, target):
+    return ""
+
+
+@contextmanager
+def session(run, job):
+    run.count("engine_invocations")
+    overlay = {file: text.value.encode() for file, text in job.carriers.items()}
+    space = workspace.sync(run.tree, f"{job.target.name} {bool(overlay)}", overlay)
+    with ExitStack() as stack:
+        if pids := os.environ.get("TOY_CHILD"):
+            child = stack.enter_context(
+                processes.started([sys.executable, "-S", "-c", "input()"], cwd=space.root, stdin=-1)
+            )
+            with open(pids, "a") as file:
+                file.write(f"{child.pid}\n")
+        yield Session(job, space.root, layout(run, job.target).code)
+
+
+class Hung(BaseException):
+    pass
+
+
+class Session:
+    def __init__(self, job, root, files):
+        self._fault = os.environ.get("TOY_FAULT")
+        self._mutants, self._active, self._hit, tests = [], None, set(), {}
+        self._names = {"switch": self._switch, "hang": self._hang, "read": lambda path: (root / path).read_text()}
+        for file in files:
+            text = Text((root / file).read_bytes().decode())
+            module = ast.parse(text.value)
+            tests |= {f.name: Test(f.name, f.name, file, f.lineno) for f in module.body if f.name.startswith("test_")}
+            if file in job.files:
+                module = ast.fix_missing_locations(self._instrument(module, file, text, bool(job.carriers)))
+            exec(compile(module, file, "exec"), self._names)
+        hits = {}
+        for test in tests:
+            self._hit = hits[test] = set()
+            if failure := self._run(test):
+                raise RunFailed(f"{test} fails before any mutation: {failure}")
+        self._hit = set()
+        listed = [Listed(m, Coverage(frozenset(t for t in tests if m.id in hits[t]))) for m in self._mutants]
+        self.inventory = Inventory(tuple(listed), tests)
+
+    def test(self, trials):
+        for trial in trials[: -1 if self._fault == "stops early" else None]:
+            time.sleep(float(os.environ.get("TOY_SECONDS", "0")))
+            yield trial.mutant, self._faulty(trial) or self._verdict(trial)
+
+    def confirm(self, trials):
+        for trial in trials:
+            passing = self._fault in ("slow at first", "blind at first")
+            yield trial.mutant, (None if passing else self._faulty(trial)) or self._verdict(trial)
+
+    def _faulty(self, trial):
+        verdict = self._verdict(trial)
+        return {
+            "dead switch": Verdict(Status.SURVIVED),
+            "leaks": Verdict(Status.KILLED, (min(trial.coverage.tests),), "EEXIST"),
+            "times out": Verdict(Status.TIMEOUT),
+            "runs no test": Verdict(Status.SURVIVED, tests_run=0),
+            "slow at first": Verdict(Status.TIMEOUT) if verdict.status is Status.SURVIVED else None,
+            "blind at first": Verdict(Status.SURVIVED) if trial.mutant.replacement == "8" else None,
+        }.get(self._fault)
+
+    def _verdict(self, trial):
+        self._active = trial.mutant.id
+        try:
+            for test in sorted(trial.coverage.tests - trial.passed):
+                if failure := self._run(test):
+                    return Verdict(Status.KILLED, (test,), failure)
+        except Hung:
+            return Verdict(Status.TIMEOUT)
+        return Verdict(Status.SURVIVED)
+
+    def _run(self, test):
+        try:
+            self._names.get("set_up", tuple)()
+            self._names[test]()
+        except Exception as error:
+            return repr(error)
+        return ""
+
+    def _switch(self, mutant, original, replacement):
+        self._hit.add(mutant)
+        return replacement if mutant == self._active else original
+
+    def _hang(self):
+        raise Hung
+
+    def _instrument(self, module, file, text, carriers):
+        def switched(node, original, replacement):
+            mutant = Mutant(str(len(self._mutants)), file, text.location(span_of(text, node)), "Toy", str(replacement))
+            self._mutants.append(mutant)
+            return ast.parse(f"switch({mutant.id!r}, {original}, {replacement})", mode="eval").body
+
+        class Instrumenter(ast.NodeTransformer):
+            def visit_Constant(self, node):
+                return switched(node, node.value, node.value + 1) if type(node.value) is int and not carriers else node
+
+            def visit_Name(self, node):
+                return switched(node, False, True) if node.id == "false" else node
+
+        return Instrumenter().visit(module)
+
+
+if __name__ == "__main__":
+    from mutaflow.cli import main
+
+    ENGINES["toy"] = Path(__file__).stem
+    sys.exit(main())

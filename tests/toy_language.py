@@ -1,0 +1,62 @@
+"""A stand-in for syntax/: Python functions in one namespace, as a graph of declarations."""
+
+import ast
+import io
+import tokenize
+
+from mutaflow.model.program import CodeFile, Node, Probe
+from mutaflow.model.text import Position, Span, Text
+from mutaflow.system.files import digest
+
+_LAYOUT = {tokenize.COMMENT, tokenize.NL, tokenize.NEWLINE, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER}
+
+
+def span_of(text, node):
+    start, end = Position(node.lineno, node.col_offset + 1), Position(node.end_lineno, node.end_col_offset + 1)
+    return Span(text.offset(start), text.offset(end))
+
+
+class Program:
+    def __init__(self, sources):
+        self.files = {}
+        self._functions = []
+        for file, source in sources.items():
+            text, module = Text(source), ast.parse(source)
+            tokens = [
+                each for each in tokenize.generate_tokens(io.StringIO(source).readline) if each.type not in _LAYOUT
+            ]
+            starts = [text.offset(Position(each.start[0], each.start[1] + 1)) for each in tokens]
+            ends = [start + len(each.string) for start, each in zip(starts, tokens, strict=True)]
+            strings = frozenset(ast.literal_eval(each.string) for each in tokens if each.type == tokenize.STRING)
+            self.files[file] = CodeFile(digest(" ".join(each.string for each in tokens)), starts, ends, strings)
+            self._functions += [(file, text, function) for function in module.body]
+        self._index = {function.name: number for number, (_, _, function) in enumerate(self._functions)}
+        self.nodes = [
+            Node(file, function.name, digest(ast.dump(function)), self._uses(function))
+            for file, _, function in self._functions
+        ]
+
+    def _uses(self, function):
+        names = {each.id for each in ast.walk(function) if isinstance(each, ast.Name)}
+        return tuple(self._index[name] for name in names if name in self._index)
+
+    def node_at(self, file, span):
+        return max(n for n, node in enumerate(self.nodes) if node.file == file and self.spans(n)[0].start <= span.start)
+
+    def spans(self, node):
+        _, text, function = self._functions[node]
+        return [span_of(text, function)]
+
+    def roots(self, test):
+        return [self._index[test.name]] if test.name in self._index else []
+
+    def ambient(self, tests, sources):
+        return [self._index["set_up"]] if "set_up" in self._index else []
+
+    def probes(self, file):
+        return [
+            Probe(number, span_of(text, function), Span(start, start), "", "")
+            for number, (holder, text, function) in enumerate(self._functions)
+            if holder == file
+            for start in [span_of(text, function.body[0]).start]
+        ]
