@@ -1,0 +1,1 @@
+"""StrykerJS behind the engine protocol."""

@@ -1,0 +1,62 @@
+"""Built copies of the sources, and a tripwire that shows whether a test loads one."""
+
+import json
+import posixpath
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from mutaflow.engines.js.packages import Package, Packages, inside
+from mutaflow.system.tree import Tree
+from mutaflow.system.workspace import Workspace
+
+_MAYBE_BUILT = ("build", "out", "lib", "cjs", "esm", "es", "compiled", ".output")
+_RUNNABLE = (".js", ".mjs", ".cjs")
+
+
+def built_copies(tree: Tree, packages: Packages, sources: Collection[str]) -> list[str]:
+    """The scripts in the output folders of each package that has a file to mutate."""
+    found = []
+    for package in packages.all:
+        if own := set(tree.under(package.folder)).intersection(sources):
+            for name in ("dist", *_MAYBE_BUILT):
+                scripts = [path for path in tree.under(inside(package.folder, name)) if path.endswith(_RUNNABLE)]
+                if scripts and own.isdisjoint(scripts) and _is_output(tree, package, name, scripts, own):
+                    found += scripts
+    return found
+
+
+def with_tripwire(tree: Tree, copies: Iterable[str], space: Workspace) -> dict[str, bytes]:
+    """A line at the end of each, which a `buildCommand` overwrites when it builds the copy from mutated sources."""
+    record = json.dumps(str(_record(space)))
+    append = "globalThis.process?.getBuiltinModule?.('fs').appendFileSync"
+    return {
+        path: tree.read(path) + f"\n;{append}({record}, {json.dumps(json.dumps(path))} + '\\n');\n".encode()
+        for path in copies
+    }
+
+
+def tripped(space: Workspace) -> list[str]:
+    record = _record(space)
+    return sorted(set(map(json.loads, record.read_bytes().splitlines()))) if record.exists() else []
+
+
+def _record(space: Workspace) -> Path:
+    return space.temp / "loaded-copies"
+
+
+def _is_output(tree: Tree, package: Package, name: str, scripts: list[str], sources: Iterable[str]) -> bool:
+    """`lib` and `build` may hold what people wrote: it takes a likeness to the sources, and a sign of a build."""
+    if name == "dist":
+        return True
+    stems = {_stem(path) for path in sources}
+    twins = [path for path in scripts if _stem(path) in stems or path in package.entries]
+    tellers = [path for each in (".gitignore", "tsconfig.json") if (path := inside(package.folder, each)) in tree.files]
+    builds = [text for key, text in package.scripts.items() if "build" in key or "compile" in key]
+    words = " ".join([*builds, *(tree.read(path).decode(errors="replace") for path in tellers)])
+    named = any(each.strip("\"',./*") == name for each in words.replace('"lib":', "").replace("=", " ").split())
+    hashes = {tree.hash(path) for path in sources}
+    return any(named or f"{path}.map" in tree.files or tree.hash(path) in hashes for path in twins)
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0]

@@ -1,0 +1,131 @@
+"""Starts StrykerJS, follows it up to its plan, and holds the dry run against the guards."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from mutaflow.engines.js import copies, guards
+from mutaflow.engines.js.config import FRAMEWORKS, config_of
+from mutaflow.engines.js.events import Plan, parse_plan
+from mutaflow.engines.js.installed import installed_for
+from mutaflow.engines.js.invocation import Ended, Invocation, Launch, invoked
+from mutaflow.engines.js.launch import launch_for
+from mutaflow.engines.js.layout import layout_of
+from mutaflow.engines.js.node import major, node_env, version_of
+from mutaflow.engines.js.options import Mode
+from mutaflow.engines.js.sources import project_files
+from mutaflow.engines.protocol import Job
+from mutaflow.model.errors import MutaflowError
+from mutaflow.system import processes
+from mutaflow.system.console import red_flag, warn
+from mutaflow.system.files import digest, digest_of, write_atomically
+from mutaflow.system.run import Run
+
+_SPAWNERS = (b"child_process", b"execa", b"worker_threads")
+
+
+@dataclass(frozen=True)
+class DryRun:
+    launch: Launch
+    invocation: Invocation
+    plan: Plan
+
+
+@contextmanager
+def dry_run(run: Run, job: Job, name: str, mode: Mode) -> Iterator[DryRun]:
+    launch = launch_for(run, job, name, mode)
+    run.count("engine_invocations")
+    try:
+        with invoked(launch) as invocation:
+            plan = parse_plan(invocation.until_plan(), launch.space.relative, _separator(run, job))
+            yield DryRun(launch, invocation, plan)
+            if _has_teardown(run, job):
+                invocation.finish()
+    except Ended as ended:
+        raise _flagged(_diagnosis(run, job, name, mode, launch, ended)) from None
+
+
+def checked_dry_run(run: Run, job: Job, name: str, running: ExitStack) -> DryRun:
+    """The tests run twice, unless these very tests are known to pass twice and the runner isolates them."""
+    target, layout, runner = job.target, layout_of(run, job.target), config_of(run, job.target).runner
+    others = sorted({*layout.code, *layout.settings, *layout.data}.difference(layout.sources))
+    memory = run.tree.home / "js-repeatable" / digest(target.name)
+    state = digest_of([run.tree.digest(others), dict(layout.tools)])
+    known = memory.exists() and memory.read_text() == state
+    dry = running.enter_context(dry_run(run, job, name, Mode(repeat=runner == "mocha" or not known)))
+    if refusal := _refusal(run, job, dry):
+        raise _flagged(refusal)
+    if not known:
+        _warn(run, job, dry.plan)
+        if runner in FRAMEWORKS:
+            write_atomically(memory, state)
+    return dry
+
+
+def _refusal(run: Run, job: Job, dry: DryRun) -> MutaflowError | None:
+    whole = not job.carriers and set(layout_of(run, job.target).sources) <= set(job.files)
+    files = sorted(dry.plan.files.intersection(run.tree.files)) if whole else []
+    spawning = [path for path in files if any(word in run.tree.read(path) for word in _SPAWNERS)]
+    return (
+        guards.built_copy(copies.tripped(dry.launch.space))
+        or guards.no_tests(dry.plan)
+        or guards.state_left_behind(dry.plan)
+        or guards.out_of_process(dry.plan, spawning)
+    )
+
+
+def _warn(run: Run, job: Job, plan: Plan) -> None:
+    name = job.target.name
+    if plan.unrelated_failures:
+        warn(f"{name}: a test that imports no mutated file fails, and is left out: {plan.unrelated_failures[0]}")
+        return
+    own = set(project_files(run.tree, job.target).values()).intersection(layout_of(run, job.target).code)
+    if missing := guards.files_not_run(plan, sorted(own)):
+        warn(
+            f"{name}: the test runner's configuration leaves out {len(missing)} test file(s): {', '.join(missing[:5])}"
+        )
+
+
+def _diagnosis(run: Run, job: Job, name: str, mode: Mode, launch: Launch, ended: Ended) -> MutaflowError:
+    """Tests that fail are run again on the code as it is, to tell whose fault it is."""
+    output = ended.output + (_vitest_errors(run, job, launch) if guards.NOT_LOADED in ended.output else "")
+    failure = guards.failure(ended.code, output.replace(f"{launch.space.root}/", ""), str(launch.log))
+    if mode.bare or not guards.tests_failed(output):
+        return failure
+    bare = launch_for(run, Job(job.target, ()), name, Mode(bare=True))
+    run.count("engine_invocations")
+    try:
+        with invoked(bare) as invocation:
+            passed = "unrelated" not in invocation.until_plan()
+    except Ended:
+        passed = False
+    return guards.only_when_instrumented(failure) if passed else failure
+
+
+def _vitest_errors(run: Run, job: Job, launch: Launch) -> str:
+    """Vitest's own words, which Stryker 9.6.1 drops, as one more entry of Stryker's log."""
+    vitest = installed_for(run, job.target).find("vitest")
+    if vitest is None:
+        return ""
+    chosen = config_of(run, job.target).placed(launch.space.top).table("vitest")
+    flags = [f"--{flag}={chosen[key]}" for key, flag in (("configFile", "config"), ("dir", "dir")) if key in chosen]
+    argv = ["node", str(vitest / "vitest.mjs"), "run", "--reporter=dot", "--coverage.enabled=false", *flags]
+    env = node_env() | launch.space.env
+    finished = processes.run(argv, cwd=launch.cwd, log=launch.log, env=env, max_silence=launch.max_silence)
+    return f"00:00:00 (0) ERROR Vitest {finished.output}"
+
+
+def _flagged(error: MutaflowError) -> MutaflowError:
+    red_flag(error.what)
+    return error
+
+
+def _separator(run: Run, job: Job) -> str:
+    vitest = config_of(run, job.target).runner == "vitest" and installed_for(run, job.target).find("vitest")
+    return " > " if vitest and major(version_of(vitest)) >= 5 else " "
+
+
+def _has_teardown(run: Run, job: Job) -> bool:
+    """Vitest undoes a global set-up only when it closes."""
+    configs = (path for path in layout_of(run, job.target).settings if "vite" in path)
+    return any(b"globalSetup" in run.tree.read(path) for path in configs)

@@ -1,0 +1,89 @@
+"""The engine protocol, for StrykerJS. What starts a process is imported when it is first needed."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+from mutaflow.engines.js import checks, workspaces
+from mutaflow.engines.js.config import guessed_config
+from mutaflow.engines.js.installed import installed_for, stamp_of
+from mutaflow.engines.js.layout import layout_of
+from mutaflow.engines.js.node import resolve
+from mutaflow.engines.js.packages import packages_of
+from mutaflow.engines.js.sources import sources_of
+from mutaflow.engines.protocol import Finding, Job, Layout, Session
+from mutaflow.model.config import Problem, Target
+from mutaflow.model.errors import UsageError
+from mutaflow.model.program import Program
+from mutaflow.model.text import Text
+from mutaflow.system.run import Run
+from mutaflow.system.tree import Tree
+
+TOOL = "stryker-js"
+LANGUAGE = "typescript"
+
+
+def check(tree: Tree, target: Target) -> Sequence[Problem]:
+    return checks.problems(tree, target)
+
+
+def likely_sources(tree: Tree, target: Target) -> Sequence[str]:
+    return list(sources_of(tree, target, guessed_config(tree, target)))
+
+
+def stamp(tree: Tree, target: Target) -> str:
+    return stamp_of(tree, packages_of(tree, target))
+
+
+def doctor(run: Run, target: Target) -> Sequence[Finding]:
+    from mutaflow.engines.js.doctor import findings
+
+    return findings(run, target)
+
+
+def layout(run: Run, target: Target) -> Layout:
+    return layout_of(run, target)
+
+
+def read(data: bytes) -> Text:
+    from mutaflow.syntax import javascript
+
+    return javascript.read(data)
+
+
+def program(run: Run, target: Target, layout: Layout) -> Program:
+    from mutaflow.syntax import javascript
+
+    installed = installed_for(run, target)
+    packages = installed.packages
+    return javascript.program(
+        run,
+        layout.code,
+        packages={name: each.folder for name, each in packages.local.items()},
+        external=packages.external,
+        babel_from=lambda: installed.core.parents[2],
+    )
+
+
+def guarded(throws: bool) -> str:
+    """Compilers and linters take `if (false)` for dead code."""
+    body = 'throw new Error("mutaflow canary");' if throws else "void 0;"
+    return f"if ([false][0]) {{ {body} }}"
+
+
+def build(run: Run, target: Target) -> None:
+    """A `buildCommand` is Stryker's to run, on the mutated sources."""
+    with workspaces.reserved(run, target) as name:
+        workspaces.prepared(run, target, name)
+
+
+def session(run: Run, job: Job) -> AbstractContextManager[Session]:
+    from mutaflow.engines.js import session
+
+    return session.session(run, job)
+
+
+def viewer(run: Run, target: Target) -> str:
+    elements = resolve("mutation-testing-elements", installed_for(run, target).core)
+    if elements is None:
+        raise UsageError("StrykerJS is installed without its HTML viewer", "Install your packages again.")
+    return (elements / "dist" / "mutation-test-elements.js").read_text(encoding="utf-8")

@@ -1,0 +1,53 @@
+"""Makes a workspace ready for one invocation, and says how to start it."""
+
+from mutaflow.engines.js import copies, workspaces
+from mutaflow.engines.js.config import FRAMEWORKS, PLUGIN_FOLDER, Config, config_of
+from mutaflow.engines.js.guards import NOT_LOADED
+from mutaflow.engines.js.installed import installed_for
+from mutaflow.engines.js.invocation import Launch
+from mutaflow.engines.js.links import plugin_entry
+from mutaflow.engines.js.options import Mode, official_plugins, options_for, other_plugins, uses_related
+from mutaflow.engines.js.sources import left_out, mutate_option, sources_of
+from mutaflow.engines.protocol import Job
+from mutaflow.system.run import Run
+from mutaflow.system.workspace import Workspace, workspace
+
+_VM_MODULES = "--experimental-vm-modules"
+
+
+def launch_for(run: Run, job: Job, name: str, mode: Mode) -> Launch:
+    tree, target = run.tree, job.target
+    installed = installed_for(run, target)
+    config = config_of(run, target).placed(workspace(tree, name).top)
+    sources = sources_of(tree, target, config)
+    space = _synced(run, job, name, config, list(sources))
+    options = options_for(config, mode, carriers=bool(job.carriers))
+    chosen = {} if mode.bare else {path: () if job.carriers else sources.get(path, ()) for path in job.files}
+    options["mutate"] = mutate_option(space.root.as_posix(), chosen, tree.files.keys() - chosen.keys())
+    options["concurrency"] = run.workers
+    # Our own watch for silence ends a run that hangs.
+    options["dryRunTimeoutMinutes"] = max(2 * config.number("dryRunTimeoutMinutes", 5), target.max_silence / 60)
+    if config.runner == "jest" and _VM_MODULES in installed.packages.project.scripts.get("test", ""):
+        options.setdefault("testRunnerNodeArgs", [_VM_MODULES])
+    entries = [plugin_entry(run, installed, space, each) for each in official_plugins(config, options["checkers"])]
+    order: dict[str, object] = {"repeat": mode.repeat, "everyTest": mode.every_test, "notLoaded": NOT_LOADED}
+    if config.runner in FRAMEWORKS and (entry := entries.pop(0)):
+        order["runner"] = {"name": config.runner, "url": entry.as_uri(), "related": uses_related(config)}
+    options["plugins"] = [*(str(entry) for entry in entries if entry), *other_plugins(config)]
+    options["appendPlugins"] = [str(PLUGIN_FOLDER / "plugin.mjs")]
+    cwd = workspaces.project_folder(space, target)
+    return Launch(installed.core, space, cwd, options, order, run.log(target.name), target.max_silence)
+
+
+def _synced(run: Run, job: Job, name: str, config: Config, sources: list[str]) -> Workspace:
+    tree, target = run.tree, job.target
+    built = copies.built_copies(tree, installed_for(run, target).packages, sources)
+    overlay = copies.with_tripwire(tree, built, workspace(tree, name))
+    for path, text in job.carriers.items():
+        # A comment that disables mutants would disable the carriers too. Its length must stay.
+        overlay[path] = text.value.replace("Stryker disable", "Stryker-disable").encode("utf-8", "replace")
+    space = workspaces.prepared(run, target, name, overlay)
+    # Stryker works in place here, so what it would not copy into a sandbox has to go.
+    for path in left_out(tree, target, config):
+        (space.root / path).unlink()
+    return space

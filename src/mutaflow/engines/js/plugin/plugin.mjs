@@ -1,0 +1,129 @@
+// Three StrykerJS plug-ins, all named "mutaflow". They talk to invocation.py through the files of one folder.
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import module from "node:module";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const TURNED_AWAY = "not chosen by mutaflow";
+const file = (name) => join(process.env.MUTAFLOW_INVOCATION, name);
+const read = (name) => JSON.parse(readFileSync(file(name), "utf8"));
+const order = read("order.json");
+
+function tell(event, fields) {
+  appendFileSync(file("events.jsonl"), JSON.stringify({ event, ...fields }) + "\n");
+}
+
+// Node saves its compile cache at exit, and these processes are killed.
+const saveCompileCache = () => module.flushCompileCache?.();
+
+async function awaited(name) {
+  while (!existsSync(file(name))) await sleep(20);
+  return read(name);
+}
+
+/** Tells the tests, the plan and each verdict. */
+class Reporter {
+  onDryRunCompleted({ result }) {
+    tell("tests", { tests: result.tests });
+  }
+
+  onMutationTestingPlanReady({ mutantPlans }) {
+    const mutants = mutantPlans.map(({ mutant, runOptions }) => ({ ...mutant, filtered: !!runOptions?.testFilter }));
+    saveCompileCache();
+    tell("plan", { mutants });
+  }
+
+  onMutantTested({ id, status, statusReason, killedBy, testsCompleted }) {
+    if (statusReason !== TURNED_AWAY) tell("verdict", { id, status, statusReason, killedBy, testsCompleted });
+  }
+}
+
+/** Waits for the choice, and turns the other mutants away. */
+class Checker {
+  async init() {
+    saveCompileCache();
+  }
+
+  async group(mutants) {
+    const chosen = new Set((await awaited("choice.json")).ids);
+    const ids = mutants.map(({ id }) => id);
+    return [ids.filter((id) => chosen.has(id)), ids.filter((id) => !chosen.has(id))];
+  }
+
+  async check(mutants) {
+    const { ids, hold } = read("choice.json");
+    const chosen = mutants.length > 0 && ids.includes(mutants[0].id);
+    // When checking ends, Stryker starts one more test runner for each checker, even at a concurrency of 1.
+    if (!chosen && hold) await awaited("release.json");
+    const result = chosen ? { status: "passed" } : { status: "compileError", reason: TURNED_AWAY };
+    return Object.fromEntries(mutants.map(({ id }) => [id, result]));
+  }
+}
+
+const failures = (result) => result.tests?.filter(({ status }) => status === 1) ?? [];
+
+/** Stryker's own runner for the test framework, asked for more in the dry run. */
+class Runner {
+  static inject = ["$injector"];
+
+  constructor(injector) {
+    this.injector = injector;
+  }
+
+  async init() {
+    const { strykerPlugins } = await import(order.runner.url);
+    const { factory } = strykerPlugins.find(({ kind }) => kind === "TestRunner");
+    this.stock = this.injector.injectFunction(factory);
+    await this.stock.init?.();
+  }
+
+  capabilities() {
+    return this.stock.capabilities();
+  }
+
+  async dispose() {
+    await this.stock?.dispose?.();
+  }
+
+  async dryRun(options) {
+    let asked = { ...options, files: undefined };
+    let result = await this.#run("dryRun", asked);
+    if (order.runner.related && failures(result).length) {
+      tell("unrelated", { tests: failures(result) });
+      result = await this.#run("dryRun", (asked = options));
+    }
+    if (result.status !== "complete" || failures(result).length) return result;
+    // Jest and Mocha go on counting into the same object.
+    result = structuredClone(result);
+    if (order.repeat) tell("repeat", { first: result.mutantCoverage, ...(await this.#run("dryRun", asked)) });
+    // Where no instrumented code ran, Stryker would call every mutant Survived.
+    if (options.coverageAnalysis !== "off") result.mutantCoverage ??= { static: {}, perTest: {} };
+    // A static mutant gets every test, in a fresh environment.
+    for (const id of order.everyTest) if (result.mutantCoverage) result.mutantCoverage.static[id] ??= 1;
+    saveCompileCache();
+    return result;
+  }
+
+  mutantRun(options) {
+    return this.#run("mutantRun", options);
+  }
+
+  /** Stryker 9.6.1 overlooks a test file that fails to load, but Vitest sets the exit code. */
+  async #run(method, options) {
+    process.exitCode = undefined;
+    const result = await this.stock[method](options);
+    const passed = result.status === "survived" || (result.status === "complete" && !failures(result).length);
+    const overlooked = order.runner.name === "vitest" && passed && process.exitCode;
+    return overlooked ? { status: "error", errorMessage: order.notLoaded } : result;
+  }
+}
+
+// Only the main process validates options; a checker process need not load the test framework.
+export const strykerValidationSchema =
+  order.runner && !process.send ? (await import(order.runner.url)).strykerValidationSchema : undefined;
+
+export const strykerPlugins = [
+  { kind: "Reporter", name: "mutaflow", injectableClass: Reporter },
+  { kind: "Checker", name: "mutaflow", injectableClass: Checker },
+  { kind: "TestRunner", name: "mutaflow", injectableClass: Runner },
+];

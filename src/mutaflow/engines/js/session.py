@@ -1,0 +1,117 @@
+"""One look at a target: an invocation that waits for our choice, and more of them only where they are needed."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from mutaflow.engines.js import guards, workspaces
+from mutaflow.engines.js.config import config_of
+from mutaflow.engines.js.dry_run import DryRun, checked_dry_run, dry_run
+from mutaflow.engines.js.events import parse_verdict
+from mutaflow.engines.js.invocation import Ended
+from mutaflow.engines.js.memos import hidden_by_memos
+from mutaflow.engines.js.options import Mode
+from mutaflow.engines.protocol import Job
+from mutaflow.model.errors import RunFailed
+from mutaflow.model.mutants import LIVING, Inventory, Listed, Mutant, Status, Trial, Verdict
+from mutaflow.system.run import Run
+
+Verdicts = Iterator[tuple[Mutant, Verdict]]
+
+
+@contextmanager
+def session(run: Run, job: Job) -> Iterator["StrykerSession"]:
+    with workspaces.reserved(run, job.target) as name, ExitStack() as running:
+        yield StrykerSession(run, job, name, running)
+
+
+class StrykerSession:
+    def __init__(self, run: Run, job: Job, name: str, running: ExitStack) -> None:
+        self._run, self._job, self._name, self._running = run, job, name, running
+        self._config = config_of(run, job.target)
+        self._checked = bool(self._config.words("checkers")) and not job.carriers
+        first = checked_dry_run(run, job, name, running)
+        self._waiting: DryRun | None = first
+        self._planned = {each.mutant.id: each for each in first.plan.mutants}
+        hidden = hidden_by_memos(run, job, first.plan)
+        listed = [
+            replace(each, coverage=replace(each.coverage, every_test=True)) if each.mutant.id in hidden else each
+            for each in first.plan.mutants
+            if not job.carriers or _is_carrier(job, each.mutant)
+        ]
+        self.inventory = Inventory(tuple(self._type_checked(listed)), first.plan.tests)
+
+    def test(self, trials: Sequence[Trial]) -> Verdicts:
+        return self._decide(trials, Mode())
+
+    def confirm(self, trials: Sequence[Trial]) -> Verdicts:
+        for mutant, verdict in self._decide(trials, Mode(patient=True)):
+            yield mutant, replace(verdict, confirmed=True)
+
+    def _type_checked(self, listed: list[Listed]) -> list[Listed]:
+        """No trial will ask for an uncovered mutant, but the user's checker may call it a CompileError."""
+        uncovered = [each.mutant for each in listed if self._checked and not each.coverage and not each.settled]
+        failed = {at: it for at, it in self._round(uncovered, Mode()) if it.status is Status.COMPILE_ERROR}
+        return [replace(each, settled=failed.get(each.mutant, each.settled)) for each in listed]
+
+    def _decide(self, trials: Sequence[Trial], mode: Mode) -> Verdicts:
+        """As Stryker plans it first; then with every test, where the plan cannot be relied on."""
+        wider = {
+            each.mutant
+            for each in trials
+            if each.coverage.every_test and not self._planned[each.mutant.id].coverage.every_test
+        }
+        # Mocha keeps modules loaded, so a memo that one mutant fills would decide the verdicts of the next.
+        again = [each.mutant for each in trials if each.mutant in wider and self._config.runner == "mocha"]
+        apart = set(again)
+        for mutant, verdict in self._round([each.mutant for each in trials if each.mutant not in apart], mode):
+            doubted = mutant in wider and verdict.status in LIVING
+            if doubted or guards.lacks_tests(verdict, self._planned[mutant.id].coverage):
+                again.append(mutant)
+            else:
+                yield mutant, verdict
+        for mutant, verdict in self._round(again, replace(mode, every_test=tuple(each.id for each in again))):
+            start = mutant.location.start
+            if refusal := guards.untested_survivor(verdict, f"{mutant.file}:{start.line}:{start.column}"):
+                raise refusal
+            yield mutant, verdict
+
+    def _round(self, mutants: Sequence[Mutant], mode: Mode) -> Verdicts:
+        if not mutants:
+            return
+        dry = self._take(mode)
+        chosen = {each.id: each for each in mutants}
+        if not set(mutants) <= {each.mutant for each in dry.plan.mutants}:
+            raise RunFailed(
+                "StrykerJS listed other mutants of the same files the second time", "Run the command again."
+            )
+        ready = max(1, self._run.workers // 2)
+        hold = not self._checked and (self._run.workers == 1 or len(chosen) <= ready)
+        runners = min(len(chosen), self._run.workers)
+        last = time.monotonic()
+        try:
+            for event in dry.invocation.verdicts(chosen, hold=hold):
+                seconds, last = time.monotonic() - last, time.monotonic()
+                self._run.count("testing_seconds", seconds)
+                yield chosen[event["id"]], parse_verdict(event, dry.plan, seconds * runners, dry.launch.space.root)
+        except Ended as ended:
+            raise guards.failure(ended.code, ended.output, str(dry.launch.log)) from None
+        self._running.close()
+
+    def _take(self, mode: Mode) -> DryRun:
+        """The invocation that is waiting, if it will do; else a new one."""
+        waiting, self._waiting = self._waiting, None
+        if waiting and mode == Mode():
+            return waiting
+        self._running.close()
+        return self._running.enter_context(dry_run(self._run, self._job, self._name, mode))
+
+
+def _is_carrier(job: Job, mutant: Mutant) -> bool:
+    if mutant.mutator != "BooleanLiteral" or mutant.file not in job.carriers:
+        return False
+    if job.expected is None:
+        return True
+    span = job.carriers[mutant.file].span(mutant.location)
+    return any(each.start <= span.start and span.end <= each.end for each in job.expected.get(mutant.file, ()))
