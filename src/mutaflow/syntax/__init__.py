@@ -1,0 +1,1 @@
+"""Each language's own parser -> one generic tree -> an outline for each file -> a graph of declarations."""

@@ -1,0 +1,35 @@
+"""What a C# outline records of a declaration. A reference is `name`, `Owner.name`, or `.name` on any value."""
+
+from enum import StrEnum, auto
+
+
+class Fact(StrEnum):
+    TYPE = auto()
+    """The simple name of a type or an alias, then its name in a test's: `Namespace.Outer.Inner`."""
+    BASES = auto()
+    MEMBER = auto()
+    """A member's simple names."""
+    ON_VALUES = auto()
+    """Reached by `.name` on any value: an instance method outside the shell, or an extension."""
+    SHELL = auto()
+    """May run, or be read, without being named. Whoever mentions its type uses it."""
+    PUBLIC = auto()
+    """May implement an interface from outside."""
+    DISPATCHED = auto()
+    """An interface's method."""
+    STATE = auto()
+    """A static field, property or event. The value is `mutable` if a call on it may change it."""
+    TEST = auto()
+    """A test method, with the strings in its attributes: one may be its display name."""
+    ATTRIBUTED = auto()
+    """A method with an attribute that we do not know, which may make it a test."""
+    AMBIENT = auto()
+    GLOBAL = auto()
+    """Applies to every file."""
+    STATIC_USINGS = auto()
+    MENTIONS = auto()
+    ASSIGNS = auto()
+    CALLS_ON = auto()
+    REFLECTS_NAMES = auto()
+    REFLECTS_TYPES = auto()
+    REFLECTS_ALL = auto()

@@ -1,0 +1,112 @@
+"""Names a type's member, and tells by which ways it can be reached."""
+
+from mutaflow.syntax.csharp import vocabulary
+from mutaflow.syntax.csharp.facts import Fact
+from mutaflow.syntax.csharp.names import attributes, identifier, last_name, spelt, strings
+from mutaflow.syntax.outline import Draft
+from mutaflow.syntax.tree import ABSENT, Syntax
+
+_FIELDS = ("FieldDeclaration", "EventFieldDeclaration")
+_DATA = (*_FIELDS, "PropertyDeclaration", "EventDeclaration")
+_PARAMETER_LISTS = ("ParameterList", "BracketedParameterList")
+_PASSING = ("ref", "out", "in")
+
+
+def member(node: Syntax, owner: Draft, receiver: Syntax = ABSENT) -> Draft:
+    """`receiver` is that of the extension block that holds it."""
+    variables = node.first("VariableDeclaration").all("VariableDeclarator")
+    names = [identifier(each) for each in variables or [node]]
+    block = f"extension{_parameters(receiver)}." if receiver else ""
+    draft = Draft(f"{owner.name}.{block}{_signature(node, ','.join(names))}", [node], owner, salt=[block])
+    marks = set(attributes(node)) - vocabulary.INERT_ATTRIBUTES
+    if marks & vocabulary.AMBIENT_ATTRIBUTES:
+        draft.note(Fact.AMBIENT)
+    if receiver:
+        _extension(draft, names[0])
+    elif node.kind == "MethodDeclaration":
+        _method(draft, node, names[0], marks)
+    elif node.kind in _DATA:
+        _data(draft, node, names, marks)
+    else:
+        draft.note(Fact.SHELL)
+    if Fact.SHELL in draft.facts and node.kind in _DATA:
+        owner.salt += names  # initialisers run, and serialisers write, in this order
+    return draft
+
+
+def _extension(draft: Draft, name: str) -> None:
+    if name:
+        draft.note(Fact.MEMBER, name, f"get_{name}", f"set_{name}")
+        draft.note(Fact.ON_VALUES)
+    else:  # an operator or indexer, on a type that does not know of it
+        draft.note(Fact.GLOBAL)
+
+
+def _method(draft: Draft, node: Syntax, name: str, marks: set[str]) -> None:
+    draft.note(Fact.MEMBER, name)
+    if any(mark.endswith(vocabulary.TEST_ATTRIBUTES) for mark in marks):
+        groups = node.all("AttributeList")
+        arguments = (each for group in groups for each in group.walk() if each.kind == "AttributeArgument")
+        titled = (each for each in arguments if each.first("NameEquals") or _is_test_attribute(each.parent.parent))
+        draft.note(Fact.TEST, *(text for each in titled for text in strings(each.children[-1])))
+        return
+    static = node.has("static")
+    by_pattern = name in vocabulary.UNNAMED or name.startswith(vocabulary.UNNAMED_PREFIXES)
+    unnamed = name == "Main" if static else by_pattern or node.has("override")
+    if marks:
+        draft.note(Fact.ATTRIBUTED)
+    if marks or unnamed or node.first("ExplicitInterfaceSpecifier") or node.has("partial"):
+        draft.note(Fact.SHELL)
+    if node.parent.kind == "InterfaceDeclaration":
+        draft.note(Fact.DISPATCHED)
+    if node.has("public"):
+        draft.note(Fact.PUBLIC)
+    if node.first("ParameterList").first("Parameter").has("this") or not (static or unnamed):
+        draft.note(Fact.ON_VALUES)
+
+
+def _is_test_attribute(attribute: Syntax) -> bool:
+    return last_name(attribute.children[0]).endswith(("TestMethod", "TestMethodAttribute"))
+
+
+def _data(draft: Draft, node: Syntax, names: list[str], marks: set[str]) -> None:
+    draft.note(Fact.MEMBER, *names)
+    if node.has("const"):
+        return
+    variable = node.first("VariableDeclaration")
+    initialised = any(each.first("EqualsValueClause") for each in (node, *variable.children))
+    if marks or initialised or not node.has("static") or node.first("ExplicitInterfaceSpecifier"):
+        draft.note(Fact.SHELL)
+    if node.has("static"):
+        declared = next(each for each in (variable or node).children if each.kind != "AttributeList")
+        name = last_name(declared)
+        fixed = name in vocabulary.IMMUTABLE or name.startswith(("Immutable", "Frozen", "IReadOnly"))
+        draft.note(Fact.STATE, *([] if fixed or declared.kind == "PredefinedType" else ["mutable"]))
+        if node.has("public"):
+            draft.note(Fact.PUBLIC)
+
+
+def _signature(node: Syntax, name: str) -> str:
+    if node.kind == "ConstructorDeclaration":
+        name = ".cctor" if node.has("static") else ".ctor"
+    elif node.kind == "DestructorDeclaration":
+        name = "Finalize"
+    elif node.kind == "IndexerDeclaration":
+        name = "this"
+    elif node.kind.endswith("OperatorDeclaration"):
+        words = [token.value for token in node.tokens if token.value != ";"]
+        name = " ".join(words[words.index("operator") :])
+        if node.kind == "ConversionOperatorDeclaration":
+            name += " " + spelt(node.children[node.children.index(node.first("ParameterList")) - 1])
+    arity = len(node.first("TypeParameterList").children)
+    generic = f"`{arity}" if arity else ""
+    return spelt(node.first("ExplicitInterfaceSpecifier")) + name + generic + _parameters(node.first(*_PARAMETER_LISTS))
+
+
+def _parameters(parameters: Syntax) -> str:
+    def one(parameter: Syntax) -> str:
+        passing = [token.value for token in parameter.tokens if token.value in _PASSING]
+        types = [spelt(each) for each in parameter.children if each.kind not in ("AttributeList", "EqualsValueClause")]
+        return " ".join([*passing, *types])
+
+    return f"({', '.join(map(one, parameters.children))})" if parameters else ""

@@ -1,0 +1,34 @@
+"""Reading names off C# syntax."""
+
+from mutaflow.syntax.tree import Syntax
+
+SIMPLE_NAMES = ("IdentifierName", "GenericName")
+DOTTED = ("SimpleMemberAccessExpression", "PointerMemberAccessExpression", "QualifiedName", "AliasQualifiedName")
+_STRING_TOKENS = ("StringLiteralToken", "RawStringLiteralToken", "InterpolatedStringTextToken")
+
+
+def identifier(node: Syntax) -> str:
+    """The name that a node declares, or is."""
+    return next((token.value for token in node.tokens if token.kind == "IdentifierToken"), "")
+
+
+def last_name(node: Syntax) -> str:
+    """`C` of `A.B.C<D>`; empty for what is not a name."""
+    node = node.children[-1] if node.kind in DOTTED else node
+    return identifier(node) if node.kind in SIMPLE_NAMES else ""
+
+
+def spelt(node: Syntax) -> str:
+    """A name or a type without its layout."""
+    tokens = sorted((token for each in node.walk() for token in each.tokens), key=lambda token: token.start)
+    return "".join(token.value for token in tokens)
+
+
+def attributes(node: Syntax) -> list[str]:
+    found = (each for group in node.all("AttributeList") for each in group.all("Attribute"))
+    return [last_name(each.children[0]).removesuffix("Attribute") for each in found]
+
+
+def strings(node: Syntax) -> list[str]:
+    """The values of its own string tokens."""
+    return [token.value for token in node.tokens if token.kind.endswith(_STRING_TOKENS)]

@@ -1,0 +1,45 @@
+"""Runs Roslyn, through a small program that is built once for each set of installed SDKs."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from mutaflow.model.errors import UsageError
+from mutaflow.syntax import tree
+from mutaflow.system import processes
+from mutaflow.system.files import built_once, digest
+
+_PROJECT = Path(__file__).with_name("roslyn")
+_SOURCES = ("Parser.csproj", "Parser.cs")
+_QUIET = {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1", "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1"}
+_SHIELDS = {
+    "NuGet.config": "<configuration><packageSources><clear/></packageSources></configuration>",
+    "Directory.Build.props": "<Project/>",
+    "Directory.Build.targets": "<Project/>",
+    "Directory.Packages.props": "<Project/>",
+    "global.json": "{}",
+}
+"""The cache folder may lie inside a repository, whose settings must not reach this build."""
+
+
+def dump(sources: Sequence[tree.Source], env: processes.Env | None = None) -> list[str]:
+    env = {**(env or {}), **_QUIET}
+    sdks = processes.capture(["dotnet", "--list-sdks"], cwd=_PROJECT, env=env).output
+    version = digest(sdks + "".join((_PROJECT / name).read_text("utf-8") for name in _SOURCES))[:12]
+    folder = built_once(f"roslyn-{version}", lambda empty: _build(empty, env))
+    return tree.dump(["dotnet", folder / "out" / "Parser.dll"], sources, folder, env)
+
+
+def _build(folder: Path, env: processes.Env) -> None:
+    for name in _SOURCES:
+        shutil.copyfile(_PROJECT / name, folder / name)
+    for name, content in _SHIELDS.items():
+        (folder / name).write_text(content, "utf-8")
+    argv = ["dotnet", "build", "-c", "Release", "-o", "out", "--disable-build-servers", "-noAutoResponse"]
+    finished = processes.capture(argv, cwd=folder, env=env)
+    if finished.code:
+        raise UsageError(
+            f"the C# parser did not build in {folder}",
+            "Install a .NET SDK of version 8 or later.",
+            (finished.output + finished.errors).splitlines()[-12:],
+        )

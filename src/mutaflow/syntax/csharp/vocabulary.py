@@ -1,0 +1,75 @@
+"""Names that mean something to the C# compiler, the base library, test frameworks or Stryker.NET."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+QUERY = _words("Select SelectMany Where Join GroupJoin GroupBy Cast OrderBy OrderByDescending ThenBy ThenByDescending")
+UNNAMED = QUERY | _words("""
+    ToString Equals GetHashCode CompareTo Compare Clone Dispose DisposeAsync InitializeAsync PrintMembers TryFormat
+    GetEnumerator GetAsyncEnumerator MoveNext MoveNextAsync Reset Deconstruct Add Slice GetPinnableReference
+    GetAwaiter GetResult OnCompleted UnsafeOnCompleted AppendLiteral AppendFormatted GetObjectData
+    Invoke InvokeAsync Configure ConfigureServices
+""")
+"""Instance methods that the compiler or a library calls by pattern."""
+UNNAMED_PREFIXES = ("ShouldSerialize",)
+PLAIN_BASES = _words("""
+    object Object IEquatable IComparable IComparer IEqualityComparer ICloneable IDisposable IAsyncDisposable
+    IEnumerable IEnumerator IAsyncEnumerable IAsyncEnumerator IReadOnlyCollection IReadOnlyList IFormattable
+    ISerializable Exception Attribute EventArgs IClassFixture ICollectionFixture IAsyncLifetime
+""")
+"""Types from outside that call nothing but overrides, properties and the methods above."""
+BY_CONVENTION = ("Controller", "Startup")
+"""A framework calls any public method of a type whose name ends so."""
+
+_PATTERNS = {
+    "ForEachStatement ForEachVariableStatement SpreadElement": "GetEnumerator GetAsyncEnumerator",
+    "CollectionInitializerExpression CollectionExpression": "Add",
+    "TupleExpression ParenthesizedVariableDesignation PositionalPatternClause": "Deconstruct",
+    "AwaitExpression": "GetAwaiter",
+    "FixedStatement": "GetPinnableReference",
+    "QueryExpression": " ".join(sorted(QUERY)),
+}
+CALLED_BY_SYNTAX = {kind: names.split() for kinds, names in _PATTERNS.items() for kind in kinds.split()}
+"""Extension methods that a construct may call without naming them."""
+
+_SWAPS = """
+    First,FirstOrDefault,Last,LastOrDefault,Single,SingleOrDefault All,Any Skip,Take SkipWhile,TakeWhile
+    SkipLast,TakeLast Min,Max,Sum,Count,Average MinBy,MaxBy OrderBy,OrderByDescending Order,OrderDescending
+    ThenBy,ThenByDescending Reverse,AsEnumerable Union,Intersect,Concat,Except UnionBy,IntersectBy Append,Prepend
+    StartsWith,EndsWith TrimStart,TrimEnd ToUpper,ToLower ToUpperInvariant,ToLowerInvariant PadLeft,PadRight
+    IndexOf,LastIndexOf
+"""
+SWAPPED = {name: group.split(",") for group in _SWAPS.split() for name in group.split(",")}
+"""Stryker.NET 5.1 swaps these by name, so a mutant may call a method that the source never names."""
+
+TEST_ATTRIBUTES = ("Fact", "Theory", "Test", "TestCase", "TestCaseSource", "TestMethod")
+"""Endings, so that `SkippableFact` and `DataTestMethod` count."""
+AMBIENT_ATTRIBUTES = _words("""
+    ModuleInitializer SetUpFixture AssemblyInitialize AssemblyCleanup GlobalTestInitialize GlobalTestCleanup
+    Before After BeforeEvery AfterEvery InterceptsLocation
+""")
+INERT_ATTRIBUTES = _words("""
+    Obsolete MethodImpl Pure SuppressMessage UnconditionalSuppressMessage ExcludeFromCodeCoverage Conditional
+    DebuggerStepThrough DebuggerHidden DebuggerNonUserCode EditorBrowsable DoesNotReturn MemberNotNull
+    MemberNotNullWhen NotNull MaybeNull NotNullIfNotNull SkipLocalsInit CLSCompliant StackTraceHidden GeneratedRegex
+""")
+
+LISTING = _words("""
+    GetTypes GetExportedTypes DefinedTypes ExportedTypes GetNestedTypes GetAssemblies GetMethods GetMembers GetFields
+    GetProperties GetEvents FindMembers DeclaredMethods DeclaredMembers DeclaredFields DeclaredProperties
+    GetRuntimeMethods GetRuntimeFields GetRuntimeProperties
+    AddControllers AddControllersWithViews AddMvc AddRazorPages MapControllers WebApplicationFactory
+""")
+LOOKING_UP = _words("GetType GetMethod GetMember GetField GetProperty GetEvent GetNestedType InvokeMember")
+ASSEMBLY_DATA = _words("GetManifestResourceStream GetManifestResourceNames Location GetName FullName")
+"""What may be asked of an assembly without reaching its code."""
+
+IMMUTABLE = _words("Regex String DateTime DateTimeOffset TimeSpan Guid Uri Type Encoding BigInteger")
+READING = QUERY | _words("""
+    ToString Equals GetHashCode CompareTo Compare Contains ContainsKey ContainsValue TryGetValue GetValueOrDefault
+    IndexOf Any All Count First FirstOrDefault Last LastOrDefault Single SingleOrDefault ElementAt Min Max Sum
+    ToArray ToList ToDictionary Skip Take Concat Zip Distinct SequenceEqual Should GetEnumerator
+""")
+"""Methods that leave their receiver as it was."""

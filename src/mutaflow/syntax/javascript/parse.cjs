@@ -1,0 +1,105 @@
+// Reads "extension<TAB>base64 text" lines, and answers each with its tree as a line of JSON (see syntax/tree.py).
+const { createRequire } = require('node:module');
+const { join } = require('node:path');
+const { createInterface } = require('node:readline');
+const { pathToFileURL } = require('node:url');
+
+const OPTIONS = {
+  sourceType: 'unambiguous',
+  allowAwaitOutsideFunction: true,
+  allowImportExportEverywhere: true,
+  allowReturnOutsideFunction: true,
+  allowUndeclaredExports: true,
+  attachComment: false,
+  createParenthesizedExpressions: true,
+  tokens: true,
+};
+const DECORATORS = [['decorators-legacy'], ['decorators', 'decoratorAutoAccessors']];
+
+// Stryker's own Babel. Under pnpm, only the package before it in this chain can see each one.
+function findBabel(folder) {
+  let from = createRequire(join(folder, 'package.json'));
+  for (const name of ['@stryker-mutator/core', '@stryker-mutator/instrumenter']) {
+    try {
+      from = createRequire(from.resolve(`${name}/package.json`));
+    } catch (error) {
+      if (error.code !== 'MODULE_NOT_FOUND') throw error;
+    }
+  }
+  return import(pathToFileURL(from.resolve('@babel/parser')));
+}
+
+function languages(extension) {
+  const typescript = ['typescript', { dts: extension.startsWith('.d.') }];
+  if (extension === '.tsx') return [[typescript, 'jsx']];
+  return extension.endsWith('ts') ? [[typescript]] : [['jsx'], ['jsx', 'flow']];
+}
+
+function parse(babel, text, extension) {
+  const errors = [];
+  for (const language of languages(extension)) {
+    for (const decorators of DECORATORS) {
+      try {
+        return babel.parse(text, { ...OPTIONS, plugins: [...language, ...decorators] });
+      } catch (error) {
+        errors.push(error);
+      }
+    }
+  }
+  throw errors[0];
+}
+
+function childrenOf(node) {
+  return Object.entries(node)
+    .flatMap(([role, value]) => [value].flat().map((child) => ({ role, child })))
+    .filter(({ role, child }) => typeof child?.type === 'string' && role !== 'interpreter')
+    .sort((a, b) => a.child.start - b.child.start);
+}
+
+function valueOf(node) {
+  const candidates = [node.name, node.value?.cooked, node.value, node.operator, node.kind, node.flags];
+  return candidates.find((each) => typeof each === 'string') ?? '';
+}
+
+// Babel lists tokens apart from the tree: each goes to the innermost node that holds it.
+function rowsOf(file, text) {
+  const tokens = file.tokens.filter((token) => typeof token.type !== 'string' && token.end > token.start);
+  const rows = [];
+  let next = 0;
+  function add(node, role, start = node.start, end = node.end) {
+    const row = [node.type, role, start, end, valueOf(node), 0];
+    rows.push(row);
+    const addTokensBefore = (offset) => {
+      for (; next < tokens.length && tokens[next].start < offset; next++, row[5]++) {
+        const token = tokens[next];
+        rows.push(['Token', '', token.start, token.end, text.slice(token.start, token.end), -1]);
+      }
+    };
+    for (const { role, child } of childrenOf(node)) {
+      addTokensBefore(child.start);
+      add(child, role);
+      row[5]++;
+    }
+    addTokensBefore(end);
+  }
+  add(file.program, '', 0, text.length);
+  return rows;
+}
+
+function answer(babel, line) {
+  const [extension, encoded] = line.split('\t');
+  const text = Buffer.from(encoded, 'base64').toString();
+  try {
+    const file = parse(babel, text, extension);
+    const trivia = [file.program.interpreter ?? [], file.comments].flat();
+    return { rows: rowsOf(file, text), trivia: trivia.map((each) => [each.type, each.start, each.end]), error: [] };
+  } catch (error) {
+    return { rows: [], trivia: [], error: [error.pos ?? 0, error.message.replace(/ \(\d+:\d+\)$/, '')] };
+  }
+}
+
+findBabel(process.argv[2]).then(async (babel) => {
+  for await (const line of createInterface({ input: process.stdin })) {
+    process.stdout.write(`${JSON.stringify(answer(babel, line))}\n`);
+  }
+});

@@ -1,0 +1,93 @@
+"""Finds a JavaScript test's code from its titles. Its line is no help: it is out of date after any edit above it."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from mutaflow.model.mutants import Test
+from mutaflow.syntax.graph import Graph, closure
+from mutaflow.syntax.javascript.facts import Fact
+from mutaflow.syntax.javascript.modules import Modules
+
+_Pieces = list[str]
+"""A title's known pieces, with no white space. Anything may stand between two of them."""
+
+
+class _Titles(NamedTuple):
+    spelt_out: dict[str, list[int]]
+    computed: list[tuple[_Pieces, int]]
+    suites: list[tuple[_Pieces, int]]
+
+
+class Roots:
+    def __init__(self, graph: Graph, modules: Modules) -> None:
+        self._graph, self._modules = graph, modules
+        self._titles = cache(self._read_titles)
+
+    def roots(self, test: Test) -> Sequence[int]:
+        """With every suite that it may lie in: a function called there may have declared it."""
+        if test.file not in self._graph.of_file:
+            return [self._graph.everything]
+        nodes, titles, name = self._graph.of_file[test.file], self._titles(test.file), _squeezed(test.name)
+        found = [*titles.spelt_out.get(name, ()), *(node for pieces, node in titles.computed if _fits(name, pieces))]
+        return [nodes[0], *found, *(node for pieces, node in titles.suites if _fits(name, pieces))] if found else nodes
+
+    def _read_titles(self, file: str) -> _Titles:
+        titles, full = _Titles(defaultdict(list), [], []), dict[int, _Pieces]()
+        for node in self._graph.of_file[file]:
+            _, parent, _, declaration = self._graph.placed[node]
+            *before, last = full.get(parent, [""])
+            first, *after = map(_squeezed, declaration.get(Fact.TEST) or declaration.get(Fact.SUITE) or [""])
+            pieces = full[node] = [*before, last + first, *after]
+            if Fact.SUITE in declaration.facts:
+                titles.suites.append(([*pieces, ""], node))
+            elif Fact.TEST in declaration.facts and len(pieces) > 1:
+                titles.computed.append((pieces, node))
+            elif Fact.TEST in declaration.facts:
+                titles.spelt_out[pieces[0]].append(node)
+        return titles
+
+    def ambient(self, tests: Iterable[Test], sources: Iterable[str]) -> Sequence[int]:
+        graph = self._graph
+        test_files = self._modules.test_files | {test.file for test in tests if test.file in graph.of_file}
+        seen = {*closure(test_files, self._imported), *sources}
+        found: list[int] = []
+        for file, nodes in graph.of_file.items():
+            if file not in seen or "__mocks__" in file.split("/"):
+                found += (node for node in nodes if node == nodes[0] or graph.placed[node].declaration.extent)
+                found += (node for node in nodes if self._is_a_local_export(node))
+            elif file not in test_files and self._sets_up(file):
+                found.append(nodes[0])
+        return found
+
+    def _is_a_local_export(self, node: int) -> bool:
+        declaration = self._graph.placed[node].declaration
+        return not declaration.extent and Fact.EXPORTS in declaration.facts and Fact.TAKES not in declaration.facts
+
+    def _sets_up(self, file: str) -> bool:
+        """A runner may load it for every test, though some also import it."""
+        return Fact.SETS_UP in self._modules.head(file).facts or "setup" in posixpath.basename(file).lower()
+
+    def _imported(self, file: str) -> Iterator[str]:
+        for declaration in self._graph.outlines[file].declarations:
+            takes = declaration.get(Fact.TAKES)[:1]
+            for specifier in (*takes, *declaration.get(Fact.LOADS), *declaration.get(Fact.REQUIRES)):
+                yield from self._modules.resolve(file, specifier).files
+
+
+def _squeezed(title: str) -> str:
+    return "".join(title.split())
+
+
+def _fits(name: str, pieces: _Pieces) -> bool:
+    first, *middle, last = pieces
+    if not name.startswith(first):
+        return False
+    offset = len(first)
+    for piece in middle:
+        if (offset := name.find(piece, offset)) < 0:
+            return False
+        offset += len(piece)
+    return name.endswith(last, offset)

@@ -1,0 +1,88 @@
+"""Which of the program's files an import's specifier may mean."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from mutaflow.syntax.javascript import vocabulary
+
+SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+_ENDINGS = (*SCRIPTS, ".d.ts", ".vue", ".svelte")
+_COMPILED_FROM = {
+    ".js": (".ts", ".tsx", ".jsx", ".d.ts"),
+    ".jsx": (".tsx",),
+    ".mjs": (".mts", ".d.mts"),
+    ".cjs": (".cts", ".d.cts"),
+}
+_DATA = (".json", ".css", ".scss", ".less", ".svg", ".png", ".jpg", ".yaml", ".yml", ".txt", ".md", ".wasm", ".node")
+
+
+class Origin(NamedTuple):
+    """With neither field, it is a package from outside, or data."""
+
+    files: tuple[str, ...] = ()
+    somewhere_in: str | None = None
+    """The specifier is an alias or a workspace package: it may mean any file whose path starts so."""
+
+
+@dataclass(frozen=True)
+class Resolver:
+    code: Collection[str]
+    every_file: Collection[str]
+    packages: Mapping[str, str]
+    external: Collection[str]
+
+    def resolve(self, importer: str, specifier: str) -> Origin:
+        path = specifier.partition("?")[0]
+        if path.split("/")[0] in (".", ".."):
+            return self._relative(posixpath.normpath(posixpath.join(posixpath.dirname(importer), path)))
+        package = package_of(path)
+        if package in self.packages:
+            folder = posixpath.normpath(self.packages[package])
+            return Origin(somewhere_in="" if set(folder.split("/")) <= {".", ".."} else f"{folder}/")
+        if package in self.external or package in vocabulary.RUNNERS or path.startswith("node:"):
+            return Origin()
+        return Origin() if package in vocabulary.NODE_MODULES or path.endswith(_DATA) else Origin(somewhere_in="")
+
+    def _relative(self, path: str) -> Origin:
+        """Every candidate that exists: tools differ on which comes first."""
+        stem, extension = posixpath.splitext(path)
+        inside = "" if path == "." else f"{path}/"
+        candidates = [
+            path,
+            *(stem + each for each in _COMPILED_FROM.get(extension, ())),
+            *(path + each for each in _ENDINGS),
+            *(f"{inside}index{each}" for each in _ENDINGS),
+        ]
+        files = tuple(each for each in candidates if each in self.code)
+        if not files and not path.endswith(SCRIPTS) and (path in self.every_file or f"{path}.json" in self.every_file):
+            return Origin()
+        if not files or f"{inside}package.json" in self.every_file:
+            return Origin(files, somewhere_in="")
+        return Origin(files)
+
+    def named(self, string: str) -> list[str]:
+        """The files that a string may be the path of, as in `fork("./worker.js")`."""
+        tail = "/" + "/".join(part for part in string.split("/") if part not in ("", ".", ".."))
+        stem = posixpath.splitext(tail)[0]
+        files = self._by_stem.get(posixpath.basename(stem), ())
+        return [file for file in files if posixpath.splitext(f"/{file}")[0].endswith(stem)]
+
+    @cached_property
+    def _by_stem(self) -> Mapping[str, list[str]]:
+        found = defaultdict(list)
+        for file in self.code:
+            found[posixpath.splitext(posixpath.basename(file))[0]].append(file)
+        return found
+
+
+def package_of(specifier: str) -> str:
+    return "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
+
+
+def is_quiet(specifier: str) -> bool:
+    """Whether loading this module from outside is sure to change nothing."""
+    return specifier.startswith("node:") or specifier in vocabulary.NODE_MODULES or specifier in vocabulary.RUNNERS

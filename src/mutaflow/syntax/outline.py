@@ -1,0 +1,112 @@
+"""What one file declares and mentions. It depends on the file's text alone, so it can be cached."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from mutaflow.model.text import Span, Text
+from mutaflow.syntax.hashing import Hasher
+from mutaflow.syntax.tree import Parsed, Syntax
+from mutaflow.system.files import digest
+
+FILE = "<file>"
+_LONGEST_PATH = 260
+
+
+class Declaration(NamedTuple):
+    name: str
+    hash: str
+    parent: int
+    """An index into the file's declarations. The first is the file's own, and its own parent."""
+    extent: Sequence[int]
+    """Start and end, with what is nested in it. Empty if it has no text of its own, like an imported name."""
+    spans: Sequence[Sequence[int]]
+    facts: Mapping[str, Sequence[str]]
+    """What the language's linker needs. A fact with no values is a flag."""
+
+    def get(self, fact: StrEnum) -> Sequence[str]:
+        return self.facts.get(fact, ())
+
+
+class Body(NamedTuple):
+    """A function's body. A probe replaces `start` to `end`, and keeps the text from `kept` on between its halves."""
+
+    declaration: int
+    extent: Sequence[int]
+    start: int
+    kept: int
+    end: int
+    before: str = ""
+    middle: str = ""
+    after: str = ""
+
+
+class Outline(NamedTuple):
+    hash: str
+    bounds: str
+    """Each token's distance from the last, then its length. As text, it costs nothing until it is needed."""
+    strings: Sequence[str]
+    error: str
+    declarations: Sequence[Declaration]
+    bodies: Sequence[Body]
+    opaque: bool = False
+    """Nothing is known of what it declares or uses."""
+
+
+@dataclass(eq=False)
+class Draft:
+    """A declaration while its file is being read."""
+
+    name: str
+    parts: Sequence[Syntax]
+    parent: Draft | None
+    salt: list[str] = field(default_factory=list)
+    """What counts towards its hash besides its tokens."""
+    facts: dict[str, list[str]] = field(default_factory=dict)
+    own: list[Syntax] = field(default_factory=list)
+    """The nodes of `parts` that belong to no nested declaration."""
+
+    def note(self, fact: StrEnum, *values: str) -> None:
+        self.facts.setdefault(fact, []).extend(values)
+
+
+def share_out(drafts: Sequence[Draft], unowned: Iterable[Syntax] = ()) -> None:
+    """Gives each node to the innermost declaration that holds it."""
+    taken = {*unowned, *(part for draft in drafts for part in draft.parts)}
+    for draft in drafts:
+        draft.own = [node for part in draft.parts for node in part.walk(taken)]
+
+
+def finish(
+    parsed: Parsed, hasher: Hasher, drafts: Sequence[Draft], strings: Iterable[str], bodies: Sequence[Body]
+) -> Outline:
+    indexes = {draft: index for index, draft in enumerate(drafts)}
+    seen: Counter[str] = Counter()
+    declarations = []
+    for draft in drafts:
+        seen[draft.name] += 1
+        name = draft.name if seen[draft.name] == 1 else f"{draft.name}#{seen[draft.name]}"
+        hashed, spans = hasher.of(draft.own, draft.salt if draft.parent else [*draft.salt, hasher.trailing])
+        extent = (draft.parts[0].start, draft.parts[-1].end) if draft.parts else ()
+        declarations.append(Declaration(name, hashed, indexes[draft.parent or draft], extent, spans, draft.facts))
+    whole, _ = hasher.of(list(parsed.root.walk()), [hasher.trailing])
+    paths = sorted({each for each in strings if 0 < len(each) <= _LONGEST_PATH and "\n" not in each})
+    return Outline(whole, _bounds(token.span for token in parsed.tokens), paths, "", declarations, bodies)
+
+
+def opaque(text: Text, error: str = "") -> Outline:
+    """One declaration for a file that is not parsed. Its words stand in for tokens."""
+    units = re.sub("[\U00010000-\U0010ffff]", "__", text.value)
+    words = _bounds(Span(*word.span()) for word in re.finditer(r"\w+|\S", units))
+    whole, hashed = (0, len(text)), digest(text.value)
+    return Outline(hashed, words, (), error, [Declaration(FILE, hashed, 0, whole, [whole], {})], (), opaque=True)
+
+
+def _bounds(tokens: Iterable[Span]) -> str:
+    offsets = [0, *(offset for token in tokens for offset in token)]
+    return " ".join([str(offsets[index] - offsets[index - 1]) for index in range(1, len(offsets))])

@@ -1,0 +1,128 @@
+"""The one tree that both parsers' output becomes. Walks are flat, so no depth of nesting overflows the stack."""
+
+from __future__ import annotations
+
+import json
+from base64 import b64encode
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from mutaflow.model.errors import RunFailed
+from mutaflow.model.text import Span, Text
+from mutaflow.system import processes
+
+_TOKEN = -1
+
+
+class Syntax:
+    """A node or a token. `role` is its field in the parent, where the parser names one; `value` is unescaped."""
+
+    __slots__ = ("children", "end", "kind", "parent", "role", "start", "tokens", "value")
+
+    def __init__(self, kind: str, role: str = "", start: int = 0, end: int = 0, value: str = "") -> None:
+        self.kind, self.role, self.start, self.end, self.value = kind, role, start, end, value
+        self.parent = self
+        self.children: list[Syntax] = []
+        self.tokens: list[Syntax] = []
+
+    def __bool__(self) -> bool:
+        return self is not ABSENT
+
+    def __getitem__(self, role: str) -> Syntax:
+        return next((child for child in self.children if child.role == role), ABSENT)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    def each(self, role: str) -> list[Syntax]:
+        return [child for child in self.children if child.role == role]
+
+    def all(self, *kinds: str) -> list[Syntax]:
+        return [child for child in self.children if child.kind in kinds]
+
+    def first(self, *kinds: str) -> Syntax:
+        return next((child for child in self.children if child.kind in kinds), ABSENT)
+
+    def has(self, *words: str) -> bool:
+        """Whether one of its own tokens is one of these."""
+        return any(token.value in words for token in self.tokens)
+
+    def ancestors(self) -> Iterator[Syntax]:
+        node = self
+        while node := node.parent:
+            yield node
+
+    def walk(self, without: Collection[Syntax] = ()) -> Iterator[Syntax]:
+        """Itself and all below it, in the order of the text, but for the subtrees `without`."""
+        waiting = [self]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting += [child for child in reversed(node.children) if child not in without]
+
+
+ABSENT = Syntax("")
+"""Stands for a missing child, so that a path through the tree needs one test, at its end."""
+
+
+class Trivia(NamedTuple):
+    """A comment, a preprocessor directive, or inactive code."""
+
+    kind: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Parsed:
+    text: Text
+    root: Syntax
+    tokens: Sequence[Syntax]
+    trivia: Sequence[Trivia]
+    error: str
+
+
+class Source(NamedTuple):
+    text: Text
+    dialect: str
+    """All besides the text that decides how it parses: preprocessor symbols, or a file's extension."""
+
+
+def dump(argv: processes.Argv, sources: Sequence[Source], cwd: Path, env: processes.Env | None = None) -> list[str]:
+    """Runs a parser once. It reads a line for each source, and answers with a line of JSON."""
+    feed = b"".join(b"%s\t%s\n" % (each.dialect.encode(), b64encode(each.text.value.encode())) for each in sources)
+    finished = processes.capture(argv, cwd=cwd, env=env, feed=feed)
+    lines = [line for line in finished.output.split("\n") if line.startswith('{"rows"')]
+    if finished.code or len(lines) != len(sources):
+        raise RunFailed(
+            f"the parser, run by {argv[0]}, ended with code {finished.code}",
+            "Run `mutaflow doctor` to check the toolchain.",
+            finished.errors.splitlines()[:12],
+        )
+    return lines
+
+
+def parsed(text: Text, line: str) -> Parsed:
+    """Rows are in preorder: kind, role, start, end, value, and the number of children, or -1 for a token."""
+    answer = json.loads(line)
+    top, tokens = Syntax("Top"), []
+    owed = [top]
+    for kind, role, start, end, value, count in answer["rows"]:
+        node = Syntax(kind, role, start, end, value)
+        node.parent = owed.pop()
+        if count != _TOKEN:
+            node.parent.children.append(node)
+            owed += [node] * count
+        elif end > start:
+            node.parent.tokens.append(node)
+            tokens.append(node)
+    root = top.children[0] if top.children else top
+    root.parent = ABSENT
+    error = ""
+    if answer["error"]:
+        offset, message = answer["error"]
+        error = "{}:{}: {}".format(*text.position(offset), message)
+    return Parsed(text, root, tokens, [Trivia(*each) for each in answer["trivia"]], error)
