@@ -81,7 +81,7 @@ def _targets(tree: Tree, slices: list[OldSlice], settings: Settings) -> list[Tar
     ]
     whole = translation.targets_for(tree, replace(base, project="", mutate=()), settings.sln)
     return [
-        replace(target, mutate=tuple(pattern for patterns in target.slices.values() for pattern in patterns))
+        old_slices.sliced_only(tree, target)
         for target in old_slices.share_out(tree, whole, slices, lambda _: None)
         if target.slices
     ]

@@ -72,7 +72,7 @@ def share_out(tree: Tree, targets: Sequence[Target], slices: Sequence[OldSlice],
     return [part for parts in shared for part in parts]
 
 
-def sources(tree: Tree, target: Target) -> list[str]:
+def _sources(tree: Tree, target: Target) -> list[str]:
     code = [path for path in tree.under(folder_of(target.project)) if path.endswith(".cs")]
     return globs.chosen(code, target.mutate, target.exclude)
 
@@ -84,23 +84,31 @@ def _sliced(tree: Tree, target: Target, slices: Sequence[OldSlice], note: Note) 
             continue
         name, own = free_name(each.name, ()), stryker_config.applied(tree, target, each.config, note)
         patterns = own.mutate or ("**/*.cs",)
-        left = set(sources(tree, rest)).difference(*(_held(tree, rest, taken) for taken in rest.slices.values()))
+        left = set(_sources(tree, rest)).difference(*(_held(tree, rest, taken) for taken in rest.slices.values()))
         if not (files := left.intersection(_held(tree, target, patterns))):
             continue
-        exact = _exactly(tree, target, patterns, files)
         if (own.stryker, own.tests) == (target.stryker, target.tests):
-            rest = replace(rest, slices={**rest.slices, name: exact})
+            rest = replace(rest, slices={**rest.slices, name: patterns})
         else:
+            exact = _exactly(tree, target, patterns, files)
             apart.append(replace(own, name=f"{target.name}-{name}", mutate=exact, slices={name: exact}))
             rest = replace(rest, exclude=(*rest.exclude, *exact))
-    return [rest, *apart] if not apart or sources(tree, rest) else apart
+    return [rest, *apart] if not apart or _sources(tree, rest) else apart
+
+
+def sliced_only(tree: Tree, target: Target) -> Target:
+    """The target without the files that are in none of its slices."""
+    patterns = tuple(pattern for each in target.slices.values() for pattern in each)
+    files = {file for each in target.slices.values() for file in _held(tree, target, each)}
+    has_negation = any(pattern.startswith("!") for pattern in patterns)
+    return replace(target, mutate=tuple(sorted(files)) if has_negation else patterns)
 
 
 def _held(tree: Tree, target: Target, patterns: Sequence[str]) -> list[str]:
-    return sources(tree, replace(target, mutate=tuple(patterns), exclude=()))
+    return _sources(tree, replace(target, mutate=tuple(patterns), exclude=()))
 
 
 def _exactly(tree: Tree, target: Target, patterns: tuple[str, ...], files: set[str]) -> tuple[str, ...]:
-    """Globs for just these files, with no `!`, so that lists of them can be joined or excluded. Else their paths."""
+    """Globs for just these files, with no `!`, so that another target can exclude them. Else their paths."""
     wanted = tuple(pattern for pattern in patterns if not pattern.startswith("!"))
     return wanted if wanted and set(_held(tree, target, wanted)) == files else tuple(sorted(files))

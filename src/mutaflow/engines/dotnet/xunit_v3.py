@@ -52,7 +52,8 @@ class Hit:
         return "bearing" if self.is_bearing else "neutral"
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.construct} ({self.compile_ability}, {self.coverage_impact}): {self.snippet}"
+        kind = f"{self.construct} ({self.compile_ability}, {self.coverage_impact})"
+        return f"{self.file}:{self.line}: {kind}: {self.snippet}"
 
 
 def detect(root: Path, files: Sequence[str], env: Env | None = None) -> list[Hit]:
