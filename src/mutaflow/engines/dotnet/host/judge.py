@@ -52,14 +52,17 @@ class Judge:
         return Ruling(outcome if tests else Outcome(Ending.PASSED), confirmed=True)
 
     def _is_a_kill(self, host: Runner, mutant: int, outcome: Outcome) -> bool:
-        """The killer fails again at once, and the same tests then pass with no mutant in the same process."""
+        """The killer fails again at once, and then passes with no mutant in the same process."""
         killer = outcome.culprit
         if outcome.ending is not Ending.FAILED or outcome.haunted or killer in self.flaky:
             return False
-        for _ in range(3 if outcome.tests[killer].seconds < _QUICK_SECONDS else 1):
+        for _ in range(2 if outcome.tests[killer].seconds < _QUICK_SECONDS else 1):
             again = _run(host, Ask(mutant, (killer,), fresh=False), self.short)
             if again.ending is not Ending.FAILED:
                 return False
+        # The same load context is cheapest, but the mutant may have left its mark on a static there.
+        if _run(host, Ask(NO_MUTANT, (killer,), fresh=False), self.short).passed:
+            return True
         if again.changed and not outcome.first:  # the process is spoilt, and can no longer vouch for itself
             return False
         control = _run(host, Ask(NO_MUTANT, tuple(outcome.tests)), self.short)

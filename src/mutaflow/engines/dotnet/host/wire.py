@@ -17,7 +17,7 @@ class Ask:
     """None discovers and runs them all."""
     coverage: bool = False
     fresh: bool = True
-    """In a new load context; else in that of the last ask, with its mutant."""
+    """In a new load context; else in that of the last ask, with its statics as they are."""
 
 
 @dataclass(frozen=True, slots=True)

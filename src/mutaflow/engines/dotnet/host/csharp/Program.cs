@@ -40,9 +40,10 @@ static class Program
         {
             if (ask.Fresh || context == null)
             {
-                Switch.Set(ask.Mutant, ask.Coverage);
+                Switch.Abandon();
                 context = new FreshContext();
             }
+            Switch.Set(ask.Mutant, ask.Coverage);
             var recorder = new Recorder(channel, ask.Coverage);
             context.Run(() => Framework.Run(context.LoadFromAssemblyPath((string)options["assembly"]), ask, options, recorder));
             var answer = recorder.Answer();

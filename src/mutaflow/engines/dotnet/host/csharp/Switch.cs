@@ -26,8 +26,8 @@ static class Switch
         };
     }
 
-    /// <summary>For the copies that are loaded from now on. Earlier ones only record that they ran.</summary>
-    public static void Set(int id, bool capture)
+    /// <summary>From now on, the copies that are loaded only record that they ran.</summary>
+    public static void Abandon()
     {
         lock (Live)
         {
@@ -39,7 +39,12 @@ static class Switch
             Old.AddRange(Live);
             Live.Clear();
         }
+    }
+
+    public static void Set(int id, bool capture)
+    {
         (mutant, coverage) = (id, capture);
+        lock (Live) Live.ForEach(control => control.Set(id, capture));
         // A module initialiser runs before any field can be set, and obeys these.
         Environment.SetEnvironmentVariable(Variable, id.ToString(System.Globalization.CultureInfo.InvariantCulture));
         Environment.SetEnvironmentVariable(CoverageVariable, capture ? "coverage" : null);
