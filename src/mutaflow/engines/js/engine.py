@@ -10,7 +10,7 @@ from mutaflow.engines.js.layout import layout_of
 from mutaflow.engines.js.node import resolve
 from mutaflow.engines.js.packages import packages_of
 from mutaflow.engines.js.sources import sources_of
-from mutaflow.engines.protocol import Finding, Job, Layout, Session
+from mutaflow.engines.protocol import Effect, Finding, Job, Layout, Session
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.program import Program
@@ -20,6 +20,13 @@ from mutaflow.system.tree import Tree
 
 TOOL = "stryker-js"
 LANGUAGE = "typescript"
+COPIES_LAYOUT = False
+
+_EFFECTS = {
+    Effect.NOTHING: "void 0;",
+    Effect.THROW: 'throw new Error("mutaflow canary");',
+    Effect.LOOP: "for (;;) void 0;",
+}
 
 
 def check(tree: Tree, target: Target) -> Sequence[Problem]:
@@ -64,10 +71,9 @@ def program(run: Run, target: Target, layout: Layout) -> Program:
     )
 
 
-def guarded(throws: bool) -> str:
+def guarded(effect: Effect) -> str:
     """Compilers and linters take `if (false)` for dead code."""
-    body = 'throw new Error("mutaflow canary");' if throws else "void 0;"
-    return f"if ([false][0]) {{ {body} }}"
+    return f"if ([false][0]) {{ {_EFFECTS[effect]} }}"
 
 
 def build(run: Run, target: Target) -> None:
