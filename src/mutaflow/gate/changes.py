@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 
 from mutaflow.gate.compare import Comparison
 from mutaflow.gate.entries import Entry
-from mutaflow.model.text import printable
 
 MAX_LISTED = 50
 
@@ -33,7 +32,7 @@ def departed(comparison: Comparison) -> Iterator[str]:
 def _listed(title: str, items: Iterable[str]) -> Iterator[str]:
     if lines := list(items):
         more = [f"and {len(lines) - MAX_LISTED} more"] if len(lines) > MAX_LISTED else []
-        yield "\n  ".join([title, *map(printable, lines[:MAX_LISTED]), *more]) + "\n"
+        yield "\n  ".join([title, *lines[:MAX_LISTED], *more]) + "\n"
 
 
 def _line(entry: Entry) -> str:

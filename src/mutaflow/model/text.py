@@ -85,11 +85,6 @@ class Text:
         return Text(self.cut(Span(0, span.start)) + new + self.cut(Span(span.end, len(self))), self._breaks)
 
 
-def printable(line: str) -> str:
-    """Users' text for one line of a terminal: control characters are spelt out, so they cannot act."""
-    return line if line.isprintable() else "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in line)
-
-
 def _surrogate_pair(match: re.Match[str]) -> str:
     high, low = divmod(ord(match[0]) - 0x10000, 0x400)
     return chr(0xD800 + high) + chr(0xDC00 + low)

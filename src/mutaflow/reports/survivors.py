@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from mutaflow.model.mutants import Status, Test
 from mutaflow.model.results import Result, SliceResult
-from mutaflow.model.text import BOM, Text, printable
+from mutaflow.model.text import BOM, Text
 from mutaflow.system.console import show
 
 MAX_TESTS = 5
@@ -21,7 +21,7 @@ def show_survivors(survivors: Iterable[Result], slices: Sequence[SliceResult]) -
         mutant = result.mutant
         line, column = mutant.location.start
         lines = _describe(result, _text(owner.sources[mutant.file]), owner.tests)
-        show("\n".join(map(printable, lines)) + "\n", file=mutant.file, line=line, column=column)
+        show("\n".join(lines) + "\n", file=mutant.file, line=line, column=column)
 
 
 @lru_cache(maxsize=1)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from mutaflow.model.mutants import Status
-from mutaflow.model.text import printable
 from mutaflow.reports.scores import Counts, percent
 
 MAX_FILES = 40
@@ -16,7 +15,7 @@ def table(files: Mapping[str, Counts], total_label: str = "All files") -> str:
     """Past MAX_FILES, only the files with the most survivors get a row of their own."""
     worst = sorted(files, key=lambda file: (-files[file].survivors, file))
     shown, others = (worst, []) if len(worst) <= MAX_FILES + 1 else (worst[:MAX_FILES], worst[MAX_FILES:])
-    rows = [(printable(file), files[file]) for file in sorted(shown)]
+    rows = [(file, files[file]) for file in sorted(shown)]
     if others:
         rows.append((f"{len(others)} more files", _sum(files[file] for file in others)))
     total = _sum(files.values())
