@@ -14,7 +14,7 @@ BODY = "{ return a < b; }"
 @pytest.fixture
 def benchmark(repository, document, monkeypatch, tmp_path):
     """Runs the benchmark on stand-ins for both tools. The one mutant survives until the comparison is edited."""
-    repository.commit({"package.json": b"{}", "pipeline.yaml": b"", "a.js": f"function f() {BODY}".encode()})
+    repository.commit({"package.json": b"{}", "pipeline.yaml": b"targets: {}", "a.js": f"function f() {BODY}".encode()})
     calls = []
 
     def report(root, *, stale=False):
