@@ -13,7 +13,7 @@ def shop(repository):
 
 def test_a_stryker_config_gives_its_globs_settings_and_threshold(shop):
     shop.write(
-        "tests/Shop.Tests/stryker-config.json",
+        "stryker-config.json",
         """\ufeff{"stryker-config": { // the team's settings\r
         "mutate": ["Rules\\\\*.cs", "src/Shop/Web/*.cs", "!**/Fee.cs"], "mutation-level": "Basic",
         "reporters": ["dashboard"], "thresholds": {"break": 70}, }}""",
@@ -21,6 +21,18 @@ def test_a_stryker_config_gives_its_globs_settings_and_threshold(shop):
     found = shop.draft()
     assert found.targets[0].mutate == ("src/Shop/Rules/*.cs", "src/Shop/Web/*.cs", "!**/Fee.cs")
     assert (found.targets[0].stryker, found.min_score) == ({"mutation-level": "Basic"}, 70)
+
+
+def test_a_config_beside_the_tests_is_left_for_each_run_to_read(shop):
+    shop.json("tests/Shop.Tests/stryker-config.json", {"stryker-config": {"mutate": ["Web/*"], "disable-bail": True}})
+    assert [(target.mutate, target.stryker) for target in shop.draft().targets] == [((), {})]
+
+
+def test_spans_reach_the_engine(shop):
+    patterns = ["Rules/Tax.cs{10..20}", "!Rules/Tax.cs{12..14}"]
+    shop.json("stryker-config.json", {"stryker-config": {"mutate": patterns}})
+    [target] = shop.draft().targets
+    assert (target.mutate, target.stryker) == (("src/Shop/Rules/Tax.cs",), {"mutate": patterns})
 
 
 def test_a_config_for_another_project_is_not_taken(shop):
@@ -59,6 +71,7 @@ def test_an_unknown_key_and_an_empty_slice_draw_a_note(shop):
     ("text", "message"),
     [
         ('{"slices": [', "does not parse"),
+        ('{"slices": [{"name": "a", "mutate": "*", "mutation-level": "Basci"}]}', 'cannot be "Basci"'),
         ("[]", "must hold keys"),
         ('{"slices": []}', 'lists no "slices"'),
         ('{"slices": [{"mutate": "*"}]}', 'slice 1 has no "name"'),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from mutaflow.engines.dotnet import options
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.onboarding import dotnet_targets, first_files, stryker_config
@@ -52,7 +53,7 @@ def targets_for(tree: Tree, config: Config, solution: str | None) -> list[Target
             "Name the project with `project`, and its tests with `test-projects`, in the Stryker config.",
             [f"found {each.project}" for each in found] or notes,
         )
-    return [stryker_config.applied(tree, target, config, warn) for target in chosen]
+    return [stryker_config.applied(tree, _unnarrowed(tree, target), config) for target in chosen]
 
 
 def pipeline_of(tree: Tree, targets: Sequence[Target]) -> Pipeline:
@@ -73,6 +74,11 @@ def _of_this_folder(tree: Tree, targets: list[Target]) -> list[Target]:
     if tests := [path for path in here if any(path in target.tests for target in targets)]:
         return [replace(target, tests=tuple(tests)) for target in targets if set(tests) & set(target.tests)]
     return targets
+
+
+def _unnarrowed(tree: Tree, target: Target) -> Target:
+    """The engine reads a config beside the tests, but here the flags and files given say what to mutate."""
+    return replace(target, stryker={"mutate": []}) if options.from_file(tree, target).get("mutate") else target
 
 
 def _existing(tree: Tree, solution: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
+from mutaflow.engines.dotnet import options
 from mutaflow.model.config import Target
 from mutaflow.onboarding import dotnet_targets, js_targets, old_slices, stryker_config
 from mutaflow.onboarding.paths import folder_of, free_name
@@ -22,7 +23,7 @@ def draft(tree: Tree) -> Draft:
     notes: list[str] = []
     note = notes.append
     configured = [(target, _config_of(tree, target, note)) for target in dotnet_targets.find(tree, note)]
-    targets = [stryker_config.applied(tree, target, config, note) for target, config in configured]
+    targets = [stryker_config.applied(tree, target, config) for target, config in configured]
     targets = old_slices.share_out(tree, targets, old_slices.find(tree, note), note)
     return Draft(
         named_apart([*targets, *js_targets.find(tree, note)]),
@@ -47,6 +48,8 @@ def _config_of(tree: Tree, target: Target, note: Callable[[str], None]) -> Confi
     for folder in (*map(folder_of, (*target.tests, target.project)), "."):
         if path := stryker_config.find(tree, [folder]):
             config = stryker_config.read(tree, path, note)
+            if path == options.config_file(tree, target):  # which each run reads for itself
+                return Config(break_at=config.break_at)
             if config.is_for(target):
                 note(f"took settings from {path}")
                 return config if config.project or folder != "." else replace(config, tests=())

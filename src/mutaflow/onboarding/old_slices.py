@@ -64,7 +64,7 @@ def share_out(tree: Tree, targets: Sequence[Target], slices: Sequence[OldSlice],
 
     Settings belong to a target, so a slice with its own becomes a target of its own.
     """
-    shared = [_sliced(tree, target, slices, note) for target in targets]
+    shared = [_sliced(tree, target, slices) for target in targets]
     placed = {name for parts in shared for part in parts for name in part.slices}
     for each in slices:
         if free_name(each.name, ()) not in placed:
@@ -77,12 +77,12 @@ def _sources(tree: Tree, target: Target) -> list[str]:
     return globs.chosen(code, target.mutate, target.exclude)
 
 
-def _sliced(tree: Tree, target: Target, slices: Sequence[OldSlice], note: Note) -> list[Target]:
+def _sliced(tree: Tree, target: Target, slices: Sequence[OldSlice]) -> list[Target]:
     rest, apart = target, []
     for each in slices:
         if target.engine != "dotnet" or not each.config.is_for(target):
             continue
-        name, own = free_name(each.name, ()), stryker_config.applied(tree, target, each.config, note)
+        name, own = free_name(each.name, ()), stryker_config.applied(tree, target, each.config)
         patterns = own.mutate or ("**/*.cs",)
         left = set(_sources(tree, rest)).difference(*(_held(tree, rest, taken) for taken in rest.slices.values()))
         if not (files := left.intersection(_held(tree, target, patterns))):

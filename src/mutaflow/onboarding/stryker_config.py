@@ -5,13 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from mutaflow.engines.dotnet import options
 from mutaflow.model.config import Target
+from mutaflow.model.errors import UsageError
 from mutaflow.onboarding.documents import mapping, read_mapping, texts
 from mutaflow.onboarding.paths import folder_of, glob_in, joined
 from mutaflow.system import globs
 from mutaflow.system.tree import Tree
 
-NAMES = ("stryker-config.json", "stryker-config.yml", "stryker-config.yaml")
+_NAMES = ("stryker-config.json", "stryker-config.yml", "stryker-config.yaml")
 
 _PASSED_ON = frozenset(
     {"mutation-level", "language-version", "additional-timeout", "timeout-ratio", "configuration", "target-framework"}
@@ -19,11 +21,7 @@ _PASSED_ON = frozenset(
     | {"ignore-mutations", "ignore-methods"}
 )
 """The keys that bear on verdicts. mutaflow decides the others for itself."""
-KEYS = (
-    _PASSED_ON
-    | {"project", "test-projects", "solution", "mutate", "thresholds", "concurrency", "since", "baseline"}
-    | {"project-info", "verbosity", "reporters", "dashboard-url", "report-file-name", "break-on-initial-test-failure"}
-)
+_KEYS = _PASSED_ON | options.OURS.keys() | {"mutate", "concurrency", "break-on-initial-test-failure"}
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class Config:
 
 
 def find(tree: Tree, folders: Sequence[str]) -> str | None:
-    return next((path for folder in folders for name in NAMES if (path := joined(folder, name)) in tree.files), None)
+    return next((path for folder in folders for name in _NAMES if (path := joined(folder, name)) in tree.files), None)
 
 
 def relative(tree: Tree, path: str) -> str:
@@ -68,36 +66,39 @@ def read(tree: Tree, path: str, note: Callable[[str], None]) -> Config:
 
 def parse(tree: Tree, keys: Mapping[str, object], where: str, folder: str, note: Callable[[str], None]) -> Config:
     """Test projects are looked for from the root, as when Stryker runs there, and then from `folder`."""
-    for key in sorted(keys.keys() - KEYS):
+    for key in sorted(keys.keys() - _KEYS):
         note(f'{where}: "{key}" is not a key of Stryker.NET, and is ignored')
+    settings = {key: value for key, value in keys.items() if key in _PASSED_ON and value not in (None, "", [])}
+    for problem in options.problems(settings):
+        raise UsageError(f"{where}: {problem.what}", problem.remedy)
     break_at = mapping(keys.get("thresholds") or {}, f'{where}: "thresholds"').get("break")
     tests = texts(keys.get("test-projects"), f'{where}: "test-projects"')
     return Config(
         "".join(texts(keys.get("project"), f'{where}: "project"')[:1]),
         tuple(_test_project(tree, [relative(tree, test), joined(folder, test)]) for test in tests),
         texts(keys.get("mutate"), f'{where}: "mutate"'),
-        {key: value for key, value in keys.items() if key in _PASSED_ON and value not in (None, "", [])},
+        settings,
         break_at if isinstance(break_at, int | float) and break_at else None,
     )
 
 
-def applied(tree: Tree, target: Target, config: Config, note: Callable[[str], None]) -> Target:
+def applied(tree: Tree, target: Target, config: Config) -> Target:
+    """Our globs select whole files, so patterns with spans also go to the engine as they are."""
+    spans = {"mutate": list(config.mutate)} if any("{" in pattern for pattern in config.mutate) else {}
     return replace(
         target,
         tests=config.tests or target.tests,
-        mutate=translated(tree, target, config.mutate, note) or target.mutate,
-        stryker={**target.stryker, **config.settings},
+        mutate=_translated(tree, target, config.mutate) or target.mutate,
+        stryker={**target.stryker, **config.settings, **spans},
     )
 
 
-def translated(tree: Tree, target: Target, patterns: Sequence[str], note: Callable[[str], None]) -> tuple[str, ...]:
+def _translated(tree: Tree, target: Target, patterns: Sequence[str]) -> tuple[str, ...]:
     """Stryker.NET's globs start at the project's folder, and ours at that of pipeline.yaml."""
     ours = []
     for pattern in patterns:
         negation = "!" * pattern.startswith("!")
         plain, span, _ = pattern.removeprefix("!").replace("\\", "/").partition("{")
-        if span:
-            note(f'"{pattern}" names a part of a file, but a target holds whole files: all of that file is mutated')
         if not (span and negation):
             ours.append(negation + _from_root(tree, folder_of(target.project), plain))
     return tuple(dict.fromkeys(ours))

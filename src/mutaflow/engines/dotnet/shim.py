@@ -11,10 +11,10 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from defusedxml.ElementTree import fromstring
 
 from mutaflow.engines.dotnet import xunit_v3
+from mutaflow.engines.dotnet.checks import folder_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.system import globs
-from mutaflow.system.processes import Env
 from mutaflow.system.tree import Tree
 
 _PACKAGES = {"Microsoft.NET.Test.Sdk": "18.0.1", "xunit": "2.9.3", "xunit.runner.visualstudio": "3.1.5"}
@@ -31,12 +31,12 @@ _PROPERTIES = {
 _IS_CENTRAL = "'$(ManagePackageVersionsCentrally)' == 'true'"
 
 
-def overlay(tree: Tree, target: Target, env: Env | None = None) -> tuple[dict[str, bytes], tuple[str, ...]]:
-    """The files to lay over the workspace, and the test projects to run there. `env` is for `dotnet`."""
+def overlay(tree: Tree, target: Target) -> tuple[dict[str, bytes], tuple[str, ...]]:
+    """The files to lay over the workspace, and the test projects to run there."""
     sources = {test: _sources(tree, test) for test in target.tests if _may_be_xunit(tree, test)}
     every = sorted({file for files in sources.values() for file in files})
     excluded = _excluded(target, every)
-    if hits := xunit_v3.detect(tree.root, [file for file in every if file not in excluded], env):
+    if hits := xunit_v3.detect(tree.root, [file for file in every if file not in excluded]):
         raise UsageError(
             f'the shim of target "{target.name}" cannot run these tests as xunit.v3 does',
             "Decide in pipeline.yaml: list their files under `shim: {exclude: [...]}`, which leaves out all tests in "
@@ -51,7 +51,7 @@ def overlay(tree: Tree, target: Target, env: Env | None = None) -> tuple[dict[st
 
 
 def _sources(tree: Tree, test: str) -> list[str]:
-    return [file for file in tree.under(posixpath.dirname(test) or ".") if file.endswith(".cs")]
+    return [file for file in tree.under(folder_of(test)) if file.endswith(".cs")]
 
 
 def _may_be_xunit(tree: Tree, test: str) -> bool:
@@ -69,7 +69,7 @@ def _excluded(target: Target, sources: Sequence[str]) -> set[str]:
 
 def _from(project: str, file: str) -> str:
     """As an item of the project: MSBuild gives these characters a meaning."""
-    path = posixpath.relpath(file, posixpath.dirname(project) or ".")
+    path = posixpath.relpath(file, folder_of(project))
     return "".join(f"%{ord(each):02X}" if each in "%$@;*?'" else each for each in path)
 
 

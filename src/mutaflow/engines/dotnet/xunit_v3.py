@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mutaflow.engines.dotnet import toolchain
 from mutaflow.model.errors import UsageError
 from mutaflow.syntax import csharp, tree
 from mutaflow.syntax.csharp import parser
 from mutaflow.syntax.csharp.names import DOTTED, SIMPLE_NAMES, attributes, identifier, last_name
 from mutaflow.syntax.tree import Syntax
-from mutaflow.system.processes import Env
 
 _CONSTRUCTS = {
     "explicit": False,
@@ -56,11 +56,12 @@ class Hit:
         return f"{self.file}:{self.line}: {kind}: {self.snippet}"
 
 
-def detect(root: Path, files: Sequence[str], env: Env | None = None) -> list[Hit]:
+def detect(root: Path, files: Sequence[str]) -> list[Hit]:
     """Reads the code that a debug build for today's .NET compiles."""
     contents = {file: (root / file).read_bytes() for file in files}
     texts = {file: csharp.read(data) for file, data in contents.items() if any(word in data for word in _WORDS)}
-    lines = parser.dump([tree.Source(text, _SYMBOLS) for text in texts.values()], env) if texts else []
+    sources = [tree.Source(text, _SYMBOLS) for text in texts.values()]
+    lines = parser.dump(sources, toolchain.require().env) if sources else []
     return [
         hit
         for (file, text), line in zip(texts.items(), lines, strict=True)
