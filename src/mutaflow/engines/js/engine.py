@@ -58,17 +58,9 @@ def read(data: bytes) -> Text:
 
 
 def program(run: Run, target: Target, layout: Layout) -> Program:
-    from mutaflow.syntax import javascript
+    from mutaflow.engines.js.program import program_of
 
-    installed = installed_for(run, target)
-    packages = installed.packages
-    return javascript.program(
-        run,
-        layout.code,
-        packages={name: each.folder for name, each in packages.local.items()},
-        external=packages.external,
-        babel_from=lambda: installed.core.parents[2],
-    )
+    return program_of(run, target, layout)
 
 
 def guarded(effect: Effect) -> str:

@@ -27,8 +27,8 @@ class Plan:
     """Test files that loaded, even if all their tests were skipped."""
     second_failures: tuple[str, ...] = ()
     """What went wrong when the tests ran once more."""
-    once: frozenset[str] = frozenset()
-    """Mutants that a test reached in the first run and not in the second."""
+    fillers: frozenset[str] = frozenset()
+    """Tests that reached code in the first run and not in the second, as one that fills a memo does."""
     unrelated_failures: tuple[str, ...] = ()
     """Tests that fail, but that import none of the mutated files."""
 
@@ -51,7 +51,7 @@ def parse_plan(events: Mapping[str, Event], relative: Callable[[str], str], sepa
         keys,
         frozenset(names[file] for file in files),
         _failures(repeat),
-        _reached_once(repeat),
+        frozenset(_keys(_fillers(repeat), keys)),
         _failures(events.get("unrelated", {})),
     )
 
@@ -92,12 +92,7 @@ def _failures(run: Event) -> tuple[str, ...]:
     return tuple(each.partition("\n")[0] for each in (*failed, run.get("errorMessage")) if each)
 
 
-def _reached_once(repeat: Event) -> frozenset[str]:
+def _fillers(repeat: Event) -> list[str]:
     """Meaningful where both runs share their modules and add to one count, as under Mocha."""
     first, both = ((repeat.get(key) or {}).get("perTest", {}) for key in ("first", "mutantCoverage"))
-    return frozenset(
-        mutant
-        for test, hits in first.items()
-        for mutant, count in hits.items()
-        if both.get(test, {}).get(mutant) == count
-    )
+    return [test for test, hits in first.items() if hits.items() & both.get(test, {}).items()]

@@ -33,6 +33,11 @@ class Installed:
     def version(self) -> str:
         return version_of(self.core)
 
+    @property
+    def babel_from(self) -> Path:
+        """A folder from which StrykerJS resolves."""
+        return self.core.parents[2]
+
     def find(self, name: str) -> Path | None:
         """A package, as the project would import it."""
         return resolve(name, Path(os.path.normpath(self.root / self.packages.project.folder)))
