@@ -102,4 +102,4 @@ def test_projects_of_one_name_get_different_targets(repository):
     for folder in "ab":
         repository.library(f"{folder}/My.Lib/My.Lib.csproj")
         repository.suite(f"{folder}/Tests/Tests.csproj", "../My.Lib/My.Lib.csproj")
-    assert [target.name for target in repository.draft().targets] == ["my-lib", "my-lib-2"]
+    assert [target.name for target in repository.draft().targets] == ["my.lib", "my.lib-2"]

@@ -7,7 +7,7 @@ CODE = ("src/a.ts", "src/a.test.ts")
 def test_a_package_with_code_tests_and_a_runner_is_a_target(repository, runner):
     repository.package("web", *CODE, runner=runner, name="@shop/web.ui")
     [target] = repository.draft().targets
-    assert (target.name, target.engine, target.project, target.mutate) == ("web-ui", "js", "web", ())
+    assert (target.name, target.engine, target.project, target.mutate) == ("web.ui", "js", "web", ())
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,11 @@ def test_tests_at_the_root_of_a_workspace_test_the_members_that_have_none(reposi
 def test_samples_fixtures_and_built_copies_are_left_out(repository, folder):
     repository.package(".", *CODE)
     repository.package(folder, *CODE)
+    assert list(repository.found()) == ["."]
+
+
+def test_an_empty_pnpm_workspace_file_changes_nothing(repository):
+    repository.package(".", *CODE, "pnpm-workspace.yaml")
     assert list(repository.found()) == ["."]
 
 

@@ -42,7 +42,8 @@ def run(settings: Settings) -> Exit:
     shares = budget.share(settings.hints, len(asked), workers.cores(), settings.force, warn)
     os.environ["MUTAFLOW_WORKERS"] = str(shares.parallel * shares.per_slice)
     targets = _targets(tree, slices, settings)
-    names = _names(targets, asked)
+    names = [each.name for each in asked]
+    _require_one_holder_each(targets, names)
     is_whole = settings.slice == "all"
     paths = [*map(outputs.slice_path, names), *(outputs.WHOLE if is_whole else [outputs.AGGREGATE])]
     reports = {path: Path(settings.output_root, path.removeprefix(f"{OUTPUT}/")) for path in paths}
@@ -68,7 +69,7 @@ def _slices(tree: Tree, path: str | None) -> list[OldSlice]:
 
 
 def _asked(slices: list[OldSlice], name: str) -> list[OldSlice]:
-    if asked := [each for each in slices if name in ("all", each.name)]:
+    if asked := [each for each in slices if free_name(name) in ("all", each.name)]:
         return asked
     raise UsageError(f'there is no slice "{name}"', suggestion(name, [each.name for each in slices]))
 
@@ -87,20 +88,16 @@ def _targets(tree: Tree, slices: list[OldSlice], settings: Settings) -> list[Tar
     ]
 
 
-def _names(targets: list[Target], asked: list[OldSlice]) -> list[str]:
-    names = []
-    for each in asked:
-        name = free_name(each.name, ())
+def _require_one_holder_each(targets: list[Target], names: list[str]) -> None:
+    for name in names:
         holders = [target.project for target in targets if name in target.slices]
         if not holders:
-            what = f'slice "{each.name}" selects no file of a project with tests'
+            what = f'slice "{name}" selects no file of a project with tests'
             raise UsageError(
                 what, 'Check its "mutate" and "project". A file belongs to the first slice that selects it.'
             )
         if holders[1:]:
-            raise UsageError(f'slice "{each.name}" selects files of several projects', 'Give it a "project".', holders)
-        names.append(name)
-    return names
+            raise UsageError(f'slice "{name}" selects files of several projects', 'Give it a "project".', holders)
 
 
 def _named_only(pipeline: Pipeline) -> Pipeline:

@@ -15,7 +15,7 @@ def read_mapping(root: Path, path: str) -> Mapping[str, object]:
 
     data = _read(root, path)
     try:
-        value = yaml.safe_load(data) if path.endswith((".yml", ".yaml")) else _json(data.decode("utf-8-sig"))
+        value = (yaml.safe_load(data) or {}) if path.endswith((".yml", ".yaml")) else _json(data.decode("utf-8-sig"))
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         raise _unreadable(path, error) from None
     return mapping(value, path)

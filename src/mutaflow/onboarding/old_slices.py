@@ -32,7 +32,7 @@ def find(tree: Tree, note: Note) -> list[OldSlice]:
         return read(tree, FILE, note)
     names = {path: path.rpartition("/")[2] for path in tree.files if path.endswith(".json")}
     return [
-        OldSlice(name.removeprefix(_SHARD).removesuffix(".json"), stryker_config.read(tree, path, note))
+        OldSlice(free_name(name.removeprefix(_SHARD).removesuffix(".json")), stryker_config.read(tree, path, note))
         for path, name in names.items()
         if name.startswith(_SHARD)
     ]
@@ -49,7 +49,8 @@ def read(tree: Tree, path: str, note: Note) -> list[OldSlice]:
         name = keys.get("name")
         if not name or not isinstance(name, str):
             raise UsageError(f'{path}: slice {number} has no "name"', example)
-        if name in slices:
+        name = free_name(name)
+        if name.lower() in map(str.lower, slices):
             raise UsageError(f'{path}: two slices are named "{name}"', "Rename one.")
         where = f'{path}: slice "{name}"'
         theirs = {key: value for key, value in keys.items() if key not in _OWN_KEYS}
@@ -67,7 +68,7 @@ def share_out(tree: Tree, targets: Sequence[Target], slices: Sequence[OldSlice],
     shared = [_sliced(tree, target, slices) for target in targets]
     placed = {name for parts in shared for part in parts for name in part.slices}
     for each in slices:
-        if free_name(each.name, ()) not in placed:
+        if each.name not in placed:
             note(f'slice "{each.name}" selects no file of a project with tests')
     return [part for parts in shared for part in parts]
 
@@ -82,7 +83,7 @@ def _sliced(tree: Tree, target: Target, slices: Sequence[OldSlice]) -> list[Targ
     for each in slices:
         if target.engine != "dotnet" or not each.config.is_for(target):
             continue
-        name, own = free_name(each.name, ()), stryker_config.applied(tree, target, each.config)
+        name, own = each.name, stryker_config.applied(tree, target, each.config)
         patterns = own.mutate or ("**/*.cs",)
         left = set(_sources(tree, rest)).difference(*(_held(tree, rest, taken) for taken in rest.slices.values()))
         if not (files := left.intersection(_held(tree, target, patterns))):

@@ -3,6 +3,7 @@
 import glob
 import posixpath
 import re
+import unicodedata
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
@@ -41,8 +42,8 @@ def glob_in(folder: str, pattern: str) -> str:
     return joined(glob.escape(folder), pattern)
 
 
-def free_name(wanted: str, taken: Collection[str]) -> str:
+def free_name(wanted: str, taken: Collection[str] = ()) -> str:
     """A name that suits a task and a folder, and that no file system would confuse with a taken one."""
-    plain = re.sub(r"[^\w-]+", "-", wanted)[:_LONGEST_NAME].strip("-_") or "app"
+    plain = re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFC", wanted))[:_LONGEST_NAME].strip("-_.") or "app"
     candidates = (plain, *(f"{plain}-{number}" for number in range(2, len(taken) + 3)))
     return next(name for name in candidates if name.lower() not in {each.lower() for each in taken})
