@@ -11,6 +11,7 @@ from types import ModuleType
 
 from mutaflow.model.errors import UsageError
 from mutaflow.pipeline.node import Node, suggestion
+from mutaflow.pipeline.values import KINDS
 from mutaflow.stage import Context, Option, Plan
 from mutaflow.system.files import digest
 
@@ -85,13 +86,17 @@ def _unloadable(uses: Node, cause: str) -> UsageError:
     return uses.error(f'"{uses.text()}" cannot be loaded: {cause}', "Correct the stage.")
 
 
+def _is_option(value: object) -> bool:
+    return isinstance(value, Option) and value.type in KINDS
+
+
 def _described(uses: Node, module: ModuleType, release: str = "", *, built_in: bool = False) -> Code:
     if not callable(getattr(module, "run", None)):
         raise uses.error(f'"{uses.text()}" has no function `run`', "Add `def run(context):` to it.")
     for table in ("OPTIONS", "FLAGS"):
         declared = getattr(module, table, {})
-        if not isinstance(declared, Mapping) or not all(isinstance(each, Option) for each in declared.values()):
-            raise _unloadable(uses, f"{table} must map each name to a mutaflow.stage.Option")
+        if not isinstance(declared, Mapping) or not all(map(_is_option, declared.values())):
+            raise _unloadable(uses, f"{table} must map each name to a mutaflow.stage.Option of a type that YAML has")
     hooks = {hook: getattr(module, hook, None) for hook in ("plan", "skipped", "precheck")}
     file = getattr(module, "__file__", None) or ""
     version = release + (digest(Path(file).read_bytes()) if file else "")

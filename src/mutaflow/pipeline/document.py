@@ -107,7 +107,7 @@ class _Reader(yaml.SafeLoader):
             return {"true": True, "false": False}.get(text.lower(), text)
         try:
             number = {"int": int, "float": float}[kind](text)
-            return number if math.isfinite(number) else text  # type: ignore[no-any-return]
+            return number if math.isfinite(number) else text
         except (KeyError, ValueError, OverflowError):
             return text
 

@@ -35,8 +35,8 @@ class Before:
 def plan_of(step: Step, context: Context) -> Plan:
     """The stage's own plan, with the `inputs:` and `outputs:` of pipeline.yaml."""
     own = step.code.plan(context) if step.code.plan else Plan()
-    if not isinstance(own, Plan):
-        raise TypeError("plan() must return a mutaflow.stage.Plan")
+    if not isinstance(own, Plan) or str in (type(own.inputs), type(own.outputs)):
+        raise TypeError("plan() must return a mutaflow.stage.Plan, whose inputs and outputs are tuples of paths")
     inputs = tuple(_relative(context, path) for path in (*own.inputs, *(step.inputs or ())))
     outputs = tuple(_relative(context, path) for path in (*own.outputs, *step.outputs))
     return replace(own, inputs=inputs, outputs=outputs)

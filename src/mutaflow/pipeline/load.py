@@ -9,7 +9,7 @@ from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import UsageError
 from mutaflow.pipeline import document, templating
 from mutaflow.pipeline.node import Node
-from mutaflow.pipeline.stages import Stage, Step, check_graph, read_stages
+from mutaflow.pipeline.stages import Stage, Step, check_graph, preparing, read_stages
 from mutaflow.pipeline.targets import check_slice_names, check_with_engines, read_targets
 from mutaflow.reuse.slices import slices_of
 from mutaflow.system.run import BASELINE
@@ -84,7 +84,8 @@ def _checked(root: Path, top: Node) -> Pipeline:
     check_slice_names(declared, slices)
 
     pipeline = Pipeline(tree, targets, slices, read_stages(keys["stages"], root, slices), own_files)
-    tree.leave_out([output for step in pipeline.steps for output in step.outputs])
+    makers_of_source = preparing(pipeline.stages)
+    tree.leave_out([path for step in pipeline.steps if step.stage not in makers_of_source for path in step.outputs])
     return pipeline
 
 

@@ -22,7 +22,7 @@ def code_of(node: Node, root: Path) -> Code:
         partial(_run, argv),
         precheck=lambda _: _require_program(node, argv[0]),
         options={},
-        summary=f"Runs {' '.join(argv)}".partition("\n")[0],
+        summary=f"Runs {argv[0]}.",
         version=lambda: _version(argv, root),
     )
 

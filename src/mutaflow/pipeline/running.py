@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, chdir, contextmanager, suppress
 from pathlib import Path
 
 from mutaflow.model.errors import Exit, Interrupted
@@ -16,6 +16,7 @@ from mutaflow.system.files import make_ignored_folder, write_atomically
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
+_LAST_RUN = "last-run.json"
 _LEAVES_NO_RESULT = (Exit.RUN_FAILED, Exit.UNTRUSTED, Exit.INTERRUPTED, Exit.TERMINATED)
 
 
@@ -23,7 +24,7 @@ def execute(pipeline: Pipeline, argv: Sequence[str]) -> Exit:
     """Runs the tasks that a command line names. Any error has been printed when it returns."""
     began = time.monotonic()
     try:
-        with _refusal_recorded(pipeline.root, argv, began):
+        with _refusal_recorded(pipeline.root, " ".join(argv), began):
             selection, budget = select(pipeline, argv), workers.budget()
         _execute(pipeline, selection, budget, began)
     except (Exception, Interrupted) as error:
@@ -33,9 +34,10 @@ def execute(pipeline: Pipeline, argv: Sequence[str]) -> Exit:
 
 def load_and_execute(start: Path, argv: Sequence[str]) -> Exit:
     file = find(start)
-    with _refusal_recorded(file.parent, argv, time.monotonic()):
+    with _refusal_recorded(file.parent, " ".join(argv), time.monotonic()):
         pipeline = load(file)
-    return execute(pipeline, argv)
+    with chdir(pipeline.root):  # as doit does, so that a user's stage finds the same under both
+        return execute(pipeline, argv)
 
 
 @contextmanager
@@ -66,15 +68,18 @@ def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float
 
 @contextmanager
 def _locked(run: Run, command: str) -> Iterator[None]:
-    with lock.exclusive(make_ignored_folder(run.state), command) as waited:
+    with ExitStack() as stack:
+        with _refusal_recorded(run.root, command, time.monotonic()):
+            waited = stack.enter_context(lock.exclusive(make_ignored_folder(run.state), command))
         if waited:
-            run.tree.rescan()
+            run.begin_again()
         yield
 
 
 @contextmanager
 def _recorded(run: Run, command: str, began: float, has_result: Callable[[], bool]) -> Iterator[None]:
     try:
+        (run.output / _LAST_RUN).unlink(missing_ok=True)  # after a kill or a full disk, an older one must not stay
         make_ignored_folder(run.output)
         yield
     except (Exception, Interrupted) as error:
@@ -90,29 +95,28 @@ def _recorded(run: Run, command: str, began: float, has_result: Callable[[], boo
 
 
 @contextmanager
-def _refusal_recorded(root: Path, argv: Sequence[str], began: float) -> Iterator[None]:
+def _refusal_recorded(root: Path, command: str, began: float) -> Iterator[None]:
     """Records a command that ends before it has a run."""
     try:
         yield
-    except (Exception, Interrupted):
-        with _recorded(Run(Tree(root), 1), " ".join(argv), began, has_result=lambda: False):
+    except Exception:
+        with _recorded(Run(Tree(root), 1), command, began, has_result=lambda: False):
             raise
 
 
 def _close(run: Run, command: str, code: Exit, began: float) -> None:
-    counts = {what: int(run.tally[what]) for what in ("tested", "reused", "engine_invocations")}
     facts = {
         "command": command,
         "exit_code": int(code),
         "seconds": round(time.monotonic() - began, 3),
-        **counts,
+        "tested": int(run.tally["tested"]),
+        "reused": int(run.tally["reused"]),
+        "engine_invocations": int(run.tally["engine_invocations"]),
         "testing_seconds": round(run.tally["testing_seconds"], 3),
     }
-    last_run = run.output / "last-run.json"
-    last_run.unlink(missing_ok=True)  # on a full disk, an older one must not stay
-    write_atomically(last_run, json.dumps(facts, indent=2) + "\n")
+    write_atomically(run.output / _LAST_RUN, json.dumps(facts, indent=2) + "\n")
     _remember(run.tree)
-    console.show(f"tested {counts['tested']}, reused {counts['reused']}", **facts)
+    console.show(f"tested {facts['tested']}, reused {facts['reused']}", **facts)
 
 
 def _remember(tree: Tree) -> None:

@@ -11,7 +11,7 @@ from mutaflow.pipeline import values
 from mutaflow.pipeline.arguments import Parser
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.node import suggestion
-from mutaflow.pipeline.stages import Step
+from mutaflow.pipeline.stages import Step, reach
 from mutaflow.stage import Option
 
 
@@ -76,16 +76,6 @@ def tasks_named(patterns: Iterable[str], known: Mapping[str, object]) -> tuple[s
             raise UsageError(f'"{pattern}" is not a stage or task of this pipeline', remedy)
         names += matched
     return tuple(dict.fromkeys(names))
-
-
-def reach(names: Iterable[str], needs: Mapping[str, Sequence[str]]) -> set[str]:
-    """These tasks and all that they need."""
-    reached, pending = set(), list(names)
-    while pending:
-        if (name := pending.pop()) not in reached:
-            reached.add(name)
-            pending += needs[name]
-    return reached
 
 
 def _default_tasks(pipeline: Pipeline) -> tuple[str, ...]:

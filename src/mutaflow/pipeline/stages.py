@@ -1,6 +1,6 @@
 """The `stages:` of pipeline.yaml, and the steps that they stand for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -95,6 +95,24 @@ def read_stages(node: Node, root: Path, slices: Sequence[Slice]) -> dict[str, St
                 remedy = "Give each its own, with {{ target }} or {{ slice }} in the name under `each`."
                 raise node.nearest([step.stage, "outputs"]).error(what, remedy)
     return stages
+
+
+def reach(names: Iterable[str], needs: Mapping[str, Sequence[str]]) -> set[str]:
+    """These names and all that they need."""
+    reached, pending = set(), list(names)
+    while pending:
+        if (name := pending.pop()) not in reached:
+            reached.add(name)
+            pending += needs[name]
+    return reached
+
+
+def preparing(stages: Mapping[str, Stage]) -> set[str]:
+    """The user's stages that come before mutation and that a built-in one needs: what they write is source."""
+    needs = {name: stage.needs for name, stage in stages.items()}
+    built_in = {name for name, stage in stages.items() if stage.code and stage.code.built_in}
+    mutating = {name for name in built_in if stages[name].uses in ("mutate", "report")}
+    return {name for name in reach(built_in, needs) - built_in if not mutating & reach([name], needs)}
 
 
 def _needs(stage: Node) -> list[Node]:

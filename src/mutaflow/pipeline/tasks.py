@@ -59,6 +59,8 @@ class Job:
 
     def skip(self) -> bool:
         """Skips the step if it is up to date. doit cannot take an error here, so `act` passes it on."""
+        if any(step is self.step for step in self._work.outcome.finished):
+            return True
         try:
             if self.reasons() or self._work.selection.always:
                 return False
@@ -126,6 +128,7 @@ class Work:
 
     def __init__(self, pipeline: Pipeline, run: Run, selection: Selection, outcome: Outcome, budget: int) -> None:
         self.pipeline = pipeline
+        self.run = run
         self.selection = selection
         self.state = Dependency(State, run.state / "tasks.json")
         self.outcome = outcome

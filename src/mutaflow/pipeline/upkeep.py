@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from doit.cmd_base import TaskLoader2
@@ -19,7 +18,8 @@ from mutaflow.model.errors import MutaflowError, UsageError
 from mutaflow.pipeline import freshness, hashes
 from mutaflow.pipeline.arguments import Parser
 from mutaflow.pipeline.load import Pipeline
-from mutaflow.pipeline.selection import Selection, needs_of, reach, tasks_named
+from mutaflow.pipeline.selection import Selection, needs_of, tasks_named
+from mutaflow.pipeline.stages import reach
 from mutaflow.pipeline.tasks import Job, Outcome, Work
 from mutaflow.system import console, lock, workers
 from mutaflow.system.files import make_ignored_folder
@@ -113,8 +113,9 @@ def _clean(pipeline: Pipeline, job: Job, _: object, dry_run: bool) -> None:
         return
     root = pipeline.root
     for path in hashes.on_disk(root, plan.outputs) if plan.cleanable else ():
-        file = (root / path).parent.resolve() / Path(path).name
-        if file.is_relative_to(root) and file.relative_to(root).as_posix() not in pipeline.own_files:
+        file = root / path
+        behind_no_link = file.parent.resolve() == file.parent  # nor above the root, as resolving removes `..`
+        if behind_no_link and file not in (root / own for own in pipeline.own_files):
             console.show(f"{job.step.name}: {'would remove' if dry_run else 'removing'} {path}")
             if not dry_run:
                 file.unlink()

@@ -12,7 +12,7 @@ from mutaflow.stage import Option
 MAX_NAME_BYTES = 100
 _FORBIDDEN = '<>:"/\\|?*='
 _DEVICES = {"con", "prn", "aux", "nul", *(f"{port}{number}" for port in ("com", "lpt") for number in range(1, 10))}
-_KINDS = {
+KINDS = {
     bool: "true or false",
     int: "a whole number",
     float: "a number",
@@ -92,4 +92,4 @@ def fits(value: object, declared: Option) -> bool:
 def wanted(declared: Option) -> str:
     bounds = {"at least": declared.minimum, "at most": declared.maximum}
     limits = " and ".join(f"{words} {bound:g}" for words, bound in bounds.items() if bound is not None)
-    return _KINDS[declared.type] + (f" of {limits}" if limits else "")
+    return KINDS[declared.type] + (f" of {limits}" if limits else "")

@@ -55,6 +55,11 @@ class Run:
         with self.lock("tally"):
             self.tally[what] += amount
 
+    def begin_again(self) -> None:
+        """Forgets the tree as it stood, and all that was computed from it. No task may be running."""
+        self.tree.rescan()
+        self._values.clear()
+
     def lock(self, key: Hashable) -> threading.RLock:
         return self._locks.setdefault(key, threading.RLock())
 

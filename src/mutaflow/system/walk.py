@@ -22,7 +22,7 @@ def walk(top: Path, *, follow_links: bool) -> Iterator[tuple[str, os.DirEntry[st
         if prefix and any(entry.name in _MARKS_OF_A_CACHE for entry in entries):
             continue
         for entry in entries:
-            if entry.name in _NEVER:
+            if entry.name in _NEVER or (follow_links and entry.is_symlink() and not os.path.exists(entry.path)):
                 continue
             if not entry.is_dir(follow_symlinks=follow_links):
                 if not follow_links or entry.is_file():

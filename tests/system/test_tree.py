@@ -1,0 +1,95 @@
+import os
+
+import pytest
+
+from mutaflow.model.errors import RunFailed
+from mutaflow.system import globs, tree
+from mutaflow.system.tree import Tree, find_top
+
+
+def test_packages_and_build_output_are_left_out_but_a_bin_of_scripts_is_not(project):
+    kept = ["bin/run.js", "lib/Lib.csproj", "lib/é [1].cs"]
+    for path in (*kept, "lib/bin/a.dll", "lib/obj/a", "node_modules/a", "env/pyvenv.cfg", "env/a", "dodo.py"):
+        project.write(path, "")
+    assert list(Tree(project.root, ignored={"dodo.py"}).files) == kept
+
+
+def test_links_are_followed_unless_they_loop_or_dangle(project, tmp_path):
+    project.write("../shared/a", "a")
+    for name, target in {
+        "shared": tmp_path / "shared",
+        "loop": project.root,
+        "up": "..",
+        "gone": "x",
+        "me": "me",
+    }.items():
+        (project.root / name).symlink_to(target)
+    assert list(Tree(project.root).files) == ["shared/a"]
+
+
+def test_the_top_is_the_checkout_widened_to_the_projects(project):
+    project.write(".git/HEAD", "")
+    project.write("ci/a", "")
+    project.write("src/b", "")
+    assert find_top(project.root / "ci") == project.root
+    assert find_top(project.root / "ci", ["../../other/x.csproj"]) == project.root.parent
+    seen = Tree(project.root / "ci")
+    assert (seen.under("."), seen.under(".."), seen.under("../src")) == (["a"], ["../src/b", "a"], ["../src/b"])
+
+
+def test_a_remembered_hash_is_used_until_any_write(project, monkeypatch):
+    monkeypatch.setattr(tree, "_SETTLED_NS", -(10**12))
+    project.write("a", "1")
+    os.utime(project.root / "a", (5, 5))
+    first = Tree(project.root)
+    before = first.digest()
+    first.remember()
+    with monkeypatch.context() as patch:
+        patch.delattr(Tree, "read")
+        assert Tree(project.root).digest() == before
+    while Tree(project.root).files == first.files:  # until the file system's clock ticks
+        project.write("a", "2")
+        os.utime(project.root / "a", (5, 5))
+    assert Tree(project.root).digest() != before
+
+
+def test_the_hash_of_a_file_that_was_young_when_read_is_not_remembered(project, monkeypatch):
+    first = Tree(project.root)
+    project.write("a", "1")
+    first.digest()
+    monkeypatch.setattr("time.time_ns", lambda: 2**63)
+    first.remember()
+    assert (first.home / "hashes.json").read_text() == "{}"
+
+
+@pytest.mark.parametrize("damage", ["{", "[1]", '{"a": 1}', '{"a": []}'])
+def test_a_damaged_hash_cache_is_ignored(project, damage):
+    project.write("a", "1")
+    before = Tree(project.root).digest()
+    project.write(Tree(project.root).home / "hashes.json", damage)
+    assert Tree(project.root).digest() == before
+
+
+def test_an_edit_or_deletion_during_the_run_is_noticed(project):
+    for name in "abc":
+        project.write(name, "1")
+    seen = Tree(project.root)
+    seen.require_unchanged(seen.files)
+    project.write("a", "22")
+    (project.root / "b").unlink()
+    with pytest.raises(RunFailed, match="a and 1 more changed during the run"):
+        seen.require_unchanged(seen.files)
+
+
+@pytest.mark.parametrize(
+    ("include", "chosen"),
+    [
+        (["**/*.cs"], ["../up/a.cs", "src/b.cs"]),
+        (["src"], ["src/[id].ts", "src/b.cs"]),
+        (["./src/[id].ts"], ["src/[id].ts"]),
+        (["src/*.{cs,ts}", "!**/b.cs"], ["src/[id].ts"]),
+        (["!src"], ["../up/a.cs"]),
+    ],
+)
+def test_globs_match_as_documented(include, chosen):
+    assert globs.chosen(["../up/a.cs", "src/[id].ts", "src/b.cs"], include, ()) == chosen

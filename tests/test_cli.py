@@ -1,0 +1,68 @@
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+from doit.doit_cmd import DoitMain
+
+from mutaflow import cli
+from mutaflow.commands import COMMANDS
+from mutaflow.pipeline.stages import RESERVED
+
+
+@pytest.fixture
+def command(monkeypatch, tmp_path):
+    module = ModuleType("toy_command")
+    module.seen = []
+    module.configure = lambda parser: parser.add_argument("--size", type=int)
+    module.main = module.seen.append
+    monkeypatch.setitem(sys.modules, "toy_command", module)
+    monkeypatch.setitem(COMMANDS, "toy", ("toy_command", "a toy"))
+    monkeypatch.setenv("MUTAFLOW_CACHE", str(tmp_path))
+    return module
+
+
+def test_version_is_the_packages(capsys):
+    assert cli.main(["--version"]) == 0
+    assert capsys.readouterr().out == f"mutaflow {version('mutaflow')}\n"
+
+
+def test_help_names_every_command(capsys):
+    assert cli.main(["--help"]) == 0
+    output = capsys.readouterr().out
+    assert all(f"\n  {name} " in output for name in COMMANDS)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help(name, capsys):
+    assert cli.main([name, "--help"]) == 0
+    assert f"usage: mutaflow {name}" in capsys.readouterr().out
+
+
+def test_no_stage_can_take_the_name_of_a_command():
+    assert set(RESERVED) == {*COMMANDS, *(command.get_name() for command in DoitMain.DOIT_CMDS)}
+
+
+def test_a_command_gets_its_arguments_and_the_pipeline(command):
+    assert cli.main(["-f", "other.yaml", "toy", "--size", "3"]) == 0
+    assert (command.seen[0].size, command.seen[0].pipeline) == (3, Path("other.yaml"))
+
+
+@pytest.mark.parametrize("argv", [["toy", "--size", "x"], ["toy", "--odd"], ["--log", "xml", "toy"], ["-f"]])
+def test_a_wrong_argument_exits_3(command, argv, capsys):
+    assert cli.main(argv) == 3
+    assert "--help" in capsys.readouterr().err
+
+
+def test_a_command_that_forwards_gets_what_it_does_not_know(command):
+    command.FORWARDS = True
+    cli.main(["toy", "-f", "config.json", "--size", "1", "--log", "x", "--si"])
+    assert command.seen[0].forwarded == ["-f", "config.json", "--log", "x", "--si"]
+
+
+def test_a_bug_is_one_line_and_its_traceback_a_file(command, capsys, tmp_path):
+    command.main = lambda arguments: 1 / 0
+    assert cli.main(["toy"]) == 2
+    assert capsys.readouterr().err.startswith("mutaflow has a bug: ZeroDivisionError")
+    assert "Traceback" in (tmp_path / "error.log").read_text()
