@@ -39,10 +39,14 @@ class Graph:
             for node, each in enumerate(outline.declarations, first):
                 self.placed.append(Placed(node, first + each.parent, file, each))
         self.uses = [[each.parent] for each in self.placed]
+        self.writers: dict[int, list[int]] = {}
         self._labels: list[tuple[str, str]] = []
         self._junctions: dict[Hashable, int] = {}
         self._unfilled: list[tuple[int, Callable[[], Iterable[int]]]] = []
         self.everything = self.junction("everything", "<everything>", lambda: range(len(self.placed)))
+        self.opaque = [self.of_file[file][0] for file, outline in outlines.items() if outline.opaque]
+        for node in self.opaque:
+            self.uses[node].append(self.everything)
 
     def junction(self, key: Hashable, name: str, uses: Callable[[], Iterable[int]], hashed: str = "") -> int:
         """The one junction of this key. `uses` is called when linking ends, so junctions may form cycles."""
@@ -53,8 +57,13 @@ class Graph:
             self.uses.append([])
         return self._junctions[key]
 
-    def whole(self, file: str) -> int:
-        return self.junction(("file", file), "<whole file>", lambda: self.of_file[file])
+    def with_writers(self, read: Iterable[int]) -> list[int]:
+        """What a reader of these depends on: them, and all that change them. `writers` must be complete."""
+        found = list(read)
+        for node in [each for each in found if each in self.writers]:
+            name = f"<writers of {self.placed[node].declaration.name}>"
+            found.append(self.junction(("writers", node), name, self.writers[node].copy))
+        return found
 
     def nodes(self) -> list[Node]:
         while self._unfilled:

@@ -48,7 +48,7 @@ class Hasher:
         lasting, previous = "", (-1, "")
         for text, scope in directives:
             first = bisect_left(self._starts, scope.start)
-            weight = digest(f"{lasting}\0{previous[1] if previous[0] == first else ''}\0{' '.join(text.split())}")
+            weight = digest(f"{lasting}\0{previous[1] if previous[0] == first else ''}\0{text}")
             previous = first, weight
             steps[first] += int(weight, 16)
             if scope.end == TO_THE_END:

@@ -87,12 +87,13 @@ def finish(
 ) -> Outline:
     indexes = {draft: index for index, draft in enumerate(drafts)}
     seen: Counter[str] = Counter()
-    declarations = []
+    declarations, holders = [], {drafts[0], *(draft.parent for draft in drafts)}
     for draft in drafts:
         seen[draft.name] += 1
         name = draft.name if seen[draft.name] == 1 else f"{draft.name}#{seen[draft.name]}"
-        hashed, spans = hasher.of(draft.own, draft.salt if draft.parent else [*draft.salt, hasher.trailing])
+        hashed, spans = hasher.of(draft.own, draft.salt)
         extent = (draft.parts[0].start, draft.parts[-1].end) if draft.parts else ()
+        spans = spans if draft in holders or not draft.parts else [Span(*extent)]
         declarations.append(Declaration(name, hashed, indexes[draft.parent or draft], extent, spans, draft.facts))
     whole, _ = hasher.of(list(parsed.root.walk()), [hasher.trailing])
     paths = sorted({each for each in strings if 0 < len(each) <= _LONGEST_PATH and "\n" not in each})

@@ -9,6 +9,7 @@ from mutaflow.syntax.csharp.facts import Fact
 from mutaflow.syntax.csharp.members import member
 from mutaflow.syntax.csharp.mentions import note_mentions
 from mutaflow.syntax.csharp.names import attributes, identifier, last_name, spelt, strings
+from mutaflow.syntax.csharp.receivers import Receivers
 from mutaflow.syntax.hashing import Hasher
 from mutaflow.syntax.outline import FILE, Draft, Outline, finish, opaque, share_out
 from mutaflow.syntax.tree import Parsed, Syntax
@@ -17,7 +18,6 @@ _NAMESPACES = ("NamespaceDeclaration", "FileScopedNamespaceDeclaration")
 _TYPES = tuple(f"{kind}Declaration" for kind in ("Class", "Struct", "Interface", "Record", "RecordStruct", "Union"))
 _WHOLE_TYPES = ("EnumDeclaration", "DelegateDeclaration")
 """Not split: the order of an enum's members gives their values."""
-_EXTENSIONS = ("ExtensionBlockDeclaration", "ExtensionDeclaration")
 
 
 def outline(parsed: Parsed) -> Outline:
@@ -27,9 +27,9 @@ def outline(parsed: Parsed) -> Outline:
     drafts = [file, *_top_level(parsed.root, file), *_in_namespace(parsed.root, file, "")]
     share_out(drafts)
     nodes = list(parsed.root.walk())
-    type_parameters = {identifier(node) for node in nodes if node.kind == "TypeParameter"}
+    receivers = Receivers({identifier(node) for node in nodes if node.kind == "TypeParameter"})
     for draft in drafts:
-        note_mentions(draft, type_parameters)
+        note_mentions(draft, receivers)
     found = directives(parsed)
     hasher = Hasher(parsed, [parsed.text.cut(token.span) for token in parsed.tokens], found)
     return finish(parsed, hasher, drafts, (each for node in nodes for each in strings(node)), bodies(drafts, found))
@@ -68,6 +68,7 @@ def _using(node: Syntax, file: Draft) -> Iterator[Draft]:
         yield owner
     if node.has("static"):
         owner.note(Fact.STATIC_USINGS, target)
+        owner.note(Fact.MENTIONS, *(last_name(each) for each in node.children[-1].walk()))
     if equals := node.first("NameEquals"):
         alias = last_name(equals.children[0])
         named = [last_name(each) for each in node.children[-1].walk()]
@@ -95,7 +96,7 @@ def _members(node: Syntax, owner: Draft, plain_prefix: str) -> Iterator[Draft]:
     for child in node.children:
         if child.kind in (*_TYPES, *_WHOLE_TYPES):
             yield from _type(child, owner, f"{owner.name}.", plain_prefix)
-        elif child.kind in _EXTENSIONS:
+        elif child.kind == "ExtensionBlockDeclaration":
             for each in child.children:
                 if each.kind.endswith("Declaration"):
                     yield member(each, owner, receiver=child.first("ParameterList"))

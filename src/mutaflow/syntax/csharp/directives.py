@@ -13,7 +13,7 @@ _CONDITIONAL = ("DisabledTextTrivia", *(f"{word}DirectiveTrivia" for word in ("I
 def directives(parsed: Parsed) -> list[Directive]:
     found = []
     for kind, start, end in parsed.trivia:
-        text = parsed.text.cut(Span(start, end))
+        text = " ".join(parsed.text.cut(Span(start, end)).split())
         words = text.lower()
         if kind in _CONDITIONAL:
             found.append(Directive(text, Span(start, start)))

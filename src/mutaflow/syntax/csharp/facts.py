@@ -11,6 +11,7 @@ class Fact(StrEnum):
     """A member's simple names."""
     ON_VALUES = auto()
     """Reached by `.name` on any value: an instance method outside the shell, or an extension."""
+    EXTENSION = auto()
     SHELL = auto()
     """May run, or be read, without being named. Whoever mentions its type uses it."""
     PUBLIC = auto()
@@ -28,6 +29,8 @@ class Fact(StrEnum):
     """Applies to every file."""
     STATIC_USINGS = auto()
     MENTIONS = auto()
+    MENTIONS_ON = auto()
+    """`Type.name`, for a member of a value whose declared type is known."""
     ASSIGNS = auto()
     CALLS_ON = auto()
     REFLECTS_NAMES = auto()

@@ -38,13 +38,14 @@ def _extension(draft: Draft, name: str) -> None:
     if name:
         draft.note(Fact.MEMBER, name, f"get_{name}", f"set_{name}")
         draft.note(Fact.ON_VALUES)
+        draft.note(Fact.EXTENSION)
     else:  # an operator or indexer, on a type that does not know of it
         draft.note(Fact.GLOBAL)
 
 
 def _method(draft: Draft, node: Syntax, name: str, marks: set[str]) -> None:
     draft.note(Fact.MEMBER, name)
-    if any(mark.endswith(vocabulary.TEST_ATTRIBUTES) for mark in marks):
+    if any(mark.endswith(vocabulary.TEST_ATTRIBUTES) and not mark.startswith(("Before", "After")) for mark in marks):
         groups = node.all("AttributeList")
         arguments = (each for group in groups for each in group.walk() if each.kind == "AttributeArgument")
         titled = (each for each in arguments if each.first("NameEquals") or _is_test_attribute(each.parent.parent))
@@ -61,7 +62,9 @@ def _method(draft: Draft, node: Syntax, name: str, marks: set[str]) -> None:
         draft.note(Fact.DISPATCHED)
     if node.has("public"):
         draft.note(Fact.PUBLIC)
-    if node.first("ParameterList").first("Parameter").has("this") or not (static or unnamed):
+    if extends := node.first("ParameterList").first("Parameter").has("this"):
+        draft.note(Fact.EXTENSION)
+    if extends or not (static or unnamed):
         draft.note(Fact.ON_VALUES)
 
 

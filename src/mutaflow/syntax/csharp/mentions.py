@@ -1,10 +1,11 @@
 """What a C# declaration names, writes to and reflects on."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from mutaflow.syntax.csharp import vocabulary
 from mutaflow.syntax.csharp.facts import Fact
 from mutaflow.syntax.csharp.names import DOTTED, SIMPLE_NAMES, identifier, last_name, strings
+from mutaflow.syntax.csharp.receivers import Receivers
 from mutaflow.syntax.outline import Draft
 from mutaflow.syntax.tree import ABSENT, Syntax
 
@@ -18,11 +19,11 @@ _SAME_OBJECT = (
 _SEPARATORS = str.maketrans(".+,", "   ")
 
 
-def note_mentions(draft: Draft, type_parameters: Collection[str]) -> None:
+def note_mentions(draft: Draft, receivers: Receivers) -> None:
     found: dict[Fact, set[str]] = {}
     aliases: list[tuple[str, Syntax]] = []
     for node in draft.own:
-        for fact, value in _facts(node, type_parameters):
+        for fact, value in _name(node, draft, receivers) if node.kind in SIMPLE_NAMES else _facts(node):
             found.setdefault(fact, set()).add(value)
         if node.kind == "VariableDeclarator" and (value_clause := node.first("EqualsValueClause")):
             aliases.append((identifier(node), value_clause.children[0]))
@@ -33,11 +34,9 @@ def note_mentions(draft: Draft, type_parameters: Collection[str]) -> None:
         draft.note(fact, *sorted(values - {""}))
 
 
-def _facts(node: Syntax, type_parameters: Collection[str]) -> Iterator[tuple[Fact, str]]:
+def _facts(node: Syntax) -> Iterator[tuple[Fact, str]]:
     kind = node.kind
-    if kind in SIMPLE_NAMES:
-        yield from _name(node, type_parameters)
-    elif kind == "Attribute":
+    if kind == "Attribute":
         yield Fact.MENTIONS, f"{last_name(node.children[0])}Attribute"
     elif kind == "TypeOfExpression":
         yield from ((Fact.REFLECTS_TYPES, last_name(each)) for each in node.walk())
@@ -54,13 +53,15 @@ def _facts(node: Syntax, type_parameters: Collection[str]) -> Iterator[tuple[Fac
     yield from ((Fact.MENTIONS, f".{name}") for name in vocabulary.CALLED_BY_SYNTAX.get(kind, ()))
 
 
-def _name(node: Syntax, type_parameters: Collection[str]) -> Iterator[tuple[Fact, str]]:
+def _name(node: Syntax, draft: Draft, receivers: Receivers) -> Iterator[tuple[Fact, str]]:
     if _names_a_namespace(node):
         return
     owner, dot, name = _reference(node).rpartition(".")
+    accessed = dot and node.parent.kind == "SimpleMemberAccessExpression"
+    typed = receivers.type_of(node.parent.children[0], draft) if accessed else ""
     for each in vocabulary.SWAPPED.get(name, [name]) if dot else [name]:
-        yield Fact.MENTIONS, owner + dot + each
-    if owner in type_parameters:  # a static abstract member, of any type
+        yield (Fact.MENTIONS_ON, f"{typed}.{each}") if typed else (Fact.MENTIONS, owner + dot + each)
+    if owner in receivers.type_parameters:  # a static abstract member, of any type
         yield Fact.REFLECTS_NAMES, name
     if node.parent.kind == "NameColon" and node.parent.parent.kind == "Subpattern":
         yield Fact.MENTIONS, f".{name}"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from mutaflow.model.mutants import Test
 from mutaflow.syntax.csharp.facts import Fact
@@ -15,15 +16,11 @@ class Roots:
         self._titled: dict[str, list[int]] = defaultdict(list)
         """By display name, and by the method's name alone."""
         self._ambient = [each.node for each in graph.placed if Fact.AMBIENT in each.declaration.facts]
-        self._ambient += [graph.everything for outline in graph.outlines.values() if outline.opaque][:1]
-        heirs = defaultdict(list)
-        for name, parts in types.named.items():
-            for base in types.lineage(name):
-                heirs[base] += parts
+        self._ambient += graph.opaque
         every_test: list[int] = []
         for each in filter(_may_be_a_test, graph.placed):
             owner = types.name_of(each.parent)
-            classes = graph.junction(("heirs", owner), f"heirs of {owner}", heirs[owner].copy)
+            classes = graph.junction(("heirs", owner), f"heirs of {owner}", partial(types.parts_of_heirs, owner))
             every_test += (each.node, classes)
             for title in (*each.declaration.get(Fact.TEST), *each.declaration.get(Fact.MEMBER)):
                 self._titled[_without_row(title)] += (each.node, classes)

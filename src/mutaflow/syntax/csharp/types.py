@@ -20,7 +20,8 @@ class Types:
         """Members of a name in any type, but for tests."""
         self.on_values: dict[str, list[int]] = defaultdict(list)
         self.declared: set[str] = set()
-        self.with_tests: set[str] = set()
+        self.extensions: dict[str, list[int]] = defaultdict(list)
+        self.aliases: set[str] = set()
         self._within: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._bases: dict[str, set[str]] = defaultdict(set)
         self.lineage = cache(self._lineage)
@@ -29,6 +30,11 @@ class Types:
                 self._add_type(each)
             elif self.name_of(each.parent):
                 self._add_member(each)
+        self.heirs: dict[str, list[str]] = defaultdict(list)
+        """A type, and all that derive from it."""
+        for name in self.named:
+            for base in self.lineage(name):
+                self.heirs[base].append(name)
 
     def _add_type(self, placed: Placed) -> None:
         simple, qualified, *others = placed.declaration.get(Fact.TYPE)
@@ -36,6 +42,8 @@ class Types:
             self.named[name].append(placed.node)
         if qualified:
             self.qualified[qualified].append(placed.node)
+        else:
+            self.aliases.add(simple)
         self._bases[simple].update(placed.declaration.get(Fact.BASES))
 
     def _add_member(self, placed: Placed) -> None:
@@ -44,9 +52,9 @@ class Types:
         for name in placed.declaration.get(Fact.MEMBER):
             self.declared.add(name)
             self._within[owner, name].append(placed.node)
-            if Fact.TEST in facts:
-                self.with_tests.add(owner)
-            else:
+            if Fact.EXTENSION in facts:
+                self.extensions[name].append(placed.node)
+            if Fact.TEST not in facts:
                 self.anywhere[name].append(placed.node)
             if Fact.ON_VALUES in facts:
                 self.on_values[name].append(placed.node)
@@ -76,7 +84,10 @@ class Types:
             for part in self.named.get(name, ()):
                 yield from self.members.get(part, ())
 
+    def parts_of_heirs(self, owner: str) -> list[int]:
+        return [part for heir in self.heirs[owner] for part in self.named[heir]]
+
     def is_open(self, name: str) -> bool:
         """Whether code from outside may call its public methods, through a base that we cannot read."""
         unknown = (each for each in self.lineage(name) if each not in self.named or each in self._bases.get(each, ()))
-        return name.endswith(vocabulary.BY_CONVENTION) or not vocabulary.PLAIN_BASES.issuperset(unknown)
+        return name.endswith(vocabulary.BY_CONVENTION) or any(each not in vocabulary.PLAIN_BASES for each in unknown)

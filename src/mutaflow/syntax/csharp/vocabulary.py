@@ -6,20 +6,27 @@ def _words(text: str) -> frozenset[str]:
 
 
 QUERY = _words("Select SelectMany Where Join GroupJoin GroupBy Cast OrderBy OrderByDescending ThenBy ThenByDescending")
-UNNAMED = QUERY | _words("""
-    ToString Equals GetHashCode CompareTo Compare Clone Dispose DisposeAsync InitializeAsync PrintMembers TryFormat
-    GetEnumerator GetAsyncEnumerator MoveNext MoveNextAsync Reset Deconstruct Add Slice GetPinnableReference
+UNNAMED = _words("""
+    ToString Equals GetHashCode CompareTo Dispose DisposeAsync InitializeAsync PrintMembers TryFormat
+    GetEnumerator GetAsyncEnumerator MoveNext MoveNextAsync Deconstruct Slice GetPinnableReference
     GetAwaiter GetResult OnCompleted UnsafeOnCompleted AppendLiteral AppendFormatted GetObjectData
     Invoke InvokeAsync Configure ConfigureServices
 """)
 """Instance methods that the compiler or a library calls by pattern."""
 UNNAMED_PREFIXES = ("ShouldSerialize",)
-PLAIN_BASES = _words("""
-    object Object IEquatable IComparable IComparer IEqualityComparer ICloneable IDisposable IAsyncDisposable
-    IEnumerable IEnumerator IAsyncEnumerable IAsyncEnumerator IReadOnlyCollection IReadOnlyList IFormattable
-    ISerializable Exception Attribute EventArgs IClassFixture ICollectionFixture IAsyncLifetime
+_PLAIN_BASES = _words("""
+    object Object IEquatable IComparable IEqualityComparer IDisposable IAsyncDisposable IAsyncEnumerable
+    IAsyncEnumerator IFormattable ISerializable Exception Attribute EventArgs IClassFixture ICollectionFixture
+    IAsyncLifetime
 """)
-"""Types from outside that call nothing but overrides, properties and the methods above."""
+PLAIN_BASES: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(_PLAIN_BASES, ()),
+    **dict.fromkeys(("IEnumerable", "IReadOnlyCollection", "IReadOnlyList"), ("Add",)),
+    "IEnumerator": ("Reset",),
+    "IComparer": ("Compare",),
+    "ICloneable": ("Clone",),
+}
+"""Types from outside, with all that is called through them besides overrides, properties and the methods above."""
 BY_CONVENTION = ("Controller", "Startup")
 """A framework calls any public method of a type whose name ends so."""
 
@@ -48,7 +55,7 @@ TEST_ATTRIBUTES = ("Fact", "Theory", "Test", "TestCase", "TestCaseSource", "Test
 """Endings, so that `SkippableFact` and `DataTestMethod` count."""
 AMBIENT_ATTRIBUTES = _words("""
     ModuleInitializer SetUpFixture AssemblyInitialize AssemblyCleanup GlobalTestInitialize GlobalTestCleanup
-    Before After BeforeEvery AfterEvery InterceptsLocation
+    Before After BeforeEvery AfterEvery InterceptsLocation Binding
 """)
 INERT_ATTRIBUTES = _words("""
     Obsolete MethodImpl Pure SuppressMessage UnconditionalSuppressMessage ExcludeFromCodeCoverage Conditional

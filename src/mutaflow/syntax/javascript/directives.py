@@ -23,7 +23,7 @@ _FOR_THE_NEXT_TOKEN = ("@vite-ignore", "@ngInject", "/* GraphQL */")
 def directives(parsed: Parsed) -> list[Directive]:
     found = []
     for kind, start, end in parsed.trivia:
-        text = parsed.text.cut(Span(start, end))
+        text = parsed.text.cut(Span(start, end)).replace("\r\n", "\n")
         to_stryker = "Stryker" in text and ("disable" in text or "restore" in text)
         if kind == "InterpreterDirective" or any(word in text for word in _FOR_THE_FILE):
             found.append(Directive(text, Span(0, TO_THE_END)))
@@ -37,8 +37,9 @@ def directives(parsed: Parsed) -> list[Directive]:
 
 
 def _line_of_next_token(parsed: Parsed, offset: int) -> Span:
-    """From the comment on: StrykerJS takes the line of the node that the comment leads, however far below."""
+    """StrykerJS takes the line of the node that the comment leads, however far below."""
     text = parsed.text
     index = bisect_left(parsed.tokens, offset, key=lambda token: token.start)
     line = text.position(parsed.tokens[index].start if index < len(parsed.tokens) else offset).line
-    return Span(offset, text.offset(Position(line + 1, 1)) if line < text.line_count else len(text))
+    end = text.offset(Position(line + 1, 1)) if line < text.line_count else len(text)
+    return Span(text.offset(Position(line, 1)), end)

@@ -1,12 +1,12 @@
-"""What modules export, through any number of barrels, and what loading one does."""
+"""What modules declare and export, through any number of barrels."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from collections.abc import Iterator
+from functools import cache
 
-from mutaflow.syntax.graph import Graph, closure
+from mutaflow.syntax.graph import Graph, Placed, closure
 from mutaflow.syntax.javascript.facts import WHOLE, Fact
-from mutaflow.syntax.javascript.specifiers import Origin, Resolver, is_quiet
+from mutaflow.syntax.javascript.specifiers import Origin, Resolver
 from mutaflow.syntax.outline import Declaration
 
 
@@ -16,33 +16,55 @@ class Modules:
         self.resolve = cache(resolver.resolve)
         self.exported = cache(self._exported)
         self._behind = cache(self._find_behind)
+        self._scopes: dict[tuple[int, str], list[int]] = defaultdict(list)
         self._exporters: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         self._exports: dict[str, list[int]] = defaultdict(list)
         self.test_files: set[str] = set()
+        self.common_js: set[str] = set()
         for each in graph.placed:
-            facts = each.declaration.facts
-            opaque = graph.outlines[each.file].opaque
-            for name in [WHOLE] if opaque else each.declaration.get(Fact.EXPORTS):
-                self._exporters[name][each.file].append(each.node)
-                self._exports[each.file].append(each.node)
-            if Fact.TEST in facts or Fact.SUITE in facts:
-                self.test_files.add(each.file)
+            self._add(each)
+
+    def _add(self, placed: Placed) -> None:
+        node, parent, file, declaration = placed
+        for name in declaration.get(Fact.BINDS):
+            self._scopes[parent, name].append(node)
+        for name in [WHOLE] if self._graph.outlines[file].opaque else declaration.get(Fact.EXPORTS):
+            self._exporters[name][file].append(node)
+            self._exports[file].append(node)
+        if declares_tests(placed):
+            self.test_files.add(file)
+        if declaration.name.startswith("exports."):
+            self.common_js.add(file)
 
     def head(self, file: str) -> Declaration:
         return self._graph.outlines[file].declarations[0]
 
+    def is_a_script(self, file: str) -> bool:
+        return file not in self._exports and file not in self.test_files and Fact.LOADS not in self.head(file).facts
+
+    def in_scope(self, placed: Placed, name: str) -> list[int]:
+        """In every scope around it, not only the nearest: a branch's block may end before the mention."""
+        found = list(self._scopes.get((placed.node, name), ()))
+        while placed.parent != placed.node:
+            placed = self._graph.placed[placed.parent]
+            found += self._scopes.get((placed.node, name), ())
+        return found
+
     def taken(self, origin: Origin, name: str) -> list[int]:
-        """What an import of this name gets. A default import of CommonJS gets the whole module."""
+        """What an import of this name gets: the whole module if there is no such export, or it may be CommonJS."""
         if origin == Origin():
             return []
-        found = self.exported(origin, name) if name != WHOLE else []
-        if not found or (name == "default" and origin.somewhere_in is not None):
-            return [self._graph.junction(("whole", origin), "<module>", lambda: self._all_exports(origin))]
-        return found if len(found) < 2 else [self._graph.junction(("export", origin, name), name, lambda: found)]
+        graph, found = self._graph, self.exported(origin, name) if name != WHOLE else []
+        unsure = name == "default" and (origin.somewhere_in is not None or not self.common_js.isdisjoint(origin.files))
+        if unsure or not found:
+            return [graph.junction(("whole", origin), f"<exports of {origin.label}>", lambda: self._all_of(origin))]
+        if len(found) == 1:
+            return graph.with_writers(found)
+        return [graph.junction(("export", origin, name), f"<export {name}>", lambda: graph.with_writers(found))]
 
     def _exported(self, origin: Origin, name: str) -> list[int]:
         own = self._among(set(origin.files), name)
-        if len(origin.files) == 1 and own and origin.somewhere_in is None:
+        if own and len(origin.files) == 1 and origin.somewhere_in is None:
             return own
         return self._among(self._behind(origin), name)
 
@@ -53,8 +75,8 @@ class Modules:
             found += [node for file in few if file in many for node in exporters[file]]
         return found
 
-    def _all_exports(self, origin: Origin) -> Iterator[int]:
-        return (node for file in self._behind(origin) for node in self._exports.get(file, ()))
+    def _all_of(self, origin: Origin) -> list[int]:
+        return self._graph.with_writers(node for file in self._behind(origin) for node in self._exports.get(file, ()))
 
     def _find_behind(self, origin: Origin) -> set[str]:
         """The files whose exports it may pass on."""
@@ -69,43 +91,8 @@ class Modules:
         yield from origin.files
         if origin.somewhere_in is not None:
             inside = (file for file in self._graph.outlines if file.startswith(origin.somewhere_in))
-            yield from (file for file in inside if file not in self.test_files)
+            yield from (file for file in inside if file in self._exports or file not in self.test_files)
 
-    def loaded(self, origin: Origin) -> list[int]:
-        """What loading it runs. Nothing for modules that only declare, so that importing one more changes nothing."""
-        if origin not in self._acting:
-            return []
-        return [self._graph.junction(("load", origin), "<load>", lambda: self._run_by(self.files_of(origin)))]
 
-    def _run_by(self, files: Iterable[str]) -> Iterator[int]:
-        for file in files:
-            nodes = self._graph.of_file[file]
-            if file in self._acting:
-                yield from nodes if file in self.test_files else nodes[:1]
-
-    def effects(self, file: str) -> list[str]:
-        """The specifiers of a module's imports that do something, in the order that they do it."""
-        specifiers = self.head(file).get(Fact.LOADS)
-        return [each for each in specifiers if self.resolve(file, each) in self._acting or self._is_loud(file, each)]
-
-    def _is_loud(self, file: str, specifier: str) -> bool:
-        return self.resolve(file, specifier) == Origin() and not is_quiet(specifier)
-
-    @cached_property
-    def _acting(self) -> set[str | Origin]:
-        """Files and origins whose loading has an effect, of their own or through their imports."""
-        importers: dict[str | Origin, list[str | Origin]] = defaultdict(list)
-        origins, acting = set(), list[str | Origin](self.test_files)
-        for each in self._graph.placed:
-            origins.update(self.resolve(each.file, specifier) for specifier in each.declaration.get(Fact.REQUIRES))
-        for file, outline in self._graph.outlines.items():
-            loads = self.head(file).get(Fact.LOADS)
-            if outline.opaque or Fact.ACTS in self.head(file).facts or any(self._is_loud(file, each) for each in loads):
-                acting.append(file)
-            for origin in (self.resolve(file, specifier) for specifier in loads):
-                importers[origin].append(file)
-                origins.add(origin)
-        for origin in origins:
-            for file in self.files_of(origin):
-                importers[file].append(origin)
-        return closure(acting, lambda each: importers.get(each, ()))
+def declares_tests(placed: Placed) -> bool:
+    return Fact.TEST in placed.declaration.facts or Fact.SUITE in placed.declaration.facts

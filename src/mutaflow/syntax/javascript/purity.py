@@ -57,7 +57,8 @@ def _is_plain(node: Syntax) -> bool:
     if node.kind in (*CALLS, "NewExpression"):
         callee = dotted(node["callee"])
         foreign = any(each.kind == "Identifier" and each.role != "key" for each in _arguments(node))
-        return callee in vocabulary.PURE_CALLS and not (callee in _CHOOSY and foreign)
+        changes = callee.startswith("Object.") and bare(node["arguments"]).kind == "Identifier"
+        return callee in vocabulary.PURE_CALLS and not (callee in _CHOOSY and foreign) and not changes
     if node.kind in MEMBERS:
         owner = dotted(node).partition(".")[0]
         return node.role == "callee" or owner in vocabulary.PURE_OWNERS or owner == "import"

@@ -12,7 +12,7 @@ from mutaflow.syntax.javascript.facts import Fact
 from mutaflow.syntax.javascript.modules import Modules
 
 _Pieces = list[str]
-"""A title's known pieces, with no white space. Anything may stand between two of them."""
+"""A title's known pieces. Anything may stand between two of them."""
 
 
 class _Titles(NamedTuple):
@@ -30,7 +30,7 @@ class Roots:
         """With every suite that it may lie in: a function called there may have declared it."""
         if test.file not in self._graph.of_file:
             return [self._graph.everything]
-        nodes, titles, name = self._graph.of_file[test.file], self._titles(test.file), _squeezed(test.name)
+        nodes, titles, name = self._graph.of_file[test.file], self._titles(test.file), _spaced(f" {test.name} ")
         found = [*titles.spelt_out.get(name, ()), *(node for pieces, node in titles.computed if _fits(name, pieces))]
         return [nodes[0], *found, *(node for pieces, node in titles.suites if _fits(name, pieces))] if found else nodes
 
@@ -38,14 +38,16 @@ class Roots:
         titles, full = _Titles(defaultdict(list), [], []), dict[int, _Pieces]()
         for node in self._graph.of_file[file]:
             _, parent, _, declaration = self._graph.placed[node]
-            *before, last = full.get(parent, [""])
-            first, *after = map(_squeezed, declaration.get(Fact.TEST) or declaration.get(Fact.SUITE) or [""])
-            pieces = full[node] = [*before, last + first, *after]
+            *before, last = full.get(parent, [" "])
+            title = declaration.get(Fact.TEST) or declaration.get(Fact.SUITE)
+            first, *after = [*title[:-1], f"{title[-1]} "] if title else [""]
+            full[node] = [*before, last + first, *after]
+            pieces = [_spaced(piece) for piece in full[node]]
             if Fact.SUITE in declaration.facts:
                 titles.suites.append(([*pieces, ""], node))
-            elif Fact.TEST in declaration.facts and len(pieces) > 1:
+            elif title and len(pieces) > 1:
                 titles.computed.append((pieces, node))
-            elif Fact.TEST in declaration.facts:
+            elif title:
                 titles.spelt_out[pieces[0]].append(node)
         return titles
 
@@ -77,8 +79,10 @@ class Roots:
                 yield from self._modules.resolve(file, specifier).files
 
 
-def _squeezed(title: str) -> str:
-    return "".join(title.split())
+def _spaced(piece: str) -> str:
+    """Runners trim titles. So each word gets one space on either side, where the piece has any."""
+    words = "  ".join(piece.split())
+    return words and " " * piece[0].isspace() + words + " " * piece[-1].isspace()
 
 
 def _fits(name: str, pieces: _Pieces) -> bool:

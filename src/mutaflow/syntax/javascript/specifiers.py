@@ -27,6 +27,11 @@ class Origin(NamedTuple):
     somewhere_in: str | None = None
     """The specifier is an alias or a workspace package: it may mean any file whose path starts so."""
 
+    @property
+    def label(self) -> str:
+        """With no folder in it, so that it stays the same when files move."""
+        return posixpath.basename(self.files[0]) if self.files else "any module"
+
 
 @dataclass(frozen=True)
 class Resolver:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mutaflow.syntax.graph import closure
 from mutaflow.syntax.javascript import vocabulary
 from mutaflow.syntax.javascript.facts import Fact
 from mutaflow.syntax.javascript.names import CALLS, FUNCTION_VALUES, MEMBERS, bare, key_of
@@ -74,4 +75,4 @@ def inner_statements(statement: Syntax) -> list[Syntax]:
 
 
 def holds_tests(statement: Syntax) -> bool:
-    return bool(role_of(call_of(statement))) or any(map(holds_tests, inner_statements(statement)))
+    return any(role_of(call_of(each)) for each in closure([statement], inner_statements))

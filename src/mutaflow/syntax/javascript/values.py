@@ -107,7 +107,7 @@ def _common_js(found: Declared, statement: Syntax) -> None:
         return
     elif _is_a_list_of_exports(value):
         exports = [(key_of(each) or "", each, each) for each in value.children]
-        found.unowned.append(statement)
+        found.add("exports", statement, ABSENT, [], [])
     else:
         exports = [(WHOLE, statement, value)]
     found.unowned.append(assignment["left"])

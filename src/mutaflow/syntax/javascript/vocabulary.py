@@ -30,12 +30,14 @@ PURE_OWNERS = _words("Math Number Symbol Object Array String JSON Reflect")
 """Reading one of their properties cannot throw."""
 WRITING_CALLS = _words("""
     Object.assign Object.defineProperty Object.defineProperties Object.setPrototypeOf Reflect.set
-    Reflect.defineProperty Reflect.deleteProperty vi.spyOn jest.spyOn spyOn sinon.stub
+    Reflect.defineProperty Reflect.deleteProperty
 """)
 """They change their first argument."""
 READING = _words("""
     at concat entries every filter find findIndex findLast flat flatMap forEach get has hasOwnProperty includes indexOf
     join keys lastIndexOf map reduce slice some toReversed toSorted toString values
+    charAt charCodeAt endsWith match padEnd padStart repeat split startsWith substring toFixed toLowerCase toUpperCase
+    trim debug error info log trace warn
 """)
 """Methods that leave their receiver as it was."""
 
