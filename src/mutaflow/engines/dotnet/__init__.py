@@ -1,0 +1,1 @@
+"""Stock Stryker.NET behind the engine protocol."""

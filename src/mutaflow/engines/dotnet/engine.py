@@ -1,0 +1,73 @@
+"""The engine protocol for Stryker.NET. All but the first three calls import their work late, to start quickly."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+from mutaflow.engines.dotnet.checks import check, likely_sources, stamp
+from mutaflow.engines.protocol import Effect, Finding, Job, Layout, Session
+from mutaflow.model.config import Target
+from mutaflow.model.program import Program
+from mutaflow.model.text import Text
+from mutaflow.system.run import Run
+
+__all__ = ["check", "likely_sources", "stamp"]
+
+TOOL = "stryker-net"
+LANGUAGE = "cs"
+COPIES_LAYOUT = True
+
+_EFFECTS = {
+    Effect.NOTHING: "",
+    Effect.THROW: "throw new global::System.InvalidOperationException();",
+    Effect.LOOP: "for (;;) { global::System.Threading.Thread.Sleep(100); }",
+}
+
+
+def doctor(run: Run, target: Target) -> Sequence[Finding]:
+    from mutaflow.engines.dotnet.doctor import doctor
+
+    return doctor(run, target)
+
+
+def layout(run: Run, target: Target) -> Layout:
+    from mutaflow.engines.dotnet.layout import layout
+
+    return run.once(("dotnet layout", target.name), lambda: layout(run, target))
+
+
+def read(data: bytes) -> Text:
+    from mutaflow.syntax import csharp
+
+    return csharp.read(data)
+
+
+def program(run: Run, target: Target, layout: Layout) -> Program:
+    from mutaflow.engines.dotnet import evaluation, toolchain
+    from mutaflow.engines.dotnet.layout import symbols_by_file
+    from mutaflow.syntax import csharp
+
+    symbols = symbols_by_file(run.tree, target, evaluation.graph(run, target))
+    return csharp.program(run, {path: symbols[path] for path in layout.code}, env=toolchain.require().env)
+
+
+def guarded(effect: Effect) -> str:
+    """The guard is no constant, so the compiler checks what it guards and calls none of it unreachable."""
+    return f"if ((false.Equals(true))) {{ {_EFFECTS[effect]} }}"
+
+
+def build(run: Run, target: Target) -> None:
+    from mutaflow.engines.dotnet.building import build
+
+    build(run, target)
+
+
+def session(run: Run, job: Job) -> AbstractContextManager[Session]:
+    from mutaflow.engines.dotnet.sessions import session
+
+    return session(run, job)
+
+
+def viewer(run: Run, target: Target) -> str:
+    from mutaflow.engines.dotnet.viewer import viewer
+
+    return viewer(run, target)

@@ -1,0 +1,66 @@
+"""The run of Stryker that opens a session on its own runner, and the checks on it."""
+
+from dataclasses import dataclass
+
+from mutaflow.engines.dotnet import copies, guards
+from mutaflow.engines.dotnet import log as logs
+from mutaflow.engines.dotnet.invocation import Invoked
+from mutaflow.engines.dotnet.patterns import WHOLE, Selection
+from mutaflow.engines.dotnet.replay.judge import Judge
+from mutaflow.engines.dotnet.replay.runner import THROWING, Runner
+from mutaflow.engines.dotnet.setting import Setting
+
+
+@dataclass(frozen=True)
+class FirstRound:
+    invoked: Invoked
+    judge: Judge
+    ambiguous: bool
+    """Whether a mutant that no test is listed for may be covered all the same."""
+
+
+def play(setting: Setting) -> FirstRound:
+    try:
+        invoked = setting.invoke(_selection(setting))
+    except guards.CaptureFailed as refusal:
+        return _without_coverage(setting, refusal)
+    is_off = setting.config.get("coverage-analysis") == "off"
+    judge = _judge(setting, invoked)
+    copies.require_unused(judge.runner, [dll.parent for dll in setting.build.mutated], judge.limit)
+    return FirstRound(invoked, judge, is_off or logs.coverage_is_ambiguous(invoked.log))
+
+
+def _selection(setting: Setting) -> Selection:
+    """Under MTP Stryker only lists the mutants: its verdicts would all need a replay."""
+    job = setting.job
+    if setting.choice.platform == "mtp":
+        return {}
+    return {file: [WHOLE] if job.expected is None else job.expected.get(file, ()) for file in job.files}
+
+
+def _judge(setting: Setting, invoked: Invoked) -> Judge:
+    report, platform = invoked.report, setting.choice.platform
+    admitted: set[str] = set()
+    if platform == "mtp" and setting.test_filter:
+        admitted = {*report.tests, *(id_ for entry in report.entries for id_ in entry.covered_by)}
+    runner = Runner(setting.build, platform, setting.test_filter, admitted)
+    judge = Judge(runner, setting.job.target.max_silence)
+    asked = [project.path for project in setting.build.graph.tests]
+    ran = [path for path, cases in runner.cases.items() if cases or setting.test_filter]
+    known = {case.id for cases in runner.cases.values() for case in cases}
+    guards.enforce(
+        guards.projects_not_run(asked, ran),
+        guards.projects_run_unasked(asked, logs.built_test_projects(invoked.log), report, known),
+    )
+    return judge
+
+
+def _without_coverage(setting: Setting, refusal: guards.CaptureFailed) -> FirstRound:
+    """Stryker says the same of a broken collector, of tests that load a copy, and of tests that reach no mutant."""
+    invoked = setting.invoke({}, {"coverage-analysis": "off"})
+    judge = _judge(setting, invoked)
+    if not judge.runner.run(THROWING, judge.limit).passed:
+        raise refusal
+    copies.require_unused(judge.runner, [setting.build.space.top], judge.limit)
+    setting.warn("no test reaches any mutant, as a canary confirms, so each one is NoCoverage")
+    return FirstRound(invoked, judge, ambiguous=False)

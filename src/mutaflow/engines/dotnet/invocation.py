@@ -1,0 +1,114 @@
+"""One run of stock Stryker.NET in a built workspace, watched as it goes."""
+
+import json
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from mutaflow.engines.dotnet import guards, tool, workspaces
+from mutaflow.engines.dotnet import log as logs
+from mutaflow.engines.dotnet import report as reports
+from mutaflow.engines.dotnet.building import Build
+from mutaflow.engines.dotnet.options import Options
+from mutaflow.engines.dotnet.report import Report
+from mutaflow.model.config import Target
+from mutaflow.system import console, processes
+from mutaflow.system.files import remove, write_atomically
+from mutaflow.system.run import Run
+
+
+@dataclass(frozen=True)
+class Invoked:
+    report: Report
+    log: str
+    """With paths as the user knows them."""
+    worker_seconds: float
+    """What testing the mutants cost, over all workers."""
+
+
+def invoke(run: Run, target: Target, build: Build, config: Options) -> Invoked:
+    """Leaves the instrumented DLL beside the tests."""
+    space, output = build.space, build.space.private / "stryker"
+    program = tool.program_of(tool.choose(run.tree, target), run.tree)
+    remove(output)
+    write_atomically(output / "config.json", json.dumps({"stryker-config": {**config, **_projects(build)}}))
+    build.uninstrument()
+    run.count("engine_invocations")
+    with ExitStack() as stack:
+        watch = _Watch(target.name, build, stack)
+        ended = processes.run(
+            [program, "--config-file", output / "config.json", "--output", output, "--skip-version-check"],
+            cwd=_folder(build, output),
+            env={**workspaces.env_of(space), **build.hook, "NO_COLOR": "1"},
+            log=run.log(f"{target.name}-stryker-{space.top.parent.name}"),
+            max_silence=target.max_silence,
+            watch=watch,
+        )
+    run.count("testing_seconds", watch.seconds)
+    log = workspaces.as_the_user_sees(ended.output, space)
+    guards.enforce(guards.ended_badly(ended.code, log))
+    report = _report(output / "reports/mutation-report.json", space.relative, log)
+    guards.enforce(guards.projects_not_run([each.path for each in build.graph.tests], logs.built_test_projects(log)))
+    return Invoked(report, log, watch.seconds * int(str(config["concurrency"])))
+
+
+def _projects(build: Build) -> dict[str, object]:
+    source, *tests = (
+        os.path.normpath(build.space.root / each.path) for each in (build.graph.source, *build.graph.tests)
+    )
+    return {"project": source, "test-projects": tests, "target-framework": build.graph.source.framework or None}
+
+
+def _folder(build: Build, spare: Path) -> Path:
+    """The test project's, unless Stryker would adopt a solution there."""
+    folder = (build.space.root / build.graph.tests[0].path).parent
+    return spare if any(folder.glob("*.sln")) or any(folder.glob("*.slnx")) else folder
+
+
+def _report(file: Path, relative: Callable[[str], str], log: str) -> Report:
+    try:
+        report = reports.parse(file.read_bytes(), relative)
+    except FileNotFoundError:
+        raise guards.no_report(log, "missing") from None
+    except (ValueError, LookupError, TypeError):
+        raise guards.no_report(log, "cut short or malformed") from None
+    if not report.files:
+        raise guards.no_report(log, "empty")
+    return report
+
+
+class _Watch:
+    """Takes each new piece of the log."""
+
+    def __init__(self, name: str, build: Build, stack: ExitStack) -> None:
+        self._name, self._build, self._stack = name, build, stack
+        self._log = ""
+        self._instrumented = False
+        self._advance: Callable[[str], None] | None = None
+        self._shown = 0
+        self._began = 0.0
+        self.seconds = 0.0
+
+    def __call__(self, piece: str) -> None:
+        unread = self._log[self._log.rfind("\n") + 1 :] + piece
+        self._log += piece
+        if refusal := guards.doomed(unread):
+            console.red_flag(f"{self._name}: {refusal.what}")
+            raise refusal
+        if not self._instrumented and logs.INSTRUMENTED in unread:
+            self._instrumented = True
+            self._build.drop_backups()
+        if self._instrumented and (progress := logs.progress(self._log)):
+            self._show(*progress)
+
+    def _show(self, total: int, outcomes: list[str]) -> None:
+        if total and self._advance is None:
+            self._advance = self._stack.enter_context(console.progress(f"{self._name}: Stryker", total))
+            self._began = time.monotonic()
+        while self._advance and self._shown < len(outcomes):
+            self._advance(outcomes[self._shown])
+            self._shown += 1
+            self.seconds = time.monotonic() - self._began

@@ -1,0 +1,1 @@
+"""Runs the instrumented DLL outside Stryker: one mutant, in a process of its own."""

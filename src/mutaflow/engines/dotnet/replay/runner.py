@@ -1,0 +1,71 @@
+"""Runs a build's test assemblies in new processes, with one mutant on or none."""
+
+import tempfile
+import time
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from mutaflow.engines.dotnet import toolchain, workspaces
+from mutaflow.engines.dotnet.building import Build
+from mutaflow.engines.dotnet.projects import Project
+from mutaflow.engines.dotnet.replay import mtp, vstest
+from mutaflow.engines.dotnet.replay.outcome import Case, Outcome, Ran, Request
+
+SWITCH = "STRYKER_MUTANT_ID_CONTROL_VAR"
+"""Names the variable that holds the mutant's id. No documented interface; seen on Stryker.NET 4.16 to 5.1."""
+NO_MUTANT = "-1"
+THROWING = "canary"
+"""An id that is no number, so that the switch throws wherever a mutant could be on."""
+
+_ID = "MUTAFLOW_MUTANT"
+_HALF_THE_MEMORY = {"DOTNET_GCHeapHardLimitPercent": "0x32"}
+
+
+class Runner:
+    """Learns the tests from its first run, which must be of them all."""
+
+    def __init__(self, build: Build, platform: str, test_filter: str, admitted: Collection[str] = ()) -> None:
+        """MTP has no common filter syntax: `admitted` has the ids of the tests that Stryker let through."""
+        self.build = build
+        self._run = mtp.run if platform == "mtp" else vstest.run
+        self._filter = test_filter
+        self._admitted = [Case(id_, id_, "") for id_ in admitted]
+        self.cases: dict[str, list[Case]] = {}
+        """By the test project's path."""
+
+    def key(self, project: str, case: Case) -> str:
+        """Ids will not do: those of xunit.v3 change with the folder."""
+        return f"{Path(project).stem}: {self.name(case)}" if len(self.build.graph.tests) > 1 else self.name(case)
+
+    def name(self, case: Case) -> str:
+        return case.method + (case.row and workspaces.as_the_user_sees(case.row, self.build.space))
+
+    def run(self, mutant: str, seconds: float, only: Collection[str] = (), *, bail: bool = True) -> Outcome:
+        """Runs the tests with these keys, and perhaps more; with none, all."""
+        began, outcome = time.monotonic(), Outcome()
+        for project in self.build.graph.tests:
+            path = project.path
+            chosen = [case for case in self.cases.get(path, ()) if self.key(path, case) in only] if only else []
+            if only and not chosen:
+                continue
+            ran = self._run_one(project, mutant, seconds, chosen or self._admitted, bail)
+            self.cases.setdefault(path, list(ran.cases))
+            failed = {self.key(path, case): self._message(case) for case in ran.cases if case.failure is not None}
+            keys = outcome.ran | {self.key(path, case) for case in ran.cases}
+            outcome = Outcome(keys, {**outcome.failed, **failed}, ran.crash, ran.timed_out)
+            if ran.crash or ran.timed_out or (failed and bail):
+                break
+        return replace(outcome, seconds=time.monotonic() - began)
+
+    def _run_one(self, project: Project, mutant: str, seconds: float, only: list[Case], bail: bool) -> Ran:
+        space = self.build.space
+        env = {**workspaces.env_of(space), **_HALF_THE_MEMORY, SWITCH: _ID, _ID: mutant, "STRYKER_MUTANT_FILE": None}
+        with tempfile.TemporaryDirectory(dir=space.temp, ignore_cleanup_errors=True) as scratch:
+            request = Request(toolchain.require().program, space.root / project.assembly, env, Path(scratch), seconds)
+            return self._run(replace(request, only=only, test_filter=self._filter, bail=bail))
+
+    def _message(self, case: Case) -> str:
+        return workspaces.as_the_user_sees((case.failure or "").strip().partition("\n")[0].strip(), self.build.space)[
+            :200
+        ]

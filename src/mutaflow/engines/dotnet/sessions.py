@@ -1,0 +1,42 @@
+"""Opens a session: in the warm host where that can be trusted, else on Stryker's own runner."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from mutaflow.engines.dotnet import benching, building, choices, options, patterns, tool
+from mutaflow.engines.dotnet.bench import Unsupported
+from mutaflow.engines.dotnet.host import session as host
+from mutaflow.engines.dotnet.setting import Setting
+from mutaflow.engines.dotnet.stock import StockSession
+from mutaflow.engines.protocol import Job, Session
+from mutaflow.system.run import Run
+
+
+@contextmanager
+def session(run: Run, job: Job) -> Iterator[Session]:
+    with ExitStack() as stack:
+        setting = _setting(run, job, stack.enter_context(building.built(run, job.target, job.carriers)))
+        refused: dict[str, str] = run.once("dotnet targets that the host refused", dict)
+        why = setting.choice.not_hosted_why or refused.get(job.target.name)
+        if not why:
+            try:
+                opened = stack.enter_context(host.hosted(run, job, benching.bench(setting)))
+            except Unsupported as unsupported:
+                why = refused[job.target.name] = unsupported.why
+        yield _stock(setting, why) if why else opened
+
+
+def _setting(run: Run, job: Job, build: building.Build) -> Setting:
+    own = options.of(run.tree, job.target)
+    choice = choices.choose(job.target, build.graph, own, host.supports)
+    version = tool.choose(run.tree, job.target).version
+    config = choices.stryker_config(own, choice, version, run.workers, carriers=bool(job.carriers))
+    return Setting(run, job, build, choice, config, patterns.scope_of(job.target, {} if job.carriers else own))
+
+
+def _stock(setting: Setting, why: str) -> Session:
+    setting.say(f"the warm host is not used, because {why}")
+    if setting.choice.platform == "mtp":
+        setting.say(f"tests run on Microsoft.Testing.Platform, because {setting.choice.platform_why}")
+        setting.say("each mutant gets a new process, because Stryker's MTP runner lets static state leak between them")
+    return StockSession(setting)

@@ -1,0 +1,50 @@
+"""Everything that one session works with, and the runs of Stryker that it makes."""
+
+from dataclasses import dataclass
+
+from mutaflow.engines.dotnet import guards, patterns
+from mutaflow.engines.dotnet.building import Build
+from mutaflow.engines.dotnet.choices import Choice
+from mutaflow.engines.dotnet.invocation import Invoked, invoke
+from mutaflow.engines.dotnet.options import Options
+from mutaflow.engines.dotnet.patterns import Scope, Selection
+from mutaflow.engines.protocol import Job
+from mutaflow.system import console
+from mutaflow.system.run import Run
+
+
+@dataclass(frozen=True)
+class Setting:
+    run: Run
+    job: Job
+    build: Build
+    choice: Choice
+    config: Options
+    scope: Scope
+
+    @property
+    def test_filter(self) -> str:
+        return str(self.config.get("test-case-filter", ""))
+
+    @property
+    def workers(self) -> int:
+        return int(str(self.config["concurrency"]))
+
+    def invoke(self, selection: Selection, changes: Options | None = None) -> Invoked:
+        """Has Stryker list every mutant, and test those of the selection."""
+        config = {**self.config, "mutate": patterns.written(selection, self.scope), **(changes or {})}
+        invoked = invoke(self.run, self.job.target, self.build, config)
+        every_file = {**dict.fromkeys(self.job.files, ()), **selection}
+        guards.enforce(guards.selects_nothing(invoked.report, every_file, self.scope))
+        if not self.job.carriers and (lost := guards.lost_to_safe_mode(invoked.log, self.job.files)):
+            self.warn(f"Stryker's Safe Mode counts every mutant of these members as CompileError: {'; '.join(lost)}")
+        return invoked
+
+    def say(self, text: str) -> None:
+        """Once a run."""
+        line = f"{self.job.target.name}: {text}"
+        self.run.once(line, lambda: console.say(line))
+
+    def warn(self, text: str) -> None:
+        line = f"{self.job.target.name}: {text}"
+        self.run.once(line, lambda: console.warn(line))
