@@ -15,6 +15,7 @@ MISTAKES = {
     "no mapping": ("- a", 1, "must be a mapping, but is a list"),
     "syntax": ("version: 1\nstages: [a\ntargets: {}", 3, "not valid YAML"),
     "tab": ("version: 1\nstages:\n\ta: {}", 3, "Indent with spaces"),
+    "no-break space": ("version: 1\nstages:\xa0\n  a: {}", 3, "no-break spaces"),
     "bare glob": (TARGET + "    mutate: [**/*.cs]", 7, "in quotes"),
     "bare template": (TARGET + "    runner: {{ env.X }}", 7, "in quotes"),
     "two documents": ("version: 1\n---\nversion: 1", 2, "second `---`"),

@@ -19,6 +19,7 @@ _HINTS = {
     "'\\t'": "Indent with spaces, not tabs.",
     "alias": 'Put a value that starts with * in quotes, like "**/*.cs".',
     "escape": "Write paths with forward slashes.",
+    "'`'": "Remove the Markdown fence.",
     "single document": "Remove the second `---`.",
 }
 
@@ -29,20 +30,20 @@ def parse(data: bytes, file: str) -> Node:
     try:
         return _Reader(data, file).document()
     except yaml.MarkedYAMLError as error:
-        raise _malformed(error, file) from None
+        raise _malformed(error, data, file) from None
     except yaml.reader.ReaderError as error:
         line = data[: error.position].count(b"\n") + 1
         raise UsageError(f"{file}:{line}: this is not text: {error.reason}", "Save the file as UTF-8.") from None
 
 
-def _malformed(error: yaml.MarkedYAMLError, file: str) -> UsageError:
+def _malformed(error: yaml.MarkedYAMLError, data: bytes, file: str) -> UsageError:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     began = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
     cause = f"{error.context}{began}, {error.problem}" if error.context else str(error.problem)
     hints = (hint for sign, hint in _HINTS.items() if sign in cause)
-    return UsageError(
-        f"{file}:{line}: this is not valid YAML: {cause}", next(hints, "Check the indentation, brackets and quotes.")
-    )
+    pasted = "\N{NO-BREAK SPACE}".encode() in data
+    general = "Replace the no-break spaces in the file." if pasted else "Check the indentation, brackets and quotes."
+    return UsageError(f"{file}:{line}: this is not valid YAML: {cause}", next(hints, general))
 
 
 class _Reader(yaml.SafeLoader):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -35,7 +35,7 @@ class Before:
 def plan_of(step: Step, context: Context) -> Plan:
     """The stage's own plan, with the `inputs:` and `outputs:` of pipeline.yaml."""
     own = step.code.plan(context) if step.code.plan else Plan()
-    if not isinstance(own, Plan) or str in (type(own.inputs), type(own.outputs)):
+    if not isinstance(own, Plan) or any(isinstance(paths, str) for paths in (own.inputs, own.outputs)):
         raise TypeError("plan() must return a mutaflow.stage.Plan, whose inputs and outputs are tuples of paths")
     inputs = tuple(_relative(context, path) for path in (*own.inputs, *(step.inputs or ())))
     outputs = tuple(_relative(context, path) for path in (*own.outputs, *step.outputs))
@@ -64,7 +64,7 @@ def look(step: Step, context: Context) -> Before:
 def reasons(before: Before, last: Record, context: Context) -> list[str]:
     """Why the task must run. There are none if it is up to date."""
     if before.record is None:
-        return ["it declares no inputs, so it always runs"]
+        return ["its plan says so" if before.plan.always else "it declares no inputs, so it always runs"]
     if before.missing:
         return [f"{_INPUT}{path} does not exist" for path in before.missing]
     if not last:
@@ -105,8 +105,8 @@ def _stamps(context: Context, plan: Plan) -> dict[str, str]:
 def _scope(context: Context) -> object:
     """Automatic slices shift as files grow, which is no concern of a task for a whole target."""
     if context.target and not context.slice:
-        return asdict(context.target)
-    return [asdict(each) for each in context.slices if context.target in (None, each.target)]
+        return repr(context.target)
+    return [repr(each) for each in context.slices if context.target in (None, each.target)]
 
 
 def _outputs(context: Context, plan: Plan) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 
@@ -17,14 +17,14 @@ from mutaflow.stage import Option
 
 @dataclass(frozen=True)
 class Selection:
-    names: tuple[str, ...] = ()
+    names: tuple[str, ...]
     """The tasks that were asked for."""
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Step, ...]
     """Those, and all that they need."""
-    flags: Mapping[str, str] = field(default_factory=dict)
-    threads: int = 1
-    always: bool = False
-    keep_going: bool = False
+    flags: Mapping[str, str]
+    threads: int
+    always: bool
+    keep_going: bool
 
     def flags_of(self, step: Step) -> dict[str, object]:
         return {name: self._flag(name, declared) for name, declared in step.code.flags.items()}

@@ -16,9 +16,8 @@ from doit.exceptions import InvalidCommand
 
 from mutaflow.model.errors import MutaflowError, UsageError
 from mutaflow.pipeline import freshness, hashes
-from mutaflow.pipeline.arguments import Parser
 from mutaflow.pipeline.load import Pipeline
-from mutaflow.pipeline.selection import Selection, needs_of, tasks_named
+from mutaflow.pipeline.selection import needs_of, select, tasks_named
 from mutaflow.pipeline.stages import reach
 from mutaflow.pipeline.tasks import Job, Outcome, Work
 from mutaflow.system import console, lock, workers
@@ -32,9 +31,10 @@ def perform(pipeline: Pipeline, command: str, argv: Sequence[str]) -> None:
     run = Run(pipeline.tree, workers.budget())
     writes = command in ("forget", "clean")
     with lock.exclusive(make_ignored_folder(run.state), command) if writes else nullcontext():
-        work = Work(pipeline, run, Selection(), Outcome(), run.workers)
+        # A plan may depend on what else the command runs, so statuses are those of a run with the same words.
+        work = Work(pipeline, run, select(pipeline, argv if command == "info" else []), Outcome(), run.workers)
         if command == "info":
-            _info(work, argv)
+            _info(work)
         else:
             _delegate(work, command, argv)
 
@@ -77,11 +77,9 @@ def _reasons(job: Job) -> list[str]:
         return [f"it cannot be planned yet: {error.what}"]
 
 
-def _info(work: Work, argv: Sequence[str]) -> None:
-    parser = Parser(prog="mutaflow info", description="Says whether a task would run, and why.")
-    parser.add_argument("tasks", nargs="+", metavar="STAGE[:NAME]")
+def _info(work: Work) -> None:
     needs = needs_of(work.pipeline)
-    for name in tasks_named(parser.parse_args(argv).tasks, needs):
+    for name in work.selection.names:
         jobs = [job for job in work.jobs.values() if name in (job.step.name, job.step.stage)]
         if not jobs:
             console.show(f"{name}\nstatus     : nothing to do, as there is no target")

@@ -1,28 +1,36 @@
 """Globs as pipeline.yaml writes them."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 
 
 def matching(paths: Iterable[str], patterns: Sequence[str]) -> list[str]:
     """The paths that a pattern matches, names outright (brackets and all) or holds as a folder."""
     if not patterns:
         return []
-    from wcmatch import glob
-
     plain = [pattern.removeprefix("./").rstrip("/") for pattern in patterns]
     folders = tuple(f"{pattern}/" for pattern in plain)
-    flags = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
-    matcher = glob.compile(plain, flags=flags)
-    anywhere = glob.compile([pattern for pattern in plain if pattern.startswith("**/")], flags=flags)
+    matches, anywhere = _compiled(plain), _compiled([pattern for pattern in plain if pattern.startswith("**/")])
     return [
         path
         for path in paths
         if path in plain
         or path.startswith(folders)
-        or matcher.match(path)
+        or matches(path)
         # `**` does not match `..`, but `**/Program.cs` is meant for files above pipeline.yaml too.
-        or (path.startswith("../") and anywhere.match(path.replace("../", "")))
+        or (path.startswith("../") and anywhere(path.replace("../", "")))
     ]
+
+
+def _compiled(patterns: Sequence[str]) -> Callable[[str], object]:
+    """One expression for them all: wcmatch's own matcher costs several times as much a path."""
+    wild = [pattern for pattern in patterns if any(sign in pattern for sign in "*?[{\\")]
+    if not wild:
+        return lambda _: False
+    from wcmatch import glob
+
+    expressions, _ = glob.translate(wild, flags=glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX)
+    return re.compile("|".join(expressions)).fullmatch
 
 
 def chosen(paths: Iterable[str], include: Sequence[str], exclude: Sequence[str]) -> list[str]:

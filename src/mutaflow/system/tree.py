@@ -5,7 +5,6 @@ import os
 import sys
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -49,8 +48,10 @@ class Tree:
         """Each path, in order, with its stamp."""
         found = {}
         for path, entry in walk(self.top, follow_links=True):
-            with suppress(FileNotFoundError):  # an editor's temporary file, say
+            try:
                 found[self.from_top(path)] = stamp(entry.stat())
+            except FileNotFoundError:  # an editor's temporary file, say
+                continue
         return self._kept(found)
 
     def leave_out(self, patterns: Sequence[str]) -> None:
