@@ -14,6 +14,7 @@ __all__ = ["check", "likely_sources", "stamp"]
 
 TOOL = "stryker-net"
 LANGUAGE = "cs"
+SUFFIXES = (".cs",)
 COPIES_LAYOUT = True
 
 _EFFECTS = {
@@ -42,12 +43,9 @@ def read(data: bytes) -> Text:
 
 
 def program(run: Run, target: Target, layout: Layout) -> Program:
-    from mutaflow.engines.dotnet import evaluation, toolchain
-    from mutaflow.engines.dotnet.layout import symbols_by_file
-    from mutaflow.syntax import csharp
+    from mutaflow.engines.dotnet.layout import program
 
-    symbols = symbols_by_file(run.tree, target, evaluation.graph(run, target))
-    return csharp.program(run, {path: symbols[path] for path in layout.code}, env=toolchain.require().env)
+    return program(run, target)
 
 
 def guarded(effect: Effect) -> str:

@@ -8,6 +8,8 @@ from mutaflow.engines.dotnet.checks import PROJECT_FILES, folder_of
 from mutaflow.engines.dotnet.projects import Graph
 from mutaflow.engines.protocol import Layout
 from mutaflow.model.config import Target
+from mutaflow.model.program import Program
+from mutaflow.syntax import csharp
 from mutaflow.system.files import digest_of
 from mutaflow.system.run import BASELINE, Run
 from mutaflow.system.tree import Tree
@@ -32,12 +34,17 @@ def layout(run: Run, target: Target) -> Layout:
     return files_of(run.tree, target, graph, tools)
 
 
+def program(run: Run, target: Target) -> Program:
+    files = symbols_by_file(run.tree, evaluation.graph(run, target))
+    return run.once(("dotnet program", target.name), lambda: csharp.program(run, files, env=toolchain.require().env))
+
+
 def files_of(tree: Tree, target: Target, graph: Graph, tools: dict[str, str]) -> Layout:
     projects = (*graph.linked, *graph.tools)
     own = {*target.tests, *(project.path for project in projects)}
     foreign = _foreign_folders(tree, own, target.tests)
     nearby = {path for project in own for path in tree.under(folder_of(project)) if not path.startswith(foreign)}
-    code = symbols_by_file(tree, target, graph).keys()
+    code = symbols_by_file(tree, graph).keys()
     scope = patterns.scope_of(target, options.of(tree, target))
     sources = patterns.sources_among(sorted(code & set(graph.source.compiled)), target, scope)
     settings = _settings(tree, target, own, foreign)
@@ -56,12 +63,10 @@ def files_of(tree: Tree, target: Target, graph: Graph, tools: dict[str, str]) ->
     )
 
 
-def symbols_by_file(tree: Tree, target: Target, graph: Graph) -> dict[str, tuple[str, ...]]:
+def symbols_by_file(tree: Tree, graph: Graph) -> dict[str, tuple[str, ...]]:
     """Each C# file that the tests can run, with the preprocessor symbols that it is compiled with."""
-    shimmed = [path for project in target.tests for path in tree.under(folder_of(project))] if target.shim else []
-    found = dict.fromkeys(shimmed, graph.tests[0].symbols)
-    found |= {path: project.symbols for project in (*graph.linked, graph.source) for path in project.compiled}
-    return {path: symbols for path, symbols in found.items() if path.endswith(".cs") and path in tree.files}
+    found = {path: project.symbols for project in (*graph.linked, graph.source) for path in project.compiled}
+    return {path: found[path] for path in sorted(found) if path.endswith(".cs") and path in tree.files}
 
 
 def _foreign_folders(tree: Tree, own: Collection[str], tests: Iterable[str]) -> tuple[str, ...]:

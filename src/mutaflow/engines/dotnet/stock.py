@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from itertools import zip_longest
 from typing import TypeVar
 
-from mutaflow.engines.dotnet import first_round, guards, listing
+from mutaflow.engines.dotnet import first_round, guards, layout, listing, memos
 from mutaflow.engines.dotnet.invocation import Invoked
 from mutaflow.engines.dotnet.report import PENDING
 from mutaflow.engines.dotnet.setting import Setting
-from mutaflow.model.mutants import TESTED, Coverage, Inventory, Mutant, Status, Test, Trial, Verdict
+from mutaflow.model.mutants import TESTED, Inventory, Mutant, Status, Trial, Verdict
 from mutaflow.model.text import Span
 
 T = TypeVar("T")
@@ -25,18 +25,15 @@ _KILLS_TO_REPEAT = 8
 class StockSession:
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
+        self._hunts_flakes = not setting.job.carriers  # the built-in mutants' session does, over the same tests
         first = first_round.play(setting)
         self._judge, self._ambiguous = first.judge, first.ambiguous
-        runner, located = first.judge.runner, first.invoked.report.tests
-        self._keys: dict[str, str] = {}
-        tests = {}
-        for project, cases in runner.cases.items():
-            for case in cases:
-                key = self._keys[case.id] = runner.key(project, case)
-                place = located.get(case.id, Test("", ""))
-                tests[key] = Test(key, runner.name(case), place.file, place.line)
+        self._keys, tests = first.judge.runner.tests(first.invoked.report.tests)
         entries = listing.entries_of(first.invoked.report, setting.job, setting.scope)
-        coverage = (listing.coverage_of(entry, self._keys, ambiguous=first.ambiguous) for entry in entries)
+        coverage = [listing.coverage_of(entry, self._keys, ambiguous=first.ambiguous) for entry in entries]
+        self._covering = {entry.mutant: each.tests for entry, each in zip(entries, coverage, strict=True)}
+        if not setting.job.carriers and setting.config.get("coverage-analysis") != "perTestInIsolation":
+            coverage = memos.widened(layout.program(setting.run, setting.job.target), tests.values(), entries, coverage)
         self.inventory = Inventory(tuple(listing.filter_blocks(list(map(listing.listed, entries, coverage)))), tests)
         self._spans = {entry.mutant: entry.span for entry in entries}
         self._said: dict[Mutant, Verdict] = {}
@@ -44,19 +41,13 @@ class StockSession:
 
     def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
         self._second_round([trial.mutant for trial in trials if trial.mutant not in self._said])
-        said = {trial.mutant: self._said[trial.mutant] for trial in trials if trial.mutant in self._said}
-        standing = {
-            trial.mutant: said[trial.mutant] for trial in trials if _stands(said.get(trial.mutant), trial.coverage)
-        }
-        kills = {mutant: verdict for mutant, verdict in standing.items() if verdict.status is Status.KILLED}
-        doubtful = [trial for trial in trials if trial.mutant not in standing]
-        steady = False
-        for mutant, verdict in self._replayed(doubtful):
-            if verdict.status is Status.KILLED and not steady:
+        asked = {trial.mutant for trial in trials}
+        standing = {mutant: verdict for mutant, verdict in self._said.items() if mutant in asked and _stands(verdict)}
+        for mutant, verdict in self._replayed([trial for trial in trials if trial.mutant not in standing]):
+            if verdict.status is Status.KILLED and self._hunts_flakes:
                 self._judge.require_steady_tests()
-                steady = True
             yield mutant, verdict
-        by_chance = self._chance_kills(kills)
+        by_chance = self._chance_kills(standing) if self._hunts_flakes else set()
         yield from ((mutant, verdict) for mutant, verdict in standing.items() if mutant not in by_chance)
         yield from self.confirm([trial for trial in trials if trial.mutant in by_chance])
 
@@ -74,11 +65,14 @@ class StockSession:
             if sum(entry.status == PENDING for entry in invoked.report.entries) > _WORTH_A_SECOND_ROUND:
                 raise refusal
             self._setting.warn(f"{refusal.what}; each is replayed in a new process")
+        every = self._keys.keys()
         tested = [entry for entry in invoked.report.entries if entry.status in TESTED]
         for entry in (*tested, *(entry for entry in invoked.report.entries if entry.status == Status.NO_COVERAGE)):
             killers = tuple(sorted({self._keys[id_] for id_ in entry.killed_by if id_ in self._keys}))
             seconds = invoked.worker_seconds / len(tested) if entry.status in TESTED else 0.0
-            self._said[entry.mutant] = Verdict(Status(entry.status), killers, seconds=seconds)
+            ran_all = entry.status == Status.SURVIVED and (not entry.covered_by or every <= set(entry.covered_by))
+            tests_run = len(self.inventory.tests) if ran_all else None
+            self._said[entry.mutant] = Verdict(Status(entry.status), killers, seconds=seconds, tests_run=tests_run)
 
     def _second_round(self, lacking: Sequence[Mutant]) -> None:
         """Where coverage is ambiguous, only Stryker can tell NoCoverage from Survived."""
@@ -90,21 +84,20 @@ class StockSession:
             self._take(self._setting.invoke(selection))
 
     def _replayed(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
-        likely = {trial.mutant: self._likely_killers(trial) for trial in trials}
+        likely = {trial.mutant: self._likely_killers(trial.mutant) for trial in trials}
         for mutant, verdict in self._in_parallel(lambda each: self._judge.verdict(each, likely[each]), list(likely)):
             self._said[mutant] = verdict
             yield mutant, verdict
 
-    def _likely_killers(self, trial: Trial) -> Collection[str]:
+    def _likely_killers(self, mutant: Mutant) -> Collection[str]:
         """None where Stryker has run the covering tests already."""
-        if trial.mutant in self._said or trial.coverage.every_test:
-            return ()
-        return trial.coverage.tests & self.inventory.tests.keys()
+        return () if mutant in self._said else self._covering[mutant]
 
-    def _chance_kills(self, kills: Mapping[Mutant, Verdict]) -> set[Mutant]:
+    def _chance_kills(self, verdicts: Mapping[Mutant, Verdict]) -> set[Mutant]:
         """Replays a sample. If a kill does not repeat, every kill by the same tests is in doubt."""
+        kills = {mutant: verdict for mutant, verdict in verdicts.items() if verdict.killed_by and not verdict.confirmed}
         sample = _spread(kills)
-        if sample:
+        if kills:
             self._judge.require_steady_tests()
         repeats = self._in_parallel(lambda each: self._judge.kill_repeats(each, kills[each].killed_by), sample)
         unsteady = {test for mutant, repeated in repeats if not repeated for test in kills[mutant].killed_by}
@@ -120,22 +113,22 @@ class StockSession:
             self._setting.run.count("testing_seconds", time.monotonic() - began)
 
 
-def _stands(verdict: Verdict | None, coverage: Coverage) -> bool:
+def _stands(verdict: Verdict) -> bool:
     """A survivor stands only if every test ran: a memo hides from coverage each test but the first to fill it."""
-    if verdict is None or verdict.confirmed:
-        return verdict is not None
+    if verdict.confirmed:
+        return True
     if verdict.status is Status.SURVIVED:
-        return coverage.static
+        return verdict.tests_run is not None
     if verdict.status is Status.KILLED:
         return bool(verdict.killed_by)
     return verdict.status is not Status.RUNTIME_ERROR
 
 
 def _spread(kills: Mapping[Mutant, Verdict]) -> list[Mutant]:
-    """A sample of the unconfirmed kills that rest on one test, over as many tests as it can hold."""
+    """A sample of the kills that rest on one test, over as many tests as it can hold."""
     by_killer: dict[str, list[Mutant]] = defaultdict(list)
     for mutant, verdict in kills.items():
-        if len(verdict.killed_by) == 1 and not verdict.confirmed:
+        if len(verdict.killed_by) == 1:
             by_killer[verdict.killed_by[0]].append(mutant)
     turns = zip_longest(*sorted(by_killer.values(), key=len, reverse=True))
     return [mutant for turn in turns for mutant in turn if mutant][: max(_KILLS_TO_REPEAT, len(kills) // 20)]

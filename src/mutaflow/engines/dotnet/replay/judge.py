@@ -85,7 +85,8 @@ class Judge:
         while not (outcome := self._run(mutant)).passed:
             if again := sorted(failed & outcome.failed.keys()):
                 return Verdict(Status.KILLED, tuple(again), tests_run=len(outcome.ran))
-            if outcome.failed and failed and self._is_steady(outcome.failed):
+            # Tests that run in parallel may fail in another order each time.
+            if outcome.failed and failed and self._passes_alone(min(outcome.failed)):
                 return Verdict(Status.KILLED, tuple(sorted(outcome.failed)), tests_run=len(outcome.ran))
             if outcome.crash and crashed:
                 return Verdict(Status.KILLED, reason=outcome.crash)
@@ -96,10 +97,6 @@ class Judge:
         if failed or crashed:
             self.suspect(mutant, failed)
         return self._survivor(mutant, outcome)
-
-    def _is_steady(self, tests: Collection[str]) -> bool:
-        """Tests that run in parallel fail in another order each time."""
-        return self._passes_alone(min(tests))
 
     def _survivor(self, mutant: Mutant, outcome: Outcome) -> Verdict:
         if not outcome.ran:

@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from mutaflow.engines.dotnet.building import Build
 from mutaflow.engines.dotnet.projects import Project
 from mutaflow.engines.dotnet.replay import mtp, vstest
 from mutaflow.engines.dotnet.replay.outcome import Case, Outcome, Ran, Request
+from mutaflow.model.mutants import Test
 
 SWITCH = "STRYKER_MUTANT_ID_CONTROL_VAR"
 """Names the variable that holds the mutant's id. No documented interface; seen on Stryker.NET 4.16 to 5.1."""
@@ -34,25 +35,28 @@ class Runner:
         self.cases: dict[str, list[Case]] = {}
         """By the test project's path."""
 
-    def key(self, project: str, case: Case) -> str:
-        """Ids will not do: those of xunit.v3 change with the folder."""
-        return f"{Path(project).stem}: {self.name(case)}" if len(self.build.graph.tests) > 1 else self.name(case)
-
-    def name(self, case: Case) -> str:
-        return case.method + (case.row and workspaces.as_the_user_sees(case.row, self.build.space))
+    def tests(self, located: Mapping[str, Test]) -> tuple[dict[str, str], dict[str, Test]]:
+        """The key for each id, and the test for each key. `located` is the report's, by id."""
+        keys, tests = {}, {}
+        for project, cases in self.cases.items():
+            for case in cases:
+                key = keys[case.id] = self._key(project, case)
+                place = located.get(case.id, Test("", ""))
+                tests[key] = Test(key, self._name(case), place.file, place.line)
+        return keys, tests
 
     def run(self, mutant: str, seconds: float, only: Collection[str] = (), *, bail: bool = True) -> Outcome:
         """Runs the tests with these keys, and perhaps more; with none, all."""
         began, outcome = time.monotonic(), Outcome()
         for project in self.build.graph.tests:
             path = project.path
-            chosen = [case for case in self.cases.get(path, ()) if self.key(path, case) in only] if only else []
+            chosen = [case for case in self.cases.get(path, ()) if self._key(path, case) in only] if only else []
             if only and not chosen:
                 continue
             ran = self._run_one(project, mutant, seconds, chosen or self._admitted, bail)
             self.cases.setdefault(path, list(ran.cases))
-            failed = {self.key(path, case): self._message(case) for case in ran.cases if case.failure is not None}
-            keys = outcome.ran | {self.key(path, case) for case in ran.cases}
+            failed = {self._key(path, case): self._message(case) for case in ran.cases if case.failure is not None}
+            keys = outcome.ran | {self._key(path, case) for case in ran.cases}
             outcome = Outcome(keys, {**outcome.failed, **failed}, ran.crash, ran.timed_out)
             if ran.crash or ran.timed_out or (failed and bail):
                 break
@@ -69,3 +73,10 @@ class Runner:
         return workspaces.as_the_user_sees((case.failure or "").strip().partition("\n")[0].strip(), self.build.space)[
             :200
         ]
+
+    def _key(self, project: str, case: Case) -> str:
+        """Ids will not do: those of xunit.v3 change with the folder."""
+        return f"{Path(project).stem}: {self._name(case)}" if len(self.build.graph.tests) > 1 else self._name(case)
+
+    def _name(self, case: Case) -> str:
+        return case.method + (case.row and workspaces.as_the_user_sees(case.row, self.build.space))
