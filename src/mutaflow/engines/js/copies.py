@@ -11,27 +11,30 @@ from mutaflow.system.workspace import Workspace
 
 _MAYBE_BUILT = ("build", "out", "lib", "cjs", "esm", "es", "compiled", ".output")
 _RUNNABLE = (".js", ".mjs", ".cjs")
+_BESIDE_THEM = (".map", ".d.ts", ".d.mts", ".d.cts")
 
 
-def built_copies(tree: Tree, packages: Packages, sources: Collection[str]) -> list[str]:
-    """The scripts in the output folders of each package that has a file to mutate."""
+def built_files(tree: Tree, packages: Packages, sources: Collection[str]) -> list[str]:
+    """The scripts, maps and types in the output folders of each package that has a file to mutate."""
     found = []
     for package in packages.all:
         if own := set(tree.under(package.folder)).intersection(sources):
             for name in ("dist", *_MAYBE_BUILT):
-                scripts = [path for path in tree.under(inside(package.folder, name)) if path.endswith(_RUNNABLE)]
-                if scripts and own.isdisjoint(scripts) and _is_output(tree, package, name, scripts, own):
-                    found += scripts
+                files = tree.under(inside(package.folder, name))
+                scripts = [path for path in files if path.endswith(_RUNNABLE)]
+                if scripts and own.isdisjoint(files) and _is_output(tree, package, name, scripts, own):
+                    found += (path for path in files if path.endswith(_RUNNABLE + _BESIDE_THEM))
     return found
 
 
-def with_tripwire(tree: Tree, copies: Iterable[str], space: Workspace) -> dict[str, bytes]:
-    """A line at the end of each, which a `buildCommand` overwrites when it builds the copy from mutated sources."""
+def with_tripwire(tree: Tree, built: Iterable[str], space: Workspace) -> dict[str, bytes]:
+    """A line at the end of each script. A `buildCommand` overwrites it, as it builds from the mutated sources."""
     record = json.dumps(str(_record(space)))
     append = "globalThis.process?.getBuiltinModule?.('fs').appendFileSync"
     return {
         path: tree.read(path) + f"\n;{append}({record}, {json.dumps(json.dumps(path))} + '\\n');\n".encode()
-        for path in copies
+        for path in built
+        if path.endswith(_RUNNABLE)
     }
 
 

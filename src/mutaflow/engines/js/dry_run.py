@@ -1,11 +1,13 @@
 """Starts StrykerJS, follows it up to its plan, and holds the dry run against the guards."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
-from mutaflow.engines.js import copies, guards
-from mutaflow.engines.js.config import FRAMEWORKS, config_of
+from mutaflow.engines.js import copies, guards, workspaces
+from mutaflow.engines.js.config import config_of
 from mutaflow.engines.js.events import Plan, parse_plan
 from mutaflow.engines.js.installed import installed_for
 from mutaflow.engines.js.invocation import Ended, Invocation, Launch, invoked
@@ -16,6 +18,7 @@ from mutaflow.engines.js.options import Mode
 from mutaflow.engines.js.sources import project_files
 from mutaflow.engines.protocol import Job
 from mutaflow.model.errors import MutaflowError
+from mutaflow.model.text import counted
 from mutaflow.system import processes
 from mutaflow.system.console import red_flag, warn
 from mutaflow.system.files import digest, digest_of, write_atomically
@@ -42,23 +45,29 @@ def dry_run(run: Run, job: Job, name: str, mode: Mode) -> Iterator[DryRun]:
             if _has_teardown(run, job):
                 invocation.finish()
     except Ended as ended:
-        raise _flagged(_diagnosis(run, job, name, mode, launch, ended)) from None
+        raise _flagged(_diagnosis(run, job, launch, ended)) from None
 
 
 def checked_dry_run(run: Run, job: Job, name: str, running: ExitStack) -> DryRun:
     """The tests run twice, unless these very tests are known to pass twice and the runner isolates them."""
-    target, layout, runner = job.target, layout_of(run, job.target), config_of(run, job.target).runner
+    target, layout = job.target, layout_of(run, job.target)
     others = sorted({*layout.code, *layout.settings, *layout.data}.difference(layout.sources))
     memory = run.tree.home / "js-repeatable" / digest(target.name)
     state = digest_of([run.tree.digest(others), dict(layout.tools)])
     known = memory.exists() and memory.read_text() == state
-    dry = running.enter_context(dry_run(run, job, name, Mode(repeat=runner == "mocha" or not known)))
+    mode = Mode(repeat=config_of(run, target).runner == "mocha" or not known)
+    dry = running.enter_context(dry_run(run, job, name, mode))
     if refusal := _refusal(run, job, dry):
         raise _flagged(refusal)
-    if not known:
-        _warn(run, job, dry.plan)
-        if runner in FRAMEWORKS:
-            write_atomically(memory, state)
+    if failures := dry.plan.unrelated_failures:
+        if not _pass_on_their_own(run, job):
+            raise _flagged(guards.failing_tests(failures, str(dry.launch.log)))
+        warn(
+            f"{target.name}: a test that imports no source fails when instrumented, and is left out: {failures[0]}"
+        )
+    elif not known:
+        _warn_of_files_not_run(run, job, dry.plan)
+    write_atomically(memory, state)
     return dry
 
 
@@ -66,40 +75,58 @@ def _refusal(run: Run, job: Job, dry: DryRun) -> MutaflowError | None:
     whole = not job.carriers and set(layout_of(run, job.target).sources) <= set(job.files)
     files = sorted(dry.plan.files.intersection(run.tree.files)) if whole else []
     spawning = [path for path in files if any(word in run.tree.read(path) for word in _SPAWNERS)]
+    # Under Mocha, state that is only in memory is cured by a new process for each mutant.
+    curable = config_of(run, job.target).runner == "mocha" and dry.plan.second_failures and not _tests_wrote(dry)
     return (
         guards.built_copy(copies.tripped(dry.launch.space))
         or guards.no_tests(dry.plan)
-        or guards.state_left_behind(dry.plan)
+        or (None if curable else guards.state_left_behind(dry.plan))
         or guards.out_of_process(dry.plan, spawning)
     )
 
 
-def _warn(run: Run, job: Job, plan: Plan) -> None:
-    name = job.target.name
-    if plan.unrelated_failures:
-        warn(f"{name}: a test that imports no mutated file fails, and is left out: {plan.unrelated_failures[0]}")
-        return
+def _tests_wrote(dry: DryRun) -> bool:
+    """A new or deleted file shows in the time of its folder."""
+    space = dry.launch.space
+    paths = [
+        os.path.join(folder, name)
+        for top in (space.top, space.temp)
+        for folder, _, names in os.walk(top)
+        if Path(folder) != dry.invocation.folder
+        for name in (".", *names)
+    ]
+    return any(os.lstat(path).st_mtime >= dry.plan.began for path in paths)
+
+
+def _warn_of_files_not_run(run: Run, job: Job, plan: Plan) -> None:
     own = set(project_files(run.tree, job.target).values()).intersection(layout_of(run, job.target).code)
     if missing := guards.files_not_run(plan, sorted(own)):
-        warn(
-            f"{name}: the test runner's configuration leaves out {len(missing)} test file(s): {', '.join(missing[:5])}"
-        )
+        what = counted(len(missing), "test file")
+        warn(f"{job.target.name}: the test runner's configuration leaves out {what}: {', '.join(missing[:5])}")
 
 
-def _diagnosis(run: Run, job: Job, name: str, mode: Mode, launch: Launch, ended: Ended) -> MutaflowError:
-    """Tests that fail are run again on the code as it is, to tell whose fault it is."""
+def _diagnosis(run: Run, job: Job, launch: Launch, ended: Ended) -> MutaflowError:
     output = ended.output + (_vitest_errors(run, job, launch) if guards.NOT_LOADED in ended.output else "")
     failure = guards.failure(ended.code, output.replace(f"{launch.space.root}/", ""), str(launch.log))
-    if mode.bare or not guards.tests_failed(output):
-        return failure
-    bare = launch_for(run, Job(job.target, ()), name, Mode(bare=True))
-    run.count("engine_invocations")
-    try:
-        with invoked(bare) as invocation:
-            passed = "unrelated" not in invocation.until_plan()
-    except Ended:
-        passed = False
-    return guards.only_when_instrumented(failure) if passed else failure
+    if guards.tests_failed(output) and _pass_on_their_own(run, job):
+        return guards.only_when_instrumented(failure)
+    return failure
+
+
+def _pass_on_their_own(run: Run, job: Job) -> bool:
+    """Runs the tests on the code as it is, to tell whose fault a failure is."""
+
+    def attempt() -> bool:
+        with workspaces.reserved(run, job.target) as name:
+            launch = launch_for(run, Job(job.target, ()), name, Mode(bare=True))
+            run.count("engine_invocations")
+            try:
+                with invoked(launch) as invocation:
+                    return "unrelated" not in invocation.until_plan()
+            except Ended:
+                return False
+
+    return run.once(("js tests pass", job.target.name), attempt)
 
 
 def _vitest_errors(run: Run, job: Job, launch: Launch) -> str:

@@ -9,7 +9,7 @@ from mutaflow.engines.js.installed import installed_for, stamp_of
 from mutaflow.engines.js.layout import layout_of
 from mutaflow.engines.js.node import resolve
 from mutaflow.engines.js.packages import packages_of
-from mutaflow.engines.js.sources import sources_of
+from mutaflow.engines.js.sources import SCRIPTS, sources_of
 from mutaflow.engines.protocol import Effect, Finding, Job, Layout, Session
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.errors import UsageError
@@ -20,6 +20,7 @@ from mutaflow.system.tree import Tree
 
 TOOL = "stryker-js"
 LANGUAGE = "typescript"
+SUFFIXES = SCRIPTS
 COPIES_LAYOUT = False
 
 _EFFECTS = {

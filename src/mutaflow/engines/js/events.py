@@ -31,6 +31,8 @@ class Plan:
     """Tests that reached code in the first run and not in the second, as one that fills a memo does."""
     unrelated_failures: tuple[str, ...] = ()
     """Tests that fail, but that import none of the mutated files."""
+    began: float = 0.0
+    """When the tests started, by the clock."""
 
 
 def parse_plan(events: Mapping[str, Event], relative: Callable[[str], str], separator: str = " ") -> Plan:
@@ -53,6 +55,7 @@ def parse_plan(events: Mapping[str, Event], relative: Callable[[str], str], sepa
         _failures(repeat),
         frozenset(_keys(_fillers(repeat), keys)),
         _failures(events.get("unrelated", {})),
+        events.get("began", {}).get("time", 0) / 1000,
     )
 
 

@@ -92,13 +92,21 @@ def tests_failed(output: str) -> bool:
     return any(words in output for words in _TESTS_FAILED)
 
 
+def failing_tests(evidence: Sequence[str], log: str) -> RunFailed:
+    return RunFailed(
+        "tests fail before any mutation",
+        f"Make them pass, or leave them out with `stryker: {{ignorePatterns: [...]}}`. The full output is in {log}.",
+        evidence[:_MOST_LINES],
+    )
+
+
 def failure(code: int, output: str, log: str) -> MutaflowError:
     """Why Stryker ended early."""
     lines = relevant_lines(output)
     if "No tests were executed" in output or "No test files found" in output:
         return _no_tests(lines)
     if tests_failed(output):
-        return RunFailed("tests fail before any mutation", f"Make them pass. The full output is in {log}.", lines)
+        return failing_tests(lines, log)
     if "ERROR OptionsValidator" in output:
         return UsageError("StrykerJS rejects its options", "Correct its config, or the target's `stryker:`.", lines)
     ending = f"was killed by signal {-code}" if code < 0 else f"ended early, with exit code {code}"

@@ -18,7 +18,10 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 PINNED = "10.1.1"
-_STRYKER_PARTS = ("core", "vitest-runner", "jest-runner", "mocha-runner", "typescript-checker")
+STRYKER_PACKAGES = tuple(
+    f"@stryker-mutator/{part}"
+    for part in ("core", "vitest-runner", "jest-runner", "mocha-runner", "typescript-checker")
+)
 _INSTALL_SETTINGS = ("package.json", *LOCK_FILES, "pnpm-workspace.yaml", ".npmrc", ".yarnrc", ".yarnrc.yml")
 _NPM_INSTALL = ("npm", "install", "--no-audit", "--no-fund", "--prefer-offline", "--include=dev")
 _UNUSED_FOR = 30 * 24 * 3600
@@ -27,7 +30,7 @@ _MAX_SILENCE = 1800
 
 def own_stryker(run: Run, version: str) -> Path:
     """A folder whose node_modules holds StrykerJS and its plug-ins, but no test framework."""
-    specs = [f"@stryker-mutator/{part}@{version}" for part in _STRYKER_PARTS]
+    specs = [f"{name}@{version}" for name in STRYKER_PACKAGES]
     return built_once(f"stryker-js-{version}", _from_npm(run, specs))
 
 

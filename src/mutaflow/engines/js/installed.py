@@ -40,7 +40,7 @@ class Installed:
 
     def find(self, name: str) -> Path | None:
         """A package, as the project would import it."""
-        return resolve(name, Path(os.path.normpath(self.root / self.packages.project.folder)))
+        return _from_project(self.root, self.packages, name)
 
 
 def installed_for(run: Run, target: Target) -> Installed:
@@ -51,21 +51,17 @@ def installed_for(run: Run, target: Target) -> Installed:
         ready = _has_modules(tree, packages) or not any(each.dependencies for each in packages.all)
         top = tree.top if ready else install.installed_copy(run, packages)
         root = top / tree.root.relative_to(tree.top)
-        core = resolve(CORE, Path(os.path.normpath(root / packages.project.folder)))
+        core = _from_project(root, packages, CORE)
         return Installed(packages, top, root, core or install.own_stryker(run, install.PINNED) / "node_modules" / CORE)
 
     return run.once(("js installed", target.project), find)
-
-
-def users_package(tree: Tree, packages: Packages, name: str) -> Path | None:
-    return resolve(name, Path(os.path.normpath(tree.root / packages.project.folder)))
 
 
 def stamp_of(tree: Tree, packages: Packages) -> str:
     """Of the user's own install."""
     modules = tree.root / packages.root.folder / "node_modules"
     files = [modules / name for name in (_NPM_RECORD, *_OTHER_RECORDS)]
-    files += [file for name in _names(packages) for file in _telling_files(_third_party(tree.root, packages, name))]
+    files += [file for name in _names(packages) for file in _telling_files(_from_project(tree.root, packages, name))]
     stamps = []
     for file in files:
         with suppress(OSError):
@@ -76,7 +72,7 @@ def stamp_of(tree: Tree, packages: Packages) -> str:
 def tools_of(tree: Tree, installed: Installed) -> dict[str, str]:
     packages = installed.packages
     direct = {
-        name: [digest(file.read_bytes()) for file in _telling_files(_third_party(installed.root, packages, name))]
+        name: [digest(file.read_bytes()) for file in _telling_files(_from_project(installed.root, packages, name))]
         for name in _names(packages)
     }
     record = _record(installed.root / packages.root.folder / "node_modules")
@@ -88,14 +84,14 @@ def _has_modules(tree: Tree, packages: Packages) -> bool:
     folders = {packages.project.folder, packages.root.folder}
     own = (entry for folder in folders for entry in (tree.root / folder).glob("node_modules/[!.]*"))
     declared = packages.declared
-    return any(own) or (bool(declared) and all(users_package(tree, packages, name) for name in declared))
+    return any(own) or (bool(declared) and all(_from_project(tree.root, packages, name) for name in declared))
 
 
 def _names(packages: Packages) -> list[str]:
     return sorted({*packages.declared, CORE}.difference(packages.local))
 
 
-def _third_party(root: Path, packages: Packages, name: str) -> Path | None:
+def _from_project(root: Path, packages: Packages, name: str) -> Path | None:
     return resolve(name, Path(os.path.normpath(root / packages.project.folder)))
 
 

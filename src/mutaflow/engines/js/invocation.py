@@ -43,7 +43,7 @@ class Ended(Exception):
 class Invocation:
     def __init__(self, launch: Launch, folder: Path, child: subprocess.Popen[bytes], events: IO[bytes]) -> None:
         self._launch = launch
-        self._folder = folder
+        self.folder = folder
         self._child = child
         self._events = self._follow(events)
 
@@ -57,7 +57,7 @@ class Invocation:
 
     def verdicts(self, ids: Collection[str], *, hold: bool) -> Iterator[Event]:
         """`hold` keeps Stryker to the test runners that it has."""
-        write_atomically(self._folder / "choice.json", json.dumps({"ids": list(ids), "hold": hold}))
+        write_atomically(self.folder / "choice.json", json.dumps({"ids": list(ids), "hold": hold}))
         left = set(ids)
         while left:
             event = next(self._events)
@@ -67,14 +67,14 @@ class Invocation:
 
     def finish(self) -> None:
         """Lets Stryker end by itself, which takes longer than a kill but runs a global teardown."""
-        if not (self._folder / "choice.json").exists():
-            write_atomically(self._folder / "choice.json", json.dumps({"ids": []}))
-        write_atomically(self._folder / "release.json", "true")
+        if not (self.folder / "choice.json").exists():
+            write_atomically(self.folder / "choice.json", json.dumps({"ids": []}))
+        write_atomically(self.folder / "release.json", "true")
         with suppress(subprocess.TimeoutExpired):
             self._child.wait(_TEARDOWN_SECONDS)
 
     def _follow(self, events: IO[bytes]) -> Iterator[Event]:
-        output = self._folder / "output.log"
+        output = self.folder / "output.log"
         line, size, heard = b"", 0, time.monotonic()
         while True:
             code = self._child.poll()

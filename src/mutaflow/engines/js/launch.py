@@ -22,7 +22,7 @@ def launch_for(run: Run, job: Job, name: str, mode: Mode) -> Launch:
     sources = sources_of(tree, target, config)
     space = _synced(run, job, name, config, list(sources))
     options = options_for(config, mode, carriers=bool(job.carriers))
-    chosen = {} if mode.bare else {path: () if job.carriers else sources.get(path, ()) for path in job.files}
+    chosen = {path: () if job.carriers else sources.get(path, ()) for path in job.files}
     options["mutate"] = mutate_option(space.root.as_posix(), chosen, tree.files.keys() - chosen.keys())
     options["concurrency"] = run.workers
     # Our own watch for silence ends a run that hangs.
@@ -41,7 +41,7 @@ def launch_for(run: Run, job: Job, name: str, mode: Mode) -> Launch:
 
 def _synced(run: Run, job: Job, name: str, config: Config, sources: list[str]) -> Workspace:
     tree, target = run.tree, job.target
-    built = copies.built_copies(tree, installed_for(run, target).packages, sources)
+    built = copies.built_files(tree, installed_for(run, target).packages, sources)
     overlay = copies.with_tripwire(tree, built, workspace(tree, name))
     for path, text in job.carriers.items():
         # A comment that disables mutants would disable the carriers too. Its length must stay.

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from mutaflow.engines.js.config import config_of
+from mutaflow.engines.js.copies import built_files
 from mutaflow.engines.js.installed import installed_for, tools_of
 from mutaflow.engines.js.packages import LOCK_FILES, Packages, folders_above, inside
 from mutaflow.engines.js.sources import MARKUP, SCRIPTS, left_out, sources_of
@@ -20,7 +21,7 @@ _SETTINGS = re.compile(
 )
 _UNREAD_FILES = re.compile(
     r"(?i).*\.(md|rst|adoc)|(licen[cs]e|notice|authors|readme|changelog)(\.txt)?|\.(git|editor|prettier).*"
-    rf"|pipeline\.yaml|dodo\.py|\.doit\.db.*|stryker\.log|{re.escape(BASELINE)}"
+    rf"|pipeline\.yaml|dodo\.py|\.doit\.db.*|stryker\.log|.*\.tsbuildinfo|{re.escape(BASELINE)}"
 )
 _UNREAD_FOLDERS = (
     ".github/",
@@ -32,6 +33,7 @@ _UNREAD_FOLDERS = (
     "reports/stryker",
 )
 _DOCS = (".md", ".mdx", ".rst", ".adoc", ".txt", ".png", ".jpg", ".gif", ".svg")
+_TEST_FOLDER = re.compile("test|spec|fixture", re.IGNORECASE)
 _QUOTED = re.compile(rb"""(?<=["'`])[\w@.][\w@./ -]*(?=["'`*$])""")
 
 
@@ -41,10 +43,12 @@ def layout_of(run: Run, target: Target) -> Layout:
 
 def _layout(run: Run, target: Target) -> Layout:
     tree, installed, config = run.tree, installed_for(run, target), config_of(run, target)
-    sources = sources_of(tree, target, config)
-    tops = {*(each.folder for each in installed.packages.all), *folders_above(tree, target.project)}
-    above = [path for path in tree.files if _is_setting(path, folders_above(tree, target.project))]
-    files = _reached(tree, installed.packages, above).difference(left_out(tree, target, config))
+    packages, sources = installed.packages, sources_of(tree, target, config)
+    outer = set(folders_above(tree, target.project))
+    tops = outer.union(each.folder for each in packages.all)
+    files = _reached(tree, packages, {path for path in tree.files if _is_setting(path, outer)})
+    # A test that loads a built copy is refused, so a rebuild changes no verdict.
+    files -= {*left_out(tree, target, config), *built_files(tree, packages, sources)}
     files = {path for path in files if path in sources or not _is_unread(path, tops)}
     settings = {path for path in files if _is_setting(path, tops)}
     code = {path for path in files if path.endswith(SCRIPTS) and "dist" not in path.split("/")}.union(sources)
@@ -55,7 +59,7 @@ def _layout(run: Run, target: Target) -> Layout:
     return Layout(tuple(sources), tuple(sorted(code)), tuple(sorted(settings)), tuple(sorted(data)), tools)
 
 
-def _is_setting(path: str, tops: Iterable[str]) -> bool:
+def _is_setting(path: str, tops: set[str]) -> bool:
     folder, name = posixpath.split(path)
     return bool(name in LOCK_FILES or _SETTINGS.fullmatch(name)) and (folder or ".") in tops
 
@@ -63,6 +67,8 @@ def _is_setting(path: str, tops: Iterable[str]) -> bool:
 def _is_unread(path: str, tops: set[str]) -> bool:
     """Docs and reports, at the top of a package. Further down, a Markdown file may be a fixture."""
     parts = path.split("/")
+    if parts[-1].lower() in ("readme.md", "changelog.md") and not _TEST_FOLDER.search(path):
+        return True
     for depth in range(len(parts)):
         if ("/".join(parts[:depth]) or ".") in tops:
             own = "/".join(parts[depth:])
@@ -72,7 +78,7 @@ def _is_unread(path: str, tops: set[str]) -> bool:
     return False
 
 
-def _reached(tree: Tree, packages: Packages, above: list[str]) -> set[str]:
+def _reached(tree: Tree, packages: Packages, above: set[str]) -> set[str]:
     """The project's files, and those outside it that any quoted word in them could mean."""
     found = {*tree.under(packages.project.folder), *above}
     # A manifest above the project names every member of the workspace, used or not.

@@ -21,12 +21,10 @@ _PEERS = ("vitest", "mocha", "jest", "typescript")
 def link_modules(tree: Tree, installed: Installed, space: Workspace) -> None:
     """Local packages lead into the copy; all others to where they are installed."""
     packages = installed.packages
-    manifests = (path for path in tree.under(packages.project.folder) if path.endswith("/package.json"))
-    folders = {*(each.folder for each in packages.all), *folders_above(tree, packages.project.folder)}
-    links: dict[str, dict[str, Path]] = {
-        folder: _into_copy(_entries(installed.root / folder / "node_modules"), installed, space)
-        for folder in {*folders, *map(os.path.dirname, manifests)}
-    }
+    folders = {os.path.dirname(path) or "." for path in tree.under(packages.project.folder)}
+    folders = {folder for folder in folders if (installed.root / folder / "node_modules").is_dir()}
+    folders |= {*(each.folder for each in packages.all), *folders_above(tree, packages.project.folder)}
+    links = {each: _into_copy(_entries(installed.root / each / "node_modules"), installed, space) for each in folders}
     for package in packages.all:
         for name, path in package.linked.items():
             if name in packages.local:
@@ -51,9 +49,9 @@ def plugin_entry(run: Run, installed: Installed, space: Workspace, name: str) ->
 
 def _own_plugin(run: Run, installed: Installed, space: Workspace, name: str) -> Path | None:
     """A plug-in imports the test framework from where it lies, so each workspace has a copy, with links around it."""
-    modules = install.own_stryker(run, installed.version) / "node_modules"
-    if not (modules / name).exists():
+    if name not in install.STRYKER_PACKAGES:
         return None
+    modules = install.own_stryker(run, installed.version) / "node_modules"
     folder = space.private / f"stryker-{installed.version}"
     peers = {peer: found for peer in _PEERS if (found := installed.find(peer))}
     _make(folder / "node_modules", _entries(modules) | peers)

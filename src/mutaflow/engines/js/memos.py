@@ -29,6 +29,8 @@ _SITES_VERSION = 1
 def hidden_by_memos(run: Run, job: Job, plan: Plan) -> frozenset[str]:
     """Mocha shows a memo when the tests run twice. Vitest and Jest load each file afresh, so the code has to tell."""
     if config_of(run, job.target).runner == "mocha":
+        if plan.second_failures:  # the tests themselves need modules that are freshly loaded
+            return frozenset(each.mutant.id for each in plan.mutants if each.coverage)
         return frozenset(each.mutant.id for each in plan.mutants if not each.coverage.tests.isdisjoint(plan.fillers))
     candidates = [] if job.carriers else passed_over(plan)
     if not candidates:

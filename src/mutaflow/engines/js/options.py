@@ -35,7 +35,7 @@ class Mode:
     patient: bool = False
     """A longer limit, and a new process for each mutant where the runner would keep modules loaded."""
     bare: bool = False
-    """Mutate nothing."""
+    """Nothing is mutated, so no checker is needed."""
 
 
 def options_for(config: Config, mode: Mode, *, carriers: bool) -> dict[str, Any]:

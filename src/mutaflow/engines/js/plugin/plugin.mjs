@@ -86,6 +86,7 @@ class Runner {
   }
 
   async dryRun(options) {
+    tell("began", { time: Date.now() });
     let asked = { ...options, files: undefined };
     let result = await this.#run("dryRun", asked);
     if (order.runner.related && failures(result).length) {
