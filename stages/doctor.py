@@ -1,7 +1,5 @@
 """Checks the toolchain and the engine's settings, and gives a fix for each thing that is wrong."""
 
-from pathlib import PurePosixPath
-
 from mutaflow.engines import engine_for
 from mutaflow.mutation import stamps
 from mutaflow.stage import Context, Plan, UsageError, say, warn
@@ -12,8 +10,7 @@ EACH = (None, "target")
 def plan(context: Context) -> Plan:
     """An edit to code alone cannot break the toolchain. Asked for by itself, it always looks."""
     tree = context.run.tree
-    sources = (path for target in context.targets for path in engine_for(target.engine).likely_sources(tree, target))
-    code = tuple({PurePosixPath(path).suffix for path in sources})
+    code = tuple(suffix for target in context.targets for suffix in engine_for(target.engine).SUFFIXES)
     return Plan(
         stamp={
             "files": tree.digest(path for path in tree.files if not path.endswith(code)),

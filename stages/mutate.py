@@ -29,7 +29,7 @@ def run(context: Context) -> None:
     for each in context.own_slices:
         verdicts = verdicts_of(context.run, each.target)
         scopes = verdicts.scopes(context.slices)
-        siblings = [scope for other, scope in scopes if other != each and context.plans("mutate", other)]
+        siblings = [scope for other, scope in scopes if other != each and _is_due(context, other)]
         [own] = [scope for other, scope in scopes if other == each]
         result = verdicts.result(each.name, own, siblings, gated=gated)
         write_slice(context.run, result)
@@ -40,6 +40,10 @@ def skipped(context: Context) -> None:
     for each in context.own_slices:
         outputs.vouch(context.run, each.name)
         context.run.count("reused", int((context.root / _count(each)).read_text()))
+
+
+def _is_due(context: Context, part: Slice) -> bool:
+    return part in context.own_slices or context.plans("mutate", part)
 
 
 def _count(of: Slice) -> str:

@@ -19,7 +19,7 @@ from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, 
 from mutaflow.model.text import Text
 from mutaflow.system import globs, processes, workspace
 
-TOOL, LANGUAGE, COPIES_LAYOUT = "stryker-js", "python", False
+TOOL, LANGUAGE, SUFFIXES, COPIES_LAYOUT = "stryker-js", "python", (".toy",), False
 
 
 def check(tree, target):

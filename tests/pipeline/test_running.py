@@ -178,11 +178,11 @@ def test_a_pipeline_in_memory_can_be_executed(here):
     assert execute(pipeline, ["a"]) is Exit.UNTRUSTED
 
 
-def test_an_opened_run_is_recorded_only_if_it_writes(here):
+def test_an_opened_run_is_recorded_unless_it_only_looks(here):
     here.stages("{}")
-    with opened(load(here.root), "explain", writes=False):
+    with opened(load(here.root), "explain", recorded=False):
         pass
-    assert [path.name for path in here.root.iterdir()] == ["pipeline.yaml"]
+    assert not (here.root / "StrykerOutput").exists()
     with pytest.raises(Untrusted), opened(load(here.root), "audit") as run:
         run.count("tested", 2)
         raise Untrusted("stale")

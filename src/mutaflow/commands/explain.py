@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> None:
     pipeline = load(arguments.pipeline)
-    with opened(pipeline, "explain", writes=False) as run:
+    with opened(pipeline, "explain", recorded=False) as run:
         targets = [verdicts_of(run, target) for target in pipeline.targets]
         focus = _focus(run.tree, arguments.place, targets) if arguments.place else Focus()
         for verdicts in targets:

@@ -85,6 +85,8 @@ class Engine(Protocol):
     """`stryker-net` or `stryker-js`."""
     LANGUAGE: str
     """The report schema's name for it."""
+    SUFFIXES: tuple[str, ...]
+    """Those of code files."""
     COPIES_LAYOUT: bool
     """Whether a replacement keeps the original's line breaks, spaces and comments."""
 

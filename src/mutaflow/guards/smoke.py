@@ -4,9 +4,9 @@ from pathlib import Path
 
 from mutaflow.guards import canaries, refusals, sites
 from mutaflow.model.config import Target
-from mutaflow.model.errors import RunFailed
+from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.reuse.survey import Survey, survey
-from mutaflow.system.console import say
+from mutaflow.system.console import red_flag, say
 from mutaflow.system.files import digest_of, write_atomically
 from mutaflow.system.run import Run
 
@@ -37,7 +37,12 @@ def _attempt(run: Run, today: Survey) -> None:
     name, marker = today.target.name, _marker(run, today.target)
     marker.unlink(missing_ok=True)
     say(f"{name}: running canaries")
-    if canaries.prove(run, today, sites.likely_covered(today)):
+    try:
+        proven = canaries.prove(run, today, sites.likely_covered(today))
+    except Untrusted as refusal:
+        red_flag(refusal.what)
+        raise
+    if proven:
         say(f"{name}: the canary that changes nothing survived, and the one that breaks its function died")
     else:
         say(f"{name}: no test ran a canary, so they prove nothing yet; the guards will judge the run itself")

@@ -85,6 +85,10 @@ class Text:
         return Text(self.cut(Span(0, span.start)) + new + self.cut(Span(span.end, len(self))), self._breaks)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def _surrogate_pair(match: re.Match[str]) -> str:
     high, low = divmod(ord(match[0]) - 0x10000, 0x400)
     return chr(0xD800 + high) + chr(0xDC00 + low)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from mutaflow.model.text import Span
+from mutaflow.model.text import Span, counted
 from mutaflow.mutation.verdicts import Verdicts, has_a_reusable_verdict
 from mutaflow.reuse.chains import Chains
 from mutaflow.reuse.prediction import Prediction
@@ -42,8 +42,8 @@ def forecast(verdicts: Verdicts, focus: Focus) -> Iterator[str]:
         yield f"{survey.target.name}: nothing would be tested: no token changed, and all {kept} verdicts hold"
         return
     yield (
-        f"{survey.target.name}: about {len(again)} mutants would be tested again, and {kept} verdicts kept; "
-        f"that takes {_time(pasts[0], len(again))}"
+        f"{survey.target.name}: about {counted(len(again), 'mutant')} would be tested again, "
+        f"and {counted(kept, 'verdict')} kept; that takes {_time(pasts[0], len(again))}"
     )
     paragraphs = [*_reasons(prediction, focus), *_new_code(prediction, focus)]
     yield from paragraphs if focus.file else paragraphs[:_MOST_SHOWN]

@@ -59,7 +59,7 @@ class Measurement:
             key, verdict = record.key, record.verdict
             kept = next(filter(None, (rule.kept(record) for rule in rules)), None)
             if verdict:
-                if kept != verdict:
+                if not kept:
                     self.new.add(key)
             elif kept or key in interrupted:
                 record = record._replace(verdict=kept or interrupted[key])

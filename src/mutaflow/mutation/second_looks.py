@@ -8,6 +8,7 @@ from mutaflow.gate import baseline
 from mutaflow.gate.compare import new_survivors
 from mutaflow.guards.refusals import place, require_answers
 from mutaflow.model.mutants import Status, Trial, Verdict
+from mutaflow.model.text import counted
 from mutaflow.mutation.results import slice_result
 from mutaflow.reuse.snapshot import Record, Snapshot
 from mutaflow.reuse.survey import Survey
@@ -21,7 +22,8 @@ def second_looks(run: Run, survey: Survey, session: Session, today: Snapshot, ga
     survivors = _new_survivors(run, survey, today) if gated else []
     if not timeouts and not survivors:
         return
-    say(f"{survey.target.name}: confirming {len(timeouts)} timeouts and {len(survivors)} new survivors")
+    kinds = [counted(len(each), noun) for each, noun in ((timeouts, "timeout"), (survivors, "new survivor")) if each]
+    say(f"{survey.target.name}: confirming {' and '.join(kinds)}")
     disputed = []
     for record, verdict in confirmed(survey, session, [*timeouts, *survivors]):
         if record.verdict and record.verdict.status is Status.SURVIVED and verdict.status is not Status.SURVIVED:
@@ -46,7 +48,7 @@ def confirmed(survey: Survey, session: Session, records: Sequence[Record]) -> It
 
 
 def _new_survivors(run: Run, survey: Survey, today: Snapshot) -> list[Record]:
-    accepted = baseline.load(run.root)
+    accepted = baseline.load_both_sides(run.root)
     if accepted is None:
         return []
     new = {each.mutant for each in new_survivors(accepted, [slice_result("", survey, today.records, today.tests)])}

@@ -1,6 +1,7 @@
 """The one place where an error becomes a message and an exit code."""
 
 import errno
+import gc
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,6 +25,7 @@ _told: WeakSet[Failure] = WeakSet()
 
 def guarded(work: Callable[[], int | None]) -> int:
     """Runs a whole command."""
+    gc.set_threshold(100_000)  # a large run makes millions of lasting objects, and looking through them costs a third
     try:
         with processes.handle_signals():
             return int(work() or Exit.OK)

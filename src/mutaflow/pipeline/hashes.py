@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from mutaflow.system import globs
-from mutaflow.system.files import digest, digest_of
+from mutaflow.system.files import digest_of
 from mutaflow.system.tree import Tree, stamp
 from mutaflow.system.walk import walk
 
@@ -55,12 +55,8 @@ def stamps(root: Path, paths: Sequence[str]) -> dict[str, str]:
 
 
 def as_they_are(tree: Tree, paths: Sequence[str]) -> dict[str, str]:
-    """Hashes from disk. The tree's cache spares reading a file that was not touched since the run began."""
-    known = tree.files if len(paths) > _MOST_NAMED else {}
-    return {
-        path: tree.hash(path) if known.get(path) == now else digest((tree.root / path).read_bytes())
-        for path, now in stamps(tree.root, paths).items()
-    }
+    """Hashes from disk."""
+    return {path: tree.hash_now(path, now) for path, now in stamps(tree.root, paths).items()}
 
 
 def as_they_were(tree: Tree, patterns: Sequence[str]) -> dict[str, str]:

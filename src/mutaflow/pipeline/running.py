@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, chdir, contextmanager, suppress
+from contextlib import ExitStack, chdir, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from mutaflow.model.errors import Exit, Interrupted
@@ -41,18 +41,16 @@ def load_and_execute(start: Path, argv: Sequence[str]) -> Exit:
 
 
 @contextmanager
-def opened(pipeline: Pipeline, command: str, writes: bool = True) -> Iterator[Run]:
-    """A run for a command that is no stage. One that writes holds the lock, and is recorded in last-run.json.
+def opened(pipeline: Pipeline, command: str, recorded: bool = True) -> Iterator[Run]:
+    """A run for a command that is no stage. It holds the lock, as even a look at a target may use its workspace.
 
     Raise to end it with another code than 0: the error is printed, and raised again.
     """
     run = Run(pipeline.tree, workers.budget())
-    if writes:
-        with _locked(run, command), _recorded(run, command, time.monotonic(), has_result=lambda: False):
-            yield run
-    else:
+    record = _recorded(run, command, time.monotonic(), has_result=lambda: False) if recorded else nullcontext()
+    with _locked(run, command), record:
         yield run
-        _remember(run.tree)
+    _remember(run.tree)
 
 
 def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float) -> None:

@@ -95,7 +95,7 @@ class Prediction:
             return False
         if record.verdict.status not in TESTED:
             return record.verdict.status is not Status.NO_COVERAGE or node not in self.edited
-        return self.rule.kept(record._replace(reach=self.survey.reach[node])) is not None
+        return self.rule.kept(record._replace(reach=self.survey.reach[node], verdict=None)) is not None
 
     def _past_path(self, file: str) -> str:
         return self._moves.get(file, file)

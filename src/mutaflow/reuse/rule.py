@@ -29,13 +29,13 @@ class Rule:
         if not earlier or not earlier.verdict or earlier.reach != record.reach:
             return None
         verdict = earlier.verdict
+        if record.verdict:  # today's inventory settles it
+            return verdict if verdict.status is record.verdict.status else None
         if verdict.status is Status.KILLED and verdict.killed_by:
             killers = tuple(key for key in verdict.killed_by if key in self.unaffected)
             if killers != verdict.killed_by:
                 return replace(verdict, killed_by=killers) if killers else None
             return verdict
-        if verdict.status is Status.NO_COVERAGE:
-            return None if record.coverage else verdict
         if verdict.status is Status.IGNORED or not earlier.coverage:
             return None
         none_new, none_gone = self._compare(earlier.coverage, record.coverage)

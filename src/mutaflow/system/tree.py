@@ -15,6 +15,7 @@ from mutaflow.system.walk import walk
 
 _SETTLED_NS = 2_000_000_000
 """A file younger than this may change again within one tick of the file system's clock: its hash is not kept."""
+_LARGE = 1_000_000
 
 
 def stamp(stat: os.stat_result) -> str:
@@ -89,11 +90,13 @@ class Tree:
             raise _edited([path]) from None
 
     def hash(self, path: str) -> str:
-        known = self._hashes.get(path)
-        if known is None or known[0] != self.files[path]:
-            known = self._hashes[path] = [self.files[path], digest(self.read(path))]
-            self._learnt = True
-        return known[1]
+        return self._hash(path, self.files[path])
+
+    def hash_now(self, path: str, now: str) -> str:
+        """Of any file that has this stamp on disk. A report can be hundreds of megabytes, so its hash is kept too."""
+        if self.files.get(path) == now or self._is_large_output(path, now):
+            return self._hash(path, now)
+        return digest((self.root / path).read_bytes())
 
     def digest(self, paths: Iterable[str] | None = None) -> str:
         """One hash of the names and content of these files, or of all."""
@@ -112,7 +115,8 @@ class Tree:
         kept = {
             path: known
             for path, known in dict(self._hashes).items()
-            if known[0] == self.files.get(path) and max(map(int, known[0].split(":")[1:3])) < young
+            if (known[0] == self.files.get(path) and max(map(int, known[0].split(":")[1:3])) < young)
+            or (self._is_large_output(path, known[0]) and known[0] == self._stamp_now(path))
         }
         write_atomically(self.home / "hashes.json", json.dumps(kept))
         self.mark_as_used()
@@ -120,6 +124,16 @@ class Tree:
     def mark_as_used(self) -> None:
         """Says whose `home` is, and since when it is idle, for pruning."""
         write_atomically(self.home / "clone", os.fsencode(self.root))
+
+    def _hash(self, path: str, stamped: str) -> str:
+        known = self._hashes.get(path)
+        if known is None or known[0] != stamped:
+            known = self._hashes[path] = [stamped, digest(self.read(path))]
+            self._learnt = True
+        return known[1]
+
+    def _is_large_output(self, path: str, stamped: str) -> bool:
+        return path not in self.files and int(stamped.partition(":")[0]) > _LARGE
 
     def _kept(self, found: Mapping[str, str]) -> dict[str, str]:
         return {

@@ -1,0 +1,32 @@
+from toy import SHOP, Toy
+
+
+def test_a_true_ledger_passes(shop):
+    assert "audited 6 verdicts: 0 stale, 0 flaky" in shop.run("audit", expect=0).output
+    assert shop.counts()[0] == 4
+
+
+def test_a_seeded_sample_tests_only_that_many(shop):
+    assert (
+        "audited 2 verdicts, drawn with --seed 5" in shop.run("audit", "--sample", "2", "--seed", "5", expect=0).output
+    )
+    assert shop.counts()[0] <= 2
+    shop.run("audit", "--sample", "0", expect=3)
+
+
+def test_a_verdict_that_rests_on_something_unseen_is_stale_and_is_not_kept(tmp_path):
+    test = "def test_left():\n    assert left(1) <= int(__import__('os').environ['MOST'])\n"
+    project = Toy.create(tmp_path / "shop", {**SHOP, "tests/shop.toy": test})
+    project.run("baseline", env={"MOST": "9"}, expect=0)
+    output = project.run("audit", env={"MOST": "20"}, expect=4).output
+    assert "stale: src/stock.toy:2:12 10 -> 11: Killed in the ledger; from scratch Survived" in output
+    project.run("verify", env={"MOST": "20"}, expect=1)
+
+
+def test_a_verdict_that_comes_back_at_a_second_look_is_flaky(shop):
+    output = shop.run("audit", env={"TOY_FAULT": "blind at first"}, expect=0).output
+    assert "flaky: src/price.toy:2:12 7 -> 8: Killed in the ledger; from scratch Survived, then Killed" in output
+
+
+def test_with_no_ledger_there_is_nothing_to_audit(tmp_path):
+    assert "no ledger" in Toy.create(tmp_path / "shop").run("audit", expect=3).output

@@ -1,0 +1,56 @@
+"""The real engines, with a signal in the middle of their work."""
+
+import os
+import signal
+import time
+
+import cases
+import psutil
+import pytest
+from driving import Project
+
+pytestmark = pytest.mark.engine
+
+PROJECTS = {
+    "dotnet": ("dotnet-runs/xunit2", cases.DOTNET, "dotnet-runs/xunit2/truth.json", "mutants"),
+    "js": ("js-edits/test-helper/after", cases.JS, "js-edits/test-helper/verdict.json", "after"),
+}
+
+
+def marked(mark):
+    """The living processes that inherited our mark, whatever their parent is now."""
+    found = []
+    for process in psutil.process_iter(["environ", "cmdline"]):
+        if (process.info["environ"] or {}).get("TEST_MARK") == mark:
+            found.append(process)
+    return found
+
+
+def wait_until(condition, seconds):
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize("engine", PROJECTS)
+def test_signals_leave_the_tree_alone_and_no_process_and_the_next_run_is_true(tmp_path, engine):
+    folder, target, truth, key = PROJECTS[engine]
+    project, mark = Project.copy(folder, tmp_path / "shop"), str(tmp_path)
+    project.declare(shop=target)
+    project.commit()
+    for number, moment in ((signal.SIGINT, "listing the mutants"), (signal.SIGKILL, "mutants to test")):
+        with project.start("report", env={"TEST_MARK": mark}) as process:
+            assert any(moment in line for line in process.stdout)
+            wait_until(lambda: len(marked(mark)) > 3, 5)  # us, our guardian, the engine and one of its own
+            os.kill(process.pid, number)
+            output, _ = process.communicate()
+        assert "Traceback" not in output
+        assert process.returncode == (130 if number == signal.SIGINT else -signal.SIGKILL)
+        wait_until(lambda: not marked(mark), 10)
+        assert [each.info["cmdline"] for each in marked(mark)] == []
+        assert set(project.git("status", "--porcelain", "--ignored").splitlines()) <= {
+            "!! .mutaflow/",
+            "!! StrykerOutput/",
+        }
+    project.run("baseline", expect=0)
+    assert project.verdicts() == cases.verdicts(cases.facts(truth)[key])

@@ -1,0 +1,119 @@
+import json
+
+import pytest
+from driving import STAGES
+from toy import SHOP, Toy
+
+from mutaflow.mutation import verdicts
+
+SLICES = {"price": ["src/price.toy"], "stock": ["src/stock.toy"]}
+
+
+def test_a_cold_run_tests_every_covered_mutant_and_the_next_starts_no_engine(shop):
+    assert shop.counts() == (4, 0, 1)
+    shop.run("verify", expect=0)
+    assert shop.counts() == (0, 6, 0)
+
+
+def test_an_edit_to_comments_and_layout_moves_mutants_and_tests_with_no_engine(shop):
+    shop.write("src/stock.toy", "# stock\r\n\r\ndef left(n):\r\n\treturn  10-n\r\ndef unused():\r\n\treturn 4\r\n")
+    shop.write("tests/shop.toy", "\n\n" + SHOP["tests/shop.toy"])
+    shop.write("README.md", "docs")
+    shop.run("verify", expect=0)
+    assert shop.counts() == (0, 6, 0)
+    assert shop.verdicts()["src/stock.toy", 4, 10, 4, 12, "Toy", "11"] == "Killed"
+    tests = json.loads(shop.read("StrykerOutput/mutation-report.json"))["testFiles"]["tests/shop.toy"]["tests"]
+    assert {test["name"]: test["line"] for test in tests} == {"test_price": 3, "test_left": 6}
+
+
+def test_a_weakened_test_fails_the_gate_after_one_mutant_is_tested(shop):
+    shop.edit("tests/shop.toy", "== 9", "> 0")
+    assert "src/stock.toy:2:12: Survived" in shop.run("verify", expect=1).output
+    assert shop.counts() == (1, 5, 1)
+
+
+def test_going_back_to_an_earlier_state_starts_no_engine(shop):
+    before = shop.verdicts()
+    shop.edit("src/price.toy", "return 7", "return 3 + 4")
+    shop.write("toy.cfg", "another branch's settings")
+    shop.run("verify", expect=0)
+    shop.write("src/price.toy", SHOP["src/price.toy"])
+    (shop.root / "toy.cfg").unlink()
+    shop.run("verify", expect=0)
+    assert (shop.counts(), shop.verdicts()) == ((0, 6, 0), before)
+
+
+def test_a_moved_file_makes_nothing_new_and_tests_nothing(shop):
+    (shop.root / "src/price.toy").rename(shop.root / "src/[café] prices.toy")
+    shop.run("verify", expect=0)
+    assert shop.counts() == (0, 6, 1)
+    assert {key[0] for key in shop.verdicts()} == {"src/[café] prices.toy", "src/stock.toy"}
+
+
+@pytest.mark.parametrize("path", ["toy.cfg", "data/rows.csv"])
+def test_a_change_that_cannot_be_attributed_tests_everything(shop, path):
+    shop.write(path, "new")
+    shop.run("verify", expect=0)
+    assert shop.counts() == (4, 0, 1)
+
+
+def test_another_tool_version_or_option_tests_everything(shop):
+    shop.run("verify", env={"TOY_VERSION": "2"}, expect=0)
+    assert shop.counts() == (4, 0, 1)
+    shop.declare(shop={"engine": "toy", "project": ".", "stryker": {"level": 2}})
+    shop.run("verify", expect=0)
+    assert shop.counts() == (4, 0, 1)
+
+
+@pytest.mark.parametrize(("name", "inputs"), [("'docs/least.md'", []), ("'do' + 'cs/le' + 'ast.md'", ["docs/*.md"])])
+def test_a_doc_counts_if_code_names_it_or_inputs_does(tmp_path, name, inputs):
+    test = f"def test_left():\n    assert int(read({name})) >= left(1)\n"
+    project = Toy.create(tmp_path / "shop", {**SHOP, "tests/shop.toy": test, "docs/least.md": "9"}, inputs=inputs)
+    project.run("baseline", expect=0)
+    project.write("docs/least.md", "20")
+    assert "src/stock.toy:2:12: Survived" in project.run("verify", expect=1).output
+
+
+def test_narrowing_the_sources_keeps_the_verdicts_of_the_rest(shop):
+    shop.declare(shop={"engine": "toy", "project": ".", "exclude": ["src/price.toy"]})
+    shop.run("verify", expect=0)
+    assert shop.counts()[:2] == (0, 2)
+
+
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_small_slices_share_one_start_of_the_engine(tmp_path, threads):
+    project = Toy.create(tmp_path / "shop", slices=SLICES)
+    project.run("baseline", "-n", threads, expect=0)
+    assert project.counts() == (4, 0, 1)
+    stock = json.loads(project.read("StrykerOutput/slice-stock/reports/mutation-report.json"))
+    assert list(stock["files"]) == ["src/stock.toy"]
+
+
+def test_long_slices_each_start_the_engine_and_test_only_their_own(tmp_path, monkeypatch):
+    monkeypatch.setattr(verdicts, "_SMALL_WORK", 10)
+    project = Toy.create(tmp_path / "shop", slices=SLICES)
+    project.run("baseline", expect=0)
+    assert project.counts() == (4, 0, 2)
+
+
+def test_a_slice_that_is_asked_for_alone_leaves_its_siblings_alone(tmp_path):
+    project = Toy.create(tmp_path / "shop", slices=SLICES)
+    project.run("mutate:stock", expect=0)
+    assert project.counts() == (1, 0, 1)
+    project.run("baseline", expect=0)
+    assert project.counts() == (3, 3, 1)
+
+
+@pytest.mark.parametrize("each", ["each: target, ", ""])
+def test_mutate_works_for_a_whole_target_or_pipeline_too(tmp_path, each):
+    project = Toy.create(tmp_path / "shop")
+    project.declare(STAGES.replace("each: slice, ", each), shop={"engine": "toy", "project": ".", "slices": SLICES})
+    project.run("baseline", expect=0)
+    assert project.counts() == (4, 0, 1)
+
+
+def test_a_failing_test_is_exit_2_and_leaves_no_older_report(shop):
+    shop.edit("tests/shop.toy", "== 9", "== 8")
+    assert "test_left fails" in shop.run("verify", expect=2).output
+    assert not list(shop.root.glob("StrykerOutput/**/mutation-report.*"))
+    assert shop.last_run()["exit_code"] == 2
