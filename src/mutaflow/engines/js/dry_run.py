@@ -62,9 +62,7 @@ def checked_dry_run(run: Run, job: Job, name: str, running: ExitStack) -> DryRun
     if failures := dry.plan.unrelated_failures:
         if not _pass_on_their_own(run, job):
             raise _flagged(guards.failing_tests(failures, str(dry.launch.log)))
-        warn(
-            f"{target.name}: a test that imports no source fails when instrumented, and is left out: {failures[0]}"
-        )
+        warn(f"{target.name}: a test that imports no source fails when instrumented, and is left out: {failures[0]}")
     elif not known:
         _warn_of_files_not_run(run, job, dry.plan)
     write_atomically(memory, state)
@@ -106,11 +104,12 @@ def _warn_of_files_not_run(run: Run, job: Job, plan: Plan) -> None:
 
 
 def _diagnosis(run: Run, job: Job, launch: Launch, ended: Ended) -> MutaflowError:
-    output = ended.output + (_vitest_errors(run, job, launch) if guards.NOT_LOADED in ended.output else "")
-    failure = guards.failure(ended.code, output.replace(f"{launch.space.root}/", ""), str(launch.log))
-    if guards.tests_failed(output) and _pass_on_their_own(run, job):
-        return guards.only_when_instrumented(failure)
-    return failure
+    output = _vitest_output(run, job, launch) if guards.NOT_LOADED in ended.output else ended.output
+    lines = guards.relevant_lines(output.replace(f"{launch.space.root}{os.sep}", ""))
+    if not guards.tests_failed(ended.output) or guards.found_no_tests(output):
+        return guards.failure(ended.code, output, str(launch.log))
+    failure = guards.failing_tests(lines, str(launch.log))
+    return guards.only_when_instrumented(failure) if _pass_on_their_own(run, job) else failure
 
 
 def _pass_on_their_own(run: Run, job: Job) -> bool:
@@ -129,17 +128,14 @@ def _pass_on_their_own(run: Run, job: Job) -> bool:
     return run.once(("js tests pass", job.target.name), attempt)
 
 
-def _vitest_errors(run: Run, job: Job, launch: Launch) -> str:
-    """Vitest's own words, which Stryker 9.6.1 drops, as one more entry of Stryker's log."""
-    vitest = installed_for(run, job.target).find("vitest")
-    if vitest is None:
-        return ""
+def _vitest_output(run: Run, job: Job, launch: Launch) -> str:
+    """Vitest's own words, which Stryker 9.6.1 drops."""
+    vitest = installed_for(run, job.target).find("vitest") or Path()
     chosen = config_of(run, job.target).placed(launch.space.top).table("vitest")
     flags = [f"--{flag}={chosen[key]}" for key, flag in (("configFile", "config"), ("dir", "dir")) if key in chosen]
     argv = ["node", str(vitest / "vitest.mjs"), "run", "--reporter=dot", "--coverage.enabled=false", *flags]
     env = node_env() | launch.space.env
-    finished = processes.run(argv, cwd=launch.cwd, log=launch.log, env=env, max_silence=launch.max_silence)
-    return f"00:00:00 (0) ERROR Vitest {finished.output}"
+    return processes.run(argv, cwd=launch.cwd, log=launch.log, env=env, max_silence=launch.max_silence).output
 
 
 def _flagged(error: MutaflowError) -> MutaflowError:

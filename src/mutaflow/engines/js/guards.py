@@ -1,7 +1,7 @@
 """Pure checks of what StrykerJS said. Each gives the error to raise, or None."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from mutaflow.engines.js.events import Plan
 from mutaflow.engines.js.sources import SCRIPTS, is_test
@@ -12,6 +12,8 @@ NOT_LOADED = "A test file failed to load, or none was found"
 _LOG_LINE = re.compile(r"\d\d:\d\d:\d\d \(\d+\) (\w+) \w+ (.*)")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _TESTS_FAILED = ("failed in the initial test run", "tests resulted in an error", "Initial test run timed out")
+_COMPLAINTS = ("WARN", "ERROR", "FATAL")
+_SAYS_NOTHING = "Unexpected error occurred while running Stryker Error: Something went wrong"
 _MOST_LINES = 20
 
 
@@ -92,6 +94,10 @@ def tests_failed(output: str) -> bool:
     return any(words in output for words in _TESTS_FAILED)
 
 
+def found_no_tests(output: str) -> bool:
+    return "No tests were executed" in output or "No test files found" in output
+
+
 def failing_tests(evidence: Sequence[str], log: str) -> RunFailed:
     return RunFailed(
         "tests fail before any mutation",
@@ -101,26 +107,24 @@ def failing_tests(evidence: Sequence[str], log: str) -> RunFailed:
 
 
 def failure(code: int, output: str, log: str) -> MutaflowError:
-    """Why Stryker ended early."""
+    """Why Stryker ended early, if no test failed."""
     lines = relevant_lines(output)
-    if "No tests were executed" in output or "No test files found" in output:
+    if found_no_tests(output):
         return _no_tests(lines)
-    if tests_failed(output):
-        return failing_tests(lines, log)
     if "ERROR OptionsValidator" in output:
         return UsageError("StrykerJS rejects its options", "Correct its config, or the target's `stryker:`.", lines)
     ending = f"was killed by signal {-code}" if code < 0 else f"ended early, with exit code {code}"
     return RunFailed(f"StrykerJS {ending}", f"Read {log}.", lines)
 
 
-def relevant_lines(output: str, levels: Collection[str] = ("WARN", "ERROR", "FATAL")) -> list[str]:
-    """Stryker's complaints without their stack frames; all of the output if it has none."""
+def relevant_lines(output: str) -> list[str]:
+    """Stryker's complaints without their stack frames; the end of the output if it has none."""
     lines = [line.rstrip() for line in _COLOUR.sub("", output).expandtabs(2).splitlines()]
     lines = [line for line in lines if line and not line.lstrip().startswith("at ")]
     kept, keeping = [], False
     for line in lines:
         if entry := _LOG_LINE.match(line):
-            keeping, line = entry[1] in levels, entry[2]
+            keeping, line = entry[1] in _COMPLAINTS and not entry[2].startswith(_SAYS_NOTHING), entry[2]
         if keeping:
             kept.append(line[:300])
     return kept[:_MOST_LINES] or lines[-_MOST_LINES:]

@@ -1,0 +1,4 @@
+// Stryker disable all
+export function next(x) {
+  return x + 1;
+}

@@ -1,0 +1,6 @@
+import { test, expect } from 'vitest';
+import { half } from '../dist/half.js';
+
+test('half', () => {
+  expect(half(8)).toBe(4);
+});

@@ -1,0 +1,5 @@
+import { step } from '@case/numbers';
+
+export function next(x) {
+  return x + step;
+}
