@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from mutaflow.model.text import Span
@@ -21,26 +21,31 @@ class Directive(NamedTuple):
 
 class Hasher:
     def __init__(self, parsed: Parsed, spellings: Sequence[str], directives: Sequence[Directive]) -> None:
-        self._tokens = parsed.tokens
+        self._parsed = parsed
         self._starts = [token.start for token in parsed.tokens]
-        marks = self._marks(directives)
-        self._words = [f"{word}\1{mark}" if mark else word for word, mark in zip(spellings, marks, strict=False)]
-        self.trailing = str(marks[-1])
-        """Stands for the directives after the last token."""
+        self._indexes = {token: index for index, token in enumerate(parsed.tokens)}
+        marked = zip([*spellings, ""], self._marks(directives), strict=True)
+        self._words = [f"{word}\1{mark}" if mark else word for word, mark in marked]
 
-    def of(self, nodes: Sequence[Syntax], salt: Iterable[str] = ()) -> tuple[str, list[Span]]:
-        """The hash of these nodes' own tokens and shape, and the stretches of text that the tokens fill."""
-        held = sorted(bisect_left(self._starts, token.start) for node in nodes for token in node.tokens)
-        ranks = {self._starts[index]: rank for rank, index in enumerate(held)}
-        shape = [f"{node.kind}{[ranks[token.start] for token in node.tokens]}{_place(node)}" for node in nodes]
-        return digest("\0".join([*salt, *shape, *(self._words[index] for index in held)])), self._runs(held)
+    def of_file(self) -> str:
+        shape = [f"{node.kind} {len(node.children)} {len(node.tokens)}" for node in self._parsed.root.walk()]
+        return digest("\0".join([*shape, *self._words]))
 
-    def _runs(self, held: Sequence[int]) -> list[Span]:
-        runs: list[Span] = []
-        for rank, index in enumerate(held):
-            start = runs.pop().start if rank and held[rank - 1] == index - 1 else self._starts[index]
-            runs.append(Span(start, self._tokens[index].end))
-        return runs
+    def of(self, nodes: Sequence[Syntax], salt: Iterable[str]) -> str:
+        """The hash of these nodes' own tokens and shape. Nothing in it changes with a nested declaration."""
+        shape = [f"{node.kind} {node.role} {node.parent.kind} {len(node.tokens)}" for node in nodes]
+        return digest("\0".join([*salt, *shape, *(self._words[index] for index in self._held(nodes))]))
+
+    def stretches(self, nodes: Sequence[Syntax]) -> list[Span]:
+        """The text that these nodes' own tokens fill."""
+        found: list[Span] = []
+        for before, index in pairwise([-2, *self._held(nodes)]):
+            start = found.pop().start if index == before + 1 else self._starts[index]
+            found.append(Span(start, self._parsed.tokens[index].end))
+        return found
+
+    def _held(self, nodes: Sequence[Syntax]) -> list[int]:
+        return sorted([self._indexes[token] for node in nodes for token in node.tokens])
 
     def _marks(self, directives: Sequence[Directive]) -> list[int]:
         """For each token, and for the end of the file, a number that tells which directives apply, in which order."""
@@ -56,11 +61,6 @@ class Hasher:
             else:
                 steps[max(first + 1, bisect_left(self._starts, scope.end))] -= int(weight, 16)
         return list(accumulate(steps[:-1]))
-
-
-def _place(node: Syntax) -> str:
-    """Enough of a node's place to tell two trees of the same tokens apart, and nothing that its siblings change."""
-    return f"{node.role}<{node.parent.kind}"
 
 
 def is_disabled(directives: Sequence[Directive], offset: int) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.hashing import Hasher
+from mutaflow.syntax.offsets import pack
 from mutaflow.syntax.tree import Parsed, Syntax
 from mutaflow.system.files import digest
 
@@ -48,8 +49,9 @@ class Body(NamedTuple):
 
 class Outline(NamedTuple):
     hash: str
-    bounds: str
-    """Each token's distance from the last, then its length. As text, it costs nothing until it is needed."""
+    starts: str
+    ends: str
+    """Of its tokens, packed."""
     strings: Sequence[str]
     error: str
     declarations: Sequence[Declaration]
@@ -91,23 +93,19 @@ def finish(
     for draft in drafts:
         seen[draft.name] += 1
         name = draft.name if seen[draft.name] == 1 else f"{draft.name}#{seen[draft.name]}"
-        hashed, spans = hasher.of(draft.own, draft.salt)
-        extent = (draft.parts[0].start, draft.parts[-1].end) if draft.parts else ()
-        spans = spans if draft in holders or not draft.parts else [Span(*extent)]
+        extent = Span(draft.parts[0].start, draft.parts[-1].end) if draft.parts else ()
+        spans = hasher.stretches(draft.own) if draft in holders else [extent] if extent else []
+        hashed = hasher.of(draft.own, draft.salt)
         declarations.append(Declaration(name, hashed, indexes[draft.parent or draft], extent, spans, draft.facts))
-    whole, _ = hasher.of(list(parsed.root.walk()), [hasher.trailing])
     paths = sorted({each for each in strings if 0 < len(each) <= _LONGEST_PATH and "\n" not in each})
-    return Outline(whole, _bounds(token.span for token in parsed.tokens), paths, "", declarations, bodies)
+    starts, ends = pack(token.start for token in parsed.tokens), pack(token.end for token in parsed.tokens)
+    return Outline(hasher.of_file(), starts, ends, paths, "", declarations, bodies)
 
 
 def opaque(text: Text, error: str = "") -> Outline:
     """One declaration for a file that is not parsed. Its words stand in for tokens."""
     units = re.sub("[\U00010000-\U0010ffff]", "__", text.value)
-    words = _bounds(Span(*word.span()) for word in re.finditer(r"\w+|\S", units))
+    words = list(re.finditer(r"\w+|\S", units))
+    starts, ends = pack(word.start() for word in words), pack(word.end() for word in words)
     whole, hashed = (0, len(text)), digest(text.value)
-    return Outline(hashed, words, (), error, [Declaration(FILE, hashed, 0, whole, [whole], {})], (), opaque=True)
-
-
-def _bounds(tokens: Iterable[Span]) -> str:
-    offsets = [0, *(offset for token in tokens for offset in token)]
-    return " ".join([str(offsets[index] - offsets[index - 1]) for index in range(1, len(offsets))])
+    return Outline(hashed, starts, ends, (), error, [Declaration(FILE, hashed, 0, whole, [whole], {})], (), opaque=True)

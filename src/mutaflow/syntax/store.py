@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mutaflow.model.text import Text
+from mutaflow.syntax import collector
 from mutaflow.syntax.outline import Body, Declaration, Outline
 from mutaflow.syntax.tree import Source
 from mutaflow.system.files import digest, make_ignored_folder, write_atomically
@@ -47,7 +48,8 @@ def outlines(run: Run, language: Language, dialects: Mapping[str, str]) -> dict[
             current = {key: _Entry(path, entries[key].outline) for path, key in keys.items()}
             make_ignored_folder(run.state)
             _save(run, file, current | {key: entry for key, entry in entries.items() if key not in current})
-    return {path: _decode(entries[key].outline) for path, key in keys.items()}
+    with collector.paused():
+        return {path: _decode(entries[key].outline) for path, key in keys.items()}
 
 
 def _by_bytes(outline: Outline, text: Text, key: str) -> Outline:
@@ -63,9 +65,9 @@ def _encode(outline: Outline) -> str:
 
 
 def _decode(line: str) -> Outline:
-    hashed, bounds, strings, error, declarations, bodies, opaque = json.loads(line)
+    hashed, starts, ends, strings, error, declarations, bodies, opaque = json.loads(line)
     declared = [Declaration(*each) for each in declarations]
-    return Outline(hashed, bounds, strings, error, declared, [Body(*each) for each in bodies], opaque)
+    return Outline(hashed, starts, ends, strings, error, declared, [Body(*each) for each in bodies], opaque)
 
 
 def _load(file: Path) -> dict[str, _Entry]:

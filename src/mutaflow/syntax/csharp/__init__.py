@@ -6,7 +6,7 @@ from mutaflow.model.program import Program
 from mutaflow.model.text import Text
 from mutaflow.syntax import store, tree
 from mutaflow.syntax.csharp.link import link
-from mutaflow.syntax.graph import Linked
+from mutaflow.syntax.linked import Linked
 from mutaflow.syntax.outline import Outline
 from mutaflow.system.processes import Env
 from mutaflow.system.run import Run

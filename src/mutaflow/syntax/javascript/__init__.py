@@ -6,9 +6,9 @@ from pathlib import Path
 from mutaflow.model.program import Program
 from mutaflow.model.text import Text
 from mutaflow.syntax import store, tree
-from mutaflow.syntax.graph import Linked
 from mutaflow.syntax.javascript.link import link
 from mutaflow.syntax.javascript.specifiers import SCRIPTS, Resolver
+from mutaflow.syntax.linked import Linked
 from mutaflow.syntax.outline import Outline, opaque
 from mutaflow.system.run import Run
 

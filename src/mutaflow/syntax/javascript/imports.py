@@ -50,7 +50,7 @@ def _exports(statement: Syntax, module: Draft) -> Iterator[Draft]:
         module.note(Fact.PASSES_ON, source.value)
     for each in statement.each("specifiers"):
         name, taken = each["exported"].value, _taken(each)
-        origin = {Fact.TAKES: [source.value, taken]} if source else {Fact.MENTIONS: [taken]}
+        origin: dict[str, list[str]] = {Fact.TAKES: [source.value, taken]} if source else {Fact.MENTIONS: [taken]}
         yield Draft(f"export {name}", [], module, [source.value, taken], {Fact.EXPORTS: [name], **origin})
 
 

@@ -1,0 +1,83 @@
+"""The program of any language: outlines, and the graph that they are linked into."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from mutaflow.model.mutants import Test
+from mutaflow.model.program import CodeFile, Node, Probe
+from mutaflow.model.text import Span, Text
+from mutaflow.syntax import collector
+from mutaflow.syntax.graph import Graph, Tests
+from mutaflow.syntax.offsets import Offsets
+from mutaflow.syntax.outline import Outline
+
+
+@dataclass
+class Linked:
+    """A `model.program.Program`. It links on first need: comparing the files' hashes takes no graph."""
+
+    outlines: Mapping[str, Outline]
+    link: Callable[[Graph], Tests]
+    text_of: Callable[[str], Text]
+
+    @cached_property
+    def files(self) -> Mapping[str, CodeFile]:
+        return {
+            file: CodeFile(each.hash, Offsets(each.starts), Offsets(each.ends), frozenset(each.strings), each.error)
+            for file, each in self.outlines.items()
+        }
+
+    @property
+    def nodes(self) -> Sequence[Node]:
+        return self._linked[2]
+
+    def roots(self, test: Test) -> Sequence[int]:
+        return self._linked[1].roots(test)
+
+    def ambient(self, tests: Iterable[Test], sources: Iterable[str]) -> Sequence[int]:
+        return self._linked[1].ambient(tests, sources)
+
+    def node_at(self, file: str, span: Span) -> int:
+        starts = self._starts[file]
+        found = self._graph.placed[starts[bisect_right(starts, (span.start, len(self._graph.placed))) - 1][1]]
+        while found.parent != found.node and span.end > found.declaration.extent[1]:
+            found = self._graph.placed[found.parent]
+        return found.node
+
+    def spans(self, node: int) -> Sequence[Span]:
+        placed = self._graph.placed
+        return [Span(*span) for span in placed[node].declaration.spans] if node < len(placed) else []
+
+    def probes(self, file: str) -> Sequence[Probe]:
+        text, nodes = self.text_of(file), self._graph.of_file[file]
+        return [
+            Probe(
+                nodes[body.declaration],
+                Span(*body.extent),
+                Span(body.start, body.end),
+                body.before,
+                body.middle + text.cut(Span(body.kept, body.end)) + body.after,
+            )
+            for body in self.outlines[file].bodies
+        ]
+
+    @property
+    def _graph(self) -> Graph:
+        return self._linked[0]
+
+    @cached_property
+    def _linked(self) -> tuple[Graph, Tests, list[Node]]:
+        """In a graph of its own: two threads may come here at once, and linking changes the graph."""
+        with collector.paused():
+            graph = Graph(self.outlines)
+            return graph, self.link(graph), graph.nodes()
+
+    @cached_property
+    def _starts(self) -> Mapping[str, list[tuple[int, int]]]:
+        starts = {file: [(-1, nodes[0])] for file, nodes in self._graph.of_file.items()}
+        for each in self._graph.placed:
+            if each.declaration.extent:
+                starts[each.file].append((each.declaration.extent[0], each.node))
+        return {file: sorted(found) for file, found in starts.items()}
