@@ -3,6 +3,7 @@
 import json
 import posixpath
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from mutaflow.engines.js.packages import Package, Packages, inside
@@ -53,12 +54,24 @@ def _is_output(tree: Tree, package: Package, name: str, scripts: list[str], sour
         return True
     stems = {_stem(path) for path in sources}
     twins = [path for path in scripts if _stem(path) in stems or path in package.entries]
-    tellers = [path for each in (".gitignore", "tsconfig.json") if (path := inside(package.folder, each)) in tree.files]
-    builds = [text for key, text in package.scripts.items() if "build" in key or "compile" in key]
-    words = " ".join([*builds, *(tree.read(path).decode(errors="replace") for path in tellers)])
-    named = any(each.strip("\"',./*") == name for each in words.replace('"lib":', "").replace("=", " ").split())
     hashes = {tree.hash(path) for path in sources}
-    return any(named or f"{path}.map" in tree.files or tree.hash(path) in hashes for path in twins)
+    if any(f"{path}.map" in tree.files or tree.hash(path) in hashes for path in twins):
+        return True
+    return bool(twins) and name in _named_as_output(tree, package)
+
+
+def _named_as_output(tree: Tree, package: Package) -> set[str]:
+    """The words of its build scripts, the lines of its .gitignore, and TypeScript's `outDir`."""
+    ignore, tsconfig = (inside(package.folder, name) for name in (".gitignore", "tsconfig.json"))
+    texts = [text.replace("=", " ") for key, text in package.scripts.items() if "build" in key or "compile" in key]
+    if ignore in tree.files:
+        texts.append(tree.read(ignore).decode("utf-8-sig", "replace"))
+    if tsconfig in tree.files:
+        import json5
+
+        with suppress(ValueError, KeyError, TypeError):
+            texts.append(str(json5.loads(tree.read(tsconfig).decode("utf-8-sig"))["compilerOptions"]["outDir"]))
+    return {word.removeprefix("./").strip("/*").partition("/")[0] for text in texts for word in text.split()}
 
 
 def _stem(path: str) -> str:
