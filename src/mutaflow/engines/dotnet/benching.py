@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from mutaflow.engines.dotnet import copies, guards, listing, workspaces
+from mutaflow.engines.dotnet import copies, guards, kept, listing, workspaces
 from mutaflow.engines.dotnet.bench import Bench, Suite
 from mutaflow.engines.dotnet.invocation import Invoked
 from mutaflow.engines.dotnet.replay.runner import Runner
@@ -14,7 +14,8 @@ _MARKS_OF_A_TEST = (b"[Fact]", b"[Test]", b"[TestMethod]", b"[Theory]", b"[TestC
 
 def bench(setting: Setting) -> Bench:
     build, space = setting.build, setting.build.space
-    entries = listing.entries_of(_inventory_run(setting).report, setting.job, setting.scope)
+    invoked = kept.or_else(setting, lambda: _inventory_run(setting))
+    entries = listing.entries_of(invoked.report, setting.job, setting.scope)
     runner = Runner(build, setting.choice.platform, setting.test_filter)
     copies.require_unused(runner, [dll.parent for dll in build.mutated], setting.job.target.max_silence)
     return Bench(

@@ -59,10 +59,10 @@ def stryker_config(
         config = _without(config, _IGNORING) | {"mutation-level": "Standard"}
     if (0,) < numbers(version) < (5,):
         config = _without(config, ["timeout-ratio"])
+    config = _without(config, ["test-runner"]) | ({"test-runner": "mtp"} if choice.platform == "mtp" else {})
     limit = options.get("concurrency")
     return config | {
         "concurrency": max(1, min(workers, limit)) if isinstance(limit, int) else workers,
-        "test-runner": choice.platform,
         "mutate": [NOTHING],
         "reporters": ["json", "dots"],
         "break-on-initial-test-failure": True,

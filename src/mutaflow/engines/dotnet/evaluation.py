@@ -72,7 +72,8 @@ def _cached(run: Run, target: Target) -> list[Project]:
 
 def _loaded(saved: Mapping[str, Any]) -> Project:
     fields: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in saved.items()}
-    return Project(**fields | {"references": tuple(Reference(*each) for each in saved["references"])})
+    fields["references"] = tuple(Reference(*each) for each in saved["references"])
+    return Project(**fields)
 
 
 def _evaluate(run: Run, target: Target) -> list[Project]:
@@ -91,7 +92,7 @@ def _evaluate(run: Run, target: Target) -> list[Project]:
             projects.parse(file.read_text("utf-8-sig"), space.relative, _packages) for file in folder.iterdir()
         )
         found = {(project.path, project.framework): project for project in described}
-        _require_inside(space, list(found.values()))
+        _require_inside(run.tree, space, list(found.values()))
     return [found[key] for key in sorted(found)]
 
 
@@ -104,8 +105,15 @@ def _packages(assets: str, framework: str) -> dict[str, str]:
     return {name: version for name, _, version in named}
 
 
-def _require_inside(space: Workspace, found: list[Project]) -> None:
+def _require_inside(tree: Tree, space: Workspace, found: list[Project]) -> None:
     for project in found:
+        for path in (*project.compiled, *project.read):
+            copy = Path(posixpath.normpath((space.root / path).as_posix()))
+            if not copy.is_relative_to(space.top) and not copy.exists() and (tree.root / path).exists():
+                raise UsageError(
+                    f"{project.path} needs {path}, which lies outside the folder that mutaflow copies",
+                    "List it under the target's `inputs:`.",
+                )
         if not (space.root / project.assembly).resolve().is_relative_to(space.top.parent):
             raise UsageError(
                 f"{project.path} builds into a fixed folder, which mutaflow's private copy would overwrite",

@@ -19,6 +19,8 @@ from mutaflow.system import console, processes
 from mutaflow.system.files import remove, write_atomically
 from mutaflow.system.run import Run
 
+_OUTPUT = "stryker"
+
 
 @dataclass(frozen=True)
 class Invoked:
@@ -31,7 +33,7 @@ class Invoked:
 
 def invoke(run: Run, target: Target, build: Build, config: Options) -> Invoked:
     """Leaves the instrumented DLL beside the tests."""
-    space, output = build.space, build.space.private / "stryker"
+    space, output = build.space, build.space.private / _OUTPUT
     program = tool.program_of(tool.choose(run.tree, target), run.tree)
     remove(output)
     write_atomically(output / "config.json", json.dumps({"stryker-config": {**config, **_projects(build)}}))
@@ -50,9 +52,16 @@ def invoke(run: Run, target: Target, build: Build, config: Options) -> Invoked:
     run.count("testing_seconds", watch.seconds)
     log = workspaces.as_the_user_sees(ended.output, space)
     guards.enforce(guards.ended_badly(ended.code, log))
-    report = _report(output / "reports/mutation-report.json", space.relative, log)
-    guards.enforce(guards.projects_not_run([each.path for each in build.graph.tests], logs.built_test_projects(log)))
+    report = _report(report_file(build), space.relative, log)
+    asked, built = [each.path for each in build.graph.tests], logs.built_test_projects(log)
+    if 0 < len(built) < len(asked):  # counted first, since a console may garble a path
+        guards.enforce(guards.projects_not_run(asked, built))
     return Invoked(report, log, watch.seconds * int(str(config["concurrency"])))
+
+
+def report_file(build: Build) -> Path:
+    """That of the workspace's last invocation."""
+    return build.space.private / _OUTPUT / "reports/mutation-report.json"
 
 
 def _projects(build: Build) -> dict[str, object]:

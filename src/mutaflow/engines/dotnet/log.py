@@ -32,7 +32,7 @@ def complaint(log: str) -> list[str]:
 
 
 def built_test_projects(log: str) -> list[str]:
-    return re.findall(r"Building test project (.+) \(\d+/\d+\)", log)
+    return [path.replace("\\", "/") for path in re.findall(r"Building test project (.+) \(\d+/\d+\)", log)]
 
 
 def safe_mode_members(log: str) -> list[tuple[str, int, str]]:
@@ -42,7 +42,7 @@ def safe_mode_members(log: str) -> list[tuple[str, int, str]]:
         r"Safe Mode! Stryker will remove all mutations in (.*?) and mark",
         log,
     )
-    return list(dict.fromkeys((file, int(line) + 1, member) for file, line, member in found))
+    return list(dict.fromkeys((file.replace("\\", "/"), int(line) + 1, member) for file, line, member in found))
 
 
 def coverage_is_ambiguous(log: str) -> bool:

@@ -33,7 +33,9 @@ class Setting:
     def invoke(self, selection: Selection, changes: Options | None = None) -> Invoked:
         """Has Stryker list every mutant, and test those of the selection."""
         config = {**self.config, "mutate": patterns.written(selection, self.scope), **(changes or {})}
-        invoked = invoke(self.run, self.job.target, self.build, config)
+        return self.checked(invoke(self.run, self.job.target, self.build, config), selection)
+
+    def checked(self, invoked: Invoked, selection: Selection) -> Invoked:
         every_file = {**dict.fromkeys(self.job.files, ()), **selection}
         guards.enforce(guards.selects_nothing(invoked.report, every_file, self.scope))
         if not self.job.carriers and (lost := guards.lost_to_safe_mode(invoked.log, self.job.files)):

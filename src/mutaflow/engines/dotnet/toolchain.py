@@ -17,6 +17,7 @@ _USUAL_PLACES = (
     "/usr/share/dotnet",
     "/usr/lib/dotnet",
     "/usr/lib64/dotnet",
+    "/snap/dotnet-sdk/current",
     "/usr/local/share/dotnet",
     "/opt/homebrew/opt/dotnet/libexec",
     "C:/Program Files/dotnet",
@@ -60,7 +61,8 @@ class Dotnet:
 def find() -> Dotnet | None:
     """The first installation with an SDK: on PATH, at DOTNET_ROOT, or in a usual place."""
     on_path = shutil.which("dotnet")
-    places = [on_path and str(Path(on_path).resolve().parent), os.environ.get("DOTNET_ROOT"), *_USUAL_PLACES]
+    folder = on_path and str(Path(on_path).resolve().parent)
+    places = [folder, os.environ.get("DOTNET_ROOT"), folder and f"{folder}/../lib/dotnet", *_USUAL_PLACES]
     candidates = (Dotnet(Path(os.path.abspath(os.path.expanduser(place)))) for place in places if place)
     return next((each for each in candidates if each.program.is_file() and each.sdks), None)
 

@@ -17,8 +17,6 @@ from mutaflow.system.workspace import Workspace
 
 HOOK = Path(__file__).parent / "msbuild/mutaflow.props"
 
-_TOOLCHAIN_ERRORS = ("NETSDK1045", "A compatible .NET SDK was not found", "Requested SDK version")
-
 
 @contextmanager
 def leased(run: Run, name: str) -> Iterator[str]:
@@ -51,7 +49,11 @@ def msbuild(run: Run, target: Target, space: Workspace, project: str, arguments:
     if not ended.code:
         return
     evidence = error_lines(as_the_user_sees(ended.output, space))
-    if any(sign in ended.output for sign in _TOOLCHAIN_ERRORS):
+    if asked := [line.strip() for line in ended.output.splitlines() if "Requested SDK version" in line]:
+        remedy = 'Install that SDK, or put "rollForward": "latestMajor" under "sdk" in global.json.'
+        installed = f"Installed: {', '.join(toolchain.require().sdks)}"
+        raise UsageError(f"the global.json of {project} asks for an SDK that is missing", remedy, [*asked, installed])
+    if "NETSDK1045" in ended.output:
         raise UsageError(f"no installed .NET SDK can build {project}", toolchain.INSTALL, evidence)
     raise RunFailed(f"{project} does not build", f"Correct that, and run again. The whole log is {log}.", evidence)
 

@@ -1,0 +1,47 @@
+"""The last inventory run of a workspace, which serves again as long as only tests have changed."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from mutaflow.engines.dotnet import evaluation, report, tool
+from mutaflow.engines.dotnet.invocation import Invoked, report_file
+from mutaflow.engines.dotnet.setting import Setting
+from mutaflow.system.files import digest, digest_of, remove, write_atomically
+
+
+def or_else(setting: Setting, invoke: Callable[[], Invoked]) -> Invoked:
+    """Either way, the instrumented DLL ends up beside the tests."""
+    build, key = setting.build, _key(setting)
+    folder = build.space.private / "inventory"
+    with suppress(OSError, ValueError):
+        if (folder / "key").read_text() == key:
+            listed = report.parse((folder / "report").read_bytes(), build.space.relative)
+            for dll in build.mutated:
+                write_atomically(dll, (folder / "dll").read_bytes())
+            return setting.checked(Invoked(listed, (folder / "log").read_text("utf-8"), 0.0), {})
+    invoked = invoke()
+    remove(folder / "key")
+    write_atomically(folder / "report", report_file(build).read_bytes())
+    write_atomically(folder / "dll", build.mutated[0].read_bytes())
+    write_atomically(folder / "log", invoked.log)
+    write_atomically(folder / "key", key)
+    return invoked
+
+
+def _key(setting: Setting) -> str:
+    """All that Stryker's compile reads. The built DLL stands for resources, generated code and the version."""
+    run, target, graph = setting.run, setting.job.target, setting.build.graph
+    projects = [project for project in (*graph.linked, *graph.tools) if project not in graph.tests]
+    files = [path for project in projects for path in (*project.compiled, *project.read) if path in run.tree.files]
+    return digest_of(
+        [
+            digest(setting.build.original.read_bytes()),
+            run.tree.digest(files),
+            {path: text.value for path, text in setting.job.carriers.items()},
+            [project.packages for project in projects],
+            evaluation.restore_key(run, target),
+            tool.choose(run.tree, target).version,
+            {key: value for key, value in setting.config.items() if key != "concurrency"},
+            str(setting.build.space.root),
+        ]
+    )
