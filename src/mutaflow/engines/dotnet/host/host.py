@@ -124,6 +124,7 @@ class Host:
         errors, settings = self._temp.with_suffix(".log"), self._recipe.settings
         started = process.started(argv, self.folder.path, {**_RUNTIME, **self.env}, errors, self._stop)
         running = self._stack.enter_context(started)
-        names = {"assembly": str(self.assembly), "mutated": Path(self._recipe.bench.mutated).stem}
+        bench = self._recipe.bench
+        names = {"assembly": str(self.assembly), "mutated": Path(bench.mutated).stem, "filter": bench.test_filter}
         running.tell({**names, "parameters": settings.parameters, "list_rows": settings.list_rows})
         return running

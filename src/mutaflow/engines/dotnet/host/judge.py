@@ -1,9 +1,10 @@
 """Decides what one suite's tests say about a mutant, and believes a warm host only as far as it has checked."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mutaflow.engines.dotnet.host.host import Runner
 from mutaflow.engines.dotnet.host.limits import Limits
+from mutaflow.engines.dotnet.host.survey import Survey
 from mutaflow.engines.dotnet.host.wire import NO_MUTANT, Ask, Ending, Outcome
 from mutaflow.model.errors import Untrusted
 from mutaflow.system import console
@@ -23,80 +24,91 @@ class Ruling:
 class Judge:
     """Shared by the workers, each of which brings its own host."""
 
-    tests: tuple[str, ...]
+    survey: Survey
     short: Limits
     long: Limits
     flaky: set[str] = field(default_factory=set)
     dependent: set[str] = field(default_factory=set)
     """Tests that pass only as part of the whole suite."""
 
-    def warm(self, host: Runner, mutant: int, tests: tuple[str, ...]) -> Ruling:
-        outcome = _run(host, Ask(mutant, self._widened(tests)), self.short)
-        if outcome.passed or self._is_a_kill(host, mutant, outcome):
+    def warm(self, host: Runner, ask: Ask) -> Ruling:
+        ask = self._widened(ask)
+        outcome = _run(host, ask, self.short)
+        if outcome.passed:
             return Ruling(outcome, confirmed=False)
-        return self.alone(host, mutant, tests, earlier=outcome)
+        again = None
+        if outcome.ending is Ending.FAILED and not outcome.haunted and outcome.culprit not in self.flaky:
+            again = self._repeat(host, ask, outcome)
+            if again.ending is Ending.FAILED and self._passes_without(host, ask, outcome, spoilt=bool(again.changed)):
+                return Ruling(outcome, confirmed=False)
+        ruling = self.alone(host, ask, earlier=outcome)
+        if ruling.outcome.passed and again and again.passed:
+            self._name_as_flaky(outcome)
+        return ruling
 
-    def alone(self, host: Runner, mutant: int, tests: tuple[str, ...], earlier: Outcome | None = None) -> Ruling:
+    def alone(self, host: Runner, ask: Ask, earlier: Outcome | None = None) -> Ruling:
         """Every run in a new process, with the long limit."""
-        tests = self._widened(tests)
-        while tests and not (outcome := self._new(host, mutant, tests)).passed:
-            if self._is_the_mutants_doing(host, mutant, tests, outcome, earlier):
+        ask = self._widened(ask)
+        while ask.tests:
+            outcome = self._new(host, ask)
+            if outcome.passed or self._is_the_mutants_doing(host, ask, outcome, earlier):
                 return Ruling(outcome, confirmed=True)
-            if outcome.culprit in self.dependent and tests != self.tests:
-                tests = self.tests
+            if ask != self._widened(ask) and outcome.culprit not in self.flaky:
+                ask = self._widened(ask)
             else:
                 self._name_as_flaky(outcome)
-                tests = tuple(test for test in tests if test != outcome.culprit)
-        if earlier and earlier.ending is Ending.FAILED and earlier.first:
-            self._name_as_flaky(earlier)
-        return Ruling(outcome if tests else Outcome(Ending.PASSED), confirmed=True)
+                ask = replace(ask, tests=tuple(test for test in ask.tests if test != outcome.culprit))
+        return Ruling(Outcome(Ending.PASSED), confirmed=True)
 
-    def _is_a_kill(self, host: Runner, mutant: int, outcome: Outcome) -> bool:
-        """The killer fails again at once, and then passes with no mutant in the same process."""
-        killer = outcome.culprit
-        if outcome.ending is not Ending.FAILED or outcome.haunted or killer in self.flaky:
-            return False
-        for _ in range(2 if outcome.tests[killer].seconds < _QUICK_SECONDS else 1):
-            again = _run(host, Ask(mutant, (killer,), fresh=False), self.short)
+    def _repeat(self, host: Runner, ask: Ask, kill: Outcome) -> Outcome:
+        """The killer again, to rule out chance. It costs little in a context whose code is compiled already."""
+        for _ in range(2 if kill.tests[kill.culprit].seconds < _QUICK_SECONDS else 1):
+            again = _run(host, replace(ask, tests=(kill.culprit,), fresh=False), self.short)
             if again.ending is not Ending.FAILED:
-                return False
-        # The same load context is cheapest, but the mutant may have left its mark on a static there.
-        if _run(host, Ask(NO_MUTANT, (killer,), fresh=False), self.short).passed:
+                break
+        return again
+
+    def _passes_without(self, host: Runner, ask: Ask, kill: Outcome, *, spoilt: bool) -> bool:
+        """In the process of the kill: in its own context, or in a fresh one if the mutant marked a static there."""
+        if _run(host, replace(ask, mutant=NO_MUTANT, tests=(kill.culprit,), fresh=False), self.short).passed:
             return True
-        if again.changed and not outcome.first:  # the process is spoilt, and can no longer vouch for itself
+        if spoilt and not kill.first:  # the next context would be in another process
             return False
-        control = _run(host, Ask(NO_MUTANT, tuple(outcome.tests)), self.short)
-        return control.passed and (outcome.first or control.process == outcome.process)
+        control = _run(host, replace(ask, mutant=NO_MUTANT, tests=tuple(kill.tests)), self.short)
+        return control.passed and (kill.first or control.process == kill.process)
 
-    def _is_the_mutants_doing(
-        self, host: Runner, mutant: int, tests: tuple[str, ...], outcome: Outcome, earlier: Outcome | None
-    ) -> bool:
+    def _is_the_mutants_doing(self, host: Runner, ask: Ask, outcome: Outcome, earlier: Outcome | None) -> bool:
         """It happens every time with the mutant, and not without it."""
-        suspects = tuple(outcome.tests) if outcome.tests and outcome.ending is not Ending.INCOMPLETE else tests
+        cut_short = outcome.tests and outcome.ending is not Ending.INCOMPLETE
+        mutated = replace(ask, tests=tuple(outcome.tests)) if cut_short else ask
+        clean = replace(mutated, mutant=NO_MUTANT)
 
-        def repeats(times: int) -> bool:
-            return not any(self._new(host, mutant, suspects).passed for _ in range(times))
+        def ever_passes(what: Ask, tries: int) -> bool:
+            return any(self._new(host, what).passed for _ in range(tries))
 
         seen = earlier is not None and earlier.ending is outcome.ending and outcome.ending is not Ending.FAILED
-        if not seen and not repeats(1):
+        if not seen and ever_passes(mutated, 1):
             return False
-        control = self._new(host, NO_MUTANT, suspects)
+        control = self._new(host, clean)
         if control.passed:
-            return outcome.culprit not in self.flaky or repeats(_TRIES)
-        if control.ending is Ending.FAILED and any(self._new(host, NO_MUTANT, suspects).passed for _ in range(_TRIES)):
+            return outcome.culprit not in self.flaky or not ever_passes(mutated, _TRIES)
+        if control.ending is Ending.FAILED and ever_passes(clean, _TRIES):
             self._name_as_flaky(control)
-            return repeats(_TRIES)
-        if control.ending is not Ending.FAILED or tests == self.tests:
+            return not ever_passes(mutated, _TRIES)
+        if control.ending is not Ending.FAILED or ask == self._whole(ask) or outcome.culprit in self.flaky:
             raise _no_longer_passes(control)
         self.dependent.update((control.culprit, outcome.culprit))
         return False
 
-    def _widened(self, tests: tuple[str, ...]) -> tuple[str, ...]:
-        return tests if self.dependent.isdisjoint(tests) else self.tests
+    def _whole(self, ask: Ask) -> Ask:
+        return Ask(ask.mutant, tuple(self.survey.tests))
 
-    def _new(self, host: Runner, mutant: int, tests: tuple[str, ...]) -> Outcome:
+    def _widened(self, ask: Ask) -> Ask:
+        return ask if self.dependent.isdisjoint(ask.tests or ()) else self._whole(ask)
+
+    def _new(self, host: Runner, ask: Ask) -> Outcome:
         host.retire()
-        return _run(host, Ask(mutant, tests), self.long)
+        return _run(host, ask, self.long)
 
     def _name_as_flaky(self, outcome: Outcome) -> None:
         if not outcome.culprit:

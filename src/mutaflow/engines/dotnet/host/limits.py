@@ -13,28 +13,26 @@ _LONGEST_LOOK = 1.0
 
 @dataclass(frozen=True)
 class Limits:
-    """Each test has a limit of its own, so a loop costs no more in a large suite than in a small one."""
+    """Each row of each test has a limit of its own, so a loop costs no more in a large suite than in a small one."""
 
     grace: float
     factor: float = 0.0
     memory: float = math.inf
     usual: Mapping[str, float] = field(default_factory=dict)
-    """Seconds that each test took with no mutant."""
-    set_up: float = 0.0
-    """Seconds that discovery and fixtures took, which may fall before or after any test."""
+    """With no mutant, the longest time between two signs of life from each test; under "", from the set-up."""
 
     def seconds(self, test: str) -> float:
-        return self.grace + self.factor * (self.usual.get(test, 0.0) + self.set_up)
+        return self.grace + self.factor * self.usual.get(test, 0.0)
 
 
-def short(usual: Mapping[str, float], set_up: float, held: int) -> Limits:
+def short(usual: Mapping[str, float], held: int) -> Limits:
     """For a warm host. Passing it decides nothing: it only sends the mutant to a new process."""
-    return Limits(0.5, 2, GIB + 2 * held, usual, set_up)
+    return Limits(1, 2, GIB + 2 * held, usual)
 
 
-def long(usual: Mapping[str, float], set_up: float, held: int) -> Limits:
-    """For a new process. It is above Stryker 5's own, which is twice the time and 10 s by the wall clock."""
-    return Limits(10, 3, 2 * GIB + 4 * held, usual, set_up)
+def long(usual: Mapping[str, float], held: int) -> Limits:
+    """For a new process. Stryker 5's own is 10 s and twice the tests' time, by the wall clock."""
+    return Limits(10, 3, 2 * GIB + 4 * held, usual)
 
 
 def charge(wall: float, cpu: float) -> float:

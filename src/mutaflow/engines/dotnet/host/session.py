@@ -40,11 +40,13 @@ def hosted(run: Run, job: Job, bench: Bench) -> Iterator[Session]:
 def _recipe(bench: Bench, suite: Suite) -> Recipe:
     if not supports(suite.framework):
         raise Unsupported(f"the warm host does not run {suite.framework}")
-    if bench.test_filter:
-        raise Unsupported("the warm host does not apply a test-case-filter")
+    if "displayname" in bench.test_filter.lower():
+        raise Unsupported("the test-case-filter chooses by DisplayName, which may part the rows of a theory")
     if not suite.assembly.with_name(bench.mutated).exists():
         raise Unsupported(f"{bench.mutated} is not beside {suite.assembly.name}")
-    return Recipe(bench, suite, settings.read(suite), program.compiled(suite, bench.env))
+    return Recipe(
+        bench, suite, settings.read(suite), program.compiled(suite, bench.env, filtered=bool(bench.test_filter))
+    )
 
 
 class _Hosted:
@@ -56,12 +58,12 @@ class _Hosted:
         self._patience = limits.Limits(job.target.max_silence)
         self._working = ExitStack()
         stack.callback(self._close)
-        found = dict(as_finished(lambda _, suite: self._survey(suite), list(recipes), run.workers, self._stop))
-        surveys = {suite: found[suite][0] for suite in recipes}
+        judges = dict(as_finished(lambda _, suite: self._survey(suite), list(recipes), run.workers, self._stop))
+        surveys = {suite: judges[suite].survey for suite in recipes}
         if not any(one.once or any(ran.reached for ran in one.tests.values()) for one in surveys.values()):
             raise Unsupported(f"no test reached {bench.mutated} in the warm host, so its switch cannot be proven")
         self.inventory = inventory(bench, surveys)
-        self._trials = Trials({suite: found[suite][1] for suite in recipes})
+        self._trials = Trials({suite: judges[suite] for suite in recipes})
 
     def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
         return self._working.enter_context(closing(self._verdicts(trials, alone=False)))
@@ -80,7 +82,7 @@ class _Hosted:
         finally:
             self._run.count("testing_seconds", time.monotonic() - began)
 
-    def _survey(self, suite: str) -> tuple[survey.Survey, Judge]:
+    def _survey(self, suite: str) -> Judge:
         host = self._host(0, suite)
         clean = host.run(Ask(NO_MUTANT, None, coverage=True), self._patience)
         survey.require_switch(clean)
@@ -89,11 +91,10 @@ class _Hosted:
         found = survey.first_look(clean)
         if not found.tests:
             raise Unsupported(f"the warm host found no test to run in {suite}")
-        measures = (found.usual, found.set_up, host.held)
-        judge = Judge(tuple(found.tests), limits.short(*measures), limits.long(*measures))
-        found = survey.second_look(host, found, judge.long)
-        survey.prove_switch(host, found, judge.long)
-        return found, judge
+        short, long = limits.short(found.usual, host.held), limits.long(found.usual, host.held)
+        found = survey.second_look(host, found, long)
+        survey.prove_switch(host, found, long)
+        return Judge(found, short, long)
 
     def _blame(self, suite: str, clean: Outcome) -> Exception:
         recipe = self._recipes[suite]

@@ -2,12 +2,15 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mutaflow.engines.dotnet.bench import Unsupported
+from mutaflow.engines.dotnet.host import rows
 from mutaflow.engines.dotnet.host.host import Runner
 from mutaflow.engines.dotnet.host.limits import Limits
 from mutaflow.engines.dotnet.host.wire import NO_MUTANT, Ask, Ending, Outcome, Ran
+
+_NO_SUCH_MUTANT = 2**30
 
 
 @dataclass(frozen=True)
@@ -18,19 +21,21 @@ class Survey:
     """In the framework's own order, without the skipped."""
     set_up: float
     """Seconds spent outside the tests."""
+    pause: float = 0.0
     once: frozenset[int] = frozenset()
     """Mutants that any test may depend on without reaching them."""
     static: frozenset[int] = frozenset()
 
     @property
     def usual(self) -> dict[str, float]:
-        return {name: ran.seconds for name, ran in self.tests.items()}
+        """As `Limits` wants it."""
+        return {name: ran.slowest + self.pause for name, ran in self.tests.items()} | {"": self.set_up}
 
 
 def first_look(clean: Outcome) -> Survey:
     tests = {name: ran for name, ran in clean.tests.items() if ran.reached or not ran.skipped}
     set_up = max(0.0, clean.seconds - sum(ran.seconds for ran in tests.values()))
-    return Survey(tests, set_up, clean.outside, clean.outside | clean.static)
+    return Survey(tests, set_up, clean.pause, clean.outside, clean.outside | clean.static)
 
 
 def second_look(host: Runner, survey: Survey, limits: Limits) -> Survey:
@@ -40,8 +45,9 @@ def second_look(host: Runner, survey: Survey, limits: Limits) -> Survey:
     """
     names = [name for name, ran in survey.tests.items() if ran.reached]
     again: dict[str, Ran] = {}
-    for batch in _backwards(names, seconds=sum(survey.usual.values()) + survey.set_up):
-        outcome = host.run(Ask(NO_MUTANT, batch, coverage=True, fresh=False), limits)
+    for batch in _backwards(names, seconds=sum(ran.seconds for ran in survey.tests.values()) + survey.set_up):
+        skipped = rows.repeating_a_path(survey.tests[name] for name in batch)
+        outcome = host.run(Ask(NO_MUTANT, batch, coverage=True, fresh=False, skipped_rows=skipped), limits)
         if outcome.ending is Ending.INCOMPLETE:
             raise Unsupported(f"the test {outcome.culprit} cannot be run by its name")
         if outcome.ending in (Ending.TIMED_OUT, Ending.CRASHED):
@@ -49,7 +55,7 @@ def second_look(host: Runner, survey: Survey, limits: Limits) -> Survey:
         again |= outcome.tests
     reached = frozenset[int]().union(*(survey.tests[name].reached for name in names))
     unsteady = frozenset[int]().union(*(survey.tests[name].reached ^ again.get(name, Ran()).reached for name in names))
-    return Survey(survey.tests, survey.set_up, survey.once | (unsteady & reached), survey.static)
+    return replace(survey, once=survey.once | (unsteady & reached))
 
 
 def _backwards(names: Sequence[str], seconds: float) -> Iterator[tuple[str, ...]]:
@@ -77,6 +83,3 @@ def require_switch(outcome: Outcome) -> None:
         raise Unsupported(
             f"the tests load a copy of the library whose mutants cannot be switched: {outcome.unswitched}"
         )
-
-
-_NO_SUCH_MUTANT = 2**30

@@ -4,11 +4,12 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from mutaflow.engines.dotnet.host import rows
 from mutaflow.engines.dotnet.host.host import Runner
 from mutaflow.engines.dotnet.host.inventory import key
 from mutaflow.engines.dotnet.host.judge import Judge, Ruling
 from mutaflow.engines.dotnet.host.order import Order
-from mutaflow.engines.dotnet.host.wire import Ending
+from mutaflow.engines.dotnet.host.wire import Ask, Ending
 from mutaflow.model.mutants import Status, Trial, Verdict
 
 _STATUS = {
@@ -23,8 +24,12 @@ _LONGEST_REASON = 500
 class Trials:
     def __init__(self, judges: Mapping[str, Judge]) -> None:
         self._judges = judges
-        self._places = {key(suite, name): (suite, name) for suite, judge in judges.items() for name in judge.tests}
-        self._order = Order({test: judges[suite].long.usual[name] for test, (suite, name) in self._places.items()})
+        self._places = {
+            key(suite, name): (suite, name) for suite, judge in judges.items() for name in judge.survey.tests
+        }
+        self._order = Order(
+            {test: judges[suite].survey.tests[name].seconds for test, (suite, name) in self._places.items()}
+        )
 
     def verdict(self, trial: Trial, host_for: Callable[[str], Runner], *, alone: bool) -> Verdict:
         if not trial.coverage:
@@ -33,21 +38,23 @@ class Trials:
             trial = replace(trial, coverage=replace(trial.coverage, every_test=True))
         began = time.monotonic()
         rounds = [self._order.wanted(trial)] if alone else self._order.rounds(trial)
-        verdict = self._decide(int(trial.mutant.id), rounds, host_for, alone)
+        verdict = self._decide(trial, rounds, host_for, alone)
         for killer in verdict.killed_by if verdict.status is Status.KILLED else ():
             self._order.killed(trial.mutant, killer)
         return replace(verdict, seconds=time.monotonic() - began)
 
     def _decide(
-        self, mutant: int, rounds: Iterable[Sequence[str]], host_for: Callable[[str], Runner], alone: bool
+        self, trial: Trial, rounds: Iterable[Sequence[str]], host_for: Callable[[str], Runner], alone: bool
     ) -> Verdict:
         ran: set[str] = set()
         confirmed = alone
         for tests in rounds:
             rulings = []
             for suite, names in self._by_suite(tests).items():
-                judge = self._judges[suite]
-                ruling = (judge.alone if alone else judge.warm)(host_for(suite), mutant, tuple(names))
+                judge, mutant = self._judges[suite], int(trial.mutant.id)
+                chosen = [] if trial.coverage.every_test else [judge.survey.tests[name] for name in names]
+                ask = Ask(mutant, tuple(names), skipped_rows=rows.not_reaching(mutant, chosen))
+                ruling = (judge.alone if alone else judge.warm)(host_for(suite), ask)
                 ran.update(key(suite, name) for name in ruling.outcome.tests)
                 if not ruling.outcome.passed:
                     return _detected(suite, ruling, len(ran))

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 NO_MUTANT = -1
 
@@ -18,16 +19,30 @@ class Ask:
     coverage: bool = False
     fresh: bool = True
     """In a new load context; else in that of the last ask, with its statics as they are."""
+    skipped_rows: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+class Path(NamedTuple):
+    """The rows of a test method that reach the same mutants, each by a hash of its name."""
+
+    reached: frozenset[int]
+    rows: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Ran:
     """One test method, with all its rows."""
 
     seconds: float = 0.0
     failure: str | None = None
     skipped: bool = False
-    reached: frozenset[int] = frozenset()
+    paths: tuple[Path, ...] = ()
+    slowest: float = 0.0
+    """Seconds of the slowest row."""
+
+    @cached_property
+    def reached(self) -> frozenset[int]:
+        return frozenset[int]().union(*(path.reached for path in self.paths))
 
 
 class Ending(Enum):
@@ -57,6 +72,8 @@ class Outcome:
     """Code of an earlier load context ran meanwhile, so nothing here can be believed."""
     unswitched: str | None = None
     """The file of a loaded copy of the mutated assembly that does not obey the switch."""
+    pause: float = 0.0
+    """The longest wait for a fixture after the first test began."""
     seconds: float = 0.0
     process: int = 0
     """Which of its host's processes answered."""
@@ -69,10 +86,7 @@ class Outcome:
 
 
 def parse(ask: Ask, answer: Mapping[str, Any]) -> Outcome:
-    tests = {
-        test["name"]: Ran(test["seconds"], test["failure"], test["skipped"], frozenset(test["reached"]))
-        for test in answer["tests"]
-    }
+    tests = {test["name"]: _ran(test) for test in answer["tests"]}
     return Outcome(
         *_ending(ask, tests),
         outside=frozenset(answer["outside"]),
@@ -80,7 +94,13 @@ def parse(ask: Ask, answer: Mapping[str, Any]) -> Outcome:
         changed=answer["changed"] or "",
         haunted=answer["haunted"],
         unswitched=answer["unswitched"],
+        pause=answer["pause"],
     )
+
+
+def _ran(test: Mapping[str, Any]) -> Ran:
+    paths = tuple(Path(frozenset(reached), tuple(rows)) for reached, rows in test["paths"])
+    return Ran(test["seconds"], test["failure"], test["skipped"], paths, test["slowest"])
 
 
 def _ending(ask: Ask, tests: Mapping[str, Ran]) -> tuple[Ending, Mapping[str, Ran], str, str]:

@@ -65,7 +65,7 @@ sealed class FreshContext : AssemblyLoadContext
         foreach (var path in resolved[true].Concat(Directory.GetFiles(AppContext.BaseDirectory, "*.dll")))
         {
             var name = Path.GetFileNameWithoutExtension(path);
-            var shared = Framework.Shared.Contains(name) || path == typeof(FreshContext).Assembly.Location
+            var shared = Framework.Shared.Contains(name) || name.Contains(".TestPlatform.") || path == typeof(FreshContext).Assembly.Location
                 || frameworks.Any(folder => File.Exists(Path.Combine(folder, name + ".dll")));
             if (!shared) own.TryAdd(name, path);
         }

@@ -28,7 +28,7 @@ static class Framework
         if (ask.Tests != null) settings["LOAD"] = ask.Tests.ToList();
         var runner = new NUnitTestAssemblyRunner(new DefaultTestAssemblyBuilder());
         runner.Load(assembly, settings);
-        runner.Run(new Listener(recorder, ask.Tests), TestFilter.Empty);
+        runner.Run(new Listener(recorder, ask.Tests), new Chosen(ask, Filter.From(options)));
     }
 
     static string TypeName(ITest test)
@@ -40,11 +40,37 @@ static class Framework
 
     static string Name(ITest test) => $"{TypeName(test)}.{test.Method.Name}";
 
+    static string[] Values(ITest test, string property) => property.ToLowerInvariant() switch
+    {
+        "fullyqualifiedname" => new[] { test.FullName },
+        "name" => new[] { test.Name },
+        "testcategory" or "category" => Inherited(test, "Category").ToArray(),
+        _ => Inherited(test, property).ToArray(),
+    };
+
+    static IEnumerable<string> Inherited(ITest test, string property) => test == null
+        ? Enumerable.Empty<string>()
+        : test.Properties.Keys.Where(key => key.Equals(property, StringComparison.OrdinalIgnoreCase))
+            .SelectMany(key => test.Properties[key].Cast<object>().Select(value => $"{value}"))
+            .Concat(Inherited(test.Parent, property));
+
+    sealed record Chosen(Ask Ask, Chooses Chooses) : ITestFilter
+    {
+        public bool Pass(ITest test) =>
+            test.HasChildren ? test.Tests.Any(Pass) : Ask.Wants(test.FullName) && Chooses(property => Values(test, property));
+
+        public bool IsExplicitMatch(ITest test) => false;
+
+        public TNode ToXml(bool recursive) => new("filter");
+
+        public TNode AddToXml(TNode parent, bool recursive) => parent.AddElement("filter");
+    }
+
     sealed record Listener(Recorder Recorder, string[] Asked) : ITestListener
     {
         public void TestStarted(ITest test)
         {
-            if (!test.IsSuite) Recorder.Start(Name(test));
+            if (!test.IsSuite) Recorder.Start(Name(test), test.FullName);
         }
 
         public void TestFinished(ITestResult result)

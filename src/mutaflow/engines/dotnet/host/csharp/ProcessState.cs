@@ -2,7 +2,6 @@
 using System;
 using System.Collections;
 using System.Collections.Generic;
-using System.Diagnostics;
 using System.Globalization;
 using System.IO;
 using System.Linq;
@@ -37,7 +36,6 @@ sealed class ProcessState
             ["Console.Error"] = Console.Error,
             ["Console.In"] = Hidden(typeof(Console), "s_in"),
             ["the exit code"] = Environment.ExitCode,
-            ["the trace listeners"] = Trace.Listeners.Count,
             ["the thread pool's size"] = (fewest, most),
             ["the regular expression cache"] = Regex.CacheSize,
             ["the encoding providers"] = (Hidden(typeof(EncodingProvider), "s_providers") as Array)?.Length,

@@ -1,6 +1,7 @@
 // Answers "this mutant, these tests" until its input closes. wire.py holds the other side.
 using System;
 using System.Collections.Concurrent;
+using System.Collections.Generic;
 using System.Diagnostics;
 using System.Linq;
 using System.Text.Json.Nodes;
@@ -9,7 +10,10 @@ using System.Threading;
 namespace Mutaflow;
 
 /// <summary>Tests is null for all that can be discovered. Without Fresh, the last load context is used again.</summary>
-sealed record Ask(int Mutant, string[] Tests, bool Coverage, bool Fresh);
+sealed record Ask(int Mutant, string[] Tests, bool Coverage, bool Fresh, HashSet<long> SkippedRows)
+{
+    public bool Wants(string row) => SkippedRows.Count == 0 || !SkippedRows.Contains(Recorder.Row(row));
+}
 
 static class Program
 {
@@ -18,15 +22,14 @@ static class Program
         var channel = new Channel();
         var options = channel.Read();
         Switch.Watch((string)options["mutated"]);
-        Trace.Listeners.Clear();
-        Trace.Listeners.Add(new ThrowingListener());
 
         var asks = new BlockingCollection<Ask>();
         new Thread(() => Serve(asks, channel, options)).Start();
         while (channel.Read() is { } ask)
         {
             var tests = ask["tests"]?.AsArray().Select(test => (string)test).ToArray();
-            asks.Add(new Ask((int)ask["mutant"], tests, (bool)ask["coverage"], (bool)ask["fresh"]));
+            var rows = ask["skipped_rows"].AsArray().Select(row => (long)row).ToHashSet();
+            asks.Add(new Ask((int)ask["mutant"], tests, (bool)ask["coverage"], (bool)ask["fresh"], rows));
         }
         Process.GetCurrentProcess().Kill();
     }
@@ -41,6 +44,8 @@ static class Program
             if (ask.Fresh || context == null)
             {
                 Switch.Abandon();
+                Trace.Listeners.Clear();
+                Trace.Listeners.Add(new ThrowingListener());
                 context = new FreshContext();
             }
             Switch.Set(ask.Mutant, ask.Coverage);

@@ -19,15 +19,17 @@ static class Framework
     {
         var settings = new Settings
         {
-            // Listing rows beforehand is slow, and only tells which code Stryker calls static.
-            ["xunit.discovery.PreEnumerateTheories"] = ask.Tests == null && (bool)options["list_rows"],
+            // Listing rows beforehand is slow. It is needed to choose among them, and to tell which code Stryker calls static.
+            ["xunit.discovery.PreEnumerateTheories"] = (ask.Tests == null || ask.SkippedRows.Count > 0) && (bool)options["list_rows"],
             ["xunit.discovery.SynchronousMessageReporting"] = true,
             ["xunit.execution.SynchronousMessageReporting"] = true,
             ["xunit.execution.DisableParallelization"] = true,
         };
         var info = Reflector.Wrap(assembly);
         var framework = new TestFrameworkProxy(info, new NoSources(), new NullMessageSink());
-        var cases = Discover(framework.GetDiscoverer(info), ask.Tests, settings);
+        var chooses = Filter.From(options);
+        var cases = Discover(framework.GetDiscoverer(info), ask.Tests, settings)
+            .FindAll(test => ask.Wants(RowName(test)) && chooses(property => Values(test, property)));
         var executor = framework.GetExecutor(assembly.GetName());
         bool GoesOn() => ask.Coverage || !recorder.Failed;
         foreach (var batch in Batches(assembly, cases).TakeWhile(_ => GoesOn()))
@@ -72,7 +74,7 @@ static class Framework
         switch (message)
         {
             case ITestCaseStarting starting:
-                recorder.Start(Name(starting.TestCase));
+                recorder.Start(Name(starting.TestCase), RowName(starting.TestCase));
                 break;
             case ITestCaseFinished:
                 recorder.End();
@@ -89,7 +91,14 @@ static class Framework
         }
     }
 
+    static string[] Values(ITestCase test, string property) =>
+        property.Equals("FullyQualifiedName", StringComparison.OrdinalIgnoreCase)
+            ? new[] { Name(test) }
+            : test.Traits.Where(trait => trait.Key.Equals(property, StringComparison.OrdinalIgnoreCase)).SelectMany(trait => trait.Value).ToArray();
+
     static string Name(ITestCase test) => $"{test.TestMethod.TestClass.Class.Name}.{test.TestMethod.Method.Name}";
+
+    static string RowName(ITestCase test) => Name(test) + test.DisplayName;
 
     sealed class Sink : LongLivedMarshalByRefObject, IMessageSink
     {
