@@ -40,7 +40,7 @@ def test_a_cold_run_gives_stocks_verdicts(base):
 
 @pytest.mark.parametrize("case", cases.names("dotnet-edits", "verdict.json"))
 def test_an_edit_gets_the_true_verdicts_for_the_price_of_what_it_reaches(base, case):
-    (project, saved, before), truth = base, cases.facts(f"dotnet-edits/{case}/verdict.json")
+    (project, saved, _), truth = base, cases.facts(f"dotnet-edits/{case}/verdict.json")
     cases.rewind(project, saved)
     cases.lay_over(project, f"dotnet-edits/{case}/after")
     for path in truth["deleted"]:

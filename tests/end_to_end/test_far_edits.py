@@ -26,7 +26,8 @@ CSHARP = {
     ),
     "Extension": (
         "new Fee().Of()",
-        "public class Fee { «|public int Of() => 2;» } public static class Fees { public static int Of(this Fee f) => 0; }",
+        "public class Fee { «|public int Of() => 2;» }"
+        "public static class Fees { public static int Of(this Fee f) => 0; }",
     ),
     "StaticConstructor": (
         "Fee.Value",
@@ -53,7 +54,8 @@ CSHARP = {
     ),
     "Directive": (
         "Fee.Value",
-        "public static class Fee {\n#if «PAID|!PAID»\npublic const int Value = 2;\n#else\npublic const int Value = 0;\n#endif\n}",
+        "public static class Fee {\n#if «PAID|!PAID»\npublic const int Value = 2;\n"
+        "#else\npublic const int Value = 0;\n#endif\n}",
     ),
     "BaseClass": (
         "new Fee().Of()",
