@@ -36,7 +36,7 @@ class Loads:
             yield from (node for node in nodes if declares_tests(self._graph.placed[node]))
 
     def _is_loud(self, file: str, specifier: str) -> bool:
-        return self._modules.resolve(file, specifier) == Origin() and not is_quiet(specifier)
+        return self._modules.resolve(file, specifier).outside and not is_quiet(specifier)
 
     def _find_acting(self) -> set[str | Origin]:
         """Files and origins whose loading has an effect, of their own or through their imports."""

@@ -52,7 +52,7 @@ class Modules:
 
     def taken(self, origin: Origin, name: str) -> list[int]:
         """What an import of this name gets: the whole module if there is no such export, or it may be CommonJS."""
-        if origin == Origin():
+        if origin.outside and not origin.files:
             return []
         graph, found = self._graph, self.exported(origin, name) if name != WHOLE else []
         unsure = name == "default" and (origin.somewhere_in is not None or not self.common_js.isdisjoint(origin.files))

@@ -2,7 +2,6 @@
 const { createRequire } = require('node:module');
 const { join } = require('node:path');
 const { createInterface } = require('node:readline');
-const { pathToFileURL } = require('node:url');
 
 const OPTIONS = {
   sourceType: 'unambiguous',
@@ -26,7 +25,7 @@ function findBabel(folder) {
       if (error.code !== 'MODULE_NOT_FOUND') throw error;
     }
   }
-  return import(pathToFileURL(from.resolve('@babel/parser')));
+  return from('@babel/parser');
 }
 
 function languages(extension) {
@@ -50,10 +49,14 @@ function parse(babel, text, extension) {
 }
 
 function childrenOf(node) {
-  return Object.entries(node)
-    .flatMap(([role, value]) => [value].flat().map((child) => ({ role, child })))
-    .filter(({ role, child }) => typeof child?.type === 'string' && role !== 'interpreter')
-    .sort((a, b) => a.child.start - b.child.start);
+  const found = [];
+  for (const role of Object.keys(node)) {
+    if (typeof node[role] !== 'object' || role === 'interpreter') continue;
+    for (const child of Array.isArray(node[role]) ? node[role] : [node[role]]) {
+      if (typeof child?.type === 'string') found.push({ role, child });
+    }
+  }
+  return found.sort((a, b) => a.child.start - b.child.start);
 }
 
 function valueOf(node) {
@@ -98,8 +101,7 @@ function answer(babel, line) {
   }
 }
 
-findBabel(process.argv[2]).then(async (babel) => {
-  for await (const line of createInterface({ input: process.stdin })) {
-    process.stdout.write(`${JSON.stringify(answer(babel, line))}\n`);
-  }
+const babel = findBabel(process.argv[2]);
+createInterface({ input: process.stdin }).on('line', (line) => {
+  process.stdout.write(`${JSON.stringify(answer(babel, line))}\n`);
 });

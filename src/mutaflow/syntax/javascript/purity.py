@@ -56,7 +56,7 @@ def is_pure(node: Syntax) -> bool:
 def _is_plain(node: Syntax) -> bool:
     if node.kind in (*CALLS, "NewExpression"):
         callee = dotted(node["callee"])
-        foreign = any(each.kind == "Identifier" and each.role != "key" for each in _arguments(node))
+        foreign = any(map(_may_be_anything, _arguments(node)))
         changes = callee.startswith("Object.") and bare(node["arguments"]).kind == "Identifier"
         return callee in vocabulary.PURE_CALLS and not (callee in _CHOOSY and foreign) and not changes
     if node.kind in MEMBERS:
@@ -65,6 +65,12 @@ def _is_plain(node: Syntax) -> bool:
     if node.kind in ("UnaryExpression", "BinaryExpression") and node.value in ("delete", "in", "instanceof"):
         return False
     return node.kind in _PLAIN or node.kind.endswith("Literal")
+
+
+def _may_be_anything(value: Syntax) -> bool:
+    """A mutant fills an empty string or array."""
+    empty = value.kind in ("StringLiteral", "ArrayExpression") and not (value.value or value.children)
+    return empty or (value.kind == "Identifier" and value.role != "key")
 
 
 def _arguments(call: Syntax) -> Iterator[Syntax]:

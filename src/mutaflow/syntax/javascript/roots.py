@@ -76,7 +76,8 @@ class Roots:
         for declaration in self._graph.outlines[file].declarations:
             takes = declaration.get(Fact.TAKES)[:1]
             for specifier in (*takes, *declaration.get(Fact.LOADS), *declaration.get(Fact.REQUIRES)):
-                yield from self._modules.resolve(file, specifier).files
+                origin = self._modules.resolve(file, specifier)
+                yield from () if origin.outside else origin.files
 
 
 def _spaced(piece: str) -> str:

@@ -21,11 +21,11 @@ _DATA = (".json", ".css", ".scss", ".less", ".svg", ".png", ".jpg", ".yaml", ".y
 
 
 class Origin(NamedTuple):
-    """With neither field, it is a package from outside, or data."""
-
     files: tuple[str, ...] = ()
     somewhere_in: str | None = None
     """The specifier is an alias or a workspace package: it may mean any file whose path starts so."""
+    outside: bool = False
+    """A package from outside, or data. Any `files` are namesakes, which a `baseUrl` may put first."""
 
     @property
     def label(self) -> str:
@@ -44,13 +44,15 @@ class Resolver:
         path = specifier.partition("?")[0]
         if path.split("/")[0] in (".", ".."):
             return self._relative(posixpath.normpath(posixpath.join(posixpath.dirname(importer), path)))
-        package = package_of(path)
+        package = _package_of(path)
         if package in self.packages:
             folder = posixpath.normpath(self.packages[package])
             return Origin(somewhere_in="" if set(folder.split("/")) <= {".", ".."} else f"{folder}/")
-        if package in self.external or package in vocabulary.RUNNERS or path.startswith("node:"):
-            return Origin()
-        return Origin() if package in vocabulary.NODE_MODULES or path.endswith(_DATA) else Origin(somewhere_in="")
+        if package in vocabulary.RUNNERS or path.startswith("node:"):
+            return Origin(outside=True)
+        if package in self.external or package in vocabulary.NODE_MODULES:
+            return Origin(tuple(self._by_tail.get(_stem(path), ())), outside=True)
+        return Origin(outside=True) if path.endswith(_DATA) else Origin(somewhere_in="")
 
     def _relative(self, path: str) -> Origin:
         """Every candidate that exists: tools differ on which comes first."""
@@ -64,27 +66,33 @@ class Resolver:
         ]
         files = tuple(each for each in candidates if each in self.code)
         if not files and not path.endswith(SCRIPTS) and (path in self.every_file or f"{path}.json" in self.every_file):
-            return Origin()
+            return Origin(outside=True)
         if not files or f"{inside}package.json" in self.every_file:
             return Origin(files, somewhere_in="")
         return Origin(files)
 
     def named(self, string: str) -> list[str]:
         """The files that a string may be the path of, as in `fork("./worker.js")`."""
-        tail = "/" + "/".join(part for part in string.split("/") if part not in ("", ".", ".."))
-        stem = posixpath.splitext(tail)[0]
-        files = self._by_stem.get(posixpath.basename(stem), ())
-        return [file for file in files if posixpath.splitext(f"/{file}")[0].endswith(stem)]
+        tail = "/".join(part for part in string.split("/") if part not in ("", ".", ".."))
+        return self._by_tail.get(_stem(tail), [])
 
     @cached_property
-    def _by_stem(self) -> Mapping[str, list[str]]:
+    def _by_tail(self) -> Mapping[str, list[str]]:
+        """`src/a/index.ts` is under `src/a/index`, `a/index`, `index`, `src/a` and `a`."""
         found = defaultdict(list)
         for file in self.code:
-            found[posixpath.splitext(posixpath.basename(file))[0]].append(file)
+            for path in {_stem(file), _stem(file).removesuffix("/index")}:
+                parts = path.split("/")
+                for start in range(len(parts)):
+                    found["/".join(parts[start:])].append(file)
         return found
 
 
-def package_of(specifier: str) -> str:
+def _stem(path: str) -> str:
+    return posixpath.splitext(path)[0] if path.endswith(_ENDINGS) else path
+
+
+def _package_of(specifier: str) -> str:
     return "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
 
 
