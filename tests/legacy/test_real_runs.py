@@ -29,7 +29,7 @@ def test_slices_prints_each_state_and_writes_the_old_files(project, first_run):
 
 
 def test_a_finished_slice_is_skipped(project, first_run):
-    assert "SKIPPED pricing — " in project.run("slices", "--slice", "pricing", expect=0).output
+    assert "SKIPPED pricing — " in project.run("slices", "--slice", "pricing", "--output-root", "out", expect=0).output
     assert project.last_run()["engine_invocations"] == 0
 
 

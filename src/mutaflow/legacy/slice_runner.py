@@ -44,21 +44,33 @@ def run(settings: Settings) -> Exit:
     targets = _targets(tree, slices, settings)
     names = [each.name for each in asked]
     _require_one_holder_each(targets, names)
-    is_whole = settings.slice == "all"
-    paths = [*map(outputs.slice_path, names), *(outputs.WHOLE if is_whole else [outputs.AGGREGATE])]
-    reports = {path: Path(settings.output_root, path.removeprefix(f"{OUTPUT}/")) for path in paths}
+    pipeline = _named_only(translation.pipeline_of(tree, targets))
+    reports = _copies(pipeline, names, settings)
     copies.prepare(tree, reports)
-
-    states = States(names)
-    pipeline = translation.wrapped(_named_only(translation.pipeline_of(tree, targets)), "mutate", states.watching)
-    tasks = ["report"] if is_whole else [f"mutate:{name}" for name in names]
-    code = execute(pipeline, [*tasks, "-n", str(shares.parallel), "--continue", *["--always-execute"] * settings.force])
-    states.close()
-    if code is Exit.OK and not is_whole:
-        _aggregate(tree, names)
-    if code is not Exit.USAGE:
+    code = _execute(pipeline, names, shares.parallel, settings)
+    if code is not Exit.USAGE:  # which leaves older reports in place
         copies.make(tree, reports)
     return code
+
+
+def _execute(pipeline: Pipeline, names: list[str], parallel: int, settings: Settings) -> Exit:
+    states = States(names)
+    tasks = ["report"] if settings.slice == "all" else [f"mutate:{name}" for name in names]
+    argv = [*tasks, "-n", str(parallel), "--continue", *["--always-execute"] * settings.force]
+    code = execute(translation.wrapped(pipeline, "mutate", states.watching), argv)
+    states.close()
+    if code is Exit.OK and settings.slice != "all":
+        _aggregate(pipeline.tree, names)
+    return code
+
+
+def _copies(pipeline: Pipeline, names: list[str], settings: Settings) -> dict[str, Path]:
+    """Where this run's reports go. Takes all such places out of the tree, lest they count as data of the tests."""
+    tree, every = pipeline.tree, (*outputs.WHOLE, *(outputs.slice_path(each.name) for each in pipeline.slices))
+    places = {path: Path(settings.output_root, path.removeprefix(f"{OUTPUT}/")) for path in every}
+    tree.leave_out([stryker_config.relative(tree, str(place)) for place in places.values()])
+    own = every if settings.slice == "all" else (outputs.AGGREGATE, *map(outputs.slice_path, names))
+    return {path: places[path] for path in own}
 
 
 def _slices(tree: Tree, path: str | None) -> list[OldSlice]:
