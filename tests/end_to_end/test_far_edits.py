@@ -74,8 +74,8 @@ CSHARP_TESTS = {
     " [Fact] public void Adds() => Assert.True(Price.Total(10, fees.Fee) >= 10); }",
     "BaseSetUp": "public abstract class Base { protected int Fee; protected Base() { Fee = «0|2»; } }"
     "public class Tests : Base { [Fact] public void Adds() => Assert.True(Price.Total(10, Fee) >= 10); }",
-    "Rows": 'public class Tests { public static TheoryData<int[]> Fees => [new[] { «0|2» }]; [Theory, MemberData("Fees")]'
-    " public void Adds(int[] fee) => Assert.True(Price.Total(10, fee[0]) >= 10); }",
+    "Rows": "public class Tests { public static TheoryData<int[]> Fees => [new[] { «0|2» }];"
+    '[Theory, MemberData("Fees")] public void Adds(int[] fee) => Assert.True(Price.Total(10, fee[0]) >= 10); }',
 }
 
 JAVASCRIPT = {

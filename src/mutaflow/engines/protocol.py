@@ -42,8 +42,6 @@ class Job:
 
     An engine that has to choose before it can list may test these at once, and keep the verdicts for `test`.
     """
-    unaffected: Mapping[str, str] = field(default_factory=dict)
-    """Key and name of tests that no edit reached. The engine may skip their coverage: see `Inventory.unmeasured`."""
     carriers: Mapping[str, Text] = field(default_factory=dict)
     """Texts that stand in for these files. Then list only the Boolean mutants at `expected`, whatever the user's
     settings ignore, with no type checker and no warning as an error."""

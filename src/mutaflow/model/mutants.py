@@ -88,8 +88,6 @@ class Inventory:
 
     mutants: tuple[Listed, ...]
     tests: Mapping[str, Test]
-    unmeasured: frozenset[str] = frozenset()
-    """Tests of `Job.unaffected` whose coverage was not taken again. The ledger supplies it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,7 +37,7 @@ class Measurement:
         say(f"{target.name}: listing the mutants and their coverage")
         with self.survey.engine.session(self.run, Job(target, self.survey.state.sources, expected)) as session:
             self.run.tree.require_unchanged(self.survey.inputs)
-            today = take_snapshot(self.survey, session.inventory)
+            today = take_snapshot(self.survey, session.inventory, *pasts[:1])
             refusals.require_live_mutants(target, today.records)
             rules = [Rule(past, today.state, today.fingerprints) for past in pasts]
             self._keep(today, rules)

@@ -1,9 +1,7 @@
 """One target's verdicts within a command. Its slices share them, and take turns to add to them."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from mutaflow.guards import refusals
 from mutaflow.model.config import Slice, Target
@@ -63,16 +61,8 @@ class Verdicts:
         return slice_result(name, self.survey, records, tests)
 
     def _within(self, scope: Scope) -> list[Record]:
-        return [
-            each for file in sorted(scope.files) for each in self._by_file.get(file, ()) if scope.holds(each.mutant)
-        ]
-
-    @cached_property
-    def _by_file(self) -> Mapping[str, Sequence[Record]]:
-        by_file = defaultdict(list)
-        for record in self.snapshot.records if self.snapshot else ():
-            by_file[record.mutant.file].append(record)
-        return by_file
+        by_file = self.snapshot.by_file if self.snapshot else {}
+        return [each for file in sorted(scope.files) for each in by_file.get(file, ()) if scope.holds(each.mutant)]
 
     def _measure(self, scope: Scope, siblings: Sequence[Scope], gated: bool) -> None:
         pasts = [self.snapshot] if self.snapshot else self.ledger.closest(self.survey.state)
@@ -88,7 +78,6 @@ class Verdicts:
         self.ledger.save(self.snapshot)
         journal.discard()
         self._new |= measurement.new
-        self.__dict__.pop("_by_file", None)
 
     def _widened(self, scope: Scope, siblings: Sequence[Scope], pasts: Sequence[Snapshot]) -> tuple[Scope, Spans]:
         predicted = self._predicted(pasts)

@@ -4,31 +4,39 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from mutaflow.model.mutants import Coverage, Inventory, Listed, Status, Test, Verdict
-from mutaflow.model.text import Position
+from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Test, Verdict
+from mutaflow.model.results import Identity
+from mutaflow.model.text import Location, Position
 from mutaflow.reuse.anchors import anchor_of
 from mutaflow.reuse.identity import Identities
 from mutaflow.reuse.reach import reached_from
-from mutaflow.reuse.snapshot import Pace, Record, Snapshot
+from mutaflow.reuse.snapshot import Anchor, Pace, Record, Snapshot
 from mutaflow.reuse.survey import Survey
 from mutaflow.system.files import digest
 
 _NO_COVERAGE = Verdict(Status.NO_COVERAGE)
 
 
-def take_snapshot(survey: Survey, inventory: Inventory) -> Snapshot:
+def take_snapshot(survey: Survey, inventory: Inventory, past: Snapshot | None = None) -> Snapshot:
     """Only the mutants that need no test have a verdict in it."""
     by_file: dict[str, list[Listed]] = defaultdict(list)
     for listed in inventory.mutants:
         by_file[listed.mutant.file].append(listed)
-    placed = [pair for file in sorted(by_file) for pair in _records(survey, file, by_file[file])]
+    texts = {file: survey.tree.hash(file) for file in survey.program.files}
+    earlier = (
+        {file: found for file, found in past.by_file.items() if past.texts[file] == texts.get(file)} if past else {}
+    )
+    records = [
+        each for file in sorted(by_file) for each in _records(survey, file, by_file[file], earlier.get(file, ()))
+    ]
+    covered = ((survey.node_called[each.mutant.file, each.identity.declaration], each.coverage) for each in records)
     return Snapshot(
         state=survey.state,
-        records=[record for _, record in placed],
+        records=records,
         tests=inventory.tests,
-        fingerprints=fingerprints(survey, inventory.tests, ((node, record.coverage) for node, record in placed)),
+        fingerprints=fingerprints(survey, inventory.tests, covered),
         test_tokens=dict(_test_tokens(survey, inventory.tests.values())),
-        texts={file: survey.tree.hash(file) for file in survey.program.files},
+        texts=texts,
         declarations=declarations(survey),
         pace=Pace(),
     )
@@ -65,21 +73,42 @@ def declarations(survey: Survey) -> dict[str, dict[str, str]]:
     return dict(found)
 
 
-def _records(survey: Survey, file: str, mutants: Sequence[Listed]) -> Iterator[tuple[int, Record]]:
+def _records(survey: Survey, file: str, mutants: Sequence[Listed], earlier: Sequence[Record]) -> list[Record]:
+    """`earlier` are records of the very same text. Naming mutants is most of our own work, so theirs are taken over."""
+    mutants = sorted(mutants, key=lambda each: _order(each.mutant))
+    if [_order(each.mutant) for each in earlier] == [_order(each.mutant) for each in mutants]:
+        names = [(each.identity, each.anchor, each.original) for each in earlier]
+    else:
+        names = list(_names(survey, file, (each.mutant for each in mutants)))
+    nodes, reach = survey.node_called, survey.reach
+    return [
+        Record(
+            each.mutant,
+            identity,
+            each.coverage,
+            reach[nodes[file, identity.declaration]],
+            anchor,
+            original,
+            each.settled or (None if each.coverage else _NO_COVERAGE),
+        )
+        for each, (identity, anchor, original) in zip(mutants, names, strict=True)
+    ]
+
+
+def _order(mutant: Mutant) -> tuple[Location, str, str]:
+    return mutant.location, mutant.mutator, mutant.replacement
+
+
+def _names(survey: Survey, file: str, mutants: Iterable[Mutant]) -> Iterator[tuple[Identity, Anchor, str]]:
     program, text = survey.program, survey.text(file)
     code = program.files[file]
     identities = Identities(text, code)
-    for listed in sorted(
-        mutants, key=lambda each: (each.mutant.location, each.mutant.mutator, each.mutant.replacement)
-    ):
-        mutant = listed.mutant
+    for mutant in mutants:
         span = text.span(mutant.location)
-        node, anchor = program.node_at(file, span), anchor_of(code, span)
-        identity = identities.next(program.nodes[node].name, mutant.mutator, span, anchor, mutant.replacement)
+        declaration, anchor = program.nodes[program.node_at(file, span)].name, anchor_of(code, span)
         copies_layout = survey.engine.COPIES_LAYOUT and anchor.last > anchor.first and len(mutant.replacement) > 2
-        original = text.cut(span) if copies_layout else ""
-        verdict = listed.settled or (None if listed.coverage else _NO_COVERAGE)
-        yield node, Record(mutant, identity, listed.coverage, survey.reach[node], anchor, original, verdict)
+        identity = identities.next(declaration, mutant.mutator, span, anchor, mutant.replacement)
+        yield identity, anchor, text.cut(span) if copies_layout else ""
 
 
 def _test_tokens(survey: Survey, tests: Iterable[Test]) -> Iterator[tuple[str, int]]:

@@ -23,9 +23,12 @@ class Prediction:
     @cached_property
     def placed(self) -> Sequence[tuple[int, Record]]:
         """The past's mutants whose declarations are still there, each with today's node."""
-        nodes = self.survey.program.nodes
-        index = {(self._past_path(node.file), node.name): number for number, node in enumerate(nodes) if node.file}
-        found = ((index.get((record.mutant.file, record.identity.declaration)), record) for record in self.past.records)
+        now = {before: file for file, before in self._moves.items()}
+        found = (
+            (self.survey.node_called.get((now.get(file, file), record.identity.declaration)), record)
+            for file, records in self.past.by_file.items()
+            for record in records
+        )
         return [(node, record) for node, record in found if node is not None]
 
     @cached_property
@@ -95,7 +98,7 @@ class Prediction:
             return False
         if record.verdict.status not in TESTED:
             return record.verdict.status is not Status.NO_COVERAGE or node not in self.edited
-        return self.rule.kept(record._replace(reach=self.survey.reach[node], verdict=None)) is not None
+        return record.reach == self.survey.reach[node] and self.rule.still_holds(record, record.coverage) is not None
 
     def _past_path(self, file: str) -> str:
         return self._moves.get(file, file)

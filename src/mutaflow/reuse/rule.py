@@ -28,17 +28,21 @@ class Rule:
         earlier = self.earlier(record.key)
         if not earlier or not earlier.verdict or earlier.reach != record.reach:
             return None
-        verdict = earlier.verdict
         if record.verdict:  # today's inventory settles it
-            return verdict if verdict.status is record.verdict.status else None
+            return earlier.verdict if earlier.verdict.status is record.verdict.status else None
+        return self.still_holds(earlier, record.coverage)
+
+    def still_holds(self, earlier: Record, coverage: Coverage) -> Verdict | None:
+        """The verdict of a mutant whose own code is unaffected, if today's tests of it leave that standing."""
+        verdict = earlier.verdict
+        if not verdict or not earlier.coverage or verdict.status is Status.IGNORED:
+            return None
         if verdict.status is Status.KILLED and verdict.killed_by:
             killers = tuple(key for key in verdict.killed_by if key in self.unaffected)
             if killers != verdict.killed_by:
                 return replace(verdict, killed_by=killers) if killers else None
             return verdict
-        if verdict.status is Status.IGNORED or not earlier.coverage:
-            return None
-        none_new, none_gone = self._compare(earlier.coverage, record.coverage)
+        none_new, none_gone = self._compare(earlier.coverage, coverage)
         return verdict if none_new and (none_gone or verdict.status is Status.SURVIVED) else None
 
     def trial(self, record: Record) -> Trial:

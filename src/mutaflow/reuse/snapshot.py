@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from mutaflow.model.mutants import Coverage, Mutant, Test, Verdict
@@ -65,6 +66,7 @@ class Pace(NamedTuple):
 class Snapshot:
     state: State
     records: Sequence[Record]
+    """In source order."""
     tests: Mapping[str, Test]
     fingerprints: Mapping[str, str]
     """For each test, a hash of all the code that it can run."""
@@ -75,3 +77,7 @@ class Snapshot:
     declarations: Mapping[str, Mapping[str, str]]
     """Each file's declarations with their own hashes, to say what was edited."""
     pace: Pace
+
+    @cached_property
+    def by_file(self) -> Mapping[str, Sequence[Record]]:
+        return {file: list(records) for file, records in groupby(self.records, lambda record: record.mutant.file)}

@@ -57,6 +57,11 @@ class Survey:
     def reach(self) -> Sequence[str]:
         return reach_hashes(self.program.nodes)
 
+    @cached_property
+    def node_called(self) -> Mapping[tuple[str, str], int]:
+        """Each declaration's index, by its file and name."""
+        return {(node.file, node.name): index for index, node in enumerate(self.program.nodes) if node.file}
+
     def text(self, file: str) -> Text:
         if file not in self._texts:
             self._texts[file] = self.engine.read(self.tree.read(file))

@@ -8,7 +8,6 @@ from functools import cached_property
 from mutaflow.model.mutants import Test
 from mutaflow.model.program import CodeFile, Node, Probe
 from mutaflow.model.text import Span, Text
-from mutaflow.syntax import collector
 from mutaflow.syntax.graph import Graph, Tests
 from mutaflow.syntax.offsets import Offsets
 from mutaflow.syntax.outline import Outline
@@ -70,9 +69,8 @@ class Linked:
     @cached_property
     def _linked(self) -> tuple[Graph, Tests, list[Node]]:
         """In a graph of its own: two threads may come here at once, and linking changes the graph."""
-        with collector.paused():
-            graph = Graph(self.outlines)
-            return graph, self.link(graph), graph.nodes()
+        graph = Graph(self.outlines)
+        return graph, self.link(graph), graph.nodes()
 
     @cached_property
     def _starts(self) -> Mapping[str, list[tuple[int, int]]]:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mutaflow.model.text import Text
-from mutaflow.syntax import collector
 from mutaflow.syntax.outline import Body, Declaration, Outline
 from mutaflow.syntax.tree import Source
 from mutaflow.system.files import digest, make_ignored_folder, write_atomically
@@ -48,8 +47,7 @@ def outlines(run: Run, language: Language, dialects: Mapping[str, str]) -> dict[
             current = {key: _Entry(path, entries[key].outline) for path, key in keys.items()}
             make_ignored_folder(run.state)
             _save(run, file, current | {key: entry for key, entry in entries.items() if key not in current})
-    with collector.paused():
-        return {path: _decode(entries[key].outline) for path, key in keys.items()}
+    return {path: _decode(entries[key].outline) for path, key in keys.items()}
 
 
 def _by_bytes(outline: Outline, text: Text, key: str) -> Outline:

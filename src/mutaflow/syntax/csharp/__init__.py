@@ -1,5 +1,6 @@
 """C# as a graph of declarations."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from mutaflow.model.program import Program
@@ -13,8 +14,8 @@ from mutaflow.system.run import Run
 
 
 def read(data: bytes) -> Text:
-    """As Stryker.NET counts: a BOM is no column, and U+0085 breaks a line."""
-    return Text(data.decode("utf-8-sig", "replace"), "\n\r\x85\u2028\u2029")
+    """As Stryker.NET counts: a BOM gives the encoding and is no column, and U+0085 breaks a line."""
+    return Text(data.decode(json.detect_encoding(data), "replace"), "\n\r\x85\u2028\u2029")
 
 
 def program(run: Run, files: Mapping[str, Iterable[str]], env: Env | None = None) -> Program:
