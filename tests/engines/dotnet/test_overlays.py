@@ -1,4 +1,4 @@
-from mutaflow.engines.dotnet.overlays import without_line_directives, without_stryker_comments
+from mutaflow.engines.dotnet.overlays import commented_out, line_directives, without_stryker_comments
 from mutaflow.model.program import CodeFile
 from mutaflow.model.text import Text
 
@@ -6,7 +6,10 @@ from mutaflow.model.text import Text
 def test_a_line_directive_becomes_a_comment_unless_a_string_holds_it():
     code = '  #line 5 "a"\r\n@"\n#line 6\n"\n#line default\n'
     string = CodeFile("", [code.index("@")], [code.rindex('"') + 1], frozenset())
-    assert without_line_directives(Text(code), string).value == '  //ine 5 "a"\r\n@"\n#line 6\n"\n//ine default\n'
+    text = Text(code)
+    assert (
+        commented_out(text, line_directives(text, string)).value == '  //ine 5 "a"\r\n@"\n#line 6\n"\n//ine default\n'
+    )
 
 
 def test_a_stryker_comment_is_blanked_and_nothing_moves():

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from mutaflow.engines.dotnet import toolchain
 from mutaflow.engines.dotnet.projects import Project
@@ -11,6 +11,8 @@ from mutaflow.model.program import CodeFile
 from mutaflow.model.text import Position, Span, Text
 from mutaflow.syntax import csharp
 from mutaflow.system.run import Run
+
+_DIRECTIVE = re.compile(r"([ \t]*)# *line\s")
 
 
 def shimmed(run: Run, target: Target) -> tuple[Mapping[str, bytes], tuple[str, ...]]:
@@ -23,23 +25,32 @@ def shimmed(run: Run, target: Target) -> tuple[Mapping[str, bytes], tuple[str, .
 
 
 def of(run: Run, target: Target, source: Project, carriers: Mapping[str, Text]) -> dict[str, bytes]:
-    own = [path for path in source.compiled if path in run.tree.files and path not in carriers]
-    if numbered := [path for path in own if b"#line" in run.tree.read(path).replace(b" ", b"").replace(b"\0", b"")]:
-        parsed = csharp.program(run, dict.fromkeys(numbered, source.symbols), env=toolchain.require().env).files
-        texts = {path: without_line_directives(csharp.read(run.tree.read(path)), parsed[path]) for path in numbered}
-    else:
-        texts = {}
-    texts |= {path: without_stryker_comments(without_line_directives(text)) for path, text in carriers.items()}
+    texts = {path: without_stryker_comments(text) for path, text in carriers.items()}
+    marked = [
+        path for path in source.compiled if path in run.tree.files and re.search(rb"# *line", run.tree.read(path))
+    ]
+    if marked:
+        parsed = csharp.program(run, dict.fromkeys(marked, source.symbols), env=toolchain.require().env).files
+        for path in marked:
+            own = csharp.read(run.tree.read(path))
+            if lines := line_directives(own, parsed[path]):
+                texts[path] = commented_out(texts.get(path, own), lines)
     return {**shimmed(run, target)[0], **{path: text.value.encode("utf-8-sig") for path, text in texts.items()}}
 
 
-def without_line_directives(text: Text, tokens: CodeFile | None = None) -> Text:
-    """Each `#line` becomes a comment of its length: Stryker 5.1 reports mapped positions, but selects physical ones."""
-    for number in range(1, text.line_count + 1):
-        if found := re.match(r"([ \t]*)#[ \t]*line\s", text.line(number)):
-            at = text.offset(Position(number, len(found[1]) + 1))
-            if tokens is None or not _inside_a_token(at, tokens.starts, tokens.ends):
-                text = text.replace(Span(at, at + 2), "//")
+def line_directives(text: Text, tokens: CodeFile) -> list[int]:
+    """The numbers of the lines that hold a `#line`. One inside a string is none."""
+    found = ((number, _DIRECTIVE.match(text.line(number))) for number in range(1, text.line_count + 1))
+    starts = {number: text.offset(Position(number, len(match[1]) + 1)) for number, match in found if match}
+    return [number for number, at in starts.items() if not _inside_a_token(at, tokens.starts, tokens.ends)]
+
+
+def commented_out(text: Text, lines: Iterable[int]) -> Text:
+    """With `#line`, Stryker.NET 5.1 reports mapped positions but selects physical ones. Every offset stays as it is."""
+    for number in lines:
+        if match := _DIRECTIVE.match(text.line(number)):
+            at = text.offset(Position(number, len(match[1]) + 1))
+            text = text.replace(Span(at, at + 2), "//")
     return text
 
 
