@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import pytest
 
-from mutaflow.engines.dotnet.host.folder import Folder, copies_of
+from mutaflow.engines.dotnet.host.folder import Folder, as_built, copies_of
 
 
 @pytest.fixture
@@ -34,6 +36,15 @@ def test_any_change_to_a_copy_is_noticed_and_undone(source, damage):
     assert folder.change()
     folder.restore()
     assert (folder.change(), content(folder.path)) == ("", content(source))
+
+
+def test_what_strykers_own_test_run_leaves_is_undone_and_its_library_kept(source):
+    (source / "Lib.dll").write_text("original")
+    expected = content(source) | {Path("Lib.dll"): "instrumented"}
+    with as_built(source / "Lib.dll"):
+        for name, text in {"Lib.dll": "instrumented", "left.txt": "x", "plugins/Lib.dll": "x"}.items():
+            (source / name).write_text(text)
+    assert (content(source), [*source.parent.iterdir()]) == (expected, [source])
 
 
 def test_copies_of_the_library_are_found_by_content(source, tmp_path):

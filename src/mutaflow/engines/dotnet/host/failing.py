@@ -18,6 +18,11 @@ def blame(
     test, evidence = clean.culprit, _evidence(clean)
     if not test:
         return Unsupported(f"the warm host could not start the tests: {clean.message}")
+    if clean.ending is Ending.TIMED_OUT:
+        return RunFailed(
+            f"the test {test} hangs before any mutation: {clean.message}",
+            "If it is only slow, raise `max_silence` on the target.",
+        )
 
     def fails(host: Runner) -> bool:
         host.retire()
@@ -37,7 +42,7 @@ def blame(
             'that start with "Stryker"; or exclude it with `test-case-filter` under `stryker:`.',
             evidence,
         )
-    if clean.ending is not Ending.TIMED_OUT and passes_elsewhere(test):
+    if passes_elsewhere(test):
         return Unsupported(f"the test {test} passes under VSTest and fails in the warm host")
     return RunFailed(f"the test {test} fails before any mutation", "Make the tests pass, then run again.", evidence)
 

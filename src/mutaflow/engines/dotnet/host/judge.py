@@ -57,7 +57,7 @@ class Judge:
                 ask = self._widened(ask)
             else:
                 self._name_as_flaky(outcome)
-                ask = replace(ask, tests=tuple(test for test in ask.tests if test != outcome.culprit))
+                ask = replace(ask, tests=tuple(test for test in ask.tests or () if test != outcome.culprit))
         return Ruling(Outcome(Ending.PASSED), confirmed=True)
 
     def _repeat(self, host: Runner, ask: Ask, kill: Outcome) -> Outcome:

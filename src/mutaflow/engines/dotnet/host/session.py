@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from weakref import WeakSet
 
 from mutaflow.engines.dotnet.bench import Bench, Framework, Suite, Unsupported
 from mutaflow.engines.dotnet.host import failing, limits, program, settings, survey
@@ -17,6 +18,8 @@ from mutaflow.engines.protocol import Job, Session
 from mutaflow.model.mutants import Mutant, Trial, Verdict
 from mutaflow.system import processes
 from mutaflow.system.run import Run
+
+Verdicts = Generator[tuple[Mutant, Verdict], None, None]
 
 
 def supports(framework: Framework) -> bool:
@@ -56,7 +59,7 @@ class _Hosted:
         self._stop = threading.Event()
         self._hosts: dict[tuple[int, str], Host] = {}
         self._patience = limits.Limits(job.target.max_silence)
-        self._working = ExitStack()
+        self._working = WeakSet[Verdicts]()  # weakly, so that a generator that is dropped ends at once
         stack.callback(self._close)
         judges = dict(as_finished(lambda _, suite: self._survey(suite), list(recipes), run.workers, self._stop))
         surveys = {suite: judges[suite].survey for suite in recipes}
@@ -66,12 +69,22 @@ class _Hosted:
         self._trials = Trials({suite: judges[suite] for suite in recipes})
 
     def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
-        return self._working.enter_context(closing(self._verdicts(trials, alone=False)))
+        return self._begin(self._verdicts(trials, alone=False))
 
     def confirm(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
-        return self._working.enter_context(closing(self._verdicts(trials, alone=True)))
+        return self._begin(self._verdicts(trials, alone=True))
 
-    def _verdicts(self, trials: Sequence[Trial], *, alone: bool) -> Generator[tuple[Mutant, Verdict], None, None]:
+    def _begin(self, verdicts: Verdicts) -> Verdicts:
+        """The hosts serve one request at a time: asking again leaves the last one."""
+        self._leave()
+        self._working.add(verdicts)
+        return verdicts
+
+    def _leave(self) -> None:
+        for verdicts in list(self._working):
+            verdicts.close()
+
+    def _verdicts(self, trials: Sequence[Trial], *, alone: bool) -> Verdicts:
         def decide(worker: int, trial: Trial) -> Verdict:
             return self._trials.verdict(trial, lambda suite: self._host(worker, suite), alone=alone)
 
@@ -124,4 +137,4 @@ class _Hosted:
         with ExitStack() as hosts:
             for host in self._hosts.values():
                 hosts.callback(host.close)
-            self._working.close()
+            self._leave()

@@ -42,7 +42,7 @@ def _run_settings(path: Path) -> tuple[dict[str, str], dict[str, str]]:
         root = ElementTree.parse(path).getroot()
     except (OSError, ValueError, ElementTree.ParseError) as error:
         raise Unsupported(f"{path.name} cannot be read: {error}") from None
-    env, parameters = {}, {}
+    env, parameters = dict[str, str](), dict[str, str]()
     for setting in (inner for outer in root for inner in (outer if outer.tag in _SECTIONS else [outer])):
         if setting.tag == "EnvironmentVariables":
             env |= {variable.tag: variable.text or "" for variable in setting}

@@ -39,12 +39,14 @@ sealed class Channel
         {
             ours = (IntPtr)dup(stream);
             dup2((int)substitute, stream);
+            ioctl((int)ours, OperatingSystem.IsLinux() ? 0x5451u : 0x20006601u); // FIOCLEX: no child inherits it
         }
         return new FileStream(new SafeFileHandle(ours, ownsHandle: false), access, bufferSize: 0);
     }
 
     [DllImport("libc")] static extern int dup(int descriptor);
     [DllImport("libc")] static extern int dup2(int from, int to);
+    [DllImport("libc")] static extern int ioctl(int descriptor, nuint request);
     [DllImport("kernel32")] static extern IntPtr GetStdHandle(int stream);
     [DllImport("kernel32")] static extern bool SetStdHandle(int stream, IntPtr handle);
 }
