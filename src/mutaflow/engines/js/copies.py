@@ -17,7 +17,7 @@ _BESIDE_THEM = (".map", ".d.ts", ".d.mts", ".d.cts")
 
 def built_files(tree: Tree, packages: Packages, sources: Collection[str]) -> list[str]:
     """The scripts, maps and types in the output folders of each package that has a file to mutate."""
-    found = []
+    found: list[str] = []
     for package in packages.all:
         if own := set(tree.under(package.folder)).intersection(sources):
             for name in ("dist", *_MAYBE_BUILT):

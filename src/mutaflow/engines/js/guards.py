@@ -1,12 +1,12 @@
 """Pure checks of what StrykerJS said. Each gives the error to raise, or None."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from mutaflow.engines.js.events import Plan
 from mutaflow.engines.js.sources import SCRIPTS, is_test
 from mutaflow.model.errors import MutaflowError, RunFailed, Untrusted, UsageError
-from mutaflow.model.mutants import Coverage, Status, Verdict
+from mutaflow.model.mutants import Status, Verdict
 
 NOT_LOADED = "A test file failed to load, or none was found"
 _LOG_LINE = re.compile(r"\d\d:\d\d:\d\d \(\d+\) (\w+) \w+ (.*)")
@@ -61,11 +61,11 @@ def files_not_run(plan: Plan, files: Iterable[str]) -> list[str]:
     return [path for path in named if path not in plan.files] if plan.files else []
 
 
-def lacks_tests(verdict: Verdict, coverage: Coverage) -> bool:
+def lacks_tests(verdict: Verdict, tests: Collection[str]) -> bool:
     """Whether a mutant got away without meeting every test that reaches it."""
     if verdict.status is Status.RUNTIME_ERROR:
         return verdict.reason == NOT_LOADED
-    expected = max(1, len(coverage.tests))
+    expected = max(1, len(tests))
     return verdict.status is Status.SURVIVED and verdict.tests_run is not None and verdict.tests_run < expected
 
 

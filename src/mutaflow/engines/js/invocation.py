@@ -55,9 +55,9 @@ class Invocation:
             found[event["event"]] = event
         return found
 
-    def verdicts(self, ids: Collection[str], *, hold: bool) -> Iterator[Event]:
-        """`hold` keeps Stryker to the test runners that it has."""
-        write_atomically(self.folder / "choice.json", json.dumps({"ids": list(ids), "hold": hold}))
+    def verdicts(self, ids: Collection[str], filters: Mapping[str, list[str]], *, hold: bool) -> Iterator[Event]:
+        """`filters` replace some mutants' tests. `hold` keeps Stryker to the test runners that it has."""
+        write_atomically(self.folder / "choice.json", json.dumps({"ids": list(ids), "filters": filters, "hold": hold}))
         left = set(ids)
         while left:
             event = next(self._events)

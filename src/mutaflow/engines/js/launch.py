@@ -32,7 +32,8 @@ def launch_for(run: Run, job: Job, name: str, mode: Mode) -> Launch:
     entries = [plugin_entry(run, installed, space, each) for each in official_plugins(config, options["checkers"])]
     order: dict[str, object] = {"repeat": mode.repeat, "everyTest": mode.every_test, "notLoaded": NOT_LOADED}
     if config.runner in FRAMEWORKS and (entry := entries.pop(0)):
-        order["runner"] = {"name": config.runner, "url": entry.as_uri(), "related": uses_related(config)}
+        related = uses_related(config) and not mode.every_test
+        order["runner"] = {"name": config.runner, "url": entry.as_uri(), "related": related}
     options["plugins"] = [*(str(entry) for entry in entries if entry), *other_plugins(config)]
     options["appendPlugins"] = [str(PLUGIN_FOLDER / "plugin.mjs")]
     cwd = workspaces.project_folder(space, target)

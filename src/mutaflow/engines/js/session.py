@@ -1,7 +1,7 @@
 """One look at a target: an invocation that waits for our choice, and more of them only where they are needed."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
@@ -14,10 +14,12 @@ from mutaflow.engines.js.memos import hidden_by_memos
 from mutaflow.engines.js.options import Mode
 from mutaflow.engines.protocol import Job
 from mutaflow.model.errors import RunFailed
-from mutaflow.model.mutants import LIVING, Inventory, Listed, Mutant, Status, Trial, Verdict
+from mutaflow.model.mutants import LIVING, Inventory, Listed, Mutant, Status, Test, Trial, Verdict
 from mutaflow.system.run import Run
 
 Verdicts = Iterator[tuple[Mutant, Verdict]]
+_ISOLATING = ("vitest", "jest")
+"""Runners under which one test file cannot see what another did."""
 
 
 @contextmanager
@@ -52,7 +54,7 @@ class StrykerSession:
     def _type_checked(self, listed: list[Listed]) -> list[Listed]:
         """No trial will ask for an uncovered mutant, but the user's checker may call it a CompileError."""
         uncovered = [each.mutant for each in listed if self._checked and not each.coverage and not each.settled]
-        failed = {at: it for at, it in self._round(uncovered, Mode()) if it.status is Status.COMPILE_ERROR}
+        failed = {at: it for at, it in self._round(uncovered, Mode(), {}) if it.status is Status.COMPILE_ERROR}
         return [replace(each, settled=failed.get(each.mutant, each.settled)) for each in listed]
 
     def _decide(self, trials: Sequence[Trial], mode: Mode) -> Verdicts:
@@ -65,19 +67,20 @@ class StrykerSession:
         # Mocha keeps modules loaded, so a memo that one mutant fills would decide the verdicts of the next.
         again = [each.mutant for each in trials if each.mutant in wider and self._config.runner == "mocha"]
         apart = set(again)
-        for mutant, verdict in self._round([each.mutant for each in trials if each.mutant not in apart], mode):
+        fewer = fewer_tests(trials, self.inventory.tests) if self._config.runner in _ISOLATING else {}
+        for mutant, verdict in self._round([each.mutant for each in trials if each.mutant not in apart], mode, fewer):
             doubted = mutant in wider and verdict.status in LIVING
-            if doubted or guards.lacks_tests(verdict, self._planned[mutant.id].coverage):
+            if doubted or guards.lacks_tests(verdict, fewer.get(mutant.id, self._planned[mutant.id].coverage.tests)):
                 again.append(mutant)
             else:
                 yield mutant, verdict
-        for mutant, verdict in self._round(again, replace(mode, every_test=tuple(each.id for each in again))):
+        for mutant, verdict in self._round(again, replace(mode, every_test=tuple(each.id for each in again)), {}):
             start = mutant.location.start
             if refusal := guards.untested_survivor(verdict, f"{mutant.file}:{start.line}:{start.column}"):
                 raise refusal
             yield mutant, verdict
 
-    def _round(self, mutants: Sequence[Mutant], mode: Mode) -> Verdicts:
+    def _round(self, mutants: Sequence[Mutant], mode: Mode, fewer: Mapping[str, frozenset[str]]) -> Verdicts:
         if not mutants:
             return
         dry = self._take(mode)
@@ -89,9 +92,11 @@ class StrykerSession:
         ready = max(1, self._run.workers // 2)
         hold = not self._checked and (self._run.workers == 1 or len(chosen) <= ready)
         runners = min(len(chosen), self._run.workers)
+        ids = {key: each for each, keys in dry.plan.keys.items() for key in keys}
+        filters = {each: sorted({ids[key] for key in keys}) for each, keys in fewer.items()}
         last = time.monotonic()
         try:
-            for event in dry.invocation.verdicts(chosen, hold=hold):
+            for event in dry.invocation.verdicts(chosen, filters, hold=hold):
                 seconds, last = time.monotonic() - last, time.monotonic()
                 self._run.count("testing_seconds", seconds)
                 yield chosen[event["id"]], parse_verdict(event, dry.plan, seconds * runners, dry.launch.space.root)
@@ -106,6 +111,17 @@ class StrykerSession:
             return waiting
         self._running.close()
         return self._running.enter_context(dry_run(self._run, self._job, self._name, mode))
+
+
+def fewer_tests(trials: Sequence[Trial], tests: Mapping[str, Test]) -> dict[str, frozenset[str]]:
+    """For each mutant that can be spared a whole test file, the tests that are left."""
+    found = {}
+    for trial in (each for each in trials if each.passed and not each.coverage.every_test):
+        files = {tests[key].file for key in trial.coverage.tests - trial.passed}
+        left = frozenset(key for key in trial.coverage.tests if tests[key].file in files)
+        if left and left != trial.coverage.tests:
+            found[trial.mutant.id] = left
+    return found
 
 
 def _is_carrier(job: Job, mutant: Mutant) -> bool:

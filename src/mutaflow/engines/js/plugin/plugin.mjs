@@ -64,10 +64,11 @@ const failures = (result) => result.tests?.filter(({ status }) => status === 1) 
 
 /** Stryker's own runner for the test framework, asked for more in the dry run. */
 class Runner {
-  static inject = ["$injector"];
+  static inject = ["$injector", "options"];
 
-  constructor(injector) {
-    this.injector = injector;
+  constructor(injector, options) {
+    this.vitest = { ...options.vitest };
+    this.injector = injector.provideValue("options", { ...options, vitest: this.vitest });
   }
 
   async init() {
@@ -106,7 +107,11 @@ class Runner {
   }
 
   mutantRun(options) {
-    return this.#run("mutantRun", options);
+    this.filters ??= read("choice.json").filters;
+    const testFilter = this.filters[options.activeMutant.id] ?? options.testFilter;
+    // A filter names its files. Looking for related ones on top of that takes time, and can only lose some.
+    this.vitest.related = order.runner.related && !testFilter;
+    return this.#run("mutantRun", { ...options, testFilter });
   }
 
   /** Stryker 9.6.1 overlooks a test file that fails to load, but Vitest sets the exit code. */
