@@ -23,7 +23,7 @@ def test_an_edit_to_comments_and_layout_moves_mutants_and_tests_with_no_engine(s
     assert shop.counts() == (0, 6, 0)
     assert shop.verdicts()["src/stock.toy", 4, 10, 4, 12, "Toy", "11"] == "Killed"
     tests = json.loads(shop.read("StrykerOutput/mutation-report.json"))["testFiles"]["tests/shop.toy"]["tests"]
-    assert {test["name"]: test["line"] for test in tests} == {"test_price": 3, "test_left": 6}
+    assert {test["name"]: test["mutaflow"]["line"] for test in tests} == {"test_price": 3, "test_left": 6}
 
 
 def test_a_weakened_test_fails_the_gate_after_one_mutant_is_tested(shop):
