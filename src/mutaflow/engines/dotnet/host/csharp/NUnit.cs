@@ -13,8 +13,16 @@ namespace Mutaflow;
 static class Framework
 {
     public static readonly HashSet<string> Shared = new() { "nunit.framework", "nunit.framework.legacy" };
+    static (Assembly Assembly, NUnitTestAssemblyRunner Runner) loaded;
 
+    /// <summary>Tests are listed once a context: that is slow, and a row's name may change once its values are used.</summary>
     public static void Run(Assembly assembly, Ask ask, JsonNode options, Recorder recorder)
+    {
+        if (loaded.Assembly != assembly) loaded = (assembly, Load(assembly, ask, options));
+        loaded.Runner.Run(new Listener(recorder, ask.Tests), new Chosen(ask, Filter.From(options)));
+    }
+
+    static NUnitTestAssemblyRunner Load(Assembly assembly, Ask ask, JsonNode options)
     {
         var settings = new Dictionary<string, object>
         {
@@ -28,7 +36,7 @@ static class Framework
         if (ask.Tests != null) settings["LOAD"] = ask.Tests.ToList();
         var runner = new NUnitTestAssemblyRunner(new DefaultTestAssemblyBuilder());
         runner.Load(assembly, settings);
-        runner.Run(new Listener(recorder, ask.Tests), new Chosen(ask, Filter.From(options)));
+        return runner;
     }
 
     static string TypeName(ITest test)
@@ -56,8 +64,13 @@ static class Framework
 
     sealed record Chosen(Ask Ask, Chooses Chooses) : ITestFilter
     {
-        public bool Pass(ITest test) =>
-            test.HasChildren ? test.Tests.Any(Pass) : Ask.Wants(test.FullName) && Chooses(property => Values(test, property));
+        readonly HashSet<string> asked = Ask.Tests?.ToHashSet();
+
+        public bool Pass(ITest test)
+        {
+            if (test.Method != null && asked?.Contains(Name(test)) == false) return false;
+            return test.HasChildren ? test.Tests.Any(Pass) : Ask.Wants(test.FullName) && Chooses(property => Values(test, property));
+        }
 
         public bool IsExplicitMatch(ITest test) => false;
 
