@@ -47,5 +47,8 @@ def _is_due(context: Context, part: Slice) -> bool:
 
 
 def _count(of: Slice) -> str:
-    """Holds how many verdicts the slice's report has, so that skipping it need not read the report."""
-    return f"{STATE}/counts/{of.name}"
+    """Holds how many verdicts the slice's report has, so that skipping it need not read the report.
+
+    It lies with the ledger, so that deleting that makes the slice stale.
+    """
+    return f"{STATE}/ledger/{of.target.name}/{of.name}.count"

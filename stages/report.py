@@ -1,5 +1,6 @@
 """Merges the slices into the reports on the whole project, and prints the scores."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from mutaflow.gate.baseline import load_both_sides, reasons_stamp
@@ -28,6 +29,9 @@ def run(context: Context) -> None:
     for target in context.targets:
         if not count(each for each in results if each.target == target.name).scored:
             warn(f'target "{target.name}" has no scored mutant, so the scores say nothing about it')
+    targets_of = Counter(file for _, file in {(each.target, file) for each in results for file in each.sources})
+    if shared := sorted(file for file, targets in targets_of.items() if targets > 1):
+        warn(f"several targets mutate {shared[0]}, so its mutants count once for each; `exclude` it from all but one")
     whole.publish(context.run, results, context.targets[0], _equivalent(context, results))
 
 

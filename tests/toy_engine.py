@@ -110,7 +110,7 @@ class Session:
 
     def confirm(self, trials):
         for trial in trials:
-            passing = self._fault in ("slow at first", "blind at first")
+            passing = (self._fault or "").endswith("at first")
             yield trial.mutant, (None if passing else self._faulty(trial)) or self._verdict(trial)
 
     def _faulty(self, trial):
@@ -118,6 +118,7 @@ class Session:
         return {
             "dead switch": Verdict(Status.SURVIVED),
             "leaks": Verdict(Status.KILLED, (min(trial.coverage.tests),), "EEXIST"),
+            "kills at first": Verdict(Status.KILLED, (min(trial.coverage.tests),), trial.mutant.id),
             "times out": Verdict(Status.TIMEOUT),
             "runs no test": Verdict(Status.SURVIVED, tests_run=0),
             "slow at first": Verdict(Status.TIMEOUT) if verdict.status is Status.SURVIVED else None,

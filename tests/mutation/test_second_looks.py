@@ -28,3 +28,17 @@ def test_a_test_that_kills_a_survivor_once_in_three_runs_is_named(shop, monkeypa
     monkeypatch.setattr(toy_engine.Session, "confirm", lambda _, trials: [(trials[0].mutant, next(answers))])
     shop.edit("tests/shop.toy", "== 9", "> 0")
     assert 'the test "test_left" is flaky' in shop.run("verify", expect=1).output
+
+
+def test_changed_confirms_a_new_survivor_too_because_verify_will_reuse_it(shop):
+    shop.commit()
+    shop.edit("src/price.toy", "return 7", "return +7")
+    shop.run("changed", "--since", "main", env={"TOY_FAULT": "blind at first"}, expect=0)
+    shop.run("verify", expect=0)
+
+
+def test_an_accepted_survivor_that_is_killed_by_chance_stays_in_the_baseline(shop):
+    before = shop.read("mutation-baseline.json")
+    shop.edit("tests/shop.toy", "== 14", "in [14]")
+    assert 'the test "test_price" is flaky' in shop.run("baseline", env={"TOY_FAULT": "kills at first"}).output
+    assert shop.read("mutation-baseline.json") == before

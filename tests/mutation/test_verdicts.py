@@ -1,4 +1,8 @@
 import json
+import os
+import shutil
+import subprocess
+import sys
 
 import pytest
 from driving import STAGES
@@ -117,3 +121,29 @@ def test_a_failing_test_is_exit_2_and_leaves_no_older_report(shop):
     assert "test_left fails" in shop.run("verify", expect=2).output
     assert not list(shop.root.glob("StrykerOutput/**/mutation-report.*"))
     assert shop.last_run()["exit_code"] == 2
+
+
+def test_a_gate_that_would_judge_old_verdicts_is_refused(shop):
+    shop.edit("pipeline.yaml", "needs: [mutate]", "needs: [smoke]")
+    assert 'stage "report" does not wait for' in shop.run("verify", expect=3).output
+
+
+def test_a_source_that_a_users_stage_writes_stays_in_the_score(shop):
+    before = shop.verdicts()
+    shop.write("pipeline.yaml", shop.read("pipeline.yaml") + "  tidy: {run: [tidy], outputs: [src/stock.toy]}\n")
+    shop.run("verify", expect=0)
+    assert shop.verdicts() == before
+
+
+def test_a_deleted_ledger_is_rebuilt(shop):
+    shutil.rmtree(shop.root / ".mutaflow/ledger")
+    shop.run("verify", expect=0)
+    assert shop.counts() == (4, 0, 1)
+
+
+def test_output_that_is_sent_into_the_tree_is_no_edit(shop):
+    shop.write("data/output", "")
+    with (shop.root / "data/output").open("w") as output:
+        argv, env = [sys.executable, "-m", shop.MODULE, "verify", "-a"], {**os.environ, **shop.environment(None)}
+        assert subprocess.run(argv, cwd=shop.root, env=env, stdout=output, check=False).returncode == 0
+    assert shop.counts() == (0, 6, 0)

@@ -154,7 +154,14 @@ def program_of(language, root, files):
     if language == "csharp":
         return csharp.program(run, dict.fromkeys(files, (SYMBOL,)))
     packages = {"@acme/core": "packages/core"}
-    return javascript.program(run, list(files), packages=packages, external={"lodash"}, babel_from=lambda: root)
+    return javascript.program(
+        run,
+        list(files),
+        packages=packages,
+        external={"lodash"},
+        babel_from=lambda: root,
+        isolated=".mocharc.js" not in files,
+    )
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def require_sources(target: Target, sources: Sequence[str], files: Collection[st
 
 def require_live_mutants(target: Target, records: Sequence[Record]) -> None:
     """Some mutants must be neither switched off nor lost to the compiler."""
-    wanted = [each for each in records if not each.verdict or each.verdict.status is not Status.IGNORED]
+    wanted = [each for each in records if each.status is not Status.IGNORED]
     if not wanted:
         reasons = dict.fromkeys(each.verdict.reason for each in records if each.verdict)
         raise Untrusted(
@@ -37,7 +37,7 @@ def require_live_mutants(target: Target, records: Sequence[Record]) -> None:
             "Check its `mutate` and `exclude`, what its Stryker config ignores, and `Stryker disable` comments.",
             list(reasons)[:3],
         )
-    lost = [each for each in wanted if each.verdict and each.verdict.status is Status.COMPILE_ERROR]
+    lost = [each for each in wanted if each.status is Status.COMPILE_ERROR]
     if len(lost) >= max(_FEWEST_FOR_A_FLOOD, _FLOOD * len(wanted)):
         raise Untrusted(
             f'{len(lost)} of the {len(wanted)} mutants of "{target.name}" do not compile, so a score would say little',

@@ -5,6 +5,7 @@ from pathlib import Path
 from mutaflow.guards import canaries, refusals, sites
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
+from mutaflow.reuse.ledger import Ledger
 from mutaflow.reuse.survey import Survey, survey
 from mutaflow.system.console import red_flag, say
 from mutaflow.system.files import digest_of, write_atomically
@@ -19,7 +20,8 @@ def before_a_run(run: Run, target: Target) -> None:
     today = survey(run, target)
     is_long = sum(len(today.program.files[file].starts) for file in today.layout.sources) >= _TOKENS_OF_A_LONG_RUN
     marker = _marker(run, target)
-    if is_long and not (marker.exists() and marker.read_bytes() == digest_of(today.setup).encode()):
+    has_passed = marker.exists() and marker.read_bytes() == digest_of(today.setup).encode()
+    if is_long and not has_passed and not Ledger(run.state, target.name).knows(today.state):
         try:
             _attempt(run, today)
         except RunFailed:

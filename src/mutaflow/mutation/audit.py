@@ -70,4 +70,4 @@ def audit(run: Run, survey: Survey, snapshot: Snapshot, chosen: Sequence[Record]
 
 
 def _status(record: Record | None) -> Status | None:
-    return record.verdict.status if record and record.verdict else None
+    return record.status if record else None

@@ -89,9 +89,9 @@ class Measurement:
         watch.look(list(self._records.values()), self._unguarded, finished=True)
 
     def _look_again(self, session: Session, today: Snapshot) -> None:
-        records = list(self._records.values())
+        today = replace(today, records=list(self._records.values()))
         with self.journal.writing() as save:
-            for record in second_looks(self.run, self.survey, session, replace(today, records=records), self.gated):
+            for record in second_looks(self.run, self.survey, session, today, self._unguarded, gated=self.gated):
                 assert record.verdict
                 save(record.key, record.verdict)
                 self._records[record.key] = record

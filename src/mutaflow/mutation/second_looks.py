@@ -1,41 +1,49 @@
-"""Verdicts that are not believed at first sight: timeouts, and survivors that would fail the gate."""
+"""Verdicts that are not believed at first sight: timeouts, and those that would change the baseline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from mutaflow.engines.protocol import Session
 from mutaflow.gate import baseline
 from mutaflow.gate.compare import new_survivors
 from mutaflow.guards.refusals import place, require_answers
-from mutaflow.model.mutants import Status, Trial, Verdict
+from mutaflow.model.mutants import LIVING, Status, Trial, Verdict
 from mutaflow.model.text import counted
 from mutaflow.mutation.results import slice_result
-from mutaflow.reuse.snapshot import Record, Snapshot
+from mutaflow.reuse.snapshot import Key, Record, Snapshot
 from mutaflow.reuse.survey import Survey
 from mutaflow.system.console import say, warn
 from mutaflow.system.run import Run
 
 
-def second_looks(run: Run, survey: Survey, session: Session, today: Snapshot, gated: bool) -> Iterator[Record]:
+def second_looks(
+    run: Run, survey: Survey, session: Session, today: Snapshot, fresh: Collection[Key], *, gated: bool
+) -> Iterator[Record]:
     """Each such record again, with the verdict that a new process with a long limit gives it."""
-    timeouts = _unconfirmed(today.records, Status.TIMEOUT)
-    survivors = _new_survivors(run, survey, today) if gated else []
-    if not timeouts and not survivors:
-        return
-    kinds = [counted(len(each), noun) for each, noun in ((timeouts, "timeout"), (survivors, "new survivor")) if each]
-    say(f"{survey.target.name}: confirming {' and '.join(kinds)}")
+    survivors, kills = _against_the_baseline(run, survey, today)
+    kinds = {
+        "timeout": [each for each in today.records if each.status is Status.TIMEOUT],
+        "new survivor": survivors if gated else [],
+        "kill": [each for each in kills if each.key in fresh],
+    }
+    doubted = {
+        kind: [each for each in found if each.verdict and not each.verdict.confirmed] for kind, found in kinds.items()
+    }
+    if named := [counted(len(found), kind) for kind, found in doubted.items() if found]:
+        say(f"{survey.target.name}: confirming {' and '.join(named)}")
+    killers: dict[Key, tuple[str, ...]] = {}
     disputed = []
-    for record, verdict in confirmed(survey, session, [*timeouts, *survivors]):
-        if record.verdict and record.verdict.status is Status.SURVIVED and verdict.status is not Status.SURVIVED:
-            disputed.append(record._replace(verdict=verdict))
+    for record, verdict in confirmed(survey, session, [each for found in doubted.values() for each in found]):
+        if record.verdict and {record.status, verdict.status} == {Status.KILLED, Status.SURVIVED}:
+            killers[record.key] = verdict.killed_by or record.verdict.killed_by
+            disputed.append(record)
         else:
             yield record._replace(verdict=verdict)
-    # A survivor that dies at a second look was either misjudged, or killed by chance. A third look decides.
+    # It was either misjudged once, or killed by chance. A third look decides.
     for record, verdict in confirmed(survey, session, disputed):
-        if verdict.status is Status.SURVIVED and record.verdict:
-            for key in record.verdict.killed_by:
-                name = today.tests[key].name if key in today.tests else key
-                warn(f'the test "{name}" is flaky: it failed in one of three runs of {place(record.mutant)}')
+        for key in killers[record.key] if verdict.status is Status.SURVIVED else ():
+            name = today.tests[key].name if key in today.tests else key
+            warn(f'the test "{name}" is flaky: it failed in one of three runs of {place(record.mutant)}')
         yield record._replace(verdict=verdict)
 
 
@@ -47,13 +55,16 @@ def confirmed(survey: Survey, session: Session, records: Sequence[Record]) -> It
     require_answers(survey.target, list(waiting.values()))
 
 
-def _new_survivors(run: Run, survey: Survey, today: Snapshot) -> list[Record]:
+def _against_the_baseline(run: Run, survey: Survey, today: Snapshot) -> tuple[list[Record], list[Record]]:
+    """The survivors that it lacks, and the kills of those that it holds."""
     accepted = baseline.load_both_sides(run.root)
     if accepted is None:
-        return []
-    new = {each.mutant for each in new_survivors(accepted, [slice_result("", survey, today.records, today.tests)])}
-    return [each for each in _unconfirmed(today.records, Status.SURVIVED) if each.mutant in new]
-
-
-def _unconfirmed(records: Sequence[Record], status: Status) -> list[Record]:
-    return [each for each in records if each.verdict and each.verdict.status is status and not each.verdict.confirmed]
+        return [], []
+    keys = {(entry.file, entry.id) for entry in accepted.entries}
+    ids = {entry.id for entry in accepted.entries}
+    relevant = [each for each in today.records if each.status in LIVING or each.identity.id in ids]
+    new = {each.mutant for each in new_survivors(accepted, [slice_result("", survey, relevant, today.tests)])}
+    return (
+        [each for each in relevant if each.status is Status.SURVIVED and each.mutant in new],
+        [each for each in relevant if each.status is Status.KILLED and each.key in keys],
+    )

@@ -49,7 +49,7 @@ class Verdicts:
 
         return self.run.once(("scopes", self.survey.target.name), share_out)
 
-    def result(self, name: str, scope: Scope, siblings: Sequence[Scope] = (), *, gated: bool = False) -> SliceResult:
+    def result(self, name: str, scope: Scope, siblings: Sequence[Scope] = (), *, gated: bool = True) -> SliceResult:
         """Tests what is missing in `scope`, and the small work of `siblings`. `gated` confirms new survivors."""
         with self.run.lock(("verdicts", self.survey.target.name)):
             if scope.files and (not self.snapshot or any(not each.verdict for each in self._within(scope))):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from mutaflow.engines import engine_for
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import UsageError
 from mutaflow.pipeline import document, templating
@@ -85,7 +86,10 @@ def _checked(root: Path, top: Node) -> Pipeline:
 
     pipeline = Pipeline(tree, targets, slices, read_stages(keys["stages"], root, slices), own_files)
     makers_of_source = preparing(pipeline.stages)
-    tree.leave_out([path for step in pipeline.steps if step.stage not in makers_of_source for path in step.outputs])
+    if written := [path for step in pipeline.steps if step.stage not in makers_of_source for path in step.outputs]:
+        # A formatter's outputs are sources all the same.
+        sources = {path for target in targets for path in engine_for(target.engine).likely_sources(tree, target)}
+        tree.leave_out(written, but=sources)
     return pipeline
 
 

@@ -9,6 +9,7 @@ from mutaflow.model.config import Slice, Target
 from mutaflow.pipeline import code, program, templating, values
 from mutaflow.pipeline.node import Node, suggestion
 
+_JUDGING = ("report", "baseline", "verify")
 KEYS = ("uses", "run", "each", "needs", "with", "inputs", "outputs")
 RESERVED = (
     *("run", "list", "info", "forget", "clean", "help", "ignore", "dumpdb", "strace", "tabcompletion", "reset-dep"),
@@ -94,7 +95,18 @@ def read_stages(node: Node, root: Path, slices: Sequence[Slice]) -> dict[str, St
                 what = f'"{first.name}" and "{step.name}" both write "{output}"'
                 remedy = "Give each its own, with {{ target }} or {{ slice }} in the name under `each`."
                 raise node.nearest([step.stage, "outputs"]).error(what, remedy)
+    if slices:
+        _require_fresh_verdicts(node, stages)
     return stages
+
+
+def _require_fresh_verdicts(node: Node, stages: Mapping[str, Stage]) -> None:
+    """Else a gate would judge whatever reports an earlier run left."""
+    needs = {name: stage.needs for name, stage in stages.items()}
+    for name, stage in stages.items():
+        if stage.uses in _JUDGING and all(stages[each].uses != "mutate" for each in reach([name], needs)):
+            what = f'stage "{name}" does not wait for a stage that uses `mutate`, so it would judge old verdicts'
+            raise node.nearest([name, "needs"]).error(what, "Add that stage, or one that needs it, to its `needs`.")
 
 
 def reach(names: Iterable[str], needs: Mapping[str, Sequence[str]]) -> set[str]:

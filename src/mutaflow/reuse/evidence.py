@@ -49,16 +49,19 @@ def fingerprints(survey: Survey, tests: Mapping[str, Test], covered: Iterable[tu
     """
     program, reach = survey.program, survey.reach
     starts = {key: set(program.roots(test)) for key, test in tests.items()}
-    static = set()
+    static: set[int] = set()
+    memos: set[int] = set()
     for node, coverage in set(covered):
         if coverage.every_test:
-            static.add(node)
+            (memos if coverage.tests else static).add(node)
         for key in coverage.tests:
             starts[key].add(node)
     ambient = set(program.ambient(tests.values(), survey.layout.sources))
-    if static:
-        # It runs, coverage cannot say for whom, and no test leads to it: so it may matter to any.
-        ambient |= static - reached_from(program.nodes, ambient.union(*starts.values()))
+    if static or memos:
+        # Code that runs, though coverage cannot say for whom and no test leads to its file, may matter to any test.
+        reached = reached_from(program.nodes, ambient.union(*starts.values()))
+        files = {program.nodes[node].file for node in reached}
+        ambient |= {node for node in static if program.nodes[node].file not in files} | (memos - reached)
     shared = digest(" ".join(sorted(reach[node] for node in ambient)))
     return {
         key: digest(shared + " ".join(sorted({reach[node] for node in nodes})))[:20] for key, nodes in starts.items()

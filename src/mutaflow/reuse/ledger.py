@@ -37,9 +37,11 @@ class Ledger:
     def folder(self) -> Path:
         return self.state_folder / "ledger" / self.target
 
+    def knows(self, state: State) -> bool:
+        return self._path(state).exists()
+
     def exact(self, state: State) -> Snapshot | None:
-        path = self._path(state)
-        return self._load(path) if path.exists() else None
+        return self._load(self._path(state))
 
     def closest(self, state: State) -> list[Snapshot]:
         """The snapshots of other states most likely to hold verdicts for this one: the most alike, and the newest."""

@@ -55,10 +55,7 @@ class Prediction:
             (node, record)
             for node, record in self.placed
             if self.survey.program.nodes[node].file in self._sources
-            and (
-                not self._holds(node, record)
-                or (node in exposed and record.verdict and record.verdict.status in LIVING)
-            )
+            and (not self._holds(node, record) or (node in exposed and record.status in LIVING))
         ]
 
     @cached_property

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from mutaflow.model.mutants import Coverage, Mutant, Test, Verdict
+from mutaflow.model.mutants import Coverage, Mutant, Status, Test, Verdict
 from mutaflow.model.results import Identity
 from mutaflow.system.files import digest_of
 
@@ -49,6 +49,10 @@ class Record(NamedTuple):
     """The text that it replaces, where the replacement copies some of that text's layout."""
     verdict: Verdict | None
     """None until it is tested."""
+
+    @property
+    def status(self) -> Status | None:
+        return self.verdict.status if self.verdict else None
 
     @property
     def key(self) -> Key:

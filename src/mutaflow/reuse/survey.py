@@ -70,9 +70,11 @@ class Survey:
     @cached_property
     def _data(self) -> Sequence[str]:
         strings = {path: file.strings for path, file in self.program.files.items()}
-        seen = {*self.layout.code, *self.layout.settings, *self.layout.data}
+        # A run's own output is often piped into a log beside pipeline.yaml.
+        data = [path for path in self.layout.data if "/" in path or not path.endswith((".log", ".out"))]
+        seen = {*self.layout.code, *self.layout.settings, *data}
         declared = globs.matching(self.tree.files, self.target.inputs)
-        return sorted({*self.layout.data, *declared, *named_files(strings, self.tree.files, seen)})
+        return sorted({*data, *declared, *named_files(strings, self.tree.files, seen)})
 
 
 def survey(run: Run, target: Target) -> Survey:

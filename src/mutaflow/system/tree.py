@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -40,6 +41,7 @@ class Tree:
         """This clone's own folder in the cache."""
         self._ignored = ignored
         self._left_out: Sequence[str] = ()
+        self._spared: Collection[str] = ()
         self._began = time.time_ns()
         self._inside = root.relative_to(self.top).as_posix() + "/" if root != self.top else ""
         self._learnt = False
@@ -47,17 +49,19 @@ class Tree:
     @cached_property
     def files(self) -> Mapping[str, str]:
         """Each path, in order, with its stamp."""
-        found = {}
+        found, own_output = {}, _own_output()
         for path, entry in walk(self.top, follow_links=True):
             try:
-                found[self.from_top(path)] = stamp(entry.stat())
+                stat = entry.stat()
             except FileNotFoundError:  # an editor's temporary file, say
                 continue
+            if (stat.st_dev, stat.st_ino) not in own_output:
+                found[self.from_top(path)] = stamp(stat)
         return self._kept(found)
 
-    def leave_out(self, patterns: Sequence[str]) -> None:
+    def leave_out(self, patterns: Sequence[str], but: Collection[str] = ()) -> None:
         """Takes what the pipeline's own stages write for no part of the tree."""
-        self._left_out = patterns
+        self._left_out, self._spared = patterns, but
         if patterns and "files" in vars(self):
             self.files = self._kept(self.files)
 
@@ -136,9 +140,8 @@ class Tree:
         return path not in self.files and int(stamped.partition(":")[0]) > _LARGE
 
     def _kept(self, found: Mapping[str, str]) -> dict[str, str]:
-        return {
-            path: found[path] for path in globs.chosen(sorted(found), (), self._left_out) if path not in self._ignored
-        }
+        dropped = {*globs.matching(found, self._left_out)}.difference(self._spared).union(self._ignored)
+        return {path: found[path] for path in sorted(found) if path not in dropped}
 
     @cached_property
     def _hashes(self) -> dict[str, list[str]]:
@@ -153,6 +156,15 @@ class Tree:
             return stamp(os.stat(os.path.join(self.root, path)))
         except OSError:
             return None
+
+
+def _own_output() -> set[tuple[int, int]]:
+    """The files that we print to, which change during every run."""
+    found = set()
+    for descriptor in (1, 2):
+        with suppress(OSError):  # it is closed
+            found.add(((stat := os.fstat(descriptor)).st_dev, stat.st_ino))
+    return found - {(0, 0)}  # what Windows says of a console, and of every file in a listing
 
 
 def _edited(paths: list[str]) -> RunFailed:

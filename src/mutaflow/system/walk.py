@@ -7,8 +7,9 @@ from pathlib import Path
 _NEVER = frozenset(
     {".git", ".hg", ".svn", ".vs", ".idea", "node_modules", ".stryker-tmp", ".mutaflow", "StrykerOutput"}
     | {"__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".hypothesis", ".tox", "TestResults"}
-    | {".next", ".nuxt", ".turbo", ".nx", ".pnpm-store", ".doit.db"}
+    | {".next", ".nuxt", ".turbo", ".nx", ".pnpm-store", ".doit.db", ".DS_Store", "Thumbs.db"}
 )
+_SWAP_FILES = (".swp", ".swo")
 _MARKS_OF_A_CACHE = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 _PROJECT_FILES = (".csproj", ".fsproj", ".vbproj")
 
@@ -22,7 +23,9 @@ def walk(top: Path, *, follow_links: bool) -> Iterator[tuple[str, os.DirEntry[st
         if prefix and any(entry.name in _MARKS_OF_A_CACHE for entry in entries):
             continue
         for entry in entries:
-            if entry.name in _NEVER or (follow_links and entry.is_symlink() and not os.path.exists(entry.path)):
+            if entry.name in _NEVER or entry.name.endswith(_SWAP_FILES):
+                continue
+            if follow_links and entry.is_symlink() and not os.path.exists(entry.path):
                 continue
             if not entry.is_dir(follow_symlinks=follow_links):
                 if not follow_links or entry.is_file():

@@ -20,8 +20,8 @@ _SETTINGS = re.compile(
     r"|\.node-version|(vite|vitest|jest|babel)\.(.*\.)?(config|workspace|projects)\..*"
 )
 _UNREAD_FILES = re.compile(
-    r"(?i).*\.(md|rst|adoc)|(licen[cs]e|notice|authors|readme|changelog)(\.txt)?|\.(git|editor|prettier).*"
-    rf"|pipeline\.yaml|dodo\.py|\.doit\.db.*|stryker\.log|.*\.tsbuildinfo|{re.escape(BASELINE)}"
+    r"(?i).*\.(md|rst|adoc|txt)|licen[cs]e|notice|authors|readme|changelog|\.(git|editor|prettier).*|azure-pipelines.*"
+    rf"|pipeline\.yaml|dodo\.py|\.doit\.db.*|.*\.tsbuildinfo|{re.escape(BASELINE)}"
 )
 _UNREAD_FOLDERS = (
     ".github/",
@@ -29,6 +29,7 @@ _UNREAD_FOLDERS = (
     ".husky/",
     ".changeset/",
     "coverage/",
+    "mutation-proposals/",
     "reports/mutation/",
     "reports/stryker",
 )

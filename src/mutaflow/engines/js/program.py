@@ -1,5 +1,6 @@
 """A target's code as a graph, parsed by the Babel of its own StrykerJS."""
 
+from mutaflow.engines.js.config import config_of
 from mutaflow.engines.js.installed import installed_for
 from mutaflow.engines.protocol import Layout
 from mutaflow.model.config import Target
@@ -17,6 +18,7 @@ def program_of(run: Run, target: Target, layout: Layout) -> Program:
             packages={name: each.folder for name, each in installed.packages.local.items()},
             external=installed.packages.external,
             babel_from=lambda: installed.babel_from,
+            isolated=config_of(run, target).runner in ("vitest", "jest"),
         )
 
     return run.once(("js program", target.name, layout.code), parse)

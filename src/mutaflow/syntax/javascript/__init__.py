@@ -27,10 +27,12 @@ def program(
     packages: Mapping[str, str],
     external: Collection[str],
     babel_from: Callable[[], Path],
+    isolated: bool = True,
 ) -> Program:
     """`packages` gives each workspace package's folder, and `external` names those from outside.
 
-    `babel_from` is called only if a file has to be parsed.
+    `babel_from` is called only if a file has to be parsed. Unless test files are `isolated`, as under Mocha, the
+    top-level hooks and effects of one apply to all.
     """
 
     def outline_all(sources: Sequence[tree.Source]) -> Iterator[Outline]:
@@ -44,7 +46,7 @@ def program(
     language = store.Language("javascript", read, outline_all)
     outlines = store.outlines(run, language, {path: dialect_of(path) for path in files})
     resolver = Resolver(outlines, run.tree.files, packages, frozenset(external))
-    return Linked(outlines, lambda graph: link(graph, resolver), lambda path: read(run.tree.read(path)))
+    return Linked(outlines, lambda graph: link(graph, resolver, isolated), lambda path: read(run.tree.read(path)))
 
 
 def dump(sources: Sequence[tree.Source], babel_from: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """Splits a module into declarations, suites and tests. What is left over belongs to the module or suite itself."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from mutaflow.syntax.hashing import Hasher
@@ -38,8 +39,11 @@ class _Splitter:
         self.drafts = [self._module]
         self.unowned: list[Syntax] = []
         self.declaring: set[Syntax] = set()
+        self._hooks: Counter[Draft] = Counter()
         if self._split(root.each("body"), self._module, ""):
             self._module.note(Fact.ACTS)
+        if self._hooks[self._module]:
+            self._module.note(Fact.SETS_UP)
 
     def _split(self, statements: Sequence[Syntax], scope: Draft, prefix: str) -> int:
         """Returns how many of the statements have an effect."""
@@ -63,8 +67,7 @@ class _Splitter:
                         scope.salt.append(f"{effects} {draft.name}")
             elif statement.kind != "EmptyStatement":
                 effects += 1
-                if scope is self._module and dotted(suites.call_of(statement)["callee"]) in vocabulary.HOOKS:
-                    scope.note(Fact.SETS_UP)
+                self._hooks[scope] += dotted(suites.call_of(statement)["callee"]) in vocabulary.HOOKS
         return effects
 
     def _tests(self, statement: Syntax, scope: Draft, prefix: str) -> bool:
@@ -77,7 +80,8 @@ class _Splitter:
         self.drafts.append(draft)
         if role:
             draft.note(role, *suites.title(call))
-        acts = self._split(inner, draft, f"{draft.name} > ") > 0 and not role
+        # A suite's body runs before every test of its file. Only its hooks are its own.
+        acts = self._split(inner, draft, f"{draft.name} > ") > (self._hooks[draft] if role else 0)
         if acts:
             draft.note(Fact.USED_BY_PARENT)
         return acts

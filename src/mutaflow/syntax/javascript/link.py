@@ -12,10 +12,10 @@ from mutaflow.syntax.javascript.specifiers import Origin, Resolver
 from mutaflow.syntax.javascript.writes import Writes
 
 
-def link(graph: Graph, resolver: Resolver) -> Tests:
+def link(graph: Graph, resolver: Resolver, isolated: bool) -> Tests:
     modules = Modules(graph, resolver)
     _Linker(graph, resolver, modules).link()
-    return Roots(graph, modules)
+    return Roots(graph, modules, isolated)
 
 
 class _Linker:

@@ -11,6 +11,7 @@ from mutaflow.syntax.graph import Graph, closure
 from mutaflow.syntax.javascript.facts import Fact
 from mutaflow.syntax.javascript.modules import Modules
 
+_ROOT_HOOKS = ("mochaHooks", "mochaGlobalSetup", "mochaGlobalTeardown")
 _Pieces = list[str]
 """A title's known pieces. Anything may stand between two of them."""
 
@@ -22,8 +23,8 @@ class _Titles(NamedTuple):
 
 
 class Roots:
-    def __init__(self, graph: Graph, modules: Modules) -> None:
-        self._graph, self._modules = graph, modules
+    def __init__(self, graph: Graph, modules: Modules, isolated: bool) -> None:
+        self._graph, self._modules, self._isolated = graph, modules, isolated
         self._titles = cache(self._read_titles)
 
     def roots(self, test: Test) -> Sequence[int]:
@@ -60,8 +61,10 @@ class Roots:
             if file not in seen or "__mocks__" in file.split("/"):
                 found += (node for node in nodes if node == nodes[0] or graph.placed[node].declaration.extent)
                 found += (node for node in nodes if self._is_a_local_export(node))
-            elif file not in test_files and self._sets_up(file):
+            elif self._sets_up(file) if file not in test_files else self._reaches_other_files(file):
                 found.append(nodes[0])
+            if not self._isolated:
+                found += (node for node in nodes if graph.placed[node].declaration.name.endswith(_ROOT_HOOKS))
         return found
 
     def _is_a_local_export(self, node: int) -> bool:
@@ -71,6 +74,9 @@ class Roots:
     def _sets_up(self, file: str) -> bool:
         """A runner may load it for every test, though some also import it."""
         return Fact.SETS_UP in self._modules.head(file).facts or "setup" in posixpath.basename(file).lower()
+
+    def _reaches_other_files(self, test_file: str) -> bool:
+        return not self._isolated and Fact.ACTS in self._modules.head(test_file).facts
 
     def _imported(self, file: str) -> Iterator[str]:
         for declaration in self._graph.outlines[file].declarations:
