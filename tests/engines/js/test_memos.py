@@ -40,7 +40,8 @@ def test_stores_that_outlive_a_call_are_found(tmp_path):
 
 
 def test_a_store_is_a_memo_only_where_a_module_holds_it():
-    uses = {"<file>": (1, 5), "held": (0, 2), "keep": (0, 3), "compute": (0,), "Cart": (0,), "other": (0,)}
+    uses = {"<file>": (1, 5), "held": (0, 2), "keep": (0, 3), "compute": (0,), "Cart": (0,), "other": (0, 6)}
+    uses["<everything>"] = tuple(range(6))
     nodes = [Node("a.js", name, "", used) for name, used in uses.items()]
     sites = [(Kind.HOLDER, 1), (Kind.STORE, 2), (Kind.STORE, 4), (Kind.HOLDER, 5)]
 

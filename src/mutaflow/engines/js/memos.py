@@ -22,6 +22,8 @@ from mutaflow.syntax.tree import Source, parsed
 from mutaflow.system.files import digest, write_atomically
 from mutaflow.system.run import Run
 
+_NOT_CALLS = (FILE, "<everything>")
+"""A declaration uses its own module, and one with an unknown import uses everything. Neither is a call."""
 _SITES_VERSION = 1
 """Raise it when `sites_in` finds other places."""
 
@@ -68,7 +70,7 @@ def behind_memos(nodes: Sequence[Node], sites: Iterable[tuple[Kind, int]]) -> se
         found[kind].add(node)
 
     def reach(starts: Iterable[int]) -> set[int]:
-        return closure(starts, lambda node: [each for each in nodes[node].uses if nodes[each].name != FILE])
+        return closure(starts, lambda node: [each for each in nodes[node].uses if nodes[each].name not in _NOT_CALLS])
 
     holders = [node for node in found[Kind.HOLDER] if found[Kind.STORE] and found[Kind.STORE] & reach([node])]
     return reach([*found[Kind.MEMO], *holders])
