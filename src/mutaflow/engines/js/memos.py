@@ -22,8 +22,8 @@ from mutaflow.syntax.tree import Source, parsed
 from mutaflow.system.files import digest, write_atomically
 from mutaflow.system.run import Run
 
-_NOT_CALLS = (FILE, "<everything>")
-"""A declaration uses its own module, and one with an unknown import uses everything. Neither is a call."""
+_NOT_CALLS = (FILE, "<everything>", "<exports of any module>")
+"""A declaration uses its own module, and reflection or an unknown import uses everything. These are not calls."""
 _SITES_VERSION = 1
 """Raise it when `sites_in` finds other places."""
 
