@@ -51,6 +51,10 @@ def program(run, target, layout):
     return Program({file: run.tree.read(file).decode() for file in layout.code})
 
 
+def is_long(run, target, tokens):
+    return "TOY_LONG" in os.environ
+
+
 def guarded(effect):
     return "false and " + {Effect.NOTHING: "None", Effect.THROW: "{}[None]", Effect.LOOP: "hang()"}[effect] + "; "
 

@@ -4,7 +4,7 @@ import shutil
 
 import cases
 import pytest
-from driving import Project
+from driving import PROJECTS, Project
 
 pytestmark = pytest.mark.engine
 
@@ -12,7 +12,7 @@ TESTED = {
     "callee-changed": 2,
     "const-changed": 2,
     "control-comment-only": 0,
-    "data-file-changed": 22,
+    "data-file-changed": 23,
     "default-parameter-changed": 2,
     "inline-data-row-deleted": 2,
     "mutant-only-callee-changed": 4,
@@ -22,32 +22,58 @@ TESTED = {
     "test-deleted": 2,
     "test-helper-weakened": 1,
 }
-"""The most mutants that each edit may have tested again, of 22."""
+"""The most mutants that each edit may have tested again, of 23."""
+BASE = cases.verdicts(cases.facts("dotnet-edits/base.json")["mutants"])
 
 
-@pytest.fixture(scope="module", params=["auto", "stock"])
-def base(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("edits")
+def after_baseline(folder, runner):
     project = Project.copy("dotnet-edits/base", folder / "[café] shop")
-    project.declare(lib={**cases.DOTNET, "runner": request.param})
+    project.declare(lib={**cases.DOTNET, "runner": runner})
     project.run("baseline", expect=0)
-    return project, shutil.copytree(project.root, folder / "saved"), project.verdicts()
+    assert project.verdicts() == BASE
+    return project
 
 
-def test_a_cold_run_gives_stocks_verdicts(base):
-    assert base[2] == cases.verdicts(cases.facts("dotnet-edits/base.json")["mutants"])
-
-
-@pytest.mark.parametrize("case", cases.names("dotnet-edits", "verdict.json"))
-def test_an_edit_gets_the_true_verdicts_for_the_price_of_what_it_reaches(base, case):
-    (project, saved, _), truth = base, cases.facts(f"dotnet-edits/{case}/verdict.json")
-    cases.rewind(project, saved)
+def edit(project, case):
+    truth = cases.facts(f"dotnet-edits/{case}/verdict.json")
     cases.lay_over(project, f"dotnet-edits/{case}/after")
     for path in truth["deleted"]:
         (project.root / path).unlink()
+    return truth
+
+
+@pytest.fixture(scope="module")
+def hosted(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("edits")
+    project = after_baseline(folder, "auto")
+    return project, shutil.copytree(project.root, folder / "saved")
+
+
+def touches_sources(case):
+    return (PROJECTS / f"dotnet-edits/{case}/after/src").exists()
+
+
+# Edits to tests come first: while the sources stay as they are, Stryker need not run again.
+@pytest.mark.parametrize("case", sorted(cases.names("dotnet-edits", "verdict.json"), key=touches_sources))
+def test_an_edit_gets_the_true_verdicts_for_the_price_of_what_it_reaches(hosted, case):
+    project, saved = hosted
+    cases.rewind(project, saved)
+    truth = edit(project, case)
     fails_the_gate = any(flip["from"] == "Killed" for flip in truth["flips"])
     output = project.run("verify", expect=int(fails_the_gate)).output
     assert project.verdicts() == cases.verdicts(truth["after"]), output
+    assert "warm host is not used" not in output
     tested, _, invocations = project.counts()
     assert tested <= TESTED[case], output
-    assert invocations > 0 if truth["flips"] else invocations == 0
+    assert invocations == (touches_sources(case) and bool(truth["flips"])), output
+
+
+def test_on_strykers_own_runner_too(tmp_path):
+    """The edits lie apart from each other, so those that spare any mutant are made at once."""
+    project, expected = after_baseline(tmp_path, "stock"), dict(BASE)
+    for batch in (TESTED.keys() - {"control-comment-only", "data-file-changed"}, ["data-file-changed"]):
+        for case in batch:
+            expected |= dict(cases.verdicts(edit(project, case)["after"]).items() - BASE.items())
+        output = project.run("verify", expect=1).output
+        assert project.verdicts() == expected, output
+        assert project.counts()[1] > 0 or "data-file-changed" in batch, output

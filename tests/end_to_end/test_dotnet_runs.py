@@ -2,13 +2,21 @@
 
 import cases
 import pytest
-from driving import Project
+from driving import PROJECTS, Project
 
 pytestmark = pytest.mark.engine
 
 
-@pytest.mark.parametrize("runner", ["auto", "stock"])
-@pytest.mark.parametrize("case", cases.names("dotnet-runs", "truth.json"))
+def runs():
+    """For frameworks that the warm host does not run, `auto` is `stock`."""
+    for case in cases.names("dotnet-runs", "truth.json"):
+        tests = (PROJECTS / "dotnet-runs" / case / cases.DOTNET["tests"][0]).read_text()
+        yield case, "auto"
+        if '"xunit"' in tests or '"NUnit"' in tests:
+            yield case, "stock"
+
+
+@pytest.mark.parametrize(("case", "runner"), list(runs()))
 def test_the_verdicts_are_true_or_the_run_is_refused(tmp_path, case, runner):
     truth = cases.facts(f"dotnet-runs/{case}/truth.json")
     project = Project.copy(f"dotnet-runs/{case}", tmp_path / "project")

@@ -82,7 +82,8 @@ JAVASCRIPT = {
     "unedited": ("fee()", {"fee": "export const fee = () => 0;"}),
     "barrel": (
         "fee",
-        {"fee": "export * from './«free|paid»';", "free": "export const fee = 0;", "paid": "export const fee = 2;"},
+        {"fee": "export * from './«free|paid»'; export * as other from './«paid|free»';"}
+        | {"free": "export const fee = 0;", "paid": "export const fee = 2;"},
     ),
     "renamed": ("fee", {"fee": "const free = 0, paid = 2; export { «free|paid» as fee };"}),
     "getter": ("fee.amount", {"fee": "class Fee { get amount() { return «0|2»; } } export const fee = new Fee();"}),
@@ -114,6 +115,16 @@ JAVASCRIPT_TESTS = {
 
 
 def csharp_files():
+    """The graph follows names, so each area gets names of its own."""
+    for path, text in _csharp_files():
+        area = next((each for each in (*CSHARP, *CSHARP_TESTS) if f"namespace Lib.{each}" in text), "")
+        yield (
+            path,
+            re.sub(r"(?<!Table\.)\b(Fees?|Of|Price|Total|Tests|Adds|Till|Free|Paid|Value)\b", rf"\1{area}", text),
+        )
+
+
+def _csharp_files():
     for area, (fee, code) in CSHARP.items():
         yield f"src/Lib/{area}/Fee.cs", f"namespace Lib.{area};\n{code}\n"
         yield f"src/Lib/{area}/Price.cs", _csharp_price(area, f"int price) => price + {fee}")

@@ -1,8 +1,6 @@
 import pytest
 from toy import SHOP, Toy
 
-from mutaflow.guards import smoke
-
 
 def many(size, test="assert f{n}() == {n}"):
     """One test for `size` functions."""
@@ -75,7 +73,7 @@ def test_selecting_nothing_is_never_a_pass(tmp_path, files, target, words):
 class TestSmoke:
     @pytest.fixture
     def long(self, tmp_path, monkeypatch):
-        monkeypatch.setattr(smoke, "_TOKENS_OF_A_LONG_RUN", 10)
+        monkeypatch.setenv("TOY_LONG", "1")
         return Toy.create(tmp_path / "shop")
 
     @pytest.mark.parametrize("fault", ["dead switch", "leaks", "times out"])

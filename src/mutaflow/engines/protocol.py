@@ -107,6 +107,9 @@ class Engine(Protocol):
 
     def program(self, run: Run, target: Target, layout: Layout) -> Program: ...
 
+    def is_long(self, run: Run, target: Target, tokens: int) -> bool:
+        """Whether testing the mutants of so many tokens takes several times as long as starting the engine."""
+
     def guarded(self, effect: Effect) -> str:
         """A statement on one line with one `false` in it, which has this effect once that is switched."""
 

@@ -11,17 +11,15 @@ from mutaflow.system.console import red_flag, say
 from mutaflow.system.files import digest_of, write_atomically
 from mutaflow.system.run import Run
 
-_TOKENS_OF_A_LONG_RUN = 2000
-"""Some hundreds of mutants. Fewer are tested in about the time that the canaries would take."""
-
 
 def before_a_run(run: Run, target: Target) -> None:
     """A short run goes without: the guards send for canaries if its verdicts give cause."""
     today = survey(run, target)
-    is_long = sum(len(today.program.files[file].starts) for file in today.layout.sources) >= _TOKENS_OF_A_LONG_RUN
+    tokens = sum(len(today.program.files[file].starts) for file in today.layout.sources)
     marker = _marker(run, target)
     has_passed = marker.exists() and marker.read_bytes() == digest_of(today.setup).encode()
-    if is_long and not has_passed and not Ledger(run.state, target.name).knows(today.state):
+    is_due = not has_passed and not Ledger(run.state, target.name).knows(today.state)
+    if is_due and today.engine.is_long(run, target, tokens):
         try:
             _attempt(run, today)
         except RunFailed:

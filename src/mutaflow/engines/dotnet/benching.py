@@ -40,7 +40,7 @@ def bench(setting: Setting) -> Bench:
 
 def _inventory_run(setting: Setting) -> Invoked:
     """Stryker insists on running some test first, so it gets as few as we can guess a filter for."""
-    changes = {"coverage-analysis": "off"}
+    changes = {"coverage-analysis": "off", "concurrency": 1}  # it starts a test console for each worker
     if setting.choice.platform == "vstest" and not setting.test_filter and (name := _small_test_class(setting)):
         try:
             return setting.invoke({}, changes | {"test-case-filter": f"FullyQualifiedName~{name}"})

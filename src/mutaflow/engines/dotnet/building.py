@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.engines.dotnet import evaluation, overlays, workspaces
+from mutaflow.engines.dotnet import evaluation, layout, overlays, workspaces
 from mutaflow.engines.dotnet.projects import Graph
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
@@ -84,7 +84,8 @@ def _unused(run: Run) -> set[str]:
 
 def _build(run: Run, target: Target, name: str, graph: Graph, carriers: Mapping[str, Text]) -> None:
     console.say(f"{target.name}: building{' with carriers' if carriers else ''}")
-    made = Build(sync(run.tree, name, overlays.of(run, target, graph.source, carriers)), graph)
+    overlay = overlays.of(run, target, graph.source, set(carriers or layout.layout(run, target).sources), carriers)
+    made = Build(sync(run.tree, name, overlay), graph)
     _clear_output(made)
     marker, key = evaluation.restored_marker(made.space), evaluation.restore_key(run, target)
     env = {"MutaflowCarriers": "true" if carriers else None}

@@ -33,7 +33,7 @@ def doctor(run: Run, target: Target) -> Sequence[Finding]:
 def layout(run: Run, target: Target) -> Layout:
     from mutaflow.engines.dotnet.layout import layout
 
-    return run.once(("dotnet layout", target.name), lambda: layout(run, target))
+    return layout(run, target)
 
 
 def read(data: bytes) -> Text:
@@ -46,6 +46,12 @@ def program(run: Run, target: Target, layout: Layout) -> Program:
     from mutaflow.engines.dotnet.layout import program
 
     return program(run, target)
+
+
+def is_long(run: Run, target: Target, tokens: int) -> bool:
+    from mutaflow.engines.dotnet.sessions import is_hosted
+
+    return tokens >= (20_000 if is_hosted(run, target) else 2000)
 
 
 def guarded(effect: Effect) -> str:

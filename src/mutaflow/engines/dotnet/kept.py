@@ -37,6 +37,7 @@ def _key(setting: Setting) -> str:
         [
             digest(setting.build.original.read_bytes()),
             run.tree.digest(files),
+            setting.job.files,
             {path: text.value for path, text in setting.job.carriers.items()},
             [project.packages for project in projects],
             evaluation.restore_key(run, target),

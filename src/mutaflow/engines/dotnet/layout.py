@@ -21,6 +21,10 @@ _FOUND_FROM_BELOW = (".editorconfig", ".globalconfig", "version.json", "gitversi
 
 
 def layout(run: Run, target: Target) -> Layout:
+    return run.once(("dotnet layout", target.name), lambda: _layout(run, target))
+
+
+def _layout(run: Run, target: Target) -> Layout:
     graph, dotnet = evaluation.graph(run, target), toolchain.require()
     runtimes = {project.runtime[:1] for project in graph.tests}
     tools = {

@@ -1,8 +1,9 @@
-"""Files of a workspace that differ from the user's: the shim, carriers, and sources without `#line`."""
+"""Files of a workspace that differ from the user's: the shim, carriers, and sources with a line added or cut."""
 
+import codecs
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from mutaflow.engines.dotnet import toolchain
 from mutaflow.engines.dotnet.projects import Project
@@ -24,18 +25,36 @@ def shimmed(run: Run, target: Target) -> tuple[Mapping[str, bytes], tuple[str, .
     return run.once(("dotnet shim", target.name), lambda: shim.overlay(run.tree, target))
 
 
-def of(run: Run, target: Target, source: Project, carriers: Mapping[str, Text]) -> dict[str, bytes]:
+def of(
+    run: Run, target: Target, source: Project, wanted: Collection[str], carriers: Mapping[str, Text]
+) -> dict[str, bytes]:
+    """`wanted` are the files whose mutants will be asked for."""
+    compiled = [path for path in source.compiled if path in run.tree.files and path.endswith(".cs")]
+    spared = {path: without_mutants(run.tree.read(path)) for path in compiled if path not in wanted}
     texts = {path: without_stryker_comments(text) for path, text in carriers.items()}
-    marked = [
-        path for path in source.compiled if path in run.tree.files and re.search(rb"# *line", run.tree.read(path))
-    ]
+    marked = [path for path in compiled if path in wanted and re.search(rb"# *line", run.tree.read(path))]
     if marked:
         parsed = csharp.program(run, dict.fromkeys(marked, source.symbols), env=toolchain.require().env).files
         for path in marked:
             own = csharp.read(run.tree.read(path))
             if lines := line_directives(own, parsed[path]):
                 texts[path] = commented_out(texts.get(path, own), lines)
-    return {**shimmed(run, target)[0], **{path: text.value.encode("utf-8-sig") for path, text in texts.items()}}
+    return {
+        **spared,
+        **shimmed(run, target)[0],
+        **{path: text.value.encode("utf-8-sig") for path, text in texts.items()},
+    }
+
+
+def without_mutants(source: bytes) -> bytes:
+    """Stryker instruments every file, whatever `mutate` says, and each switch slows the compile and the tests down.
+
+    No line moves, so a file that starts with a directive is left alone; so is one in UTF-16.
+    """
+    body = source.removeprefix(codecs.BOM_UTF8)
+    if body.lstrip(b" \t").startswith(b"#") or b"\0" in body[:4]:
+        return source
+    return source.removesuffix(body) + b"/* Stryker disable all */" + body
 
 
 def line_directives(text: Text, tokens: CodeFile) -> list[int]:

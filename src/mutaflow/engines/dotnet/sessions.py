@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from mutaflow.engines.dotnet import benching, building, choices, options, patterns, tool
+from mutaflow.engines.dotnet import benching, building, choices, evaluation, options, patterns, tool
 from mutaflow.engines.dotnet.bench import Unsupported
 from mutaflow.engines.dotnet.host import session as host
 from mutaflow.engines.dotnet.setting import Setting
 from mutaflow.engines.dotnet.stock import StockSession
 from mutaflow.engines.protocol import Job, Session
+from mutaflow.model.config import Target
 from mutaflow.system.run import Run
 
 
@@ -24,6 +25,12 @@ def session(run: Run, job: Job) -> Iterator[Session]:
             except Unsupported as unsupported:
                 why = refused[job.target.name] = unsupported.why
         yield _stock(setting, why) if why else opened
+
+
+def is_hosted(run: Run, target: Target) -> bool:
+    """As far as can be told before a build."""
+    graph, own = evaluation.graph(run, target), options.of(run.tree, target)
+    return not choices.choose(target, graph, own, host.supports).not_hosted_why
 
 
 def _setting(run: Run, job: Job, build: building.Build) -> Setting:

@@ -32,7 +32,12 @@ _QUIET = {
     "MSBUILDTERMINALLOGGER": "off",
 }
 _NO_SERVERS = {"MSBUILDDISABLENODEREUSE": "1", "DOTNET_CLI_USE_MSBUILD_SERVER": "0", "UseSharedCompilation": "false"}
-_SHORT_LIVED = {"DOTNET_TieredPGO": "0"}
+_SHORT_LIVED = {
+    # These processes spend most of their time compiling code that runs once, and handing over between threads.
+    "DOTNET_TieredPGO": "0",
+    "DOTNET_EnableWriteXorExecute": "0",
+    "DOTNET_ThreadPool_UnfairSemaphoreSpinLimit": "0",
+}
 
 
 @dataclass(frozen=True)

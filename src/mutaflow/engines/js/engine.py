@@ -64,6 +64,10 @@ def program(run: Run, target: Target, layout: Layout) -> Program:
     return program_of(run, target, layout)
 
 
+def is_long(run: Run, target: Target, tokens: int) -> bool:
+    return tokens >= 2000
+
+
 def guarded(effect: Effect) -> str:
     """Compilers and linters take `if (false)` for dead code."""
     return f"if ([false][0]) {{ {_EFFECTS[effect]} }}"
