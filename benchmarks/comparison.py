@@ -47,12 +47,13 @@ class Comparison:
         self._our_copy = setting.copy("mutaflow")
         self._mutaflow = setting.mutaflow(self._our_copy, setting.project.mutate)
 
-    def stock_full(self) -> StockRun:
+    def stock_full(self, tree: Changes) -> StockRun:
         say("checking that the tests pass")
         # In another copy: this fills the machine's package cache, and must not warm stock's build.
         if not self._stock.tests_pass(self._setting.copy("check").root):
             raise BenchmarkError("stock Stryker cannot run the unedited tests; run it by hand, or narrow --mutate")
         say("stock: full run")
+        self._stock_copy.switch_to(tree)
         run = self._stock.full(self._stock_copy.root)
         say(f"stock: {run.seconds:.1f} s")
         return run

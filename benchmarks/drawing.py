@@ -2,7 +2,9 @@
 
 import codecs
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from os.path import commonprefix
 
 from benchmarks.trees import Changes, Edit
 from benchmarks.verdicts import Mutant, Position, Report
@@ -27,6 +29,26 @@ def draw_edits(
         candidates = _candidates(body, report, files[body.file], seed)
         if edit := next((each for each in candidates if tests_pass(each.after)), None):
             yield edit
+
+
+def stacked(edits: Iterable[Edit], files: Mapping[str, bytes]) -> Iterator[Edit]:
+    """The same edits, each made on top of those before it. Each must change one stretch of the unedited files."""
+    tree: dict[str, bytes] = {}
+    stretches: dict[str, list[tuple[int, int, bytes]]] = defaultdict(list)
+    for edit in edits:
+        before = dict(tree)
+        for file, content in edit.after.items():
+            stretches[file].append(_stretch(files[file], content or b""))
+            tree[file] = files[file]
+            for start, end, text in sorted(stretches[file], reverse=True):
+                tree[file] = tree[file][:start] + text + tree[file][end:]
+        yield Edit(edit.name, after=dict(tree), before=before)
+
+
+def _stretch(old: bytes, new: bytes) -> tuple[int, int, bytes]:
+    start = len(commonprefix([old, new]))
+    tail = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    return start, len(old) - tail, new[start : len(new) - tail]
 
 
 def comment_edit(file: str, content: bytes, tree: Changes) -> Edit:

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.comparison import Comparison, Setting, judged
+from benchmarks.drawing import stacked
 from benchmarks.errors import run_main
 from benchmarks.history import replay
 from benchmarks.projects import add_project_options, load_project
@@ -26,7 +27,8 @@ def parse_options() -> argparse.Namespace:
     add("--replay", type=int, metavar="N", help="replay the last N commits that change code, and generate no edits")
     add("--pipeline", type=Path, metavar="FILE", help="a ready pipeline.yaml (default: the project's, else init's)")
     add("--references", type=Path, metavar="DIR", help="keep stock's true verdicts here, for later runs")
-    add("--check", type=int, default=ALL, metavar="K", help="check verdicts on the first K edits only")
+    add("--stacked", action="store_true", help="make each edit on top of the last, and time stock on the result")
+    add("--check", type=int, default=ALL, metavar="K", help="run stock to check the first K edits only")
     add(
         "--stock-incremental",
         type=int,
@@ -45,15 +47,22 @@ def measure(options: argparse.Namespace, scratch: Path) -> Results:
     start = replayed[0].before if replayed else {}
     comparison = Comparison(Setting(project, start, scratch, options.pipeline, options.concurrency))
 
-    stock = comparison.stock_full()
-    recorded = references.recorded(start)
-    unedited = recorded or stock.report
+    planned = replayed
+    if options.stacked and not replayed:
+        drawn = references.edits(references.true_verdicts("unedited", start), options.seed, options.edits)
+        planned = list(stacked(drawn, project.files))
+    timed_tree = planned[-1].after if options.stacked and planned else start
+    stock = comparison.stock_full(timed_tree)
+    recorded = references.recorded(timed_tree)
+    unedited = (recorded or stock.report) if timed_tree == start else references.true_verdicts("unedited", start)
     cold = comparison.cold(unedited)
     nothing_changed = comparison.nothing_changed(unedited, incremental=options.stock_incremental > 0)
     comment_only = comparison.comment_only(unedited, incremental=options.stock_incremental > 0)
     edits = []
-    for index, edit in enumerate(replayed or references.edits(unedited, options.seed, options.edits)):
-        truth = references.true_verdicts(edit.name, edit.after) if index < options.check else None
+    for index, edit in enumerate(planned or references.edits(unedited, options.seed, options.edits)):
+        truth = stock.report if edit.after == timed_tree else references.recorded(edit.after)
+        if not truth and index < options.check:
+            truth = references.true_verdicts(edit.name, edit.after)
         edits.append(comparison.edit(edit, truth, incremental=index < options.stock_incremental))
 
     return Results(

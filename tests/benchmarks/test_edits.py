@@ -4,8 +4,10 @@ import sys
 import pytest
 
 from benchmarks import edits
+from benchmarks.drawing import stacked
 from benchmarks.product import Mutaflow, OurRun
 from benchmarks.stock import StockRun, StrykerJs
+from benchmarks.trees import Edit
 from benchmarks.verdicts import parse_report
 
 BODY = "{ return a < b; }"
@@ -58,3 +60,15 @@ def test_with_references_recorded_stock_makes_one_full_run(benchmark):
 def test_a_stale_verdict_after_an_edit_fails_the_benchmark(benchmark):
     code, results, _ = benchmark(stale=True)
     assert (code, results["wrong_verdicts"]) == (1, 1)
+
+
+def test_stacked_edits_are_checked_by_stocks_timed_run(benchmark):
+    code, results, calls = benchmark("--stacked", "--check", 0, "--stock-incremental", 0, stale=True)
+    assert (code, results["wrong_verdicts"], calls) == (1, 1, ["reference", "full"])
+
+
+def test_stacked_edits_pile_up_in_one_file():
+    first, second = stacked(
+        [Edit("a", {"f": b"one TWO! three"}), Edit("b", {"f": b"1 two three"})], {"f": b"one two three"}
+    )
+    assert (second.before, second.after) == (first.after, {"f": b"1 TWO! three"})
