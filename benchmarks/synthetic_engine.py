@@ -15,7 +15,7 @@ from mutaflow.engines.protocol import Job, Layout
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Test, Trial, Verdict
 from mutaflow.model.program import Program
-from mutaflow.model.text import Span, Text
+from mutaflow.model.text import Span
 from mutaflow.syntax import javascript
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
@@ -46,7 +46,7 @@ def write_project(root: Path, files: int) -> None:
             (root / source_path(n)).write_text(f"{head}export function f{n}(x) {{\n{steps}  return {call};\n}}\n")
         imports = "".join(f'import {{ f{n} }} from "../{source_path(n)}";\n' for n in group)
         tests = "".join(f'test("f{n}", () => expect(f{n}(1)).toBeTruthy());\n' for n in group)
-        (root / _test(first).file).write_text(imports + tests)
+        (root / str(_test(first).file)).write_text(imports + tests)
 
 
 def check(tree: Tree, target: Target) -> Sequence[Problem]:
@@ -99,9 +99,10 @@ def _test(number: int) -> Test:
 
 
 def _inventory(run: Run, files: Sequence[str]) -> Inventory:
-    tests, listed = [_test(number) for number in range(len(files))], []
+    tests = [_test(number) for number in range(len(files))]
+    listed: list[Listed] = []
     for number, file in enumerate(map(source_path, range(len(files)))):
-        text: Text = read(run.tree.read(file))
+        text = read(run.tree.read(file))
         coverage = Coverage(frozenset(test.key for test in tests[number - number % _GROUP : number + 1]))
         for found in re.finditer(r"x \+ \d", text.value):
             location = text.location(Span(*found.span()))

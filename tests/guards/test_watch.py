@@ -63,7 +63,7 @@ def test_tests_that_run_nothing_score_a_true_zero(tmp_path):
     [
         (SHOP, {"mutate": ["src/*.toy", "scr/**"]}, 'the glob "scr/**" of target "shop" selects no file'),
         (SHOP, {"exclude": ["src"]}, "has no file to mutate"),
-        ({"src/empty.toy": "def nothing():\n    pass\n"}, {}, "has no mutants"),
+        ({"src/empty.toy": "def nothing():\n    pass\n"}, {}, "there are no mutants"),
     ],
 )
 def test_selecting_nothing_is_never_a_pass(tmp_path, files, target, words):

@@ -93,3 +93,10 @@ def test_an_edit_or_deletion_during_the_run_is_noticed(project):
 )
 def test_globs_match_as_documented(include, chosen):
     assert globs.chosen(["../up/a.cs", "src/[id].ts", "src/b.cs"], include, ()) == chosen
+
+
+def test_a_folder_called_test_results_counts_only_if_it_holds_code(tmp_path):
+    for path in ("a/TestResults/run.trx", "b/TestResults/SummaryTests.cs", "b/.Summary.cs.swp"):
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).touch()
+    assert list(Tree(tmp_path, tmp_path).files) == ["b/TestResults/SummaryTests.cs"]

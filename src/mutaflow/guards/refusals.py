@@ -28,12 +28,15 @@ def require_sources(target: Target, sources: Sequence[str], files: Collection[st
 
 
 def require_live_mutants(target: Target, records: Sequence[Record]) -> None:
-    """Some mutants must be neither switched off nor lost to the compiler."""
+    """Of any mutants that there are, some must be neither switched off nor lost to the compiler.
+
+    A project of interfaces has none. That is refused by the report, if no other target has a score.
+    """
     wanted = [each for each in records if each.status is not Status.IGNORED]
-    if not wanted:
+    if records and not wanted:
         reasons = dict.fromkeys(each.verdict.reason for each in records if each.verdict)
         raise Untrusted(
-            f'target "{target.name}" has {"only ignored" if records else "no"} mutants, so it has no score',
+            f'target "{target.name}" has only ignored mutants, so it has no score',
             "Check its `mutate` and `exclude`, what its Stryker config ignores, and `Stryker disable` comments.",
             list(reasons)[:3],
         )

@@ -26,13 +26,16 @@ def make(tree: Tree, copies: Mapping[str, Path]) -> None:
 @contextmanager
 def logs_gathered(tree: Tree, logfile: Path) -> Iterator[None]:
     """Joins the logs that were written meanwhile into one file."""
-    logfile.unlink(missing_ok=True)
+    if logfile.is_file() and not logfile.is_symlink():  # and not /dev/null or /dev/stdout
+        logfile.unlink()
     before = _logs(tree)
     try:
         yield
     finally:
         new = [log for log, now in _logs(tree).items() if before.get(log) != now]
-        write_atomically(logfile, b"".join(b"== %s\n%s\n" % (log.name.encode(), log.read_bytes()) for log in new))
+        logfile.parent.mkdir(parents=True, exist_ok=True)
+        with logfile.open("ab") as joined:
+            joined.writelines(b"== %s\n%s\n" % (log.name.encode(), log.read_bytes()) for log in new)
 
 
 def _logs(tree: Tree) -> dict[Path, str]:

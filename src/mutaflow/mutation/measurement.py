@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
 from mutaflow.engines.protocol import Job, Session
@@ -35,7 +36,10 @@ class Measurement:
         """All sources are listed, whatever the scope: a test's fingerprint needs its coverage of every one."""
         target, began, testing = self.survey.target, time.monotonic(), self.run.tally["testing_seconds"]
         say(f"{target.name}: listing the mutants and their coverage")
-        with self.survey.engine.session(self.run, Job(target, self.survey.state.sources, expected)) as session:
+        with ExitStack() as stack:
+            with progress(f"{target.name}: listing"):
+                job = Job(target, self.survey.state.sources, expected)
+                session = stack.enter_context(self.survey.engine.session(self.run, job))
             self.run.tree.require_unchanged(self.survey.inputs)
             today = take_snapshot(self.survey, session.inventory, *pasts[:1])
             refusals.require_live_mutants(target, today.records)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from mutaflow.guards import refusals
 from mutaflow.model.config import Slice, Target
-from mutaflow.model.errors import Untrusted
+from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.mutants import TESTED, Status
 from mutaflow.model.results import Result, SliceResult
 from mutaflow.mutation.measurement import Measurement
@@ -71,9 +71,10 @@ class Verdicts:
         measurement = Measurement(self.run, self.survey, scope, journal, gated)
         try:
             self.snapshot = measurement.take(pasts, expected)
-        except Untrusted as refusal:
-            red_flag(refusal.what)
-            journal.discard()
+        except (Untrusted, RunFailed) as failure:
+            red_flag(f"{self.survey.target.name}: {failure.what}")
+            if isinstance(failure, Untrusted):
+                journal.discard()
             raise
         self.ledger.save(self.snapshot)
         journal.discard()

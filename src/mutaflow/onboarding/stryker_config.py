@@ -87,7 +87,7 @@ def applied(tree: Tree, target: Target, config: Config) -> Target:
     spans = {"mutate": list(config.mutate)} if any("{" in pattern for pattern in config.mutate) else {}
     return replace(
         target,
-        tests=config.tests or target.tests,
+        tests=tuple(each for each in config.tests if config.project or each in target.tests) or target.tests,
         mutate=_translated(tree, target, config.mutate) or target.mutate,
         stryker={**target.stryker, **config.settings, **spans},
     )

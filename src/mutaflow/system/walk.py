@@ -6,7 +6,7 @@ from pathlib import Path
 
 _NEVER = frozenset(
     {".git", ".hg", ".svn", ".vs", ".idea", "node_modules", ".stryker-tmp", ".mutaflow", "StrykerOutput"}
-    | {"__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".hypothesis", ".tox", "TestResults"}
+    | {"__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".hypothesis", ".tox"}
     | {".next", ".nuxt", ".turbo", ".nx", ".pnpm-store", ".doit.db", ".DS_Store", "Thumbs.db"}
 )
 _SWAP_FILES = (".swp", ".swo")
@@ -44,6 +44,8 @@ def _list(folder: str) -> list[os.DirEntry[str]]:
 
 def _is_build_output(entry: os.DirEntry[str], siblings: list[os.DirEntry[str]]) -> bool:
     """MSBuild's `bin` and `obj`, beside a project or moved. Elsewhere `bin` holds scripts that people wrote."""
+    if entry.name == "TestResults":
+        return not any(Path(entry.path).rglob("*.cs*"))
     if entry.name not in ("bin", "obj"):
         return False
     obj = Path(entry.path).with_name("obj")

@@ -1,6 +1,6 @@
 """What an inventory run of stock Stryker leaves behind: every mutant compiled into one DLL, behind a switch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -51,6 +51,8 @@ class Bench:
     """For every `dotnet` that is started."""
     test_filter: str = ""
     """The user's own `test-case-filter`."""
+    behind: Callable[[Collection[int]], Collection[int]] = frozenset
+    """Given the ids of mutants in a memo, those in all the code that it may call."""
 
 
 class Unsupported(Exception):

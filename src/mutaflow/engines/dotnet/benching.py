@@ -1,11 +1,9 @@
 """The inventory run for the warm host: Stryker makes every mutant, and tests none."""
 
-from contextlib import ExitStack
 from pathlib import PurePosixPath
 
-from mutaflow.engines.dotnet import copies, guards, kept, listing, workspaces
+from mutaflow.engines.dotnet import copies, guards, kept, layout, listing, memos, workspaces
 from mutaflow.engines.dotnet.bench import Bench, Suite
-from mutaflow.engines.dotnet.host.folder import as_built
 from mutaflow.engines.dotnet.invocation import Invoked
 from mutaflow.engines.dotnet.replay.runner import Runner
 from mutaflow.engines.dotnet.setting import Setting
@@ -16,10 +14,7 @@ _MARKS_OF_A_TEST = (b"[Fact]", b"[Test]", b"[TestMethod]", b"[Theory]", b"[TestC
 
 def bench(setting: Setting) -> Bench:
     build, space = setting.build, setting.build.space
-    with ExitStack() as stack:
-        for dll in build.mutated:
-            stack.enter_context(as_built(dll))
-        invoked = kept.or_else(setting, lambda: _inventory_run(setting))
+    invoked = kept.or_else(setting, lambda: _inventory_run(setting))
     entries = listing.entries_of(invoked.report, setting.job, setting.scope)
     runner = Runner(build, setting.choice.platform, setting.test_filter)
     copies.require_unused(runner, [dll.parent for dll in build.mutated], setting.job.target.max_silence)
@@ -35,6 +30,7 @@ def bench(setting: Setting) -> Bench:
         workspace=space,
         env=workspaces.env_of(space),
         test_filter=setting.test_filter,
+        behind=lambda ids: memos.behind(layout.program(setting.run, setting.job.target), entries, ids),
     )
 
 

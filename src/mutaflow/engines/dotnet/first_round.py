@@ -9,6 +9,7 @@ from mutaflow.engines.dotnet.patterns import WHOLE, Selection
 from mutaflow.engines.dotnet.replay.judge import Judge
 from mutaflow.engines.dotnet.replay.runner import THROWING, Runner
 from mutaflow.engines.dotnet.setting import Setting
+from mutaflow.model.mutants import TESTED
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,11 @@ def play(setting: Setting) -> FirstRound:
     is_off = setting.config.get("coverage-analysis") == "off"
     judge = _judge(setting, invoked)
     copies.require_unused(judge.runner, [dll.parent for dll in setting.build.mutated], judge.limit)
-    return FirstRound(invoked, judge, is_off or logs.coverage_is_ambiguous(invoked.log))
+    ambiguous = is_off or logs.coverage_is_ambiguous(invoked.log)
+    is_covered = any(each.covered_by or each.static or each.status in TESTED for each in invoked.report.entries)
+    if not (ambiguous or is_covered or judge.runner.run(THROWING, judge.limit).passed):
+        raise guards.no_coverage(["a canary shows that the tests do run the code"])
+    return FirstRound(invoked, judge, ambiguous)
 
 
 def _selection(setting: Setting) -> Selection:
@@ -46,7 +51,7 @@ def _judge(setting: Setting, invoked: Invoked) -> Judge:
     runner = Runner(setting.build, platform, setting.test_filter, admitted)
     judge = Judge(runner, setting.job.target.max_silence)
     asked = [project.path for project in setting.build.graph.tests]
-    ran = [path for path, cases in runner.cases.items() if cases or setting.test_filter]
+    ran = [path for path in runner.cases if path not in runner.silent or setting.test_filter]
     known = {case.id for cases in runner.cases.values() for case in cases}
     guards.enforce(
         guards.projects_not_run(asked, ran),

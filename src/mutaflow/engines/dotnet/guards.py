@@ -21,15 +21,19 @@ class NoTestsRan(Untrusted):
     """Stryker found no test to run."""
 
 
+def no_coverage(evidence: Sequence[str]) -> CaptureFailed:
+    return CaptureFailed(
+        "Stryker recorded no coverage, so it would report every mutant as survived",
+        "Its collector does not work with this test framework or adapter: update them, or set "
+        "`stryker: {test-runner: mtp}`, or `stryker: {coverage-analysis: off}`.",
+        evidence,
+    )
+
+
 def doomed(log: str) -> MutaflowError | None:
     """What the log shows while Stryker still runs."""
     if lines := logs.lines_with(log, logs.CAPTURE_FAILED):
-        return CaptureFailed(
-            "Stryker recorded no coverage, so it would report every mutant as survived",
-            "Its collector does not work with this test framework or adapter: update them, or set "
-            "`stryker: {test-runner: mtp}`, or `stryker: {coverage-analysis: off}`.",
-            lines,
-        )
+        return no_coverage(lines)
     if lines := logs.lines_with(log, "Identifying projects to mutate in"):
         return Untrusted("Stryker adopted a solution, and would ignore `tests`", "Move the solution file.", lines)
     if lines := logs.lines_with(log, "Failed to write mutant ID"):

@@ -12,6 +12,7 @@ from mutaflow.engines.dotnet import guards, tool, workspaces
 from mutaflow.engines.dotnet import log as logs
 from mutaflow.engines.dotnet import report as reports
 from mutaflow.engines.dotnet.building import Build
+from mutaflow.engines.dotnet.host.folder import Pristine
 from mutaflow.engines.dotnet.options import Options
 from mutaflow.engines.dotnet.report import Report
 from mutaflow.model.config import Target
@@ -40,6 +41,9 @@ def invoke(run: Run, target: Target, build: Build, config: Options) -> Invoked:
     build.uninstrument()
     run.count("engine_invocations")
     with ExitStack() as stack:
+        # Stryker runs tests beside the DLL, and a file that they leave there would decide later verdicts.
+        for dll in build.mutated:
+            stack.callback(Pristine(dll, "built").put_back)
         watch = _Watch(target.name, build, stack)
         ended = processes.run(
             [program, "--config-file", output / "config.json", "--output", output, "--skip-version-check"],
@@ -82,7 +86,7 @@ def _report(file: Path, relative: Callable[[str], str], log: str) -> Report:
         report = reports.parse(file.read_bytes(), relative)
     except FileNotFoundError:
         raise guards.no_report(log, "missing") from None
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, AttributeError):
         raise guards.no_report(log, "cut short or malformed") from None
     if not report.files:
         raise guards.no_report(log, "empty")
@@ -105,7 +109,6 @@ class _Watch:
         unread = self._log[self._log.rfind("\n") + 1 :] + piece
         self._log += piece
         if refusal := guards.doomed(unread):
-            console.red_flag(f"{self._name}: {refusal.what}")
             raise refusal
         if not self._instrumented and logs.INSTRUMENTED in unread:
             self._instrumented = True

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from mutaflow.engines.dotnet import evaluation, report, tool
+from mutaflow.engines.dotnet.building import Build
 from mutaflow.engines.dotnet.invocation import Invoked, report_file
 from mutaflow.engines.dotnet.setting import Setting
 from mutaflow.system.files import digest, digest_of, remove, write_atomically
@@ -20,12 +21,17 @@ def or_else(setting: Setting, invoke: Callable[[], Invoked]) -> Invoked:
                 write_atomically(dll, (folder / "dll").read_bytes())
             return setting.checked(Invoked(listed, (folder / "log").read_text("utf-8"), 0.0), {})
     invoked = invoke()
-    remove(folder / "key")
+    forget(build)
     write_atomically(folder / "report", report_file(build).read_bytes())
     write_atomically(folder / "dll", build.mutated[0].read_bytes())
     write_atomically(folder / "log", invoked.log)
     write_atomically(folder / "key", key)
     return invoked
+
+
+def forget(build: Build) -> None:
+    """An inventory that was refused must not be served again."""
+    remove(build.space.private / "inventory/key")
 
 
 def _key(setting: Setting) -> str:

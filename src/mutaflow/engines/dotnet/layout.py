@@ -90,7 +90,7 @@ def _settings(tree: Tree, target: Target, own: Collection[str], foreign: tuple[s
     found = {path for path in (*own, options.config_file(tree, target)) if path and path in tree.files}
     for path in tree.files:
         name = posixpath.basename(path).lower()
-        if name.endswith(evaluation.IMPORTS) and not name.startswith("directory."):
+        if name.endswith(evaluation.IMPORTS) and not name.startswith(("directory.build.", "directory.packages.")):
             if name.endswith((".props", ".targets", ".projitems")) or not path.startswith(foreign):
                 found.add(path)
         elif name in _FOUND_FROM_BELOW or (evaluation.is_msbuild_input(path) and not name.endswith(PROJECT_FILES)):

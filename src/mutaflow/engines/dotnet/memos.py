@@ -8,6 +8,7 @@ from functools import cache
 from mutaflow.engines.dotnet.report import Entry
 from mutaflow.model.mutants import Coverage, Test
 from mutaflow.model.program import Program
+from mutaflow.syntax.graph import closure
 
 
 def widened(
@@ -21,6 +22,13 @@ def widened(
         else each
         for entry, each in zip(entries, coverage, strict=True)
     ]
+
+
+def behind(program: Program, entries: Sequence[Entry], memos: Collection[int]) -> set[int]:
+    """The ids of the mutants in all the code that these mutants' declarations may call."""
+    nodes = {int(entry.mutant.id): program.node_at(entry.mutant.file, entry.span) for entry in entries}
+    called = closure((nodes[each] for each in memos if each in nodes), lambda node: program.nodes[node].uses)
+    return {mutant for mutant, node in nodes.items() if node in called}
 
 
 class _Callers:

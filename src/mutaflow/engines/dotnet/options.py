@@ -47,6 +47,9 @@ def from_file(tree: Tree, target: Target) -> Options:
     section = content.get("stryker-config") if isinstance(content, dict) else None
     if not isinstance(section, dict):
         raise UsageError(f'{path} has no "stryker-config" mapping', "Put its settings under that key.")
+    meant = str(section.get("project") or "").replace("\\", "/").rpartition("/")[2]
+    if meant.lower() not in target.project.lower():  # the tests refer to several projects
+        return {}
     return {str(key): value for key, value in section.items() if value not in (None, "")}
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from mutaflow.engines.dotnet import benching, building, choices, evaluation, options, patterns, tool
+from mutaflow.engines.dotnet import benching, building, choices, evaluation, kept, options, patterns, tool
 from mutaflow.engines.dotnet.bench import Unsupported
 from mutaflow.engines.dotnet.host import session as host
 from mutaflow.engines.dotnet.setting import Setting
 from mutaflow.engines.dotnet.stock import StockSession
 from mutaflow.engines.protocol import Job, Session
 from mutaflow.model.config import Target
+from mutaflow.model.errors import Untrusted
 from mutaflow.system.run import Run
 
 
@@ -24,7 +25,11 @@ def session(run: Run, job: Job) -> Iterator[Session]:
                 opened = stack.enter_context(host.hosted(run, job, benching.bench(setting)))
             except Unsupported as unsupported:
                 why = refused[job.target.name] = unsupported.why
-        yield _stock(setting, why) if why else opened
+        try:
+            yield _stock(setting, why) if why else opened
+        except Untrusted:
+            kept.forget(setting.build)
+            raise
 
 
 def is_hosted(run: Run, target: Target) -> bool:

@@ -64,10 +64,10 @@ class Dotnet:
 
 
 def find() -> Dotnet | None:
-    """The first installation with an SDK: on PATH, at DOTNET_ROOT, or in a usual place."""
+    """The first installation with an SDK: at DOTNET_ROOT, on PATH, or in a usual place."""
     on_path = shutil.which("dotnet")
     folder = on_path and str(Path(on_path).resolve().parent)
-    places = [folder, os.environ.get("DOTNET_ROOT"), folder and f"{folder}/../lib/dotnet", *_USUAL_PLACES]
+    places = [os.environ.get("DOTNET_ROOT"), folder, folder and f"{folder}/../lib/dotnet", *_USUAL_PLACES]
     candidates = (Dotnet(Path(os.path.abspath(os.path.expanduser(place)))) for place in places if place)
     return next((each for each in candidates if each.program.is_file() and each.sdks), None)
 

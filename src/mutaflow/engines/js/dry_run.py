@@ -20,7 +20,7 @@ from mutaflow.engines.protocol import Job
 from mutaflow.model.errors import MutaflowError
 from mutaflow.model.text import counted
 from mutaflow.system import processes
-from mutaflow.system.console import red_flag, warn
+from mutaflow.system.console import warn
 from mutaflow.system.files import digest, digest_of, write_atomically
 from mutaflow.system.run import Run
 
@@ -45,7 +45,7 @@ def dry_run(run: Run, job: Job, name: str, mode: Mode) -> Iterator[DryRun]:
             if _has_teardown(run, job):
                 invocation.finish()
     except Ended as ended:
-        raise _flagged(_diagnosis(run, job, launch, ended)) from None
+        raise _diagnosis(run, job, launch, ended) from None
 
 
 def checked_dry_run(run: Run, job: Job, name: str, running: ExitStack) -> DryRun:
@@ -58,10 +58,10 @@ def checked_dry_run(run: Run, job: Job, name: str, running: ExitStack) -> DryRun
     mode = Mode(repeat=config_of(run, target).runner == "mocha" or not known)
     dry = running.enter_context(dry_run(run, job, name, mode))
     if refusal := _refusal(run, job, dry):
-        raise _flagged(refusal)
+        raise refusal
     if failures := dry.plan.unrelated_failures:
         if not _pass_on_their_own(run, job):
-            raise _flagged(guards.failing_tests(failures, str(dry.launch.log)))
+            raise guards.failing_tests(failures, str(dry.launch.log))
         warn(f"{target.name}: a test that imports no source fails when instrumented, and is left out: {failures[0]}")
     elif not known:
         _warn_of_files_not_run(run, job, dry.plan)
@@ -136,11 +136,6 @@ def _vitest_output(run: Run, job: Job, launch: Launch) -> str:
     argv = ["node", str(vitest / "vitest.mjs"), "run", "--reporter=dot", "--coverage.enabled=false", *flags]
     env = node_env() | launch.space.env
     return processes.run(argv, cwd=launch.cwd, log=launch.log, env=env, max_silence=launch.max_silence).output
-
-
-def _flagged(error: MutaflowError) -> MutaflowError:
-    red_flag(error.what)
-    return error
 
 
 def _separator(run: Run, job: Job) -> str:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from mutaflow.engines.dotnet.host.folder import Folder, as_built, copies_of
+from mutaflow.engines.dotnet.host.folder import Folder, Pristine, copies_of
 
 
 @pytest.fixture
@@ -41,10 +41,14 @@ def test_any_change_to_a_copy_is_noticed_and_undone(source, damage):
 def test_what_strykers_own_test_run_leaves_is_undone_and_its_library_kept(source):
     (source / "Lib.dll").write_text("original")
     expected = content(source) | {Path("Lib.dll"): "instrumented"}
-    with as_built(source / "Lib.dll"):
-        for name, text in {"Lib.dll": "instrumented", "left.txt": "x", "plugins/Lib.dll": "x"}.items():
-            (source / name).write_text(text)
-    assert (content(source), [*source.parent.iterdir()]) == (expected, [source])
+    pristine = Pristine(source / "Lib.dll", "built")
+    mark = pristine.mark()
+    assert pristine.mark() == mark
+    for name, text in {"Lib.dll": "instrumented", "left.txt": "x", "plugins/left.txt": "x"}.items():
+        (source / name).write_text(text)
+    assert pristine.mark() != mark
+    pristine.put_back()
+    assert content(source) == expected
 
 
 def test_copies_of_the_library_are_found_by_content(source, tmp_path):

@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from mutaflow.system.files import remove
@@ -35,20 +35,29 @@ class Folder:
         shutil.rmtree(self.path, ignore_errors=True)
 
 
-@contextmanager
-def as_built(library: Path) -> Iterator[None]:
-    """Undoes whatever happens in the block to the library's folder, but for the library itself.
+class Pristine:
+    """A library's folder as it is now, to go back to. The library itself, and its copies, stay as they become."""
 
-    Stryker runs some tests there, and a file that they leave would spare a mutant that fails to write it.
-    """
-    saved, before = Folder(library.parent, "built", {}), _stamps(library.parent)
-    try:
-        saved.restore()
-        yield
-        before[library.name] = stamp(library.stat())
-        _put_back(library.parent, before, {inside: saved.path / inside for inside in before})
-    finally:
-        saved.delete()
+    def __init__(self, library: Path, name: str) -> None:
+        self._library = library
+        self._saved = Folder(library.parent, name, {})
+        self._saved.restore()
+        self._stamps = _stamps(library.parent)
+
+    def mark(self) -> object:
+        """Differs after a file there was written, even if it was deleted again."""
+        with suppress(FileNotFoundError):  # deleted as we looked
+            folder = self._library.parent
+            return [stamp((folder / inside).stat()) for inside in (".", *_stamps(folder))]
+        return object()
+
+    def put_back(self) -> None:
+        folder = self._library.parent
+        own = {
+            inside: now for inside, now in _stamps(folder).items() if Path(inside).name.startswith(self._library.name)
+        }
+        _put_back(folder, self._stamps | own, {inside: self._saved.path / inside for inside in self._stamps})
+        self._stamps = _stamps(folder)
 
 
 def copies_of(original: Path, folder: Path, name: str) -> list[str]:

@@ -25,6 +25,10 @@ def inventory(bench: Bench, surveys: Mapping[str, Survey]) -> Inventory:
                 reaching[mutant].add(test.key)
     once = frozenset[int]().union(*(survey.once for survey in surveys.values()))
     static = frozenset[int]().union(*(survey.static for survey in surveys.values()))
+    if memos := once - static:
+        # What a memo calls may run on every lookup too, and then both passes show the same.
+        fillers = set[str]().union(*(reaching[mutant] for mutant in memos))
+        once |= {mutant for mutant in bench.behind(memos) if not fillers.isdisjoint(reaching[mutant])}
 
     def covered(listed: Listed) -> Listed:
         mutant, flagged = int(listed.mutant.id), listed.coverage.static

@@ -41,6 +41,8 @@ class Ran:
     """Those that passed or failed."""
     crash: str = ""
     timed_out: bool = False
+    skipped: bool = False
+    """It reported tests that did not run."""
 
 
 @dataclass(frozen=True)

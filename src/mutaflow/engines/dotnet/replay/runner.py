@@ -1,6 +1,7 @@
 """Runs a build's test assemblies in new processes, with one mutant on or none."""
 
 import tempfile
+import threading
 import time
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from mutaflow.engines.dotnet import toolchain, workspaces
 from mutaflow.engines.dotnet.building import Build
+from mutaflow.engines.dotnet.host.folder import Pristine
 from mutaflow.engines.dotnet.projects import Project
 from mutaflow.engines.dotnet.replay import mtp, vstest
 from mutaflow.engines.dotnet.replay.outcome import Case, Outcome, Ran, Request
@@ -34,6 +36,11 @@ class Runner:
         self._admitted = [Case(id_, id_, "") for id_ in admitted]
         self.cases: dict[str, list[Case]] = {}
         """By the test project's path."""
+        self.silent: set[str] = set()
+        """The test projects that did not even report a skipped test."""
+        self._folders: list[Pristine] = []
+        self._writes_files = False
+        self._alone = threading.Lock()
 
     def tests(self, located: Mapping[str, Test]) -> tuple[dict[str, str], dict[str, Test]]:
         """The key for each id, and the test for each key. `located` is the report's, by id."""
@@ -46,7 +53,23 @@ class Runner:
         return keys, tests
 
     def run(self, mutant: str, seconds: float, only: Collection[str] = (), *, bail: bool = True) -> Outcome:
-        """Runs the tests with these keys, and perhaps more; with none, all."""
+        """Runs the tests with these keys, and perhaps more; with none, all.
+
+        Runs share the bin folders, as xunit.v3 makes its ids from those. Once tests write there, they take turns.
+        """
+        self._folders = self._folders or [Pristine(dll, "built") for dll in self.build.mutated]
+        if not self._writes_files:
+            marks = [folder.mark() for folder in self._folders]
+            outcome = self._run_all(mutant, seconds, only, bail)
+            self._writes_files |= marks != [folder.mark() for folder in self._folders]
+            if not self._writes_files:
+                return outcome
+        with self._alone:
+            for folder in self._folders:
+                folder.put_back()
+            return self._run_all(mutant, seconds, only, bail)
+
+    def _run_all(self, mutant: str, seconds: float, only: Collection[str], bail: bool) -> Outcome:
         began, outcome = time.monotonic(), Outcome()
         for project in self.build.graph.tests:
             path = project.path
@@ -54,6 +77,8 @@ class Runner:
             if only and not chosen:
                 continue
             ran = self._run_one(project, mutant, seconds, chosen or self._admitted, bail)
+            if path not in self.cases and not ran.cases and not ran.skipped:
+                self.silent.add(path)
             self.cases.setdefault(path, list(ran.cases))
             failed = {self._key(path, case): self._message(case) for case in ran.cases if case.failure is not None}
             keys = outcome.ran | {self._key(path, case) for case in ran.cases}
@@ -66,6 +91,7 @@ class Runner:
         space = self.build.space
         env = {**workspaces.env_of(space), **_HALF_THE_MEMORY, SWITCH: _ID, _ID: mutant, "STRYKER_MUTANT_FILE": None}
         with tempfile.TemporaryDirectory(dir=space.temp, ignore_cleanup_errors=True) as scratch:
+            env |= dict.fromkeys(space.env, scratch)
             request = Request(toolchain.require().program, space.root / project.assembly, env, Path(scratch), seconds)
             return self._run(replace(request, only=only, test_filter=self._filter, bail=bail))
 

@@ -31,7 +31,9 @@ def run(request: Request) -> Ran:
     cases = parse(trx.read_bytes()) if trx.exists() else ()
     output = log.read_text("utf-8", "replace")
     crashed = "Test Run Aborted" in output or (code != 0 and all(each.failure is None for each in cases))
-    return Ran(cases, crash_of(output, code) if crashed else "")
+    return Ran(
+        cases, crash_of(output, code) if crashed else "", skipped=trx.exists() and b'"NotExecuted"' in trx.read_bytes()
+    )
 
 
 def filter_for(only: Sequence[Case], test_filter: str) -> str:
