@@ -69,11 +69,10 @@ def test_an_edit_gets_the_true_verdicts_for_the_price_of_what_it_reaches(hosted,
 
 
 def test_on_strykers_own_runner_too(tmp_path):
-    """The edits lie apart from each other, so those that spare any mutant are made at once."""
+    """The edits lie apart from each other, so those that leave the choice of mutants to the rule are made at once."""
     project, expected = after_baseline(tmp_path, "stock"), dict(BASE)
-    for batch in (TESTED.keys() - {"control-comment-only", "data-file-changed"}, ["data-file-changed"]):
-        for case in batch:
-            expected |= dict(cases.verdicts(edit(project, case)["after"]).items() - BASE.items())
-        output = project.run("verify", expect=1).output
-        assert project.verdicts() == expected, output
-        assert project.counts()[1] > 0 or "data-file-changed" in batch, output
+    for case in TESTED.keys() - {"control-comment-only", "data-file-changed"}:
+        expected |= dict(cases.verdicts(edit(project, case)["after"]).items() - BASE.items())
+    output = project.run("verify", expect=1).output
+    assert project.verdicts() == expected, output
+    assert project.counts()[1] > 0, output

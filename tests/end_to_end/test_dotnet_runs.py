@@ -30,3 +30,16 @@ def test_the_verdicts_are_true_or_the_run_is_refused(tmp_path, case, runner):
         found = {mutant: "Killed" if status in kills else status for mutant, status in project.verdicts().items()}
         assert found == cases.verdicts(truth["mutants"]), ended.output
     assert not [*project.root.glob("**/bin"), *project.root.glob("**/obj")]
+
+
+def test_stryker_4_16_from_a_manifest_and_a_project_of_interfaces_that_the_tests_reach_indirectly(tmp_path):
+    project = Project.copy("dotnet-runs/nunit", tmp_path / "project")
+    project.write(".config/dotnet-tools.json", '{"isRoot": true, "tools": {"dotnet-stryker": {"version": "4.16.0"}}}')
+    project.write("src/Contracts/Contracts.csproj", project.read("src/Lib/Lib.csproj"))
+    project.write("src/Contracts/IPrice.cs", "namespace Contracts; public interface IPrice { int Total(); }")
+    reference = '<ItemGroup><ProjectReference Include="../Contracts/Contracts.csproj" /></ItemGroup>'
+    project.edit("src/Lib/Lib.csproj", "</Project>", f"{reference}</Project>")
+    project.run("init", expect=0)
+    output = project.run("baseline", expect=0).output
+    assert "Stryker.NET 4.16.0" in output and 'target "contracts" has no scored mutant' in output
+    assert project.verdicts() == cases.verdicts(cases.facts("dotnet-runs/nunit/truth.json")["mutants"])

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from functools import lru_cache
 from typing import Any
 
 from mutaflow.gate.entries import FIELDS, Baseline, Entry
@@ -29,6 +30,7 @@ def _line(entry: Entry) -> str:
     return _dumps({name: getattr(entry, name) for name in FIELDS} | dict(sorted(entry.notes.items())))
 
 
+@lru_cache(maxsize=1)  # several stages of one run read it
 def parse(text: str) -> Baseline:
     try:
         document = json.loads(text, object_pairs_hook=_without_duplicates)

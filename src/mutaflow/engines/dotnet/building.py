@@ -1,5 +1,6 @@
 """Syncs a workspace and builds the tests in it, once: Stryker's own build is then left with nothing to do."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -45,7 +46,12 @@ class Build:
         """The variables that tell Stryker's MSBuild what is built."""
         projects = (*self.graph.linked, *self.graph.tools)
         built = "".join(f"{Path(each.path).name}:TargetFramework={each.framework}|" for each in projects)
-        return {"CustomBeforeDirectoryBuildProps": str(workspaces.HOOK), "MutaflowBuilt": f"|{built}"}
+        return {
+            "CustomBeforeDirectoryBuildProps": str(workspaces.HOOK),
+            "MutaflowBuilt": f"|{built}",
+            "MutaflowSource": os.path.normpath(self.space.root / self.graph.source.path),
+            "MutaflowTests": "".join(f"|{Path(each.path).name}|" for each in self.graph.tests),
+        }
 
     def drop_backups(self) -> None:
         """Stryker 5.1 ends by putting its backup over the instrumented DLL, however old that backup is."""

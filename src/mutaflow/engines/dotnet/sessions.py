@@ -1,7 +1,8 @@
 """Opens a session: in the warm host where that can be trusted, else on Stryker's own runner."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 
 from mutaflow.engines.dotnet import benching, building, choices, evaluation, kept, options, patterns, tool
 from mutaflow.engines.dotnet.bench import Unsupported
@@ -11,6 +12,7 @@ from mutaflow.engines.dotnet.stock import StockSession
 from mutaflow.engines.protocol import Job, Session
 from mutaflow.model.config import Target
 from mutaflow.model.errors import Untrusted
+from mutaflow.model.mutants import Inventory, Mutant, Trial, Verdict
 from mutaflow.system.run import Run
 
 
@@ -22,7 +24,7 @@ def session(run: Run, job: Job) -> Iterator[Session]:
         why = setting.choice.not_hosted_why or refused.get(job.target.name)
         if not why:
             try:
-                opened = stack.enter_context(host.hosted(run, job, benching.bench(setting)))
+                opened = _hosted(setting, stack)
             except Unsupported as unsupported:
                 why = refused[job.target.name] = unsupported.why
         try:
@@ -44,6 +46,25 @@ def _setting(run: Run, job: Job, build: building.Build) -> Setting:
     version = tool.choose(run.tree, job.target).version
     config = choices.stryker_config(own, choice, version, run.workers, carriers=bool(job.carriers))
     return Setting(run, job, build, choice, config, patterns.scope_of(job.target, {} if job.carriers else own))
+
+
+def _hosted(setting: Setting, stack: ExitStack) -> Session:
+    bench = benching.bench(setting)
+    if all(each.settled for each in bench.mutants):
+        return _NothingToTest(Inventory(bench.mutants, {}))
+    return stack.enter_context(host.hosted(setting.run, setting.job, bench))
+
+
+@dataclass(frozen=True)
+class _NothingToTest:
+    """As in a project of interfaces."""
+
+    inventory: Inventory
+
+    def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
+        return iter(())
+
+    confirm = test
 
 
 def _stock(setting: Setting, why: str) -> Session:
