@@ -30,20 +30,17 @@ def of(
 ) -> dict[str, bytes]:
     """`wanted` are the files whose mutants will be asked for."""
     compiled = [path for path in source.compiled if path in run.tree.files and path.endswith(".cs")]
-    spared = {path: without_mutants(run.tree.read(path)) for path in compiled if path not in wanted}
     texts = {path: without_stryker_comments(text) for path, text in carriers.items()}
-    marked = [path for path in compiled if path in wanted and re.search(rb"# *line", run.tree.read(path))]
+    marked = [path for path in compiled if re.search(rb"# *line", run.tree.read(path))]
     if marked:
         parsed = csharp.program(run, dict.fromkeys(marked, source.symbols), env=toolchain.require().env).files
         for path in marked:
             own = csharp.read(run.tree.read(path))
             if lines := line_directives(own, parsed[path]):
                 texts[path] = commented_out(texts.get(path, own), lines)
-    return {
-        **spared,
-        **shimmed(run, target)[0],
-        **{path: text.value.encode("utf-8-sig") for path, text in texts.items()},
-    }
+    edited = {path: text.value.encode("utf-8-sig") for path, text in texts.items()}
+    spared = {path: without_mutants(edited.get(path) or run.tree.read(path)) for path in compiled if path not in wanted}
+    return {**shimmed(run, target)[0], **edited, **spared}
 
 
 def without_mutants(source: bytes) -> bytes:
