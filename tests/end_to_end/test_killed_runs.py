@@ -1,4 +1,4 @@
-"""The real engines, with a signal in the middle of their work."""
+"""The real engines, killed, or with a signal to us, in the middle of their work."""
 
 import os
 import signal
@@ -11,6 +11,7 @@ from driving import Project
 
 pytestmark = pytest.mark.engine
 
+_ENGINES = ("dotnet-stryker", "stryker.js")
 PROJECTS = {
     "dotnet": ("dotnet-runs/xunit2", cases.DOTNET, "dotnet-runs/xunit2/truth.json", "mutants"),
     "js": ("js-edits/test-helper/after", cases.JS, "js-edits/test-helper/verdict.json", "after"),
@@ -26,6 +27,10 @@ def marked(mark):
     return found
 
 
+def engines(mark):
+    return [each for each in marked(mark) if any(part.endswith(_ENGINES) for part in each.info["cmdline"] or ())]
+
+
 def wait_until(condition, seconds):
     deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:
@@ -38,6 +43,11 @@ def test_signals_leave_the_tree_alone_and_no_process_and_the_next_run_is_true(tm
     project, mark = Project.copy(folder, tmp_path / "shop"), str(tmp_path)
     project.declare(shop=target)
     project.commit()
+    with project.start("report", env={"TEST_MARK": mark}) as process:
+        wait_until(lambda: engines(mark), 300)
+        engines(mark)[0].kill()
+        output, _ = process.communicate()
+    assert (process.returncode, "[RED-FLAG]" in output, "Traceback" in output) == (2, True, False), output
     for number, moment in ((signal.SIGINT, "listing the mutants"), (signal.SIGKILL, "mutants to test")):
         with project.start("report", env={"TEST_MARK": mark}) as process:
             assert any(moment in line for line in process.stdout)
