@@ -7,17 +7,29 @@ from driving import PROJECTS, Project
 pytestmark = pytest.mark.engine
 
 
-def runs():
+CASES = cases.names("dotnet-runs", "truth.json")
+
+
+def is_hosted(case):
     """For frameworks that the warm host does not run, `auto` is `stock`."""
-    for case in cases.names("dotnet-runs", "truth.json"):
-        tests = (PROJECTS / "dotnet-runs" / case / cases.DOTNET["tests"][0]).read_text()
-        yield case, "auto"
-        if '"xunit"' in tests or '"NUnit"' in tests:
-            yield case, "stock"
+    tests = (PROJECTS / "dotnet-runs" / case / cases.DOTNET["tests"][0]).read_text()
+    return '"xunit"' in tests or '"NUnit"' in tests
 
 
-@pytest.mark.parametrize(("case", "runner"), list(runs()))
-def test_the_verdicts_are_true_or_the_run_is_refused(tmp_path, case, runner):
+# Two classes, so that two workers share them.
+class TestWithNoSetting:
+    @pytest.mark.parametrize("case", CASES)
+    def test_the_verdicts_are_true_or_the_run_is_refused(self, tmp_path, case):
+        check(tmp_path, case, "auto")
+
+
+class TestOnStrykersOwnRunner:
+    @pytest.mark.parametrize("case", list(filter(is_hosted, CASES)))
+    def test_the_verdicts_are_true_or_the_run_is_refused(self, tmp_path, case):
+        check(tmp_path, case, "stock")
+
+
+def check(tmp_path, case, runner):
     truth = cases.facts(f"dotnet-runs/{case}/truth.json")
     project = Project.copy(f"dotnet-runs/{case}", tmp_path / "project")
     project.declare(lib={**cases.DOTNET, "runner": runner})
