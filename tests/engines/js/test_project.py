@@ -22,6 +22,7 @@ MONOREPO = {
     "shared/unused.js": "",
     "packages/app/package.json": {"name": "app", "dependencies": {"@x/used": "*"}},
     "packages/app/README.md": "",
+    "packages/app/eslint.config.mjs": "",
     "packages/app/vitest.config.ts": "",
     "packages/app/dist/main.js": "",
     "packages/app/src/main.js": "import '../../../shared/limits.js';",

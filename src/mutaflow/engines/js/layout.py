@@ -21,6 +21,7 @@ _SETTINGS = re.compile(
 )
 _UNREAD_FILES = re.compile(
     r"(?i).*\.(md|rst|adoc|txt)|licen[cs]e|notice|authors|readme|changelog|\.(git|editor|prettier).*|azure-pipelines.*"
+    r"|\.(es|style|commit)lintrc.*|(eslint|stylelint|commitlint|prettier|lint-staged)\.config\..*"
     rf"|pipeline\.yaml|dodo\.py|\.doit\.db.*|.*\.tsbuildinfo|{re.escape(BASELINE)}"
 )
 _UNREAD_FOLDERS = (
@@ -66,7 +67,7 @@ def _is_setting(path: str, tops: set[str]) -> bool:
 
 
 def _is_unread(path: str, tops: set[str]) -> bool:
-    """Docs and reports, at the top of a package. Further down, a Markdown file may be a fixture."""
+    """Docs, reports and the configs of linters, at the top of a package. Further down, a Markdown file may be a fixture."""
     parts = path.split("/")
     if parts[-1].lower() in ("readme.md", "changelog.md") and not _TEST_FOLDER.search(path):
         return True
