@@ -67,7 +67,7 @@ def _is_setting(path: str, tops: set[str]) -> bool:
 
 
 def _is_unread(path: str, tops: set[str]) -> bool:
-    """Docs, reports and the configs of linters, at the top of a package. Further down, a Markdown file may be a fixture."""
+    """Docs, reports and lint configs, at the top of a package. Further down, a Markdown file may be a fixture."""
     parts = path.split("/")
     if parts[-1].lower() in ("readme.md", "changelog.md") and not _TEST_FOLDER.search(path):
         return True
