@@ -112,7 +112,8 @@ def opened(arguments, odd="", **changes):
     with session.hosted(run, job, replace(bench, env=env, **changes)) as hosted:
         yield hosted
     assert not [child for child in psutil.Process().children() if "dotnet" in child.name()]
-    assert len([*bench.suites[0].assembly.parent.parent.iterdir()]) == 1
+    built = bench.suites[0].assembly.parent
+    assert {each.name for each in built.parent.iterdir()} == {built.name, f"{built.name}-built"}
 
 
 def trials(hosted, replacement=None):
