@@ -4,6 +4,7 @@ from datetime import datetime
 import pytest
 from mutaflow.stages import report
 from reports.samples import context_after, result, sliced
+from toy_extras import GATED, ToyWithExtras
 
 from mutaflow.gate.baseline import save
 from mutaflow.gate.entries import Baseline, Entry
@@ -100,3 +101,12 @@ def test_with_no_targets_there_is_no_score_and_no_older_report(tmp_path, capsys)
     report.run(context_after(tmp_path))
     assert "no targets" in "".join(capsys.readouterr())
     assert not list((tmp_path / "StrykerOutput").rglob("*.json"))
+
+
+def test_the_overview_follows_the_extras_that_it_waits_for(tmp_path):
+    project = ToyWithExtras.create(tmp_path / "shop", stages=GATED)
+    project.run("report", expect=0)
+    assert json.loads(project.read("StrykerOutput/findings.json"))["extras"]
+    project.configure({"heuristics": {"operators": ["ArrayMethodSwap"]}})
+    project.run("report", expect=0)
+    assert json.loads(project.read("StrykerOutput/findings.json"))["extras"] == {}

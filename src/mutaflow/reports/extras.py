@@ -14,7 +14,7 @@ from mutaflow.reports.scores import Counts, count, percent
 from mutaflow.reports.standard import about, read_report
 from mutaflow.reports.table import table
 from mutaflow.system.console import show
-from mutaflow.system.files import digest, digest_of, remove, write_atomically
+from mutaflow.system.files import digest_of, digest_of_files, remove, write_atomically
 from mutaflow.system.run import Run
 
 _MOST_LISTED = 100
@@ -32,7 +32,8 @@ def stand_by(run: Run, target: str) -> int:
     [result] = read(run, [target])
     outputs.vouch_for(run, outputs.extras_path(target))
     _done(run)[target] = result, None
-    return sum(count([result])[status] for status in (*TESTED, Status.NO_COVERAGE))
+    counts = count([result])
+    return sum(counts[status] for status in (*TESTED, Status.NO_COVERAGE))
 
 
 def read(run: Run, targets: Iterable[str]) -> list[SliceResult]:
@@ -118,7 +119,7 @@ def _count_by_operator(results: Iterable[SliceResult]) -> dict[str, Counts]:
 def _stamp(run: Run, targets: Sequence[Target], partial: bool) -> str:
     """Of the whole report, and of what it was made from."""
     files = [run.root / path for path in (*outputs.EXTRAS, *(outputs.extras_path(each.name) for each in targets))]
-    return digest_of([partial, [file.is_file() and digest(file.read_bytes()) for file in files]])
+    return digest_of([partial, digest_of_files(files)])
 
 
 def _last_stamp(run: Run) -> str:

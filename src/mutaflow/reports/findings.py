@@ -72,7 +72,7 @@ class Gate:
 class Findings:
     version: int
     stamp: str
-    """Of the baseline and the gate that they were judged by."""
+    """Of the extras among them, and of the baseline and the gate that they were judged by."""
     totals: Mapping[Status, int]
     extras: Mapping[Status, int]
     """Those that the gate judges. They are no part of the totals."""

@@ -14,7 +14,7 @@ from mutaflow.reports.findings import Findings, Gate
 from mutaflow.reports.scores import count
 from mutaflow.reports.standard import read_scored
 from mutaflow.system.console import show
-from mutaflow.system.files import digest, digest_of
+from mutaflow.system.files import digest_of, digest_of_files
 from mutaflow.system.run import BASELINE, Run
 
 MAX_FINDINGS = 1000
@@ -23,7 +23,7 @@ MAX_FINDINGS = 1000
 def refresh(run: Run, slices: Sequence[Slice], extras_of: Sequence[str], gate: Gate | None = None) -> None:
     """Leaves them alone if they hold: they are removed whenever a slice's report is written."""
     known = findings.load(run.root)
-    if known and known.stamp == _stamp(run, gate) and (run.root / outputs.OVERVIEW).is_file():
+    if known and known.stamp == _stamp(run, extras_of, gate) and (run.root / outputs.OVERVIEW).is_file():
         outputs.vouch_for(run, outputs.OVERVIEW, outputs.FINDINGS)
         _show_path(run)
     elif slices:
@@ -45,7 +45,7 @@ def write(
     survivors = Survivors([*results, *extra_results])
     found = Findings(
         version=findings.VERSION,
-        stamp=_stamp(run, gate),
+        stamp=_stamp(run, [each.target for each in extra_results], gate),
         totals=dict(count(results).by_status),
         extras=dict(count(extra_results).by_status),
         gate=gate,
@@ -69,9 +69,9 @@ def _usable_baseline(run: Run) -> Baseline | None:
         return None
 
 
-def _stamp(run: Run, gate: Gate | None) -> str:
-    path = run.root / BASELINE
-    return digest_of([path.is_file() and digest(path.read_bytes()), gate and asdict(gate)])
+def _stamp(run: Run, extras_of: Sequence[str], gate: Gate | None) -> str:
+    files = (run.root / path for path in (BASELINE, *map(outputs.extras_path, extras_of)))
+    return digest_of([digest_of_files(files), gate and asdict(gate)])
 
 
 def _show_path(run: Run) -> None:

@@ -18,6 +18,11 @@ def digest_of(value: object) -> str:
     return digest(json.dumps(value, sort_keys=True, default=str))
 
 
+def digest_of_files(paths: Iterable[Path]) -> str:
+    """The hash of what these files hold, and of which of them are missing."""
+    return digest_of([path.is_file() and digest(path.read_bytes()) for path in paths])
+
+
 def write_atomically(path: Path, data: bytes | str | Iterable[str], scratch: Path | None = None) -> None:
     """A reader, or the run after a kill or a full disk, finds the old content or the new.
 
