@@ -57,7 +57,7 @@ def _run_whole(context: Context) -> None:
     for each in context.own_slices:
         verdicts = verdicts_of(context.run, each.target)
         scopes = verdicts.scopes(context.slices)
-        siblings = [scope for other, scope in scopes if other != each and _is_due(context, other)]
+        siblings = [scope for other, scope in scopes if other != each and context.plans("mutate", other)]
         [own] = [scope for other, scope in scopes if other == each]
         result = verdicts.result(each.name, own, siblings, gated=gated)
         write_slice(context.run, result)
@@ -78,10 +78,6 @@ def _require_mutate_alone(context: Context) -> None:
         )
     if not all(context.plans("mutate", each) for each in context.slices):
         raise UsageError("--part shares out all slices, not some", f"Run `mutaflow {context.name} --part K/N`.")
-
-
-def _is_due(context: Context, part: Slice) -> bool:
-    return part in context.own_slices or context.plans("mutate", part)
 
 
 def _count(of: Slice) -> str:

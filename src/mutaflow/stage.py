@@ -103,9 +103,9 @@ class Context:
 
     def plans(self, uses: str, part: Slice) -> bool:
         """Whether this command has a task of that kind for the slice."""
-        # A target's only automatic slice has the target's name, and then a unit of that name is the slice.
-        is_slice = any(each.name == part.target.name for each in self.slices)
-        return any((uses, unit) in self.planned for unit in (part.name, "", "" if is_slice else part.target.name))
+        # A slice may have its target's name, so a unit's name alone does not tell which of the two it is.
+        unit = part.name if (uses, part.name) in self.declared else part.target.name
+        return (uses, unit) in self.planned or (uses, "") in self.planned
 
     def leads_to(self, uses: str) -> bool:
         """Whether this command has a task of that kind for one of this task's slices."""

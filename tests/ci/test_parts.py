@@ -4,6 +4,7 @@ import random
 import shutil
 
 import pytest
+from driving import STAGES
 from toy import Toy
 
 from mutaflow.ci.parts.split import best_count, split, times
@@ -38,6 +39,12 @@ def test_the_merged_parts_equal_one_machine_and_test_each_mutant_once(planner, e
     assert "Merged 3 parts, which tested 4 mutants" in merged.output
     planner.run("verify", expect=0)
     assert (planner.verdicts(), planner.counts()) == (alone, (0, 6, 0))
+
+
+def test_a_stage_for_each_target_is_shared_out_whatever_its_slices_are_called(planner):
+    shop = {"engine": "toy", "project": ".", "slices": {"prices": ["src/price.toy"]}}
+    planner.declare(STAGES.replace("each: slice", "each: target"), shop=shop)
+    assert "which tested 4 mutants" in planner.run("merge", part(planner, "1/1"), expect=0).output
 
 
 def test_a_part_makes_no_report(planner):
