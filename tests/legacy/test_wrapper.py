@@ -81,6 +81,12 @@ def test_since_applies_outside_ci_and_never_to_a_gate(translate, ci, arguments, 
     assert translate(*arguments)[1] == argv
 
 
+def test_a_threshold_of_0_on_the_command_line_switches_off_that_of_the_config(shop, translate):
+    shop.json("stryker-config.json", {"stryker-config": {"thresholds": {"break": 80}}})
+    assert translate("--since:main")[1] == ["report"]
+    assert translate("--since:main", "--break-at", "0")[1] == ["changed", "--since=main"]
+
+
 def test_a_failed_run_leaves_no_older_report_in_the_output_folder(shop, translate):
     shop.touch("out/reports/mutation-report.json", "StrykerOutput/mutation-report.json")
     translate("-O", "out")

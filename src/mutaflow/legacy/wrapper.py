@@ -42,12 +42,12 @@ def run(flags: Settings, argv: Sequence[str]) -> Exit:
     keys = {**theirs.keys, **({"test-projects": own.shim_project} if own.shim_project else {})}
     config = stryker_config.parse(tree, keys, "the command line", ".", warn)
     config = config.over(translation.config_from(tree, theirs.config_file))
-    since = since_of(theirs.since, os.environ, is_gate=config.break_at is not None)
+    since = since_of(theirs.since, os.environ, is_gate=bool(config.break_at))
     reports = _copies_in(theirs.output, outputs.PARTIAL if since else (outputs.MERGED_JSON, outputs.MERGED_HTML))
     copies.prepare(tree, reports)
     pipeline = translation.pipeline_of(tree, translation.targets_for(tree, config, solution))
     pipeline = translation.building_first(pipeline, own.sln)
-    if (least := config.break_at) is not None:
+    if least := config.break_at:
         pipeline = translation.followed_by(pipeline, "report", lambda context: _gate(context, least))
     log = Path(own.logfile or f"{OUTPUT}/wrapper.log")
     pipeline.tree.leave_out([stryker_config.relative(tree, str(log))])

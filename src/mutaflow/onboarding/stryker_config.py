@@ -33,6 +33,7 @@ class Config:
     """As Stryker.NET writes them."""
     settings: Mapping[str, object] = field(default_factory=dict)
     break_at: float | None = None
+    """0 is no threshold, and takes away that of a base."""
 
     def over(self, base: "Config") -> "Config":
         """Each value replaces the base's, lists included."""
@@ -71,7 +72,7 @@ def parse(tree: Tree, keys: Mapping[str, object], where: str, folder: str, note:
     settings = {key: value for key, value in keys.items() if key in _PASSED_ON and value not in (None, "", [])}
     for problem in options.problems(settings):
         raise UsageError(f"{where}: {problem.what}", problem.remedy)
-    break_at = mapping(keys.get("thresholds") or {}, f'{where}: "thresholds"').get("break") or None
+    break_at = mapping(keys.get("thresholds") or {}, f'{where}: "thresholds"').get("break")
     if not isinstance(break_at, int | float | None):
         raise UsageError(f'{where}: "thresholds.break" is not a number', "Write one from 0 to 100, with no quotes.")
     tests = texts(keys.get("test-projects"), f'{where}: "test-projects"')
