@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from mutaflow.legacy import detector
-from mutaflow.system.console import show
+from mutaflow.system.console import show, show_json
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -14,4 +14,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> None:
     account = detector.look_at(Path.cwd(), arguments.paths)
-    show(detector.as_json(account) if arguments.json else detector.as_text(account))
+    if arguments.json:
+        show_json(detector.as_json(account))
+    else:
+        show(detector.as_text(account))
