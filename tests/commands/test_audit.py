@@ -30,3 +30,9 @@ def test_a_verdict_that_comes_back_at_a_second_look_is_flaky(shop):
 
 def test_with_no_ledger_there_is_nothing_to_audit(tmp_path):
     assert "no ledger" in Toy.create(tmp_path / "shop").run("audit", expect=3).output
+
+
+def test_a_mistake_in_the_pipeline_is_on_record_as_the_last_run(shop):
+    shop.edit("pipeline.yaml", "version: 1", "version: 0")
+    shop.run("audit", expect=3)
+    assert (shop.last_run()["command"], shop.last_run()["exit_code"]) == ("audit", 3)

@@ -15,8 +15,7 @@ from mutaflow.improve.worklist import Item
 from mutaflow.model.errors import UsageError
 from mutaflow.model.mutants import LIVING
 from mutaflow.mutation.results import slice_result
-from mutaflow.pipeline.load import load
-from mutaflow.pipeline.running import opened
+from mutaflow.pipeline.running import load_for, opened
 from mutaflow.reports.scores import count, raw_and_adjusted
 from mutaflow.system.console import show
 from mutaflow.system.run import BASELINE
@@ -30,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> None:
     if not (reason := arguments.reason.strip()):
         raise UsageError("a survivor is accepted only with a reason", 'Add --reason "why no test can kill it".')
-    pipeline = load(arguments.pipeline)
+    pipeline = load_for(arguments.pipeline, "accept")
     with opened(pipeline, "accept") as run:
         pools = pools_in(pipeline, run)
         mutants = ids.named(arguments.ids, pools, baseline.load(run.root))

@@ -10,8 +10,7 @@ from mutaflow.model.errors import Untrusted, UsageError
 from mutaflow.mutation.audit import Difference, Kind, audit, sample
 from mutaflow.mutation.scope import Scope
 from mutaflow.mutation.verdicts import verdicts_of
-from mutaflow.pipeline.load import load
-from mutaflow.pipeline.running import opened
+from mutaflow.pipeline.running import load_for, opened
 from mutaflow.system.console import show
 from mutaflow.system.run import Run
 
@@ -25,7 +24,7 @@ def main(arguments: Namespace) -> None:
     if arguments.sample is not None and arguments.sample < 1:
         raise UsageError(f"--sample is {arguments.sample}", "Give the number of mutants to test, or leave it out.")
     seed = random.randrange(1_000_000) if arguments.seed is None else arguments.seed
-    pipeline = load(arguments.pipeline)
+    pipeline = load_for(arguments.pipeline, "audit")
     with opened(pipeline, "audit") as run:
         if not any(verdicts_of(run, target).ledger.holds_anything() for target in pipeline.targets):
             raise UsageError("there is no ledger to audit", "Run `mutaflow baseline` or `mutaflow verify` first.")
