@@ -7,14 +7,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-import msgspec
-
 from mutaflow.ci.changes import Changes, changes
 from mutaflow.model.errors import Exit
-from mutaflow.reports import findings
+from mutaflow.reports import findings, last_run
 from mutaflow.reports.effort import Effort, effort
 from mutaflow.reports.findings import Finding, Findings
-from mutaflow.reports.outputs import LAST_RUN
+from mutaflow.reports.last_run import LastRun
 from mutaflow.system import git, services
 
 
@@ -24,19 +22,6 @@ class Ending(StrEnum):
     UNGATED = "ungated"
     ERROR = "error"
     REFUSED = "refused"
-
-
-@dataclass(frozen=True)
-class LastRun:
-    command: str
-    exit_code: int
-    tested: int = 0
-    reused: int = 0
-    error: str = ""
-    has_findings: bool = False
-    """Whether findings.json is this run's."""
-    build: str = ""
-    published: bool = False
 
 
 _NO_RECORD = LastRun(
@@ -96,10 +81,7 @@ def one_a_line(found: list[Finding]) -> list[Finding]:
 
 def _last_run(root: Path) -> LastRun:
     """An agent that is not cleaned may still hold the record of an earlier build."""
-    try:
-        run = msgspec.json.decode((root / LAST_RUN).read_bytes(), type=LastRun)
-    except (OSError, ValueError, msgspec.DecodeError):
-        return _NO_RECORD
+    run = last_run.read(root) or _NO_RECORD
     return _NO_RECORD if run.build and services.build() not in ("", run.build) else run
 
 

@@ -1,6 +1,6 @@
 """Hands the last run's outcome to the CI service, and writes it in the formats that services read."""
 
-import json
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from mutaflow.ci.junit import junit
 from mutaflow.ci.outcome import Ending, Outcome, one_a_line, read
 from mutaflow.ci.sarif import sarif
 from mutaflow.model.text import counted
-from mutaflow.reports import outputs
+from mutaflow.reports import last_run, outputs
 from mutaflow.system import services
 from mutaflow.system.console import show, warn
 from mutaflow.system.files import make_ignored_folder, write_atomically
@@ -24,8 +24,8 @@ def publish_unasked(root: Path) -> None:
     """At the end of a run in a CI service. Whatever goes wrong here, the run keeps its exit code."""
     try:
         publish(root)
-        facts = json.loads((root / outputs.LAST_RUN).read_bytes())
-        write_atomically(root / outputs.LAST_RUN, json.dumps({**facts, "published": True}, indent=2) + "\n")
+        if ended := last_run.read(root):
+            last_run.write(root, replace(ended, published=True))
     except Exception as error:
         warn(f"the result was not published: {error}")
 

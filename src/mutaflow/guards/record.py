@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from mutaflow.system.files import make_ignored_folder, write_atomically
+from mutaflow.system.files import make_ignored_folder, read_record, write_atomically
 from mutaflow.system.run import Run
 
 _VERSION = 1
@@ -33,11 +33,8 @@ def passed(run: Run, target: str, guard: str, seen: str) -> None:
 
 
 def passes(run: Run, target: str) -> dict[str, Pass]:
-    try:
-        record = msgspec.json.decode(_path(run, target).read_bytes(), type=_Record)
-    except (OSError, ValueError, msgspec.DecodeError):
-        return {}
-    return record.guards if record.version == _VERSION else {}
+    record = read_record(_path(run, target), _Record)
+    return record.guards if record and record.version == _VERSION else {}
 
 
 def in_this_run(run: Run, target: str) -> set[str]:

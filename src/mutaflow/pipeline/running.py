@@ -1,20 +1,21 @@
 """A run from its lock to its last line."""
 
-import json
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, chdir, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 from mutaflow.model.errors import Exit, Interrupted
 from mutaflow.pipeline import boundary, dispatch
 from mutaflow.pipeline.load import Pipeline, find, load
 from mutaflow.pipeline.selection import Selection, select
 from mutaflow.pipeline.tasks import Outcome, Work
-from mutaflow.reports import outputs
+from mutaflow.reports import last_run, outputs
+from mutaflow.reports.last_run import LastRun
 from mutaflow.system import console, lock, processes, services, workers
-from mutaflow.system.files import make_ignored_folder, write_atomically
+from mutaflow.system.files import make_ignored_folder
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
@@ -122,7 +123,7 @@ def _refusal_recorded(root: Path, command: str, began: float) -> Iterator[None]:
 
 
 def _close(run: Run, command: str, code: Exit, began: float, error: str = "") -> None:
-    facts = {
+    facts: dict[str, Any] = {
         "command": command,
         "exit_code": int(code),
         "seconds": round(time.monotonic() - began, 3),
@@ -131,14 +132,11 @@ def _close(run: Run, command: str, code: Exit, began: float, error: str = "") ->
         "engine_invocations": int(run.tally["engine_invocations"]),
         "testing_seconds": round(run.tally["testing_seconds"], 3),
     }
-    for_publishing = {
-        "error": console.printable(error),
-        "has_findings": outputs.is_vouched_for(run, outputs.FINDINGS),
-        "build": services.build(),
-    }
-    write_atomically(run.root / outputs.LAST_RUN, json.dumps(facts | for_publishing, indent=2) + "\n")
+    has_findings = outputs.is_vouched_for(run, outputs.FINDINGS)
+    ended = LastRun(**facts, error=console.printable(error), has_findings=has_findings, build=services.build())
+    last_run.write(run.root, ended)
     _remember(run.tree)
-    console.show(f"tested {facts['tested']}, reused {facts['reused']}", **facts)
+    console.show(f"tested {ended.tested}, reused {ended.reused}", **facts)
 
 
 def _remember(tree: Tree) -> None:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
+from mutaflow.reports.outputs import RECEIPT
 from mutaflow.system import services
-from mutaflow.system.run import OUTPUT
+from mutaflow.system.files import read_record
 
 
 @dataclass(frozen=True)
@@ -17,19 +16,21 @@ class Effort:
 
 
 @dataclass(frozen=True)
-class _Merged:
+class Receipt:
+    """What `merge` took from the parts."""
+
+    build: str
+    files: str
+    """The hash of the tree that they tested."""
     parts: int
     tested: int
-    build: str = ""
+    version: int = 1
 
 
 def effort(root: Path, tested: int, reused: int) -> Effort:
     """After `merge`, a run takes from the ledger what the parts have only just tested."""
-    try:
-        merged = msgspec.json.decode((root / OUTPUT / "parts/merged.json").read_bytes(), type=_Merged)
-    except (OSError, ValueError, msgspec.DecodeError):
-        return Effort(tested, reused)
-    if merged.build != services.build():
+    merged = read_record(root / RECEIPT, Receipt)
+    if not merged or merged.build != services.build():
         return Effort(tested, reused)
     by_parts = min(merged.tested, reused)
     return Effort(tested + by_parts, reused - by_parts, merged.parts)

@@ -8,6 +8,7 @@ from mutaflow.model.mutants import Status
 from mutaflow.model.text import Location, counted
 from mutaflow.reports.outputs import FINDINGS
 from mutaflow.reports.scores import Counts
+from mutaflow.system.files import read_record
 
 VERSION = 1
 
@@ -101,10 +102,5 @@ def render(findings: Findings) -> str:
 
 def load(root: Path) -> Findings | None:
     """None if the file is missing, damaged, or of another version."""
-    import msgspec
-
-    try:
-        findings = msgspec.json.decode((root / FINDINGS).read_bytes(), type=Findings)
-    except (OSError, ValueError, msgspec.DecodeError):
-        return None
-    return findings if findings.version == VERSION else None
+    findings = read_record(root / FINDINGS, Findings)
+    return findings if findings and findings.version == VERSION else None

@@ -7,7 +7,7 @@ import msgspec
 
 from mutaflow.model.mutants import Status
 from mutaflow.reports.scores import Counts
-from mutaflow.system.files import make_ignored_folder, write_atomically
+from mutaflow.system.files import make_ignored_folder, read_record, write_atomically
 from mutaflow.system.run import Run
 
 MAX_POINTS = 40
@@ -42,8 +42,5 @@ def extended(run: Run, counts: Counts, now: datetime) -> list[Point]:
 
 
 def _read(run: Run) -> list[Point]:
-    try:
-        history = msgspec.json.decode((run.state / _FILE).read_bytes(), type=_History)
-    except (OSError, ValueError, msgspec.DecodeError):
-        return []
-    return [point for point in history.points if point.scored > 0] if history.version == _VERSION else []
+    history = read_record(run.state / _FILE, _History)
+    return [point for point in history.points if point.scored > 0] if history and history.version == _VERSION else []

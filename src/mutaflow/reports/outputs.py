@@ -20,6 +20,7 @@ MARKDOWN, SARIF, JUNIT = (f"{OUTPUT}/ci/{name}" for name in ("summary.md", "muta
 REVIEW = (OVERVIEW, FINDINGS, MARKDOWN, SARIF, JUNIT)
 """Those that rest on the baseline and the gate too."""
 LAST_RUN = f"{OUTPUT}/last-run.json"
+RECEIPT = f"{OUTPUT}/parts/merged.json"
 
 PARTIAL_JSON = f"{OUTPUT}/changed/partial-report.json"
 PARTIAL_HTML = f"{OUTPUT}/changed/partial-report.html"

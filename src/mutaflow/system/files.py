@@ -7,6 +7,9 @@ import shutil
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 def digest(data: bytes | str) -> str:
@@ -39,6 +42,16 @@ def write_atomically(path: Path, data: bytes | str | Iterable[str], scratch: Pat
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def read_record(path: Path, kind: type[T]) -> T | None:
+    """A JSON file of ours that we can do without. None if it is missing, damaged or of another shape."""
+    import msgspec
+
+    try:
+        return msgspec.convert(json.loads(path.read_bytes()), kind)  # msgspec's own parser refuses lone surrogates
+    except (OSError, ValueError, RecursionError, msgspec.ValidationError):
+        return None
 
 
 def remove(path: Path) -> None:

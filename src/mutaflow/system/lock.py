@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mutaflow.model.errors import UsageError
 from mutaflow.system import console
-from mutaflow.system.files import write_atomically
+from mutaflow.system.files import read_record, write_atomically
 
 _TIME_TO_SIGN = 0.2
 """Seconds that a holder gets to write its name."""
@@ -37,7 +37,7 @@ def exclusive(folder: Path, command: str) -> Iterator[bool]:
     waited = not lock.is_locked
     if waited:
         time.sleep(_TIME_TO_SIGN)
-        _announce(_read(card))
+        _announce(read_record(card, _Holder))
         lock.acquire()
     try:
         write_atomically(card, json.dumps(asdict(_Holder(os.getpid(), command, time.strftime("%Y-%m-%d %H:%M:%S")))))
@@ -45,13 +45,6 @@ def exclusive(folder: Path, command: str) -> Iterator[bool]:
     finally:
         card.unlink(missing_ok=True)
         lock.release()
-
-
-def _read(card: Path) -> _Holder | None:
-    try:
-        return _Holder(**json.loads(card.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return None
 
 
 def _announce(holder: _Holder | None) -> None:

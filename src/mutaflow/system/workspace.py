@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mutaflow.system import git
-from mutaflow.system.files import digest, remove, write_atomically
+from mutaflow.system.files import digest, read_record, remove, write_atomically
 from mutaflow.system.tree import Tree, stamp
 from mutaflow.system.walk import walk
 
@@ -58,7 +58,7 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
         _make_real(folder, real)
     wanted = {path: tree.hash(path) for path in tree.files} | {path: digest(data) for path, data in overlay.items()}
     manifest = space.private / "synced.json"
-    copied = _remove_all_but(tree, space, wanted, _synced_before(manifest))
+    copied = _remove_all_but(tree, space, wanted, read_record(manifest, dict[str, list[str]]) or {})
     _make_real(space.root, real)
     for path in wanted.keys() - copied.keys():
         data = overlay[path] if path in overlay else tree.read(path)
@@ -82,13 +82,6 @@ def _make_real(folder: Path, real: set[Path]) -> None:
             remove(folder)
             folder.mkdir()
         real.add(folder)
-
-
-def _synced_before(manifest: Path) -> dict[str, list[str]]:
-    try:
-        return dict(json.loads(manifest.read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
-        return {}
 
 
 def _remove_all_but(

@@ -1,26 +1,26 @@
-"""How much the parts tested, which the commands after the merge see only as reused. `reports/effort.py` reads it."""
+"""How much the parts tested, which the commands after the merge see only as reused."""
 
 import json
-from contextlib import suppress
+from dataclasses import asdict
 
 from mutaflow.mutation import stamps
+from mutaflow.reports.effort import Receipt
+from mutaflow.reports.outputs import RECEIPT
 from mutaflow.system import services
-from mutaflow.system.files import write_atomically
-from mutaflow.system.run import OUTPUT, Run
-
-FILE = f"{OUTPUT}/parts/merged.json"
+from mutaflow.system.files import read_record, write_atomically
+from mutaflow.system.run import Run
 
 
 def write(run: Run, parts: int, tested: int) -> None:
-    facts = {"version": 1, "build": services.build(), "files": stamps.files(run), "parts": parts, "tested": tested}
-    write_atomically(run.root / FILE, json.dumps(facts) + "\n")
+    receipt = Receipt(services.build(), stamps.files(run), parts, tested)
+    write_atomically(run.root / RECEIPT, json.dumps(asdict(receipt)) + "\n")
 
 
 def drop(run: Run) -> None:
-    (run.root / FILE).unlink(missing_ok=True)
+    (run.root / RECEIPT).unlink(missing_ok=True)
 
 
 def drop_if_outdated(run: Run) -> None:
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        if json.loads((run.root / FILE).read_bytes())["files"] != stamps.files(run):
-            drop(run)
+    receipt = read_record(run.root / RECEIPT, Receipt)
+    if receipt and receipt.files != stamps.files(run):
+        drop(run)

@@ -19,6 +19,9 @@ def encode(value: Any) -> bytes:
 def decode(data: bytes, kind: type[T]) -> T:
     """Raises ValueError."""
     found = json.loads(data)
-    if (version := msgspec.convert(found, dict[str, object]).get("version")) != VERSION:
+    if (version := found.get("version") if isinstance(found, dict) else None) != VERSION:
         raise ValueError(f"it has format version {version}, and this mutaflow reads version {VERSION}")
-    return msgspec.convert(found, kind)
+    try:
+        return msgspec.convert(found, kind)
+    except msgspec.ValidationError as error:  # a ValueError only in newer releases of msgspec
+        raise ValueError(error) from None
