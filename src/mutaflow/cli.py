@@ -73,7 +73,8 @@ def _is_command(word: str, pipeline: Path) -> bool:
 
 
 def _command(name: str, argv: Sequence[str], pipeline: Path) -> int | None:
-    module, summary = import_module(COMMANDS[name][0]), COMMANDS[name][1]
+    module_name, summary = COMMANDS[name]
+    module = import_module(module_name)
     parser = Parser(prog=f"mutaflow {name}", description=summary)
     parser.set_defaults(pipeline=pipeline)
     module.configure(parser)

@@ -99,7 +99,7 @@ class Context:
     @property
     def gated_extras(self) -> tuple[str, ...]:
         """The names of the targets whose extras this stage waits for, and so judges."""
-        return tuple(each.name for each in self.targets if "extras" in self.upstream)
+        return tuple(each.name for each in self.targets) if "extras" in self.upstream else ()
 
     def plans(self, uses: str, part: Slice) -> bool:
         """Whether this command has a task of that kind for the slice."""

@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> Exit | None:
-    pipeline = prepared(arguments.pipeline, recorded_as="merge")
+    pipeline = prepared(arguments.pipeline, "merge")
     if isinstance(pipeline, Exit):
         return pipeline
     with opened(pipeline, "merge") as run:

@@ -26,7 +26,7 @@ def main(arguments: Namespace) -> Exit | None:
         raise UsageError(f"--parts is {arguments.parts}", f"Give the most machines to use, from 1 to {MOST_PARTS}.")
     if arguments.min_saving < 0:
         raise UsageError(f"--min-saving is {arguments.min_saving}", "Give 0 to use every part that saves any time.")
-    pipeline = prepared(arguments.pipeline, recorded_as="plan")
+    pipeline = prepared(arguments.pipeline, "plan")
     if isinstance(pipeline, Exit):
         return pipeline
     with opened(pipeline, "plan") as run:

@@ -25,6 +25,8 @@ class Code:
     """A stage's hooks and declarations, as `mutaflow.stage` describes them."""
 
     run: Callable[[Context], object]
+    version: Callable[[], str]
+    """Gives what changes when the code does."""
     plan: Callable[[Context], Plan] | None = None
     skipped: Callable[[Context], object] | None = None
     precheck: Callable[[Context], object] | None = None
@@ -32,8 +34,6 @@ class Code:
     flags: Mapping[str, Option] = field(default_factory=dict)
     each: tuple[str | None, ...] = (None, *EACH)
     summary: str = ""
-    version: Callable[[], str] = str
-    """Gives what changes when the code does."""
     file: str = ""
     built_in: bool = False
 
@@ -102,12 +102,12 @@ def _described(uses: Node, module: ModuleType, release: str = "", *, built_in: b
     version = release + (digest(Path(file).read_bytes()) if file else "")
     return Code(
         module.run,
+        version=lambda: version,
         **hooks,
         options=getattr(module, "OPTIONS", None),
         flags=getattr(module, "FLAGS", {}),
         each=tuple(getattr(module, "EACH", Code.each)),
         summary=(module.__doc__ or "").strip().partition("\n")[0],
-        version=lambda: version,
         file=file,
         built_in=built_in,
     )

@@ -94,7 +94,7 @@ def _relative(context: Context, path: str | Path) -> str:
     """A user's plan may well hold `context.output / "summary.json"`."""
     if isinstance(path, str) and not os.path.isabs(path):
         return path
-    return Path(os.path.relpath(context.root / path, context.root)).as_posix()
+    return context.run.tree.relative(context.root / path)
 
 
 def _stamps(context: Context, plan: Plan) -> dict[str, str]:

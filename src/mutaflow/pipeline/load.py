@@ -46,9 +46,9 @@ class Pipeline:
 
 def find(start: Path) -> Path:
     """`start` if it is a file, else the pipeline.yaml in that folder or the nearest one above."""
-    start = start.parent.resolve() / start.name if start.is_file() else start.resolve()
     if start.is_file():
-        return start
+        return start.parent.resolve() / start.name
+    start = start.resolve()
     if not start.exists():
         raise UsageError(f"{start} does not exist", "Check the path after --file.")
     for folder in (start, *start.parents):
@@ -59,9 +59,9 @@ def find(start: Path) -> Path:
     raise UsageError(f"there is no {FILE} in {start} or above it", remedy)
 
 
-def load(folder: Path) -> Pipeline:
+def load(start: Path) -> Pipeline:
     """The pipeline that `find` leads to."""
-    file = find(folder)
+    file = find(start)
     try:
         with file.open("rb") as stream:
             data = stream.read(document.MAX_BYTES + 1)
@@ -70,10 +70,10 @@ def load(folder: Path) -> Pipeline:
     return _checked(file.parent, document.parse(data, file.name))
 
 
-def has_own_stage(folder: Path, name: str) -> bool:
+def has_own_stage(start: Path, name: str) -> bool:
     """Whether the pipeline has a stage of this name that is not the built-in one. What is wrong with it is not told."""
     try:
-        file = find(folder)
+        file = find(start)
         stage = document.parse(file.read_bytes(), file.name).mapping()["stages"].mapping()[name].mapping()
     except (UsageError, OSError, KeyError):
         return False

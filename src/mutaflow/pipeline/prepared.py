@@ -8,9 +8,9 @@ from mutaflow.pipeline.running import load_and_execute, load_for
 from mutaflow.pipeline.stages import preparing
 
 
-def prepared(start: Path, recorded_as: str = "") -> Pipeline | Exit:
+def prepared(start: Path, command: str) -> Pipeline | Exit:
     """Runs the user's stages that make source. If one fails, it has been told, and this gives its exit code."""
-    pipeline = load_for(start, recorded_as) if recorded_as else load(start)
+    pipeline = load_for(start, command)
     if makers_of_source := sorted(preparing(pipeline.stages)):
         return load_and_execute(start, makers_of_source) or load(start)
     return pipeline

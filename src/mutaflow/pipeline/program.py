@@ -44,7 +44,7 @@ def _require_program(node: Node, name: str) -> None:
 
 def _version(argv: Sequence[str], root: Path) -> str:
     """The arguments, the installed program, and the content of the scripts among the arguments."""
-    scripts = [root / each for each in argv if each.endswith(_SCRIPTS) or each is argv[0]]
+    scripts = [root / argv[0], *(root / each for each in argv[1:] if each.endswith(_SCRIPTS))]
     contents = [digest(script.read_bytes()) for script in scripts if os.path.isfile(script)]
     program = None if os.path.dirname(argv[0]) else shutil.which(argv[0])
     installed = program and (os.path.getsize(program), os.path.getmtime(program))

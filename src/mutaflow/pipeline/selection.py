@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import partial
+from typing import Any
 
 from mutaflow.model.errors import UsageError
 from mutaflow.pipeline import values
@@ -81,9 +81,9 @@ def tasks_named(patterns: Iterable[str], known: Mapping[str, object]) -> tuple[s
 def _default_tasks(pipeline: Pipeline) -> tuple[str, ...]:
     """The gate if there is one. Never `baseline`, which accepts the gate's survivors, nor `improve`, which pays."""
     needs, stages = needs_of(pipeline), pipeline.stages.values()
-    accepting = {stage.name for stage in stages if stage.uses in ("baseline", "improve")}
+    on_request = {stage.name for stage in stages if stage.uses in ("baseline", "improve")}
     gates = [stage.name for stage in stages if stage.uses == "verify"]
-    return tuple(gates or (stage.name for stage in stages if not accepting & reach([stage.name], needs)))
+    return tuple(gates or (stage.name for stage in stages if not on_request & reach([stage.name], needs)))
 
 
 def _parser(pipeline: Pipeline) -> Parser:
@@ -96,9 +96,9 @@ def _parser(pipeline: Pipeline) -> Parser:
         parser.add_argument(*habit, help=argparse.SUPPRESS)
     flags = {name: flag for stage in pipeline.stages.values() if stage.code for name, flag in stage.code.flags.items()}
     for name, flag in flags.items():
-        add = partial(parser.add_argument, _spelled(name), dest=f"--{name}", help=flag.help.replace("%", "%%"))
+        kind: dict[str, Any] = {"action": "store_const", "const": "true"} if flag.type is bool else {"metavar": "VALUE"}
         try:
-            add(action="store_const", const="true") if flag.type is bool else add(metavar="VALUE")
+            parser.add_argument(_spelled(name), dest=f"--{name}", help=flag.help.replace("%", "%%"), **kind)
         except argparse.ArgumentError:
             raise UsageError(f"a stage's flag {_spelled(name)} is one of mutaflow's own", "Rename it.") from None
     return parser

@@ -106,9 +106,8 @@ def read_stages(node: Node, root: Path, slices: Sequence[Slice]) -> dict[str, St
 
 def _require_fresh_verdicts(node: Node, stages: Mapping[str, Stage]) -> None:
     """Else a gate would judge whatever reports an earlier run left."""
-    needs = {name: stage.needs for name, stage in stages.items()}
     for name, stage in stages.items():
-        if stage.uses in _JUDGING and all(stages[each].uses != "mutate" for each in reach([name], needs)):
+        if stage.uses in _JUDGING and "mutate" not in upstream(stages, name):
             what = f'stage "{name}" does not wait for a stage that uses `mutate`, so it would judge old verdicts'
             raise node.nearest([name, "needs"]).error(what, "Add that stage, or one that needs it, to its `needs`.")
 
@@ -118,19 +117,25 @@ def reach(names: Iterable[str], needs: Mapping[str, Sequence[str]]) -> set[str]:
     return closure(names, needs.__getitem__)
 
 
-def neighbours(stages: Mapping[str, Stage], name: str) -> tuple[frozenset[str], frozenset[str]]:
-    """The `uses` of the stages that this one needs, directly or not, and of those that need it."""
-    needs = {each: stage.needs for each, stage in stages.items()}
-    later = (stage for stage in stages.values() if name in reach(stage.needs, needs))
-    return frozenset(stages[each].uses for each in reach(needs[name], needs)), frozenset(each.uses for each in later)
+def upstream(stages: Mapping[str, Stage], name: str) -> frozenset[str]:
+    """The `uses` of the stages that this one needs, directly or not."""
+    return frozenset(stages[each].uses for each in _needed_by(stages, name))
+
+
+def downstream(stages: Mapping[str, Stage], name: str) -> frozenset[str]:
+    """The `uses` of the stages that need this one, directly or not."""
+    return frozenset(stage.uses for stage in stages.values() if name in _needed_by(stages, stage.name))
 
 
 def preparing(stages: Mapping[str, Stage]) -> set[str]:
     """The user's stages that come before mutation and that a built-in one needs: what they write is source."""
-    needs = {name: stage.needs for name, stage in stages.items()}
     built_in = {name for name, stage in stages.items() if stage.code and stage.code.built_in}
-    mutating = {name for name in built_in if stages[name].uses in ("mutate", "report")}
-    return {name for name in reach(built_in, needs) - built_in if not mutating & reach([name], needs)}
+    needed = {each for name in built_in for each in _needed_by(stages, name)}
+    return {name for name in needed - built_in if upstream(stages, name).isdisjoint(("mutate", "report"))}
+
+
+def _needed_by(stages: Mapping[str, Stage], name: str) -> set[str]:
+    return closure(stages[name].needs, lambda each: stages[each].needs)
 
 
 def _needs(stage: Node) -> list[Node]:

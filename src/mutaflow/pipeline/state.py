@@ -7,6 +7,9 @@ from pathlib import Path
 from mutaflow.system import console
 from mutaflow.system.files import write_atomically
 
+_VALUES = "_values_:"
+"""doit's key for what an action returned. It is all that we keep."""
+
 
 class State:
     """Has the methods that doit asks of a backend."""
@@ -43,10 +46,6 @@ class State:
 
     def _text(self) -> str:
         return json.dumps({task: values for task, kept in self._tasks.items() if (values := kept.get(_VALUES))})
-
-
-_VALUES = "_values_:"
-"""doit's key for what an action returned. It is all that we keep."""
 
 
 def _read(file: Path) -> dict[str, dict[str, object]]:

@@ -23,9 +23,11 @@ def _slices(node: Node) -> dict[str, tuple[str, ...]]:
 
 def _explained(node: Node, read: Callable[[Node], str]) -> tuple[str, ...]:
     def entry(item: Node) -> str:
+        if not item.comment:
+            return read(item)
         explained = Explained(read(item))
         explained.reason = item.comment
-        return explained if item.comment else read(item)
+        return explained
 
     return tuple(map(entry, node.items()))
 

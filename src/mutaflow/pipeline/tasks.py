@@ -16,7 +16,7 @@ from mutaflow.pipeline import boundary, freshness
 from mutaflow.pipeline.code import last_words
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.selection import Selection, needs_of
-from mutaflow.pipeline.stages import Step, neighbours
+from mutaflow.pipeline.stages import Step, downstream, upstream
 from mutaflow.pipeline.state import State
 from mutaflow.stage import Context
 from mutaflow.system import console, processes, services
@@ -44,7 +44,8 @@ class Job:
         self.context = context
         self.busy = threading.Lock()
         self._work = work
-        self._before: freshness.Before | boundary.Failure | None = None
+        self._before: freshness.Before | None = None
+        """None until the step has been looked at, and if it has already failed."""
 
     def precheck(self) -> None:
         if self.step.code.precheck:
@@ -58,7 +59,7 @@ class Job:
             return freshness.reasons(self._before, self._work.state.get_values(self.step.name), self.context)
 
     def skip(self) -> bool:
-        """Skips the step if it is up to date. doit cannot take an error here, so `act` passes it on."""
+        """Skips the step if it is up to date. doit cannot take an error here, so `act` then fails at once."""
         if any(step is self.step for step in self._work.outcome.finished):
             return True
         try:
@@ -69,14 +70,15 @@ class Job:
                 with self.blamed():
                     self.step.code.skipped(self.context)
         except Exception as error:
-            self._before = self._fail(error)
+            self._before = None
+            self._fail(error)
             return False
         self._work.outcome.finished.append(self.step)
         return True
 
     def act(self) -> Any:
         with self.busy:
-            if not isinstance(self._before, freshness.Before):
+            if self._before is None:
                 return TaskFailed(self.step.name)
             try:
                 with self._work.turn(self.step), self._work.fold(self.step):
@@ -115,12 +117,11 @@ class Job:
         self._work.outcome.finished.append(self.step)
         return record
 
-    def _fail(self, error: BaseException) -> boundary.Failure:
+    def _fail(self, error: BaseException) -> None:
         """A signal is told once, for the whole run."""
         log = self.context.output / "logs" / "error.log"
         failure = error if isinstance(error, Interrupted) else boundary.tell(error, log)
         self._work.outcome.failed.append((self.step, failure))
-        return failure
 
 
 class Work:
@@ -133,27 +134,9 @@ class Work:
         self.state = Dependency(State, run.state / "tasks.json")
         self.outcome = outcome
         self._engines = threading.Semaphore(budget)
-        planned = frozenset((step.uses, step.unit) for step in selection.steps)
-        declared = pipeline.declared
-        self.jobs: Mapping[str, Job] = {
-            step.name: Job(
-                step,
-                Context(
-                    run,
-                    step.stage,
-                    pipeline.slices,
-                    step.target,
-                    step.slice,
-                    step.options,
-                    selection.flags_of(step),
-                    planned,
-                    *neighbours(pipeline.stages, step.stage),
-                    declared,
-                ),
-                self,
-            )
-            for step in pipeline.steps
-        }
+        self._planned = frozenset((step.uses, step.unit) for step in selection.steps)
+        self._declared = pipeline.declared
+        self.jobs: Mapping[str, Job] = {step.name: Job(step, self._context(step), self) for step in pipeline.steps}
 
     def turn(self, step: Step) -> AbstractContextManager[object]:
         """However many threads `-n` asks for, no more engines run at once than the budget has workers."""
@@ -183,3 +166,18 @@ class Work:
                 for step in stage.steps
             ]
         return tasks
+
+    def _context(self, step: Step) -> Context:
+        return Context(
+            run=self.run,
+            name=step.stage,
+            slices=self.pipeline.slices,
+            target=step.target,
+            slice=step.slice,
+            options=step.options,
+            flags=self.selection.flags_of(step),
+            planned=self._planned,
+            upstream=upstream(self.pipeline.stages, step.stage),
+            downstream=downstream(self.pipeline.stages, step.stage),
+            declared=self._declared,
+        )

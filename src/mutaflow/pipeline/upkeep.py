@@ -85,7 +85,7 @@ def _info(work: Work) -> None:
             console.show(f"{name}\nstatus     : nothing to do, as there is no target")
         for job in jobs:
             earlier = reach(needs[job.step.name], needs)
-            _describe(job, needs[job.step.name], [each for name, each in work.jobs.items() if name in earlier])
+            _describe(job, needs[job.step.name], [each for each in work.jobs.values() if each.step.name in earlier])
 
 
 def _describe(job: Job, needs: Sequence[str], earlier: Sequence[Job]) -> None:

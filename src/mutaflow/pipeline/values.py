@@ -36,7 +36,7 @@ def named(node: Node, kind: str) -> dict[str, Node]:
 def _fault_of(name: str) -> str | None:
     if odd := [character for character in name if character in _FORBIDDEN or not character.isprintable()]:
         return f"holds {odd[0]!r}"
-    if not name[:1].replace("_", "a").isalnum() or name.endswith((".", " ")):
+    if not (name[:1].isalnum() or name.startswith("_")) or name.endswith((".", " ")):
         return "must start with a letter or digit, and not end with a dot or space"
     if len(name.encode()) > MAX_NAME_BYTES:
         return f"is longer than {MAX_NAME_BYTES} bytes"
