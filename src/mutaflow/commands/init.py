@@ -8,7 +8,7 @@ from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.onboarding import ci_files, first_files, llm_cache
 from mutaflow.onboarding.draft import Draft, draft
-from mutaflow.pipeline.load import Pipeline, from_text, load
+from mutaflow.pipeline.load import FILE, Pipeline, from_text, load
 from mutaflow.system.console import show, show_file
 from mutaflow.system.run import BASELINE
 from mutaflow.system.tree import Tree
@@ -27,8 +27,7 @@ def main(arguments: Namespace) -> None:
     if arguments.print:
         show_file(_preview(root, arguments).rstrip())
         return
-    had_a_pipeline = os.path.lexists(root / "pipeline.yaml")
-    if not (had_a_pipeline and arguments.ci):
+    if not (arguments.ci and os.path.lexists(root / FILE)):
         _start(root)
     if arguments.ci:
         _add_ci(_for_ci(load(root), arguments))
@@ -38,13 +37,13 @@ def main(arguments: Namespace) -> None:
 
 
 def _start(root: Path) -> None:
-    if os.path.lexists(root / "pipeline.yaml"):
+    if os.path.lexists(root / FILE):
         show("Kept pipeline.yaml, which exists. `mutaflow init --print` shows what a new one would hold.")
     else:
         found = _find_targets(root)
         for line in (*map(_described, found.targets), *(f"note: {note}" for note in found.notes)):
             show(line)
-        _create(root / "pipeline.yaml", first_files.pipeline_yaml(found.targets, found.min_score, found.extras))
+        _create(root / FILE, first_files.pipeline_yaml(found.targets, found.min_score, found.extras))
     if os.path.lexists(root / "dodo.py"):
         show("Kept dodo.py, which exists. `mutaflow` does not need it.")
     else:
@@ -54,7 +53,7 @@ def _start(root: Path) -> None:
 
 
 def _preview(root: Path, arguments: Namespace) -> str:
-    if arguments.ci and (root / "pipeline.yaml").exists():
+    if arguments.ci and (root / FILE).exists():
         return _for_ci(load(root), arguments).files[0].text
     found = _find_targets(root)
     text = first_files.pipeline_yaml(found.targets, found.min_score, found.extras)

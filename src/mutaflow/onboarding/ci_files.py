@@ -101,7 +101,12 @@ def _render(template: str, **values: object) -> str:
     import jinja2
 
     environment = jinja2.Environment(
-        *("[%", "%]", "[[", "]]", "[#", "#]"),
+        block_start_string="[%",
+        block_end_string="%]",
+        variable_start_string="[[",
+        variable_end_string="]]",
+        comment_start_string="[#",
+        comment_end_string="#]",
         loader=jinja2.PackageLoader("mutaflow.templates", "ci"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -22,9 +22,10 @@ def dotnet_sdks(tree: Tree, targets: Sequence[Target]) -> list[str]:
     own, projects = [each for each in targets if each.engine == "dotnet"], Projects(tree)
     found = {_DOTNET} if own else set()
     for target in own:
-        for path in _nearest(tree, target.project, "global.json"):
+        if path := _nearest(tree, target.project, "global.json"):
             sdk = read_mapping(tree.root, path).get("sdk")
-            found |= {str(sdk["version"])} if isinstance(sdk, dict) and "version" in sdk else set()
+            if isinstance(sdk, dict) and "version" in sdk:
+                found.add(str(sdk["version"]))
         for tests in target.tests:
             named = (re.match(r"\s*net(\d+)\.0", each) for each in projects.read(tests).frameworks)
             if majors := [int(each[1]) for each in named if each]:
@@ -35,7 +36,7 @@ def dotnet_sdks(tree: Tree, targets: Sequence[Target]) -> list[str]:
 def node_version(tree: Tree, targets: Sequence[Target]) -> str:
     """Empty if no target needs Node."""
     own = [each for each in targets if each.engine == "js"]
-    for path in (path for each in own for path in _nearest(tree, each.project, ".nvmrc", ".node-version")):
+    for path in filter(None, (_nearest(tree, each.project, ".nvmrc", ".node-version") for each in own)):
         if pinned := re.fullmatch(r"v?(\d+(\.\d+){0,2})", tree.read(path).decode("utf-8-sig", "replace").strip()):
             return pinned[1] if pinned[1].count(".") == 2 else f"{pinned[1]}.x"
     return _NODE if own else ""
@@ -58,8 +59,8 @@ def own_source(top: Path) -> str:
     return f"{url}#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else url
 
 
-def _nearest(tree: Tree, start: str, *names: str) -> Iterator[str]:
-    """The first file with one of these names, in `start` or above, if there is one."""
+def _nearest(tree: Tree, start: str, *names: str) -> str | None:
+    """The first file with one of these names, in `start` or above."""
     place = (tree.root / start).resolve()
     candidates = (tree.relative(folder / name) for folder in (place, *place.parents) for name in names)
-    return iter([path for path in candidates if path in tree.files][:1])
+    return next((path for path in candidates if path in tree.files), None)

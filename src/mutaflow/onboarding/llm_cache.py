@@ -1,6 +1,5 @@
 """The answers in a `.stryker-llm-cache`, which are paid for, copied into mutation-proposals/."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from mutaflow.extras.tier import store
 from mutaflow.model.text import counted
 from mutaflow.onboarding import js_targets, llm_mutator
 from mutaflow.onboarding.paths import joined
+from mutaflow.system.files import read_record
 from mutaflow.system.tree import Tree
 
 _FOLDER = ".stryker-llm-cache"
@@ -53,9 +53,7 @@ def import_all(tree: Tree) -> Iterator[str]:
 
 
 def _import(tree: Tree, project: str, path: Path) -> str:
-    try:
-        cached = msgspec.convert(json.loads(path.read_bytes()), _Cached)
-    except (OSError, ValueError, RecursionError, msgspec.ValidationError):
+    if not (cached := read_record(path, _Cached)):
         return "damaged"
     if not cached.meta.file_name:
         return "without a file name (the plug-in's migrate-cache-fingerprint script adds it)"

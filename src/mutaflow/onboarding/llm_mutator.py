@@ -66,15 +66,17 @@ def extras_options(found: Sequence[Block], note: Callable[[str], None]) -> Mappi
     translations = []
     for each in found:
         try:
-            translations += [(each.path, options)] if (options := _translated(each, note)) else []
+            if options := _translated(each, note):
+                translations.append((each.path, options))
         except UsageError as error:
             note(_untranslated(error))
     if not translations:
         return {}
     (path, options), *others = translations
     note(f"took the settings of `extras` from {KEY} in {path}; they apply to every target")
-    for other in (other for other, differing in others if differing != options):
-        note(f"{other}: its {KEY} differs from that in {path}, and is ignored")
+    for other, its_options in others:
+        if its_options != options:
+            note(f"{other}: its {KEY} differs from that in {path}, and is ignored")
     return options
 
 

@@ -14,8 +14,8 @@ from mutaflow.onboarding.documents import read_xml
 from mutaflow.onboarding.paths import folder_of, folders_above, joined
 from mutaflow.system import globs
 from mutaflow.system.tree import Tree
+from mutaflow.system.walk import PROJECT_SUFFIXES
 
-PROJECT_SUFFIXES = (".csproj", ".fsproj", ".vbproj")
 SOLUTION_SUFFIXES = (".sln", ".slnx")
 
 _PROPERTY = re.compile(r"\$\((\w+)\)")

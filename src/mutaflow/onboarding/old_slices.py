@@ -61,7 +61,7 @@ def read(tree: Tree, path: str, note: Note) -> list[OldSlice]:
 
 
 def share_out(tree: Tree, targets: Sequence[Target], slices: Sequence[OldSlice], note: Note) -> list[Target]:
-    """Gives each slice to the targets that it selects files of.
+    """Gives each slice to the .NET targets that it selects files of.
 
     Settings belong to a target, so a slice with its own becomes a target of its own.
     """
@@ -81,7 +81,7 @@ def _sources(tree: Tree, target: Target) -> list[str]:
 def _sliced(tree: Tree, target: Target, slices: Sequence[OldSlice]) -> list[Target]:
     rest, apart = target, []
     for each in slices:
-        if target.engine != "dotnet" or not each.config.is_for(target):
+        if not each.config.is_for(target):
             continue
         name, own = each.name, stryker_config.applied(tree, target, each.config)
         patterns = own.mutate or ("**/*.cs",)

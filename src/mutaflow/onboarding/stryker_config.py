@@ -1,9 +1,7 @@
 """Stryker.NET's own config, and what it means for a target."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from mutaflow.engines.dotnet import options
 from mutaflow.model.config import Target
@@ -57,7 +55,7 @@ def find(tree: Tree, folders: Sequence[str]) -> str | None:
 
 def relative(tree: Tree, path: str) -> str:
     """A path from a command line or a config, as the tree has it."""
-    return Path(os.path.relpath(tree.root / path.replace("\\", "/"), tree.root)).as_posix()
+    return tree.relative(tree.root / path.replace("\\", "/"))
 
 
 def read(tree: Tree, path: str, note: Callable[[str], None]) -> Config:

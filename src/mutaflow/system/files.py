@@ -45,7 +45,7 @@ def write_atomically(path: Path, data: bytes | str | Iterable[str], scratch: Pat
 
 
 def read_record(path: Path, kind: type[T]) -> T | None:
-    """A JSON file of ours that we can do without. None if it is missing, damaged or of another shape."""
+    """A JSON file that we can do without. None if it is missing, damaged or of another shape."""
     import msgspec
 
     try:

@@ -11,7 +11,7 @@ _NEVER = frozenset(
 )
 _SWAP_FILES = (".swp", ".swo")
 _MARKS_OF_A_CACHE = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
-_PROJECT_FILES = (".csproj", ".fsproj", ".vbproj")
+PROJECT_SUFFIXES = (".csproj", ".fsproj", ".vbproj")
 
 
 def walk(top: Path, *, follow_links: bool) -> Iterator[tuple[str, os.DirEntry[str]]]:
@@ -49,7 +49,7 @@ def _is_build_output(entry: os.DirEntry[str], siblings: list[os.DirEntry[str]]) 
     if entry.name not in ("bin", "obj"):
         return False
     obj = Path(entry.path).with_name("obj")
-    return any(sibling.name.endswith(_PROJECT_FILES) for sibling in siblings) or any(
+    return any(sibling.name.endswith(PROJECT_SUFFIXES) for sibling in siblings) or any(
         any(obj.glob(pattern)) for pattern in ("project.assets.json", "*/project.assets.json")
     )
 
