@@ -2,11 +2,11 @@
 
 import random
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
 
 from mutaflow.guards.refusals import place
 from mutaflow.model.config import Target
 from mutaflow.model.errors import Untrusted, UsageError
+from mutaflow.model.text import counted
 from mutaflow.mutation.audit import Difference, Kind, audit, sample
 from mutaflow.mutation.scope import Scope
 from mutaflow.mutation.verdicts import verdicts_of
@@ -31,15 +31,16 @@ def main(arguments: Namespace) -> None:
         stale = [line for target in pipeline.targets for line in _audit(run, target, arguments.sample, seed)]
         if stale:
             raise Untrusted(
-                f"the ledger held {len(stale)} stale verdicts, so it was deleted: the next run tests from scratch",
+                f"the ledger held {counted(len(stale), 'stale verdict')}, so it was deleted: "
+                "the next run tests from scratch",
                 "A test depends on something that reuse cannot see. If that is a file, name it under the target's "
                 "`inputs:`.",
                 stale[:10],
             )
 
 
-def _audit(run: Run, target: Target, size: int | None, seed: int) -> Iterator[str]:
-    """Yields a line for each stale verdict."""
+def _audit(run: Run, target: Target, size: int | None, seed: int) -> list[str]:
+    """Gives a line for each stale verdict."""
     verdicts = verdicts_of(run, target)
     # After an edit, what is worth checking is what the next run would report.
     verdicts.result(target.name, Scope(frozenset(verdicts.survey.layout.sources)))
@@ -54,7 +55,7 @@ def _audit(run: Run, target: Target, size: int | None, seed: int) -> Iterator[st
     show(f"{target.name}: audited {len(chosen)} verdicts{drawn}: {len(stale)} stale, {flaky} flaky")
     if stale:
         verdicts.ledger.forget()
-    yield from stale
+    return stale
 
 
 def _line(difference: Difference) -> str:

@@ -30,5 +30,13 @@ def main(arguments: Namespace) -> int:
         workers(arguments.parallel_slices, "--parallel-slices"),
         workers(arguments.per_slice_concurrency, "--per-slice-concurrency"),
     )
-    files = arguments.slices_config, arguments.slice, arguments.sln, arguments.base_config, arguments.output_root
-    return slice_runner.run(slice_runner.Settings(*files, hints, arguments.force))
+    settings = slice_runner.Settings(
+        slices_config=arguments.slices_config,
+        slice=arguments.slice,
+        sln=arguments.sln,
+        base_config=arguments.base_config,
+        output_root=arguments.output_root,
+        hints=hints,
+        force=arguments.force,
+    )
+    return slice_runner.run(settings)

@@ -15,22 +15,18 @@ _SETTINGS = {
     "test-case-filter": [],
 }
 """Flags that stand for the config key of the same name, with their short forms."""
-_NEEDLESS = (("--reporter", "-r"), ("--verbosity", "-V"), ("--threshold-high",), ("--threshold-low",))
-_NEEDLESS_SWITCHES = (
-    ("--log-to-file", "-L"),
-    ("--diag",),
-    ("--skip-version-check",),
-    ("--break-on-initial-test-failure",),
-)
+_NEEDLESS = ("--reporter -r", "--verbosity -V", "--threshold-high", "--threshold-low")
+_NEEDLESS_SWITCHES = ("--log-to-file -L", "--diag", "--skip-version-check", "--break-on-initial-test-failure")
 _UNSUPPORTED = (
-    *(
-        ("--with-baseline",),
-        ("--open-report", "-o"),
-        ("--version", "-v"),
-        ("--msbuild-path",),
-        ("--dashboard-api-key",),
-    ),
-    *(("--azure-fileshare-sas",), ("--s3-bucket-name",), ("--s3-endpoint",), ("--s3-region",)),
+    "--with-baseline",
+    "--open-report -o",
+    "--version -v",
+    "--msbuild-path",
+    "--dashboard-api-key",
+    "--azure-fileshare-sas",
+    "--s3-bucket-name",
+    "--s3-endpoint",
+    "--s3-region",
 )
 
 
@@ -47,9 +43,9 @@ class Forwarded:
 
 def parse(argv: Sequence[str], warn: Callable[[str], None]) -> Forwarded:
     given = vars(_parser().parse_args([_with_equals(each) for each in argv if each != "--"]))
-    for flag in given.keys() & {flags[0] for flags in _UNSUPPORTED}:
-        if given[flag] is not None:
-            warn(f"{flag} has no effect under mutaflow")
+    for flags in _UNSUPPORTED:
+        if given[flags] is not None:
+            warn(f"{flags.split()[0]} has no effect under mutaflow")
     keys = {key: given[key] for key in (*_SETTINGS, "mutate", "test-projects", "disable-bail") if given[key]}
     if given["break_at"] is not None:
         keys["thresholds"] = {"break": given["break_at"]}
@@ -70,23 +66,17 @@ def _parser() -> Parser:
     parser = Parser(prog="mutaflow stryker-net", add_help=False)
     for key, short in _SETTINGS.items():
         parser.add_argument(f"--{key}", *short, dest=key)
-    for flags in (
-        ("--config-file", "-f"),
-        ("--solution", "-s"),
-        ("--concurrency", "-c"),
-        ("--output", "-O"),
-        *_NEEDLESS,
-    ):
-        parser.add_argument(*flags)
+    for flags in ("--config-file -f", "--solution -s", "--concurrency -c", "--output -O", *_NEEDLESS):
+        parser.add_argument(*flags.split())
     parser.add_argument("--mutate", "-m", action="append")
     parser.add_argument("--test-project", "-tp", action="append", dest="test-projects")
     parser.add_argument("--disable-bail", action="store_true", dest="disable-bail")
     parser.add_argument("--break-at", "-b", type=int)
     parser.add_argument("--since", nargs="?", const="master")
     for flags in _NEEDLESS_SWITCHES:
-        parser.add_argument(*flags, action="store_true")
+        parser.add_argument(*flags.split(), action="store_true")
     for flags in _UNSUPPORTED:
-        parser.add_argument(*flags, nargs="?", const="", dest=flags[0])
+        parser.add_argument(*flags.split(), nargs="?", const="", dest=flags)
     return parser
 
 

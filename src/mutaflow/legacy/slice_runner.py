@@ -56,7 +56,7 @@ def run(settings: Settings) -> Exit:
 def _execute(pipeline: Pipeline, names: list[str], parallel: int, settings: Settings) -> Exit:
     states = States(names)
     tasks = ["report"] if settings.slice == "all" else [f"mutate:{name}" for name in names]
-    argv = [*tasks, "-n", str(parallel), "--continue", *["--always-execute"] * settings.force]
+    argv = [*tasks, "-n", str(parallel), "--continue", *(["--always-execute"] if settings.force else [])]
     code = execute(translation.wrapped(pipeline, "mutate", states.watching), argv)
     states.close()
     if code is Exit.OK and settings.slice != "all":

@@ -1,7 +1,7 @@
 """The old wrapper around one run of Stryker.NET."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,13 +36,13 @@ class Settings:
 def run(flags: Settings, argv: Sequence[str]) -> Exit:
     own = Settings(**{name: getattr(flags, name) or os.environ.get(each) for name, each in VARIABLES.items()})
     theirs = forwarded.parse(argv, warn)
-    os.environ.update(variables(flags, own, theirs.concurrency))
+    os.environ.update(_variables(flags, own, theirs.concurrency))
     solution = theirs.solution or own.sln
     tree = translation.tree_here(solution)
     keys = {**theirs.keys, **({"test-projects": own.shim_project} if own.shim_project else {})}
     config = stryker_config.parse(tree, keys, "the command line", ".", warn)
     config = config.over(translation.config_from(tree, theirs.config_file))
-    since = since_of(theirs.since, os.environ, is_gate=bool(config.break_at))
+    since = _since(theirs.since, is_gate=bool(config.break_at))
     reports = _copies_in(theirs.output, outputs.PARTIAL if since else (outputs.MERGED_JSON, outputs.MERGED_HTML))
     copies.prepare(tree, reports)
     pipeline = translation.pipeline_of(tree, translation.targets_for(tree, config, solution))
@@ -58,7 +58,7 @@ def run(flags: Settings, argv: Sequence[str]) -> Exit:
     return code
 
 
-def variables(flags: Settings, own: Settings, concurrency: int | None) -> dict[str, str]:
+def _variables(flags: Settings, own: Settings, concurrency: int | None) -> dict[str, str]:
     """Our own variables for the tool and the workers. A forwarded concurrency wins."""
     source = "--stryker-concurrency" if flags.stryker_concurrency else VARIABLES["stryker_concurrency"]
     explicit = forwarded.workers(own.stryker_concurrency, source)
@@ -69,9 +69,9 @@ def variables(flags: Settings, own: Settings, concurrency: int | None) -> dict[s
     return {name: str(value) for name, value in chosen.items() if value}
 
 
-def since_of(flag: str | None, environment: Mapping[str, str], is_gate: bool) -> str | None:
+def _since(flag: str | None, *, is_gate: bool) -> str | None:
     """The ref that a partial run starts from."""
-    since = flag or (None if environment.get("CI") == "true" else environment.get("STRYKER_SINCE_TARGET"))
+    since = flag or (None if os.environ.get("CI") == "true" else os.environ.get("STRYKER_SINCE_TARGET"))
     if since and is_gate:
         say(f"A threshold is about the whole project, so this run is not limited to the changes since {since}.")
         return None
