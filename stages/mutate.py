@@ -66,7 +66,7 @@ def _run_whole(context: Context) -> None:
 
 def skipped(context: Context) -> None:
     for each in context.own_slices:
-        outputs.vouch(context.run, each.name)
+        outputs.vouch_for(context.run, outputs.slice_path(each.name))
         context.run.count("reused", int((context.root / _count(each)).read_text()))
 
 

@@ -36,11 +36,12 @@ def publish(root: Path, base: str = "") -> None:
     write_atomically(root / outputs.MARKDOWN, summary.summary(outcome))
     write_atomically(root / outputs.SARIF, sarif(outcome))
     write_atomically(root / outputs.JUNIT, junit(outcome, datetime.now(UTC)))
-    show(summary.one_line(outcome), **variables(outcome))
+    variables = _variables(outcome)
+    show(summary.one_line(outcome), **variables)
     show(f"Summary, SARIF and JUnit: {(root / outputs.MARKDOWN).parent}")
     if not service:
         return
-    for name, value in variables(outcome).items():
+    for name, value in variables.items():
         service.set_output(name, value)
     if outcome.run.published:
         show(
@@ -53,7 +54,7 @@ def publish(root: Path, base: str = "") -> None:
         service.add_report(root / outputs.MERGED_HTML)
 
 
-def variables(outcome: Outcome) -> dict[str, str]:
+def _variables(outcome: Outcome) -> dict[str, str]:
     """What is not known is empty, never 0."""
     scores = outcome.findings.counts.scores if outcome.findings else {}
     values = {
@@ -75,7 +76,8 @@ def _annotate(service: Service, outcome: Outcome) -> None:
     elif outcome.ending not in (Ending.PASSED, Ending.UNGATED):
         service.annotate("error", f"{summary.verdict(outcome)}. {outcome.run.error[:2000]}")
     about_the_gate = _about_the_gate(outcome)
-    for each in one_a_line(outcome.new)[: MAX_ANNOTATIONS - bool(about_the_gate)]:
+    room = MAX_ANNOTATIONS - 1 if about_the_gate else MAX_ANNOTATIONS
+    for each in one_a_line(outcome.new)[:room]:
         title = f"New survivor in {each.declaration}" if each.declaration else "New survivor"
         service.annotate("warning", each.told, Place(outcome.path(each.file), each.location.start, title))
     if about_the_gate:

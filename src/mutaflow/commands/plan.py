@@ -2,7 +2,6 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from datetime import timedelta
 
 from mutaflow.ci.parts import plan
 from mutaflow.ci.parts.flags import MOST_PARTS
@@ -13,6 +12,7 @@ from mutaflow.pipeline.prepared import prepared
 from mutaflow.pipeline.running import opened
 from mutaflow.system import services
 from mutaflow.system.console import show
+from mutaflow.system.progress import clock
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -58,5 +58,5 @@ def _show(made: plan.Plan) -> None:
     )
 
 
-def _clock(milliseconds: int) -> timedelta:
-    return timedelta(seconds=round(milliseconds / 1000))
+def _clock(milliseconds: int) -> str:
+    return clock(milliseconds / 1000)

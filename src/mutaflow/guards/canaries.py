@@ -1,7 +1,7 @@
 """Carriers with a known answer: one that changes nothing must survive, and one that throws must die."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -106,7 +106,7 @@ def _place(survey: Survey, site: Site) -> str:
 def _ask(run: Run, survey: Survey, sites: Sequence[Site], effects: Sequence[Effect]) -> list[Answer]:
     """An answer for each canary that some test runs."""
     texts, planted = {}, {}
-    for file, probes in _by_file(sites):
+    for file, probes in _by_file(sites).items():
         texts[file], switches = plant(survey.text(file), probes, [survey.engine.guarded(each) for each in effects])
         for probe, spans in zip(probes, switches, strict=True):
             for effect, span in zip(effects, spans, strict=True):
@@ -127,17 +127,18 @@ def _ask(run: Run, survey: Survey, sites: Sequence[Site], effects: Sequence[Effe
             if canaries[trial.mutant][1] is Effect.NOTHING and verdicts[trial.mutant].status is Status.TIMEOUT
         ]
         verdicts.update(session.confirm(slow[:1]) if slow else ())
+    unconfirmed = {trial.mutant for trial in slow[1:]}
     return [
         Answer(*canaries[mutant], verdict, tuple(tests.get(key, key) for key in verdict.killed_by))
         for mutant, verdict in verdicts.items()
-        if mutant not in [trial.mutant for trial in slow[1:]]
+        if mutant not in unconfirmed
     ]
 
 
-def _by_file(sites: Sequence[Site]) -> Iterator[tuple[str, list[Probe]]]:
+def _by_file(sites: Sequence[Site]) -> dict[str, list[Probe]]:
     """A probe inside another one's span is dropped."""
     probes: dict[str, list[Probe]] = defaultdict(list)
     for file, probe in sorted(set(sites), key=lambda site: (site.file, site.probe.span.start)):
         if not probes[file] or probes[file][-1].span.end <= probe.span.start:
             probes[file].append(probe)
-    return iter(probes.items())
+    return probes

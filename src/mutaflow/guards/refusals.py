@@ -74,11 +74,11 @@ def require_answers(target: Target, unanswered: Sequence[Record]) -> None:
 
 def describe(records: Sequence[Record]) -> list[str]:
     """A few of them, as evidence."""
-    reasons = [each.verdict.reason.strip().partition("\n")[0][:160] if each.verdict else "" for each in records[:3]]
-    return [
-        f"{place(each.mutant)} {each.mutant.mutator} {why}".rstrip()
-        for each, why in zip(records, reasons, strict=False)
-    ]
+    lines = []
+    for each in records[:3]:
+        why = each.verdict.reason.strip().partition("\n")[0][:160] if each.verdict else ""
+        lines.append(f"{place(each.mutant)} {each.mutant.mutator} {why}".rstrip())
+    return lines
 
 
 def place(mutant: Mutant) -> str:

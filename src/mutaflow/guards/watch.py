@@ -26,7 +26,8 @@ class Watch:
     def is_due(self, arrived: int) -> bool:
         """Often at first, when stopping saves most, and ever more rarely, so that watching costs nothing."""
         due = arrived >= self._next_look
-        self._next_look *= 4 if due else 1
+        if due:
+            self._next_look *= 4
         return due
 
     def look(self, records: Sequence[Record], fresh: Collection[Key], *, finished: bool) -> None:

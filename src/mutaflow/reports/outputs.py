@@ -47,12 +47,8 @@ def write(run: Run, path: str, content: Iterable[str]) -> None:
     _vouched(run).add(path)
 
 
-def vouch(run: Run, slice_name: str) -> None:
-    """Says that a slice's report, though older than this run, is up to date."""
-    vouch_for(run, slice_path(slice_name))
-
-
 def vouch_for(run: Run, *paths: str) -> None:
+    """Says that these reports, though older than this run, are up to date."""
     _vouched(run).update(paths)
 
 

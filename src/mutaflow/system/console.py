@@ -48,7 +48,7 @@ def show(text: str, **fields: object) -> None:
 
 def show_json(document: str) -> None:
     """A result that a program asked for, in ASCII. It stays the same JSON, whatever `--log` says."""
-    _write(sys.stdout, blanked(document).replace("##", r"#\u0023"))
+    _write(sys.stdout, _harmless_json(document))
 
 
 def show_file(text: str) -> None:
@@ -157,6 +157,11 @@ def _harmless(text: str, stream: TextIO) -> str:
     return _encodable(_CI_COMMAND.sub(r"\g<0>\\", printable(text)), stream)
 
 
+def _harmless_json(document: str) -> str:
+    """The same JSON, with no credential and no command for a CI service."""
+    return blanked(document).replace("##", r"#\u0023")
+
+
 def _encodable(text: str, stream: TextIO) -> str:
     encoding = stream.encoding or "utf-8"
     return text.encode(encoding, "backslashreplace").decode(encoding)
@@ -169,4 +174,4 @@ def _as_json(level: str, text: str, fields: Mapping[str, object]) -> str:
         ReturnLogger(),
         processors=[processors.add_log_level, processors.TimeStamper("iso"), processors.JSONRenderer(default=str)],
     )
-    return blanked(str(getattr(logger.bind(**fields), level)(text))).replace("##", r"#\u0023")
+    return _harmless_json(getattr(logger.bind(**fields), level)(text))

@@ -42,9 +42,9 @@ class Count:
         done, spent = self.done, time.monotonic() - self._began
         parts = [f"{done}/{self.total}"] if self.total is not None else []
         parts += [f"{number} {outcome}" for outcome, number in self.outcomes().items()]
-        parts.append(f"{_clock(spent)} so far")
+        parts.append(f"{clock(spent)} so far")
         if done and self.total:
-            parts.append(f"{_clock(spent / done * max(0, self.total - done))} left")
+            parts.append(f"{clock(spent / done * max(0, self.total - done))} left")
         return ", ".join(parts)
 
     def status(self) -> str:
@@ -99,5 +99,5 @@ class Bars:
         return grid
 
 
-def _clock(seconds: float) -> str:
+def clock(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))

@@ -166,13 +166,14 @@ def _own_output() -> set[tuple[int, int]]:
     found = set()
     for descriptor in (1, 2):
         with suppress(OSError):  # it is closed
-            found.add(((stat := os.fstat(descriptor)).st_dev, stat.st_ino))
+            stat = os.fstat(descriptor)
+            found.add((stat.st_dev, stat.st_ino))
     return found - {(0, 0)}  # what Windows says of a console, and of every file in a listing
 
 
 def _edited(paths: list[str]) -> RunFailed:
+    others = f" and {len(paths) - 1} more" if paths[1:] else ""
     return RunFailed(
-        f"{paths[0]}{f' and {len(paths) - 1} more' if paths[1:] else ''} changed during the run, "
-        "so its verdicts would be those of the text before",
+        f"{paths[0]}{others} changed during the run, so its verdicts would be those of the text before",
         "Run the command again: finished work is kept.",
     )

@@ -74,7 +74,12 @@ class Rest:
         self._insist("POST", path, {}, body, exists)
 
     def _insist(
-        self, method: str, path: str, query: Mapping[str, int], body: object = None, done: Callable[[], bool] = bool
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, int],
+        body: object = None,
+        done: Callable[[], bool] = lambda: False,
     ) -> bytes:
         for pause in PAUSES:
             try:
@@ -97,19 +102,18 @@ class Rest:
         }
         url = f"{self.base}{path}?{urlencode({**query, 'api-version': API_VERSION})}"
         request = Request(url, None if body is None else json.dumps(body).encode(), headers, method=method)
+        asked = f"{method} {path}"
         try:
             with _opener().open(request, timeout=_TIMEOUT) as response:
                 if response.status == 203:
-                    raise _refusal(f"{method} {path}", response.status, "", b"")
+                    raise _refusal(asked, response.status, "", b"")
                 return bytes(response.read())
         except HTTPError as error:
             with error:
-                raise _refusal(
-                    f"{method} {path}", error.code, error.headers["Retry-After"] or "", error.read()
-                ) from None
+                raise _refusal(asked, error.code, error.headers["Retry-After"] or "", error.read()) from None
         except (OSError, HTTPException) as error:
             remedy = "Check the agent's network and proxy, and run the job again."
-            raise _Unavailable(f"Azure DevOps did not answer {method} {path}: {error}", remedy) from None
+            raise _Unavailable(f"Azure DevOps did not answer {asked}: {error}", remedy) from None
 
 
 def _refusal(request: str, status: int, retry_after: str, body: bytes) -> RunFailed:
@@ -118,10 +122,11 @@ def _refusal(request: str, status: int, retry_after: str, body: bytes) -> RunFai
         what += f": {json.loads(body)['message'][:500]}"
     if status == 429 or status >= 500:
         failure = _Unavailable(what, "The service is busy or down. Run the job again later.")
-        failure.pause, failure.may_have_acted = float(retry_after) if retry_after.isdecimal() else None, status != 429
+        failure.pause = float(retry_after) if retry_after.isdecimal() else None
+        failure.may_have_acted = status != 429
         return failure
     if status < 400:  # a sign-in page, or the way to one
         return RunFailed(what, _REMEDIES[401])
-    return (
-        RunFailed(what, _REMEDIES[status]) if status in _REMEDIES else Rejected(what, "The run's summary has it all.")
-    )
+    if status in _REMEDIES:
+        return RunFailed(what, _REMEDIES[status])
+    return Rejected(what, "The run's summary has it all.")

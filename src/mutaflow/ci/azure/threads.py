@@ -45,7 +45,8 @@ def updates(threads: Mapping[str, Thread], new: Sequence[Finding], found: Findin
             wanted.append(Update(thread, text, ACTIVE if reopen else None))
         else:
             status = "closed" if survivor in accepted else "fixed"
-            close = thread.status == (closed_as or ACTIVE) != status and not thread.has_reply
+            is_as_we_left_it = thread.status == (closed_as or ACTIVE) and not thread.has_reply
+            close = is_as_we_left_it and thread.status != status
             wanted.append(Update(thread, _FAREWELLS[status] + body, status if close else None))
     return wanted
 

@@ -95,7 +95,8 @@ def _scope(survey: Survey, shared: Split, own: int) -> Scope:
     if len(shared.portions) == 1:
         return Scope(files)
     around: dict[str, list[Span]] = {}
-    for (file, name), owner in shared.owners.items() if shared.work.by_declaration else ():
-        if owner == own and file in files:
-            around.setdefault(file, []).extend(survey.program.spans(survey.node_called[file, name]))
+    if shared.work.by_declaration:
+        for (file, name), owner in shared.owners.items():
+            if owner == own and file in files:
+                around.setdefault(file, []).extend(survey.program.spans(survey.node_called[file, name]))
     return Scope(files, around=around, choose=partial(shared.keys_of, own))
