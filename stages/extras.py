@@ -74,14 +74,13 @@ def _options(context: Context) -> Options:
 
 
 def _planned_targets(context: Context) -> list[Target]:
-    targets = {each.target.name: each.target for each in context.slices}
-    return [each for name, each in targets.items() if context.planned & {("extras", name), ("extras", "")}]
+    return [each for each in context.all_targets if context.planned & {("extras", each.name), ("extras", "")}]
 
 
 def _publish(context: Context) -> None:
     from mutaflow.reports import extras
 
     targets = _planned_targets(context)
-    is_partial = bool(context.flags["mutate"]) or len(targets) < len({each.target.name for each in context.slices})
+    is_partial = bool(context.flags["mutate"]) or len(targets) < len(context.all_targets)
     uncovered = not _options(context).heuristics.skip_uncovered
     extras.publish_when_complete(context.run, targets, partial=is_partial, list_uncovered=uncovered)

@@ -1,20 +1,12 @@
 """The LLM tier, as the runner sees it. While it is off, none of it is loaded."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from mutaflow.extras.catalogue import heuristics_of
 from mutaflow.extras.options import Options
-from mutaflow.extras.protocol import Extra
+from mutaflow.extras.protocol import Extra, Proposals
 from mutaflow.reuse.survey import Survey
 from mutaflow.system.run import Run
-
-
-class Proposals(NamedTuple):
-    extras: Sequence[Extra] = ()
-    lines: Sequence[str] = ()
-    """What the tier has to tell."""
-    cost_usd: float = 0.0
 
 
 def asked(run: Run, survey: Survey, files: Sequence[str], options: Options, *, dry_run: bool) -> Proposals:
@@ -33,5 +25,4 @@ def _of(run: Run, survey: Survey, files: Sequence[str], options: Options, *, dry
         return Proposals()
     from mutaflow.extras.tier.proposing import proposed
 
-    found = proposed(run, survey, files, options.llm, heuristics_of(run, survey, options.heuristics), dry_run=dry_run)
-    return Proposals(found.extras, found.lines, found.cost_usd)
+    return proposed(run, survey, files, options.llm, heuristics_of(run, survey, options.heuristics), dry_run=dry_run)

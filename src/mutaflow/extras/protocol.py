@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from mutaflow.model.text import Span, Text
 from mutaflow.reuse.survey import Survey
@@ -32,11 +32,21 @@ class Carried:
     """Why each of the others has no carrier, such as the compiler's message."""
 
 
+class Proposals(NamedTuple):
+    """What the LLM tier gives."""
+
+    extras: Sequence[Extra] = ()
+    """`Stryker disable` comments are not applied to them yet."""
+    lines: Sequence[str] = ()
+    """For people: what was replayed, asked, paid and dropped."""
+    cost_usd: float = 0.0
+
+
 class Language(Protocol):
     OPERATORS: tuple[str, ...]
     """The names of its heuristics."""
 
-    def parse(self, run: Run, survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
+    def parse(self, survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
         """The tree of each (path, text), in one process. One that does not parse gives ABSENT."""
 
     def heuristics(self, run: Run, survey: Survey, files: Sequence[str], operators: Collection[str]) -> Sequence[Extra]:

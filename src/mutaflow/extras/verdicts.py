@@ -65,6 +65,10 @@ class Extras:
         return replace(found, results=tuple(each for each in found.results if each.mutant.mutator != PROBE))
 
 
+def ledger_of(run: Run, target: Target) -> Ledger:
+    return Ledger(run.state, f"{target.name}/extras")
+
+
 def extras_of(run: Run, target: Target, options: Options, proposals: Sequence[Extra] | None = None) -> Extras:
     """Without `proposals`, those on disk are replayed."""
 
@@ -75,7 +79,7 @@ def extras_of(run: Run, target: Target, options: Options, proposals: Sequence[Ex
         catalogue = Catalogue(run, plain, options.heuristics, proposed)
         engine = cast(Engine, ExtrasEngine(catalogue))
         today = _ExtrasSurvey(plain.tree, target, engine, plain.layout, plain.program, catalogue=catalogue)
-        ledger = Ledger(run.state, f"{target.name}/extras")
+        ledger = ledger_of(run, target)
         known = ledger.exact(today.state)
         return Extras(catalogue, Verdicts(run, today, ledger, known and at_todays_positions(known, today)))
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from mutaflow.extras.options import Options
-from mutaflow.extras.verdicts import extras_of
+from mutaflow.extras.verdicts import extras_of, ledger_of
 from mutaflow.improve.worklist import Item
 from mutaflow.model.config import Target
 from mutaflow.model.results import SliceResult
@@ -32,7 +32,7 @@ class Pool:
     @property
     def ledger(self) -> Ledger:
         """Unlike `verdicts`, it takes no look at the tree."""
-        return Ledger(self.run.state, f"{self.target.name}/extras" if self.is_extra else self.target.name)
+        return ledger_of(self.run, self.target) if self.is_extra else Ledger(self.run.state, self.target.name)
 
     @property
     def newest(self) -> Snapshot | None:
@@ -44,10 +44,9 @@ class Pool:
             return extras_of(self.run, self.target, self.extras).verdicts
         return verdicts_of(self.run, self.target)
 
-    def result(self, files: Collection[str] | None = None) -> SliceResult:
-        """Of all its mutants in these files, or in all."""
-        sources = frozenset(self.verdicts.survey.layout.sources)
-        return self._result(Scope(sources if files is None else sources.intersection(files)))
+    def result(self, files: Collection[str]) -> SliceResult:
+        """Of all its mutants in these files."""
+        return self._result(Scope(frozenset(files).intersection(self.verdicts.survey.layout.sources)))
 
     def check(self, keys: Collection[Key]) -> dict[Key, Item]:
         """Tests these alone. One that no longer exists is left out."""
@@ -84,13 +83,6 @@ def pools_of(run: Run, target: Target, extras: Options | None) -> Iterator[Pool]
         yield pool
 
 
-def standing(run: Run, target: Target, files: Collection[str] | None = None, extras: Options | None = None) -> Standing:
+def standing(run: Run, target: Target, files: Collection[str], extras: Options | None) -> Standing:
     built_ins, *others = (pool.result(files) for pool in pools_of(run, target, extras))
     return Standing(built_ins, others[0] if others else None)
-
-
-def check(
-    run: Run, target: Target, keys: Collection[Key], extra_keys: Collection[Key] = (), extras: Options | None = None
-) -> dict[Key, Item]:
-    wanted = ((Pool(run, target), keys), (Pool(run, target, extras or Options()), extra_keys))
-    return {key: item for pool, own in wanted if own for key, item in pool.check(own).items()}

@@ -34,14 +34,14 @@ def file_of(test: Test, survey: Survey) -> str:
     return test.file or next(filter(None, (survey.program.nodes[each].file for each in survey.program.roots(test))), "")
 
 
-def items_of(built_ins: Sequence[SliceResult], extras: Sequence[SliceResult] = ()) -> list[Item]:
+def items_of(built_ins: Sequence[SliceResult], extras: Sequence[SliceResult]) -> list[Item]:
     """Whatever their verdicts."""
     owners = [*((each, False) for each in built_ins), *((each, True) for each in extras)]
     return [Item(result, owner, is_extra) for owner, is_extra in owners for result in owner.results]
 
 
 def worklist(
-    built_ins: Sequence[SliceResult], extras: Sequence[SliceResult] = (), baseline: Baseline | None = None
+    built_ins: Sequence[SliceResult], extras: Sequence[SliceResult], baseline: Baseline | None
 ) -> list[list[Item]]:
     """The survivors of one function together: code that no test runs first, then the functions with the most.
 

@@ -27,7 +27,7 @@ OPERATORS = tuple(operators.OPERATORS)
 _NEVER_MUTATED = "Stryker.NET mutates nothing in a constant, an enum, a type's header or generated code"
 
 
-def parse(run: Run, survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
+def parse(survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
     return [ABSENT if each.error else each.root for each in parsed_like(survey.program, texts)]
 
 

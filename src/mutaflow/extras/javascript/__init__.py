@@ -17,7 +17,7 @@ OPERATORS = tuple(operators.OPERATORS)
 ignored_calls = ignoring.ignored_calls
 
 
-def parse(run: Run, survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
+def parse(survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
     """Markup, such as a `.vue` file, gives ABSENT too."""
     trees = iter(parsed_like(survey.program, [(path, text) for path, text in texts if dialect_of(path)]))
     found = (next(trees) if dialect_of(path) else None for path, _ in texts)
@@ -34,14 +34,14 @@ def heuristics(run: Run, survey: Survey, files: Sequence[str], operators: Collec
 
 def carried(run: Run, survey: Survey, extras: Sequence[Extra]) -> Carried:
     roots = _roots(run, survey, [each.file for each in extras])
-    chains = _optional_chains(run, survey, extras)
+    chains = _optional_chains(survey, extras)
     placed = {each: hosts.placed(survey.text(each.file), roots[each.file], each, each in chains) for each in extras}
     whole = _written(survey, placed)
     # The reuse rule asks for this program anyway, so the check costs no parse of its own.
     files = survey.program.rewritten(whole.texts).files if whole.texts else {}
     suspects = [each for each in whole.switches if files[each.file].error]
     alone = [(each.file, _written(survey, {each: placed[each]}).texts[each.file]) for each in suspects]
-    broken = [each for each, root in zip(suspects, parse(run, survey, alone), strict=True) if not root]
+    broken = [each for each, root in zip(suspects, parse(survey, alone), strict=True) if not root]
     return _written(survey, placed | dict.fromkeys(broken, "it does not parse in its place")) if broken else whole
 
 
@@ -59,14 +59,14 @@ def _extras_in(file: str, text: Text, root: Syntax, names: Collection[str]) -> l
 def _roots(run: Run, survey: Survey, files: Sequence[str]) -> Mapping[str, Syntax]:
     known: dict[str, Syntax] = run.once(("javascript trees", survey.target.name), dict)
     missing = sorted(set(files) - known.keys())
-    known.update(zip(missing, parse(run, survey, [(file, survey.text(file)) for file in missing]), strict=True))
+    known.update(zip(missing, parse(survey, [(file, survey.text(file)) for file in missing]), strict=True))
     return known
 
 
-def _optional_chains(run: Run, survey: Survey, extras: Sequence[Extra]) -> set[Extra]:
+def _optional_chains(survey: Survey, extras: Sequence[Extra]) -> set[Extra]:
     """The extras whose replacement is a chain with `?.` in it, which parentheses would cut short."""
     possible = [each for each in extras if "?." in each.replacement]
-    roots = parse(run, survey, [(each.file, Text(each.replacement)) for each in possible])
+    roots = parse(survey, [(each.file, Text(each.replacement)) for each in possible])
     return {each for each, root in zip(possible, roots, strict=True) if "Optional" in root["body"]["expression"].kind}
 
 

@@ -36,7 +36,7 @@ class Buyer:
     options: Options
     question: str
     save: Callable[[Entry], object]
-    count_mutants: Callable[[Function, Entry], int]
+    count_mutants: Callable[[Entry], int]
 
     def buy(self, functions: Sequence[Function]) -> Purchase:
         """However it ends, the calls under way finish and are saved."""
@@ -53,7 +53,7 @@ class Buyer:
                     if answer := call.result():
                         purchase.answers[function] = answer
                         entry = self._entry(function, answer)
-                        yields.append(self.count_mutants(function, entry) if entry else 0)
+                        yields.append(self.count_mutants(entry) if entry else 0)
                         finished("answered" if entry else "failed")
                     purchase.stopped = purchase.stopped or (
                         self._meagre(yields) if answer else self.asker.spending.stopped

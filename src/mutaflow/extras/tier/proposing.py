@@ -1,12 +1,11 @@
 """The tier's mutants for some files: first all that is stored, then what the budget buys."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from mutaflow.extras.disabling import disabled
 from mutaflow.extras.languages import language_for
-from mutaflow.extras.protocol import Extra
+from mutaflow.extras.protocol import Extra, Proposals
 from mutaflow.extras.tier import questions, store, summary, targeting
 from mutaflow.extras.tier.buying import Buyer, Purchase
 from mutaflow.extras.tier.categories import CATEGORIES
@@ -24,15 +23,6 @@ from mutaflow.system.files import make_ignored_folder
 from mutaflow.system.run import Run
 
 
-@dataclass(frozen=True)
-class Proposed:
-    extras: tuple[Extra, ...]
-    """In source order. Directives are not applied to them."""
-    lines: tuple[str, ...]
-    """For people: what was replayed, asked, paid and dropped."""
-    cost_usd: float
-
-
 def proposed(
     run: Run,
     survey: Survey,
@@ -40,12 +30,12 @@ def proposed(
     options: Options,
     heuristics: Sequence[Extra],
     *,
-    dry_run: bool = False,
-) -> Proposed:
+    dry_run: bool,
+) -> Proposals:
     """A dry run and a frozen one need no credentials, and write nothing."""
     entries = store.read_all(run.root)
     dialect = dialect_for(survey.engine.LANGUAGE)
-    parse = partial(language_for(survey.engine.LANGUAGE).parse, run, survey)
+    parse = partial(language_for(survey.engine.LANGUAGE).parse, survey)
     texts = [(path, survey.text(path)) for path in sorted(files)]
     sources = [File(*each, root, dialect) for each, root in zip(texts, parse(texts), strict=True) if root]
     fragments, question = Fragments(parse), questions.key_of(dialect.NAME, options.proposals_per_function)
@@ -68,7 +58,7 @@ def proposed(
 
     extras = sorted(vetting.extras, key=lambda each: (each.file, each.span, each.replacement))
     lines = summary.lines(survey.target.name, stored, said, len(extras), vetting.dropped)
-    return Proposed(tuple(extras), tuple(lines), purchase.cost_usd)
+    return Proposals(extras, list(lines), purchase.cost_usd)
 
 
 def _asker(run: Run, options: Options) -> Asker:
@@ -84,7 +74,7 @@ def _bought(
     unanswered: Sequence[Function],
     vetting: Vetting,
 ) -> Purchase:
-    def count_mutants(_: Function, entry: store.Entry) -> int:
+    def count_mutants(entry: store.Entry) -> int:
         return vetting.take({each: entry.proposals for each in unanswered if each.fingerprint == entry.fingerprint})
 
     asker = _asker(run, options)

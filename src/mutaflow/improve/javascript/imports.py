@@ -31,11 +31,6 @@ def is_import(statement: Syntax) -> bool:
     )
 
 
-def modules_of(statement: Syntax) -> list[str]:
-    found = [literal(statement["source"]), *(loaded(each["init"]) for each in statement.each("declarations"))]
-    return [each for each in found if each]
-
-
 def origins(root: Syntax) -> dict[str, str]:
     """`module#name` for each imported name; the module itself is `module#`."""
     found = {}
