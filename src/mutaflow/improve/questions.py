@@ -1,17 +1,15 @@
 """What a model is asked about one file, and what its answer says."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 
 import msgspec
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mutaflow.improve import nearest
 from mutaflow.improve.candidates import Proposal, Rejection
 from mutaflow.improve.view import View
 from mutaflow.improve.worklist import Item
+from mutaflow.llm.prompts import closed, list_of, rendered
 from mutaflow.llm.protocol import Question
 from mutaflow.model.text import BOM
 
@@ -22,18 +20,10 @@ _MOST_SOURCE, _MOST_TEST, _MOST_USED, _MOST_CHANGE = 30_000, 12_000, 16_000, 600
 _MOST_PATHS = 40
 
 
-def _closed(**properties: object) -> dict[str, object]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-def _list(items: object) -> dict[str, object]:
-    return {"type": "array", "items": items}
-
-
 _TEXT = {"type": "string"}
-SCHEMA = _closed(
-    tests=_list(_closed(file=_TEXT, suite=_TEXT, imports=_list(_TEXT), code=_TEXT)),
-    equivalent=_list(_closed(id=_TEXT, reason=_TEXT)),
+SCHEMA = closed(
+    tests=list_of(closed(file=_TEXT, suite=_TEXT, imports=list_of(_TEXT), code=_TEXT)),
+    equivalent=list_of(closed(id=_TEXT, reason=_TEXT)),
 )
 
 
@@ -56,8 +46,8 @@ class _Answer(msgspec.Struct):
 
 def question(view: View, file: str, items: Sequence[Item], feedback: Sequence[Rejection]) -> Question:
     tests = nearest.nearest_tests(view, file)
-    prompt = _render(
-        "prompt.j2",
+    prompt = rendered(
+        "improve/prompt.j2",
         file=file,
         source=_source(view, file, items),
         mutants=[(each, _original(view, each), each.result.mutant.replacement[:_MOST_CHANGE]) for each in items],
@@ -66,7 +56,7 @@ def question(view: View, file: str, items: Sequence[Item], feedback: Sequence[Re
         used=list(_within(view, nearest.used_by(view, items, tests))),
         feedback=feedback,
     )
-    return Question(_render("system.j2", language=view.survey.engine.LANGUAGE), prompt, SCHEMA, _MAX_TOKENS)
+    return Question(rendered("improve/system.j2", language=view.survey.engine.LANGUAGE), prompt, SCHEMA, _MAX_TOKENS)
 
 
 def read(value: Mapping[str, object], file: str, shown: Sequence[Item]) -> tuple[list[Proposal], dict[str, str]]:
@@ -119,21 +109,3 @@ def _within(view: View, files: Sequence[str]) -> Iterator[tuple[str, str]]:
 
 def _cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}\n... (cut short)"
-
-
-def _fenced(text: str) -> str:
-    """Longer than any run of backticks inside, so that no text can end its own block."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}\n{text.rstrip()}\n{fence}"
-
-
-def _render(name: str, **values: object) -> str:
-    return _environment().get_template(f"improve/{name}").render(values)
-
-
-@cache
-def _environment() -> Environment:
-    loader = PackageLoader("mutaflow.templates", "")
-    environment = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["fenced"] = _fenced
-    return environment

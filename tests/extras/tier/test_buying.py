@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 from syntax import samples
 
-from mutaflow.extras.tier import store, targeting
+from mutaflow.extras.tier import questions, store, targeting
 from mutaflow.extras.tier.buying import Buyer
 from mutaflow.extras.tier.dialects import dialect_for
 from mutaflow.extras.tier.fragments import Fragments
@@ -100,6 +100,11 @@ def test_an_answer_serves_its_model_and_outlives_its_prompt(file):
     assert (list(same.proposals), same.answered) == ([unit], {unit})
     assert (list(reworded.proposals), reworded.answered) == ([unit], set())
     assert (other.proposals, other.other_models) == ({}, {"m"})
+
+
+def test_the_question_is_the_one_that_committed_answers_were_given_to():
+    """Another key has every function asked about, and paid for, again."""
+    assert questions.key_of("C#", 20) == "6a7e9439a196f22e"
 
 
 def test_an_entry_is_saved_once_shows_hidden_characters_and_survives_an_editor(tmp_path):

@@ -1,14 +1,12 @@
 """What a model is asked about a function, and the form of its answer."""
 
 from collections.abc import Mapping
-from functools import cache
-from itertools import groupby
 
-import jinja2
 import msgspec
 
 from mutaflow.extras.tier.functions import Function, without_comments
 from mutaflow.extras.tier.store import Proposal
+from mutaflow.llm.prompts import closed, list_of, rendered
 from mutaflow.llm.protocol import Question
 from mutaflow.system.files import digest_of
 
@@ -18,14 +16,8 @@ _FIELDS = {
     "why": "The mistake that this imitates, in a few words.",
 }
 _TOKENS, _TOKENS_A_PROPOSAL = 2000, 200
-
-
-def _closed(properties: Mapping[str, object]) -> dict[str, object]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-_PROPOSAL = _closed({name: {"type": "string", "description": meaning} for name, meaning in _FIELDS.items()})
-SCHEMA = _closed({"proposals": {"type": "array", "items": _PROPOSAL}})
+_PROPOSAL = closed(**{name: {"type": "string", "description": meaning} for name, meaning in _FIELDS.items()})
+SCHEMA = closed(proposals=list_of(_PROPOSAL))
 
 
 def question_about(function: Function, most: int) -> Question:
@@ -45,13 +37,6 @@ def proposals_in(answer: Mapping[str, object]) -> tuple[Proposal, ...]:
 
 
 def _question(language: str, source: str, most: int) -> Question:
-    # Longer than any run of backticks in the source, which therefore cannot close it.
-    fence = "`" * max([3, *(len(list(run)) + 1 for mark, run in groupby(source) if mark == "`")])
-    system = _templates().get_template("extras_system.txt.j2").render(language=language)
-    prompt = _templates().get_template("extras_prompt.txt.j2").render(source=source, fence=fence, most=most)
+    system = rendered("extras_system.txt.j2", language=language)
+    prompt = rendered("extras_prompt.txt.j2", source=source, most=most)
     return Question(system, prompt, SCHEMA, _TOKENS + _TOKENS_A_PROPOSAL * most)
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    return jinja2.Environment(loader=jinja2.PackageLoader("mutaflow.templates", ""), undefined=jinja2.StrictUndefined)
