@@ -1,9 +1,9 @@
 """The `llm:` block of the extras stage."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 
+from mutaflow.llm.block import Block, without_nulls
 from mutaflow.llm.settings import Settings, settings_of
 from mutaflow.model.errors import UsageError
 
@@ -24,25 +24,18 @@ class Options:
     settings: Settings = field(default_factory=Settings)
 
 
-_DEFAULTS = {each.name: each.default for each in fields(Options) if each.name != "settings"}
-
-
 def options_of(given: object, where: str) -> Options:
-    """`where` starts each error. None stands for a default."""
-    given = {} if given is None else given
+    """`where` starts each error."""
     if not isinstance(given, Mapping):
         raise UsageError(f"{where} must be a mapping", "Write it like {enabled: true}.")
-    own = {key: given[key] for key in _DEFAULTS if given.get(key) is not None}
-    for key, value in own.items():
-        if wanted := _unmet(value, _DEFAULTS[key]):
-            raise UsageError(f"{where}: `{key}` must be {wanted}", "Correct the value.")
-    return Options(**own, settings=settings_of(given, where, _DEFAULTS))
-
-
-def _unmet(value: object, default: object) -> str:
-    if isinstance(default, bool):
-        return "" if isinstance(value, bool) else "true or false"
-    if isinstance(default, int):
-        return "" if type(value) is int and value >= 1 else "a whole number of at least 1"
-    is_a_number = isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < math.inf
-    return "" if is_a_number else "a number of at least 0"
+    block = Block(without_nulls(given), where)
+    return Options(
+        enabled=block.flag("enabled", Options.enabled),
+        frozen=block.flag("frozen", Options.frozen),
+        functions_per_file=block.whole("functions_per_file", Options.functions_per_file, 1),
+        proposals_per_function=block.whole("proposals_per_function", Options.proposals_per_function, 1),
+        min_risk=block.number("min_risk", Options.min_risk, 0),
+        min_yield=block.number("min_yield", Options.min_yield, 0),
+        yield_window=block.whole("yield_window", Options.yield_window, 1),
+        settings=settings_of(given, where, [each.name for each in fields(Options) if each.name != "settings"]),
+    )
