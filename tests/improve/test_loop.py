@@ -6,8 +6,10 @@ import pytest
 from improve.toy_improver import PATCH, Improving, answering, check_that
 from toy import SHOP
 
+from mutaflow.improve.improvement import Improvement
 from mutaflow.improve.proof import Proof
 from mutaflow.llm.protocol import Answer
+from mutaflow.llm.settings import ALIASES
 from mutaflow.model.errors import Exit, Interrupted
 
 PRICE, STOCK, TESTS = SHOP
@@ -119,6 +121,23 @@ def test_a_spent_budget_stops_the_run_and_the_next_goes_on(shop):
 
     project.run("improve", expect=0)
     assert len(project.kills()) == len(project.prompts) == 2
+
+
+@pytest.mark.parametrize(
+    ("llm", "provider", "model"),
+    [
+        ({"model": "mine"}, "command", "mine"),
+        ({"command": None, "model": "mine"}, "anthropic", "mine"),
+        ({"model": "mine"}, "anthropic", ALIASES["haiku"]),
+    ],
+)
+def test_only_another_provider_on_the_command_line_drops_the_settings(shop, monkeypatch, llm, provider, model):
+    project, used = shop({}, options={"llm": llm}), []
+    monkeypatch.setattr(Improvement, "perform", lambda improvement, _: used.append(improvement.options.llm))
+
+    project.run("improve", "--provider", provider, expect=0)
+
+    assert [(each.provider, each.model) for each in used] == [(provider, model)]
 
 
 def test_a_provider_that_fails_is_exit_2_and_no_file_has_resisted(shop):

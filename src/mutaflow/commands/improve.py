@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from mutaflow.improve import consent
 from mutaflow.improve.improvement import Improvement
 from mutaflow.improve.options import Options, options_of
-from mutaflow.llm.settings import KEYS, PROVIDERS
+from mutaflow.llm.block import without_nulls
+from mutaflow.llm.settings import KEYS, PROVIDERS, provider_in
 from mutaflow.pipeline.load import Pipeline, find, load
 from mutaflow.pipeline.running import opened
 from mutaflow.stages.improve import FLAGS
@@ -40,15 +41,23 @@ def main(arguments: Namespace) -> None:
 
 
 def _options(pipeline: Pipeline, arguments: Namespace) -> Options:
-    """With no improve stage, the provider is that of extras. Another provider takes none of its settings but limits."""
+    """With no improve stage, the provider is that of extras."""
     step = next((each for uses in ("improve", "extras") for each in pipeline.steps if each.uses == uses), None)
-    given = dict(step.options) if step and step.uses == "improve" else {}
     llm = step.options.get("llm") if step else None
-    llm = {key: value for key, value in llm.items() if given or key in KEYS} if isinstance(llm, Mapping) else {}
-    if arguments.provider not in (None, llm.get("provider")):
-        llm = {key: value for key, value in llm.items() if key.startswith("max_")}
-    if arguments.model not in (None, llm.get("model")):
-        llm.pop("prices", None)  # they were another model's
-    llm |= {key: value for key in ("provider", "model", "max_cost_usd") if (value := vars(arguments)[key]) is not None}
-    given |= {"llm": llm, "paths": arguments.paths or given.get("paths")}
-    return options_of(given, vars(arguments), f'stage "{step.stage}"' if step and llm else "pipeline.yaml")
+    llm = llm if isinstance(llm, Mapping) else {}
+    if step and step.uses == "improve":
+        given = dict(step.options)
+    else:
+        given, llm = {}, {key: value for key, value in llm.items() if key in KEYS}
+    given |= {"llm": _overridden(llm, arguments), "paths": arguments.paths or given.get("paths")}
+    return options_of(given, vars(arguments), f'stage "{step.stage}"' if step and given["llm"] else "pipeline.yaml")
+
+
+def _overridden(llm: Mapping[str, object], arguments: Namespace) -> dict[str, object]:
+    """Another provider takes none of the settings but the limits, and another model not the prices."""
+    kept = dict(llm)
+    if arguments.provider not in (None, provider_in(llm)):
+        kept = {key: value for key, value in kept.items() if key.startswith("max_")}
+    if arguments.model not in (None, kept.get("model")):
+        kept.pop("prices", None)
+    return kept | without_nulls({key: vars(arguments)[key] for key in ("provider", "model", "max_cost_usd")})
