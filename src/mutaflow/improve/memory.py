@@ -57,7 +57,7 @@ def load(root: Path) -> Memory:
         return msgspec.json.decode(data, type=Memory)
     except FileNotFoundError:
         return Memory()
-    except ValueError as error:
+    except (ValueError, msgspec.DecodeError) as error:
         (root / FILE).replace(root / f"{FILE}.set-aside")
         warn(f"{FILE} cannot be read ({error}): it is set aside, and `improve` starts afresh")
         return Memory()

@@ -17,7 +17,7 @@ RETRIED_STATUSES = (408, 409, 429, *range(500, 600))
 def decoded(text: str, shape: type[T]) -> T | None:
     try:
         return msgspec.json.decode(text, type=shape)
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError, msgspec.DecodeError):
         return None
 
 
