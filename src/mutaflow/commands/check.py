@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mutaflow.commands.pools import pools_in
+from mutaflow.commands.survivors import pools_to_work_on
 from mutaflow.gate.baseline import load_both_sides
 from mutaflow.improve import ids, listing
 from mutaflow.model.errors import GateFailed
@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> None:
     pipeline = load(arguments.pipeline)
     with opened(pipeline, "check") as run:
-        pools, left = pools_in(pipeline, run), []
+        pools, left = pools_to_work_on(pipeline, run), []
         mutants = ids.named(arguments.ids, pools, load_both_sides(run.root))
         for mutant, item in ids.checked(mutants, pools):
             status = item.result.verdict.status if item else None

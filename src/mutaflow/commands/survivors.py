@@ -5,17 +5,20 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
+from dataclasses import replace
 
 from mutaflow.commands.pools import pools_in
 from mutaflow.gate.baseline import load_both_sides
 from mutaflow.guards import smoke
 from mutaflow.improve import listing
+from mutaflow.improve.checking import Pool
 from mutaflow.improve.paths import paths_named
 from mutaflow.improve.worklist import Item, worklist
 from mutaflow.model.results import survivors
 from mutaflow.model.text import counted
 from mutaflow.pipeline.load import Pipeline, load
 from mutaflow.pipeline.running import opened
+from mutaflow.pipeline.stages import upstream
 from mutaflow.reuse.survey import Survey, survey
 from mutaflow.system.console import show, show_json
 from mutaflow.system.run import Run
@@ -40,9 +43,16 @@ def main(arguments: Namespace) -> None:
         show_json(json.dumps([listing.as_json(item, own) for group, own in groups for item in group], indent=2))
 
 
+def pools_to_work_on(pipeline: Pipeline, run: Run) -> list[Pool]:
+    """The baseline lacks every survivor of extras that no gate waits for, so these get no second look."""
+    gates = [each.name for each in pipeline.stages.values() if each.uses == "verify"]
+    gated = any("extras" in upstream(pipeline.stages, name) for name in gates)
+    return [replace(pool, gated=gated) if pool.is_extra else pool for pool in pools_in(pipeline, run)]
+
+
 def _groups(pipeline: Pipeline, run: Run, paths: Sequence[str]) -> tuple[list[Group], int]:
     """With the number of survivors that are left out as equivalent."""
-    baseline, pools = load_both_sides(run.root), pools_in(pipeline, run)
+    baseline, pools = load_both_sides(run.root), pools_to_work_on(pipeline, run)
     surveys = {target.name: survey(run, target) for target in pipeline.targets}
     sources = [file for each in surveys.values() for file in each.layout.sources]
     files = paths_named(run.tree, paths, sources)

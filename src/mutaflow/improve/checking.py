@@ -24,6 +24,8 @@ class Pool:
     run: Run
     target: Target
     extras: Options | None = None
+    gated: bool = True
+    """Whether new survivors are confirmed: a `verify` that follows takes these verdicts as they are."""
 
     @property
     def is_extra(self) -> bool:
@@ -55,10 +57,9 @@ class Pool:
         return {item.key: item for item in (Item(each, found, self.is_extra) for each in found.results)}
 
     def _result(self, scope: Scope) -> SliceResult:
-        # Gated, because a `verify` that follows would take these verdicts as they are.
         if self.extras:
-            return extras_of(self.run, self.target, self.extras).result(scope, gated=True)
-        return self.verdicts.result(self.target.name, scope, gated=True)
+            return extras_of(self.run, self.target, self.extras).result(scope, gated=self.gated)
+        return self.verdicts.result(self.target.name, scope, gated=self.gated)
 
     def _around(self, keys: frozenset[Key]) -> Spans | None:
         if not (past := self.verdicts.snapshot or self.newest):
