@@ -10,7 +10,9 @@ from mutaflow.improve.harvest import Harvest
 from mutaflow.improve.loop import Loop
 from mutaflow.improve.options import Options
 from mutaflow.improve.paths import paths_named
+from mutaflow.improve.progress import Progress
 from mutaflow.improve.tiers import Tier
+from mutaflow.improve.view import View
 from mutaflow.llm.asking import Asker, asker_for
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted, UsageError
@@ -31,8 +33,7 @@ class Improvement:
     asker: Asker
     only_applies: bool
     """The user has been shown a patch, and asks for it: nothing may be added to it."""
-    loops: list[tuple[Loop, frozenset[str]]] = field(default_factory=list)
-    """Each with the files that it may ask about."""
+    loops: list[Loop] = field(default_factory=list)
 
     @classmethod
     def begun(cls, run: Run, options: Options, declared: Declared) -> "Improvement":
@@ -56,7 +57,9 @@ class Improvement:
         """Each with the files that were named. Files that have tests waiting are measured too."""
         sources = {each.name: frozenset(survey(self.run, each).layout.sources) for each in targets}
         named = paths_named(self.run.tree, self.options.paths, frozenset[str]().union(*sources.values()))
-        named, found = frozenset() if self.only_applies else named, []
+        if self.only_applies:
+            named = frozenset()
+        found = []
         for target in targets:
             files = sources[target.name] & (named | self._waiting(target.name))
             tier = tiers.own_tier(self.run, target, files, self._extras_of(target))
@@ -76,8 +79,8 @@ class Improvement:
         for tier, files in self.own_tiers(targets):
             with self.run.lock(("verdicts", tier.name)):
                 self._improve(tier, files)
-        for loop, files in self.loops:
-            loop.settle(files)
+        for loop in self.loops:
+            loop.settle()
         self._finish()
 
     def _improve(self, tier: Tier, files: frozenset[str]) -> None:
@@ -86,18 +89,17 @@ class Improvement:
             if first.living:
                 warn(f"{tier.name} is left out: its runner names no test's file, so no kill could be traced to a test")
             return
-        own = Loop(tier, first, self.harvest, self.asker, self.options)
-        self._work(own, files, None)
+        own = self._work(tier, first, files, {})
         if tier.level:
-            self._other_tier(own, files)
+            self._other_tier(own)
 
-    def _other_tier(self, own: Loop, files: frozenset[str]) -> None:
+    def _other_tier(self, own: Loop) -> None:
         """Standard for files that still have survivors at Basic; Basic for those that a higher level floods."""
         tier, flooded = own.tier, self.harvest.memory.flooded
         if tier.level == tiers.BASIC:
-            wanted = frozenset(it for it in own.over(files) - flooded if own.progress[it].rounds < self.options.rounds)
+            wanted = frozenset(it for it in own.exhausted() - flooded if own.progress[it].rounds < self.options.rounds)
         else:
-            wanted = files & tiers.flooded(own.first)
+            wanted = own.files & tiers.flooded(own.first)
         wanted |= self._waiting(tiers.other_name(tier)) & set(own.first.survey.layout.sources)
         if not wanted:
             return
@@ -113,12 +115,14 @@ class Improvement:
             say(f"{tier.name}: back to Basic for good, as most mutants do not compile, with {', '.join(sorted(lost))}")
             flooded |= lost
             wanted -= lost
-        self._work(Loop(other, first, self.harvest, self.asker, self.options), files & wanted, own)
+        self._work(other, first, own.files & wanted, own.progress)
 
-    def _work(self, loop: Loop, files: frozenset[str], earlier: Loop | None) -> None:
-        self.loops.append((loop, files))
+    def _work(self, tier: Tier, first: View, files: frozenset[str], spent: Mapping[str, Progress]) -> Loop:
+        loop = Loop(tier, first, files, self.harvest, self.asker, self.options)
+        self.loops.append(loop)
         loop.resume()
-        loop.work(files, earlier.progress if earlier else {})
+        loop.work(spent)
+        return loop
 
     def _extras_of(self, target: Target) -> extras.Options | None:
         given = self.declared.get(("extras", target.name), self.declared.get(("extras", "")))
@@ -129,7 +133,7 @@ class Improvement:
 
     def _finish(self) -> None:
         harvest, known = self.harvest, self.harvest.memory
-        known.tests = {loop.tier.name: known.tests[loop.tier.name] for loop, _ in self.loops}
+        known.tests = {loop.tier.name: known.tests[loop.tier.name] for loop in self.loops}
         known.offered = bool(harvest.tests) and not self.options.apply
         harvest.publish()
         result = outcome.outcome_of(self.loops, harvest, self.asker.spending)
@@ -138,7 +142,7 @@ class Improvement:
             known.tests, known.patched = {}, {}
             harvest.save()
         outcome.publish(self.run, result, applied=self.options.apply)
-        if failures := [f"{file}: {why}" for loop, _ in self.loops for file, why in loop.unanswered.items()]:
+        if failures := [f"{file}: {why}" for loop in self.loops for file, why in loop.unanswered.items()]:
             raise RunFailed(
                 "the provider gave no answer", "Run the command again: proven tests are kept.", failures[:5]
             )

@@ -27,9 +27,11 @@ _FILES_A_ROUND = 8
 
 
 class Loop:
-    def __init__(self, tier: Tier, first: View, harvest: Harvest, asker: Asker, options: Options) -> None:
-        """`first` is of the user's own tree."""
-        self.tier, self.first, self.now = tier, first, first
+    def __init__(
+        self, tier: Tier, first: View, files: frozenset[str], harvest: Harvest, asker: Asker, options: Options
+    ) -> None:
+        """`first` is of the user's own tree. `files` are those that it may ask about."""
+        self.tier, self.files, self.first, self.now = tier, files, first, first
         self.progress = harvest.memory.progress.setdefault(tier.name, {})
         self.unanswered: dict[str, str] = {}
         """The files for which the provider failed, and how."""
@@ -49,8 +51,8 @@ class Loop:
         """Proves again, at no model's cost, what an earlier run left and the user's tree does not have yet."""
         saved = self._harvest.memory.tests.get(self.tier.name, [])
         self._shelf.open(each.proposal.file for each in saved if not self._shelf.fault_of(each.proposal.file))
-        opened = self._shelf.opened
-        saved = [it for it in saved if not (file := opened.get(it.proposal.file)) or it.name not in file.host.names]
+        present = {(path, name) for path, file in self._shelf.opened.items() for name in file.host.names}
+        saved = [each for each in saved if (each.proposal.file, each.name) not in present]
         if self._harvest.tests:
             self.now = self.tier.view(run_with(self._harvest.run, self._harvest.tests))
         if saved:
@@ -58,34 +60,34 @@ class Loop:
         self._prove([each.proposal for each in saved], steady=all(each.steady_in == self._state for each in saved))
         self._harvest.publish()
 
-    def work(self, files: frozenset[str], spent: Mapping[str, Progress]) -> None:
+    def work(self, spent: Mapping[str, Progress]) -> None:
         """`spent` is from the files' earlier tier, whose rounds count here too."""
-        for file in files.intersection(self.survivors):
+        for file in self.files.intersection(self.survivors):
             known = self.progress.get(file, Progress())
             if self._options.retry or {*self._stamps(file)}.isdisjoint(known.stamps):
                 known = Progress(rounds=spent.get(file, Progress()).rounds, feedback=known.feedback)
             self.progress[file] = replace(known, stamps=self._stamps(file))
-        while (batch := dict(islice(self.due(files).items(), _FILES_A_ROUND))) and not self._asker.spending.stopped:
+        while (batch := dict(islice(self._due().items(), _FILES_A_ROUND))) and not self._asker.spending.stopped:
             self._round(batch)
 
-    def due(self, files: frozenset[str]) -> dict[str, list[Item]]:
+    def _due(self) -> dict[str, list[Item]]:
         """The mutants to ask about next."""
         wanted = {
             file: self.progress.get(file, Progress()).wanted(survivors, self.tier.comes_first, self._options)
             for file, survivors in self.survivors.items()
-            if file in files and file not in self.unanswered
+            if file in self.files and file not in self.unanswered
         }
         return {file: items for file, items in wanted.items() if items}
 
-    def over(self, files: frozenset[str]) -> frozenset[str]:
-        """Of these, the files that still have survivors, and have gained all that they will in this tier."""
-        return files.intersection(self.survivors).difference(self.unanswered, self.due(files))
+    def exhausted(self) -> frozenset[str]:
+        """The files that still have survivors, and have gained all that they will in this tier."""
+        return self.files.intersection(self.survivors).difference(self.unanswered, self._due())
 
-    def settle(self, files: frozenset[str]) -> None:
+    def settle(self) -> None:
         """Takes the verdicts with every tier's tests, which is what the user's tree will give once they are in it."""
         self.now = self.tier.view(run_with(self._harvest.run, self._harvest.tests))
         for file, known in self.progress.items():
-            if file in files and self._stamps(file)[0] in known.stamps:
+            if file in self.files and self._stamps(file)[0] in known.stamps:
                 self.progress[file] = replace(known, stamps=self._stamps(file))
 
     def _stamps(self, file: str) -> tuple[str, str]:
@@ -98,7 +100,8 @@ class Loop:
             answers = dict(zip(batch, pool.map(self._ask, batch, batch.values()), strict=True))
         before = self.now
         rejections = self._prove([each for found in answers.values() for each in found or ()])
-        gains = {each.result.mutant.file for id_, each in before.living.items() if id_ in self._killed}
+        killed = {id_ for each in self._own for id_ in self._harvest.kills[each]}
+        gains = {each.result.mutant.file for id_, each in before.living.items() if id_ in killed}
         for file in (file for file, found in answers.items() if found is not None):
             basic, patience = self.tier.comes_first(batch[file][0]), self._options.patience
             done = self.progress[file].after(batch[file], basic=basic, gained=file in gains, patience=patience)
@@ -114,8 +117,10 @@ class Loop:
             return None
         if answer.value is None:
             warn(f"{file}: {answer.failure}")
-            self.unanswered |= {} if answer.reached else {file: answer.failure}
-            return [] if answer.reached else None
+            if answer.reached:
+                return []
+            self.unanswered[file] = answer.failure
+            return None
         proposals, equivalent = questions.read(answer.value, file, items)
         with self._harvest.run.lock("improve's memory"):
             self.progress[file] = replace(known, equivalent={**known.equivalent, **equivalent})
@@ -137,7 +142,3 @@ class Loop:
         self._own += proven
         harvest.memory.tests[self.tier.name] = [Saved(each.proposal, each.name, self._state) for each in self._own]
         return [*refused, *proof.rejections]
-
-    @property
-    def _killed(self) -> set[str]:
-        return {id_ for each in self._own for id_ in self._harvest.kills[each]}

@@ -66,9 +66,9 @@ class Outcome:
     rejected: list[Rejection]
 
 
-def outcome_of(loops: Sequence[tuple[Loop, frozenset[str]]], harvest: Harvest, spending: Spending) -> Outcome:
+def outcome_of(loops: Sequence[Loop], harvest: Harvest, spending: Spending) -> Outcome:
     """Claims only the kills that hold with all the new tests in place."""
-    items = {id_: item for loop, _ in loops for id_, item in loop.now.items.items()}
+    items = {id_: item for loop in loops for id_, item in loop.now.items.items()}
     killed = {id_: _kill(item) for id_, item in items.items() if item.result.verdict.status is Status.KILLED}
     tests = [
         Proven(each.file.path, each.name, [killed[id_] for id_ in ids if id_ in killed])
@@ -77,12 +77,12 @@ def outcome_of(loops: Sequence[tuple[Loop, frozenset[str]]], harvest: Harvest, s
     return Outcome(
         VERSION,
         sorted(tests, key=lambda each: each.file),
-        [score for loop, _ in loops for score in _scores(loop)],
+        [score for loop in loops for score in _scores(loop)],
         round(spending.cost_usd, 6),
         spending.calls,
         spending.stopped,
-        sorted({file for loop, files in loops for file in loop.over(files)}),
-        dict(each for loop, _ in loops for each in _maybe_equivalent(loop)),
+        sorted({file for loop in loops for file in loop.exhausted()}),
+        dict(each for loop in loops for each in _maybe_equivalent(loop)),
         harvest.rejections,
     )
 
@@ -132,7 +132,8 @@ def _table(tests: Sequence[Proven]) -> Iterator[str]:
         for kill in each.kills:
             place = f"{kill.file}:{kill.line}".ljust(width)
             yield f"    kills  {kill.id}  {place}  {kill.original}  ->  {kill.replacement}{'  (extra)' * kill.extra}"
-    yield from [""] * bool(tests)
+    if tests:
+        yield ""
 
 
 def _summary(outcome: Outcome) -> Iterator[str]:
