@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from mutaflow.extras.orders import Order
 from mutaflow.model.text import Span, Text
 from mutaflow.reuse.survey import Survey
 from mutaflow.syntax.tree import Parsed, Syntax
@@ -51,6 +52,9 @@ class Language(Protocol):
 
     def heuristics(self, run: Run, survey: Survey, files: Sequence[str], operators: Collection[str]) -> Sequence[Extra]:
         """In source order, with no duplicates."""
+
+    def orders(self, parsed: Parsed) -> Iterable[Order]:
+        """Those of its `Stryker disable` and `Stryker restore` comments, in source order."""
 
     def ignored_calls(self, parsed: Parsed, names: Sequence[str]) -> Iterable[tuple[Span, str]]:
         """The calls that `Exclusions.calls` names, each with its name. Needed only if the engine gives any."""

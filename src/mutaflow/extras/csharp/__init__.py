@@ -9,7 +9,7 @@ from mutaflow.extras.csharp.binder import binder
 from mutaflow.extras.csharp.carriers import Placed
 from mutaflow.extras.csharp.facts import Fact
 from mutaflow.extras.csharp.hosts import Form, Host
-from mutaflow.extras.csharp.ignoring import ignored_calls
+from mutaflow.extras.csharp.ignoring import ignored_calls, orders
 from mutaflow.extras.csharp.operators.code import Code
 from mutaflow.extras.csharp.source import Member, Source
 from mutaflow.extras.protocol import Carried, Extra
@@ -20,7 +20,7 @@ from mutaflow.syntax.tree import ABSENT, Syntax
 from mutaflow.system import console
 from mutaflow.system.run import Run
 
-__all__ = ["OPERATORS", "carried", "heuristics", "ignored_calls", "parse"]
+__all__ = ["OPERATORS", "carried", "heuristics", "ignored_calls", "orders", "parse"]
 
 OPERATORS = tuple(operators.OPERATORS)
 

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 
-from mutaflow.extras.javascript import carriers, hosts, ignoring, operators
+from mutaflow.extras.javascript import carriers, hosts, operators
+from mutaflow.extras.javascript.ignoring import ignored_calls, orders
 from mutaflow.extras.protocol import Carried, Extra
 from mutaflow.model.text import Span, Text, counted
 from mutaflow.reuse.survey import Survey
@@ -13,8 +14,9 @@ from mutaflow.syntax.tree import ABSENT, Syntax
 from mutaflow.system.console import warn
 from mutaflow.system.run import Run
 
+__all__ = ["OPERATORS", "carried", "heuristics", "ignored_calls", "orders", "parse"]
+
 OPERATORS = tuple(operators.OPERATORS)
-ignored_calls = ignoring.ignored_calls
 
 
 def parse(survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:

@@ -1,21 +1,30 @@
-"""The calls that a target's `ignore_calls` names, matched as `engines/js/plugin/ignore-calls.mjs` does."""
+"""What StrykerJS's comments and a target's `ignore_calls` switch off."""
 
 import re
 from collections.abc import Iterator, Sequence
 
+from mutaflow.extras.orders import Order, call_pattern, orders_in
 from mutaflow.model.text import Span
+from mutaflow.syntax.javascript.directives import directives
 from mutaflow.syntax.javascript.names import CALLS, MEMBERS, key_of
 from mutaflow.syntax.tree import Parsed, Syntax
 
 _AROUND_A_CALL = ("AwaitExpression", "ExpressionStatement", "ParenthesizedExpression")
+_COMMENT = re.compile(r"\s?Stryker (disable|restore)(?: next-line)? ([a-zA-Z, ]+)(?::(.*))?")
+"""As StrykerJS (9.6.1, 10.1.1) reads it."""
+
+
+def orders(parsed: Parsed) -> Iterator[Order]:
+    for text, scope in directives(parsed):
+        yield from orders_in(text, scope, _COMMENT)
 
 
 def ignored_calls(parsed: Parsed, names: Sequence[str]) -> Iterator[tuple[Span, str]]:
-    """Each with the name that matches it. Its `await` and its semicolon belong to it."""
-    patterns = {name: r"(?i)(?:^|\.)" + "[^.]*".join(map(re.escape, name.split("*"))) + "$" for name in names}
+    """Matched as `engines/js/plugin/ignore-calls.mjs` does. A call's `await` and its semicolon belong to it."""
+    patterns = {name: call_pattern(name) for name in names}
     for call in (each for each in parsed.root.walk() if each.kind in CALLS):
         callee = _dotted(call["callee"])
-        if name := next((name for name, pattern in patterns.items() if re.search(pattern, callee)), ""):
+        if name := next((name for name, pattern in patterns.items() if pattern.search(callee)), ""):
             while call.parent.kind in _AROUND_A_CALL:
                 call = call.parent
             yield call.span, name
