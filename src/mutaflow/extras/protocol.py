@@ -50,8 +50,8 @@ class Language(Protocol):
     def parse(self, survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
         """The tree of each (path, text), in one process. One that does not parse gives ABSENT."""
 
-    def heuristics(self, run: Run, survey: Survey, files: Sequence[str], operators: Collection[str]) -> Sequence[Extra]:
-        """In source order, with no duplicates."""
+    def heuristics(self, run: Run, survey: Survey, files: Sequence[str], names: Collection[str]) -> Sequence[Extra]:
+        """Those of the operators named, in source order, with no duplicates."""
 
     def orders(self, parsed: Parsed) -> Iterable[Order]:
         """Those of its `Stryker disable` and `Stryker restore` comments, in source order."""

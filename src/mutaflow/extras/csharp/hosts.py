@@ -70,10 +70,8 @@ def _hosts_at(node: Syntax, facts: Facts, mutant: Mutant) -> Iterator[Host]:
     if node in facts and _takes_a_copy(node, facts) and (mutated := mutant.fact(node)):
         yield from (Host(node.span, Form.VALUE, cast) for cast in _casts(facts[node], mutated))
     elif node.kind == "ArrowExpressionClause" and mutant.keeps(function):
-        span, form = (
-            Span(node.children[0].start, function.end),
-            Form.GETTER if function.kind in _GETTERS else Form.ARROW,
-        )
+        span = Span(node.children[0].start, function.end)
+        form = Form.GETTER if function.kind in _GETTERS else Form.ARROW
         yield from (Host(span, form, lead) for lead in ("return ", ""))
     elif (node.kind == "Block" or node.kind.endswith("Statement")) and mutant.keeps(node.parent):
         yield from _statement_hosts(node, mutant)

@@ -90,7 +90,8 @@ def _blamed(binder: Binder, placed: Mapping[Extra, Placed], homes: Mapping[Extra
     for file, offset, message in binder.errors({file: each.text for file, each in files.items()}) if files else ():
         origin = files[file].origin(offset) if file in files else None
         if isinstance(origin, Extra):
-            own |= {origin: message} if homes[origin].first_new([message]) else {}
+            if homes[origin].first_new([message]):
+                own[origin] = message
         elif origin is not None:
             member = sources[file].member_at(Span(origin, origin))
             suspects = [each for each in placed if homes[each].member == member and homes[each].first_new([message])]
@@ -99,6 +100,5 @@ def _blamed(binder: Binder, placed: Mapping[Extra, Placed], homes: Mapping[Extra
 
 
 def _nearest(suspects: Sequence[Extra], placed: Mapping[Extra, Placed], offset: int) -> Sequence[Extra]:
-    return [
-        each for each in suspects if placed[each].host.span.start <= offset <= placed[each].host.span.end
-    ] or suspects
+    around = [each for each in suspects if placed[each].host.span.start <= offset <= placed[each].host.span.end]
+    return around or suspects

@@ -112,6 +112,7 @@ def _index(tokens: Sequence[Syntax], offset: int) -> int:
 def _members_in(holder: Syntax) -> Iterator[Syntax]:
     for child in holder.children:
         if child.kind in _MEMBERS:
-            yield from [] if child.has("const") else [child]
+            if not child.has("const"):
+                yield child
         elif child.kind.endswith("Declaration") or child.kind == "BaseList":
             yield from _members_in(child)

@@ -26,12 +26,12 @@ def parse(survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]
     return [each.root if each and not each.error else ABSENT for each in found]
 
 
-def heuristics(run: Run, survey: Survey, files: Sequence[str], operators: Collection[str]) -> Sequence[Extra]:
+def heuristics(run: Run, survey: Survey, files: Sequence[str], names: Collection[str]) -> Sequence[Extra]:
     roots = _roots(run, survey, files)
     if unread := [file for file in files if not roots[file]]:
         what = f"{counted(len(unread), 'source')} with markup or a syntax error"
         warn(f"{survey.target.name}: no extras are made in {what}, such as {unread[0]}")
-    return [extra for file in files for extra in _extras_in(file, survey.text(file), roots[file], operators)]
+    return [extra for file in files for extra in _extras_in(file, survey.text(file), roots[file], names)]
 
 
 def carried(run: Run, survey: Survey, extras: Sequence[Extra]) -> Carried:

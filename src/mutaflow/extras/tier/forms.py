@@ -30,5 +30,12 @@ def grouped(holder: Syntax, kind: Kind, parts: Sequence[Syntax]) -> Form:
     return Form(group, kind, "", parts)
 
 
+def unary(node: Syntax, sign: str) -> Form:
+    """Labelled like `x++`, `-x` or `await x`."""
+    if node.children[0].start == node.start:
+        return Form(node, Kind.OPERATOR, f"x{sign}", node.children)
+    return Form(node, Kind.OPERATOR, f"{sign} x" if sign.isalpha() else f"{sign}x", node.children)
+
+
 def string(node: Syntax, value: str) -> Form:
     return Form(node, Kind.STRING, f'"{value}')

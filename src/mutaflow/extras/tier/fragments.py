@@ -39,6 +39,15 @@ _AS_EXPRESSION = _Brackets("_ = ", "(", "\n)", ";", ("ParenthesizedExpression",)
 _AS_STATEMENT = _Brackets("", "{ ", "\n}", "", ("Block", "BlockStatement"))
 
 
+class _Placed(NamedTuple):
+    """A piece in its brackets, in a text that parses alone."""
+
+    file: File
+    brackets: _Brackets
+    text: Text
+    span: Span
+
+
 class Fragments:
     def __init__(self, parse: Parse) -> None:
         self._parse = parse
@@ -49,17 +58,12 @@ class Fragments:
         """Starts the parser once at most."""
         wanted = {self._key(file, piece): (file, piece) for file, piece in pieces if _can_be_source(piece)}
         new = {key: each for key, each in wanted.items() if key not in self._known}
+        if not new:
+            return
         tries = [(*each, brackets) for each in new.values() for brackets in (_AS_EXPRESSION, _AS_STATEMENT)]
-        texts = [self._placed(*each) for each in tries]
-        roots = (
-            self._parse([(file.path, text) for (file, _, _), (text, _) in zip(tries, texts, strict=True)])
-            if new
-            else []
-        )
-        found = [
-            _fragment(file, text, span, root, brackets)
-            for (file, _, brackets), (text, span), root in zip(tries, texts, roots, strict=True)
-        ]
+        placed = [self._placed(*each) for each in tries]
+        roots = self._parse([(each.file.path, each.text) for each in placed])
+        found = list(map(_fragment, placed, roots))
         self._known.update(zip(new, map(Readings, found[::2], found[1::2]), strict=True))
 
     def of(self, file: File, piece: str) -> Readings:
@@ -68,13 +72,15 @@ class Fragments:
     def _key(self, file: File, piece: str) -> tuple[str, str, str]:
         return PurePosixPath(file.path).suffix, self._surroundings(file)[0], piece
 
-    def _placed(self, file: File, piece: str, brackets: _Brackets) -> tuple[Text, Span]:
+    def _placed(self, file: File, piece: str, brackets: _Brackets) -> _Placed:
         before, after = self._surroundings(file)
         piece = piece.strip()
-        lacks_its_end = brackets is _AS_STATEMENT and piece and not piece.endswith((";", "}"))
-        before, inside = before + brackets.lead, brackets.opening + piece + ";" * bool(lacks_its_end) + brackets.closing
+        if brackets is _AS_STATEMENT and piece and not piece.endswith((";", "}")):
+            piece += ";"
+        before, inside = before + brackets.lead, brackets.opening + piece + brackets.closing
         start = len(Text(before))
-        return Text(before + inside + brackets.end + after), Span(start, start + len(Text(inside)))
+        span = Span(start, start + len(Text(inside)))
+        return _Placed(file, brackets, Text(before + inside + brackets.end + after), span)
 
 
 def _can_be_source(piece: str) -> bool:
@@ -82,7 +88,8 @@ def _can_be_source(piece: str) -> bool:
     return len(piece) <= _LONGEST and not any("\ud800" <= each <= "\udfff" for each in piece)
 
 
-def _fragment(file: File, text: Text, span: Span, root: Syntax, brackets: _Brackets) -> Fragment | None:
+def _fragment(placed: _Placed, root: Syntax) -> Fragment | None:
+    file, brackets, text, span = placed
     node = next((each for each in root.walk() if each.span == span and each.kind in brackets.kinds), None)
     if node is None:
         return None

@@ -39,7 +39,8 @@ def capped(functions: Iterable[Function], options: Options) -> list[Function]:
     chosen = []
     for each in functions:
         taken[each.file.path] += 1
-        chosen += [each] if taken[each.file.path] <= options.functions_per_file else []
+        if taken[each.file.path] <= options.functions_per_file:
+            chosen.append(each)
     return chosen
 
 

@@ -88,11 +88,11 @@ def string_search(node: Syntax, code: Code) -> Iterator[str]:
 
 
 def time_unit(node: Syntax, code: Code) -> Iterator[str]:
+    fact = code[node]
     if len(arguments(node)) == 1:
         yield from _renamed(node, code, _OTHER_UNIT)
-    elif node.kind == "SimpleMemberAccessExpression" and "property" in code[node].traits:
-        other = _OTHER_UNIT.get(code[node].name)
-        yield from [code.edited(node, (node.children[-1].span, other))] if other else []
+    elif node.kind == "SimpleMemberAccessExpression" and "property" in fact.traits and fact.name in _OTHER_UNIT:
+        yield code.edited(node, (node.children[-1].span, _OTHER_UNIT[fact.name]))
 
 
 def cancellation(node: Syntax, code: Code) -> Iterator[str]:

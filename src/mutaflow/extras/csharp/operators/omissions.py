@@ -64,7 +64,8 @@ def null_check(node: Syntax, code: Code) -> Iterator[str]:
     if node.kind == "ConditionalAccessExpression" and "reference" in code[node.children[0]].traits:
         keeps_its_type = "reference" in code[node].traits or is_discarded(node)
         is_compared = outer(node).parent.kind in ("EqualsExpression", "NotEqualsExpression")
-        yield from [code.edited(node, (node.tokens[0].span, ""))] if keeps_its_type or is_compared else []
+        if keeps_its_type or is_compared:
+            yield code.edited(node, (node.tokens[0].span, ""))
 
 
 def cleaning_call(node: Syntax, code: Code) -> Iterator[str]:

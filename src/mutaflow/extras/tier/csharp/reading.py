@@ -2,7 +2,7 @@
 
 from mutaflow.extras.tier.code import Form, Kind
 from mutaflow.extras.tier.dialects import words
-from mutaflow.extras.tier.forms import grouped, outline, plain, string
+from mutaflow.extras.tier.forms import grouped, outline, plain, string, unary
 from mutaflow.model.text import Text
 from mutaflow.syntax.tree import Syntax
 
@@ -126,7 +126,4 @@ def _operator(node: Syntax) -> Form | None:
     sign = node.tokens[0].value
     if len(node.children) == 2 and sign in _BINARY:
         return Form(node, Kind.OPERATOR, sign, node.children)
-    if len(node.children) != 1 or sign not in _UNARY:
-        return None
-    is_after = node.children[0].start == node.start
-    return Form(node, Kind.OPERATOR, f"x{sign}" if is_after else f"{sign}{' ' * sign.isalpha()}x", node.children)
+    return unary(node, sign) if len(node.children) == 1 and sign in _UNARY else None

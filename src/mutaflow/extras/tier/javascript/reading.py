@@ -1,7 +1,7 @@
 """Babel's nodes as code. Versions 7 and 8 give the same shapes, so an upgrade of Stryker keeps the fingerprints."""
 
 from mutaflow.extras.tier.code import Form, Kind
-from mutaflow.extras.tier.forms import grouped, plain, string
+from mutaflow.extras.tier.forms import grouped, plain, string, unary
 from mutaflow.model.text import Text
 from mutaflow.syntax.tree import Syntax
 
@@ -141,8 +141,7 @@ def _operator(node: Syntax) -> Form | None:
         return Form(node, Kind.OPERATOR, node.value, node.children)
     if node.kind not in ("UnaryExpression", "UpdateExpression", "AwaitExpression"):
         return None
-    sign, is_after = node.value or "await", node.children[0].start == node.start
-    return Form(node, Kind.OPERATOR, f"x{sign}" if is_after else f"{sign}{' ' * sign.isalpha()}x", node.children)
+    return unary(node, node.value or "await")
 
 
 def _type(node: Syntax) -> Form:
