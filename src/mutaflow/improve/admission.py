@@ -1,8 +1,9 @@
 """From proposals to candidates: all that can be decided without running anything."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 
 from mutaflow.improve import dialects, places
 from mutaflow.improve.candidates import Candidate, Fault, Proposal, Reason, Rejection, Screened, TestFile
@@ -18,7 +19,9 @@ def admitted(shelf: Shelf, proposals: Sequence[Proposal], kept: Sequence[Candida
     placed = [each for each in proposals if not faults[each.file]]
     shelf.open(each.file for each in placed)
     fragments = iter(dialects.parse(survey, [(shelf.neighbour(it.file), Text(dialect.fragment(it))) for it in placed]))
-    taken = {(each.file.path, each.name) for each in kept}
+    taken: dict[str, set[str]] = defaultdict(set)
+    for candidate in kept:
+        taken[candidate.file.path].add(candidate.name)
     for proposal in proposals:
         if fault := faults[proposal.file]:
             yield Rejection(proposal, "", *fault)
@@ -30,10 +33,10 @@ def admitted(shelf: Shelf, proposals: Sequence[Proposal], kept: Sequence[Candida
         elif not file.host.suites:
             yield Rejection(proposal, found.name, Reason.MISPLACED, f"{file.path} has no place for a test")
         else:
-            endings = ("" if number == 1 else dialect.NUMBERED.format(number) for number in count(1))
-            names = ((each, found.name + each) for each in endings)
-            ending, name = next(it for it in names if it[1] not in file.host.names and (file.path, it[1]) not in taken)
-            taken.add((file.path, name))
+            endings = chain([""], map(dialect.NUMBERED.format, count(2)))
+            used = file.host.names | taken[file.path]
+            ending = next(each for each in endings if found.name + each not in used)
+            taken[file.path].add(found.name + ending)
             yield _candidate(proposal, file, fragment, found, ending)
 
 

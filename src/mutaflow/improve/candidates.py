@@ -29,6 +29,11 @@ class Reason(StrEnum):
     KILLS_NOTHING = "kills nothing"
 
 
+def by_name(reason: Reason, names: str) -> dict[str, Reason]:
+    """For a screen's table of what a test may not use."""
+    return dict.fromkeys(names.split(), reason)
+
+
 class Fault(NamedTuple):
     reason: Reason
     detail: str = ""

@@ -1,13 +1,14 @@
 """The files that a test may go into: the project's test files, and new ones beside them."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from mutaflow.improve import dialects
 from mutaflow.improve.candidates import Fault, Reason, TestFile
 from mutaflow.improve.view import View
 from mutaflow.model.text import BOM, Text
+from mutaflow.syntax.tree import Parsed
 from mutaflow.system.patched_tree import PatchedTree
 
 _NAME_SIGNS = "._- "
@@ -40,20 +41,22 @@ class Shelf:
     def open(self, paths: Iterable[str]) -> None:
         """None of them may have a fault."""
         survey, dialect = self.view.survey, dialects.dialect_for(self.view.survey)
-        wanted = sorted(set(paths) - self.opened.keys())
-        models = [self.neighbour(path) for path in wanted]
-        parsed = dict(zip(wanted, dialects.parse(survey, [(each, survey.text(each)) for each in models]), strict=True))
-        frames = {path: dialect.frame(parsed[path], path) for path in wanted if path not in survey.tree.files}
-        texts = [
-            (model, Text(frames[path].replace("\r\n", "\n").replace("\n", _newline(survey.text(model)))))
-            for path, model in zip(wanted, models, strict=True)
-            if path in frames
-        ]
-        parsed |= dict(zip(frames, dialects.parse(survey, texts), strict=True))
-        for path, model in zip(wanted, models, strict=True):
+        models = {path: self.neighbour(path) for path in sorted(set(paths) - self.opened.keys())}
+        newlines = {path: _newline(survey.text(model)) for path, model in models.items()}
+
+        def parsed_as_their_models(texts: Mapping[str, Text]) -> dict[str, Parsed]:
+            found = dialects.parse(survey, [(models[path], text) for path, text in texts.items()])
+            return dict(zip(texts, found, strict=True))
+
+        parsed = parsed_as_their_models({path: survey.text(model) for path, model in models.items()})
+        frames = {path: dialect.frame(parsed[path], path) for path in models if path not in survey.tree.files}
+        parsed |= parsed_as_their_models(
+            {path: Text(frame.replace("\r\n", "\n").replace("\n", newlines[path])) for path, frame in frames.items()}
+        )
+        for path, model in models.items():
             text, host = parsed[path].text, dialect.host(parsed[path], survey.text(model))
             has_bom = survey.tree.read(model).startswith(BOM.encode()) and not text.value.startswith(BOM)
-            self.opened[path] = TestFile(path, BOM.encode() * has_bom, text, _newline(survey.text(model)), host)
+            self.opened[path] = TestFile(path, BOM.encode() if has_bom else b"", text, newlines[path], host)
 
     def _is_utf8(self, path: str) -> bool:
         survey = self.view.survey

@@ -35,16 +35,13 @@ class View:
 
     @cached_property
     def test_files(self) -> Sequence[str]:
-        found = set(map(self.file_of, self.tests.values())).intersection(self.survey.layout.code)
+        found = {file_of(each, self.survey) for each in self.tests.values()}.intersection(self.survey.layout.code)
         return sorted(found.difference(self.survey.layout.sources))
-
-    def file_of(self, test: Test) -> str:
-        return file_of(test, self.survey)
 
     def runners_by_file(self, items: Iterable[Item]) -> Counter[str]:
         """How many tests of each test file run some of these mutants."""
         keys = set[str]().union(*(each.result.coverage.tests for each in items))
-        return Counter(self.file_of(self.tests[key]) for key in keys if key in self.tests)
+        return Counter(file_of(self.tests[key], self.survey) for key in keys if key in self.tests)
 
     def work(self, baseline: Baseline | None) -> dict[str, list[Item]]:
         """Each file's survivors. Files, and the survivors in each, come in the order of the work list."""

@@ -28,7 +28,7 @@ def asker_for(settings: Settings, root: Path) -> "Asker":
 
 class Asker:
     def __init__(self, provider: Provider, settings: Settings) -> None:
-        self.settings = settings
+        self._settings = settings
         self._provider = provider
         self._budget = Budget(settings)
         self._outages = 0
@@ -46,7 +46,7 @@ class Asker:
     def most_usd(self, questions: Iterable[Question]) -> float:
         """The most that asking all of these can cost, retries included: for a dry run."""
         calls = [self._provider.worst_case_usd(each) for each in questions] * (1 + len(BACKOFF_SECONDS))
-        return min(sum(sorted(calls, reverse=True)[: self.settings.max_calls]), self.settings.max_cost_usd)
+        return min(sum(sorted(calls, reverse=True)[: self._settings.max_calls]), self._settings.max_cost_usd)
 
     def require_ready(self) -> None:
         """Raises UsageError for missing credentials, SDK or executable. Makes no call."""

@@ -3,28 +3,25 @@
 from collections.abc import Iterator
 
 from mutaflow.improve import file_use
-from mutaflow.improve.candidates import Fault, Reason
+from mutaflow.improve.candidates import Fault, Reason, by_name
 from mutaflow.improve.csharp.reading import arguments, chain
 from mutaflow.improve.file_use import Parts, Unspelt
 from mutaflow.syntax.csharp.names import DOTTED, SIMPLE_NAMES, identifier, last_name, strings
 from mutaflow.syntax.tree import Parsed, Syntax
 
-
-def _each(reason: Reason, names: str) -> dict[str, Reason]:
-    return dict.fromkeys(names.split(), reason)
-
-
 _TYPES = {
-    **_each(Reason.STARTS_PROCESS, "Process ProcessStartInfo DllImport LibraryImport NativeLibrary"),
-    **_each(Reason.OPENS_SOCKET, "Socket TcpClient TcpListener UdpClient HttpClient HttpListener WebClient WebRequest"),
-    **_each(Reason.OPENS_SOCKET, "HttpWebRequest ClientWebSocket SmtpClient Dns Ping SocketsHttpHandler"),
-    **_each(Reason.OPENS_SOCKET, "NamedPipeClientStream NamedPipeServerStream QuicConnection QuicListener"),
-    **_each(Reason.READS_SOURCE, "Assembly AssemblyLoadContext StackTrace StackFrame CallerFilePath PEReader"),
-    **_each(Reason.WRITES_OUTSIDE, "ZipFile MemoryMappedFile RandomAccess Registry"),
+    **by_name(Reason.STARTS_PROCESS, "Process ProcessStartInfo DllImport LibraryImport NativeLibrary"),
+    **by_name(
+        Reason.OPENS_SOCKET, "Socket TcpClient TcpListener UdpClient HttpClient HttpListener WebClient WebRequest"
+    ),
+    **by_name(Reason.OPENS_SOCKET, "HttpWebRequest ClientWebSocket SmtpClient Dns Ping SocketsHttpHandler"),
+    **by_name(Reason.OPENS_SOCKET, "NamedPipeClientStream NamedPipeServerStream QuicConnection QuicListener"),
+    **by_name(Reason.READS_SOURCE, "Assembly AssemblyLoadContext StackTrace StackFrame CallerFilePath PEReader"),
+    **by_name(Reason.WRITES_OUTSIDE, "ZipFile MemoryMappedFile RandomAccess Registry"),
 }
 _MEMBERS = {
-    **_each(Reason.READS_SOURCE, "Assembly GetAssemblies GetMethodBody GetILAsByteArray"),
-    **_each(Reason.READS_SWITCH, "GetEnvironmentVariables ExpandEnvironmentVariables"),
+    **by_name(Reason.READS_SOURCE, "Assembly GetAssemblies GetMethodBody GetILAsByteArray"),
+    **by_name(Reason.READS_SWITCH, "GetEnvironmentVariables ExpandEnvironmentVariables"),
 }
 _CALLS = {
     ("Environment", "Exit"): Reason.STARTS_PROCESS,

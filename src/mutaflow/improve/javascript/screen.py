@@ -3,31 +3,26 @@
 from collections.abc import Iterator, Mapping
 
 from mutaflow.improve import file_use
-from mutaflow.improve.candidates import Fault, Reason
+from mutaflow.improve.candidates import Fault, Reason, by_name
 from mutaflow.improve.file_use import Parts, Unspelt
 from mutaflow.improve.javascript import imports
 from mutaflow.syntax.javascript import vocabulary
 from mutaflow.syntax.javascript.names import CALLS, MEMBERS, bare, dotted, first_argument, key_of, literal
 from mutaflow.syntax.tree import Parsed, Syntax
 
-
-def _each(reason: Reason, names: str) -> dict[str, Reason]:
-    return dict.fromkeys(names.split(), reason)
-
-
 _MODULES = {
-    **_each(Reason.STARTS_PROCESS, "child_process cluster worker_threads execa cross-spawn shelljs tinyexec zx"),
-    **_each(Reason.OPENS_SOCKET, "net tls dgram dns http https http2 inspector undici ws axios node-fetch got"),
-    **_each(Reason.OPENS_SOCKET, "supertest"),
-    **_each(Reason.READS_SOURCE, "vm v8 module"),
+    **by_name(Reason.STARTS_PROCESS, "child_process cluster worker_threads execa cross-spawn shelljs tinyexec zx"),
+    **by_name(Reason.OPENS_SOCKET, "net tls dgram dns http https http2 inspector undici ws axios node-fetch got"),
+    **by_name(Reason.OPENS_SOCKET, "supertest"),
+    **by_name(Reason.READS_SOURCE, "vm v8 module"),
 }
 _CALLS = {
-    **_each(Reason.STARTS_PROCESS, "process.exit process.kill process.abort process.execve process.binding Worker"),
-    **_each(Reason.OPENS_SOCKET, "fetch WebSocket XMLHttpRequest EventSource navigator.sendBeacon"),
-    **_each(Reason.READS_SOURCE, "eval Function import.meta.glob process.getBuiltinModule"),
-    **_each(Reason.READS_SOURCE, "Function.prototype.toString.call"),
-    **_each(Reason.WRITES_OUTSIDE, "process.chdir"),
-    **_each(Reason.FLAKES, "Math.random"),
+    **by_name(Reason.STARTS_PROCESS, "process.exit process.kill process.abort process.execve process.binding Worker"),
+    **by_name(Reason.OPENS_SOCKET, "fetch WebSocket XMLHttpRequest EventSource navigator.sendBeacon"),
+    **by_name(Reason.READS_SOURCE, "eval Function import.meta.glob process.getBuiltinModule"),
+    **by_name(Reason.READS_SOURCE, "Function.prototype.toString.call"),
+    **by_name(Reason.WRITES_OUTSIDE, "process.chdir"),
+    **by_name(Reason.FLAKES, "Math.random"),
     **dict.fromkeys(vocabulary.HOISTED, Reason.BREAKS_OTHERS),
 }
 _FILE_MODULES = ("fs", "fs-extra", "graceful-fs")
