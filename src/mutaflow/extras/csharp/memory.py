@@ -9,7 +9,7 @@ from typing import Any
 
 from mutaflow.extras.csharp.source import Member
 from mutaflow.reuse.survey import Survey
-from mutaflow.system.files import digest, digest_of, make_ignored_folder, write_atomically
+from mutaflow.system.files import digest, digest_of, digest_of_files, make_ignored_folder, write_atomically
 from mutaflow.system.run import Run
 
 _SPARE_ENTRIES = 2000
@@ -56,4 +56,4 @@ def _load(file: Path) -> dict[str, Any]:
 def _version() -> str:
     """An answer is good only for the code that made it."""
     sources = sorted(path for path in Path(__file__).parent.rglob("*") if path.suffix in (".py", ".cs"))
-    return digest("".join(path.read_text("utf-8") for path in sources))
+    return digest_of_files(sources)
