@@ -6,7 +6,7 @@ from mutaflow.syntax.csharp import vocabulary
 from mutaflow.syntax.csharp.bodies import bodies
 from mutaflow.syntax.csharp.directives import directives
 from mutaflow.syntax.csharp.facts import Fact
-from mutaflow.syntax.csharp.members import member
+from mutaflow.syntax.csharp.members import member, note_fields
 from mutaflow.syntax.csharp.mentions import note_mentions
 from mutaflow.syntax.csharp.names import attributes, identifier, last_name, spelt, strings
 from mutaflow.syntax.csharp.receivers import Receivers
@@ -89,6 +89,8 @@ def _type(node: Syntax, parent: Draft, prefix: str, plain_prefix: str) -> Iterat
         draft.note(Fact.TYPE, "CollectionAttribute")
     yield draft
     if node.kind in _TYPES:
+        for parameter in node.first("ParameterList").children:
+            note_fields(draft, [identifier(parameter)], parameter)
         yield from _members(node, draft, f"{plain_prefix}{simple}.")
 
 

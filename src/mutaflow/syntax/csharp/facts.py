@@ -21,7 +21,12 @@ class Fact(StrEnum):
     STATE = auto()
     """A static field, property or event. The value is `mutable` if a call on it may change it."""
     SINGLETON = auto()
-    """A static that cannot be set, and holds a new instance of the type that declares it."""
+    """A static that cannot be set, and holds an instance of the type that declares it."""
+    FIELDS = auto()
+    """The names of an instance's fields, properties, events and primary constructor's parameters."""
+    MUTABLE_FIELDS = auto()
+    """Those of them that a call may change."""
+    CONSTRUCTS = auto()
     TEST = auto()
     """A test method, with the strings in its attributes: one may be its display name."""
     ATTRIBUTED = auto()
@@ -33,6 +38,8 @@ class Fact(StrEnum):
     MENTIONS = auto()
     MENTIONS_ON = auto()
     """`Type.name`, for a member of a value whose declared type is known."""
+    MENTIONS_THROUGH = auto()
+    """`A.B.name`, where `A` is no variable of the file, and so may be a type."""
     ASSIGNS = auto()
     CALLS_ON = auto()
     REFLECTS_NAMES = auto()

@@ -6,6 +6,7 @@ from functools import cache
 from mutaflow.syntax.csharp import vocabulary
 from mutaflow.syntax.csharp.facts import Fact
 from mutaflow.syntax.csharp.roots import Roots
+from mutaflow.syntax.csharp.singletons import Singletons
 from mutaflow.syntax.csharp.types import Types
 from mutaflow.syntax.graph import Graph, Placed, Tests
 
@@ -19,6 +20,7 @@ def link(graph: Graph) -> Tests:
 class _Linker:
     def __init__(self, graph: Graph, types: Types) -> None:
         self._graph, self._types = graph, types
+        self._singletons = Singletons(graph, types)
         self._member = cache(types.find)
         self._on_type = cache(self._find_on_type)
 
@@ -41,7 +43,7 @@ class _Linker:
         for fact in (Fact.ASSIGNS, Fact.CALLS_ON):
             for node in (each for reference in writer.declaration.get(fact) for each in self._bound(reference, scope)):
                 state = self._graph.placed[node].declaration.facts.get(Fact.STATE)
-                if (state is not None and fact is Fact.ASSIGNS) or (state and not self._types.is_marker(node)):
+                if (state is not None and fact is Fact.ASSIGNS) or (state and not self._singletons.is_unchanging(node)):
                     self._graph.writers.setdefault(node, []).append(writer.node)
 
     def _used_by(self, placed: Placed, scope: Sequence[str]) -> Iterator[int]:
@@ -50,6 +52,9 @@ class _Linker:
             yield from self._mentioned(reference, scope)
         for reference in declaration.get(Fact.MENTIONS_ON):
             yield from self._on_type(reference)
+        for holder, static, name in (each.split(".") for each in declaration.get(Fact.MENTIONS_THROUGH)):
+            held = self._singletons.type_of(holder, static)
+            yield from self._on_type(f"{held}.{name}") if held else self._mentioned(f"{static}.{name}", scope)
         yield from self._reflected(placed)
         if Fact.TYPE in declaration.facts:
             yield from self._shell(placed)

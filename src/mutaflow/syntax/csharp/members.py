@@ -29,6 +29,8 @@ def member(node: Syntax, owner: Draft, receiver: Syntax = ABSENT) -> Draft:
         _data(draft, node, names, marks)
     else:
         draft.note(Fact.SHELL)
+    if node.kind == "ConstructorDeclaration" and not node.has("static"):
+        draft.note(Fact.CONSTRUCTS)
     if Fact.SHELL in draft.facts and node.kind in _DATA:
         owner.salt += names  # initialisers run, and serialisers write, in this order
     return draft
@@ -80,25 +82,43 @@ def _data(draft: Draft, node: Syntax, names: list[str], marks: set[str]) -> None
     initialised = any(each.first("EqualsValueClause") for each in (node, *variable.children))
     if marks or initialised or not node.has("static") or node.first("ExplicitInterfaceSpecifier"):
         draft.note(Fact.SHELL)
-    if node.has("static"):
-        declared = next(each for each in (variable or node).children if each.kind != "AttributeList")
-        name = last_name(declared)
-        fixed = name in vocabulary.IMMUTABLE or name.startswith(("Immutable", "Frozen", "IReadOnly"))
-        draft.note(Fact.STATE, *([] if fixed or declared.kind == "PredefinedType" else ["mutable"]))
-        if len(names) == 1 and _made_with(node, name) == identifier(node.parent) and not node.parent.has("partial"):
-            draft.note(Fact.SINGLETON)
-        if node.has("public"):
-            draft.note(Fact.PUBLIC)
+    declared = _declared_type(variable or node)
+    if not node.has("static"):
+        note_fields(draft, names, variable or node)
+        return
+    draft.note(Fact.STATE, *(["mutable"] if _is_mutable(declared) else []))
+    if len(names) == 1 and identifier(node.parent) in _held(node, declared) and not node.parent.has("partial"):
+        draft.note(Fact.SINGLETON)
+    if node.has("public"):
+        draft.note(Fact.PUBLIC)
 
 
-def _made_with(node: Syntax, declared: str) -> str:
+def note_fields(draft: Draft, names: list[str], declaration: Syntax) -> None:
+    draft.note(Fact.FIELDS, *names)
+    if _is_mutable(_declared_type(declaration)):
+        draft.note(Fact.MUTABLE_FIELDS, *names)
+
+
+def _declared_type(declaration: Syntax) -> Syntax:
+    return next((each for each in declaration.children if each.kind != "AttributeList"), ABSENT)
+
+
+def _is_mutable(declared: Syntax) -> bool:
+    name = last_name(declared)
+    fixed = name in vocabulary.IMMUTABLE or name.startswith(("Immutable", "Frozen", "IReadOnly"))
+    return not fixed and declared.kind != "PredefinedType"
+
+
+def _held(node: Syntax, declared: Syntax) -> tuple[str, ...]:
+    """The declared and the created type of a static that cannot be set."""
     accessors = [each.kind for each in node.first("AccessorList").children]
-    if not node.has("readonly") and accessors != ["GetAccessorDeclaration"]:
-        return ""
+    if not (node.has("readonly") or node.first("ArrowExpressionClause") or accessors == ["GetAccessorDeclaration"]):
+        return ()
     clause = (node.first("VariableDeclaration").first("VariableDeclarator") or node).first("EqualsValueClause")
-    if creation := clause.first("ObjectCreationExpression"):
-        return last_name(creation.children[0])
-    return declared if clause.first("ImplicitObjectCreationExpression") else ""
+    created = clause.first("ObjectCreationExpression")
+    made = (last_name(created.children[0]),) if created else ()
+    # What is declared as an interface may be a mock.
+    return made if node.parent.kind == "InterfaceDeclaration" else (last_name(declared), *made)
 
 
 def _signature(node: Syntax, name: str) -> str:

@@ -59,8 +59,14 @@ def _name(node: Syntax, draft: Draft, receivers: Receivers) -> Iterator[tuple[Fa
     owner, dot, name = _reference(node).rpartition(".")
     accessed = dot and node.parent.kind == "SimpleMemberAccessExpression"
     typed = receivers.type_of(node.parent.children[0], draft) if accessed else ""
+    holder = receivers.holder_of(node.parent.children[0], draft) if accessed else ""
     for each in vocabulary.SWAPPED.get(name, [name]) if dot else [name]:
-        yield (Fact.MENTIONS_ON, f"{typed}.{each}") if typed else (Fact.MENTIONS, owner + dot + each)
+        if typed:
+            yield Fact.MENTIONS_ON, f"{typed}.{each}"
+        elif holder:
+            yield Fact.MENTIONS_THROUGH, f"{holder}.{owner}.{each}"
+        else:
+            yield Fact.MENTIONS, owner + dot + each
     if owner in receivers.type_parameters:  # a static abstract member, of any type
         yield Fact.REFLECTS_NAMES, name
     if node.parent.kind == "NameColon" and node.parent.parent.kind == "Subpattern":
@@ -132,5 +138,7 @@ def _holders(target: Syntax) -> Iterator[str]:
         target = target.children[0]
     if target.kind in SIMPLE_NAMES:
         yield identifier(target)
+    elif target.kind == "FieldExpression":
+        yield "field"
     elif target.kind == "TupleExpression":
         yield from (each for argument in target.children for each in _holders(argument.children[-1]))

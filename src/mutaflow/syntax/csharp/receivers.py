@@ -33,6 +33,14 @@ class Receivers:
         names = {self._name(_declared_type(each)) for each in declared or ()}
         return names.pop() if len(names) == 1 else ""
 
+    def holder_of(self, receiver: Syntax, draft: Draft) -> str:
+        """`A` of `A.B`, if it may be a type."""
+        if receiver.kind != "SimpleMemberAccessExpression" or receiver.children[0].kind != "IdentifierName":
+            return ""
+        name = identifier(receiver.children[0])
+        is_variable = name in self._locals(draft) or name in self._fields(draft.parts[0].parent)
+        return "" if is_variable or name in self.type_parameters else name
+
     def _name(self, written: Syntax) -> str:
         written = written.children[0] if written.kind == "NullableType" else written
         name = "object" if written.kind in _NEVER_OURS else last_name(written)

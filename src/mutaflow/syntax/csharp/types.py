@@ -88,18 +88,10 @@ class Types:
     def parts_of_heirs(self, owner: str) -> list[int]:
         return [part for heir in self.heirs[owner] for part in self.named[heir]]
 
-    def is_marker(self, node: int) -> bool:
-        """Whether this static holds an object with no members, only there to call extensions on."""
-        if Fact.SINGLETON not in self._placed[node].declaration.facts:
-            return False
-        owner = self.name_of(self._placed[node].parent)
-        named = [each.node for each in self.all_members(owner) if Fact.MEMBER in each.declaration.facts]
-        return named == [node] and not any(map(self._is_outside, self.lineage(owner)))
-
-    def _is_outside(self, name: str) -> bool:
+    def is_outside(self, name: str) -> bool:
         return name not in self.named or name in self._bases.get(name, ())
 
     def is_open(self, name: str) -> bool:
         """Whether code from outside may call its public methods, through a base that we cannot read."""
-        unknown = filter(self._is_outside, self.lineage(name))
+        unknown = filter(self.is_outside, self.lineage(name))
         return name.endswith(vocabulary.BY_CONVENTION) or any(each not in vocabulary.PLAIN_BASES for each in unknown)

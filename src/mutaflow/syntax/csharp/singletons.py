@@ -1,0 +1,59 @@
+"""Shared instances such as `Base58.Bitcoin`: which type each has, and whether a call on it can change it."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from mutaflow.syntax.csharp import vocabulary
+from mutaflow.syntax.csharp.facts import Fact
+from mutaflow.syntax.csharp.types import Types
+from mutaflow.syntax.graph import Graph, Placed
+
+_BACKING_FIELD = "field"
+
+
+class Singletons:
+    def __init__(self, graph: Graph, types: Types) -> None:
+        self._placed, self._types = graph.placed, types
+        self._is_stateless = cache(self._find_stateless)
+        self._through_a_dot = {
+            fact: {name for each in graph.placed for owner, name in _changes(each, fact) if owner}
+            for fact in (Fact.ASSIGNS, Fact.CALLS_ON)
+        }
+
+    def type_of(self, owner: str, name: str) -> str:
+        """The type of `owner.name`, if that can only mean a singleton."""
+        types = self._types
+        if owner not in types.named or owner in types.aliases or owner in types.declared:
+            return ""
+        held = {self._held(node) for node in types.find(owner, name)}
+        return held.pop() if len(held) == 1 else ""
+
+    def is_unchanging(self, node: int) -> bool:
+        return bool(held := self._held(node)) and self._is_stateless(held)
+
+    def _held(self, node: int) -> str:
+        placed = self._placed[node]
+        return self._types.name_of(placed.parent) if Fact.SINGLETON in placed.declaration.facts else ""
+
+    def _find_stateless(self, name: str) -> bool:
+        """Whether only constructors change the instances of a type and of its heirs."""
+        types = self._types
+        family = {base for heir in types.heirs[name] for base in types.lineage(heir)}
+        if any(types.is_outside(each) and each not in vocabulary.PLAIN_BASES for each in family):
+            return False
+        parts = [self._placed[part] for each in family for part in types.named.get(each, ())]
+        members = [member for part in parts for member in types.members.get(part.node, ())]
+        methods = [each for each in members if Fact.CONSTRUCTS not in each.declaration.facts]
+        for change, holds in ((Fact.ASSIGNS, Fact.FIELDS), (Fact.CALLS_ON, Fact.MUTABLE_FIELDS)):
+            state = {_BACKING_FIELD, *(field for each in (*parts, *members) for field in each.declaration.get(holds))}
+            changed = {field for each in methods for _, field in _changes(each, change)}
+            if not (state.isdisjoint(changed) and state.isdisjoint(self._through_a_dot[change])):
+                return False
+        return True
+
+
+def _changes(placed: Placed, fact: Fact) -> Iterator[tuple[str, str]]:
+    """What it changes: the name before the dot, unless that is `this`, and the name after it."""
+    for reference in placed.declaration.get(fact):
+        owner, dot, name = reference.rpartition(".")
+        yield "" if owner == "this" else owner + dot, name
