@@ -104,6 +104,11 @@ class Trial:
     first: tuple[str, ...] = ()
     """Hint: tests that killed it before."""
     passed: frozenset[str] = frozenset()
-    """Hint: tests that are known to pass with it, and need not run."""
+    """Hint: tests that are known to pass with it.
+
+    Tests share the state that an `every_test` mutant touches, so it may be spared only those that run apart.
+    """
     endless: bool = False
     """Its code is the same as when a long limit ran out. So a second timeout is not suspicious, and needs no other."""
+    reason: str = ""
+    """Hint: what its killer said before."""

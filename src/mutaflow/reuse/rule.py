@@ -51,12 +51,12 @@ class Rule:
         if not earlier or not earlier.verdict:
             return Trial(record.mutant, record.coverage)
         known = earlier.verdict.status is Status.SURVIVED and earlier.reach == record.reach
-        # Tests share the state that a static mutant touches, so one's outcome may depend on the others.
-        passed = earlier.coverage.tests & self.unaffected if known and not record.coverage.every_test else frozenset()
+        met = self.unaffected if earlier.coverage.every_test else earlier.coverage.tests & self.unaffected
+        passed = met if known else frozenset()
         first = tuple(key for key in earlier.verdict.killed_by if key in self._tests)
         looped = earlier.verdict.status is Status.TIMEOUT and earlier.verdict.confirmed
         endless = looped and earlier.reach == record.reach and self.unaffected.issuperset(earlier.verdict.killed_by)
-        return Trial(record.mutant, record.coverage, first, passed, endless)
+        return Trial(record.mutant, record.coverage, first, passed, endless, earlier.verdict.reason)
 
     def _compare(self, before: Coverage, now: Coverage) -> tuple[bool, bool]:
         """Whether no covering test is affected or new, and whether none has gone."""

@@ -6,24 +6,11 @@ import pytest
 from driving import PROJECTS
 
 from mutaflow.engines.js import engine
-from mutaflow.engines.js.choice import fewer_tests
 from mutaflow.engines.protocol import Job
 from mutaflow.model.config import Target
-from mutaflow.model.mutants import Coverage, Mutant, Status, Test, Trial
-from mutaflow.model.text import Location, Position
+from mutaflow.model.mutants import Status, Trial
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
-
-
-@pytest.mark.parametrize(
-    ("passed", "expected"),
-    [({"a1", "a2"}, {"1": {"b1"}}), ({"a1", "b1"}, {"1": {"a1", "a2"}}), ({"a1"}, {}), ({"a1", "a2", "b1"}, {})],
-)
-def test_only_whole_files_are_spared_and_never_all(passed, expected):
-    tests = {key: Test(key, key, key[0]) for key in ("a1", "a2", "b1")}
-    mutant = Mutant("1", "x.js", Location(Position(1, 1), Position(1, 2)), "", "")
-
-    assert fewer_tests([Trial(mutant, Coverage(frozenset(tests)), passed=frozenset(passed))], tests) == expected
 
 
 @pytest.mark.engine
@@ -31,14 +18,24 @@ def test_a_spared_file_does_not_run_and_a_second_look_is_a_new_invocation_with_e
     root = shutil.copytree(PROJECTS / "js-runs/base", tmp_path / "project")
     strong = (root / "test/main.test.js").read_text()
     (root / "test/weak.test.js").write_text(strong.replace("toBe(3)", "toBeDefined()"))
+    with (root / "src/main.js").open("a") as source:
+        source.write("export const UNIT = 'kg';\n")
+    for name in ("a_unit", "b_unit"):
+        # The mutant renames this test, and both files would kill it.
+        body = f"test(`is ${{UNIT}}`, () => expect(UNIT, '{name}').toBe('kg'));"
+        (root / f"test/{name}.test.js").write_text(strong.replace("{ next }", "{ UNIT }").partition("\n\n")[0] + body)
     run = Run(Tree(root), 1)
 
     with engine.session(run, Job(Target("app", "js", "."), ("src/main.js",))) as session:
-        [listed] = [each for each in session.inventory.mutants if each.mutant.replacement == "x - 1"]
+        by_replacement = {each.mutant.replacement: each for each in session.inventory.mutants}
+        listed, static = by_replacement["x - 1"], by_replacement['""']
         spared = Trial(listed.mutant, listed.coverage, passed=frozenset({"test/main.test.js#next"}))
-        [(_, first)] = session.test([spared])
+        others = frozenset(session.inventory.tests) - {"test/b_unit.test.js#is kg"}
+        verdicts = dict(session.test([spared, Trial(static.mutant, static.coverage, passed=others)]))
+        first, renaming = verdicts[listed.mutant], verdicts[static.mutant]
         [(_, second)] = session.confirm([Trial(listed.mutant, listed.coverage)])
 
     assert (first.status, first.tests_run, first.confirmed) == (Status.SURVIVED, 1, False)
+    assert (renaming.status, renaming.tests_run, renaming.reason[:6]) == (Status.KILLED, 1, "b_unit")
     assert (second.killed_by, second.confirmed) == (("test/main.test.js#next",), True)
     assert run.tally["engine_invocations"] == 2

@@ -71,7 +71,7 @@ def checked_dry_run(run: Run, job: Job, name: str, running: ExitStack) -> DryRun
 
 def _refusal(run: Run, job: Job, dry: DryRun) -> MutaflowError | None:
     whole = not job.carriers and set(layout_of(run, job.target).sources) <= set(job.files)
-    files = sorted(dry.plan.files.intersection(run.tree.files)) if whole else []
+    files = sorted(dry.plan.files.keys() & run.tree.files.keys()) if whole else []
     spawning = [path for path in files if any(word in run.tree.read(path) for word in _SPAWNERS)]
     # Under Mocha, state that is only in memory is cured by a new process for each mutant.
     curable = config_of(run, job.target).runner == "mocha" and dry.plan.second_failures and not _tests_wrote(dry)

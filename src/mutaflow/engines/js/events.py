@@ -24,8 +24,8 @@ class Plan:
     """Those that ran."""
     keys: Mapping[str, tuple[str, ...]]
     """The tests behind each of Stryker's ids. Jest and Mocha give one id to equal names in several files."""
-    files: frozenset[str]
-    """Test files that loaded, even if all their tests were skipped."""
+    files: Mapping[str, str]
+    """Test files that loaded, even if all their tests were skipped, each with the id of one of those."""
     second_failures: tuple[str, ...] = ()
     """What went wrong when the tests ran once more."""
     fillers: frozenset[str] = frozenset()
@@ -42,8 +42,8 @@ def parse_plan(events: Mapping[str, Event], relative: Callable[[str], str], sepa
     """`events` holds the latest of each kind. `separator` is what the runner puts between titles."""
     tests: dict[str, Test] = {}
     keys: dict[str, tuple[str, ...]] = {}
-    files = {raw["fileName"] for raw in events["tests"]["tests"] if raw.get("fileName")}
-    names = {file: relative(file) for file in files | {raw["fileName"] for raw in events["plan"]["mutants"]}}
+    files = {raw["fileName"]: raw["id"] for raw in events["tests"]["tests"] if raw.get("fileName")}
+    names = {file: relative(file) for file in files.keys() | {raw["fileName"] for raw in events["plan"]["mutants"]}}
     for raw in events["tests"]["tests"]:
         test = _test(raw, names, separator)
         if raw["status"] != _SKIPPED and test.key not in tests:
@@ -54,7 +54,7 @@ def parse_plan(events: Mapping[str, Event], relative: Callable[[str], str], sepa
         tuple(_listed(raw, names, keys) for raw in events["plan"]["mutants"]),
         tests,
         keys,
-        frozenset(names[file] for file in files),
+        {names[file]: test for file, test in files.items()},
         _failures(repeat),
         frozenset(_keys(_fillers(repeat), keys)),
         _failures(events.get("unrelated", {})),

@@ -58,8 +58,8 @@ class Invocation:
 
     def outcomes(self, choice: Choice) -> Iterator[Event]:
         """A `verdict` for each chosen mutant, and before it any `flaky` or `controlled` about its killer."""
-        write_atomically(self.folder / "choice.json", json.dumps(vars(choice)))
-        left = set(choice.ids)
+        write_atomically(self.folder / "choice.json", json.dumps(choice, default=vars))
+        left = set(choice.mutants)
         while left:
             event = next(self._events)
             if event.get("id") in left:
@@ -70,7 +70,7 @@ class Invocation:
     def finish(self) -> None:
         """Lets Stryker end by itself, which takes longer than a kill but runs a global teardown."""
         if not (self.folder / "choice.json").exists():
-            write_atomically(self.folder / "choice.json", json.dumps({"ids": []}))
+            write_atomically(self.folder / "choice.json", json.dumps({"mutants": {}}))
         write_atomically(self.folder / "release.json", "true")
         with suppress(subprocess.TimeoutExpired):
             self._child.wait(_TEARDOWN_SECONDS)

@@ -36,6 +36,8 @@ class StrykerSession:
         self._config = config_of(run, job.target)
         self._checked = bool(self._config.words("checkers")) and not job.carriers
         first = checked_dry_run(run, job, name, running)
+        # Vitest takes a file's name for a pattern, which a file that has to be left out might fit too.
+        self._filters_by_file = self._config.runner == "vitest" and not first.plan.unrelated_failures
         self._flaky: set[str] = set()
         self._waiting: DryRun | None = first
         self._planned = {each.mutant.id: each for each in first.plan.mutants}
@@ -72,7 +74,7 @@ class StrykerSession:
         # Mocha keeps modules loaded, so a memo that one mutant fills would decide the verdicts of the next.
         again = [each for each in trials if each.mutant in wider and self._config.runner == "mocha"]
         apart, asked = {each.mutant for each in again}, {each.mutant: each for each in trials}
-        fewer = fewer_tests(trials, self.inventory.tests) if self._config.runner in _ISOLATING else {}
+        fewer = fewer_tests(filter(self._may_be_spared_files, trials), self.inventory.tests)
         for mutant, verdict in self._round([each for each in trials if each.mutant not in apart], mode, fewer):
             doubted = mutant in wider and verdict.status in LIVING
             if doubted or guards.lacks_tests(verdict, fewer.get(mutant.id, self._planned[mutant.id].coverage.tests)):
@@ -86,6 +88,11 @@ class StrykerSession:
             if refusal := guards.untested_survivor(verdict, f"{mutant.file}:{start.line}:{start.column}"):
                 raise refusal
             yield mutant, verdict
+
+    def _may_be_spared_files(self, trial: Trial) -> bool:
+        if trial.coverage.every_test:
+            return self._filters_by_file and self._planned[trial.mutant.id].coverage.every_test
+        return self._config.runner in _ISOLATING
 
     def _round(self, trials: Sequence[Trial], mode: Mode, fewer: Mapping[str, frozenset[str]]) -> Verdicts:
         if not trials:

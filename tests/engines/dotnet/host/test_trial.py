@@ -36,7 +36,7 @@ def test_tests_known_to_pass_are_skipped():
 
 @pytest.mark.parametrize("coverage", [Coverage(every_test=True), Coverage(frozenset({"S:unknown"}))])
 def test_every_test_runs_where_any_may_depend_on_the_mutant(coverage):
-    assert decide(lambda *_: None, Trial(MUTANT, coverage))[1][-1] == "abcd"
+    assert decide(lambda *_: None, Trial(MUTANT, coverage, passed=frozenset({"S:a"})))[1][-1] == "abcd"
 
 
 def test_a_confirmed_survivor_ran_all_its_tests_once():

@@ -22,8 +22,9 @@ class Order:
 
     def wanted(self, trial: Trial) -> list[str]:
         """The tests that decide a trial, in their framework's order."""
-        asked = self._seconds.keys() if trial.coverage.every_test else trial.coverage.tests
-        return [test for test in self._seconds if test in asked and test not in trial.passed]
+        if trial.coverage.every_test:
+            return list(self._seconds)
+        return [test for test in self._seconds if test in trial.coverage.tests and test not in trial.passed]
 
     def rounds(self, trial: Trial) -> Iterator[Sequence[str]]:
         """A few likely killers at a time; then every test, so that a survivor never rests on an order of ours."""

@@ -47,16 +47,16 @@ class Checker {
   }
 
   async group(mutants) {
-    const chosen = new Set((await awaited("choice.json")).ids);
+    const chosen = (await awaited("choice.json")).mutants;
     const ids = mutants.map(({ id }) => id);
-    return [ids.filter((id) => chosen.has(id)), ids.filter((id) => !chosen.has(id))];
+    return [ids.filter((id) => id in chosen), ids.filter((id) => !(id in chosen))];
   }
 
   async check(mutants) {
-    const { ids, hold } = read("choice.json");
-    const chosen = mutants.length > 0 && ids.includes(mutants[0].id);
+    const choice = read("choice.json");
+    const chosen = mutants[0]?.id in choice.mutants;
     // When checking ends, Stryker starts one more test runner for each checker, even at a concurrency of 1.
-    if (!chosen && hold) await awaited("release.json");
+    if (!chosen && choice.hold) await awaited("release.json");
     const result = chosen ? { status: "passed" } : { status: "compileError", reason: TURNED_AWAY };
     return Object.fromEntries(mutants.map(({ id }) => [id, result]));
   }
@@ -123,16 +123,16 @@ class Runner {
 
   mutantRun(options) {
     const { id } = options.activeMutant;
-    const { filters, first, warm } = (this.choice ??= read("choice.json"));
-    const testFilter = filters[id] ?? options.testFilter;
+    const hints = (this.choice ??= read("choice.json")).mutants[id];
+    const testFilter = hints.filter ?? options.testFilter;
     const run = (changes) => {
       const asked = { ...options, testFilter, ...changes };
       // A filter names its files. Looking for related ones on top of that takes time, and can only lose some.
       this.vitest.related = order.runner.related && !asked.testFilter;
       return this.#run("mutantRun", asked);
     };
-    if (!warm[id] || !this.pool?.suits(testFilter)) return run({});
-    return runWarm(this.pool, run, first[id], (event, fields) => tell(event, { id, ...fields }));
+    if (!hints.warm || !this.pool?.suits(testFilter)) return run({});
+    return runWarm(this.pool, run, hints, (event, fields) => tell(event, { id, ...fields }));
   }
 
   /** Stryker 9.6.1 overlooks a test file that fails to load, but Vitest sets the exit code. */

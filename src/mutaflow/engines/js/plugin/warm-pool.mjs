@@ -113,6 +113,10 @@ class Lease {
 
   deserialize(message) {
     if (message?.type === "stopped") this.#clean = message.clean;
+    // Stryker reads an error's message alone. Vitest would read a source map for each frame of its stack.
+    if (message?.m === "onTaskUpdate") {
+      for (const error of message.a[0].flatMap(([, result]) => result?.errors ?? [])) if (error?.stack) error.stacks = [];
+    }
     return message;
   }
 }

@@ -2,20 +2,30 @@
 const NO_MUTANT = { activeMutant: { id: "none" } };
 const MORE_LOOKS = 2;
 
-/** `run` takes changes to the mutant's options. `first` are the tests that killed it before. */
-export async function runWarm(pool, run, first, tell) {
+/** The tests that have passed alone, in a warm thread of this process. */
+const proven = new Set();
+
+/** `run` takes changes to the mutant's options. choice.py says what the hints are. */
+export async function runWarm(pool, run, { first, reason, narrow }, tell) {
   const { losses } = pool;
   const warm = (changes) => pool.using(() => run(changes));
   let result = first && (await warm({ testFilter: first }));
   const killedBefore = result?.status === "killed";
-  if (!killedBefore) result = await warm({});
+  if (!killedBefore && narrow) result = await warm({ testFilter: narrow });
+  if (result?.status !== "killed") result = await warm({});
   if (result.status === "survived") return result;
-  if (result.status !== "killed" || pool.losses !== losses) return run({});
+  if (pool.losses !== losses) return run({});
+  // Our runs have no clock of their own: a timeout here is Stryker's count of a loop's rounds.
+  if (result.status !== "killed") return result.status === "timeout" ? result : run({});
 
   const killer = { testFilter: result.killedBy };
-  const repeats = killedBefore || (await warm(killer)).status === "killed";
-  const control = await warm({ ...killer, ...NO_MUTANT });
-  if (repeats && control.status === "survived" && control.nrOfTests > 0) {
+  const passesAlone = async () => {
+    const control = await warm({ ...killer, ...NO_MUTANT });
+    return control.status === "survived" && control.nrOfTests > 0;
+  };
+  const asBefore = killedBefore && result.failureMessage === reason && result.killedBy.every((id) => proven.has(id));
+  if (asBefore || ((killedBefore || (await warm(killer)).status === "killed") && (await passesAlone()))) {
+    result.killedBy.forEach((id) => proven.add(id));
     tell("controlled");
     return result;
   }
