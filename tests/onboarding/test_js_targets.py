@@ -68,3 +68,24 @@ def test_a_stryker_config_has_the_last_word(repository):
 def test_a_package_with_an_unknown_runner_is_left_out_with_the_reason(repository):
     repository.package(".", *CODE, runner="ava")
     assert "none of Vitest, Jest and Mocha" in repository.draft().notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("stryker.conf.json", '{"thresholds": {"break": 50}}', 50),
+        ("stryker.conf.json", '{"thresholds": {"break": null}}', None),
+        ("stryker.config.mjs", "export default {thresholds: {break: 5 * 10}};", 50),
+    ],
+)
+def test_the_threshold_of_a_config_becomes_the_least_score(repository, name, text, expected):
+    repository.package("web", "src/a.js", "test/a.test.js")
+    repository.write(f"web/{name}", text)
+    assert repository.draft().min_score == expected
+
+
+def test_a_threshold_that_cannot_be_read_draws_a_note(repository):
+    repository.package("web", "src/a.js", "test/a.test.js")
+    repository.write("web/stryker.config.mjs", "import base from 'absent'; export default {thresholds: base};")
+    [note] = repository.draft().notes
+    assert "could not be loaded" in note and "`min_score`" in note

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import cast
 from xml.etree.ElementTree import Element, ParseError
 
+from mutaflow.engines.js.config import evaluated_here
 from mutaflow.model.errors import UsageError
+from mutaflow.system.tree import Tree
 
 
 def read_mapping(root: Path, path: str) -> Mapping[str, object]:
@@ -19,6 +21,11 @@ def read_mapping(root: Path, path: str) -> Mapping[str, object]:
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         raise _unreadable(path, error) from None
     return mapping(value, path)
+
+
+def read_js_config(tree: Tree, path: str) -> Mapping[str, object]:
+    """A config of StrykerJS. One that is a script is run."""
+    return read_mapping(tree.root, path) if path.endswith(".json") else evaluated_here(tree, path)
 
 
 def read_xml(root: Path, path: str) -> Element:

@@ -4,8 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from mutaflow.engines.dotnet import options
+from mutaflow.engines.js.config import config_file
 from mutaflow.model.config import Target
+from mutaflow.model.errors import UsageError
 from mutaflow.onboarding import dotnet_targets, js_targets, llm_mutator, old_slices, stryker_config
+from mutaflow.onboarding.documents import read_js_config
 from mutaflow.onboarding.paths import folder_of, free_name
 from mutaflow.onboarding.stryker_config import Config
 from mutaflow.system.tree import Tree
@@ -29,9 +32,10 @@ def draft(tree: Tree) -> Draft:
     targets = old_slices.share_out(tree, targets, old_slices.find(tree, note), note)
     packages = js_targets.find(tree, note)
     extras = llm_mutator.extras_options(list(llm_mutator.blocks(tree, packages, note)), note)
+    thresholds = [config.break_at for _, config in configured] + [_js_threshold(tree, each, note) for each in packages]
     return Draft(
         named_apart([*targets, *packages]),
-        min((config.break_at for _, config in configured if config.break_at), default=None),
+        min(filter(None, thresholds), default=None),
         tuple(dict.fromkeys(notes)),
         extras,
     )
@@ -46,6 +50,18 @@ def named_apart(targets: Iterable[Target]) -> tuple[Target, ...]:
         taken.append(free_name(target.name, taken))
         named.append(replace(target, name=taken[-1]))
     return tuple(named)
+
+
+def _js_threshold(tree: Tree, target: Target, note: Callable[[str], None]) -> float | None:
+    path = config_file(tree, target)
+    if not path or b"thresholds" not in tree.read(path):  # a script is not run without cause
+        return None
+    try:
+        keys = read_js_config(tree, path)
+    except UsageError as error:
+        note(f"thresholds.break is not taken: {error.what}. If it has one, set `min_score` on the verify stage")
+        return None
+    return stryker_config.threshold_in(keys, path)
 
 
 def _config_of(tree: Tree, target: Target, note: Callable[[str], None]) -> Config:

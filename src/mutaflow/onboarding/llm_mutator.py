@@ -8,7 +8,7 @@ from mutaflow.engines.js import config
 from mutaflow.extras.options import options_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
-from mutaflow.onboarding.documents import mapping, read_mapping
+from mutaflow.onboarding.documents import mapping, read_js_config
 from mutaflow.system.tree import Tree
 
 KEY = "llmMutator"
@@ -55,7 +55,7 @@ def blocks(tree: Tree, targets: Sequence[Target], note: Callable[[str], None]) -
         path = config.config_file(tree, target)
         if path and any(word.encode() in tree.read(path) for word in (KEY, config.LLM_MUTATOR)):
             try:
-                options = read_mapping(tree.root, path) if path.endswith(".json") else config.evaluated_here(tree, path)
+                options = read_js_config(tree, path)
                 yield Block(target, path, dict(_flat(mapping(options.get(KEY) or {}, f'{path}: "{KEY}"'))))
             except UsageError as error:
                 note(_untranslated(error))

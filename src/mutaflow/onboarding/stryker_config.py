@@ -70,17 +70,22 @@ def parse(tree: Tree, keys: Mapping[str, object], where: str, folder: str, note:
     settings = {key: value for key, value in keys.items() if key in _PASSED_ON and value not in (None, "", [])}
     for problem in options.problems(settings):
         raise UsageError(f"{where}: {problem.what}", problem.remedy)
-    break_at = mapping(keys.get("thresholds") or {}, f'{where}: "thresholds"').get("break")
-    if not isinstance(break_at, int | float | None):
-        raise UsageError(f'{where}: "thresholds.break" is not a number', "Write one from 0 to 100, with no quotes.")
     tests = texts(keys.get("test-projects"), f'{where}: "test-projects"')
     return Config(
         "".join(texts(keys.get("project"), f'{where}: "project"')[:1]),
         tuple(_test_project(tree, [relative(tree, test), joined(folder, test)]) for test in tests),
         texts(keys.get("mutate"), f'{where}: "mutate"'),
         settings,
-        break_at,
+        threshold_in(keys, where),
     )
+
+
+def threshold_in(keys: Mapping[str, object], where: str) -> float | None:
+    """StrykerJS writes it in the same way."""
+    break_at = mapping(keys.get("thresholds") or {}, f'{where}: "thresholds"').get("break")
+    if not isinstance(break_at, int | float | None):
+        raise UsageError(f'{where}: "thresholds.break" is not a number', "Write one from 0 to 100, with no quotes.")
+    return break_at
 
 
 def applied(tree: Tree, target: Target, config: Config) -> Target:
