@@ -19,13 +19,14 @@ FLAGS = {
     "mutate": Option(str, "", "Only the extras of these files: globs, with commas between them."),
     "concurrency": Option(int, None, "How many extras are tested at once.", minimum=1),
 }
+LAST_ONLY = ("dry_run", "mutate")
 _JUDGING = frozenset({"report", "baseline", "verify"})
 
 
 def precheck(context: Context) -> None:
     _options(context)
     judges = sorted(_JUDGING & context.downstream & {uses for uses, _ in context.planned})
-    for flag in ("dry_run", "mutate"):
+    for flag in LAST_ONLY:
         if judges and context.flags[flag]:
             raise UsageError(
                 f"--{flag.replace('_', '-')} leaves extras untested, and `{judges[-1]}` needs them all",

@@ -13,6 +13,7 @@ FLAGS = {
     "part": Option(str, None, flags.PART_HELP),
     "time_budget": Option(str, None, "Stop testing after this long, such as 50m, and keep the verdicts so far."),
 }
+LAST_ONLY = ("part",)
 
 
 def precheck(context: Context) -> None:

@@ -7,6 +7,7 @@ from mutaflow.stage import Context, Option, Plan
 
 EACH = ("target", None)
 FLAGS = {"part": Option(str, None, flags.PART_HELP)}
+LAST_ONLY = ("part",)
 
 
 def plan(context: Context) -> Plan:

@@ -145,3 +145,15 @@ def test_what_a_stage_generates_for_a_built_in_one_is_part_of_the_tree(here, bui
     old, new = (line for line in here.call("after").splitlines() if line.startswith("saw"))
     assert old != new
     assert here.call("before").count(new) == 1
+
+
+def test_a_stage_is_listed_as_up_to_date_when_all_its_tasks_are(here):
+    here.write("a/x.toy", "")
+    here.write("b/x.toy", "")
+    here.write("own.py", "def run(context): pass")
+    targets = "{a: {engine: toy, project: a}, b: {engine: toy, project: b}}"
+    here.stages("own: {uses: ./own.py, each: target, inputs: []}", targets=targets)
+    here.call("own:a")
+    assert here.call("list", "--status").startswith("R own")
+    here.call("own:b")
+    assert here.call("list", "--status").startswith("U own")

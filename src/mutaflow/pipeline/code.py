@@ -32,6 +32,8 @@ class Code:
     precheck: Callable[[Context], object] | None = None
     options: Mapping[str, Option] | None = None
     flags: Mapping[str, Option] = field(default_factory=dict)
+    last_only: tuple[str, ...] = ()
+    """The flags that a later stage refuses, so that its help leaves them out."""
     each: tuple[str | None, ...] = (None, *EACH)
     summary: str = ""
     file: str = ""
@@ -106,6 +108,7 @@ def _described(uses: Node, module: ModuleType, release: str = "", *, built_in: b
         **hooks,
         options=getattr(module, "OPTIONS", None),
         flags=getattr(module, "FLAGS", {}),
+        last_only=getattr(module, "LAST_ONLY", ()) if built_in else (),
         each=tuple(getattr(module, "EACH", Code.each)),
         summary=(module.__doc__ or "").strip().partition("\n")[0],
         file=file,

@@ -11,7 +11,7 @@ from mutaflow.pipeline import values
 from mutaflow.pipeline.arguments import Parser
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.node import suggestion
-from mutaflow.pipeline.stages import Step, reach
+from mutaflow.pipeline.stages import Stage, Step, reach
 from mutaflow.stage import Option
 
 
@@ -40,7 +40,7 @@ class Selection:
 
 
 def select(pipeline: Pipeline, argv: Sequence[str]) -> Selection:
-    given = vars(_parser(pipeline).parse_intermixed_args(argv))
+    given = vars(_parser(pipeline, argv).parse_intermixed_args(argv))
     needs = needs_of(pipeline)
     names = tasks_named(given["tasks"], needs) if given["tasks"] else _default_tasks(pipeline)
     reached = reach(names, needs)
@@ -86,22 +86,43 @@ def _default_tasks(pipeline: Pipeline) -> tuple[str, ...]:
     return tuple(gates or (stage.name for stage in stages if not on_request & reach([stage.name], needs)))
 
 
-def _parser(pipeline: Pipeline) -> Parser:
-    parser = Parser(prog="mutaflow", description="Runs stages, and whatever they need.")
-    parser.add_argument("tasks", nargs="*", metavar="STAGE[:NAME]", help=", ".join(pipeline.stages).replace("%", "%%"))
+def _parser(pipeline: Pipeline, argv: Sequence[str]) -> Parser:
+    """It parses the flags of every stage. Its help is that of the stages that `argv` names."""
+    words = {word.partition(":")[0] for word in argv}
+    named = [stage for stage in pipeline.stages.values() if stage.name in words]
+    parser = Parser(
+        prog="mutaflow",
+        usage=f"mutaflow {' '.join(stage.name for stage in named) or 'STAGE[:NAME]...'} [options]".replace("%", "%%"),
+        description=" ".join(stage.summary for stage in named) or f"Runs stages: {', '.join(pipeline.stages)}.",
+        epilog="What a stage needs runs first. STAGE:NAME is its task for one target or slice.",
+    )
+    parser.add_argument("tasks", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("-n", "--process", dest="threads", type=int, default=1, metavar="N", help="tasks at once")
     parser.add_argument("-a", "--always-execute", dest="always", action="store_true", help="skip no task")
     parser.add_argument("-c", "--continue", dest="keep_going", action="store_true", help="go on after a failure")
     for habit in (("-v", "--verbosity"), ("-P", "--parallel-type")):  # doit's, which change nothing here
         parser.add_argument(*habit, help=argparse.SUPPRESS)
     flags = {name: flag for stage in pipeline.stages.values() if stage.code for name, flag in stage.code.flags.items()}
+    helps = _flag_helps(pipeline, named or list(pipeline.stages.values()))
     for name, flag in flags.items():
         kind: dict[str, Any] = {"action": "store_const", "const": "true"} if flag.type is bool else {"metavar": "VALUE"}
         try:
-            parser.add_argument(_spelled(name), dest=f"--{name}", help=flag.help.replace("%", "%%"), **kind)
+            parser.add_argument(_spelled(name), dest=f"--{name}", help=helps.get(name, argparse.SUPPRESS), **kind)
         except argparse.ArgumentError:
             raise UsageError(f"a stage's flag {_spelled(name)} is one of mutaflow's own", "Rename it.") from None
     return parser
+
+
+def _flag_helps(pipeline: Pipeline, named: Sequence[Stage]) -> dict[str, str]:
+    names = [stage.name for stage in named]
+    reached = reach(names, {stage.name: stage.needs for stage in pipeline.stages.values()})
+    return {
+        name: flag.help.replace("%", "%%")
+        for stage in pipeline.stages.values()
+        if stage.code and stage.name in reached
+        for name, flag in stage.code.flags.items()
+        if stage.name in names or name not in stage.code.last_only
+    }
 
 
 def _spelled(flag: str) -> str:

@@ -53,15 +53,14 @@ class _Loader(TaskLoader2):  # type: ignore[misc]
         for task in tasks:
             if job := self._work.jobs.get(task.name):
                 task.clean = partial(_clean, self._work.pipeline, job)
+            else:  # by itself, doit calls no group up to date
+                task.uptodate = [check for each in tasks if each.subtask_of == task.name for check in each.uptodate]
         return tasks
 
 
 def _delegate(work: Work, name: str, argv: Sequence[str]) -> None:
     command = _DOITS[name](task_loader=_Loader(work), bin_name="mutaflow")
     command.dep_manager, command.outstream = work.state, io.StringIO()
-    if {"-h", "--help"} & set(argv):
-        console.show(command.help())
-        return
     try:
         command.parse_execute(list(argv))
     except (CmdParseError, InvalidCommand) as error:

@@ -1,0 +1,36 @@
+import re
+
+import pytest
+from driving import STAGES
+
+GATED = STAGES.replace("needs: [mutate]", "needs: [mutate, extras]") + "  extras: {uses: extras, needs: [smoke]}\n"
+EVERYWHERE = {"--help", "--process", "--always-execute", "--continue"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "flags"),
+    [
+        (["verify", "--help"], {"--time-budget", "--frozen", "--concurrency"}),
+        (["mutate:a", "-h"], {"--time-budget", "--part"}),
+        (["help", "changed"], {"--since"}),
+        (["doctor", "--help"], set()),
+    ],
+)
+def test_a_stage_lists_only_the_flags_that_it_takes(here, arguments, flags):
+    here.write("a/x.toy", "")
+    here.declare(GATED, a={"engine": "toy", "project": "a"})
+    assert set(re.findall(r"--[a-z-]+", here.call(*arguments).partition("options:")[2])) == EVERYWHERE | flags
+
+
+def test_a_stage_says_what_it_does(here):
+    here.write("own.py", '"""Wants 100% (prog)."""\ndef run(context): pass')
+    here.stages("own: {uses: ./own.py}")
+    output = here.call("own", "--help")
+    assert output.startswith("usage: mutaflow own ") and "Wants 100% (prog)." in output
+    assert "STAGE" in here.call("run", "--help")
+
+
+@pytest.mark.parametrize("command", ["list", "info", "forget", "clean"])
+def test_upkeep_has_help_of_its_own_even_with_no_pipeline(here, command):
+    output = here.call(command, "--help")
+    assert output.startswith(f"usage: mutaflow {command} ") and "dodo" not in output
