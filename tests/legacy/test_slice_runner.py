@@ -5,6 +5,7 @@ import pytest
 from mutaflow.cli import main
 from mutaflow.legacy.budget import Hints, share
 from mutaflow.model.errors import UsageError
+from mutaflow.reports import excluded
 
 RULES, WEB = {"name": "rules", "mutate": "**/Rules/**/*.cs"}, {"name": "web", "mutate": "Web/*.cs"}
 
@@ -74,3 +75,15 @@ def test_too_many_workers_need_force_and_then_draw_a_warning(hints):
     warnings = []
     share(hints, 2, 8, True, warnings.append)
     assert len(warnings) == 1
+
+
+def test_a_total_as_high_as_the_default_is_refused_with_the_ways_out():
+    with pytest.raises(UsageError, match="at most 1, leave the flag out"):
+        share(Hints(total=2), 2, 2, False, pytest.fail)
+
+
+def test_files_that_a_slice_takes_to_a_target_of_its_own_are_excluded_with_that_reason(shop, executed):
+    shop.json("mutation-slices.json", {"slices": [{**RULES, "mutation-level": "Basic"}, WEB]})
+    main(["slices"])
+    [left_out] = excluded.of(executed[0][0].targets)
+    assert left_out.reason == 'mutated in slice "rules", whose settings need a target of their own'

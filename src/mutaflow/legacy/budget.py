@@ -25,14 +25,14 @@ def share(hints: Hints, slices: int, cores: int, force: bool, warn: Callable[[st
     parallel = hints.parallel or max(1, min(slices, total // (hints.per_slice or 1)))
     per_slice = hints.per_slice or max(1, total // min(parallel, slices))
     excesses = []
-    if hints.total and total > max(1, cores - 1):
-        excesses.append(f"--total-workers {total} leaves none of the {cores} cores free")
+    if hints.total and total > (most := max(1, cores - 1)):
+        remedy = f"Ask for at most {most}, leave the flag out (`auto` is never refused), or add --force."
+        excesses.append((f"--total-workers {total} leaves none of the {cores} cores free", remedy))
     if (asked := (hints.parallel or 1) * (hints.per_slice or 1)) > total:
-        excesses.append(
-            f"--parallel-slices times --per-slice-concurrency is {asked}, above the total of {total} workers"
-        )
-    for excess in excesses:
+        excess = f"--parallel-slices times --per-slice-concurrency is {asked}, above the total of {total} workers"
+        excesses.append((excess, "Ask for fewer, or add --force."))
+    for excess, remedy in excesses:
         if not force:
-            raise UsageError(excess, "Ask for fewer, or add --force.")
+            raise UsageError(excess, remedy)
         warn(excess)
     return Budget(min(parallel, slices), per_slice)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from mutaflow.model.config import Target
+from mutaflow.model.config import Explained, Target
 
 
 def pipeline_yaml(
@@ -40,6 +40,7 @@ def _as_yaml(value: object) -> str:
             is_plain = text.isprintable() and not any(mark in text for mark in "*![{ ")
             return self.represent_scalar("tag:yaml.org,2002:str", text, None if is_plain else '"')
 
-    Dumper.add_representer(str, Dumper.represent_text)
+    for kind in (str, Explained):
+        Dumper.add_representer(kind, Dumper.represent_text)
     listed = yaml.dump([value], Dumper=Dumper, default_flow_style=True, allow_unicode=True, width=math.inf)
     return listed.strip()[1:-1]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from mutaflow.model.config import Target
+from mutaflow.model.config import Explained, Target
 from mutaflow.model.errors import UsageError
 from mutaflow.onboarding import stryker_config
 from mutaflow.onboarding.documents import mapping, read_mapping
@@ -93,8 +93,14 @@ def _sliced(tree: Tree, target: Target, slices: Sequence[OldSlice]) -> list[Targ
         else:
             exact = _exactly(tree, target, patterns, files)
             apart.append(replace(own, name=f"{target.name}-{name}", mutate=exact, slices={name: exact}))
-            rest = replace(rest, exclude=(*rest.exclude, *exact))
+            rest = replace(rest, exclude=(*rest.exclude, *(_moved(pattern, name) for pattern in exact)))
     return [rest, *apart] if not apart or _sources(tree, rest) else apart
+
+
+def _moved(pattern: str, name: str) -> Explained:
+    explained = Explained(pattern)
+    explained.reason = f'mutated in slice "{name}", whose settings need a target of their own'
+    return explained
 
 
 def sliced_only(tree: Tree, target: Target) -> Target:
