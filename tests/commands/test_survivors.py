@@ -163,3 +163,10 @@ def test_a_new_survivor_among_the_extras_is_confirmed_only_if_the_gate_judges_it
     finished = project.run("check", extra, expect=1) if command == "check" else project.run("survivors", expect=0)
 
     assert ("confirming 1 new survivor" in finished.output) == (stages == GATED)
+
+
+@pytest.mark.parametrize("command", [["survivors"], ["check", "abc"], ["improve"]])
+def test_a_mistake_in_the_pipeline_is_on_record_as_the_last_run(shop, command):
+    shop.edit("pipeline.yaml", "version: 1", "version: 0")
+    shop.run(*command, expect=3)
+    assert (shop.last_run()["command"], shop.last_run()["exit_code"]) == (command[0], 3)

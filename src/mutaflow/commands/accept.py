@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from mutaflow.commands.pools import pools_in
+from mutaflow.commands.pools import pools_to_work_on
 from mutaflow.gate import baseline
 from mutaflow.gate.accepting import accepted
 from mutaflow.gate.compare import compare
@@ -31,7 +31,7 @@ def main(arguments: Namespace) -> None:
         raise UsageError("a survivor is accepted only with a reason", 'Add --reason "why no test can kill it".')
     pipeline = load_for(arguments.pipeline, "accept")
     with opened(pipeline, "accept") as run:
-        pools = pools_in(pipeline, run)
+        pools = pools_to_work_on(pipeline, run)
         mutants = ids.named(arguments.ids, pools, baseline.load(run.root))
         items = [_survivor(mutant, item) for mutant, item in ids.checked(mutants, pools)]
         old = baseline.load(run.root)  # again: it may have been edited while the mutants were tested

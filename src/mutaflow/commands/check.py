@@ -2,14 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mutaflow.commands.survivors import pools_to_work_on
+from mutaflow.commands.pools import pools_to_work_on
 from mutaflow.gate.baseline import load_both_sides
 from mutaflow.improve import ids, listing
 from mutaflow.model.errors import GateFailed
 from mutaflow.model.mutants import Status
 from mutaflow.model.text import counted
-from mutaflow.pipeline.load import load
-from mutaflow.pipeline.running import opened
+from mutaflow.pipeline.running import load_for, opened
 from mutaflow.system.console import show
 
 
@@ -18,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    pipeline = load(arguments.pipeline)
+    pipeline = load_for(arguments.pipeline, "check")
     with opened(pipeline, "check") as run:
         pools, left = pools_to_work_on(pipeline, run), []
         mutants = ids.named(arguments.ids, pools, load_both_sides(run.root))

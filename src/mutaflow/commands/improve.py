@@ -8,9 +8,13 @@ from mutaflow.improve.improvement import Improvement
 from mutaflow.improve.options import Options, options_of
 from mutaflow.llm.block import without_nulls
 from mutaflow.llm.settings import KEYS, PROVIDERS, provider_in
+from mutaflow.model.errors import UsageError
 from mutaflow.pipeline.load import Pipeline, find, load
-from mutaflow.pipeline.running import opened
+from mutaflow.pipeline.running import load_for, opened
 from mutaflow.stages.improve import FLAGS
+
+_WITHOUT_A_DEFAULT = {"command": ("command", "[python, tools/ask.py]"), "openai": ("model", "NAME")}
+"""The setting that a provider cannot do without, and an example of it."""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    pipeline = load(arguments.pipeline)
+    pipeline = load_for(arguments.pipeline, "improve")
     with opened(pipeline, "improve") as run:
         options = _options(pipeline, arguments)
         improvement = Improvement.begun(run, options, pipeline.declared)
@@ -50,7 +54,8 @@ def _options(pipeline: Pipeline, arguments: Namespace) -> Options:
     else:
         given, llm = {}, {key: value for key, value in llm.items() if key in KEYS}
     given |= {"llm": _overridden(llm, arguments), "paths": arguments.paths or given.get("paths")}
-    return options_of(given, vars(arguments), f'stage "{step.stage}"' if step and given["llm"] else "pipeline.yaml")
+    where = f'stage "{step.stage}"' if step and (llm or step.uses == "improve") else "the command line"
+    return options_of(given, vars(arguments), where)
 
 
 def _overridden(llm: Mapping[str, object], arguments: Namespace) -> dict[str, object]:
@@ -60,4 +65,12 @@ def _overridden(llm: Mapping[str, object], arguments: Namespace) -> dict[str, ob
         kept = {key: value for key, value in kept.items() if key.startswith("max_")}
     if arguments.model not in (None, kept.get("model")):
         kept.pop("prices", None)
-    return kept | without_nulls({key: vars(arguments)[key] for key in ("provider", "model", "max_cost_usd")})
+    kept |= without_nulls({key: vars(arguments)[key] for key in ("provider", "model", "max_cost_usd")})
+    key, example = _WITHOUT_A_DEFAULT.get(arguments.provider, ("", ""))
+    if key and key not in kept:
+        settings = f"provider: {arguments.provider}, {key}: {example}, prices: {{input: 1, output: 5}}"
+        raise UsageError(
+            f"--provider {arguments.provider} needs a `{key}`, and pipeline.yaml has none for it",
+            "Under its `stages:`, write `improve: {uses: improve, needs: [doctor], with: {llm: {" + settings + "}}}`.",
+        )
+    return kept

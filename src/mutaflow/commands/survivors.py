@@ -5,20 +5,17 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
-from dataclasses import replace
 
-from mutaflow.commands.pools import pools_in
+from mutaflow.commands.pools import pools_to_work_on
 from mutaflow.gate.baseline import load_both_sides
 from mutaflow.guards import smoke
 from mutaflow.improve import listing
-from mutaflow.improve.checking import Pool
 from mutaflow.improve.paths import paths_named
 from mutaflow.improve.worklist import Item, worklist
 from mutaflow.model.results import survivors
 from mutaflow.model.text import counted
-from mutaflow.pipeline.load import Pipeline, load
-from mutaflow.pipeline.running import opened
-from mutaflow.pipeline.stages import upstream
+from mutaflow.pipeline.load import Pipeline
+from mutaflow.pipeline.running import load_for, opened
 from mutaflow.reuse.survey import Survey, survey
 from mutaflow.system.console import show, show_json
 from mutaflow.system.run import Run
@@ -33,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> None:
     with redirect_stdout(sys.stderr) if arguments.json else nullcontext():
-        pipeline = load(arguments.pipeline)
+        pipeline = load_for(arguments.pipeline, "survivors")
         with opened(pipeline, "survivors") as run:
             groups, equivalent = _groups(pipeline, run, arguments.paths)
             for group, own in () if arguments.json else groups:
@@ -41,13 +38,6 @@ def main(arguments: Namespace) -> None:
             show(_summary(sum(len(group) for group, _ in groups), equivalent))
     if arguments.json:
         show_json(json.dumps([listing.as_json(item, own) for group, own in groups for item in group], indent=2))
-
-
-def pools_to_work_on(pipeline: Pipeline, run: Run) -> list[Pool]:
-    """The baseline lacks every survivor of extras that no gate waits for, so these get no second look."""
-    gates = [each.name for each in pipeline.stages.values() if each.uses == "verify"]
-    gated = any("extras" in upstream(pipeline.stages, name) for name in gates)
-    return [replace(pool, gated=gated) if pool.is_extra else pool for pool in pools_in(pipeline, run)]
 
 
 def _groups(pipeline: Pipeline, run: Run, paths: Sequence[str]) -> tuple[list[Group], int]:
