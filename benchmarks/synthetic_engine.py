@@ -20,7 +20,7 @@ from mutaflow.syntax import javascript
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
-TOOL, LANGUAGE, COPIES_LAYOUT = "stryker-js", "javascript", False
+TOOL, LANGUAGE = "stryker-js", "javascript"
 MUTANTS = 10
 """In each source file."""
 _GROUP = 10
@@ -64,6 +64,10 @@ def stamp(tree: Tree, target: Target) -> str:
 def layout(run: Run, target: Target) -> Layout:
     sources = tuple(run.tree.under("src"))
     return Layout(sources, (*sources, *run.tree.under("test")), (), (), {})
+
+
+def copies_layout(mutant: Mutant) -> bool:
+    return False
 
 
 def program(run: Run, target: Target, layout: Layout) -> Program:

@@ -19,7 +19,7 @@ from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, 
 from mutaflow.model.text import Text
 from mutaflow.system import globs, processes, workspace
 
-TOOL, LANGUAGE, SUFFIXES, COPIES_LAYOUT = "stryker-js", "python", (".toy",), False
+TOOL, LANGUAGE, SUFFIXES = "stryker-js", "python", (".toy",)
 
 
 def check(tree, target):
@@ -45,6 +45,10 @@ def layout(run, target):
 
 def read(data):
     return Text(data.decode())
+
+
+def copies_layout(mutant):
+    return False
 
 
 def program(run, target, layout):

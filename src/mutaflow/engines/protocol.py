@@ -113,8 +113,6 @@ class Engine(Protocol):
     """The report schema's name for it."""
     SUFFIXES: tuple[str, ...]
     """Those of code files."""
-    COPIES_LAYOUT: bool
-    """Whether a replacement keeps the original's line breaks, spaces and comments."""
 
     def check(self, tree: Tree, target: Target) -> Sequence[Problem]:
         """Wrong paths and `stryker:` keys. Runs for every command: starts no process, and takes a few ms."""
@@ -132,6 +130,9 @@ class Engine(Protocol):
 
     def read(self, data: bytes) -> Text:
         """A source file as the engine counts it."""
+
+    def copies_layout(self, mutant: Mutant) -> bool:
+        """Whether its replacement keeps the original's line breaks, spaces and comments."""
 
     def program(self, run: Run, target: Target, layout: Layout) -> Program: ...
 

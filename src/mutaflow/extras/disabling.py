@@ -29,7 +29,7 @@ def in_ignored_calls(survey: Survey, extras: Sequence[Extra], names: Sequence[st
         each: f'Ignored because it is in a call of "{name}"'
         for each in extras
         for span, name in calls[each.file]
-        if span.start <= each.span.start and each.span.end <= span.end
+        if span.holds(each.span)
     }
 
 

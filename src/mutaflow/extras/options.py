@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from mutaflow.extras.languages import LANGUAGES, language_for
-from mutaflow.model.errors import UsageError
+from mutaflow.model.errors import UsageError, did_you_mean
 
 if TYPE_CHECKING:
     from mutaflow.extras.tier import options as tier
@@ -63,5 +62,4 @@ def _heuristics(given: object, where: str) -> Heuristics:
 
 def _require_known(name: object, known: list[str], complaint: str) -> None:
     if name not in known:
-        close = get_close_matches(str(name), known, 1)
-        raise UsageError(complaint, f'Did you mean "{close[0]}"?' if close else f"Choose from: {', '.join(known)}.")
+        raise UsageError(complaint, did_you_mean(str(name), known) or f"Choose from: {', '.join(known)}.")

@@ -12,7 +12,7 @@ from mutaflow.extras.probes import Place, Probed, probed
 from mutaflow.extras.protocol import Extra
 from mutaflow.guards.refusals import place
 from mutaflow.model.errors import Untrusted
-from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Trial, Verdict
+from mutaflow.model.mutants import LLM_PREFIX, Coverage, Inventory, Listed, Mutant, Status, Trial, Verdict
 from mutaflow.model.text import Span
 from mutaflow.system.run import Run
 
@@ -25,10 +25,12 @@ _STATIC = Verdict(Status.IGNORED, reason='Static mutant (and "ignoreStatic" was 
 class ExtrasEngine:
     catalogue: Catalogue
 
-    COPIES_LAYOUT = True
-
     def __getattr__(self, name: str) -> Any:
         return getattr(self.catalogue.survey.engine, name)
+
+    def copies_layout(self, mutant: Mutant) -> bool:
+        """A model's text is its own."""
+        return not mutant.mutator.startswith(LLM_PREFIX)
 
     @contextmanager
     def session(self, run: Run, job: Job) -> Iterator[Session]:

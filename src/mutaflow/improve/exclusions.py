@@ -55,7 +55,7 @@ def _logging(view: View, left_out: set[str]) -> Iterator[Exclusion]:
         spans = [parsed.text.span(each.location) for each in survivors if each.file == file]
         for name, call in dialects.dialect_for(survey).logging_calls(parsed):
             # The removal of the whole statement takes its semicolon too.
-            noise[name] += sum(call.start <= each.start and each.end <= call.end + 1 for each in spans)
+            noise[name] += sum(map(call._replace(end=call.end + 1).holds, spans))
     for name, number in sorted((+noise).items()):
         reason = f"logging: {counted(number, 'survivor')} in these calls"
         if name not in survey.target.ignore_calls:

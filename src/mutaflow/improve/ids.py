@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from mutaflow.gate.entries import Baseline
 from mutaflow.improve.checking import Pool
 from mutaflow.improve.worklist import Item
-from mutaflow.model.errors import UsageError
+from mutaflow.model.errors import UsageError, did_you_mean
 from mutaflow.reports.survivors import short_id
 from mutaflow.reuse.snapshot import Key, Snapshot
 
@@ -70,9 +69,7 @@ def _listed(pool: Pool, snapshot: Snapshot | None) -> list[Named]:
 
 
 def _unknown(ids: Sequence[str], known: Sequence[str]) -> UsageError:
-    close = [each for each in known if len(ids[0]) > 3 and each.startswith(ids[0])]
-    close = close or get_close_matches(ids[0], known, 1, 0.8)
+    longer = [each for each in known if len(ids[0]) > 3 and each.startswith(ids[0])]
+    hint = did_you_mean(ids[0], longer[:1], cutoff=0) or did_you_mean(ids[0], known, cutoff=0.8)
     quoted = " or ".join(f'"{each}"' for each in ids)
-    return UsageError(
-        f"no mutant has the id {quoted}", f'Did you mean "{close[0]}"? {_WHERE_FROM}' if close else _WHERE_FROM
-    )
+    return UsageError(f"no mutant has the id {quoted}", f"{hint} {_WHERE_FROM}".lstrip())

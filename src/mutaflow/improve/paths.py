@@ -1,10 +1,9 @@
 """From the PATH arguments of a command to source files."""
 
 from collections.abc import Collection, Sequence
-from difflib import get_close_matches
 from pathlib import Path
 
-from mutaflow.model.errors import UsageError
+from mutaflow.model.errors import UsageError, did_you_mean
 from mutaflow.system import globs
 from mutaflow.system.tree import Tree
 
@@ -19,6 +18,7 @@ def _named(tree: Tree, path: str, known: Collection[str]) -> set[str]:
         pattern = tree.relative((start / path).resolve())
         if found := {*globs.matching(known, [pattern]), *tree.under(pattern)}.intersection(known):
             return found
-    close = [each for each in known if each.endswith(f"/{path}")] or get_close_matches(path, known, 1, 0.8)
-    remedy = f'Did you mean "{close[0]}"?' if close else "Check the path, and the target's `mutate` and `exclude`."
+    longer = [each for each in known if each.endswith(f"/{path}")]
+    hint = did_you_mean(path, longer[:1], cutoff=0) or did_you_mean(path, known, cutoff=0.8)
+    remedy = hint or "Check the path, and the target's `mutate` and `exclude`."
     raise UsageError(f'"{path}" holds no file that is mutated', remedy)

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 
-from mutaflow.model.errors import UsageError
+from mutaflow.model.errors import UsageError, did_you_mean
 
 
 @dataclass(frozen=True)
@@ -50,5 +49,4 @@ def without_nulls(given: Mapping[str, object]) -> dict[str, object]:
 def _remedy_for(unknown: str, known: Sequence[str]) -> str:
     if unknown.lower().endswith(("key", "token")):
         return "Keys are read from the environment only: take this one out of the file."
-    close = get_close_matches(unknown, known, 1)
-    return f'Did you mean "{close[0]}"?' if close else f"The settings are {', '.join(known)}."
+    return did_you_mean(unknown, known) or f"The settings are {', '.join(known)}."

@@ -61,3 +61,10 @@ class Interrupted(BaseException):
     def __init__(self, exit: Exit) -> None:
         super().__init__("interrupted" if exit is Exit.INTERRUPTED else "terminated")
         self.exit = exit
+
+
+def did_you_mean(wrong: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """A remedy that names the closest of `known`; empty if none is as alike as `cutoff`, which is from 0 to 1."""
+    from difflib import get_close_matches
+
+    return "".join(f'Did you mean "{each}"?' for each in get_close_matches(wrong, known, 1, cutoff))

@@ -30,6 +30,9 @@ class Span(NamedTuple):
     start: int
     end: int
 
+    def holds(self, inner: "Span") -> bool:
+        return self.start <= inner.start and inner.end <= self.end
+
 
 class Text:
     """A file's text exactly as its engine counts it."""

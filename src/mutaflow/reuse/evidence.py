@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from mutaflow.model.mutants import LLM_PREFIX, Coverage, Inventory, Listed, Mutant, Status, Test, Verdict
+from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Test, Verdict
 from mutaflow.model.results import Identity
 from mutaflow.model.text import Location, Position
 from mutaflow.reuse.anchors import anchor_of
@@ -109,10 +109,9 @@ def _names(survey: Survey, file: str, mutants: Iterable[Mutant]) -> Iterator[tup
     for mutant in mutants:
         span = text.span(mutant.location)
         declaration, anchor = program.nodes[program.node_at(file, span)].name, anchor_of(code, span)
-        copied = survey.engine.COPIES_LAYOUT and not mutant.mutator.startswith(LLM_PREFIX)  # a model's text is its own
-        copies_layout = copied and anchor.last > anchor.first and len(mutant.replacement) > 2
+        copied = anchor.last > anchor.first and len(mutant.replacement) > 2 and survey.engine.copies_layout(mutant)
         identity = identities.next(declaration, mutant.mutator, span, anchor, mutant.replacement)
-        yield identity, anchor, text.cut(span) if copies_layout else ""
+        yield identity, anchor, text.cut(span) if copied else ""
 
 
 def _test_tokens(survey: Survey, tests: Iterable[Test]) -> Iterator[tuple[str, int]]:

@@ -7,6 +7,7 @@ from mutaflow.engines.dotnet.checks import check, likely_sources, stamp
 from mutaflow.engines.protocol import CompilerCall, Effect, Exclusions, Finding, Job, Layout, Session
 from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.config import Target
+from mutaflow.model.mutants import Mutant
 from mutaflow.model.program import Program
 from mutaflow.model.text import Text
 from mutaflow.system.run import Run
@@ -16,7 +17,6 @@ __all__ = ["check", "likely_sources", "stamp"]
 TOOL = "stryker-net"
 LANGUAGE = "cs"
 SUFFIXES = (".cs",)
-COPIES_LAYOUT = True
 
 _EFFECTS = {
     Effect.NOTHING: "",
@@ -41,6 +41,10 @@ def read(data: bytes) -> Text:
     from mutaflow.syntax import csharp
 
     return csharp.read(data)
+
+
+def copies_layout(mutant: Mutant) -> bool:
+    return True
 
 
 def program(run: Run, target: Target, layout: Layout) -> Program:

@@ -7,7 +7,7 @@ from mutaflow.engines.js.config import guessed_config
 from mutaflow.engines.js.options import DROPPED, OVERRIDDEN
 from mutaflow.engines.js.packages import inside, packages_of
 from mutaflow.model.config import Problem, Target
-from mutaflow.model.errors import UsageError
+from mutaflow.model.errors import UsageError, did_you_mean
 from mutaflow.system.tree import Tree
 
 _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
@@ -43,7 +43,7 @@ def _paths(tree: Tree, target: Target) -> Iterator[Problem]:
         yield Problem(("tests",), "a js target has no `tests`", "Remove it: the test runner's config finds the tests.")
     if inside(target.project, "package.json") not in tree.files:
         folders = [posixpath.dirname(path) or "." for path in tree.files if posixpath.basename(path) == "package.json"]
-        remedy = _suggestion(target.project, folders, cutoff=0) or "`project` is the folder of package.json."
+        remedy = did_you_mean(target.project, folders, cutoff=0) or "`project` is the folder of package.json."
         yield Problem(("project",), f'there is no package.json in "{target.project}"', remedy)
         return
     try:
@@ -63,11 +63,5 @@ def _keys(target: Target) -> Iterator[Problem]:
         elif key in _SET_BY_US or key in _INSTEAD or key.endswith("Reporter"):
             yield Problem(place, f'mutaflow sets StrykerJS\'s "{key}" itself', _INSTEAD.get(key, "Remove it."))
         else:
-            remedy = _suggestion(key, list(_KEYS)) or "A plug-in's own options go in the Stryker config file."
+            remedy = did_you_mean(key, _KEYS) or "A plug-in's own options go in the Stryker config file."
             yield Problem(place, f'StrykerJS has no option "{key}"', remedy)
-
-
-def _suggestion(word: str, known: list[str], cutoff: float = 0.6) -> str:
-    from difflib import get_close_matches
-
-    return "".join(f'Did you mean "{each}"?' for each in get_close_matches(word, known, 1, cutoff))

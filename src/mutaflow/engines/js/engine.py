@@ -14,6 +14,7 @@ from mutaflow.engines.protocol import Effect, Exclusions, Finding, Job, Layout, 
 from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.errors import UsageError
+from mutaflow.model.mutants import Mutant
 from mutaflow.model.program import Program
 from mutaflow.model.text import Span, Text
 from mutaflow.system.run import Run
@@ -22,7 +23,6 @@ from mutaflow.system.tree import Tree
 TOOL = "stryker-js"
 LANGUAGE = "typescript"
 SUFFIXES = SCRIPTS
-COPIES_LAYOUT = False
 
 _EFFECTS = {
     Effect.NOTHING: "void 0;",
@@ -57,6 +57,10 @@ def read(data: bytes) -> Text:
     from mutaflow.syntax import javascript
 
     return javascript.read(data)
+
+
+def copies_layout(mutant: Mutant) -> bool:
+    return False
 
 
 def program(run: Run, target: Target, layout: Layout) -> Program:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mutaflow.extras.csharp.binder import Answer, Binder, Question, Row
 from mutaflow.extras.csharp.facts import Fact, Facts
-from mutaflow.extras.csharp.source import Member, has_line_break, holds, on_one_line
+from mutaflow.extras.csharp.source import Member, has_line_break, on_one_line
 from mutaflow.extras.protocol import Extra
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.tree import Syntax
@@ -68,7 +68,7 @@ class Mutant:
 
 def context(rows: Sequence[Row], span: Span) -> list[tuple[str, ...]]:
     """The meaning of each expression around a span."""
-    return [row.fact.meaning for row in rows if row.fact and holds(row.span, span) and row.span != span]
+    return [row.fact.meaning for row in rows if row.fact and row.span.holds(span) and row.span != span]
 
 
 def is_plain(replacement: str) -> bool:

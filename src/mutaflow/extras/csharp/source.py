@@ -30,7 +30,7 @@ class Source:
         return [Member(self, tuple(nodes)) for nodes in groups if nodes]
 
     def member_at(self, span: Span) -> "Member | None":
-        return next((each for each in self.members if holds(each.span, span)), None)
+        return next((each for each in self.members if each.span.holds(span)), None)
 
     def tokens(self, span: Span) -> Sequence[Syntax]:
         return self.parsed.tokens[slice(*(_index(self.parsed.tokens, at) for at in span))]
@@ -76,7 +76,7 @@ class Member:
     def around(self, span: Span) -> list[Syntax]:
         """The nodes that hold a span, outermost first."""
         found, below = [], list(self.nodes)
-        while node := next((each for each in below if holds(each.span, span)), ABSENT):
+        while node := next((each for each in below if each.span.holds(span)), ABSENT):
             found.append(node)
             below = node.children
         return found
@@ -84,10 +84,6 @@ class Member:
     def node_at(self, span: Span) -> Syntax:
         """The innermost with that very span."""
         return next((each for each in reversed(self.around(span)) if each.span == span), ABSENT)
-
-
-def holds(outer: Span, inner: Span) -> bool:
-    return outer.start <= inner.start and inner.end <= outer.end
 
 
 def has_line_break(code: str) -> bool:

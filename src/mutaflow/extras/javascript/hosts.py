@@ -72,9 +72,7 @@ def inferred_name(node: Syntax) -> str | None:
 def _node_at(root: Syntax, span: Span) -> Syntax:
     """Of nodes with one span, the outermost that is code; so a statement with no semicolon is a statement."""
     node, found = root, []
-    while node := next(
-        (each for each in node.children[::-1] if each.start <= span.start <= span.end <= each.end), ABSENT
-    ):
+    while node := next((each for each in node.children[::-1] if each.span.holds(span)), ABSENT):
         found += [node] if node.span == span else []
     return next((each for each in found if is_statement(each) or _is_expression(each)), found[0] if found else ABSENT)
 

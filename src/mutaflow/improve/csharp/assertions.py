@@ -1,8 +1,8 @@
 """Whether a C# test asserts anything that the code under test could make false."""
 
 from mutaflow.improve.candidates import Fault, Reason
-from mutaflow.improve.csharp.reading import arguments, chain
-from mutaflow.syntax.csharp.names import SIMPLE_NAMES, attributes, identifier, spelt
+from mutaflow.improve.csharp.reading import chain
+from mutaflow.syntax.csharp.names import SIMPLE_NAMES, arguments, attributes, identifier, spelt
 from mutaflow.syntax.tree import Syntax
 
 _OF_A_HELPER = ("Assert", "Verify", "Expect")

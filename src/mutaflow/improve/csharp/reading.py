@@ -1,4 +1,4 @@
-"""Calls and their arguments, off C# syntax."""
+"""Chains of names, off C# syntax."""
 
 from mutaflow.syntax.csharp.names import DOTTED, last_name
 from mutaflow.syntax.tree import Syntax
@@ -12,7 +12,3 @@ def chain(node: Syntax) -> list[str]:
         node = node.children[0]
     names.append(last_name(node.children[0] if node.kind == "MemberBindingExpression" else node))
     return names[::-1]
-
-
-def arguments(call: Syntax) -> list[Syntax]:
-    return [each.children[-1] for each in call.first("ArgumentList").children]

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from mutaflow.improve import file_use
 from mutaflow.improve.candidates import Fault, Reason, by_name
-from mutaflow.improve.csharp.reading import arguments, chain
+from mutaflow.improve.csharp.reading import chain
 from mutaflow.improve.file_use import Parts, Unspelt
-from mutaflow.syntax.csharp.names import DOTTED, SIMPLE_NAMES, identifier, last_name, strings
+from mutaflow.syntax.csharp.names import DOTTED, SIMPLE_NAMES, arguments, identifier, last_name, strings
 from mutaflow.syntax.tree import Parsed, Syntax
 
 _TYPES = {

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mutaflow.syntax.csharp import vocabulary
 from mutaflow.syntax.csharp.facts import Fact
-from mutaflow.syntax.csharp.names import DOTTED, SIMPLE_NAMES, identifier, last_name, strings
+from mutaflow.syntax.csharp.names import DOTTED, SIMPLE_NAMES, arguments, identifier, last_name, strings
 from mutaflow.syntax.csharp.receivers import Receivers
 from mutaflow.syntax.outline import Draft
 from mutaflow.syntax.tree import ABSENT, Syntax
@@ -102,12 +102,12 @@ def _hands_over_an_assembly(node: Syntax, name: str) -> bool:
 
 
 def _call(node: Syntax) -> Iterator[tuple[Fact, str]]:
-    callee, arguments = node.children[0], node.first("ArgumentList").children
+    callee, given = node.children[0], arguments(node)
     bound = callee.kind == "MemberBindingExpression"
     name = last_name(callee.children[0] if bound else callee)
-    if name == "nameof" and arguments and _is_looked_up(node):
-        yield Fact.REFLECTS_NAMES, last_name(arguments[0].children[-1])
-    elif name in vocabulary.LOOKING_UP and arguments and not _is_spelt_out(arguments[0].children[-1]):
+    if name == "nameof" and given and _is_looked_up(node):
+        yield Fact.REFLECTS_NAMES, last_name(given[0])
+    elif name in vocabulary.LOOKING_UP and given and not _is_spelt_out(given[0]):
         yield Fact.REFLECTS_ALL, ""
     if name not in vocabulary.READING and (bound or callee.kind in DOTTED):
         tested = (each for each in node.ancestors() if each.kind == "ConditionalAccessExpression")

@@ -24,6 +24,10 @@ def spelt(node: Syntax) -> str:
     return "".join(token.value for token in tokens)
 
 
+def arguments(call: Syntax) -> list[Syntax]:
+    return [each.children[-1] for each in call.first("ArgumentList").children]
+
+
 def attributes(node: Syntax) -> list[str]:
     found = (each for group in node.all("AttributeList") for each in group.all("Attribute"))
     return [last_name(each.children[0]).removesuffix("Attribute") for each in found]

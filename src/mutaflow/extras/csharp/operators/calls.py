@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from mutaflow.extras.csharp.operators.code import Code, arguments, inner, is_discarded, method_name, outer
+from mutaflow.extras.csharp.operators.code import Code, inner, is_discarded, method_name, outer
 from mutaflow.model.text import Span
-from mutaflow.syntax.csharp.names import last_name
+from mutaflow.syntax.csharp.names import arguments, last_name
 from mutaflow.syntax.tree import Syntax
 
 _CALLS = ("InvocationExpression", "ObjectCreationExpression", "ImplicitObjectCreationExpression")

@@ -81,10 +81,6 @@ def is_a_label(node: Syntax) -> bool:
     return outer(node).parent.kind in _LABELS
 
 
-def arguments(call: Syntax) -> list[Syntax]:
-    return [each.children[-1] for each in call.first("ArgumentList").children]
-
-
 def method_name(call: Syntax) -> Syntax:
     """The `Name` of `receiver.Name(...)` or `?.Name(...)`."""
     callee = call.first("SimpleMemberAccessExpression", "MemberBindingExpression")

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from mutaflow.extras.csharp.operators.code import Code, arguments, inner, is_discarded, method_name, outer
+from mutaflow.extras.csharp.operators.code import Code, inner, is_discarded, method_name, outer
 from mutaflow.model.text import Span
+from mutaflow.syntax.csharp.names import arguments
 from mutaflow.syntax.tree import Syntax
 
 _CLEANING = ("Trim", "TrimStart", "TrimEnd", "ToLower", "ToUpper", "ToLowerInvariant", "ToUpperInvariant")
