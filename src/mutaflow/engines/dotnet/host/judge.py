@@ -32,8 +32,8 @@ class Judge:
     dependent: set[str] = field(default_factory=set)
     """Tests that pass only as part of the whole suite."""
 
-    def warm(self, host: Runner, ask: Ask, endless: Collection[str] = ()) -> Ruling:
-        """`endless` are the tests that are known not to end with this mutant."""
+    def warm(self, host: Runner, ask: Ask, endless: Collection[str] = (), said: str = "") -> Ruling:
+        """`endless` are the tests that are known not to end with this mutant; `said` is what its killer said before."""
         ask = self._widened(ask)
         outcome = _run(host, ask, self.short)
         if outcome.passed:
@@ -42,7 +42,7 @@ class Judge:
             return Ruling(outcome, confirmed=True)
         again = None
         if outcome.ending is Ending.FAILED and not outcome.haunted and outcome.culprit not in self.flaky:
-            again = self._repeat(host, ask, outcome)
+            again = outcome if outcome.message == said != "" else self._repeat(host, ask, outcome)
             if again.ending is Ending.FAILED and self._passes_without(host, ask, outcome, spoilt=bool(again.changed)):
                 return Ruling(outcome, confirmed=False)
         ruling = self.alone(host, ask, earlier=outcome)
