@@ -18,6 +18,8 @@ from mutaflow.system.workspace import Workspace, sync, workspace
 
 _BACKUP = ".stryker-unchanged"
 _PACKAGES_ARE_GONE = ("NETSDK1004", "NETSDK1005", "NETSDK1064")
+_REWRITERS = ("fody", "ilrepack", "ilmerge", "postsharp", "metalama", "publicize", "ignoresaccesschecks")
+"""With such a package, the tests may use members that a reference assembly lacks."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,9 @@ def _build(run: Run, target: Target, name: str, graph: Graph, carriers: Mapping[
     _clear_output(made)
     marker, key = evaluation.restored_marker(made.space), evaluation.restore_key(run, target)
 
+    rewritten = any(word in package for each in graph.linked for package in each.packages for word in _REWRITERS)
+    env = {**made.warnings, "MutaflowReferenceAssemblyOf": "" if rewritten else Path(graph.source.path).name}
+
     def compile_tests(*, restore: bool) -> None:
         properties = evaluation.properties(run.tree, target)
         if restore:
@@ -111,9 +116,9 @@ def _build(run: Run, target: Target, name: str, graph: Graph, carriers: Mapping[
         for project in graph.tests:
             # A restore for one framework alone would force that framework on the referenced projects.
             if restore:
-                workspaces.msbuild(run, target, made.space, project.path, ["-t:Restore", *properties], made.warnings)
+                workspaces.msbuild(run, target, made.space, project.path, ["-t:Restore", *properties], env)
             framework = [f"-p:TargetFramework={project.framework}"] if project.framework else []
-            workspaces.msbuild(run, target, made.space, project.path, [*framework, *properties], made.warnings)
+            workspaces.msbuild(run, target, made.space, project.path, [*framework, *properties], env)
         write_atomically(marker, key)
 
     try:
