@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mutaflow.syntax.csharp.names import attributes, last_name
+from mutaflow.syntax.csharp.names import attributes, declared_type, last_name
 from mutaflow.syntax.hashing import Directive, is_disabled
 from mutaflow.syntax.outline import Body, Draft
 from mutaflow.syntax.tree import Syntax
@@ -42,7 +42,7 @@ def _arrow(index: int, function: Syntax, clause: Syntax) -> Body:
 def _has_result(function: Syntax) -> bool:
     if function.kind not in _WITH_RESULT_TYPE:
         return function.kind in _WITH_RESULT
-    result = next(each for each in function.children if each.kind != "AttributeList")
+    result = declared_type(function)
     if function.has("async"):
         return (result.children[-1] if result.kind == "QualifiedName" else result).kind == "GenericName"
     return bool(last_name(result)) or not result.has("void")

@@ -27,6 +27,7 @@ class Fact(StrEnum):
     MUTABLE_FIELDS = auto()
     """Those of them that a call may change."""
     CONSTRUCTS = auto()
+    """An instance's constructor that holds no function, which could run later."""
     TEST = auto()
     """A test method, with the strings in its attributes: one may be its display name."""
     ATTRIBUTED = auto()
@@ -42,6 +43,8 @@ class Fact(StrEnum):
     """`A.B.name`, where `A` is no variable of the file, and so may be a type."""
     ASSIGNS = auto()
     CALLS_ON = auto()
+    HANDS_ON = auto()
+    """The members that it passes, returns or loops over, so that a change may come by another name."""
     REFLECTS_NAMES = auto()
     REFLECTS_TYPES = auto()
     REFLECTS_ALL = auto()

@@ -53,8 +53,11 @@ class _Linker:
         for reference in declaration.get(Fact.MENTIONS_ON):
             yield from self._on_type(reference)
         for holder, static, name in (each.split(".") for each in declaration.get(Fact.MENTIONS_THROUGH)):
-            held = self._singletons.type_of(holder, static)
-            yield from self._on_type(f"{held}.{name}") if held else self._mentioned(f"{static}.{name}", scope)
+            if held := self._singletons.type_of(holder, static):
+                yield from self._on_type(f"{held}.{name}")
+                yield from self._graph.with_writers(self._bound(f"{static}.{name}", scope))  # a type may be so called
+            else:
+                yield from self._mentioned(f"{static}.{name}", scope)
         yield from self._reflected(placed)
         if Fact.TYPE in declaration.facts:
             yield from self._shell(placed)

@@ -2,13 +2,14 @@
 
 from mutaflow.syntax.csharp import vocabulary
 from mutaflow.syntax.csharp.facts import Fact
-from mutaflow.syntax.csharp.names import attributes, identifier, last_name, spelt, strings
+from mutaflow.syntax.csharp.names import attributes, declared_type, identifier, last_name, spelt, strings
 from mutaflow.syntax.outline import Draft
 from mutaflow.syntax.tree import ABSENT, Syntax
 
 _FIELDS = ("FieldDeclaration", "EventFieldDeclaration")
 _DATA = (*_FIELDS, "PropertyDeclaration", "EventDeclaration")
 _PARAMETER_LISTS = ("ParameterList", "BracketedParameterList")
+_FUNCTIONS = ("LambdaExpression", "AnonymousMethodExpression", "LocalFunctionStatement")
 _PASSING = ("ref", "out", "in")
 
 
@@ -29,11 +30,16 @@ def member(node: Syntax, owner: Draft, receiver: Syntax = ABSENT) -> Draft:
         _data(draft, node, names, marks)
     else:
         draft.note(Fact.SHELL)
-    if node.kind == "ConstructorDeclaration" and not node.has("static"):
+    if _only_constructs(node):
         draft.note(Fact.CONSTRUCTS)
     if Fact.SHELL in draft.facts and node.kind in _DATA:
         owner.salt += names  # initialisers run, and serialisers write, in this order
     return draft
+
+
+def _only_constructs(node: Syntax) -> bool:
+    is_constructor = node.kind == "ConstructorDeclaration" and not node.has("static")
+    return is_constructor and not any(each.kind.endswith(_FUNCTIONS) for each in node.walk())
 
 
 def _extension(draft: Draft, name: str) -> None:
@@ -82,12 +88,12 @@ def _data(draft: Draft, node: Syntax, names: list[str], marks: set[str]) -> None
     initialised = any(each.first("EqualsValueClause") for each in (node, *variable.children))
     if marks or initialised or not node.has("static") or node.first("ExplicitInterfaceSpecifier"):
         draft.note(Fact.SHELL)
-    declared = _declared_type(variable or node)
+    declared = declared_type(variable or node)
     if not node.has("static"):
         note_fields(draft, names, variable or node)
         return
     draft.note(Fact.STATE, *(["mutable"] if _is_mutable(declared) else []))
-    if len(names) == 1 and identifier(node.parent) in _held(node, declared) and not node.parent.has("partial"):
+    if len(names) == 1 and _is_a_singleton(node, declared):
         draft.note(Fact.SINGLETON)
     if node.has("public"):
         draft.note(Fact.PUBLIC)
@@ -95,12 +101,8 @@ def _data(draft: Draft, node: Syntax, names: list[str], marks: set[str]) -> None
 
 def note_fields(draft: Draft, names: list[str], declaration: Syntax) -> None:
     draft.note(Fact.FIELDS, *names)
-    if _is_mutable(_declared_type(declaration)):
+    if _is_mutable(declared_type(declaration)):
         draft.note(Fact.MUTABLE_FIELDS, *names)
-
-
-def _declared_type(declaration: Syntax) -> Syntax:
-    return next((each for each in declaration.children if each.kind != "AttributeList"), ABSENT)
 
 
 def _is_mutable(declared: Syntax) -> bool:
@@ -109,16 +111,29 @@ def _is_mutable(declared: Syntax) -> bool:
     return not fixed and declared.kind != "PredefinedType"
 
 
-def _held(node: Syntax, declared: Syntax) -> tuple[str, ...]:
-    """The declared and the created type of a static that cannot be set."""
-    accessors = [each.kind for each in node.first("AccessorList").children]
-    if not (node.has("readonly") or node.first("ArrowExpressionClause") or accessors == ["GetAccessorDeclaration"]):
-        return ()
+def _is_a_singleton(node: Syntax, declared: Syntax) -> bool:
+    """Whether a static cannot be set, and holds an instance of the type that declares it."""
+    owner, accessors = node.parent, node.first("AccessorList").children
+    only_gets = node.first("ArrowExpressionClause") or [each.kind for each in accessors] == ["GetAccessorDeclaration"]
+    if not (node.has("readonly") or only_gets) or owner.has("partial"):
+        return False
+    if _spells(declared, owner):
+        return owner.kind != "InterfaceDeclaration"  # that may be a mock
+    # Then only its initialiser tells, and only if nothing converts that value, or puts another in its place.
     clause = (node.first("VariableDeclaration").first("VariableDeclarator") or node).first("EqualsValueClause")
     created = clause.first("ObjectCreationExpression")
-    made = (last_name(created.children[0]),) if created else ()
-    # What is declared as an interface may be a mock.
-    return made if node.parent.kind == "InterfaceDeclaration" else (last_name(declared), *made)
+    return (
+        bool(created)
+        and _spells(created.children[0], owner)
+        and spelt(declared) in (spelt(base.children[0]) for base in owner.first("BaseList").children)
+        and not any(each.first("Block", "ArrowExpressionClause") for each in accessors)
+        and not any(each.has("static") for each in owner.all("ConstructorDeclaration"))
+    )
+
+
+def _spells(written: Syntax, owner: Syntax) -> bool:
+    """Whether it is the type itself, and no namesake such as `System.Random` or `Stack<int>`."""
+    return spelt(written) == identifier(owner) + spelt(owner.first("TypeParameterList"))
 
 
 def _signature(node: Syntax, name: str) -> str:

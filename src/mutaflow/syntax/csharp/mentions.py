@@ -16,6 +16,7 @@ _SAME_OBJECT = (
     "SuppressNullableWarningExpression",
     "ConditionalAccessExpression",
 )
+_HANDING_ON = ("Argument", "ReturnStatement", "ArrowExpressionClause", "ForEachStatement", "ForEachVariableStatement")
 _SEPARATORS = str.maketrans(".+,", "   ")
 
 
@@ -67,6 +68,9 @@ def _name(node: Syntax, draft: Draft, receivers: Receivers) -> Iterator[tuple[Fa
             yield Fact.MENTIONS_THROUGH, f"{holder}.{owner}.{each}"
         else:
             yield Fact.MENTIONS, owner + dot + each
+    value = node.parent if owner == "this" else node
+    if value.parent.kind in _HANDING_ON and not receivers.is_local(value, draft):
+        yield Fact.HANDS_ON, name
     if owner in receivers.type_parameters:  # a static abstract member, of any type
         yield Fact.REFLECTS_NAMES, name
     if node.parent.kind == "NameColon" and node.parent.parent.kind == "Subpattern":
@@ -110,8 +114,13 @@ def _call(node: Syntax) -> Iterator[tuple[Fact, str]]:
     elif name in vocabulary.LOOKING_UP and given and not _is_spelt_out(given[0]):
         yield Fact.REFLECTS_ALL, ""
     if name not in vocabulary.READING and (bound or callee.kind in DOTTED):
-        tested = (each for each in node.ancestors() if each.kind == "ConditionalAccessExpression")
-        yield from ((Fact.CALLS_ON, each) for each in _holders(next(tested, ABSENT) if bound else callee.children[0]))
+        yield from ((Fact.CALLS_ON, each) for each in _holders(_tested(callee) if bound else callee.children[0]))
+
+
+def _tested(binding: Syntax) -> Syntax:
+    """The `a` of `a?.b` or `a?[b]`."""
+    accesses = (each for each in binding.ancestors() if each.kind == "ConditionalAccessExpression")
+    return next((each.children[0] for each in accesses if each.children[0].end <= binding.start), ABSENT)
 
 
 def _is_looked_up(name_of: Syntax) -> bool:
@@ -138,6 +147,8 @@ def _holders(target: Syntax) -> Iterator[str]:
         target = target.children[0]
     if target.kind in SIMPLE_NAMES:
         yield identifier(target)
+    elif target.kind in ("MemberBindingExpression", "ElementBindingExpression"):
+        yield from _holders(_tested(target))
     elif target.kind == "FieldExpression":
         yield "field"
     elif target.kind == "TupleExpression":

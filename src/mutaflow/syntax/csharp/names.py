@@ -1,6 +1,6 @@
 """Reading names off C# syntax."""
 
-from mutaflow.syntax.tree import Syntax
+from mutaflow.syntax.tree import ABSENT, Syntax
 
 SIMPLE_NAMES = ("IdentifierName", "GenericName")
 DOTTED = ("SimpleMemberAccessExpression", "PointerMemberAccessExpression", "QualifiedName", "AliasQualifiedName")
@@ -26,6 +26,11 @@ def spelt(node: Syntax) -> str:
 
 def arguments(call: Syntax) -> list[Syntax]:
     return [each.children[-1] for each in call.first("ArgumentList").children]
+
+
+def declared_type(declaration: Syntax) -> Syntax:
+    """Of a variable, parameter or property; or a method's result."""
+    return next((each for each in declaration.children if each.kind != "AttributeList"), ABSENT)
 
 
 def attributes(node: Syntax) -> list[str]:

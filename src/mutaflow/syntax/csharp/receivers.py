@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cache
 
-from mutaflow.syntax.csharp.names import SIMPLE_NAMES, identifier, last_name
+from mutaflow.syntax.csharp.names import SIMPLE_NAMES, declared_type, identifier, last_name
 from mutaflow.syntax.outline import Draft
 from mutaflow.syntax.tree import ABSENT, Syntax
 
@@ -26,12 +26,15 @@ class Receivers:
             return ""
         name = identifier(receiver)
         declared = self._locals(draft).get(name)
-        if declared and not any(_scope(each).start <= receiver.start < _scope(each).end for each in declared):
+        if declared and not self.is_local(receiver, draft):
             return ""
         if not declared and name not in ("value", "field"):
             declared = self._fields(draft.parts[0].parent).get(name)
-        names = {self._name(_declared_type(each)) for each in declared or ()}
+        names = {self._name(_type_of_variable(each)) for each in declared or ()}
         return names.pop() if len(names) == 1 else ""
+
+    def is_local(self, name: Syntax, draft: Draft) -> bool:
+        return any(_scope(each).span.holds(name.span) for each in self._locals(draft).get(identifier(name), ()))
 
     def holder_of(self, receiver: Syntax, draft: Draft) -> str:
         """`A` of `A.B`, if it may be a type."""
@@ -68,11 +71,11 @@ def _scope(declared: Syntax) -> Syntax:
     return holder.parent if holder.kind == "LocalDeclarationStatement" else holder
 
 
-def _declared_type(declared: Syntax) -> Syntax:
+def _type_of_variable(declared: Syntax) -> Syntax:
     if declared.kind == "VariableDeclarator":
         written, value = declared.parent.children[0], declared.first("EqualsValueClause")
         created = value.first("ObjectCreationExpression")
         return created.children[0] if created and last_name(written) == "var" else written
     if declared.kind in ("Parameter", "PropertyDeclaration") and not declared.first("ExplicitInterfaceSpecifier"):
-        return next((each for each in declared.children if each.kind != "AttributeList"), ABSENT)
+        return declared_type(declared)
     return ABSENT

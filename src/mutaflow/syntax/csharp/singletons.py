@@ -1,6 +1,6 @@
 """Shared instances such as `Base58.Bitcoin`: which type each has, and whether a call on it can change it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from mutaflow.syntax.csharp import vocabulary
@@ -15,6 +15,7 @@ class Singletons:
     def __init__(self, graph: Graph, types: Types) -> None:
         self._placed, self._types = graph.placed, types
         self._is_stateless = cache(self._find_stateless)
+        self._values = types.declared.union(_values_of(graph.placed, Fact.FIELDS))
         self._through_a_dot = {
             fact: {name for each in graph.placed for owner, name in _changes(each, fact) if owner}
             for fact in (Fact.ASSIGNS, Fact.CALLS_ON)
@@ -23,7 +24,7 @@ class Singletons:
     def type_of(self, owner: str, name: str) -> str:
         """The type of `owner.name`, if that can only mean a singleton."""
         types = self._types
-        if owner not in types.named or owner in types.aliases or owner in types.declared:
+        if owner not in types.named or owner in types.aliases or owner in self._values:
             return ""
         held = {self._held(node) for node in types.find(owner, name)}
         return held.pop() if len(held) == 1 else ""
@@ -44,12 +45,20 @@ class Singletons:
         parts = [self._placed[part] for each in family for part in types.named.get(each, ())]
         members = [member for part in parts for member in types.members.get(part.node, ())]
         methods = [each for each in members if Fact.CONSTRUCTS not in each.declaration.facts]
-        for change, holds in ((Fact.ASSIGNS, Fact.FIELDS), (Fact.CALLS_ON, Fact.MUTABLE_FIELDS)):
-            state = {_BACKING_FIELD, *(field for each in (*parts, *members) for field in each.declaration.get(holds))}
+        fields, mutable = (
+            {_BACKING_FIELD, *_values_of([*parts, *members], fact)} for fact in (Fact.FIELDS, Fact.MUTABLE_FIELDS)
+        )
+        for change, state in ((Fact.ASSIGNS, fields), (Fact.CALLS_ON, mutable)):
             changed = {field for each in methods for _, field in _changes(each, change)}
             if not (state.isdisjoint(changed) and state.isdisjoint(self._through_a_dot[change])):
                 return False
-        return True
+        # A property that hands a field on is a field itself, and what is done to it shows.
+        no_fields = (each for each in methods if Fact.FIELDS not in each.declaration.facts)
+        return mutable.isdisjoint(_values_of(no_fields, Fact.HANDS_ON))
+
+
+def _values_of(declarations: Iterable[Placed], fact: Fact) -> Iterator[str]:
+    return (value for each in declarations for value in each.declaration.get(fact))
 
 
 def _changes(placed: Placed, fact: Fact) -> Iterator[tuple[str, str]]:
