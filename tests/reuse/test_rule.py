@@ -173,6 +173,18 @@ def test_any_new_test_may_kill_a_static_survivor(tmp_path):
     assert compare(tmp_path, before, {**before, "more": OTHER}, static) == {KILL}
 
 
+def test_a_static_survivor_is_known_to_pass_only_the_tests_that_no_edit_reaches(tmp_path):
+    files = {"lib": LIBRARY, "tests": DOUBLE + LOW}
+    before = from_scratch(tmp_path / "before", files)[1]
+    after = from_scratch(tmp_path / "after", {**files, "tests": DOUBLE + LOW.replace("(1)", "(2)") + OTHER})[1]
+    rule = Rule(replace(before, records=list(map(static, before.records))), after.state, after.fingerprints)
+
+    passed = {each.identity.declaration: rule.trial(static(each)).passed for each in after.records}
+
+    assert passed["double"] == set()
+    assert [after.tests[key].name for key in passed["low"]] == ["test_double"]
+
+
 def test_an_edit_to_global_set_up_affects_every_test(tmp_path):
     before = {"lib": LIBRARY, "tests": DOUBLE + LOW, "setup": "def set_up():\n    pass\n"}
     assert compare(tmp_path, before, {**before, "setup": "def set_up():\n    print\n"}) == set()
