@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from mutaflow.engines.js import guards, workspaces
 from mutaflow.engines.js.config import PLUGIN_FOLDER
-from mutaflow.engines.js.events import Event
+from mutaflow.engines.js.events import FAILED, SKIPPED, Event
 from mutaflow.engines.js.installed import installed_for
 from mutaflow.engines.js.invocation import Ended, Launch, invoked
 from mutaflow.engines.js.launch import launch_for
@@ -23,7 +23,6 @@ from mutaflow.system import processes
 from mutaflow.system.run import Run
 from mutaflow.system.workspace import Workspace
 
-_FAILED, _SKIPPED = 1, 2
 _ERROR = re.compile(r"^(\S.*?)\((\d+),\d+\): error (.*)", re.MULTILINE)
 
 
@@ -71,10 +70,10 @@ def _parsed(result: Event, space: Workspace) -> CleanRun:
         return text.replace(f"{space.root}{os.sep}", "")
 
     tests: dict[Test, str] = {}
-    for raw in (each for each in result.get("tests", ()) if each["status"] != _SKIPPED):
+    for raw in (each for each in result.get("tests", ()) if each["status"] != SKIPPED):
         file = space.relative(raw["fileName"]) if raw.get("fileName") else None
         test = Test(raw["name"], raw["name"], file)
-        failure = relative(raw.get("failureMessage") or "it failed") if raw["status"] == _FAILED else ""
+        failure = relative(raw.get("failureMessage") or "it failed") if raw["status"] == FAILED else ""
         tests[test] = tests.get(test) or failure
     return CleanRun(tests, unloadable=relative(result.get("errorMessage") or ""))
 

@@ -14,7 +14,7 @@ from mutaflow.engines.js.packages import Packages, inside, read_object, strings_
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.system import processes
-from mutaflow.system.files import digest_of, write_atomically
+from mutaflow.system.files import digest_of, read_record, write_atomically
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
@@ -120,9 +120,11 @@ def _evaluated(run: Run, target: Target, path: str) -> dict[str, Any]:
     near = [each for each in tree.files if any(word in posixpath.basename(each) for word in words)]
     key = digest_of([path, tree.digest(near), stamp_of(tree, installed_for(run, target).packages)])
     kept = tree.home / "js-config" / f"{key}.json"
-    if not kept.exists():
-        write_atomically(kept, _evaluate(run, target, path))
-    return read_object(kept.read_bytes(), f"the default export of {path}")
+    if (options := read_record(kept, dict[str, Any])) is None:
+        text = _evaluate(run, target, path)
+        options = read_object(text.encode(), f"the default export of {path}")
+        write_atomically(kept, text)
+    return options
 
 
 def _evaluate(run: Run, target: Target, path: str) -> str:

@@ -10,7 +10,8 @@ from mutaflow.model.mutants import Coverage, Listed, Mutant, Status, Test, Verdi
 from mutaflow.model.text import Location, Position
 
 Event = Mapping[str, Any]
-_FAILED, _SKIPPED = 1, 2
+FAILED, SKIPPED = 1, 2
+"""Values of a test's `status`."""
 _LONGEST_REASON = 1000
 _SLOW_MS = 500
 
@@ -46,7 +47,7 @@ def parse_plan(events: Mapping[str, Event], relative: Callable[[str], str], sepa
     names = {file: relative(file) for file in files.keys() | {raw["fileName"] for raw in events["plan"]["mutants"]}}
     for raw in events["tests"]["tests"]:
         test = _test(raw, names, separator)
-        if raw["status"] != _SKIPPED and test.key not in tests:
+        if raw["status"] != SKIPPED and test.key not in tests:
             tests[test.key] = test
             keys[raw["id"]] = (*keys.get(raw["id"], ()), test.key)
     repeat = events.get("repeat", {})
@@ -95,7 +96,7 @@ def _keys(ids: Iterable[str], keys: Mapping[str, Sequence[str]]) -> Iterable[str
 
 
 def _failures(run: Event) -> tuple[str, ...]:
-    failed = [f"{raw['name']}: {raw['failureMessage']}" for raw in run.get("tests", ()) if raw["status"] == _FAILED]
+    failed = [f"{raw['name']}: {raw['failureMessage']}" for raw in run.get("tests", ()) if raw["status"] == FAILED]
     return tuple(each.partition("\n")[0] for each in (*failed, run.get("errorMessage")) if each)
 
 

@@ -19,7 +19,7 @@ from mutaflow.model.text import Span
 from mutaflow.syntax import javascript
 from mutaflow.syntax.outline import FILE
 from mutaflow.syntax.tree import Source, parsed
-from mutaflow.system.files import digest, write_atomically
+from mutaflow.system.files import digest, read_record, write_atomically
 from mutaflow.system.run import Run
 
 _NOT_CALLS = (FILE, "<everything>", "<exports of any module>")
@@ -84,7 +84,7 @@ def _sites(run: Run, job: Job, files: Sequence[str]) -> list[tuple[str, Kind, in
     """Parses only the files that changed."""
     tree = run.tree
     kept = tree.home / f"js-memo-sites-{_SITES_VERSION}" / f"{digest(job.target.name)}.json"
-    known = json.loads(kept.read_bytes()) if kept.exists() else {}
+    known = read_record(kept, dict[str, list[tuple[Kind, int]]]) or {}
     if missing := [path for path in files if tree.hash(path) not in known]:
         sources = [Source(javascript.read(tree.read(path)), javascript.dialect_of(path)) for path in missing]
         tree.require_unchanged(missing)
@@ -92,4 +92,4 @@ def _sites(run: Run, job: Job, files: Sequence[str]) -> list[tuple[str, Kind, in
         for path, source, line in zip(missing, sources, lines, strict=True):
             known[tree.hash(path)] = list(sites_in(parsed(source.text, line).root))
         write_atomically(kept, json.dumps({tree.hash(path): known[tree.hash(path)] for path in files}))
-    return [(path, Kind(kind), at) for path in files for kind, at in known[tree.hash(path)]]
+    return [(path, kind, at) for path in files for kind, at in known[tree.hash(path)]]
