@@ -8,6 +8,16 @@ pytestmark = pytest.mark.engine
 
 
 CASES = cases.names("dotnet-runs", "truth.json")
+WITH_AN_API_TEST = ("static-state-mtp", "static-state-vstest")
+"""These get a test that only lists the library's types. Stryker would let it kill each static mutant."""
+API_TEST = """
+public class ApiTests
+{
+    [Xunit.Fact]
+    public void Types() =>
+        Xunit.Assert.DoesNotContain(typeof(Lib.Rates).Assembly.GetTypes(), t => t.Name == "MutantControl");
+}
+"""
 
 
 def is_hosted(case):
@@ -33,7 +43,10 @@ def check(tmp_path, case, runner):
     truth = cases.facts(f"dotnet-runs/{case}/truth.json")
     project = Project.copy(f"dotnet-runs/{case}", tmp_path / "project")
     project.declare(lib={**cases.DOTNET, "runner": runner})
+    if case in WITH_AN_API_TEST:
+        project.write("tests/Lib.Tests/ApiTests.cs", API_TEST)
     ended = project.run("baseline")
+    assert ("ApiTests.Types is left out" in ended.output) == (case in WITH_AN_API_TEST), ended.output
     if ended.code:
         assert ended.code in truth["may_refuse_with"], ended.output
         assert not [*project.root.glob("StrykerOutput/**/mutation-report.*"), *project.root.glob("mutation-baseline.*")]

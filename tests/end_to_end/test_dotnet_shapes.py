@@ -2,7 +2,7 @@
 
 Two .slnx in a folder; one target framework, in the plural and only in Directory.Build.props; a shared output folder and
 a moved `obj`; a linked source; a native library; a file read from the root; rows from the clock; a cleared memo;
-a version that only a real build sets.
+a version that only a real build sets; a test of the public API.
 """
 
 import pytest
@@ -10,6 +10,7 @@ from driving import Project
 
 pytestmark = pytest.mark.engine
 
+LEFT_OUT = "the test Lib.Tests.ApiTests.The_types_are_as_approved is left out"
 TRUE = {
     "price - fee": "Killed",
     "sqlite3_libversion_number() * 1_000_000": "Killed",
@@ -28,6 +29,7 @@ def test_the_warm_host_gives_the_true_verdicts_and_after_an_edit_runs_only_the_t
     project.run("init", expect=0)
     output = project.run("baseline", env=env, expect=0).output
     assert "warm host is not used" not in output
+    assert output.count(LEFT_OUT) == 1
     assert by_replacement(project) == TRUE, output
 
     before, _ = project.verdicts(), slow_runs.unlink()
@@ -40,4 +42,5 @@ def test_the_warm_host_gives_the_true_verdicts_and_after_an_edit_runs_only_the_t
 
     output = project.run("audit", env=env, expect=0).output
     assert "each theory counts as one test" in output
+    assert LEFT_OUT in output
     assert "0 stale, 0 flaky" in output

@@ -27,7 +27,7 @@ def judge_of(behave, canary=True):
         return Outcome(ran, **behave(asked) or {})
 
     dll = SimpleNamespace(read_bytes=lambda: b"")
-    return Judge(SimpleNamespace(run=run, build=SimpleNamespace(mutated=[dll])), 900)
+    return Judge(SimpleNamespace(run=run, build=SimpleNamespace(mutated=[dll])), run(NO_MUTANT, 900), 900)
 
 
 def fails(test, when):

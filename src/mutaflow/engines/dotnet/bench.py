@@ -46,6 +46,8 @@ class Bench:
     workspace: Workspace
     env: Env
     """For every `dotnet` that is started."""
+    warn: Callable[[str], None]
+    """Once a run, under the target's name."""
     test_filter: str = ""
     """The user's own `test-case-filter`."""
     behind: Callable[[Collection[int]], Collection[int]] = frozenset

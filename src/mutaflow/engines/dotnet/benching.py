@@ -24,6 +24,7 @@ def bench(setting: Setting) -> Bench:
         filter_blocks=listing.filter_blocks,
         workspace=space,
         env=workspaces.env_of(space),
+        warn=setting.warn,
         test_filter=setting.test_filter,
         behind=lambda ids: memos.behind(layout.program(setting.run, setting.job.target), entries, ids),
     )

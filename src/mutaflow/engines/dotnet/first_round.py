@@ -7,8 +7,9 @@ from mutaflow.engines.dotnet import log as logs
 from mutaflow.engines.dotnet.bench import Framework
 from mutaflow.engines.dotnet.invocation import Invoked
 from mutaflow.engines.dotnet.patterns import WHOLE, Selection
+from mutaflow.engines.dotnet.replay import inspectors
 from mutaflow.engines.dotnet.replay.judge import Judge
-from mutaflow.engines.dotnet.replay.runner import THROWING, Runner
+from mutaflow.engines.dotnet.replay.runner import NO_MUTANT, THROWING, Runner
 from mutaflow.engines.dotnet.setting import Setting
 from mutaflow.model.mutants import TESTED
 
@@ -62,11 +63,15 @@ def _selection(setting: Setting) -> Selection:
 
 def _judge(setting: Setting, invoked: Invoked) -> Judge:
     report, platform = invoked.report, setting.choice.platform
-    admitted: set[str] = set()
-    if platform == "mtp" and setting.test_filter:
-        admitted = {*report.tests, *(id_ for entry in report.entries for id_ in entry.covered_by)}
+    covering = {id_ for entry in report.entries for id_ in entry.covered_by}
+    admitted = {*report.tests, *covering} if platform == "mtp" and setting.test_filter else ()
     runner = Runner(setting.build, platform, setting.test_filter, admitted)
-    judge = Judge(runner, setting.job.target.max_silence)
+    longest = setting.job.target.max_silence
+    control = runner.run(NO_MUTANT, longest, bail=False)
+    runner.left_out = inspectors.among(control.failed.keys() - runner.keys(covering), runner, longest)
+    judge = Judge(runner, control.without(runner.left_out), longest)
+    for test in sorted(runner.left_out):
+        setting.warn(guards.left_out(test))
     asked = [project.path for project in setting.build.graph.tests]
     ran = [path for path in runner.cases if path not in runner.silent or setting.test_filter]
     known = {case.id for cases in runner.cases.values() for case in cases}

@@ -131,6 +131,11 @@ def fails_with_no_mutant(control: Outcome) -> Untrusted | None:
     )
 
 
+def left_out(test: str) -> str:
+    """For a warning."""
+    return f"the test {test} is left out: it fails on Stryker's instrumented DLL alone, and reaches no mutant"
+
+
 def flaky(control: Outcome) -> Untrusted | None:
     """For tests that passed an earlier run with no mutant."""
     if control.passed:

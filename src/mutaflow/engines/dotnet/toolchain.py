@@ -30,6 +30,7 @@ _QUIET = {
     "DOTNET_NOLOGO": "1",
     "DOTNET_CLI_UI_LANGUAGE": "en",
     "MSBUILDTERMINALLOGGER": "off",
+    "DiffEngine_Disabled": "true",  # or Verify and Shouldly open a diff tool for each snapshot that differs
 }
 _NO_SERVERS = {"MSBUILDDISABLENODEREUSE": "1", "DOTNET_CLI_USE_MSBUILD_SERVER": "0", "UseSharedCompilation": "false"}
 _SHORT_LIVED = {

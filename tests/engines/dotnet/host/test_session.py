@@ -8,7 +8,7 @@ import psutil
 import pytest
 from driving import Project
 
-from mutaflow.engines.dotnet import engine
+from mutaflow.engines.dotnet import engine, guards
 from mutaflow.engines.dotnet.bench import Unsupported
 from mutaflow.engines.dotnet.host import limits, session
 from mutaflow.engines.protocol import Job
@@ -36,12 +36,20 @@ public class OddTests
     [Theory, MemberData(nameof(Times))]
     public void Rows_from_the_clock(long ticks) => Assert.True(ticks > 0 && File.Exists("../../../Lib.Tests.csproj"));
 
+    [Fact]
+    public void Inspects()
+    {
+        var how = Environment.GetEnvironmentVariable("ODD");
+        Assert.False(how is "inspects" or "fails" && typeof(Steps).Assembly.GetTypes().Any(IsStrykers));
+        Assert.False(how == "has a new api");
+    }
+
     [Fact, Trait("Category", "Odd")]
     public void Misbehaves()
     {
         var how = Environment.GetEnvironmentVariable("ODD");
-        Assert.False(how == "fails", "as asked");
-        Assert.False(how == "lists types" && typeof(Steps).Assembly.GetTypes().Any(t => t.Name == "MutantControl"));
+        Assert.False(how == "fails", typeof(Steps).Assembly.GetTypes().Any(IsStrykers) ? "instrumented" : "as asked");
+        Assert.False(how == "lists types" && typeof(Steps).Assembly.GetTypes().Any(IsStrykers));
         if (how == "loads a copy")
         {
             using var file = File.OpenRead(Environment.GetEnvironmentVariable("COPY"));
@@ -60,6 +68,8 @@ public class OddTests
         for (var held = new List<int[]>(); how == "eats";) held.Add(Enumerable.Repeat(1, 1 << 20).ToArray());
         Debug.Assert(how is not ("asserts" or "plugs in"), "as asked");
     }
+
+    private static bool IsStrykers(Type type) => type.Name == "MutantControl";
 
     private static int Deeper(int depth) => Deeper(depth + 1) + 1;
 }
@@ -176,6 +186,7 @@ def test_however_a_mutant_ends_a_test_the_verdict_says_so(xunit, impatient, odd,
     ("odd", "error", "words"),
     [
         ("fails", RunFailed, "(?s)Misbehaves fails before any mutation.*as asked"),
+        ("has a new api", RunFailed, "Inspects fails before any mutation"),
         ("lists types", Untrusted, "Misbehaves passes on your library"),
         ("loads a copy", Unsupported, "cannot be switched"),
     ],
@@ -183,6 +194,14 @@ def test_however_a_mutant_ends_a_test_the_verdict_says_so(xunit, impatient, odd,
 def test_tests_that_cannot_give_true_verdicts_are_refused_on_entry(xunit, odd, error, words):
     with pytest.raises(error, match=words), opened(xunit, odd):
         pass
+
+
+def test_a_test_that_only_inspects_the_library_is_left_out(xunit):
+    warnings = []
+    with opened(xunit, "inspects", warn=warnings.append) as hosted:
+        assert ODD in hosted.inventory.tests
+        assert "Lib.Tests:Lib.Tests.OddTests.Inspects" not in hosted.inventory.tests
+    assert warnings == [guards.left_out("Lib.Tests.OddTests.Inspects")]
 
 
 def test_tests_that_find_an_earlier_contexts_library_are_unsupported(xunit):

@@ -68,4 +68,4 @@ def test_a_failing_clean_pass_is_blamed_on_its_cause(instrumented, original, vst
     error = blame(clean, *hosts, lambda _: not vstest, LONG)
     assert type(error) is kind
     assert "the test a" in str(error) and words in str(error)
-    assert kind is Unsupported or "expected 2" in str(error)
+    assert kind is Unsupported or ("as scripted" if original else "expected 2") in str(error)

@@ -44,6 +44,10 @@ class Recipe:
     settings: Settings
     program: Path
 
+    @property
+    def instrumented(self) -> Path:
+        return self.suite.assembly.with_name(self.bench.mutated)
+
     def overlay(self, library: Path) -> Mapping[str, Path]:
         """Our program, and `library` in place of every copy of the mutated assembly."""
         copies = copies_of(self.bench.original, self.suite.assembly.parent, self.bench.mutated)
@@ -51,10 +55,10 @@ class Recipe:
 
 
 class Host:
-    def __init__(self, recipe: Recipe, name: str, stop: threading.Event, *, original: bool = False) -> None:
+    def __init__(self, recipe: Recipe, name: str, stop: threading.Event, library: Path | None = None) -> None:
+        """`library` takes the place of the instrumented DLL."""
         bench, assembly = recipe.bench, recipe.suite.assembly
-        library = bench.original if original else assembly.with_name(bench.mutated)
-        self.folder = Folder(assembly.parent, name, recipe.overlay(library))
+        self.folder = Folder(assembly.parent, name, recipe.overlay(library or recipe.instrumented))
         self.assembly = self.folder.path / assembly.name
         self.held = 0
         """Bytes of memory after the process's first answer."""

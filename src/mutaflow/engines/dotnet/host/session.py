@@ -4,8 +4,10 @@ import threading
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 from weakref import WeakSet
 
+from mutaflow.engines.dotnet import guards, hollow
 from mutaflow.engines.dotnet.bench import Bench, Framework, Suite, Unsupported
 from mutaflow.engines.dotnet.host import failing, limits, program, settings, sparing, survey
 from mutaflow.engines.dotnet.host.host import Host, Recipe
@@ -105,14 +107,20 @@ class _Hosted:
     def _survey(self, suite: str, plan: sparing.Sparing) -> Judge:
         host, spared = self._host(0, suite), tuple(plan.tests(suite))
         clean = host.run(Ask(NO_MUTANT, None, coverage=True, spared=spared), self._patience)
+        left_out = failing.inspectors(clean, lambda tests: self._on_their_own(suite, tests))
+        clean = clean.without(left_out)
         if spared and not clean.passed:  # a test may need one that was spared
             host.retire()
             return self._survey(suite, sparing.Sparing())
         survey.require_switch(clean)
         if not clean.passed:
             raise self._blame(suite, clean)
+        for test in left_out:
+            self._recipes[suite].bench.warn(guards.left_out(test))
         found = survey.first_look(clean, host.held)
         if not found.tests and not spared:
+            if left_out:
+                return Judge(found, self._patience, self._patience)
             raise Unsupported(f"the warm host found no test to run in {suite}")
         for look in (survey.second_look, survey.third_look):
             found = look(host, found, limits.long(found.usual, found.held))
@@ -121,9 +129,17 @@ class _Hosted:
         survey.prove_switch(host, found, long)
         return Judge(found, short, long)
 
+    def _on_their_own(self, suite: str, tests: tuple[str, ...]) -> list[Outcome]:
+        recipe, outcomes = self._recipes[suite], []
+        original, copy = recipe.bench.original, recipe.bench.workspace.temp / f"{suite}-hollow.dll"
+        for library in (recipe.instrumented, original, hollow.write(original, recipe.instrumented, copy)):
+            with self._aside(suite, library) as host:
+                outcomes.append(failing.anew(host, tests, self._patience))
+        return outcomes
+
     def _blame(self, suite: str, clean: Outcome) -> Exception:
         recipe = self._recipes[suite]
-        with closing(Host(recipe, self._name("o", suite), self._stop, original=True)) as original:
+        with self._aside(suite, recipe.bench.original) as original:
 
             def passes_elsewhere(test: str) -> bool:
                 original.retire()
@@ -136,6 +152,10 @@ class _Hosted:
                 ).code
 
             return failing.blame(clean, self._host(0, suite), original, passes_elsewhere, self._patience)
+
+    def _aside(self, suite: str, library: Path) -> closing[Host]:
+        """A host that is no worker's."""
+        return closing(Host(self._recipes[suite], self._name("aside", suite), self._stop, library))
 
     def _host(self, worker: int, suite: str) -> Host:
         if (worker, suite) not in self._hosts:

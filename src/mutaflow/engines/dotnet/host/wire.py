@@ -1,7 +1,7 @@
 """What we ask of a host, and what comes of it. csharp/Program.cs holds the other side."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -86,11 +86,29 @@ class Outcome:
     def passed(self) -> bool:
         return self.ending is Ending.PASSED and not self.haunted
 
+    @property
+    def failed(self) -> list[str]:
+        return [name for name, ran in self.tests.items() if ran.failure is not None]
+
+    def passes(self, test: str) -> bool:
+        """Whether the run came to its end, and this test passed in it."""
+        ran = self.tests.get(test, Ran(skipped=True))
+        return self.ending in (Ending.PASSED, Ending.FAILED) and not ran.skipped and ran.failure is None
+
+    def without(self, failed: Collection[str]) -> "Outcome":
+        """As if these tests, which failed, had not been there."""
+        if not failed:
+            return self
+        ending, tests, culprit, message = _ending(
+            (), {name: self.tests[name] for name in self.tests if name not in failed}
+        )
+        return replace(self, ending=ending, tests=tests, culprit=culprit, message=message)
+
 
 def parse(ask: Ask, answer: Mapping[str, Any]) -> Outcome:
     tests = {test["name"]: _ran(test) for test in answer["tests"]}
     return Outcome(
-        *_ending(ask, tests),
+        *_ending([name for name in ask.tests or () if name not in ask.spared], tests),
         outside=frozenset(answer["outside"]),
         static=frozenset(answer["static"]),
         changed=answer["changed"] or "",
@@ -105,11 +123,11 @@ def _ran(test: Mapping[str, Any]) -> Ran:
     return Ran(test["seconds"], test["failure"], test["skipped"], paths, test["slowest"])
 
 
-def _ending(ask: Ask, tests: Mapping[str, Ran]) -> tuple[Ending, Mapping[str, Ran], str, str]:
+def _ending(wanted: Collection[str], tests: Mapping[str, Ran]) -> tuple[Ending, Mapping[str, Ran], str, str]:
     for name, ran in tests.items():
         if ran.failure is not None:
             return Ending.FAILED, tests, name, ran.failure
-    for name in ask.tests or ():
-        if name not in tests and name not in ask.spared:
+    for name in wanted:
+        if name not in tests:
             return Ending.INCOMPLETE, tests, name, "it was asked for and did not run"
     return Ending.PASSED, tests, "", ""

@@ -21,12 +21,12 @@ _RUNS_TO_CATCH_A_FLAKE = 6
 
 
 class Judge:
-    def __init__(self, runner: Runner, longest: float) -> None:
-        """Runs every test with no mutant. `longest` bounds such a run, in seconds."""
+    def __init__(self, runner: Runner, control: Outcome, longest: float) -> None:
+        """`control` ran every test with no mutant. `longest` bounds such a run, in seconds."""
         self.runner = runner
         self._longest = longest
-        self._control = runner.run(NO_MUTANT, longest, bail=False)
-        guards.enforce(guards.fails_with_no_mutant(self._control))
+        self._control = control
+        guards.enforce(guards.fails_with_no_mutant(control))
         self._clean_runs = 1
         self._switch_works = False
         self._lock = threading.Lock()

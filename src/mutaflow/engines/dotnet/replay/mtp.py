@@ -28,7 +28,7 @@ def run(request: Request) -> Ran:
                 with _accepted(server, child, deadline) as connection:
                     for each in _results(connection, request, deadline):
                         cases.append(each)
-                        if each.failure is not None and request.bail:
+                        if each.failure is not None and request.bail and each.id not in request.left_out:
                             break
                 return Ran(tuple(cases))
             except TimeoutError:

@@ -1,7 +1,7 @@
 """What one run of the tests showed."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +33,8 @@ class Request:
     """Run these tests, and perhaps more. With none, run all."""
     test_filter: str = ""
     bail: bool = True
+    left_out: Collection[str] = ()
+    """The ids of tests whose failure is no reason to bail."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,10 @@ class Outcome:
     def evidence(self) -> list[str]:
         failures = [f"{name}: {message}" for name, message in sorted(self.failed.items())]
         return failures[:10] or [self.crash or f"the tests did not end within {self.seconds:.0f} s"]
+
+    def without(self, tests: Collection[str]) -> "Outcome":
+        failed = {test: message for test, message in self.failed.items() if test not in tests}
+        return replace(self, ran=self.ran.difference(tests), failed=failed)
 
 
 def case(id_: str, method: str, display: str, failure: str | None = None) -> Case:

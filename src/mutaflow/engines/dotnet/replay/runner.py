@@ -38,6 +38,8 @@ class Runner:
         """By the test project's path."""
         self.silent: set[str] = set()
         """The test projects that did not even report a skipped test."""
+        self.left_out: set[str] = set()
+        """The keys of tests that may run, but whose results count for nothing."""
         self._folders: list[Pristine] = []
         self._writes_files = False
         self._alone = threading.Lock()
@@ -45,12 +47,14 @@ class Runner:
     def tests(self, located: Mapping[str, Test]) -> tuple[dict[str, str], dict[str, Test]]:
         """The key for each id, and the test for each key. `located` is the report's, by id."""
         keys, tests = {}, {}
-        for project, cases in self.cases.items():
-            for case in cases:
-                key = keys[case.id] = self._key(project, case)
+        for key, case in self._keyed():
+            if key not in self.left_out:
                 place = located.get(case.id, Test("", ""))
-                tests[key] = Test(key, self._name(case), place.file, place.line)
+                keys[case.id], tests[key] = key, Test(key, self._name(case), place.file, place.line)
         return keys, tests
+
+    def keys(self, ids: Collection[str]) -> set[str]:
+        return {key for key, case in self._keyed() if case.id in ids}
 
     def run(self, mutant: str, seconds: float, only: Collection[str] = (), *, bail: bool = True) -> Outcome:
         """Runs the tests with these keys, and perhaps more; with none, all.
@@ -82,26 +86,29 @@ class Runner:
             self.cases.setdefault(path, list(ran.cases))
             failed = {self._key(path, case): self._message(case) for case in ran.cases if case.failure is not None}
             keys = outcome.ran | {self._key(path, case) for case in ran.cases}
-            outcome = Outcome(keys, {**outcome.failed, **failed}, ran.crash, ran.timed_out)
-            if ran.crash or ran.timed_out or (failed and bail):
+            outcome = Outcome(keys, {**outcome.failed, **failed}, ran.crash, ran.timed_out).without(self.left_out)
+            if ran.crash or ran.timed_out or (outcome.failed and bail):
                 break
         return replace(outcome, seconds=time.monotonic() - began)
 
     def _run_one(self, project: Project, mutant: str, seconds: float, only: list[Case], bail: bool) -> Ran:
         space = self.build.space
         env = {**workspaces.env_of(space), **_HALF_THE_MEMORY, SWITCH: _ID, _ID: mutant, "STRYKER_MUTANT_FILE": None}
+        left_out = {case.id for key, case in self._keyed() if key in self.left_out} if self.left_out else ()
         with tempfile.TemporaryDirectory(dir=space.temp, ignore_cleanup_errors=True) as scratch:
             env |= dict.fromkeys(space.env, scratch)
             request = Request(toolchain.require().program, space.root / project.assembly, env, Path(scratch), seconds)
-            ran = self._run(replace(request, only=only, test_filter=self._filter, bail=bail))
+            ran = self._run(replace(request, only=only, test_filter=self._filter, bail=bail, left_out=left_out))
         if xunit_config.lists_rows(request.assembly):
             return ran
         return replace(ran, cases=tuple(map(_as_its_whole_theory, ran.cases)))
 
     def _message(self, case: Case) -> str:
-        return workspaces.as_the_user_sees((case.failure or "").strip().partition("\n")[0].strip(), self.build.space)[
-            :200
-        ]
+        first_line = (case.failure or "").strip().partition("\n")[0].strip()
+        return workspaces.as_the_user_sees(first_line, self.build.space)[:200]
+
+    def _keyed(self) -> list[tuple[str, Case]]:
+        return [(self._key(project, case), case) for project, cases in self.cases.items() for case in cases]
 
     def _key(self, project: str, case: Case) -> str:
         """Ids will not do: those of xunit.v3 change with the folder."""

@@ -3,7 +3,6 @@
 That spares two starts of VSTest and the discovery of every test. The warm host runs the real ones.
 """
 
-import json
 import shutil
 from pathlib import Path
 
@@ -41,10 +40,8 @@ def invoke(run: Run, target: Target, build: Build, config: Options) -> Invoked:
 
 
 def _laid_out(folder: Path) -> Path:
-    runtime = toolchain.require().runtimes[-1]
-    program = compiler.compiled("StandIn.dll", [_PROJECT.with_suffix(".cs")], runtime)
-    options = {"runtimeOptions": {"framework": {"name": "Microsoft.NETCore.App", "version": runtime}}}
+    program = compiler.compiled("StandIn.dll", [_PROJECT.with_suffix(".cs")], toolchain.require().runtimes[-1])
     remove(folder)
-    write_atomically(folder / "bin/StandIn.runtimeconfig.json", json.dumps(options))
-    shutil.copy(program, folder / "bin")
+    for file in (program, program.with_suffix(".runtimeconfig.json")):
+        write_atomically(folder / "bin" / file.name, file.read_bytes())
     return Path(shutil.copy(_PROJECT, folder))
