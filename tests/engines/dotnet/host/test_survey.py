@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 from engines.dotnet.host.scripted import LONG, Scripted, failing
 
 from mutaflow.engines.dotnet.bench import Unsupported
 from mutaflow.engines.dotnet.host.failing import blame
-from mutaflow.engines.dotnet.host.survey import first_look, prove_switch, second_look
+from mutaflow.engines.dotnet.host.survey import first_look, prove_switch, second_look, third_look
 from mutaflow.engines.dotnet.host.wire import NO_MUTANT, Ask, Ending, Outcome, Ran
 from mutaflow.model.errors import RunFailed, Untrusted
 
@@ -28,6 +30,14 @@ def test_code_that_only_a_second_pass_reaches_stays_uncovered():
 def test_tests_that_a_crash_kept_from_the_second_pass_count_as_running_once():
     host, survey = surveyed(lambda host, test, _: Ending.CRASHED if host.calls[test] == 2 else {ord(test)})
     assert second_look(host, survey, LONG).once == set(map(ord, TESTS))
+
+
+def test_a_slow_test_does_not_use_up_the_time_to_find_a_memos_reader(monkeypatch):
+    host, survey = surveyed(lambda host, test, _: {1, 2} if test == "a" else {1})
+    survey = replace(survey, tests={**survey.tests, "slow": Ran(seconds=3)})
+    host.script = lambda host, test, _: {1, 2} if test == "b" else None
+    monkeypatch.setattr("time.monotonic", lambda: 3.1 * any(ask.tests == ("slow",) for ask in host.asks))
+    assert third_look(host, survey, LONG).once == {2}
 
 
 def test_a_test_that_cannot_be_run_by_name_is_unsupported():

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 from mutaflow.engines.dotnet.bench import Unsupported
 from mutaflow.engines.dotnet.host import rows
@@ -31,6 +30,15 @@ class Survey:
     """Bytes of memory that the host took."""
 
     @property
+    def reached(self) -> frozenset[int]:
+        return frozenset[int]().union(*(ran.reached for ran in self.tests.values()))
+
+    @property
+    def seconds(self) -> float:
+        """Those spent in the tests."""
+        return sum(ran.seconds for ran in self.tests.values())
+
+    @property
     def usual(self) -> dict[str, float]:
         """As `Limits` wants it."""
         return {name: ran.slowest + self.pause for name, ran in self.tests.items()} | {"": self.set_up}
@@ -49,7 +57,7 @@ def second_look(host: Runner, survey: Survey, limits: Limits) -> Survey:
     """
     names = [name for name, ran in survey.tests.items() if ran.reached]
     again: dict[str, Ran] = {}
-    for batch in _backwards(names, seconds=sum(ran.seconds for ran in survey.tests.values()) + survey.set_up):
+    for batch in _backwards(names, survey.seconds + survey.set_up):
         skipped = rows.repeating_a_path(survey.tests[name] for name in batch)
         outcome = host.run(Ask(NO_MUTANT, batch, coverage=True, fresh=False, skipped_rows=skipped), limits)
         if outcome.ending is Ending.INCOMPLETE:
@@ -57,13 +65,12 @@ def second_look(host: Runner, survey: Survey, limits: Limits) -> Survey:
         if outcome.ending in (Ending.TIMED_OUT, Ending.CRASHED):
             break
         again |= outcome.tests
-    reached = frozenset[int]().union(*(survey.tests[name].reached for name in names))
     unsteady = frozenset[int]().union(*(survey.tests[name].reached ^ again.get(name, Ran()).reached for name in names))
-    return replace(survey, once=survey.once | (unsteady & reached))
+    return replace(survey, once=survey.once | (unsteady & survey.reached))
 
 
 def third_look(host: Runner, survey: Survey, limits: Limits) -> Survey:
-    """Backwards in a new load context, for as long as the tests took at first.
+    """Backwards in a new load context, until asking for them one by one has cost as much again as the tests take.
 
     A test that empties a memo and fills it reaches the same in the first two looks, and so does one that only reads it.
     Here the reader comes first, and has to fill it.
@@ -71,15 +78,17 @@ def third_look(host: Runner, survey: Survey, limits: Limits) -> Survey:
     names = tuple(survey.tests)
     gained: set[int] = set()
     if len(names) > 1 and host.run(Ask(NO_MUTANT, names, coverage=True, spared=names), limits).passed:
-        deadline = time.monotonic() + max(_LEAST_SECONDS, sum(ran.seconds for ran in survey.tests.values()))
-        for name in takewhile(lambda _: time.monotonic() < deadline, reversed(names)):
+        deadline = time.monotonic() + max(_LEAST_SECONDS, survey.seconds)
+        for name in reversed(names):
+            deadline += survey.tests[name].seconds
             skipped = rows.repeating_a_path([survey.tests[name]])
             outcome = host.run(Ask(NO_MUTANT, (name,), coverage=True, fresh=False, skipped_rows=skipped), limits)
             if outcome.ending in (Ending.TIMED_OUT, Ending.CRASHED):
                 break
             gained |= outcome.tests.get(name, Ran()).reached - survey.tests[name].reached
-    reached = frozenset[int]().union(*(ran.reached for ran in survey.tests.values()))
-    return replace(survey, once=survey.once | (gained & reached))
+            if time.monotonic() > deadline:
+                break
+    return replace(survey, once=survey.once | (gained & survey.reached))
 
 
 def _backwards(names: Sequence[str], seconds: float) -> Iterator[tuple[str, ...]]:
