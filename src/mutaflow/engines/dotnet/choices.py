@@ -7,7 +7,7 @@ from mutaflow.engines.dotnet.bench import Framework
 from mutaflow.engines.dotnet.options import Options
 from mutaflow.engines.dotnet.patterns import NOTHING
 from mutaflow.engines.dotnet.projects import Graph, Project
-from mutaflow.engines.dotnet.toolchain import numbers
+from mutaflow.engines.dotnet.toolchain import is_before
 from mutaflow.model.config import Target
 
 _IGNORING = ("ignore-mutations", "ignore-methods")
@@ -57,7 +57,7 @@ def stryker_config(
     config = dict(options)
     if carriers:
         config = _without(config, _IGNORING) | {"mutation-level": "Standard"}
-    if (0,) < numbers(version) < (5,):
+    if is_before(version, 5):
         config = _without(config, ["timeout-ratio"])
     config = _without(config, ["test-runner"]) | ({"test-runner": "mtp"} if choice.platform == "mtp" else {})
     limit = options.get("concurrency")

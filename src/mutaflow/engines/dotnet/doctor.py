@@ -84,7 +84,7 @@ def runner_findings(graph: Graph, own: Options, version: str) -> Iterator[Findin
         if not choices.has_mtp(project):
             fix = "Give it a target of its own, without `test-runner`; for xunit.v3, set `shim: {}` on the target."
             yield Finding(f"{project.path} cannot run on Microsoft.Testing.Platform", fix, fatal=True)
-    if own.get("test-case-filter") and (0,) < numbers(version) < (5, 1):
+    if own.get("test-case-filter") and toolchain.is_before(version, 5, 1):
         yield Finding(f"Stryker.NET {version} ignores `test-case-filter` there", _PIN.format(tool.PINNED), fatal=True)
 
 

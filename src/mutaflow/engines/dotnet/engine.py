@@ -85,12 +85,6 @@ def compiler_call(run: Run, target: Target) -> AbstractContextManager[CompilerCa
     return compiler_call(run, target)
 
 
-def mutation_level(run: Run, target: Target) -> str:
-    from mutaflow.engines.dotnet import options
-
-    return str(options.of(run.tree, target).get("mutation-level", "Standard"))
-
-
 def build(run: Run, target: Target) -> None:
     from mutaflow.engines.dotnet.building import build
 
@@ -113,6 +107,9 @@ def level(run: Run, target: Target) -> str:
     from mutaflow.engines.dotnet import options
 
     return str(options.of(run.tree, target).get("mutation-level", "Standard"))
+
+
+mutation_level = level
 
 
 def viewer(run: Run, target: Target) -> str:

@@ -57,7 +57,7 @@ def files_of(tree: Tree, target: Target, graph: Graph, tools: dict[str, str]) ->
     data |= {path for project in projects for path in project.read}
     data |= {path for project in projects for path in project.compiled if project in graph.tools or path not in code}
     # Offsets in the user's patterns, and a file that is compiled in two ways, are beyond what tokens tell.
-    data |= {path for path in sources if scope.patterns and scope.cuts(path)} | _compiled_in_two_ways(tree, graph)
+    data |= {path for path in sources if scope.cuts(path)} | _compiled_in_two_ways(tree, graph)
     return Layout(
         tuple(sources),
         tuple(sorted(code)),

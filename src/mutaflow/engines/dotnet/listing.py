@@ -23,19 +23,13 @@ def entries_of(report: Report, job: Job, scope: Scope) -> list[Entry]:
         # Stryker's filters come after the compile, so a replay can still switch on what they removed.
         carriers = (entry for entry in entries if _is_carrier(entry, job))
         return [_opened(entry) if entry.reason.startswith("Removed by") else entry for entry in carriers]
-    cut = {
-        file: (scope.spans(file, excluded=False), scope.spans(file, excluded=True))
-        for file in files
-        if scope.patterns and scope.cuts(file)
-    }
+    cut = set(filter(scope.cuts, files))
 
     def settled(entry: Entry) -> Entry:
         if entry.reason not in (UNSELECTED, BLOCK_COVERED):
             return entry
-        if spans := cut.get(entry.mutant.file):
-            allowed, excluded = spans
-            if not holds(allowed, entry.span) or holds(excluded, entry.span):
-                return replace(entry, reason=UNSELECTED)
+        if entry.mutant.file in cut and not scope.selects(entry.mutant.file, entry.span):
+            return replace(entry, reason=UNSELECTED)
         return _opened(entry)
 
     return list(map(settled, entries))

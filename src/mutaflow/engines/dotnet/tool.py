@@ -31,6 +31,9 @@ class Tool:
         return (4, 16) <= toolchain.numbers(self.version)[:2] <= toolchain.numbers(PINNED)[:2]
 
 
+OWN = Tool(PINNED, "mutaflow's own copy")
+
+
 def choose(tree: Tree, target: Target) -> Tool:
     """Starts no process, and installs nothing."""
     if asked := os.environ.get(VARIABLE):
@@ -42,7 +45,7 @@ def choose(tree: Tree, target: Target) -> Tool:
     home = os.environ.get("DOTNET_CLI_HOME") or os.path.expanduser("~")
     if program := shutil.which(NAME) or shutil.which(NAME, path=Path(home, ".dotnet/tools")):
         return _installed(program, "a global install")
-    return Tool(PINNED, "mutaflow's own copy")
+    return OWN
 
 
 def program_of(tool: Tool, tree: Tree) -> Path:

@@ -87,6 +87,11 @@ def numbers(version: str) -> tuple[int, ...]:
     return tuple(map(int, takewhile(str.isdecimal, version.removeprefix("v").partition("-")[0].split("."))))
 
 
+def is_before(version: str, *release: int) -> bool:
+    """A version that is not known is not."""
+    return (0,) < numbers(version) < release
+
+
 def _versions(folder: Path) -> list[str]:
     """Oldest first."""
     return sorted((entry.name for entry in folder.glob("*") if numbers(entry.name)), key=numbers)

@@ -15,7 +15,7 @@ def viewer(run: Run, target: Target) -> str:
     chosen = tool.choose(run.tree, target)
 
     def extract(folder: Path) -> None:
-        for candidate in (chosen, tool.Tool(tool.PINNED, "mutaflow's own copy")):
+        for candidate in (chosen, tool.OWN):
             package = tool.package_of(tool.program_of(candidate, run.tree))
             for dll in package.rglob("Stryker.Core.dll") if package else ():
                 if script := script_in(dll.read_bytes()):

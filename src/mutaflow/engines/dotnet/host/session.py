@@ -31,7 +31,7 @@ def supports(framework: Framework) -> bool:
 
 @contextmanager
 def hosted(run: Run, job: Job, bench: Bench) -> Iterator[Session]:
-    """Discovers the tests, takes their coverage and proves the switch. `Bench` says which Stryker settings it needs.
+    """Discovers the tests, takes their coverage and proves the switch, for frameworks that it `supports`.
 
     Raises Unsupported only on entry. The bench's bin folders are copied, and never changed.
     """
@@ -43,8 +43,6 @@ def hosted(run: Run, job: Job, bench: Bench) -> Iterator[Session]:
 
 
 def _recipe(bench: Bench, suite: Suite) -> Recipe:
-    if not supports(suite.framework):
-        raise Unsupported(f"the warm host does not run {suite.framework}")
     if "displayname" in bench.test_filter.lower():
         raise Unsupported("the test-case-filter chooses by DisplayName, which may part the rows of a theory")
     if not suite.assembly.with_name(bench.mutated).exists():
@@ -99,7 +97,7 @@ class _Hosted:
         suites = list(self._recipes)
         judges = dict(as_finished(lambda _, suite: self._survey(suite, plan), suites, self._run.workers, self._stop))
         surveys = {suite: judges[suite].survey for suite in suites}
-        if not any(one.once or any(ran.reached for ran in one.tests.values()) for one in surveys.values()):
+        if not any(one.once or one.reached for one in surveys.values()):
             raise Unsupported(f"no test reached {bench.mutated} in the warm host, so its switch cannot be proven")
         sparing.save_times(bench, surveys)
         return inventory(bench, surveys), Trials({suite: judges[suite] for suite in suites})

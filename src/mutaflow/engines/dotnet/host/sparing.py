@@ -61,7 +61,7 @@ class Sparing:
 
 def plan(job: Job, bench: Bench) -> Sparing:
     timed = _load(_file(bench))
-    if not job.recall or sum(ran.seconds for each in timed.values() for ran in each.tests.values()) < WORTH_SECONDS:
+    if not job.recall or sum(each.seconds for each in timed.values()) < WORTH_SECONDS:
         return Sparing()
     sparing = Sparing(job.recall(bench.mutants), timed)
     saved = [ran.seconds for suite in timed for ran in sparing.tests(suite).values()]

@@ -28,12 +28,11 @@ def run(request: Request) -> Ran:
             code = child.wait(request.seconds)
         except subprocess.TimeoutExpired:
             return Ran(timed_out=True)
-    cases = parse(trx.read_bytes()) if trx.exists() else ()
+    results = trx.read_bytes() if trx.exists() else b""
+    cases = parse(results) if results else ()
     output = log.read_text("utf-8", "replace")
     crashed = "Test Run Aborted" in output or (code != 0 and all(each.failure is None for each in cases))
-    return Ran(
-        cases, crash_of(output, code) if crashed else "", skipped=trx.exists() and b'"NotExecuted"' in trx.read_bytes()
-    )
+    return Ran(cases, crash_of(output, code) if crashed else "", skipped=b'"NotExecuted"' in results)
 
 
 def filter_for(only: Sequence[Case], test_filter: str) -> str:

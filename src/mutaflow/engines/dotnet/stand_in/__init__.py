@@ -21,7 +21,7 @@ _ONLY_LISTS = {"test-runner": "mtp", "coverage-analysis": "off", "concurrency": 
 
 def invoke(run: Run, target: Target, build: Build, config: Options) -> Invoked:
     """Leaves the instrumented DLL beside the real tests."""
-    if (0,) < toolchain.numbers(version := tool.choose(run.tree, target).version) < (4, 16):
+    if toolchain.is_before(version := tool.choose(run.tree, target).version, 4, 16):
         raise Unsupported(f"Stryker.NET {version} is older than 4.16")
     project = _laid_out(build.space.private / "stand-in")
     config = {key: value for key, value in config.items() if key != "test-case-filter"} | _ONLY_LISTS
