@@ -77,7 +77,8 @@ class StrykerSession:
         fewer = fewer_tests(filter(self._may_be_spared_files, trials), self.inventory.tests)
         for mutant, verdict in self._round([each for each in trials if each.mutant not in apart], mode, fewer):
             doubted = mutant in wider and verdict.status in LIVING
-            if doubted or guards.lacks_tests(verdict, fewer.get(mutant.id, self._planned[mutant.id].coverage.tests)):
+            covering = self._planned[mutant.id].coverage.tests
+            if doubted or guards.lacks_tests(verdict, covering & fewer.get(mutant.id, covering)):
                 again.append(asked[mutant])
             else:
                 yield mutant, verdict
@@ -144,4 +145,4 @@ def _is_carrier(job: Job, mutant: Mutant) -> bool:
     if (listed := job.switches or job.expected) is None:
         return True
     span = job.carriers[mutant.file].span(mutant.location)
-    return any(each.start <= span.start and span.end <= each.end for each in listed.get(mutant.file, ()))
+    return any(each.holds(span) for each in listed.get(mutant.file, ()))

@@ -125,11 +125,14 @@ class Runner {
     const { id } = options.activeMutant;
     const hints = (this.choice ??= read("choice.json")).mutants[id];
     const testFilter = hints.filter ?? options.testFilter;
-    const run = (changes) => {
+    const run = async (changes) => {
       const asked = { ...options, testFilter, ...changes };
-      // A filter names its files. Looking for related ones on top of that takes time, and can only lose some.
-      this.vitest.related = order.runner.related && !asked.testFilter;
-      return this.#run("mutantRun", asked);
+      const byFile = !options.testFilter && asked.testFilter === hints.filter;
+      // Tests name their files. Looking for related ones on top of that takes time, and can only lose some.
+      this.vitest.related = order.runner.related && (byFile || !asked.testFilter);
+      const result = await this.#run("mutantRun", asked);
+      // It may be that none of those files is related, which looks like one that did not load.
+      return byFile && (result.status === "error" || result.nrOfTests === 0) ? run({ testFilter: undefined }) : result;
     };
     if (!hints.warm || !this.pool?.suits(testFilter)) return run({});
     return runWarm(this.pool, run, hints, (event, fields) => tell(event, { id, ...fields }));
