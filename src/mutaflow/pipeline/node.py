@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from mutaflow.model.errors import UsageError
+from mutaflow.model.errors import UsageError, did_you_mean
 
 Scalar = str | int | float | bool | None
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
-    from difflib import get_close_matches
-
     names = list(known)
-    if close := get_close_matches(wrong, names, 1) or get_close_matches(wrong.lower(), names, 1):
-        return f'Did you mean "{close[0]}"?'
+    if close := did_you_mean(wrong, names) or did_you_mean(wrong.lower(), names):
+        return close
     return f"Choose from: {', '.join(names)}." if names else "Remove it."
 
 
