@@ -185,6 +185,3 @@ class Compiling(Protocol):
 
     def compiler_call(self, run: Run, target: Target) -> AbstractContextManager[CompilerCall]:
         """After an edit to the project's own code alone, it builds nothing."""
-
-    def mutation_level(self, run: Run, target: Target) -> str:
-        """Which of its own mutants the engine makes."""

@@ -2,11 +2,10 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
 
 from mutaflow.engines.dotnet import options, patterns, tool, toolchain
 from mutaflow.model.config import Problem, Target
-from mutaflow.model.errors import UsageError
+from mutaflow.model.errors import UsageError, did_you_mean
 from mutaflow.system.files import digest_of
 from mutaflow.system.tree import Tree
 
@@ -48,7 +47,8 @@ def _wrong_path(tree: Tree, keys: tuple[str | int, ...], path: str, kinds: tuple
     if path in tree.files and path.endswith(kinds):
         return
     projects = [each for each in tree.files if each.endswith(kinds)]
-    close = [each for each in projects if folder_of(each) == path] or get_close_matches(path, projects, 1, 0.4)
+    in_that_folder = [each for each in projects if folder_of(each) == path]
+    close = did_you_mean(path, in_that_folder, 0) or did_you_mean(path, projects, 0.4)
     what = f"is not a {kinds[0]} file" if (tree.root / path).exists() else "does not exist"
-    remedy = f'Did you mean "{close[0]}"?' if close else f"Give the path of a {kinds[0]} file, from this file's folder."
+    remedy = close or f"Give the path of a {kinds[0]} file, from this file's folder."
     yield Problem(keys, f'"{path}" {what}', remedy)

@@ -109,9 +109,6 @@ def level(run: Run, target: Target) -> str:
     return str(options.of(run.tree, target).get("mutation-level", "Standard"))
 
 
-mutation_level = level
-
-
 def viewer(run: Run, target: Target) -> str:
     from mutaflow.engines.dotnet.viewer import viewer
 

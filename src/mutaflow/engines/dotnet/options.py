@@ -3,10 +3,9 @@
 import json
 import posixpath
 from collections.abc import Iterator, Mapping
-from difflib import get_close_matches
 
 from mutaflow.model.config import Problem, Target
-from mutaflow.model.errors import UsageError
+from mutaflow.model.errors import UsageError, did_you_mean
 from mutaflow.system.tree import Tree
 
 Options = Mapping[str, object]
@@ -71,8 +70,7 @@ def problems(options: Options) -> Iterator[Problem]:
         if key in OURS:
             yield Problem(keys, f'Stryker\'s "{key}" cannot be set', f"{OURS[key]} Remove the key.")
         elif key not in _KINDS:
-            close = get_close_matches(key, _KINDS, n=1)
-            remedy = f'Did you mean "{close[0]}"?' if close else f"The keys are {', '.join(sorted(_KINDS))}."
+            remedy = did_you_mean(key, _KINDS) or f"The keys are {', '.join(sorted(_KINDS))}."
             yield Problem(keys, f'Stryker.NET has no setting "{key}"', remedy)
         elif not _fits(_KINDS[key], _spelt(key, value)):
             kind = _KINDS[key]

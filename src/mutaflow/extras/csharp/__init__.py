@@ -1,9 +1,7 @@
 """Extras for C#. Roslyn says what the code means; all decisions are made here."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import cast
 
-from mutaflow.engines.protocol import Compiling
 from mutaflow.extras.csharp import kept_places, memory, mutants, operators, placing
 from mutaflow.extras.csharp.binder import binder
 from mutaflow.extras.csharp.carriers import Placed
@@ -38,7 +36,7 @@ def heuristics(run: Run, survey: Survey, files: Sequence[str], names: Collection
     chosen = {name: operator for name, operator in operators.OPERATORS.items() if name in names}
     sources = _sources(run, survey, files if chosen else ())
     members = [member for source in sources.values() for member in source.members]
-    level = cast(Compiling, survey.engine).mutation_level(run, survey.target)
+    level = survey.engine.level(run, survey.target)
     extras: list[Extra] = []
     for member, rows in memory.remembered(run, survey, "facts", dict.fromkeys(members), find).items():
         facts = {node: Fact(*row) for node, row in zip(member.walk(), rows, strict=True) if row}
