@@ -2,25 +2,28 @@
 
 import json
 import posixpath
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from mutaflow.engines.dotnet import options, overlays, projects, toolchain, workspaces
 from mutaflow.engines.dotnet.checks import PROJECT_FILES
-from mutaflow.engines.dotnet.projects import Graph, Project, Reference
+from mutaflow.engines.dotnet.projects import Graph, Project
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.system import console
-from mutaflow.system.files import digest, digest_of, remove, write_atomically
+from mutaflow.system.files import digest, digest_of, read_record, remove, write_atomically
 from mutaflow.system.run import BASELINE, Run
 from mutaflow.system.tree import Tree
 from mutaflow.system.workspace import Workspace, sync
 
 IMPORTS = (".props", ".targets", ".projitems", ".proj", ".tasks", ".msbuild", ".user", ".rsp")
 _BY_NAME = ("global.json", "nuget.config", "packages.lock.json", "paket.lock", "packages.config")
+
+
+@dataclass(frozen=True)
+class _Saved:
+    key: str
+    projects: list[Project]
 
 
 def graph(run: Run, target: Target) -> Graph:
@@ -61,19 +64,11 @@ def _cached(run: Run, target: Target) -> list[Project]:
     file = run.tree.home / f"dotnet-{digest(target.name)[:8]}.json"
     names = [*(path for path in run.tree.files if path != BASELINE), *overlays.shimmed(run, target)[0]]
     key = digest_of([restore_key(run, target), names, workspaces.HOOK.with_name("describe.targets").read_text()])
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        saved = json.loads(file.read_bytes())
-        if saved["key"] == key:
-            return list(map(_loaded, saved["projects"]))
+    if (saved := read_record(file, _Saved)) and saved.key == key:
+        return saved.projects
     found = _evaluate(run, target)
-    write_atomically(file, json.dumps({"key": key, "projects": list(map(asdict, found))}))
+    write_atomically(file, json.dumps(asdict(_Saved(key, found))))
     return found
-
-
-def _loaded(saved: Mapping[str, Any]) -> Project:
-    fields: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in saved.items()}
-    fields["references"] = tuple(Reference(*each) for each in saved["references"])
-    return Project(**fields)
 
 
 def _evaluate(run: Run, target: Target) -> list[Project]:

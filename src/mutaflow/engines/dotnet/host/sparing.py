@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from mutaflow.engines.dotnet.bench import Bench
 from mutaflow.engines.dotnet.host import wire
@@ -12,7 +13,7 @@ from mutaflow.engines.dotnet.host.inventory import key
 from mutaflow.engines.dotnet.host.survey import Survey
 from mutaflow.engines.protocol import Job, Recalled
 from mutaflow.model.mutants import Inventory
-from mutaflow.system.files import write_atomically
+from mutaflow.system.files import read_record, write_atomically
 
 WORTH_SECONDS = 3.0
 """Quicker tests all run: that costs little, and shows more than the ledger can."""
@@ -59,6 +60,25 @@ class Sparing:
         return any(before[each.mutant.id].every_test for each in lost)
 
 
+class _Times(NamedTuple):
+    """What is stored of a survey."""
+
+    set_up: float
+    pause: float
+    held: int
+    tests: list[tuple[str, float, float]]
+    """Each one's name, its seconds, and those of its slowest row."""
+
+    @classmethod
+    def of(cls, survey: Survey) -> "_Times":
+        tests = [(name, ran.seconds, ran.slowest) for name, ran in survey.tests.items()]
+        return cls(survey.set_up, survey.pause, survey.held, tests)
+
+    def survey(self) -> Survey:
+        tests = {name: wire.Ran(seconds, slowest=slowest) for name, seconds, slowest in self.tests}
+        return Survey(tests, self.set_up, self.pause, held=self.held)
+
+
 def plan(job: Job, bench: Bench) -> Sparing:
     timed = _load(_file(bench))
     if not job.recall or sum(each.seconds for each in timed.values()) < WORTH_SECONDS:
@@ -69,26 +89,12 @@ def plan(job: Job, bench: Bench) -> Sparing:
 
 
 def save_times(bench: Bench, surveys: Mapping[str, Survey]) -> None:
-    saved = {
-        suite: [
-            each.set_up,
-            each.pause,
-            each.held,
-            [(name, ran.seconds, ran.slowest) for name, ran in each.tests.items()],
-        ]
-        for suite, each in surveys.items()
-    }
-    write_atomically(_file(bench), json.dumps(saved))
+    write_atomically(_file(bench), json.dumps({suite: _Times.of(survey) for suite, survey in surveys.items()}))
 
 
 def _load(file: Path) -> dict[str, Survey]:
-    try:
-        return {
-            suite: Survey({name: wire.Ran(all_, slowest=row) for name, all_, row in tests}, set_up, pause, held=held)
-            for suite, (set_up, pause, held, tests) in dict(json.loads(file.read_bytes())).items()
-        }
-    except (OSError, ValueError, TypeError):
-        return {}
+    saved = read_record(file, dict[str, _Times]) or {}
+    return {suite: times.survey() for suite, times in saved.items()}
 
 
 def _file(bench: Bench) -> Path:
