@@ -68,10 +68,13 @@ class Build:
         for dll in self.mutated:
             remove(dll.with_name(dll.name + _BACKUP))
 
+    def put_beside_tests(self, library: bytes) -> None:
+        for dll in self.mutated:
+            write_atomically(dll, library)
+
     def uninstrument(self) -> None:
         self.drop_backups()
-        for dll in self.mutated:
-            write_atomically(dll, self.original.read_bytes())
+        self.put_beside_tests(self.original.read_bytes())
 
 
 def build(run: Run, target: Target) -> None:

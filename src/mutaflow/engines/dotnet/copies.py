@@ -6,7 +6,6 @@ from pathlib import Path
 
 from mutaflow.engines.dotnet import guards
 from mutaflow.engines.dotnet.replay.runner import THROWING, Runner
-from mutaflow.system.files import write_atomically
 
 
 def require_unused(runner: Runner, folders: Iterable[Path], seconds: float) -> None:
@@ -27,6 +26,5 @@ def require_unused(runner: Runner, folders: Iterable[Path], seconds: float) -> N
     finally:
         for path in filter(lambda path: aside[path].exists(), copies):
             aside[path].replace(path)
-        for dll in build.mutated:
-            write_atomically(dll, instrumented)
+        build.put_beside_tests(instrumented)
     guards.enforce(guards.loads_a_copy(canary, [build.space.relative(path) for path in copies]))

@@ -17,8 +17,7 @@ def or_else(setting: Setting, invoke: Callable[[], Invoked]) -> Invoked:
     with suppress(OSError, ValueError):
         if (folder / "key").read_text() == key:
             listed = report.parse((folder / "report").read_bytes(), build.space.relative)
-            for dll in build.mutated:
-                write_atomically(dll, (folder / "dll").read_bytes())
+            build.put_beside_tests((folder / "dll").read_bytes())
             return setting.checked(Invoked(listed, (folder / "log").read_text("utf-8"), 0.0), {})
     invoked = invoke()
     forget(build)

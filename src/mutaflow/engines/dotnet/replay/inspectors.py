@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from mutaflow.engines.dotnet import hollow
 from mutaflow.engines.dotnet.replay.runner import NO_MUTANT, Runner
-from mutaflow.system.files import write_atomically
 
 
 def among(suspects: Collection[str], runner: Runner, seconds: float) -> set[str]:
@@ -16,10 +15,8 @@ def among(suspects: Collection[str], runner: Runner, seconds: float) -> set[str]
     instrumented = build.mutated[0].read_bytes()
     hollowed = hollow.write(build.original, build.mutated[0], build.space.temp / "hollow.dll").read_bytes()
     try:
-        for dll in build.mutated:
-            write_atomically(dll, hollowed)
+        build.put_beside_tests(hollowed)
         on_hollow = runner.run(NO_MUTANT, seconds, suspects, bail=False)
     finally:
-        for dll in build.mutated:
-            write_atomically(dll, instrumented)
+        build.put_beside_tests(instrumented)
     return {test for test in suspects if test in again.failed and test in on_hollow.ran - on_hollow.failed.keys()}

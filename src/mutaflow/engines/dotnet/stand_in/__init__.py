@@ -34,8 +34,7 @@ def invoke(run: Run, target: Target, build: Build, config: Options) -> Invoked:
     instrumented = project.parent / "bin" / build.original.name
     if not instrumented.exists():
         raise Unsupported(f"Stryker.NET {version} left no instrumented {instrumented.name}")
-    for dll in build.mutated:
-        write_atomically(dll, instrumented.read_bytes())
+    build.put_beside_tests(instrumented.read_bytes())
     return invoked
 
 
