@@ -1,6 +1,6 @@
 """What an inventory run of stock Stryker leaves behind: every mutant compiled into one DLL, behind a switch."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -41,8 +41,6 @@ class Bench:
     """This build's DLL before it was instrumented."""
     mutants: tuple[Listed, ...]
     """Those of `Job.files`, with the report's ids. Of their coverage, only Stryker's `static` flag is read."""
-    filter_blocks: Callable[[Sequence[Listed]], Sequence[Listed]]
-    """Given `mutants` with their coverage, settles the blocks that Stryker's block filter would ignore."""
     workspace: Workspace
     env: Env
     """For every `dotnet` that is started."""

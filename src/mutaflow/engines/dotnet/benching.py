@@ -9,7 +9,7 @@ from mutaflow.model.mutants import Coverage
 
 def bench(setting: Setting) -> Bench:
     build, space = setting.build, setting.build.space
-    invoked = kept.or_else(setting, setting.make_mutants)
+    invoked = kept.inventory(setting)
     entries = listing.entries_of(invoked.report, setting.job, setting.scope)
     runner = Runner(build, setting.choice.platform, setting.test_filter)
     copies.require_unused(runner, [dll.parent for dll in build.mutated], setting.job.target.max_silence)
@@ -21,7 +21,6 @@ def bench(setting: Setting) -> Bench:
         mutated=build.original.name,
         original=build.original,
         mutants=tuple(listing.listed(entry, Coverage(static=entry.static)) for entry in entries),
-        filter_blocks=listing.filter_blocks,
         workspace=space,
         env=workspaces.env_of(space),
         warn=setting.warn,

@@ -1,6 +1,5 @@
 """The last inventory run of a workspace, which serves again as long as only tests have changed."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from mutaflow.engines.dotnet import evaluation, report, tool
@@ -10,8 +9,8 @@ from mutaflow.engines.dotnet.setting import Setting
 from mutaflow.system.files import digest, digest_of, remove, write_atomically
 
 
-def or_else(setting: Setting, invoke: Callable[[], Invoked]) -> Invoked:
-    """Either way, the instrumented DLL ends up beside the tests."""
+def inventory(setting: Setting) -> Invoked:
+    """The kept run, or else a new one. Either way, the instrumented DLL ends up beside the tests."""
     build, key = setting.build, _key(setting)
     folder = build.space.private / "inventory"
     with suppress(OSError, ValueError):
@@ -19,7 +18,7 @@ def or_else(setting: Setting, invoke: Callable[[], Invoked]) -> Invoked:
             listed = report.parse((folder / "report").read_bytes(), build.space.relative)
             build.put_beside_tests((folder / "dll").read_bytes())
             return setting.checked(Invoked(listed, (folder / "log").read_text("utf-8"), 0.0), {})
-    invoked = invoke()
+    invoked = setting.make_mutants()
     forget(build)
     write_atomically(folder / "report", report_file(build).read_bytes())
     write_atomically(folder / "dll", build.mutated[0].read_bytes())

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from mutaflow.engines.dotnet.bench import Bench
 from mutaflow.engines.dotnet.host.survey import Survey
+from mutaflow.engines.dotnet.listing import filter_blocks
 from mutaflow.model.mutants import Coverage, Inventory, Listed, Test
 
 
@@ -35,4 +36,4 @@ def inventory(bench: Bench, surveys: Mapping[str, Survey]) -> Inventory:
         coverage = Coverage(frozenset(reaching[mutant]), flagged or mutant in once, flagged or mutant in static)
         return replace(listed, coverage=coverage)
 
-    return Inventory(tuple(bench.filter_blocks([covered(listed) for listed in bench.mutants])), tests)
+    return Inventory(tuple(filter_blocks([covered(listed) for listed in bench.mutants])), tests)
