@@ -12,7 +12,7 @@ from mutaflow.engines.dotnet import guards, tool, workspaces
 from mutaflow.engines.dotnet import log as logs
 from mutaflow.engines.dotnet import report as reports
 from mutaflow.engines.dotnet.building import Build
-from mutaflow.engines.dotnet.host.folder import Pristine
+from mutaflow.engines.dotnet.folder import Pristine
 from mutaflow.engines.dotnet.options import Options
 from mutaflow.engines.dotnet.report import Report
 from mutaflow.model.config import Target

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Protocol
 
 from mutaflow.engines.dotnet.bench import Bench, Suite
+from mutaflow.engines.dotnet.folder import Folder, copies_of
 from mutaflow.engines.dotnet.host import process, program
-from mutaflow.engines.dotnet.host.folder import Folder, copies_of
 from mutaflow.engines.dotnet.host.limits import GIB, Limits
 from mutaflow.engines.dotnet.host.settings import Settings
 from mutaflow.engines.dotnet.host.wire import Ask, Ending, Outcome

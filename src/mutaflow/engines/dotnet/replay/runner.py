@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mutaflow.engines.dotnet import toolchain, workspaces, xunit_config
 from mutaflow.engines.dotnet.building import Build
-from mutaflow.engines.dotnet.host.folder import Pristine
+from mutaflow.engines.dotnet.folder import Pristine
 from mutaflow.engines.dotnet.projects import Project
 from mutaflow.engines.dotnet.replay import mtp, vstest
 from mutaflow.engines.dotnet.replay.outcome import Case, Outcome, Ran, Request

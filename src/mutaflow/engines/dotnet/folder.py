@@ -1,4 +1,4 @@
-"""A host's own copy of a bin folder, which can be put back as it was."""
+"""Bin folders that can be put back as they were, since a file that a test leaves there would decide later verdicts."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ _FOLDER = "folder"
 
 
 class Folder:
-    """It lies beside the bin folder, so that a relative path out of it leads to the same place."""
+    """A copy of a bin folder. It lies beside it, so that a relative path out of it leads to the same place."""
 
     def __init__(self, source: Path, name: str, overlay: Mapping[str, Path]) -> None:
         self.path = source.with_name(f"{source.name}-{name}")

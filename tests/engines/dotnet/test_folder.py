@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from mutaflow.engines.dotnet.host.folder import Folder, Pristine, copies_of
+from mutaflow.engines.dotnet.folder import Folder, Pristine, copies_of
 
 
 @pytest.fixture
