@@ -32,7 +32,7 @@ class Suite:
 
 @dataclass(frozen=True)
 class Bench:
-    """No test has run in it yet: the host runs them all itself."""
+    """Stryker has run none of the tests: the host takes their coverage itself."""
 
     suites: tuple[Suite, ...]
     mutated: str

@@ -91,10 +91,13 @@ def _settings(tree: Tree, target: Target, own: Collection[str], foreign: tuple[s
     for path in tree.files:
         name = posixpath.basename(path).lower()
         if name.endswith(evaluation.IMPORTS) and not name.startswith(("directory.build.", "directory.packages.")):
-            if name.endswith((".props", ".targets", ".projitems")) or not path.startswith(foreign):
-                found.add(path)
+            counts = name.endswith((".props", ".targets", ".projitems")) or not path.startswith(foreign)
         elif name in _FOUND_FROM_BELOW or (evaluation.is_msbuild_input(path) and not name.endswith(PROJECT_FILES)):
-            found |= {path} if folder_of(path) in above else set()
+            counts = folder_of(path) in above
+        else:
+            counts = False
+        if counts:
+            found.add(path)
     return found
 
 

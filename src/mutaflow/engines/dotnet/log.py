@@ -17,7 +17,7 @@ def says(log: str, fragment: str) -> bool:
 
 
 def lines_with(log: str, *fragments: str) -> list[str]:
-    lines = (re.sub(f"^.*?{_ENTRY}", "", line).strip() for line in log.splitlines())
+    lines = (_message(line).strip() for line in log.splitlines())
     return list(dict.fromkeys(line for line in lines if any(fragment in line for fragment in fragments)))
 
 
@@ -31,10 +31,10 @@ def is_foreign(log: str, *, complete: bool) -> bool:
 def complaint(log: str) -> list[str]:
     """Its warnings and errors, and the message that it ends with."""
     before, found, message = log.partition("For more information see the logs")
-    flagged = [
-        re.sub(f"^.*?{_ENTRY}", "", line) for line in before.splitlines() if re.search(r" (ERR|FTL|WRN)\] ", line)
-    ]
-    last = message.splitlines()[1:] if found else [] if flagged else log.splitlines()[-15:]
+    flagged = [_message(line) for line in before.splitlines() if re.search(r" (ERR|FTL|WRN)\] ", line)]
+    last = message.splitlines()[1:]
+    if not found and not flagged:
+        last = log.splitlines()[-15:]
     lines = [line.strip() for line in (*flagged[-8:], *last) if line.strip() not in ("", "below:")]
     return [line[:300] for line in lines if not line.startswith("at ") and "concurrency" not in line][:30]
 
@@ -64,3 +64,8 @@ def progress(log: str) -> tuple[int, list[str]] | None:
         return None
     dots = "".join(re.findall(r"^[.STE]+(?=\[|\r?$)", log[found.end() :], re.MULTILINE))
     return int(found[1]), [_OUTCOMES[dot] for dot in dots]
+
+
+def _message(line: str) -> str:
+    """Without its time and level."""
+    return re.sub(f"^.*?{_ENTRY}", "", line)

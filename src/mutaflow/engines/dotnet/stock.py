@@ -90,7 +90,7 @@ class StockSession:
             yield mutant, verdict
 
     def _likely_killers(self, mutant: Mutant) -> Collection[str]:
-        """None where Stryker has run the covering tests already."""
+        """Empty where Stryker has run the covering tests already."""
         return () if mutant in self._said else self._covering[mutant]
 
     def _chance_kills(self, verdicts: Mapping[Mutant, Verdict]) -> set[Mutant]:

@@ -88,7 +88,7 @@ def numbers(version: str) -> tuple[int, ...]:
 
 
 def is_before(version: str, *release: int) -> bool:
-    """A version that is not known is not."""
+    """False for a version that is not known."""
     return (0,) < numbers(version) < release
 
 

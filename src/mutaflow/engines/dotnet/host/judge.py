@@ -42,7 +42,8 @@ class Judge:
             return Ruling(outcome, confirmed=True)
         again = None
         if outcome.ending is Ending.FAILED and not outcome.haunted and outcome.culprit not in self.flaky:
-            again = outcome if outcome.message == said != "" else self._repeat(host, ask, outcome)
+            fails_as_before = bool(said) and outcome.message == said
+            again = outcome if fails_as_before else self._repeat(host, ask, outcome)
             if again.ending is Ending.FAILED and self._passes_without(host, ask, outcome, spoilt=bool(again.changed)):
                 return Ruling(outcome, confirmed=False)
         ruling = self.alone(host, ask, earlier=outcome)
@@ -138,9 +139,9 @@ def _run(host: Runner, ask: Ask, limits: Limits) -> Outcome:
 
 
 def _no_longer_passes(control: Outcome) -> Untrusted:
+    who = f"the test {control.culprit}" if control.culprit else "the suite"
     return Untrusted(
-        f"{f'the test {control.culprit}' if control.culprit else 'the suite'} passed at the start, "
-        "but with no mutant and in a new process it no longer does",
+        f"{who} passed at the start, but with no mutant and in a new process it no longer does",
         "It depends on something outside its bin and temporary folders that has changed since, or it has turned slow. "
         "Make it independent of earlier runs, or set `runner: stock` on the target.",
         control.message.splitlines()[:10],

@@ -79,5 +79,11 @@ def _detected(suite: str, ruling: Ruling, tests_run: int) -> Verdict:
         verb = "crashed" if outcome.ending is Ending.CRASHED else "did not finish"
         reason = f"{outcome.culprit or 'The set-up'} {verb}: {reason}"
     blamed = (key(suite, outcome.culprit),) if outcome.culprit and outcome.ending is not Ending.INCOMPLETE else ()
-    verdict = Verdict(_STATUS[outcome.ending], blamed, reason[:_LONGEST_REASON], 0.0, tests_run, ruling.confirmed)
-    return replace(verdict, controlled=outcome.ending is Ending.FAILED)
+    return Verdict(
+        _STATUS[outcome.ending],
+        killed_by=blamed,
+        reason=reason[:_LONGEST_REASON],
+        tests_run=tests_run,
+        confirmed=ruling.confirmed,
+        controlled=outcome.ending is Ending.FAILED,
+    )

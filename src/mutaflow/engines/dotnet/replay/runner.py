@@ -97,8 +97,18 @@ class Runner:
         left_out = {case.id for key, case in self._keyed() if key in self.left_out} if self.left_out else ()
         with tempfile.TemporaryDirectory(dir=space.temp, ignore_cleanup_errors=True) as scratch:
             env |= dict.fromkeys(space.env, scratch)
-            request = Request(toolchain.require().program, space.root / project.assembly, env, Path(scratch), seconds)
-            ran = self._run(replace(request, only=only, test_filter=self._filter, bail=bail, left_out=left_out))
+            request = Request(
+                dotnet=toolchain.require().program,
+                assembly=space.root / project.assembly,
+                env=env,
+                scratch=Path(scratch),
+                seconds=seconds,
+                only=only,
+                test_filter=self._filter,
+                bail=bail,
+                left_out=left_out,
+            )
+            ran = self._run(request)
         if xunit_config.lists_rows(request.assembly):
             return ran
         return replace(ran, cases=tuple(map(_as_its_whole_theory, ran.cases)))
