@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import synthetic_engine
+from benchmarks.errors import BenchmarkError, run_main
 
 PIPELINE = """\
 version: 1
@@ -28,18 +29,17 @@ stages:
 """
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--files", type=int, default=10_000, help="each has ten mutants and one test")
     files = parser.parse_args().files
     print(f"{'Mutants':>8}  {'Run':<18}{'Seconds':>8}{'MB':>6}{'Tested':>8}")
     for size in (files // 10, files):
+        mutants = size * synthetic_engine.MUTANTS
         with tempfile.TemporaryDirectory() as scratch:
             for name, seconds, megabytes, tested in measure(Path(scratch), size):
-                print(
-                    f"{size * synthetic_engine.MUTANTS:>8}  {name:<18}{seconds:>8.2f}{megabytes:>6}{tested:>8}",
-                    flush=True,
-                )
+                print(f"{mutants:>8}  {name:<18}{seconds:>8.2f}{megabytes:>6}{tested:>8}", flush=True)
+    return 0
 
 
 def measure(scratch: Path, files: int) -> Iterator[tuple[str, float, int, int]]:
@@ -66,10 +66,10 @@ def _run(root: Path, *command: str) -> tuple[float, int, int]:
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.monotonic() - began
     if status:
-        sys.exit(f"mutaflow {command[0]} failed")
+        raise BenchmarkError(f"mutaflow {command[0]} failed")
     tested = json.loads((root / "StrykerOutput/last-run.json").read_bytes())["tested"]
     return seconds, usage.ru_maxrss // (1_000_000 if sys.platform == "darwin" else 1000), tested
 
 
 if __name__ == "__main__":
-    main()
+    run_main(main)

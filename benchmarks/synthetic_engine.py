@@ -39,9 +39,8 @@ def write_project(root: Path, files: int) -> None:
         group = range(first, first + _GROUP)
         (root / source_path(first)).parent.mkdir(parents=True)
         for n in group:
-            head, call = (
-                (f'import {{ f{n + 1} }} from "./m{n + 1}.js";\n', f"f{n + 1}(x)") if n + 1 in group else ("", "x")
-            )
+            head = f'import {{ f{n + 1} }} from "./m{n + 1}.js";\n' if n + 1 in group else ""
+            call = f"f{n + 1}(x)" if head else "x"
             steps = "".join(f"  x = x + {step};\n" for step in range(MUTANTS))
             (root / source_path(n)).write_text(f"{head}export function f{n}(x) {{\n{steps}  return {call};\n}}\n")
         imports = "".join(f'import {{ f{n} }} from "../{source_path(n)}";\n' for n in group)
