@@ -2,7 +2,7 @@ import pytest
 from engines.dotnet.host.scripted import Scripted, failing, judge
 
 from mutaflow.engines.dotnet.host.trial import Trials
-from mutaflow.engines.dotnet.host.wire import NO_MUTANT, Ending
+from mutaflow.engines.dotnet.host.wire import Ending
 from mutaflow.model.mutants import Coverage, Mutant, Status, Trial
 from mutaflow.model.text import Location, Position
 
@@ -62,11 +62,3 @@ def test_each_suite_runs_its_own_tests_in_its_own_host():
     trials = Trials({"S": judge({"a": 0.0}), "T": judge({"a": 0.0})})
     verdict = trials.verdict(Trial(MUTANT, Coverage(every_test=True)), hosts.get, alone=False)
     assert (verdict.killed_by, verdict.tests_run) == (("T:a",), 2)
-
-
-@pytest.mark.parametrize(("reason", "runs"), [("as scripted", [7, NO_MUTANT]), ("other words", [7, 7, 7, NO_MUTANT])])
-def test_an_old_kill_in_the_same_words_is_not_repeated_but_still_controlled(reason, runs):
-    host = Scripted(lambda _, test, mutant: failing(mutant == 7))
-    trial = Trial(MUTANT, COVERED, first=("S:c",), reason=reason)
-    verdict = Trials({"S": judge(SECONDS)}).verdict(trial, lambda _: host, alone=False)
-    assert (verdict.status, [ask.mutant for ask in host.asks]) == (Status.KILLED, runs)

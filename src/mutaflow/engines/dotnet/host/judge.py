@@ -32,8 +32,8 @@ class Judge:
     dependent: set[str] = field(default_factory=set)
     """Tests that pass only as part of the whole suite."""
 
-    def warm(self, host: Runner, ask: Ask, endless: Collection[str] = (), said: str = "") -> Ruling:
-        """`endless` are the tests that are known not to end with this mutant; `said` is what its killer said before."""
+    def warm(self, host: Runner, ask: Ask, endless: Collection[str] = ()) -> Ruling:
+        """`endless` are the tests that are known not to end with this mutant."""
         ask = self._widened(ask)
         outcome = _run(host, ask, self.short)
         if outcome.passed:
@@ -42,8 +42,7 @@ class Judge:
             return Ruling(outcome, confirmed=True)
         again = None
         if outcome.ending is Ending.FAILED and not outcome.haunted and outcome.culprit not in self.flaky:
-            fails_as_before = bool(said) and outcome.message == said
-            again = outcome if fails_as_before else self._repeat(host, ask, outcome)
+            again = self._repeat(host, ask, outcome)
             if again.ending is Ending.FAILED and self._passes_without(host, ask, outcome, spoilt=bool(again.changed)):
                 return Ruling(outcome, confirmed=False)
         ruling = self.alone(host, ask, earlier=outcome)

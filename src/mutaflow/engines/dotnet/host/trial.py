@@ -55,9 +55,7 @@ class Trials:
                 chosen = [] if trial.coverage.every_test else [judge.survey.tests[name] for name in names]
                 ask = Ask(mutant, tuple(names), skipped_rows=rows.not_reaching(mutant, chosen))
                 endless = [name for name in names if trial.endless and key(suite, name) in trial.first]
-                said = trial.reason if [key(suite, name) for name in names] == [*trial.first] else ""
-                host = host_for(suite)
-                ruling = judge.alone(host, ask) if alone else judge.warm(host, ask, endless, said)
+                ruling = judge.alone(host_for(suite), ask) if alone else judge.warm(host_for(suite), ask, endless)
                 ran.update(key(suite, name) for name in ruling.outcome.tests)
                 if not ruling.outcome.passed:
                     return _detected(suite, ruling, len(ran))
