@@ -92,7 +92,9 @@ class StrykerSession:
 
     def _may_be_spared_files(self, trial: Trial) -> bool:
         if trial.coverage.every_test:
-            return self._filters_by_file and self._planned[trial.mutant.id].coverage.every_test
+            # A covering file that Vitest does not find related is missed only in the count of a whole run.
+            planned = self._planned[trial.mutant.id].coverage
+            return self._filters_by_file and planned.every_test and planned.tests <= trial.passed
         return self._config.runner in _ISOLATING
 
     def _round(self, trials: Sequence[Trial], mode: Mode, fewer: Mapping[str, frozenset[str]]) -> Verdicts:
