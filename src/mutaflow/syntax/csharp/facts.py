@@ -44,7 +44,7 @@ class Fact(StrEnum):
     ASSIGNS = auto()
     CALLS_ON = auto()
     HANDS_ON = auto()
-    """The members that it passes, returns or loops over, so that a change may come by another name."""
+    """Members that it may change by another name: `a`, or `a.b` if it takes only that from them."""
     REFLECTS_NAMES = auto()
     REFLECTS_TYPES = auto()
     REFLECTS_ALL = auto()

@@ -101,11 +101,14 @@ def _data(draft: Draft, node: Syntax, names: list[str], marks: set[str]) -> None
 
 def note_fields(draft: Draft, names: list[str], declaration: Syntax) -> None:
     draft.note(Fact.FIELDS, *names)
-    if _is_mutable(declared_type(declaration)):
+    declared = declared_type(declaration)
+    elements = (each for node in declared.walk() if node.kind == "TypeArgumentList" for each in node.children)
+    if any(map(_is_mutable, (declared, *elements))):
         draft.note(Fact.MUTABLE_FIELDS, *names)
 
 
 def _is_mutable(declared: Syntax) -> bool:
+    declared = declared.children[0] if declared.kind == "NullableType" else declared
     name = last_name(declared)
     fixed = name in vocabulary.IMMUTABLE or name.startswith(("Immutable", "Frozen", "IReadOnly"))
     return not fixed and declared.kind != "PredefinedType"

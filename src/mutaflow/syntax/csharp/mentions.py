@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mutaflow.syntax.csharp import vocabulary
 from mutaflow.syntax.csharp.facts import Fact
+from mutaflow.syntax.csharp.handing_on import handed_on
 from mutaflow.syntax.csharp.names import DOTTED, SIMPLE_NAMES, arguments, identifier, last_name, strings
 from mutaflow.syntax.csharp.receivers import Receivers
 from mutaflow.syntax.outline import Draft
@@ -16,7 +17,6 @@ _SAME_OBJECT = (
     "SuppressNullableWarningExpression",
     "ConditionalAccessExpression",
 )
-_HANDING_ON = ("Argument", "ReturnStatement", "ArrowExpressionClause", "ForEachStatement", "ForEachVariableStatement")
 _SEPARATORS = str.maketrans(".+,", "   ")
 
 
@@ -68,9 +68,10 @@ def _name(node: Syntax, draft: Draft, receivers: Receivers) -> Iterator[tuple[Fa
             yield Fact.MENTIONS_THROUGH, f"{holder}.{owner}.{each}"
         else:
             yield Fact.MENTIONS, owner + dot + each
-    value = node.parent if owner == "this" else node
-    if value.parent.kind in _HANDING_ON and not receivers.is_local(value, draft):
-        yield Fact.HANDS_ON, name
+    if owner == "this":
+        yield Fact.HANDS_ON, handed_on(node.parent)
+    elif not dot and not receivers.is_local(node, draft):
+        yield Fact.HANDS_ON, handed_on(node)
     if owner in receivers.type_parameters:  # a static abstract member, of any type
         yield Fact.REFLECTS_NAMES, name
     if node.parent.kind == "NameColon" and node.parent.parent.kind == "Subpattern":
@@ -148,6 +149,8 @@ def _holders(target: Syntax) -> Iterator[str]:
     if target.kind in SIMPLE_NAMES:
         yield identifier(target)
     elif target.kind in ("MemberBindingExpression", "ElementBindingExpression"):
+        if target.kind == "MemberBindingExpression":
+            yield _reference(target.children[0])
         yield from _holders(_tested(target))
     elif target.kind == "FieldExpression":
         yield "field"

@@ -15,7 +15,9 @@ class Singletons:
     def __init__(self, graph: Graph, types: Types) -> None:
         self._placed, self._types = graph.placed, types
         self._is_stateless = cache(self._find_stateless)
-        self._values = types.declared.union(_values_of(graph.placed, Fact.FIELDS))
+        fields = set(_values_of(graph.placed, Fact.FIELDS))
+        self._values = types.declared.union(fields)
+        self._harmless = (fields | vocabulary.MEASURING).difference(_values_of(graph.placed, Fact.MUTABLE_FIELDS))
         self._through_a_dot = {
             fact: {name for each in graph.placed for owner, name in _changes(each, fact) if owner}
             for fact in (Fact.ASSIGNS, Fact.CALLS_ON)
@@ -54,7 +56,8 @@ class Singletons:
                 return False
         # A property that hands a field on is a field itself, and what is done to it shows.
         no_fields = (each for each in methods if Fact.FIELDS not in each.declaration.facts)
-        return mutable.isdisjoint(_values_of(no_fields, Fact.HANDS_ON))
+        handed = (each.partition(".") for each in _values_of(no_fields, Fact.HANDS_ON))
+        return mutable.isdisjoint(field for field, _, taken in handed if taken not in self._harmless)
 
 
 def _values_of(declarations: Iterable[Placed], fact: Fact) -> Iterator[str]:

@@ -73,10 +73,21 @@ LOOKING_UP = _words("GetType GetMethod GetMember GetField GetProperty GetEvent G
 ASSEMBLY_DATA = _words("GetManifestResourceStream GetManifestResourceNames Location GetName FullName")
 """What may be asked of an assembly without reaching its code."""
 
-IMMUTABLE = _words("Regex String DateTime DateTimeOffset TimeSpan Guid Uri Type Encoding BigInteger")
-READING = QUERY | _words("""
-    ToString Equals GetHashCode CompareTo Compare Contains ContainsKey ContainsValue TryGetValue GetValueOrDefault
-    IndexOf Any All Count First FirstOrDefault Last LastOrDefault Single SingleOrDefault ElementAt Min Max Sum
-    ToArray ToList ToDictionary Skip Take Concat Zip Distinct SequenceEqual Should GetEnumerator
+IMMUTABLE = _words("Regex String DateTime DateTimeOffset TimeSpan Guid Uri Type Encoding BigInteger ReadOnlySpan")
+MEASURING = _words("""
+    ToString Equals GetHashCode CompareTo Compare Contains ContainsKey ContainsValue IndexOf Any All Count Length Sum
+    SequenceEqual
 """)
+"""Members that give out no part of their receiver."""
+_SELECTING = _words("""
+    TryGetValue GetValueOrDefault First FirstOrDefault Last LastOrDefault Single SingleOrDefault ElementAt Min Max
+    ToArray ToList ToDictionary Skip Take Concat Zip Distinct Should GetEnumerator
+""")
+READING = QUERY | MEASURING | _SELECTING
 """Methods that leave their receiver as it was."""
+_OPERATORS = _words("""
+    Add Subtract Multiply Divide Modulo Equals NotEquals LessThan LessThanOrEqual GreaterThan GreaterThanOrEqual
+    BitwiseAnd BitwiseOr ExclusiveOr LeftShift RightShift LogicalAnd LogicalOr LogicalNot
+""")
+CONSUMING = {"Interpolation", *(f"{name}Expression" for name in _OPERATORS)}
+"""Syntax that makes a new value of its operands."""
