@@ -47,7 +47,9 @@ def measure(options: argparse.Namespace, scratch: Path) -> Results:
     replayed = replay(project.root, options.replay) if options.replay else []
     setting = Setting(project, replayed[0].before if replayed else {}, scratch, options.pipeline, options.concurrency)
     if options.stacked:
-        runs = stacking.replayed(setting, replayed) or stacking.drawn(setting, options.seed, options.edits)
+        runs = (
+            stacking.replayed(setting, replayed) if replayed else stacking.drawn(setting, options.seed, options.edits)
+        )
         return stacking.beside_stock(setting, runs, options.allowance)
     return one_by_one(setting, replayed, options)
 

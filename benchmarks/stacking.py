@@ -37,8 +37,6 @@ class _Editor:
 
 
 def replayed(setting: Setting, commits: Sequence[Edit]) -> Runs:
-    if not commits:
-        return []
     editor = _Editor(setting)
     return [(commit, run) for commit in commits if (run := editor.verify(commit.after))]
 
