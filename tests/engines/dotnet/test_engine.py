@@ -1,9 +1,10 @@
 """Real runs, on a project with two frameworks, central packages, a linked file, `#line` and awkward paths."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
-from driving import PROJECTS
+from driving import PROJECTS, Project
 
 from mutaflow.engines.dotnet import engine
 from mutaflow.engines.protocol import Effect, Job
@@ -18,6 +19,27 @@ pytestmark = pytest.mark.engine
 
 TARGET = Target("lib", "dotnet", "src/Lib/Lib.csproj", ("tests/Lib.Tests/Lib.Tests.csproj",), runner="stock")
 FEES, LINKED = "src/Lib/[Old] café/Fees.cs", "src/Shared/Linked.cs"
+SETTINGS_AND_A_COPY = """
+  <PropertyGroup><RunSettingsFilePath>$(MSBuildProjectDirectory)/my.runsettings</RunSettingsFilePath></PropertyGroup>
+  <Target Name="CopyPlugin" AfterTargets="Build">
+    <Copy SourceFiles="@(_ResolvedProjectReferencePaths)" DestinationFolder="$(OutDir)plugins" />
+  </Target>
+</Project>"""
+RUN_SETTINGS = (
+    '<RunSettings><TestRunParameters><Parameter name="region" value="eu" /></TestRunParameters></RunSettings>'
+)
+NEEDS_SETTINGS = """
+using NUnit.Framework;
+public class SettingsTests
+{
+    [Test]
+    public void Once_in_a_region()
+    {
+        Assert.That(TestContext.Parameters["region"], Is.EqualTo("eu"));
+        new FileStream(Path.Combine(TestContext.CurrentContext.TestDirectory, "ran"), FileMode.CreateNew).Dispose();
+    }
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -95,3 +117,15 @@ def test_the_viewer_is_the_whole_script_of_the_installed_engine(root):
     script = engine.viewer(Run(Tree(root), 1), TARGET)
     assert "mutation-test-report-app" in script
     assert script.rstrip().endswith(";")
+
+
+def test_tests_that_need_their_run_settings_pass_in_a_clean_run_and_beside_an_unused_copy_of_the_dll(tmp_path):
+    project = Project.copy("dotnet-runs/nunit", tmp_path / "project")
+    project.edit("tests/Lib.Tests/Lib.Tests.csproj", "</Project>", SETTINGS_AND_A_COPY)
+    project.write("tests/Lib.Tests/my.runsettings", RUN_SETTINGS)
+    project.write("tests/Lib.Tests/SettingsTests.cs", NEEDS_SETTINGS)
+    run, target = Run(Tree(project.root), 2), replace(TARGET, runner="auto")
+    [clean] = engine.clean_runs(run, target, 1, 120)
+    assert {test.name: failure for test, failure in clean.tests.items()}["SettingsTests.Once_in_a_region"] == ""
+    with engine.session(run, Job(target, engine.layout(run, target).sources)) as session:
+        assert any("Once_in_a_region" in key for key in session.inventory.tests)

@@ -111,3 +111,10 @@ def test_members_lost_to_safe_mode_are_listed_for_the_chosen_files():
 )
 def test_a_log_that_no_longer_parses_is_told_from_one_that_has_only_begun(log, complete, is_foreign):
     assert logs.is_foreign(log, complete=complete) is is_foreign
+
+
+def test_only_a_test_that_the_switch_in_a_copy_breaks_is_said_to_load_it():
+    broken = Outcome(failed={"Broken": "always"})
+    assert guards.loads_a_copy(broken, broken, ["plugins/Lib.dll"]) is None
+    refusal = guards.loads_a_copy(Outcome(failed={"Broken": "always", "Loads": "switch"}), broken, ["plugins/Lib.dll"])
+    assert list(refusal.evidence) == ["copy: plugins/Lib.dll", "test: Loads"]

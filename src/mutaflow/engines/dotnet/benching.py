@@ -11,7 +11,7 @@ def bench(setting: Setting) -> Bench:
     build, space = setting.build, setting.build.space
     invoked = kept.inventory(setting)
     entries = listing.entries_of(invoked.report, setting.job, setting.scope)
-    runner = Runner(build, setting.choice.platform, setting.test_filter)
+    runner = Runner(build, setting.choice.platform, setting.test_filter, run_settings=True)
     copies.require_unused(runner, [dll.parent for dll in build.mutated], setting.job.target.max_silence)
     return Bench(
         suites=tuple(

@@ -26,7 +26,7 @@ def clean_runs(run: Run, target: Target, times: int, seconds: float) -> Generato
         own = options.of(run.tree, target)
         platform = choices.choose(target, build.graph, own, host.supports).platform
         for _ in range(times):
-            yield _once(Runner(build, platform, str(own.get("test-case-filter", ""))), seconds)
+            yield _once(Runner(build, platform, str(own.get("test-case-filter", "")), run_settings=True), seconds)
 
 
 def errors_in(lines: Iterable[str]) -> tuple[CompileError, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mutaflow.engines.dotnet import guards
-from mutaflow.engines.dotnet.replay.runner import THROWING, Runner
+from mutaflow.engines.dotnet.replay.runner import NO_MUTANT, THROWING, Runner
 
 
 def require_unused(runner: Runner, folders: Iterable[Path], seconds: float) -> None:
@@ -23,8 +23,10 @@ def require_unused(runner: Runner, folders: Iterable[Path], seconds: float) -> N
             path.replace(aside[path])  # which keeps its date, for the next build
             path.write_bytes(instrumented)
         canary = runner.run(THROWING, seconds, bail=False)
+        control = canary if canary.passed else runner.run(NO_MUTANT, seconds, bail=False)
+        runner.tidy()
     finally:
         for path in filter(lambda path: aside[path].exists(), copies):
             aside[path].replace(path)
         build.put_beside_tests(instrumented)
-    guards.enforce(guards.loads_a_copy(canary, [build.space.relative(path) for path in copies]))
+    guards.enforce(guards.loads_a_copy(canary, control, [build.space.relative(path) for path in copies]))

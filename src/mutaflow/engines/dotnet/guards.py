@@ -144,9 +144,10 @@ def flaky(control: Outcome) -> Untrusted | None:
     return Untrusted(what, f"Fix it, or {_LEAVE_OUT}.", control.evidence)
 
 
-def loads_a_copy(canary: Outcome, copies: Sequence[str]) -> Untrusted | None:
-    """`canary` ran with a throwing switch in those copies of the DLL alone."""
-    if canary.passed:
+def loads_a_copy(canary: Outcome, control: Outcome, copies: Sequence[str]) -> Untrusted | None:
+    """`canary` ran with a throwing switch in those copies of the DLL alone, and `control` with that switch off."""
+    canary = canary.without(control.failed)
+    if canary.passed or control.crash or control.timed_out:
         return None
     return Untrusted(
         "tests load a copy of the assembly, which Stryker does not replace, so they never meet a mutant",

@@ -7,13 +7,17 @@ cannot show that: on the instrumented DLL such a test ends at its failure, and m
 from pathlib import Path
 
 from mutaflow.engines.dotnet import compiler, toolchain
+from mutaflow.engines.dotnet.bench import Unsupported
 from mutaflow.model.errors import RunFailed
 from mutaflow.system import processes
 
 
 def write(original: Path, instrumented: Path, to: Path) -> Path:
     dotnet = toolchain.require()
-    program = compiler.compiled("Hollow.dll", [Path(__file__).with_name("Hollow.cs")], dotnet.runtimes[-1])
+    try:
+        program = compiler.compiled("Hollow.dll", [Path(__file__).with_name("Hollow.cs")], dotnet.runtimes[-1])
+    except Unsupported as error:
+        raise RunFailed(str(error), "Install the .NET SDK 10 again.") from None
     done = processes.capture([dotnet.program, program, original, instrumented, to], cwd=to.parent, env=dotnet.env)
     if done.code:
         remedy = "Check that the disk is not full, and run again."

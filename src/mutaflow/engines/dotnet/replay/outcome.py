@@ -35,6 +35,8 @@ class Request:
     bail: bool = True
     left_out: Collection[str] = ()
     """The ids of tests whose failure is no reason to bail."""
+    run_settings: Path | None = None
+    """For VSTest alone."""
 
 
 @dataclass(frozen=True)

@@ -28,11 +28,17 @@ _HALF_THE_MEMORY = {"DOTNET_GCHeapHardLimitPercent": "0x32"}
 class Runner:
     """Learns the tests from its first run, which must be of them all."""
 
-    def __init__(self, build: Build, platform: str, test_filter: str, admitted: Collection[str] = ()) -> None:
-        """MTP has no common filter syntax: `admitted` has the ids of the tests that Stryker let through."""
+    def __init__(
+        self, build: Build, platform: str, test_filter: str, admitted: Collection[str] = (), run_settings: bool = False
+    ) -> None:
+        """MTP has no common filter syntax: `admitted` has the ids of the tests that Stryker let through.
+
+        Stryker ignores the projects' `run_settings`, so a replay of its verdicts must too.
+        """
         self.build = build
         self._run = mtp.run if platform == "mtp" else vstest.run
         self._filter = test_filter
+        self._run_settings = run_settings
         self._admitted = [Case(id_, id_, "") for id_ in admitted]
         self.cases: dict[str, list[Case]] = {}
         """By the test project's path."""
@@ -69,9 +75,13 @@ class Runner:
             if not self._writes_files:
                 return outcome
         with self._alone:
-            for folder in self._folders:
-                folder.put_back()
+            self.tidy()
             return self._run_all(mutant, seconds, only, bail)
+
+    def tidy(self) -> None:
+        """Undoes what the tests wrote in their bin folders."""
+        for folder in self._folders:
+            folder.put_back()
 
     def _run_all(self, mutant: str, seconds: float, only: Collection[str], bail: bool) -> Outcome:
         began, outcome = time.monotonic(), Outcome()
@@ -107,6 +117,7 @@ class Runner:
                 test_filter=self._filter,
                 bail=bail,
                 left_out=left_out,
+                run_settings=space.root / project.run_settings if self._run_settings and project.run_settings else None,
             )
             ran = self._run(request)
         if xunit_config.lists_rows(request.assembly):

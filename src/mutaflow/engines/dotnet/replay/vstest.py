@@ -16,6 +16,8 @@ _FAILURES = ("Failed", "Error", "Timeout", "Aborted")
 def run(request: Request) -> Ran:
     argv: list[str] = [str(request.dotnet), "vstest", str(request.assembly), "--logger:trx;LogFileName=run.trx"]
     argv.append(f"--ResultsDirectory:{request.scratch}")
+    if request.run_settings:
+        argv.append(f"--Settings:{request.run_settings}")
     if chosen := filter_for(request.only, request.test_filter):
         argv.append(f"--TestCaseFilter:{chosen}")
     argv += ["--", "RunConfiguration.DisableParallelization=true"]  # as Stryker runs them
