@@ -41,7 +41,7 @@ public class OddTests
     {
         var how = Environment.GetEnvironmentVariable("ODD");
         Assert.False(how is "inspects" or "fails" && typeof(Steps).Assembly.GetTypes().Any(IsStrykers));
-        Assert.False(how == "has a new api");
+        Assert.False(how == "has a new api", $"approve {Path.GetFullPath("../../../api.txt")}");
     }
 
     [Fact, Trait("Category", "Odd")]
@@ -186,7 +186,7 @@ def test_however_a_mutant_ends_a_test_the_verdict_says_so(xunit, impatient, odd,
     ("odd", "error", "words"),
     [
         ("fails", RunFailed, "(?s)Misbehaves fails before any mutation.*as asked"),
-        ("has a new api", RunFailed, "Inspects fails before any mutation"),
+        ("has a new api", RunFailed, "(?s)Inspects fails before any mutation.*approve tests.Lib.Tests.api.txt"),
         ("lists types", Untrusted, "Misbehaves passes on your library"),
         ("loads a copy", Unsupported, "cannot be switched"),
     ],

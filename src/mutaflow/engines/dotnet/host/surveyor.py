@@ -9,7 +9,9 @@ from mutaflow.engines.dotnet.host.judge import Judge
 from mutaflow.engines.dotnet.host.pool import as_finished
 from mutaflow.engines.dotnet.host.trial import Trials
 from mutaflow.engines.dotnet.host.wire import NO_MUTANT, Ask, Outcome
+from mutaflow.engines.dotnet.workspaces import as_the_user_sees
 from mutaflow.engines.protocol import Job
+from mutaflow.model.errors import MutaflowError
 from mutaflow.model.mutants import Inventory
 from mutaflow.system import console, processes
 from mutaflow.system.run import Run
@@ -88,4 +90,7 @@ class _Surveyor:
                     argv, cwd=original.folder.path, log=log, env=original.env, max_silence=patience
                 ).code
 
-            return failing.blame(clean, self._hosts.of(0, suite), original, passes_elsewhere, self._patience)
+            error = failing.blame(clean, self._hosts.of(0, suite), original, passes_elsewhere, self._patience)
+        if isinstance(error, MutaflowError):
+            error.evidence = tuple(as_the_user_sees(line, recipe.bench.workspace) for line in error.evidence)
+        return error
