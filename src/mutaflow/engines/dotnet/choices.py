@@ -27,7 +27,7 @@ def choose(target: Target, graph: Graph, options: Options, supports: Callable[[F
     asked = "`test-runner` asks for it" if options.get("test-runner") == "mtp" else ""
     unsupported = [each.test_framework for each in graph.tests if not supports(each.test_framework)]
     if target.runner == "stock":
-        stock = "the target has `runner: stock`"
+        stock = "the target has `runner: stock`, or is being audited"
     elif options.get("coverage-analysis") == "off":
         stock = "`coverage-analysis` is off"
     else:
