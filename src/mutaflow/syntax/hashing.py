@@ -1,7 +1,7 @@
 """Hashes of code: its tokens, their tree, and the directives that apply to them."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -20,8 +20,12 @@ class Directive(NamedTuple):
 
 
 class Hasher:
-    def __init__(self, parsed: Parsed, spellings: Sequence[str], directives: Sequence[Directive]) -> None:
+    def __init__(
+        self, parsed: Parsed, spellings: Sequence[str], directives: Sequence[Directive], idle: Collection[int] = ()
+    ) -> None:
+        """`idle` are the indexes of tokens that mean nothing. They count for the file, as places are told by tokens."""
         self._parsed = parsed
+        self._idle = idle
         self._starts = [token.start for token in parsed.tokens]
         self._indexes = {token: index for index, token in enumerate(parsed.tokens)}
         marked = zip([*spellings, ""], self._marks(directives), strict=True)
@@ -33,19 +37,22 @@ class Hasher:
 
     def of(self, nodes: Sequence[Syntax], salt: Iterable[str]) -> str:
         """The hash of these nodes' own tokens and shape. Nothing in it changes with a nested declaration."""
-        shape = [f"{node.kind} {node.role} {node.parent.kind} {len(node.tokens)}" for node in nodes]
-        return digest("\0".join([*salt, *shape, *(self._words[index] for index in self._held(nodes))]))
+        shape: list[str] = []
+        held: list[int] = []
+        for node in nodes:
+            own = [index for token in node.tokens if (index := self._indexes[token]) not in self._idle]
+            shape.append(f"{node.kind} {node.role} {node.parent.kind} {len(own)}")
+            held += own
+        return digest("\0".join([*salt, *shape, *(self._words[index] for index in sorted(held))]))
 
     def stretches(self, nodes: Sequence[Syntax]) -> list[Span]:
         """The text that these nodes' own tokens fill."""
         found: list[Span] = []
-        for before, index in pairwise([-2, *self._held(nodes)]):
+        held = sorted(self._indexes[token] for node in nodes for token in node.tokens)
+        for before, index in pairwise([-2, *held]):
             start = found.pop().start if index == before + 1 else self._starts[index]
             found.append(Span(start, self._parsed.tokens[index].end))
         return found
-
-    def _held(self, nodes: Sequence[Syntax]) -> list[int]:
-        return sorted([self._indexes[token] for node in nodes for token in node.tokens])
 
     def _marks(self, directives: Sequence[Directive]) -> list[int]:
         """For each token, and for the end of the file, a number that tells which directives apply, in which order."""

@@ -28,9 +28,19 @@ def outline(parsed: Parsed) -> Outline:
         note_mentions(draft, scopes)
     found = directives(parsed)
     # The language reads every line ending in a template as \n.
-    hasher = Hasher(parsed, [token.value.replace("\r\n", "\n") for token in parsed.tokens], found)
+    spellings = [token.value.replace("\r\n", "\n") for token in parsed.tokens]
+    hasher = Hasher(parsed, spellings, found, _trailing_commas(spellings))
     strings = (node.value for node in parsed.root.walk() if node.kind in ("StringLiteral", "TemplateElement"))
     return finish(parsed, hasher, drafts, strings, bodies(drafts, found))
+
+
+def _trailing_commas(words: Sequence[str]) -> set[int]:
+    """Formatters add and drop them. In `[,]` and `[a,,]` the last one makes a hole."""
+    return {
+        index
+        for index in range(1, len(words) - 1)
+        if words[index] == "," and words[index + 1] in (")", "]", "}") and words[index - 1] not in (",", "[")
+    }
 
 
 class _Splitter:
