@@ -8,6 +8,7 @@ dependencies:
   - python=3.13
   - nodejs=24
   - dotnet-sdk=10
+  - dotnet-aspnetcore=10
   - actionlint=1
   - pip
   - setuptools>=77

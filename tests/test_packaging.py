@@ -12,7 +12,7 @@ import yaml
 ROOT = Path(__file__).parent.parent
 PACKAGES = {"src/mutaflow": "mutaflow", "stages": "mutaflow/stages", "templates": "mutaflow/templates"}
 NAMES_ON_CONDA_FORGE = {"build>=1": "python-build>=1"}
-RUNTIMES = ("python=", "nodejs=", "dotnet-sdk=", "actionlint=", "pip")
+RUNTIMES = ("python=", "nodejs=", "dotnet-sdk=", "dotnet-aspnetcore=", "actionlint=", "pip")
 LITTER = ("src/mutaflow/syntax/obj/project.assets.json", "src/mutaflow/syntax/bin/a.dll", "stages/__pycache__/a.pyc")
 
 
