@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from mutaflow.engines import ENGINES
-from mutaflow.engines.js.install import PINNED, own_stryker
-from mutaflow.engines.protocol import Job, Layout
+from mutaflow.languages import ENGINES
+from mutaflow.languages.js.install import PINNED, own_stryker
+from mutaflow.languages.protocol import Job, Layout
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Test, Trial, Verdict
 from mutaflow.model.program import Program

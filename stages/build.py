@@ -1,6 +1,6 @@
 """Installs and compiles a target in its workspace."""
 
-from mutaflow.engines import engine_for
+from mutaflow.languages import engine_for
 from mutaflow.mutation import stamps
 from mutaflow.stage import Context, Plan
 

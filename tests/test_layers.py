@@ -15,7 +15,7 @@ LAYERS = [
     {"extras"},
     {"mutation"},
     {"reports", "gate", "guards", "reuse"},
-    {"engines"},
+    {"languages"},
     {"syntax"},
     {"llm"},
     {"system"},
@@ -74,7 +74,7 @@ def test_stages_and_templates_are_imported_by_their_installed_names():
 
 def test_only_the_front_ends_know_one_engine_from_another():
     def is_wrong(part, other):
-        names_an_engine = other[:2] == ["mutaflow", "engines"] and other[2:3] in (["dotnet"], ["js"])
-        return names_an_engine and part not in ("engines", "onboarding", "legacy")
+        names_an_engine = other[:2] == ["mutaflow", "languages"] and other[2:3] in (["dotnet"], ["js"])
+        return names_an_engine and part not in ("languages", "onboarding", "legacy")
 
     assert not offences(is_wrong)

@@ -9,7 +9,7 @@ from unittest import mock
 from driving import Ended, Project
 
 from mutaflow import cli
-from mutaflow.engines import ENGINES
+from mutaflow.languages import ENGINES
 
 SHOP = {
     "src/price.toy": "def rate():\n    return 7\n\ndef price(n):\n    return n * rate() + (0 if n < 50 else 3)\n",

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from toy_language import Program, span_of
 
-from mutaflow.engines import ENGINES
-from mutaflow.engines.protocol import Effect, Exclusions, Layout
+from mutaflow.languages import ENGINES
+from mutaflow.languages.protocol import Effect, Exclusions, Layout
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Test, Verdict
 from mutaflow.model.text import Text

@@ -12,8 +12,8 @@ from toy import SHOP, Toy
 from toy_extras import EXTRAS, GATED, ToyWithExtras
 
 from mutaflow import cli
-from mutaflow.engines import ENGINES
 from mutaflow.extras.languages import LANGUAGES
+from mutaflow.languages import ENGINES
 
 BASELINE, REPORT = "mutation-baseline.json", "StrykerOutput/mutation-report.json"
 AT_THE_EDGE = "\ndef test_edge():\n    assert price(50) > 350\n"

@@ -5,7 +5,7 @@ import pytest
 import toy_engine
 from toy_language import Program
 
-from mutaflow.engines.protocol import Job, Layout
+from mutaflow.languages.protocol import Job, Layout
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Coverage, Status, Trial, Verdict
 from mutaflow.reuse.evidence import take_snapshot

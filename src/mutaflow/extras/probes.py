@@ -7,9 +7,9 @@ Extras are not, so these switches are listed for their coverage, and never teste
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mutaflow.engines.protocol import Effect
 from mutaflow.extras.protocol import Carried, Extra
 from mutaflow.guards.canaries import plant
+from mutaflow.languages.protocol import Effect
 from mutaflow.model.program import Probe
 from mutaflow.model.text import Span, Text
 from mutaflow.reuse.survey import Survey

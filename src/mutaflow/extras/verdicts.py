@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
 
-from mutaflow.engines.protocol import Engine
 from mutaflow.extras.catalogue import Catalogue
 from mutaflow.extras.options import Options
 from mutaflow.extras.proposals import replayed
 from mutaflow.extras.protocol import Extra
 from mutaflow.extras.sessions import PROBE, ExtrasEngine, without_carriers
 from mutaflow.guards import refusals
+from mutaflow.languages.protocol import Engine
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Inventory
 from mutaflow.model.results import SliceResult

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mutaflow.engines.protocol import Effect, Job
+from mutaflow.languages.protocol import Effect, Job
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.mutants import Status, Trial, Verdict
 from mutaflow.model.program import Probe

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
-from mutaflow.engines import engine_for
 from mutaflow.extras.options import Options as ExtrasOptions
 from mutaflow.improve.checking import standing
 from mutaflow.improve.view import View
 from mutaflow.improve.worklist import Item
+from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Status
 from mutaflow.mutation.verdicts import verdicts_of

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.engines.dotnet import xunit_v3
-from mutaflow.engines.dotnet.xunit_v3 import Hit
+from mutaflow.languages.dotnet import xunit_v3
+from mutaflow.languages.dotnet.xunit_v3 import Hit
 from mutaflow.legacy import lost_coverage
 from mutaflow.model.errors import UsageError
 from mutaflow.system.walk import walk

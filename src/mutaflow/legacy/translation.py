@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mutaflow.engines.dotnet import options
-from mutaflow.engines.dotnet import solution as solutions
+from mutaflow.languages.dotnet import options
+from mutaflow.languages.dotnet import solution as solutions
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.onboarding import dotnet_targets, first_files, stryker_config

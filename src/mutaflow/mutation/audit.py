@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from mutaflow.engines.protocol import Job
+from mutaflow.languages.protocol import Job
 from mutaflow.model.mutants import Status, Trial
 from mutaflow.mutation.second_looks import confirmed
 from mutaflow.mutation.verdicts import has_a_reusable_verdict

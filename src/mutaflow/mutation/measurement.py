@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from mutaflow.engines.protocol import Job, Session
 from mutaflow.guards import refusals
 from mutaflow.guards.watch import Watch
+from mutaflow.languages.protocol import Job, Session
 from mutaflow.model.mutants import TESTED, Status, Trial
 from mutaflow.mutation.scope import Scope, Spans
 from mutaflow.mutation.second_looks import in_doubt, second_looks

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from mutaflow.engines.protocol import Session
 from mutaflow.gate import baseline
 from mutaflow.gate.compare import new_survivors
 from mutaflow.guards.record import passed
 from mutaflow.guards.refusals import place, require_answers
+from mutaflow.languages.protocol import Session
 from mutaflow.model.mutants import LIVING, Status, Trial, Verdict
 from mutaflow.model.text import counted
 from mutaflow.mutation.results import slice_result

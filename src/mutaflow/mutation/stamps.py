@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from mutaflow.engines import engine_for
+from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
 from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from mutaflow.engines.protocol import Session
+from mutaflow.languages.protocol import Session
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.mutants import Mutant, Trial, Verdict
 from mutaflow.mutation.scope import Spans

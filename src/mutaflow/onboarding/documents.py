@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import cast
 from xml.etree.ElementTree import Element, ParseError
 
-from mutaflow.engines.js.config import evaluated_here
+from mutaflow.languages.js.config import evaluated_here
 from mutaflow.model.errors import UsageError
 from mutaflow.system.tree import Tree
 

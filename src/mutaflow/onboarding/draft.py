@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from mutaflow.engines.dotnet import options
-from mutaflow.engines.js.config import config_file
+from mutaflow.languages.dotnet import options
+from mutaflow.languages.js.config import config_file
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.onboarding import dotnet_targets, js_targets, llm_mutator, old_slices, stryker_config

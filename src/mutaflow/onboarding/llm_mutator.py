@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mutaflow.engines.js import config
 from mutaflow.extras.options import options_of
+from mutaflow.languages.js import config
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.onboarding.documents import mapping, read_js_config

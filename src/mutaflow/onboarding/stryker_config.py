@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from mutaflow.engines.dotnet import options
+from mutaflow.languages.dotnet import options
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.onboarding.documents import mapping, read_mapping, texts

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.engines import engine_for
+from mutaflow.languages import engine_for
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import UsageError
 from mutaflow.pipeline import document, templating

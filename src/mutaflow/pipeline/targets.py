@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mutaflow.engines import ENGINES, engine_for
+from mutaflow.languages import ENGINES, engine_for
 from mutaflow.model.config import Explained, Shim, Slice, Target
 from mutaflow.model.errors import UsageError
 from mutaflow.pipeline import values

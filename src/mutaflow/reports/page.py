@@ -5,7 +5,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mutaflow.engines import engine_for
+from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
 from mutaflow.system.run import Run
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mutaflow.engines.protocol import Recalled
+from mutaflow.languages.protocol import Recalled
 from mutaflow.model.mutants import Inventory, Listed, Status
 from mutaflow.reuse.evidence import take_snapshot
 from mutaflow.reuse.prediction import Prediction

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from mutaflow.engines import engine_for
+from mutaflow.languages import engine_for
 from mutaflow.model.config import Slice, Target
 from mutaflow.system import globs
 from mutaflow.system.tree import Tree

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from importlib.metadata import version
 
-from mutaflow.engines import engine_for
-from mutaflow.engines.protocol import Engine, Layout
+from mutaflow.languages import engine_for
+from mutaflow.languages.protocol import Engine, Layout
 from mutaflow.model.config import Target
 from mutaflow.model.program import Program
 from mutaflow.model.text import Text

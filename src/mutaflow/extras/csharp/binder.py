@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
-from mutaflow.engines.protocol import Compiling
 from mutaflow.extras.csharp.facts import Fact
 from mutaflow.extras.csharp.source import Member
+from mutaflow.languages.protocol import Compiling
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.text import Span, Text
 from mutaflow.reuse.survey import Survey

@@ -1,0 +1,149 @@
+"""Syncs a workspace and builds the tests in it, once: Stryker's own build is then left with nothing to do."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from mutaflow.languages.dotnet import evaluation, layout, overlays, workspaces
+from mutaflow.languages.dotnet.projects import Graph
+from mutaflow.model.config import Target
+from mutaflow.model.errors import RunFailed
+from mutaflow.model.text import Text
+from mutaflow.system import console
+from mutaflow.system.files import remove, write_atomically
+from mutaflow.system.run import Run
+from mutaflow.system.workspace import Workspace, sync, workspace
+
+_BACKUP = ".stryker-unchanged"
+_PACKAGES_ARE_GONE = ("NETSDK1004", "NETSDK1005", "NETSDK1064")
+_REWRITERS = ("fody", "ilrepack", "ilmerge", "postsharp", "metalama", "publicize", "ignoresaccesschecks")
+"""With such a package, the tests may use members that a reference assembly lacks."""
+
+
+@dataclass(frozen=True)
+class Build:
+    space: Workspace
+    graph: Graph
+    has_carriers: bool = False
+
+    @property
+    def warnings(self) -> dict[str, str]:
+        """The variable that turns warnings off, in our build and in Stryker's."""
+        return {"MutaflowCarriers": "true" if self.has_carriers else ""}
+
+    @property
+    def assemblies(self) -> list[Path]:
+        """The test DLLs."""
+        return [self.space.root / project.assembly for project in self.graph.tests]
+
+    @property
+    def mutated(self) -> list[Path]:
+        """The copies of the project's DLL that Stryker replaces."""
+        name = Path(self.graph.source.assembly).name
+        return list(dict.fromkeys(assembly.with_name(name) for assembly in self.assemblies))
+
+    @property
+    def original(self) -> Path:
+        """Where the project's DLL is kept as it was built."""
+        return self.space.private / "original" / self.mutated[0].name
+
+    @property
+    def hook(self) -> dict[str, str]:
+        """The variables that tell Stryker's MSBuild what is built."""
+        projects = (*self.graph.linked, *self.graph.tools)
+        built = "".join(f"{Path(each.path).name}:TargetFramework={each.framework}|" for each in projects)
+        return {
+            **self.warnings,
+            "CustomBeforeDirectoryBuildProps": str(workspaces.HOOK),
+            "MutaflowBuilt": f"|{built}",
+            "MutaflowFramework": self.graph.source.framework,
+            "MutaflowSource": os.path.normpath(self.space.root / self.graph.source.path),
+            "MutaflowTests": "".join(f"|{Path(each.path).name}|" for each in self.graph.tests),
+        }
+
+    def drop_backups(self) -> None:
+        """Stryker 5.1 ends by putting its backup over the instrumented DLL, however old that backup is."""
+        for dll in self.mutated:
+            remove(dll.with_name(dll.name + _BACKUP))
+
+    def put_beside_tests(self, library: bytes) -> None:
+        for dll in self.mutated:
+            write_atomically(dll, library)
+
+    def uninstrument(self) -> None:
+        self.drop_backups()
+        self.put_beside_tests(self.original.read_bytes())
+
+
+def build(run: Run, target: Target) -> None:
+    """Leaves the build for this run's next session."""
+    graph = evaluation.graph(run, target)
+    with workspaces.leased(run, target.name) as name:
+        if name not in _unused(run):
+            _build(run, target, name, graph, {})
+            _unused(run).add(name)
+
+
+@contextmanager
+def built(run: Run, target: Target, carriers: Mapping[str, Text]) -> Iterator[Build]:
+    """A build that no test has run in."""
+    graph = evaluation.graph(run, target)
+    with workspaces.leased(run, f"{target.name}/carriers" if carriers else target.name) as name:
+        if name not in _unused(run):
+            _build(run, target, name, graph, carriers)
+        _unused(run).discard(name)
+        yield Build(workspace(run.tree, name), graph, bool(carriers))
+
+
+def _unused(run: Run) -> set[str]:
+    return run.once("dotnet builds", set)
+
+
+def _build(run: Run, target: Target, name: str, graph: Graph, carriers: Mapping[str, Text]) -> None:
+    console.say(f"{target.name}: building{' with carriers' if carriers else ''}")
+    overlay = overlays.of(run, target, graph.source, set(carriers or layout.layout(run, target).sources), carriers)
+    _unused(run.outermost).discard(name)
+    made = Build(sync(run.tree, name, overlay), graph, bool(carriers))
+    _clear_output(made)
+    marker, key = evaluation.restored_marker(made.space), evaluation.restore_key(run, target)
+
+    rewritten = any(word in package for each in graph.linked for package in each.packages for word in _REWRITERS)
+    env = {**made.warnings, "MutaflowReferenceAssemblyOf": "" if rewritten else Path(graph.source.path).name}
+
+    def compile_tests(*, restore: bool) -> None:
+        properties = evaluation.properties(run.tree, target)
+        if restore:
+            remove(marker)
+        for project in graph.tests:
+            # A restore for one framework alone would force that framework on the referenced projects.
+            if restore:
+                workspaces.msbuild(run, target, made.space, project.path, ["-t:Restore", *properties], env)
+            framework = [f"-p:TargetFramework={project.framework}"] if project.framework else []
+            workspaces.msbuild(run, target, made.space, project.path, [*framework, *properties], env)
+        write_atomically(marker, key)
+
+    try:
+        compile_tests(restore=not marker.exists() or marker.read_text() != key)
+    except RunFailed as failure:
+        if not any(code in line for line in failure.evidence for code in _PACKAGES_ARE_GONE):
+            raise
+        compile_tests(restore=True)
+    _keep_original(made)
+
+
+def _clear_output(made: Build) -> None:
+    """What tests and Stryker left beside the test DLLs. The build copies the rest back from `obj`."""
+    made.drop_backups()
+    for dll in made.mutated:
+        remove(dll.parent if "bin" in dll.parent.relative_to(made.space.root).parts else dll)
+
+
+def _keep_original(made: Build) -> None:
+    if missing := [dll for dll in made.mutated if not dll.exists()]:
+        raise RunFailed(
+            f"the build did not put {made.space.relative(missing[0])} beside the tests, where Stryker replaces it",
+            'Remove `Private="false"` from the ProjectReference, or whatever else keeps it from being copied.',
+        )
+    write_atomically(made.original, made.mutated[0].read_bytes())

@@ -1,0 +1,54 @@
+"""What can be said about a target at once, with no process."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+
+from mutaflow.languages.dotnet import options, patterns, tool, toolchain
+from mutaflow.model.config import Problem, Target
+from mutaflow.model.errors import UsageError, did_you_mean
+from mutaflow.system.files import digest_of
+from mutaflow.system.tree import Tree
+
+PROJECT_FILES = (".csproj", ".fsproj", ".vbproj")
+
+
+def check(tree: Tree, target: Target) -> Sequence[Problem]:
+    problems = [*_wrong_path(tree, ("project",), target.project, (".csproj",)), *options.problems(target.stryker)]
+    if not target.tests:
+        problems.append(Problem(("tests",), "a dotnet target needs `tests`", "List its test projects' .csproj files."))
+    for index, path in enumerate(target.tests):
+        problems += _wrong_path(tree, ("tests", index), path, PROJECT_FILES)
+        if path == target.project:
+            problems.append(Problem(("tests", index), f'"{path}" is the project to mutate', "Name its test project."))
+    return problems
+
+
+def likely_sources(tree: Tree, target: Target) -> Sequence[str]:
+    folder = folder_of(target.project)
+    tests = tuple(f"{folder_of(path)}/" for path in target.tests if not f"{folder}/".startswith(f"{folder_of(path)}/"))
+    files = [path for path in tree.under(folder) if path.endswith(".cs") and not path.startswith(tests)]
+    return patterns.sources_among(files, target, patterns.scope_of(target, options.of(tree, target)))
+
+
+def stamp(tree: Tree, target: Target) -> str:
+    dotnet = toolchain.find()
+    try:
+        version = tool.choose(tree, target).version
+    except UsageError as error:  # which `doctor` reports
+        version = error.what
+    return digest_of([version, dotnet and [dotnet.sdks, dotnet.runtimes]])
+
+
+def folder_of(path: str) -> str:
+    return posixpath.dirname(path) or "."
+
+
+def _wrong_path(tree: Tree, keys: tuple[str | int, ...], path: str, kinds: tuple[str, ...]) -> Iterator[Problem]:
+    if path in tree.files and path.endswith(kinds):
+        return
+    projects = [each for each in tree.files if each.endswith(kinds)]
+    in_that_folder = [each for each in projects if folder_of(each) == path]
+    close = did_you_mean(path, in_that_folder, 0) or did_you_mean(path, projects, 0.4)
+    what = f"is not a {kinds[0]} file" if (tree.root / path).exists() else "does not exist"
+    remedy = close or f"Give the path of a {kinds[0]} file, from this file's folder."
+    yield Problem(keys, f'"{path}" {what}', remedy)

@@ -1,0 +1,115 @@
+"""The engine protocol for Stryker.NET. All but the first three calls import their work late, to start quickly."""
+
+from collections.abc import Generator, Sequence
+from contextlib import AbstractContextManager
+
+from mutaflow.languages.dotnet.checks import check, likely_sources, stamp
+from mutaflow.languages.protocol import CompilerCall, Effect, Exclusions, Finding, Job, Layout, Session
+from mutaflow.model.clean_runs import CleanRun
+from mutaflow.model.config import Target
+from mutaflow.model.mutants import Mutant
+from mutaflow.model.program import Program
+from mutaflow.model.text import Text
+from mutaflow.system.run import Run
+
+__all__ = ["check", "likely_sources", "stamp"]
+
+TOOL = "stryker-net"
+LANGUAGE = "cs"
+SUFFIXES = (".cs",)
+
+_EFFECTS = {
+    Effect.NOTHING: "",
+    Effect.THROW: "throw new global::System.InvalidOperationException();",
+    Effect.LOOP: "for (;;) { global::System.Threading.Thread.Sleep(100); }",
+}
+
+
+def doctor(run: Run, target: Target) -> Sequence[Finding]:
+    from mutaflow.languages.dotnet.doctor import doctor
+
+    return doctor(run, target)
+
+
+def layout(run: Run, target: Target) -> Layout:
+    from mutaflow.languages.dotnet.layout import layout
+
+    return layout(run, target)
+
+
+def read(data: bytes) -> Text:
+    from mutaflow.syntax import csharp
+
+    return csharp.read(data)
+
+
+def copies_layout(mutant: Mutant) -> bool:
+    return True
+
+
+def program(run: Run, target: Target, layout: Layout) -> Program:
+    from mutaflow.languages.dotnet.layout import program
+
+    return program(run, target)
+
+
+def is_long(run: Run, target: Target, tokens: int) -> bool:
+    return tokens >= (20_000 if streams(run, target) else 2000)
+
+
+def streams(run: Run, target: Target) -> bool:
+    from mutaflow.languages.dotnet.sessions import is_hosted
+
+    return is_hosted(run, target)
+
+
+def exclusions(run: Run, target: Target) -> Exclusions:
+    """`ignore-mutations` takes only Stryker's own names."""
+    from mutaflow.languages.dotnet import options, patterns
+
+    chosen = options.of(run.tree, target)
+    calls = chosen.get("ignore-methods")
+    names = tuple(calls) if isinstance(calls, list | tuple) else ()
+    return Exclusions(selects=patterns.scope_of(target, chosen).selects, calls=names)
+
+
+def guarded(effect: Effect) -> str:
+    from mutaflow.syntax.csharp.directives import GUARD
+
+    return f"if ({GUARD}) {{ {_EFFECTS[effect]} }}"
+
+
+def compiler_call(run: Run, target: Target) -> AbstractContextManager[CompilerCall]:
+    from mutaflow.languages.dotnet.arguments import compiler_call
+
+    return compiler_call(run, target)
+
+
+def build(run: Run, target: Target) -> None:
+    from mutaflow.languages.dotnet.building import build
+
+    build(run, target)
+
+
+def session(run: Run, job: Job) -> AbstractContextManager[Session]:
+    from mutaflow.languages.dotnet.sessions import session
+
+    return session(run, job)
+
+
+def clean_runs(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
+    from mutaflow.languages.dotnet.clean_runs import clean_runs
+
+    return clean_runs(run, target, times, seconds)
+
+
+def level(run: Run, target: Target) -> str:
+    from mutaflow.languages.dotnet import options
+
+    return str(options.of(run.tree, target).get("mutation-level", "Standard"))
+
+
+def viewer(run: Run, target: Target) -> str:
+    from mutaflow.languages.dotnet.viewer import viewer
+
+    return viewer(run, target)

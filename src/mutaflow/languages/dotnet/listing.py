@@ -1,0 +1,81 @@
+"""From a report of some mutants to what a from-scratch run would say of all, before it tests any."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from mutaflow.languages.dotnet.patterns import Scope, holds
+from mutaflow.languages.dotnet.report import BLOCK_COVERED, UNSELECTED, Entry, Report
+from mutaflow.languages.protocol import Job
+from mutaflow.model.mutants import TESTED, Coverage, Listed, Mutant, Status, Verdict
+from mutaflow.model.text import Location
+
+_BLOCK = "Block removal mutation"
+_BOOLEAN = "Boolean mutation"
+
+
+def entries_of(report: Report, job: Job, scope: Scope) -> list[Entry]:
+    """The job's mutants. One that only our own selection or the block filter ignored is left without a status."""
+    files = set(job.files)
+    entries = [entry for entry in report.entries if entry.mutant.file in files]
+    if job.carriers:
+        # Stryker's filters come after the compile, so a replay can still switch on what they removed.
+        carriers = (entry for entry in entries if _is_carrier(entry, job))
+        return [_opened(entry) if entry.reason.startswith("Removed by") else entry for entry in carriers]
+    cut = set(filter(scope.cuts, files))
+
+    def settled(entry: Entry) -> Entry:
+        if entry.reason not in (UNSELECTED, BLOCK_COVERED):
+            return entry
+        if entry.mutant.file in cut and not scope.selects(entry.mutant.file, entry.span):
+            return replace(entry, reason=UNSELECTED)
+        return _opened(entry)
+
+    return list(map(settled, entries))
+
+
+def listed(entry: Entry, coverage: Coverage) -> Listed:
+    is_settled = entry.status in (Status.IGNORED, Status.COMPILE_ERROR)
+    return Listed(entry.mutant, coverage, Verdict(Status(entry.status), reason=entry.reason) if is_settled else None)
+
+
+def coverage_of(entry: Entry, keys: Mapping[str, str], *, ambiguous: bool) -> Coverage:
+    """`keys` has the key for each test id. An empty `coveredBy` means no test or every test."""
+    if entry.status == Status.NO_COVERAGE:
+        return Coverage(static=entry.static)
+    tests = frozenset(keys[id_] for id_ in entry.covered_by if id_ in keys)
+    dangles = any(id_ not in keys for id_ in entry.covered_by)
+    unknown = not entry.covered_by and (ambiguous or entry.status in TESTED)
+    return Coverage(tests, entry.static or dangles or unknown, entry.static)
+
+
+def filter_blocks(mutants: Sequence[Listed]) -> Sequence[Listed]:
+    """Stryker ignores a block that holds another mutant in play, whether or not a test covers that one."""
+    in_play: dict[str, list[Location]] = defaultdict(list)
+    for each in sorted((each for each in mutants if not each.settled), key=lambda each: each.mutant.location):
+        in_play[each.mutant.file].append(each.mutant.location)
+
+    def holds_another(block: Mutant) -> bool:
+        start, end = block.location
+        others = in_play[block.file]
+        within = others[bisect_left(others, Location(start, start)) : bisect_left(others, Location(end, start))]
+        return sum(other.end <= end for other in within) > 1
+
+    covered = Verdict(Status.IGNORED, reason=BLOCK_COVERED)
+    return [
+        replace(each, settled=covered)
+        if each.mutant.mutator == _BLOCK and not each.settled and holds_another(each.mutant)
+        else each
+        for each in mutants
+    ]
+
+
+def _is_carrier(entry: Entry, job: Job) -> bool:
+    listed = job.switches or job.expected
+    spans = None if listed is None else listed.get(entry.mutant.file, ())
+    return entry.mutant.mutator == _BOOLEAN and (spans is None or holds(spans, entry.span))
+
+
+def _opened(entry: Entry) -> Entry:
+    return replace(entry, status="", reason="")

@@ -1,0 +1,74 @@
+"""A target's workspaces: one for each use at a time, and the `dotnet` commands that run in them."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from mutaflow.languages.dotnet import toolchain
+from mutaflow.model.config import Target
+from mutaflow.model.errors import RunFailed, UsageError
+from mutaflow.system import processes
+from mutaflow.system.files import digest
+from mutaflow.system.processes import Env
+from mutaflow.system.run import Run
+from mutaflow.system.workspace import Workspace
+
+HOOK = Path(__file__).parent / "msbuild/mutaflow.props"
+
+
+@contextmanager
+def leased(run: Run, name: str) -> Iterator[str]:
+    """The name of a workspace that no other task of this run is using."""
+    busy: set[str] = run.outermost.once("dotnet workspaces", set)
+    with run.lock("dotnet workspaces"):
+        free = next(each for number in count() if (each := f"{name}/{number}") not in busy)
+        busy.add(free)
+    try:
+        yield free
+    finally:
+        busy.discard(free)
+
+
+def env_of(space: Workspace) -> dict[str, str]:
+    return {**toolchain.require().env, **space.env}
+
+
+def msbuild(run: Run, target: Target, space: Workspace, project: str, arguments: Sequence[str], env: Env) -> None:
+    """Runs MSBuild on a project, from its folder so that its global.json counts."""
+    file, log = space.root / project, run.log(f"{target.name}-build")
+    env = {**env_of(space), **toolchain.FOR_TOOLS, **env, "CustomBeforeDirectoryBuildProps": str(HOOK)}
+    if sys.platform != "win32":  # a compiler server of our own ends with the process group
+        env |= {"UseSharedCompilation": "true", "SharedCompilationId": f"mutaflow-{digest(str(space.top))[:12]}"}
+    argv: processes.Argv = [toolchain.require().program, "msbuild", file.name, f"-maxCpuCount:{run.workers}"]
+    quiet = ("-nologo", "-verbosity:minimal", "-nodeReuse:false", "-property:NuGetAudit=false")
+    ended = processes.run(
+        [*argv, *quiet, *arguments], cwd=file.parent, env=env, log=log, max_silence=target.max_silence
+    )
+    if not ended.code:
+        return
+    evidence = error_lines(as_the_user_sees(ended.output, space))
+    if asked := [line.strip() for line in ended.output.splitlines() if "Requested SDK version" in line]:
+        remedy = 'Install that SDK, or put "rollForward": "latestMajor" under "sdk" in global.json.'
+        installed = f"Installed: {', '.join(toolchain.require().sdks)}"
+        raise UsageError(f"the global.json of {project} asks for an SDK that is missing", remedy, [*asked, installed])
+    if "NETSDK1045" in ended.output:
+        raise UsageError(f"no installed .NET SDK can build {project}", toolchain.INSTALL, evidence)
+    raise RunFailed(f"{project} does not build", f"Correct that, and run again. The whole log is {log}.", evidence)
+
+
+def error_lines(output: str) -> list[str]:
+    """MSBuild's errors, each once and without the project's name at its end; failing that, the last lines."""
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    errors = [line.rsplit(" [", 1)[0] if line.endswith("]") else line for line in lines if ": error " in line]
+    return list(dict.fromkeys(errors))[:20] or lines[-15:]
+
+
+def as_the_user_sees(text: str, space: Workspace) -> str:
+    """With the workspace's paths made relative to pipeline.yaml."""
+    for folder in (space.root, *space.root.parents):
+        if folder.is_relative_to(space.top):
+            up = "" if folder == space.root else f"{space.relative(folder)}/"
+            text = text.replace(f"{folder}/", up).replace(f"{folder}\\", up)
+    return text

@@ -1,0 +1,67 @@
+"""What can be seen to be wrong with a target without starting a process."""
+
+import posixpath
+from collections.abc import Iterator, Mapping
+
+from mutaflow.languages.js.config import guessed_config
+from mutaflow.languages.js.options import DROPPED, OVERRIDDEN
+from mutaflow.languages.js.packages import inside, packages_of
+from mutaflow.model.config import Problem, Target
+from mutaflow.model.errors import UsageError, did_you_mean
+from mutaflow.system.tree import Tree
+
+_KINDS: dict[str, tuple[tuple[type, ...], str]] = {
+    "a list": (
+        (list, tuple),
+        "mutate ignorePatterns checkers checkerNodeArgs plugins appendPlugins testRunnerNodeArgs ignorers",
+    ),
+    "a mapping": (
+        (Mapping,),
+        "vitest jest mochaOptions karma cucumber tap typescriptChecker commandRunner mutator",
+    ),
+    "text": ((str,), "testRunner buildCommand coverageAnalysis tsconfigFile jasmineConfigFile packageManager"),
+    "a number": ((int, float), "timeoutMS timeoutFactor dryRunTimeoutMinutes maxTestRunnerReuse"),
+    "true or false": ((bool,), "ignoreStatic disableBail"),
+    "true, false or a glob": ((bool, str), "disableTypeChecks"),
+    "true, false or a mapping": ((bool, Mapping), "warnings"),
+}
+_KEYS = {key: (kind, types) for kind, (types, keys) in _KINDS.items() for key in keys.split()}
+_SET_BY_US = {*OVERRIDDEN, *DROPPED, "tempDirName", "cleanTempDir", "symlinkNodeModules", "incrementalFile"}
+_INSTEAD = {
+    "concurrency": "Set MUTAFLOW_WORKERS instead.",
+    "thresholds": "Set `min_score` on the verify stage instead.",
+    "testFiles": "It gives false survivors: put the other test files in `ignorePatterns` instead.",
+}
+
+
+def problems(tree: Tree, target: Target) -> list[Problem]:
+    return [*_paths(tree, target), *_keys(target)]
+
+
+def _paths(tree: Tree, target: Target) -> Iterator[Problem]:
+    if target.tests:
+        yield Problem(("tests",), "a js target has no `tests`", "Remove it: the test runner's config finds the tests.")
+    if inside(target.project, "package.json") not in tree.files:
+        folders = [posixpath.dirname(path) or "." for path in tree.files if posixpath.basename(path) == "package.json"]
+        remedy = did_you_mean(target.project, folders, cutoff=0) or "`project` is the folder of package.json."
+        yield Problem(("project",), f'there is no package.json in "{target.project}"', remedy)
+        return
+    try:
+        packages_of(tree, target)
+        guessed_config(tree, target)
+    except UsageError as error:
+        yield Problem(("project",), error.what, error.remedy)
+
+
+def _keys(target: Target) -> Iterator[Problem]:
+    for key, value in target.stryker.items():
+        place = ("stryker", key)
+        if key in _KEYS:
+            kind, types = _KEYS[key]
+            if not isinstance(value, types):
+                yield Problem(place, f'StrykerJS\'s "{key}" must be {kind}')
+        elif key in _SET_BY_US or key in _INSTEAD or key.endswith("Reporter"):
+            yield Problem(place, f'mutaflow sets StrykerJS\'s "{key}" itself', _INSTEAD.get(key, "Remove it."))
+        else:
+            remedy = did_you_mean(key, _KEYS) or "A plug-in's own options go in the Stryker config file."
+            yield Problem(place, f'StrykerJS has no option "{key}"', remedy)

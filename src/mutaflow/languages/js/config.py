@@ -1,0 +1,148 @@
+"""The user's Stryker config, with the target's `stryker:` keys laid over it."""
+
+import json
+import posixpath
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mutaflow.languages.js import workspaces
+from mutaflow.languages.js.installed import installed_for, stamp_of
+from mutaflow.languages.js.node import node_env
+from mutaflow.languages.js.packages import Packages, inside, read_object, strings_in
+from mutaflow.model.config import Target
+from mutaflow.model.errors import UsageError
+from mutaflow.system import processes
+from mutaflow.system.files import digest_of, read_record, write_atomically
+from mutaflow.system.run import Run
+from mutaflow.system.tree import Tree
+
+FRAMEWORKS = ("vitest", "jest", "mocha")
+PLUGIN_FOLDER = Path(__file__).parent / "plugin"
+LLM_MUTATOR = "@hughescr/stryker-llm-mutator"
+"""Never loaded: it patches Stryker, and may pay a model. Extras take its place."""
+_TOP = "<top of the workspace>"
+"""Stands in evaluated options for the one path that differs between workspaces."""
+_NAMES = [
+    f"{dot}stryker.{word}.{suffix}"
+    for dot in ("", ".")
+    for word in ("conf", "config")
+    for suffix in ("json", "js", "mjs", "cjs")
+]
+
+
+@dataclass(frozen=True)
+class Config:
+    runner: str
+    options: Mapping[str, Any]
+    """In Stryker's terms. They are passed on, and Stryker checks them."""
+
+    def words(self, key: str) -> list[str]:
+        return list(strings_in(self.options.get(key)))
+
+    def table(self, key: str) -> dict[str, Any]:
+        value = self.options.get(key)
+        return value if isinstance(value, dict) else {}
+
+    def number(self, key: str, default: float) -> float:
+        value = self.options.get(key)
+        return value if isinstance(value, int | float) and value >= 0 else default
+
+    def placed(self, top: Path) -> "Config":
+        return Config(self.runner, json.loads(json.dumps(self.options).replace(_TOP, _as_json(top))))
+
+
+def config_file(tree: Tree, target: Target) -> str | None:
+    return next((path for name in _NAMES if (path := inside(target.project, name)) in tree.files), None)
+
+
+def config_of(run: Run, target: Target) -> Config:
+    def read() -> Config:
+        path = config_file(run.tree, target)
+        own = _evaluated(run, target, path) if path and not path.endswith(".json") else _written(run.tree, path)
+        options = laid_over(own, target.stryker)
+        packages = installed_for(run, target).packages
+        unnamed = "command" if path or "commandRunner" in options else detect_runner(packages)
+        return Config(str(options.get("testRunner", unnamed)), options)
+
+    return run.once(("js config", target.name), read)
+
+
+def guessed_config(tree: Tree, target: Target) -> Config:
+    """All that can be known without running a JavaScript config."""
+    return Config("", laid_over(_written(tree, config_file(tree, target)), target.stryker))
+
+
+def evaluated_here(tree: Tree, path: str) -> dict[str, Any]:
+    """A JavaScript config, run where it stands: `init` has no workspace."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as scratch:
+        output, file = Path(scratch) / "config.json", tree.root / path
+        argv = ["node", str(PLUGIN_FOLDER / "evaluate.mjs"), str(file), str(output)]
+        finished = processes.capture(argv, cwd=file.parent, env=node_env())
+        if finished.code or not output.exists():
+            cause = next((f" ({each.strip()})" for each in finished.errors.splitlines() if "Error" in each[:16]), "")
+            raise UsageError(f"{path} could not be loaded{cause}", "Correct the file.")
+        return read_object(output.read_bytes(), f"the default export of {path}")
+
+
+def laid_over(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(under)
+    for key, value in over.items():
+        both = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
+        merged[key] = laid_over(under[key], value) if both else value
+    return merged
+
+
+def detect_runner(packages: Packages) -> str:
+    """The framework that the test script names, else one with a Stryker runner, else one that is installed."""
+    script = packages.project.scripts.get("test", "")
+    declared = [name for name in FRAMEWORKS if name in packages.declared]
+    likeliest = (
+        *(name for name in declared if name in script),
+        *(name for name in FRAMEWORKS if f"@stryker-mutator/{name}-runner" in packages.declared),
+        *(name for name in declared if name in packages.project.dependencies),
+        *declared,
+    )
+    return next(iter(likeliest), "command")
+
+
+def _written(tree: Tree, path: str | None) -> dict[str, Any]:
+    return read_object(tree.read(path), path) if path and path.endswith(".json") else {}
+
+
+def _evaluated(run: Run, target: Target, path: str) -> dict[str, Any]:
+    """Runs again when the install changes, or a file whose name says that the config might import it."""
+    tree = run.tree
+    words = ("stryker", "conf", "package.json")
+    near = [each for each in tree.files if any(word in posixpath.basename(each) for word in words)]
+    key = digest_of([path, tree.digest(near), stamp_of(tree, installed_for(run, target).packages)])
+    kept = tree.home / "js-config" / f"{key}.json"
+    if (options := read_record(kept, dict[str, Any])) is None:
+        text = _evaluate(run, target, path)
+        options = read_object(text.encode(), f"the default export of {path}")
+        write_atomically(kept, text)
+    return options
+
+
+def _evaluate(run: Run, target: Target, path: str) -> str:
+    with workspaces.reserved(run, target) as name:
+        space = workspaces.prepared(run, target, name)
+        output = space.temp / "config.json"
+        finished = processes.run(
+            ["node", PLUGIN_FOLDER / "evaluate.mjs", space.root / path, output],
+            cwd=workspaces.project_folder(space, target),
+            log=run.log(f"{target.name}-config"),
+            env=node_env() | space.env,
+            max_silence=target.max_silence,
+        )
+        if finished.code or not output.exists():
+            lines = finished.output.replace(f"{space.root}/", "").splitlines()
+            raise UsageError(f"{path} could not be loaded", "Correct the file.", [each for each in lines if each][:8])
+        return output.read_text(encoding="utf-8").replace(_as_json(space.top), _TOP)
+
+
+def _as_json(path: Path) -> str:
+    return json.dumps(str(path), ensure_ascii=False)[1:-1]

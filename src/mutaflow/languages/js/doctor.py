@@ -1,0 +1,90 @@
+"""Node, StrykerJS, the runner and the traps in a config, each with a fix."""
+
+import shutil
+from collections.abc import Iterator
+
+from mutaflow.languages.js.config import FRAMEWORKS, Config, config_of
+from mutaflow.languages.js.install import PINNED, installer_of
+from mutaflow.languages.js.installed import CORE, Installed, installed_for
+from mutaflow.languages.js.node import installed_manifest, major, node_version, version_of
+from mutaflow.languages.protocol import Finding
+from mutaflow.model.config import Target
+from mutaflow.system.run import Run
+
+_TESTED = ("9.6.1", PINNED)
+_OLDEST = 9
+_ADD = {"npm": "npm install --save-dev", "pnpm": "pnpm add --save-dev", "yarn": "yarn add --dev"}
+
+
+def findings(run: Run, target: Target) -> list[Finding]:
+    if not shutil.which("node"):
+        return [Finding("Node is not on PATH", "micromamba install -c conda-forge nodejs", fatal=True)]
+    installed, config = installed_for(run, target), config_of(run, target)
+    installer = installer_of(run.tree, installed.packages)
+    return [
+        node_finding(node_version(run.tree), installed_manifest(installed.core).get("engines", {}).get("node", "")),
+        *_stryker(installed, installer),
+        *_runner(installed, config, installer),
+        *traps(config),
+    ]
+
+
+def node_finding(version: str, needed: str) -> Finding:
+    oldest = major(needed.removeprefix(">="))
+    if major(version) < oldest:
+        return Finding(f"Node {version} is too old: StrykerJS needs {needed}", f"nvm install {oldest}", fatal=True)
+    return Finding(f"Node {version}")
+
+
+def traps(config: Config) -> Iterator[Finding]:
+    if config.words("testFiles"):
+        yield Finding(
+            "`testFiles` gives false survivors among static mutants, so every test file runs",
+            'to leave some out, replace it with "ignorePatterns": ["path/of/other/tests/**"]',
+        )
+    if config.table("thresholds").get("break") is not None:
+        yield Finding(
+            "`thresholds.break` is not applied",
+            f"verify: {{uses: verify, needs: [report], with: {{min_score: {config.table('thresholds')['break']}}}}}",
+        )
+    if config.options.get("disableBail"):
+        yield Finding("`disableBail` is slower, and can turn kills into timeouts", "stryker: {disableBail: false}")
+    if config.runner in ("jest", "mocha") and config.options.get("coverageAnalysis", "perTest") != "perTest":
+        yield Finding("without coverage by test, any edit re-tests everything", "stryker: {coverageAnalysis: perTest}")
+
+
+def _stryker(installed: Installed, installer: str) -> Iterator[Finding]:
+    version, upgrade = installed.version, f"{_ADD[installer]} {CORE}@{PINNED}"
+    if major(version) < _OLDEST:
+        yield Finding(f"StrykerJS {version} is too old: mutaflow needs {_OLDEST} or later", upgrade, fatal=True)
+    elif version not in _TESTED:
+        yield Finding(f"StrykerJS {version} is untested with mutaflow, which relies on its canaries", upgrade)
+    elif installed.find(CORE):
+        yield Finding(f"StrykerJS {version}")
+    elif CORE in installed.packages.declared:
+        yield Finding(f"{CORE} is not in node_modules, so mutaflow's {version} stands in", f"{installer} install")
+    else:
+        yield Finding(f"StrykerJS {version}, mutaflow's own")
+
+
+def _runner(installed: Installed, config: Config, installer: str) -> Iterator[Finding]:
+    runner = config.runner
+    if runner in FRAMEWORKS:
+        if framework := installed.find(runner) or installed.find("react-scripts"):
+            yield Finding(f"{framework.name} {version_of(framework)}")
+        else:
+            declared = runner in installed.packages.declared
+            fix = f"{installer} install" if declared else f"{_ADD[installer]} {runner}"
+            yield Finding(f"{runner} is not installed", fix, fatal=True)
+    elif runner != "command":
+        yield Finding(f"the {runner} runner is untested with mutaflow, which relies on its canaries")
+    elif not config.table("commandRunner").get("command") and "test" not in installed.packages.project.scripts:
+        yield Finding("there is no test framework and no test script", f"{_ADD[installer]} vitest", fatal=True)
+    else:
+        usable = [name for name in FRAMEWORKS if name in installed.packages.declared]
+        fix = f"stryker: {{testRunner: {usable[0]}}}" if usable else ""
+        yield Finding("the command runner sees no coverage: every mutant takes every test", fix)
+    name = f"@stryker-mutator/{runner}-runner"
+    if (plugin := installed.find(name)) and version_of(plugin) != installed.version:
+        what = f"{name} is {version_of(plugin)}, but StrykerJS is {installed.version}"
+        yield Finding(what, f"{_ADD[installer]} {name}@{installed.version}")

@@ -1,0 +1,123 @@
+"""The engine protocol, for StrykerJS. What starts a process is imported when it is first needed."""
+
+from collections.abc import Generator, Sequence
+from contextlib import AbstractContextManager
+
+from mutaflow.languages.js import checks, workspaces
+from mutaflow.languages.js.config import config_of, guessed_config
+from mutaflow.languages.js.installed import installed_for, stamp_of
+from mutaflow.languages.js.layout import layout_of
+from mutaflow.languages.js.node import resolve
+from mutaflow.languages.js.packages import packages_of, strings_in
+from mutaflow.languages.js.sources import SCRIPTS, in_range, sources_of
+from mutaflow.languages.protocol import Effect, Exclusions, Finding, Job, Layout, Session
+from mutaflow.model.clean_runs import CleanRun
+from mutaflow.model.config import Problem, Target
+from mutaflow.model.errors import UsageError
+from mutaflow.model.mutants import Mutant
+from mutaflow.model.program import Program
+from mutaflow.model.text import Span, Text
+from mutaflow.system.run import Run
+from mutaflow.system.tree import Tree
+
+TOOL = "stryker-js"
+LANGUAGE = "typescript"
+SUFFIXES = SCRIPTS
+
+_EFFECTS = {
+    Effect.NOTHING: "void 0;",
+    Effect.THROW: 'throw new Error("mutaflow canary");',
+    Effect.LOOP: "for (;;) void 0;",
+}
+
+
+def check(tree: Tree, target: Target) -> Sequence[Problem]:
+    return checks.problems(tree, target)
+
+
+def likely_sources(tree: Tree, target: Target) -> Sequence[str]:
+    return list(sources_of(tree, target, guessed_config(tree, target)))
+
+
+def stamp(tree: Tree, target: Target) -> str:
+    return stamp_of(tree, packages_of(tree, target))
+
+
+def doctor(run: Run, target: Target) -> Sequence[Finding]:
+    from mutaflow.languages.js.doctor import findings
+
+    return findings(run, target)
+
+
+def layout(run: Run, target: Target) -> Layout:
+    return layout_of(run, target)
+
+
+def read(data: bytes) -> Text:
+    from mutaflow.syntax import javascript
+
+    return javascript.read(data)
+
+
+def copies_layout(mutant: Mutant) -> bool:
+    return False
+
+
+def program(run: Run, target: Target, layout: Layout) -> Program:
+    from mutaflow.languages.js.program import program_of
+
+    return program_of(run, target, layout)
+
+
+def is_long(run: Run, target: Target, tokens: int) -> bool:
+    return tokens >= 2000
+
+
+def streams(run: Run, target: Target) -> bool:
+    return True
+
+
+def exclusions(run: Run, target: Target) -> Exclusions:
+    config = config_of(run, target)
+    ranged = {path: ranges for path, ranges in sources_of(run.tree, target, config).items() if ranges}
+    texts = {path: read(run.tree.read(path)) for path in ranged}
+
+    def selects(file: str, span: Span) -> bool:
+        return file not in ranged or any(in_range(each, texts[file].location(span)) for each in ranged[file])
+
+    excluded = list(strings_in(config.table("mutator").get("excludedMutations")))
+    return Exclusions(excluded, config.options.get("ignoreStatic") is True, selects, target.ignore_calls)
+
+
+def guarded(effect: Effect) -> str:
+    """Compilers and linters take `if (false)` for dead code."""
+    return f"if ([false][0]) {{ {_EFFECTS[effect]} }}"
+
+
+def build(run: Run, target: Target) -> None:
+    """A `buildCommand` is Stryker's to run, on the mutated sources."""
+    with workspaces.reserved(run, target) as name:
+        workspaces.prepared(run, target, name)
+
+
+def session(run: Run, job: Job) -> AbstractContextManager[Session]:
+    from mutaflow.languages.js import session
+
+    return session.session(run, job)
+
+
+def clean_runs(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
+    from mutaflow.languages.js.clean_runs import clean_runs
+
+    return clean_runs(run, target, times, seconds)
+
+
+def level(run: Run, target: Target) -> str:
+    return ""
+
+
+def viewer(run: Run, target: Target) -> str:
+    elements = resolve("mutation-testing-elements", installed_for(run, target).core)
+    if elements is None:
+        raise UsageError("StrykerJS is installed without its HTML viewer", "Install your packages again.")
+    return (elements / "dist" / "mutation-test-elements.js").read_text(encoding="utf-8")

@@ -1,0 +1,136 @@
+"""Installs that live in the cache: a project's packages, package managers, and our own StrykerJS."""
+
+import os
+import posixpath
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from mutaflow.languages.js.node import QUIET, major, node_version
+from mutaflow.languages.js.packages import LOCK_FILES, Packages, inside
+from mutaflow.model.errors import RunFailed
+from mutaflow.system import processes
+from mutaflow.system.console import say
+from mutaflow.system.files import built_once, cache_folder, digest_of
+from mutaflow.system.run import Run
+from mutaflow.system.tree import Tree
+
+PINNED = "10.1.1"
+STRYKER_PACKAGES = tuple(
+    f"@stryker-mutator/{part}"
+    for part in ("core", "vitest-runner", "jest-runner", "mocha-runner", "typescript-checker")
+)
+_INSTALL_SETTINGS = ("package.json", *LOCK_FILES, "pnpm-workspace.yaml", ".npmrc", ".yarnrc", ".yarnrc.yml")
+_NPM_INSTALL = ("npm", "install", "--no-audit", "--no-fund", "--prefer-offline", "--include=dev")
+_UNUSED_FOR = 30 * 24 * 3600
+_MAX_SILENCE = 1800
+
+
+def own_stryker(run: Run, version: str) -> Path:
+    """A folder whose node_modules holds StrykerJS and its plug-ins, but no test framework."""
+    specs = [f"{name}@{version}" for name in STRYKER_PACKAGES]
+    return built_once(f"stryker-js-{version}", _from_npm(run, specs))
+
+
+def installed_copy(run: Run, packages: Packages) -> Path:
+    """A stand-in for the top of the tree, with node_modules. All clones with the same manifests share it."""
+    tree = run.tree
+    manifests = {_from_top(tree, path): tree.hash(path) for path in _manifests(tree, packages)}
+    name = f"js-packages-{digest_of([manifests, major(node_version(tree))])[:16]}"
+    folder = built_once(name, lambda folder: _install(run, packages, folder / "tree"))
+    folder.touch()
+    return folder / "tree"
+
+
+def installer_of(tree: Tree, packages: Packages) -> str:
+    """The package manager that the lock file names."""
+    locked = [name for file, name in LOCK_FILES.items() if inside(packages.root.folder, file) in tree.files]
+    named = packages.root.installer.partition("@")[0]
+    if named in (locked or LOCK_FILES.values()):
+        return named
+    pnpm = inside(packages.root.folder, "pnpm-workspace.yaml") in tree.files
+    return next(iter(locked), "pnpm" if pnpm else "npm")
+
+
+def _manifests(tree: Tree, packages: Packages) -> list[str]:
+    named = [inside(each.folder, name) for each in packages.all for name in _INSTALL_SETTINGS]
+    archives = [path for each in packages.all for path in each.linked.values()]
+    patches = tree.under(inside(packages.root.folder, "patches"))
+    return [path for path in (*named, *archives, *patches) if path in tree.files]
+
+
+def _from_top(tree: Tree, path: str) -> str:
+    return posixpath.relpath((tree.root / path).as_posix(), tree.top.as_posix())
+
+
+def _install(run: Run, packages: Packages, top: Path) -> None:
+    tree = run.tree
+    _prune()
+    # Install scripts may read any file of their package.
+    for path in {*_manifests(tree, packages), *(path for each in packages.all for path in tree.under(each.folder))}:
+        copy = top / _from_top(tree, path)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(tree.root / path, copy)
+    installer = installer_of(tree, packages)
+    path = os.environ.get("PATH", "")
+    if installer != "npm" and (tool := _installer_folder(run, packages, installer)):
+        path = f"{tool / 'node_modules' / '.bin'}{os.pathsep}{path}"
+    env = {
+        "PATH": path,
+        "NODE_ENV": None,
+        "GIT_CEILING_DIRECTORIES": str(top.parent),  # hook installers must not find a repository around the cache
+        "YARN_NODE_LINKER": "node-modules",
+        "YARN_ENABLE_IMMUTABLE_INSTALLS": "false",
+    }
+    argv = {"npm": _NPM_INSTALL, "pnpm": ("pnpm", "install", "--no-frozen-lockfile"), "yarn": ("yarn", "install")}
+    say(f"Installing the packages of {inside(packages.root.folder, 'package.json')} with {installer}, into the cache")
+    _run(run, argv[installer], top / _from_top(tree, packages.root.folder), env)
+
+
+def _installer_folder(run: Run, packages: Packages, installer: str) -> Path | None:
+    """Where pnpm or yarn is, unless it is on PATH."""
+    if shutil.which(installer):
+        return None
+    named, _, version = packages.root.installer.partition("+")[0].partition("@")
+    if named != installer or not version.replace(".", "").replace("-", "").isalnum():
+        version = _version_for_lock(run.tree, packages, installer)
+    package = "@yarnpkg/cli-dist" if installer == "yarn" and major(version) > 1 else installer
+    return built_once(f"{installer}-{version}", _from_npm(run, [f"{package}@{version}"]))
+
+
+def _version_for_lock(tree: Tree, packages: Packages, installer: str) -> str:
+    path = inside(packages.root.folder, "yarn.lock" if installer == "yarn" else "pnpm-lock.yaml")
+    head = tree.read(path)[:400] if path in tree.files else b""
+    if installer == "yarn":
+        return "4" if b"__metadata" in head else "1"
+    return "8" if b"lockfileVersion: '6" in head else "10"
+
+
+def _from_npm(run: Run, specs: Sequence[str]) -> Callable[[Path], None]:
+    def build(folder: Path) -> None:
+        say(f"Installing {specs[0]} into the cache")
+        (folder / "package.json").write_text('{"private": true}\n')
+        _run(run, [*_NPM_INSTALL, "--legacy-peer-deps", *specs], folder, {})
+
+    return build
+
+
+def _run(run: Run, argv: Sequence[str], folder: Path, env: processes.Env) -> None:
+    log = run.log("js-install")
+    finished = processes.run(argv, cwd=folder, log=log, env={**QUIET, **env}, max_silence=_MAX_SILENCE)
+    if finished.code:
+        raise RunFailed(
+            f"`{argv[0]} install` failed",
+            f"Read {log}. If you install the packages yourself, mutaflow uses your node_modules.",
+            [line for line in finished.output.splitlines() if line.strip()][-15:],
+        )
+
+
+def _prune() -> None:
+    for done in (cache_folder() / "tools").glob("js-packages-*/.done"):
+        with suppress(FileNotFoundError):  # another run is pruning it
+            if time.time() - done.parent.stat().st_mtime > _UNUSED_FOR:
+                done.unlink()
+                shutil.rmtree(done.parent, ignore_errors=True)

@@ -1,0 +1,216 @@
+"""What the engine makes of a project with a stand-in for node_modules, starting no Stryker."""
+
+import pytest
+
+from mutaflow.languages.js import engine, workspaces
+from mutaflow.languages.js.config import config_of
+from mutaflow.languages.js.copies import built_files
+from mutaflow.languages.js.events import Plan
+from mutaflow.languages.js.install import installer_of
+from mutaflow.languages.js.memos import hidden_by_memos
+from mutaflow.languages.js.packages import packages_of
+from mutaflow.languages.protocol import Job
+from mutaflow.model.config import Target
+from mutaflow.model.errors import UsageError
+from mutaflow.model.mutants import Coverage, Listed, Mutant, Test
+from mutaflow.model.text import Location, Position
+from mutaflow.syntax import javascript
+from mutaflow.system import processes
+from mutaflow.system.run import Run
+
+CORE = "node_modules/@stryker-mutator/core/package.json"
+APP = Target("app", "js", "packages/app")
+MONOREPO = {
+    "package.json": {"workspaces": ["packages/*"], "devDependencies": {"vitest": "4"}},
+    "package-lock.json": {},
+    "README.md": "",
+    "shared/limits.js": "",
+    "shared/unused.js": "",
+    "packages/app/package.json": {"name": "app", "dependencies": {"@x/used": "*"}},
+    "packages/app/README.md": "",
+    "packages/app/eslint.config.mjs": "",
+    "packages/app/vitest.config.ts": "",
+    "packages/app/dist/main.js": "",
+    "packages/app/src/main.js": "import '../../../shared/limits.js';",
+    "packages/app/src/README.md": "",
+    "packages/app/test/main.test.js": "",
+    "packages/app/test/fixtures/README.md": "",
+    "packages/used/package.json": {"name": "@x/used"},
+    "packages/used/index.js": "",
+    "packages/used/dist/index.js": "",
+    "packages/unused/package.json": {"name": "unused"},
+    "packages/unused/index.js": "",
+    CORE: {"version": "10.1.1", "engines": {"node": ">=22.0.0"}},
+    "node_modules/vitest/package.json": {"version": "4.1.12"},
+    "node_modules/.vite/results.json": "",
+}
+
+
+def test_the_layout_holds_what_the_project_uses_and_no_docs(tree_of):
+    layout = engine.layout(Run(tree_of(MONOREPO), 1), APP)
+
+    assert layout.sources == ("packages/app/src/main.js",)
+    assert layout.code == (
+        "packages/app/src/main.js",
+        "packages/app/test/main.test.js",
+        "packages/app/vitest.config.ts",
+        "packages/used/index.js",
+        "shared/limits.js",
+    )
+    assert {"package-lock.json", "package.json", "packages/app/vitest.config.ts"} < set(layout.settings)
+    assert layout.data == ("packages/app/test/fixtures/README.md", "packages/used/dist/index.js")
+    assert layout.tools["runner"] == "vitest"
+
+
+def test_after_an_edit_to_code_the_layout_and_doctor_start_no_process(tree_of, monkeypatch):
+    config = {"packages/app/stryker.config.mjs": "export default { testRunner: 'vitest', mutate: ['te' + 'st/*'] };"}
+    before = engine.layout(Run(tree_of(MONOREPO | config), 1), APP)
+    run = Run(tree_of({"packages/app/test/main.test.js": "1;"}), 1)
+    monkeypatch.delattr(processes, "started")
+
+    assert engine.layout(run, APP) == before
+    assert before.sources == ("packages/app/test/main.test.js",)
+    assert not any(finding.fix for finding in engine.doctor(run, APP))
+
+
+def test_a_config_that_throws_is_a_usage_error_with_its_words(tree_of):
+    run = Run(tree_of(MONOREPO | {"packages/app/stryker.conf.cjs": "throw new Error('no good');"}), 1)
+
+    with pytest.raises(UsageError, match="no good"):
+        config_of(run, APP)
+
+
+def test_a_damaged_copy_of_a_config_is_evaluated_again(tree_of):
+    tree = tree_of(MONOREPO | {"packages/app/stryker.conf.cjs": "module.exports = { timeoutMS: 7 };"})
+    config_of(Run(tree, 1), APP)
+    [kept] = tree.home.glob("js-config/*")
+    kept.write_text("{")
+
+    assert config_of(Run(tree, 1), APP).options == {"timeoutMS": 7}
+
+
+def test_a_damaged_list_of_memo_sites_is_made_again(tree_of, monkeypatch):
+    monkeypatch.setattr(javascript, "dump", lambda sources, _: ['{"rows":[],"trivia":[],"error":[]}'] * len(sources))
+    mutant = Mutant("1", "packages/app/src/main.js", Location(Position(1, 1), Position(1, 2)), "", "")
+    plan = Plan((Listed(mutant, Coverage(frozenset("a"))),), {key: Test(key, key) for key in "ab"}, {}, {})
+    tree = tree_of(MONOREPO)
+    hidden_by_memos(Run(tree, 1), Job(APP, ()), plan)
+    [kept] = tree.home.glob("js-memo-sites-*/*")
+    sound = kept.read_text()
+    kept.write_text("{")
+
+    assert not hidden_by_memos(Run(tree, 1), Job(APP, ()), plan)
+    assert kept.read_text() == sound
+
+
+def test_the_targets_keys_are_merged_into_the_config(tree_of):
+    config = {"packages/app/stryker.conf.json": '\ufeff{"vitest": {"dir": "test", "related": true}}'}
+    target = Target("app", "js", "packages/app", stryker={"vitest": {"related": False}})
+
+    found = config_of(Run(tree_of(MONOREPO | config), 1), target)
+
+    assert found.options == {"vitest": {"dir": "test", "related": False}}
+
+
+def test_an_installed_package_changes_the_stamp_and_the_tools(tree_of):
+    before = tree_of(MONOREPO)
+    stamp, tools = engine.stamp(before, APP), engine.layout(Run(before, 1), APP).tools
+
+    after = tree_of({"node_modules/vitest/package.json": {"version": "4.2.0"}})
+
+    assert engine.stamp(after, APP) != stamp
+    assert engine.layout(Run(after, 1), APP).tools != tools
+
+
+def test_local_packages_link_into_the_copy_and_caches_are_not_linked(tree_of):
+    tree = tree_of(MONOREPO)
+    (tree.root / "node_modules/@x").mkdir()
+    (tree.root / "node_modules/@x/used").symlink_to("../../packages/used")
+
+    space = workspaces.prepared(Run(tree, 1), APP, "any")
+
+    modules = space.root / "node_modules"
+    assert not modules.is_symlink()
+    assert not (modules / ".vite").exists()
+    assert (modules / "@x/used").resolve() == space.root / "packages/used"
+    assert (modules / "vitest").resolve() == tree.root / "node_modules/vitest"
+
+
+def test_two_sessions_at_once_get_a_workspace_each(tree_of):
+    run = Run(tree_of(MONOREPO), 1)
+
+    with workspaces.reserved(run, APP) as first, workspaces.reserved(run, APP) as second:
+        assert first != second
+    with workspaces.reserved(run, APP) as third:
+        assert third == first
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({}, "npm"),
+        ({"yarn.lock": ""}, "yarn"),
+        ({"package.json": {"packageManager": "pnpm@10.0.0"}}, "pnpm"),
+        ({"package.json": {"packageManager": "npm@11"}, "yarn.lock": "", "package-lock.json": ""}, "npm"),
+    ],
+)
+def test_the_lock_file_names_the_package_manager(tree_of, files, expected):
+    tree = tree_of({"package.json": {}} | files)
+
+    assert installer_of(tree, packages_of(tree, Target("app", "js", "."))) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"dist/bundle.js": "", "dist/rows.json": ""}, ["dist/bundle.js"]),
+        ({"lib/a.js": "", "tsconfig.json": {"compilerOptions": {"outDir": "./lib"}}}, ["lib/a.js"]),
+        ({"out/a.js": "1;"}, ["out/a.js"]),
+        ({"lib/a.js": "", "tsconfig.json": {"compilerOptions": {"lib": ["es5"]}}}, []),
+        ({"build/release.js": "", ".gitignore": "build/\n"}, []),
+    ],
+)
+def test_a_folder_counts_as_built_only_with_a_sign_of_it(tree_of, files, expected):
+    tree = tree_of({"package.json": {}, "src/a.ts": "1;"} | files)
+
+    assert built_files(tree, packages_of(tree, Target("app", "js", ".")), ["src/a.ts"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("keys", "place", "words"),
+    [
+        ({"project": "packages/ap"}, ("project",), 'Did you mean "packages/app"?'),
+        ({"tests": ("test",)}, ("tests",), "Remove it"),
+        ({"stryker": {"timeoutMs": 1}}, ("stryker", "timeoutMs"), 'Did you mean "timeoutMS"?'),
+        ({"stryker": {"checkers": "typescript"}}, ("stryker", "checkers"), "must be a list"),
+        ({"stryker": {"concurrency": 2}}, ("stryker", "concurrency"), "MUTAFLOW_WORKERS"),
+    ],
+)
+def test_check_names_the_key_and_the_remedy(tree_of, keys, place, words):
+    [problem] = engine.check(tree_of(MONOREPO), Target("app", "js", **{"project": "packages/app", **keys}))
+
+    assert problem.keys == place
+    assert words in f"{problem.what} {problem.remedy}"
+
+
+def test_check_reports_a_manifest_that_is_not_json(tree_of):
+    [problem] = engine.check(tree_of({"package.json": "{"}), Target("app", "js", "."))
+
+    assert problem.what.startswith("package.json is not valid JSON")
+
+
+@pytest.mark.parametrize(
+    ("files", "words", "fatal"),
+    [
+        ({CORE: {"version": "10.9.0"}}, "untested", False),
+        ({CORE: {"version": "8.7.1"}}, "too old", True),
+        ({CORE: {"version": "10.1.1", "engines": {"node": ">=99.0.0"}}}, "needs >=99.0.0", True),
+        ({"packages/app/stryker.conf.json": {"testRunner": "jest"}}, "jest is not installed", True),
+        ({"packages/app/stryker.conf.json": {"testRunner": "vitest", "testFiles": ["a"]}}, "testFiles", False),
+    ],
+)
+def test_doctor_gives_a_fix(tree_of, files, words, fatal):
+    [finding] = [each for each in engine.doctor(Run(tree_of(MONOREPO | files), 1), APP) if each.fix]
+
+    assert words in finding.what
+    assert finding.fatal == fatal

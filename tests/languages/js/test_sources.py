@@ -1,0 +1,63 @@
+import pytest
+
+from mutaflow.languages.js.config import Config
+from mutaflow.languages.js.sources import left_out, mutate_option, sources_of
+from mutaflow.model.config import Target
+
+FILES = ["src/a.ts", "src/a.test.ts", "src/a.d.ts", "src/__tests__/b.js", "src/[id].ts", "lib/c.cjs", "app/d.js"]
+STOCK_DEFAULT = [
+    "{src,lib}/**/!(*.+(s|S)pec|*.+(t|T)est).+(cjs|mjs|js|ts|mts|cts|jsx|tsx|html|vue|svelte)",
+    "!{src,lib}/**/__tests__/**/*.+(cjs|mjs|js|ts|mts|cts|jsx|tsx|html|vue|svelte)",
+]
+
+
+@pytest.fixture
+def tree(tree_of):
+    return tree_of({f"web/{path}": "" for path in FILES})
+
+
+@pytest.mark.parametrize(
+    ("options", "keys", "expected"),
+    [
+        ({}, {}, ["lib/c.cjs", "src/[id].ts", "src/a.ts"]),
+        ({"mutate": STOCK_DEFAULT}, {}, ["lib/c.cjs", "src/[id].ts", "src/a.ts"]),
+        ({"mutate": ["./app/*.js", "lib/**", "!lib/c.cjs"]}, {}, ["app/d.js"]),
+        ({}, {"exclude": ("web/src/**",)}, ["lib/c.cjs"]),
+        ({"mutate": ["lib/**", "!**/a.ts"]}, {"mutate": ("web/src", "web/app")}, ["app/d.js", "src/[id].ts"]),
+        ({"ignorePatterns": ["src"]}, {}, ["lib/c.cjs"]),
+    ],
+)
+def test_sources_follow_the_config_and_then_the_target(tree, options, keys, expected):
+    found = sources_of(tree, Target("web", "js", "web", **keys), Config("vitest", options))
+
+    assert list(found) == [f"web/{path}" for path in expected]
+
+
+def test_ranges_add_up_until_a_pattern_names_the_whole_file(tree):
+    config = Config("vitest", {"mutate": ["src/a.ts:1-2", "src/a.ts:5:3-5:9", "app/d.js", "app/d.js:1-1"]})
+
+    found = sources_of(tree, Target("web", "js", "web"), config)
+
+    assert found == {"web/app/d.js": (), "web/src/a.ts": (":1-2", ":5:3-5:9")}
+
+
+def test_a_project_above_the_pipeline_has_paths_that_lead_up(tree_of):
+    tree = tree_of({"src/a.js": "", "ci/pipeline.yaml": ""}, at="ci")
+
+    assert list(sources_of(tree, Target("web", "js", ".."), Config("vitest", {}))) == ["../src/a.js"]
+
+
+def test_ignore_patterns_match_names_and_folders_and_can_be_undone(tree):
+    config = Config("vitest", {"ignorePatterns": ["*.TEST.ts", "__tests__/", "/lib", "app/**", "!app/d.js"]})
+
+    found = left_out(tree, Target("web", "js", "web"), config)
+
+    assert found == ["web/lib/c.cjs", "web/src/__tests__/b.js", "web/src/a.test.ts"]
+
+
+def test_a_whole_folder_is_one_pattern_and_names_are_escaped():
+    chosen = {"a/x.js": (), "a/y.js": (), "b/[id].ts": (), "c/z.js": (":1-2",)}
+
+    patterns = mutate_option("/w (1)", chosen, ["b/x.test.ts", "a/data.json"])
+
+    assert patterns == ["/w [(]1[)]/a/*.js", "/w [(]1[)]/b/[[]id].ts", "/w [(]1[)]/c/z.js:1-2"]
