@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.system import git
+from mutaflow.system import git, temp
 from mutaflow.system.files import digest, read_record, remove, write_atomically
 from mutaflow.system.tree import Tree, stamp
 from mutaflow.system.walk import walk
@@ -38,10 +38,10 @@ class Workspace:
 
 
 def workspace(tree: Tree, name: str) -> Workspace:
-    """Where this clone's workspace of that name is. Paths are short because sockets are made in `temp`."""
+    """Where this clone's workspace of that name is."""
     folder = tree.home / digest(name)[:6]
     top = folder / "tree"
-    return Workspace(top, top / tree.root.relative_to(tree.top), folder / "private", folder / "tmp")
+    return Workspace(top, top / tree.root.relative_to(tree.top), folder / "private", temp.folder_for(folder))
 
 
 def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> Workspace:
@@ -52,9 +52,9 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
     space, overlay = workspace(tree, name), overlay or {}
     tree.mark_as_used()
     _prune(tree.home.parent)
-    remove(space.temp)
+    temp.make_empty(space.temp)
     real = {tree.home}
-    for folder in (space.top, space.private, space.temp):
+    for folder in (space.top, space.private):
         _make_real(folder, real)
     wanted = {path: tree.hash(path) for path in tree.files} | {path: digest(data) for path, data in overlay.items()}
     manifest = space.private / "synced.json"
