@@ -16,6 +16,7 @@ LAYERS = [
     {"mutation"},
     {"reports", "gate", "guards", "reuse"},
     {"languages"},
+    {"core"},
     {"syntax"},
     {"llm"},
     {"system"},

@@ -36,6 +36,8 @@ class Test:
     """JS: the suites' and the test's titles, joined by spaces. C#: `Namespace.Class.Method`, then any `(row)`."""
     file: str | None = None
     line: int | None = None
+    group: str = field(default="", compare=False)
+    """Its class or file, in which state flows from test to test."""
 
 
 @dataclass(frozen=True, slots=True)

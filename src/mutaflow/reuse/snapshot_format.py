@@ -29,7 +29,7 @@ def encode(snapshot: Snapshot, saved: float) -> bytes:
             )
         )
     body = {
-        "tests": [(test.key, test.name, test.file, test.line) for test in snapshot.tests.values()],
+        "tests": [(test.key, test.name, test.file, test.line, test.group) for test in snapshot.tests.values()],
         "fingerprints": snapshot.fingerprints,
         "test_tokens": snapshot.test_tokens,
         "texts": snapshot.texts,

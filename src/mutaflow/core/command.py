@@ -1,0 +1,138 @@
+"""The project's own test command, with the mutant written into the source. This is what a verdict means.
+
+It serves three ends. It says whether tests that fail under a faster runner are to blame.
+It is the runner of last resort, for a project that no faster one is true to. And `audit` asks it for its witness.
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
+
+from mutaflow.core.execution import Execution, require_room
+from mutaflow.core.limits import LONG, Allowance, Limit
+from mutaflow.core.runner import Ending, Group, RunRequest, RunResult, Suite
+from mutaflow.model.config import Target
+from mutaflow.model.errors import RunFailed, Untrusted
+from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Test
+from mutaflow.system.console import say
+from mutaflow.system.run import Run
+
+ALL_TESTS = Test("all tests", "all tests", group="all tests")
+"""The command gives one answer for the whole suite."""
+
+
+class Command(Protocol):
+    """A language's test command, in a workspace of its own."""
+
+    @property
+    def line(self) -> str:
+        """As a person would type it."""
+
+    @property
+    def folders(self) -> Sequence[Path]: ...
+
+    def run(self, mutant: Mutant | None, allowance: Allowance, stop: threading.Event) -> tuple[RunResult, int]:
+        """Makes the workspace clean, writes the mutant into its source, and runs every test.
+
+        A failure's message is the command's own words, uncut, with the user's paths.
+        The number is the most bytes that one of its processes held.
+        """
+
+
+Opener = Callable[[], AbstractContextManager[Command]]
+
+
+class Commands:
+    """The command, once for each worker. It has passed with no mutant, or this would have raised."""
+
+    def __init__(self, target: Target, opener: Opener, stack: ExitStack) -> None:
+        self.stop = threading.Event()
+        self._opener = opener
+        self._stack = stack
+        self._lock = threading.Lock()
+        self._commands: dict[int, Command] = {}
+        first = self._command(0)
+        self.line = first.line
+        clean, self._usual_memory = first.run(None, Allowance(target.max_silence), self.stop)
+        self._usual_seconds = clean.seconds
+        if not clean.passed:
+            require_room(first.folders)
+            raise _tests_fail(first.line, clean)
+
+    def runner_for(self, worker: int) -> "_Runner":
+        return _Runner(self._command(worker), self._usual_seconds, self._usual_memory, self.stop)
+
+    def _command(self, worker: int) -> Command:
+        with self._lock:
+            if worker not in self._commands:
+                self._commands[worker] = self._stack.enter_context(self._opener())
+            return self._commands[worker]
+
+
+@dataclass(frozen=True)
+class _Runner:
+    command: Command
+    usual_seconds: float
+    usual_memory: int
+    stop: threading.Event
+
+    @property
+    def folders(self) -> Sequence[Path]:
+        return self.command.folders
+
+    def run(self, request: RunRequest) -> RunResult:
+        allowance = request.limit.allowance(self.usual_seconds, self.usual_memory)
+        result, _ = self.command.run(request.mutant, allowance, self.stop)
+        return replace(result, ran=(ALL_TESTS.key,), culprit=ALL_TESTS.key)
+
+
+@contextmanager
+def commands(target: Target, opener: Opener) -> Iterator[Commands]:
+    """Raises RunFailed, with the command's own words, if the tests fail with no mutant."""
+    with ExitStack() as stack:
+        yield Commands(target, opener, stack)
+
+
+@contextmanager
+def execution(run: Run, target: Target, opener: Opener, why: str, limit: Limit = LONG) -> Iterator[Execution]:
+    """Tests mutants with the command. `why` completes "because ...", and says what is wrong with the faster runners.
+
+    Raises RunFailed if the tests fail with no mutant, since then the faster runners were not at fault.
+    """
+    with commands(target, opener) as opened:
+        line = f"{target.name}: each mutant is written into the source and tested with `{opened.line}`, because {why}"
+        run.once(line, lambda: say(line))
+        suite = Suite([Group(ALL_TESTS.group, (ALL_TESTS.key,), process=0)], limit=limit)
+        with closing(Execution(run, target.name, suite, opened.runner_for, opened.stop)) as applied:
+            yield applied
+
+
+def inventory(mutants: Sequence[Listed]) -> Inventory:
+    """The command sees no coverage, so every mutant takes all tests."""
+    coverage = Coverage(every_test=True)
+    listed = (mutant if mutant.settled else replace(mutant, coverage=coverage) for mutant in mutants)
+    return Inventory(tuple(listed), {ALL_TESTS.key: ALL_TESTS})
+
+
+def flaky_at_the_start(failure: RunResult) -> Untrusted:
+    """The refusal for tests that failed in their first dry run, and passed in the second."""
+    who = f'the test "{failure.culprit}"' if failure.culprit else "the suite"
+    return Untrusted(
+        f"{who} is flaky: with no mutant it failed, and then passed",
+        "It would kill mutants by chance. Fix it or skip it.",
+        failure.message.splitlines(),
+    )
+
+
+def _tests_fail(line: str, clean: RunResult) -> RunFailed:
+    if clean.ending is Ending.TIMED_OUT:
+        what = f"`{line}` hangs before any mutation: {clean.message}"
+        return RunFailed(what, "If it is only slow, raise `max_silence` on the target.")
+    return RunFailed(
+        f"tests fail before any mutation, under `{line}` too",
+        "Make them pass in a clean checkout, and run the command again.",
+        clean.message.splitlines(),
+    )

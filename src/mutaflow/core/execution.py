@@ -1,0 +1,212 @@
+"""Applies the policy: spreads the mutants over workers, and hands each request to its worker's runner."""
+
+import errno
+import shutil
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from queue import SimpleQueue
+from typing import TypeVar
+from weakref import WeakSet
+
+from mutaflow.core.policy import Policy, Steps
+from mutaflow.core.runner import Runner, RunRequest, RunResult, Suite
+from mutaflow.model.errors import RunFailed
+from mutaflow.model.mutants import Mutant, Status, Trial, Verdict
+from mutaflow.system.console import warn
+from mutaflow.system.run import Run
+
+T = TypeVar("T")
+R = TypeVar("R")
+Verdicts = Generator[tuple[Mutant, Verdict], None, None]
+
+_LEAST_ROOM = 1_000_000
+"""A disk with fewer free bytes than this counts as full."""
+
+
+class Execution:
+    """Gives verdicts for one suite. Close it before its runners."""
+
+    def __init__(
+        self,
+        run: Run,
+        name: str,
+        suite: Suite,
+        runner_for: Callable[[int], Runner],
+        stop: threading.Event,
+        workers: int | None = None,
+    ) -> None:
+        """`runner_for` gives each worker's own runner, by its number. The runners give up while `stop` is set."""
+        self._run = run
+        self._name = name
+        self._policy = Policy(suite)
+        self._runner_for = runner_for
+        self._stop = stop
+        self._workers = workers or run.workers
+        self._turns = _Turns()
+        self._named_flaky: set[str] = set()
+        self._working = WeakSet[Verdicts]()  # held weakly, so that a generator which is dropped ends at once
+
+    def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
+        """Gives each verdict as it is reached. A kill that comes into doubt later is given again, corrected."""
+        self.close()
+        verdicts = self._timed(trials)
+        self._working.add(verdicts)
+        return verdicts
+
+    def close(self) -> None:
+        """Ends the call of `test` that is being served, and waits for its workers."""
+        for verdicts in list(self._working):
+            verdicts.close()
+
+    def _timed(self, trials: Sequence[Trial]) -> Verdicts:
+        began = time.monotonic()
+        try:
+            yield from self._verdicts(trials)
+        finally:
+            self._run.count("testing_seconds", time.monotonic() - began)
+
+    def _verdicts(self, trials: Sequence[Trial]) -> Verdicts:
+        policy = self._policy
+        trusted: dict[Trial, Verdict] = {}
+        """The kills that were reached while nothing was known against their killer."""
+        while trials:
+            with closing(as_finished(self._decide, trials, self._workers, self._stop)) as finished:
+                for trial, (verdict, is_trusted) in finished:
+                    if is_trusted:
+                        trusted[trial] = verdict
+                    self._name_flaky_tests()
+                    yield trial.mutant, verdict
+            self._check_controls()
+            self._name_flaky_tests()
+            trials = [trial for trial, kill in trusted.items() if any(map(policy.is_doubtful, kill.killed_by))]
+            for trial in trials:
+                del trusted[trial]
+
+    def _decide(self, worker: int, trial: Trial) -> tuple[Verdict, bool]:
+        began, policy = time.monotonic(), self._policy
+        known = Policy(policy.suite, replace(policy.memory, flaky=set(policy.memory.flaky)))
+        verdict = self._follow(worker, policy.decide(trial))
+        is_trusted = verdict.status is Status.KILLED and not any(map(known.is_doubtful, verdict.killed_by))
+        return replace(verdict, seconds=time.monotonic() - began), is_trusted
+
+    def _check_controls(self) -> None:
+        """Every worker runs each control at the same time, which also shows tests that fight over a port or a file."""
+        controls = [tests for tests in sorted(self._policy.memory.unchecked) for _ in range(self._workers)]
+
+        def check(worker: int, tests: tuple[str, ...]) -> None:
+            self._follow(worker, self._policy.check_control(tests))
+
+        with closing(as_finished(check, controls, self._workers, self._stop)) as finished:
+            deque(finished, maxlen=0)
+
+    def _follow(self, worker: int, steps: Steps[T]) -> T:
+        try:
+            request = next(steps)
+            while True:
+                request = steps.send(self._result_of(self._runner_for(worker), request))
+        except StopIteration as end:
+            decided: T = end.value
+            return decided
+
+    def _result_of(self, runner: Runner, request: RunRequest) -> RunResult:
+        try:
+            with self._turns.taken(alone=request.alone):
+                result = runner.run(request)
+        except OSError as error:
+            if error.errno != errno.ENOSPC:
+                raise
+            raise _full_disk(Path(error.filename or runner.folders[0])) from None
+        if not result.passed:
+            require_room(runner.folders)
+        return result
+
+    def _name_flaky_tests(self) -> None:
+        for test in sorted(set(self._policy.memory.flaky) - self._named_flaky):
+            self._named_flaky.add(test)
+            warn(
+                f'{self._name}: the test "{test}" is flaky: it both failed and passed on the same code. '
+                "It counts against a mutant only if it fails every time."
+            )
+
+
+def require_room(folders: Sequence[Path]) -> None:
+    """A test that fails on a full disk says nothing about the code."""
+    for folder in folders:
+        if folder.exists() and shutil.disk_usage(folder).free < _LEAST_ROOM:
+            raise _full_disk(folder)
+
+
+def _full_disk(place: Path) -> RunFailed:
+    return RunFailed(
+        f"the disk of {place} is full, so tests would fail whatever the mutant",
+        "Free some space, and run the command again: finished work is kept.",
+    )
+
+
+class _Turns:
+    """Lets many runs go on side by side, or one alone."""
+
+    def __init__(self) -> None:
+        self._door = threading.Lock()
+        self._idle = threading.Condition()
+        self._running = 0
+
+    @contextmanager
+    def taken(self, *, alone: bool) -> Iterator[None]:
+        if alone:
+            with self._door:
+                with self._idle:
+                    self._idle.wait_for(lambda: not self._running)
+                yield
+            return
+        with self._door, self._idle:
+            self._running += 1
+        try:
+            yield
+        finally:
+            with self._idle:
+                self._running -= 1
+                self._idle.notify_all()
+
+
+def as_finished(
+    work: Callable[[int, T], R], items: Sequence[T], workers: int, stop: threading.Event
+) -> Generator[tuple[T, R], None, None]:
+    """Spreads work over threads, and gives each result as it arrives.
+
+    `work` gets its worker's number. Leaving early sets `stop` until every worker has given up.
+    """
+    waiting = deque(items)
+    results: SimpleQueue[tuple[T, R] | BaseException] = SimpleQueue()
+
+    def serve(worker: int) -> None:
+        while not stop.is_set():
+            try:
+                item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results.put((item, work(worker, item)))
+            except BaseException as error:  # raised again in the caller's thread
+                results.put(error)
+                return
+
+    threads = [threading.Thread(target=serve, args=[worker], daemon=True) for worker in range(min(workers, len(items)))]
+    for thread in threads:
+        thread.start()
+    try:
+        for _ in items:
+            result = results.get()
+            if isinstance(result, BaseException):
+                raise result
+            yield result
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()
+        stop.clear()

@@ -1,0 +1,39 @@
+"""How long a test run may take, and how much memory it may hold. The limits are the same for every runner."""
+
+import math
+from dataclasses import dataclass
+
+GIB = 2**30
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """A limit, worked out for one step of a run."""
+
+    seconds: float
+    memory: float = math.inf
+    """Bytes, for each process."""
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A limit in terms of what the tests need with no mutant."""
+
+    grace: float
+    factor: float = 0.0
+
+    def allowance(self, usual_seconds: float = 0.0, usual_memory: int = 0) -> Allowance:
+        """What a step may take, given what it takes with no mutant.
+
+        A step is one test if the runner sees each test start, and otherwise the whole run.
+        """
+        return Allowance(self.grace + self.factor * usual_seconds, 2 * GIB + 2 * usual_memory)
+
+    def times(self, scale: float) -> "Limit":
+        return Limit(self.grace * scale, self.factor * scale)
+
+
+SHORT = Limit(1, 2)
+"""For a warm process. A run that exceeds it decides nothing, and the mutant goes on to a new process."""
+LONG = Limit(10, 3)
+"""For a new process."""

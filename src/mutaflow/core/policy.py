@@ -1,0 +1,338 @@
+"""The policy: which runs it takes to believe a verdict. It is the same for every runner and language.
+
+A verdict is what the project's own test command would say with the mutant written into the source.
+The policy reaches it in two steps.
+
+1. Search. The groups that reach the mutant run in the cheapest isolation on offer, the likeliest killer first.
+2. Settle. If none kills it, all tests that share memory with those groups run in order in a new process.
+   State flows through fixtures, memos and statics, so a test that never ran the mutated line may be the killer.
+
+A failure is a kill only if it repeats, and if the same tests pass with no mutant. That second run is the control.
+Tests that fail their control need their neighbours, so they run with more of the suite from then on.
+
+Nothing here does I/O. `decide` is a generator, which yields each request and is sent its result.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from mutaflow.core.limits import SHORT, Limit
+from mutaflow.core.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunRequest, RunResult, Suite
+from mutaflow.model.errors import Untrusted
+from mutaflow.model.mutants import Mutant, Status, Trial, Verdict
+
+T = TypeVar("T")
+Steps = Generator[RunRequest, RunResult, T]
+Tests = tuple[str, ...]
+
+TRIES = 10
+"""How often in a row a doubtful run must fail before chance is ruled out."""
+_MOST_PATIENCE = 64
+_NEAR_LINES = 10
+_LEAST_SECONDS = 0.05
+"""About what it costs to start a group, however quick its tests are."""
+_LONGEST_REASON = 1000
+_STATUS = {
+    Ending.FAILED: Status.KILLED,
+    Ending.CRASHED: Status.KILLED,
+    Ending.TIMED_OUT: Status.TIMEOUT,
+    Ending.NOT_BUILT: Status.COMPILE_ERROR,
+}
+
+
+@dataclass
+class Memory:
+    """What the policy has learnt about a suite. The workers share it."""
+
+    controls: dict[tuple[Tests, Isolation], set[str]] = field(default_factory=dict)
+    """The controls that passed, each with the failure messages that it has since been taken to cover."""
+    unchecked: set[Tests] = field(default_factory=set)
+    """The tests whose last kill rests on a remembered control."""
+    dependent: set[Tests] = field(default_factory=set)
+    """The sets of tests that fail without the rest of the suite."""
+    flaky: set[str] = field(default_factory=set)
+    """The tests that both failed and passed on the same code."""
+    patience: int = 1
+    """The limit is multiplied by this, once tests have turned slow with no mutant."""
+    kills: dict[str, list[Mutant]] = field(default_factory=lambda: defaultdict(list))
+    """By the killer's group."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    suite: Suite
+    memory: Memory = field(default_factory=Memory)
+
+    def decide(self, trial: Trial) -> Steps[Verdict]:
+        reaching = self._reaching(trial)
+        if not reaching:
+            return Verdict(Status.NO_COVERAGE)
+        unsettled = self._unsettled(trial, reaching)
+        candidates = self._by_promise(trial, [group for group in reaching if group in unsettled])
+        warm = [group for group in candidates if self._runs_warm(group)]
+        doubted: list[RunResult] = []
+        for groups in filter(None, (warm[:1], warm[1:])):
+            if verdict := (yield from self._search_warm(trial, groups, doubted)):
+                return self._noted(trial.mutant, verdict)
+            if doubted:
+                break
+        # A new process is dear, so only the likeliest group gets one of its own.
+        likeliest = [group for group in candidates if group not in warm][:1]
+        if likeliest and likeliest != unsettled and _tests_of(likeliest) not in self.memory.dependent:
+            verdict, passed = yield from self._run_anew(trial, likeliest, doubted)
+            if verdict:
+                return self._noted(trial.mutant, verdict)
+            if self._is_closed(likeliest, passed):
+                unsettled = [group for group in unsettled if group not in likeliest]
+                return (yield from self._settle(trial, unsettled, doubted, len(passed.ran)))
+        return (yield from self._settle(trial, unsettled, doubted, 0))
+
+    def check_control(self, tests: Tests) -> Steps[None]:
+        """Runs a control that kills rest on once more, at the end.
+
+        It fails if a mutant has spoilt something that no runner puts back, such as a database.
+        """
+        self.memory.unchecked.discard(tests)
+        if failure := (yield from self._control(tests, self._limit)):
+            raise _no_longer_pass(failure)
+
+    def is_doubtful(self, test: str) -> bool:
+        """Whether a test runs beside a flaky one, which may share its cause."""
+        group = self.suite.group_of.get(test)
+        return bool(group) and any(self.suite.group_of.get(flaky) is group for flaky in tuple(self.memory.flaky))
+
+    # Choosing tests
+
+    def _reaching(self, trial: Trial) -> list[Group]:
+        suite, coverage = self.suite, trial.coverage
+        outside = suite.reached_outside_tests.get(trial.mutant.id)
+        if (coverage.every_test and outside is None) or not coverage.tests <= suite.group_of.keys():
+            return list(suite.groups)
+        names = {suite.group_of[test].name for test in coverage.tests}.union(outside or ())
+        return [group for group in suite.groups if group.name in names]
+
+    def _unsettled(self, trial: Trial, reaching: Sequence[Group]) -> list[Group]:
+        """The groups that must pass before the mutant is a survivor."""
+        if self.suite.writes_files:
+            return list(self.suite.groups)
+        groups = self.suite.sharing_memory_with(reaching)
+        unknown = [group for group in groups if not trial.passed.issuperset(group.tests)]
+        return self.suite.sharing_memory_with(unknown or groups)
+
+    def _by_promise(self, trial: Trial, groups: Sequence[Group]) -> list[Group]:
+        """The group of its earlier killer comes first, and then the likeliest killers for their time."""
+        mutant = trial.mutant
+
+        def promise(group: Group) -> tuple[bool, float]:
+            kills = self.memory.kills.get(group.name, ())
+            near = sum(_are_near(mutant, killed) for killed in kills)
+            covering = len(trial.coverage.tests.intersection(group.tests))
+            likelihood = (1 + 8 * near + min(len(kills), 3)) * (0.1 + covering / len(group.tests))
+            return any(test in group.tests for test in trial.first), likelihood / (group.seconds + _LEAST_SECONDS)
+
+        return sorted(groups, key=promise, reverse=True)
+
+    def _runs_warm(self, group: Group) -> bool:
+        return (
+            Isolation.RELOADED in self.suite.isolations
+            and group.reloads
+            and group.tests not in self.memory.dependent
+            and self.memory.flaky.isdisjoint(group.tests)
+        )
+
+    def _is_closed(self, groups: list[Group], passed: RunResult) -> bool:
+        """Whether nothing that these groups did in this run could have reached another group."""
+        return not (passed.files or self.suite.writes_files) and self.suite.sharing_memory_with(groups) == groups
+
+    def _wider(self, groups: list[Group]) -> list[Group] | None:
+        neighbours = self.suite.sharing_memory_with(groups)
+        return next((wider for wider in (neighbours, list(self.suite.groups)) if len(wider) > len(groups)), None)
+
+    # Warm runs
+
+    def _search_warm(self, trial: Trial, groups: list[Group], doubted: list[RunResult]) -> Steps[Verdict | None]:
+        """Gives a kill, if it finds one that holds. A failure that does not hold is added to `doubted`."""
+        request = RunRequest(trial.mutant, _tests_of(groups), Isolation.RELOADED, SHORT)
+        result = yield request
+        if result.passed:
+            return None
+        if result.ending is Ending.TIMED_OUT and trial.endless:
+            return _verdict(result)
+        if result.ending is not Ending.FAILED or result.stale_code_ran or result.culprit not in self.suite.group_of:
+            doubted.append(result)
+            return None
+        if Isolation.SAME_STATE in self.suite.isolations:
+            request = replace(request, tests=(result.culprit,), isolation=Isolation.SAME_STATE)
+        else:
+            request = replace(request, tests=self.suite.group_of[result.culprit].tests)
+        again = yield request
+        if again.passed:
+            doubted.append(result)
+        elif _fails_alike(again, result) and (yield from self._passes_warm(request, again)):
+            return _verdict(result)
+        else:
+            doubted.append(again)
+        return None
+
+    def _passes_warm(self, request: RunRequest, failure: RunResult) -> Steps[bool]:
+        """The control of a warm kill, which has to meet the same surroundings."""
+        is_remembered = request.isolation is Isolation.RELOADED and failure.known_state
+        if is_remembered and self._is_covered(request, failure):
+            return True
+        if request.isolation is Isolation.RELOADED and failure.dirty and not failure.known_state:
+            return False  # the process of the failure has gone
+        control = yield replace(request, mutant=None)
+        if control.passed and is_remembered:
+            self._remember(request, failure)
+        return control.passed
+
+    # New processes
+
+    def _settle(self, trial: Trial, groups: list[Group], doubted: list[RunResult], tests_run: int) -> Steps[Verdict]:
+        verdict, passed = yield from self._run_anew(trial, groups, doubted)
+        if not verdict and passed.files and len(groups) < len(self.suite.groups):
+            verdict, passed = yield from self._run_anew(trial, list(self.suite.groups), doubted)
+            tests_run = 0
+        if verdict:
+            return self._noted(trial.mutant, verdict)
+        return Verdict(Status.SURVIVED, tests_run=tests_run + len(passed.ran))
+
+    def _run_anew(
+        self, trial: Trial, groups: list[Group], doubted: list[RunResult]
+    ) -> Steps[tuple[Verdict | None, RunResult]]:
+        """Runs the groups in new processes, with their neighbours if they need them.
+
+        It gives the verdict if the mutant is detected, and otherwise None and the run that passed.
+        """
+        while True:
+            while _tests_of(groups) in self.memory.dependent:
+                groups = self._wider(groups) or groups
+            request = RunRequest(trial.mutant, _tests_of(groups), Isolation.NEW_PROCESS, self._limit)
+            result = yield request
+            if result.passed:
+                return None, result
+            if result.ending is Ending.NOT_BUILT or (result.ending is Ending.TIMED_OUT and trial.endless):
+                return _verdict(result), result
+            failed_control = yield from self._control_for(request, result)
+            if not failed_control:
+                result = yield from self._repeat(request, result, doubted)
+                return None if result.passed else _verdict(result), result
+            if failed_control.ending is Ending.TIMED_OUT and self._limit.grace < self._longest.grace:
+                self.memory.patience = round(2 * request.limit.grace / self.suite.limit.grace)
+            elif self._wider(groups):
+                self.memory.dependent.add(request.tests)
+            else:
+                raise _no_longer_pass(failed_control)
+
+    def _repeat(self, request: RunRequest, first: RunResult, doubted: Sequence[RunResult]) -> Steps[RunResult]:
+        """Runs the mutant again until chance is ruled out. It gives the failure that holds, or the run that passed."""
+        if first.ending is not Ending.FAILED and any(_fails_alike(first, warm) for warm in doubted):
+            return first
+        # Tests that fight other workers for a port or a file look flaky.
+        alone = not self.memory.flaky.isdisjoint(request.tests)
+        culprits = Counter([] if alone else [first.culprit])
+        result = first
+        for _ in range(TRIES):
+            previous, result = result, (yield replace(request, alone=alone))
+            if result.passed:
+                self._note_flaky(previous)
+                break
+            culprits[result.culprit] += 1
+            if culprits[result.culprit] > 1 and result.culprit not in self.memory.flaky:
+                break
+        return result
+
+    def _control_for(self, request: RunRequest, failure: RunResult) -> Steps[RunResult | None]:
+        """Gives None if the tests of a failed run pass with no mutant, and otherwise their failure."""
+        if failure.ending is Ending.TIMED_OUT:
+            # Tests that have turned slow by themselves must not pass for a mutant's endless loop.
+            return (yield from self._control(request.tests, request.limit.times(0.5)))
+        if self._is_covered(request, failure):
+            return None
+        failed = yield from self._control(request.tests, request.limit)
+        if not failed:
+            self._remember(request, failure)
+        return failed
+
+    def _control(self, tests: Tests, limit: Limit) -> Steps[RunResult | None]:
+        """Runs the tests with no mutant until they pass. It gives their failure if they never do."""
+        request = RunRequest(None, tests, Isolation.NEW_PROCESS, limit)
+        failures: list[RunResult] = []
+        while len(failures) < TRIES:
+            result = yield replace(request, alone=bool(failures))
+            if result.passed:
+                for failure in failures:
+                    self._note_flaky(failure)
+                return None
+            if result.ending is Ending.TIMED_OUT:
+                return result
+            failures.append(result)
+        return failures[-1]
+
+    # Memory
+
+    def _is_covered(self, request: RunRequest, failure: RunResult) -> bool:
+        """Whether a remembered control will do. A second failure in the same words may have one outside cause."""
+        covered = self.memory.controls.get((request.tests, request.isolation))
+        if covered is None or failure.message in covered:
+            return False
+        covered.add(failure.message)
+        self.memory.unchecked.add(request.tests)
+        return True
+
+    def _remember(self, request: RunRequest, failure: RunResult) -> None:
+        self.memory.controls[request.tests, request.isolation] = {failure.message}
+        self.memory.unchecked.discard(request.tests)
+
+    def _note_flaky(self, failure: RunResult) -> None:
+        if failure.culprit != OUTSIDE_TESTS:
+            self.memory.flaky.add(failure.culprit)
+
+    def _noted(self, mutant: Mutant, verdict: Verdict) -> Verdict:
+        for killer in verdict.killed_by:
+            if group := self.suite.group_of.get(killer):
+                self.memory.kills[group.name].append(mutant)
+        return verdict
+
+    @property
+    def _limit(self) -> Limit:
+        return self.suite.limit.times(self.memory.patience)
+
+    @property
+    def _longest(self) -> Limit:
+        return self.suite.limit.times(_MOST_PATIENCE)
+
+
+def _tests_of(groups: Iterable[Group]) -> Tests:
+    return tuple(test for group in groups for test in group.tests)
+
+
+def _are_near(one: Mutant, other: Mutant) -> bool:
+    return one.file == other.file and abs(one.location.start.line - other.location.start.line) <= _NEAR_LINES
+
+
+def _fails_alike(one: RunResult, other: RunResult) -> bool:
+    is_sound = not (one.stale_code_ran or other.stale_code_ran)
+    return is_sound and (one.ending, one.culprit) == (other.ending, other.culprit)
+
+
+def _verdict(failure: RunResult) -> Verdict:
+    reason = failure.message
+    if failure.ending is Ending.CRASHED:
+        reason = f"the tests crashed: {reason}"
+    elif failure.ending is Ending.TIMED_OUT:
+        reason = f"the tests did not finish: {reason}"
+    killers = (failure.culprit,) if failure.culprit != OUTSIDE_TESTS else ()
+    return Verdict(_STATUS[failure.ending], killers, reason[:_LONGEST_REASON], tests_run=len(failure.ran))
+
+
+def _no_longer_pass(control: RunResult) -> Untrusted:
+    who = f'the test "{control.culprit}"' if control.culprit else "the suite"
+    return Untrusted(
+        f"{who} passed at the start, but with no mutant and in a new process it no longer does",
+        "It depends on something outside the workspace that has changed since, such as a database. "
+        "Make it independent of earlier runs.",
+        control.message.splitlines(),
+    )

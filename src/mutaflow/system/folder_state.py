@@ -1,0 +1,57 @@
+"""Which files a test run created, changed or deleted in a folder."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from mutaflow.system.files import remove
+from mutaflow.system.tree import stamp
+
+_FOLDER = "folder"
+
+
+class FolderState:
+    """A folder as it is now. `skips` takes each path from the folder, and says which ones are not watched."""
+
+    def __init__(self, folder: Path, skips: Callable[[str], bool] = lambda path: False) -> None:
+        self.folder = folder
+        self._skips = skips
+        self._stamps = self._read()
+
+    def changes(self) -> list[str]:
+        """The paths that differ now, each folder before what it holds."""
+        now = self._read()
+        return [] if now == self._stamps else sorted({path for path, _ in now.items() ^ self._stamps.items()})
+
+    def remove_changes(self) -> list[str]:
+        """Deletes all that is new or changed, and returns the paths that differed.
+
+        The caller writes the missing files again, and then takes a new state.
+        """
+        changed = self.changes()
+        for path in changed:
+            # A link that took a folder's place has gone before the paths below it are looked at.
+            with suppress(NotADirectoryError):
+                remove(self.folder / path)
+        return changed
+
+    def is_new(self, path: str) -> bool:
+        return path not in self._stamps
+
+    def _read(self) -> dict[str, str]:
+        stamps = {}
+        waiting = [("", str(self.folder))]
+        while waiting:
+            prefix, folder = waiting.pop()
+            with suppress(FileNotFoundError, NotADirectoryError, PermissionError), os.scandir(folder) as entries:
+                for entry in entries:
+                    path = prefix + entry.name
+                    if self._skips(path):
+                        continue
+                    if entry.is_dir(follow_symlinks=False):
+                        stamps[path] = _FOLDER
+                        waiting.append((f"{path}/", entry.path))
+                    else:
+                        stamps[path] = stamp(entry.stat(follow_symlinks=False))
+        return stamps

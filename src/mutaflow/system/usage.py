@@ -1,0 +1,61 @@
+"""The time and memory that a child process and its descendants use, in terms that a busy machine does not distort."""
+
+import time
+from contextlib import suppress
+
+import psutil
+
+LOOK_SECONDS = 0.1
+"""How often a meter should be read."""
+_IDLE_SHARE = 0.02
+"""Processes that got less of a core than this were waiting for something other than their turn."""
+_LONGEST_GAP = 1.0
+"""A longer gap between two looks means that we were held up or suspended ourselves."""
+
+
+class Meter:
+    """Measures from the moment that it is made. It costs nothing until LOOK_SECONDS have passed."""
+
+    def __init__(self, pid: int) -> None:
+        self.seconds = 0.0
+        """The time charged so far. The owner sets it back to 0 when a new step begins."""
+        self.memory = 0
+        """The bytes that the largest process held at the last look."""
+        self.peak_memory = 0
+        self._pid = pid
+        self._looked = time.monotonic()
+        self._cpu: dict[int, float] | None = None
+
+    def look(self) -> None:
+        now = time.monotonic()
+        if now - self._looked < LOOK_SECONDS:
+            return
+        cpu, self.memory = _usage_of_family(self._pid)
+        self.peak_memory = max(self.peak_memory, self.memory)
+        if self._cpu is not None:
+            computed = sum(seconds - self._cpu.get(pid, 0.0) for pid, seconds in cpu.items())
+            self.seconds += charge(now - self._looked, computed)
+        self._cpu, self._looked = cpu, now
+
+
+def charge(wall: float, cpu: float) -> float:
+    """What counts of the time between two looks. Computing, sleeping and deadlock do; waiting for a core does not."""
+    wall = min(wall, _LONGEST_GAP)
+    return wall if cpu < _IDLE_SHARE * wall else min(cpu, wall)
+
+
+def memory_of(pid: int) -> int:
+    """The bytes that the largest process of this family holds now."""
+    return _usage_of_family(pid)[1]
+
+
+def _usage_of_family(pid: int) -> tuple[dict[int, float], int]:
+    cpu, memory, family = {}, 0, []
+    with suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        family = [parent, *parent.children(recursive=True)]
+    for process in family:
+        with suppress(psutil.Error):  # it ended meanwhile
+            cpu[process.pid] = sum(process.cpu_times()[:2])
+            memory = max(memory, process.memory_info().rss)
+    return cpu, memory
