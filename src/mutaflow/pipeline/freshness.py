@@ -3,15 +3,13 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib import metadata
 from pathlib import Path
 
 from mutaflow.model.errors import RunFailed
 from mutaflow.pipeline import hashes
 from mutaflow.pipeline.stages import Step
 from mutaflow.stage import Context, Plan
-from mutaflow.system import console
+from mutaflow.system import console, own_code
 from mutaflow.system.files import digest_of
 
 Record = Mapping[str, object]
@@ -49,7 +47,7 @@ def look(step: Step, context: Context) -> Before:
     stamps = None if step.code.built_in else _stamps(context, plan)
     inputs = hashes.as_they_were(tree, plan.inputs) if stamps is None else hashes.as_they_are(tree, list(stamps))
     facts = {
-        "the stage's code or command": [step.uses, step.code.version(), _own_version()],
+        "the stage's code or command": [step.uses, step.code.version(), own_code.digest()],
         "`with`": step.options,
         "a flag": context.flags,
         "the target or its slices": _scope(context),
@@ -115,8 +113,3 @@ def _outputs(context: Context, plan: Plan) -> dict[str, str]:
 
 def _labelled(label: str, found: dict[str, str]) -> dict[str, str]:
     return {label + path: value for path, value in hashes.brief(found).items()}
-
-
-@cache
-def _own_version() -> str:
-    return metadata.version("mutaflow")

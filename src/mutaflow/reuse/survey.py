@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from importlib.metadata import version
 
 from mutaflow.languages import engine_for
 from mutaflow.languages.protocol import Engine, Layout
@@ -13,7 +12,7 @@ from mutaflow.model.text import Text
 from mutaflow.reuse.named_files import named_files
 from mutaflow.reuse.reach import reach_hashes
 from mutaflow.reuse.snapshot import State
-from mutaflow.system import globs
+from mutaflow.system import globs, own_code
 from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
@@ -35,7 +34,7 @@ class Survey:
         """The tools, options and settings: what decides whether a runner can be trusted."""
         options = {key: value for key, value in asdict(self.target).items() if key not in _WITHOUT_EFFECT_ON_A_VERDICT}
         return {
-            "the version of mutaflow": version("mutaflow"),
+            "the version of mutaflow": own_code.digest(),
             **{f"the version of {tool}": number for tool, number in self.layout.tools.items()},
             **{f"the target's `{key}`": digest_of(value) for key, value in options.items()},
             **{path: self.tree.hash(path) for path in self.layout.settings},
