@@ -41,10 +41,15 @@ def test_an_uncovered_survivor_says_that_no_test_runs_it(shown):
     assert shown(result("a", "NoCoverage"))[-1] == "    tests:   no test runs this code"
 
 
-def test_a_static_survivor_names_a_few_of_all_the_tests(shown):
+def test_a_survivor_behind_a_memo_names_only_the_tests_that_ran_it(shown):
     tests = {str(n): Test(str(n), f"test {n}") for n in range(8)}
-    lines = shown(result("a", coverage=Coverage(every_test=True)), tests=tests)
-    assert [line.split(maxsplit=1)[1] for line in lines[-2:]] == ["4", "3 more"]
+    lines = shown(result("a", coverage=Coverage(frozenset({"6"}), every_test=True)), tests=tests)
+    assert lines[-1] == "    tests:   test 6"
+
+
+def test_a_survivor_that_runs_outside_any_test_names_none(shown):
+    lines = shown(result("a", coverage=Coverage(every_test=True)), tests={"1": Test("1", "unrelated")})
+    assert lines[-1] == "    tests:   the whole suite"
 
 
 def test_control_characters_in_source_do_not_reach_the_terminal(shown):

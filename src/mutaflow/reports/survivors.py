@@ -81,8 +81,7 @@ def _tests(result: Result, tests: Mapping[str, Test]) -> list[str]:
 
 
 def missed_by(result: Result, tests: Mapping[str, Test]) -> tuple[list[str], int]:
-    """The names of the first tests that ran it, and how many more did."""
-    coverage = result.coverage
-    keys = tests.keys() if coverage.every_test or not coverage.tests else coverage.tests
+    """The names of the first tests that ran it, and how many more did. Code that runs outside any test has none."""
+    keys = result.coverage.tests
     names = heapq.nsmallest(MAX_TESTS, (tests[key].name if key in tests else key for key in keys))
     return names, len(keys) - len(names)
