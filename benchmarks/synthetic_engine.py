@@ -73,10 +73,6 @@ def program(run: Run, target: Target, layout: Layout) -> Program:
     return javascript.program(run, layout.code, packages={}, external=(), babel_from=lambda: own_stryker(run, PINNED))
 
 
-def streams(run: Run, target: Target) -> bool:
-    return True
-
-
 def viewer(run: Run, target: Target) -> str:
     return ""
 
@@ -96,8 +92,6 @@ class _Session:
         for trial in trials:
             killed = Verdict(Status.KILLED, (min(trial.coverage.tests),), f"expected {trial.mutant.id} to be truthy")
             yield trial.mutant, Verdict(Status.SURVIVED) if trial.mutant.replacement == "x - 0" else killed
-
-    confirm = test
 
 
 def _test(number: int) -> Test:

@@ -55,8 +55,7 @@ def run(context: Context) -> None:
         if context.flags["dry_run"]:
             task.preview()
         else:
-            gated = "verify" in context.downstream and ("baseline", "") not in context.planned
-            task.perform(smoke_first="smoke" in context.upstream, gated=gated)
+            task.perform(smoke_first="smoke" in context.upstream)
     if not context.flags["dry_run"]:
         _publish(context)
 

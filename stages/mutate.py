@@ -53,14 +53,12 @@ def _run_whole(context: Context) -> None:
     from mutaflow.mutation.verdicts import has_a_reusable_verdict, verdicts_of
     from mutaflow.reports.standard import write_slice
 
-    # Survivors that `baseline` is about to accept cannot fail a gate.
-    gated = ("baseline", "") not in context.planned
     for each in context.own_slices:
         verdicts = verdicts_of(context.run, each.target)
         scopes = verdicts.scopes(context.slices)
         siblings = [scope for other, scope in scopes if other != each and context.plans("mutate", other)]
         [own] = [scope for other, scope in scopes if other == each]
-        result = verdicts.result(each.name, own, siblings, gated=gated)
+        result = verdicts.result(each.name, own, siblings)
         write_slice(context.run, result)
         write_atomically(context.root / _count(each), str(sum(map(has_a_reusable_verdict, result.results))))
 

@@ -7,13 +7,14 @@ import ast
 import os
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from toy_language import Program, span_of
 
+from mutaflow.core.runner import Ending, RunResult
 from mutaflow.languages import ENGINES
-from mutaflow.languages.protocol import Effect, Exclusions, Layout
+from mutaflow.languages.protocol import Effect, Exclusions, Job, Layout
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Test, Verdict
 from mutaflow.model.text import Text
@@ -59,10 +60,6 @@ def is_long(run, target, tokens):
     return "TOY_LONG" in os.environ
 
 
-def streams(run, target):
-    return "TOY_STREAMS" in os.environ
-
-
 def exclusions(run, target):
     return Exclusions(target.stryker.get("excluded", ()))
 
@@ -92,6 +89,31 @@ def session(run, job):
             with open(pids, "a") as file:
                 file.write(f"{child.pid}\n")
         yield Session(job, space.root, layout(run, job.target).code)
+
+
+def test_command(run, target):
+    return lambda: nullcontext(Command(run, target))
+
+
+class Command:
+    line, folders = "toy test", ()
+
+    def __init__(self, run, target):
+        self._run, self._target = run, target
+
+    def run(self, mutant, allowance, stop):
+        overlay = {}
+        if mutant:
+            text = read(self._run.tree.read(mutant.file))
+            overlay[mutant.file] = text.replace(text.span(mutant.location), mutant.replacement).value.encode()
+        space = workspace.sync(self._run.tree, "command", overlay)
+        try:
+            Session(Job(self._target, ()), space.root, layout(self._run, self._target).code)
+        except RunFailed as failure:
+            return RunResult(Ending.FAILED, message=failure.what), 0
+        except Hung:
+            return RunResult(Ending.TIMED_OUT), 0
+        return RunResult(Ending.PASSED), 0
 
 
 class Hung(BaseException):
@@ -124,21 +146,12 @@ class Session:
             time.sleep(float(os.environ.get("TOY_SECONDS", "0")))
             yield trial.mutant, self._faulty(trial) or self._verdict(trial)
 
-    def confirm(self, trials):
-        for trial in trials:
-            passing = (self._fault or "").endswith("at first")
-            yield trial.mutant, (None if passing else self._faulty(trial)) or self._verdict(trial)
-
     def _faulty(self, trial):
-        verdict = self._verdict(trial)
         return {
             "dead switch": Verdict(Status.SURVIVED),
             "leaks": Verdict(Status.KILLED, (min(trial.coverage.tests),), "EEXIST"),
-            "kills at first": Verdict(Status.KILLED, (min(trial.coverage.tests),), trial.mutant.id),
             "times out": Verdict(Status.TIMEOUT),
             "runs no test": Verdict(Status.SURVIVED, tests_run=0),
-            "slow at first": Verdict(Status.TIMEOUT) if verdict.status is Status.SURVIVED else None,
-            "blind at first": Verdict(Status.SURVIVED) if trial.mutant.replacement == "8" else None,
         }.get(self._fault)
 
     def _verdict(self, trial):

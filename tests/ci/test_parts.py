@@ -32,10 +32,9 @@ def part(planner, number, name=None, env=None, expect=0):
     return str(agent.root / PARTS)
 
 
-@pytest.mark.parametrize("env", [{}, {"TOY_STREAMS": "1"}], ids=["by declaration", "by mutant"])
-def test_the_merged_parts_equal_one_machine_and_test_each_mutant_once(planner, env):
+def test_the_merged_parts_equal_one_machine_and_test_each_mutant_once(planner):
     alone = planner.verdicts()
-    merged = planner.run("merge", *(part(planner, f"{own}/3", env=env) for own in (1, 2, 3)), expect=0)
+    merged = planner.run("merge", *(part(planner, f"{own}/3") for own in (1, 2, 3)), expect=0)
     assert "Merged 3 parts, which tested 4 mutants" in merged.output
     planner.run("verify", expect=0)
     assert (planner.verdicts(), planner.counts()) == (alone, (0, 6, 0))
@@ -114,12 +113,12 @@ def test_a_wrong_number_is_a_usage_error(shop, number):
 def test_uneven_costs_are_shared_out_evenly(seed):
     chance = random.Random(seed)
     pieces = tuple(Piece("a.cs", str(each), 1 + int(chance.lognormvariate(4, 1))) for each in range(400))
-    work = Work("a", 0, pieces, by_declaration=False)
+    work = Work("a", 0, pieces)
     parts = times(split([work], 4), 4)
     assert sum(parts) == work.cost
     assert max(parts) < 1.05 * work.cost / 4
 
 
 def test_a_further_machine_must_save_enough():
-    work = Work("a", 10_000, tuple(Piece("a.cs", str(each), 1000) for each in range(120)), by_declaration=False)
+    work = Work("a", 10_000, tuple(Piece("a.cs", str(each), 1000) for each in range(120)))
     assert [best_count([work], 8, saving) for saving in (100_000, 30_000, 0)] == [1, 2, 8]

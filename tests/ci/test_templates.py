@@ -49,7 +49,7 @@ def counts(service):
     return tuple(service.result()[name] for name in ("result", "new_survivors", "tested"))
 
 
-def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(service):
+def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(service, monkeypatch):
     build = service.run(MAIN)
     assert build.passed, build.log
     assert len(build.parts) > 1
@@ -59,6 +59,7 @@ def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(se
     merged, alone = (reports / "summary.json", service.project.root / "StrykerOutput/summary.json")
     assert json.loads(merged.read_bytes())["survivors"] == json.loads(alone.read_bytes())["survivors"]
 
+    monkeypatch.setattr(work, "_GUESSED_PACE", Pace(start_up=1, mutant=0.1))
     with AzureRepos(changed=["/my shop/src/stock.toy"]) as repos:
 
         def run_the_pull_request():

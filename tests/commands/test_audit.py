@@ -1,9 +1,12 @@
+import toy_engine
 from toy import SHOP, Toy
+
+from mutaflow.core.runner import Ending, RunResult
 
 
 def test_a_true_ledger_passes(shop):
     assert "audited 6 verdicts: 0 stale, 0 flaky" in shop.run("audit", expect=0).output
-    assert shop.counts()[0] == 4
+    assert shop.counts() == (6, 6, 0)
 
 
 def test_a_seeded_sample_tests_only_that_many(shop):
@@ -23,9 +26,22 @@ def test_a_verdict_that_rests_on_something_unseen_is_stale_and_is_not_kept(tmp_p
     project.run("verify", env={"MOST": "20"}, expect=1)
 
 
-def test_a_verdict_that_comes_back_at_a_second_look_is_flaky(shop):
-    output = shop.run("audit", env={"TOY_FAULT": "blind at first"}, expect=0).output
+def test_a_verdict_that_comes_back_in_a_second_run_is_flaky(shop, monkeypatch):
+    run, chances = toy_engine.Command.run, [(RunResult(Ending.PASSED), 0)]
+
+    def passes_once(command, mutant, *limits):
+        return chances.pop() if chances and mutant and mutant.replacement == "8" else run(command, mutant, *limits)
+
+    monkeypatch.setattr(toy_engine.Command, "run", passes_once)
+    output = shop.run("audit", expect=0).output
     assert "flaky: src/price.toy:2:12 7 -> 8: Killed in the ledger; from scratch Survived, then Killed" in output
+
+
+def test_it_does_not_share_the_faults_of_the_runner(tmp_path):
+    project = Toy.create(tmp_path / "shop")
+    project.run("baseline", env={"TOY_FAULT": "leaks"}, expect=0)
+    output = project.run("audit", env={"TOY_FAULT": "leaks"}, expect=4).output
+    assert "stale: src/price.toy:5:35 50 -> 51: Killed in the ledger; from scratch Survived" in output
 
 
 def test_with_no_ledger_there_is_nothing_to_audit(tmp_path):

@@ -7,9 +7,8 @@ import os
 from unittest import mock
 
 import pytest
-from driving import STAGES
 from toy import SHOP, Toy
-from toy_extras import EXTRAS, GATED, ToyWithExtras
+from toy_extras import ToyWithExtras
 
 from mutaflow import cli
 from mutaflow.extras.languages import LANGUAGES
@@ -149,20 +148,6 @@ def test_extras_join_the_list_once_they_have_run_and_keep_their_reasons_outside_
     assert project.counts() == (1, 0, 1)
     project.run("baseline", expect=0)
     assert [each["replacement"] for each in listed(project) if each["extra"]] == ["2"]
-
-
-@pytest.mark.parametrize("command", ["survivors", "check"])
-@pytest.mark.parametrize("stages", [STAGES, GATED], ids=["outside the gate", "in the gate"])
-def test_a_new_survivor_among_the_extras_is_confirmed_only_if_the_gate_judges_it(tmp_path, command, stages):
-    project = ToyWithExtras.create(tmp_path / "shop")
-    project.run("run", "baseline", "extras", expect=0)
-    project.declare(stages + EXTRAS, shop={"engine": "toy", "project": "."})
-    [extra] = [each["id"] for each in listed(project) if each["replacement"] == "49"]
-    add_test(project, "\ndef test_more():\n    assert price(3) == 21\n")
-
-    finished = project.run("check", extra, expect=1) if command == "check" else project.run("survivors", expect=0)
-
-    assert ("confirming 1 new survivor" in finished.output) == (stages == GATED)
 
 
 @pytest.mark.parametrize("command", [["survivors"], ["check", "abc"], ["improve"]])

@@ -16,7 +16,6 @@ def many(size, test="assert f{n}() == {n}"):
     ("fault", "evidence"),
     [
         ("dead switch", "a canary that never returns: Survived"),
-        ("leaks", 'a canary that changes nothing: Killed by "test_all": EEXIST'),
         ("times out", "a canary that changes nothing: Timeout"),
         ("times out", "The time limit is too short"),
         ("runs no test", "no test ran against them"),
@@ -32,7 +31,7 @@ def test_a_broken_runner_is_refused_and_nothing_of_its_run_is_kept(tmp_path, fau
     assert (project.counts()[:2], set(project.verdicts().values())) == ((6, 0), {"Killed"})
 
 
-@pytest.mark.parametrize("fault", ["dead switch", "leaks", "times out"])
+@pytest.mark.parametrize("fault", ["dead switch", "times out"])
 def test_a_doomed_run_stops_early(tmp_path, fault):
     project = Toy.create(tmp_path / "many", many(100))
     project.run("baseline", env={"TOY_FAULT": fault}, expect=4)
@@ -44,10 +43,9 @@ def test_a_doomed_run_stops_early(tmp_path, fault):
     [
         ("f{n}()", "Survived"),
         ("try: f{n}()\n    except Exception: pass", "Survived"),
-        ("assert f{n}() == {n}", "Killed"),
         ("f{n}() == {n} or hang()", "Timeout"),
     ],
-    ids=["no assertion", "every exception caught", "one test kills all in the same words", "true timeouts"],
+    ids=["no assertion", "every exception caught", "true timeouts"],
 )
 def test_a_sound_project_is_never_refused_however_it_looks(tmp_path, test, status):
     project = Toy.create(tmp_path / "many", {**many(6, test), "src/unused.toy": "def unused():\n    return 1\n"})

@@ -6,8 +6,6 @@ from toy import Toy
 
 from mutaflow.mutation import time_budget
 
-STREAMS = {"TOY_STREAMS": "1"}
-
 
 @pytest.fixture
 def hurried(shop, monkeypatch):
@@ -17,9 +15,9 @@ def hurried(shop, monkeypatch):
     monkeypatch.setattr(toy_engine.Session, "_faulty", lambda *given: verdicts.append(1) or ask(*given))
     monkeypatch.setattr(time_budget, "time", SimpleNamespace(monotonic=lambda: real.monotonic() + 60 * len(verdicts)))
 
-    def run(command, budget, expect, env=STREAMS):
+    def run(command, budget, expect):
         verdicts.clear()
-        return shop.run(command, "--time-budget", budget, env=env, expect=expect).output
+        return shop.run(command, "--time-budget", budget, expect=expect).output
 
     return run
 
@@ -31,20 +29,6 @@ def test_a_run_that_is_out_of_time_has_no_result_and_the_next_goes_on(shop, hurr
     assert not (shop.root / "StrykerOutput/mutation-report.json").exists()
     hurried("verify", "170s", expect=0)
     assert (shop.verdicts(), shop.counts()[0]) == (whole, 1)
-
-
-def test_an_engine_that_cannot_be_stopped_gets_batches(shop, hurried, monkeypatch):
-    monkeypatch.setattr(time_budget, "_FIRST_BATCH", 2)
-    monkeypatch.setattr(time_budget, "_CHARACTERS_A_MUTANT", 0.00001)
-    hurried("verify", "3m", expect=2, env={})
-    assert shop.counts()[0] == 2
-
-
-def test_verdicts_that_missed_their_second_look_get_it_in_the_next_run(shop, hurried):
-    shop.edit("tests/shop.toy", "== 14", "> 0")
-    shop.edit("tests/shop.toy", "== 9", "> 0")
-    assert "confirming 3 new survivors" in hurried("verify", "290s", expect=2)
-    assert "confirming 2 new survivors" in hurried("verify", "1h", expect=1)
 
 
 def test_a_wrong_budget_is_a_usage_error(tmp_path):

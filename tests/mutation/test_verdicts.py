@@ -5,11 +5,10 @@ import subprocess
 import sys
 
 import pytest
-import toy_engine
 from driving import STAGES
 from toy import SHOP, Toy
 
-from mutaflow.mutation import verdicts
+from mutaflow.system import own_code
 
 SLICES = {"price": ["src/price.toy"], "stock": ["src/stock.toy"]}
 
@@ -86,20 +85,12 @@ def test_narrowing_the_sources_keeps_the_verdicts_of_the_rest(shop):
 
 
 @pytest.mark.parametrize("threads", ["1", "2"])
-def test_small_slices_share_one_start_of_the_engine(tmp_path, threads):
+def test_slices_share_one_start_of_the_engine(tmp_path, threads):
     project = Toy.create(tmp_path / "shop", slices=SLICES)
     project.run("baseline", "-n", threads, expect=0)
     assert project.counts() == (4, 0, 1)
     stock = json.loads(project.read("StrykerOutput/slice-stock/reports/mutation-report.json"))
     assert list(stock["files"]) == ["src/stock.toy"]
-
-
-@pytest.mark.parametrize(("env", "starts"), [({}, 2), ({"TOY_STREAMS": "1"}, 1)])
-def test_long_slices_each_start_the_engine_unless_verdicts_arrive_one_by_one(tmp_path, monkeypatch, env, starts):
-    monkeypatch.setattr(verdicts, "_SMALL_WORK", 10)
-    project = Toy.create(tmp_path / "shop", slices=SLICES)
-    project.run("baseline", env=env, expect=0)
-    assert project.counts() == (4, 0, starts)
 
 
 def test_a_slice_that_is_asked_for_alone_leaves_its_siblings_alone(tmp_path):
@@ -151,9 +142,7 @@ def test_output_that_is_sent_into_the_tree_is_no_edit(shop):
     assert shop.counts() == (0, 6, 0)
 
 
-def test_after_an_edit_the_engine_is_told_where_the_stale_mutants_lie(shop, monkeypatch):
-    jobs, session = [], toy_engine.session
-    monkeypatch.setattr(toy_engine, "session", lambda run, job: jobs.append(job) or session(run, job))
-    shop.edit("src/stock.toy", "10 - n", "-n + 10")
+def test_other_code_of_mutaflow_drops_every_verdict(shop, monkeypatch):
+    monkeypatch.setattr(own_code, "digest", lambda: "an upgrade")
     shop.run("verify", expect=0)
-    assert [{file for file, spans in job.expected.items() if spans} for job in jobs] == [{"src/stock.toy"}]
+    assert shop.counts() == (4, 0, 1)

@@ -6,7 +6,7 @@ import mutaflow.stages
 import pytest
 from driving import Project
 
-from mutaflow import cli, engines
+from mutaflow import cli, languages
 from mutaflow.model.config import Problem
 
 
@@ -59,7 +59,7 @@ def toy_engine(monkeypatch):
     engine = ModuleType("toy_engine")
     engine.check, engine.likely_sources = check, lambda tree, target: tree.under(target.project)
     monkeypatch.setitem(sys.modules, "toy_engine", engine)
-    monkeypatch.setitem(engines.ENGINES, "toy", "toy_engine")
+    monkeypatch.setitem(languages.ENGINES, "toy", "toy_engine")
 
 
 @pytest.fixture

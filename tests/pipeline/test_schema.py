@@ -5,13 +5,13 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from mutaflow import engines
+from mutaflow import languages
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.pipeline import load, stages, targets
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs/pipeline.schema.json").read_bytes())
-ENGINES = list(engines.ENGINES)
+ENGINES = list(languages.ENGINES)
 VALUES = [
     "text",
     "a\\b",
@@ -60,7 +60,7 @@ def documents():
 @pytest.fixture
 def accepts(here, monkeypatch):
     """The checker, less what only an engine knows."""
-    monkeypatch.setitem(engines.ENGINES, "js", "toy_engine")
+    monkeypatch.setitem(languages.ENGINES, "js", "toy_engine")
     monkeypatch.setattr(load, "check_with_engines", lambda *_: None)
     here.write("s.py", "def run(context): pass")
 

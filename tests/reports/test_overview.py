@@ -23,7 +23,7 @@ def test_the_page_follows_the_baseline_the_gate_and_the_verdicts(shop):
 
     shop.edit("src/stock.toy", "10 - n", "10 - n if n < 77 else 5")
     shop.run("verify", expect=1)
-    for said in ("<h1>The gate failed</h1>", "-12.50</b> from 50.00%", "5 reused", "1 new survivor tested again"):
+    for said in ("<h1>The gate failed</h1>", "-12.50</b> from 50.00%", "5 reused"):
         assert said in shop.read(PAGE)
 
     shop.edit("src/stock.toy", " if n < 77 else 5", "")

@@ -25,7 +25,7 @@ def test_a_later_run_reads_back_all_that_was_written(tmp_path):
         *(result(f"m{line}", status, line=line) for line, status in enumerate(Status, 1)),
         replace(
             result("static", file="src/é [1].js", coverage=Coverage(frozenset({"k3"}), every_test=True, static=True)),
-            verdict=Verdict(Status.KILLED, ("k3", "k1"), 'expected "a"\nto be </script>', 1.25, 2, confirmed=True),
+            verdict=Verdict(Status.KILLED, ("k3", "k1"), 'expected "a"\nto be </script>', 1.25, 2),
         ),
         source='\ufeffconst face = "😀\ud800";\r\n',
     )

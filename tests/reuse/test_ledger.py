@@ -35,7 +35,7 @@ def test_no_state_file_names_the_folder(shop):
         lambda data: b"",
         lambda data: b"<<<<<<< HEAD",
         lambda data: gzip.compress(b"[]\n{}"),
-        lambda data: gzip.compress(gzip.decompress(data).replace(b'"version":1', b'"version":2')),
+        lambda data: gzip.compress(gzip.decompress(data).replace(b'"version":', b'"version":9')),
     ],
     ids=["cut", "one bit", "empty", "text", "other shape", "newer version"],
 )

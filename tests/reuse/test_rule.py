@@ -123,12 +123,12 @@ def test_tests_that_are_spared_would_have_passed(histories):
 def test_the_prediction_misses_few_of_the_mutants_that_need_testing(histories):
     needed = missed = 0
     for before, survey, after in histories:
-        rule, spans = Rule(before, after.state, after.fingerprints), Prediction(survey, before).spans()
+        rule, prediction = Rule(before, after.state, after.fingerprints), Prediction(survey, before)
+        predicted = prediction.edited.union(node for node, _ in prediction.again)
         for record in after.records:
             if record.coverage and not rule.kept(untested(record)):
-                start, end = survey.text(record.mutant.file).span(record.mutant.location)
                 needed += 1
-                missed += not any(each.start <= start and end <= each.end for each in spans.get(record.mutant.file, ()))
+                missed += survey.node_called[record.mutant.file, record.identity.declaration] not in predicted
     assert missed < needed / 5
 
 
@@ -225,10 +225,7 @@ def test_a_mutant_that_is_no_longer_ignored_is_tested(rule_after):
     assert rule.kept(record) is None
 
 
-@pytest.mark.parametrize(
-    ("status", "confirmed", "endless"),
-    [(Status.TIMEOUT, True, True), (Status.TIMEOUT, False, False), (Status.SURVIVED, True, False)],
-)
-def test_only_a_confirmed_timeout_is_known_to_be_endless(rule_after, status, confirmed, endless):
-    rule, record = rule_after(Verdict(status, confirmed=confirmed))
+@pytest.mark.parametrize(("status", "endless"), [(Status.TIMEOUT, True), (Status.SURVIVED, False)])
+def test_only_a_timeout_is_known_to_be_endless(rule_after, status, endless):
+    rule, record = rule_after(Verdict(status))
     assert rule.trial(record).endless is endless

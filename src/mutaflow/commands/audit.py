@@ -1,7 +1,8 @@
-"""`mutaflow audit`: tests from scratch, and lists every verdict that differs from the ledger's."""
+"""`mutaflow audit`: asks the project's own test command about each mutant, and lists the verdicts that differ."""
 
 import random
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 
 from mutaflow.guards.refusals import place
 from mutaflow.model.config import Target
@@ -46,13 +47,16 @@ def _audit(run: Run, target: Target, size: int | None, seed: int) -> list[str]:
     verdicts.result(target.name, Scope(frozenset(verdicts.survey.layout.sources)))
     assert verdicts.snapshot
     chosen = sample(verdicts.snapshot, size, seed)
-    differences = audit(run, verdicts.survey, verdicts.snapshot, chosen)
+    differences = audit(run, verdicts.survey, chosen)
     for difference in differences:
         show(_line(difference))
     stale = [_line(each) for each in differences if each.kind is Kind.STALE]
     drawn = "" if size is None else f", drawn with --seed {seed}"
-    flaky = len(differences) - len(stale)
-    show(f"{target.name}: audited {len(chosen)} verdicts{drawn}: {len(stale)} stale, {flaky} flaky")
+    kinds = Counter(difference.kind for difference in differences)
+    tally = f"{len(stale)} stale, {kinds[Kind.FLAKY]} flaky"
+    if kinds[Kind.UNCHECKED]:
+        tally += f", {kinds[Kind.UNCHECKED]} unchecked"
+    show(f"{target.name}: audited {len(chosen)} verdicts{drawn}: {tally}")
     if stale:
         verdicts.ledger.forget()
     return stale
@@ -60,8 +64,7 @@ def _audit(run: Run, target: Target, size: int | None, seed: int) -> list[str]:
 
 def _line(difference: Difference) -> str:
     mutant, identity = difference.record.mutant, difference.record.identity
-    fresh = ", then ".join(status or "not listed" for status in difference.fresh)
     return (
         f"{difference.kind.value}: {place(mutant)} {identity.original} -> {identity.replacement}: "
-        f"{difference.ledger or 'not listed'} in the ledger; from scratch {fresh}"
+        f"{difference.record.status} in the ledger; from scratch {', then '.join(difference.witnessed)}"
     )

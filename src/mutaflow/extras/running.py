@@ -30,12 +30,12 @@ class Task:
     options: Options
     files: Sequence[str]
 
-    def perform(self, *, smoke_first: bool, gated: bool) -> None:
+    def perform(self, *, smoke_first: bool) -> None:
         extras, cost_usd = self._extras(dry_run=False)
         if smoke_first and not extras.verdicts.snapshot:
             count = sum(each.file in self.files for each in extras.catalogue.carried.switches)
             smoke.before_a_run(self.run, self.target, count * _TOKENS_A_MUTANT)
-        reports.write(self.run, extras.result(Scope(frozenset(self.files)), gated=gated), cost_usd)
+        reports.write(self.run, extras.result(Scope(frozenset(self.files))), cost_usd)
 
     def preview(self) -> None:
         catalogue = self._extras(dry_run=True)[0].catalogue

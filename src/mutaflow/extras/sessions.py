@@ -41,9 +41,8 @@ class ExtrasEngine:
                 yield session
             return
         written = probed(catalogue.survey, catalogue.carried)
-        expected = [switch for switch, extra in written.extras.items() if _is_expected(extra, job)]
         switches = _by_file([*written.extras, *written.probes])
-        real = Job(job.target, tuple(written.texts), _by_file(expected), written.texts, switches)
+        real = Job(job.target, tuple(written.texts), carriers=written.texts, switches=switches, is_for_extras=True)
         with engine.session(run, real) as session:
             yield _Mapped(session, catalogue, written)
 
@@ -61,13 +60,8 @@ class _Mapped:
         self._extras = {carrier: mutant for mutant, carrier in self._carriers.items()}
 
     def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
-        return ((self._extras[each], verdict) for each, verdict in self._session.test(self._as_carriers(trials)))
-
-    def confirm(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
-        return ((self._extras[each], verdict) for each, verdict in self._session.confirm(self._as_carriers(trials)))
-
-    def _as_carriers(self, trials: Sequence[Trial]) -> list[Trial]:
-        return [replace(each, mutant=self._carriers[each.mutant]) for each in trials]
+        carried = [replace(trial, mutant=self._carriers[trial.mutant]) for trial in trials]
+        return ((self._extras[carrier], verdict) for carrier, verdict in self._session.test(carried))
 
 
 def without_carriers(catalogue: Catalogue) -> tuple[Listed, ...]:
@@ -97,11 +91,6 @@ def _require_every_carrier(catalogue: Catalogue, written: Probed, reported: Mapp
 
 def _place_of(mutant: Mutant, written: Probed) -> Place:
     return mutant.file, written.texts[mutant.file].span(mutant.location)
-
-
-def _is_expected(extra: Extra, job: Job) -> bool:
-    spans = [extra.span] if job.expected is None else job.expected.get(extra.file, ())
-    return any(each.start <= extra.span.start < each.end for each in spans)
 
 
 def _by_file(places: Sequence[Place]) -> dict[str, list[Span]]:

@@ -55,13 +55,13 @@ class Extras:
     catalogue: Catalogue
     verdicts: Verdicts
 
-    def result(self, scope: Scope, *, gated: bool = False) -> SliceResult:
-        """Tests what is missing in `scope`. `gated` confirms new survivors."""
+    def result(self, scope: Scope) -> SliceResult:
+        """Tests what is missing in `scope`."""
         verdicts = self.verdicts
         if not verdicts.snapshot and not self.catalogue.carried.switches:
             verdicts.snapshot = take_snapshot(verdicts.survey, Inventory(without_carriers(self.catalogue), {}))
             verdicts.ledger.save(verdicts.snapshot)
-        found = verdicts.result(verdicts.survey.target.name, scope, gated=gated)
+        found = verdicts.result(verdicts.survey.target.name, scope)
         return replace(found, results=tuple(each for each in found.results if each.mutant.mutator != PROBE))
 
 

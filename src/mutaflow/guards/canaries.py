@@ -111,8 +111,8 @@ def _ask(run: Run, survey: Survey, sites: Sequence[Site], effects: Sequence[Effe
         for probe, spans in zip(probes, switches, strict=True):
             for effect, span in zip(effects, spans, strict=True):
                 planted[file, span] = _place(survey, Site(file, probe)), effect
-    expected = {file: [span for holder, span in planted if holder == file] for file in texts}
-    with survey.engine.session(run, Job(survey.target, tuple(texts), expected, carriers=texts)) as session:
+    switches_by_file = {file: [span for holder, span in planted if holder == file] for file in texts}
+    with survey.engine.session(run, Job(survey.target, tuple(texts), texts, switches_by_file)) as session:
         tests: Mapping[str, str] = {key: test.name for key, test in session.inventory.tests.items()}
         trials = [
             Trial(each.mutant, each.coverage)
@@ -121,17 +121,9 @@ def _ask(run: Run, survey: Survey, sites: Sequence[Site], effects: Sequence[Effe
         ]
         verdicts = dict(session.test(trials))
         canaries = {each: planted[each.file, texts[each.file].span(each.location)] for each in verdicts}
-        slow = [
-            trial
-            for trial in trials
-            if canaries[trial.mutant][1] is Effect.NOTHING and verdicts[trial.mutant].status is Status.TIMEOUT
-        ]
-        verdicts.update(session.confirm(slow[:1]) if slow else ())
-    unconfirmed = {trial.mutant for trial in slow[1:]}
     return [
         Answer(*canaries[mutant], verdict, tuple(tests.get(key, key) for key in verdict.killed_by))
         for mutant, verdict in verdicts.items()
-        if mutant not in unconfirmed
     ]
 
 

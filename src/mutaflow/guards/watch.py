@@ -7,7 +7,7 @@ from mutaflow.guards import canaries, record, refusals, sites
 from mutaflow.guards.doubts import Doubt, doubts
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.text import counted
-from mutaflow.reuse.snapshot import Key, Record, Snapshot
+from mutaflow.reuse.snapshot import Key, Record
 from mutaflow.reuse.survey import Survey
 from mutaflow.system.console import say, warn
 from mutaflow.system.run import Run
@@ -19,7 +19,6 @@ _FIRST_LOOK = 32
 class Watch:
     run: Run
     survey: Survey
-    snapshot: Snapshot
     _next_look: int = _FIRST_LOOK
     _cleared: set[str] = field(default_factory=set)
 
@@ -32,15 +31,14 @@ class Watch:
 
     def look(self, records: Sequence[Record], fresh: Collection[Key], *, finished: bool) -> None:
         refusals.require_tested_survivors(self.survey.target, records)
-        for doubt in doubts(records, fresh, self.snapshot.tests):
-            # Early in a sound run, few tests have yet been seen to pass.
+        for doubt in doubts(records, fresh):
             premature = not finished and len(doubt.witnesses) < len(fresh) / 2
             if doubt.kind not in self._cleared and not premature:
                 self._settle(doubt)
                 self._cleared.add(doubt.kind)
         if finished and fresh:
             self._passed("Evidence", f"{counted(len(fresh), 'new verdict')}, none missing, and no survivor untested")
-            self._passed("Patterns", "checked for a dead switch, a flood of timeouts, and a test that never passes")
+            self._passed("Patterns", "checked for a dead switch and a flood of timeouts")
 
     def _passed(self, guard: str, seen: str) -> None:
         record.passed(self.run, self.survey.target.name, guard, seen)

@@ -8,11 +8,9 @@ from mutaflow.extras.verdicts import extras_of, ledger_of
 from mutaflow.improve.worklist import Item
 from mutaflow.model.config import Target
 from mutaflow.model.results import SliceResult
-from mutaflow.model.text import Span
-from mutaflow.mutation.scope import Scope, Spans
+from mutaflow.mutation.scope import Scope
 from mutaflow.mutation.verdicts import Verdicts, verdicts_of
 from mutaflow.reuse.ledger import Ledger
-from mutaflow.reuse.prediction import Prediction
 from mutaflow.reuse.snapshot import Key, Snapshot
 from mutaflow.system.run import Run
 
@@ -24,8 +22,6 @@ class Pool:
     run: Run
     target: Target
     extras: Options | None = None
-    gated: bool = True
-    """Whether new survivors are confirmed: a `verify` that follows takes these verdicts as they are."""
 
     @property
     def is_extra(self) -> bool:
@@ -53,22 +49,13 @@ class Pool:
     def check(self, keys: Collection[Key]) -> dict[Key, Item]:
         """Tests these alone. One that no longer exists is left out."""
         files = frozenset(file for file, _ in keys).intersection(self.verdicts.survey.layout.sources)
-        found = self._result(Scope(files, keys=frozenset(keys), around=self._around(frozenset(keys))))
+        found = self._result(Scope(files, keys=frozenset(keys)))
         return {item.key: item for item in (Item(each, found, self.is_extra) for each in found.results)}
 
     def _result(self, scope: Scope) -> SliceResult:
         if self.extras:
-            return extras_of(self.run, self.target, self.extras).result(scope, gated=self.gated)
-        return self.verdicts.result(self.target.name, scope, gated=self.gated)
-
-    def _around(self, keys: frozenset[Key]) -> Spans | None:
-        if not (past := self.verdicts.snapshot or self.newest):
-            return None
-        prediction = Prediction(self.verdicts.survey, past)
-        spans: dict[str, list[Span]] = {}
-        for file, found in (prediction.where(node, each) for node, each in prediction.placed if each.key in keys):
-            spans[file] = sorted({*spans.get(file, ()), *found})
-        return spans
+            return extras_of(self.run, self.target, self.extras).result(scope)
+        return self.verdicts.result(self.target.name, scope)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.config import Problem, Target
@@ -14,6 +14,9 @@ from mutaflow.model.program import Program
 from mutaflow.model.text import Span, Text
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
+
+if TYPE_CHECKING:
+    from mutaflow.core.command import Opener
 
 
 @dataclass(frozen=True)
@@ -49,16 +52,12 @@ class Job:
     target: Target
     files: tuple[str, ...]
     """List the mutants of these sources."""
-    expected: Mapping[str, Sequence[Span]] | None = None
-    """Where the mutants that will be asked for probably lie; None is everywhere. Spans hold whole mutants.
-
-    An engine that has to choose before it can list may test these at once, and keep the verdicts for `test`.
-    """
     carriers: Mapping[str, Text] = field(default_factory=dict)
-    """Texts that stand in for these files. Then list only the Boolean mutants at `expected`, whatever the user's
+    """Texts that stand in for these files. Then list only the Boolean mutants at `switches`, whatever the user's
     settings ignore, with no type checker and no warning as an error."""
-    switches: Mapping[str, Sequence[Span]] | None = None
-    """For extras: list the carriers here, in place of those at `expected`, with coverage that reuse can rest on."""
+    switches: Mapping[str, Sequence[Span]] = field(default_factory=dict)
+    is_for_extras: bool = False
+    """The carriers are extras, which need no other mutant in the code. Canaries must meet what a real run will."""
     recall: Callable[[Sequence[Listed]], Recalled] | None = None
     """Takes today's mutants. For an engine that can take the coverage of some tests alone."""
 
@@ -82,10 +81,10 @@ class Session(Protocol):
     def inventory(self) -> Inventory: ...
 
     def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
-        """One verdict for each trial, each as soon as it is known. May be called again, and left early."""
+        """Gives each trial's verdict as soon as it is known. A later one for the same mutant corrects it.
 
-    def confirm(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
-        """Like `test`, but away from whatever `test` left behind, and with a longer limit."""
+        It may be called again, and left early.
+        """
 
 
 @dataclass(frozen=True)
@@ -139,9 +138,6 @@ class Engine(Protocol):
     def is_long(self, run: Run, target: Target, tokens: int) -> bool:
         """Whether testing the mutants of so many tokens takes several times as long as starting the engine."""
 
-    def streams(self, run: Run, target: Target) -> bool:
-        """Whether verdicts arrive one by one, so that even a long session loses only seconds if it is killed."""
-
     def exclusions(self, run: Run, target: Target) -> Exclusions: ...
 
     def guarded(self, effect: Effect) -> str:
@@ -153,9 +149,12 @@ class Engine(Protocol):
     def session(self, run: Run, job: Job) -> AbstractContextManager[Session]:
         """Syncs the workspace and lists the mutants.
 
-        Raises RunFailed if the build or any test fails on its own, and Untrusted if the engine's output shows
-        that its verdicts would be false.
+        Raises RunFailed if the build or the project's own test command fails, and Untrusted if no runner can give
+        true verdicts.
         """
+
+    def test_command(self, run: Run, target: Target) -> "Opener":
+        """The project's own test command, with no instrumentation."""
 
     def clean_runs(self, run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
         """Every test on the user's own code, so many times, each within `seconds`. A failure is a result here."""

@@ -1,73 +1,90 @@
-"""Checking the ledger against a run from scratch on the engine's own runner."""
+"""An independent witness for the ledger: the project's own test command, with each mutant written into the source.
+
+It shares nothing with a run that could make both wrong: no instrumentation, no choice of tests, and no policy.
+"""
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 
-from mutaflow.languages.protocol import Job
-from mutaflow.model.mutants import Status, Trial
-from mutaflow.mutation.second_looks import confirmed
+from mutaflow.core import command
+from mutaflow.core.execution import require_room
+from mutaflow.core.limits import LONG
+from mutaflow.core.runner import Ending, Isolation, RunRequest
+from mutaflow.model.mutants import LIVING, Status
 from mutaflow.mutation.verdicts import has_a_reusable_verdict
-from mutaflow.reuse.anchors import spans_of
-from mutaflow.reuse.evidence import take_snapshot
-from mutaflow.reuse.snapshot import Key, Record, Snapshot
+from mutaflow.reuse.snapshot import Record, Snapshot
 from mutaflow.reuse.survey import Survey
-from mutaflow.system.console import progress
+from mutaflow.system.console import progress, say
 from mutaflow.system.run import Run
+
+_MOST_RUNS = 3
+_STATUS = {
+    Ending.PASSED: Status.SURVIVED,
+    Ending.FAILED: Status.KILLED,
+    Ending.CRASHED: Status.KILLED,
+    Ending.TIMED_OUT: Status.TIMEOUT,
+    Ending.NOT_BUILT: Status.COMPILE_ERROR,
+}
 
 
 class Kind(Enum):
     STALE = "stale"
     FLAKY = "flaky"
+    UNCHECKED = "unchecked"
+    """The mutant compiles behind Stryker's switch, and not on its own, so the command cannot judge it."""
 
 
 @dataclass(frozen=True)
 class Difference:
     record: Record
-    ledger: Status | None
-    fresh: tuple[Status | None, ...]
-    """What each run from scratch said. None is a mutant that is not listed."""
+    witnessed: tuple[Status, ...]
+    """What each run of the command said."""
 
     @property
     def kind(self) -> Kind:
-        """Stale only if no run agrees with the ledger. Which of a kill and a timeout comes first is chance."""
-        both_die = {self.ledger, *self.fresh} <= {Status.KILLED, Status.TIMEOUT}
-        return Kind.FLAKY if self.ledger in self.fresh or both_die else Kind.STALE
+        if Status.COMPILE_ERROR in self.witnessed:
+            return Kind.UNCHECKED
+        return Kind.FLAKY if _agrees(self.record, self.witnessed[-1]) else Kind.STALE
 
 
 def sample(snapshot: Snapshot, size: int | None, seed: int) -> list[Record]:
-    records = [each for each in snapshot.records if has_a_reusable_verdict(each)]
+    records = [record for record in snapshot.records if has_a_reusable_verdict(record)]
     return records if size is None else random.Random(seed).sample(records, min(size, len(records)))
 
 
-def audit(run: Run, survey: Survey, snapshot: Snapshot, chosen: Sequence[Record]) -> list[Difference]:
-    """A mutant that differs is run twice more, each time in a new process, to tell flaky from stale."""
-    job = Job(replace(survey.target, runner="stock"), survey.state.sources, spans_of(survey, chosen))
-    with survey.engine.session(run, job) as session:
-        run.tree.require_unchanged(survey.inputs)
-        today = {each.key: each for each in take_snapshot(survey, session.inventory).records}
-        known = {each.key: each for each in snapshot.records}
-        said: dict[Key, list[Status | None]] = {each.key: [] for each in chosen}
-        said |= {key: [] for key, each in today.items() if key not in known and not each.verdict}
-        waiting = {today[key].mutant: key for key in said if key in today and not today[key].verdict}
-        for key in said.keys() - waiting.values():
-            said[key].append(_status(today.get(key)))
-        with progress(survey.target.name, len(waiting)) as advance:
-            for mutant, verdict in session.test([Trial(each, today[key].coverage) for each, key in waiting.items()]):
-                said[waiting[mutant]].append(verdict.status)
+def audit(run: Run, survey: Survey, chosen: Sequence[Record]) -> list[Difference]:
+    """A mutant that differs runs up to twice more, to tell flaky from stale.
+
+    The runs take turns, as the project's tests may hold a port or a database.
+    """
+    target, differences = survey.target, []
+    with command.commands(target, survey.engine.test_command(run, target)) as commands:
+        say(f"{target.name}: writing each mutant into the source, and running `{commands.line}`")
+        runner = commands.runner_for(0)
+        with progress(target.name, len(chosen)) as advance:
+            for record in chosen:
+                request = RunRequest(record.mutant, (command.ALL_TESTS.key,), Isolation.NEW_PROCESS, LONG)
+                witnessed: list[Status] = []
+                while _needs_a_run(record, witnessed):
+                    witnessed.append(_STATUS[runner.run(request).ending])
+                    require_room(runner.folders)
+                if not _agrees(record, witnessed[0]):
+                    differences.append(Difference(record, tuple(witnessed)))
                 run.count("tested")
-                advance(verdict.status)
-        for _ in range(2):
-            unexplained = [today[key] for key in waiting.values() if _status(known.get(key)) not in said[key]]
-            for record, verdict in confirmed(survey, session, unexplained):
-                said[record.key].append(verdict.status)
-    return [
-        Difference(known.get(key) or today[key], _status(known.get(key)), tuple(statuses))
-        for key, statuses in said.items()
-        if set(statuses) != {_status(known.get(key))}
-    ]
+                advance(witnessed[-1])
+    run.tree.require_unchanged(survey.inputs)
+    return differences
 
 
-def _status(record: Record | None) -> Status | None:
-    return record.status if record else None
+def _needs_a_run(record: Record, witnessed: Sequence[Status]) -> bool:
+    if not witnessed:
+        return True
+    is_final = witnessed[-1] is Status.COMPILE_ERROR or _agrees(record, witnessed[-1])
+    return not is_final and len(witnessed) < _MOST_RUNS
+
+
+def _agrees(record: Record, witnessed: Status) -> bool:
+    """The command sees no coverage, and which of a failure and a timeout comes first depends on the tests' order."""
+    return witnessed is not Status.COMPILE_ERROR and (record.status in LIVING) == (witnessed in LIVING)

@@ -1,4 +1,4 @@
-"""One session of an engine: list today's mutants, keep what holds, test the rest, and look twice where in doubt."""
+"""One session of an engine: list today's mutants, keep the verdicts that hold, and test the rest."""
 
 import time
 from collections.abc import Sequence
@@ -9,10 +9,9 @@ from functools import partial
 from mutaflow.guards import refusals
 from mutaflow.guards.watch import Watch
 from mutaflow.languages.protocol import Job, Session
-from mutaflow.model.mutants import TESTED, Status, Trial
-from mutaflow.mutation.scope import Scope, Spans
-from mutaflow.mutation.second_looks import in_doubt, second_looks
-from mutaflow.mutation.time_budget import Clock, OutOfTime
+from mutaflow.model.mutants import TESTED, Trial
+from mutaflow.mutation.scope import Scope
+from mutaflow.mutation.time_budget import OutOfTime, has_time
 from mutaflow.reuse.evidence import take_snapshot
 from mutaflow.reuse.journal import Journal
 from mutaflow.reuse.recall import recalled
@@ -29,36 +28,31 @@ class Measurement:
     survey: Survey
     scope: Scope
     journal: Journal
-    gated: bool
     new: set[Key] = field(default_factory=set)
     """The mutants whose verdicts were reached here, and not kept."""
     _records: dict[Key, Record] = field(default_factory=dict)
     _unguarded: set[Key] = field(default_factory=set)
 
-    def take(self, pasts: Sequence[Snapshot], expected: Spans) -> Snapshot:
+    def take(self, pasts: Sequence[Snapshot]) -> Snapshot:
         """All sources are listed, whatever the scope: a test's fingerprint needs its coverage of every one."""
         target, began, testing = self.survey.target, time.monotonic(), self.run.tally["testing_seconds"]
         say(f"{target.name}: listing the mutants and their coverage")
-        # Only a budget is worth asking the engine whether it streams.
-        clock = Clock(self.run, not self.run.time_budget or self.survey.engine.streams(self.run, target))
-        expected = clock.affordable(expected, next(iter(pasts), None))
         with ExitStack() as stack:
             with progress(f"{target.name}: listing"):
                 recall = partial(recalled, self.survey, pasts[0]) if pasts else None
-                job = Job(target, self.survey.state.sources, expected, recall=recall)
+                job = Job(target, self.survey.state.sources, recall=recall)
                 session = stack.enter_context(self.survey.engine.session(self.run, job))
             self.run.tree.require_unchanged(self.survey.inputs)
             today = take_snapshot(self.survey, session.inventory, *pasts[:1])
             refusals.require_live_mutants(target, today.records)
-            rules = [Rule(past, today.state, today.fingerprints) for past in pasts]
+            rules = [Rule(past, today.state, today.fingerprints, today.tests) for past in pasts]
             self._keep(today, rules)
             self.scope = self.scope.among(today.records)
             waiting = self._untested()
             trials = {
                 each.key: rules[0].trial(each) if rules else Trial(each.mutant, each.coverage) for each in waiting
             }
-            self._test(session, trials, Watch(self.run, self.survey, today), clock)
-            self._look_again(session, today, clock)
+            self._test(session, trials, Watch(self.run, self.survey))
         records = list(self._records.values())
         refusals.require_live_mutants(target, records)
         testing = self.run.tally["testing_seconds"] - testing
@@ -86,37 +80,32 @@ class Measurement:
     def _untested(self) -> list[Record]:
         return [each for each in self._records.values() if not each.verdict and self.scope.wants(each)]
 
-    def _test(self, session: Session, trials: dict[Key, Trial], watch: Watch, clock: Clock) -> None:
+    def _test(self, session: Session, trials: dict[Key, Trial], watch: Watch) -> None:
         name = self.survey.target.name
         listed = sum(bool(each.mutant.mutator) for each in self._records.values())  # the probes of extras have none
         say(f"{name}: {len(trials)} of {listed} mutants to test")
         keys = {trial.mutant: key for key, trial in trials.items()}
+        answered: set[Key] = set()
+        is_in_time = True
         with self.journal.writing() as save, progress(name, len(trials)) as advance:
-            for arrived, (mutant, verdict) in enumerate(clock.tested(session, list(trials.values())), 1):
+            for mutant, verdict in session.test(list(trials.values())):
                 key = keys[mutant]
-                if verdict.status is Status.TIMEOUT and trials[key].endless:
-                    verdict = replace(verdict, confirmed=True)
                 save(key, verdict)
                 self._records[key] = self._records[key]._replace(verdict=verdict)
+                if key in answered:  # this corrects its first verdict
+                    continue
+                answered.add(key)
                 self.new.add(key)
                 self._unguarded.add(key)
                 self.run.count("tested", verdict.status in TESTED)
                 advance(verdict.status)
-                if arrived < len(trials) and watch.is_due(arrived):
+                if len(answered) == len(trials):
+                    continue
+                if watch.is_due(len(answered)):
                     watch.look(list(self._records.values()), self._unguarded, finished=False)
-        if not clock.ran_out:
+                # Each run gives at least one verdict, so that run after run gets to the end.
+                if not (is_in_time := has_time(self.run)):
+                    break
+        if is_in_time:
             refusals.require_answers(self.survey.target, self._untested())
         watch.look(list(self._records.values()), self._unguarded, finished=True)
-
-    def _look_again(self, session: Session, today: Snapshot, clock: Clock) -> None:
-        today = replace(today, records=list(self._records.values()))
-        looks = second_looks(self.run, self.survey, session, today, self._unguarded, gated=self.gated)
-        with self.journal.writing() as save:
-            for record in clock.in_time(looks):
-                assert record.verdict
-                save(record.key, record.verdict)
-                self._records[record.key] = record
-        if clock.ran_out:  # the ledger takes no verdict that missed its second look
-            today = replace(today, records=list(self._records.values()))
-            for missed in in_doubt(self.run, self.survey, today, self._unguarded, gated=self.gated).values():
-                self._records.update({each.key: each._replace(verdict=None) for each in missed})

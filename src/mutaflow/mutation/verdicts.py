@@ -10,21 +10,16 @@ from mutaflow.model.mutants import TESTED, Status
 from mutaflow.model.results import Result, SliceResult
 from mutaflow.mutation.measurement import Measurement
 from mutaflow.mutation.results import slice_result
-from mutaflow.mutation.scope import Scope, Spans
+from mutaflow.mutation.scope import Scope
 from mutaflow.mutation.time_budget import OutOfTime, require_time
-from mutaflow.reuse.anchors import at_todays_positions, spans_of
+from mutaflow.reuse.anchors import at_todays_positions
 from mutaflow.reuse.journal import Journal
 from mutaflow.reuse.ledger import Ledger
-from mutaflow.reuse.prediction import Prediction
 from mutaflow.reuse.slices import assign
 from mutaflow.reuse.snapshot import Key, Record, Snapshot
 from mutaflow.reuse.survey import Survey, survey
 from mutaflow.system.console import red_flag, warn
 from mutaflow.system.run import Run
-
-_SMALL_WORK = 25_000
-"""Characters of source: some hundreds of mutants, which are not worth a start of the engine for themselves."""
-_MOST_TAKEN_ALONG = 100_000
 
 
 @dataclass
@@ -50,11 +45,11 @@ class Verdicts:
 
         return self.run.once(("scopes", self.survey.target.name), share_out)
 
-    def result(self, name: str, scope: Scope, siblings: Sequence[Scope] = (), *, gated: bool = True) -> SliceResult:
-        """Tests what is missing in `scope`, and maybe in `siblings`. `gated` confirms new survivors."""
+    def result(self, name: str, scope: Scope, siblings: Sequence[Scope] = ()) -> SliceResult:
+        """Tests what is missing in `scope`. If that starts the engine, it tests `siblings` too."""
         with self.run.lock(("verdicts", self.survey.target.name)):
             if scope.files and (not self.snapshot or any(not each.verdict for each in self._within(scope))):
-                self._measure(scope, siblings, gated)
+                self._measure(Scope(scope.files.union(*(other.files for other in siblings))) if siblings else scope)
             records = self._within(scope)
             tests = self.snapshot.tests if self.snapshot else {}
         self.run.tree.require_unchanged(self.survey.inputs)
@@ -70,18 +65,18 @@ class Verdicts:
         by_file, scope = self.snapshot.by_file, scope.among(self.snapshot.records)
         return [each for file in sorted(scope.files) for each in by_file.get(file, ()) if scope.wants(each)]
 
-    def _measure(self, scope: Scope, siblings: Sequence[Scope], gated: bool) -> None:
+    def _measure(self, scope: Scope) -> None:
         require_time(self.run, self.survey.target.name)
         pasts = [self.snapshot] if self.snapshot else self.ledger.closest(self.survey.state)
-        scope, expected = self._widened(scope, siblings, pasts)
         journal = Journal(self.ledger.folder, self.survey.state)
-        measurement = Measurement(self.run, self.survey, scope, journal, gated)
+        measurement = Measurement(self.run, self.survey, scope, journal)
         try:
-            self.snapshot = measurement.take(pasts, expected)
+            self.snapshot = measurement.take(pasts)
         except OutOfTime as stop:
             assert stop.reached
             self.snapshot = stop.reached
-            self.ledger.save(self.snapshot)  # the journal stays: it has the verdicts that wait for a second look
+            self.ledger.save(self.snapshot)
+            journal.discard()
             self._new |= measurement.new
             raise
         except (Untrusted, RunFailed) as failure:
@@ -92,24 +87,6 @@ class Verdicts:
         self.ledger.save(self.snapshot)
         journal.discard()
         self._new |= measurement.new
-
-    def _widened(self, scope: Scope, siblings: Sequence[Scope], pasts: Sequence[Snapshot]) -> tuple[Scope, Spans]:
-        """A session is the unit of resume only where its verdicts come all at once. Elsewhere one takes all work."""
-        predicted = self._predicted(pasts)
-        takes_all = bool(siblings) and self.survey.engine.streams(self.run, self.survey.target)
-        expected, room = dict(scope.spans(self.survey, predicted)), _MOST_TAKEN_ALONG
-        for sibling in siblings:
-            spans = sibling.spans(self.survey, predicted)
-            size = sum(span.end - span.start for found in spans.values() for span in found)
-            if takes_all or size <= min(_SMALL_WORK, room):
-                scope, room = Scope(scope.files | sibling.files), room - size
-                expected.update(spans)
-        return scope, expected
-
-    def _predicted(self, pasts: Sequence[Snapshot]) -> Spans | None:
-        if self.snapshot:
-            return spans_of(self.survey, (each for each in self.snapshot.records if not each.verdict))
-        return Prediction(self.survey, pasts[0]).spans() if pasts else None
 
 
 def has_a_reusable_verdict(mutant: Record | Result) -> bool:

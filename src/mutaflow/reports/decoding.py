@@ -80,5 +80,4 @@ def _verdict(raw: Json, tests: Mapping[str, Test]) -> Verdict:
         reason=raw.get("statusReason", ""),
         seconds=raw["duration"] / 1000,
         tests_run=raw.get("testsCompleted"),
-        confirmed=raw["mutaflow"]["confirmed"],
     )

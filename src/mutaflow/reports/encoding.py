@@ -82,7 +82,7 @@ def _mutant(number: int, result: Result, ids: _TestIds) -> str:
         f'"coveredBy":{ids.covering(coverage.tests)},"killedBy":{ids.of(verdict.killed_by)},'
         f'"mutaflow":{{"identity":{quote(identity.id)},"declaration":{quote(identity.declaration)},'
         f'"original":{quote(identity.original)},"replacement":{quote(identity.replacement)},'
-        f'"everyTest":{_flag(coverage.every_test)},"confirmed":{_flag(verdict.confirmed)}}}}}'
+        f'"everyTest":{_flag(coverage.every_test)}}}}}'
     )
 
 

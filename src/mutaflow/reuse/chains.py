@@ -28,10 +28,17 @@ class Chains:
         else:
             involved, role = set(tests if record.coverage.every_test else record.coverage.tests), "runs"
         affected = min(involved - prediction.rule.unaffected, default="")
+        if not affected and (neighbour := self._affected_neighbour(involved)):
+            affected, role = neighbour, "shares a class or file with a test that runs"
         if affected not in tests:
             return ("a test, or code that tests use, is new or edited", f"which may now run {self.name(node)}")
         chain = self._chain(self._starts(affected)) or ["code was removed"]
         return (*chain, f'which affects the test "{tests[affected].name}"', f"which {role} it")
+
+    def _affected_neighbour(self, keys: set[str]) -> str:
+        tests, unaffected = self.prediction.past.tests, self.prediction.rule.unaffected
+        groups = {tests[key].group for key in keys if key in tests} - {""}
+        return min((key for key, test in tests.items() if test.group in groups and key not in unaffected), default="")
 
     def name(self, node: int) -> str:
         file, name, *_ = self.prediction.survey.program.nodes[node]

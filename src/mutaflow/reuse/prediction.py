@@ -1,6 +1,5 @@
 """What will need testing, told before any engine runs: the rule, applied to the last known coverage."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -68,19 +67,6 @@ class Prediction:
         """The sources whose mutants the past did not list."""
         listed = set(self.past.state.sources)
         return [file for file in self.survey.state.sources if self._past_path(file) not in listed]
-
-    def spans(self) -> dict[str, list[Span]]:
-        """Where the mutants to test probably lie."""
-        program = self.survey.program
-        spans: dict[str, set[Span]] = defaultdict(set)
-        for node, record in self.again:
-            file, found = self.where(node, record)
-            spans[file].update(found)
-        for node in self.edited - self.edited_tests:
-            spans[str(program.nodes[node].file)].update(program.spans(node))
-        for file in self.unlisted:
-            spans[file] = {Span(0, len(self.survey.text(file)))}
-        return {file: sorted(found) for file, found in spans.items()}
 
     def where(self, node: int, record: Record) -> tuple[str, Sequence[Span]]:
         """A past mutant's file and span today. In a file whose tokens changed, only its declaration's are known."""

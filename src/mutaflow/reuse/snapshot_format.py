@@ -9,7 +9,7 @@ from mutaflow.model.results import Identity
 from mutaflow.model.text import Location, Position
 from mutaflow.reuse.snapshot import Anchor, Pace, Record, Snapshot, State
 
-VERSION = 1
+VERSION = 2
 
 
 def encode(snapshot: Snapshot, saved: float) -> bytes:
@@ -83,7 +83,7 @@ def decode(data: bytes) -> Snapshot:
 
 def encode_verdict(verdict: Verdict) -> Sequence[object]:
     seconds = round(verdict.seconds, 3)
-    return verdict.status, verdict.killed_by, verdict.reason, seconds, verdict.tests_run, verdict.confirmed
+    return verdict.status, verdict.killed_by, verdict.reason, seconds, verdict.tests_run
 
 
 def decode_verdict(row: Sequence[Any]) -> Verdict:

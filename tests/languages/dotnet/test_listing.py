@@ -71,7 +71,7 @@ def test_a_carrier_is_listed_alone_even_if_a_filter_removed_it():
         replace(each, mutant=replace(each.mutant, mutator="Boolean mutation")) for each in INVENTORY.entries[:2]
     )
     entries = (replace(first, reason="Removed by exclude from code coverage filter"), second, *INVENTORY.entries[2:])
-    job = Job(TARGET, (FILE,), {FILE: [first.span, entries[-1].span]}, carriers={FILE: Text("")})
+    job = Job(TARGET, (FILE,), {FILE: Text("")}, {FILE: [first.span, entries[-1].span]})
     assert [(each.mutant, each.settled) for each in listed(job, of=replace(REPORT, entries=entries))] == [
         (first.mutant, None)
     ]

@@ -53,7 +53,7 @@ def _enter(verdicts: Verdicts, shares: Sequence[Share]) -> None:
     run, survey = verdicts.run, verdicts.survey
     snapshot = joined(survey.target.name, shares, verdicts.snapshot)
     refusals.require_live_mutants(survey.target, snapshot.records)
-    Watch(run, survey, snapshot).look(snapshot.records, {key for each in shares for key in each.tested}, finished=True)
+    Watch(run, survey).look(snapshot.records, {key for each in shares for key in each.tested}, finished=True)
     verdicts.ledger.save(snapshot)
     verdicts.snapshot = snapshot
     if any(each.smoke_passed for each in shares):

@@ -12,7 +12,6 @@ from mutaflow.ci.parts.split import Split, split
 from mutaflow.guards import smoke
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import TESTED
-from mutaflow.model.text import Span
 from mutaflow.mutation.scope import Scope
 from mutaflow.mutation.time_budget import OutOfTime
 from mutaflow.mutation.verdicts import Verdicts, verdicts_of
@@ -94,9 +93,4 @@ def _scope(survey: Survey, shared: Split, own: int) -> Scope:
     files = frozenset(survey.layout.sources)
     if len(shared.portions) == 1:
         return Scope(files)
-    around: dict[str, list[Span]] = {}
-    if shared.work.by_declaration:
-        for (file, name), owner in shared.owners.items():
-            if owner == own and file in files:
-                around.setdefault(file, []).extend(survey.program.spans(survey.node_called[file, name]))
-    return Scope(files, around=around, choose=partial(shared.keys_of, own))
+    return Scope(files, choose=partial(shared.keys_of, own))

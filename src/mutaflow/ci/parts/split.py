@@ -39,12 +39,8 @@ class Split:
 
     def keys_of(self, part: int, records: Sequence[Record]) -> frozenset[Key]:
         """Each of a target's mutants has one owner. Those that no piece names are dealt in turn, in source order."""
-
-        def piece_of(record: Record) -> tuple[str, str]:
-            return (record.mutant.file, record.identity.declaration) if self.work.by_declaration else record.key
-
         turns = self._turns()
-        return frozenset(each.key for each in records if (self.owners.get(piece_of(each)) or next(turns)) == part)
+        return frozenset(each.key for each in records if (self.owners.get(each.key) or next(turns)) == part)
 
     def _unseen(self, part: int) -> int:
         return self.work.unseen * self.portions[part] // self.work.cost

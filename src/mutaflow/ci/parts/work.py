@@ -19,7 +19,7 @@ _TOKENS_A_MUTANT = 12
 
 
 class Piece(NamedTuple):
-    """A mutant or a declaration, which goes to one part."""
+    """A mutant, which goes to one part."""
 
     file: str
     name: str
@@ -32,8 +32,6 @@ class Work:
     start_up: int
     """Every part that has any of this work pays it."""
     pieces: tuple[Piece, ...]
-    by_declaration: bool
-    """An engine that does not stream is told spans to test, and a span takes in every mutant inside it."""
     unseen: int = 0
     """The cost of the mutants that no run has listed yet. They are dealt out once they are listed."""
     recorded: bool = False
@@ -73,16 +71,13 @@ def _work(
     verdicts: Verdicts, pace: Pace, stale: Iterable[tuple[int, Record]], unseen: Iterable[int], *, recorded: bool
 ) -> Work:
     run, survey, nodes = verdicts.run, verdicts.survey, verdicts.survey.program.nodes
-    by_declaration = not survey.engine.streams(run, survey.target)
     costs: Counter[tuple[str, str]] = Counter()
     for node, record in stale:
         seconds = (record.verdict and record.verdict.seconds / run.workers) or pace.mutant
-        costs[str(nodes[node].file), nodes[node].name if by_declaration else record.identity.id] += _ms(seconds)
-    guesses = Counter({(str(nodes[node].file), nodes[node].name): _guess(survey, node, pace) for node in unseen})
-    if by_declaration:
-        costs, guesses = costs + guesses, Counter()
+        costs[str(nodes[node].file), record.identity.id] += _ms(seconds)
+    guessed = sum(_guess(survey, node, pace) for node in set(unseen))
     pieces = tuple(Piece(*key, cost) for key, cost in sorted(costs.items()))
-    return Work(survey.target.name, _ms(pace.start_up), pieces, by_declaration, guesses.total(), recorded)
+    return Work(survey.target.name, _ms(pace.start_up), pieces, guessed, recorded)
 
 
 def _source_nodes(survey: Survey) -> Sequence[int]:

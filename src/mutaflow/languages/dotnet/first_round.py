@@ -58,7 +58,7 @@ def _selection(setting: Setting) -> Selection:
     job = setting.job
     if setting.choice.platform == "mtp":
         return {}
-    return {file: [WHOLE] if job.expected is None else job.expected.get(file, ()) for file in job.files}
+    return {file: job.switches.get(file, ()) if job.carriers else [WHOLE] for file in job.files}
 
 
 def _judge(setting: Setting, invoked: Invoked) -> Judge:

@@ -72,9 +72,7 @@ def filter_blocks(mutants: Sequence[Listed]) -> Sequence[Listed]:
 
 
 def _is_carrier(entry: Entry, job: Job) -> bool:
-    listed = job.switches or job.expected
-    spans = None if listed is None else listed.get(entry.mutant.file, ())
-    return entry.mutant.mutator == _BOOLEAN and (spans is None or holds(spans, entry.span))
+    return entry.mutant.mutator == _BOOLEAN and holds(job.switches.get(entry.mutant.file, ()), entry.span)
 
 
 def _opened(entry: Entry) -> Entry:

@@ -73,10 +73,6 @@ def is_long(run: Run, target: Target, tokens: int) -> bool:
     return tokens >= 2000
 
 
-def streams(run: Run, target: Target) -> bool:
-    return True
-
-
 def exclusions(run: Run, target: Target) -> Exclusions:
     config = config_of(run, target)
     ranged = {path: ranges for path, ranges in sources_of(run.tree, target, config).items() if ranges}

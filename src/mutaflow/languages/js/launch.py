@@ -22,7 +22,7 @@ def launch_for(run: Run, job: Job, name: str, mode: Mode) -> Launch:
     config = config_of(run, target).placed(workspace(tree, name).top)
     sources = sources_of(tree, target, config)
     space = _synced(run, job, name, config, list(sources))
-    options = options_for(config, mode, carriers=bool(job.carriers), extras=bool(job.switches))
+    options = options_for(config, mode, carriers=bool(job.carriers), extras=job.is_for_extras)
     chosen = {path: () if job.carriers else sources.get(path, ()) for path in job.files}
     options["mutate"] = mutate_option(space.root.as_posix(), chosen, tree.files.keys() - chosen.keys())
     options["concurrency"] = run.workers

@@ -34,7 +34,7 @@ def hidden_by_memos(run: Run, job: Job, plan: Plan) -> frozenset[str]:
         if plan.second_failures:  # the tests themselves need modules that are freshly loaded
             return frozenset(each.mutant.id for each in plan.mutants if each.coverage)
         return frozenset(each.mutant.id for each in plan.mutants if not each.coverage.tests.isdisjoint(plan.fillers))
-    candidates = [] if job.carriers and not job.switches else passed_over(plan)
+    candidates = [] if job.carriers and not job.is_for_extras else passed_over(plan)
     if not candidates:
         return frozenset()
     layout = layout_of(run, job.target)

@@ -144,7 +144,5 @@ class StrykerSession:
 def _is_carrier(job: Job, mutant: Mutant) -> bool:
     if mutant.mutator != "BooleanLiteral" or mutant.file not in job.carriers:
         return False
-    if (listed := job.switches or job.expected) is None:
-        return True
     span = job.carriers[mutant.file].span(mutant.location)
-    return any(each.holds(span) for each in listed.get(mutant.file, ()))
+    return any(each.holds(span) for each in job.switches.get(mutant.file, ()))
