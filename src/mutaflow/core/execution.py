@@ -47,7 +47,7 @@ class Execution:
         self._runner_for = runner_for
         self._stop = stop
         self._workers = workers or run.workers
-        self._turns = _Turns()
+        self._turns = Turns()
         self._named_flaky: set[str] = set()
         self._working = WeakSet[Verdicts]()  # held weakly, so that a generator which is dropped ends at once
 
@@ -148,7 +148,7 @@ def _full_disk(place: Path) -> RunFailed:
     )
 
 
-class _Turns:
+class Turns:
     """Lets many runs go on side by side, or one alone."""
 
     def __init__(self) -> None:

@@ -17,11 +17,15 @@ class FolderState:
     def __init__(self, folder: Path, skips: Callable[[str], bool] = lambda path: False) -> None:
         self.folder = folder
         self._skips = skips
-        self._stamps = self._read()
+        self._stamps, self._folder_times = self._read()
+
+    def is_untouched(self) -> bool:
+        """False after any write, even of a file that was deleted again."""
+        return self._read() == (self._stamps, self._folder_times)
 
     def changes(self) -> list[str]:
         """The paths that differ now, each folder before what it holds."""
-        now = self._read()
+        now, _ = self._read()
         return [] if now == self._stamps else sorted({path for path, _ in now.items() ^ self._stamps.items()})
 
     def remove_changes(self) -> list[str]:
@@ -39,12 +43,16 @@ class FolderState:
     def is_new(self, path: str) -> bool:
         return path not in self._stamps
 
-    def _read(self) -> dict[str, str]:
-        stamps = {}
+    def was_folder(self, path: str) -> bool:
+        return self._stamps.get(path) == _FOLDER
+
+    def _read(self) -> tuple[dict[str, str], dict[str, int]]:
+        stamps, folder_times = {}, {}
         waiting = [("", str(self.folder))]
         while waiting:
             prefix, folder = waiting.pop()
             with suppress(FileNotFoundError, NotADirectoryError, PermissionError), os.scandir(folder) as entries:
+                folder_times[prefix] = os.stat(folder).st_mtime_ns
                 for entry in entries:
                     path = prefix + entry.name
                     if self._skips(path):
@@ -54,4 +62,4 @@ class FolderState:
                         waiting.append((f"{path}/", entry.path))
                     else:
                         stamps[path] = stamp(entry.stat(follow_symlinks=False))
-        return stamps
+        return stamps, folder_times
