@@ -36,7 +36,7 @@ def run(context: Context) -> None:
     if not save(context.root, new):
         skipped(context)
         return
-    for paragraph in (*changes.added(comparison), *changes.departed(comparison)):
+    for paragraph in (*changes.added(comparison), *changes.departed(comparison, are_dropped=True)):
         show(paragraph)
     added, removed = len(comparison.new), comparison.departed
     total = counted(len(new.entries), "survivor")

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -25,7 +26,7 @@ commands:
   list         list the stages; with --all, their tasks too
   info         say whether a task would run, and why
   forget       make tasks run again
-  clean        delete the outputs of tasks, but never the baseline
+  clean        delete the files that tasks created, but never the baseline
 {commands}
 
 options:
@@ -83,8 +84,12 @@ def _command(name: str, argv: Sequence[str], pipeline: Path) -> int | None:
         arguments.forwarded = forwarded
     else:
         arguments = parser.parse_args(argv)
-    code: int | None = module.main(arguments)
-    return code
+    from mutaflow.pipeline.running import StartAgain
+
+    while True:
+        with suppress(StartAgain):
+            code: int | None = module.main(arguments)
+            return code
 
 
 def _pipeline(start: Path, argv: list[str]) -> int | None:

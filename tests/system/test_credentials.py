@@ -3,7 +3,7 @@ import sys
 from driving import STAGES
 from toy import SHOP, Toy
 
-from mutaflow.system import credentials, processes
+from mutaflow.system import credentials, processes, secrets
 
 SHOW = "import os; print(*(value for value in os.environ.values() if value.startswith('made-up')))"
 
@@ -20,10 +20,10 @@ def test_a_users_stage_gets_the_services_token_and_no_providers_key(tmp_path):
     project.declare(f"{STAGES}  show: {{run: ['{sys.executable}', -IS, show.py]}}\n")
     keys = {"GITHUB_TOKEN": "made-up-token", "ANTHROPIC_API_KEY": "made-up-key"}
     project.run("show", env=keys, expect=0)
-    assert project.read("StrykerOutput/logs/show.log").split() == ["made-up-token"]
+    assert project.read("StrykerOutput/logs/show.log").split() == ["[GITHUB_TOKEN]"]
 
 
 def test_a_key_is_blanked_but_not_a_local_servers_stand_in(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-key\n")
     monkeypatch.setenv("OPENAI_API_KEY", "none")
-    assert credentials.blanked("none but made-up-key") == "none but [ANTHROPIC_API_KEY]"
+    assert secrets.masked("none but made-up-key") == "none but [ANTHROPIC_API_KEY]"

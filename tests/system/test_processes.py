@@ -36,7 +36,7 @@ def test_run_adds_to_the_log_and_splits_no_character(tmp_path):
         python(source), cwd=tmp_path, log=tmp_path / "log", watch=lambda _: (tmp_path / "heard").touch()
     )
     assert finished.output == "aé\n"
-    assert (tmp_path / "log").read_bytes() == "before\naé\r\n".encode()
+    assert (tmp_path / "log").read_bytes() == "before\naé\n".encode()
 
 
 def test_what_a_tool_leaves_running_is_ended(tmp_path):

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from mutaflow.system import git
+from mutaflow.system import cache, git
 from mutaflow.system.tree import Tree
 from mutaflow.system.workspace import sync, workspace
 
@@ -80,7 +80,7 @@ def test_the_workspaces_of_a_clone_that_is_gone_are_pruned(project, tmp_path, ou
     for home in homes.values():
         os.utime(home / "clone", (0, (home / "clone").stat().st_mtime - 2 * 3600))
     (tmp_path / "gone").rmdir()
-    sync(Tree(project.root), "lib")
+    cache.tidy(Tree(project.root), [])
     assert {name: home.exists() for name, home in homes.items()} == {"gone": False, "idle": True}
 
 

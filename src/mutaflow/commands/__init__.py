@@ -16,6 +16,7 @@ COMMANDS = {
     "check": ("mutaflow.commands.check", "test only the mutants with these ids, and say whether they are killed"),
     "accept": ("mutaflow.commands.accept", "record a survivor in the baseline as equivalent, with a reason"),
     "improve": ("mutaflow.commands.improve", "ask a model for tests, and keep those that provably kill survivors"),
+    "cache": ("mutaflow.commands.cache", "show the size of the workspaces and installed tools, or delete them"),
     "stryker-net": ("mutaflow.commands.stryker_net", "run one .NET project from a Stryker config"),
     "slices": ("mutaflow.commands.slices", "run the slices of a mutation-slices.json"),
     "xunit-v3": ("mutaflow.commands.xunit_v3", "look at an xunit.v3 project, and at what a shim would leave out"),

@@ -41,6 +41,10 @@ def main(arguments: Namespace) -> None:
         is_changed = baseline.save(run.root, new)
         for item in items:
             show(f"Accepted {item.id}  {place(item.result.mutant)}  {listing.change(item)}")
+        reasons_now = {(entry.id, entry.reason) for entry in new.entries}
+        for entry in old.entries if old else ():
+            if entry.reason and (entry.id, entry.reason) not in reasons_now:
+                show(f"That replaces the reason: {entry.reason}")
         show(f"Wrote {BASELINE}. Commit it." if is_changed else f"{BASELINE} had that reason already.")
         if not old:
             show("It is new, so `verify` fails on every other survivor until `mutaflow baseline` records them.")

@@ -21,6 +21,7 @@ from mutaflow.system.console import show, show_json
 from mutaflow.system.run import Run
 
 Group = tuple[Sequence[Item], Survey]
+_MOST_SHOWN = 200
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,11 +34,21 @@ def main(arguments: Namespace) -> None:
         pipeline = load_for(arguments.pipeline, "survivors")
         with opened(pipeline, "survivors") as run:
             groups, equivalent = _groups(pipeline, run, arguments.paths)
-            for group, own in () if arguments.json else groups:
-                show("\n".join(listing.as_text(group, own)) + "\n")
+            if not arguments.json:
+                _show_the_first(groups)
             show(_summary(sum(len(group) for group, _ in groups), equivalent))
     if arguments.json:
         show_json(json.dumps([listing.as_json(item, own) for group, own in groups for item in group], indent=2))
+
+
+def _show_the_first(groups: Sequence[Group]) -> None:
+    room = _MOST_SHOWN
+    for group, own in groups:
+        if room > 0:
+            show("\n".join(listing.as_text(group[:room], own)) + "\n")
+        room -= len(group)
+    if room < 0:
+        show(f"... and {-room} more. Name a file or a folder to see its own, or add --json for all.\n", more=-room)
 
 
 def _groups(pipeline: Pipeline, run: Run, paths: Sequence[str]) -> tuple[list[Group], int]:

@@ -1,14 +1,20 @@
 """Reading and writing mutation-baseline.json. It is the user's data: what cannot be read is never overwritten."""
 
+import json
 import os
+import re
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from mutaflow.gate import conflicts, form
 from mutaflow.gate.entries import REASON, Baseline
 from mutaflow.model.errors import UsageError
-from mutaflow.system.files import digest, make_ignored_folder, write_atomically
+from mutaflow.system.files import digest, make_ignored_folder, rewrite
 from mutaflow.system.run import BASELINE, STATE
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
 def load(root: Path) -> Baseline | None:
@@ -22,9 +28,7 @@ def load(root: Path) -> Baseline | None:
             "Resolve the other files, then run `mutaflow baseline`: it records today's survivors, keeps the reasons "
             f"from both sides, and lists any survivor that neither side accepted. Then `git add {BASELINE}`.",
         )
-    baseline = form.parse(text)
-    files = {entry.file for entry in baseline.entries}
-    return replace(baseline, existing=frozenset(file for file in files if os.path.exists(os.path.join(root, file))))
+    return _with_todays_files(root, form.parse(text))
 
 
 def require(root: Path) -> Baseline:
@@ -41,9 +45,9 @@ def load_both_sides(root: Path) -> Baseline | None:
     text = _text(root)
     if text is None:
         return None
-    return (
-        conflicts.unite(*map(form.parse, conflicts.sides(text))) if conflicts.first_marker(text) else form.parse(text)
-    )
+    if conflicts.first_marker(text):
+        return _with_todays_files(root, conflicts.unite(*map(form.parse, conflicts.sides(text))))
+    return _with_todays_files(root, form.parse(text))
 
 
 def reasons_stamp(root: Path) -> str:
@@ -58,8 +62,34 @@ def save(root: Path, baseline: Baseline) -> bool:
     path, data = root / BASELINE, form.render(baseline).encode("utf-8", "backslashreplace")
     if path.exists() and path.read_bytes() == data:
         return False
-    write_atomically(path, data, scratch=make_ignored_folder(root / STATE))
+    rewrite(path, data, make_ignored_folder(root / STATE))
     return True
+
+
+def _with_todays_files(root: Path, baseline: Baseline) -> Baseline:
+    files = {entry.file for entry in baseline.entries}
+    existing = frozenset(file for file in files if os.path.exists(os.path.join(root, file)))
+
+    @cache
+    def code_in(file: str) -> str:
+        with suppress(OSError):
+            data = (root / file).read_bytes()
+            text = data.decode(json.detect_encoding(data), "replace")
+            return f"{_words(text)}\n{_words(_COMMENT.sub(' ', text))}"
+        return ""
+
+    standing = frozenset(
+        (entry.file, entry.id)
+        for entry in baseline.entries
+        if entry.reason and _words(re.sub(r"\w*\.\.\.$", "", entry.original)) in code_in(entry.file)
+    )
+    return replace(baseline, existing=existing, standing=standing)
+
+
+def _words(code: str) -> str:
+    """With one space around each word and sign, and without what a formatter changes."""
+    words = re.findall(r"\w+|[^\s;,()'\"]", code)
+    return f" {' '.join(words)} "
 
 
 def _text(root: Path) -> str | None:

@@ -24,7 +24,7 @@ class Comparison:
     gone: Sequence[Entry]
     """No such mutant exists any more."""
     unseen: Sequence[Entry] = ()
-    """Equivalent extras, of a kind that these results leave out. Nothing is known of them, so their reasons stay."""
+    """Entries with a reason, whose file, lines or kind these results leave out. They stay as they are."""
 
     @property
     def entries(self) -> tuple[Entry, ...]:
@@ -46,23 +46,52 @@ def compare(baseline: Baseline, slices: Sequence[SliceResult]) -> Comparison:
 
     So a copy of accepted code is new, and killing an accepted mutant does not excuse its twin in another file.
     """
+    results = [result for each in slices for result in each.results]
+    elsewhere = _not_looked_at(baseline, results)
     ids = {entry.id for entry in baseline.entries}
-    twins = [result for each in slices for result in each.results if result.identity.id in ids]
-    pairs, unmatched = _match(baseline.entries, twins)
-    kinds = {result.mutant.mutator for each in slices for result in each.results} if unmatched else set()
+    entries = [entry for entry in baseline.entries if id(entry) not in elsewhere]
+    pairs, unmatched = _match(entries, [result for result in results if result.identity.id in ids])
+    kinds = {result.mutant.mutator for result in results} if unmatched else set()
+    unlisted = baseline.existing - {result.mutant.file for result in results} if unmatched else set()
 
     def is_unseen(entry: Entry) -> bool:
-        return entry.is_extra and bool(entry.reason) and entry.mutator not in kinds
+        return bool(entry.reason) and (entry.file in unlisted or (entry.is_extra and entry.mutator not in kinds))
+
+    def is_switched_off(pair: Pair) -> bool:
+        return bool(pair[0].reason) and pair[1].verdict.status is Status.IGNORED
 
     accepted = {id(result) for _, result in pairs}
+    unscored = [pair for pair in pairs if pair[1].verdict.status not in (*LIVING, Status.KILLED)]
     return Comparison(
         new=[result for result in survivors(slices) if id(result) not in accepted],
         kept=[pair for pair in pairs if pair[1].verdict.status in LIVING],
         killed=[entry for entry, result in pairs if result.verdict.status is Status.KILLED],
-        unscored=[pair for pair in pairs if pair[1].verdict.status not in (*LIVING, Status.KILLED)],
+        unscored=[pair for pair in unscored if not is_switched_off(pair)],
         gone=[entry for entry in unmatched if not is_unseen(entry)],
-        unseen=[entry for entry in unmatched if is_unseen(entry)],
+        unseen=[
+            *(entry for entry in baseline.entries if id(entry) in elsewhere),
+            *filter(is_unseen, unmatched),
+            *(pair[0] for pair in unscored if is_switched_off(pair)),
+        ],
     )
+
+
+def _not_looked_at(baseline: Baseline, results: Sequence[Result]) -> set[int]:
+    """The entries with a reason whose code is still in its file, where the results have no mutant like theirs."""
+    files = {file for file, _ in baseline.standing}
+    listed = {
+        (result.mutant.file, result.mutant.mutator, trait)
+        for result in results
+        if result.mutant.file in files
+        for trait in (("in", result.identity.declaration), ("of", result.identity.original))
+    }
+    return {
+        id(entry)
+        for entry in baseline.entries
+        if (entry.file, entry.id) in baseline.standing
+        and (entry.file, entry.mutator, ("in", entry.declaration)) not in listed
+        and (entry.file, entry.mutator, ("of", entry.original)) not in listed
+    }
 
 
 def new_survivors(baseline: Baseline, slices: Iterable[SliceResult]) -> list[Result]:

@@ -54,6 +54,8 @@ class Baseline:
     """The top-level keys that a person added."""
     existing: frozenset[str] = frozenset()
     """The entries' files that were still there when it was loaded."""
+    standing: frozenset[tuple[str, str]] = frozenset()
+    """The file and id of each entry with a reason whose code was still in that file."""
 
     def without(self, files: Collection[str]) -> "Baseline":
         """For results that leave these files out: their entries must not be taken for those of twins elsewhere."""

@@ -23,7 +23,7 @@ def require_sources(target: Target, sources: Sequence[str], files: Collection[st
     if not sources:
         raise Untrusted(
             f'target "{target.name}" has no file to mutate, so it has no score',
-            "Check its `mutate` and `exclude`, and `mutate` in its Stryker config.",
+            "Check its `mutate` and `exclude`, and `mutate` in its Stryker config. Git-ignored files are not mutated.",
         )
 
 

@@ -29,8 +29,8 @@ def used_by(view: View, items: Sequence[Item], tests: Sequence[str]) -> list[str
     survey, nodes = view.survey, view.survey.program.nodes
     starts = [survey.node_called[each.result.mutant.file, each.result.identity.declaration] for each in items]
     starts += [number for number, node in enumerate(nodes) if node.file in tests[:1]]
-    shown = {*view.test_files, *(each.result.mutant.file for each in items)}
-    return list(dict.fromkeys(file for file in _outwards(nodes, starts) if file not in shown))
+    left_out = {*view.test_files, *(each.result.mutant.file for each in items), *survey.tree.git_ignored}
+    return list(dict.fromkeys(file for file in _outwards(nodes, starts) if file not in left_out))
 
 
 def declarations_of(view: View, items: Sequence[Item]) -> list[Span]:

@@ -7,7 +7,7 @@ from io import BytesIO
 from pathlib import Path
 
 from mutaflow.model.errors import UsageError
-from mutaflow.system.files import digest, write_atomically
+from mutaflow.system.files import digest, rewrite, write_atomically
 from mutaflow.system.run import OUTPUT, Run
 from mutaflow.system.tree import Tree
 
@@ -58,11 +58,7 @@ def is_applied(root: Path, hashes: Hashes) -> bool:
 def apply(run: Run, files: Mapping[str, bytes], hashes: Hashes) -> None:
     require_unchanged(run.root, hashes)
     for path, data in files.items():
-        file = (run.root / path).resolve()
-        mode = file.stat().st_mode if file.exists() else None
-        write_atomically(file, data, scratch=run.state)
-        if mode is not None:
-            file.chmod(mode)
+        rewrite(run.root / path, data, run.state)
 
 
 def _hash_now(file: Path) -> str:

@@ -9,17 +9,16 @@ import yaml
 
 from mutaflow.improve.exclusions import Exclusion
 from mutaflow.model.errors import UsageError
-from mutaflow.system.files import write_atomically
+from mutaflow.system.files import rewrite
 
 
 def write(file: Path, exclusions: Sequence[Exclusion], scratch: Path) -> None:
-    file, data = file.resolve(), file.read_bytes()
-    encoding, mode = json.detect_encoding(data), file.stat().st_mode
+    data = file.read_bytes()
+    encoding = json.detect_encoding(data)
     text = data.decode(encoding)
     for each in exclusions:
         text = with_exclusion(text, each)
-    write_atomically(file, text.encode(encoding), scratch)
-    file.chmod(mode)
+    rewrite(file, text.encode(encoding), scratch)
 
 
 def with_exclusion(text: str, exclusion: Exclusion) -> str:

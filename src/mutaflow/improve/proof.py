@@ -14,6 +14,7 @@ from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.mutants import Test
 from mutaflow.model.text import counted
 from mutaflow.mutation.verdicts import verdicts_of
+from mutaflow.system import secrets
 from mutaflow.system.console import say
 from mutaflow.system.patched_tree import PatchedTree
 from mutaflow.system.run import Run
@@ -81,10 +82,23 @@ class Proof:
         """Before any candidate is blamed for the others, they must pass without it."""
         engine, name = self.before.survey.engine, self.tier.name
         runs = list(engine.clean_runs(run_with(self.run, self.kept), self.tier.target, self.clean_runs, self._seconds))
+        if not self.kept and all(clean.passed for clean in runs):
+            self._require_no_secret_needed()
         if why := next(filter(None, (each.unloadable or each.aborted for each in runs)), ""):
             what = f'the tests of "{name}" do not run to their end, even without a new one'
             raise RunFailed(what, "Make them pass, and run the command again: proven tests are kept.", why.splitlines())
         return frozenset(test for each in runs for test, failure in each.tests.items() if failure)
+
+    def _require_no_secret_needed(self) -> None:
+        """A model's tests run in the same process as the user's, so neither gets a secret while they are proven."""
+        if not (names := sorted(secrets.stand_ins())):
+            return
+        run, engine = self.run.over(PatchedTree(self.run.tree, {})), self.before.survey.engine
+        if not all(clean.passed for clean in list(engine.clean_runs(run, self.tier.target, 1, self._seconds))):
+            raise RunFailed(
+                f'the tests of "{self.tier.name}" need a secret, which tests that a model wrote must not get',
+                f"Unset {', '.join(names)} for this command, and let the tests use values of their own.",
+            )
 
     def _run_mutants(self, sound: Sequence[Candidate], new: Sequence[Candidate]) -> Blame:
         every = [*self.kept, *sound, *new]

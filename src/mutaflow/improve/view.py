@@ -36,7 +36,7 @@ class View:
     @cached_property
     def test_files(self) -> Sequence[str]:
         found = {file_of(each, self.survey) for each in self.tests.values()}.intersection(self.survey.layout.code)
-        return sorted(found.difference(self.survey.layout.sources))
+        return sorted(found.difference(self.survey.layout.sources, self.survey.tree.git_ignored))
 
     def runners_by_file(self, items: Iterable[Item]) -> Counter[str]:
         """How many tests of each test file run some of these mutants."""

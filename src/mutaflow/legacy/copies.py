@@ -1,6 +1,6 @@
 """Reports, where the old scripts put them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from mutaflow.system.files import write_atomically
@@ -12,6 +12,12 @@ def prepare(tree: Tree, copies: Mapping[str, Path]) -> None:
     for path, copy in copies.items():
         if copy.resolve() != tree.root / path:
             copy.unlink(missing_ok=True)
+
+
+def withdraw(tree: Tree, reports: Iterable[str]) -> None:
+    """Removes those of our own reports that this run will not write. The scripts' callers cannot tell their age."""
+    for path in reports:
+        (tree.root / path).unlink(missing_ok=True)
 
 
 def make(tree: Tree, copies: Mapping[str, Path]) -> None:

@@ -47,6 +47,9 @@ def run(settings: Settings) -> Exit:
     pipeline = translation.building_first(_named_only(translation.pipeline_of(tree, targets)), settings.sln)
     reports = _copies(pipeline, names, settings)
     copies.prepare(tree, reports)
+    if settings.slice != "all":  # the reports on the whole project would lack this slice's new verdicts
+        copies.prepare(tree, {path: _place(path, settings) for path in outputs.WHOLE})
+        copies.withdraw(tree, (*outputs.WHOLE, *outputs.REVIEW))
     code = _execute(pipeline, names, shares.parallel, settings)
     if code is not Exit.USAGE:  # which leaves older reports in place
         copies.make(tree, reports)
@@ -67,10 +70,14 @@ def _execute(pipeline: Pipeline, names: list[str], parallel: int, settings: Sett
 def _copies(pipeline: Pipeline, names: list[str], settings: Settings) -> dict[str, Path]:
     """Where this run's reports go. Takes all such places out of the tree, lest they count as data of the tests."""
     tree, every = pipeline.tree, (*outputs.WHOLE, *(outputs.slice_path(each.name) for each in pipeline.slices))
-    places = {path: Path(settings.output_root, path.removeprefix(f"{OUTPUT}/")) for path in every}
+    places = {path: _place(path, settings) for path in every}
     tree.leave_out([stryker_config.relative(tree, str(place)) for place in places.values()])
     own = every if settings.slice == "all" else (outputs.AGGREGATE, *map(outputs.slice_path, names))
     return {path: places[path] for path in own}
+
+
+def _place(report: str, settings: Settings) -> Path:
+    return Path(settings.output_root, report.removeprefix(f"{OUTPUT}/"))
 
 
 def _slices(tree: Tree, path: str | None) -> list[OldSlice]:

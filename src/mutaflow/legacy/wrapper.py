@@ -22,6 +22,7 @@ VARIABLES = {
     "stryker_concurrency": "STRYKER_MUTANT_CONCURRENCY",
 }
 """The variable that stands in for each flag."""
+_WHOLE = (outputs.MERGED_JSON, outputs.MERGED_HTML)
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,17 @@ def run(flags: Settings, argv: Sequence[str]) -> Exit:
     os.environ.update(_variables(flags, own, theirs.concurrency))
     solution = theirs.solution or own.sln
     tree = translation.tree_here(solution)
+    copies.prepare(tree, _copies_in(theirs.output, (*_WHOLE, *outputs.PARTIAL)))
     keys = {**theirs.keys, **({"test-projects": own.shim_project} if own.shim_project else {})}
     config = stryker_config.parse(tree, keys, "the command line", ".", warn)
     config = config.over(translation.config_from(tree, theirs.config_file))
     since = _since(theirs.since, is_gate=bool(config.break_at))
-    reports = _copies_in(theirs.output, outputs.PARTIAL if since else (outputs.MERGED_JSON, outputs.MERGED_HTML))
-    copies.prepare(tree, reports)
+    reports = _copies_in(theirs.output, outputs.PARTIAL if since else _WHOLE)
     pipeline = translation.pipeline_of(tree, translation.targets_for(tree, config, solution))
     pipeline = translation.building_first(pipeline, own.sln)
     if least := config.break_at:
         pipeline = translation.followed_by(pipeline, "report", lambda context: _gate(context, least))
+    copies.withdraw(tree, (*outputs.WHOLE, *outputs.REVIEW) if since else outputs.PARTIAL)
     log = Path(own.logfile or f"{OUTPUT}/wrapper.log")
     pipeline.tree.leave_out([stryker_config.relative(tree, str(log))])
     with logfile.following(tree.root / OUTPUT / "logs", log):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from mutaflow.llm.protocol import Answer, Question
-from mutaflow.system import credentials
+from mutaflow.system import credentials, secrets
 
 _FAILURE_LENGTH = 400
 
@@ -17,7 +17,7 @@ def checked(answer: Answer, question: Question) -> Answer:
         value = _respelled(answer.value, question.schema)
         if not (failure := _fault_of(value, question)):
             return replace(answer, value=value)
-    return replace(answer, value=None, failure=" ".join(credentials.blanked(failure).split())[:_FAILURE_LENGTH])
+    return replace(answer, value=None, failure=" ".join(secrets.masked(failure).split())[:_FAILURE_LENGTH])
 
 
 def _respelled(value: Any, schema: Any) -> Any:
@@ -37,7 +37,7 @@ def _fault_of(value: object, question: Question) -> str:
     from jsonschema import Draft202012Validator
 
     text = json.dumps(value, ensure_ascii=False)
-    if credentials.blanked(text) != text:
+    if credentials.occur_in(text):
         return "the answer holds a key"
     error = next(Draft202012Validator(question.schema).iter_errors(value), None)
     return f"the answer does not fit the schema at {error.json_path}: {error.message}" if error else ""

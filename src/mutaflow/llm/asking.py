@@ -12,7 +12,7 @@ from mutaflow.llm.budget import Budget, Spending
 from mutaflow.llm.protocol import Answer, Provider, Question
 from mutaflow.llm.settings import Settings
 from mutaflow.model.errors import MutaflowError
-from mutaflow.system import processes
+from mutaflow.system import processes, secrets
 
 BACKOFF_SECONDS = (0.5, 2.0)
 """The least wait before each retry."""
@@ -55,6 +55,7 @@ class Asker:
     def ask(self, question: Question) -> Answer | None:
         """None if it was not sent, and `spending.stopped` says why. At most `parallel` callers are served at once."""
         self.require_ready()
+        question = replace(question, prompt=secrets.masked(question.prompt))
         answer = self._call(question)
         if answer is None:
             return None

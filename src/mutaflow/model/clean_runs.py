@@ -24,3 +24,7 @@ class CleanRun:
     """Why the tests could not be built or loaded."""
     aborted: str = ""
     """Why the run did not end by itself."""
+
+    @property
+    def passed(self) -> bool:
+        return not (self.errors or self.unloadable or self.aborted or any(self.tests.values()))

@@ -10,6 +10,7 @@ from mutaflow.guards import refusals
 from mutaflow.guards.watch import Watch
 from mutaflow.languages.protocol import Job, Session
 from mutaflow.model.mutants import TESTED, Trial
+from mutaflow.mutation.masking import masked_snapshot, verdict_masker
 from mutaflow.mutation.scope import Scope
 from mutaflow.mutation.time_budget import OutOfTime, has_time
 from mutaflow.reuse.evidence import take_snapshot
@@ -59,6 +60,7 @@ class Measurement:
         tested = len(self.new.intersection(trials))
         each = testing / tested if tested else pasts[0].pace.mutant if pasts else 0.0
         reached = replace(today, records=records, pace=Pace(max(0.0, time.monotonic() - began - testing), each))
+        reached = masked_snapshot(reached)
         if self._untested():
             raise OutOfTime(self.run, target.name, reached)
         return reached
@@ -86,10 +88,11 @@ class Measurement:
         say(f"{name}: {len(trials)} of {listed} mutants to test")
         keys = {trial.mutant: key for key, trial in trials.items()}
         answered: set[Key] = set()
-        is_in_time = True
+        is_in_time, masked = True, verdict_masker()
         with self.journal.writing() as save, progress(name, len(trials)) as advance:
             for mutant, verdict in session.test(list(trials.values())):
                 key = keys[mutant]
+                verdict = masked(verdict)
                 save(key, verdict)
                 self._records[key] = self._records[key]._replace(verdict=verdict)
                 if key in answered:  # this corrects its first verdict

@@ -19,6 +19,7 @@ from mutaflow.system.tree import Tree, find_top
 
 SERVICES = ("azure", "github")
 AZURE_STAGE = "azure-pipelines-mutaflow.yml"
+_BARE_NAME = re.compile(r"mutaflow\s*(\[[^]]*\])?\s*([=<>!~;(].*)?", re.IGNORECASE)
 _TO_COMPARE = "With --print, this shows what a new one would hold."
 
 
@@ -41,6 +42,11 @@ def setup(service: str, tree: Tree, targets: Sequence[Target], stages: Mapping[s
     if lacking := [uses for uses in ("mutate", "verify") if uses not in stages]:
         remedy = "Add one: `mutaflow init --print` shows a whole pipeline."
         raise UsageError(f"pipeline.yaml has no stage that uses `{lacking[0]}`, which the CI jobs run", remedy)
+    if install and _BARE_NAME.fullmatch(install.strip()):
+        raise UsageError(
+            f'--install "{install}" would ask the public index, where a stranger could register that name',
+            "Give a git+ address, the address of a wheel in your own feed, or the path of a wheel in the repository.",
+        )
     top = find_top(tree.root)
     folder = tree.root.relative_to(top).as_posix()
     source = ci_tools.own_source(top) if install is None else install
@@ -68,8 +74,8 @@ def setup(service: str, tree: Tree, targets: Sequence[Target], stages: Mapping[s
             File(top / "azure-pipelines.yml", render("azure_pipeline", usage=usage), to_add),
         ]
     unknown = (
-        f"this mutaflow came from a folder or file that CI cannot reach. Unless its machines have mutaflow, set "
-        f"{setting} to a git+ address, or to a wheel in the repository."
+        f"this mutaflow came from a folder, file or index that CI may not reach. Unless its machines have mutaflow, "
+        f"set {setting} to a git+ address, or to a wheel in the repository."
     )
     return Setup(files, [unknown] if not source and install is None and not files[0].path.exists() else [])
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from weakref import WeakSet
 
 from mutaflow.model.errors import Exit, Interrupted, MutaflowError, RunFailed
-from mutaflow.system import console, processes
+from mutaflow.system import console, processes, secrets
 from mutaflow.system.files import cache_folder, write_atomically
 
 Failure = MutaflowError | Interrupted
@@ -50,7 +50,7 @@ def keep_traceback(error: BaseException, log: Path | None) -> str:
     """Saves the traceback, and gives the sentence that says where."""
     try:
         log = log or cache_folder() / "error.log"
-        write_atomically(log, "".join(traceback.format_exception(error)))
+        write_atomically(log, secrets.masked("".join(traceback.format_exception(error))))
     except OSError:
         return ""
     return f"The details are in {log}."

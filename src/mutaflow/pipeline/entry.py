@@ -26,7 +26,7 @@ Makes these tasks, or all, run again. The ledger keeps its verdicts.
   -s, --follow-sub  and the tasks that they need""",
     "clean": """[--dry-run] [--clean-dep] [--forget] [TASK...]
 
-Deletes the outputs of these tasks, or of all. Never the baseline, or anything behind a link.
+Deletes the outputs that these tasks, or all, created. Never the baseline, an edited file, or anything behind a link.
 
   -n, --dry-run    only say what would be deleted
   -c, --clean-dep  and those of the tasks that they need

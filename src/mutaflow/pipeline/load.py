@@ -92,9 +92,10 @@ def _checked(root: Path, top: Node) -> Pipeline:
     targets = read_targets(declared)
     check_graph(keys["stages"])
 
-    own_files = frozenset({BASELINE, FILE, top.file, "dodo.py"})
+    baseline_behind_a_link = Path(os.path.relpath((root / BASELINE).resolve(), root)).as_posix()
+    own_files = frozenset({BASELINE, baseline_behind_a_link, FILE, top.file, "dodo.py"})
     projects = [path for target in targets for path in (target.project, *target.tests) if os.path.exists(root / path)]
-    tree = Tree(root, find_top(root, projects), own_files)
+    tree = Tree(root, find_top(root, projects), own_files, [glob for target in targets for glob in target.inputs])
     check_with_engines(declared, tree, targets)
     slices = slices_of(tree, targets)
     check_slice_names(declared, slices)

@@ -7,19 +7,25 @@ from contextlib import ExitStack, chdir, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from mutaflow.model.errors import Exit, Interrupted
+from mutaflow.model.config import Target
+from mutaflow.model.errors import Exit, Interrupted, MutaflowError, RunFailed, Untrusted, UsageError
 from mutaflow.pipeline import boundary, dispatch
 from mutaflow.pipeline.load import Pipeline, find, load
 from mutaflow.pipeline.selection import Selection, select
 from mutaflow.pipeline.tasks import Outcome, Work
 from mutaflow.reports import last_run, outputs
 from mutaflow.reports.last_run import LastRun
-from mutaflow.system import console, lock, processes, services, workers
+from mutaflow.system import cache, console, lock, logs, processes, services, workers
 from mutaflow.system.files import make_ignored_folder
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 _LEAVES_NO_RESULT = (Exit.RUN_FAILED, Exit.UNTRUSTED, Exit.INTERRUPTED, Exit.TERMINATED)
+_RUNS_TESTS = ("doctor", "build", "smoke", "mutate", "extras", "changed", "improve")
+
+
+class StartAgain(BaseException):
+    """The tests failed for want of an ignored file, which the tree now takes. The command is to be run again."""
 
 
 def execute(pipeline: Pipeline, argv: Sequence[str]) -> Exit:
@@ -57,7 +63,13 @@ def opened(pipeline: Pipeline, command: str, recorded: bool = True) -> Iterator[
     run = Run(pipeline.tree, workers.budget())
     record = _recorded(run, command, time.monotonic(), has_result=lambda: False) if recorded else nullcontext()
     with _locked(run, command), record:
-        yield run
+        _tidy(pipeline)
+        try:
+            yield run
+        except (RunFailed, Untrusted) as failure:
+            if _finds_needed_files(run, pipeline.targets, failure):
+                raise StartAgain from None
+            raise
     _remember(run.tree)
 
 
@@ -67,9 +79,31 @@ def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float
     run, command = Run(pipeline.tree, max(1, budget // side_by_side)), " ".join(selection.names)
     outcome = Outcome()
     with _locked(run, command), _recorded(run, command, began, outcome.has_result):
+        _tidy(pipeline)
         dispatch.run_all(Work(pipeline, run, selection, outcome, budget))
+        while any(
+            _finds_needed_files(run, [step.target] if step.target else pipeline.targets, failure)
+            for step, failure in outcome.failed
+            if step.uses in _RUNS_TESTS and isinstance(failure, RunFailed | Untrusted | UsageError)
+        ):
+            run.begin_again()
+            outcome.failed.clear()
+            outcome.finished.clear()
+            dispatch.run_all(Work(pipeline, run, selection, outcome, budget))
         if outcome.failed:
             raise max((failure for _, failure in outcome.failed), key=lambda failure: failure.exit)
+
+
+def _finds_needed_files(run: Run, targets: Sequence[Target], failure: MutaflowError) -> bool:
+    from mutaflow.mutation import needed_files
+
+    return any(needed_files.learn(run, target, failure) for target in targets)
+
+
+def _tidy(pipeline: Pipeline) -> None:
+    """Before the run, so that even one that is killed has removed the copies of deleted files."""
+    with suppress(OSError):  # a cache that cannot be written is reported by whatever needs it
+        cache.tidy(pipeline.tree, [target.name for target in pipeline.targets])
 
 
 @contextmanager
@@ -135,6 +169,9 @@ def _close(run: Run, command: str, code: Exit, began: float, error: str = "") ->
     has_findings = outputs.is_vouched_for(run, outputs.FINDINGS)
     ended = LastRun(**facts, error=console.printable(error), has_findings=has_findings, build=services.build())
     last_run.write(run.root, ended)
+    for log in run.logs:
+        with suppress(FileNotFoundError):
+            logs.mask_in_place(log)
     _remember(run.tree)
     console.show(f"tested {ended.tested}, reused {ended.reused}", **facts)
 

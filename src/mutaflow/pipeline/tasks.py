@@ -12,7 +12,7 @@ from doit.exceptions import TaskFailed
 from doit.task import Task
 
 from mutaflow.model.errors import Interrupted, MutaflowError, RunFailed
-from mutaflow.pipeline import boundary, freshness
+from mutaflow.pipeline import boundary, created, freshness
 from mutaflow.pipeline.code import last_words
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.selection import Selection, needs_of
@@ -109,7 +109,8 @@ class Job:
         console.say(f"{name}: running", task=name, status="running")
         for path in before.missing:
             console.warn(f'the input {path} of "{name}" does not exist, so it is never skipped')
-        with self.blamed():
+        watched = nullcontext() if self.step.code.built_in else created.recording(self.context.run, before.plan)
+        with watched, self.blamed():
             self.step.code.run(self.context)
         record = freshness.after(self.step, before, self.context)
         seconds = round(time.monotonic() - began, 1)

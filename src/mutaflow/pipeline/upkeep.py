@@ -15,14 +15,14 @@ from doit.cmdparse import CmdParseError
 from doit.exceptions import InvalidCommand
 
 from mutaflow.model.errors import MutaflowError, UsageError
-from mutaflow.pipeline import freshness, hashes
+from mutaflow.pipeline import created, freshness, hashes
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.selection import needs_of, select, tasks_named
 from mutaflow.pipeline.stages import reach
 from mutaflow.pipeline.tasks import Job, Outcome, Work
 from mutaflow.system import console, lock, workers
 from mutaflow.system.files import make_ignored_folder
-from mutaflow.system.run import Run
+from mutaflow.system.run import OUTPUT, STATE, Run
 
 _DOITS = {"list": List, "forget": Forget, "clean": Clean}
 
@@ -108,13 +108,19 @@ def _clean(pipeline: Pipeline, job: Job, _: object, dry_run: bool) -> None:
     except MutaflowError as error:
         console.warn(f'"{job.step.name}" was not cleaned: {error.what}')
         return
-    root = pipeline.root
-    for path in hashes.on_disk(root, (*plan.outputs, *plan.shared)) if plan.cleanable else ():
+    root, name = pipeline.root, job.step.name
+    outputs = hashes.on_disk(root, (*plan.outputs, *plan.shared)) if plan.cleanable else []
+    ours = {path for path in outputs if job.step.code.built_in and path.startswith((f"{OUTPUT}/", f"{STATE}/"))}
+    written = ours | created.unedited(job.context.run, outputs)
+    for path in sorted(written):
         file = root / path
         behind_no_link = file.parent.resolve() == file.parent  # nor above the root, as resolving removes `..`
         if behind_no_link and file not in (root / own for own in pipeline.own_files):
-            console.show(f"{job.step.name}: {'would remove' if dry_run else 'removing'} {path}")
+            console.show(f"{name}: {'would remove' if dry_run else 'removing'} {path}")
             if not dry_run:
                 file.unlink()
                 with suppress(OSError):  # it stops at the first folder that holds something
                     os.removedirs(file.parent)
+    if kept := [path for path in outputs if path not in written]:
+        others = f" and {len(kept) - 1} more" if kept[1:] else ""
+        console.show(f"{name}: keeping {kept[0]}{others}, which it did not create, or which changed since")

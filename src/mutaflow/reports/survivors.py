@@ -11,6 +11,7 @@ from mutaflow.model.text import BOM, Text
 from mutaflow.system.console import show
 from mutaflow.system.files import digest_of
 
+MAX_SHOWN = 50
 MAX_TESTS = 5
 MAX_LINE = 160
 ID_LENGTH = 10
@@ -41,12 +42,15 @@ def show_survivors(survivors: Iterable[Result], slices: Sequence[SliceResult]) -
     # By object, because two targets can hold equal results for one file, each with tests of its own.
     wanted = set(map(id, survivors))
     found = [(result, each) for each in slices for result in each.results if id(result) in wanted]
-    for result, owner in sorted(found, key=lambda pair: pair[0].order):
+    for result, owner in heapq.nsmallest(MAX_SHOWN, found, key=lambda pair: pair[0].order):
         mutant = result.mutant
         line, column = mutant.location.start
         id_ = short_id(owner.target, (mutant.file, result.identity.id))
         lines = _describe(result, id_, owner)
         show("\n".join(lines) + "\n", file=mutant.file, line=line, column=column, id=id_)
+    if len(found) > MAX_SHOWN:
+        more = len(found) - MAX_SHOWN
+        show(f"... and {more} more. The report has them all, and so has `mutaflow survivors --json`.\n", more=more)
 
 
 @lru_cache(maxsize=1)

@@ -12,6 +12,7 @@ from mutaflow.model.text import Text
 from mutaflow.reuse.named_files import named_files
 from mutaflow.reuse.reach import reach_hashes
 from mutaflow.reuse.snapshot import State
+from mutaflow.syntax import limits
 from mutaflow.system import globs, own_code
 from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run
@@ -72,7 +73,7 @@ class Survey:
         # A run's own output is often piped into a log beside pipeline.yaml.
         data = [path for path in self.layout.data if "/" in path or not path.endswith((".log", ".out"))]
         seen = {*self.layout.code, *self.layout.settings, *data}
-        declared = globs.matching(self.tree.files, self.target.inputs)
+        declared = [*globs.matching(self.tree.files, self.target.inputs), *self.tree.files.keys() & self.tree.needed]
         return sorted({*data, *declared, *named_files(strings, self.tree.files, seen)})
 
 
@@ -80,6 +81,9 @@ def survey(run: Run, target: Target) -> Survey:
     def take() -> Survey:
         engine = engine_for(target.engine)
         layout = engine.layout(run, target)
-        return Survey(run.tree, target, engine, layout, engine.program(run, target, layout))
+        limits.require_small(run.tree, layout.sources)
+        program = engine.program(run, target, layout)
+        limits.require_shallow(program.files, layout.sources)
+        return Survey(run.tree, target, engine, layout, program)
 
     return run.once(("survey", target.name), take)

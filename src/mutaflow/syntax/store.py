@@ -32,8 +32,16 @@ class _Entry(NamedTuple):
 
 def outlines(run: Run, language: Language, dialects: Mapping[str, str]) -> dict[str, Outline]:
     """The outline of each file, in the order of their paths. Only those that are not cached are parsed."""
+    name, ignored = f"outlines-{language.name}.z", run.tree.git_ignored.intersection(dialects)
+    others = {path: dialect for path, dialect in dialects.items() if path not in ignored}
+    found = _kept_in(run.state / name, run, language, others)
+    if ignored:  # an outline holds the file's strings, and CI uploads the state folder
+        found |= _kept_in(run.tree.home / name, run, language, {path: dialects[path] for path in ignored})
+    return dict(sorted(found.items()))
+
+
+def _kept_in(file: Path, run: Run, language: Language, dialects: Mapping[str, str]) -> dict[str, Outline]:
     keys = {path: digest(f"{run.tree.hash(path)} {dialects[path]}") for path in sorted(dialects)}
-    file = run.state / f"outlines-{language.name}.z"
     with run.lock(file):
         entries = _load(file)
         missing = list({key: path for path, key in keys.items() if key not in entries}.values())

@@ -11,9 +11,13 @@ from typing import NamedTuple
 
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.text import Span, Text
+from mutaflow.syntax import limits
 from mutaflow.system import processes
 
 _TOKEN = -1
+_BRACKETS = {"(": 1, "[": 1, "{": 1, "${": 1, ")": -1, "]": -1, "}": -1}
+_OVERFLOWS = ("Maximum call stack", "too long or complex")
+"""What Babel and Roslyn say when they run out of stack."""
 
 
 class Syntax:
@@ -124,5 +128,28 @@ def parsed(text: Text, line: str) -> Parsed:
     error = ""
     if answer["error"]:
         offset, message = answer["error"]
+        message = limits.TOO_DEEP if any(words in message for words in _OVERFLOWS) else message
         error = "{}:{}: {}".format(*text.position(offset), message)
+    if (offset := _too_deep_at(root, tokens)) is not None:
+        error = "{}:{}: {}".format(*text.position(offset), limits.TOO_DEEP)
     return Parsed(text, root, tokens, [Trivia(*each) for each in answer["trivia"]], error)
+
+
+def _too_deep_at(root: Syntax, tokens: Sequence[Syntax]) -> int | None:
+    brackets = 0
+    for token in tokens:
+        if token.value in _BRACKETS and _is_punctuation(token):
+            brackets += _BRACKETS[token.value]
+            if brackets > limits.MOST_BRACKETS:
+                return token.start
+    level = [root]
+    for _ in range(limits.MOST_LEVELS):
+        if not (level := [child for node in level for child in node.children]):
+            return None
+    return level[0].start
+
+
+def _is_punctuation(token: Syntax) -> bool:
+    """False for a string, or a part of one, that holds just a bracket."""
+    is_text = token.parent.kind in ("TemplateElement", "JSXText", "InterpolatedStringText")
+    return token.end - token.start == len(token.value) and not is_text

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from mutaflow.model.errors import UsageError
-from mutaflow.system.credentials import blanked
 from mutaflow.system.progress import Bars, Count
+from mutaflow.system.secrets import masked
 
 FORMATS = ("text", "json")
 
@@ -81,8 +81,8 @@ def command(form: str, *values: tuple[str, Mapping[int, str]]) -> None:
 
 
 def printable(text: str) -> str:
-    """With no credential, and with escapes for what a terminal would obey, a reader not see, or XML refuse."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], blanked(text).replace("\r\n", "\n"))
+    """With no secret, and with escapes for what a terminal would obey, a reader not see, or XML refuse."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], masked(text).replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:
@@ -158,8 +158,8 @@ def _harmless(text: str, stream: TextIO) -> str:
 
 
 def _harmless_json(document: str) -> str:
-    """The same JSON, with no credential and no command for a CI service."""
-    return blanked(document).replace("##", r"#\u0023")
+    """The same JSON, with no secret and no command for a CI service."""
+    return masked(document).replace("##", r"#\u0023")
 
 
 def _encodable(text: str, stream: TextIO) -> str:

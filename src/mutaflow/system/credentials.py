@@ -1,4 +1,4 @@
-"""The variables that hold keys and tokens: withheld from children, and blanked in what a service says."""
+"""The variables that hold the keys of providers and the tokens of CI services. No build or test gets them."""
 
 import os
 from collections.abc import Iterable
@@ -36,8 +36,5 @@ def held(names: Iterable[str]) -> dict[str, str]:
     return {name: value for name in names if (value := os.environ.get(name, "").strip())}
 
 
-def blanked(text: str) -> str:
-    for name, value in sorted(held(WITHHELD).items(), key=lambda each: -len(each[1])):
-        if len(value) >= _SHORTEST_KEY:
-            text = text.replace(value, f"[{name}]")
-    return text
+def occur_in(text: str) -> bool:
+    return any(len(value) >= _SHORTEST_KEY and value in text for value in held(WITHHELD).values())

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from mutaflow.system.files import remove
+from mutaflow.system.files import is_link, remove
 from mutaflow.system.tree import stamp
 
 _FOLDER = "folder"
@@ -57,7 +57,7 @@ class FolderState:
                     path = prefix + entry.name
                     if self._skips(path):
                         continue
-                    if entry.is_dir(follow_symlinks=False):
+                    if entry.is_dir(follow_symlinks=False) and not is_link(entry):
                         stamps[path] = _FOLDER
                         waiting.append((f"{path}/", entry.path))
                     else:

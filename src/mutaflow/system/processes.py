@@ -8,9 +8,10 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -19,14 +20,14 @@ from types import FrameType
 from typing import IO
 
 from mutaflow.model.errors import Exit, Interrupted, RunFailed, UsageError
-from mutaflow.system import credentials, guardian
+from mutaflow.system import credentials, environment, guardian, logs
+from mutaflow.system.environment import Env as Env
 
 Argv = Sequence[str | Path]
-Env = Mapping[str, str | None]
-"""Laid over our own environment, less its keys and tokens; None removes a variable."""
 Stream = int | IO[bytes] | None
 
 _POLL_SECONDS = 0.05
+_RUN = guardian.new_run()
 _alive: set[int] = set()
 _signalled: list[Exit] = []
 _telling = threading.Lock()
@@ -76,10 +77,13 @@ def started(
     stdout: Stream = None,
     stderr: Stream = subprocess.STDOUT,
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """A child in a group of its own. Leaving the block ends the whole group."""
+    """A child in a group of its own. Leaving the block ends the whole group.
+
+    What it detached in a workspace ends too. What a user's stage detached, such as a database, lasts as long as we do.
+    """
     raise_if_signalled()
-    wanted = {**credentials.public_environment(), **(env or {})}
-    variables = {name: value for name, value in wanted.items() if value is not None}
+    variables = environment.for_child(cwd, env or {})
+    variables[guardian.VARIABLE] = f"{os.environ.get(guardian.VARIABLE, '')}<{_RUN}>"
     name = str(argv[0])
     program = shutil.which(cwd / name if os.path.dirname(name) else name, path=variables.get("PATH"))
     if program is None:
@@ -89,12 +93,15 @@ def started(
         [program, *argv[1:]], cwd=cwd, env=variables, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
     )
     try:
+        guardian.mark(child.pid, _RUN)
         _alive.add(child.pid)
         _tell(f"+{child.pid}")
         raise_if_signalled()  # one that came while the child was starting did not end it
         yield child
     finally:
         guardian.end_group(child.pid)
+        if environment.copy_around(cwd):
+            guardian.end_detached(child.pid, _RUN)
         with suppress(BrokenPipeError), child:  # closes its pipes, and waits
             pass
         _alive.discard(child.pid)
@@ -122,9 +129,7 @@ def run(
     watch: Callable[[str], None] | None = None,
 ) -> Finished:
     """Runs a tool with its output added to `log`. `watch` gets each new piece of it, and may raise to stop the tool."""
-    log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("ab") as sink, log.open("rb") as source:
-        source.seek(0, os.SEEK_END)
+    with logs.appending(log) as add_to_log, _spool() as (sink, source):
         # A piece may end inside a character, or between CR and LF.
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")("replace"), translate=True)
         pieces: list[str] = []
@@ -135,12 +140,28 @@ def run(
                     child.wait(_POLL_SECONDS)
                 if piece := decoder.decode(source.read(), final=child.returncode is not None):
                     pieces.append(piece)
+                    add_to_log(piece)
                     heard = time.monotonic()
                     if watch:
                         watch(piece)
                 elif child.returncode is None and max_silence and time.monotonic() - heard > max_silence:
                     raise hung(Path(argv[0]).name, max_silence, log)
     return Finished(child.returncode, "".join(pieces))
+
+
+@contextmanager
+def _spool() -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """The two ends of a private file. Unlike a pipe it never blocks, and a detached process cannot hold it open."""
+    descriptor, path = tempfile.mkstemp(prefix="mutaflow-")
+    os.close(descriptor)
+    try:
+        with open(path, "ab") as sink, open(path, "rb") as source:
+            with suppress(PermissionError):  # Windows keeps a file that is open
+                os.unlink(path)
+            yield sink, source
+    finally:
+        with suppress(OSError):
+            os.unlink(path)
 
 
 def hung(program: str, seconds: float, log: Path) -> RunFailed:
@@ -152,7 +173,7 @@ def hung(program: str, seconds: float, log: Path) -> RunFailed:
 
 @cache
 def _guardian() -> subprocess.Popen[bytes]:
-    argv, nowhere = [sys.executable, "-I", "-S", guardian.__file__], subprocess.DEVNULL
+    argv, nowhere = [sys.executable, "-I", "-S", guardian.__file__, str(_RUN)], subprocess.DEVNULL
     env, pipe = credentials.public_environment(), subprocess.PIPE
     process = subprocess.Popen(argv, env=env, stdin=pipe, stdout=nowhere, stderr=nowhere, start_new_session=True)
     atexit.register(process.communicate)

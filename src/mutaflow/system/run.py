@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeVar, cast
 
+from mutaflow.system.tree import STATE as STATE
 from mutaflow.system.tree import Tree
 
 OUTPUT = "StrykerOutput"
-STATE = ".mutaflow"
 BASELINE = "mutation-baseline.json"
 
 T = TypeVar("T")
@@ -31,6 +31,8 @@ class Run:
     """Seconds from `began`, after which no more mutants are tested."""
     parent: Run | None = None
     """The run on the user's own tree, whose workspaces this one uses."""
+    logs: set[Path] = field(default_factory=set)
+    """Those that were written. They are masked once more at the end, for tools that write to them directly."""
     _values: dict[Hashable, object] = field(default_factory=dict)
     _locks: dict[Hashable, threading.RLock] = field(default_factory=dict)
 
@@ -53,6 +55,7 @@ class Run:
             path = self.output / "logs" / f"{name}.log"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(b"")
+            self.outermost.logs.add(path)
             return path
 
         return self.once(("log", name), start)

@@ -1,63 +1,122 @@
 """The user's files as they stood when the run began."""
 
+import hashlib
 import json
 import os
-import sys
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy as shallow_copy
 from functools import cached_property
 from pathlib import Path
 
 from mutaflow.model.errors import RunFailed
-from mutaflow.system import globs
-from mutaflow.system.files import cache_folder, digest, write_atomically
+from mutaflow.system import checkout, environment, globs, ignored_files, secrets
+from mutaflow.system.checkout import find_top as find_top
+from mutaflow.system.files import (
+    CACHE_FOLDERS,
+    PIECE,
+    cache_folder,
+    clone_folder,
+    digest,
+    digest_of_file,
+    make_ignored_folder,
+    read_record,
+    stamp_at,
+    write_atomically,
+)
+from mutaflow.system.files import stamp as stamp
+from mutaflow.system.ignored_files import IgnoredFiles, Mentions
 from mutaflow.system.walk import walk
 
+STATE = ".mutaflow"
+OWNER = "clone"
+"""The file in `Tree.home` that names the clone. Its date says since when the folder is idle."""
+_NEEDED = "needed-files.json"
 _SETTLED_NS = 2_000_000_000
 """A file younger than this may change again within one tick of the file system's clock: its hash is not kept."""
 _LARGE = 1_000_000
+_LARGEST_SETTINGS = 100_000
+_UNREADABLE = "unreadable"
+"""Stands for the hash of a file that we may not read."""
 
 
-def stamp(stat: os.stat_result) -> str:
-    """Differs after any write, even one that puts the modification time back, and when another file takes its place."""
-    inode = 0 if sys.platform == "win32" else stat.st_ino  # there, a folder's listing does not give it
-    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{inode}"
-
-
-def find_top(root: Path, paths: Iterable[str] = ()) -> Path:
-    """The folder that a workspace copies: the git checkout around `root`, widened to hold `paths`."""
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
-    return Path(os.path.commonpath([top, *(os.path.normpath(root / path) for path in paths)]))
+class EditedDuringRun(RunFailed):
+    """A file that verdicts rest on has changed since the run began."""
 
 
 class Tree:
-    """Paths are relative to `root`, the folder of pipeline.yaml; those above it start with `../`."""
+    """The files that git tracks or does not ignore, and those ignored ones that a build or a test needs.
 
-    def __init__(self, root: Path, top: Path | None = None, ignored: Collection[str] = ()) -> None:
+    Paths are relative to `root`, the folder of pipeline.yaml; those above it start with `../`.
+    """
+
+    HAS_GENERATED_TESTS = False
+
+    def __init__(
+        self, root: Path, top: Path | None = None, ignored: Collection[str] = (), inputs: Sequence[str] = ()
+    ) -> None:
+        """`ignored` are our own files, which no build reads. The globs in `inputs` count even if git ignores them."""
         self.root = root
         self.top = top or find_top(root)
-        self.home = cache_folder() / "workspaces" / digest(str(root))[:16]
+        self.home = clone_folder(root)
         """This clone's own folder in the cache."""
+        self.on_trial: Collection[str] = ()
+        """Ignored files that are here only to see whether the tests read them."""
         self._ignored = ignored
+        self._inputs = inputs
         self._left_out: Sequence[str] = ()
         self._spared: Collection[str] = ()
         self._began = time.time_ns()
         self._inside = root.relative_to(self.top).as_posix() + "/" if root != self.top else ""
         self._learnt = False
+        self._strayed: set[str] = set()
+        """The files that were seen with other content than they had at first."""
 
     @cached_property
     def files(self) -> Mapping[str, str]:
         """Each path, in order, with its stamp."""
-        found, own_output = {}, _own_output()
-        for path, entry in walk(self.top, follow_links=True):
-            try:
-                stat = entry.stat()
-            except FileNotFoundError:  # an editor's temporary file, say
-                continue
-            if (stat.st_dev, stat.st_ino) not in own_output:
-                found[self.from_top(path)] = stamp(stat)
-        return self._kept(found)
+        stamps, ignored = self._listing
+        taken = self._needed_among(ignored) if ignored.sizes else set()
+        for path in taken:
+            if ignored.sizes[path] <= _LARGEST_SETTINGS:
+                with suppress(OSError):
+                    secrets.learn_from((self.root / path).read_bytes().decode(errors="replace"), path)
+        return self._kept({path: now for path, now in stamps.items() if path in taken or path not in ignored.sizes})
+
+    @property
+    def all_ignored(self) -> IgnoredFiles:
+        """All that git ignores, needed or not."""
+        return self._listing[1]
+
+    @property
+    def git_ignored(self) -> set[str]:
+        """Those of `files` that git ignores. They are never mutated, quoted or sent to a model."""
+        return self.all_ignored.sizes.keys() & self.files.keys()
+
+    @property
+    def needed(self) -> list[str]:
+        """The ignored files that tests were seen to need."""
+        places = read_record(self.root / STATE / _NEEDED, list[str]) or []
+        folders = tuple(f"{place}/" for place in places)
+        return [
+            path
+            for path in (self.all_ignored.sizes if places else ())
+            if path in places or (path.startswith(folders) and not ignored_files.is_log(path))
+        ]
+
+    def remember_as_needed(self, places: Collection[str]) -> bool:
+        """Takes effect at the next scan. False if all of them were known."""
+        file = make_ignored_folder(self.root / STATE) / _NEEDED
+        known = set(read_record(file, list[str]) or ())
+        write_atomically(file, json.dumps(sorted(known.union(places))))
+        return not known.issuperset(places)
+
+    def with_on_trial(self, paths: Collection[str]) -> "Tree":
+        wider = shallow_copy(self)
+        wider.on_trial = paths
+        wider.files = dict(sorted({**self.files, **{path: self._listing[0][path] for path in paths}}.items()))
+        return wider
 
     def leave_out(self, patterns: Sequence[str], but: Collection[str] = ()) -> None:
         """Takes what the pipeline's own stages write for no part of the tree."""
@@ -68,6 +127,8 @@ class Tree:
     def rescan(self) -> None:
         """Lets the run begin now."""
         vars(self).pop("files", None)
+        vars(self).pop("_listing", None)
+        self._strayed.clear()
 
     def from_top(self, path: str) -> str:
         if path.startswith(self._inside):
@@ -92,9 +153,26 @@ class Tree:
 
     def read(self, path: str) -> bytes:
         try:
-            return (self.root / path).read_bytes()
+            data = (self.root / path).read_bytes()
         except FileNotFoundError:
             raise _edited([path]) from None
+        self._saw(path, digest(data))
+        return data
+
+    def copy(self, path: str, to: Path) -> str | None:
+        """Copies a file in pieces, and returns the hash of the copy. None if the file is gone or cannot be read."""
+        try:
+            source = (self.root / path).open("rb", buffering=0)
+        except (FileNotFoundError, PermissionError) as error:
+            self._saw(path, _UNREADABLE if isinstance(error, PermissionError) else "gone")
+            return None
+        hashed = hashlib.sha256()
+        with source, to.open("wb") as sink:
+            while piece := source.read(PIECE):
+                hashed.update(piece)
+                sink.write(piece)
+            to.chmod(os.fstat(source.fileno()).st_mode | 0o200)
+        return self._saw(path, hashed.hexdigest()[:32])
 
     def hash(self, path: str) -> str:
         return self._hash(path, self.files[path])
@@ -103,15 +181,15 @@ class Tree:
         """Of any file that has this stamp on disk. A report can be hundreds of megabytes, so its hash is kept too."""
         if self.files.get(path) == now or self._is_large_output(path, now):
             return self._hash(path, now)
-        return digest((self.root / path).read_bytes())
+        return self._read_hash(path)
 
     def digest(self, paths: Iterable[str] | None = None) -> str:
         """One hash of the names and content of these files, or of all."""
         return digest("\0".join(f"{path}\0{self.hash(path)}" for path in (self.files if paths is None else paths)))
 
     def require_unchanged(self, paths: Iterable[str]) -> None:
-        """Stops the run if one of the files was edited since it began."""
-        if edited := [path for path in paths if self._stamp_now(path) != self.files[path]]:
+        """Stops the run if one of the files was edited since it began. To save a file as it was is no edit."""
+        if edited := [path for path in paths if path in self._strayed or self._differs(path)]:
             raise _edited(edited)
 
     def remember(self) -> None:
@@ -130,12 +208,61 @@ class Tree:
 
     def mark_as_used(self) -> None:
         """Says whose `home` is, and since when it is idle, for pruning."""
-        write_atomically(self.home / "clone", os.fsencode(self.root))
+        try:
+            os.utime(self.home / OWNER)
+        except FileNotFoundError:
+            write_atomically(self.home / OWNER, os.fsencode(self.root))
+
+    @cached_property
+    def _listing(self) -> tuple[dict[str, str], IgnoredFiles]:
+        """The stamp of every file, and which of them git ignores."""
+        found, own_output = {}, _own_output()
+        cache = cache_folder()
+        for path, entry in walk(self.top, follow_links=True, but={str(cache / name) for name in ("", *CACHE_FOLDERS)}):
+            try:
+                stat = entry.stat()
+            except (FileNotFoundError, PermissionError):  # an editor's temporary file, say
+                continue
+            if (stat.st_dev, stat.st_ino) not in own_output and self.from_top(path) not in self._ignored:
+                found[path] = stamp(stat)
+        ignored = set(map(self.from_top, checkout.ignored_among(found, self.top, self.root)))
+        stamps = {self.from_top(path): now for path, now in found.items()}
+        sizes = {path: int(stamps[path].partition(":")[0]) for path in sorted(ignored)}
+        return stamps, IgnoredFiles(sizes, stamps.keys() - ignored)
+
+    def _needed_among(self, ignored: IgnoredFiles) -> set[str]:
+        mentions = Mentions(self.root, self._listing[0], ignored.groups, self.home / "mentions.json")
+        guessed = ignored.guess(mentions.in_file, mentions.in_paths(environment.paths_into(self.top)))
+        mentions.save()
+        return {*guessed, *self.needed, *globs.matching(ignored.sizes, self._inputs)}
+
+    def _saw(self, path: str, hashed: str) -> str:
+        """The first content that a run sees is the one that its verdicts are about."""
+        if path in self.files:
+            known = self._hashes.get(path)
+            if known is None or known[0] != self.files[path]:
+                self._hashes[path], self._learnt = [self.files[path], hashed], True
+            elif known[1] != hashed:
+                self._strayed.add(path)
+        return hashed
+
+    def _differs(self, path: str) -> bool:
+        if self._stamp_now(path) == self.files[path]:
+            return False
+        return self._hashes.get(path) != [self.files[path], self._read_hash(path)] or self._stamp_now(path) is None
+
+    def _read_hash(self, path: str) -> str:
+        try:
+            return digest_of_file(self.root / path)
+        except FileNotFoundError:
+            return "gone"
+        except PermissionError:
+            return _UNREADABLE
 
     def _hash(self, path: str, stamped: str) -> str:
         known = self._hashes.get(path)
         if known is None or known[0] != stamped:
-            known = self._hashes[path] = [stamped, digest(self.read(path))]
+            known = self._hashes[path] = [stamped, self._read_hash(path)]
             self._learnt = True
         return known[1]
 
@@ -143,7 +270,7 @@ class Tree:
         return path not in self.files and int(stamped.partition(":")[0]) > _LARGE
 
     def _kept(self, found: Mapping[str, str]) -> dict[str, str]:
-        dropped = {*globs.matching(found, self._left_out)}.difference(self._spared).union(self._ignored)
+        dropped = {*globs.matching(found, self._left_out)}.difference(self._spared)
         return {path: found[path] for path in sorted(found) if path not in dropped}
 
     @cached_property
@@ -155,10 +282,7 @@ class Tree:
             return {}
 
     def _stamp_now(self, path: str) -> str | None:
-        try:
-            return stamp(os.stat(os.path.join(self.root, path)))
-        except OSError:
-            return None
+        return stamp_at(os.path.join(self.root, path))
 
 
 def _own_output() -> set[tuple[int, int]]:
@@ -173,7 +297,7 @@ def _own_output() -> set[tuple[int, int]]:
 
 def _edited(paths: list[str]) -> RunFailed:
     others = f" and {len(paths) - 1} more" if paths[1:] else ""
-    return RunFailed(
+    return EditedDuringRun(
         f"{paths[0]}{others} changed during the run, so its verdicts would be those of the text before",
         "Run the command again: finished work is kept.",
     )

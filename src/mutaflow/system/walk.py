@@ -1,8 +1,10 @@
 """Which files make up a tree: git-ignored ones too, but no installed packages or build caches."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
+
+from mutaflow.system.files import is_link
 
 _NEVER = frozenset(
     {".git", ".hg", ".svn", ".vs", ".idea", "node_modules", ".stryker-tmp", ".mutaflow", "StrykerOutput"}
@@ -14,8 +16,11 @@ _MARKS_OF_A_CACHE = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 PROJECT_SUFFIXES = (".csproj", ".fsproj", ".vbproj")
 
 
-def walk(top: Path, *, follow_links: bool) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Each file under `top`, by its path from there. A link that is not followed counts as a file."""
+def walk(top: Path, *, follow_links: bool, but: Collection[str] = ()) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Each file under `top`, by its path from there. A link that is not followed counts as a file.
+
+    `but` has the absolute paths of folders to leave out.
+    """
     pending = [("", str(top))]
     while pending:
         prefix, folder = pending.pop()
@@ -27,10 +32,10 @@ def walk(top: Path, *, follow_links: bool) -> Iterator[tuple[str, os.DirEntry[st
                 continue
             if follow_links and entry.is_symlink() and not os.path.exists(entry.path):
                 continue
-            if not entry.is_dir(follow_symlinks=follow_links):
+            if not entry.is_dir(follow_symlinks=follow_links) or (not follow_links and is_link(entry)):
                 if not follow_links or entry.is_file():
                     yield prefix + entry.name, entry
-            elif not _is_build_output(entry, entries) and not _loops(entry):
+            elif entry.path not in but and not _is_build_output(entry, entries) and not _loops(entry):
                 pending.append((f"{prefix}{entry.name}/", entry.path))
 
 
@@ -55,7 +60,7 @@ def _is_build_output(entry: os.DirEntry[str], siblings: list[os.DirEntry[str]]) 
 
 
 def _loops(entry: os.DirEntry[str]) -> bool:
-    if not entry.is_symlink():
+    if not is_link(entry):
         return False
     target = Path(entry.path).resolve()
     return any(parent.resolve().is_relative_to(target) for parent in Path(entry.path).parents)

@@ -1,20 +1,25 @@
-"""Private, persistent copies of the user's tree, where all building and mutating happens."""
+"""Private, persistent copies of the user's tree, where all building and mutating happens.
+
+All targets share them: a clone has one copy for each worker that is busy at the same time.
+"""
 
 import json
 import os
-import shutil
-import time
-from collections.abc import Mapping
+import posixpath
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.system import git, temp
-from mutaflow.system.files import digest, read_record, remove, write_atomically
-from mutaflow.system.tree import Tree, stamp
+from mutaflow.system import environment, git, temp
+from mutaflow.system.files import digest, is_link, read_record, remove, stamp, write_atomically
+from mutaflow.system.tree import Tree
 from mutaflow.system.walk import walk
 
-_HOUR = 3600
-_UNUSED_FOR = 30 * 24 * _HOUR
+PREFIX = "w"
+"""Starts the name of a workspace's folder."""
+MANIFEST = "synced.json"
+"""Beside the copy. It has the hash and the stamp of each file that was copied."""
+Manifest = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -38,10 +43,18 @@ class Workspace:
 
 
 def workspace(tree: Tree, name: str) -> Workspace:
-    """Where this clone's workspace of that name is."""
-    folder = tree.home / digest(name)[:6]
-    top = folder / "tree"
-    return Workspace(top, top / tree.root.relative_to(tree.top), folder / "private", temp.folder_for(folder))
+    """Where this clone's workspace of that name is.
+
+    Names of the form `copy|target|anything` share the copy, and each target has a `private` folder of its own in it.
+    """
+    copy, target, *_ = (*name.split("|"), "")
+    folder = tree.home / f"{PREFIX}{digest(copy)[:5]}"
+    top, private = folder / "tree", folder / (private_name(target) if target else "private")
+    return Workspace(top, top / tree.root.relative_to(tree.top), private, temp.folder_for(folder))
+
+
+def private_name(target: str) -> str:
+    return f"private-{digest(target)[:6]}"
 
 
 def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> Workspace:
@@ -51,42 +64,66 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
     """
     space, overlay = workspace(tree, name), overlay or {}
     tree.mark_as_used()
-    _prune(tree.home.parent)
     temp.make_empty(space.temp)
     real = {tree.home}
     for folder in (space.top, space.private):
         _make_real(folder, real)
+    environment.register(environment.Copy(tree.top, space.top, tree.HAS_GENERATED_TESTS))
     wanted = {path: tree.hash(path) for path in tree.files} | {path: digest(data) for path, data in overlay.items()}
-    manifest = space.private / "synced.json"
-    copied = _remove_all_but(tree, space, wanted, read_record(manifest, dict[str, list[str]]) or {})
+    manifest = space.top.with_name(MANIFEST)
+    before = read_record(manifest, Manifest) or {}
+    copied = _remove_all_but(tree, space, wanted, before)
     _make_real(space.root, real)
     for path in wanted.keys() - copied.keys():
-        data = overlay[path] if path in overlay else tree.read(path)
         copy = Path(os.path.normpath(space.root / path))
         _make_real(copy.parent, real)
         remove(copy)
-        copy.write_bytes(data)
-        if path in tree.files:
-            copy.chmod(tree.mode(path) | 0o200)
-        copied[path] = [digest(data), stamp(copy.stat())]
-    write_atomically(manifest, json.dumps(copied))
+        if hashed := _write(tree, path, copy, overlay):
+            copied[path] = [hashed, stamp(copy.stat())]
+            if path in tree.on_trial:
+                os.utime(copy, ns=(0, copy.stat().st_mtime_ns))
+                copied[path][1] = stamp(copy.stat())
+    if copied != before:
+        write_atomically(manifest, json.dumps(copied))
+    os.utime(space.top.parent)  # for pruning
     git.mirror(tree.top, space.top)
     return space
+
+
+def read_on_trial(tree: Tree) -> set[str] | None:
+    """Those of `tree.on_trial` whose copies have been read. None if this file system does not record reads."""
+    canary = tree.home / "canary"
+    canary.write_bytes(b"read me")
+    os.utime(canary, ns=(0, canary.stat().st_mtime_ns))
+    canary.read_bytes()
+    if not canary.stat().st_atime_ns:
+        return None
+    roots = [top / tree.root.relative_to(tree.top) for top in tree.home.glob(f"{PREFIX}*/tree")]
+    copies = ((path, root / path) for root in roots for path in tree.on_trial)
+    return {path for path, copy in copies if copy.is_file() and copy.stat().st_atime_ns}
+
+
+def _write(tree: Tree, path: str, copy: Path, overlay: Mapping[str, bytes]) -> str | None:
+    """The hash of what was written. None for a file that is gone or cannot be read: whatever needs it will say so."""
+    if path not in overlay:
+        return tree.copy(path, copy)
+    copy.write_bytes(overlay[path])
+    if path in tree.files:
+        copy.chmod(tree.mode(path) | 0o200)
+    return digest(overlay[path])
 
 
 def _make_real(folder: Path, real: set[Path]) -> None:
     """Makes a folder, with no link on the way to it: a test may have left one that leads out of the workspace."""
     if folder not in real:
         _make_real(folder.parent, real)
-        if folder.is_symlink() or not folder.is_dir():
+        if is_link(folder) or not folder.is_dir():
             remove(folder)
             folder.mkdir()
         real.add(folder)
 
 
-def _remove_all_but(
-    tree: Tree, space: Workspace, wanted: Mapping[str, str], before: Mapping[str, list[str]]
-) -> dict[str, list[str]]:
+def _remove_all_but(tree: Tree, space: Workspace, wanted: Mapping[str, str], before: Manifest) -> Manifest:
     kept = {}
     for inside, entry in walk(space.top, follow_links=False):
         path = tree.from_top(inside)
@@ -94,37 +131,27 @@ def _remove_all_but(
             kept[path] = before[path]
         else:
             os.unlink(entry.path)
-    for folder in _folders_without_files(space):
-        folder.rmdir()
+    in_use = {posixpath.dirname(path) for path in wanted}
+    _remove_folders_without_files(space.top, {os.path.normpath(space.root / folder) for folder in in_use})
     return kept
 
 
-def _folders_without_files(space: Workspace) -> list[Path]:
-    """Deepest first. An empty folder that a test made is state left behind, like a file."""
-    empty: list[Path] = []
+def _remove_folders_without_files(top: Path, in_use: Collection[str]) -> None:
+    """An empty folder that a test made is state left behind, like a file. So are the packages of a former project."""
 
-    def visit(folder: Path) -> bool:
+    def holds_something(folder: str) -> bool:
         with os.scandir(folder) as entries:
-            emptied = [
-                entry.is_dir(follow_symlinks=False)
-                and entry.name not in (".git", "node_modules", "bin", "obj")
-                and visit(Path(entry.path))
+            held = [
+                is_link(entry) or not entry.is_dir() or entry.name in (".git", "bin", "obj") or is_kept(entry.path)
                 for entry in entries
+                if entry.name != "node_modules"
             ]
-        if all(emptied) and folder != space.top:
-            empty.append(folder)
-        return all(emptied)
+        return any(held)
 
-    visit(space.top)
-    return empty
+    def is_kept(folder: str) -> bool:
+        if holds_something(folder) or folder in in_use or any(used.startswith(folder + os.sep) for used in in_use):
+            return True
+        remove(Path(folder))
+        return False
 
-
-def _prune(homes: Path) -> None:
-    for marker in homes.glob("*/clone"):
-        try:
-            idle = time.time() - marker.stat().st_mtime
-            gone = not os.path.exists(marker.read_bytes())
-        except FileNotFoundError:  # another run is pruning it
-            continue
-        if idle > (_HOUR if gone else _UNUSED_FOR):
-            shutil.rmtree(marker.parent, ignore_errors=True)
+    holds_something(str(top))

@@ -133,7 +133,7 @@ def test_local_packages_link_into_the_copy_and_caches_are_not_linked(tree_of):
     assert not modules.is_symlink()
     assert not (modules / ".vite").exists()
     assert (modules / "@x/used").resolve() == space.root / "packages/used"
-    assert (modules / "vitest").resolve() == tree.root / "node_modules/vitest"
+    assert (modules / "vitest").resolve() == modules / "vitest"
 
 
 def test_two_sessions_at_once_get_a_workspace_each(tree_of):

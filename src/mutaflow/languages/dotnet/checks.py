@@ -26,7 +26,8 @@ def check(tree: Tree, target: Target) -> Sequence[Problem]:
 def likely_sources(tree: Tree, target: Target) -> Sequence[str]:
     folder = folder_of(target.project)
     tests = tuple(f"{folder_of(path)}/" for path in target.tests if not f"{folder}/".startswith(f"{folder_of(path)}/"))
-    files = [path for path in tree.under(folder) if path.endswith(".cs") and not path.startswith(tests)]
+    own = sorted(set(tree.under(folder)) - tree.git_ignored)
+    files = [path for path in own if path.endswith(".cs") and not path.startswith(tests)]
     return patterns.sources_among(files, target, patterns.scope_of(target, options.of(tree, target)))
 
 

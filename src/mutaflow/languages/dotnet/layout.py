@@ -50,7 +50,7 @@ def files_of(tree: Tree, target: Target, graph: Graph, tools: dict[str, str]) ->
     nearby = {path for project in own for path in tree.under(folder_of(project)) if not path.startswith(foreign)}
     code = symbols_by_file(tree, graph).keys()
     scope = patterns.scope_of(target, options.of(tree, target))
-    sources = patterns.sources_among(sorted(code & set(graph.source.compiled)), target, scope)
+    sources = patterns.sources_among(sorted(code & set(graph.source.compiled) - tree.git_ignored), target, scope)
     settings = _settings(tree, target, own, foreign)
     in_tests = {path for project in target.tests for path in tree.under(folder_of(project))}
     data = {path for path in nearby - code if not _is_doc(path, path in in_tests)}

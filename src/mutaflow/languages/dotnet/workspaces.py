@@ -1,5 +1,6 @@
-"""A target's workspaces: one for each use at a time, and the `dotnet` commands that run in them."""
+"""The workspaces of .NET targets: one for each use at a time, and the `dotnet` commands that run in them."""
 
+import json
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,25 +11,44 @@ from mutaflow.languages.dotnet import toolchain
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, UsageError
 from mutaflow.system import processes
-from mutaflow.system.files import digest
+from mutaflow.system.files import digest, read_record, remove, write_atomically
 from mutaflow.system.processes import Env
 from mutaflow.system.run import Run
-from mutaflow.system.workspace import Workspace
+from mutaflow.system.workspace import Workspace, workspace
 
 HOOK = Path(__file__).parent / "msbuild/mutaflow.props"
+_ABOUT_OBJ = ("restored", "arguments-key", "solution")
+"""The markers in `private` that say what `obj` holds. Another target's restore or build may have changed that."""
 
 
 @contextmanager
 def leased(run: Run, name: str) -> Iterator[str]:
-    """The name of a workspace that no other task of this run is using."""
+    """The name of a workspace that no other task of this run is using. `name` is `target` or `target/purpose`.
+
+    All targets share the copies that serve one purpose, and each has its own `private` folder there.
+    The name differs after another target has had its turn, so nothing that was noted under it is trusted any longer.
+    """
+    target, _, purpose = name.partition("/")
     busy: set[str] = run.outermost.once("dotnet workspaces", set)
     with run.lock("dotnet workspaces"):
-        free = next(each for number in count() if (each := f"{name}/{number}") not in busy)
-        busy.add(free)
+        copy = next(each for number in count() if (each := f"dotnet/{purpose}/{number}") not in busy)
+        busy.add(copy)
     try:
-        yield free
+        yield f"{copy}|{target}|{_turn(workspace(run.tree, f'{copy}|{target}'), target)}"
     finally:
-        busy.discard(free)
+        busy.discard(copy)
+
+
+def _turn(space: Workspace, target: str) -> int:
+    """How often the copy has passed from one target to another, this time included."""
+    record = space.top.with_name("turn.json")
+    last, turn = read_record(record, tuple[str, int]) or ("", 0)
+    if last == target:
+        return turn
+    for marker in _ABOUT_OBJ:
+        remove(space.private / marker)
+    write_atomically(record, json.dumps([target, turn + 1]))
+    return turn + 1
 
 
 def env_of(space: Workspace) -> dict[str, str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from mutaflow.languages.js.node import QUIET, major, node_version
 from mutaflow.languages.js.packages import LOCK_FILES, Packages, inside
 from mutaflow.model.errors import RunFailed
-from mutaflow.system import processes
+from mutaflow.system import environment, processes
 from mutaflow.system.console import say
 from mutaflow.system.files import built_once, cache_folder, digest_of
 from mutaflow.system.run import Run
@@ -28,6 +28,10 @@ _UNUSED_FOR = 30 * 24 * 3600
 _MAX_SILENCE = 1800
 
 
+def tools_folder() -> Path:
+    return cache_folder() / "tools"
+
+
 def own_stryker(run: Run, version: str) -> Path:
     """A folder whose node_modules holds StrykerJS and its plug-ins, but no test framework."""
     specs = [f"{name}@{version}" for name in STRYKER_PACKAGES]
@@ -39,9 +43,22 @@ def installed_copy(run: Run, packages: Packages) -> Path:
     tree = run.tree
     manifests = {_from_top(tree, path): tree.hash(path) for path in _manifests(tree, packages)}
     name = f"js-packages-{digest_of([manifests, major(node_version(tree))])[:16]}"
+    if run.outermost.once(("js install was changed", name), lambda: _forget_if_changed(tools_folder() / name)):
+        say("A test changed an installed package, so the packages are installed again")
     folder = built_once(name, lambda folder: _install(run, packages, folder / "tree"))
     folder.touch()
     return folder / "tree"
+
+
+def _forget_if_changed(folder: Path) -> bool:
+    """Workspaces hold hard links to these files, so a test that writes to one changes the install too."""
+    with suppress(FileNotFoundError):
+        done = (folder / ".done").stat().st_mtime_ns
+        files = (os.path.join(place, name) for place, _, names in os.walk(folder / "tree") for name in names)
+        if any(done < os.lstat(file).st_mtime_ns <= time.time_ns() for file in files):
+            (folder / ".done").unlink()
+            return True
+    return False
 
 
 def installer_of(tree: Tree, packages: Packages) -> str:
@@ -69,10 +86,12 @@ def _install(run: Run, packages: Packages, top: Path) -> None:
     tree = run.tree
     _prune()
     # Install scripts may read any file of their package.
-    for path in {*_manifests(tree, packages), *(path for each in packages.all for path in tree.under(each.folder))}:
-        copy = top / _from_top(tree, path)
+    paths = {*_manifests(tree, packages), *(path for each in packages.all for path in tree.under(each.folder))}
+    copies = {path: top / _from_top(tree, path) for path in paths}
+    for path, copy in copies.items():
         copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(tree.root / path, copy)
+        tree.copy(path, copy)
+    environment.register(environment.Copy(tree.top, top))
     installer = installer_of(tree, packages)
     path = os.environ.get("PATH", "")
     if installer != "npm" and (tool := _installer_folder(run, packages, installer)):
@@ -80,13 +99,17 @@ def _install(run: Run, packages: Packages, top: Path) -> None:
     env = {
         "PATH": path,
         "NODE_ENV": None,
-        "GIT_CEILING_DIRECTORIES": str(top.parent),  # hook installers must not find a repository around the cache
         "YARN_NODE_LINKER": "node-modules",
         "YARN_ENABLE_IMMUTABLE_INSTALLS": "false",
     }
     argv = {"npm": _NPM_INSTALL, "pnpm": ("pnpm", "install", "--no-frozen-lockfile"), "yarn": ("yarn", "install")}
     say(f"Installing the packages of {inside(packages.root.folder, 'package.json')} with {installer}, into the cache")
-    _run(run, argv[installer], top / _from_top(tree, packages.root.folder), env)
+    try:
+        _run(run, argv[installer], top / _from_top(tree, packages.root.folder), env)
+    finally:  # other clones share the install, and it outlives this one's files
+        for copy in copies.values():
+            if copy.name != "package.json":
+                copy.unlink(missing_ok=True)
 
 
 def _installer_folder(run: Run, packages: Packages, installer: str) -> Path | None:
@@ -129,7 +152,7 @@ def _run(run: Run, argv: Sequence[str], folder: Path, env: processes.Env) -> Non
 
 
 def _prune() -> None:
-    for done in (cache_folder() / "tools").glob("js-packages-*/.done"):
+    for done in tools_folder().glob("js-packages-*/.done"):
         with suppress(FileNotFoundError):  # another run is pruning it
             if time.time() - done.parent.stat().st_mtime > _UNUSED_FOR:
                 done.unlink()

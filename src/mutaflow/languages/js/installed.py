@@ -39,7 +39,7 @@ class Installed:
         return self.core.parents[2]
 
     def find(self, name: str) -> Path | None:
-        """A package, as the project would import it."""
+        """A package, as the project would import it. `links.in_workspace` gives the copy that may be run."""
         return _from_project(self.root, self.packages, name)
 
 

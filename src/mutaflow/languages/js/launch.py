@@ -5,7 +5,7 @@ from mutaflow.languages.js.config import FRAMEWORKS, PLUGIN_FOLDER, Config, conf
 from mutaflow.languages.js.guards import NOT_LOADED
 from mutaflow.languages.js.installed import installed_for
 from mutaflow.languages.js.invocation import Launch
-from mutaflow.languages.js.links import plugin_entry
+from mutaflow.languages.js.links import in_workspace, plugin_entry
 from mutaflow.languages.js.options import OURS, Mode, official_plugins, options_for, other_plugins, uses_related
 from mutaflow.languages.js.sources import left_out, mutate_option, sources_of
 from mutaflow.languages.js.warm import can_keep_threads
@@ -43,7 +43,8 @@ def launch_for(run: Run, job: Job, name: str, mode: Mode) -> Launch:
         options["plugins"].append(str(PLUGIN_FOLDER / "ignore-calls.mjs"))
     options["appendPlugins"] = [str(PLUGIN_FOLDER / "plugin.mjs")]
     cwd = workspaces.project_folder(space, target)
-    return Launch(installed.core, space, cwd, options, order, run.log(target.name), target.max_silence)
+    core = in_workspace(run, installed, space, installed.core)
+    return Launch(core, space, cwd, options, order, run.log(target.name), target.max_silence)
 
 
 def _synced(run: Run, job: Job, name: str, config: Config, sources: list[str]) -> Workspace:

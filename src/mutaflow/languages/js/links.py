@@ -1,51 +1,74 @@
-"""node_modules for a workspace: a folder of our own, so that tools write their caches there, with a link a package."""
+"""node_modules for a workspace: a copy of its own, in which every link leads to another place in the workspace.
 
+Packages find the project from their own real path, and generated clients write beside themselves.
+With links to the user's node_modules, both would reach the user's tree.
+The files of an install in our own cache are hard links, which cost no time and no room.
+"""
+
+import json
 import os
+import re
 import shutil
-import sys
-from collections.abc import Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mutaflow.languages.js import install
 from mutaflow.languages.js.installed import Installed
 from mutaflow.languages.js.packages import folders_above
-from mutaflow.system.files import remove
+from mutaflow.languages.js.reached import reached
+from mutaflow.system.files import digest, is_link, remove
+from mutaflow.system.mirror import Mirror, link
 from mutaflow.system.run import Run
-from mutaflow.system.tree import Tree
 from mutaflow.system.workspace import Workspace
 
-_HIDDEN_BUT_NEEDED = (".bin", ".pnpm", ".prisma")
+_MODULES = "node_modules"
+_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".git")
+_STORES = (".pnpm", ".store", ".bun", ".deno")
 _PEERS = ("vitest", "mocha", "jest", "typescript")
 
 
-def link_modules(tree: Tree, installed: Installed, space: Workspace) -> None:
-    """Local packages lead into the copy; all others to where they are installed."""
-    packages = installed.packages
-    folders = {*(each.folder for each in packages.all), *folders_above(tree, packages.project.folder)}
-    links = {each: _into_copy(_entries(installed.root / each / "node_modules"), installed, space) for each in folders}
+def link_modules(run: Run, installed: Installed, space: Workspace) -> None:
+    """Compares each copy with its original once a run, and again if a test has added or removed a package."""
+    tree, packages = run.tree, installed.packages
+    modules = _modules_of(run, installed, space)
+    modules.forget_what_has_changed()
+    own = {*(package.folder for package in packages.all), *folders_above(tree, packages.project.folder)}
+    for folder in own:
+        modules.copy(installed.root / folder / _MODULES, space.root / folder / _MODULES)
     # Any other folder may have packages of its own, which no install of ours brings.
-    for folder in {os.path.dirname(path) or "." for path in tree.files} - folders:
-        if nested := _entries(tree.root / folder / "node_modules"):
-            links[folder] = _into_copy(nested, installed, space)
+    for folder in run.once(("js nested packages", packages.project.folder), lambda: _with_packages(run, installed)):
+        if folder not in own:
+            modules.copy(tree.root / folder / _MODULES, space.root / folder / _MODULES)
     for package in packages.all:
         for name, path in package.linked.items():
+            place = Path(os.path.normpath(space.root / package.folder / _MODULES / name))
             if name in packages.local:
                 # pnpm and yarn install a copy of a `file:` dependency, and pnpm puts its dependencies beside that.
-                copy = links[package.folder].get(name)
-                if copy and ".pnpm" in copy.parts:
-                    links[packages.local[name].folder] |= _entries(copy.parents[name.count("/")])
-                links[package.folder][name] = Path(os.path.normpath(space.root / path))
+                copy = (installed.root / package.folder / _MODULES / name).resolve()
+                if ".pnpm" in copy.parts:
+                    modules.link_all(copy.parents[name.count("/")], space.root / path / _MODULES)
+                link(place, Path(os.path.normpath(space.root / path)))
             elif (tree.root / path).is_dir():
-                links[package.folder][name] = (tree.root / path).resolve()
-    for folder, wanted in links.items():
-        _make(Path(os.path.normpath(space.root / folder)) / "node_modules", wanted)
-    above = [_entries(folder / "node_modules") for folder in tree.top.parents] if installed.top == tree.top else []
-    _make(space.top.parent / "node_modules", {name: to for each in reversed(above) for name, to in each.items()})
+                link(place, modules.place_of((tree.root / path).resolve()))
+    above = [folder / _MODULES for folder in tree.top.parents] if installed.top == tree.top else []
+    if not any(folder.is_dir() for folder in above):
+        remove(space.top.parent / _MODULES)
+    for source in reversed(above):
+        modules.link_all(source, space.top.parent / _MODULES)
+    modules.note_what_is_there()
+
+
+def in_workspace(run: Run, installed: Installed, space: Workspace, package: Path) -> Path:
+    """The workspace's copy of an installed package. Whatever runs in the workspace must be loaded from there."""
+    is_our_own_stryker = package.is_relative_to(install.tools_folder()) and not package.is_relative_to(installed.top)
+    return package if is_our_own_stryker else _modules_of(run, installed, space).place_of(package)
 
 
 def plugin_entry(run: Run, installed: Installed, space: Workspace, name: str) -> Path | None:
     """The module of one of Stryker's own plug-ins: the user's, else ours of the same version."""
-    package = installed.find(name) or _own_plugin(run, installed, space, name)
+    found = installed.find(name)
+    package = in_workspace(run, installed, space, found) if found else _own_plugin(run, installed, space, name)
     return package and package / "dist" / "src" / "index.js"
 
 
@@ -53,10 +76,16 @@ def _own_plugin(run: Run, installed: Installed, space: Workspace, name: str) -> 
     """A plug-in imports the test framework from where it lies, so each workspace has a copy, with links around it."""
     if name not in install.STRYKER_PACKAGES:
         return None
-    modules = install.own_stryker(run, installed.version) / "node_modules"
+    modules = install.own_stryker(run, installed.version) / _MODULES
     folder = space.private / f"stryker-{installed.version}"
-    peers = {peer: found for peer in _PEERS if (found := installed.find(peer))}
-    _make(folder / "node_modules", _entries(modules) | peers)
+    wanted = dict(_packages_in(modules))
+    for peer in _PEERS:
+        if found := installed.find(peer):
+            wanted[peer] = in_workspace(run, installed, space, found)
+        elif peer not in wanted:
+            remove(folder / _MODULES / peer)
+    for package, to in wanted.items():
+        link(folder / _MODULES / package, to)
     copy = folder / name
     if not (copy / ".done").exists():
         shutil.copytree(modules / name, copy, dirs_exist_ok=True)
@@ -64,44 +93,113 @@ def _own_plugin(run: Run, installed: Installed, space: Workspace, name: str) -> 
     return copy
 
 
-def _entries(modules: Path) -> dict[str, Path]:
+@dataclass
+class _Modules:
+    """The folders of packages in one workspace, as this run has made them."""
+
+    top: Path
+    """The workspace's."""
+    tops: tuple[Path, ...] = ()
+    """The folders that it stands for: the user's tree, and any install of ours."""
+    _sources: dict[Path, Path] = field(default_factory=dict)
+    """The original of each copy that is up to date."""
+    _names: dict[Path, list[str]] = field(default_factory=dict)
+
+    def copy(self, source: Path, copy: Path) -> None:
+        source, copy = Path(os.path.realpath(source)), Path(os.path.normpath(copy))
+        if self._sources.get(copy) == source:
+            return
+        self._sources[copy] = source
+        if not source.is_dir():
+            remove(copy)
+            return
+
+        def link_target(real: Path) -> Path:
+            return copy / real.relative_to(source) if real.is_relative_to(source) else self.place_of(real)
+
+        def rewritten(data: bytes) -> bytes:
+            moves = [(source, copy), *((top, self.top) for top in self.tops)]
+            return _with_paths_moved(data, moves)
+
+        is_ours = source.is_relative_to(install.tools_folder())
+        Mirror(link_target, _holds_paths, rewritten, _CACHES, hard_links=is_ours).update(source, copy)
+
+    def place_of(self, real: Path) -> Path:
+        """The place in the workspace for a real path. What lies outside the tree is copied to get one."""
+        stores = [folder for folder in (real, *real.parents) if folder.name == _MODULES]
+        for top in self.tops:
+            if real.is_relative_to(top):
+                for store in [store for store in stores if store.is_relative_to(top)][-1:]:
+                    self.copy(store, self.top / store.relative_to(top))
+                return self.top / real.relative_to(top)
+        for copy, source in self._sources.items():
+            if real.is_relative_to(source):
+                return copy / real.relative_to(source)
+        outside = self.top.with_name("outside") / digest(real.anchor)[:2]
+        whole = stores[-1] if stores else real
+        is_above_the_tree = any(top.is_relative_to(whole) for top in self.tops)
+        for folder in (whole, *(above / _MODULES for above in whole.parents)):
+            if folder.is_dir() and not is_above_the_tree:
+                self.copy(folder, outside / folder.relative_to(folder.anchor))
+        return outside / real.relative_to(real.anchor)
+
+    def link_all(self, source: Path, folder: Path) -> None:
+        for name, real in _packages_in(source):
+            link(Path(os.path.normpath(folder / name)), self.place_of(real))
+
+    def note_what_is_there(self) -> None:
+        self._names = {copy: _names_in(copy) for copy in self._sources}
+
+    def forget_what_has_changed(self) -> None:
+        for copy, names in self._names.items():
+            if names != _names_in(copy):
+                del self._sources[copy]
+        self._names = {}
+
+
+def _modules_of(run: Run, installed: Installed, space: Workspace) -> _Modules:
+    modules = run.outermost.once(("js modules", space.top), lambda: _Modules(space.top))
+    modules.tops = (installed.top.resolve(), run.tree.top)
+    return modules
+
+
+def _with_packages(run: Run, installed: Installed) -> list[str]:
+    tree = run.tree
+    folders = {os.path.dirname(path) or "." for path in tree.files}
+    found = [folder for folder in folders if (tree.root / folder / _MODULES).is_dir()]
+    used = reached(run, installed.packages) if set(found) - {"."} else ()
+    return [folder for folder in found if not set(tree.under(folder)).isdisjoint(used)]
+
+
+def _holds_paths(folder: str) -> bool:
+    """True for `.bin`, where pnpm's shims set NODE_PATH, and for generated clients such as `.prisma`."""
+    return folder.startswith(".") and folder not in _STORES
+
+
+def _with_paths_moved(data: bytes, moves: list[tuple[Path, Path]]) -> bytes:
+    """In one pass, as the workspace may itself lie in the tree. A binary file is left as it is."""
+    spelled = {
+        spell(old).encode(errors="surrogateescape"): spell(new).encode(errors="surrogateescape")
+        for old, new in moves
+        for spell in (str, Path.as_posix, _in_json)
+    }
+    either = b"|".join(map(re.escape, sorted(spelled, key=len, reverse=True)))
+    pattern = rb"(?<![\w.-])(%s)(?![\w.-])" % either
+    return data if b"\0" in data else re.sub(pattern, lambda found: spelled[found[0]], data)
+
+
+def _in_json(path: Path) -> str:
+    return json.dumps(str(path), ensure_ascii=False)[1:-1]
+
+
+def _packages_in(modules: Path) -> Iterator[tuple[str, Path]]:
     """Each package and program of a node_modules, with its real place."""
-    found: dict[str, Path] = {}
     for entry in modules.iterdir() if modules.is_dir() else ():
         if entry.is_dir() and (entry.name.startswith("@") or entry.name == ".bin"):
-            found |= {f"{entry.name}/{each.name}": Path(os.path.realpath(each)) for each in entry.iterdir()}
-        elif not entry.name.startswith(".") or entry.name in _HIDDEN_BUT_NEEDED:
-            found[entry.name] = Path(os.path.realpath(entry))
-    return found
+            yield from ((f"{entry.name}/{inner.name}", inner.resolve()) for inner in entry.iterdir())
+        elif not entry.name.startswith("."):
+            yield entry.name, entry.resolve()
 
 
-def _into_copy(entries: Mapping[str, Path], installed: Installed, space: Workspace) -> dict[str, Path]:
-    top = installed.top.resolve()
-    local = {name: to.relative_to(top) for name, to in entries.items() if to.is_relative_to(top)}
-    return {**entries, **{name: space.top / to for name, to in local.items() if "node_modules" not in to.parts}}
-
-
-def _make(modules: Path, wanted: Mapping[str, Path]) -> None:
-    """Leaves the folder, and the caches in it, alone while its links are right."""
-    record = modules / ".links"
-    text = "\n".join(f"{name} {to}" for name, to in sorted(wanted.items())).encode(errors="surrogateescape")
-    if record.exists() and record.read_bytes() == text:
-        return
-    remove(modules)
-    for name, to in wanted.items():
-        (modules / name).parent.mkdir(parents=True, exist_ok=True)
-        _link(modules / name, to)
-    if wanted:
-        record.write_bytes(text)
-
-
-def _link(link: Path, to: Path) -> None:
-    if sys.platform == "win32":  # a symbolic link takes a privilege there
-        from _winapi import CreateJunction
-
-        if to.is_dir():
-            CreateJunction(str(to), str(link))
-        elif to.exists():
-            shutil.copy(to, link)
-    else:
-        link.symlink_to(to)
+def _names_in(folder: Path) -> list[str]:
+    return sorted(set(os.listdir(folder)).difference(_CACHES)) if folder.is_dir() and not is_link(folder) else []

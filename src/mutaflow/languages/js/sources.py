@@ -1,15 +1,20 @@
 """Which files Stryker would mutate, and which it would leave out of its sandbox."""
 
+from __future__ import annotations
+
 import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from mutaflow.languages.js.config import Config
 from mutaflow.languages.js.packages import inside
 from mutaflow.model.config import Target
 from mutaflow.model.text import Location
 from mutaflow.system import globs
 from mutaflow.system.tree import Tree
+
+if TYPE_CHECKING:  # a config is evaluated in a workspace, whose making needs this module
+    from mutaflow.languages.js.config import Config
 
 SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 MARKUP = (".vue", ".svelte", ".html", ".htm")
@@ -48,7 +53,7 @@ def left_out(tree: Tree, target: Target, config: Config) -> list[str]:
 
 def sources_of(tree: Tree, target: Target, config: Config) -> dict[str, tuple[str, ...]]:
     """Each file to mutate, with Stryker's `:from-to` ranges if only those are meant."""
-    out = set(left_out(tree, target, config))
+    out = {*left_out(tree, target, config), *tree.git_ignored}
     files = {
         own: path
         for own, path in project_files(tree, target).items()

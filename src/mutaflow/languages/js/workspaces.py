@@ -16,12 +16,12 @@ from mutaflow.system.workspace import Workspace, sync
 
 @contextmanager
 def reserved(run: Run, target: Target) -> Iterator[str]:
-    """The name of the target's first free workspace."""
+    """The name of the first free workspace. All targets share them."""
     from filelock import FileLock, Timeout
 
     run.tree.home.mkdir(parents=True, exist_ok=True)
     for number in count():
-        name = f"js/{target.name}/{number}"
+        name = f"js/{number}"
         lock = FileLock(run.tree.home / f"{digest(name)[:6]}.lock", thread_local=False)
         try:
             held = lock.acquire(blocking=False)
@@ -35,7 +35,7 @@ def reserved(run: Run, target: Target) -> Iterator[str]:
 def prepared(run: Run, target: Target, name: str, overlay: Mapping[str, bytes] | None = None) -> Workspace:
     installed = installed_for(run, target)
     space = sync(run.tree, name, overlay)
-    link_modules(run.tree, installed, space)
+    link_modules(run, installed, space)
     return space
 
 

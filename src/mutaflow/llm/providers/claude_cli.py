@@ -11,7 +11,7 @@ from mutaflow.llm.protocol import Answer, Question
 from mutaflow.llm.providers import program, replies
 from mutaflow.llm.settings import Settings
 from mutaflow.model.errors import UsageError
-from mutaflow.system import credentials
+from mutaflow.system import credentials, secrets
 
 # `--allowedTools` would restrict nothing, and `--bare` would rule out a token.
 _ISOLATION = ("--tools", "", "--strict-mcp-config", "--setting-sources=", "--no-session-persistence")
@@ -88,7 +88,7 @@ class Provider:
 def _answer_of(result: _Result, worst: float) -> Answer:
     cost = worst if result.total_cost_usd is None else result.total_cost_usd
     status = result.api_error_status
-    said = credentials.blanked(result.result or " ".join(map(str, [result.subtype, *(result.errors or ())])))
+    said = secrets.masked(result.result or " ".join(map(str, [result.subtype, *(result.errors or ())])))
     if status in _REJECTED:
         raise UsageError(f"the provider claude-cli got HTTP {status}: {said[:400]}", "Check the key, and `model`.")
     if status:

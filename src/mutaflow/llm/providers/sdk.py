@@ -11,7 +11,7 @@ from typing import Any
 from mutaflow.llm.protocol import Answer
 from mutaflow.llm.providers import replies
 from mutaflow.model.errors import UsageError
-from mutaflow.system import credentials, processes
+from mutaflow.system import credentials, processes, secrets
 
 _HOPELESS = {
     401: "Check the key.",
@@ -74,7 +74,7 @@ def _within(seconds: float, send: Callable[[], str]) -> str:
 
 def _rejection(package: str, response: Any, worst: float) -> Answer:
     status = response.status_code
-    failure = f"the provider {package} answered HTTP {status}: {' '.join(credentials.blanked(response.text).split())}"
+    failure = f"the provider {package} answered HTTP {status}: {' '.join(secrets.masked(response.text).split())}"
     if status in _HOPELESS:
         raise UsageError(failure[:400], _HOPELESS[status]) from None
     cost = worst if status in _GATEWAY_TIMEOUTS else 0

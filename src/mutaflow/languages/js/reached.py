@@ -1,0 +1,122 @@
+"""Which files a project can reach, and which of its scripts anything loads.
+
+Both are told from quoted words. That finds every import without a parser, and what it finds besides does no harm.
+"""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+from mutaflow.languages.js.packages import LOCK_FILES, Packages, folders_above, inside
+from mutaflow.languages.js.sources import MARKUP, SCRIPTS, is_test
+from mutaflow.syntax.limits import LARGEST_SOURCE
+from mutaflow.system.run import Run
+from mutaflow.system.tree import Tree
+
+_SETTINGS = re.compile(
+    r"package\.json|pnpm-workspace\.yaml|[tj]sconfig.*\.json|\.?stryker.*|\.(npm|yarn|babel|swc|mocha|nvm)rc.*"
+    r"|\.node-version|(vite|vitest|jest|babel)\.(.*\.)?(config|workspace|projects)\..*"
+)
+_QUOTED = re.compile(rb"""(?<=["'`])[\w@.][\w@./ -]*(?=["'`*$])""")
+_PATH = re.compile(rb"""["'`/ ]([\w@.\[\]-]+)(?=["'`?]|/["'`*$])""")
+_DECLARES_TESTS = re.compile(rb"^\s*(describe|it|test|suite)\b[\w.]*\(", re.MULTILINE)
+_SMALL, _ALL_SMALL = 50_000, 500_000
+"""The bytes of one script, and of all such, that are parsed though nothing seems to load them.
+
+An edit to a parsed script invalidates only what it reaches. An edit to any other invalidates the target.
+"""
+
+
+def is_setting(path: str, tops: Collection[str]) -> bool:
+    folder, name = posixpath.split(path)
+    return bool(name in LOCK_FILES or _SETTINGS.fullmatch(name)) and (folder or ".") in tops
+
+
+def reached(run: Run, packages: Packages) -> frozenset[str]:
+    """The project's files, the settings above it, and the files outside it that any quoted word in those could mean."""
+    return run.once(("js reached", packages.project.folder), lambda: _reached(run.tree, packages))
+
+
+def worth_parsing(tree: Tree, scripts: Collection[str], roots: Collection[str]) -> set[str]:
+    """Those of the scripts that `roots` or a test may load, and small ones. A bundle takes 500 times its size."""
+    others = {path for path in scripts if path not in roots and tree.size(path) <= LARGEST_SOURCE}
+    found = {path for path in scripts if path in roots}
+    sizes = [tree.size(path) for path in others]
+    if max(sizes, default=0) <= _SMALL and sum(sizes) <= _ALL_SMALL:
+        return found | others
+    tests = {path for path in others if is_test(path) or _DECLARES_TESTS.search(_text(tree, path))}
+    found |= _loaded(tree, {*roots, *tests}, others) & others
+    room = _ALL_SMALL
+    for path in sorted(others - found, key=lambda path: (tree.size(path), path)):
+        if tree.size(path) <= min(room, _SMALL):
+            found.add(path)
+            room -= tree.size(path)
+    return found
+
+
+def _loaded(tree: Tree, roots: set[str], scripts: Iterable[str]) -> set[str]:
+    """A script counts as loaded if a path ends in its name or its folder's, so aliases need not be resolved."""
+    called = defaultdict(list)
+    for path in scripts:
+        folder, name = posixpath.split(path)
+        for word in (name, posixpath.splitext(name)[0], f"{posixpath.splitext(name)[0]}.js"):
+            called[word].append(path)
+        if tree.size(path) <= _SMALL or name.startswith("index."):
+            called[posixpath.basename(folder)].append(path)
+    found, pending = set(roots), list(roots)
+    while pending and called:
+        for word in set(_PATH.findall(_text(tree, pending.pop()))):
+            new = set(called.pop(word.decode(), ())) - found
+            found |= new
+            pending += new
+    return found
+
+
+def _reached(tree: Tree, packages: Packages) -> frozenset[str]:
+    folders = set(folders_above(tree, packages.project.folder))
+    above = {path for path in tree.files if is_setting(path, folders)}
+    found = {*tree.under(packages.project.folder), *above}
+    # A manifest above the project names every member of the workspace, used or not.
+    pending = [path for path in found if path not in above or path.endswith(SCRIPTS)]
+    seen = {packages.project.folder, *folders}
+    while pending and len(found) < len(tree.files):
+        for place in _places(tree, packages, pending.pop()):
+            if place not in seen and not place.startswith(f"{packages.project.folder}/"):
+                seen.add(place)
+                new = set(_files_at(tree, place)) - found
+                found |= new
+                pending += new
+    return frozenset(found)
+
+
+def _places(tree: Tree, packages: Packages, path: str) -> Iterable[str]:
+    if not (path.endswith(SCRIPTS + MARKUP) or _SETTINGS.fullmatch(posixpath.basename(path))):
+        return
+    for word in {quoted[0].decode() for quoted in _QUOTED.finditer(_text(tree, path))}:
+        name = "/".join(word.split("/")[: 2 if word.startswith("@") else 1])
+        if name in packages.local:
+            yield packages.local[name].folder
+        elif word.startswith(("./", "../")):
+            place = inside((tree.root / path).parent.as_posix(), word)
+            yield posixpath.relpath(place, tree.root.as_posix())
+
+
+def _files_at(tree: Tree, place: str) -> list[str]:
+    stem = posixpath.splitext(place)[0] if place.endswith(SCRIPTS) else place
+    named = [place, *(stem + suffix for suffix in (*SCRIPTS, ".json"))]
+    return [
+        *(path for path in named if path in tree.files),
+        *(tree.under(place) if (tree.root / place).is_dir() else ()),
+    ]
+
+
+def _text(tree: Tree, path: str) -> bytes:
+    """Of a bundle, only the start, where its imports are."""
+    with suppress(OSError), (tree.root / path).open("rb") as file:
+        if tree.size(path) > LARGEST_SOURCE:
+            return file.read(LARGEST_SOURCE)
+    with suppress(PermissionError):
+        return tree.read(path)
+    return b""

@@ -1,0 +1,115 @@
+"""Secret values, and the mask that keeps them out of everything that we print, store or send.
+
+A value is a secret if its name says so, or if it is the password in an address or a connection string.
+Values come from the environment, and from the git-ignored files that a workspace holds.
+"""
+
+import base64
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from urllib.parse import quote, quote_plus, unquote
+
+_SHORTEST = 6
+"""Local servers take a stand-in such as "x" or "none", which is no secret and occurs in any text."""
+_SHORTEST_PART = 12
+"""Test frameworks cut long values short. So much of a secret's start or end is masked too."""
+_SECRET_WORDS = re.compile(
+    r"PASSW(OR)?D|PASSPHRASE|SECRET|TOKEN(?!IZ)|CREDENTIAL|(API|ACCESS|PRIVATE|ACCOUNT)KEY"
+    r"|(^|_)(KEY|PASS|PAT|AUTH|AUTHORIZATION|SAS|SALT|JWT|BEARER|COOKIE|WEBHOOK)(_|$)|_PWD(_|$)"
+)
+_ABOUT_A_SECRET = re.compile(r"_(FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|TYPE|MODE|METHOD|ENABLED|HOST|HEADER|LENGTH)$")
+_NO_SECRET_NAMES = re.compile(r"GIT_CONFIG_KEY_\d+")
+_EMBEDDED = re.compile(
+    r"://[^\s/:@]*:(?P<address>[^\s/]+)@|://(?P<user>[\w-]{20,})@"
+    r"|(?:password|pwd|key|secret|token|signature|\bsig)\s*=\s*(?P<setting>[^\s;&\"'][^;&\"'\n]*)",
+    re.IGNORECASE,
+)
+_ASSIGNMENT = re.compile(
+    r"""\b(?P<name>[A-Za-z_][\w-]{0,80})["']?[ \t]*[:=][ \t]*@?"""
+    r"""(?:(?P<quote>["'`])(?P<quoted>.*?)(?P=quote)|(?P<bare>[^\s"'`(){}\[\],;]+)[ \t]*(?:\#.*)?$)""",
+    re.MULTILINE,
+)
+_LIKE_A_TOKEN = re.compile(r"""(?<=["'`=>])(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])[\w+=-]{16,}(?=["'`<]|$)""", re.MULTILINE)
+_from_files: dict[str, str] = {}
+
+
+def masked(text: str) -> str:
+    """The text with `[NAME]` in the place of each secret. For many texts, `masker` is quicker."""
+    return masker()(text)
+
+
+def masker() -> Callable[[str], str]:
+    """`masked`, for the secrets that are known now."""
+    return _masker((*_from_files.copy().items(), *_of_environment()))
+
+
+def stand_ins() -> dict[str, str]:
+    """Each variable that holds a secret, with a value that does not."""
+    mask = masker()
+    return {name: mask(os.environ[name]) for _, name in _of_environment()}
+
+
+def learn_from(text: str, file: str) -> None:
+    """Takes the secrets of a git-ignored file, which a failing test may quote."""
+    found = dict.fromkeys(_LIKE_A_TOKEN.findall(text), f"a value from {file}")
+    for match in _ASSIGNMENT.finditer(text.replace("\r", "")):
+        value = match["quoted"] or match["bare"] or ""
+        found.update(dict.fromkeys(_secrets_in(match["name"], value), match["name"]))
+    _from_files.update(found)
+
+
+def _of_environment() -> list[tuple[str, str]]:
+    return [(secret, name) for name, value in os.environ.items() for secret in _secrets_in(name, value)]
+
+
+@lru_cache(maxsize=4096)
+def _secrets_in(name: str, value: str) -> tuple[str, ...]:
+    value = value.strip()
+    found = [(match["address"] or match["user"] or match["setting"]).strip() for match in _EMBEDDED.finditer(value)]
+    is_a_path = os.path.isabs(value) and os.path.exists(value)
+    if _is_secret_name(name) and not is_a_path:
+        found += [value, *(line.strip() for line in value.splitlines() if len(line.strip()) >= _SHORTEST_PART)]
+    return tuple(secret for secret in dict.fromkeys(found) if len(secret) >= _SHORTEST)
+
+
+@cache
+def _is_secret_name(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9]", "_", name).upper()
+    return bool(_SECRET_WORDS.search(words)) and not (_ABOUT_A_SECRET.search(words) or _NO_SECRET_NAMES.match(words))
+
+
+@lru_cache(maxsize=1)
+def _masker(known: tuple[tuple[str, str], ...]) -> Callable[[str], str]:
+    labels = {spelling: f"[{name}]" for secret, name in known for spelling in _spellings(secret)}
+    longest_first = sorted(labels, key=len, reverse=True)
+    long = [secret for secret in longest_first if len(secret) > _SHORTEST_PART]
+
+    def mask(text: str) -> str:
+        for secret in longest_first:
+            text = text.replace(secret, labels[secret])
+        for secret in long:
+            if secret[:_SHORTEST_PART] in text:
+                text = _without_starts(text, secret, labels[secret])
+            if secret[-_SHORTEST_PART:] in text:
+                text = _without_starts(text[::-1], secret[::-1], labels[secret][::-1])[::-1]
+        return text
+
+    return mask
+
+
+def _spellings(secret: str) -> Iterator[str]:
+    data = secret.encode("utf-8", "surrogateescape")
+    yield from (secret, json.dumps(secret)[1:-1], quote(data, safe=""), quote_plus(data))
+    yield base64.b64encode(data).decode().rstrip("=")
+    if len(plain := unquote(secret)) >= _SHORTEST:
+        yield plain
+
+
+def _without_starts(text: str, secret: str, label: str) -> str:
+    """With the label in the place of each long start of the secret."""
+    first, *others = text.split(secret[:_SHORTEST_PART])
+    rest = secret[_SHORTEST_PART:]
+    return label.join([first, *(piece[len(os.path.commonprefix([piece, rest])) :] for piece in others)])
