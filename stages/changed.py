@@ -14,9 +14,12 @@ def precheck(context: Context) -> None:
 def run(context: Context) -> None:
     from mutaflow.mutation.scope import Scope
     from mutaflow.mutation.verdicts import verdicts_of
+    from mutaflow.reports.outputs import withdraw_outdated
     from mutaflow.reports.partial import publish
     from mutaflow.reuse.changed_lines import changed_lines
 
+    if ("report", "") not in context.planned:
+        withdraw_outdated(context.run)
     results = []
     for target in context.targets:
         verdicts = verdicts_of(context.run, target)

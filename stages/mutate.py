@@ -53,6 +53,8 @@ def _run_whole(context: Context) -> None:
     from mutaflow.mutation.verdicts import has_a_reusable_verdict, verdicts_of
     from mutaflow.reports.standard import write_slice
 
+    if ("report", "") not in context.planned:
+        outputs.withdraw_outdated(context.run)
     for each in context.own_slices:
         verdicts = verdicts_of(context.run, each.target)
         scopes = verdicts.scopes(context.slices)

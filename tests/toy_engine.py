@@ -15,6 +15,7 @@ from toy_language import Program, span_of
 from mutaflow.core.runner import Ending, RunResult
 from mutaflow.languages import ENGINES
 from mutaflow.languages.protocol import Effect, Exclusions, Job, Layout
+from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Test, Verdict
 from mutaflow.model.text import Text
@@ -28,7 +29,8 @@ def check(tree, target):
 
 
 def likely_sources(tree, target):
-    return globs.chosen(globs.matching(tree.files, ["src/**/*.toy"]), target.mutate, target.exclude)
+    files = [path for path in globs.matching(tree.files, ["src/**/*.toy"]) if path not in tree.git_ignored]
+    return globs.chosen(files, target.mutate, target.exclude)
 
 
 def stamp(tree, target):
@@ -89,6 +91,11 @@ def session(run, job):
             with open(pids, "a") as file:
                 file.write(f"{child.pid}\n")
         yield Session(job, space.root, layout(run, job.target).code)
+
+
+def clean_runs(run, target, times, seconds):
+    result, _ = Command(run, target).run(None, None, None)
+    yield CleanRun(aborted=result.message)
 
 
 def test_command(run, target):

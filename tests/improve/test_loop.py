@@ -210,3 +210,17 @@ def test_a_memory_that_is_newer_is_refused_and_a_damaged_one_set_aside(shop, sto
     project.write(".mutaflow/improve.json", stored)
 
     assert words in project.run("improve", expect=code).output
+
+
+def test_neither_a_secret_nor_an_ignored_file_is_sent_or_stored(shop):
+    files = {**SHOP, ".gitignore": "local.toy", "src/local.toy": "def rate():\n    return 7  # private words\n"}
+    files[PRICE] = SHOP[PRICE].partition("\n\n")[2]
+    leaking = check_that("0, __import__('os').environ['DB_PASSWORD']", "leak")
+    project = shop({PRICE: [[leaking, BULK], []], STOCK: [[leaking]]}, files=files)
+    project.write("pipeline.yaml", project.read("pipeline.yaml").replace('"."', '".", "inputs": ["src/local.toy"]'))
+
+    project.run("improve", env={"DB_PASSWORD": "made-up-4711"}, expect=0)
+
+    assert "[DB_PASSWORD]" in project.read("StrykerOutput/improve/report.json")
+    for text in (*project.prompts, project.read(".mutaflow/improve.json")):
+        assert "made-up-4711" not in text and "private words" not in text

@@ -87,3 +87,11 @@ def test_files_that_a_slice_takes_to_a_target_of_its_own_are_excluded_with_that_
     main(["slices"])
     [left_out] = excluded.of(executed[0][0].targets)
     assert left_out.reason == 'mutated in slice "rules", whose settings need a target of their own'
+
+
+def test_a_run_of_one_slice_leaves_no_older_report(shop, executed):
+    shop.json("mutation-slices.json", {"slices": [RULES, WEB]})
+    shop.touch("out/mutation-report.json", "out/summary.json", "StrykerOutput/mutation-report.json")
+    shop.touch("out/slice-rules/reports/mutation-report.json")
+    main(["slices", "--slice", "web", "--output-root", "out"])
+    assert not [*shop.root.glob("out/**/*.json"), *shop.root.glob("StrykerOutput/*.json")]

@@ -109,3 +109,12 @@ def test_a_wrong_argument_is_refused_before_any_work(shop, executed, capsys, arg
     assert main(["stryker-net", *arguments]) == 3
     assert message in capsys.readouterr().err
     assert not executed
+
+
+@pytest.mark.parametrize("arguments", [["--since"], [], ["--config-file", "missing.json"]])
+def test_no_older_report_stays_whatever_kind_of_run_this_is(shop, executed, arguments):
+    shop.touch(
+        "out/reports/mutation-report.json", "out/reports/mutation-report.html", "out/reports/partial-report.json"
+    )
+    assert main(["stryker-net", "-O", "out", *arguments]) in (2, 3)
+    assert not list((shop.root / "out/reports").iterdir())

@@ -78,3 +78,14 @@ def test_a_bad_ref_is_refused_before_any_work(branch, ref, words):
 
 def test_outside_git_it_says_so(tmp_path):
     assert "git repository" in Toy.create(tmp_path / "shop").run("changed", "--since", "main", expect=3).output
+
+
+@pytest.mark.parametrize("command", [("changed", "--since=main"), ("mutate",)])
+def test_a_partial_run_after_an_edit_leaves_no_older_whole_report(branch, command):
+    report = branch.root / "StrykerOutput/mutation-report.json"
+    branch.run("report", expect=0)
+    branch.run(*command, expect=0)
+    assert report.exists()
+    branch.edit("src/stock.toy", "return 4", "return 5")
+    branch.run(*command, expect=0)
+    assert not report.exists()

@@ -1,11 +1,14 @@
 import subprocess
 import sys
 
+import psutil
 import pytest
 from ending import ends
 
 from mutaflow.model.errors import RunFailed, UsageError
 from mutaflow.system import processes
+from mutaflow.system.tree import Tree
+from mutaflow.system.workspace import sync
 
 SLEEPER = "import subprocess, sys; print(subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)']).pid)"
 
@@ -67,3 +70,41 @@ def test_children_and_grandchildren_end_when_we_are_killed(tmp_path):
         grandchild = int(us.stdout.readline())
         us.kill()
     assert ends(grandchild)
+
+
+def detaching(env):
+    """Prints the pid of a process in a session of its own, whose parent then ends."""
+    sleeper = f"[sys.executable, '-S', '-c', 'import time; time.sleep(99)'], env={env}, start_new_session=True"
+    nowhere = "stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL"
+    return python(f"import subprocess, sys; print(subprocess.Popen({sleeper}, {nowhere}).pid)")
+
+
+only_on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it relies on a resource limit of Linux")
+
+
+@pytest.mark.parametrize("env", ["None", pytest.param("{}", marks=only_on_linux)])
+@pytest.mark.parametrize("ending", ["close", "kill"])
+def test_a_detached_process_lasts_as_long_as_we_do_and_no_longer(tmp_path, env, ending):
+    source = (
+        "import sys; from pathlib import Path; from mutaflow.system import processes\n"
+        f"print(processes.capture({detaching(env)!r}, cwd=Path()).output, flush=True); sys.stdin.read()"
+    )
+    pipe = subprocess.PIPE
+    with (
+        subprocess.Popen(python("input()"), stdin=pipe) as bystander,
+        subprocess.Popen([sys.executable, "-c", source], cwd=tmp_path, stdin=pipe, stdout=pipe) as us,
+    ):
+        detached = int(us.stdout.readline())
+        assert psutil.Process(detached).status() != psutil.STATUS_ZOMBIE
+        (us.kill if ending == "kill" else us.stdin.close)()
+        assert ends(detached)
+        assert bystander.poll() is None
+        bystander.kill()
+
+
+@only_on_linux
+def test_what_a_test_detaches_ends_with_that_test(project):
+    space = sync(Tree(project.root), "any")
+    with processes.started(python("input()"), cwd=space.root, stdin=subprocess.PIPE) as other_worker:
+        assert ends(int(processes.capture(detaching("{}"), cwd=space.root).output))
+        assert other_worker.poll() is None

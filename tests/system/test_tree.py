@@ -1,10 +1,13 @@
 import os
+import tracemalloc
+from pathlib import Path
 
 import pytest
 
 from mutaflow.model.errors import RunFailed
 from mutaflow.system import globs, tree
 from mutaflow.system.tree import Tree, find_top
+from mutaflow.system.workspace import sync
 
 
 def test_packages_and_build_output_are_left_out_but_a_bin_of_scripts_is_not(project):
@@ -45,7 +48,7 @@ def test_a_remembered_hash_is_used_until_any_write(project, monkeypatch):
     before = first.digest()
     first.remember()
     with monkeypatch.context() as patch:
-        patch.delattr(Tree, "read")
+        patch.delattr(tree, "digest_of_file")
         assert Tree(project.root).digest() == before
     while Tree(project.root).files == first.files:  # until the file system's clock ticks
         project.write("a", "2")
@@ -100,3 +103,51 @@ def test_a_folder_called_test_results_counts_only_if_it_holds_code(tmp_path):
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).touch()
     assert list(Tree(tmp_path, tmp_path).files) == ["b/TestResults/SummaryTests.cs"]
+
+
+def test_a_file_that_is_saved_unchanged_is_no_edit(project):
+    project.write("a", "1")
+    seen = Tree(project.root)
+    seen.digest()
+    (project.root / "a").unlink()
+    project.write("a", "1")
+    os.utime(project.root / "a", (5, 5))
+    assert Tree(project.root).files != seen.files
+    seen.require_unchanged(["a"])
+
+
+def test_an_edit_that_reached_a_workspace_is_noticed_though_it_was_undone(project):
+    project.write("a", "1")
+    seen = Tree(project.root)
+    seen.digest()
+    project.write("a", "2")
+    sync(seen, "any")
+    project.write("a", "1")
+    with pytest.raises(RunFailed, match="a changed during the run"):
+        seen.require_unchanged(["a"])
+
+
+def test_an_unreadable_file_is_not_copied_and_fails_nothing(project, monkeypatch):
+    def refusing(path, *arguments, real=Path.open, **options):  # as root, no permission would refuse us
+        if path == project.root / "locked":
+            raise PermissionError
+        return real(path, *arguments, **options)
+
+    project.write("a", "1")
+    project.write("locked", "1")
+    monkeypatch.setattr(Path, "open", refusing)
+    seen = Tree(project.root)
+    assert os.listdir(sync(seen, "any").root) == ["a"]
+    seen.require_unchanged(seen.files)
+
+
+def test_a_large_file_is_hashed_and_copied_in_pieces(project):
+    project.write("large", bytes(20_000_000))
+    tracemalloc.start()
+    try:
+        space = sync(Tree(project.root), "any")
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert (space.root / "large").stat().st_size == 20_000_000
+    assert peak < 10_000_000

@@ -99,3 +99,27 @@ def test_a_build_can_read_git_and_what_it_writes_there_stays_in_the_workspace(pr
     before = {file: file.read_bytes() for file in project.root.rglob("*") if file.is_file()}
     assert commit(sync(Tree(project.root / "ci"), "lib").root) == "2"
     assert before == {file: file.read_bytes() for file in project.root.rglob("*") if file.is_file()}
+
+
+def test_the_workspaces_repository_has_no_password_and_cannot_push(project, tmp_path):
+    project.write("a", "1")
+    project.commit()
+    git.ask(tmp_path, "init", "--bare", "remote")
+    project.git("remote", "add", "origin", str(tmp_path / "remote"))
+    project.git("remote", "add", "other", "https://me:made-up-4711@example.invalid/a.git")
+    project.git("config", "http.extraHeader", "Authorization: made-up-4711")
+    project.git("config", "core.worktree", str(project.root))
+    space = sync(Tree(project.root), "lib")
+    assert "made-up-4711" not in (space.top / ".git/config").read_text()
+    assert git.ask(space.top, "remote", "get-url", "other").output.strip() == "https://example.invalid/a.git"
+    assert git.ask(space.top, "rev-parse", "--show-toplevel").output.strip() == space.top.as_posix()
+    assert git.ask(space.top, "push", "origin", "main").code
+    assert not git.ask(tmp_path / "remote", "for-each-ref").output
+
+
+def test_a_tag_that_a_test_made_is_gone_after_the_next_sync(project):
+    project.write("a", "1")
+    project.commit()
+    tree = Tree(project.root)
+    assert not git.ask(sync(tree, "lib").top, "tag", "made").code
+    assert not git.ask(sync(tree, "lib").top, "tag").output

@@ -47,15 +47,21 @@ def compare(baseline: Baseline, slices: Sequence[SliceResult]) -> Comparison:
     So a copy of accepted code is new, and killing an accepted mutant does not excuse its twin in another file.
     """
     results = [result for each in slices for result in each.results]
-    elsewhere = _not_looked_at(baseline, results)
+    listed_files = {result.mutant.file for result in results} if baseline.entries else set()
+    # Accepted code that is still there, in a file that was left out, excuses no twin of it.
+    aside = {place for place in baseline.standing if place[0] not in listed_files}
     ids = {entry.id for entry in baseline.entries}
-    entries = [entry for entry in baseline.entries if id(entry) not in elsewhere]
+    entries = [entry for entry in baseline.entries if (entry.file, entry.id) not in aside]
     pairs, unmatched = _match(entries, [result for result in results if result.identity.id in ids])
     kinds = {result.mutant.mutator for result in results} if unmatched else set()
-    unlisted = baseline.existing - {result.mutant.file for result in results} if unmatched else set()
+    left_out = _on_lines_left_out(
+        [entry for entry in unmatched if (entry.file, entry.id) in baseline.standing], results
+    )
 
     def is_unseen(entry: Entry) -> bool:
-        return bool(entry.reason) and (entry.file in unlisted or (entry.is_extra and entry.mutator not in kinds))
+        is_in_a_file_left_out = entry.file in baseline.existing and entry.file not in listed_files
+        is_of_a_kind_left_out = entry.is_extra and entry.mutator not in kinds
+        return bool(entry.reason) and (is_in_a_file_left_out or is_of_a_kind_left_out or entry in left_out)
 
     def is_switched_off(pair: Pair) -> bool:
         return bool(pair[0].reason) and pair[1].verdict.status is Status.IGNORED
@@ -69,29 +75,25 @@ def compare(baseline: Baseline, slices: Sequence[SliceResult]) -> Comparison:
         unscored=[pair for pair in unscored if not is_switched_off(pair)],
         gone=[entry for entry in unmatched if not is_unseen(entry)],
         unseen=[
-            *(entry for entry in baseline.entries if id(entry) in elsewhere),
+            *(entry for entry in baseline.entries if (entry.file, entry.id) in aside),
             *filter(is_unseen, unmatched),
             *(pair[0] for pair in unscored if is_switched_off(pair)),
         ],
     )
 
 
-def _not_looked_at(baseline: Baseline, results: Sequence[Result]) -> set[int]:
-    """The entries with a reason whose code is still in its file, where the results have no mutant like theirs."""
-    files = {file for file, _ in baseline.standing}
-    listed = {
-        (result.mutant.file, result.mutant.mutator, trait)
-        for result in results
-        if result.mutant.file in files
-        for trait in (("in", result.identity.declaration), ("of", result.identity.original))
-    }
-    return {
-        id(entry)
-        for entry in baseline.entries
-        if (entry.file, entry.id) in baseline.standing
-        and (entry.file, entry.mutator, ("in", entry.declaration)) not in listed
-        and (entry.file, entry.mutator, ("of", entry.original)) not in listed
-    }
+def _on_lines_left_out(entries: Sequence[Entry], results: Sequence[Result]) -> list[Entry]:
+    """Those of the entries whose mutator was tried neither in their declaration nor on code like theirs."""
+    files = {entry.file for entry in entries}
+    nearby = [(result.mutant, result.identity) for result in results if result.mutant.file in files]
+    declarations = {(mutant.file, mutant.mutator, identity.declaration) for mutant, identity in nearby}
+    originals = {(mutant.file, mutant.mutator, identity.original) for mutant, identity in nearby}
+    return [
+        entry
+        for entry in entries
+        if (entry.file, entry.mutator, entry.declaration) not in declarations
+        and (entry.file, entry.mutator, entry.original) not in originals
+    ]
 
 
 def new_survivors(baseline: Baseline, slices: Iterable[SliceResult]) -> list[Result]:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from mutaflow.model.text import Span, Text
+from mutaflow.system.secrets import masked
 
 
 class Reason(StrEnum):
@@ -132,4 +133,4 @@ class Candidate:
     imports: tuple[Import, ...]
 
     def rejected(self, fault: Fault) -> Rejection:
-        return Rejection(self.proposal, self.name, *fault)
+        return Rejection(self.proposal, self.name, fault.reason, masked(fault.detail))

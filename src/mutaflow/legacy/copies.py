@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from mutaflow.system.files import write_atomically
+from mutaflow.system.files import digest_of_files, write_atomically
 from mutaflow.system.tree import Tree
 
 
@@ -18,6 +18,13 @@ def withdraw(tree: Tree, reports: Iterable[str]) -> None:
     """Removes those of our own reports that this run will not write. The scripts' callers cannot tell their age."""
     for path in reports:
         (tree.root / path).unlink(missing_ok=True)
+
+
+def drop_outdated(tree: Tree, copies: Mapping[str, Path]) -> None:
+    """Removes each copy whose report is gone, or has been written anew."""
+    for path, copy in copies.items():
+        if digest_of_files([copy]) != digest_of_files([tree.root / path]):
+            copy.unlink(missing_ok=True)
 
 
 def make(tree: Tree, copies: Mapping[str, Path]) -> None:

@@ -37,6 +37,7 @@ class Settings:
 
 def run(settings: Settings) -> Exit:
     tree = translation.tree_here(settings.sln)
+    copies.prepare(tree, {path: _place(path, settings) for path in outputs.WHOLE})
     slices = _slices(tree, settings.slices_config)
     asked = _asked(slices, settings.slice)
     shares = budget.share(settings.hints, len(asked), workers.cores(), settings.force, warn)
@@ -48,11 +49,12 @@ def run(settings: Settings) -> Exit:
     reports = _copies(pipeline, names, settings)
     copies.prepare(tree, reports)
     if settings.slice != "all":  # the reports on the whole project would lack this slice's new verdicts
-        copies.prepare(tree, {path: _place(path, settings) for path in outputs.WHOLE})
         copies.withdraw(tree, (*outputs.WHOLE, *outputs.REVIEW))
     code = _execute(pipeline, names, shares.parallel, settings)
     if code is not Exit.USAGE:  # which leaves older reports in place
         copies.make(tree, reports)
+    others = (outputs.slice_path(each.name) for each in pipeline.slices if each.name not in names)
+    copies.drop_outdated(tree, {path: _place(path, settings) for path in others})
     return code
 
 

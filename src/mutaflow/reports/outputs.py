@@ -1,10 +1,11 @@
 """Where the reports are, and which of them this run stands behind."""
 
+import json
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from mutaflow.system.files import make_ignored_folder, write_atomically
+from mutaflow.system.files import make_ignored_folder, read_record, write_atomically
 from mutaflow.system.run import OUTPUT, Run
 
 MERGED_JSON = f"{OUTPUT}/mutation-report.json"
@@ -30,6 +31,7 @@ PARTIAL = (PARTIAL_JSON, PARTIAL_HTML)
 EXTRAS_JSON = f"{OUTPUT}/extras/mutation-report.json"
 EXTRAS_HTML = f"{OUTPUT}/extras/mutation-report.html"
 EXTRAS = (EXTRAS_JSON, EXTRAS_HTML)
+_WRITTEN_FOR = "reported-tree.json"
 
 
 def extras_path(target: str) -> str:
@@ -67,6 +69,25 @@ def discard(run: Run) -> None:
     for path in {*EXTRAS, *of_targets, *WHOLE, *REVIEW, *PARTIAL} - _vouched(run):
         _remove(run.root / path)
     _keep_only(run, _vouched(run))
+
+
+def withdraw_outdated(run: Run) -> None:
+    """For a run that writes only some reports: removes the others, if a file has changed since they were written."""
+
+    def withdraw() -> None:
+        if read_record(run.state / _WRITTEN_FOR, str) != run.tree.digest():
+            for path in {*WHOLE, *REVIEW, *PARTIAL} - _vouched(run):
+                _remove(run.root / path)
+            _keep_only(run, _vouched(run))
+            mark_as_current(run)
+
+    run.once("outdated reports", withdraw)
+
+
+def mark_as_current(run: Run) -> None:
+    """Notes that the reports are those of today's files."""
+    if read_record(run.state / _WRITTEN_FOR, str) != (today := run.tree.digest()):
+        write_atomically(make_ignored_folder(run.state) / _WRITTEN_FOR, json.dumps(today))
 
 
 def prune(run: Run, slice_names: Iterable[str]) -> None:

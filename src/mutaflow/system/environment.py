@@ -7,10 +7,12 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from mutaflow.system import credentials, secrets
 from mutaflow.system.files import cache_folder
+from mutaflow.system.walk import is_a_cache
 
 Env = Mapping[str, str | None]
 """Laid over our own environment, less its keys and tokens; None removes a variable."""
@@ -88,11 +90,16 @@ def paths_into(top: Path) -> list[str]:
 
 
 def _redirected(variables: Mapping[str, str], copy: Copy) -> dict[str, str]:
-    """Those that name a place in the user's tree, with the same place in the copy."""
-    original = re.compile(_pattern_of(copy.original))
+    """Those that name a place in the user's tree, with the same place in the copy. A tool's folder stays."""
+    original = re.compile(rf"{_pattern_of(copy.original)}(?=(?P<below>[^;:\"']*))")
+
+    def counterpart(match: re.Match[str]) -> str:
+        place = Path(f"{copy.original}{match['below']}")
+        folders = takewhile(lambda folder: folder != copy.original, (place, *place.parents))
+        return match[0] if any(folder == cache_folder() or is_a_cache(folder) for folder in folders) else str(copy.top)
 
     def moved(value: str) -> str:
-        return original.sub(lambda _: str(copy.top), value)
+        return original.sub(counterpart, value)
 
     def moved_if_copied(folder: str) -> str:
         return moved(folder) if os.path.exists(moved(folder)) else folder

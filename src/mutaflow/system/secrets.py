@@ -17,7 +17,7 @@ _SHORTEST = 6
 _SHORTEST_PART = 12
 """Test frameworks cut long values short. So much of a secret's start or end is masked too."""
 _SECRET_WORDS = re.compile(
-    r"PASSW(OR)?D|PASSPHRASE|SECRET|TOKEN(?!IZ)|CREDENTIAL|(API|ACCESS|PRIVATE|ACCOUNT)KEY"
+    r"PASSW(OR)?D|PASSPHRASE|SECRET|TOKEN(?!IZ|S)|CREDENTIAL|(API|ACCESS|PRIVATE|ACCOUNT)KEY"
     r"|(^|_)(KEY|PASS|PAT|AUTH|AUTHORIZATION|SAS|SALT|JWT|BEARER|COOKIE|WEBHOOK)(_|$)|_PWD(_|$)"
 )
 _ABOUT_A_SECRET = re.compile(r"_(FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|TYPE|MODE|METHOD|ENABLED|HOST|HEADER|LENGTH)$")
@@ -32,7 +32,11 @@ _ASSIGNMENT = re.compile(
     r"""(?:(?P<quote>["'`])(?P<quoted>.*?)(?P=quote)|(?P<bare>[^\s"'`(){}\[\],;]+)[ \t]*(?:\#.*)?$)""",
     re.MULTILINE,
 )
-_LIKE_A_TOKEN = re.compile(r"""(?<=["'`=>])(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])[\w+=-]{16,}(?=["'`<]|$)""", re.MULTILINE)
+_LIKE_A_TOKEN = re.compile(
+    r"""(?<=["'`=>])(?=(?:[A-Za-z_+=-]*\d){3})(?=[\w+=-]*[A-Za-z])[\w+=-]{16,}(?=["'`<]|\s*$)""", re.MULTILINE
+)
+_LIKE_A_NAME = re.compile(r"[A-Za-z_.]+")
+_CODE = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".cs", ".fs", ".vb")
 _from_files: dict[str, str] = {}
 
 
@@ -54,10 +58,15 @@ def stand_ins() -> dict[str, str]:
 
 def learn_from(text: str, file: str) -> None:
     """Takes the secrets of a git-ignored file, which a failing test may quote."""
+    if "lock" in os.path.basename(file):  # its checksums look like tokens
+        return
+    is_code = file.endswith(_CODE)
     found = dict.fromkeys(_LIKE_A_TOKEN.findall(text), f"a value from {file}")
     for match in _ASSIGNMENT.finditer(text.replace("\r", "")):
-        value = match["quoted"] or match["bare"] or ""
-        found.update(dict.fromkeys(_secrets_in(match["name"], value), match["name"]))
+        name, value = match["name"], match["quoted"] or match["bare"] or ""
+        # Generated code is full of `token: string`, `password: "password"` and `key: "users.list"`.
+        if not (is_code and (match["bare"] or _LIKE_A_NAME.fullmatch(value))):
+            found.update(dict.fromkeys(_secrets_in(name, value), name))
     _from_files.update(found)
 
 

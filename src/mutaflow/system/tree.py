@@ -36,6 +36,8 @@ _NEEDED = "needed-files.json"
 _SETTLED_NS = 2_000_000_000
 """A file younger than this may change again within one tick of the file system's clock: its hash is not kept."""
 _LARGE = 1_000_000
+_LATELY_NS = 600 * 10**9
+_MOST_FROZEN = 16_000_000
 _LARGEST_SETTINGS = 100_000
 _UNREADABLE = "unreadable"
 """Stands for the hash of a file that we may not read."""
@@ -72,6 +74,7 @@ class Tree:
         self._learnt = False
         self._strayed: set[str] = set()
         """The files that were seen with other content than they had at first."""
+        self._frozen: Mapping[str, bytes] = {}
 
     @cached_property
     def files(self) -> Mapping[str, str]:
@@ -82,6 +85,7 @@ class Tree:
             if ignored.sizes[path] <= _LARGEST_SETTINGS:
                 with suppress(OSError):
                     secrets.learn_from((self.root / path).read_bytes().decode(errors="replace"), path)
+        self._frozen = self._freeze(path for path in taken if ignored.sizes[path] <= ignored_files.MOST_GUESSED)
         return self._kept({path: now for path, now in stamps.items() if path in taken or path not in ignored.sizes})
 
     @property
@@ -152,6 +156,8 @@ class Tree:
         return (self.root / path).stat().st_mode
 
     def read(self, path: str) -> bytes:
+        if path in self._frozen:
+            return self._frozen[path]
         try:
             data = (self.root / path).read_bytes()
         except FileNotFoundError:
@@ -161,6 +167,11 @@ class Tree:
 
     def copy(self, path: str, to: Path) -> str | None:
         """Copies a file in pieces, and returns the hash of the copy. None if the file is gone or cannot be read."""
+        if path in self._frozen:
+            to.write_bytes(self._frozen[path])
+            with suppress(OSError):
+                to.chmod(self.mode(path) | 0o200)
+            return self.hash(path)
         try:
             source = (self.root / path).open("rb", buffering=0)
         except (FileNotFoundError, PermissionError) as error:
@@ -236,6 +247,17 @@ class Tree:
         mentions.save()
         return {*guessed, *self.needed, *globs.matching(ignored.sizes, self._inputs)}
 
+    def _freeze(self, ignored: Iterable[str]) -> dict[str, bytes]:
+        """The content of those that were written lately. A dev server may write its database all through the run."""
+        frozen, stamps, room = {}, self._listing[0], _MOST_FROZEN
+        for path in sorted(ignored):
+            size, written, *_ = map(int, stamps[path].split(":"))
+            if time.time_ns() - written < _LATELY_NS and size <= room:
+                with suppress(OSError):
+                    frozen[path], room = (self.root / path).read_bytes(), room - size
+                    self._hashes[path] = [stamps[path], digest(frozen[path])]
+        return frozen
+
     def _saw(self, path: str, hashed: str) -> str:
         """The first content that a run sees is the one that its verdicts are about."""
         if path in self.files:
@@ -247,7 +269,7 @@ class Tree:
         return hashed
 
     def _differs(self, path: str) -> bool:
-        if self._stamp_now(path) == self.files[path]:
+        if path in self._frozen or self._stamp_now(path) == self.files[path]:
             return False
         return self._hashes.get(path) != [self.files[path], self._read_hash(path)] or self._stamp_now(path) is None
 

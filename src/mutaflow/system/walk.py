@@ -1,4 +1,4 @@
-"""Which files make up a tree: git-ignored ones too, but no installed packages or build caches."""
+"""Which files make up a tree: all but installed packages and build caches. `tree.py` then asks git about them."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -37,6 +37,11 @@ def walk(top: Path, *, follow_links: bool, but: Collection[str] = ()) -> Iterato
                     yield prefix + entry.name, entry
             elif entry.path not in but and not _is_build_output(entry, entries) and not _loops(entry):
                 pending.append((f"{prefix}{entry.name}/", entry.path))
+
+
+def is_a_cache(folder: Path) -> bool:
+    """True for a tool's environment or cache, which is no part of a tree."""
+    return any(os.path.exists(folder / mark) for mark in _MARKS_OF_A_CACHE)
 
 
 def _list(folder: str) -> list[os.DirEntry[str]]:

@@ -79,10 +79,9 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
         _make_real(copy.parent, real)
         remove(copy)
         if hashed := _write(tree, path, copy, overlay):
-            copied[path] = [hashed, stamp(copy.stat())]
-            if path in tree.on_trial:
+            if path in tree.on_trial:  # so that the first read shows in its access time
                 os.utime(copy, ns=(0, copy.stat().st_mtime_ns))
-                copied[path][1] = stamp(copy.stat())
+            copied[path] = [hashed, stamp(copy.stat())]
     if copied != before:
         write_atomically(manifest, json.dumps(copied))
     os.utime(space.top.parent)  # for pruning

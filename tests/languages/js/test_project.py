@@ -1,5 +1,7 @@
 """What the engine makes of a project with a stand-in for node_modules, starting no Stryker."""
 
+import shutil
+
 import pytest
 
 from mutaflow.languages.js import engine, workspaces
@@ -214,3 +216,68 @@ def test_doctor_gives_a_fix(tree_of, files, words, fatal):
 
     assert words in finding.what
     assert finding.fatal == fatal
+
+
+def links_in(folder):
+    return [path for path in folder.rglob("*") if path.is_symlink()]
+
+
+@pytest.mark.parametrize("is_installed_elsewhere", [False, True])
+def test_nothing_in_node_modules_leads_back_to_the_users_files(tree_of, tmp_path, is_installed_elsewhere):
+    root, store = tmp_path / "project", "node_modules/.pnpm/left@1/node_modules/left"
+    manifest = {"name": "app", "dependencies": {"near": "file:../../shared", "far": "file:../../../far"}}
+    shim = f'NODE_PATH="{root}/node_modules/.pnpm/node_modules" node'
+    files = {f"{store}/index.js": "1", "node_modules/.bin/left": shim, "node_modules/.prisma/client.js": f"'{root}/db'"}
+    tree = tree_of(MONOREPO | files | {"packages/app/package.json": manifest, "../far/index.js": "far"})
+    (root / "node_modules/left").symlink_to(store.removeprefix("node_modules/"))
+    (root / "node_modules/linked").symlink_to(tmp_path / "far")
+    if is_installed_elsewhere:
+        (root / "node_modules").rename(tmp_path / "volume")
+        (root / "node_modules").symlink_to(tmp_path / "volume")
+
+    space = workspaces.prepared(Run(tree, 1), APP, "any")
+
+    modules = space.root / "node_modules"
+    assert all(link.resolve().is_relative_to(space.top.parent) for link in links_in(space.top.parent))
+    assert (space.root / "packages/app/node_modules/near").resolve() == space.root / "shared"
+    assert (space.root / "packages/app/node_modules/far/index.js").read_text() == "far"
+    assert (modules / ".bin/left").read_text() == shim.replace(str(root), str(space.root))
+    assert (modules / ".prisma/client.js").read_text() == f"'{space.root}/db'"
+    for package in ("left", "linked"):
+        (modules / package / "index.js").write_text("written by a test")
+    assert [(root / "node_modules" / name / "index.js").read_text() for name in ("left", "linked")] == ["1", "far"]
+    workspaces.prepared(Run(tree, 1), APP, "any")
+    assert [(modules / name / "index.js").read_text() for name in ("left", "linked")] == ["1", "far"]
+
+
+def test_a_package_that_a_test_removed_is_put_back_within_the_run(tree_of):
+    run = Run(tree_of(MONOREPO), 1)
+    package = workspaces.prepared(run, APP, "any").root / "node_modules/vitest"
+    shutil.rmtree(package)
+    workspaces.prepared(run, APP, "any")
+    assert (package / "package.json").exists()
+
+
+def test_targets_share_a_workspace(tree_of):
+    run = Run(tree_of(MONOREPO), 1)
+    with workspaces.reserved(run, APP) as first:
+        pass
+    with workspaces.reserved(run, Target("used", "js", "packages/used")) as second:
+        assert first == second
+
+
+def test_an_ignored_source_is_loaded_and_not_mutated(tree_of):
+    layout = engine.layout(Run(tree_of(MONOREPO | {".gitignore": "local.js", "packages/app/src/local.js": ""}), 1), APP)
+
+    assert "packages/app/src/local.js" in set(layout.code) - set(layout.sources)
+
+
+def test_a_large_script_is_parsed_only_if_something_loads_it(tree_of):
+    large = "1;" * 50_000
+    files = {"public/bundle.js": large, "test/helper.js": large, "checks/odd.js": f"it('runs', () => 1);{large}"}
+    files["test/main.test.js"] = "import { a } from '@/test/helper';"
+
+    layout = engine.layout(Run(tree_of(MONOREPO | {f"packages/app/{path}": files[path] for path in files}), 1), APP)
+
+    assert {"packages/app/test/helper.js", "packages/app/checks/odd.js"} < set(layout.code)
+    assert "packages/app/public/bundle.js" in set(layout.data) - set(layout.code)

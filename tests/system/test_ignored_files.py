@@ -1,0 +1,119 @@
+import os
+
+import pytest
+from driving import Project
+from toy import SHOP, Toy
+
+from mutaflow.system import processes
+from mutaflow.system.ignored_files import MOST_GUESSED
+from mutaflow.system.tree import Tree, find_top
+from mutaflow.system.workspace import sync
+
+LARGE = bytes(MOST_GUESSED + 1)
+
+
+def write(project, files):
+    for path, content in files.items():
+        project.write(path, content)
+
+
+def test_only_what_tools_load_or_code_names_is_taken(project, monkeypatch):
+    tracked = {
+        "package.json": '{"scripts": {"build": "tsc"}, "files": ["out"], "dependencies": {"a": "file:./client"}}',
+        "src/a.js": "import '@/made/api'; log('logs/dev.log'); read('./cases'); read('big/rows.csv'); run('build');",
+        "net/Lib.csproj": "",
+        "kept/.gitkeep": "",
+        "forced.log": "",
+    }
+    needed = {
+        ".env": "",
+        "src/local.js": "",
+        "made/api.js": "import '../deeper/b.js';",
+        "deeper/b.js": "",
+        "client/index.js": "",
+        "cases/1.txt": "",
+        "big/rows.csv": "",
+        "net/Generated/Api.cs": "",
+        "by-variable/a.pem": "",
+        "declared/a.bin": "",
+    }
+    spare = {"logs/dev.log": "", "out/a.js": "", "kept/a.js": "", "notes.txt": "", "big/dump": LARGE, "build/a": LARGE}
+    write(project, tracked)
+    project.commit()
+    write(project, needed | spare | {".gitignore": "\n".join(["*.log", *(f"/{path}" for path in needed | spare)])})
+    monkeypatch.setenv("CERTIFICATE", str(project.root / "by-variable/a.pem"))
+
+    tree = Tree(project.root, inputs=["declared"])
+
+    assert tree.git_ignored == set(needed)
+    assert set(tree.files) == {*tracked, *needed, ".gitignore"}
+
+
+def test_git_is_asked_again_only_when_its_answer_may_differ(project, monkeypatch):
+    write(project, {"a.txt": "", "b.txt": "", "inner/c.txt": "", "inner/.gitignore": "c.txt"})
+    project.git("init", "--quiet")
+    Project(project.root / "inner").git("init", "--quiet")
+    assert list(Tree(project.root).files) == ["a.txt", "b.txt", "inner/.gitignore"]
+    project.write("a.txt", "edited")
+    with monkeypatch.context() as patch:
+        patch.delattr(processes, "started")
+        assert "inner/c.txt" not in Tree(project.root).files
+    project.write(".git/info/exclude", "b.txt")
+    assert "b.txt" not in Tree(project.root).files
+    project.git("add", "--force", "b.txt")
+    assert "b.txt" in Tree(project.root).files
+
+
+@pytest.mark.parametrize("sign", ["it ignores all", "it tracks other files", "it is the home folder", "dotfiles"])
+def test_a_repository_that_merely_lies_around_the_project_is_not_copied(project, monkeypatch, sign):
+    write(project, {"letter.txt": "", "code/app/a.js": ""})
+    project.git("init", "--quiet")
+    if sign == "it ignores all":
+        project.write(".gitignore", "*")
+    elif sign == "it tracks other files":
+        project.git("add", "letter.txt")
+    elif sign == "it is the home folder":
+        monkeypatch.setattr("pathlib.Path.home", lambda: project.root)
+    else:
+        project.write(".bashrc", "")
+        project.git("add", "--all")
+    assert list(Tree(project.root / "code/app").files) == ["a.js"]
+
+
+def test_a_new_project_in_a_monorepo_gets_the_whole_checkout(project):
+    project.write("Directory.Build.props", "")
+    project.commit()
+    project.write("new/a.cs", "")
+    assert find_top(project.root / "new") == project.root
+
+
+def test_ignored_data_that_a_server_keeps_writing_fails_no_run(project):
+    write(project, {".gitignore": "dev.db", "a.js": "open('dev.db')", "dev.db": "1"})
+    tree = Tree(project.root)
+    tree.digest()
+    project.write("dev.db", "22")
+    assert (sync(tree, "any").root / "dev.db").read_text() == "1"
+    tree.require_unchanged(tree.files)
+    assert Tree(project.root).digest() != tree.digest()
+
+
+@pytest.mark.parametrize("command", ["report", "survivors"])
+def test_a_file_that_nothing_names_is_found_when_the_tests_fail_without_it(tmp_path, command):
+    tests = "def test_price():\n    assert price(2) == int(read('ma' + 'de/expected'))\n"
+    ignored = {"made/expected": "14", "other/unread": "1"}
+    project = Toy.create(tmp_path / "shop", SHOP | ignored | {"tests/shop.toy": tests, ".gitignore": "made\nother"})
+
+    assert "the tests need made" in project.run(command, expect=0).output
+    assert not list((tmp_path / "cache").rglob("unread"))
+    project.write("other/unread", "2")
+    project.run("report", expect=0)
+    assert project.counts()[::2] == (0, 0)
+    project.write("made/expected", "15")
+    assert "fails before any mutation" in project.run("report", expect=2).output
+
+
+def test_tests_that_fail_for_another_reason_leave_no_ignored_file_in_the_cache(tmp_path):
+    files = {"tests/shop.toy": "def test_price():\n    assert 0\n", ".gitignore": "dump", "dump/unread": ""}
+    project = Toy.create(tmp_path / "shop", SHOP | files)
+    project.run("report", expect=2)
+    assert not any("unread" in names for _, _, names in os.walk(tmp_path / "cache"))
