@@ -1,42 +1,92 @@
-"""Projects that stock Stryker.NET scores falsely, and sound ones: each ends true or fairly refused, on both runners."""
+"""Projects that stock Stryker.NET scores falsely, and sound ones. Each gets its true verdicts, if its tests pass."""
 
 import cases
 import pytest
-from driving import PROJECTS, Project
+from driving import Project
 
 pytestmark = pytest.mark.engine
 
-
-CASES = cases.names("dotnet-runs", "truth.json")
+ELSEWHERE = ("xunit2", "nunit", "xunit3-mtp")
+"""Plain projects, which other tests run."""
+CASES = [case for case in cases.names("dotnet-runs", "truth.json") if case not in ELSEWHERE]
 WITH_AN_API_TEST = ("static-state-mtp", "static-state-vstest")
-"""These get a test that only lists the library's types. Stryker would let it kill each static mutant."""
+"""These get a test that only inspects the library, and fails on the instrumented one."""
 API_TEST = """
+using System.Reflection;
+
 public class ApiTests
 {
     [Xunit.Fact]
-    public void Types() =>
-        Xunit.Assert.DoesNotContain(typeof(Lib.Rates).Assembly.GetTypes(), t => t.Name == "MutantControl");
+    public void Members() =>
+        Xunit.Assert.Empty(typeof(Lib.Rates).Module.GetFields(BindingFlags.NonPublic | BindingFlags.Static));
 }
 """
+GENERATOR = """
+using Microsoft.CodeAnalysis;
 
-
-def is_hosted(case):
-    """For frameworks that the warm host does not run, `auto` is `stock`."""
-    tests = (PROJECTS / "dotnet-runs" / case / cases.DOTNET["tests"][0]).read_text()
-    return '"xunit"' in tests or '"NUnit"' in tests
+[Generator]
+public class Rates : IIncrementalGenerator
+{
+    // It takes the argument of Setup.Use for a literal, as generators that read their options from code do.
+    public void Initialize(IncrementalGeneratorInitializationContext context) =>
+        context.RegisterSourceOutput(context.CompilationProvider, (output, compilation) =>
+        {
+            var isOn = compilation.SyntaxTrees.Any(tree => tree.ToString().Contains("Use(true)"));
+            var pick = isOn ? "Max" : "Min";
+            output.AddSource("Made.g.cs", "[System.CodeDom.Compiler.GeneratedCode(\\"RateGenerator\\", \\"1\\")] "
+                + $"public static class Made {{ public static int Rate() => System.Math.{pick}(1, 2); }}");
+        });
+}
+"""
+GENERATOR_PROJECT = """<Project Sdk="Microsoft.NET.Sdk">
+  <PropertyGroup><TargetFramework>netstandard2.0</TargetFramework><LangVersion>latest</LangVersion></PropertyGroup>
+  <ItemGroup>
+    <Using Include="System.Linq" />
+    <PackageReference Include="Microsoft.CodeAnalysis.CSharp" Version="4.8.0" />
+  </ItemGroup>
+</Project>"""
+USES_THE_GENERATOR = """<ItemGroup>
+  <ProjectReference Include="../Maker/Maker.csproj" OutputItemType="Analyzer" ReferenceOutputAssembly="false" />
+</ItemGroup></Project>"""
 
 
 # Two classes, so that two workers share them.
 class TestWithNoSetting:
     @pytest.mark.parametrize("case", CASES)
-    def test_the_verdicts_are_true_or_the_run_is_refused(self, tmp_path, case):
+    def test_the_verdicts_are_true(self, tmp_path, case):
         check(tmp_path, case, "auto")
 
 
-class TestOnStrykersOwnRunner:
-    @pytest.mark.parametrize("case", list(filter(is_hosted, CASES)))
-    def test_the_verdicts_are_true_or_the_run_is_refused(self, tmp_path, case):
+class TestOnSlowerRunners:
+    @pytest.mark.parametrize("case", ["memo-cache-vstest", "prebuilt-copy", "static-state-vstest"])
+    def test_the_verdicts_of_isolated_runs_are_true(self, tmp_path, case):
         check(tmp_path, case, "stock")
+
+    def test_a_mutant_that_only_a_source_generator_reads_is_killed_by_the_projects_own_command(self, tmp_path):
+        project = Project.copy("dotnet-runs/xunit2", tmp_path / "project")
+        project.write("src/Maker/Maker.csproj", GENERATOR_PROJECT)
+        project.write("src/Maker/Rates.cs", GENERATOR)
+        project.edit("src/Lib/Lib.csproj", "</Project>", USES_THE_GENERATOR)
+        project.write("src/Lib/Setup.cs", "class Setup { void Use(bool isOn) { } void Never() => Use(true); }")
+        test = "public class MadeTests { [Xunit.Fact] public void Rate() => Xunit.Assert.Equal(2, Made.Rate()); }"
+        project.write("tests/Lib.Tests/MadeTests.cs", test)
+        project.declare(lib={**cases.DOTNET, "mutate": ["src/Lib/Setup.cs"]})
+        output = project.run("baseline", expect=0).output
+        assert "the source generator RateGenerator reads mutated code" in output
+        assert list(project.verdicts().values()) == ["Killed"], output
+
+    def test_a_source_that_the_tests_compile_too_is_judged_by_the_projects_own_command(self, tmp_path):
+        project = Project.copy("dotnet-runs/xunit2", tmp_path / "project")
+        project.write("src/Lib/Sums.cs", "static class Sums { public static int Next(int n) => n + 1; }")
+        link = '<ItemGroup><Compile Include="../../src/Lib/Sums.cs" /></ItemGroup></Project>'
+        project.edit("tests/Lib.Tests/Lib.Tests.csproj", "</Project>", link)
+        test = "public class SumsTests { [Xunit.Fact] public void Next() => Xunit.Assert.Equal(2, Sums.Next(1)); }"
+        project.write("tests/Lib.Tests/SumsTests.cs", test)
+        project.declare(lib=cases.DOTNET)
+        output = project.run("baseline", expect=0).output
+        verdicts = project.verdicts()
+        assert [verdicts.pop(mutant) for mutant in list(verdicts) if mutant[-1] == "n - 1"] == ["Killed"], output
+        assert verdicts == cases.verdicts(cases.facts("dotnet-runs/xunit2/truth.json")["mutants"]), output
 
 
 def check(tmp_path, case, runner):
@@ -45,15 +95,13 @@ def check(tmp_path, case, runner):
     project.declare(lib={**cases.DOTNET, "runner": runner})
     if case in WITH_AN_API_TEST:
         project.write("tests/Lib.Tests/ApiTests.cs", API_TEST)
-    ended = project.run("baseline")
-    assert ("ApiTests.Types is left out" in ended.output) == (case in WITH_AN_API_TEST), ended.output
-    if ended.code:
-        assert ended.code in truth["may_refuse_with"], ended.output
-        assert not [*project.root.glob("StrykerOutput/**/mutation-report.*"), *project.root.glob("mutation-baseline.*")]
+    output = project.run("baseline", expect=0 if truth["mutants"] else 2).output
+    assert ("ApiTests.Members is left out" in output) == (case in WITH_AN_API_TEST), output
+    if truth["mutants"]:
+        assert project.verdicts() == cases.verdicts(truth["mutants"]), output
     else:
-        kills = truth.get("as_good_as_killed", ())
-        found = {mutant: "Killed" if status in kills else status for mutant, status in project.verdicts().items()}
-        assert found == cases.verdicts(truth["mutants"]), ended.output
+        assert "under `dotnet test tests/Lib.Tests/Lib.Tests.csproj` too" in output and "BrokenTests" in output
+        assert not [*project.root.glob("StrykerOutput/**/mutation-report.*"), *project.root.glob("mutation-baseline.*")]
     assert not [*project.root.glob("**/bin"), *project.root.glob("**/obj")]
 
 

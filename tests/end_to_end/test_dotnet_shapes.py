@@ -10,7 +10,6 @@ from driving import Project
 
 pytestmark = pytest.mark.engine
 
-LEFT_OUT = "the test Lib.Tests.ApiTests.The_types_are_as_approved is left out"
 TRUE = {
     "price - fee": "Killed",
     "sqlite3_libversion_number() * 1_000_000": "Killed",
@@ -23,24 +22,21 @@ def by_replacement(project):
     return {mutant[-1]: status for mutant, status in project.verdicts().items() if mutant[-1] in TRUE}
 
 
-def test_the_warm_host_gives_the_true_verdicts_and_after_an_edit_runs_only_the_tests_that_it_reaches(tmp_path):
-    project, slow_runs = Project.copy("dotnet-shapes", tmp_path / "shop"), tmp_path / "slow-runs"
-    env = {"SLOW_RUNS": str(slow_runs)}
+def test_the_warm_host_gives_the_true_verdicts_and_after_an_edit_keeps_the_coverage_of_the_other_classes(tmp_path):
+    project = Project.copy("dotnet-shapes", tmp_path / "shop")
     project.run("init", expect=0)
-    output = project.run("baseline", env=env, expect=0).output
+    output = project.run("baseline", expect=0).output
     assert "warm host is not used" not in output
-    assert output.count(LEFT_OUT) == 1
+    assert "is left out" not in output
     assert by_replacement(project) == TRUE, output
 
-    before, _ = project.verdicts(), slow_runs.unlink()
+    before = project.verdicts()
     project.edit("tests/Lib.Tests/ShopTests.cs", "> day", "!= day")
-    output = project.run("verify", env=env, expect=1).output
+    output = project.run("verify", expect=1).output
     assert project.verdicts() == {key: "Survived" if key[-1] == "day - term" else before[key] for key in before}, output
-    assert not slow_runs.exists(), output
+    assert "kept the coverage of 5 of 7 tests" in output
     assert project.last_run()["engine_invocations"] == 0, output
     assert not (project.root / "made").exists()
 
-    output = project.run("audit", env=env, expect=0).output
-    assert "each theory counts as one test" in output
-    assert LEFT_OUT in output
+    output = project.run("audit", "--sample", "2", expect=0).output
     assert "0 stale, 0 flaky" in output

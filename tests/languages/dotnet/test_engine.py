@@ -57,20 +57,13 @@ def verdicts_of(session):
     tested = dict(
         session.test([Trial(each.mutant, each.coverage) for each in listed if each.coverage and not each.settled])
     )
-    slow = [
-        Trial(each.mutant, each.coverage)
-        for each in listed
-        if getattr(tested.get(each.mutant), "status", "") == "Timeout"
-    ]
-    tested |= dict(session.confirm(slow))
     return {each.mutant: each.settled or tested.get(each.mutant) for each in listed}
 
 
-def test_a_run_of_one_span_gives_the_verdicts_of_a_whole_run_at_physical_positions(root):
+def test_isolated_runs_give_verdicts_at_physical_positions(root):
     run = Run(Tree(root), 2)
-    fees = engine.read(run.tree.read(FEES))
     layout = engine.layout(run, TARGET)
-    with engine.session(run, Job(TARGET, layout.sources, {FEES: [span_of(fees, "amount + fee")]})) as session:
+    with engine.session(run, Job(TARGET, layout.sources)) as session:
         verdicts = verdicts_of(session)
     assert {
         (each.file, each.location.start.line): verdict and verdict.status for each, verdict in verdicts.items()
@@ -83,7 +76,7 @@ def test_a_run_of_one_span_gives_the_verdicts_of_a_whole_run_at_physical_positio
         (LINKED, 10): Status.IGNORED,
     }
     killers = {key for verdict in verdicts.values() if verdict for key in verdict.killed_by}
-    assert killers == {"Lib.Tests.FeesTests.Fee_is_added(amount: 7, fee: 2)", "Lib.Tests.FeesTests.Twice_three"}
+    assert killers == {"Lib.Tests#Lib.Tests.FeesTests.Fee_is_added", "Lib.Tests#Lib.Tests.FeesTests.Twice_three"}
     assert run.tally["engine_invocations"] == 1
 
 
@@ -107,7 +100,7 @@ def test_carriers_get_their_known_answers_whatever_the_user_ignores(root):
     body = f"{{ int unused; {engine.guarded(Effect.NOTHING)}\n{engine.guarded(Effect.THROW)} return n + 1; }}"
     text = plain.replace(span_of(plain, "=> n + 1;"), body)
     starts = (text.value.index("false"), text.value.rindex("false"))
-    job = Job(target, (LINKED,), {LINKED: [Span(at, at + 5) for at in starts]}, carriers={LINKED: text})
+    job = Job(target, (LINKED,), {LINKED: text}, {LINKED: [Span(at, at + 5) for at in starts]})
     with engine.session(run, job) as session:
         verdicts = {mutant.location.start.line: verdict.status for mutant, verdict in verdicts_of(session).items()}
     assert verdicts == {10: Status.SURVIVED, 11: Status.KILLED}

@@ -14,7 +14,6 @@ FILE = "src/Lib/Pricing.cs"
 TARGET = Target("lib", "dotnet", "src/Lib/Lib.csproj")
 RECORDED = (Path(__file__).parent / "recorded/pricing-report.json").read_bytes()
 REPORT = report.parse(RECORDED, lambda path: path.removeprefix("/repo/"))
-KEYS = {id_: test.name for id_, test in REPORT.tests.items()}
 INVENTORY = replace(
     REPORT, entries=tuple(replace(each, status="Ignored", reason=UNSELECTED) for each in REPORT.entries)
 )
@@ -22,7 +21,7 @@ INVENTORY = replace(
 
 def listed(job=None, options=None, of=INVENTORY):
     entries = listing.entries_of(of, job or Job(TARGET, (FILE,)), patterns.scope_of(TARGET, options or {}))
-    return [listing.listed(entry, listing.coverage_of(entry, KEYS, ambiguous=False)) for entry in entries]
+    return listing.mutants_of(entries, (), ())
 
 
 def at(first, last, mutator="Block removal mutation", settled=None):
@@ -34,23 +33,29 @@ def test_a_mutant_is_named_as_the_user_names_its_file():
     first = REPORT.entries[0]
     location = Location(Position(5, 54), Position(5, 67))
     assert first.mutant == Mutant(first.mutant.id, FILE, location, "Arithmetic mutation", "price / count")
-    assert [KEYS[id_] for id_ in first.killed_by] == ["Lib.Tests.PricingTests.Total_multiplies"]
 
 
-def test_a_run_that_selects_nothing_tells_what_a_whole_run_leaves_uncovered():
-    uncovered = {each.mutant for each in listed() if not each.coverage}
-    assert uncovered == {entry.mutant for entry in REPORT.entries if entry.status == "NoCoverage"}
-    assert len(uncovered) == 2
+def test_a_mutant_that_only_our_own_selection_ignored_is_in_play():
     assert not any(each.settled for each in listed())
 
 
-@pytest.mark.parametrize(
-    ("changes", "ambiguous"),
-    [({"static": True}, False), ({"status": "Survived"}, False), ({"covered_by": ("dangling",)}, False), ({}, True)],
-)
-def test_every_test_counts_where_the_report_cannot_say_which(changes, ambiguous):
-    entry = replace(replace(INVENTORY.entries[0], covered_by=()), **changes)
-    assert listing.coverage_of(entry, KEYS, ambiguous=ambiguous).every_test
+def entry_of(listed, status):
+    return report.Entry(listed.mutant, Span(0, 0), status, "", False)
+
+
+def test_a_recovered_mutant_is_in_play_and_leaves_its_block_as_stock_stryker_has_it():
+    dropped = [at(3, 3, "Update"), at(4, 4, "Update"), at(7, 9), at(8, 8, "Update"), at(11, 11, "Update")]
+    entries = [entry_of(at(2, 5), ""), *(entry_of(mutant, "CompileError") for mutant in dropped)]
+    block, watched, unseen, recovered_block, _, invalid = listing.mutants_of(entries, ["3", "4", "7", "8"], [3])
+    assert (block.settled, watched.settled, unseen.settled) == (None, None, None)
+    assert (watched.coverage.every_test, unseen.coverage.every_test) == (False, True)
+    assert (recovered_block.settled.status, invalid.settled.status) == (Status.IGNORED, Status.COMPILE_ERROR)
+
+
+def test_a_member_is_lost_only_if_none_of_its_mutants_in_play_compiles():
+    statuses = [Status.COMPILE_ERROR, Status.IGNORED, Status.COMPILE_ERROR, None, Status.IGNORED]
+    mutants = [at(line, line, settled=status) for line, status in enumerate(statuses, 1)]
+    assert listing.lost_members(mutants, ["Lost", "Lost", "Kept", "Kept", "Ignored"]) == [f"{FILE}:1 Lost"]
 
 
 def test_what_the_user_ignores_keeps_its_reason():
@@ -92,14 +97,3 @@ def test_a_block_is_ignored_only_if_it_holds_a_mutant_in_play(other, ignored):
     block, same = listing.filter_blocks([at(2, 5), other])
     assert block.settled == (Verdict(Status.IGNORED, reason=BLOCK_COVERED) if ignored else None)
     assert same == other
-
-
-def test_patterns_start_at_the_project_and_hold_no_glob_character():
-    selection = {"src/Lib/[Old]/A{1}.cs": [Span(9, 12), Span(1, 4)], "src/Shared/B.cs": [Span(0, 5)], FILE: []}
-    written = patterns.written(selection, patterns.scope_of(TARGET, {}))
-    assert written == [patterns.NOTHING, "?Old?/A?1?.cs{1..4}{9..12}", "../Shared/B.cs{0..5}"]
-
-
-def test_patterns_keep_to_the_spans_of_the_user():
-    scope = patterns.scope_of(TARGET, {"mutate": ["**/*.cs{10..90}", "!Pricing.cs{20..30}"]})
-    assert patterns.written({FILE: [patterns.WHOLE]}, scope)[1:] == ["Pricing.cs{10..90}", "!Pricing.cs{20..30}"]

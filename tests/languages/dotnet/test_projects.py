@@ -1,12 +1,16 @@
 """From evaluated projects to a layout, a runner and the doctor's findings."""
 
+import json
 from dataclasses import replace
 
 import pytest
 
-from mutaflow.languages.dotnet import choices, doctor, layout
+from mutaflow.core.limits import LONG, Limit
+from mutaflow.languages.dotnet import choices, doctor, evaluation, layout
+from mutaflow.languages.dotnet.choices import Platform
 from mutaflow.languages.dotnet.projects import Project, Reference, graph_of
 from mutaflow.languages.dotnet.tool import Tool
+from mutaflow.languages.dotnet.toolchain import BASE_RUNTIME
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.system.tree import Tree
@@ -81,40 +85,78 @@ def test_each_file_is_code_a_setting_data_or_of_no_account(tmp_path):
     }
 
 
+def application(*packages, mtp="1.9.0", **fields):
+    tests = suite(packages=packages)
+    return replace(tests, packages={**tests.packages, MTP: mtp}, is_mtp_application=True, **fields)
+
+
+XUNIT3, ADAPTER = "xunit.v3.extensibility.core", "xunit.runner.visualstudio"
+MSTEST = ("mstest.testframework", "mstest.testadapter", VSTEST)
+
+
 @pytest.mark.parametrize(
-    ("packages", "platform"),
+    ("tests", "global_json", "is_vstest_its_own", "platform"),
     [
-        (("xunit.extensibility.core", VSTEST), "vstest"),
-        (("mstest.testframework", VSTEST, MTP), "vstest"),
-        (("mstest.testframework", MTP), "mtp"),
-        (("xunit.v3.extensibility.core", VSTEST, MTP), "mtp"),
-        (("tunit.core", MTP), "mtp"),
+        (suite(packages=("xunit.extensibility.core", ADAPTER, VSTEST)), False, True, Platform.VSTEST),
+        (suite(packages=(*MSTEST, MTP)), False, True, Platform.VSTEST),
+        (application(*MSTEST), False, True, Platform.VSTEST),
+        (application(*MSTEST), True, False, Platform.MTP),
+        (application(*MSTEST, redirects_to_mtp=True), False, False, Platform.MTP),
+        (application(*MSTEST, mtp="2.0.0"), False, False, Platform.MTP),
+        (application(XUNIT3, ADAPTER, VSTEST), False, True, Platform.MTP),
+        (application(XUNIT3, ADAPTER, VSTEST, run_settings="a.runsettings"), False, True, Platform.VSTEST),
+        (suite(packages=(XUNIT3, ADAPTER, VSTEST)), False, True, Platform.VSTEST),
+        (suite(packages=(XUNIT3,)), False, False, None),
+        (application("tunit.core", VSTEST), False, False, Platform.MTP),
     ],
 )
-def test_the_platform_follows_the_packages_whatever_the_config_says(packages, platform):
-    projects = graph(suite(packages=packages), project(TARGET.project))
-    assert choices.choose(TARGET, projects, {"test-runner": "vstest"}, lambda _: True).platform == platform
+def test_the_platform_follows_the_project_whatever_the_config_says(tests, global_json, is_vstest_its_own, platform):
+    assert choices.runs_under_vstest(tests, global_json) is is_vstest_its_own
+    assert choices.platform_of(tests, {"test-runner": "vstest"}, global_json) is platform
+
+
+def test_the_nearest_global_json_says_how_dotnet_test_runs(tmp_path):
+    (tmp_path / "global.json").write_text('{"test": {"runner": "Microsoft.Testing.Platform"}} // a comment')
+    (tmp_path / "tests").mkdir()
+    assert choices.global_json_asks_for_mtp(Tree(tmp_path), suite())
+    (tmp_path / "tests/global.json").write_text("{}")
+    assert not choices.global_json_asks_for_mtp(Tree(tmp_path), suite())
 
 
 def test_the_config_keeps_the_users_settings_but_not_for_carriers():
-    own, choice = (
-        {"mutation-level": "Basic", "ignore-methods": ["Log"], "concurrency": 16},
-        choices.Choice("vstest", "", ""),
-    )
-    plain, carriers = (choices.stryker_config(own, choice, "5.1.0", 4, carriers=each) for each in (False, True))
-    assert (plain["mutation-level"], plain["ignore-methods"], plain["concurrency"]) == ("Basic", ["Log"], 4)
+    own = {"mutation-level": "Basic", "ignore-methods": ["Log"]}
+    plain, carriers = (choices.stryker_config(own, "5.1.0", carriers=each) for each in (False, True))
+    assert (plain["mutation-level"], plain["ignore-methods"]) == ("Basic", ["Log"])
     assert (carriers["mutation-level"], "ignore-methods" in carriers) == ("Standard", False)
 
 
+def test_strykers_timeout_settings_can_only_raise_the_limit():
+    assert choices.limit_of({"additional-timeout": 30_000, "timeout-ratio": 1.5}) == Limit(30, LONG.factor)
+
+
 def test_the_doctor_names_a_missing_adapter():
-    [finding] = doctor.runner_findings(graph(suite(packages=("nunit", VSTEST)), project(TARGET.project)), {}, "5.1.0")
+    [finding] = doctor.platform_findings(suite(packages=("nunit", VSTEST)), {}, False)
     assert (finding.fix, finding.fatal) == ('dotnet add "tests/T.csproj" package NUnit3TestAdapter', True)
+
+
+def fatal_findings(tests, installed):
+    return [finding.what for finding in doctor.runtime_findings(tests, installed) if finding.fatal]
 
 
 def test_the_doctor_names_a_missing_runtime_unless_the_tests_roll_forward(monkeypatch):
     monkeypatch.delenv("DOTNET_ROLL_FORWARD", raising=False)
-    assert doctor.runtime_finding(suite(8), ["10.0.1"]).fatal
-    assert not doctor.runtime_finding(replace(suite(8), rolls_forward=True), ["10.0.1"]).fatal
+    assert fatal_findings(suite(8), {BASE_RUNTIME: ["10.0.1"]})
+    assert not fatal_findings(replace(suite(8), rolls_forward=True), {BASE_RUNTIME: ["10.0.1"]})
+
+
+def test_the_doctor_names_a_missing_asp_net_core_runtime_that_a_referenced_project_needs(tmp_path):
+    libraries = {"Web/1.0.0": {"type": "project", "frameworkReferences": ["Microsoft.AspNetCore.App"]}}
+    (tmp_path / "assets").write_text(json.dumps({"targets": {"net10.0": libraries}, "project": {"frameworks": {}}}))
+    needed = evaluation.restored_in(str(tmp_path / "assets"), "net10.0").shared_frameworks
+    tests, installed = replace(suite(), shared_frameworks=needed), {BASE_RUNTIME: ["10.0.1"]}
+    [missing] = fatal_findings(tests, installed | {"Microsoft.AspNetCore.App": ["8.0.1"]})
+    assert "needs the ASP.NET Core 10 runtime" in missing
+    assert not fatal_findings(tests, installed | {"Microsoft.AspNetCore.App": ["10.0.0"]})
 
 
 @pytest.mark.parametrize(

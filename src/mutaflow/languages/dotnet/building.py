@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.languages.dotnet import evaluation, layout, overlays, workspaces
-from mutaflow.languages.dotnet.projects import Graph
+from mutaflow.languages.dotnet import copies, evaluation, layout, overlays, workspaces
+from mutaflow.languages.dotnet.projects import Graph, Project
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.text import Text
@@ -16,7 +16,6 @@ from mutaflow.system.files import remove, write_atomically
 from mutaflow.system.run import Run
 from mutaflow.system.workspace import Workspace, sync, workspace
 
-_BACKUP = ".stryker-unchanged"
 _PACKAGES_ARE_GONE = ("NETSDK1004", "NETSDK1005", "NETSDK1064")
 _REWRITERS = ("fody", "ilrepack", "ilmerge", "postsharp", "metalama", "publicize", "ignoresaccesschecks")
 """With such a package, the tests may use members that a reference assembly lacks."""
@@ -26,12 +25,14 @@ _REWRITERS = ("fody", "ilrepack", "ilmerge", "postsharp", "metalama", "publicize
 class Build:
     space: Workspace
     graph: Graph
-    has_carriers: bool = False
+    overlay: Mapping[str, bytes]
+    """The files that differ from the user's."""
+    warnings_are_off: bool = False
 
     @property
     def warnings(self) -> dict[str, str]:
         """The variable that turns warnings off, in our build and in Stryker's."""
-        return {"MutaflowCarriers": "true" if self.has_carriers else ""}
+        return {"MutaflowCarriers": "true" if self.warnings_are_off else ""}
 
     @property
     def assemblies(self) -> list[Path]:
@@ -40,7 +41,7 @@ class Build:
 
     @property
     def mutated(self) -> list[Path]:
-        """The copies of the project's DLL that Stryker replaces."""
+        """The copies of the project's DLL that lie beside the tests."""
         name = Path(self.graph.source.assembly).name
         return list(dict.fromkeys(assembly.with_name(name) for assembly in self.assemblies))
 
@@ -60,59 +61,67 @@ class Build:
             "MutaflowBuilt": f"|{built}",
             "MutaflowFramework": self.graph.source.framework,
             "MutaflowSource": os.path.normpath(self.space.root / self.graph.source.path),
-            "MutaflowTests": "".join(f"|{Path(each.path).name}|" for each in self.graph.tests),
         }
 
-    def drop_backups(self) -> None:
-        """Stryker 5.1 ends by putting its backup over the instrumented DLL, however old that backup is."""
-        for dll in self.mutated:
-            remove(dll.with_name(dll.name + _BACKUP))
+    @property
+    def compiler_arguments(self) -> Path:
+        """The file with the arguments of the project's last compile, one a line."""
+        return self.space.private / "compiler-arguments"
 
-    def put_beside_tests(self, library: bytes) -> None:
-        for dll in self.mutated:
-            write_atomically(dll, library)
-
-    def uninstrument(self) -> None:
-        self.drop_backups()
-        self.put_beside_tests(self.original.read_bytes())
+    def run_settings_of(self, project: Project) -> Path | None:
+        return self.space.root / project.run_settings if project.run_settings else None
 
 
 def build(run: Run, target: Target) -> None:
     """Leaves the build for this run's next session."""
-    graph = evaluation.graph(run, target)
+    evaluation.graph(run, target)
     with workspaces.leased(run, target.name) as name:
         if name not in _unused(run):
-            _build(run, target, name, graph, {})
-            _unused(run).add(name)
+            _unused(run)[name] = _build(run, target, name, {})
 
 
 @contextmanager
 def built(run: Run, target: Target, carriers: Mapping[str, Text]) -> Iterator[Build]:
     """A build that no test has run in."""
-    graph = evaluation.graph(run, target)
+    evaluation.graph(run, target)
     with workspaces.leased(run, f"{target.name}/carriers" if carriers else target.name) as name:
-        if name not in _unused(run):
-            _build(run, target, name, graph, carriers)
-        _unused(run).discard(name)
-        yield Build(workspace(run.tree, name), graph, bool(carriers))
+        yield _unused(run).pop(name) if name in _unused(run) else _build(run, target, name, carriers)
 
 
-def _unused(run: Run) -> set[str]:
-    return run.once("dotnet builds", set)
+def _unused(run: Run) -> dict[str, Build]:
+    """By the name of its workspace."""
+    return run.once("dotnet builds", dict)
 
 
-def _build(run: Run, target: Target, name: str, graph: Graph, carriers: Mapping[str, Text]) -> None:
+def _build(run: Run, target: Target, name: str, carriers: Mapping[str, Text]) -> Build:
     console.say(f"{target.name}: building{' with carriers' if carriers else ''}")
-    overlay = overlays.of(run, target, graph.source, set(carriers or layout.layout(run, target).sources), carriers)
-    _unused(run.outermost).discard(name)
-    made = Build(sync(run.tree, name, overlay), graph, bool(carriers))
+    source = evaluation.graph(run, target).source
+    overlay = overlays.of(run, target, source, set(carriers or layout.layout(run, target).sources), carriers)
+    made = compile_tests(run, target, name, overlay, warnings_are_off=bool(carriers))
+    _keep_original(made)
+    return made
+
+
+def compile_tests(
+    run: Run, target: Target, name: str, overlay: Mapping[str, bytes], *, warnings_are_off: bool
+) -> Build:
+    """Builds the tests in the leased workspace of that name, with `overlay` laid over the user's files."""
+    graph = evaluation.graph(run, target)
+    _unused(run.outermost).pop(name, None)
+    copies.remove_replaced(workspace(run.tree, name))
+    made = Build(sync(run.tree, name, overlay), graph, overlay, warnings_are_off)
     _clear_output(made)
     marker, key = evaluation.restored_marker(made.space), evaluation.restore_key(run, target)
 
     rewritten = any(word in package for each in graph.linked for package in each.packages for word in _REWRITERS)
-    env = {**made.warnings, "MutaflowReferenceAssemblyOf": "" if rewritten else Path(graph.source.path).name}
+    env = {
+        **made.warnings,
+        "MutaflowReferenceAssemblyOf": "" if rewritten else Path(graph.source.path).name,
+        "MutaflowArgumentsOf": f"{Path(graph.source.path).name}|{graph.source.framework}",
+        "MutaflowArgumentsCopy": str(made.compiler_arguments),
+    }
 
-    def compile_tests(*, restore: bool) -> None:
+    def compile_all(*, restore: bool) -> None:
         properties = evaluation.properties(run.tree, target)
         if restore:
             remove(marker)
@@ -125,17 +134,16 @@ def _build(run: Run, target: Target, name: str, graph: Graph, carriers: Mapping[
         write_atomically(marker, key)
 
     try:
-        compile_tests(restore=not marker.exists() or marker.read_text() != key)
+        compile_all(restore=not marker.exists() or marker.read_text() != key)
     except RunFailed as failure:
         if not any(code in line for line in failure.evidence for code in _PACKAGES_ARE_GONE):
             raise
-        compile_tests(restore=True)
-    _keep_original(made)
+        compile_all(restore=True)
+    return made
 
 
 def _clear_output(made: Build) -> None:
-    """What tests and Stryker left beside the test DLLs. The build copies the rest back from `obj`."""
-    made.drop_backups()
+    """What tests left beside the test DLLs. The build copies the rest back from `obj`."""
     for dll in made.mutated:
         remove(dll.parent if "bin" in dll.parent.relative_to(made.space.root).parts else dll)
 
@@ -143,7 +151,7 @@ def _clear_output(made: Build) -> None:
 def _keep_original(made: Build) -> None:
     if missing := [dll for dll in made.mutated if not dll.exists()]:
         raise RunFailed(
-            f"the build did not put {made.space.relative(missing[0])} beside the tests, where Stryker replaces it",
+            f"the build did not put {made.space.relative(missing[0])} beside the tests, where its mutants must go",
             'Remove `Private="false"` from the ProjectReference, or whatever else keeps it from being copied.',
         )
     write_atomically(made.original, made.mutated[0].read_bytes())

@@ -37,7 +37,7 @@ def stamp(tree: Tree, target: Target) -> str:
         version = tool.choose(tree, target).version
     except UsageError as error:  # which `doctor` reports
         version = error.what
-    return digest_of([version, dotnet and [dotnet.sdks, dotnet.runtimes]])
+    return digest_of([version, dotnet and [dotnet.sdks, dotnet.shared_frameworks]])
 
 
 def folder_of(path: str) -> str:

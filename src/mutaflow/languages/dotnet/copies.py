@@ -1,32 +1,60 @@
-"""Finds out whether the tests load a copy of the project's DLL, which Stryker would not replace."""
+"""The copies of the project's DLL in a workspace. Tests may load any of them, so each must hold the mutants."""
 
-import glob
-from collections.abc import Iterable
+import json
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.languages.dotnet import guards
-from mutaflow.languages.dotnet.replay.runner import NO_MUTANT, THROWING, Runner
+from mutaflow.system.files import read_record, remove, write_atomically
+from mutaflow.system.workspace import Workspace
+
+INTERMEDIATE_MARK = ".FileListAbsolute.txt"
+"""MSBuild keeps a file with this ending beside the compiler's output, which later builds take for up to date."""
 
 
-def require_unused(runner: Runner, folders: Iterable[Path], seconds: float) -> None:
-    """Runs the tests once with a throwing switch in each copy under these folders, and in no other DLL."""
-    build = runner.build
-    original, instrumented = build.original.read_bytes(), build.mutated[0].read_bytes()
-    found = {path for folder in folders for path in folder.rglob(glob.escape(build.original.name))}
-    copies = sorted(path for path in found if path.is_file() and path.read_bytes() == original)
-    if not copies:
-        return
-    aside = {path: path.with_name(f"{path.name}.aside") for path in copies}
-    try:
-        build.uninstrument()
-        for path in copies:
-            path.replace(aside[path])  # which keeps its date, for the next build
-            path.write_bytes(instrumented)
-        canary = runner.run(THROWING, seconds, bail=False)
-        control = canary if canary.passed else runner.run(NO_MUTANT, seconds, bail=False)
-        runner.tidy()
-    finally:
-        for path in filter(lambda path: aside[path].exists(), copies):
-            aside[path].replace(path)
-        build.put_beside_tests(instrumented)
-    guards.enforce(guards.loads_a_copy(canary, control, [build.space.relative(path) for path in copies]))
+@dataclass(frozen=True)
+class Copies:
+    same: tuple[Path, ...]
+    """The files that equal the DLL, under any name."""
+    other_builds: tuple[Path, ...]
+    """The files of its name that some other build made, as for another target framework."""
+
+
+def find(space: Workspace, original: Path, is_the_users: Callable[[str], bool]) -> Copies:
+    content = original.read_bytes()
+    same, others = [], []
+    for folder, folders, names in os.walk(space.top):
+        if any(name.endswith(INTERMEDIATE_MARK) for name in names):
+            folders.clear()
+            continue
+        folders[:] = [name for name in folders if not is_never_built(name)]
+        for file in (Path(folder, name) for name in names):
+            if file.lstat().st_size == len(content) and not file.is_symlink() and file.read_bytes() == content:
+                same.append(file)
+            elif file.name == original.name and not is_the_users(space.relative(file)):
+                others.append(file)
+    return Copies(tuple(same), tuple(others))
+
+
+def is_never_built(path: str) -> bool:
+    """Whether this is one of the large folders that hold nothing of a .NET build."""
+    return path.rpartition("/")[2] in (".git", "node_modules")
+
+
+def note_as_replaced(space: Workspace, files: Iterable[Path]) -> None:
+    """Call this before they are replaced, so that the next build removes them even if this run is killed."""
+    write_atomically(_journal(space), json.dumps([space.relative(file) for file in files]))
+
+
+def remove_replaced(space: Workspace) -> None:
+    """The build then copies them again."""
+    for path in read_record(_journal(space), list[str]) or ():
+        if (space.root / path).resolve().is_relative_to(space.top.resolve()):
+            remove(space.root / path)
+    remove(_journal(space))
+
+
+def _journal(space: Workspace) -> Path:
+    """It lies beside the copy of the tree, since the next build there may be another target's."""
+    return space.top.with_name("replaced.json")

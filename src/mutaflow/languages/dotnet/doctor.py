@@ -1,11 +1,11 @@
 """What stands between a target and a true result, each with its fix."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from mutaflow.languages.dotnet import choices, evaluation, options, patterns, tool, toolchain
-from mutaflow.languages.dotnet.bench import Framework
+from mutaflow.languages.dotnet import choices, evaluation, guards, options, patterns, tool, toolchain
+from mutaflow.languages.dotnet.choices import Platform
 from mutaflow.languages.dotnet.options import Options
 from mutaflow.languages.dotnet.projects import Graph, Project
 from mutaflow.languages.dotnet.toolchain import Dotnet, numbers
@@ -15,11 +15,7 @@ from mutaflow.model.errors import UsageError
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
-_ADAPTERS = {
-    Framework.XUNIT2: "xunit.runner.visualstudio",
-    Framework.NUNIT: "NUnit3TestAdapter",
-    Framework.MSTEST: "MSTest.TestAdapter",
-}
+_RUNTIME_TITLES = {"Microsoft.AspNetCore.App": "ASP.NET Core", "Microsoft.WindowsDesktop.App": ".NET Desktop"}
 _PIN = f"dotnet new tool-manifest; dotnet tool update {tool.NAME} --version {{}} --allow-downgrade"
 
 
@@ -40,8 +36,8 @@ def _examine(run: Run, target: Target) -> Iterator[Finding]:
     own, graph = options.of(run.tree, target), evaluation.graph(run, target)
     yield Finding(f".NET SDK {graph.source.sdk}, in {dotnet.root}")
     for project in graph.tests:
-        yield runtime_finding(project, dotnet.runtimes)
-    yield from runner_findings(graph, own, stryker.version)
+        yield from runtime_findings(project, dotnet.shared_frameworks)
+        yield from platform_findings(project, own, choices.global_json_asks_for_mtp(run.tree, project))
     yield from _config_findings(run.tree, target, graph, own)
 
 
@@ -54,47 +50,50 @@ def tool_finding(stryker: tool.Tool, runtimes: Sequence[str]) -> Finding:
     name = f"Stryker.NET {stryker.version}, from {stryker.origin}"
     if numbers(stryker.version) >= (5,) and not any(numbers(each) >= (10,) for each in runtimes):
         return Finding(f"{name}, needs .NET 10: install that, or use 4.16", _PIN.format("4.16.0"), fatal=True)
+    if guards.too_old(stryker.version):
+        return Finding(f"{name}, is older than 4.16", _PIN.format(tool.PINNED), fatal=True)
     if not stryker.is_tested:
         return Finding(f"{name}, is untested with mutaflow, which relies on its canaries", _PIN.format(tool.PINNED))
     return Finding(name)
 
 
-def runtime_finding(project: Project, runtimes: Sequence[str]) -> Finding:
+def runtime_findings(project: Project, installed: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
+    """`installed` has the versions of each shared framework."""
     if not project.runtime:
         remedy = "Add net10.0 to its <TargetFrameworks>."
-        return Finding(f"{project.path} targets {project.framework or '.NET Framework'} alone", remedy, fatal=True)
+        yield Finding(f"{project.path} targets {project.framework or '.NET Framework'} alone", remedy, fatal=True)
+        return
     major = project.runtime[0]
     rolls = project.rolls_forward or os.environ.get("DOTNET_ROLL_FORWARD", "").lower().endswith("major")
-    if fitting := [each for each in runtimes if numbers(each)[0] == major or (rolls and numbers(each)[0] > major)]:
-        return Finding(f"{project.path}: {project.test_framework} on {project.framework}, runtime {fitting[-1]}")
-    what = f"{project.path} needs the .NET {major} runtime: install it, or run the tests on a newer one"
-    return Finding(what, "export DOTNET_ROLL_FORWARD=Major", fatal=True)
 
+    def fitting(name: str) -> list[str]:
+        majors = {version: numbers(version)[0] for version in installed.get(name, ())}
+        return [version for version, found in majors.items() if found == major or (rolls and found > major)]
 
-def runner_findings(graph: Graph, own: Options, version: str) -> Iterator[Finding]:
-    why = next(filter(None, map(choices.needs_mtp, graph.tests)), "")
-    if not why and own.get("test-runner") != "mtp":
-        for project in graph.tests:
-            yield from _missing_for_vstest(project)
+    if not (runtimes := fitting(toolchain.BASE_RUNTIME)):
+        what = f"{project.path} needs the .NET {major} runtime: install it, or run the tests on a newer one"
+        yield Finding(what, "export DOTNET_ROLL_FORWARD=Major", fatal=True)
         return
-    yield Finding(f"Tests run on Microsoft.Testing.Platform, because {why or '`test-runner` asks for it'}")
-    if why and own.get("test-runner") == "vstest":
-        yield Finding("`test-runner: vstest` would give false verdicts, and is overridden", "Remove that setting.")
-    for project in graph.tests:
-        if not choices.has_mtp(project):
-            fix = "Give it a target of its own, without `test-runner`; for xunit.v3, set `shim: {}` on the target."
-            yield Finding(f"{project.path} cannot run on Microsoft.Testing.Platform", fix, fatal=True)
-    if own.get("test-case-filter") and toolchain.is_before(version, 5, 1):
-        yield Finding(f"Stryker.NET {version} ignores `test-case-filter` there", _PIN.format(tool.PINNED), fatal=True)
+    yield Finding(f"{project.path}: {project.test_framework.name} on {project.framework}, runtime {runtimes[-1]}")
+    for name in project.shared_frameworks:
+        if not fitting(name):
+            title = _RUNTIME_TITLES.get(name, name)
+            what = f"{project.path} needs the {title} {major} runtime ({name}), which is not installed"
+            yield Finding(what, f"Install it beside the SDK: https://dot.net/download/dotnet/{major}.0", fatal=True)
 
 
-def _missing_for_vstest(project: Project) -> Iterator[Finding]:
-    adapter = _ADAPTERS.get(project.test_framework)
-    missing = [adapter] if adapter and adapter.lower() not in project.packages else []
-    missing += [] if "microsoft.testplatform.testhost" in project.packages else ["Microsoft.NET.Test.Sdk"]
+def platform_findings(project: Project, own: Options, asks_for_mtp: bool) -> Iterator[Finding]:
+    framework, platform = project.test_framework, choices.platform_of(project, own, asks_for_mtp)
+    if platform is Platform.MTP:
+        yield Finding(f"{project.path} runs on {platform}")
+    if platform:
+        return
+    missing = [framework.adapter] if framework.adapter and framework.adapter.lower() not in project.packages else []
+    missing += [] if choices.VSTEST_HOST in project.packages else ["Microsoft.NET.Test.Sdk"]
+    effect = "each mutant needs a build of its own" if framework.is_a_program else "no test would be found"
     for package in missing:
         fix = f'dotnet add "{project.path}" package {package}'
-        yield Finding(f"{project.path} lacks {package}, so no test would be found", fix, fatal=True)
+        yield Finding(f"{project.path} lacks {package}, so {effect}", fix, fatal=not framework.is_a_program)
 
 
 def _config_findings(tree: Tree, target: Target, graph: Graph, own: Options) -> Iterator[Finding]:

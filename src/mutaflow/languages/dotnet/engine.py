@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 from mutaflow.languages.dotnet.checks import check, likely_sources, stamp
 from mutaflow.languages.protocol import CompilerCall, Effect, Exclusions, Finding, Job, Layout, Session
@@ -11,6 +12,9 @@ from mutaflow.model.mutants import Mutant
 from mutaflow.model.program import Program
 from mutaflow.model.text import Text
 from mutaflow.system.run import Run
+
+if TYPE_CHECKING:
+    from mutaflow.core.command import Opener
 
 __all__ = ["check", "likely_sources", "stamp"]
 
@@ -54,13 +58,11 @@ def program(run: Run, target: Target, layout: Layout) -> Program:
 
 
 def is_long(run: Run, target: Target, tokens: int) -> bool:
-    return tokens >= (20_000 if streams(run, target) else 2000)
+    from mutaflow.languages.dotnet import choices, evaluation, options
 
-
-def streams(run: Run, target: Target) -> bool:
-    from mutaflow.languages.dotnet.sessions import is_hosted
-
-    return is_hosted(run, target)
+    own, projects = options.of(run.tree, target), evaluation.graph(run, target).tests
+    is_isolated = any(choices.why_not_hosted(target, project, own) for project in projects)
+    return tokens >= (2000 if is_isolated else 20_000)
 
 
 def exclusions(run: Run, target: Target) -> Exclusions:
@@ -95,6 +97,12 @@ def session(run: Run, job: Job) -> AbstractContextManager[Session]:
     from mutaflow.languages.dotnet.sessions import session
 
     return session(run, job)
+
+
+def test_command(run: Run, target: Target) -> "Opener":
+    from mutaflow.languages.dotnet.runners import own_command
+
+    return lambda: own_command.opened(run, target, {})
 
 
 def clean_runs(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:

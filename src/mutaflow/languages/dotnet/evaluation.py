@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mutaflow.languages.dotnet import options, overlays, projects, toolchain, workspaces
 from mutaflow.languages.dotnet.checks import PROJECT_FILES
-from mutaflow.languages.dotnet.projects import Graph, Project
+from mutaflow.languages.dotnet.projects import Graph, Project, Restored
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.system import console
@@ -84,20 +84,25 @@ def _evaluate(run: Run, target: Target) -> list[Project]:
             workspaces.msbuild(run, target, space, project, arguments, {"MutaflowDescriptions": str(folder)})
         write_atomically(restored_marker(space), restore_key(run, target))
         described = (
-            projects.parse(file.read_text("utf-8-sig"), space.relative, _packages) for file in folder.iterdir()
+            projects.parse(file.read_text("utf-8-sig"), space.relative, restored_in) for file in folder.iterdir()
         )
         found = {(project.path, project.framework): project for project in described}
         _require_inside(run.tree, space, list(found.values()))
     return [found[key] for key in sorted(found)]
 
 
-def _packages(assets: str, framework: str) -> dict[str, str]:
+def restored_in(assets: str, framework: str) -> Restored:
+    """Reads a project.assets.json."""
     if not assets or not Path(assets).exists():
-        return {}
-    targets = json.loads(Path(assets).read_bytes())["targets"]
+        return Restored({}, ())
+    content = json.loads(Path(assets).read_bytes())
+    targets, own = content["targets"], content["project"]["frameworks"]
     libraries = targets.get(framework) or {name: entry for each in targets.values() for name, entry in each.items()}
     named = (name.lower().partition("/") for name, entry in libraries.items() if entry.get("type") == "package")
-    return {name: version for name, _, version in named}
+    users = (own.get(framework, {}), *libraries.values())
+    # A name may end in a profile, as Microsoft.WindowsDesktop.App.WPF does.
+    shared = {".".join(name.split(".")[:3]) for user in users for name in user.get("frameworkReferences", ())}
+    return Restored({name: version for name, _, version in named}, tuple(sorted(shared)))
 
 
 def _require_inside(tree: Tree, space: Workspace, found: list[Project]) -> None:

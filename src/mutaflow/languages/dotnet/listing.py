@@ -2,13 +2,13 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from mutaflow.languages.dotnet.patterns import Scope, holds
 from mutaflow.languages.dotnet.report import BLOCK_COVERED, UNSELECTED, Entry, Report
 from mutaflow.languages.protocol import Job
-from mutaflow.model.mutants import TESTED, Coverage, Listed, Mutant, Status, Verdict
+from mutaflow.model.mutants import Coverage, Listed, Mutant, Status, Verdict
 from mutaflow.model.text import Location
 
 _BLOCK = "Block removal mutation"
@@ -20,7 +20,7 @@ def entries_of(report: Report, job: Job, scope: Scope) -> list[Entry]:
     files = set(job.files)
     entries = [entry for entry in report.entries if entry.mutant.file in files]
     if job.carriers:
-        # Stryker's filters come after the compile, so a replay can still switch on what they removed.
+        # Stryker's filters come after the compile, so our runners can still switch on what they removed.
         carriers = (entry for entry in entries if _is_carrier(entry, job))
         return [_opened(entry) if entry.reason.startswith("Removed by") else entry for entry in carriers]
     cut = set(filter(scope.cuts, files))
@@ -35,19 +35,37 @@ def entries_of(report: Report, job: Job, scope: Scope) -> list[Entry]:
     return list(map(settled, entries))
 
 
-def listed(entry: Entry, coverage: Coverage) -> Listed:
-    is_settled = entry.status in (Status.IGNORED, Status.COMPILE_ERROR)
-    return Listed(entry.mutant, coverage, Verdict(Status(entry.status), reason=entry.reason) if is_settled else None)
+def mutants_of(entries: Sequence[Entry], recovered: Collection[str], watched: Collection[int]) -> list[Listed]:
+    """The entries in their order, with the verdicts that need no test, and no coverage but what is known already.
+
+    `recovered` are the dropped mutants that compile. Of those, only the `watched` ones record their coverage.
+    """
+    # A block keeps the status that stock Stryker gives it, whatever is recovered inside it.
+    stock = filter_blocks(list(map(_listed, entries)))
+
+    def revived(listed: Listed) -> Listed:
+        is_unseen = int(listed.mutant.id) not in watched
+        return Listed(listed.mutant, replace(listed.coverage, every_test=is_unseen))
+
+    filtered = filter_blocks([revived(listed) if listed.mutant.id in recovered else listed for listed in stock])
+    return [new if new.mutant.id in recovered else old for old, new in zip(stock, filtered, strict=True)]
 
 
-def coverage_of(entry: Entry, keys: Mapping[str, str], *, ambiguous: bool) -> Coverage:
-    """`keys` has the key for each test id. An empty `coveredBy` means no test or every test."""
-    if entry.status == Status.NO_COVERAGE:
-        return Coverage(static=entry.static)
-    tests = frozenset(keys[id_] for id_ in entry.covered_by if id_ in keys)
-    dangles = any(id_ not in keys for id_ in entry.covered_by)
-    unknown = not entry.covered_by and (ambiguous or entry.status in TESTED)
-    return Coverage(tests, entry.static or dangles or unknown, entry.static)
+def has_compile_errors(mutants: Sequence[Listed]) -> bool:
+    return any(_status(listed) is Status.COMPILE_ERROR for listed in mutants)
+
+
+def lost_members(mutants: Sequence[Listed], members: Sequence[str]) -> list[str]:
+    """The place and name of each member whose mutants all fail to compile. `members` has each mutant's."""
+    by_member: dict[tuple[str, str], list[Listed]] = defaultdict(list)
+    for listed, member in zip(mutants, members, strict=True):
+        if _status(listed) is not Status.IGNORED:
+            by_member[listed.mutant.file, member].append(listed)
+    return [
+        f"{file}:{min(listed.mutant.location.start.line for listed in own)} {member}"
+        for (file, member), own in by_member.items()
+        if all(_status(listed) is Status.COMPILE_ERROR for listed in own)
+    ]
 
 
 def filter_blocks(mutants: Sequence[Listed]) -> Sequence[Listed]:
@@ -69,6 +87,16 @@ def filter_blocks(mutants: Sequence[Listed]) -> Sequence[Listed]:
         else each
         for each in mutants
     ]
+
+
+def _listed(entry: Entry) -> Listed:
+    is_settled = entry.status in (Status.IGNORED, Status.COMPILE_ERROR)
+    verdict = Verdict(Status(entry.status), reason=entry.reason) if is_settled else None
+    return Listed(entry.mutant, Coverage(static=entry.static), verdict)
+
+
+def _status(listed: Listed) -> Status | None:
+    return listed.settled.status if listed.settled else None
 
 
 def _is_carrier(entry: Entry, job: Job) -> bool:

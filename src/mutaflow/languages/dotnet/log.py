@@ -2,13 +2,7 @@
 
 import re
 
-INSTRUMENTED = "mutants created"
-CAPTURE_FAILED = "coverage capture failed"
-
-_OUTCOMES = {".": "Killed", "S": "Survived", "T": "Timeout", "E": "RuntimeError"}
 _ENTRY = r"\[\d\d[:.]\d\d[:.]\d\d [A-Z]{3}\] "
-_BANNER_LINES = 40
-_TO_TEST = re.compile(r"(\d+)\s+total mutants will be tested.*\n")
 
 
 def says(log: str, fragment: str) -> bool:
@@ -16,16 +10,9 @@ def says(log: str, fragment: str) -> bool:
     return fragment in " ".join(log.split())
 
 
-def lines_with(log: str, *fragments: str) -> list[str]:
-    lines = (_message(line).strip() for line in log.splitlines())
-    return list(dict.fromkeys(line for line in lines if any(fragment in line for fragment in fragments)))
-
-
-def is_foreign(log: str, *, complete: bool) -> bool:
-    """Whether it is unlike any that we know. `complete` is for the whole log of a run that wrote its report."""
-    if not re.search(_ENTRY, log):
-        return complete or log.count("\n") > _BANNER_LINES
-    return complete and not (INSTRUMENTED in log and _TO_TEST.search(log))
+def is_foreign(log: str) -> bool:
+    """Whether the whole log of a run that wrote its report is unlike any that we know."""
+    return not (re.search(_ENTRY, log) and "mutants created" in log)
 
 
 def complaint(log: str) -> list[str]:
@@ -37,33 +24,6 @@ def complaint(log: str) -> list[str]:
         last = log.splitlines()[-15:]
     lines = [line.strip() for line in (*flagged[-8:], *last) if line.strip() not in ("", "below:")]
     return [line[:300] for line in lines if not line.startswith("at ") and "concurrency" not in line][:30]
-
-
-def built_test_projects(log: str) -> list[str]:
-    return [path.replace("\\", "/") for path in re.findall(r"Building test project (.+) \(\d+/\d+\)", log)]
-
-
-def safe_mode_members(log: str) -> list[tuple[str, int, str]]:
-    """File, line and name of each member whose mutants were all given up."""
-    found = re.findall(
-        r"unidentified mutation in (.+?) resulted in a compile error \(at (\d+):(?s:.*?)"
-        r"Safe Mode! Stryker will remove all mutations in (.*?) and mark",
-        log,
-    )
-    return list(dict.fromkeys((file.replace("\\", "/"), int(line) + 1, member) for file, line, member in found))
-
-
-def coverage_is_ambiguous(log: str) -> bool:
-    """Whether an empty `coveredBy` may mean every test, for a mutant that is not static."""
-    return says(log, "Coverage analysis run encountered a unexpected test case")
-
-
-def progress(log: str) -> tuple[int, list[str]] | None:
-    """How many mutants are to be tested, and the outcomes so far. None until that is known."""
-    if not (found := _TO_TEST.search(log)):
-        return None
-    dots = "".join(re.findall(r"^[.STE]+(?=\[|\r?$)", log[found.end() :], re.MULTILINE))
-    return int(found[1]), [_OUTCOMES[dot] for dot in dots]
 
 
 def _message(line: str) -> str:

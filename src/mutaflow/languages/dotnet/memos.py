@@ -1,4 +1,8 @@
-"""Where Stryker's coverage may lack a test: it credits a memoised computation only to the first test that runs it."""
+"""Where coverage may lack a test, going by the code: it credits a memo only to the test that fills it.
+
+The policy does not need this, as it settles a survivor with whole assemblies. Reuse does: it must test a survivor
+again once a test changes that only reads the memo.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -14,8 +14,6 @@ from mutaflow.system import globs
 WHOLE = Span(0, 2**31 - 1)
 NOTHING = "**/*{0..1}"
 """Selects no mutant, and keeps every file in the report."""
-
-Selection = Mapping[str, Sequence[Span]]
 
 
 @dataclass(frozen=True)
@@ -65,20 +63,6 @@ def sources_among(files: Iterable[str], target: Target, scope: Scope) -> list[st
 
 def holds(spans: Iterable[Span], inner: Span) -> bool:
     return any(span.start <= inner.start and inner.end <= span.end for span in spans)
-
-
-def written(selection: Selection, scope: Scope) -> list[str]:
-    """Patterns for these spans, less those that the user leaves out."""
-    patterns = [NOTHING]
-    for file, spans in selection.items():
-        # Stryker's globs cannot escape all of these. A `?` can select too much, never too little.
-        glob = re.sub(r"[\[\]*?!{}]", "?", _from_project(file, scope.project))
-        allowed = scope.spans(file, excluded=False)
-        both = [Span(max(one.start, other.start), min(one.end, other.end)) for one in spans for other in allowed]
-        for mark, parts in (("", both), ("!", scope.spans(file, excluded=True))):
-            if suffix := "".join(f"{{{start}..{end}}}" for start, end in sorted(set(parts)) if start < end):
-                patterns.append(mark + glob + suffix)
-    return patterns
 
 
 def _parsed(pattern: str) -> Pattern:

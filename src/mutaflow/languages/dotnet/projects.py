@@ -5,18 +5,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mutaflow.languages.dotnet.bench import Framework
+from mutaflow.languages.dotnet import frameworks
 from mutaflow.languages.dotnet.toolchain import numbers
 from mutaflow.model.errors import UsageError
 
-_FRAMEWORKS = {
-    "tunit": Framework.TUNIT,
-    "tunit.core": Framework.TUNIT,
-    "xunit.v3.extensibility.core": Framework.XUNIT3,
-    "xunit.extensibility.core": Framework.XUNIT2,
-    "nunit": Framework.NUNIT,
-    "mstest.testframework": Framework.MSTEST,
-}
+
+class Restored(NamedTuple):
+    """What a restore found for one framework of a project."""
+
+    packages: Mapping[str, str]
+    shared_frameworks: tuple[str, ...]
 
 
 class Reference(NamedTuple):
@@ -46,10 +44,15 @@ class Project:
     references: tuple[Reference, ...]
     packages: Mapping[str, str]
     """Each restored package, in lower case, with its version."""
+    shared_frameworks: tuple[str, ...] = ()
+    """The runtimes that it needs, such as Microsoft.AspNetCore.App, be it through a reference."""
+    is_mtp_application: bool = False
+    redirects_to_mtp: bool = False
+    """`dotnet test` hands it to Microsoft.Testing.Platform even where global.json does not ask for that."""
 
     @property
-    def test_framework(self) -> Framework:
-        return next((kind for name, kind in _FRAMEWORKS.items() if name in self.packages), Framework.UNKNOWN)
+    def test_framework(self) -> frameworks.Framework:
+        return frameworks.among(self.packages)
 
 
 @dataclass(frozen=True)
@@ -64,10 +67,8 @@ class Graph:
     """Projects that only the build runs."""
 
 
-def parse(
-    description: str, relative: Callable[[str], str], packages: Callable[[str, str], Mapping[str, str]]
-) -> Project:
-    """Reads a file of msbuild/describe.targets. `packages` gets the assets file and the framework."""
+def parse(description: str, relative: Callable[[str], str], restored: Callable[[str, str], Restored]) -> Project:
+    """Reads a file of msbuild/describe.targets. `restored` gets the assets file and the framework."""
     values: dict[str, list[str]] = defaultdict(list)
     for line in description.splitlines():
         kind, _, value = line.partition("=")
@@ -77,6 +78,7 @@ def parse(
         return "".join(values[kind][:1])
 
     references = (line.split("|", 2) for line in values["reference"])
+    assets = restored(one("assets"), one("framework"))
     return Project(
         path=relative(one("project")),
         framework=one("framework"),
@@ -89,7 +91,10 @@ def parse(
         compiled=tuple(map(relative, values["compile"])),
         read=tuple(map(relative, values["read"])),
         references=tuple(Reference(relative(path), to, used.lower() != "false") for used, to, path in references),
-        packages=packages(one("assets"), one("framework")),
+        packages=assets.packages,
+        shared_frameworks=assets.shared_frameworks,
+        is_mtp_application=one("mtp_application").lower() == "true",
+        redirects_to_mtp=one("redirects_to_mtp").lower() == "true",
     )
 
 

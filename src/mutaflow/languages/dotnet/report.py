@@ -5,10 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mutaflow.model.mutants import Mutant, Test
+from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import Location, Position, Span, Text
 
-PENDING = "Pending"
 UNSELECTED = "Removed by mutate filter"
 BLOCK_COVERED = "Removed by block already covered filter"
 
@@ -17,15 +16,13 @@ _LINE_BREAKS = "\n\r\x85\u2028\u2029"
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One mutant. Tests are named by Stryker's ids."""
+    """One mutant."""
 
     mutant: Mutant
     span: Span
     status: str
     reason: str
     static: bool
-    covered_by: tuple[str, ...]
-    killed_by: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -35,8 +32,6 @@ class Report:
     """Those that are reported in full."""
     stubs: frozenset[str]
     """Those that no pattern matched, whose mutants are left out."""
-    tests: Mapping[str, Test]
-    """By Stryker's id, where it found the test in a source file."""
 
 
 def parse(data: bytes, relative: Callable[[str], str]) -> Report:
@@ -48,12 +43,7 @@ def parse(data: bytes, relative: Callable[[str], str]) -> Report:
     for path, file in files.items():
         text = Text(file["source"], _LINE_BREAKS)
         entries += [_entry(path, text, mutant) for mutant in file["mutants"]]
-    tests = {
-        test["id"]: Test(test["id"], test["name"], relative(path), test["location"]["start"]["line"])
-        for path, file in (content.get("testFiles") or {}).items()
-        for test in file["tests"]
-    }
-    return Report(tuple(entries), frozenset(files) - stubs, stubs, tests)
+    return Report(tuple(entries), frozenset(files) - stubs, stubs)
 
 
 def _entry(path: str, text: Text, raw: Mapping[str, Any]) -> Entry:
@@ -64,6 +54,4 @@ def _entry(path: str, text: Text, raw: Mapping[str, Any]) -> Entry:
         raw["status"],
         raw.get("statusReason") or "",
         bool(raw.get("static")),
-        tuple(raw.get("coveredBy") or ()),
-        tuple(raw.get("killedBy") or ()),
     )

@@ -1,75 +1,280 @@
-"""Opens a session: in the warm host where that can be trusted, else on Stryker's own runner."""
+"""Opens a session on the fastest runners whose dry run passes.
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+Each test project tries the warm host, and then isolated runs under its test platform. If one of them passes on
+neither, the project's own command tests every mutant. It is also what says whether the tests are to blame.
+"""
 
-from mutaflow.languages.dotnet import benching, building, choices, evaluation, kept, options, patterns, tool
-from mutaflow.languages.dotnet.bench import Unsupported
-from mutaflow.languages.dotnet.host import session as host
-from mutaflow.languages.dotnet.setting import Setting
-from mutaflow.languages.dotnet.stock import StockSession
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache, partial
+from pathlib import PurePosixPath
+
+from mutaflow.core import command
+from mutaflow.core.execution import Execution
+from mutaflow.core.limits import Limit
+from mutaflow.core.runner import Isolation, Suite
+from mutaflow.languages.dotnet import (
+    building,
+    choices,
+    guards,
+    instrumented,
+    inventory,
+    layout,
+    listing,
+    memos,
+    options,
+)
+from mutaflow.languages.dotnet.building import Build
+from mutaflow.languages.dotnet.compiler import Unsupported
+from mutaflow.languages.dotnet.projects import Project
+from mutaflow.languages.dotnet.recovery import Recompiler
+from mutaflow.languages.dotnet.runners import coverage_reuse, own_command, platforms, warm_host
+from mutaflow.languages.dotnet.runners.coverage_reuse import CoverageReuse
+from mutaflow.languages.dotnet.runners.dry_run import DryRun, FailsWhenInstrumented, Findings, NeedsTheCommand
+from mutaflow.languages.dotnet.runners.sandbox import SharedWorkspace
+from mutaflow.languages.dotnet.runners.workers import Assembly, KnownTests, Worker, Workers
 from mutaflow.languages.protocol import Job, Session
-from mutaflow.model.config import Target
 from mutaflow.model.errors import Untrusted
-from mutaflow.model.mutants import Inventory, Mutant, Trial, Verdict
+from mutaflow.model.mutants import Coverage, Inventory, Mutant, Trial, Verdict
+from mutaflow.system import console
 from mutaflow.system.run import Run
+
+
+@dataclass(frozen=True)
+class _Route:
+    """A way to test some of the mutants. Its execution is opened when the first of them is asked for."""
+
+    takes: Callable[[Mutant], bool]
+    execution: Callable[[], Execution]
+
+
+@dataclass(frozen=True)
+class _Session:
+    inventory: Inventory
+    routes: Sequence[_Route] = ()
+
+    def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
+        for route in self.routes:
+            taken = [trial for trial in trials if route.takes(trial.mutant)]
+            trials = [trial for trial in trials if not route.takes(trial.mutant)]
+            if taken:
+                yield from route.execution().test(taken)
 
 
 @contextmanager
 def session(run: Run, job: Job) -> Iterator[Session]:
     with ExitStack() as stack:
-        setting = _setting(run, job, stack.enter_context(building.built(run, job.target, job.carriers)))
-        refused: dict[str, str] = run.once("dotnet targets that the host refused", dict)
-        why = setting.choice.not_hosted_why or refused.get(job.target.name)
-        if not why:
-            try:
-                opened = _hosted(setting, stack)
-            except Unsupported as unsupported:
-                why = refused[job.target.name] = unsupported.why
+        build = stack.enter_context(building.built(run, job.target, job.carriers))
         try:
-            yield _stock(setting, why) if why else opened
+            yield _Opening(run, job, build, stack).session()
         except Untrusted:
-            kept.forget(setting.build)
+            instrumented.forget(build)
             raise
 
 
-def is_hosted(run: Run, target: Target) -> bool:
-    """As far as can be told before a build."""
-    graph, own = evaluation.graph(run, target), options.of(run.tree, target)
-    return not choices.choose(target, graph, own, host.supports).not_hosted_why
+class _Opening:
+    """The steps from a build to its session. What must outlive them goes on `stack`."""
+
+    def __init__(self, run: Run, job: Job, build: Build, stack: ExitStack) -> None:
+        self.run, self.job, self.build, self.stack = run, job, build, stack
+        target = job.target
+        self._options = options.of(run.tree, target)
+        self._limit = choices.limit_of(self._options)
+        self._filter = choices.filter_of(self._options)
+        self._made = instrumented.of(run, self.job, self.build)
+        self._mutants = listing.mutants_of(self._made.entries, self._made.recovered, self._made.rewriting.watched)
+        self._declined: dict[str, str] = run.once(("dotnet hosts that declined", target.name), dict)
+        """By test project, why the warm host does not run it."""
+
+    def session(self) -> Session:
+        if not self.job.carriers and (lost := self._lost_members()):
+            self._warn(f"no mutant of these members compiles, so nothing tests them: {'; '.join(lost)}")
+        if all(listed.settled for listed in self._mutants):
+            return _Session(Inventory(tuple(self._mutants), {}))
+        try:
+            with ExitStack() as stack:
+                opened = self._on_the_instrumented_build(stack)
+                self.stack.enter_context(stack.pop_all())
+                return opened
+        except Unsupported as unsupported:
+            why = unsupported.why
+            if isinstance(unsupported, FailsWhenInstrumented) and (generators := self._made.rewriting.generators):
+                why = guards.misled_generators(why, generators)
+        execution = self.stack.enter_context(self._command(why))
+        return _Session(command.inventory(self._mutants), [_Route(lambda mutant: True, lambda: execution)])
+
+    def _command(self, why: str) -> AbstractContextManager[Execution]:
+        opener = partial(own_command.opened, self.run, self.job.target, self.job.carriers)
+        return command.execution(self.run, self.job.target, opener, why, self._limit)
+
+    # The dry runs
+
+    def _on_the_instrumented_build(self, stack: ExitStack) -> Session:
+        run, made = self.run, self._made
+        if made.rewriting.failure:
+            raise NeedsTheCommand(made.rewriting.failure)
+        ladders = [self._ladder(name, project) for name, project in _named(self.build.graph.tests).items()]
+        highest = max(int(entry.mutant.id) for entry in made.entries)
+        count = choices.workers_of(self._options, run.workers)
+        shared = SharedWorkspace(run.tree, self.build, made.library.read_bytes(), highest, count)
+        workers = stack.enter_context(closing(Workers(shared)))
+        reuse = coverage_reuse.plan(self.job, self.build.space, self._mutants)
+        chosen = [self._dry_run(workers, ladder, reuse) for ladder in ladders]
+        found = self._inventory(chosen)
+        if reuse.leaves_doubt(found):
+            chosen = [self._dry_run(workers, ladder, CoverageReuse()) for ladder in ladders]
+            found = self._inventory(chosen)
+        elif spared := sum(len(reuse.spared(assembly.name)) for assembly, _ in chosen if not assembly.platform):
+            console.say(f"{self.job.target.name}: kept the coverage of {spared} of {len(found.tests)} tests")
+        self._report(chosen, found)
+        return self._routed(workers, chosen, found)
+
+    def _ladder(self, name: str, project: Project) -> list[Assembly]:
+        """The runners to try for a test project, the fastest first."""
+        ladder = []
+        why = choices.why_not_hosted(self.job.target, project, self._options) or self._declined.get(project.path)
+        try:
+            if not why:
+                ladder.append(Assembly(name, project, warm_host.prepare(self.build, project, self._filter)))
+        except Unsupported as unsupported:
+            why = unsupported.why
+        if why:
+            self._declined[project.path] = why
+        asks_for_mtp = choices.global_json_asks_for_mtp(self.run.tree, project)
+        if platform := choices.platform_of(project, self._options, asks_for_mtp):
+            ladder.append(Assembly(name, project, platforms.prepare(project, platform, self._filter), platform))
+        elif not project.test_framework.is_a_program:
+            raise guards.no_tests([project.path])
+        if not ladder:
+            raise NeedsTheCommand(f"{project.path} runs on neither VSTest nor Microsoft.Testing.Platform")
+        return ladder
+
+    def _dry_run(self, workers: Workers, ladder: Sequence[Assembly], reuse: CoverageReuse) -> tuple[Assembly, Findings]:
+        assembly, *slower = ladder
+        stub = partial(instrumented.throwing_stub, self.build, self._made)
+        dry_run = DryRun(workers, assembly, Limit(self.job.target.max_silence), stub)
+        try:
+            if not assembly.platform and (spared := reuse.spared(assembly.name)):
+                with suppress(Unsupported):
+                    return assembly, reuse.completed(assembly.name, dry_run.take(spared))
+            findings = dry_run.take()
+            if slower and not (findings.tests or findings.left_out):
+                raise Unsupported("it found no test to run")
+            return assembly, findings
+        except Unsupported as unsupported:
+            if isinstance(unsupported, NeedsTheCommand) or not slower:
+                raise
+            self._declined[assembly.project.path] = unsupported.why
+        workers.end_processes(0)
+        return self._dry_run(workers, slower, reuse)
+
+    def _inventory(self, chosen: Sequence[tuple[Assembly, Findings]]) -> Inventory:
+        entries, program = self._made.entries, partial(layout.program, self.run, self.job.target)
+        findings = {assembly.name: found for assembly, found in chosen}
+        mutants = self._mutants
+        if self._options.get("coverage-analysis") == "off":
+            mutants = [replace(listed, coverage=replace(listed.coverage, every_test=True)) for listed in mutants]
+        found = inventory.inventory_of(mutants, findings, lambda ids: memos.behind(program(), entries, ids))
+        if self.job.carriers or not any(assembly.platform for assembly, _ in chosen):
+            return found
+        # An isolated run has only one coverage pass, and so cannot observe a memo.
+        observed = [listed.coverage for listed in found.mutants]
+        coverage = memos.widened(program(), found.tests.values(), entries, observed)
+        widened = (replace(listed, coverage=wider) for listed, wider in zip(found.mutants, coverage, strict=True))
+        return replace(found, mutants=tuple(widened))
+
+    def _report(self, chosen: Sequence[tuple[Assembly, Findings]], found: Inventory) -> None:
+        silent = [
+            assembly.project.path
+            for assembly, findings in chosen
+            if not (findings.tests or findings.left_out or findings.has_skipped_tests or self._filter)
+        ]
+        if silent or not any(findings.tests for _, findings in chosen):
+            raise guards.no_tests(silent or [assembly.project.path for assembly, _ in chosen])
+        for assembly, findings in chosen:
+            if assembly.platform:
+                which = f" for {assembly.name}" if len(chosen) > 1 else ""
+                self._say(
+                    f"the warm host is not used{which}, because {self._declined[assembly.project.path]}; "
+                    f"each run is a new process under {assembly.platform}"
+                )
+            for test in sorted(findings.left_out):
+                self._warn(guards.left_out(test))
+        if not self.job.carriers and not any(listed.coverage for listed in found.mutants):
+            self._warn("no test reaches any mutant, so each one is NoCoverage")
+
+    # The routes
+
+    def _routed(self, workers: Workers, chosen: Sequence[tuple[Assembly, Findings]], found: Inventory) -> Session:
+        run, name, recovered = self.run, self.job.target.name, self._made.recovered
+        hosted = {assembly.name: findings for assembly, findings in chosen if not assembly.platform}
+        suite = inventory.suite_of({assembly.name: findings for assembly, findings in chosen}, hosted, self._limit)
+        known = [
+            KnownTests(assembly, findings.class_of, findings.usual, findings.left_out) for assembly, findings in chosen
+        ]
+        # Such a copy belongs to no worker, so it can show only one worker's mutant.
+        runs_an_outside_copy = workers.shared.sandboxes[0].probe.outside_copy_ran
+        count = 1 if runs_an_outside_copy else len(workers.shared.sandboxes)
+        is_plain = not (runs_an_outside_copy or workers.take_turns or suite.writes_files)
+        coverage_reuse.save_times(self.job, self.build.space, hosted if is_plain else {})
+
+        def execution(suite: Suite, library_of: Callable[[Mutant | None], bytes] | None = None) -> Execution:
+            runner_for = partial(Worker, workers, assemblies=known, library_of=library_of)
+            return self.stack.enter_context(closing(Execution(run, name, suite, runner_for, workers.stop, count)))
+
+        def recompiling() -> Execution:
+            roslyn = self.stack.enter_context(Recompiler(run, self.job.target, self.build))
+            plain = roslyn.library(None)
+            mutated = lru_cache(2 * count)(lambda mutant: roslyn.library(recovered[mutant.id]))
+            in_new_processes = replace(suite, isolations=frozenset({Isolation.NEW_PROCESS}))
+            return execution(in_new_processes, lambda mutant: mutated(mutant) if mutant else plain)
+
+        def has_no_switch(mutant: Mutant) -> bool:
+            return mutant.file in self._compiled_twice or (runs_an_outside_copy and mutant.id in recovered)
+
+        why = "the tests run some of them in a second assembly, which has no switch for them; the others run as usual"
+        routes = [
+            _Route(has_no_switch, cache(lambda: self.stack.enter_context(self._command(why)))),
+            _Route(lambda mutant: mutant.id not in recovered, cache(lambda: execution(suite))),
+            _Route(lambda mutant: True, cache(recompiling)),
+        ]
+        if any(has_no_switch(listed.mutant) for listed in found.mutants):
+            unseen = Coverage(every_test=True)
+            mutants = [
+                replace(listed, coverage=unseen) if has_no_switch(listed.mutant) else listed for listed in found.mutants
+            ]
+            found = Inventory(tuple(mutants), {**found.tests, command.ALL_TESTS.key: command.ALL_TESTS})
+        return _Session(found, routes)
+
+    @cached_property
+    def _compiled_twice(self) -> set[str]:
+        """The sources that another of the tests' projects compiles too, as through a link."""
+        graph = self.build.graph
+        others = (project for project in (*graph.linked, *graph.tools) if project.path != graph.source.path)
+        return {file for project in others for file in project.compiled}.intersection(self.job.files)
+
+    def _lost_members(self) -> list[str]:
+        entries = self._made.entries
+        if not listing.has_compile_errors(self._mutants):
+            return []
+        program = layout.program(self.run, self.job.target)
+        members = [program.nodes[program.node_at(entry.mutant.file, entry.span)].name for entry in entries]
+        return listing.lost_members(self._mutants, members)
+
+    def _say(self, text: str) -> None:
+        """Once a run."""
+        line = f"{self.job.target.name}: {text}"
+        self.run.once(line, lambda: console.say(line))
+
+    def _warn(self, text: str) -> None:
+        line = f"{self.job.target.name}: {text}"
+        self.run.once(line, lambda: console.warn(line))
 
 
-def _setting(run: Run, job: Job, build: building.Build) -> Setting:
-    own = options.of(run.tree, job.target)
-    choice = choices.choose(job.target, build.graph, own, host.supports)
-    version = tool.choose(run.tree, job.target).version
-    config = choices.stryker_config(own, choice, version, run.workers, carriers=bool(job.carriers))
-    return Setting(run, job, build, choice, config, patterns.scope_of(job.target, {} if job.carriers else own))
-
-
-def _hosted(setting: Setting, stack: ExitStack) -> Session:
-    bench = benching.bench(setting)
-    if all(each.settled for each in bench.mutants):
-        return _NothingToTest(Inventory(bench.mutants, {}))
-    return stack.enter_context(host.hosted(setting.run, setting.job, bench))
-
-
-@dataclass(frozen=True)
-class _NothingToTest:
-    """As in a project of interfaces."""
-
-    inventory: Inventory
-
-    def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
-        return iter(())
-
-    confirm = test
-
-
-def _stock(setting: Setting, why: str) -> Session:
-    setting.say(f"the warm host is not used, because {why}")
-    if setting.choice.platform == "mtp":
-        setting.say(f"tests run on Microsoft.Testing.Platform, because {setting.choice.platform_why}")
-        setting.say("each mutant gets a new process, because Stryker's MTP runner lets static state leak between them")
-    return StockSession(setting)
+def _named(projects: Sequence[Project]) -> Mapping[str, Project]:
+    """Each test project by its file's name, or by its path if another has that name too."""
+    stems = [PurePosixPath(project.path).stem for project in projects]
+    counts = Counter(stems)
+    return {stem if counts[stem] == 1 else project.path: project for stem, project in zip(stems, projects, strict=True)}

@@ -59,6 +59,15 @@ def package_of(program: Path) -> Path | None:
     return max(versions, key=lambda folder: toolchain.numbers(folder.name), default=None)
 
 
+def file_of(tool: Tool, tree: Tree, name: str) -> Path:
+    """One of the tool's own files. Where its package cannot be found, as behind a script, our own copy has it."""
+    for candidate in (tool, OWN):
+        package = package_of(program_of(candidate, tree))
+        if file := package and next(package.rglob(name), None):
+            return file
+    raise UsageError(f"Stryker.NET {PINNED} lacks its {name}", "Delete mutaflow's cache folder.")
+
+
 def _installed(program: str, origin: str) -> Tool:
     path = Path(program).absolute()
     package = package_of(path)

@@ -11,6 +11,8 @@ from mutaflow.model.errors import UsageError
 
 INSTALL = "Install the .NET 10 SDK (https://dot.net/download), and put it on PATH or set DOTNET_ROOT to its folder."
 
+BASE_RUNTIME = "Microsoft.NETCore.App"
+
 _PROGRAM = "dotnet.exe" if sys.platform == "win32" else "dotnet"
 _USUAL_PLACES = (
     "~/.dotnet",
@@ -58,7 +60,17 @@ class Dotnet:
 
     @property
     def runtimes(self) -> list[str]:
-        return _versions(self.root / "shared/Microsoft.NETCore.App")
+        return _versions(self.root / "shared" / BASE_RUNTIME)
+
+    @property
+    def shared_frameworks(self) -> dict[str, list[str]]:
+        """The installed versions of each, such as Microsoft.AspNetCore.App."""
+        return {folder.name: _versions(folder) for folder in sorted(self.root.glob("shared/*"))}
+
+    @property
+    def roslyn(self) -> Path:
+        """The folder of the newest SDK's compiler."""
+        return self.root / "sdk" / self.sdks[-1] / "Roslyn/bincore"
 
     @property
     def env(self) -> dict[str, str]:

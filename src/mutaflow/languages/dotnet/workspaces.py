@@ -1,6 +1,7 @@
 """The workspaces of .NET targets: one for each use at a time, and the `dotnet` commands that run in them."""
 
 import json
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -55,12 +56,33 @@ def env_of(space: Workspace) -> dict[str, str]:
     return {**toolchain.require().env, **space.env}
 
 
+def env_for_tools(space: Workspace) -> dict[str, str]:
+    """For a process in which none of the user's tests runs."""
+    return {**env_of(space), **toolchain.FOR_TOOLS}
+
+
+@contextmanager
+def compiler_server(space: Workspace) -> Iterator[None]:
+    """Keeps one compiler running for all the builds of a workspace. Without it, each build starts its own."""
+    dotnet = toolchain.require()
+    if sys.platform == "win32":
+        yield
+        return
+    argv: processes.Argv = [dotnet.program, "exec", dotnet.roslyn / "VBCSCompiler.dll", f"-pipename:{_pipe_of(space)}"]
+    with processes.started(argv, cwd=dotnet.root, env={**dotnet.env, **toolchain.FOR_TOOLS}, stdout=subprocess.DEVNULL):
+        yield
+
+
+def _pipe_of(space: Workspace) -> str:
+    return f"mutaflow-{digest(str(space.top))[:12]}"
+
+
 def msbuild(run: Run, target: Target, space: Workspace, project: str, arguments: Sequence[str], env: Env) -> None:
     """Runs MSBuild on a project, from its folder so that its global.json counts."""
     file, log = space.root / project, run.log(f"{target.name}-build")
-    env = {**env_of(space), **toolchain.FOR_TOOLS, **env, "CustomBeforeDirectoryBuildProps": str(HOOK)}
+    env = {**env_for_tools(space), **env, "CustomBeforeDirectoryBuildProps": str(HOOK)}
     if sys.platform != "win32":  # a compiler server of our own ends with the process group
-        env |= {"UseSharedCompilation": "true", "SharedCompilationId": f"mutaflow-{digest(str(space.top))[:12]}"}
+        env |= {"UseSharedCompilation": "true", "SharedCompilationId": _pipe_of(space)}
     argv: processes.Argv = [toolchain.require().program, "msbuild", file.name, f"-maxCpuCount:{run.workers}"]
     quiet = ("-nologo", "-verbosity:minimal", "-nodeReuse:false", "-property:NuGetAudit=false")
     ended = processes.run(

@@ -5,9 +5,5 @@ namespace Lib.Tests;
 public class SlowTests
 {
     [Fact]
-    public void Takes_its_time()
-    {
-        File.AppendAllText(Environment.GetEnvironmentVariable("SLOW_RUNS"), ".");
-        Thread.Sleep(3000);
-    }
+    public void Takes_its_time() => Thread.Sleep(3000);
 }

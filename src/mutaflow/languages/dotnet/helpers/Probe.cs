@@ -1,0 +1,54 @@
+// What the instrumented library asks in place of Stryker's own switch. Rewriter.cs makes it load this assembly.
+using System;
+using System.IO;
+
+namespace Mutaflow;
+
+public static unsafe class Probe
+{
+    static readonly string Folder = Path.GetDirectoryName(typeof(Probe).Assembly.Location);
+    // Copies of the library outside the worker's bin folders load a second probe, which lies one folder below the map.
+    static readonly bool IsOutside = !File.Exists(Path.Combine(Folder, ProbeMap.FileName));
+    static readonly ProbeMap Map = new(Path.Combine(Folder, IsOutside ? ".." : ".", ProbeMap.FileName));
+    [ThreadStatic] static int staticDepth;
+
+    /// <summary>The switch for one loaded copy of the library. The copy belongs to the run in which it first asks.</summary>
+    public static Predicate<int> Attach()
+    {
+        if (IsOutside) Map.Head->OutsideCopyRan = 1;
+        return new Switch(Map).IsActive;
+    }
+
+    public static IDisposable EnterStatic() => new StaticScope();
+
+    sealed class Switch
+    {
+        readonly ProbeMap map;
+        readonly int run;
+
+        public Switch(ProbeMap map)
+        {
+            this.map = map;
+            run = map.Head->Run;
+        }
+
+        public bool IsActive(int id)
+        {
+            var head = map.Head;
+            if (head->Run != run)
+            {
+                head->StaleCodeRan = 1;
+                return false;
+            }
+            if (head->IsRecording != 0) map.Mark(id, staticDepth > 0);
+            return id == head->Mutant;
+        }
+    }
+
+    sealed class StaticScope : IDisposable
+    {
+        public StaticScope() => staticDepth++;
+
+        public void Dispose() => staticDepth--;
+    }
+}

@@ -1,0 +1,183 @@
+"""The instrumented build: a job's mutants, and the DLL that holds them all.
+
+It takes three steps. Stryker makes and compiles the mutants. Roslyn finds the valid ones that Stryker dropped. And
+helpers/Rewriter.cs puts our probe in the place of Stryker's switch. The result serves again while only tests change.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from mutaflow.languages.dotnet import (
+    choices,
+    compiler,
+    evaluation,
+    guards,
+    listing,
+    options,
+    patterns,
+    recovery,
+    report,
+    stryker,
+    tool,
+    toolchain,
+    workspaces,
+)
+from mutaflow.languages.dotnet.building import Build
+from mutaflow.languages.dotnet.compiler import Unsupported
+from mutaflow.languages.dotnet.options import Options
+from mutaflow.languages.dotnet.recovery import Recovered
+from mutaflow.languages.dotnet.report import Entry
+from mutaflow.languages.dotnet.runners import probe
+from mutaflow.languages.protocol import Job
+from mutaflow.model.config import Target
+from mutaflow.model.errors import RunFailed
+from mutaflow.model.mutants import Status
+from mutaflow.system import own_code, processes
+from mutaflow.system.files import digest, digest_of, read_record, remove, write_atomically
+from mutaflow.system.run import Run
+
+_CECIL = "Mono.Cecil.dll"
+
+
+@dataclass(frozen=True)
+class Rewriting:
+    """What helpers/Rewriter.cs found."""
+
+    watched: list[int] = field(default_factory=list)
+    """The recovered mutants whose members now record their coverage."""
+    generators: list[str] = field(default_factory=list)
+    """The source generators that wrote other code for the instrumented source than for the real one."""
+    failure: str = ""
+    """Why there is no DLL for our runners. It completes "because ..."."""
+
+
+@dataclass(frozen=True)
+class _Notes:
+    key: str
+    recovered: dict[str, Recovered]
+    rewriting: Rewriting
+
+
+@dataclass(frozen=True)
+class Instrumented:
+    entries: Sequence[Entry]
+    """The job's mutants, as Stryker reported them."""
+    recovered: Mapping[str, Recovered]
+    rewriting: Rewriting
+    folder: Path
+
+    @property
+    def library(self) -> Path:
+        """The DLL that asks our probe. runners/probe.py points a copy of it at a worker."""
+        return self.folder / "probed.dll"
+
+    @property
+    def strykers_library(self) -> Path:
+        return self.folder / "stryker.dll"
+
+
+def of(run: Run, job: Job, build: Build) -> Instrumented:
+    own = options.of(run.tree, job.target)
+    scope = patterns.scope_of(job.target, {} if job.carriers else own)
+    config = choices.stryker_config(own, tool.choose(run.tree, job.target).version, carriers=bool(job.carriers))
+    config["mutate"] = [patterns.NOTHING]
+    folder, key = _folder(build), _key(run, job, build, config)
+
+    def entries() -> list[Entry]:
+        listed = report.parse((folder / "report.json").read_bytes(), build.space.relative)
+        guards.enforce(guards.leaves_files_out(listed, job.files))
+        return listing.entries_of(listed, job, scope)
+
+    notes = read_record(folder / "notes.json", _Notes)
+    if notes and notes.key == key and (notes.rewriting.failure or (folder / "probed.dll").exists()):
+        with suppress(OSError, ValueError):
+            return Instrumented(entries(), notes.recovered, notes.rewriting, folder)
+    remove(folder)
+    output = stryker.make_mutants(run, job.target, build, config)
+    write_atomically(folder / "report.json", output.report.read_bytes())
+    made = entries()
+    dropped = [entry for entry in made if entry.status == Status.COMPILE_ERROR and not job.carriers]
+    selected = [entry for entry in dropped if scope.selects(entry.mutant.file, entry.span)]
+    recovered = recovery.recover(run, job.target, build, selected, own) if selected else {}
+    try:
+        rewriting = _rewrite(run, job.target, build, output.library, recovered) if made else Rewriting()
+    except Unsupported as unsupported:
+        rewriting = Rewriting(failure=unsupported.why)
+    write_atomically(folder / "notes.json", json.dumps(asdict(_Notes(key, recovered, rewriting))))
+    return Instrumented(made, recovered, rewriting, folder)
+
+
+def forget(build: Build) -> None:
+    """An instrumented build that led to a refusal must not serve again."""
+    remove(_folder(build) / "notes.json")
+
+
+def throwing_stub(build: Build, instrumented: Instrumented) -> bytes:
+    """The user's own DLL, in which every method of a type that holds a mutant throws.
+
+    A test that passes on it only inspects the library, as a test of its public API does, and can kill nothing.
+    Coverage cannot show that: on the instrumented DLL such a test ends at its failure, and might have gone on.
+    """
+    dotnet, stub = toolchain.require(), instrumented.folder / "stub.dll"
+    program = compiler.compiled("ThrowingStub.dll", [compiler.HELPERS / "ThrowingStub.cs"], dotnet.runtimes[-1])
+    argv: processes.Argv = [dotnet.program, program, build.original, instrumented.strykers_library, stub]
+    done = processes.capture(argv, cwd=stub.parent, env=dotnet.env)
+    if done.code:
+        remedy = "Check that the disk is not full, and run again."
+        raise RunFailed(f"{build.original.name} could not be copied", remedy, done.errors.splitlines()[:5])
+    return stub.read_bytes()
+
+
+def _rewrite(run: Run, target: Target, build: Build, library: Path, recovered: Mapping[str, Recovered]) -> Rewriting:
+    if not library.exists():
+        raise Unsupported(f"Stryker.NET left no instrumented {library.name}")
+    dotnet, folder = toolchain.require(), _folder(build)
+    library = library.replace(folder / "stryker.dll")
+    cecil = tool.file_of(tool.choose(run.tree, target), run.tree, _CECIL)
+    program = compiler.compiled("Rewriter.dll", [compiler.HELPERS / "Rewriter.cs"], dotnet.runtimes[-1], [cecil])
+    # Mono.Cecil reads the enums of other assemblies, where they are the types of constants.
+    references = (line.strip() for line in build.compiler_arguments.read_text("utf-8-sig").splitlines())
+    paths = (Path(line.partition(":")[2].strip('"')) for line in references if line.startswith("/reference:"))
+    request = {
+        "instrumented": str(library),
+        "original": str(build.original),
+        "output": str(folder / "probed.dll"),
+        "placeholder": probe.PLACEHOLDER,
+        "folders": list(dict.fromkeys(str(path.parent) for path in (*paths, *build.assemblies))),
+        "watched": [{"id": int(id_), "type": found.type, "method": found.method} for id_, found in recovered.items()],
+    }
+    env = workspaces.env_for_tools(build.space)
+    done = processes.capture([dotnet.program, program], cwd=folder, env=env, feed=json.dumps(request).encode())
+    if done.code:
+        error = done.errors.strip().partition("\n")[0]
+        raise Unsupported(f"the switch in Stryker's {build.original.name} cannot be driven: {error}")
+    return Rewriting(**json.loads(done.output))
+
+
+def _folder(build: Build) -> Path:
+    return build.space.private / "instrumented"
+
+
+def _key(run: Run, job: Job, build: Build, config: Options) -> str:
+    """All that the three steps read. The built DLL stands for resources, generated code and the version."""
+    graph = build.graph
+    projects = [project for project in (*graph.linked, *graph.tools) if project not in graph.tests]
+    files = [path for project in projects for path in (*project.compiled, *project.read) if path in run.tree.files]
+    return digest_of(
+        [
+            own_code.digest(),
+            digest(build.original.read_bytes()),
+            run.tree.digest(files),
+            job.files,
+            {path: text.value for path, text in job.carriers.items()},
+            [project.packages for project in projects],
+            evaluation.restore_key(run, job.target),
+            tool.choose(run.tree, job.target).version,
+            config,
+            options.of(run.tree, job.target).get("mutate"),
+            str(build.space.root),
+        ]
+    )

@@ -1,0 +1,164 @@
+"""Recovers the valid mutants that Stryker drops as CompileError.
+
+Stryker compiles all mutants at once, each behind a switch. Some compile only without the switch, as `Count--` does in
+`void Add() => Count++;`. And where Stryker cannot tell which mutant broke a member, its Safe Mode drops them all.
+Roslyn says which of the dropped mutants compile in the source. Each of those is later tested in a DLL of its own.
+"""
+
+import json
+import re
+import subprocess
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any, cast
+
+from mutaflow.languages.dotnet import compiler, layout, source_edits, workspaces
+from mutaflow.languages.dotnet.building import Build
+from mutaflow.languages.dotnet.options import Options
+from mutaflow.languages.dotnet.report import Entry
+from mutaflow.languages.dotnet.source_edits import Edit
+from mutaflow.model.config import Target
+from mutaflow.model.errors import RunFailed
+from mutaflow.syntax import csharp
+from mutaflow.syntax.csharp import parser
+from mutaflow.syntax.csharp.calls import calls
+from mutaflow.syntax.csharp.names import attributes
+from mutaflow.syntax.linked import parsed_like
+from mutaflow.syntax.tree import Parsed
+from mutaflow.system import processes
+from mutaflow.system.run import Run
+
+_MUTATORS = {
+    "Statements": "Statement",
+    "Arithmetic operators": "Arithmetic",
+    "Block statements": "Block",
+    "Equality operators": "Equality",
+    "Boolean literals": "Boolean|Negate|LogicalNot",
+    "Logical operators": "Logical mutation",
+    "Assignment statements": r"\w+Assignment",
+    "Unary operators": "Unary|BitwiseNot",
+    "Update operators": r"\w+crement",
+    "Checked statements": "Remove checked",
+    "Linq methods": "Linq",
+    "String literals": "String mutation",
+    "Bitwise operators": "Bitwise mutation",
+    "Array initializer": r"\w+ initializer",
+    "Regular expressions": "Regex",
+    "Null coalescing": "Null coalescing",
+    "Math methods": "Math",
+    "String Method": "String Method",
+    "Conditional operators": "Conditional",
+    "Collection expressions": "Collection expression",
+}
+"""Stryker's kinds of mutator, as `ignore-mutations` names them, each with the start of its mutants' names."""
+
+
+@dataclass(frozen=True)
+class Recovered:
+    """A dropped mutant that compiles in the source."""
+
+    file: str
+    edits: list[Edit]
+    type: str
+    method: str
+    """The compiled member that holds it. It is empty if a static initialiser does."""
+
+
+class NotBuilt(Exception):
+    """The compiler's errors for a mutant."""
+
+
+def recover(run: Run, target: Target, build: Build, dropped: Sequence[Entry], options: Options) -> dict[str, Recovered]:
+    """The dropped mutants that compile and that the user's settings leave in play, by their ids."""
+    files = list(dict.fromkeys(entry.mutant.file for entry in dropped))
+    texts = [(file, csharp.read(run.tree.read(file))) for file in files]
+    parsed = dict(zip(files, parsed_like(layout.program(run, target), texts), strict=True))
+    recovered = {}
+    with Recompiler(run, target, build) as roslyn:
+        for entry in dropped:
+            file = entry.mutant.file
+            if not is_ignored(entry, parsed[file], options):
+                edits = source_edits.edits_for(parsed[file], entry.span, entry.mutant.replacement)
+                answer = roslyn.ask({"file": file, "edits": _as_json(edits)})
+                if not answer["errors"]:
+                    recovered[entry.mutant.id] = Recovered(file, edits, answer["type"], answer["method"])
+    return recovered
+
+
+def is_ignored(entry: Entry, parsed: Parsed, options: Options) -> bool:
+    """Whether one of Stryker's filters would have removed the mutant. Stryker applies none to those that it drops."""
+    kinds, methods = (cast(Sequence[str], options.get(key, ())) for key in ("ignore-mutations", "ignore-methods"))
+    around = source_edits.node_at(parsed.root, entry.span).ancestors()
+    callees = (name for span, names in calls(parsed.root) if span.holds(entry.span) for name in names)
+    return (
+        any(_is_of_kind(entry.mutant.mutator, kind) for kind in kinds)
+        or any("ExcludeFromCodeCoverage" in attributes(node) for node in around)
+        or bool(methods and any(_is_named(callee, method) for callee in callees for method in methods))
+    )
+
+
+def _is_of_kind(mutator: str, kind: str) -> bool:
+    """`kind` is a part of a name in _MUTATORS, Stryker's short form of one, or `linq.` and a method."""
+    if kind.lower().startswith("linq."):
+        return mutator.lower().startswith(f"linq method mutation ({kind.lower().removeprefix('linq.')}()")
+    wanted = kind.lower().replace(" ", "").replace("regex", "regular")
+    starts = [start for name, start in _MUTATORS.items() if wanted in name.lower().replace(" ", "")]
+    return bool(starts and re.match(starts[0], mutator))
+
+
+def _is_named(callee: str, pattern: str) -> bool:
+    return fnmatchcase(f".{callee}".lower(), f"*.{pattern}".lower())
+
+
+def _as_json(edits: Sequence[Edit]) -> list[dict[str, object]]:
+    return [{"start": edit.span.start, "end": edit.span.end, "text": edit.text} for edit in edits]
+
+
+class Recompiler(ExitStack):
+    """Roslyn with the project loaded. It starts at the first question, and answers one at a time."""
+
+    def __init__(self, run: Run, target: Target, build: Build) -> None:
+        super().__init__()
+        self._build = build
+        self._log = run.log(f"{target.name}-recompiler")
+        self._lock = threading.RLock()
+
+    def library(self, mutant: Recovered | None) -> bytes:
+        """The project's DLL with this mutant in its source. Raises NotBuilt."""
+        output = self._build.space.private / "recompiled.dll"
+        edited = {"file": mutant.file, "edits": _as_json(mutant.edits)} if mutant else {}
+        with self._lock:
+            if errors := self.ask({**edited, "output": str(output)})["errors"]:
+                raise NotBuilt("\n".join(errors))
+            return output.read_bytes()
+
+    def ask(self, request: Mapping[str, object]) -> Mapping[str, Any]:
+        with self._lock:
+            child = self._child
+            assert child.stdin and child.stdout
+            with suppress(BrokenPipeError):
+                child.stdin.write(json.dumps(request).encode() + b"\n")
+                child.stdin.flush()
+            if line := child.stdout.readline():
+                return dict(json.loads(line))
+        processes.raise_if_signalled()
+        raise RunFailed(
+            "the C# compiler ended while it was compiling the mutants that Stryker dropped",
+            f"Run `mutaflow doctor` to check the toolchain. The whole log is {self._log}.",
+            self._log.read_text("utf-8", "replace").splitlines()[:12],
+        )
+
+    @cached_property
+    def _child(self) -> subprocess.Popen[bytes]:
+        space, pipe = self._build.space, subprocess.PIPE
+        env = workspaces.env_for_tools(space)
+        program = parser.built("Recompiler", [compiler.HELPERS / "Recompiler.cs", parser.PROJECT_LOADER], env)
+        folder = (space.root / self._build.graph.source.path).parent
+        argv: processes.Argv = ["dotnet", program, self._build.compiler_arguments, folder, space.root]
+        sink = self.enter_context(self._log.open("ab"))
+        started = processes.started(argv, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=sink)
+        return self.enter_context(started)

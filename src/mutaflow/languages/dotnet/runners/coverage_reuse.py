@@ -1,0 +1,107 @@
+"""Spares the warm host's dry run the classes that no edit reaches.
+
+Their coverage is the ledger's, and their times are the last dry run's.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from mutaflow.core.runner import key_of
+from mutaflow.languages.dotnet.runners.dry_run import Findings
+from mutaflow.languages.dotnet.runners.results import TestResult, Usual
+from mutaflow.languages.protocol import Job, Recalled
+from mutaflow.model.mutants import Inventory, Listed
+from mutaflow.system.files import digest, read_record, write_atomically
+from mutaflow.system.workspace import Workspace
+
+WORTH_SECONDS = 3.0
+"""Quicker tests all run: that costs little, and shows more than the ledger can."""
+
+
+@dataclass(frozen=True)
+class Times:
+    """What is stored of an assembly's dry run."""
+
+    tests: list[tuple[str, str, float]]
+    """Each one's name, class and seconds."""
+    seconds: float
+    memory: int
+    steps: dict[str, float]
+    not_reloading: list[str]
+
+    @classmethod
+    def of(cls, findings: Findings) -> "Times":
+        tests = [(name, test.class_name, test.seconds) for name, test in findings.tests.items()]
+        usual = findings.usual
+        return cls(tests, usual.seconds, usual.memory, dict(usual.steps), sorted(findings.not_reloading))
+
+
+@dataclass(frozen=True)
+class CoverageReuse:
+    recalled: Recalled = field(default_factory=Recalled)
+    times: Mapping[str, Times] = field(default_factory=dict)
+    """By assembly."""
+
+    def spared(self, assembly: str) -> dict[str, TestResult]:
+        """The tests of each class that has no affected test. A class runs whole or not at all."""
+        known = self.times[assembly].tests if assembly in self.times else []
+        affected = {owner for name, owner, _ in known if key_of(assembly, name) not in self.recalled.tests}
+        return {name: TestResult(owner, seconds) for name, owner, seconds in known if owner not in affected}
+
+    def completed(self, assembly: str, partial: Findings) -> Findings:
+        """The findings, with the spared tests put back in their places."""
+        if not (spared := self.spared(assembly)):
+            return partial
+        before, coverage = self.times[assembly], self.recalled.coverage
+        reached: dict[str, set[int]] = defaultdict(set)
+        for mutant, covered in coverage.items():
+            for key in covered.tests:
+                reached[key].add(int(mutant))
+        tests = {
+            name: replace(test, reached=frozenset(reached[key_of(assembly, name)])) for name, test in spared.items()
+        }
+        theirs = frozenset[int]().union(*(test.reached for test in tests.values()))
+        tests |= partial.tests
+        order = [*(name for name, _, _ in before.tests), *tests]
+        usual = partial.usual
+        steps = {name: max(before.steps.get(name, 0.0), usual.steps.get(name, 0.0)) for name in ("", *tests)}
+        return replace(
+            partial,
+            tests={name: tests[name] for name in order if name in tests},
+            usual=Usual(max(before.seconds, usual.seconds), max(before.memory, usual.memory), steps),
+            once=partial.once | {mutant for mutant in theirs if coverage[str(mutant)].every_test},
+            static=partial.static | {mutant for mutant in theirs if coverage[str(mutant)].static},
+            reached_by={},
+            not_reloading=partial.not_reloading
+            | {test.class_name for test in spared.values()}.intersection(before.not_reloading),
+        )
+
+    def leaves_doubt(self, inventory: Inventory) -> bool:
+        """Whether code that ran once for all tests was not seen to. A spared test, or its fixture, may run it now."""
+        before = self.recalled.coverage
+        lost = (listed.mutant.id for listed in inventory.mutants if not listed.coverage.every_test)
+        return any(before[mutant].every_test for mutant in lost if mutant in before)
+
+
+def plan(job: Job, space: Workspace, mutants: Sequence[Listed]) -> CoverageReuse:
+    times = read_record(_file(space, job), dict[str, Times]) or {}
+    if not job.recall or sum(seconds for known in times.values() for _, _, seconds in known.tests) < WORTH_SECONDS:
+        return CoverageReuse()
+    reuse = CoverageReuse(job.recall(mutants), times)
+    saved = [test.seconds for assembly in times for test in reuse.spared(assembly).values()]
+    return reuse if saved and sum(saved) >= WORTH_SECONDS else CoverageReuse()
+
+
+def save_times(job: Job, space: Workspace, findings: Mapping[str, Findings]) -> None:
+    """Only the assemblies that are given here can be spared later."""
+    if not job.carriers:
+        write_atomically(
+            _file(space, job), json.dumps({name: asdict(Times.of(found)) for name, found in findings.items()})
+        )
+
+
+def _file(space: Workspace, job: Job) -> Path:
+    return space.private / f"times-{digest(job.target.name)[:8]}.json"

@@ -1,0 +1,42 @@
+"""What the isolated runs of both test platforms share. Each run starts the platform anew, so nothing stays warm."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from mutaflow.core.limits import Allowance
+from mutaflow.core.runner import RunResult, wait_within
+from mutaflow.system import processes
+from mutaflow.system.usage import Meter
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A test assembly, and all that a platform needs to run it."""
+
+    assembly: Path
+    env: processes.Env
+    scratch: Path
+    """A folder for the platform's results and output."""
+    stop: threading.Event
+    test_filter: str = ""
+    run_settings: Path | None = None
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int | None
+    output: str
+    memory: int
+    """The most bytes that one of its processes held."""
+    exceeded: RunResult | None
+    """Set if it was ended for exceeding its allowance."""
+
+
+def run_program(
+    argv: processes.Argv, cwd: Path, env: processes.Env, log: Path, allowance: Allowance, stop: threading.Event
+) -> Exit:
+    with log.open("wb") as sink, processes.started(argv, cwd=cwd, env=env, stdout=sink) as child:
+        meter = Meter(child.pid)
+        exceeded = wait_within(child, meter, allowance, stop)
+    return Exit(child.returncode, log.read_text("utf-8", "replace"), meter.peak_memory, exceeded)

@@ -1,0 +1,299 @@
+"""An isolated run under Microsoft.Testing.Platform.
+
+The platform's JSON-RPC server mode, on the loopback interface, can choose tests and gives each one's result.
+It gives no exit code, and a hook may fail without failing a test. So a whole assembly also runs as a plain program.
+"""
+
+import json
+import os
+import select
+import socket
+import subprocess
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from mutaflow.core.limits import Allowance
+from mutaflow.core.runner import Ending, Stopped, excess
+from mutaflow.languages.dotnet import toolchain
+from mutaflow.languages.dotnet.runners import filters, results
+from mutaflow.languages.dotnet.runners.isolated import Launch, run_program
+from mutaflow.languages.dotnet.runners.probe import Probe
+from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
+from mutaflow.system import processes
+from mutaflow.system.usage import LOOK_SECONDS, Meter
+
+Node = Mapping[str, Any]
+"""A test, or a row of one, as the platform describes it."""
+
+_FAILURES = ("failed", "error", "timed-out", "canceled", "cancelled")
+_NO_TEST_RAN = 8
+"""The platform's exit code."""
+_SUMMARY = "Test run summary"
+_EXIT_SECONDS = 5
+
+
+class ServerEnded(Exception):
+    """The server crashed, or exceeded its allowance."""
+
+    def __init__(self, ending: Ending, message: str) -> None:
+        super().__init__(message)
+        self.ending = ending
+
+
+@dataclass(frozen=True)
+class Mtp:
+    launch: Launch
+    takes_vstest_options: bool
+    probe: Probe | None = None
+    """It is None where no run takes coverage."""
+
+    def run(self, request: AssemblyRequest) -> AssemblyResult:
+        allowance = request.limit.allowance(request.usual.seconds, request.usual.memory)
+        if request.lists_tests:
+            result = self._served(request, allowance)
+            reached, static = self.probe.drain() if self.probe else (frozenset[int](), frozenset[int]())
+            return replace(result, outside=static, unattributed=reached)
+        if request.takes_coverage and self.probe:
+            return self._with_coverage(request, allowance, self.probe)
+        if request.tests is not None or request.omitted:
+            return self._served(request, allowance)
+        return self._as_a_program(allowance)
+
+    def close(self) -> None:
+        """No process outlives its run."""
+
+    def options(self, allowance: Allowance) -> list[str]:
+        """The arguments that apply the user's filter and run settings to the assembly as a program."""
+        if not self._filter:
+            return self._vstest_options
+        with self._server(allowance) as server:
+            ids = [f'"{node["uid"]}"' for node in self._chosen(server, None)]
+        file = self.launch.scratch / "filter.rsp"
+        file.write_text("\n".join(["--filter-uid", *(ids or ['"none"'])]), "utf-8")
+        return [f"@{file}"]
+
+    @property
+    def _filter(self) -> str:
+        """The user's filter, if it is ours to apply."""
+        return "" if self.takes_vstest_options else self.launch.test_filter
+
+    @property
+    def _vstest_options(self) -> list[str]:
+        given = {"--filter": self.launch.test_filter, "--settings": str(self.launch.run_settings or "")}
+        return [part for option in given.items() if option[1] and self.takes_vstest_options for part in option]
+
+    @property
+    def _argv(self) -> list[str | Path]:
+        return [toolchain.require().program, self.launch.assembly, "--results-directory", self.launch.scratch / "mtp"]
+
+    def _as_a_program(self, allowance: Allowance) -> AssemblyResult:
+        launch = self.launch
+        try:
+            argv = [*self._argv, *self.options(allowance)]
+        except ServerEnded as ended:
+            return AssemblyResult(ended.ending, message=str(ended))
+        done = run_program(argv, launch.assembly.parent, launch.env, launch.scratch / "output", allowance, launch.stop)
+        if done.exceeded:
+            return AssemblyResult(done.exceeded.ending, message=done.exceeded.message)
+        if _SUMMARY not in done.output:
+            return AssemblyResult(Ending.CRASHED, message=results.crash_of(done.output, done.code))
+        if done.code in (0, _NO_TEST_RAN):
+            return AssemblyResult(Ending.PASSED, memory=done.memory)
+        return AssemblyResult(Ending.FAILED, message=done.output.strip(), hides_culprit=True)
+
+    def _served(self, request: AssemblyRequest, allowance: Allowance) -> AssemblyResult:
+        rows: list[tuple[str, TestResult]] = []
+        try:
+            with self._server(allowance) as server:
+                is_all = request.tests is None and not self._filter
+                for name, row in server.run(None if is_all else self._chosen(server, request.tests)):
+                    rows.append((name, row))
+                    if row.failure is not None and name not in request.omitted and not request.lists_tests:
+                        break
+                return replace(results.finished(results.by_method(rows)), memory=server.meter.peak_memory)
+        except ServerEnded as ended:
+            return AssemblyResult(ended.ending, results.by_method(rows), message=str(ended))
+
+    def _with_coverage(self, request: AssemblyRequest, allowance: Allowance, probe: Probe) -> AssemblyResult:
+        """Runs each test method on its own, in one process. In a whole run, results come too late to tell whose."""
+        tests, outside = dict[str, TestResult](), frozenset[int]()
+        with suppress(ServerEnded), self._server(allowance) as server:
+            rows: dict[str, list[Node]] = {}
+            for node in self._chosen(server, request.tests):
+                rows.setdefault(names_of(node)[0], []).append(node)
+            outside, _ = probe.drain()
+            for name, class_name in (request.tests or {}).items():
+                server.meter.seconds = 0.0
+                list(server.run(rows.get(name, [])))
+                reached, static = probe.drain()
+                tests[name], outside = TestResult(class_name, reached=reached), outside | static
+        return AssemblyResult(Ending.PASSED, tests, outside=outside)
+
+    def _chosen(self, server: "_Server", tests: Mapping[str, str] | None) -> list[Node]:
+        return [
+            node
+            for node in server.discover()
+            if (tests is None or names_of(node)[0] in tests) and (not self._filter or is_chosen(node, self._filter))
+        ]
+
+    @contextmanager
+    def _server(self, allowance: Allowance) -> Iterator["_Server"]:
+        launch, log = self.launch, self.launch.scratch / "output"
+        with socket.create_server(("127.0.0.1", 0)) as listener, log.open("wb") as sink:
+            address = ["--client-host", "127.0.0.1", "--client-port", str(listener.getsockname()[1])]
+            argv = [*self._argv, *self._vstest_options, "--server", *address]
+            with processes.started(argv, cwd=launch.assembly.parent, env=launch.env, stdout=sink) as child:
+                server = _Server(child, log, allowance, launch)
+                with server.connected(listener):
+                    yield server
+
+
+def names_of(node: Node) -> tuple[str, str]:
+    """The name of a node's test, and that of its class."""
+    namespace, type_, method = (node.get(f"location.{part}") or "" for part in ("namespace", "type", "method"))
+    owner = type_ if type_.startswith(f"{namespace}.") else f"{namespace}.{type_}".strip(".")
+    return results.names_of(owner, method or node.get("display-name", ""))
+
+
+def row_of(node: Node) -> tuple[str, TestResult] | None:
+    """The result that an update holds, if it holds one."""
+    state = node.get("execution-state")
+    if node.get("node-type") != "action" or state not in ("passed", "skipped", *_FAILURES):
+        return None
+    name, class_name = names_of(node)
+    failure = f"{node.get('display-name', name)}: {node.get('error.message') or state}" if state in _FAILURES else None
+    return name, TestResult(class_name, (node.get("time.duration-ms") or 0) / 1000, failure, state == "skipped")
+
+
+def is_chosen(node: Node, test_filter: str) -> bool:
+    name, class_name = names_of(node)
+    known = {
+        "fullyqualifiedname": name,
+        "classname": class_name,
+        "name": name.rpartition(".")[2],
+        "displayname": node.get("display-name", ""),
+    }
+    # A category may come as a trait that has no value.
+    pairs = (pair for trait in node.get("traits") or () for pair in trait.items())
+    traits = [(key.lower(), value) if value else ("category", key) for key, value in pairs]
+
+    def values(wanted: str) -> list[str]:
+        wanted = wanted.replace("testcategory", "category")
+        return [known[wanted]] if wanted in known else [value for key, value in traits if key == wanted]
+
+    return filters.matches(test_filter, values)
+
+
+class _Server:
+    """A test assembly in server mode. Each call raises ServerEnded if it crashes or exceeds its allowance."""
+
+    def __init__(self, child: subprocess.Popen[bytes], log: Path, allowance: Allowance, launch: Launch) -> None:
+        self.meter = Meter(child.pid)
+        self._child = child
+        self._log = log
+        self._allowance = allowance
+        self._stop = launch.stop
+        self._unread = b""
+        self._calls = 0
+
+    @contextmanager
+    def connected(self, listener: socket.socket) -> Iterator[None]:
+        with ExitStack() as stack:
+            self._connection = self._first_to_answer(listener, stack)
+            list(self._answer())
+            yield
+
+    def discover(self) -> list[Node]:
+        nodes = self._call("testing/discoverTests", {"runId": str(uuid.uuid4())})
+        return [node for node in nodes if node.get("node-type") == "action"]
+
+    def run(self, nodes: Sequence[Node] | None) -> Iterator[tuple[str, TestResult]]:
+        """Runs these rows, or all."""
+        tests = [{key: node[key] for key in ("uid", "display-name", "node-type")} for node in nodes or ()]
+        if tests or nodes is None:
+            parameters = {"runId": str(uuid.uuid4()), **({"tests": tests} if tests else {})}
+            yield from filter(None, map(row_of, self._call("testing/runTests", parameters)))
+
+    def _first_to_answer(self, listener: socket.socket, stack: ExitStack) -> socket.socket:
+        """Greets whoever connects. If the assembly starts itself again to set variables, its first process is mute."""
+        client = {"processId": os.getpid(), "clientInfo": {"name": "mutaflow", "version": "1.0.0"}}
+        greeted: list[socket.socket] = []
+        while self._child.poll() is None:
+            for ready in select.select([listener, *greeted], [], [], LOOK_SECONDS)[0]:
+                if ready is not listener:
+                    return ready
+                self._connection = stack.enter_context(listener.accept()[0])
+                self._connection.settimeout(LOOK_SECONDS)
+                self._connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+                self._ask("initialize", {**client, "capabilities": {"testing": {"debuggerProvider": False}}})
+                greeted.append(self._connection)
+            self._watch()
+        raise self._crash()
+
+    def _call(self, method: str, parameters: Mapping[str, object]) -> Iterator[Node]:
+        self._ask(method, parameters)
+        return self._answer()
+
+    def _ask(self, method: str, parameters: Mapping[str, object]) -> None:
+        self._calls += 1
+        body = json.dumps({"jsonrpc": "2.0", "id": self._calls, "method": method, "params": parameters}).encode()
+        self._send(b"Content-Length: %d\r\nContent-Type: application/testingplatform\r\n\r\n%b" % (len(body), body))
+
+    def _answer(self) -> Iterator[Node]:
+        """The updates that come before the answer to the last call."""
+        while "method" in (message := self._message()):
+            if message["method"] == "testing/testUpdates/tests":
+                yield from (change["node"] for change in message["params"].get("changes") or ())
+        if "error" in message:
+            raise ServerEnded(Ending.CRASHED, f"Unhandled exception: {message['error'].get('message')}")
+
+    def _send(self, data: bytes) -> None:
+        while data:
+            self._watch()
+            try:
+                data = data[self._connection.send(data) :]
+            except TimeoutError:
+                continue
+            except ConnectionError:
+                raise self._crash() from None
+
+    def _message(self) -> Mapping[str, Any]:
+        while b"\r\n\r\n" not in self._unread:
+            self._receive()
+        head, _, self._unread = self._unread.partition(b"\r\n\r\n")
+        length = int(head.lower().partition(b"content-length:")[2].split()[0])
+        while len(self._unread) < length:
+            self._receive()
+        body, self._unread = self._unread[:length], self._unread[length:]
+        return dict(json.loads(body))
+
+    def _receive(self) -> None:
+        self._watch()
+        try:
+            piece = self._connection.recv(1 << 16)
+        except TimeoutError:
+            if self._child.poll() is None:
+                return
+            piece = b""
+        except ConnectionError:
+            piece = b""
+        if not piece:
+            raise self._crash()
+        self._unread += piece
+
+    def _watch(self) -> None:
+        if self._stop.is_set():
+            raise Stopped
+        if exceeded := excess(self.meter, self._allowance):
+            raise ServerEnded(exceeded.ending, exceeded.message)
+
+    def _crash(self) -> ServerEnded:
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(_EXIT_SECONDS)
+        processes.raise_if_signalled()
+        output = self._log.read_text("utf-8", "replace")
+        return ServerEnded(Ending.CRASHED, results.crash_of(output, self._child.returncode))

@@ -1,0 +1,151 @@
+"""The project's own test command, with the mutant written into the source. It is core.command.Command for .NET.
+
+It builds the tests and runs `dotnet test`. For tests that `dotnet test` does not run, it runs `dotnet run`.
+"""
+
+import shlex
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from mutaflow.core.limits import Allowance
+from mutaflow.core.runner import Ending, RunResult
+from mutaflow.languages.dotnet import (
+    building,
+    choices,
+    copies,
+    evaluation,
+    layout,
+    options,
+    overlays,
+    source_edits,
+    workspaces,
+)
+from mutaflow.languages.dotnet.building import Build
+from mutaflow.languages.dotnet.compiler import Unsupported
+from mutaflow.languages.dotnet.projects import Project
+from mutaflow.languages.dotnet.runners import platforms
+from mutaflow.languages.dotnet.runners.isolated import run_program
+from mutaflow.languages.dotnet.runners.mtp import Mtp, ServerEnded
+from mutaflow.model.config import Target
+from mutaflow.model.errors import RunFailed, UsageError
+from mutaflow.model.mutants import Mutant
+from mutaflow.model.text import Text
+from mutaflow.syntax import csharp
+from mutaflow.syntax.linked import parsed_like
+from mutaflow.syntax.tree import Parsed
+from mutaflow.system import temp
+from mutaflow.system.folder_state import FolderState
+from mutaflow.system.run import Run
+from mutaflow.system.workspace import workspace
+
+
+@contextmanager
+def opened(run: Run, target: Target, carriers: Mapping[str, Text]) -> Iterator["OwnCommand"]:
+    """`carriers` are texts that stand in for their files."""
+    evaluation.graph(run, target)  # which may need a workspace of its own
+    with (
+        workspaces.leased(run, f"{target.name}/command") as name,
+        workspaces.compiler_server(workspace(run.tree, name)),
+    ):
+        yield OwnCommand(run, target, name, carriers)
+
+
+class OwnCommand:
+    def __init__(self, run: Run, target: Target, workspace_name: str, carriers: Mapping[str, Text]) -> None:
+        self._run = run
+        self._target = target
+        self._name = workspace_name
+        self._carriers = carriers
+        self._space = workspace(run.tree, workspace_name)
+        self._graph = evaluation.graph(run, target)
+        self._filter = choices.filter_of(options.of(run.tree, target))
+        self._parsed: dict[str, Parsed] = {}
+        self._last: tuple[Mutant | None, Build] | None = None
+        """The mutant that is built now, if its tests left the workspace as it was."""
+
+    @property
+    def line(self) -> str:
+        return " && ".join(shlex.join(self._words(project, project.path)) for project in self._graph.tests)
+
+    @property
+    def folders(self) -> Sequence[Path]:
+        return [self._space.top, self._space.temp]
+
+    def run(self, mutant: Mutant | None, allowance: Allowance, stop: threading.Event) -> tuple[RunResult, int]:
+        last, self._last = self._last, None
+        try:
+            build = last[1] if last and last[0] == mutant else self._build(mutant)
+        except RunFailed as failure:
+            if not (mutant and any(": error " in line for line in failure.evidence)):
+                raise
+            return RunResult(Ending.NOT_BUILT, message="\n".join(failure.evidence)), 0
+        temp.make_empty(self._space.temp)
+        state = FolderState(self._space.top, copies.is_never_built)
+        try:
+            return self._test(build, allowance, stop)
+        finally:
+            self._last = None if state.remove_changes() else (mutant, build)
+
+    def _build(self, mutant: Mutant | None) -> Build:
+        texts = dict(self._carriers)
+        if mutant:
+            parsed = self._parse(mutant.file)
+            edits = source_edits.edits_for(parsed, parsed.text.span(mutant.location), mutant.replacement)
+            texts[mutant.file] = source_edits.applied(parsed.text, edits)
+        written = {path: text.value.encode("utf-8-sig") for path, text in texts.items()}
+        overlay = {**overlays.shimmed(self._run, self._target)[0], **written}
+        return building.compile_tests(self._run, self._target, self._name, overlay, warnings_are_off=True)
+
+    def _parse(self, file: str) -> Parsed:
+        if file not in self._parsed:
+            text = self._carriers.get(file) or csharp.read(self._run.tree.read(file))
+            [self._parsed[file]] = parsed_like(layout.program(self._run, self._target), [(file, text)])
+        return self._parsed[file]
+
+    def _test(self, build: Build, allowance: Allowance, stop: threading.Event) -> tuple[RunResult, int]:
+        began, memory, space = time.monotonic(), 0, self._space
+        scratch = space.temp / "command"
+        scratch.mkdir()
+        for project in self._graph.tests:
+            file = space.root / project.path
+            try:
+                launch = platforms.launch_of(build, project, self._filter, workspaces.env_of(space), scratch, stop)
+                mtp = Mtp(launch, project.test_framework.takes_vstest_options)
+                more = mtp.options(allowance) if self._runs_on_mtp(project) else []
+            except Unsupported as unreadable:
+                raise UsageError(unreadable.why, "Correct it.") from None
+            except ServerEnded as ended:
+                return RunResult(ended.ending, message=workspaces.as_the_user_sees(str(ended), space)), memory
+            argv = self._words(project, file.name, ["--no-build", *self._selection(project)], more)
+            # `dotnet test` runs the tests in their bin folder, and `dotnet run` does so only if it is told to.
+            env = {**launch.env, "RunWorkingDirectory": str(launch.assembly.parent)}
+            done = run_program(argv, file.parent, env, scratch / "output", allowance, stop)
+            memory = max(memory, done.memory)
+            if done.exceeded or done.code:
+                message = workspaces.as_the_user_sees(done.output.strip(), space)
+                return done.exceeded or RunResult(Ending.FAILED, message=message), memory
+        return RunResult(Ending.PASSED, seconds=time.monotonic() - began), memory
+
+    def _words(
+        self, project: Project, path: str, for_dotnet: Sequence[str] = (), for_tests: Sequence[str] = ()
+    ) -> list[str]:
+        if self._runs_on_mtp(project) and choices.global_json_asks_for_mtp(self._run.tree, project):
+            return ["dotnet", "test", "--project", path, *for_dotnet, *for_tests]
+        if self._runs_on_mtp(project) or (project.test_framework.is_a_program and not self._runs_on_vstest(project)):
+            return ["dotnet", "run", "--project", path, *for_dotnet, *(["--", *for_tests] if for_tests else [])]
+        return ["dotnet", "test", path, *for_dotnet, *(["--filter", self._filter] if self._filter else [])]
+
+    def _selection(self, project: Project) -> list[str]:
+        """The arguments that name the build: its framework and configuration."""
+        framework = ["--framework", project.framework] if project.framework else []
+        properties = evaluation.properties(self._run.tree, self._target)
+        return [*framework, *(f"--property:{argument.removeprefix('-p:')}" for argument in properties)]
+
+    def _runs_on_vstest(self, project: Project) -> bool:
+        return choices.runs_under_vstest(project, choices.global_json_asks_for_mtp(self._run.tree, project))
+
+    def _runs_on_mtp(self, project: Project) -> bool:
+        return project.is_mtp_application and not self._runs_on_vstest(project)

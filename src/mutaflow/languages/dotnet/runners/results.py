@@ -1,0 +1,144 @@
+"""What the warm host and an isolated run have in common: a request for one test assembly, and its result."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from mutaflow.core.limits import Limit
+from mutaflow.core.runner import OUTSIDE_TESTS, Ending, Isolation
+
+_CRASH_SIGNS = ("Stack overflow", "Unhandled exception", "Out of memory", "Process terminated")
+
+
+@dataclass(frozen=True)
+class Usual:
+    """What an assembly's tests need with no mutant."""
+
+    seconds: float = 0.0
+    """For all of them, in a new process."""
+    memory: int = 0
+    steps: Mapping[str, float] = field(default_factory=dict)
+    """By test, the longest time between two signs of life in the warm host. OUTSIDE_TESTS is for the set-up."""
+
+
+@dataclass(frozen=True)
+class AssemblyRequest:
+    tests: Mapping[str, str] | None
+    """The class of each test to run, by the test's name. None runs all that can be discovered."""
+    isolation: Isolation
+    limit: Limit
+    usual: Usual = Usual()
+    omitted: Collection[str] = ()
+    """Tests that need not run, and whose failure counts for nothing."""
+    takes_coverage: bool = False
+    """Such a run goes on after a failure. In the warm host, a later run may go on in its state."""
+    lists_tests: bool = False
+    """The run goes on after a failure, and gives each test's result even if all pass."""
+
+
+@dataclass(frozen=True)
+class TestResult:
+    """One test method, with all its rows."""
+
+    __test__ = False  # keeps pytest from collecting it
+
+    class_name: str
+    seconds: float = 0.0
+    failure: str | None = None
+    skipped: bool = False
+    reached: frozenset[int] = frozenset()
+    slowest: float = 0.0
+    """The seconds of its slowest row."""
+
+
+@dataclass(frozen=True)
+class AssemblyResult:
+    ending: Ending
+    tests: Mapping[str, TestResult] = field(default_factory=dict)
+    """Those that started, in order, by `Namespace.Class.Method`."""
+    culprit: str = OUTSIDE_TESTS
+    message: str = ""
+    outside: frozenset[int] = frozenset()
+    """The mutants that discovery, a fixture or a static initialiser reached."""
+    unattributed: frozenset[int] = frozenset()
+    """The mutants that were reached, though the runner cannot tell by which test."""
+    seconds: float = 0.0
+    pause: float = 0.0
+    """The longest wait for a fixture after the first test began."""
+    memory: int = 0
+    dirty: bool = False
+    stale_code_ran: bool = False
+    files: tuple[str, ...] = ()
+    hides_culprit: bool = False
+    """It failed as a plain program, which says no more. A run of the tests by their names may show which one."""
+
+    @property
+    def passed(self) -> bool:
+        return self.ending is Ending.PASSED and not self.stale_code_ran
+
+    @property
+    def failed(self) -> list[str]:
+        return [name for name, test in self.tests.items() if test.failure is not None]
+
+    @property
+    def coverage(self) -> dict[str, frozenset[int]]:
+        return {name: test.reached for name, test in self.tests.items()}
+
+    @property
+    def reached(self) -> frozenset[int]:
+        return self.outside.union(self.unattributed, *self.coverage.values())
+
+    def passes(self, name: str) -> bool:
+        """Whether the run came to its end, and this test passed in it."""
+        test = self.tests.get(name, TestResult("", skipped=True))
+        return self.ending in (Ending.PASSED, Ending.FAILED) and not test.skipped and test.failure is None
+
+    def without(self, names: Collection[str]) -> "AssemblyResult":
+        """The result as if these tests had not been there."""
+        tests = {name: test for name, test in self.tests.items() if name not in names}
+        if self.ending is not Ending.FAILED or self.culprit not in names:
+            return replace(self, tests=tests)
+        rest = finished(tests)
+        return replace(self, ending=rest.ending, tests=tests, culprit=rest.culprit, message=rest.message)
+
+
+class AssemblyRunner(Protocol):
+    """Runs one test assembly in one worker's sandbox, with the mutant that the sandbox's probe has on."""
+
+    def run(self, request: AssemblyRequest) -> AssemblyResult: ...
+
+    def close(self) -> None:
+        """Ends its processes. It can run again afterwards."""
+
+
+def finished(tests: Mapping[str, TestResult]) -> AssemblyResult:
+    """The result of a run that came to its end."""
+    for name, test in tests.items():
+        if test.failure is not None:
+            return AssemblyResult(Ending.FAILED, tests, name, test.failure)
+    return AssemblyResult(Ending.PASSED, tests)
+
+
+def by_method(rows: Iterable[tuple[str, TestResult]]) -> dict[str, TestResult]:
+    """Joins the rows of each test method."""
+    tests: dict[str, TestResult] = {}
+    for name, row in rows:
+        known = tests.get(name, TestResult(row.class_name, skipped=True))
+        failure = row.failure if known.failure is None else known.failure
+        is_skipped = known.skipped and row.skipped
+        tests[name] = TestResult(
+            row.class_name, known.seconds + row.seconds, failure, is_skipped, known.reached | row.reached
+        )
+    return tests
+
+
+def names_of(class_name: str, method: str) -> tuple[str, str]:
+    """A test's name and its class's, without the arguments that frameworks add to either."""
+    class_name, method = (part.partition("(")[0].strip() for part in (class_name, method))
+    return f"{class_name}.{method.removeprefix(f'{class_name}.')}".lstrip("."), class_name
+
+
+def crash_of(output: str, code: int | None) -> str:
+    """A crash in the runtime's words, if it left any."""
+    line = next((line[line.index(sign) :] for line in output.splitlines() for sign in _CRASH_SIGNS if sign in line), "")
+    return f"the process ended with code {code}" + (f": {line.strip()}" if line else "")

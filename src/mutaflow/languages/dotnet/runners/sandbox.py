@@ -1,0 +1,222 @@
+"""Where the workers run tests, and how files are put back after each run.
+
+Each worker has a sandbox: its own copy of each bin folder, its own temporary folder and its own probe.
+The rest of the workspace is shared. A run that overlapped with a write there is done again, alone.
+"""
+
+import os
+import shutil
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from mutaflow.languages.dotnet import copies, workspaces
+from mutaflow.languages.dotnet.building import Build
+from mutaflow.languages.dotnet.compiler import Unsupported
+from mutaflow.languages.dotnet.projects import Project
+from mutaflow.languages.dotnet.runners.probe import Probe
+from mutaflow.system.files import remove, write_atomically
+from mutaflow.system.folder_state import FolderState
+from mutaflow.system.tree import Tree
+
+_COPY_MARK = "-mutaflow"
+
+
+class Restorable:
+    """A folder that can be put back as it is now. `write_back` writes one of its files again, given its path."""
+
+    def __init__(
+        self, folder: Path, write_back: Callable[[str], None], skips: Callable[[str], bool] = lambda path: False
+    ) -> None:
+        self.folder = folder
+        self._write_back = write_back
+        self._skips = skips
+        self._state = FolderState(folder, skips)
+
+    def is_untouched(self) -> bool:
+        return self._state.is_untouched()
+
+    def put_back(self) -> list[Path]:
+        """Gives the paths that had been created, changed or deleted."""
+        if self.is_untouched():
+            return []
+        self.folder.mkdir(parents=True, exist_ok=True)
+        changed = self._state.remove_changes()
+        for path in changed:
+            if self._state.was_folder(path):
+                (self.folder / path).mkdir(exist_ok=True)
+            elif not self._state.is_new(path):
+                self._write_back(path)
+        self.accept()
+        return [self.folder / path for path in changed]
+
+    def accept(self) -> None:
+        """Takes the folder as it is now for the state to go back to."""
+        self._state = FolderState(self.folder, self._skips)
+
+
+class WorkspaceFiles(Restorable):
+    """A built workspace that can be put back: from the user's tree, or from a backup of the build's output folders."""
+
+    def __init__(self, tree: Tree, build: Build, unwatched: Collection[Path] = ()) -> None:
+        space = build.space
+        self._tree = tree
+        self._build = build
+        self._backup = space.private / "backup"
+        self.close()
+        for folder in {Path(os.path.normpath(space.root / project.assembly)).parent for project in build.graph.linked}:
+            if folder.is_dir() and folder.is_relative_to(space.top):
+                shutil.copytree(folder, self.backup_of(folder), symlinks=True, dirs_exist_ok=True)
+        skipped = {folder.relative_to(space.top).as_posix() for folder in unwatched}
+        super().__init__(space.top, self._write, lambda path: path in skipped or copies.is_never_built(path))
+
+    def backup_of(self, path: Path) -> Path:
+        return self._backup / path.relative_to(self._build.space.top)
+
+    def close(self) -> None:
+        shutil.rmtree(self._backup, ignore_errors=True)
+
+    def _write(self, inside: str) -> None:
+        """A file of the build that has no backup stays deleted. No runner reads it, and the next build makes it."""
+        file = self._build.space.top / inside
+        path = self._build.space.relative(file)
+        if os.path.lexists(self.backup_of(file)):
+            shutil.copy2(self.backup_of(file), file, follow_symlinks=False)
+        elif path in self._build.overlay:
+            file.write_bytes(self._build.overlay[path])
+        elif path in self._tree.files:
+            self._tree.copy(path, file)
+
+
+class SharedWorkspace:
+    """A built workspace, made ready for its workers' sandboxes."""
+
+    def __init__(self, tree: Tree, build: Build, library: bytes, highest_id: int, workers: int) -> None:
+        """`library` is the instrumented DLL."""
+        self.build = build
+        self.library = library
+        self._highest_id = highest_id
+        self.bin_folders = list(dict.fromkeys(Path(os.path.normpath(dll.parent)) for dll in build.assemblies))
+        self._remove_sandboxes()
+        self._require_no_embedded_copy()
+        found = copies.find(build.space, build.original, lambda path: path in tree.files)
+        self.copies = found.same
+        self.sandboxes = [Sandbox(self, worker) for worker in range(workers)]
+        outside_copy = self.sandboxes[0].probe.attached(library, is_outside=True)
+        copies.note_as_replaced(build.space, [*found.same, *found.other_builds])
+        # A test that needs another build of the library now fails, and the project's own command takes over.
+        for file in (*found.same, *found.other_builds):
+            remove(file)
+        for file in self.copies:
+            file.write_bytes(outside_copy)
+        self.files = WorkspaceFiles(tree, build, [folder for sandbox in self.sandboxes for folder in sandbox.folders])
+        for file in self.copies:
+            write_atomically(self.files.backup_of(file), outside_copy)
+
+    def new_probe(self, worker: int) -> Probe:
+        return Probe(self.build.space.private / "probes" / str(worker), self._highest_id)
+
+    def close(self) -> None:
+        for sandbox in self.sandboxes:
+            sandbox.close()
+        self.files.close()
+        self._remove_sandboxes()
+
+    def _require_no_embedded_copy(self) -> None:
+        original, graph = self.build.original.read_bytes(), self.build.graph
+        for project in graph.linked:
+            file = self.build.space.root / project.assembly
+            if project != graph.source and file.is_file() and original in file.read_bytes():
+                raise Unsupported(f"{file.name} holds a copy of {self.build.original.name}")
+
+    def _remove_sandboxes(self) -> None:
+        for folder in self.bin_folders:
+            for sibling in folder.parent.iterdir() if folder.parent.is_dir() else ():
+                if sibling.name.startswith(folder.name + _COPY_MARK):
+                    shutil.rmtree(sibling, ignore_errors=True)
+
+
+class Sandbox:
+    """One worker's folders. A bin folder's copy lies beside it, so relative paths lead to the same places."""
+
+    def __init__(self, shared: SharedWorkspace, worker: int) -> None:
+        self.build = shared.build
+        self.temp = shared.build.space.temp / str(worker)
+        self.scratch = shared.build.space.temp / f"{worker}-runner"
+        """For the runner's own files, such as a test platform's results."""
+        self._shared = shared
+        self._worker = worker
+        self._copies = {folder: Path(f"{folder}{_COPY_MARK}{worker}") for folder in shared.bin_folders}
+        self._installed: bytes | None = None
+        self._restorables: dict[Path, Restorable] = {}
+        for folder in (*self.folders, self.temp, self.scratch):
+            remove(folder)
+            folder.mkdir(parents=True)
+
+    @property
+    def folders(self) -> Sequence[Path]:
+        return list(self._copies.values())
+
+    @cached_property
+    def probe(self) -> Probe:
+        return self._shared.new_probe(self._worker)
+
+    @cached_property
+    def instrumented(self) -> bytes:
+        """The instrumented DLL that asks this worker's probe."""
+        return self.probe.attached(self._shared.library)
+
+    @property
+    def env(self) -> Mapping[str, str]:
+        return {**workspaces.env_of(self.build.space), **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp))}
+
+    def assembly_of(self, project: Project) -> Path:
+        built = Path(os.path.normpath(self.build.space.root / project.assembly))
+        return self._copies[built.parent] / built.name
+
+    def holds(self, library: bytes) -> bool:
+        return self._installed == library
+
+    def install(self, library: bytes) -> None:
+        """Puts this DLL in the place of every copy of the project's. No process may have one loaded."""
+        self._installed = library
+        for built, copy in self._copies.items():
+            if built not in self._restorables:
+                shutil.copytree(self._shared.files.backup_of(built), copy, symlinks=True, dirs_exist_ok=True)
+                self._restorables[built] = Restorable(copy, self._writer(built))
+            for file in self._shared.copies:
+                if file.is_relative_to(built):
+                    self._writer(built)(file.relative_to(built).as_posix())
+            self._restorables[built].accept()
+
+    def put_back(self) -> list[Path]:
+        """Gives the paths that differed in the bin folders, as the build names them. Raises OSError for a held file."""
+        self.temp.mkdir(parents=True, exist_ok=True)
+        for path in self.temp.iterdir():
+            remove(path)
+        return [
+            built / path.relative_to(restorable.folder)
+            for built, restorable in self._restorables.items()
+            for path in restorable.put_back()
+        ]
+
+    def as_the_user_sees(self, text: str) -> str:
+        for built, copy in self._copies.items():
+            text = text.replace(str(copy), str(built))
+        return workspaces.as_the_user_sees(text, self.build.space)
+
+    def close(self) -> None:
+        with suppress(KeyError):
+            vars(self).pop("probe").close()
+
+    def _writer(self, built: Path) -> Callable[[str], None]:
+        def write_back(inside: str) -> None:
+            file = self._copies[built] / inside
+            remove(file)
+            if built / inside in self._shared.copies and self._installed:
+                file.write_bytes(self._installed)
+            else:
+                shutil.copy2(self._shared.files.backup_of(built / inside), file, follow_symlinks=False)
+
+        return write_back

@@ -1,0 +1,152 @@
+"""An isolated run under VSTest, read from its TRX file."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError, SubElement, tostring
+
+from defusedxml import ElementTree
+
+from mutaflow.core.runner import Ending
+from mutaflow.languages.dotnet import compiler, toolchain
+from mutaflow.languages.dotnet.runners import probe, results, run_settings
+from mutaflow.languages.dotnet.runners.isolated import Launch, run_program
+from mutaflow.languages.dotnet.runners.probe import Probe
+from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
+from mutaflow.system.files import remove
+
+_LONGEST_FILTER = 4000
+_FAILURES = ("Failed", "Error", "Timeout", "Aborted")
+_COLLECTOR = "mutaflow.collector"
+_OBJECT_MODEL = "Microsoft.VisualStudio.TestPlatform.ObjectModel.dll"
+
+
+@dataclass(frozen=True)
+class VsTest:
+    launch: Launch
+    probe: Probe | None = None
+    """It is None where no run takes coverage."""
+    sees_each_test: bool = True
+    """False if the adapter runs the tests in another process, whose news reaches a collector too late."""
+
+    def run(self, request: AssemblyRequest) -> AssemblyResult:
+        launch, folder = self.launch, self.launch.scratch / "vstest"
+        remove(folder)
+        folder.mkdir()
+        argv: list[str | Path] = [toolchain.require().program, "vstest", launch.assembly]
+        argv += ["--logger:trx;LogFileName=run.trx", f"--ResultsDirectory:{folder}"]
+        settings = launch.run_settings
+        if request.takes_coverage and self.probe and self.sees_each_test:
+            settings = self._with_collector(self.probe, folder)
+        if settings:
+            argv.append(f"--Settings:{settings}")
+        if chosen := filter_for((request.tests or {}).values(), launch.test_filter):
+            argv.append(f"--TestCaseFilter:{chosen}")
+        argv += ["--", "RunConfiguration.DisableParallelization=true"]
+        allowance = request.limit.allowance(request.usual.seconds, request.usual.memory)
+        ended = run_program(argv, launch.assembly.parent, launch.env, folder / "output", allowance, launch.stop)
+        if ended.exceeded:
+            return AssemblyResult(ended.exceeded.ending, message=ended.exceeded.message)
+        trx, log = (file.read_bytes() if file.exists() else b"" for file in (folder / "run.trx", folder / "coverage"))
+        reached, outside = coverage_in(log.decode())
+        result = replace(result_of(ended.code, ended.output, tests_in(trx, reached)), memory=ended.memory)
+        if not (request.takes_coverage and self.probe):
+            return result
+        rest, static = self.probe.drain()
+        unclaimed = rest.union(*reached.values()) - result.reached
+        return replace(result, outside=outside | static, unattributed=rest | unclaimed)
+
+    def close(self) -> None:
+        """No process outlives its run."""
+
+    def _with_collector(self, recording: Probe, folder: Path) -> Path | None:
+        """The user's run settings, and helpers/Collector.cs. They lie elsewhere, so relative paths are made whole."""
+        own, object_model = self.launch.run_settings, self.launch.assembly.with_name(_OBJECT_MODEL)
+        if not object_model.exists():
+            return own
+        sources = [compiler.HELPERS / "Collector.cs", probe.MAP_SOURCE]
+        runtime = toolchain.require().runtimes[0]
+        library = compiler.compiled_library(f"{_COLLECTOR}.dll", sources, runtime, [object_model])
+        root = run_settings.root_of(own)
+        for paths in root.iterfind("RunConfiguration/TestAdaptersPaths"):
+            paths.text = ";".join(os.path.join(own.parent, path) for path in (paths.text or "").split(";") if own)
+        collector = SubElement(
+            _child(_child(root, "InProcDataCollectionRunSettings"), "InProcDataCollectors"),
+            "InProcDataCollector",
+            friendlyName=_COLLECTOR,
+            uri=f"InProcDataCollector://{_COLLECTOR}/1.0",
+            assemblyQualifiedName=f"Mutaflow.Collector, {_COLLECTOR}, Version=0.0.0.0, Culture=neutral, "
+            "PublicKeyToken=null",
+            codebase=str(library),
+        )
+        configuration = SubElement(collector, "Configuration")
+        SubElement(configuration, "Map").text = str(recording.map_file)
+        SubElement(configuration, "Output").text = str(folder / "coverage")
+        (folder / "coverage.runsettings").write_bytes(tostring(root, encoding="utf-8"))
+        return folder / "coverage.runsettings"
+
+
+def result_of(code: int | None, output: str, tests: Mapping[str, TestResult]) -> AssemblyResult:
+    """The exit code has the last word, as a failed tear-down may fail no test."""
+    result = results.finished(tests)
+    if "Test Run Aborted" in output:
+        return AssemblyResult(Ending.CRASHED, tests, message=results.crash_of(output, code))
+    if code and result.passed:
+        return AssemblyResult(Ending.FAILED, tests, message=output.strip())
+    return result
+
+
+def filter_for(classes: Iterable[str], test_filter: str) -> str:
+    """Where the classes cannot all be named safely, or are too many, all run."""
+    names = sorted(set(classes))
+    chosen = "|".join(f"FullyQualifiedName~{name}" for name in names)
+    if not chosen or len(chosen) > _LONGEST_FILTER or not all(re.fullmatch(r"[\w.+]+", name) for name in names):
+        return test_filter
+    return f"({test_filter})&({chosen})" if test_filter else chosen
+
+
+def tests_in(trx: bytes, reached: Mapping[str, set[int]]) -> dict[str, TestResult]:
+    """The tests in the order in which they started. `reached` has the mutants of each, by VSTest's id."""
+    try:
+        root = ElementTree.fromstring(trx)
+    except ParseError:  # the run ended before it was written
+        return {}
+    names = {
+        test.get("id"): results.names_of(method.get("className", "").partition(",")[0], method.get("name", ""))
+        for test in root.iterfind(".//{*}UnitTest")
+        for method in test.iterfind("{*}TestMethod")
+    }
+    rows = []
+    for row in sorted(root.iterfind(".//{*}UnitTestResult"), key=lambda row: row.get("startTime", "")):
+        id_, outcome, title = row.get("testId"), row.get("outcome"), row.get("testName", "")
+        name, class_name = names.get(id_) or results.names_of("", title)
+        failure = f"{title}: {row.findtext('.//{*}Message', '')}" if outcome in _FAILURES else None
+        is_skipped = failure is None and outcome != "Passed"
+        seconds = _seconds(row.get("duration", "0"))
+        rows.append((name, TestResult(class_name, seconds, failure, is_skipped, frozenset(reached.get(id_, ())))))
+    return results.by_method(rows)
+
+
+def coverage_in(log: str) -> tuple[dict[str, set[int]], frozenset[int]]:
+    """From the collector's lines: the mutants of each test by its id, and those of no test or a static initialiser."""
+    reached, outside = defaultdict[str, set[int]](set), set[int]()
+    for line in log.splitlines():
+        tests, mutants, static = (part.split() for part in line.split(";"))
+        outside.update(map(int, static if tests else mutants))
+        for test in tests:
+            reached[test].update(map(int, mutants))
+    return reached, frozenset(outside)
+
+
+def _seconds(duration: str) -> float:
+    """`00:01:02.5` is 62.5."""
+    parts = reversed(duration.split(":"))
+    return sum(float(part) * unit for part, unit in zip(parts, (1, 60, 3600), strict=False))
+
+
+def _child(parent: Element, tag: str) -> Element:
+    found = parent.find(tag)
+    return SubElement(parent, tag) if found is None else found

@@ -1,0 +1,253 @@
+"""The warm host: a process that stays up, and loads the tests and the library afresh for each run.
+
+It drives the test framework itself, so even a new host process starts much sooner than a test platform does.
+helpers/host holds its source.
+"""
+
+import json
+import subprocess
+import threading
+from collections.abc import Mapping
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import IO, Any
+
+import psutil
+
+from mutaflow.core.limits import GIB
+from mutaflow.core.runner import OUTSIDE_TESTS, Ending, Isolation, Stopped, excess
+from mutaflow.languages.dotnet import compiler, toolchain
+from mutaflow.languages.dotnet.building import Build
+from mutaflow.languages.dotnet.compiler import Unsupported
+from mutaflow.languages.dotnet.projects import Project
+from mutaflow.languages.dotnet.runners import probe, results, run_settings
+from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
+from mutaflow.languages.dotnet.runners.sandbox import Sandbox
+from mutaflow.languages.dotnet.runners.workers import RunnerMaker
+from mutaflow.system import processes
+from mutaflow.system.usage import LOOK_SECONDS, Meter
+
+NAME = "mutaflow.host.dll"
+
+_SOURCES = compiler.HELPERS / "host"
+_VSTEST = ("Microsoft.VisualStudio.TestPlatform.Common.dll", "Microsoft.VisualStudio.TestPlatform.ObjectModel.dll")
+_OLDEST_RUNTIME = 6
+_START_SECONDS = 60.0
+"""The runtime's own start is no part of a test's limit."""
+_GROWTH = GIB // 3
+"""Load contexts are never unloaded, so a process that has grown by this much since its first answer is replaced."""
+_NO_DIAGNOSTICS = {"DOTNET_EnableDiagnostics": "0"}  # their sockets would lie in the temporary folder
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    project: Project
+    env: Mapping[str, str]
+    options: Mapping[str, object]
+
+
+def prepare(build: Build, project: Project, test_filter: str) -> RunnerMaker:
+    """Compiles the host for a test project, and puts it beside the tests. Raises Unsupported."""
+    framework, assembly = project.test_framework, build.space.root / project.assembly
+    assert framework.driver
+    settings, config = run_settings.read(build.run_settings_of(project), framework), framework.config(assembly)
+    if settings.others:
+        raise Unsupported(f"{Path(project.run_settings).name} sets {settings.others[0]}")
+    if config.get("failskips"):
+        raise Unsupported(f"{framework.config_file} sets failSkips")
+    if "displayname" in test_filter.lower():
+        raise Unsupported("the test-case-filter chooses by DisplayName, which may part the rows of a theory")
+    libraries = [assembly.with_name(name) for name in (*framework.driver.libraries, *(_VSTEST if test_filter else ()))]
+    if missing := [path.name for path in libraries if not path.exists()]:
+        raise Unsupported(f"{missing[0]} is not beside {assembly.name}")
+    sources = [*sorted(_SOURCES.glob("*.cs")), _SOURCES / "drivers" / framework.driver.source, probe.MAP_SOURCE]
+    program = compiler.compiled(NAME, sources, runtime_of(assembly), libraries, ["FILTER"] if test_filter else [])
+    _program_of(assembly).write_bytes(program.read_bytes())
+    lists_rows = config.get("preenumeratetheories") is not False
+    options = {"filter": test_filter, "parameters": settings.parameters, "list_rows": lists_rows}
+    return partial(WarmHost, _Recipe(project, settings.env, options))
+
+
+def runtime_of(assembly: Path) -> str:
+    """The oldest installed runtime that the tests could run on."""
+    config = assembly.with_suffix(".runtimeconfig.json")
+    options = json.loads(config.read_bytes())["runtimeOptions"] if config.exists() else {}
+    frameworks = options.get("frameworks", [options.get("framework", {})])
+    wanted = max((toolchain.numbers(entry["version"])[0] for entry in frameworks if "version" in entry), default=0)
+    if wanted < _OLDEST_RUNTIME:
+        raise Unsupported(f"{assembly.name} does not run on a shared .NET {_OLDEST_RUNTIME} or later")
+    for version in toolchain.require().runtimes:
+        if toolchain.numbers(version)[0] >= wanted:
+            return version
+    raise Unsupported(f".NET {wanted}, which {assembly.name} asks for, is not installed")
+
+
+def _program_of(assembly: Path) -> Path:
+    """Test projects of different frameworks may share their output folder, so each has a host of its own name."""
+    return assembly.with_name(f"{assembly.stem}.{NAME}")
+
+
+class WarmHost:
+    """Keeps one process for reloads. A run that wants a new process gets another, which ends with it."""
+
+    def __init__(self, recipe: _Recipe, sandbox: Sandbox, stop: threading.Event) -> None:
+        self._recipe = recipe
+        self._sandbox = sandbox
+        self._stop = stop
+        self._warm: _Process | None = None
+        self._is_spent = False
+
+    def run(self, request: AssemblyRequest) -> AssemblyResult:
+        if request.isolation is Isolation.NEW_PROCESS and not request.takes_coverage:
+            with closing(self._started("new")) as process:
+                return replace(process.run(request), dirty=False)
+        if request.isolation is Isolation.SAME_STATE:
+            if not self._warm:
+                return AssemblyResult(Ending.PASSED, stale_code_ran=True)
+        elif self._is_spent or request.isolation is Isolation.NEW_PROCESS:
+            self.close()
+        process = self._warm = self._warm or self._started("warm")
+        try:
+            result = process.run(request)
+        except BaseException:
+            self.close()
+            raise
+        if request.isolation is not Isolation.NEW_PROCESS and self._sandbox.probe.stale_code_ran:
+            result = replace(result, stale_code_ran=True)
+        self._is_spent |= result.dirty or result.stale_code_ran or result.memory > process.first_memory + _GROWTH
+        # A thread that is left running could write files while other runs go on. Only the dry run may keep one.
+        if result.ending in (Ending.TIMED_OUT, Ending.CRASHED) or (result.dirty and not request.takes_coverage):
+            self.close()
+        return result
+
+    def close(self) -> None:
+        process, self._warm, self._is_spent = self._warm, None, False
+        if process:
+            process.close()
+
+    def _started(self, role: str) -> "_Process":
+        sandbox, recipe = self._sandbox, self._recipe
+        assembly = sandbox.assembly_of(recipe.project)
+        argv: list[str | Path] = [toolchain.require().program, "exec"]
+        argv += ["--runtimeconfig", assembly.with_suffix(".runtimeconfig.json")]
+        if (dependencies := assembly.with_suffix(".deps.json")).exists():
+            argv += ["--depsfile", dependencies]
+        env = {**_NO_DIAGNOSTICS, **sandbox.env, **recipe.env}
+        errors = sandbox.scratch / f"{assembly.stem}-{role}.log"
+        process = _Process([*argv, _program_of(assembly)], assembly.parent, env, errors, self._stop)
+        process.tell({**recipe.options, "assembly": str(assembly), "map": str(sandbox.probe.map_file)})
+        return process
+
+
+class _Process:
+    """One running host. After a timeout or a crash it is of no further use."""
+
+    def __init__(
+        self, argv: processes.Argv, cwd: Path, env: processes.Env, errors: Path, stop: threading.Event
+    ) -> None:
+        self.first_memory = 0
+        """The bytes that it held after its first answer."""
+        with ExitStack() as stack:
+            sink, pipe = stack.enter_context(errors.open("wb")), subprocess.PIPE
+            started = processes.started(argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=sink)
+            self._child = stack.enter_context(started)
+            self._stack = stack.pop_all()
+        self._errors = errors
+        self._stop = stop
+        self._lines: SimpleQueue[bytes] = SimpleQueue()
+        self._is_ready = False
+        threading.Thread(target=self._listen, args=[self._child.stdout], daemon=True).start()
+
+    def tell(self, message: Mapping[str, object]) -> None:
+        assert self._child.stdin
+        with suppress(OSError):  # it has crashed, which `run` reports
+            self._child.stdin.write(json.dumps(message).encode() + b"\n")
+            self._child.stdin.flush()
+
+    def run(self, request: AssemblyRequest) -> AssemblyResult:
+        self.tell(
+            {
+                "tests": None if request.tests is None else list(request.tests),
+                "omitted": list(request.omitted),
+                "coverage": request.takes_coverage,
+                "reloads": request.isolation is not Isolation.SAME_STATE,
+            }
+        )
+        meter, running, started = Meter(self._child.pid), OUTSIDE_TESTS, dict[str, TestResult]()
+        while not self._stop.is_set():
+            message = self._next()
+            if message is None:
+                processes.raise_if_signalled()
+                return AssemblyResult(Ending.CRASHED, started, running, self._last_words())
+            if "tests" in message:
+                memory = _memory_of(self._child.pid)
+                self.first_memory = self.first_memory or memory
+                return replace(parse(message), memory=max(memory, meter.peak_memory))
+            if "started" in message:
+                self._is_ready, running, meter.seconds = True, message["started"], 0.0
+                started |= {running: TestResult(_class_of(running))} if running else {}
+            allowance = request.limit.allowance(request.usual.steps.get(running, 0.0), request.usual.memory)
+            if not self._is_ready:
+                allowance = replace(allowance, seconds=_START_SECONDS)
+            if exceeded := excess(meter, allowance):
+                return AssemblyResult(exceeded.ending, started, running, exceeded.message)
+        raise Stopped
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _next(self) -> dict[str, Any] | None:
+        """The next message. It is empty while there is no news, and None once the process has ended."""
+        try:
+            line = self._lines.get(timeout=LOOK_SECONDS)
+        except Empty:  # a process that a test started may hold the pipe open
+            return {} if self._child.poll() is None else None
+        return dict(json.loads(line)) if line.endswith(b"\n") else None
+
+    def _listen(self, pipe: IO[bytes]) -> None:
+        with suppress(OSError, ValueError):  # it was closed under us
+            for line in pipe:
+                self._lines.put(line)
+        self._lines.put(b"")
+
+    def _last_words(self) -> str:
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(_START_SECONDS)
+        with self._errors.open(encoding="utf-8", errors="replace") as file:
+            said = file.readline().strip()
+        return f"the process ended with code {self._child.returncode}" + (f": {said}" if said else "")
+
+
+def parse(answer: Mapping[str, Any]) -> AssemblyResult:
+    tests = {
+        test["name"]: TestResult(
+            _class_of(test["name"]),
+            test["seconds"],
+            test["failure"],
+            test["skipped"],
+            frozenset(test["reached"]),
+            test["slowest"],
+        )
+        for test in answer["tests"]
+    }
+    return replace(
+        results.finished(tests),
+        outside=frozenset(answer["outside"]),
+        pause=answer["pause"],
+        dirty=bool(answer["dirty"]),
+        stale_code_ran=answer["stale_code_ran"],
+    )
+
+
+def _class_of(test: str) -> str:
+    return test.rpartition(".")[0]
+
+
+def _memory_of(pid: int) -> int:
+    """Of this process alone. Listing its children after every run would cost more than many runs do."""
+    with suppress(psutil.Error):
+        return psutil.Process(pid).memory_info().rss
+    return 0

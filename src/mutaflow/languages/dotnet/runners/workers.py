@@ -1,0 +1,188 @@
+"""The workers of a session. Each is a core.runner.Runner, which hands a request to each test assembly's own runner."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mutaflow.core.execution import Turns
+from mutaflow.core.runner import Ending, Isolation, RunRequest, RunResult, key_of
+from mutaflow.languages.dotnet.choices import Platform
+from mutaflow.languages.dotnet.projects import Project
+from mutaflow.languages.dotnet.recovery import NotBuilt
+from mutaflow.languages.dotnet.runners.probe import NO_MUTANT
+from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, AssemblyRunner, Usual
+from mutaflow.languages.dotnet.runners.sandbox import Sandbox, SharedWorkspace
+from mutaflow.model.mutants import Mutant
+
+RunnerMaker = Callable[[Sandbox, threading.Event], AssemblyRunner]
+
+
+@dataclass(frozen=True)
+class Assembly:
+    """A test project, with the runner that was chosen for it."""
+
+    name: str
+    """The first part of its tests' keys."""
+    project: Project
+    make_runner: RunnerMaker
+    platform: Platform | None = None
+    """That of its isolated runs. It is None for the warm host."""
+
+
+@dataclass(frozen=True)
+class KnownTests:
+    """What the workers need to know of an assembly's dry run."""
+
+    assembly: Assembly
+    classes: Mapping[str, str]
+    """The class of each test, by its name."""
+    usual: Usual
+    left_out: frozenset[str] = frozenset()
+
+
+class Workers:
+    """Runs tests in the sandboxes, and keeps each run from seeing the files of any other."""
+
+    def __init__(self, shared: SharedWorkspace) -> None:
+        self.shared = shared
+        self.stop = threading.Event()
+        self.take_turns = False
+        """The tests write in the shared workspace even with no mutant."""
+        self._turns = Turns()
+        self._runners: list[dict[RunnerMaker, AssemblyRunner]] = [{} for _ in shared.sandboxes]
+
+    def run(
+        self,
+        worker: int,
+        requests: Sequence[tuple[Assembly, AssemblyRequest]],
+        mutant: int = NO_MUTANT,
+        library: bytes | None = None,
+        *,
+        alone: bool = False,
+    ) -> list[AssemblyResult]:
+        """Runs the assemblies in order, until one does not pass. The last result names the files that all of them left.
+
+        `library` takes the place of the instrumented DLL.
+        """
+        sandbox, workspace = self.shared.sandboxes[worker], self.shared.files
+        library = library or sandbox.instrumented
+        if not sandbox.holds(library):
+            self.end_processes(worker)
+            sandbox.install(library)
+        if not (alone or self.take_turns):
+            with self._turns.taken(alone=False):
+                results = self._run_once(worker, requests, mutant)
+                if workspace.is_untouched():
+                    return results
+            if requests[0][1].isolation is Isolation.SAME_STATE:  # that state cannot be had a second time
+                return [replace(results[0], stale_code_ran=True)]
+        with self._turns.taken(alone=True):
+            self._put_back(worker, workspace.put_back)
+            *earlier, last = self._run_once(worker, requests, mutant)
+            if workspace.is_untouched():
+                return [*earlier, last]
+            self.take_turns |= mutant == NO_MUTANT
+            return [*earlier, replace(last, files=(*last.files, *self._put_back(worker, workspace.put_back)))]
+
+    def end_processes(self, worker: int) -> None:
+        with ExitStack() as stack:
+            for runner in self._runners[worker].values():
+                stack.callback(runner.close)
+
+    def close(self) -> None:
+        with ExitStack() as stack:
+            stack.callback(self.shared.close)
+            for worker in range(len(self._runners)):
+                stack.callback(self.end_processes, worker)
+
+    def _run_once(
+        self, worker: int, requests: Sequence[tuple[Assembly, AssemblyRequest]], mutant: int
+    ) -> list[AssemblyResult]:
+        sandbox, runners = self.shared.sandboxes[worker], self._runners[worker]
+        first = requests[0][1]
+        sandbox.probe.begin(
+            mutant, is_recording=first.takes_coverage, is_new_run=first.isolation is not Isolation.SAME_STATE
+        )
+        results: list[AssemblyResult] = []
+        try:
+            for assembly, request in requests:
+                if assembly.make_runner not in runners:
+                    runners[assembly.make_runner] = assembly.make_runner(sandbox, self.stop)
+                began = time.monotonic()
+                result = runners[assembly.make_runner].run(request).without(request.omitted)
+                message = sandbox.as_the_user_sees(result.message)
+                results.append(replace(result, message=message, seconds=result.seconds or time.monotonic() - began))
+                if not result.passed:
+                    break
+        finally:
+            files = self._put_back(worker, sandbox.put_back)
+        return [*results[:-1], replace(results[-1], files=files)]
+
+    def _put_back(self, worker: int, put_back: Callable[[], Sequence[Path]]) -> tuple[str, ...]:
+        with suppress(OSError):
+            return tuple(map(self.shared.build.space.relative, put_back()))
+        self.end_processes(worker)  # one of them holds a file, or still writes
+        return tuple(map(self.shared.build.space.relative, put_back()))
+
+
+@dataclass(frozen=True)
+class Worker:
+    workers: Workers
+    number: int
+    assemblies: Sequence[KnownTests]
+    library_of: Callable[[Mutant | None], bytes] | None = None
+    """For mutants that have no switch: the DLL with the mutant in its source."""
+
+    @property
+    def folders(self) -> Sequence[Path]:
+        space = self.workers.shared.build.space
+        return [space.top, space.temp]
+
+    def run(self, request: RunRequest) -> RunResult:
+        try:
+            library = self.library_of(request.mutant) if self.library_of else None
+        except NotBuilt as errors:
+            return RunResult(Ending.NOT_BUILT, message=str(errors))
+        parts = split(request, self.assemblies)
+        mutant = int(request.mutant.id) if request.mutant else NO_MUTANT
+        results = self.workers.run(self.number, parts, mutant, library)
+        if results[-1].hides_culprit:
+            assembly, part = parts[len(results) - 1]
+            by_name = [*parts[: len(results) - 1], (assembly, replace(part, tests=self._all_tests(assembly)))]
+            named = self.workers.run(self.number, by_name, mutant, library)
+            results = named if named[-1].ending is Ending.FAILED and named[-1].culprit else results
+        ran: list[str] = []
+        for (assembly, part), result in zip(parts, results, strict=False):
+            # A platform's console lists no test that passes.
+            names = result.tests or (self._all_tests(assembly) if result.passed and part.tests is None else ())
+            ran += [key_of(assembly.name, name) for name in names]
+        last, assembly = results[-1], parts[len(results) - 1][0]
+        return RunResult(
+            last.ending,
+            tuple(ran),
+            last.culprit and key_of(assembly.name, last.culprit),
+            last.message,
+            sum(result.seconds for result in results),
+            last.files,
+            dirty=any(result.dirty for result in results),
+            stale_code_ran=last.stale_code_ran,
+        )
+
+    def _all_tests(self, assembly: Assembly) -> Mapping[str, str]:
+        return next(known.classes for known in self.assemblies if known.assembly is assembly)
+
+
+def split(request: RunRequest, assemblies: Sequence[KnownTests]) -> list[tuple[Assembly, AssemblyRequest]]:
+    """Each assembly's part of a request. One that is wanted whole is run with no filter, as `dotnet test` runs it."""
+    wanted, parts = set(request.tests), []
+    for known in assemblies:
+        tests = {name: owner for name, owner in known.classes.items() if key_of(known.assembly.name, name) in wanted}
+        is_whole = len(tests) == len(known.classes) and request.isolation is not Isolation.SAME_STATE
+        if tests:
+            chosen = None if is_whole else tests
+            part = AssemblyRequest(chosen, request.isolation, request.limit, known.usual, known.left_out)
+            parts.append((known.assembly, part))
+    return parts

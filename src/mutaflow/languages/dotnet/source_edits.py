@@ -1,0 +1,133 @@
+"""Writes a mutant into C# source, so that the compiler reads it as the tree that Stryker made.
+
+A report gives a replacement as the text of one node. Pasted in, `a || b` may bind otherwise than the `a && b` that it
+replaces, and `{}` leaves a method without the `return` that Stryker adds for it.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mutaflow.model.text import Span, Text
+from mutaflow.syntax.csharp.names import declared_type, identifier, spelt
+from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
+
+_LAMBDAS = ("SimpleLambdaExpression", "ParenthesizedLambdaExpression", "AnonymousMethodExpression")
+_METHODS = ("MethodDeclaration", "LocalFunctionStatement")
+_ALWAYS_RETURN = ("GetAccessorDeclaration", "OperatorDeclaration", "ConversionOperatorDeclaration")
+_YIELDS = ("YieldReturnStatement", "YieldBreakStatement")
+_REMOVALS = (";", "{}")
+
+
+class Edit(NamedTuple):
+    span: Span
+    text: str
+
+
+def edits_for(parsed: Parsed, span: Span, replacement: str) -> list[Edit]:
+    """The edits that put the replacement at this span, in the order of the text."""
+    node = node_at(parsed.root, span)
+    if node.span != span:
+        return [Edit(span, replacement)]
+    if node.kind == "Block" or node.kind.endswith("Statement"):
+        is_removal = "".join(replacement.split()) in _REMOVALS
+        return _removal(parsed.text, node, replacement) if is_removal else [Edit(span, replacement)]
+    if _is_binary(node):
+        return [Edit(span, f"({_with_the_same_operands(parsed.text, node, replacement)})")]
+    if _is_operand(node) and not parsed.text.cut(span).startswith((".", "[")):  # those go on from a `?`
+        return [Edit(span, f"({replacement})")]
+    return [Edit(span, f" {replacement} ")]
+
+
+def applied(text: Text, edits: Sequence[Edit]) -> Text:
+    for edit in reversed(edits):
+        text = text.replace(edit.span, edit.text)
+    return text
+
+
+def node_at(root: Syntax, span: Span) -> Syntax:
+    """The innermost node that holds the span."""
+    node = root
+    while inner := next((child for child in node.children if child.span.holds(span)), ABSENT):
+        node = inner
+    return node
+
+
+# Expressions
+
+
+def _is_binary(node: Syntax) -> bool:
+    """Whether it is two operands around an operator. Such a node is never a statement, so it can take parentheses."""
+    if len(node.children) != 2 or len(node.tokens) != 1 or not node.kind.endswith(("Expression", "Pattern")):
+        return False
+    is_infix = node.children[0].end <= node.tokens[0].start < node.children[1].start
+    is_other = node.kind.endswith(("AssignmentExpression", "AccessExpression", *_LAMBDAS))
+    return is_infix and not is_other
+
+
+def _is_operand(node: Syntax) -> bool:
+    parent = node.parent
+    is_receiver = parent.kind.endswith("AccessExpression") and node is parent.children[0]
+    is_unary = parent.kind.endswith("Expression") and len(parent.children) == len(parent.tokens) == 1
+    is_operated_on = _is_binary(parent) or is_receiver or is_unary or parent.kind == "CastExpression"
+    is_value = node.kind.endswith("Expression") and not node.kind.endswith(("InitializerExpression", "ThrowExpression"))
+    return is_operated_on and is_value
+
+
+def _with_the_same_operands(text: Text, node: Syntax, replacement: str) -> str:
+    """If only the operator changes, an operand that has an operator of its own gets parentheses."""
+    left, right = (text.cut(operand.span) for operand in node.children)
+    operator = replacement.removeprefix(left).removesuffix(right)
+    if len(left) + len(operator) + len(right) != len(replacement) or not operator.strip():
+        return replacement
+    left, right = (f"({text.cut(side.span)})" if _is_binary(side) else text.cut(side.span) for side in node.children)
+    return f"{left} {operator} {right}"
+
+
+# Statements
+
+
+def _removal(text: Text, removed: Syntax, replacement: str) -> list[Edit]:
+    """As in Stryker, the function then sets its `out` parameters and returns the default value."""
+    function = next(filter(_is_function, removed.ancestors()), ABSENT)
+    body = function.first("Block")
+    if not body:
+        return [Edit(removed.span, replacement)]
+    # Without its `yield` a method is no iterator, and without its `return` a lambda has no type.
+    is_needed = any(
+        node.kind in _YIELDS or (function.kind in _LAMBDAS and _is_return_of_a_value(node)) for node in _own(removed)
+    )
+    left = f"if (false) {text.cut(removed.span)}" if is_needed else ""
+    outs = [parameter for parameter in function.first("ParameterList").children if parameter.has("out")]
+    opening = "".join(f" @{identifier(parameter)} = default;" for parameter in outs)
+    closing = " return default; " if _returns_a_value(function) else ""
+    if removed is body:
+        return [Edit(body.span, f"{{{opening}{left}{closing}}}")]
+    edits = [
+        Edit(Span(body.start + 1, body.start + 1), opening),
+        Edit(removed.span, f"{{{left}}}"),
+        Edit(Span(body.end - 1, body.end - 1), closing),
+    ]
+    return [edit for edit in edits if edit.text]
+
+
+def _returns_a_value(function: Syntax) -> bool:
+    statements = list(_own(function.first("Block")))
+    if any(node.kind in _YIELDS or node.first("RefExpression") for node in statements if "Statement" in node.kind):
+        return False
+    if function.kind in _METHODS:
+        result = spelt(declared_type(function))
+        return result.endswith(">") if function.has("async") else result != "void"
+    return function.kind in _ALWAYS_RETURN or any(map(_is_return_of_a_value, statements))
+
+
+def _is_return_of_a_value(node: Syntax) -> bool:
+    return node.kind == "ReturnStatement" and bool(node.children)
+
+
+def _is_function(node: Syntax) -> bool:
+    return node.kind in (*_LAMBDAS, *_METHODS) or node.kind.endswith("Declaration")
+
+
+def _own(code: Syntax) -> Iterator[Syntax]:
+    """Its nodes, without those of the lambdas and local functions inside it."""
+    return code.walk(without={node for node in code.walk() if node.kind in (*_LAMBDAS, *_METHODS)})

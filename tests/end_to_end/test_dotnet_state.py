@@ -1,0 +1,63 @@
+"""State that flows between tests, processes and runs. Each framework's tests of one library get the true verdicts."""
+
+import pytest
+from driving import Project
+
+pytestmark = pytest.mark.engine
+
+TRUE = {
+    8: "Killed",  # a static initialiser
+    14: "Killed",  # in a child process with no environment
+    16: "Killed",  # in a copy that is loaded from a stream
+    18: "NoCoverage",
+    20: "Killed",  # by the second of two ordered steps
+    22: "Killed",  # by a tear-down
+    24: "Killed",
+    26: "Killed",  # by a test that needs its run settings
+    30: "Killed",  # though the dry run wrote the file
+    35: "Survived",  # it leaves a lock in the project's folder
+    40: "Killed",  # though the registration outlives a reload
+    43: "Killed",  # Stryker drops it
+    45: "Survived",  # its test needs the lock gone, and a deleted file back
+    47: "NoCoverage",
+}
+"""By the line in Shop.cs."""
+
+
+def baseline(folder, tests, runner):
+    project = Project.copy("dotnet-state", folder / "shop")
+    tests = [f"tests/{tests}/{tests}.csproj"]
+    project.declare(lib={"engine": "dotnet", "project": "src/Lib/Lib.csproj", "tests": tests, "runner": runner})
+    output = project.run("baseline", expect=0).output
+    assert "nothing tests them: src/Lib/Shop.cs:49 Lib.Shop.Greeting(string, string)\n" in output
+    return {mutant[1]: status for mutant, status in project.verdicts().items()}, output
+
+
+# Two classes, so that two workers share them.
+class TestInTheWarmHost:
+    def test_xunit_2(self, tmp_path):
+        verdicts, output = baseline(tmp_path, "Xunit2", "auto")
+        assert verdicts == TRUE, output
+        assert "warm host is not used" not in output and "written into the source" not in output
+
+    def test_nunit_whose_tests_also_load_the_dll_from_the_librarys_own_folder(self, tmp_path):
+        verdicts, output = baseline(tmp_path, "NUnit4", "auto")
+        assert verdicts == TRUE | {18: "Killed"}, output
+        assert "warm host is not used" not in output
+
+
+class TestInIsolatedRuns:
+    @pytest.mark.parametrize(
+        ("tests", "platform"),
+        [
+            ("Xunit2", "VSTest"),
+            ("Xunit3MtpOff", "VSTest"),
+            ("Xunit3", "Microsoft.Testing.Platform"),
+            ("MsTestSdk", "Microsoft.Testing.Platform"),
+            ("TUnit1", "Microsoft.Testing.Platform"),
+        ],
+    )
+    def test_each_platform(self, tmp_path, tests, platform):
+        verdicts, output = baseline(tmp_path, tests, "stock" if tests == "Xunit2" else "auto")
+        assert verdicts == TRUE, output
+        assert f"a new process under {platform}" in output and "written into the source" not in output
