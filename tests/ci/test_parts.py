@@ -122,3 +122,12 @@ def test_uneven_costs_are_shared_out_evenly(seed):
 def test_a_further_machine_must_save_enough():
     work = Work("a", 10_000, tuple(Piece("a.cs", str(each), 1000) for each in range(120)))
     assert [best_count([work], 8, saving) for saving in (100_000, 30_000, 0)] == [1, 2, 8]
+
+
+def test_the_merge_learns_from_the_parts_which_ignored_file_the_tests_need(planner):
+    planner.write(".gitignore", "made")
+    planner.write("made/expected", "14")
+    planner.edit("tests/shop.toy", "== 14", "== int(read('made/expected'))")
+    planner.run("merge", *(part(planner, f"{own}/2") for own in (1, 2)), expect=0)
+    planner.run("verify", expect=0)
+    assert planner.counts()[0] == 0

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from improve import toy_improver
 from improve.toy_improver import PATCH, Improving, answering, check_that
 from toy import SHOP
 
@@ -10,7 +11,9 @@ from mutaflow.improve.improvement import Improvement
 from mutaflow.improve.proof import Proof
 from mutaflow.llm.protocol import Answer
 from mutaflow.llm.settings import ALIASES
+from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.errors import Exit, Interrupted
+from mutaflow.model.mutants import Test
 
 PRICE, STOCK, TESTS = SHOP
 BULK, UNUSED = check_that("price(50) == 353", "bulk"), check_that("unused() == 4", "unused", "tests/stock.toy")
@@ -224,3 +227,13 @@ def test_neither_a_secret_nor_an_ignored_file_is_sent_or_stored(shop):
     assert "[DB_PASSWORD]" in project.read("StrykerOutput/improve/report.json")
     for text in (*project.prompts, project.read(".mutaflow/improve.json")):
         assert "made-up-4711" not in text and "private words" not in text
+
+
+def test_it_says_so_if_the_users_own_tests_cannot_do_without_a_secret(shop, monkeypatch):
+    def clean_runs(run, *arguments, real=toy_improver.clean_runs):
+        lacks_it = {Test("test_left", "test_left", TESTS): "wrong password"} if run.tree.HAS_GENERATED_TESTS else {}
+        return (CleanRun({**clean.tests, **lacks_it}) for clean in real(run, *arguments))
+
+    monkeypatch.setattr(toy_improver, "clean_runs", clean_runs)
+    ended = shop({PRICE: [[BULK]]}).run("improve", PRICE, env={"DB_PASSWORD": "made-up-4711"}, expect=2)
+    assert "need a secret" in ended.output and "DB_PASSWORD" in ended.output

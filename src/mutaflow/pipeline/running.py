@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mutaflow.model.config import Target
-from mutaflow.model.errors import Exit, Interrupted, MutaflowError, RunFailed, Untrusted, UsageError
+from mutaflow.model.errors import Exit, Interrupted, MutaflowError, RunFailed, Untrusted
 from mutaflow.pipeline import boundary, dispatch
 from mutaflow.pipeline.load import Pipeline, find, load
 from mutaflow.pipeline.selection import Selection, select
@@ -21,7 +21,7 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 _LEAVES_NO_RESULT = (Exit.RUN_FAILED, Exit.UNTRUSTED, Exit.INTERRUPTED, Exit.TERMINATED)
-_RUNS_TESTS = ("doctor", "build", "smoke", "mutate", "extras", "changed", "improve")
+_RUNS_TESTS = ("build", "smoke", "mutate", "extras", "changed", "improve")
 
 
 class StartAgain(BaseException):
@@ -84,7 +84,7 @@ def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float
         while any(
             _finds_needed_files(run, [step.target] if step.target else pipeline.targets, failure)
             for step, failure in outcome.failed
-            if step.uses in _RUNS_TESTS and isinstance(failure, RunFailed | Untrusted | UsageError)
+            if isinstance(failure, MutaflowError) and _may_lack_a_file(step.uses, failure)
         ):
             run.begin_again()
             outcome.failed.clear()
@@ -92,6 +92,11 @@ def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float
             dispatch.run_all(Work(pipeline, run, selection, outcome, budget))
         if outcome.failed:
             raise max((failure for _, failure in outcome.failed), key=lambda failure: failure.exit)
+
+
+def _may_lack_a_file(uses: str, failure: MutaflowError) -> bool:
+    """`doctor` is the first to load a Stryker config, and one that does not load is a usage error."""
+    return uses == "doctor" or (uses in _RUNS_TESTS and isinstance(failure, RunFailed | Untrusted))
 
 
 def _finds_needed_files(run: Run, targets: Sequence[Target], failure: MutaflowError) -> bool:

@@ -76,11 +76,15 @@ def tidy(tree: Tree, targets: Collection[str]) -> None:
     last_key, ignored = read_record(tree.home / _TIDIED, tuple[str, list[str]]) or ("", [])
     if key == last_key:
         return
-    if not all((tree.root / path).exists() for path in ignored):
-        # A build may have put what it held anywhere: into bin/, a bundle or an evaluated config.
+    deleted = [path for path in ignored if not (tree.root / path).exists()]
+    rebuilt = tuple(f"{group}/" for group in tree.all_ignored.groups)  # a folder of output comes and goes by the file
+    if any(not path.startswith(rebuilt) for path in deleted):
+        # A build may have put what the file held anywhere: into bin/, a bundle or an evaluated config.
         for kept in tree.home.iterdir():
             if kept.name != OWNER:
                 remove(kept)
+    for outlines in tree.home.glob("outlines-*") if deleted else ():
+        remove(outlines)
     remove_spare_copies(tree)
     in_use = set(map(workspace.private_name, targets))
     for private in tree.home.glob(f"{workspace.PREFIX}*/private-*"):

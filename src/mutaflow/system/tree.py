@@ -99,9 +99,14 @@ class Tree:
         return self.all_ignored.sizes.keys() & self.files.keys()
 
     @property
+    def needed_places(self) -> list[str]:
+        """The ignored files and folders that tests were seen to need."""
+        return read_record(self.root / STATE / _NEEDED, list[str]) or []
+
+    @property
     def needed(self) -> list[str]:
-        """The ignored files that tests were seen to need."""
-        places = read_record(self.root / STATE / _NEEDED, list[str]) or []
+        """The files in `needed_places`."""
+        places = self.needed_places
         folders = tuple(f"{place}/" for place in places)
         return [
             path
@@ -111,8 +116,7 @@ class Tree:
 
     def remember_as_needed(self, places: Collection[str]) -> bool:
         """Takes effect at the next scan. False if all of them were known."""
-        file = make_ignored_folder(self.root / STATE) / _NEEDED
-        known = set(read_record(file, list[str]) or ())
+        file, known = make_ignored_folder(self.root / STATE) / _NEEDED, set(self.needed_places)
         write_atomically(file, json.dumps(sorted(known.union(places))))
         return not known.issuperset(places)
 

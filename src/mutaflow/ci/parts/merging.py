@@ -21,6 +21,9 @@ def merge(run: Run, targets: Sequence[Target], places: Sequence[Path]) -> None:
     arrived, damaged = _read(places)
     if not arrived and not damaged:
         _require_that_none_is_due(run, targets, places)
+    needed = {place for found in arrived.values() for place in found.label.needed}
+    if needed and run.tree.remember_as_needed(needed):
+        run.begin_again()
     roll = roll_call.call(arrived, part.inputs_of(run, targets))
     for note in roll.notes:
         warn(note)

@@ -34,6 +34,8 @@ class Label:
     inputs: Inputs
     due: tuple[str, ...]
     """The targets that it has a share of."""
+    needed: tuple[str, ...] = ()
+    """The ignored files that its tests turned out to need. The merge runs no test, so it learns of them here."""
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,8 @@ def running_part(run: Run, targets: Sequence[Target], number: Number) -> Running
         works = plan.works_to_share(run, targets)
         splits = {each.work.target: each for each in split(works, number.of) if number.own in each.portions}
         shared = digest_of([number.of, [asdict(work) for work in works]])
-        label = Label(number, shared, uuid.uuid4().hex, part.inputs_of(run, targets), tuple(splits))
+        inputs, needed = part.inputs_of(run, targets), tuple(run.tree.needed_places)
+        label = Label(number, shared, uuid.uuid4().hex, inputs, tuple(splits), needed)
         started = RunningPart(run, label, splits)
         started.save()
         return started
