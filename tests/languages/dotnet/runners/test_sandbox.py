@@ -8,9 +8,9 @@ import pytest
 from mutaflow.core.limits import LONG
 from mutaflow.core.runner import Ending, Isolation, RunRequest
 from mutaflow.languages.dotnet import copies
-from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, Usual
+from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult, Usual, finished
 from mutaflow.languages.dotnet.runners.sandbox import Restorable
-from mutaflow.languages.dotnet.runners.workers import Assembly, KnownTests, Workers, split
+from mutaflow.languages.dotnet.runners.workers import Assembly, KnownTests, Workers, known_culprit, split
 from mutaflow.system.workspace import Workspace
 
 FILES = {"data/rows.csv": b"1,2", "bin/Lib.dll": b"library"}
@@ -97,6 +97,12 @@ def test_an_assembly_that_is_wanted_whole_runs_with_no_filter():
         ("T", None),
         ("U", {"B.Two": "B"}),
     ]
+
+
+def test_a_tear_down_that_is_reported_as_a_test_is_laid_to_the_last_test_of_its_class():
+    failed = finished({"A.[Cleanup]": TestResult("A", failure="no")})
+    assert known_culprit(failed, {"A.One": "A", "A.Two": "A", "B.One": "B"}) == "A.Two"
+    assert known_culprit(failed, {"B.One": "B"}) == ""
 
 
 def test_copies_are_found_under_any_name_but_not_among_the_compilers_output(space):

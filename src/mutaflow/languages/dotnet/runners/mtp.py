@@ -11,7 +11,7 @@ import socket
 import subprocess
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,10 @@ class ServerEnded(Exception):
     def __init__(self, ending: Ending, message: str) -> None:
         super().__init__(message)
         self.ending = ending
+
+
+class _Connected(Exception):
+    """A new process has connected, and takes over from any earlier one."""
 
 
 @dataclass(frozen=True)
@@ -146,10 +150,11 @@ class Mtp:
         with socket.create_server(("127.0.0.1", 0)) as listener, log.open("wb") as sink:
             address = ["--client-host", "127.0.0.1", "--client-port", str(listener.getsockname()[1])]
             argv = [*self._argv, *self._vstest_options, "--server", *address]
-            with processes.started(argv, cwd=launch.assembly.parent, env=launch.env, stdout=sink) as child:
-                server = _Server(child, log, allowance, launch)
-                with server.connected(listener):
-                    yield server
+            with (
+                processes.started(argv, cwd=launch.assembly.parent, env=launch.env, stdout=sink) as child,
+                closing(_Server(child, listener, log, allowance, launch)) as server,
+            ):
+                yield server
 
 
 def names_of(node: Node) -> tuple[str, str]:
@@ -191,7 +196,9 @@ def is_chosen(node: Node, test_filter: str) -> bool:
 class _Server:
     """A test assembly in server mode. Each call raises ServerEnded if it crashes or exceeds its allowance."""
 
-    def __init__(self, child: subprocess.Popen[bytes], log: Path, allowance: Allowance, launch: Launch) -> None:
+    def __init__(
+        self, child: subprocess.Popen[bytes], listener: socket.socket, log: Path, allowance: Allowance, launch: Launch
+    ) -> None:
         self.meter = Meter(child.pid)
         self._child = child
         self._log = log
@@ -199,13 +206,13 @@ class _Server:
         self._stop = launch.stop
         self._unread = b""
         self._calls = 0
+        self._listener = listener
+        self._connections: list[socket.socket] = []
+        self._is_greeted = False
 
-    @contextmanager
-    def connected(self, listener: socket.socket) -> Iterator[None]:
-        with ExitStack() as stack:
-            self._connection = self._first_to_answer(listener, stack)
-            list(self._answer())
-            yield
+    def close(self) -> None:
+        for connection in self._connections:
+            connection.close()
 
     def discover(self) -> list[Node]:
         nodes = self._call("testing/discoverTests", {"runId": str(uuid.uuid4())})
@@ -218,27 +225,22 @@ class _Server:
             parameters = {"runId": str(uuid.uuid4()), **({"tests": tests} if tests else {})}
             yield from filter(None, map(row_of, self._call("testing/runTests", parameters)))
 
-    def _first_to_answer(self, listener: socket.socket, stack: ExitStack) -> socket.socket:
-        """Greets whoever connects. If the assembly starts itself again to set variables, its first process is mute."""
-        client = {"processId": os.getpid(), "clientInfo": {"name": "mutaflow", "version": "1.0.0"}}
-        greeted: list[socket.socket] = []
-        while self._child.poll() is None:
-            for ready in select.select([listener, *greeted], [], [], LOOK_SECONDS)[0]:
-                if ready is not listener:
-                    return ready
-                self._connection = stack.enter_context(listener.accept()[0])
-                self._connection.settimeout(LOOK_SECONDS)
-                self._connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-                self._ask("initialize", {**client, "capabilities": {"testing": {"debuggerProvider": False}}})
-                greeted.append(self._connection)
-            self._watch()
-        raise self._crash()
-
     def _call(self, method: str, parameters: Mapping[str, object]) -> Iterator[Node]:
-        self._ask(method, parameters)
-        return self._answer()
+        """An assembly may start itself again, as it does to set variables. Then the call goes to the new process."""
+        client = {"processId": os.getpid(), "clientInfo": {"name": "mutaflow", "version": "1.0.0"}}
+        while True:
+            with suppress(_Connected):
+                if not self._is_greeted:
+                    self._ask("initialize", {**client, "capabilities": {"testing": {"debuggerProvider": False}}})
+                    list(self._answer())
+                    self._is_greeted = True
+                self._ask(method, parameters)
+                yield from self._answer()
+                return
 
     def _ask(self, method: str, parameters: Mapping[str, object]) -> None:
+        while not self._connections:
+            self._receive()
         self._calls += 1
         body = json.dumps({"jsonrpc": "2.0", "id": self._calls, "method": method, "params": parameters}).encode()
         self._send(b"Content-Length: %d\r\nContent-Type: application/testingplatform\r\n\r\n%b" % (len(body), body))
@@ -255,7 +257,7 @@ class _Server:
         while data:
             self._watch()
             try:
-                data = data[self._connection.send(data) :]
+                data = data[self._connections[-1].send(data) :]
             except TimeoutError:
                 continue
             except ConnectionError:
@@ -272,18 +274,23 @@ class _Server:
         return dict(json.loads(body))
 
     def _receive(self) -> None:
+        """Waits briefly for more bytes. Raises _Connected if another process connects meanwhile."""
         self._watch()
-        try:
-            piece = self._connection.recv(1 << 16)
-        except TimeoutError:
-            if self._child.poll() is None:
+        ready = select.select([self._listener, *self._connections[-1:]], [], [], LOOK_SECONDS)[0]
+        if self._listener in ready:
+            connection = self._listener.accept()[0]
+            connection.settimeout(LOOK_SECONDS)
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            self._connections.append(connection)
+            self._unread, self._is_greeted = b"", False
+            raise _Connected
+        if not ready and self._child.poll() is None:
+            return
+        with suppress(ConnectionError):
+            if ready and (piece := ready[0].recv(1 << 16)):
+                self._unread += piece
                 return
-            piece = b""
-        except ConnectionError:
-            piece = b""
-        if not piece:
-            raise self._crash()
-        self._unread += piece
+        raise self._crash()
 
     def _watch(self) -> None:
         if self._stop.is_set():

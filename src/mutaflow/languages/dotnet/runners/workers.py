@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mutaflow.core.execution import Turns
-from mutaflow.core.runner import Ending, Isolation, RunRequest, RunResult, key_of
+from mutaflow.core.runner import OUTSIDE_TESTS, Ending, Isolation, RunRequest, RunResult, key_of
 from mutaflow.languages.dotnet.choices import Platform
 from mutaflow.languages.dotnet.projects import Project
 from mutaflow.languages.dotnet.recovery import NotBuilt
@@ -160,10 +160,11 @@ class Worker:
             names = result.tests or (self._all_tests(assembly) if result.passed and part.tests is None else ())
             ran += [key_of(assembly.name, name) for name in names]
         last, assembly = results[-1], parts[len(results) - 1][0]
+        culprit = known_culprit(last, self._all_tests(assembly))
         return RunResult(
             last.ending,
             tuple(ran),
-            last.culprit and key_of(assembly.name, last.culprit),
+            culprit and key_of(assembly.name, culprit),
             last.message,
             sum(result.seconds for result in results),
             last.files,
@@ -173,6 +174,14 @@ class Worker:
 
     def _all_tests(self, assembly: Assembly) -> Mapping[str, str]:
         return next(known.classes for known in self.assemblies if known.assembly is assembly)
+
+
+def known_culprit(result: AssemblyResult, classes: Mapping[str, str]) -> str:
+    """A platform may report a failed tear-down as a test of its own. The last test of its class then stands for it."""
+    if result.culprit in classes or result.culprit not in result.tests:
+        return result.culprit
+    owner = result.tests[result.culprit].class_name
+    return next((name for name in reversed(list(classes)) if classes[name] == owner), OUTSIDE_TESTS)
 
 
 def split(request: RunRequest, assemblies: Sequence[KnownTests]) -> list[tuple[Assembly, AssemblyRequest]]:
