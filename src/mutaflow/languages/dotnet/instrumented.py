@@ -28,7 +28,7 @@ from mutaflow.languages.dotnet import (
 from mutaflow.languages.dotnet.building import Build
 from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.options import Options
-from mutaflow.languages.dotnet.recovery import Recovered
+from mutaflow.languages.dotnet.recovery import Recompiler, Recovered
 from mutaflow.languages.dotnet.report import Entry
 from mutaflow.languages.dotnet.runners import probe
 from mutaflow.languages.protocol import Job
@@ -79,7 +79,7 @@ class Instrumented:
         return self.folder / "stryker.dll"
 
 
-def of(run: Run, job: Job, build: Build) -> Instrumented:
+def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> Instrumented:
     own = options.of(run.tree, job.target)
     scope = patterns.scope_of(job.target, {} if job.carriers else own)
     config = choices.stryker_config(own, tool.choose(run.tree, job.target).version, carriers=bool(job.carriers))
@@ -101,7 +101,7 @@ def of(run: Run, job: Job, build: Build) -> Instrumented:
     made = entries()
     dropped = [entry for entry in made if entry.status == Status.COMPILE_ERROR and not job.carriers]
     selected = [entry for entry in dropped if scope.selects(entry.mutant.file, entry.span)]
-    recovered = recovery.recover(run, job.target, build, selected, own) if selected else {}
+    recovered = recovery.recover(run, job.target, roslyn, selected, own) if selected else {}
     try:
         rewriting = _rewrite(run, job.target, build, output.library, recovered) if made else Rewriting()
     except Unsupported as unsupported:

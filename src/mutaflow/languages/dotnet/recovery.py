@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 from mutaflow.languages.dotnet import compiler, layout, source_edits, workspaces
@@ -72,20 +72,21 @@ class NotBuilt(Exception):
     """The compiler's errors for a mutant."""
 
 
-def recover(run: Run, target: Target, build: Build, dropped: Sequence[Entry], options: Options) -> dict[str, Recovered]:
+def recover(
+    run: Run, target: Target, roslyn: "Recompiler", dropped: Sequence[Entry], options: Options
+) -> dict[str, Recovered]:
     """The dropped mutants that compile and that the user's settings leave in play, by their ids."""
     files = list(dict.fromkeys(entry.mutant.file for entry in dropped))
     texts = [(file, csharp.read(run.tree.read(file))) for file in files]
     parsed = dict(zip(files, parsed_like(layout.program(run, target), texts), strict=True))
     recovered = {}
-    with Recompiler(run, target, build) as roslyn:
-        for entry in dropped:
-            file = entry.mutant.file
-            if not is_ignored(entry, parsed[file], options):
-                edits = source_edits.edits_for(parsed[file], entry.span, entry.mutant.replacement)
-                answer = roslyn.ask({"file": file, "edits": _as_json(edits)})
-                if not answer["errors"]:
-                    recovered[entry.mutant.id] = Recovered(file, edits, answer["type"], answer["method"])
+    for entry in dropped:
+        file = entry.mutant.file
+        if not is_ignored(entry, parsed[file], options):
+            edits = source_edits.edits_for(parsed[file], entry.span, entry.mutant.replacement)
+            answer = roslyn.ask({"file": file, "edits": _as_json(edits)})
+            if not answer["errors"]:
+                recovered[entry.mutant.id] = Recovered(file, edits, answer["type"], answer["method"])
     return recovered
 
 
@@ -124,7 +125,7 @@ class Recompiler(ExitStack):
     def __init__(self, run: Run, target: Target, build: Build) -> None:
         super().__init__()
         self._build = build
-        self._log = run.log(f"{target.name}-recompiler")
+        self._log = partial(run.log, f"{target.name}-recompiler")
         self._lock = threading.RLock()
 
     def library(self, mutant: Recovered | None) -> bytes:
@@ -148,8 +149,8 @@ class Recompiler(ExitStack):
         processes.raise_if_signalled()
         raise RunFailed(
             "the C# compiler ended while it was compiling the mutants that Stryker dropped",
-            f"Run `mutaflow doctor` to check the toolchain. The whole log is {self._log}.",
-            self._log.read_text("utf-8", "replace").splitlines()[:12],
+            f"Run `mutaflow doctor` to check the toolchain. The whole log is {self._log()}.",
+            self._log().read_text("utf-8", "replace").splitlines()[:12],
         )
 
     @cached_property
@@ -159,6 +160,6 @@ class Recompiler(ExitStack):
         program = parser.built("Recompiler", [compiler.HELPERS / "Recompiler.cs", parser.PROJECT_LOADER], env)
         folder = (space.root / self._build.graph.source.path).parent
         argv: processes.Argv = ["dotnet", program, self._build.compiler_arguments, folder, space.root]
-        sink = self.enter_context(self._log.open("ab"))
+        sink = self.enter_context(self._log().open("ab"))
         started = processes.started(argv, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=sink)
         return self.enter_context(started)

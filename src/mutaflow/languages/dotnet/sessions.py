@@ -7,7 +7,7 @@ neither, the project's own command tests every mutant. It is also what says whet
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import PurePosixPath
 
@@ -54,12 +54,16 @@ class _Route:
 class _Session:
     inventory: Inventory
     routes: Sequence[_Route] = ()
+    _used: set[Execution] = field(default_factory=set)
 
     def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
+        for execution in self._used:  # the routes share their workers, so an earlier call has to end first
+            execution.close()
         for route in self.routes:
             taken = [trial for trial in trials if route.takes(trial.mutant)]
             trials = [trial for trial in trials if not route.takes(trial.mutant)]
             if taken:
+                self._used.add(route.execution())
                 yield from route.execution().test(taken)
 
 
@@ -83,7 +87,8 @@ class _Opening:
         self._options = options.of(run.tree, target)
         self._limit = choices.limit_of(self._options)
         self._filter = choices.filter_of(self._options)
-        self._made = instrumented.of(run, self.job, self.build)
+        self._roslyn = stack.enter_context(Recompiler(run, target, build))
+        self._made = instrumented.of(run, job, build, self._roslyn)
         self._mutants = listing.mutants_of(self._made.entries, self._made.recovered, self._made.rewriting.watched)
         self._declined: dict[str, str] = run.once(("dotnet hosts that declined", target.name), dict)
         """By test project, why the warm host does not run it."""
@@ -225,9 +230,8 @@ class _Opening:
             return self.stack.enter_context(closing(Execution(run, name, suite, runner_for, workers.stop, count)))
 
         def recompiling() -> Execution:
-            roslyn = self.stack.enter_context(Recompiler(run, self.job.target, self.build))
-            plain = roslyn.library(None)
-            mutated = lru_cache(2 * count)(lambda mutant: roslyn.library(recovered[mutant.id]))
+            plain = self._roslyn.library(None)
+            mutated = lru_cache(2 * count)(lambda mutant: self._roslyn.library(recovered[mutant.id]))
             in_new_processes = replace(suite, isolations=frozenset({Isolation.NEW_PROCESS}))
             return execution(in_new_processes, lambda mutant: mutated(mutant) if mutant else plain)
 

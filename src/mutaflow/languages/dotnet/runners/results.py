@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+import psutil
+
 from mutaflow.core.limits import Limit
 from mutaflow.core.runner import OUTSIDE_TESTS, Ending, Isolation
 
@@ -20,6 +22,11 @@ class Usual:
     steps: Mapping[str, float] = field(default_factory=dict)
     """By test, the longest time between two signs of life in the warm host. OUTSIDE_TESTS is for the set-up."""
 
+    @classmethod
+    def unknown(cls) -> "Usual":
+        """For a first run. Its memory limit then lies just over half of what the machine has."""
+        return cls(memory=psutil.virtual_memory().total // 4)
+
 
 @dataclass(frozen=True)
 class AssemblyRequest:
@@ -27,7 +34,7 @@ class AssemblyRequest:
     """The class of each test to run, by the test's name. None runs all that can be discovered."""
     isolation: Isolation
     limit: Limit
-    usual: Usual = Usual()
+    usual: Usual = field(default_factory=Usual.unknown)
     omitted: Collection[str] = ()
     """Tests that need not run, and whose failure counts for nothing."""
     takes_coverage: bool = False

@@ -57,8 +57,8 @@ public static class Checks
     // The registration of an earlier run outlives a reload.
     public static void An_attribute_is_registered()
     {
-        Shop.Register(typeof(Version), new CategoryAttribute("shop"));
-        Require(TypeDescriptor.GetAttributes(typeof(Version)).OfType<CategoryAttribute>().Any());
+        Shop.Register(typeof(Version), new DesignerCategoryAttribute("shop"));
+        Require(TypeDescriptor.GetAttributes(typeof(Version)).OfType<DesignerCategoryAttribute>().Any());
     }
 
     public static void A_visit_is_counted()

@@ -19,8 +19,8 @@ static class Framework
     {
         var settings = new Settings
         {
-            // Listing rows beforehand is slow, but xunit orders a class's tests by their rows.
-            ["xunit.discovery.PreEnumerateTheories"] = (bool)options["list_rows"],
+            // Listing rows beforehand is slow, but xunit orders a class's tests by their rows. A repeat has no order to keep.
+            ["xunit.discovery.PreEnumerateTheories"] = request.Reloads && (bool)options["list_rows"],
             ["xunit.discovery.SynchronousMessageReporting"] = true,
             ["xunit.execution.SynchronousMessageReporting"] = true,
             ["xunit.execution.DisableParallelization"] = true,
