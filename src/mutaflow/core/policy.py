@@ -60,34 +60,29 @@ class Memory:
     """By the killer's group."""
 
 
+@dataclass
+class _Doubts:
+    """What the warm runs of one mutant showed and could not prove."""
+
+    failure: RunResult | None = None
+    unrepeated: RunResult | None = None
+    """The same failure, if the test passed when it ran again."""
+
+
 @dataclass(frozen=True)
 class Policy:
     suite: Suite
     memory: Memory = field(default_factory=Memory)
 
     def decide(self, trial: Trial) -> Steps[Verdict]:
-        reaching = self._reaching(trial)
-        if not reaching:
-            return Verdict(Status.NO_COVERAGE)
-        unsettled = self._unsettled(trial, reaching)
-        candidates = self._by_promise(trial, [group for group in reaching if group in unsettled])
-        warm = [group for group in candidates if self._runs_warm(group)]
-        doubted: list[RunResult] = []
-        for groups in filter(None, (warm[:1], warm[1:])):
-            if verdict := (yield from self._search_warm(trial, groups, doubted)):
-                return self._noted(trial.mutant, verdict)
-            if doubted:
-                break
-        # A new process is dear, so only the likeliest group gets one of its own.
-        likeliest = [group for group in candidates if group not in warm][:1]
-        if likeliest and likeliest != unsettled and _tests_of(likeliest) not in self.memory.dependent:
-            verdict, passed = yield from self._run_anew(trial, likeliest, doubted)
-            if verdict:
-                return self._noted(trial.mutant, verdict)
-            if self._is_closed(likeliest, passed):
-                unsettled = [group for group in unsettled if group not in likeliest]
-                return (yield from self._settle(trial, unsettled, doubted, len(passed.ran)))
-        return (yield from self._settle(trial, unsettled, doubted, 0))
+        doubts = _Doubts()
+        verdict = yield from self._decide(trial, doubts)
+        if verdict.status is Status.SURVIVED and doubts.unrepeated:
+            self._note_flaky(doubts.unrepeated)
+        for killer in verdict.killed_by:
+            if group := self.suite.group_of.get(killer):
+                self.memory.kills[group.name].append(trial.mutant)
+        return verdict
 
     def check_control(self, tests: Tests) -> Steps[None]:
         """Runs a control that kills rest on once more, at the end.
@@ -102,6 +97,18 @@ class Policy:
         """Whether a test runs beside a flaky one, which may share its cause."""
         group = self.suite.group_of.get(test)
         return bool(group) and any(self.suite.group_of.get(flaky) is group for flaky in tuple(self.memory.flaky))
+
+    def _decide(self, trial: Trial, doubts: _Doubts) -> Steps[Verdict]:
+        reaching = self._reaching(trial)
+        if not reaching:
+            return Verdict(Status.NO_COVERAGE)
+        unsettled = self._unsettled(trial, reaching)
+        candidates = self._by_promise(trial, [group for group in reaching if group in unsettled])
+        warm = [group for group in candidates if self._runs_warm(group)]
+        for groups in (warm[:1], warm[1:]):
+            if groups and not doubts.failure and (verdict := (yield from self._search_warm(trial, groups, doubts))):
+                return verdict
+        return (yield from self._settle(trial, [group for group in candidates if group not in warm], unsettled, doubts))
 
     # Choosing tests
 
@@ -142,26 +149,22 @@ class Policy:
             and self.memory.flaky.isdisjoint(group.tests)
         )
 
-    def _is_closed(self, groups: list[Group], passed: RunResult) -> bool:
-        """Whether nothing that these groups did in this run could have reached another group."""
-        return not (passed.files or self.suite.writes_files) and self.suite.sharing_memory_with(groups) == groups
-
     def _wider(self, groups: list[Group]) -> list[Group] | None:
         neighbours = self.suite.sharing_memory_with(groups)
         return next((wider for wider in (neighbours, list(self.suite.groups)) if len(wider) > len(groups)), None)
 
     # Warm runs
 
-    def _search_warm(self, trial: Trial, groups: list[Group], doubted: list[RunResult]) -> Steps[Verdict | None]:
-        """Gives a kill, if it finds one that holds. A failure that does not hold is added to `doubted`."""
+    def _search_warm(self, trial: Trial, groups: list[Group], doubts: _Doubts) -> Steps[Verdict | None]:
+        """Gives a kill, if it finds one that holds. New processes decide on any other failure."""
         request = RunRequest(trial.mutant, _tests_of(groups), Isolation.RELOADED, SHORT)
         result = yield request
         if result.passed:
             return None
+        doubts.failure = result
         if result.ending is Ending.TIMED_OUT and trial.endless:
             return _verdict(result)
-        if result.ending is not Ending.FAILED or result.stale_code_ran or result.culprit not in self.suite.group_of:
-            doubted.append(result)
+        if result.ending is not Ending.FAILED or result.culprit not in self.suite.group_of:
             return None
         if Isolation.SAME_STATE in self.suite.isolations:
             request = replace(request, tests=(result.culprit,), isolation=Isolation.SAME_STATE)
@@ -169,12 +172,9 @@ class Policy:
             request = replace(request, tests=self.suite.group_of[result.culprit].tests)
         again = yield request
         if again.passed:
-            doubted.append(result)
-        elif _fails_alike(again, result) and (yield from self._passes_warm(request, again)):
-            return _verdict(result)
-        else:
-            doubted.append(again)
-        return None
+            doubts.unrepeated = None if result.stale_code_ran else result
+        holds = _fails_alike(again, result) and (yield from self._passes_warm(request, again))
+        return _verdict(result) if holds else None
 
     def _passes_warm(self, request: RunRequest, failure: RunResult) -> Steps[bool]:
         """The control of a warm kill, which has to meet the same surroundings."""
@@ -190,21 +190,29 @@ class Policy:
 
     # New processes
 
-    def _settle(self, trial: Trial, groups: list[Group], doubted: list[RunResult], tests_run: int) -> Steps[Verdict]:
-        verdict, passed = yield from self._run_anew(trial, groups, doubted)
-        if not verdict and passed.files and len(groups) < len(self.suite.groups):
-            verdict, passed = yield from self._run_anew(trial, list(self.suite.groups), doubted)
-            tests_run = 0
-        if verdict:
-            return self._noted(trial.mutant, verdict)
-        return Verdict(Status.SURVIVED, tests_run=tests_run + len(passed.ran))
+    def _settle(self, trial: Trial, untried: list[Group], unsettled: list[Group], doubts: _Doubts) -> Steps[Verdict]:
+        """New processes are dear, so only the likeliest of the untried groups runs before the others."""
+        everything, ran = list(self.suite.groups), set[str]()
+        groups = unsettled if not untried or _tests_of(untried[:1]) in self.memory.dependent else untried[:1]
+        while groups:
+            verdict, passed, groups = yield from self._run_anew(trial, groups, doubts)
+            if verdict:
+                return verdict
+            ran.update(passed.ran)
+            if groups != everything and (passed.files or self.suite.writes_files):
+                groups = everything  # any other group may read those files
+            else:
+                # A group is settled once all that share its memory have run with it.
+                is_whole = self.suite.sharing_memory_with(groups) == groups
+                groups = unsettled = [group for group in unsettled if not (is_whole and group in groups)]
+        return Verdict(Status.SURVIVED, tests_run=len(ran))
 
     def _run_anew(
-        self, trial: Trial, groups: list[Group], doubted: list[RunResult]
-    ) -> Steps[tuple[Verdict | None, RunResult]]:
+        self, trial: Trial, groups: list[Group], doubts: _Doubts
+    ) -> Steps[tuple[Verdict | None, RunResult, list[Group]]]:
         """Runs the groups in new processes, with their neighbours if they need them.
 
-        It gives the verdict if the mutant is detected, and otherwise None and the run that passed.
+        It gives the verdict if the mutant is detected, the last result, and the groups that it is of.
         """
         while True:
             while _tests_of(groups) in self.memory.dependent:
@@ -212,13 +220,13 @@ class Policy:
             request = RunRequest(trial.mutant, _tests_of(groups), Isolation.NEW_PROCESS, self._limit)
             result = yield request
             if result.passed:
-                return None, result
+                return None, result, groups
             if result.ending is Ending.NOT_BUILT or (result.ending is Ending.TIMED_OUT and trial.endless):
-                return _verdict(result), result
+                return _verdict(result), result, groups
             failed_control = yield from self._control_for(request, result)
             if not failed_control:
-                result = yield from self._repeat(request, result, doubted)
-                return None if result.passed else _verdict(result), result
+                result = yield from self._repeat(request, result, doubts)
+                return None if result.passed else _verdict(result), result, groups
             if failed_control.ending is Ending.TIMED_OUT and self._limit.grace < self._longest.grace:
                 self.memory.patience = round(2 * request.limit.grace / self.suite.limit.grace)
             elif self._wider(groups):
@@ -226,9 +234,9 @@ class Policy:
             else:
                 raise _no_longer_pass(failed_control)
 
-    def _repeat(self, request: RunRequest, first: RunResult, doubted: Sequence[RunResult]) -> Steps[RunResult]:
+    def _repeat(self, request: RunRequest, first: RunResult, doubts: _Doubts) -> Steps[RunResult]:
         """Runs the mutant again until chance is ruled out. It gives the failure that holds, or the run that passed."""
-        if first.ending is not Ending.FAILED and any(_fails_alike(first, warm) for warm in doubted):
+        if first.ending is not Ending.FAILED and doubts.failure and _fails_alike(first, doubts.failure):
             return first
         # Tests that fight other workers for a port or a file look flaky.
         alone = not self.memory.flaky.isdisjoint(request.tests)
@@ -289,12 +297,6 @@ class Policy:
     def _note_flaky(self, failure: RunResult) -> None:
         if failure.culprit != OUTSIDE_TESTS:
             self.memory.flaky.add(failure.culprit)
-
-    def _noted(self, mutant: Mutant, verdict: Verdict) -> Verdict:
-        for killer in verdict.killed_by:
-            if group := self.suite.group_of.get(killer):
-                self.memory.kills[group.name].append(mutant)
-        return verdict
 
     @property
     def _limit(self) -> Limit:

@@ -7,6 +7,7 @@ import psutil
 
 LOOK_SECONDS = 0.1
 """How often a meter should be read."""
+_LIST_SECONDS = 0.4
 _IDLE_SHARE = 0.02
 """Processes that got less of a core than this were waiting for something other than their turn."""
 _LONGEST_GAP = 1.0
@@ -24,13 +25,18 @@ class Meter:
         self.peak_memory = 0
         self._pid = pid
         self._looked = time.monotonic()
+        self._listed = self._looked - _LIST_SECONDS
+        self._family: list[psutil.Process] = []
         self._cpu: dict[int, float] | None = None
 
     def look(self) -> None:
         now = time.monotonic()
         if now - self._looked < LOOK_SECONDS:
             return
-        cpu, self.memory = _usage_of_family(self._pid)
+        # Finding the descendants takes a look at every process of the machine.
+        if now - self._listed >= _LIST_SECONDS:
+            self._family, self._listed = _family_of(self._pid), now
+        cpu, self.memory = _usage_of(self._family)
         self.peak_memory = max(self.peak_memory, self.memory)
         if self._cpu is not None:
             computed = sum(seconds - self._cpu.get(pid, 0.0) for pid, seconds in cpu.items())
@@ -46,14 +52,18 @@ def charge(wall: float, cpu: float) -> float:
 
 def memory_of(pid: int) -> int:
     """The bytes that the largest process of this family holds now."""
-    return _usage_of_family(pid)[1]
+    return _usage_of(_family_of(pid))[1]
 
 
-def _usage_of_family(pid: int) -> tuple[dict[int, float], int]:
-    cpu, memory, family = {}, 0, []
+def _family_of(pid: int) -> list[psutil.Process]:
     with suppress(psutil.Error):
         parent = psutil.Process(pid)
-        family = [parent, *parent.children(recursive=True)]
+        return [parent, *parent.children(recursive=True)]
+    return []
+
+
+def _usage_of(family: list[psutil.Process]) -> tuple[dict[int, float], int]:
+    cpu, memory = {}, 0
     for process in family:
         with suppress(psutil.Error):  # it ended meanwhile
             cpu[process.pid] = sum(process.cpu_times()[:2])

@@ -1,0 +1,82 @@
+import errno
+import threading
+from types import SimpleNamespace
+
+import pytest
+from core.scripted import mutant
+
+from mutaflow.core import execution
+from mutaflow.core.execution import Execution
+from mutaflow.core.runner import Ending, Group, RunResult, Suite
+from mutaflow.model.errors import RunFailed, Untrusted
+from mutaflow.model.mutants import Coverage, Trial
+from mutaflow.system.run import Run
+
+PASS = RunResult(Ending.PASSED, ("t",))
+
+
+def fail(request):
+    return RunResult(Ending.FAILED, ("t",), "t", f"no {request.mutant}")
+
+
+def verdicts(run, mutants=3, workers=1, folders=()):
+    runner = SimpleNamespace(run=run, folders=folders)
+    applied = Execution(Run(None, workers), "toy", Suite([Group("g", ("t",), 0)]), lambda _: runner, threading.Event())
+    trials = [Trial(mutant(number), Coverage(frozenset("t"))) for number in range(mutants)]
+    return ((each.id, verdict.status) for each, verdict in applied.test(trials))
+
+
+def test_a_failure_on_a_full_disk_is_no_verdict(tmp_path, monkeypatch):
+    monkeypatch.setattr(execution.shutil, "disk_usage", lambda _: SimpleNamespace(free=4096))
+    with pytest.raises(RunFailed, match="is full"):
+        next(verdicts(lambda request: fail(request) if request.mutant else PASS, folders=[tmp_path]))
+
+
+def test_nor_is_a_runner_that_cannot_write(tmp_path):
+    def run(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(RunFailed, match="is full"):
+        next(verdicts(run, folders=[tmp_path]))
+
+
+def test_a_mutant_that_spoils_a_database_cannot_kill_the_next_ones():
+    spoilt = []
+
+    def run(request):
+        if request.mutant and request.mutant.id == "1":
+            spoilt.append(True)
+        return fail(request) if spoilt or (request.mutant and request.mutant.id == "0") else PASS
+
+    with pytest.raises(Untrusted, match="such as a database"):
+        list(verdicts(run))
+
+
+def test_a_kill_is_corrected_once_its_killer_turns_out_to_be_flaky(capsys):
+    chances = iter([True, False, True, True, False])
+
+    def run(request):
+        return fail(request) if next(chances, False) else PASS
+
+    assert list(verdicts(run, mutants=2)) == [("0", "Killed"), ("1", "Survived"), ("0", "Survived")]
+    assert capsys.readouterr().err.count('the test "t" is flaky') == 1
+
+
+def test_a_run_that_asks_to_be_alone_meets_no_other():
+    """The test fails in company, as it would if it held a port. Both workers' first runs meet."""
+    meeting, running, lock = threading.Barrier(2), [], threading.Lock()
+    arrivals = iter([meeting.wait, meeting.wait])
+
+    def run(request):
+        with lock:
+            running.append(request)
+            wait = next(arrivals, None)
+        try:
+            assert not (any(each.alone for each in running) and len(running) > 1)
+            if wait:
+                wait()
+            return PASS if request.alone else fail(request)
+        finally:
+            running.remove(request)
+
+    assert set(dict(verdicts(run, mutants=40, workers=2)).values()) == {"Survived"}

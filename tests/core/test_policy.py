@@ -1,0 +1,272 @@
+"""The policy against seeded scripted projects, and then each of its rules in a dialogue of its own."""
+
+from dataclasses import replace
+
+import pytest
+from core.scripted import NEW, RELOADED, SAME, mutant, random_script
+
+from mutaflow.core.limits import LONG, SHORT
+from mutaflow.core.policy import TRIES, Policy
+from mutaflow.core.runner import Ending, Group, RunResult, Suite
+from mutaflow.model.errors import Untrusted
+from mutaflow.model.mutants import Coverage, Status, Trial
+
+
+def test_every_verdict_is_what_the_whole_suite_says_in_new_processes():
+    for seed in range(300):
+        script = random_script(seed)
+        assert script.verdicts() == script.truth(), f"seed {seed}"
+
+
+def test_workers_that_share_what_they_learn_reach_the_same_verdicts():
+    for seed in range(30):
+        script = random_script(seed)
+        assert script.verdicts(workers=3) == script.truth(), f"seed {seed}"
+
+
+def test_a_flaky_test_changes_no_verdict(capsys):
+    for seed in range(100):
+        script = random_script(seed, flaky=True)
+        lives = {each: status is Status.SURVIVED for each, status in script.verdicts(seed).items()}
+        assert lives == {each: status is Status.SURVIVED for each, status in script.truth().items()}, f"seed {seed}"
+    assert "is flaky" in capsys.readouterr().err
+
+
+def test_the_scripted_projects_hold_every_kind_of_verdict():
+    statuses = {status for seed in range(10) for status in random_script(seed).truth().values()}
+    assert statuses == {Status.KILLED, Status.SURVIVED, Status.TIMEOUT}
+
+
+PASS = RunResult(Ending.PASSED, ("a1",))
+
+
+def fail(test="a2", words="no", **facts):
+    return RunResult(Ending.FAILED, (test,), test, words, **facts)
+
+
+def ended(ending, test="a2"):
+    return RunResult(ending, (test,), test)
+
+
+HANG, CRASH = ended(Ending.TIMED_OUT), ended(Ending.CRASHED)
+
+
+def policy(*isolations, shared=False, cold="", **facts):
+    """Three groups of two tests. If memory is `shared`, a and b have it."""
+    groups = [
+        Group(name, (f"{name}1", f"{name}2"), name < "c" if shared else name, reloads=name not in cold)
+        for name in "abc"
+    ]
+    return Policy(Suite(groups, frozenset({NEW, *isolations}), **facts))
+
+
+def trial(*tests, line=1, every_test=False, **hints):
+    return Trial(mutant(line=line), Coverage(frozenset(tests), every_test), **hints)
+
+
+def follow(steps, results):
+    """Answers each request in turn. It gives the outcome, and the requests."""
+    requests, results = [], list(results)
+    try:
+        requests.append(next(steps))
+        while True:
+            assert results, f"there is no answer for the last of {list(map(told, requests))}"
+            requests.append(steps.send(results.pop(0)))
+    except StopIteration as end:
+        assert not results, f"it asked only for {list(map(told, requests))}"
+        return end.value, requests
+
+
+def told(request):
+    tests = "".join(dict.fromkeys(test[0] for test in request.tests)) if request.tests[1:] else request.tests[0]
+    isolation = {NEW: "new", RELOADED: "warm", SAME: "same"}[request.isolation]
+    return f"{isolation} {tests}{'' if request.mutant else ' control'}{' alone' if request.alone else ''}"
+
+
+def dialogue(decider, asked, *results):
+    verdict, requests = follow(decider.decide(asked), results)
+    return [verdict.status, *map(told, requests)]
+
+
+class TestKills:
+    def test_a_kill_repeats_and_has_a_control(self):
+        verdict, requests = follow(policy().decide(trial("a2")), [fail(), PASS, fail()])
+        assert list(map(told, requests)) == ["new a", "new a control", "new a"]
+        assert (verdict.status, verdict.killed_by, verdict.reason) == (Status.KILLED, ("a2",), "no")
+
+    def test_a_control_is_remembered_until_a_failure_comes_in_the_same_words(self):
+        decider = policy()
+        dialogue(decider, trial("a2"), fail(), PASS, fail())
+        other = fail(words="other")
+        assert dialogue(decider, trial("a2"), other, other) == ["Killed", "new a", "new a"]
+        assert decider.memory.unchecked == {("a1", "a2")}
+        assert dialogue(decider, trial("a2"), other, PASS, other)[2] == "new a control"
+        assert not decider.memory.unchecked
+
+    def test_a_remembered_control_that_fails_at_the_end_refuses_the_run(self):
+        with pytest.raises(Untrusted, match='"a2" passed at the start'):
+            follow(policy().check_control(("a1", "a2")), [fail()] * TRIES)
+
+    def test_tests_that_fail_their_control_get_their_neighbours_and_then_the_suite(self):
+        decider, fails_anyway = policy(shared=True), [fail()] * (1 + TRIES)
+        said = dialogue(decider, trial("a2"), *fails_anyway, *fails_anyway, PASS)
+        assert [step for step in said if "control" not in step] == ["Survived", "new a", "new ab", "new abc"]
+        assert dialogue(decider, trial("a2"), PASS) == ["Survived", "new abc"]
+
+    def test_a_suite_that_fails_its_control_is_refused(self):
+        with pytest.raises(Untrusted, match="no longer does"):
+            dialogue(policy(writes_files=True), trial("a2"), PASS, *[fail()] * (1 + TRIES))
+
+    def test_a_crash_is_a_kill_with_that_reason(self):
+        verdict, _ = follow(policy().decide(trial("a2")), [CRASH, PASS, CRASH])
+        assert (verdict.status, verdict.reason[:17]) == (Status.KILLED, "the tests crashed")
+
+    def test_a_mutant_that_does_not_compile_needs_no_control(self):
+        assert dialogue(policy(), trial("a2"), ended(Ending.NOT_BUILT)) == ["CompileError", "new a"]
+
+
+class TestWarmKills:
+    def test_the_control_follows_in_the_same_state_where_that_is_offered(self):
+        said = dialogue(policy(RELOADED, SAME), trial("a2"), fail(), fail(), PASS)
+        assert said == ["Killed", "warm a", "same a2", "same a2 control"]
+
+    @pytest.mark.parametrize("is_known", [True, False])
+    def test_a_control_is_remembered_only_in_a_state_that_is_known(self, is_known):
+        decider = policy(RELOADED)
+        first, second = (fail(words=words, known_state=is_known) for words in ("one", "two"))
+        assert dialogue(decider, trial("a2"), first, first, PASS)[1:] == ["warm a", "warm a", "warm a control"]
+        assert dialogue(decider, trial("a2"), second, second, *([] if is_known else [PASS]))[0] == "Killed"
+
+    def test_a_control_that_failed_is_not_remembered(self):
+        decider = policy(RELOADED)
+        for words in ("one", "two"):
+            failure = fail(words=words, known_state=True)
+            assert dialogue(decider, trial("a2"), failure, failure, failure, PASS)[0] == "Survived"
+
+    @pytest.mark.parametrize(
+        "warm",
+        [
+            pytest.param([fail(), fail(), fail()], id="the control fails"),
+            pytest.param([fail(), fail("a1")], id="another test fails"),
+            pytest.param([fail(), fail(dirty=True)], id="its process has gone"),
+            pytest.param([fail(stale_code_ran=True), fail()], id="stale code ran first"),
+            pytest.param([fail(), fail(stale_code_ran=True)], id="stale code ran second"),
+            pytest.param([fail("")], id="no test is to blame"),
+            pytest.param([CRASH], id="a crash"),
+            pytest.param([HANG], id="a timeout"),
+        ],
+    )
+    def test_a_new_process_decides_what_is_in_doubt(self, warm):
+        said = dialogue(policy(RELOADED), trial("a2", "b1"), *warm, PASS)
+        assert (said[0], said[-1], "warm b" in said) == ("Survived", "new ab", False)
+
+    def test_a_group_that_does_not_reload_runs_in_new_processes(self):
+        said = dialogue(policy(RELOADED, cold="a"), trial("a2", "b1"), PASS, PASS, PASS)
+        assert said == ["Survived", "warm b", "new a", "new b"]
+
+    def test_a_group_that_needs_its_neighbours_does_not_run_warm(self):
+        decider = policy(RELOADED)
+        decider.memory.dependent.add(("a1", "a2"))
+        assert dialogue(decider, trial("a2"), PASS) == ["Survived", "new abc"]
+
+
+class TestSurvivors:
+    def test_a_mutant_that_nothing_reaches_takes_no_run(self):
+        assert dialogue(policy(), trial()) == ["NoCoverage"]
+
+    def test_warm_passes_settle_nothing(self):
+        said = dialogue(policy(RELOADED), trial("a1", "b1", "c1"), PASS, PASS, PASS)
+        assert said == ["Survived", "warm a", "warm bc", "new abc"]
+
+    def test_all_tests_that_share_its_memory_run(self):
+        assert dialogue(policy(shared=True), trial("a1"), PASS, PASS) == ["Survived", "new a", "new ab"]
+
+    def test_a_file_that_passed_in_its_own_process_does_not_run_again(self):
+        verdict, requests = follow(policy().decide(trial("a1", "b1")), [PASS, replace(PASS, ran=("b1",))])
+        assert (list(map(told, requests)), verdict.tests_run) == (["new a", "new b"], 2)
+
+    def test_files_that_it_leaves_bring_in_the_whole_suite(self):
+        left = replace(PASS, files=("out.txt",))
+        assert dialogue(policy(), trial("a1"), left, left) == ["Survived", "new a", "new abc"]
+        assert dialogue(policy(), trial("a1", "b1"), left, left)[1:] == ["new a", "new abc"]
+
+    def test_so_do_files_that_the_tests_leave_without_it(self):
+        assert dialogue(policy(writes_files=True), trial("a1"), PASS, PASS)[1:] == ["new a", "new abc"]
+
+    def test_code_outside_tests_gets_the_groups_that_load_it_or_else_all(self):
+        static = trial(every_test=True)
+        assert dialogue(policy(reached_outside_tests={"0": frozenset("b")}), static, PASS)[1:] == ["new b"]
+        assert dialogue(policy(), static, PASS, PASS)[1:] == ["new a", "new bc"]
+
+    def test_a_covering_test_that_is_unknown_may_stand_for_any(self):
+        assert dialogue(policy(), trial("z1"), PASS, PASS)[1:] == ["new a", "new bc"]
+
+    def test_tests_that_are_known_to_pass_are_spared_only_with_all_that_share_their_memory(self):
+        known = trial("a1", "b1", passed=frozenset({"a1", "a2"}))
+        assert dialogue(policy(), known, PASS)[1:] == ["new b"]
+        assert dialogue(policy(shared=True), known, PASS, PASS)[-1] == "new ab"
+
+
+class TestOrder:
+    def test_the_earlier_killer_goes_first(self):
+        assert dialogue(policy(), trial("a1", "a2", "c1", first=("c1",)), PASS, PASS)[1] == "new c"
+
+    def test_so_does_a_group_that_has_killed_nearby(self):
+        decider = policy()
+        for killer, line in (("a1", 100), ("c1", 2)):
+            dialogue(decider, trial(killer, line=line), fail(killer), PASS, fail(killer))
+        assert dialogue(decider, trial("a1", "c1"), PASS, PASS)[1] == "new c"
+
+
+class TestChance:
+    def test_a_failure_that_does_not_repeat_is_no_kill_and_its_test_is_flaky(self):
+        decider = policy()
+        assert dialogue(decider, trial("a2"), fail(), PASS, PASS)[0] == "Survived"
+        assert (decider.memory.flaky, decider.is_doubtful("a1"), decider.is_doubtful("b1")) == ({"a2"}, True, False)
+
+    def test_so_is_one_that_fails_once_in_a_control(self):
+        decider = policy()
+        said = dialogue(decider, trial("a2"), fail(), fail("a1"), PASS, fail(), fail())
+        assert said[2:] == ["new a control", "new a control alone", "new a alone", "new a alone"]
+        assert decider.memory.flaky == {"a1"}
+
+    @pytest.mark.parametrize(("settling", "flaky"), [([PASS], {"a2"}), ([fail(), PASS, fail()], set())])
+    def test_a_warm_failure_that_does_not_repeat_is_flaky_only_if_the_mutant_lives(self, settling, flaky):
+        decider = policy(RELOADED, SAME)
+        dialogue(decider, trial("a2"), fail(), PASS, *settling)
+        assert decider.memory.flaky == flaky
+
+    def test_a_flaky_test_kills_only_if_it_fails_every_time_and_never_warm(self):
+        decider = policy(RELOADED)
+        decider.memory.flaky.add("a2")
+        assert dialogue(decider, trial("a2"), fail(), PASS, *[fail()] * TRIES)[:2] == ["Killed", "new a"]
+        assert dialogue(decider, trial("a2"), fail(), PASS, *[fail()] * (TRIES - 1), PASS)[0] == "Survived"
+
+    def test_a_crash_that_does_not_repeat_is_the_machines(self):
+        decider = policy()
+        assert dialogue(decider, trial("a2"), ended(Ending.CRASHED, ""), PASS, PASS)[0] == "Survived"
+        assert not decider.memory.flaky
+
+
+class TestTimeouts:
+    def test_a_timeout_happens_twice_and_once_under_the_long_limit(self):
+        verdict, requests = follow(policy(RELOADED).decide(trial("a2")), [HANG, HANG, PASS])
+        assert (verdict.status, [each.limit for each in requests]) == (Status.TIMEOUT, [SHORT, LONG, LONG.times(0.5)])
+        assert dialogue(policy(), trial("a2"), HANG, PASS, HANG) == ["Timeout", "new a", "new a control", "new a"]
+
+    def test_its_control_is_never_a_remembered_one(self):
+        decider = policy()
+        dialogue(decider, trial("a2"), fail(), PASS, fail())
+        assert "new a control" in dialogue(decider, trial("a2"), HANG, PASS, HANG)
+
+    def test_tests_that_have_turned_slow_get_more_time(self):
+        verdict, requests = follow(policy().decide(trial("a2")), [HANG, HANG, PASS])
+        assert (verdict.status, requests[-1].limit) == (Status.SURVIVED, LONG.times(2))
+
+    def test_tests_that_hang_with_no_mutant_are_refused_in_the_end(self):
+        with pytest.raises(Untrusted):
+            dialogue(policy(), trial("a2"), *[HANG] * 16)
+
+    @pytest.mark.parametrize("isolations", [(), (RELOADED,)])
+    def test_a_known_endless_loop_is_believed_at_once(self, isolations):
+        assert dialogue(policy(*isolations), trial("a2", endless=True), HANG)[0] == "Timeout"
