@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 
 GIB = 2**30
+HOT_LOOP = 10_000
+"""Code that runs this often in one process with no mutant is limited by time alone."""
+_ROUNDS_A_SECOND = 500_000
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,8 @@ class Allowance:
     seconds: float
     memory: float = math.inf
     """Bytes, for each process."""
+    rounds: float = math.inf
+    """How often the mutated code may run, where a runner can count that and the code is not usually in a hot loop."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,8 @@ class Limit:
 
         A step is one test if the runner sees each test start, and otherwise the whole run.
         """
-        return Allowance(self.grace + self.factor * usual_seconds, 2 * GIB + 2 * usual_memory)
+        seconds = self.grace + self.factor * usual_seconds
+        return Allowance(seconds, 2 * GIB + 2 * usual_memory, self.grace * _ROUNDS_A_SECOND)
 
     def times(self, scale: float) -> "Limit":
         return Limit(self.grace * scale, self.factor * scale)

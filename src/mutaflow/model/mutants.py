@@ -99,18 +99,13 @@ class Inventory:
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """A request for one mutant's verdict. An engine that cannot choose tests may ignore the hints."""
+    """A request for one mutant's verdict, with what the ledger knows of it."""
 
     mutant: Mutant
     coverage: Coverage
     first: tuple[str, ...] = ()
-    """Hint: tests that killed it before."""
+    """The tests that killed it before."""
     passed: frozenset[str] = frozenset()
-    """Hint: tests that are known to pass with it.
-
-    Tests share the state that an `every_test` mutant touches, so it may be spared only those that run apart.
-    """
+    """The tests that are known to pass with it. They are spared only if all that share their memory are too."""
     endless: bool = False
     """Its code is the same as when a long limit ran out. So a second timeout is not suspicious, and needs no other."""
-    reason: str = ""
-    """Hint: what its killer said before."""

@@ -1,5 +1,9 @@
+import pytest
+
+from mutaflow.core.limits import LONG, Limit
 from mutaflow.languages.js.config import Config
-from mutaflow.languages.js.options import Mode, options_for
+from mutaflow.languages.js.frameworks import FRAMEWORKS
+from mutaflow.languages.js.options import for_stryker, framework_arguments, limit_of
 
 RISKY = {
     "incremental": True,
@@ -15,30 +19,36 @@ RISKY = {
 
 
 def test_what_would_break_the_truth_is_overridden_and_the_rest_is_kept():
-    options = options_for(Config("jest", RISKY), Mode(), carriers=False)
+    options = for_stryker(Config("jest", RISKY), carriers=False)
 
-    assert not {"testFiles", "thresholds"} & options.keys()
-    assert [options[key] for key in ("incremental", "allowEmpty", "timeoutMS")] == [False, False, 5000]
-    assert options["reporters"] == ["mutaflow"]
-    assert options["checkers"] == ["mutaflow", "typescript"]
+    assert not {"testFiles", "thresholds", "timeoutMS"} & options.keys()
+    assert [options[key] for key in ("incremental", "allowEmpty", "reporters")] == [False, False, ["mutaflow"]]
     assert options["mutator"] == RISKY["mutator"]
 
 
 def test_nothing_ignores_or_rejects_a_carrier():
-    options = options_for(Config("jest", RISKY), Mode(), carriers=True)
+    options = for_stryker(Config("jest", RISKY), carriers=True)
 
-    assert options["checkers"] == ["mutaflow"]
     assert options["mutator"] == {"excludedMutations": [], "plugins": ["jsx"]}
-    assert not options["ignoreStatic"]
+    assert not (options["ignoreStatic"] or options["checkers"] or options["ignorers"])
 
 
-def test_a_second_look_has_a_longer_limit_and_under_mocha_a_new_process():
-    options = options_for(Config("mocha", {"timeoutMS": 1}), Mode(patient=True), carriers=False)
+@pytest.mark.parametrize(
+    ("options", "limit"), [({"timeoutMS": -1}, LONG), ({"timeoutMS": 1}, LONG), ({"timeoutMS": 60_000}, Limit(60, 3))]
+)
+def test_the_user_can_only_raise_the_limit(options, limit):
+    assert limit_of(Config("mocha", options)) == limit
 
-    assert (options["timeoutMS"], options["maxTestRunnerReuse"]) == (15000, 1)
 
-
-def test_every_test_includes_the_unrelated_ones():
-    options = options_for(Config("vitest", {"vitest": {"dir": "a"}}), Mode(every_test=("1",)), carriers=False)
-
-    assert options["vitest"] == {"dir": "a", "related": False}
+@pytest.mark.parametrize(
+    ("name", "options", "arguments"),
+    [
+        ("vitest", {"related": False}, []),
+        ("vitest", {"configFile": "a.ts", "dir": "b"}, ["--config=a.ts", "--dir=b"]),
+        ("jest", {"projectType": "custom", "config": {"globals": {"A": 1}}}, ['--globals={"A": 1}']),
+        ("mocha", {"spec": ["a", "b"], "require": ["c", "d"]}, ["a", "b", "--require=c", "--require=d"]),
+        ("mocha", {"no-config": True, "no-package": False}, ["--no-config"]),
+    ],
+)
+def test_a_stryker_config_becomes_the_frameworks_own_arguments(name, options, arguments):
+    assert framework_arguments(FRAMEWORKS[name], options) == arguments

@@ -7,16 +7,10 @@ import pytest
 from mutaflow.languages.js import engine, workspaces
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.copies import built_files
-from mutaflow.languages.js.events import Plan
 from mutaflow.languages.js.install import installer_of
-from mutaflow.languages.js.memos import hidden_by_memos
 from mutaflow.languages.js.packages import packages_of
-from mutaflow.languages.protocol import Job
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
-from mutaflow.model.mutants import Coverage, Listed, Mutant, Test
-from mutaflow.model.text import Location, Position
-from mutaflow.syntax import javascript
 from mutaflow.system import processes
 from mutaflow.system.run import Run
 
@@ -89,20 +83,6 @@ def test_a_damaged_copy_of_a_config_is_evaluated_again(tree_of):
     kept.write_text("{")
 
     assert config_of(Run(tree, 1), APP).options == {"timeoutMS": 7}
-
-
-def test_a_damaged_list_of_memo_sites_is_made_again(tree_of, monkeypatch):
-    monkeypatch.setattr(javascript, "dump", lambda sources, _: ['{"rows":[],"trivia":[],"error":[]}'] * len(sources))
-    mutant = Mutant("1", "packages/app/src/main.js", Location(Position(1, 1), Position(1, 2)), "", "")
-    plan = Plan((Listed(mutant, Coverage(frozenset("a"))),), {key: Test(key, key) for key in "ab"}, {}, {})
-    tree = tree_of(MONOREPO)
-    hidden_by_memos(Run(tree, 1), Job(APP, ()), plan)
-    [kept] = tree.home.glob("js-memo-sites-*/*")
-    sound = kept.read_text()
-    kept.write_text("{")
-
-    assert not hidden_by_memos(Run(tree, 1), Job(APP, ()), plan)
-    assert kept.read_text() == sound
 
 
 def test_the_targets_keys_are_merged_into_the_config(tree_of):

@@ -1,12 +1,16 @@
 """Every way that stock StrykerJS scores falsely, and some sound projects, through the command line."""
 
 import json
+import re
 import shutil
 
 import pytest
 from driving import PROJECTS, Project
 
 RUNS = PROJECTS / "js-runs"
+
+BY_COMMAND = "each mutant is written into the source"
+NEED_THEIR_COMMAND = ("command-runner", "fails-when-instrumented", "script-builds-first")
 
 pytestmark = pytest.mark.engine
 
@@ -31,22 +35,56 @@ def test_ends_with_the_true_verdicts_or_a_refusal(case, tmp_path):
     truth = json.loads((RUNS / "cases" / case / "truth.json").read_text())
     project = laid(tmp_path / "project", *truth["over"], f"cases/{case}/files")
 
-    ended = project.run("report", expect=truth["exit"])
+    ended = project.run("report", env={"OUTSIDE": str(tmp_path)}, expect=truth["exit"])
 
     assert truth.get("says", "") in ended.output
     if not truth["exit"]:
         assert verdicts(project) == sorted(truth["verdicts"])
+        assert (BY_COMMAND in ended.output) == (case in NEED_THEIR_COMMAND)
+    if truth.get("audit"):
+        assert "0 stale, 0 flaky" in project.run("audit", expect=0).output
 
 
-@pytest.mark.parametrize("runner", ["vitest", "jest", "mocha"])
-@pytest.mark.parametrize("major", [9, 10])
-def test_each_runner_gives_the_verdicts_of_stock_in_one_invocation(major, runner, tmp_path):
+@pytest.mark.parametrize(("major", "runner"), [(9, "jest"), (10, "vitest"), (10, "mocha")])
+def test_each_framework_gives_the_verdicts_of_stock_in_one_invocation(major, runner, tmp_path):
     project = laid(tmp_path / "a [b] é", "runners", f"stryker-{major}", stryker={"testRunner": runner})
 
-    project.run("report", expect=0)
+    assert BY_COMMAND not in project.run("report", expect=0).output
 
     assert verdicts(project) == sorted(json.loads((RUNS / "runners.json").read_text()))
     assert project.last_run()["engine_invocations"] == 1
+
+
+@pytest.mark.parametrize("runner", ["vitest", "jest", "mocha", "command"])
+def test_state_that_flows_between_tests_and_runs_gives_no_false_verdict(runner, tmp_path):
+    stryker = {"testRunner": runner, "commandRunner": {"command": "mocha"}}
+    project = laid(tmp_path / "project", "state", "stryker-10", stryker=stryker)
+
+    output = project.run("report", env={"MUTAFLOW_WORKERS": "1"}, expect=0).output
+
+    assert (BY_COMMAND in output) == (runner == "command")
+    lines = {(file, line): status for (file, line, *_), status in project.verdicts().items()}
+    named = {
+        re.search(r"(?:exports\.|// )(\w+)", project.read(file).splitlines()[line - 1])[1]: status
+        for (file, line), status in lines.items()
+    }
+    survivors = ["deletesATrackedFile", "leavesItsLock", "testedAfterItsNeighbour"]
+    kills = ["writesOnlyOnce", "checkedInALaterStep", "behindAMemo", "keptInAGlobal", "checkedInTheTearDown"]
+    kills += ["loadedInAHook", "runsInAChildProcess"]
+    assert named == dict.fromkeys(survivors, "Survived") | dict.fromkeys(kills, "Killed")
+
+
+def test_a_survivor_is_tested_again_when_a_later_step_that_never_runs_it_starts_to_check(tmp_path):
+    project = laid(tmp_path / "project", "base")
+    steps = "let got;\ntest('one', () => { got = next(2); });\ntest('two', () => expect(got).toBeDefined());\n"
+    project.write("test/main.test.js", project.read("test/main.test.js").partition("\n\n")[0] + steps)
+    project.run("report", expect=0)
+    assert "src/main.js:2:10 x - 1 Survived" in verdicts(project)
+
+    project.edit("test/main.test.js", "toBeDefined()", "toBe(3)")
+    project.run("report", expect=0)
+
+    assert "src/main.js:2:10 x - 1 Killed" in verdicts(project)
 
 
 @pytest.mark.parametrize("installer", ["npm", "pnpm", "yarn"])

@@ -25,7 +25,7 @@ def statuses(project, file):
     [
         pytest.param("app/[id]/page.ts", ["Killed", "Killed"], id="brackets, two globs, a config from above"),
         pytest.param("Price.vue", ["Killed"], id="a component"),
-        pytest.param("store.ts", ["RuntimeError", "RuntimeError", "Survived"], id="a mutant that breaks beforeAll"),
+        pytest.param("store.ts", ["Killed", "Killed", "Survived"], id="a mutant that breaks beforeAll"),
         pytest.param("untested.ts", ["NoCoverage", "NoCoverage"], id="no test"),
     ],
 )

@@ -20,7 +20,7 @@ def orders(parsed: Parsed) -> Iterator[Order]:
 
 
 def ignored_calls(parsed: Parsed, names: Sequence[str]) -> Iterator[tuple[Span, str]]:
-    """Matched as `languages/js/plugin/ignore-calls.mjs` does. A call's `await` and its semicolon belong to it."""
+    """Matched as `languages/js/helpers/ignore-calls.mjs` does. A call's `await` and its semicolon belong to it."""
     patterns = {name: call_pattern(name) for name in names}
     for call in (each for each in parsed.root.walk() if each.kind in CALLS):
         callee = _dotted(call["callee"])

@@ -1,92 +1,71 @@
-"""Runs the tests with nothing instrumented, under Stryker's own runner and the user's settings for it."""
+"""Runs the tests with nothing instrumented, and says how each one did."""
 
-import json
-import os
 import re
-from collections.abc import Generator
-from dataclasses import replace
+import threading
+from collections.abc import Generator, Sequence
 
-from mutaflow.languages.js import guards, workspaces
-from mutaflow.languages.js.config import PLUGIN_FOLDER
-from mutaflow.languages.js.events import FAILED, SKIPPED, Event
+from mutaflow.core.command import ALL_TESTS
+from mutaflow.core.limits import Allowance
+from mutaflow.core.runner import Ending
+from mutaflow.languages.js import type_checks, workspaces
+from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.installed import installed_for
-from mutaflow.languages.js.invocation import Ended, Launch, invoked
-from mutaflow.languages.js.launch import launch_for
-from mutaflow.languages.js.node import node_env
-from mutaflow.languages.js.options import Mode
-from mutaflow.languages.protocol import Job
+from mutaflow.languages.js.packages import inside
+from mutaflow.languages.js.runners import framework
+from mutaflow.languages.js.runners.command import opener
+from mutaflow.languages.js.runners.driver import Order
+from mutaflow.languages.js.runners.framework import Pass, Unsupported
+from mutaflow.languages.js.script import script_of
 from mutaflow.model.clean_runs import CleanRun, CompileError
 from mutaflow.model.config import Target
-from mutaflow.model.errors import RunFailed
 from mutaflow.model.mutants import Test
-from mutaflow.system import processes
 from mutaflow.system.run import Run
-from mutaflow.system.workspace import Workspace
 
 _ERROR = re.compile(r"^(\S.*?)\((\d+),\d+\): error (.*)", re.MULTILINE)
 
 
 def clean_runs(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
-    with workspaces.reserved(run, target) as name:
-        launch = _launch(launch_for(run, Job(target, ()), name, Mode(bare=True)), times, seconds)
-        if errors := _type_errors(run, target, launch):
-            yield CleanRun(errors=errors)
-        run.count("engine_invocations")
-        yield from _results(launch, times)
+    if errors := _type_errors(run, target):
+        yield CleanRun(errors=errors)
+    if script_of(run, target).why_none:
+        yield from _by_command(run, target, times, seconds)
+        return
+    try:
+        with framework.opened(run, target, {}, threading.Event()) as runner:
+            launches = range(len(runner.drivers))
+            for _ in range(times):
+                yield _joined([runner.clean_pass(number, Order(bail=False), Allowance(seconds)) for number in launches])
+    except Unsupported as error:
+        yield CleanRun(unloadable=str(error))
 
 
-def _launch(launch: Launch, times: int, seconds: float) -> Launch:
-    options = {
-        **launch.options,
-        "testRunner": "mutaflow-clean",
-        "appendPlugins": [str(PLUGIN_FOLDER / each) for each in ("plugin.mjs", "clean-runs.mjs")],
-        "disableBail": True,
-        "concurrency": 1,
-        "dryRunTimeoutMinutes": (times + 1) * seconds / 60,
-    }
-    runner = launch.order["runner"]
-    assert isinstance(runner, dict)
-    order = {**launch.order, "cleanRuns": times, "runner": {**runner, "related": False, "warm": False}}
-    return replace(launch, options=options, order=order, max_silence=seconds)
+def _by_command(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
+    with opener(run, target, {})() as command:
+        for _ in range(times):
+            result, _ = command.run(None, Allowance(seconds), threading.Event())
+            yield CleanRun({ALL_TESTS: "" if result.passed else result.message or "it failed"})
 
 
-def _results(launch: Launch, times: int) -> list[CleanRun]:
-    output = ""
-    with invoked(launch) as invocation:
-        try:
-            invocation.until_plan()  # there will be none
-        except Ended as ended:
-            output = ended.output.replace(f"{launch.space.root}{os.sep}", "")
-        except RunFailed:
-            return [CleanRun(aborted=f"the tests did not end within {launch.max_silence:.0f} s")]
-    file = invocation.folder / "clean-runs.jsonl"
-    lines = file.read_bytes().splitlines() if file.exists() else []
-    results = [_parsed(json.loads(line), launch.space) for line in lines]
-    return results[:times] if len(results) >= times else [CleanRun(aborted="\n".join(guards.relevant_lines(output)))]
-
-
-def _parsed(result: Event, space: Workspace) -> CleanRun:
-    def relative(text: str) -> str:
-        return text.replace(f"{space.root}{os.sep}", "")
-
+def _joined(passes: Sequence[Pass]) -> CleanRun:
     tests: dict[Test, str] = {}
-    for raw in (each for each in result.get("tests", ()) if each["status"] != SKIPPED):
-        file = space.relative(raw["fileName"]) if raw.get("fileName") else None
-        test = Test(raw["name"], raw["name"], file)
-        failure = relative(raw.get("failureMessage") or "it failed") if raw["status"] == FAILED else ""
-        tests[test] = tests.get(test) or failure
-    return CleanRun(tests, unloadable=relative(result.get("errorMessage") or ""))
+    for one in passes:
+        if one.result.ending in (Ending.TIMED_OUT, Ending.CRASHED):
+            return CleanRun(aborted=f"the tests did not finish: {one.result.message}")
+        if not one.result.passed and not one.result.culprit:
+            return CleanRun(unloadable=one.result.message)
+        for case in one.answer.tests:
+            test = Test(case.name, case.name, case.file)
+            tests[test] = tests.get(test) or ("" if case.failure is None else case.failure or "it failed")
+    return CleanRun(tests)
 
 
-def _type_errors(run: Run, target: Target, launch: Launch) -> tuple[CompileError, ...]:
+def _type_errors(run: Run, target: Target) -> tuple[CompileError, ...]:
     """Test runners strip types unchecked, so only the project's own compiler can tell."""
-    typescript = installed_for(run, target).find("typescript")
-    if not typescript or not (launch.cwd / "tsconfig.json").exists():
+    project = inside(target.project, str(config_of(run, target).options.get("tsconfigFile", "tsconfig.json")))
+    if not installed_for(run, target).find("typescript") or project not in run.tree.files:
         return ()
-    argv: processes.Argv = ["node", typescript / "bin" / "tsc", "--noEmit", "--pretty", "false"]
-    env, log = node_env() | launch.space.env, run.log(f"{target.name}-tsc")
-    output = processes.run(argv, cwd=launch.cwd, log=log, env=env, max_silence=target.max_silence).output
+    with workspaces.reserved(run, target) as name:
+        output = type_checks.tsc_errors(run, target, name, None, ())
     return tuple(
-        CompileError(launch.space.relative(launch.cwd / file), int(line), message)
-        for file, line, message in _ERROR.findall(output)
+        CompileError(inside(target.project, file), int(line), message) for file, line, message in _ERROR.findall(output)
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mutaflow.languages.js import workspaces
+from mutaflow.languages.js.frameworks import FRAMEWORKS, HELPERS
 from mutaflow.languages.js.installed import installed_for, stamp_of
 from mutaflow.languages.js.node import node_env
 from mutaflow.languages.js.packages import Packages, inside, read_object, strings_in
@@ -18,8 +19,6 @@ from mutaflow.system.files import digest_of, read_record, write_atomically
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
-FRAMEWORKS = ("vitest", "jest", "mocha")
-PLUGIN_FOLDER = Path(__file__).parent / "plugin"
 LLM_MUTATOR = "@hughescr/stryker-llm-mutator"
 """Never loaded: it patches Stryker, and may pay a model. Extras take its place."""
 _TOP = "<top of the workspace>"
@@ -80,7 +79,7 @@ def evaluated_here(tree: Tree, path: str) -> dict[str, Any]:
 
     with TemporaryDirectory() as scratch:
         output, file = Path(scratch) / "config.json", tree.root / path
-        argv = ["node", str(PLUGIN_FOLDER / "evaluate.mjs"), str(file), str(output)]
+        argv = ["node", str(HELPERS / "evaluate.mjs"), str(file), str(output)]
         finished = processes.capture(argv, cwd=file.parent, env=node_env())
         if finished.code or not output.exists():
             cause = next((f" ({each.strip()})" for each in finished.errors.splitlines() if "Error" in each[:16]), "")
@@ -132,7 +131,7 @@ def _evaluate(run: Run, target: Target, path: str) -> str:
         space = workspaces.prepared(run, target, name)
         output = space.temp / "config.json"
         finished = processes.run(
-            ["node", PLUGIN_FOLDER / "evaluate.mjs", space.root / path, output],
+            ["node", HELPERS / "evaluate.mjs", space.root / path, output],
             cwd=workspaces.project_folder(space, target),
             log=run.log(f"{target.name}-config"),
             env=node_env() | space.env,

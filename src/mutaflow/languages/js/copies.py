@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mutaflow.languages.js.packages import Package, Packages, inside
+from mutaflow.model.errors import Untrusted
 from mutaflow.system.tree import Tree
 from mutaflow.system.workspace import Workspace
 
@@ -30,6 +31,7 @@ def built_files(tree: Tree, packages: Packages, sources: Collection[str]) -> lis
 
 def with_tripwire(tree: Tree, built: Iterable[str], space: Workspace) -> dict[str, bytes]:
     """A line at the end of each script. A `buildCommand` overwrites it, as it builds from the mutated sources."""
+    _record(space).unlink(missing_ok=True)
     record = json.dumps(str(_record(space)))
     append = "globalThis.process?.getBuiltinModule?.('fs').appendFileSync"
     return {
@@ -39,13 +41,21 @@ def with_tripwire(tree: Tree, built: Iterable[str], space: Workspace) -> dict[st
     }
 
 
-def tripped(space: Workspace) -> list[str]:
+def require_unloaded(space: Workspace) -> None:
+    """Refuses a target whose tests have tripped the wire."""
     record = _record(space)
-    return sorted(set(map(json.loads, record.read_bytes().splitlines()))) if record.exists() else []
+    if record.exists():
+        loaded = sorted(set(map(json.loads, record.read_bytes().splitlines())))
+        raise Untrusted(
+            "tests load a built copy of the code, which holds no mutant, so they could never kill one",
+            "Import the sources in those tests; or build the copy in the test script, or with "
+            '`stryker: {buildCommand: "npm run build"}` on the target; or leave those tests out with `ignorePatterns`.',
+            [f"loaded: {path}" for path in loaded],
+        )
 
 
 def _record(space: Workspace) -> Path:
-    return space.temp / "loaded-copies"
+    return space.private / "loaded-copies"
 
 
 def _is_output(tree: Tree, package: Package, name: str, scripts: list[str], sources: Iterable[str]) -> bool:

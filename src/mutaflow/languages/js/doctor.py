@@ -3,7 +3,8 @@
 import shutil
 from collections.abc import Iterator
 
-from mutaflow.languages.js.config import FRAMEWORKS, Config, config_of
+from mutaflow.languages.js.config import Config, config_of
+from mutaflow.languages.js.frameworks import FRAMEWORKS
 from mutaflow.languages.js.install import PINNED, installer_of
 from mutaflow.languages.js.installed import CORE, Installed, installed_for
 from mutaflow.languages.js.node import installed_manifest, major, node_version, version_of
@@ -47,10 +48,6 @@ def traps(config: Config) -> Iterator[Finding]:
             "`thresholds.break` is not applied",
             f"verify: {{uses: verify, needs: [report], with: {{min_score: {config.table('thresholds')['break']}}}}}",
         )
-    if config.options.get("disableBail"):
-        yield Finding("`disableBail` is slower, and can turn kills into timeouts", "stryker: {disableBail: false}")
-    if config.runner in ("jest", "mocha") and config.options.get("coverageAnalysis", "perTest") != "perTest":
-        yield Finding("without coverage by test, any edit re-tests everything", "stryker: {coverageAnalysis: perTest}")
 
 
 def _stryker(installed: Installed, installer: str) -> Iterator[Finding]:
@@ -76,15 +73,9 @@ def _runner(installed: Installed, config: Config, installer: str) -> Iterator[Fi
             declared = runner in installed.packages.declared
             fix = f"{installer} install" if declared else f"{_ADD[installer]} {runner}"
             yield Finding(f"{runner} is not installed", fix, fatal=True)
-    elif runner != "command":
-        yield Finding(f"the {runner} runner is untested with mutaflow, which relies on its canaries")
     elif not config.table("commandRunner").get("command") and "test" not in installed.packages.project.scripts:
         yield Finding("there is no test framework and no test script", f"{_ADD[installer]} vitest", fatal=True)
     else:
         usable = [name for name in FRAMEWORKS if name in installed.packages.declared]
         fix = f"stryker: {{testRunner: {usable[0]}}}" if usable else ""
-        yield Finding("the command runner sees no coverage: every mutant takes every test", fix)
-    name = f"@stryker-mutator/{runner}-runner"
-    if (plugin := installed.find(name)) and version_of(plugin) != installed.version:
-        what = f"{name} is {version_of(plugin)}, but StrykerJS is {installed.version}"
-        yield Finding(what, f"{_ADD[installer]} {name}@{installed.version}")
+        yield Finding("the tests run through their command, which sees no coverage: every mutant takes every test", fix)

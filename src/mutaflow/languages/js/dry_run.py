@@ -1,149 +1,134 @@
-"""Starts StrykerJS, follows it up to its plan, and holds the dry run against the guards."""
+"""What the runs with no mutant show: the tests, each mutant's coverage, and the suite that the policy works with."""
 
-import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from mutaflow.languages.js import copies, guards, workspaces
-from mutaflow.languages.js.config import config_of
-from mutaflow.languages.js.events import Plan, parse_plan
-from mutaflow.languages.js.installed import installed_for
-from mutaflow.languages.js.invocation import Ended, Invocation, Launch, invoked
-from mutaflow.languages.js.launch import launch_for
-from mutaflow.languages.js.layout import layout_of
-from mutaflow.languages.js.node import major, node_env, version_of
-from mutaflow.languages.js.options import Mode
-from mutaflow.languages.js.sources import project_files
-from mutaflow.languages.protocol import Job
-from mutaflow.model.errors import MutaflowError
-from mutaflow.model.text import counted
-from mutaflow.system import processes
-from mutaflow.system.console import warn
-from mutaflow.system.files import digest, digest_of, write_atomically
-from mutaflow.system.run import Run
+from mutaflow.core.coverage import unsteady
+from mutaflow.core.limits import Limit
+from mutaflow.core.runner import Group, Isolation, Suite, key_of
+from mutaflow.languages.js.runners.driver import Hit
+from mutaflow.languages.js.runners.framework import Pass, Usual
+from mutaflow.model.mutants import Coverage, Listed, Status, Test, Verdict
 
-_SPAWNERS = (b"child_process", b"execa", b"worker_threads")
+_STATIC = Verdict(Status.IGNORED, reason='Static mutant (and "ignoreStatic" was enabled)')
+_LONGEST_START = 10.0
 
 
 @dataclass(frozen=True)
 class DryRun:
-    launch: Launch
-    invocation: Invocation
-    plan: Plan
+    passes: Sequence[Pass]
+    """One for each launch, in new processes."""
+    added_lines: Mapping[str, int] = field(default_factory=dict)
+    """How many lines Stryker put at the top of each file."""
+    memos: frozenset[str] = frozenset()
+    """The mutants that other tests reached when the files ran in the opposite order."""
+
+    @cached_property
+    def tests(self) -> dict[str, Test]:
+        tests: dict[str, Test] = {}
+        for case in (case for one in self.passes for case in one.answer.tests):
+            key, line = key_of(case.file, case.name), case.line and case.line - self.added_lines.get(case.file, 0)
+            tests.setdefault(key, Test(key, case.name, case.file, line, group=case.file))
+        return tests
+
+    @cached_property
+    def usual(self) -> Usual:
+        seconds: dict[str, float] = defaultdict(float)
+        start = 0.0
+        for one in self.passes:
+            overhead = max(0.0, one.result.seconds - sum(case.seconds for case in one.answer.tests))
+            for case in one.answer.tests:
+                seconds[case.file] += case.seconds
+            for file in one.answer.files:
+                seconds[file] += overhead / len(one.answer.files)
+            # Files that share a process all load in every run.
+            start = max(start, overhead if one.answer.shares_memory else min(overhead, _LONGEST_START))
+        files = [frozenset(one.answer.files) for one in self.passes]
+        memory = max(one.memory for one in self.passes)
+        hot = frozenset[str]().union(*(one.hot for one in self.passes))
+        return Usual(self.tests, files, dict(seconds), start, memory, hot, runs_elsewhere=bool(self._elsewhere))
+
+    def covered(self, listed: Listed, *, ignores_static: bool) -> Listed:
+        mutant = listed.mutant.id
+        if listed.settled:
+            return listed
+        tests, is_static = frozenset(self._by_tests.get(mutant, ())), mutant in self._by_files
+        is_unplaced = mutant in self._elsewhere or mutant in self.memos
+        coverage = Coverage(tests, is_static or is_unplaced, is_static or mutant in self._elsewhere)
+        is_ignored = ignores_static and coverage.static and not tests
+        return replace(listed, coverage=coverage, settled=_STATIC if is_ignored else None)
+
+    def files_reaching(self, mutants: Collection[str]) -> set[str]:
+        files = {self.tests[key].group for mutant in mutants for key in self._by_tests.get(mutant, ())}
+        return files.union(*(self._by_files.get(mutant, ()) for mutant in mutants))
+
+    def reloading_files(self, number: int, again: Pass) -> set[str]:
+        """The files that did in a warm run of this launch what they had done in new processes."""
+        if not again.result.passed:
+            return set()
+        differing = unsteady(reached_by_place(self.passes[number]), reached_by_place(again))
+        differing_files = {place.partition("#")[0] for place in differing}
+        return {file for file in again.answer.files if file not in (*differing_files, *again.answer.dirty_files)}
+
+    def suite(self, reloading: Collection[str], limit: Limit) -> Suite:
+        members: dict[str, list[str]] = defaultdict(list)
+        for key, test in self.tests.items():
+            members[test.group].append(key)
+        shares_memory = any(one.answer.shares_memory for one in self.passes)
+        groups = [
+            Group(file, tuple(keys), 0 if shares_memory else file, self.usual.seconds[file], file in reloading)
+            for file, keys in members.items()
+        ]
+        unplaced = self._elsewhere | self.memos
+        return Suite(
+            groups,
+            frozenset({Isolation.NEW_PROCESS, *([Isolation.RELOADED] if reloading else [])}),
+            {mutant: frozenset(files) for mutant, files in self._by_files.items() if mutant not in unplaced},
+            writes_files=any(one.result.files for one in self.passes),
+            limit=limit,
+        )
+
+    @cached_property
+    def _by_tests(self) -> Mapping[str, set[str]]:
+        found: dict[str, set[str]] = defaultdict(set)
+        for mutant, file, name in self._hits:
+            if file and name is not None and key_of(file, name) in self.tests:
+                found[mutant].add(key_of(file, name))
+        return dict(found)
+
+    @cached_property
+    def _by_files(self) -> Mapping[str, set[str]]:
+        """The mutants that a file reaches outside its tests, as it loads or in a hook."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for mutant, file, name in self._hits:
+            if file in self._groups and (name is None or key_of(file, name) not in self.tests):
+                found[mutant].add(file)
+        return dict(found)
+
+    @cached_property
+    def _elsewhere(self) -> frozenset[str]:
+        """The mutants that ran where no test file could be told, as in a child process or a global set-up."""
+        return frozenset(mutant for mutant, file, _ in self._hits if file not in self._groups)
+
+    @cached_property
+    def _groups(self) -> frozenset[str]:
+        return frozenset(test.group for test in self.tests.values())
+
+    @property
+    def _hits(self) -> list[Hit]:
+        return [hit for one in self.passes for hit in one.hits]
 
 
-@contextmanager
-def dry_run(run: Run, job: Job, name: str, mode: Mode) -> Iterator[DryRun]:
-    launch = launch_for(run, job, name, mode)
-    run.count("engine_invocations")
-    try:
-        with invoked(launch) as invocation:
-            plan = parse_plan(invocation.until_plan(), launch.space.relative, _separator(run, job))
-            yield DryRun(launch, invocation, plan)
-            if _has_teardown(run, job):
-                invocation.finish()
-    except Ended as ended:
-        raise _diagnosis(run, job, launch, ended) from None
+def reached_by_place(one: Pass) -> dict[str, set[str]]:
+    """The mutants that each test file reached, by its path."""
+    reached: dict[str, set[str]] = {file: set() for file in one.answer.files}
+    for mutant, file, _ in one.hits:
+        if file in reached:
+            reached[file].add(mutant)
+    return reached
 
 
-def checked_dry_run(run: Run, job: Job, name: str, running: ExitStack) -> DryRun:
-    """The tests run twice, unless these very tests are known to pass twice and the runner isolates them."""
-    target, layout = job.target, layout_of(run, job.target)
-    others = sorted({*layout.code, *layout.settings, *layout.data}.difference(layout.sources))
-    memory = run.tree.home / "js-repeatable" / digest(target.name)
-    state = digest_of([run.tree.digest(others), dict(layout.tools)])
-    known = memory.exists() and memory.read_text() == state
-    mode = Mode(repeat=config_of(run, target).runner == "mocha" or not known)
-    dry = running.enter_context(dry_run(run, job, name, mode))
-    if refusal := _refusal(run, job, dry):
-        raise refusal
-    if failures := dry.plan.unrelated_failures:
-        if not _pass_on_their_own(run, job):
-            raise guards.failing_tests(failures, str(dry.launch.log))
-        warn(f"{target.name}: a test that imports no source fails when instrumented, and is left out: {failures[0]}")
-    elif not known:
-        _warn_of_files_not_run(run, job, dry.plan)
-    write_atomically(memory, state)
-    return dry
-
-
-def _refusal(run: Run, job: Job, dry: DryRun) -> MutaflowError | None:
-    whole = not job.carriers and set(layout_of(run, job.target).sources) <= set(job.files)
-    files = sorted(dry.plan.files.keys() & run.tree.files.keys()) if whole else []
-    spawning = [path for path in files if any(word in run.tree.read(path) for word in _SPAWNERS)]
-    # Under Mocha, state that is only in memory is cured by a new process for each mutant.
-    curable = config_of(run, job.target).runner == "mocha" and dry.plan.second_failures and not _tests_wrote(dry)
-    return (
-        guards.built_copy(copies.tripped(dry.launch.space))
-        or guards.no_tests(dry.plan)
-        or (None if curable else guards.state_left_behind(dry.plan))
-        or guards.out_of_process(dry.plan, spawning)
-    )
-
-
-def _tests_wrote(dry: DryRun) -> bool:
-    """A new or deleted file shows in the time of its folder."""
-    space = dry.launch.space
-    paths = [
-        os.path.join(folder, name)
-        for top in (space.top, space.temp)
-        for folder, _, names in os.walk(top)
-        if Path(folder) != dry.invocation.folder
-        for name in (".", *names)
-    ]
-    return any(os.lstat(path).st_mtime >= dry.plan.began for path in paths)
-
-
-def _warn_of_files_not_run(run: Run, job: Job, plan: Plan) -> None:
-    own = set(project_files(run.tree, job.target).values()).intersection(layout_of(run, job.target).code)
-    if missing := guards.files_not_run(plan, sorted(own)):
-        what = counted(len(missing), "test file")
-        warn(f"{job.target.name}: the test runner's configuration leaves out {what}: {', '.join(missing[:5])}")
-
-
-def _diagnosis(run: Run, job: Job, launch: Launch, ended: Ended) -> MutaflowError:
-    output = _vitest_output(run, job, launch) if guards.NOT_LOADED in ended.output else ended.output
-    lines = guards.relevant_lines(output.replace(f"{launch.space.root}{os.sep}", ""))
-    if not guards.tests_failed(ended.output) or guards.found_no_tests(output):
-        return guards.failure(ended.code, output, str(launch.log))
-    failure = guards.failing_tests(lines, str(launch.log))
-    return guards.only_when_instrumented(failure) if _pass_on_their_own(run, job) else failure
-
-
-def _pass_on_their_own(run: Run, job: Job) -> bool:
-    """Runs the tests on the code as it is, to tell whose fault a failure is."""
-
-    def attempt() -> bool:
-        with workspaces.reserved(run, job.target) as name:
-            launch = launch_for(run, Job(job.target, ()), name, Mode(bare=True))
-            run.count("engine_invocations")
-            try:
-                with invoked(launch) as invocation:
-                    return "unrelated" not in invocation.until_plan()
-            except Ended:
-                return False
-
-    return run.once(("js tests pass", job.target.name), attempt)
-
-
-def _vitest_output(run: Run, job: Job, launch: Launch) -> str:
-    """Vitest's own words, which Stryker 9.6.1 drops."""
-    vitest = installed_for(run, job.target).find("vitest") or Path()
-    chosen = config_of(run, job.target).placed(launch.space.top).table("vitest")
-    flags = [f"--{flag}={chosen[key]}" for key, flag in (("configFile", "config"), ("dir", "dir")) if key in chosen]
-    argv = ["node", str(vitest / "vitest.mjs"), "run", "--reporter=dot", "--coverage.enabled=false", *flags]
-    env = node_env() | launch.space.env
-    return processes.run(argv, cwd=launch.cwd, log=launch.log, env=env, max_silence=launch.max_silence).output
-
-
-def _separator(run: Run, job: Job) -> str:
-    vitest = config_of(run, job.target).runner == "vitest" and installed_for(run, job.target).find("vitest")
-    return " > " if vitest and major(version_of(vitest)) >= 5 else " "
-
-
-def _has_teardown(run: Run, job: Job) -> bool:
-    """Vitest undoes a global set-up only when it closes."""
-    configs = (path for path in layout_of(run, job.target).settings if "vite" in path)
-    return any(b"globalSetup" in run.tree.read(path) for path in configs)
+def memos_between(forwards: Pass, backwards: Pass) -> frozenset[str]:
+    return frozenset[str]().union(*unsteady(reached_by_place(forwards), reached_by_place(backwards)).values())

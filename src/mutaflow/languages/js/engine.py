@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 from mutaflow.languages.js import checks, workspaces
 from mutaflow.languages.js.config import config_of, guessed_config
@@ -19,6 +20,9 @@ from mutaflow.model.program import Program
 from mutaflow.model.text import Span, Text
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
+
+if TYPE_CHECKING:
+    from mutaflow.core.command import Opener
 
 TOOL = "stryker-js"
 LANGUAGE = "typescript"
@@ -70,7 +74,7 @@ def program(run: Run, target: Target, layout: Layout) -> Program:
 
 
 def is_long(run: Run, target: Target, tokens: int) -> bool:
-    return tokens >= 2000
+    return tokens >= 20_000
 
 
 def exclusions(run: Run, target: Target) -> Exclusions:
@@ -91,7 +95,7 @@ def guarded(effect: Effect) -> str:
 
 
 def build(run: Run, target: Target) -> None:
-    """A `buildCommand` is Stryker's to run, on the mutated sources."""
+    """A `buildCommand` runs later, on the mutated sources."""
     with workspaces.reserved(run, target) as name:
         workspaces.prepared(run, target, name)
 
@@ -100,6 +104,12 @@ def session(run: Run, job: Job) -> AbstractContextManager[Session]:
     from mutaflow.languages.js import session
 
     return session.session(run, job)
+
+
+def test_command(run: Run, target: Target) -> "Opener":
+    from mutaflow.languages.js.runners.command import opener
+
+    return opener(run, target, {})
 
 
 def clean_runs(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:

@@ -18,10 +18,7 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 PINNED = "10.1.1"
-STRYKER_PACKAGES = tuple(
-    f"@stryker-mutator/{part}"
-    for part in ("core", "vitest-runner", "jest-runner", "mocha-runner", "typescript-checker")
-)
+STRYKER_PACKAGES = ("@stryker-mutator/core", "@stryker-mutator/typescript-checker")
 _INSTALL_SETTINGS = ("package.json", *LOCK_FILES, "pnpm-workspace.yaml", ".npmrc", ".yarnrc", ".yarnrc.yml")
 _NPM_INSTALL = ("npm", "install", "--no-audit", "--no-fund", "--prefer-offline", "--include=dev")
 _UNUSED_FOR = 30 * 24 * 3600
@@ -33,7 +30,7 @@ def tools_folder() -> Path:
 
 
 def own_stryker(run: Run, version: str) -> Path:
-    """A folder whose node_modules holds StrykerJS and its plug-ins, but no test framework."""
+    """A folder whose node_modules holds StrykerJS and its type checker."""
     specs = [f"{name}@{version}" for name in STRYKER_PACKAGES]
     return built_once(f"stryker-js-{version}", _from_npm(run, specs))
 
@@ -93,9 +90,7 @@ def _install(run: Run, packages: Packages, top: Path) -> None:
         tree.copy(path, copy)
     environment.register(environment.Copy(tree.top, top))
     installer = installer_of(tree, packages)
-    path = os.environ.get("PATH", "")
-    if installer != "npm" and (tool := _installer_folder(run, packages, installer)):
-        path = f"{tool / 'node_modules' / '.bin'}{os.pathsep}{path}"
+    path = os.pathsep.join([*map(str, programs_of(run, packages, installer)), os.environ.get("PATH", "")])
     env = {
         "PATH": path,
         "NODE_ENV": None,
@@ -112,15 +107,15 @@ def _install(run: Run, packages: Packages, top: Path) -> None:
                 copy.unlink(missing_ok=True)
 
 
-def _installer_folder(run: Run, packages: Packages, installer: str) -> Path | None:
-    """Where pnpm or yarn is, unless it is on PATH."""
+def programs_of(run: Run, packages: Packages, installer: str) -> list[Path]:
+    """The folder that puts pnpm or yarn on PATH, unless it is there."""
     if shutil.which(installer):
-        return None
+        return []
     named, _, version = packages.root.installer.partition("+")[0].partition("@")
     if named != installer or not version.replace(".", "").replace("-", "").isalnum():
         version = _version_for_lock(run.tree, packages, installer)
     package = "@yarnpkg/cli-dist" if installer == "yarn" and major(version) > 1 else installer
-    return built_once(f"{installer}-{version}", _from_npm(run, [f"{package}@{version}"]))
+    return [built_once(f"{installer}-{version}", _from_npm(run, [f"{package}@{version}"])) / "node_modules" / ".bin"]
 
 
 def _version_for_lock(tree: Tree, packages: Packages, installer: str) -> str:

@@ -25,7 +25,7 @@ from mutaflow.system.workspace import Workspace
 _MODULES = "node_modules"
 _CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".git")
 _STORES = (".pnpm", ".store", ".bun", ".deno")
-_PEERS = ("vitest", "mocha", "jest", "typescript")
+_PEERS = ("typescript",)
 
 
 def link_modules(run: Run, installed: Installed, space: Workspace) -> None:
@@ -73,7 +73,7 @@ def plugin_entry(run: Run, installed: Installed, space: Workspace, name: str) ->
 
 
 def _own_plugin(run: Run, installed: Installed, space: Workspace, name: str) -> Path | None:
-    """A plug-in imports the test framework from where it lies, so each workspace has a copy, with links around it."""
+    """A plug-in imports TypeScript from where it lies, so each workspace has a copy, with links around it."""
     if name not in install.STRYKER_PACKAGES:
         return None
     modules = install.own_stryker(run, installed.version) / _MODULES

@@ -43,6 +43,11 @@ def node_env() -> dict[str, str | None]:
     return {**QUIET, "NODE_COMPILE_CACHE": str(cache_folder() / "node" / "compiled")}
 
 
+def preloading(script: Path) -> str:
+    """The words in NODE_OPTIONS that load a script first."""
+    return f"--require {json.dumps(str(script), ensure_ascii=False)}"
+
+
 def major(version: str) -> int:
     first = version.partition(".")[0]
     return int(first) if first.isdecimal() else 0

@@ -1,10 +1,12 @@
-"""The options of one invocation: the user's, less whatever would break the truth or leave the machine."""
+"""StrykerJS's options: the user's, less whatever would break the truth or leave the machine."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping
 from typing import Any
 
-from mutaflow.languages.js.config import FRAMEWORKS, LLM_MUTATOR, Config, laid_over
+from mutaflow.core.limits import LONG, Limit
+from mutaflow.languages.js.config import LLM_MUTATOR, Config, laid_over
+from mutaflow.languages.js.frameworks import FILES, FRAMEWORKS, INLINE, Framework
 
 OURS = "mutaflow"
 OVERRIDDEN: dict[str, Any] = {
@@ -19,9 +21,8 @@ OVERRIDDEN: dict[str, Any] = {
     "allowConsoleColors": False,
 }
 DROPPED = ("testFiles", "dashboard", "thresholds", "maxConcurrentTestRunners", "$schema", "llmMutator")
-_TIMEOUT_MS, _TIMEOUT_FACTOR = 5000, 1.5
-_PATIENCE = 3
-_RELATED = {"vitest": "related", "jest": "enableFindRelatedTests"}
+_NO_TESTS: dict[str, Any] = {"testRunner": "command", "commandRunner": {"command": "exit 0"}, "coverageAnalysis": "off"}
+_FOR_RUNNERS = ("buildCommand", "testRunnerNodeArgs", "timeoutMS", "timeoutFactor", "dryRunTimeoutMinutes")
 _NOT_SWITCHES = (
     *("ArithmeticOperator", "ArrayDeclaration", "ArrowFunction", "AssignmentOperator", "BlockStatement"),
     *("CallExpression", "ConditionalExpression", "EqualityOperator", "LogicalOperator", "MethodExpression"),
@@ -29,54 +30,44 @@ _NOT_SWITCHES = (
 )
 
 
-@dataclass(frozen=True)
-class Mode:
-    """What sets one invocation of a session apart from the others."""
+def for_stryker(config: Config, *, carriers: bool, extras: bool = False) -> dict[str, Any]:
+    """The options of an invocation that makes mutants and runs no test.
 
-    repeat: bool = False
-    """Run the tests twice before any mutant."""
-    every_test: tuple[str, ...] = ()
-    """Give these mutants every test, each in a fresh environment."""
-    patient: bool = False
-    """A longer limit, and a new process for each mutant where the runner would keep modules loaded."""
-    bare: bool = False
-    """Nothing is mutated, so no checker is needed."""
-
-
-def options_for(config: Config, mode: Mode, *, carriers: bool, extras: bool = False) -> dict[str, Any]:
-    """Extras need no other mutants in the code. Canaries do, as they must meet what a real run will."""
-    options = {key: value for key, value in config.options.items() if key not in DROPPED} | OVERRIDDEN
-    options["testRunner"] = OURS if config.runner in FRAMEWORKS else config.runner
-    options["checkers"] = [OURS, *(() if carriers or mode.bare else config.words("checkers"))]
-    options["timeoutMS"] = config.number("timeoutMS", _TIMEOUT_MS)
-    options["timeoutFactor"] = config.number("timeoutFactor", _TIMEOUT_FACTOR)
+    Extras need no other mutants in the code. Canaries do, as they must meet what a real run will.
+    """
+    left_out = {*DROPPED, *_FOR_RUNNERS, *(framework.options_key for framework in FRAMEWORKS.values())}
+    options = {key: value for key, value in config.options.items() if key not in left_out} | OVERRIDDEN | _NO_TESTS
+    options |= {"checkers": [], "ignoreStatic": False}
     if carriers:
-        options |= {"ignorers": [], "ignoreStatic": False, "disableTypeChecks": True}
+        options |= {"ignorers": [], "disableTypeChecks": True}
         options = laid_over(options, {"mutator": {"excludedMutations": _NOT_SWITCHES if extras else []}})
-    if mode.every_test:
-        options["ignoreStatic"] = False
-        if config.runner in _RELATED:
-            options = laid_over(options, {config.runner: {_RELATED[config.runner]: False}})
-    if mode.patient:
-        options["timeoutMS"] = _PATIENCE * max(options["timeoutMS"], _TIMEOUT_MS)
-        options["timeoutFactor"] = _PATIENCE * max(options["timeoutFactor"], _TIMEOUT_FACTOR)
-        if config.runner == "mocha":
-            options["maxTestRunnerReuse"] = 1
     return options
 
 
-def uses_related(config: Config) -> bool:
-    """Whether the runner leaves out the test files that do not import a mutated file."""
-    return config.runner in _RELATED and bool(config.table(config.runner).get(_RELATED[config.runner], True))
-
-
-def official_plugins(config: Config, checkers: Sequence[str]) -> list[str]:
-    """The names that Stryker's own plug-ins for these options would have."""
-    runners = [] if config.runner == "command" else [f"@stryker-mutator/{config.runner}-runner"]
-    return [*runners, *(f"@stryker-mutator/{name}-checker" for name in checkers if name != OURS)]
-
-
 def other_plugins(config: Config) -> list[str]:
-    """Stryker's default is to load all of its own that are installed, in every process."""
+    """The user's plug-ins. By default Stryker loads all of its own, and we need none of those."""
     named = [*config.words("plugins"), *config.words("appendPlugins")]
     return [name for name in named if not name.startswith("@stryker-mutator/") and LLM_MUTATOR not in name]
+
+
+def limit_of(config: Config) -> Limit:
+    """The user's `timeoutMS` and `timeoutFactor` can raise the limit, and cannot lower it."""
+    grace, factor = config.number("timeoutMS", 0) / 1000, config.number("timeoutFactor", 0)
+    return Limit(max(LONG.grace, grace), max(LONG.factor, factor))
+
+
+def framework_arguments(framework: Framework, options: Mapping[str, Any]) -> list[str]:
+    """The command line that says what a Stryker config says to this framework's runner."""
+    arguments: list[str] = []
+    for key, value in options.items():
+        flag = framework.flags.get(key, f"--{key}")
+        values = value if isinstance(value, list | tuple) else [value]
+        if flag == INLINE and isinstance(value, Mapping):
+            arguments += framework_arguments(framework, value)
+        elif flag == FILES:
+            arguments += map(str, values)
+        elif flag and value is True:
+            arguments.append(flag)
+        elif flag and not (value is False and key.startswith("no-")):
+            arguments += (f"{flag}={one if isinstance(one, str) else json.dumps(one)}" for one in values)
+    return arguments

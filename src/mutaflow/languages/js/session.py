@@ -1,148 +1,173 @@
-"""One look at a target: an invocation that waits for our choice, and more of them only where they are needed."""
+"""One look at a target: Stryker lists the mutants, a dry run takes their coverage, and the policy tests them.
 
-import time
-from collections.abc import Iterator, Mapping, Sequence
+The framework's driver runs the tests if it is true to the project. Otherwise the project's own command does.
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from mutaflow.languages.js import guards, workspaces
-from mutaflow.languages.js.choice import choice_of, fewer_tests
+from mutaflow.core import command
+from mutaflow.core.execution import Execution, require_room
+from mutaflow.core.limits import Allowance
+from mutaflow.core.runner import Ending, RunResult
+from mutaflow.languages.js import copies, mutants, type_checks
 from mutaflow.languages.js.config import config_of
-from mutaflow.languages.js.dry_run import DryRun, checked_dry_run, dry_run
-from mutaflow.languages.js.events import Plan, parse_verdict
-from mutaflow.languages.js.invocation import Ended
-from mutaflow.languages.js.memos import hidden_by_memos
-from mutaflow.languages.js.options import Mode
+from mutaflow.languages.js.dry_run import DryRun, memos_between
+from mutaflow.languages.js.layout import layout_of
+from mutaflow.languages.js.mutants import Instrumented
+from mutaflow.languages.js.options import limit_of
+from mutaflow.languages.js.runners import command as own_command
+from mutaflow.languages.js.runners import framework
+from mutaflow.languages.js.runners.driver import Order
+from mutaflow.languages.js.runners.framework import FrameworkRunner, Pass, Unsupported
+from mutaflow.languages.js.script import script_of
+from mutaflow.languages.js.sources import SCRIPTS, is_test, project_files
 from mutaflow.languages.protocol import Job
-from mutaflow.model.errors import RunFailed
-from mutaflow.model.mutants import LIVING, Inventory, Listed, Mutant, Status, Trial, Verdict
+from mutaflow.model.errors import Untrusted
+from mutaflow.model.mutants import Inventory, Mutant, Trial, Verdict
+from mutaflow.model.text import counted
 from mutaflow.system.console import warn
 from mutaflow.system.run import Run
 
 Verdicts = Iterator[tuple[Mutant, Verdict]]
-_ISOLATING = ("vitest", "jest")
-"""Runners under which one test file cannot see what another did."""
+_MOST_SHOWN = 5
 
 
 @contextmanager
-def session(run: Run, job: Job) -> Iterator["StrykerSession"]:
-    with workspaces.reserved(run, job.target) as name, ExitStack() as running:
-        yield StrykerSession(run, job, name, running)
+def session(run: Run, job: Job) -> Iterator["_Session"]:
+    script = script_of(run, job.target)
+    instrumented = mutants.instrument(run, job)
+    unsupported: dict[str, str] = run.once("js targets that no driver suits", dict)
+    why = script.why_none or unsupported.get(job.target.name)
+    with ExitStack() as stack:
+        if not why:
+            try:
+                driven = _Driven(run, job, instrumented, stack)
+                inventory, test = driven.inventory, driven.test
+            except Unsupported as error:
+                why = unsupported[job.target.name] = str(error)
+                stack.close()
+        if why:
+            opener, limit = own_command.opener(run, job.target, job.carriers), limit_of(config_of(run, job.target))
+            execution = stack.enter_context(command.execution(run, job.target, opener, why, limit))
+            inventory, test = command.inventory(instrumented.mutants), execution.test
+        yield _Session(run, job, inventory, test)
 
 
-class StrykerSession:
-    def __init__(self, run: Run, job: Job, name: str, running: ExitStack) -> None:
-        self._run, self._job, self._name, self._running = run, job, name, running
-        self._config = config_of(run, job.target)
-        self._checked = bool(self._config.words("checkers")) and not job.carriers
-        first = checked_dry_run(run, job, name, running)
-        # Vitest takes a file's name for a pattern, which a file that has to be left out might fit too.
-        self._filters_by_file = self._config.runner == "vitest" and not first.plan.unrelated_failures
-        self._flaky: set[str] = set()
-        self._waiting: DryRun | None = first
-        self._planned = {each.mutant.id: each for each in first.plan.mutants}
-        hidden = hidden_by_memos(run, job, first.plan)
-        listed = [
-            replace(each, coverage=replace(each.coverage, every_test=True)) if each.mutant.id in hidden else each
-            for each in first.plan.mutants
-            if not job.carriers or _is_carrier(job, each.mutant)
-        ]
-        self.inventory = Inventory(tuple(self._type_checked(listed)), first.plan.tests)
+class _Session:
+    """Has the user's checkers look at each mutant before it is tested."""
+
+    def __init__(self, run: Run, job: Job, inventory: Inventory, test: Callable[[Sequence[Trial]], Verdicts]) -> None:
+        self._run, self._job, self._test = run, job, test
+        # No trial will ask for an uncovered mutant, but a checker may call it a CompileError.
+        uncovered = [each.mutant for each in inventory.mutants if not each.coverage and not each.settled]
+        rejected = type_checks.rejected(run, job, uncovered)
+        listed = (replace(each, settled=rejected.get(each.mutant, each.settled)) for each in inventory.mutants)
+        self.inventory = replace(inventory, mutants=tuple(listed))
 
     def test(self, trials: Sequence[Trial]) -> Verdicts:
-        return self._decide(trials, Mode())
+        rejected = type_checks.rejected(self._run, self._job, [trial.mutant for trial in trials])
+        yield from rejected.items()
+        if left := [trial for trial in trials if trial.mutant not in rejected]:
+            yield from self._test(left)
 
-    def confirm(self, trials: Sequence[Trial]) -> Verdicts:
-        for mutant, verdict in self._decide(trials, Mode(patient=True)):
-            yield mutant, replace(verdict, confirmed=True)
 
-    def _type_checked(self, listed: list[Listed]) -> list[Listed]:
-        """No trial will ask for an uncovered mutant, but the user's checker may call it a CompileError."""
-        if not self._checked:
-            return listed
-        uncovered = [Trial(each.mutant, each.coverage) for each in listed if not each.coverage and not each.settled]
-        failed = {at: it for at, it in self._round(uncovered, Mode(), {}) if it.status is Status.COMPILE_ERROR}
-        return [replace(each, settled=failed.get(each.mutant, each.settled)) for each in listed]
+class _Driven:
+    """Tests mutants through the frameworks' drivers. Raises Unsupported if the tests do not pass under them."""
 
-    def _decide(self, trials: Sequence[Trial], mode: Mode) -> Verdicts:
-        """As Stryker plans it first; then with every test, where the plan cannot be relied on."""
-        wider = {
-            each.mutant
-            for each in trials
-            if each.coverage.every_test and not self._planned[each.mutant.id].coverage.every_test
-        }
-        # Mocha keeps modules loaded, so a memo that one mutant fills would decide the verdicts of the next.
-        again = [each for each in trials if each.mutant in wider and self._config.runner == "mocha"]
-        apart, asked = {each.mutant for each in again}, {each.mutant: each for each in trials}
-        fewer = fewer_tests(filter(self._may_be_spared_files, trials), self.inventory.tests)
-        for mutant, verdict in self._round([each for each in trials if each.mutant not in apart], mode, fewer):
-            doubted = mutant in wider and verdict.status in LIVING
-            covering = self._planned[mutant.id].coverage.tests
-            if doubted or guards.lacks_tests(verdict, covering & fewer.get(mutant.id, covering)):
-                again.append(asked[mutant])
-            else:
-                yield mutant, verdict
-        for mutant, verdict in self._round(
-            again, replace(mode, every_test=tuple(each.mutant.id for each in again)), {}
-        ):
-            start = mutant.location.start
-            if refusal := guards.untested_survivor(verdict, f"{mutant.file}:{start.line}:{start.column}"):
-                raise refusal
-            yield mutant, verdict
+    def __init__(self, run: Run, job: Job, instrumented: Instrumented, stack: ExitStack) -> None:
+        self._run, self._job, self._instrumented, self._stack = run, job, instrumented, stack
+        self._config = config_of(run, job.target)
+        self._stop = threading.Event()
+        self._open_runners = stack.enter_context(ExitStack())  # these close after the executions that use them
+        self._runners: dict[int, FrameworkRunner] = {}
+        live = {each.mutant.file for each in instrumented.mutants if not each.settled}
+        if not all(framework.has_switch(instrumented.files.get(file, b"")) for file in live):
+            raise Unsupported("this StrykerJS switches its mutants on in a way that mutaflow does not know")
+        self._dry = self._dry_run()
+        self._runners[0].usual = self._dry.usual
+        ignores_static = self._config.options.get("ignoreStatic") is True and not job.carriers
+        listed = (self._dry.covered(each, ignores_static=ignores_static) for each in instrumented.mutants)
+        self.inventory = Inventory(tuple(listed), self._dry.tests)
 
-    def _may_be_spared_files(self, trial: Trial) -> bool:
-        if trial.coverage.every_test:
-            # A covering file that Vitest does not find related is missed only in the count of a whole run.
-            planned = self._planned[trial.mutant.id].coverage
-            return self._filters_by_file and planned.every_test and planned.tests <= trial.passed
-        return self._config.runner in _ISOLATING
+    def test(self, trials: Sequence[Trial]) -> Verdicts:
+        target = self._job.target
+        files = self._dry.files_reaching([trial.mutant.id for trial in trials])
+        may_reload = target.runner == "auto" and not self._dry.usual.runs_elsewhere
+        suite = self._dry.suite(self._reloading(files) if may_reload else (), limit_of(self._config))
+        execution = Execution(self._run, target.name, suite, self._runner, self._stop)
+        self._stack.callback(execution.close)
+        return execution.test(trials)
 
-    def _round(self, trials: Sequence[Trial], mode: Mode, fewer: Mapping[str, frozenset[str]]) -> Verdicts:
-        if not trials:
-            return
-        dry = self._take(mode)
-        chosen = {each.mutant.id: each.mutant for each in trials}
-        if not set(chosen.values()) <= {each.mutant for each in dry.plan.mutants}:
-            raise RunFailed(
-                "StrykerJS listed other mutants of the same files the second time", "Run the command again."
+    def _runner(self, worker: int) -> FrameworkRunner:
+        if worker not in self._runners:
+            opening = framework.opened(self._run, self._job.target, self._instrumented.files, self._stop)
+            self._runners[worker] = runner = self._open_runners.enter_context(opening)
+            if worker:
+                runner.usual = self._dry.usual
+        return self._runners[worker]
+
+    def _dry_run(self) -> DryRun:
+        runner, patience = self._runner(0), Allowance(self._job.target.max_silence)
+        passes, memos = [], frozenset[str]()
+        for number in range(len(runner.drivers)):
+            first = runner.clean_pass(number, Order(coverage=True), patience)
+            if not first.result.passed:
+                raise self._blame(runner, number, first.result, patience)
+            passes.append(first)
+            if first.answer.shares_memory and len(first.answer.files) > 1:
+                backwards = runner.clean_pass(number, Order(coverage=True, bail=False, backwards=True), patience)
+                memos |= memos_between(first, backwards)
+        copies.require_unloaded(runner.space)
+        dry = DryRun(passes, self._added_lines(passes), memos)
+        if not dry.tests:
+            raise Untrusted(
+                "the runner found no test to run, so there is nothing to score",
+                f"Check that `{script_of(self._run, self._job.target).line}` finds tests, and does not skip them all.",
             )
-        ready = max(1, self._run.workers // 2)
-        hold = not self._checked and (self._run.workers == 1 or len(chosen) <= ready)
-        runners = min(len(chosen), self._run.workers)
-        last, controlled = time.monotonic(), set()
-        try:
-            for event in dry.invocation.outcomes(choice_of(dry.plan, trials, fewer, hold=hold)):
-                if event["event"] == "flaky":
-                    self._name_flaky(event["tests"], dry.plan, chosen[event["id"]])
-                    continue
-                if event["event"] == "controlled":
-                    controlled.add(event["id"])
-                    continue
-                seconds, last = time.monotonic() - last, time.monotonic()
-                self._run.count("testing_seconds", seconds)
-                verdict = parse_verdict(event, dry.plan, seconds * runners, dry.launch.space.root)
-                yield chosen[event["id"]], replace(verdict, controlled=event["id"] in controlled)
-        except Ended as ended:
-            raise guards.failure(ended.code, ended.output, str(dry.launch.log)) from None
-        self._running.close()
+        self._warn_of_files_not_run(passes)
+        return dry
 
-    def _name_flaky(self, ids: Sequence[str], plan: Plan, mutant: Mutant) -> None:
-        for key in {key for each in ids for key in plan.keys.get(each, ())} - self._flaky:
-            self._flaky.add(key)
-            where = f"{mutant.file}:{mutant.location.start.line}"
-            warn(f'the test "{plan.tests[key].name}" is flaky: it both failed and passed with a mutant at {where}')
+    def _blame(self, runner: FrameworkRunner, number: int, failure: RunResult, patience: Allowance) -> Exception:
+        require_room(runner.folders)
+        runner.retire()
+        if failure.ending is not Ending.TIMED_OUT and runner.clean_pass(number, Order(), patience).result.passed:
+            return command.flaky_at_the_start(failure)
+        who = f'the test "{failure.culprit}" fails' if failure.culprit else "the tests fail"
+        name = runner.drivers[number].launch.framework
+        return Unsupported(f"{who} on instrumented code under mutaflow's driver for {name}: {failure.message}")
 
-    def _take(self, mode: Mode) -> DryRun:
-        """The invocation that is waiting, if it will do; else a new one."""
-        waiting, self._waiting = self._waiting, None
-        if waiting and mode == Mode():
-            return waiting
-        self._running.close()
-        return self._running.enter_context(dry_run(self._run, self._job, self._name, mode))
+    def _reloading(self, files: set[str]) -> set[str]:
+        """Runs these files once more, warm, to see which of them a reload is true to."""
+        runner, trusted, distrusted = self._runner(0), set[str](), set[str]()
+        for number, first in enumerate(self._dry.passes):
+            own = [file for file in first.answer.files if file in files]
+            passed: set[str] = set()
+            if own and first.answer.reloads:
+                seconds = self._dry.usual.start + sum(self._dry.usual.seconds[file] for file in own)
+                allowance = limit_of(self._config).allowance(seconds, self._dry.usual.memory)
+                again = runner.clean_pass(number, Order(files=own, warm=True, coverage=True), allowance)
+                passed = self._dry.reloading_files(number, again)
+            trusted |= passed
+            distrusted |= set(own) - passed
+        return trusted - distrusted
 
+    def _added_lines(self, passes: Sequence[Pass]) -> dict[str, int]:
+        rewritten, tree = self._instrumented.files, self._run.tree
+        files = {
+            file for one in passes for file in one.answer.files if file in rewritten and file not in self._job.files
+        }
+        return {file: rewritten[file].count(b"\n") - tree.read(file).count(b"\n") for file in files}
 
-def _is_carrier(job: Job, mutant: Mutant) -> bool:
-    if mutant.mutator != "BooleanLiteral" or mutant.file not in job.carriers:
-        return False
-    span = job.carriers[mutant.file].span(mutant.location)
-    return any(each.holds(span) for each in job.switches.get(mutant.file, ()))
+    def _warn_of_files_not_run(self, passes: Sequence[Pass]) -> None:
+        """These are named as tests, and the framework's own configuration leaves them out."""
+        run, target = self._run, self._job.target
+        own = set(project_files(run.tree, target).values()).intersection(layout_of(run, target).code)
+        named = {path for path in own if path.endswith(SCRIPTS) and is_test(path.replace("__tests__/", ""))}
+        if missing := sorted(named.difference(*(one.answer.files for one in passes))):
+            shown = ", ".join(missing[:_MOST_SHOWN])
+            what = counted(len(missing), "test file")
+            line = f"{target.name}: the test runner's configuration leaves out {what}: {shown}"
+            run.once(line, lambda: warn(line))

@@ -1,0 +1,37 @@
+// Loaded first in each Node process of the project's test script, to see how the script starts a test framework.
+// script.py writes the order, and reads the records.
+const { appendFileSync, readFileSync, realpathSync } = require("node:fs");
+const { dirname, join, sep } = require("node:path");
+const { isMainThread } = require("node:worker_threads");
+
+const folder = process.env.MUTAFLOW_SPY;
+const record = (name, value) => appendFileSync(join(folder, name), JSON.stringify(value) + "\n");
+
+function realEntry() {
+  try {
+    return realpathSync(process.argv[1]);
+  } catch {
+    return ""; // as for `node -e`
+  }
+}
+
+function watch() {
+  const { frameworks, skip } = JSON.parse(readFileSync(join(folder, "order.json"), "utf8"));
+  const entry = realEntry();
+  const isIn = (name) => (dirname(entry) + sep).includes(`${sep}node_modules${sep}${name}${sep}`);
+  const framework = frameworks.find(({ packages }) => packages.some(isIn));
+  if (!framework) return;
+  // The framework's own workers and the tests' children are no launches.
+  delete process.env.MUTAFLOW_SPY;
+  const args = process.argv.slice(2).filter((word) => !framework.drops.some((flag) => word.split(/[=.]/)[0] === flag));
+  if (skip) {
+    const { execPath, execArgv, env } = process;
+    record("launches", { framework: framework.name, node: [execPath, ...execArgv], entry, args, cwd: process.cwd(), env, at: Date.now() });
+    process.exit(0);
+  }
+  process.argv.splice(2, Infinity, ...args, ...framework.adds);
+  record("runs", "started");
+  process.on("exit", (code) => (code || process.exitCode) || record("runs", "passed"));
+}
+
+if (folder && isMainThread) watch();

@@ -1,0 +1,147 @@
+"""Stock StrykerJS makes the mutants, instruments the sources and asks the user's checkers. It runs no test."""
+
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mutaflow.languages.js import checkout, workspaces
+from mutaflow.languages.js.config import config_of
+from mutaflow.languages.js.frameworks import HELPERS
+from mutaflow.languages.js.installed import installed_for
+from mutaflow.languages.js.links import in_workspace, plugin_entry
+from mutaflow.languages.js.node import node_env
+from mutaflow.languages.js.options import OURS, for_stryker, other_plugins
+from mutaflow.languages.js.sources import mutate_option, sources_of
+from mutaflow.languages.protocol import Job
+from mutaflow.model.errors import MutaflowError, RunFailed, UsageError
+from mutaflow.model.mutants import Coverage, Listed, Mutant, Status, Verdict
+from mutaflow.model.text import Location, Position
+from mutaflow.system import processes
+from mutaflow.system.folder_state import FolderState
+from mutaflow.system.run import Run
+from mutaflow.system.workspace import Workspace
+
+_LOG_LINE = re.compile(r"\d\d:\d\d:\d\d \(\d+\) (\w+) \w+ (.*)")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_COMPLAINTS = ("WARN", "ERROR", "FATAL")
+_SAYS_NOTHING = "Unexpected error occurred while running Stryker Error: Something went wrong"
+_MOST_LINES = 20
+
+
+@dataclass(frozen=True)
+class Instrumented:
+    mutants: tuple[Listed, ...]
+    """They have no coverage yet."""
+    files: Mapping[str, bytes]
+    """Each file that Stryker rewrote, to instrument it or to turn its type checks off."""
+
+
+def instrument(run: Run, job: Job) -> Instrumented:
+    with workspaces.reserved(run, job.target) as name:
+        space = checkout.for_tests(run, job.target, name, _carriers(job))
+        before = FolderState(space.top, checkout.is_installed)
+        raws = _invoke(run, job, space, None)
+        rewritten = (space.top / path for path in before.changes() if not before.is_new(path))
+        files = _carriers(job) | {space.relative(path): path.read_bytes() for path in rewritten if path.is_file()}
+    listed = (_listed(raw, space.relative(raw["fileName"])) for raw in raws)
+    return Instrumented(tuple(each for each in listed if not job.carriers or _is_carrier(job, each.mutant)), files)
+
+
+def rejected_by_checkers(run: Run, job: Job, mutants: Collection[Mutant]) -> dict[Mutant, Verdict]:
+    by_id = {mutant.id: mutant for mutant in mutants}
+    with workspaces.reserved(run, job.target) as name:
+        raws = _invoke(run, job, checkout.for_tests(run, job.target, name, {}), list(by_id))
+    return {by_id[raw["id"]]: Verdict(Status.COMPILE_ERROR, reason=raw.get("statusReason") or "") for raw in raws}
+
+
+def _invoke(run: Run, job: Job, space: Workspace, check: Sequence[str] | None) -> list[Mapping[str, Any]]:
+    """Runs Stryker in place, with helpers/stryker-plugins.mjs. With `check`, it asks the checkers about those ids."""
+    target, folder = job.target, space.temp / "stryker"
+    folder.mkdir()
+    options = _options(run, job, space, checks=check is not None) | {"tempDirName": str(folder / "backup")}
+    (folder / "stryker.json").write_text(json.dumps(options, default=str))
+    (folder / "order.json").write_text(json.dumps({"check": check, "ignoreCalls": target.ignore_calls}))
+    installed = installed_for(run, target)
+    run.count("engine_invocations")
+    ended = processes.run(
+        [
+            "node",
+            in_workspace(run, installed, space, installed.core) / "bin" / "stryker.js",
+            "run",
+            folder / "stryker.json",
+        ],
+        cwd=workspaces.project_folder(space, target),
+        log=run.log(target.name),
+        env={**node_env(), **space.env, "MUTAFLOW_INVOCATION": str(folder)},
+        max_silence=target.max_silence,
+    )
+    try:
+        return list(json.loads((folder / "answer.json").read_bytes()))
+    except (FileNotFoundError, ValueError):
+        output = checkout.as_the_user_sees(ended.output, space)
+        raise failure(ended.code, output, str(run.log(target.name))) from None
+
+
+def _options(run: Run, job: Job, space: Workspace, *, checks: bool) -> dict[str, Any]:
+    tree, target = run.tree, job.target
+    config = config_of(run, target).placed(space.top)
+    options = for_stryker(config, carriers=bool(job.carriers), extras=job.is_for_extras)
+    sources = sources_of(tree, target, config)
+    chosen = {path: () if job.carriers else sources.get(path, ()) for path in job.files}
+    options["mutate"] = mutate_option(space.root.as_posix(), chosen, tree.files.keys() - chosen.keys())
+    options["concurrency"] = run.workers
+    options["plugins"] = other_plugins(config)
+    options["appendPlugins"] = [str(HELPERS / "stryker-plugins.mjs")]
+    if checks:
+        options["checkers"] = [OURS, *config.words("checkers")]
+        names = (f"@stryker-mutator/{checker}-checker" for checker in config.words("checkers"))
+        entries = (plugin_entry(run, installed_for(run, target), space, name) for name in names)
+        options["plugins"] += [str(entry) for entry in entries if entry]
+    if target.ignore_calls and not job.carriers:
+        options["ignorers"] = [*config.words("ignorers"), OURS]
+        options["plugins"].append(str(HELPERS / "ignore-calls.mjs"))
+    return options
+
+
+def _carriers(job: Job) -> dict[str, bytes]:
+    """A comment that disables mutants would disable the carriers too. Its length must stay."""
+    texts = {path: text.value.replace("Stryker disable", "Stryker-disable") for path, text in job.carriers.items()}
+    return {path: text.encode("utf-8", "replace") for path, text in texts.items()}
+
+
+def _is_carrier(job: Job, mutant: Mutant) -> bool:
+    if mutant.mutator != "BooleanLiteral" or mutant.file not in job.carriers:
+        return False
+    span = job.carriers[mutant.file].span(mutant.location)
+    return any(switch.holds(span) for switch in job.switches.get(mutant.file, ()))
+
+
+def _listed(raw: Mapping[str, Any], file: str) -> Listed:
+    start, end = (Position(at["line"] + 1, at["column"] + 1) for at in map(raw["location"].get, ("start", "end")))
+    mutant = Mutant(raw["id"], file, Location(start, end), raw["mutatorName"], raw["replacement"])
+    settled = Verdict(Status(raw["status"]), reason=raw.get("statusReason") or "") if raw.get("status") else None
+    return Listed(mutant, Coverage(), settled)
+
+
+def failure(code: int, output: str, log: str) -> MutaflowError:
+    """Why Stryker ended without an answer."""
+    lines = relevant_lines(output)
+    if "ERROR OptionsValidator" in output:
+        return UsageError("StrykerJS rejects its options", "Correct its config, or the target's `stryker:`.", lines)
+    ending = f"was killed by signal {-code}" if code < 0 else f"ended early, with exit code {code}"
+    return RunFailed(f"StrykerJS {ending}", f"Read {log}.", lines)
+
+
+def relevant_lines(output: str) -> list[str]:
+    """Stryker's complaints without their stack frames, or the end of the output if it has none."""
+    lines = [line.rstrip() for line in _COLOUR.sub("", output).expandtabs(2).splitlines()]
+    lines = [line for line in lines if line and not line.lstrip().startswith("at ")]
+    kept, keeping = [], False
+    for line in lines:
+        if entry := _LOG_LINE.match(line):
+            keeping, line = entry[1] in _COMPLAINTS and not entry[2].startswith(_SAYS_NOTHING), entry[2]
+        if keeping:
+            kept.append(line)
+    return kept[:_MOST_LINES] or lines[-_MOST_LINES:]

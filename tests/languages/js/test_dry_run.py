@@ -1,0 +1,65 @@
+from dataclasses import replace
+
+from mutaflow.core.limits import LONG
+from mutaflow.core.runner import Ending, Isolation, RunResult
+from mutaflow.languages.js.dry_run import DryRun, memos_between
+from mutaflow.languages.js.runners.driver import Answer, Case, Hit
+from mutaflow.languages.js.runners.framework import Pass
+from mutaflow.model.mutants import Coverage, Listed, Mutant, Status
+from mutaflow.model.text import Location, Position
+
+HITS = [Hit("in", "a.js", "one"), Hit("loads", "b.js", None), Hit("child", None, None), Hit("child", "a.js", "one")]
+FIRST = Pass(
+    RunResult(Ending.PASSED), Answer((Case("a.js", "one", line=3), Case("b.js", "two")), ("a.js", "b.js")), HITS
+)
+
+
+def covered(name, ignores_static=False, dry=None):
+    mutant = Mutant(name, "src.js", Location(Position(1, 1), Position(1, 2)), "Toy", "")
+    return (dry or DryRun([FIRST])).covered(Listed(mutant, Coverage()), ignores_static=ignores_static)
+
+
+def test_code_that_runs_outside_a_test_may_matter_to_any():
+    assert [covered(name).coverage for name in ("in", "loads", "child", "never")] == [
+        Coverage(frozenset({"a.js#one"})),
+        Coverage(every_test=True, static=True),
+        Coverage(frozenset({"a.js#one"}), every_test=True, static=True),
+        Coverage(),
+    ]
+    assert DryRun([FIRST]).suite((), LONG).reached_outside_tests == {"loads": {"b.js"}}
+
+
+def test_ignore_static_spares_only_what_no_test_reaches():
+    settled = [covered(name, ignores_static=True).settled for name in ("loads", "child")]
+    assert [verdict and verdict.status for verdict in settled] == [Status.IGNORED, None]
+
+
+def test_a_test_has_its_line_in_the_users_text():
+    assert DryRun([FIRST], {"a.js": 1}).tests["a.js#one"].line == 2
+
+
+def test_a_file_reloads_only_if_it_passes_warm_does_the_same_and_leaves_no_trace():
+    dry = DryRun([FIRST])
+    assert dry.reloading_files(0, FIRST) == {"a.js", "b.js"}
+    assert dry.reloading_files(0, replace(FIRST, hits=HITS[1:])) == {"b.js"}
+    assert dry.reloading_files(0, replace(FIRST, answer=replace(FIRST.answer, dirty_files=("b.js",)))) == {"a.js"}
+    assert not dry.reloading_files(0, replace(FIRST, result=RunResult(Ending.FAILED)))
+    suite = dry.suite({"a.js"}, LONG)
+    assert ([group.reloads for group in suite.groups], Isolation.RELOADED in suite.isolations) == ([True, False], True)
+
+
+def test_the_suite_knows_whether_its_files_share_memory_or_leave_files():
+    shared = replace(
+        FIRST, answer=replace(FIRST.answer, shares_memory=True), result=RunResult(Ending.PASSED, files=("x",))
+    )
+    suites = [DryRun([one]).suite((), LONG) for one in (FIRST, shared)]
+    assert [(len({group.process for group in each.groups}), each.writes_files) for each in suites] == [
+        (2, False),
+        (1, True),
+    ]
+
+
+def test_code_that_the_first_file_runs_in_either_order_is_a_memo():
+    memos = memos_between(FIRST, replace(FIRST, hits=[Hit("in", "b.js", "two"), *HITS[1:]]))
+    assert memos == {"in"}
+    assert covered("in", dry=DryRun([FIRST], memos=memos)).coverage.every_test

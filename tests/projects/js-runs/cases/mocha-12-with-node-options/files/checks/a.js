@@ -1,0 +1,4 @@
+it('fills the memo', () => {
+  gc();
+  require('../src/main.js').answer();
+});

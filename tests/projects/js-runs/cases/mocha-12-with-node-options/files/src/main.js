@@ -1,0 +1,3 @@
+let known;
+
+exports.answer = () => known || (known = 6 * 7);

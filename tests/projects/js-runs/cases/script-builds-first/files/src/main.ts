@@ -1,0 +1,3 @@
+export function next(x: number): number {
+  return x + 1;
+}

@@ -1,0 +1,1 @@
+module.exports = { testEnvironment: require.resolve('./environment.cjs') };

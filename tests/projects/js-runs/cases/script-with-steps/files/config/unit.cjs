@@ -1,0 +1,1 @@
+module.exports = { rootDir: '..', preset: './config/preset/jest-preset.js', setupFiles: ['<rootDir>/config/setup.cjs'] };

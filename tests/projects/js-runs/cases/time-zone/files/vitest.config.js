@@ -1,0 +1,1 @@
+export default { test: { env: { TZ: 'Asia/Tokyo' }, globalSetup: './setup.js' } };

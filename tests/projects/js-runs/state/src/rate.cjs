@@ -1,0 +1,1 @@
+exports.loadedInAHook = 2 * 3;

@@ -1,0 +1,1 @@
+process.stdout.write(String(Number(process.argv[2]) + 3)); // runsInAChildProcess
