@@ -55,6 +55,7 @@ def page(run: Run, findings: Findings, slices: Sequence[model.SliceResult], told
         Status=Status,
         most=MOST,
         uncovered=weak_spots.uncovered(survivors),
+        untestable=weak_spots.untestable(slices),
         weakest=weak_spots.weakest(survivors, files),
         file_count=len(files),
         dots=_dots(history.extended(run, findings.counts, now)),

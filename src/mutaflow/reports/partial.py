@@ -6,9 +6,9 @@ from mutaflow.model.config import Target
 from mutaflow.model.results import SliceResult, survivors
 from mutaflow.reports import outputs, page
 from mutaflow.reports.encoding import encode
-from mutaflow.reports.scores import count, count_by_file, headline
+from mutaflow.reports.scores import count, headline
 from mutaflow.reports.survivors import show_survivors
-from mutaflow.reports.table import table
+from mutaflow.reports.table import by_file
 from mutaflow.system.console import show
 from mutaflow.system.files import remove
 from mutaflow.system.run import Run
@@ -30,6 +30,6 @@ def publish(run: Run, slices: Sequence[SliceResult], since: str, targets: Sequen
     )
     show(f"\n{warning}\n", partial=True)
     show_survivors(survivors(slices), slices)
-    show(f"{table(count_by_file(slices), 'Changed lines (partial)')}\n", partial=True)
+    show(f"{by_file(slices, 'Changed lines (partial)')}\n", partial=True)
     show(f"Partial result. {headline(totals)}", partial=True, **totals.scores)
     show(f"Partial report: {html}", partial=True, report=str(html))

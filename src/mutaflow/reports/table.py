@@ -1,14 +1,31 @@
 """The table of verdicts by file."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from mutaflow.model.mutants import Status
-from mutaflow.reports.scores import Counts, percent
+from mutaflow.model.results import SliceResult
+from mutaflow.model.text import counted
+from mutaflow.reports.scores import Counts, count_by_file, percent
+from mutaflow.reports.weak_spots import untestable
 
 MAX_FILES = 40
 
 _ALWAYS = (Status.KILLED, Status.SURVIVED, Status.NO_COVERAGE, Status.TIMEOUT)
+
+
+def by_file(slices: Sequence[SliceResult], total_label: str = "All files") -> str:
+    """The table of these slices. A file with a member that no mutant could test is marked, and the member is named."""
+    lost = untestable(slices)
+    marked = {member.file for member in lost}
+    files = {f"{file} *" if file in marked else file: counts for file, counts in count_by_file(slices).items()}
+    lines = [table(files, total_label)]
+    if lost:
+        lines.append(f"* Not fully tested, as no mutant compiles in {counted(len(lost), 'member')}:")
+        lines += (f"    {member.file}:{member.first} {member.declaration}".rstrip() for member in lost[:MAX_FILES])
+    if lost[MAX_FILES:]:
+        lines.append(f"    and {len(lost) - MAX_FILES} more")
+    return "\n".join(lines)
 
 
 def table(files: Mapping[str, Counts], total_label: str = "All files", heading: str = "File") -> str:

@@ -1,11 +1,11 @@
 """Where the tests are thinnest: functions that they do not run, and files in which most survives."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from mutaflow.model.mutants import Status
-from mutaflow.model.results import Result
+from mutaflow.model.results import Result, SliceResult
 from mutaflow.reports.scores import Counts
 
 
@@ -28,16 +28,35 @@ class WeakFile:
 
 def uncovered(survivors: Sequence[Result]) -> list[Uncovered]:
     """The functions with the most first."""
+    return _listed(_by_function(result for result in survivors if result.verdict.status is Status.NO_COVERAGE))
+
+
+def untestable(slices: Iterable[SliceResult]) -> list[Uncovered]:
+    """The functions whose mutants all fail to compile. No score says anything about them."""
+    results = (result for each in slices for result in each.results if result.verdict.status is not Status.IGNORED)
+    return _listed(
+        {
+            function: own
+            for function, own in _by_function(results).items()
+            if all(result.verdict.status is Status.COMPILE_ERROR for result in own)
+        }
+    )
+
+
+def _by_function(results: Iterable[Result]) -> dict[tuple[str, str], list[Result]]:
     functions: dict[tuple[str, str], list[Result]] = defaultdict(list)
-    for result in survivors:
-        if result.verdict.status is Status.NO_COVERAGE:
-            functions[result.mutant.file, result.identity.declaration].append(result)
+    for result in results:
+        functions[result.mutant.file, result.identity.declaration].append(result)
+    return functions
+
+
+def _listed(functions: Mapping[tuple[str, str], Sequence[Result]]) -> list[Uncovered]:
     found = [
         Uncovered(
             file,
             declaration,
-            min(each.mutant.location.start.line for each in results),
-            max(each.mutant.location.end.line for each in results),
+            min(result.mutant.location.start.line for result in results),
+            max(result.mutant.location.end.line for result in results),
             len(results),
         )
         for (file, declaration), results in functions.items()

@@ -8,8 +8,8 @@ from mutaflow.model.config import Target
 from mutaflow.model.results import SliceResult
 from mutaflow.reports import digests, excluded, outputs, page
 from mutaflow.reports.encoding import encode
-from mutaflow.reports.scores import count, count_by_file, headline, raw_and_adjusted
-from mutaflow.reports.table import table
+from mutaflow.reports.scores import count, headline, raw_and_adjusted
+from mutaflow.reports.table import by_file
 from mutaflow.system.console import show
 from mutaflow.system.run import Run
 
@@ -21,7 +21,7 @@ def publish(run: Run, slices: Sequence[SliceResult], targets: Sequence[Target], 
     outputs.write(run, outputs.MERGED_HTML, page.page(run.root / outputs.MERGED_JSON, script, headline(totals)))
     outputs.write(run, outputs.AGGREGATE, digests.aggregate(slices))
     outputs.write(run, outputs.SUMMARY, digests.summary(slices, equivalent, datetime.now(UTC), excluded.of(targets)))
-    show(f"\n{table(count_by_file(slices))}\n")
+    show(f"\n{by_file(slices)}\n")
     excluded.tell(excluded.of(targets))
     show_scores(run)
 
