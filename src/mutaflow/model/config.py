@@ -33,7 +33,7 @@ class Target:
     slices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     stryker: Mapping[str, object] = field(default_factory=dict)
     runner: str = "auto"
-    """`stock` makes the engine's own runner test every mutant."""
+    """`stock` gives every run of the tests a new process."""
     max_silence: float = 900.0
     """Seconds without a sign of life after which an engine counts as hung."""
     shim: Shim | None = None

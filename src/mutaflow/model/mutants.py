@@ -59,10 +59,6 @@ class Verdict:
     seconds: float = 0.0
     """What it cost one worker."""
     tests_run: int | None = None
-    confirmed: bool = False
-    """Needs no second look: it was reached in a new process with a long limit, or a loop counter proved it."""
-    controlled: bool = field(default=False, compare=False)
-    """Its killer then passed with no mutant in the same process. Only the guards of this run need it: not stored."""
 
 
 @dataclass(frozen=True, slots=True)
