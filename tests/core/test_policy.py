@@ -103,6 +103,12 @@ class TestKills:
         assert dialogue(decider, trial("a2"), other, PASS, other)[2] == "new a control"
         assert not decider.memory.unchecked
 
+    def test_a_remembered_control_is_checked_once_at_the_end(self):
+        decider = policy()
+        decider.memory.unchecked.add(("a1", "a2"))
+        _, requests = follow(decider.check_control(("a1", "a2")), [PASS])
+        assert (list(map(told, requests)), decider.memory.unchecked) == (["new a control"], set())
+
     def test_a_remembered_control_that_fails_at_the_end_refuses_the_run(self):
         with pytest.raises(Untrusted, match='"a2" passed at the start'):
             follow(policy().check_control(("a1", "a2")), [fail()] * TRIES)
@@ -136,6 +142,29 @@ class TestWarmKills:
         first, second = (fail(words=words, known_state=is_known) for words in ("one", "two"))
         assert dialogue(decider, trial("a2"), first, first, PASS)[1:] == ["warm a", "warm a", "warm a control"]
         assert dialogue(decider, trial("a2"), second, second, *([] if is_known else [PASS]))[0] == "Killed"
+
+    @pytest.mark.parametrize("known_states", [(True, False), (False, True)])
+    def test_a_control_in_one_kind_of_state_does_not_stand_for_the_other(self, known_states):
+        decider = policy(RELOADED)
+        for is_known in known_states:
+            failure = fail(words=str(is_known), known_state=is_known)
+            assert dialogue(decider, trial("a2"), failure, failure, PASS)[-1] == "warm a control"
+
+    def test_a_control_in_the_same_state_is_never_remembered(self):
+        decider = policy(RELOADED, SAME)
+        for words in ("one", "two"):
+            failure = fail(words=words, known_state=True)
+            assert dialogue(decider, trial("a2"), failure, failure, PASS)[-1] == "same a2 control"
+
+    @pytest.mark.parametrize(("isolations", "is_known"), [((RELOADED, SAME), False), ((RELOADED,), True)])
+    def test_a_dirty_run_can_kill_if_its_control_meets_the_same_surroundings(self, isolations, is_known):
+        failure = fail(dirty=True, known_state=is_known)
+        assert dialogue(policy(*isolations), trial("a2"), failure, failure, PASS)[0] == "Killed"
+
+    def test_a_failure_beside_stale_code_does_not_make_its_test_flaky(self):
+        decider = policy(RELOADED)
+        dialogue(decider, trial("a2"), fail(stale_code_ran=True), PASS, PASS)
+        assert not decider.memory.flaky
 
     def test_a_control_that_failed_is_not_remembered(self):
         decider = policy(RELOADED)
@@ -192,6 +221,7 @@ class TestSurvivors:
 
     def test_so_do_files_that_the_tests_leave_without_it(self):
         assert dialogue(policy(writes_files=True), trial("a1"), PASS, PASS)[1:] == ["new a", "new abc"]
+        assert dialogue(policy(RELOADED, writes_files=True), trial("a1"), PASS, PASS)[1:] == ["warm a", "new abc"]
 
     def test_code_outside_tests_gets_the_groups_that_load_it_or_else_all(self):
         static = trial(every_test=True)
@@ -204,6 +234,7 @@ class TestSurvivors:
     def test_tests_that_are_known_to_pass_are_spared_only_with_all_that_share_their_memory(self):
         known = trial("a1", "b1", passed=frozenset({"a1", "a2"}))
         assert dialogue(policy(), known, PASS)[1:] == ["new b"]
+        assert dialogue(policy(), replace(known, coverage=Coverage(frozenset({"a1"}))), PASS)[1:] == ["new a"]
         assert dialogue(policy(shared=True), known, PASS, PASS)[-1] == "new ab"
 
 
@@ -213,9 +244,10 @@ class TestOrder:
 
     def test_so_does_a_group_that_has_killed_nearby(self):
         decider = policy()
-        for killer, line in (("a1", 100), ("c1", 2)):
-            dialogue(decider, trial(killer, line=line), fail(killer), PASS, fail(killer))
-        assert dialogue(decider, trial("a1", "c1"), PASS, PASS)[1] == "new c"
+        for killer, file, line in (("a1", "a", 100), ("b1", "other", 1), ("c1", "a", 2)):
+            killed = replace(trial(killer), mutant=replace(mutant(line=line), file=file))
+            dialogue(decider, killed, fail(killer), PASS, fail(killer))
+        assert dialogue(decider, trial("a1", "b1", "c1"), PASS, PASS)[1] == "new c"
 
 
 class TestChance:
@@ -245,13 +277,15 @@ class TestChance:
     def test_a_crash_that_does_not_repeat_is_the_machines(self):
         decider = policy()
         assert dialogue(decider, trial("a2"), ended(Ending.CRASHED, ""), PASS, PASS)[0] == "Survived"
-        assert not decider.memory.flaky
+        assert not (decider.memory.flaky or decider.is_doubtful(""))
 
 
 class TestTimeouts:
     def test_a_timeout_happens_twice_and_once_under_the_long_limit(self):
         verdict, requests = follow(policy(RELOADED).decide(trial("a2")), [HANG, HANG, PASS])
         assert (verdict.status, [each.limit for each in requests]) == (Status.TIMEOUT, [SHORT, LONG, LONG.times(0.5)])
+        assert verdict.reason.startswith("the tests did not finish")
+        assert dialogue(policy(RELOADED), trial("a2"), CRASH, HANG, PASS, PASS)[0] == "Survived"
         assert dialogue(policy(), trial("a2"), HANG, PASS, HANG) == ["Timeout", "new a", "new a control", "new a"]
 
     def test_its_control_is_never_a_remembered_one(self):
@@ -270,3 +304,7 @@ class TestTimeouts:
     @pytest.mark.parametrize("isolations", [(), (RELOADED,)])
     def test_a_known_endless_loop_is_believed_at_once(self, isolations):
         assert dialogue(policy(*isolations), trial("a2", endless=True), HANG)[0] == "Timeout"
+
+    @pytest.mark.parametrize("isolations", [(), (RELOADED,)])
+    def test_but_its_failure_is_checked_like_any_other(self, isolations):
+        assert dialogue(policy(*isolations), trial("a2", endless=True), fail(), PASS, PASS)[0] == "Survived"

@@ -96,7 +96,7 @@ class Policy:
     def is_doubtful(self, test: str) -> bool:
         """Whether a test runs beside a flaky one, which may share its cause."""
         group = self.suite.group_of.get(test)
-        return bool(group) and any(self.suite.group_of.get(flaky) is group for flaky in tuple(self.memory.flaky))
+        return group is not None and not self.memory.flaky.isdisjoint(group.tests)
 
     def _decide(self, trial: Trial, doubts: _Doubts) -> Steps[Verdict]:
         reaching = self._reaching(trial)
@@ -149,9 +149,9 @@ class Policy:
             and self.memory.flaky.isdisjoint(group.tests)
         )
 
-    def _wider(self, groups: list[Group]) -> list[Group] | None:
+    def _wider(self, groups: list[Group]) -> list[Group]:
         neighbours = self.suite.sharing_memory_with(groups)
-        return next((wider for wider in (neighbours, list(self.suite.groups)) if len(wider) > len(groups)), None)
+        return neighbours if len(neighbours) > len(groups) else list(self.suite.groups)
 
     # Warm runs
 
@@ -193,7 +193,7 @@ class Policy:
     def _settle(self, trial: Trial, untried: list[Group], unsettled: list[Group], doubts: _Doubts) -> Steps[Verdict]:
         """New processes are dear, so only the likeliest of the untried groups runs before the others."""
         everything, ran = list(self.suite.groups), set[str]()
-        groups = unsettled if not untried or _tests_of(untried[:1]) in self.memory.dependent else untried[:1]
+        groups = untried[:1] or unsettled
         while groups:
             verdict, passed, groups = yield from self._run_anew(trial, groups, doubts)
             if verdict:
@@ -216,7 +216,7 @@ class Policy:
         """
         while True:
             while _tests_of(groups) in self.memory.dependent:
-                groups = self._wider(groups) or groups
+                groups = self._wider(groups)
             request = RunRequest(trial.mutant, _tests_of(groups), Isolation.NEW_PROCESS, self._limit)
             result = yield request
             if result.passed:
@@ -229,7 +229,7 @@ class Policy:
                 return None if result.passed else _verdict(result), result, groups
             if failed_control.ending is Ending.TIMED_OUT and self._limit.grace < self._longest.grace:
                 self.memory.patience = round(2 * request.limit.grace / self.suite.limit.grace)
-            elif self._wider(groups):
+            elif len(groups) < len(self.suite.groups):
                 self.memory.dependent.add(request.tests)
             else:
                 raise _no_longer_pass(failed_control)

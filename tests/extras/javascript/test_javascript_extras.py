@@ -73,7 +73,7 @@ def test_every_heuristic_gets_its_true_verdict_and_an_edit_retests_only_what_it_
     assert set(verdicts(project)) - set(VERDICTS) == {
         "src/faults.ts:4:10 CallArgumentTweak text.slice(to, from) Survived"
     }
-    assert project.counts()[0] < 10
+    assert project.counts()[0] == 10  # what that test killed, and the survivors that its file reaches
 
 
 def test_a_carrier_acts_as_the_original_while_off_and_as_the_replacement_while_on(tmp_path):

@@ -32,9 +32,10 @@ def clean_runs(run: Run, target: Target, times: int, seconds: float) -> Generato
         return
     try:
         with framework.opened(run, target, {}, threading.Event()) as runner:
-            launches = range(len(runner.drivers))
+            launches, order = range(len(runner.drivers)), Order(bail=False)
+            # Nothing is put back, as nothing would be on the user's machine.
             for _ in range(times):
-                yield _joined([runner.clean_pass(number, Order(bail=False), Allowance(seconds)) for number in launches])
+                yield _joined([runner.pass_leaving_files(number, order, Allowance(seconds)) for number in launches])
     except Unsupported as error:
         yield CleanRun(unloadable=str(error))
 

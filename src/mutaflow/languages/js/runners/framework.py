@@ -107,11 +107,15 @@ class FrameworkRunner:
 
     def clean_pass(self, number: int, order: Order, allowance: Allowance) -> Pass:
         """Runs one launch with no mutant. The order names the user's paths."""
+        done = self.pass_leaving_files(number, order, allowance)
+        return replace(done, result=replace(done.result, files=self._put_back()))
+
+    def pass_leaving_files(self, number: int, order: Order, allowance: Allowance) -> Pass:
         driver, began = self.drivers[number], time.monotonic()
         outcome = driver.ask(replace(order, files=order.files and self._absolute(order.files)), allowance)
         result = replace(self._result_of(outcome), seconds=time.monotonic() - began)
         if not isinstance(outcome, Answer):
-            return Pass(replace(result, files=self._put_back()))
+            return Pass(result)
         names = {file: self.space.relative(file) for file in (*outcome.files, *(case.file for case in outcome.tests))}
         answer = replace(
             outcome,
@@ -122,7 +126,7 @@ class FrameworkRunner:
         hits, hot = driver.coverage()
         names |= {file: self.space.relative(file) for file in {file for _, file, _ in hits if file}}
         hits = [Hit(mutant, file and names[file], test and self._words(test)) for mutant, file, test in hits]
-        return Pass(replace(result, files=self._put_back()), answer, hits, hot, driver.peak_memory)
+        return Pass(result, answer, hits, hot, driver.peak_memory)
 
     def retire(self) -> None:
         for driver in self.drivers:
