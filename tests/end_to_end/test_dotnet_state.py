@@ -24,10 +24,11 @@ TRUE = {
 """By the line in Shop.cs."""
 
 
-def baseline(folder, tests, runner):
+def baseline(folder, tests, runner, **stryker):
     project = Project.copy("dotnet-state", folder / "shop")
     tests = [f"tests/{tests}/{tests}.csproj"]
-    project.declare(lib={"engine": "dotnet", "project": "src/Lib/Lib.csproj", "tests": tests, "runner": runner})
+    target = {"engine": "dotnet", "project": "src/Lib/Lib.csproj", "tests": tests}
+    project.declare(lib={**target, "runner": runner, "stryker": stryker})
     output = project.run("baseline", expect=0).output
     assert "nothing tests them: src/Lib/Shop.cs:49 Lib.Shop.Greeting(string, string)\n" in output
     return {mutant[1]: status for mutant, status in project.verdicts().items()}, output
@@ -47,17 +48,15 @@ class TestInTheWarmHost:
 
 
 class TestInIsolatedRuns:
-    @pytest.mark.parametrize(
-        ("tests", "platform"),
-        [
-            ("Xunit2", "VSTest"),
-            ("Xunit3MtpOff", "VSTest"),
-            ("Xunit3", "Microsoft.Testing.Platform"),
-            ("MsTestSdk", "Microsoft.Testing.Platform"),
-            ("TUnit1", "Microsoft.Testing.Platform"),
-        ],
-    )
+    @pytest.mark.parametrize(("tests", "platform"), [("Xunit2", "VSTest"), ("MsTestSdk", "Microsoft.Testing.Platform")])
     def test_each_platform(self, tmp_path, tests, platform):
-        verdicts, output = baseline(tmp_path, tests, "stock" if tests == "Xunit2" else "auto")
+        verdicts, output = baseline(tmp_path, tests, "stock")
         assert verdicts == TRUE, output
         assert f"a new process under {platform}" in output and "written into the source" not in output
+
+    @pytest.mark.parametrize("tests", ["Xunit3", "Xunit3MtpOff", "TUnit1"])
+    def test_what_differs_between_frameworks_and_that_the_users_filter_holds(self, tmp_path, tests):
+        chosen = "FullyQualifiedName~DoorTests|FullyQualifiedName~StepTests|FullyQualifiedName~region"
+        verdicts, output = baseline(tmp_path, tests, "auto", **{"test-case-filter": chosen})
+        assert {line for line, status in verdicts.items() if status == "Killed"} == {20, 22, 26}, output
+        assert verdicts[14] == "NoCoverage" and "written into the source" not in output

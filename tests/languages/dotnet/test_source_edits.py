@@ -23,6 +23,7 @@ WRITTEN = [
     ("void M() { if (a) «F();» else G(); }", ";", "void M() { if (a) {} else G(); }"),
     ("int M(out int n) «{ n = 1; return 2; }»", "{}", "int M(out int n) { @n = default; return default; }"),
     ("int M() { «throw e;» }", ";", "int M() { {} return default; }"),
+    ("int M() { while («true») return 1; }", "false", "int M() { while (false) return 1; return default; }"),
     ("int P { get «{ return 1; }» }", "{}", "int P { get { return default; } }"),
     ("async Task M() «{ await t; }»", "{}", "async Task M() {}"),
     ("async Task<int> M() «{ return 1; }»", "{}", "async Task<int> M() { return default; }"),

@@ -15,6 +15,7 @@ _LAMBDAS = ("SimpleLambdaExpression", "ParenthesizedLambdaExpression", "Anonymou
 _METHODS = ("MethodDeclaration", "LocalFunctionStatement")
 _ALWAYS_RETURN = ("GetAccessorDeclaration", "OperatorDeclaration", "ConversionOperatorDeclaration")
 _YIELDS = ("YieldReturnStatement", "YieldBreakStatement")
+_LOOPS = ("WhileStatement", "DoStatement", "ForStatement")
 _REMOVALS = (";", "{}")
 
 
@@ -30,7 +31,9 @@ def edits_for(parsed: Parsed, span: Span, replacement: str) -> list[Edit]:
         return [Edit(span, replacement)]
     if node.kind == "Block" or node.kind.endswith("Statement"):
         is_removal = "".join(replacement.split()) in _REMOVALS
-        return _removal(parsed.text, node, replacement) if is_removal else [Edit(span, replacement)]
+        return _removal(parsed.text, node) if is_removal else [Edit(span, replacement)]
+    if node.kind == "TrueLiteralExpression" and node.parent.kind in _LOOPS:  # the loop can now end
+        return _with_defaults(_function_of(node), Edit(span, replacement))
     if _is_binary(node):
         return [Edit(span, f"({_with_the_same_operands(parsed.text, node, replacement)})")]
     if _is_operand(node) and not parsed.text.cut(span).startswith((".", "[")):  # those go on from a `?`
@@ -86,28 +89,28 @@ def _with_the_same_operands(text: Text, node: Syntax, replacement: str) -> str:
 # Statements
 
 
-def _removal(text: Text, removed: Syntax, replacement: str) -> list[Edit]:
-    """As in Stryker, the function then sets its `out` parameters and returns the default value."""
-    function = next(filter(_is_function, removed.ancestors()), ABSENT)
-    body = function.first("Block")
-    if not body:
-        return [Edit(removed.span, replacement)]
+def _removal(text: Text, removed: Syntax) -> list[Edit]:
+    function = _function_of(removed)
     # Without its `yield` a method is no iterator, and without its `return` a lambda has no type.
     is_needed = any(
         node.kind in _YIELDS or (function.kind in _LAMBDAS and _is_return_of_a_value(node)) for node in _own(removed)
     )
     left = f"if (false) {text.cut(removed.span)}" if is_needed else ""
+    if removed is function.first("Block"):
+        return _with_defaults(function, Edit(Span(removed.start + 1, removed.end - 1), left))
+    return _with_defaults(function, Edit(removed.span, f"{{{left}}}"))
+
+
+def _with_defaults(function: Syntax, edit: Edit) -> list[Edit]:
+    """As in Stryker, the function also sets its `out` parameters first, and returns the default value last."""
+    if not (body := function.first("Block")):
+        return [edit]
     outs = [parameter for parameter in function.first("ParameterList").children if parameter.has("out")]
     opening = "".join(f" @{identifier(parameter)} = default;" for parameter in outs)
     closing = " return default; " if _returns_a_value(function) else ""
-    if removed is body:
-        return [Edit(body.span, f"{{{opening}{left}{closing}}}")]
-    edits = [
-        Edit(Span(body.start + 1, body.start + 1), opening),
-        Edit(removed.span, f"{{{left}}}"),
-        Edit(Span(body.end - 1, body.end - 1), closing),
-    ]
-    return [edit for edit in edits if edit.text]
+    before = [Edit(Span(body.start + 1, body.start + 1), opening)] if opening else []
+    after = [Edit(Span(body.end - 1, body.end - 1), closing)] if closing else []
+    return [*before, edit, *after]
 
 
 def _returns_a_value(function: Syntax) -> bool:
@@ -124,8 +127,9 @@ def _is_return_of_a_value(node: Syntax) -> bool:
     return node.kind == "ReturnStatement" and bool(node.children)
 
 
-def _is_function(node: Syntax) -> bool:
-    return node.kind in (*_LAMBDAS, *_METHODS) or node.kind.endswith("Declaration")
+def _function_of(node: Syntax) -> Syntax:
+    kinds = (*_LAMBDAS, *_METHODS, "AccessorDeclaration", "OperatorDeclaration", "ConstructorDeclaration")
+    return next((around for around in node.ancestors() if around.kind.endswith(kinds)), ABSENT)
 
 
 def _own(code: Syntax) -> Iterator[Syntax]:
