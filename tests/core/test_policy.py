@@ -9,7 +9,7 @@ from mutaflow.core.limits import LONG, SHORT
 from mutaflow.core.policy import TRIES, Policy
 from mutaflow.core.runner import Ending, Group, RunResult, Suite
 from mutaflow.model.errors import Untrusted
-from mutaflow.model.mutants import Coverage, Status, Trial
+from mutaflow.model.mutants import Coverage, Status, Trial, Verdict
 
 
 def test_every_verdict_is_what_the_whole_suite_says_in_new_processes():
@@ -118,6 +118,12 @@ class TestKills:
         said = dialogue(decider, trial("a2"), *fails_anyway, *fails_anyway, PASS)
         assert [step for step in said if "control" not in step] == ["Survived", "new a", "new ab", "new abc"]
         assert dialogue(decider, trial("a2"), PASS) == ["Survived", "new abc"]
+
+    @pytest.mark.parametrize(("shared", "first"), [(True, "new ab"), (False, "warm a")])
+    def test_a_group_whose_code_depends_on_the_order_never_runs_without_its_neighbours(self, shared, first):
+        suite = policy(RELOADED, shared=shared).suite
+        decider = Policy(replace(suite, groups=[replace(group, stands_alone=False) for group in suite.groups]))
+        assert told(next(decider.decide(trial("a2")))) == first
 
     def test_a_suite_that_fails_its_control_is_refused(self):
         with pytest.raises(Untrusted, match="no longer does"):
@@ -254,7 +260,9 @@ class TestChance:
     def test_a_failure_that_does_not_repeat_is_no_kill_and_its_test_is_flaky(self):
         decider = policy()
         assert dialogue(decider, trial("a2"), fail(), PASS, PASS)[0] == "Survived"
-        assert (decider.memory.flaky, decider.is_doubtful("a1"), decider.is_doubtful("b1")) == ({"a2"}, True, False)
+        assert decider.memory.flaky == {"a2"}
+        kills = [Verdict(Status.KILLED, (killer,)) for killer in ("a1", "b1", "unknown")]
+        assert [decider.is_doubtful(kill, {"a2"}) for kill in kills] == [True, False, False]
 
     def test_so_is_one_that_fails_once_in_a_control(self):
         decider = policy()
@@ -277,7 +285,7 @@ class TestChance:
     def test_a_crash_that_does_not_repeat_is_the_machines(self):
         decider = policy()
         assert dialogue(decider, trial("a2"), ended(Ending.CRASHED, ""), PASS, PASS)[0] == "Survived"
-        assert not (decider.memory.flaky or decider.is_doubtful(""))
+        assert not decider.memory.flaky
 
 
 class TestTimeouts:

@@ -83,15 +83,15 @@ class Execution:
                     yield trial.mutant, verdict
             self._check_controls()
             self._name_flaky_tests()
-            trials = [trial for trial, kill in trusted.items() if any(map(policy.is_doubtful, kill.killed_by))]
+            trials = [trial for trial, kill in trusted.items() if policy.is_doubtful(kill, policy.memory.flaky)]
             for trial in trials:
                 del trusted[trial]
 
     def _decide(self, worker: int, trial: Trial) -> tuple[Verdict, bool]:
         began, policy = time.monotonic(), self._policy
-        known = Policy(policy.suite, replace(policy.memory, flaky=set(policy.memory.flaky)))
+        flaky_before = frozenset(policy.memory.flaky)
         verdict = self._follow(worker, policy.decide(trial))
-        is_trusted = verdict.status is Status.KILLED and not any(map(known.is_doubtful, verdict.killed_by))
+        is_trusted = verdict.status is Status.KILLED and not policy.is_doubtful(verdict, flaky_before)
         return replace(verdict, seconds=time.monotonic() - began), is_trusted
 
     def _check_controls(self) -> None:

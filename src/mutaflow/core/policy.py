@@ -14,7 +14,7 @@ Nothing here does I/O. `decide` is a generator, which yields each request and is
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -51,7 +51,7 @@ class Memory:
     unchecked: set[Tests] = field(default_factory=set)
     """The tests whose last kill rests on a remembered control."""
     dependent: set[Tests] = field(default_factory=set)
-    """The sets of tests that fail without the rest of the suite."""
+    """The sets of tests that need their neighbours."""
     flaky: set[str] = field(default_factory=set)
     """The tests that both failed and passed on the same code."""
     patience: int = 1
@@ -74,6 +74,11 @@ class Policy:
     suite: Suite
     memory: Memory = field(default_factory=Memory)
 
+    def __post_init__(self) -> None:
+        for group in self.suite.groups:
+            if not group.stands_alone and len(self.suite.sharing_memory_with([group])) > 1:
+                self.memory.dependent.add(group.tests)
+
     def decide(self, trial: Trial) -> Steps[Verdict]:
         doubts = _Doubts()
         verdict = yield from self._decide(trial, doubts)
@@ -93,10 +98,10 @@ class Policy:
         if failure := (yield from self._control(tests, self._limit)):
             raise _no_longer_pass(failure)
 
-    def is_doubtful(self, test: str) -> bool:
-        """Whether a test runs beside a flaky one, which may share its cause."""
-        group = self.suite.group_of.get(test)
-        return group is not None and not self.memory.flaky.isdisjoint(group.tests)
+    def is_doubtful(self, kill: Verdict, flaky: Set[str]) -> bool:
+        """Whether its killer runs beside one of these flaky tests, which may share their cause with it."""
+        groups = (self.suite.group_of[killer] for killer in kill.killed_by if killer in self.suite.group_of)
+        return any(not flaky.isdisjoint(group.tests) for group in groups)
 
     def _decide(self, trial: Trial, doubts: _Doubts) -> Steps[Verdict]:
         reaching = self._reaching(trial)

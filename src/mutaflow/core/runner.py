@@ -112,6 +112,8 @@ class Group:
     seconds: float = 0.0
     reloads: bool = True
     """False if its tests were seen to act differently after a reload, or to leave their process dirty."""
+    stands_alone: bool = True
+    """False if it was seen to run other code in another order. Its neighbours may then hide a failure from it."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from mutaflow.core.limits import LONG
 from mutaflow.core.runner import Ending, Isolation, RunResult
-from mutaflow.languages.js.dry_run import DryRun, memos_between
+from mutaflow.languages.js.dry_run import DryRun, differences
 from mutaflow.languages.js.runners.driver import Answer, Case, Hit
 from mutaflow.languages.js.runners.framework import Pass
 from mutaflow.model.mutants import Coverage, Listed, Mutant, Status
@@ -60,6 +60,6 @@ def test_the_suite_knows_whether_its_files_share_memory_or_leave_files():
 
 
 def test_code_that_the_first_file_runs_in_either_order_is_a_memo():
-    memos = memos_between(FIRST, replace(FIRST, hits=[Hit("in", "b.js", "two"), *HITS[1:]]))
-    assert memos == {"in"}
-    assert covered("in", dry=DryRun([FIRST], memos=memos)).coverage.every_test
+    dry = DryRun([FIRST], by_order=differences(FIRST, replace(FIRST, hits=HITS[1:])))
+    assert covered("in", dry=dry).coverage.every_test
+    assert [group.stands_alone for group in dry.suite((), LONG).groups] == [False, True]

@@ -22,8 +22,12 @@ class DryRun:
     """One for each launch, in new processes."""
     added_lines: Mapping[str, int] = field(default_factory=dict)
     """How many lines Stryker put at the top of each file."""
-    memos: frozenset[str] = frozenset()
-    """The mutants that other tests reached when the files ran in the opposite order."""
+    by_order: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """The files that reached other mutants when they ran in the opposite order, each with those mutants."""
+
+    @cached_property
+    def memos(self) -> frozenset[str]:
+        return frozenset[str]().union(*self.by_order.values())
 
     @cached_property
     def tests(self) -> dict[str, Test]:
@@ -68,9 +72,7 @@ class DryRun:
         """The files that did in a warm run of this launch what they had done in new processes."""
         if not again.result.passed:
             return set()
-        differing = unsteady(reached_by_place(self.passes[number]), reached_by_place(again))
-        differing_files = {place.partition("#")[0] for place in differing}
-        return {file for file in again.answer.files if file not in (*differing_files, *again.answer.dirty_files)}
+        return set(again.answer.files).difference(differences(self.passes[number], again), again.answer.dirty_files)
 
     def suite(self, reloading: Collection[str], limit: Limit) -> Suite:
         members: dict[str, list[str]] = defaultdict(list)
@@ -78,7 +80,14 @@ class DryRun:
             members[test.group].append(key)
         shares_memory = any(one.answer.shares_memory for one in self.passes)
         groups = [
-            Group(file, tuple(keys), 0 if shares_memory else file, self.usual.seconds[file], file in reloading)
+            Group(
+                file,
+                tuple(keys),
+                process=0 if shares_memory else file,
+                seconds=self.usual.seconds[file],
+                reloads=file in reloading,
+                stands_alone=file not in self.by_order,
+            )
             for file, keys in members.items()
         ]
         unplaced = self._elsewhere | self.memos
@@ -121,14 +130,14 @@ class DryRun:
         return [hit for one in self.passes for hit in one.hits]
 
 
-def reached_by_place(one: Pass) -> dict[str, set[str]]:
-    """The mutants that each test file reached, by its path."""
+def differences(first: Pass, second: Pass) -> dict[str, frozenset[str]]:
+    """The files that reached other mutants in the second pass, each with those mutants."""
+    return unsteady(_reached_by_file(first), _reached_by_file(second))
+
+
+def _reached_by_file(one: Pass) -> dict[str, set[str]]:
     reached: dict[str, set[str]] = {file: set() for file in one.answer.files}
     for mutant, file, _ in one.hits:
         if file in reached:
             reached[file].add(mutant)
     return reached
-
-
-def memos_between(forwards: Pass, backwards: Pass) -> frozenset[str]:
-    return frozenset[str]().union(*unsteady(reached_by_place(forwards), reached_by_place(backwards)).values())

@@ -14,7 +14,7 @@ from mutaflow.core.limits import Allowance
 from mutaflow.core.runner import Ending, RunResult
 from mutaflow.languages.js import copies, mutants, type_checks
 from mutaflow.languages.js.config import config_of
-from mutaflow.languages.js.dry_run import DryRun, memos_between
+from mutaflow.languages.js.dry_run import DryRun, differences
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.mutants import Instrumented
 from mutaflow.languages.js.options import limit_of
@@ -111,7 +111,7 @@ class _Driven:
 
     def _dry_run(self) -> DryRun:
         runner, patience = self._runner(0), Allowance(self._job.target.max_silence)
-        passes, memos = [], frozenset[str]()
+        passes, by_order = [], dict[str, frozenset[str]]()
         for number in range(len(runner.drivers)):
             first = runner.clean_pass(number, Order(coverage=True), patience)
             if not first.result.passed:
@@ -119,9 +119,9 @@ class _Driven:
             passes.append(first)
             if first.answer.shares_memory and len(first.answer.files) > 1:
                 backwards = runner.clean_pass(number, Order(coverage=True, bail=False, backwards=True), patience)
-                memos |= memos_between(first, backwards)
+                by_order |= differences(first, backwards)
         copies.require_unloaded(runner.space)
-        dry = DryRun(passes, self._added_lines(passes), memos)
+        dry = DryRun(passes, self._added_lines(passes), by_order)
         if not dry.tests:
             raise Untrusted(
                 "the runner found no test to run, so there is nothing to score",

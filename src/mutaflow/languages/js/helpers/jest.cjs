@@ -1,4 +1,4 @@
-// The driver for Jest. Jest stays up, and loads the code afresh in a new context for each test file.
+// The driver for Jest 29 and 30. Jest stays up, and loads the code afresh in a new context for each test file.
 const { createRequire } = require("node:module");
 const { stripVTControlCharacters } = require("node:util");
 
@@ -40,8 +40,9 @@ module.exports.prototype.onTestFileStart = ({ path }) => {
 };
 
 module.exports.open = async ({ entry, args, cache }) => {
-  const load = createRequire(entry);
-  const { buildArgv, runCLI } = load("../build/index.js");
+  const cli = createRequire(entry).resolve("jest-cli");
+  const buildArgv = require(cli).buildArgv ?? createRequire(cli)("./run.js").buildArgv; // Jest 29 does not export it
+  const { runCLI } = createRequire(cli)("@jest/core");
   const asked = await buildArgv(args);
   const resources = process.getActiveResourcesInfo().length;
 

@@ -15,6 +15,12 @@ function realEntry() {
   }
 }
 
+/** Each flag goes with its value. Its options, such as `--coverage.provider v8`, do no harm and stay. */
+function without(flags, words) {
+  const isDropped = (word = "") => flags.includes(word.split("=")[0].replace(/\.enabled$/, ""));
+  return words.filter((word, at) => !isDropped(word) && !(["true", "false"].includes(word) && isDropped(words[at - 1])));
+}
+
 function watch() {
   const { frameworks, skip } = JSON.parse(readFileSync(join(folder, "order.json"), "utf8"));
   const entry = realEntry();
@@ -23,7 +29,7 @@ function watch() {
   if (!framework) return;
   // The framework's own workers and the tests' children are no launches.
   delete process.env.MUTAFLOW_SPY;
-  const args = process.argv.slice(2).filter((word) => !framework.drops.some((flag) => word.split(/[=.]/)[0] === flag));
+  const args = without(framework.drops, process.argv.slice(2));
   if (skip) {
     const { execPath, execArgv, env } = process;
     record("launches", { framework: framework.name, node: [execPath, ...execArgv], entry, args, cwd: process.cwd(), env, at: Date.now() });

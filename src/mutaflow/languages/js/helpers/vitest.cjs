@@ -1,4 +1,4 @@
-// The driver for Vitest 3 to 5. Vitest stays up, and gives each test file a new worker of the project's own pool.
+// The driver for Vitest 2 to 5. Vitest stays up, and gives each test file a new worker of the project's own pool.
 const { existsSync, statSync } = require("node:fs");
 const { createRequire } = require("node:module");
 const { basename, resolve } = require("node:path");
@@ -9,6 +9,7 @@ const FOR_A_RUN = {
   watch: false,
   ui: false,
   api: false,
+  cache: false, // it would order the files by their last results
   changed: false,
   related: undefined,
   shard: undefined,
@@ -44,7 +45,9 @@ exports.open = async ({ entry, args, watched }) => {
   const { exclude, ...rest } = options;
   const vitest = await api.createVitest("test", { ...rest, ...(exclude && { cliExclude: [exclude].flat() }), ...FOR_A_RUN });
   await vitest.report("onInit", vitest);
-  const specifications = await vitest.getRelevantTestSpecifications(filter);
+  // Vitest 2 has other names for these two methods.
+  const specifications = await (vitest.getRelevantTestSpecifications ?? vitest.globTestFiles).call(vitest, filter);
+  const runFiles = (vitest.runTestSpecifications ?? vitest.runFiles).bind(vitest);
   const { projects } = vitest;
   const sharesMemory = projects.some(({ config }) => filesShareWorkers(config));
   const hasGlobalSetup = [vitest, ...projects].some(({ config }) => [config.globalSetup ?? []].flat().length > 0);
@@ -52,14 +55,15 @@ exports.open = async ({ entry, args, watched }) => {
   const pool = canWarm && new (await import("./warm-pool.mjs")).WarmPool(api, fromVitest("vitest/worker"));
   const ranWrittenModule = watchModules(projects, watched, began);
 
-  return async ({ files, warm, bail, coverage }) => {
+  return async ({ files, warm, bail, coverage, backwards }) => {
+    if (backwards) reverse(vitest.config.sequence);
     const chosen = specifications.filter(({ moduleId }) => !files || files.includes(resolve(moduleId)));
     for (const { config } of [vitest, ...projects]) Object.assign(config, { bail: bail ? 1 : 0, includeTaskLocation: coverage });
     vitest.state.filesMap.clear();
     vitest.state.idMap.clear();
     process.exitCode = undefined;
     const adopted = warm && pool ? chosen.map((specification) => pool.adopt(specification)) : chosen;
-    if (adopted.length > 0) await vitest.runTestSpecifications(adopted, !files);
+    if (adopted.length > 0) await runFiles(adopted, !files);
     const answer = answerOf(vitest);
     // A global set-up, or source code that the config imports, has to run again for the next mutant.
     const staysUp = !sharesMemory && !hasGlobalSetup && !require("./switch.cjs").wasUsed() && !ranWrittenModule();
@@ -78,6 +82,15 @@ exports.open = async ({ entry, args, watched }) => {
   };
 };
 
+/** Files that share memory keep Vitest from staying up, so this lasts for one run. */
+function reverse(sequence) {
+  sequence.sequencer = class extends sequence.sequencer {
+    async sort(files) {
+      return (await super.sort(files)).reverse();
+    }
+  };
+}
+
 function filesShareWorkers(config) {
   const { isolate = config.isolate, singleFork, singleThread } = config.poolOptions?.[config.pool] ?? {};
   return isolate === false || Boolean(singleFork || singleThread) || !["forks", "threads"].includes(config.pool);
@@ -87,8 +100,10 @@ function filesShareWorkers(config) {
 function watchModules(projects, folders, began) {
   const seen = new Set();
   const wasWritten = (file) => !existsSync(file) || statSync(file).mtimeMs >= began;
-  const filesOf = ({ vite }) =>
-    Object.values(vite.environments ?? { vite }).flatMap(({ moduleGraph }) => [...moduleGraph.fileToModulesMap.keys()]);
+  const filesOf = (project) => {
+    const vite = project.vite ?? project.server;
+    return Object.values(vite.environments ?? { vite }).flatMap(({ moduleGraph }) => [...moduleGraph.fileToModulesMap.keys()]);
+  };
   return () =>
     projects
       .flatMap(filesOf)
