@@ -124,9 +124,10 @@ bool Watch(JsonNode member)
 
 // The source generators that wrote other code for the instrumented source than for the real one.
 JsonNode[] MisledGenerators() => original.GetTypes()
+    .Where(type => !type.FullName.Contains('<')) // the name of a file-local type differs from compile to compile
     .Select(type => (Type: type, Mark: type.CustomAttributes.FirstOrDefault(mark => mark.AttributeType.Name == "GeneratedCodeAttribute")))
     .Where(generated => generated.Mark != null && !Calls(generated.Type).SetEquals(Calls(module.GetType(generated.Type.FullName))))
-    .Select(generated => (string)generated.Mark.ConstructorArguments[0].Value)
+    .Select(generated => $"{generated.Mark.ConstructorArguments[0].Value}".Split(',')[0])
     .Distinct().Select(name => (JsonNode)name).ToArray();
 
 static HashSet<string> Calls(TypeDefinition type) => (type?.Methods.Where(method => method.HasBody) ?? [])
