@@ -103,7 +103,8 @@ def test_a_file_that_nothing_names_is_found_when_the_tests_fail_without_it(tmp_p
     ignored = {"made/expected": "14", "other/unread": "1"}
     project = Toy.create(tmp_path / "shop", SHOP | ignored | {"tests/shop.toy": tests, ".gitignore": "made\nother"})
 
-    assert "the tests need made" in project.run(command, expect=0).output
+    output = project.run(command, expect=0).output
+    assert "the tests need made" in output and "fails before any mutation" not in output
     assert not list((tmp_path / "cache").rglob("unread"))
     project.write("other/unread", "2")
     project.run("report", expect=0)
@@ -112,8 +113,18 @@ def test_a_file_that_nothing_names_is_found_when_the_tests_fail_without_it(tmp_p
     assert "fails before any mutation" in project.run("report", expect=2).output
 
 
-def test_tests_that_fail_for_another_reason_leave_no_ignored_file_in_the_cache(tmp_path):
-    files = {"tests/shop.toy": "def test_price():\n    assert 0\n", ".gitignore": "dump", "dump/unread": ""}
+def test_a_folder_that_is_read_and_makes_no_difference_is_not_needed(tmp_path):
+    crawling = "    try:\n        read('bu' + 'ilt/main')\n    except OSError:\n        pass\n"
+    tests = f"def test_price():\n{crawling}    assert price(2) == int(read('ma' + 'de/expected'))\n"
+    files = {"made/expected": "14", "built/main": "1", "tests/shop.toy": tests, ".gitignore": "made\nbuilt"}
     project = Toy.create(tmp_path / "shop", SHOP | files)
-    project.run("report", expect=2)
+    assert "the tests need made, which" in project.run("report", expect=0).output
+
+
+def test_tests_that_fail_for_another_reason_leave_no_ignored_file_in_the_cache(tmp_path):
+    tests = "def test_price():\n    try:\n        read('du' + 'mp/unread')\n    finally:\n        assert 0\n"
+    files = {"tests/shop.toy": tests, ".gitignore": "dump", "dump/unread": ""}
+    project = Toy.create(tmp_path / "shop", SHOP | files)
+    output = project.run("report", expect=2).output
+    assert "[RED-FLAG]" in output and "\ntest_price fails before any mutation" in output
     assert not any("unread" in names for _, _, names in os.walk(tmp_path / "cache"))

@@ -80,7 +80,11 @@ class Verdicts:
             self._new |= measurement.new
             raise
         except (Untrusted, RunFailed) as failure:
-            red_flag(f"{self.survey.target.name}: {failure.what}")
+            flag = f"{self.survey.target.name}: {failure.what}"
+            if isinstance(failure, RunFailed) and self.run.tree.lacks_ignored_files and not self.run.parent:
+                self.run.held_flags[failure] = flag
+            else:
+                red_flag(flag)
             if isinstance(failure, Untrusted):
                 journal.discard()
             raise

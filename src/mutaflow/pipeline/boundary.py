@@ -38,7 +38,7 @@ def guarded(work: Callable[[], int | None]) -> int:
 
 def tell(error: BaseException, log: Path | None = None) -> Failure:
     """Prints an error, once however often it is caught, and gives it as one of ours."""
-    failure = _explained(error, log)
+    failure = explained(error, log)
     if failure not in _told:
         _told.add(failure)
         with suppress(OSError):  # the disk that is full may be the one that we print to
@@ -56,7 +56,7 @@ def keep_traceback(error: BaseException, log: Path | None) -> str:
     return f"The details are in {log}."
 
 
-def _explained(error: BaseException, log: Path | None) -> Failure:
+def explained(error: BaseException, log: Path | None) -> Failure:
     if isinstance(error, MutaflowError | Interrupted):
         return error
     if isinstance(error, OSError) and error.strerror:

@@ -12,7 +12,7 @@ from mutaflow.model.errors import Exit, Interrupted, MutaflowError, RunFailed, U
 from mutaflow.pipeline import boundary, dispatch
 from mutaflow.pipeline.load import Pipeline, find, load
 from mutaflow.pipeline.selection import Selection, select
-from mutaflow.pipeline.tasks import Outcome, Work
+from mutaflow.pipeline.tasks import Outcome, Work, may_lack_a_file
 from mutaflow.reports import last_run, outputs
 from mutaflow.reports.last_run import LastRun
 from mutaflow.system import cache, console, lock, logs, processes, services, workers
@@ -21,7 +21,6 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 _LEAVES_NO_RESULT = (Exit.RUN_FAILED, Exit.UNTRUSTED, Exit.INTERRUPTED, Exit.TERMINATED)
-_RUNS_TESTS = ("build", "smoke", "mutate", "extras", "changed", "improve")
 
 
 class StartAgain(BaseException):
@@ -80,29 +79,32 @@ def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float
     outcome = Outcome()
     with _locked(run, command), _recorded(run, command, began, outcome.has_result):
         _tidy(pipeline)
-        dispatch.run_all(Work(pipeline, run, selection, outcome, budget))
-        while any(
-            _finds_needed_files(run, [step.target] if step.target else pipeline.targets, failure)
-            for step, failure in outcome.failed
-            if isinstance(failure, MutaflowError) and _may_lack_a_file(step.uses, failure)
-        ):
-            run.begin_again()
-            outcome.failed.clear()
-            outcome.finished.clear()
+        try:
             dispatch.run_all(Work(pipeline, run, selection, outcome, budget))
+            while any(
+                _finds_needed_files(run, [step.target] if step.target else pipeline.targets, failure)
+                for step, failure in outcome.failed
+                if isinstance(failure, MutaflowError) and may_lack_a_file(run, step, failure)
+            ):
+                run.begin_again()
+                outcome.failed.clear()
+                outcome.finished.clear()
+                dispatch.run_all(Work(pipeline, run, selection, outcome, budget))
+        finally:
+            for _, failure in outcome.failed:
+                if isinstance(failure, MutaflowError):
+                    boundary.tell(failure)
         if outcome.failed:
             raise max((failure for _, failure in outcome.failed), key=lambda failure: failure.exit)
-
-
-def _may_lack_a_file(uses: str, failure: MutaflowError) -> bool:
-    """`doctor` is the first to load a Stryker config, and one that does not load is a usage error."""
-    return uses == "doctor" or (uses in _RUNS_TESTS and isinstance(failure, RunFailed | Untrusted))
 
 
 def _finds_needed_files(run: Run, targets: Sequence[Target], failure: MutaflowError) -> bool:
     from mutaflow.mutation import needed_files
 
-    return any(needed_files.learn(run, target, failure) for target in targets)
+    is_found = any(needed_files.learn(run, target, failure) for target in targets)
+    if not is_found and failure in run.held_flags:
+        console.red_flag(run.held_flags.pop(failure))
+    return is_found
 
 
 def _tidy(pipeline: Pipeline) -> None:
@@ -132,7 +134,14 @@ def _locked(run: Run, command: str) -> Iterator[None]:
             waited = stack.enter_context(lock.exclusive(make_ignored_folder(run.state), command))
         if waited:
             run.begin_again()
+        stack.callback(_mask_logs, run)
         yield
+
+
+def _mask_logs(run: Run) -> None:
+    for log in run.logs:
+        with suppress(FileNotFoundError):
+            logs.mask_in_place(log)
 
 
 @contextmanager
@@ -174,9 +183,6 @@ def _close(run: Run, command: str, code: Exit, began: float, error: str = "") ->
     has_findings = outputs.is_vouched_for(run, outputs.FINDINGS)
     ended = LastRun(**facts, error=console.printable(error), has_findings=has_findings, build=services.build())
     last_run.write(run.root, ended)
-    for log in run.logs:
-        with suppress(FileNotFoundError):
-            logs.mask_in_place(log)
     _remember(run.tree)
     console.show(f"tested {ended.tested}, reused {ended.reused}", **facts)
 

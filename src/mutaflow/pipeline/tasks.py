@@ -11,7 +11,7 @@ from doit.dependency import Dependency
 from doit.exceptions import TaskFailed
 from doit.task import Task
 
-from mutaflow.model.errors import Interrupted, MutaflowError, RunFailed
+from mutaflow.model.errors import Interrupted, MutaflowError, RunFailed, Untrusted
 from mutaflow.pipeline import boundary, created, freshness
 from mutaflow.pipeline.code import last_words
 from mutaflow.pipeline.load import Pipeline
@@ -21,6 +21,17 @@ from mutaflow.pipeline.state import State
 from mutaflow.stage import Context
 from mutaflow.system import console, processes, services
 from mutaflow.system.run import Run
+
+_RUNS_TESTS = ("build", "smoke", "mutate", "extras", "changed", "improve")
+
+
+def may_lack_a_file(run: Run, step: Step, failure: MutaflowError) -> bool:
+    """Whether the cause may be an ignored file that the workspace does not hold.
+
+    `doctor` is the first to load a Stryker config, and one that does not load is a usage error.
+    """
+    is_of_tests = step.uses == "doctor" or (step.uses in _RUNS_TESTS and isinstance(failure, RunFailed | Untrusted))
+    return is_of_tests and run.tree.lacks_ignored_files
 
 
 @dataclass
@@ -119,9 +130,10 @@ class Job:
         return record
 
     def _fail(self, error: BaseException) -> None:
-        """A signal is told once, for the whole run."""
-        log = self.context.output / "logs" / "error.log"
-        failure = error if isinstance(error, Interrupted) else boundary.tell(error, log)
+        """A signal is told once, for the whole run. A failure that an ignored file may mend is told if none does."""
+        failure = boundary.explained(error, self.context.output / "logs" / "error.log")
+        if isinstance(failure, MutaflowError) and not may_lack_a_file(self.context.run, self.step, failure):
+            boundary.tell(failure)
         self._work.outcome.failed.append((self.step, failure))
 
 

@@ -33,6 +33,8 @@ class Run:
     """The run on the user's own tree, whose workspaces this one uses."""
     logs: set[Path] = field(default_factory=set)
     """Those that were written. They are masked once more at the end, for tools that write to them directly."""
+    held_flags: dict[Exception, str] = field(default_factory=dict)
+    """The red flags of failures that an ignored file may yet mend."""
     _values: dict[Hashable, object] = field(default_factory=dict)
     _locks: dict[Hashable, threading.RLock] = field(default_factory=dict)
 

@@ -99,6 +99,11 @@ class Tree:
         return self.all_ignored.sizes.keys() & self.files.keys()
 
     @property
+    def lacks_ignored_files(self) -> bool:
+        """False too if the tree could not be listed. It never raises, so it can be asked while an error is handled."""
+        return "files" in vars(self) and not self.all_ignored.sizes.keys() <= self.files.keys()
+
+    @property
     def needed_places(self) -> list[str]:
         """The ignored files and folders that tests were seen to need."""
         return read_record(self.root / STATE / _NEEDED, list[str]) or []
