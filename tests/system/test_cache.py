@@ -35,11 +35,12 @@ def test_a_cache_in_the_checkout_is_no_part_of_the_tree(tmp_path, place):
 
 @pytest.mark.parametrize("deleted", ["notes.txt", ".env"])
 def test_the_copies_of_a_deleted_file_go_though_no_engine_starts(tmp_path, deleted):
-    files = {".gitignore": ".env", ".env": "", "notes.txt": "", "Lib.csproj": ""}
+    files = {".gitignore": ".env", ".env": "", "notes.txt": "", "Lib.csproj": "", "package.json": "{}"}
     project = Toy.create(tmp_path / "shop", SHOP | files)
     project.run("report", expect=0)
     [copy] = (tmp_path / "cache").rglob(deleted)
-    project.write(copy.parent / "bin/Debug" / deleted, "copied by a build")
+    for folder in ("bin/Debug", "node_modules/.cache", "../private/cache"):
+        project.write(copy.parent / folder / deleted, "copied by a tool")
     (project.root / deleted).unlink()
     project.run("report", expect=0)
     assert project.counts()[2] == 0

@@ -1,5 +1,6 @@
 import base64
 import gzip
+import re
 import sys
 
 import pytest
@@ -56,6 +57,28 @@ def test_an_ignored_file_has_secrets_too_but_generated_names_are_none():
     secrets.learn_from("let a = {token: 'made-up', password: 'password'};\ntype B = {\n  secret: string\n}", "a.ts")
     text = "123456 madeupkey abc123def456ghi789 made-up password string"
     assert secrets.masked(text) == "123456 [API_KEY] [a value from .env] [token] password string"
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        (".env", "export DB_PASSWORD=made (up) 47 # mine"),
+        (".env", "DATABASE=Server=host;Password=made (up) 47;Port=1"),
+        ("blocks.local.json", '{"password": "made (up) 47"}'),
+        ("NuGet.config", '<add key="ClearTextPassword" value="made (up) 47" />'),
+        ("App.csproj.user", "<PropertyGroup><SigningPassword>made (up) 47</SigningPassword></PropertyGroup>"),
+        ("server.pem", "-----BEGIN PRIVATE KEY-----\nmade (up) 47\nand a second line\n-----END PRIVATE KEY-----"),
+    ],
+)
+def test_each_usual_form_of_settings_gives_up_its_secret(file, text):
+    secrets.learn_from(text, file)
+    assert re.fullmatch(r"host \[\w+\] mine", secrets.masked("host made (up) 47 mine"))
+
+
+def test_a_file_may_hold_nothing_but_the_secret_that_it_is_named_for():
+    secrets.learn_from("made-up\n", "secrets/db_password")
+    secrets.learn_from("ordinary\n", "secrets/db_user")
+    assert secrets.masked("made-up ordinary") == "[db_password] ordinary"
 
 
 def test_a_log_gets_no_secret_that_arrives_in_two_pieces(tmp_path, monkeypatch):

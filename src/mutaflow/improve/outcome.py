@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -23,6 +23,7 @@ from mutaflow.system.run import OUTPUT, Run
 
 FILE = f"{OUTPUT}/improve/report.json"
 VERSION = 1
+_MOST_LINES, _MOST_FILES = 50, 10
 
 
 @dataclass(frozen=True)
@@ -89,13 +90,12 @@ def outcome_of(loops: Sequence[Loop], harvest: Harvest, spending: Spending) -> O
 
 def publish(run: Run, outcome: Outcome, *, applied: bool) -> None:
     write_atomically(run.root / FILE, msgspec.json.format(msgspec.json.encode(outcome)) + b"\n")
-    show("\n".join(["", *_table(outcome.tests), *_summary(outcome)]), report=str(run.root / FILE))
+    table = [*_first(_table(outcome.tests)), ""] if outcome.tests else []
+    show("\n".join(["", *table, *_summary(outcome)]), report=str(run.root / FILE))
     if not outcome.tests:
         show("No new test was proven, so there is no patch.")
     elif applied:
-        show(
-            f"Wrote {counted(len(outcome.tests), 'test')} into {', '.join(sorted({it.file for it in outcome.tests}))}."
-        )
+        show(f"Wrote {counted(len(outcome.tests), 'test')} into {_named({it.file for it in outcome.tests})}.")
     else:
         command = shlex.join(["git", "-C", str(run.tree.top), "apply", str(run.root / patch.FILE)])
         show(f"Read {run.root / patch.FILE}. To take it:\n    mutaflow improve --apply\nor  {command}")
@@ -132,8 +132,6 @@ def _table(tests: Sequence[Proven]) -> Iterator[str]:
         for kill in each.kills:
             place = f"{kill.file}:{kill.line}".ljust(width)
             yield f"    kills  {kill.id}  {place}  {kill.original}  ->  {kill.replacement}{'  (extra)' * kill.extra}"
-    if tests:
-        yield ""
 
 
 def _summary(outcome: Outcome) -> Iterator[str]:
@@ -145,9 +143,22 @@ def _summary(outcome: Outcome) -> Iterator[str]:
     if outcome.stopped:
         yield f"Stopped early: {outcome.stopped}. The next run goes on from here."
     if outcome.resisted:
-        yield f"Survivors remain in {', '.join(outcome.resisted)}."
+        yield f"Survivors remain in {_named(outcome.resisted)}."
         yield "These cost no further call until something that they depend on changes, or you pass --retry."
     if outcome.maybe_equivalent:
         yield "The model thinks that no test can kill these. If you agree:"
-        for id_, reason in outcome.maybe_equivalent.items():
-            yield f"    {shlex.join(['mutaflow', 'accept', id_, f'--reason={reason}'])}"
+        yield from _first(
+            f"    {shlex.join(['mutaflow', 'accept', id_, f'--reason={reason}'])}"
+            for id_, reason in outcome.maybe_equivalent.items()
+        )
+
+
+def _first(lines: Iterable[str]) -> list[str]:
+    listed = list(lines)
+    more = len(listed) - _MOST_LINES
+    return [*listed[:_MOST_LINES], f"... and {counted(more, 'more line')}. {FILE} has all."] if more > 0 else listed
+
+
+def _named(files: Collection[str]) -> str:
+    more = len(files) - _MOST_FILES
+    return ", ".join(sorted(files)[:_MOST_FILES]) + (f" and {more} more" if more > 0 else "")

@@ -104,6 +104,10 @@ def remove_spare_copies(tree: Tree) -> None:
         if deleted := {Path(path).name for path in spare if not (tree.root / path).exists()}:
             projects = (Path(os.path.normpath(root / path)) for path in tree.files if path.endswith(PROJECT_SUFFIXES))
             copies += (file for project in projects for file in project.parent.glob("bin/**/*") if file.name in deleted)
+            packages = (Path(os.path.normpath(root / path)) for path in tree.files if path.endswith("package.json"))
+            copies += (package.parent / "node_modules/.cache" for package in packages)
+            for compiled in manifest.parent.glob(f"private*/{workspace.TOOL_CACHE}"):
+                remove(compiled)
         for copy in copies:
             if copy.parent.resolve() == copy.parent and copy.is_relative_to(top):  # so it is behind no link
                 remove(copy)

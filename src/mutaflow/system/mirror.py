@@ -43,12 +43,15 @@ class Mirror:
                 self._folder(entry.path, to, (), holds_paths or self.holds_paths(name))
             elif entry.is_file():
                 rewrites = holds_paths and entry.stat().st_size <= _LARGEST_REWRITTEN
-                if name in found and _is_same(entry, found[name], rewrites):
+                if name in found and _is_same(entry, found[name], rewrites) and self._may_stay(found[name]):
                     continue
                 if name in found:
                     remove(Path(to))
                 with suppress(PermissionError, FileNotFoundError):  # whatever needs the file will say so
                     self._file(entry.path, to, rewrites)
+
+    def _may_stay(self, copy: os.DirEntry[str]) -> bool:
+        return self.hard_links or copy.stat(follow_symlinks=False).st_nlink <= 1
 
     def _file(self, source: str, copy: str, rewrites: bool) -> None:
         if rewrites:

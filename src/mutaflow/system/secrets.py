@@ -18,7 +18,7 @@ _SHORTEST_PART = 12
 """Test frameworks cut long values short. So much of a secret's start or end is masked too."""
 _SECRET_WORDS = re.compile(
     r"PASSW(OR)?D|PASSPHRASE|SECRET|TOKEN(?!IZ|S)|CREDENTIAL|(API|ACCESS|PRIVATE|ACCOUNT)KEY"
-    r"|(^|_)(KEY|PASS|PAT|AUTH|AUTHORIZATION|SAS|SALT|JWT|BEARER|COOKIE|WEBHOOK)(_|$)|_PWD(_|$)"
+    r"|(^|_)(KEY|PASS|PW|PAT|AUTH|AUTHORIZATION|SAS|SALT|JWT|BEARER|COOKIE|WEBHOOK)(_|$)|_PWD(_|$)"
 )
 _ABOUT_A_SECRET = re.compile(r"_(FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|TYPE|MODE|METHOD|ENABLED|HOST|HEADER|LENGTH)$")
 _NO_SECRET_NAMES = re.compile(r"GIT_CONFIG_KEY_\d+")
@@ -32,11 +32,20 @@ _ASSIGNMENT = re.compile(
     r"""(?:(?P<quote>["'`])(?P<quoted>.*?)(?P=quote)|(?P<bare>[^\s"'`(){}\[\],;]+)[ \t]*(?:\#.*)?$)""",
     re.MULTILINE,
 )
+_XML_SETTING = re.compile(r'\b(?:key|name)="([^"]*)"\s+(?:value|connectionString)="([^"]*)"')
+_SETTINGS = (
+    re.compile(r"""^[ \t]*(?:export )?([\w.-]{1,80})[ \t]*[:=][ \t]*([^\s"'`{\[](?:(?![ \t]\#).)*)""", re.MULTILINE),
+    _XML_SETTING,
+    re.compile(r"<([\w.]+)>([^<]*)</"),
+)
+"""A name and its value outside code: the rest of a line, XML attributes and an XML element."""
+_PRIVATE_KEY = re.compile(r"PRIVATE KEY-----([^-]*)-----END")
+_LOCK_FILE = re.compile(r"[.-]lock\b")
 _LIKE_A_TOKEN = re.compile(
     r"""(?<=["'`=>])(?=(?:[A-Za-z_+=-]*\d){3})(?=[\w+=-]*[A-Za-z])[\w+=-]{16,}(?=["'`<]|\s*$)""", re.MULTILINE
 )
 _LIKE_A_NAME = re.compile(r"[A-Za-z_.]+")
-_CODE = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".cs", ".fs", ".vb")
+_CODE = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte", ".cs", ".fs", ".vb", ".razor")
 _from_files: dict[str, str] = {}
 
 
@@ -58,15 +67,22 @@ def stand_ins() -> dict[str, str]:
 
 def learn_from(text: str, file: str) -> None:
     """Takes the secrets of a git-ignored file, which a failing test may quote."""
-    if "lock" in os.path.basename(file):  # its checksums look like tokens
+    if _LOCK_FILE.search(os.path.basename(file)):  # its checksums look like tokens
         return
-    is_code = file.endswith(_CODE)
+    text, is_code = text.replace("\r", ""), file.endswith(_CODE)
     found = dict.fromkeys(_LIKE_A_TOKEN.findall(text), f"a value from {file}")
-    for match in _ASSIGNMENT.finditer(text.replace("\r", "")):
-        name, value = match["name"], match["quoted"] or match["bare"] or ""
+    settings = [("PRIVATE_KEY", key) for key in _PRIVATE_KEY.findall(text)]
+    if not is_code:
+        settings += [setting for pattern in _SETTINGS for setting in pattern.findall(text)]
+    if len(text.split()) == 1:  # a file such as secrets/db_password
+        settings.append((os.path.basename(file), text))
+    for match in _ASSIGNMENT.finditer(_XML_SETTING.sub("", text)):  # there, `key` names a setting
+        value = match["quoted"] or match["bare"] or ""
         # Generated code is full of `token: string`, `password: "password"` and `key: "users.list"`.
         if not (is_code and (match["bare"] or _LIKE_A_NAME.fullmatch(value))):
-            found.update(dict.fromkeys(_secrets_in(name, value), name))
+            settings.append((match["name"], value))
+    for name, value in settings:
+        found.update(dict.fromkeys(_secrets_in(name, value), name))
     _from_files.update(found)
 
 

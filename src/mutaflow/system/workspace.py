@@ -19,6 +19,8 @@ PREFIX = "w"
 """Starts the name of a workspace's folder."""
 MANIFEST = "synced.json"
 """Beside the copy. It has the hash and the stamp of each file that was copied."""
+TOOL_CACHE = "cache"
+"""The folder in `Workspace.private` for what tools make of the files. It goes when one of those is deleted."""
 Manifest = dict[str, list[str]]
 
 

@@ -1,10 +1,11 @@
 """What the engine makes of a project with a stand-in for node_modules, starting no Stryker."""
 
+import os
 import shutil
 
 import pytest
 
-from mutaflow.languages.js import engine, workspaces
+from mutaflow.languages.js import engine, install, script, workspaces
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.copies import built_files
 from mutaflow.languages.js.install import installer_of
@@ -255,9 +256,47 @@ def test_an_ignored_source_is_loaded_and_not_mutated(tree_of):
 def test_a_large_script_is_parsed_only_if_something_loads_it(tree_of):
     large = "1;" * 50_000
     files = {"public/bundle.js": large, "test/helper.js": large, "checks/odd.js": f"it('runs', () => 1);{large}"}
+    files["public/chunk.js"] = "1;" * 1000
     files["test/main.test.js"] = "import { a } from '@/test/helper';"
 
     layout = engine.layout(Run(tree_of(MONOREPO | {f"packages/app/{path}": files[path] for path in files}), 1), APP)
 
     assert {"packages/app/test/helper.js", "packages/app/checks/odd.js"} < set(layout.code)
-    assert "packages/app/public/bundle.js" in set(layout.data) - set(layout.code)
+    assert {f"packages/app/public/{name}.js" for name in ("bundle", "chunk")} <= set(layout.data) - set(layout.code)
+
+
+def test_packages_of_ours_that_a_test_wrote_to_are_installed_again_and_shared_no_more(tree_of, monkeypatch):
+    def install_one(run, argv, folder, env):
+        (folder / "node_modules/left").mkdir(parents=True)
+        (folder / "node_modules/left/index.js").write_text("installed")
+
+    def files_of_two_workers():
+        run = Run(tree, 1)
+        return [workspaces.prepared(run, target, name).root / "node_modules/left/index.js" for name in "ab"]
+
+    monkeypatch.setattr(install, "_run", install_one)
+    monkeypatch.setattr(install, "own_stryker", lambda *_: tree.root)
+    tree, target = tree_of({"package.json": {"dependencies": {"left": "1"}}}), Target("app", "js", ".")
+    first, _ = files_of_two_workers()
+    os.utime(next(install.tools_folder().glob("js-packages-*/.done")), (0, 0))
+    first.write_text("written by a test")
+
+    first, second = files_of_two_workers()
+    assert first.read_text() == "installed"
+    first.write_text("written by a test")
+    assert second.read_text() == "installed"
+
+
+@pytest.mark.parametrize(("value", "observations"), [("ordinary", 1), ("made-up-4711", 2)])
+def test_a_test_script_that_hands_a_secret_on_is_not_stored(tree_of, monkeypatch, value, observations):
+    def find(run, target):
+        seen.append(run)
+        return script.TestScript("npm test", (), (script.Launch("vitest", (), "", (), "", {"RENAMED": value}),))
+
+    seen, tree = [], tree_of(MONOREPO)
+    monkeypatch.setenv("DB_PASSWORD", "made-up-4711")
+    monkeypatch.setattr(script, "_find", find)
+    for _ in range(2):
+        script.script_of(Run(tree, 1), APP)
+    assert len(seen) == observations
+    assert not any(b"made-up-4711" in file.read_bytes() for file in tree.home.rglob("*.json"))

@@ -21,6 +21,10 @@ PINNED = "10.1.1"
 STRYKER_PACKAGES = ("@stryker-mutator/core", "@stryker-mutator/typescript-checker")
 _INSTALL_SETTINGS = ("package.json", *LOCK_FILES, "pnpm-workspace.yaml", ".npmrc", ".yarnrc", ".yarnrc.yml")
 _NPM_INSTALL = ("npm", "install", "--no-audit", "--no-fund", "--prefer-offline", "--include=dev")
+_PNPM_INSTALL = ("pnpm", "install", "--no-frozen-lockfile", "--package-import-method=copy")
+"""By itself pnpm makes hard links to its store, which the user's other projects share."""
+_WRITTEN = ".written"
+"""Marks an install to whose files tests have written."""
 _UNUSED_FOR = 30 * 24 * 3600
 _MAX_SILENCE = 1800
 
@@ -40,11 +44,20 @@ def installed_copy(run: Run, packages: Packages) -> Path:
     tree = run.tree
     manifests = {_from_top(tree, path): tree.hash(path) for path in _manifests(tree, packages)}
     name = f"js-packages-{digest_of([manifests, major(node_version(tree))])[:16]}"
-    if run.outermost.once(("js install was changed", name), lambda: _forget_if_changed(tools_folder() / name)):
-        say("A test changed an installed package, so the packages are installed again")
+    was_changed = run.outermost.once(("js install changed", name), lambda: _forget_if_changed(tools_folder() / name))
+    if was_changed:
+        say("A test changed an installed package, so the packages are installed again, and copied from now on")
     folder = built_once(name, lambda folder: _install(run, packages, folder / "tree"))
+    if was_changed:
+        (folder / _WRITTEN).touch()
     folder.touch()
     return folder / "tree"
+
+
+def may_be_shared(modules: Path) -> bool:
+    """Whether workspaces may hold hard links to these packages: they are ours, and no test has written to them."""
+    tools = tools_folder()
+    return modules.is_relative_to(tools) and not (tools / modules.relative_to(tools).parts[0] / _WRITTEN).exists()
 
 
 def _forget_if_changed(folder: Path) -> bool:
@@ -95,9 +108,10 @@ def _install(run: Run, packages: Packages, top: Path) -> None:
         "PATH": path,
         "NODE_ENV": None,
         "YARN_NODE_LINKER": "node-modules",
+        "YARN_NM_MODE": "classic",
         "YARN_ENABLE_IMMUTABLE_INSTALLS": "false",
     }
-    argv = {"npm": _NPM_INSTALL, "pnpm": ("pnpm", "install", "--no-frozen-lockfile"), "yarn": ("yarn", "install")}
+    argv = {"npm": _NPM_INSTALL, "pnpm": _PNPM_INSTALL, "yarn": ("yarn", "install")}
     say(f"Installing the packages of {inside(packages.root.folder, 'package.json')} with {installer}, into the cache")
     try:
         _run(run, argv[installer], top / _from_top(tree, packages.root.folder), env)

@@ -2,7 +2,7 @@
 
 Packages find the project from their own real path, and generated clients write beside themselves.
 With links to the user's node_modules, both would reach the user's tree.
-The files of an install in our own cache are hard links, which cost no time and no room.
+The files of an install in our own cache are hard links, which cost no room, until a test is seen to write to one.
 """
 
 import json
@@ -121,8 +121,7 @@ class _Modules:
             moves = [(source, copy), *((top, self.top) for top in self.tops)]
             return _with_paths_moved(data, moves)
 
-        is_ours = source.is_relative_to(install.tools_folder())
-        Mirror(link_target, _holds_paths, rewritten, _CACHES, hard_links=is_ours).update(source, copy)
+        Mirror(link_target, _holds_paths, rewritten, _CACHES, install.may_be_shared(source)).update(source, copy)
 
     def place_of(self, real: Path) -> Path:
         """The place in the workspace for a real path. What lies outside the tree is copied to get one."""

@@ -25,8 +25,10 @@ _DECLARES_TESTS = re.compile(rb"^\s*(describe|it|test|suite)\b[\w.]*\(", re.MULT
 _SMALL, _ALL_SMALL = 50_000, 500_000
 """The bytes of one script, and of all such, that are parsed though nothing seems to load them.
 
+A minified one is not, however small: a bundler may have split a bundle into many.
 An edit to a parsed script invalidates only what it reaches. An edit to any other invalidates the target.
 """
+_LONGEST_LINE = 1000
 
 
 def is_setting(path: str, tops: Collection[str]) -> bool:
@@ -44,16 +46,24 @@ def worth_parsing(tree: Tree, scripts: Collection[str], roots: Collection[str]) 
     others = {path for path in scripts if path not in roots and tree.size(path) <= LARGEST_SOURCE}
     found = {path for path in scripts if path in roots}
     sizes = [tree.size(path) for path in others]
-    if max(sizes, default=0) <= _SMALL and sum(sizes) <= _ALL_SMALL:
+    if (
+        max(sizes, default=0) <= _SMALL
+        and sum(sizes) <= _ALL_SMALL
+        and not any(_is_minified(tree, it) for it in others)
+    ):
         return found | others
     tests = {path for path in others if is_test(path) or _DECLARES_TESTS.search(_text(tree, path))}
     found |= _loaded(tree, {*roots, *tests}, others) & others
     room = _ALL_SMALL
     for path in sorted(others - found, key=lambda path: (tree.size(path), path)):
-        if tree.size(path) <= min(room, _SMALL):
+        if tree.size(path) <= min(room, _SMALL) and not _is_minified(tree, path):
             found.add(path)
             room -= tree.size(path)
     return found
+
+
+def _is_minified(tree: Tree, path: str) -> bool:
+    return tree.size(path) > _LONGEST_LINE * (_text(tree, path).count(b"\n") + 1)
 
 
 def _loaded(tree: Tree, roots: set[str], scripts: Iterable[str]) -> set[str]:

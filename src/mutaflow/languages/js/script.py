@@ -23,7 +23,7 @@ from mutaflow.languages.js.node import node_env, preloading
 from mutaflow.languages.js.options import framework_arguments
 from mutaflow.languages.js.sources import SCRIPTS, is_test
 from mutaflow.model.config import Target
-from mutaflow.system import environment, guardian, own_code, processes
+from mutaflow.system import environment, guardian, own_code, processes, secrets
 from mutaflow.system.console import say
 from mutaflow.system.files import digest, digest_of, read_record, remove, write_atomically
 from mutaflow.system.folder_state import FolderState
@@ -159,7 +159,13 @@ def _cached(run: Run, target: Target) -> TestScript:
     if saved and saved[0] == key:
         return saved[1]
     script = _find(run, target)
-    write_atomically(file, json.dumps([key, asdict(script)]))
+    # A script may hand a secret on under another name. A model's tests must get its mask, and all others its value.
+    if run.tree.HAS_GENERATED_TESTS:
+        return script
+    if secrets.masked(record := json.dumps([key, asdict(script)])) == record:
+        write_atomically(file, record)
+    else:
+        remove(file)
     return script
 
 
@@ -167,6 +173,7 @@ def _key(run: Run, target: Target) -> str:
     """All that a script may depend on, but for the text of the sources and the tests."""
     layout, installed = layout_of(run, target), installed_for(run, target)
     others = [path for path in set(layout.code).difference(layout.sources) if not is_test(path)]
+    others += [path for path in run.tree.files if path.rpartition("/")[2].startswith(".env")]
     scripts = " ".join(script for package in installed.packages.all for script in package.scripts.values())
     variables = {name: digest(value) for name, value in os.environ.items() if name in f"PATH NODE_OPTIONS {scripts}"}
     return digest_of(

@@ -20,7 +20,7 @@ from mutaflow.languages.js.script import Launch
 from mutaflow.system import processes
 from mutaflow.system.files import read_record
 from mutaflow.system.usage import Meter
-from mutaflow.system.workspace import Workspace
+from mutaflow.system.workspace import TOOL_CACHE, Workspace
 
 _SHORTEST_WAIT, _LONGEST_WAIT = 0.002, 0.03
 
@@ -148,7 +148,7 @@ class Driver:
             "entry": launch.entry,
             "args": launch.args,
             "answer": str(self._answer_file),
-            "cache": str(self._space.private / "cache"),
+            "cache": str(self._space.private / TOOL_CACHE),
             "watched": [str(self._space.top), str(self._space.temp)],
         }
         self._answer_file.unlink(missing_ok=True)
