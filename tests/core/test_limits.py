@@ -31,3 +31,12 @@ def test_a_grandchild_counts_against_the_allowance(tmp_path, allowance, ending):
     argv = [sys.executable, "-S", "-c", f"import subprocess, sys; subprocess.run([sys.executable, '-c', {hog!r}])"]
     with processes.started(argv, cwd=tmp_path, stdout=subprocess.DEVNULL) as child:
         assert wait_within(child, Meter(child.pid), allowance, threading.Event()).ending is ending
+
+
+@pytest.mark.parametrize(("says", "ending"), [("alive", None), ("", Ending.TIMED_OUT)])
+def test_a_limit_of_silence_spares_a_long_run_that_keeps_writing(tmp_path, says, ending):
+    log = tmp_path / "log"
+    code = f"import time\nfor _ in range(60): print(end={says!r}, flush=True); time.sleep(0.05)"
+    with log.open("wb") as sink, processes.started([sys.executable, "-Sc", code], cwd=tmp_path, stdout=sink) as child:
+        result = wait_within(child, Meter(child.pid, log), Allowance(1, of_silence=True), threading.Event())
+    assert (result and result.ending) is ending

@@ -26,11 +26,19 @@ TESTED = {
 BASE = cases.verdicts(cases.facts("dotnet-edits/base.json")["mutants"])
 
 
+def verdicts_of(project):
+    """All but the one mutant that stock Stryker drops, which empties a table that the tests read."""
+    verdicts = project.verdicts()
+    [recovered] = [key for key in verdicts if key[0] == "src/Lib/Tables.cs"]
+    assert verdicts.pop(recovered) == "Killed"
+    return verdicts
+
+
 def after_baseline(folder, runner):
     project = Project.copy("dotnet-edits/base", folder / "[café] shop")
     project.declare(lib={**cases.DOTNET, "runner": runner})
     project.run("baseline", expect=0)
-    assert project.verdicts() == BASE
+    assert verdicts_of(project) == BASE
     return project
 
 
@@ -61,7 +69,7 @@ def test_an_edit_gets_the_true_verdicts_for_the_price_of_what_it_reaches(hosted,
     truth = edit(project, case)
     fails_the_gate = any(flip["from"] == "Killed" for flip in truth["flips"])
     output = project.run("verify", expect=int(fails_the_gate)).output
-    assert project.verdicts() == cases.verdicts(truth["after"]), output
+    assert verdicts_of(project) == cases.verdicts(truth["after"]), output
     assert "warm host is not used" not in output
     tested, _, invocations = project.counts()
     assert tested <= TESTED[case], output
@@ -74,5 +82,5 @@ def test_in_isolated_runs_too(tmp_path):
     for case in TESTED.keys() - {"control-comment-only", "data-file-changed"}:
         expected |= dict(cases.verdicts(edit(project, case)["after"]).items() - BASE.items())
     output = project.run("verify", expect=1).output
-    assert project.verdicts() == expected, output
+    assert verdicts_of(project) == expected, output
     assert project.counts()[1] > 0, output

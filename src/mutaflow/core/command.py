@@ -55,8 +55,8 @@ class Commands:
         self._lock = threading.Lock()
         self._commands: dict[int, Command] = {}
         first = self._command(0)
+        clean, self._usual_memory = first.run(None, Allowance(target.max_silence, of_silence=True), self.stop)
         self.line = first.line
-        clean, self._usual_memory = first.run(None, Allowance(target.max_silence), self.stop)
         self._usual_seconds = clean.seconds
         if not clean.passed:
             require_room(first.folders)

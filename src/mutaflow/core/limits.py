@@ -1,11 +1,13 @@
 """How long a test run may take, and how much memory it may hold. The limits are the same for every runner."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 GIB = 2**30
 HOT_LOOP = 10_000
 """Code that runs this often in one process with no mutant is limited by time alone."""
+SHARE_PAST_THE_ROUNDS = 0.3
+"""A new process that is past its rounds still gets this share of the grace."""
 _ROUNDS_A_SECOND = 500_000
 
 
@@ -18,6 +20,8 @@ class Allowance:
     """Bytes, for each process."""
     rounds: float = math.inf
     """How often the mutated code may run, where a runner can count that and the code is not usually in a hot loop."""
+    of_silence: bool = False
+    """The seconds count from the last sign of life, and not from the start."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Limit:
 
     grace: float
     factor: float = 0.0
+    of_silence: bool = False
 
     def allowance(self, usual_seconds: float = 0.0, usual_memory: int = 0) -> Allowance:
         """What a step may take, given what it takes with no mutant.
@@ -33,10 +38,10 @@ class Limit:
         A step is one test if the runner sees each test start, and otherwise the whole run.
         """
         seconds = self.grace + self.factor * usual_seconds
-        return Allowance(seconds, 2 * GIB + 2 * usual_memory, self.grace * _ROUNDS_A_SECOND)
+        return Allowance(seconds, 2 * GIB + 2 * usual_memory, self.grace * _ROUNDS_A_SECOND, self.of_silence)
 
     def times(self, scale: float) -> "Limit":
-        return Limit(self.grace * scale, self.factor * scale)
+        return replace(self, grace=self.grace * scale, factor=self.factor * scale)
 
 
 SHORT = Limit(1, 2)

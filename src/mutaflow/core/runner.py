@@ -144,7 +144,10 @@ def excess(meter: Meter, allowance: Allowance) -> RunResult | None:
     meter.look()
     if meter.memory > allowance.memory:
         return RunResult(Ending.CRASHED, message=f"it took over {allowance.memory / GIB:.1f} GB of memory")
-    if meter.seconds > allowance.seconds:
+    if allowance.of_silence:
+        if meter.silence > allowance.seconds:
+            return RunResult(Ending.TIMED_OUT, message=f"it gave no sign of life for {allowance.seconds:.0f} s")
+    elif meter.seconds > allowance.seconds:
         return RunResult(Ending.TIMED_OUT, message=f"it did not end within {allowance.seconds:.0f} s")
     return None
 

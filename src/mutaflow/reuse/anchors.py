@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
 from dataclasses import replace
 from difflib import SequenceMatcher
 
@@ -27,13 +26,6 @@ def span_of(code: CodeFile, anchor: Anchor) -> Span:
     if not code.starts:
         return Span(anchor.after_start, -anchor.before_end)
     return Span(code.starts[anchor.first] + anchor.after_start, code.ends[anchor.last] - anchor.before_end)
-
-
-def spans_of(survey: Survey, records: Iterable[Record]) -> dict[str, list[Span]]:
-    spans: dict[str, list[Span]] = {}
-    for each in records:
-        spans.setdefault(each.mutant.file, []).append(span_of(survey.program.files[each.mutant.file], each.anchor))
-    return spans
 
 
 def at_todays_positions(snapshot: Snapshot, survey: Survey) -> Snapshot:

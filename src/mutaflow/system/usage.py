@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -17,17 +18,29 @@ _LONGEST_GAP = 1.0
 class Meter:
     """Measures from the moment that it is made. It costs nothing until LOOK_SECONDS have passed."""
 
-    def __init__(self, pid: int) -> None:
+    def __init__(self, pid: int, *outputs: Path) -> None:
+        """A change in the size of one of the `outputs` is a sign of life."""
         self.seconds = 0.0
         """The time charged so far. The owner sets it back to 0 when a new step begins."""
         self.memory = 0
         """The bytes that the largest process held at the last look."""
         self.peak_memory = 0
         self._pid = pid
+        self._outputs = outputs
+        self._written = 0
+        self._heard = 0.0
         self._looked = time.monotonic()
         self._listed = self._looked - _LIST_SECONDS
         self._family: list[psutil.Process] = []
         self._cpu: dict[int, float] | None = None
+
+    @property
+    def silence(self) -> float:
+        """The time charged since the last sign of life."""
+        return self.seconds - self._heard
+
+    def hear(self) -> None:
+        self._heard = self.seconds
 
     def look(self) -> None:
         now = time.monotonic()
@@ -42,17 +55,16 @@ class Meter:
             computed = sum(seconds - self._cpu.get(pid, 0.0) for pid, seconds in cpu.items())
             self.seconds += charge(now - self._looked, computed)
         self._cpu, self._looked = cpu, now
+        with suppress(OSError):
+            if (written := sum(output.stat().st_size for output in self._outputs)) != self._written:
+                self._written = written
+                self.hear()
 
 
 def charge(wall: float, cpu: float) -> float:
     """What counts of the time between two looks. Computing, sleeping and deadlock do; waiting for a core does not."""
     wall = min(wall, _LONGEST_GAP)
     return wall if cpu < _IDLE_SHARE * wall else min(cpu, wall)
-
-
-def memory_of(pid: int) -> int:
-    """The bytes that the largest process of this family holds now."""
-    return _usage_of(_family_of(pid))[1]
 
 
 def _family_of(pid: int) -> list[psutil.Process]:

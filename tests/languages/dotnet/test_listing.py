@@ -52,12 +52,6 @@ def test_a_recovered_mutant_is_in_play_and_leaves_its_block_as_stock_stryker_has
     assert (recovered_block.settled.status, invalid.settled.status) == (Status.IGNORED, Status.COMPILE_ERROR)
 
 
-def test_a_member_is_lost_only_if_none_of_its_mutants_in_play_compiles():
-    statuses = [Status.COMPILE_ERROR, Status.IGNORED, Status.COMPILE_ERROR, None, Status.IGNORED]
-    mutants = [at(line, line, settled=status) for line, status in enumerate(statuses, 1)]
-    assert listing.lost_members(mutants, ["Lost", "Lost", "Kept", "Kept", "Ignored"]) == [f"{FILE}:1 Lost"]
-
-
 def test_what_the_user_ignores_keeps_its_reason():
     ignored = replace(INVENTORY.entries[0], reason="Removed by method filter")
     [only] = listed(of=replace(REPORT, entries=(ignored,)))

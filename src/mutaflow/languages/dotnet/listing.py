@@ -51,23 +51,6 @@ def mutants_of(entries: Sequence[Entry], recovered: Collection[str], watched: Co
     return [new if new.mutant.id in recovered else old for old, new in zip(stock, filtered, strict=True)]
 
 
-def has_compile_errors(mutants: Sequence[Listed]) -> bool:
-    return any(_status(listed) is Status.COMPILE_ERROR for listed in mutants)
-
-
-def lost_members(mutants: Sequence[Listed], members: Sequence[str]) -> list[str]:
-    """The place and name of each member whose mutants all fail to compile. `members` has each mutant's."""
-    by_member: dict[tuple[str, str], list[Listed]] = defaultdict(list)
-    for listed, member in zip(mutants, members, strict=True):
-        if _status(listed) is not Status.IGNORED:
-            by_member[listed.mutant.file, member].append(listed)
-    return [
-        f"{file}:{min(listed.mutant.location.start.line for listed in own)} {member}"
-        for (file, member), own in by_member.items()
-        if all(_status(listed) is Status.COMPILE_ERROR for listed in own)
-    ]
-
-
 def filter_blocks(mutants: Sequence[Listed]) -> Sequence[Listed]:
     """Stryker ignores a block that holds another mutant in play, whether or not a test covers that one."""
     in_play: dict[str, list[Location]] = defaultdict(list)

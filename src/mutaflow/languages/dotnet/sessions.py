@@ -94,8 +94,6 @@ class _Opening:
         """By test project, why the warm host does not run it."""
 
     def session(self) -> Session:
-        if not self.job.carriers and (lost := self._lost_members()):
-            self._warn(f"no mutant of these members compiles, so nothing tests them: {'; '.join(lost)}")
         if all(listed.settled for listed in self._mutants):
             return _Session(Inventory(tuple(self._mutants), {}))
         try:
@@ -159,7 +157,7 @@ class _Opening:
     def _dry_run(self, workers: Workers, ladder: Sequence[Assembly], reuse: CoverageReuse) -> tuple[Assembly, Findings]:
         assembly, *slower = ladder
         stub = partial(instrumented.throwing_stub, self.build, self._made)
-        dry_run = DryRun(workers, assembly, Limit(self.job.target.max_silence), stub)
+        dry_run = DryRun(workers, assembly, Limit(self.job.target.max_silence, of_silence=True), stub)
         try:
             if not assembly.platform and (spared := reuse.spared(assembly.name)):
                 with suppress(Unsupported):
@@ -258,14 +256,6 @@ class _Opening:
         graph = self.build.graph
         others = (project for project in (*graph.linked, *graph.tools) if project.path != graph.source.path)
         return {file for project in others for file in project.compiled}.intersection(self.job.files)
-
-    def _lost_members(self) -> list[str]:
-        entries = self._made.entries
-        if not listing.has_compile_errors(self._mutants):
-            return []
-        program = layout.program(self.run, self.job.target)
-        members = [program.nodes[program.node_at(entry.mutant.file, entry.span)].name for entry in entries]
-        return listing.lost_members(self._mutants, members)
 
     def _say(self, text: str) -> None:
         """Once a run."""

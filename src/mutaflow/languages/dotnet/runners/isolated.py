@@ -37,6 +37,6 @@ def run_program(
     argv: processes.Argv, cwd: Path, env: processes.Env, log: Path, allowance: Allowance, stop: threading.Event
 ) -> Exit:
     with log.open("wb") as sink, processes.started(argv, cwd=cwd, env=env, stdout=sink) as child:
-        meter = Meter(child.pid)
+        meter = Meter(child.pid, log)
         exceeded = wait_within(child, meter, allowance, stop)
     return Exit(child.returncode, log.read_text("utf-8", "replace"), meter.peak_memory, exceeded)

@@ -199,7 +199,7 @@ class _Server:
     def __init__(
         self, child: subprocess.Popen[bytes], listener: socket.socket, log: Path, allowance: Allowance, launch: Launch
     ) -> None:
-        self.meter = Meter(child.pid)
+        self.meter = Meter(child.pid, log)
         self._child = child
         self._log = log
         self._allowance = allowance
@@ -271,6 +271,7 @@ class _Server:
         while len(self._unread) < length:
             self._receive()
         body, self._unread = self._unread[:length], self._unread[length:]
+        self.meter.hear()
         return dict(json.loads(body))
 
     def _receive(self) -> None:
