@@ -10,7 +10,14 @@ from driving import PROJECTS, Project
 RUNS = PROJECTS / "js-runs"
 
 BY_COMMAND = "each mutant is written into the source"
-NEED_THEIR_COMMAND = ("command-runner", "fails-when-instrumented", "script-builds-first")
+NEED_THEIR_COMMAND = (
+    "command-runner",
+    "fails-when-instrumented",
+    "script-builds-first",
+    "server-in-a-later-step",
+    "linter-in-the-whole-script",
+    "stryker-options-lack-the-set-up",
+)
 
 pytestmark = pytest.mark.engine
 

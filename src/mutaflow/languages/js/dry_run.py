@@ -52,7 +52,8 @@ class DryRun:
         files = [frozenset(one.answer.files) for one in self.passes]
         memory = max(one.memory for one in self.passes)
         hot = frozenset[str]().union(*(one.hot for one in self.passes))
-        return Usual(self.tests, files, dict(seconds), start, memory, hot, runs_elsewhere=bool(self._elsewhere))
+        runs_elsewhere = not frozenset[str]().union(*files).issuperset(file for _, file, _ in self._hits)
+        return Usual(self.tests, files, dict(seconds), start, memory, hot, runs_elsewhere)
 
     def covered(self, listed: Listed, *, ignores_static: bool) -> Listed:
         mutant = listed.mutant.id
@@ -118,7 +119,7 @@ class DryRun:
 
     @cached_property
     def _elsewhere(self) -> frozenset[str]:
-        """The mutants that ran where no test file could be told, as in a child process or a global set-up."""
+        """The mutants that ran where no test file could be told, as in a child process, or in a file with no test."""
         return frozenset(mutant for mutant, file, _ in self._hits if file not in self._groups)
 
     @cached_property

@@ -1,11 +1,12 @@
 """Writes one mutant into a source file, as a person would who wanted to try it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.installed import installed_for
+from mutaflow.languages.js.sources import SCRIPTS
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import BOM, Text
@@ -18,6 +19,7 @@ _MAY_BIND_LOOSER = ("LogicalOperator", "BooleanLiteral", "MethodExpression")
 _STRING = re.compile(r"""(["'`])(?:\\.|(?!\1).)*\1""", re.DOTALL)
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
 _TYPESCRIPT = (".ts", ".mts", ".cts", ".tsx")
+_UNTIDY = """\n;{ let  untidy = ( "" ) + '' ; {} }\n"""
 _TOP = re.compile(rf"{BOM}?(?:#!.*\n)?(?:\s*/\*(?s:.*?)\*/)?")
 """What has to stay first in a file."""
 
@@ -35,6 +37,15 @@ class Rewriter:
             text = self.carriers.get(mutant.file) or javascript.read(self.run.tree.read(mutant.file))
             leads = _needs_parentheses(mutant) and text.offset(mutant.location.start) in self._starts(mutant.file, text)
             texts[mutant.file] = with_mutant(text, mutant, leads_a_statement=leads)
+        return self._encoded(texts, checks_types)
+
+    def untidy(self, sources: Iterable[str]) -> dict[str, bytes]:
+        """The sources with an edit that changes nothing in what they do, and that linters and formatters reject."""
+        scripts = [path for path in sources if path.endswith(SCRIPTS) and ".d." not in path.rpartition("/")[2]]
+        texts = {path: self.carriers.get(path) or javascript.read(self.run.tree.read(path)) for path in scripts}
+        return self.overlay(None) | self._encoded({path: text.value + _UNTIDY for path, text in texts.items()}, False)
+
+    def _encoded(self, texts: Mapping[str, str], checks_types: bool) -> dict[str, bytes]:
         if not checks_types and config_of(self.run, self.target).options.get("disableTypeChecks") is not False:
             texts = {path: unchecked(text) if path.endswith(_TYPESCRIPT) else text for path, text in texts.items()}
         return {path: text.encode("utf-8", "replace") for path, text in texts.items()}

@@ -89,6 +89,8 @@ class TestScript:
     """These run all that the command tests. There are none if that cannot be said."""
     why_none: str = ""
     """Completes "because ..."."""
+    replaces_script: bool = False
+    """There is a test script, and the Stryker config gives the framework other arguments than it does."""
 
 
 def script_of(run: Run, target: Target) -> TestScript:
@@ -117,15 +119,29 @@ def in_shell(command: str) -> tuple[str, ...]:
 class Spy:
     """helpers/spy.cjs, set up for one run of a command."""
 
-    def __init__(self, space: Workspace, env: Mapping[str, str | None], *, skip: bool) -> None:
-        """With `skip`, the frameworks run no test. Otherwise they only lose their rows' `drops`."""
+    def __init__(
+        self,
+        space: Workspace,
+        env: Mapping[str, str | None],
+        *,
+        skip: bool,
+        forgives: bool = False,
+        left_out: Sequence[str] = (),
+    ) -> None:
+        """With `skip`, the frameworks run no test. Otherwise they only lose their rows' `drops`.
+
+        Every other Node process is a step. `forgives` makes each one pass, and those in `left_out` end at once.
+        """
+        self._home = str(space.top.parent)
         self.folder = space.private / "spy"
         remove(self.folder)
         rows = [
             {"name": row.name, "packages": row.packages, "drops": row.drops, "adds": row.adds}
             for row in FRAMEWORKS.values()
         ]
-        write_atomically(self.folder / "order.json", json.dumps({"frameworks": rows, "skip": skip}))
+        steps = [step.replace(_HOME, self._home) for step in left_out]
+        order = {"frameworks": rows, "skip": skip, "forgives": forgives, "left_out": steps}
+        write_atomically(self.folder / "order.json", json.dumps(order))
         self._option = preloading(HELPERS / "spy.cjs")
         self._stand_in_for_node(shutil.which("node") or "node")
         self.env = {**env, "PATH": f"{self.folder}{os.pathsep}{env['PATH']}", "MUTAFLOW_SPY": str(self.folder)}
@@ -137,6 +153,18 @@ class Spy:
     def saw_a_failure(self) -> bool:
         runs = self.records("runs")
         return runs.count("started") > runs.count("passed")
+
+    def failed_step(self) -> str | None:
+        """The step that failed first, unless it only passed on the failure of a process that it started."""
+        failed = self.records("failed")
+        name = self.steps().get(failed[0]) if failed and not self.saw_a_failure() else None
+        return name and name.replace(self._home, _HOME)
+
+    def steps(self) -> dict[int, str]:
+        """The command line of each step that started no other Node process, by its process id."""
+        steps = self.records("steps")
+        wrappers = {*self.records("wrappers"), *(step["parent"] for step in steps)}
+        return {step["pid"]: step["name"] for step in steps if step["pid"] not in wrappers}
 
     def without_itself(self, value: str) -> str:
         """A variable's value as it would have been with no spy."""
@@ -205,21 +233,21 @@ def _find(run: Run, target: Target) -> TestScript:
         if not plain:
             return replace(script, why_none=f"{framework.name} could not be started")
         launch = replace(plain[0], args=tuple(arguments))
-        script = TestScript(shlex.join([framework.name, *arguments]), (), (launch,))
+        script = TestScript(shlex.join([framework.name, *arguments]), (), (launch,), replaces_script=bool(launches))
     node_options = config.words("testRunnerNodeArgs")
     return replace(script, launches=tuple(replace(each, node=(*each.node, *node_options)) for each in script.launches))
 
 
-def _observe(run: Run, target: Target, script: TestScript) -> TestScript:
+def _observe(run: Run, target: Target, script: TestScript, *, forgives: bool = False) -> TestScript:
     with workspaces.reserved(run, target) as name:
         space = checkout.for_tests(run, target, name, {})
         # Some frameworks watch for edits unless they are in CI.
         env = {**env_for(run, target, space), "CI": "true"}
         if not shutil.which(script.command[0], path=env["PATH"]):
             return script
-        spy, before = Spy(space, env, skip=True), FolderState(space.top, checkout.is_installed)
+        spy, before = Spy(space, env, skip=True, forgives=forgives), FolderState(space.top, checkout.is_installed)
         coverage = spy.folder / "coverage"
-        processes.run(
+        ended = processes.run(
             script.command,
             cwd=workspaces.project_folder(space, target),
             log=run.log(f"{target.name}-test-script"),
@@ -233,12 +261,23 @@ def _observe(run: Run, target: Target, script: TestScript) -> TestScript:
         launches = tuple(
             _launch(record, spy, environment.for_child(space.top, env)).unplaced(space) for record in records
         )
+        # V8 reports nothing for a process that a signal ends, as a server that a step has started.
+        reported = {file.name.split("-")[1] for file in coverage.glob("coverage-*.json")}
+        unseen = [step for pid, step in spy.steps().items() if str(pid) not in reported]
         before.remove_changes()
         remove(spy.folder)
+    if ended.code and not forgives:
+        # With no test run, a coverage threshold fails, and would hide the steps after it.
+        return _observe(run, target, script, forgives=True)
     if written:
         return replace(script, why_none=f"a step of that script writes code for the tests, such as {written[0]}")
     if ran:
         return replace(script, why_none=f"that script runs {ran} outside the test frameworks that have a driver")
+    if unseen:
+        program = checkout.as_the_user_sees(unseen[0], space)
+        return replace(script, why_none=f"that script starts `{program}`, which may run your sources")
+    if ended.code and launches:
+        return replace(script, why_none="a step of that script fails unless the tests have run")
     return replace(script, launches=launches)
 
 

@@ -110,7 +110,7 @@ class _Driven:
         return self._runners[worker]
 
     def _dry_run(self) -> DryRun:
-        runner, patience = self._runner(0), Allowance(self._job.target.max_silence)
+        runner, patience = self._runner(0), Allowance(self._job.target.max_silence, of_silence=True)
         passes, by_order = [], dict[str, frozenset[str]]()
         for number in range(len(runner.drivers)):
             first = runner.clean_pass(number, Order(coverage=True), patience)

@@ -6,12 +6,15 @@ exports = module.exports = class {
   constructor(runner) {
     const order = require("./switch.cjs").order();
     const answer = { tests: [], failure: "", files: [], shares_memory: true };
-    if (order.files) keepOnly(runner.suite, new Set(order.files));
-    if (order.backwards) runner.suite.suites.reverse();
-    runner.suite.eachTest(({ file }) => answer.files.includes(file) || answer.files.push(file));
     const record = (test, failure) =>
       answer.tests.push({ file: test.file, name: test.fullTitle(), seconds: (test.duration ?? 0) / 1000, failure });
 
+    // With `--delay`, the suites do not exist before this.
+    runner.on("start", () => {
+      if (order.files) keepOnly(runner.suite, new Set(order.files));
+      if (order.backwards) runner.suite.suites.reverse();
+      runner.suite.eachTest(({ file }) => answer.files.includes(file) || answer.files.push(file));
+    });
     runner.on("suite", (suite) => (current = suite.file && [suite.file, null]));
     runner.on("test", (test) => (current = [test.file, test.fullTitle()]));
     runner.on("hook", (hook) => {

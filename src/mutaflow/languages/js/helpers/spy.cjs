@@ -21,14 +21,29 @@ function without(flags, words) {
   return words.filter((word, at) => !isDropped(word) && !(["true", "false"].includes(word) && isDropped(words[at - 1])));
 }
 
+/** A step is any other Node process, such as a linter, a compiler or a wrapper. */
+function watchStep(entry, forgives, leftOut) {
+  const name = [entry, ...process.argv.slice(2)].join(" ");
+  const parent = Number(process.env.MUTAFLOW_STEP);
+  process.env.MUTAFLOW_STEP = process.pid;
+  if (leftOut.includes(name)) process.exit(0);
+  record("steps", { name, pid: process.pid, parent });
+  process.on("exit", (code) => {
+    if (code || process.exitCode) record("failed", process.pid);
+    if (forgives && parent) process.exitCode = 0;
+  });
+}
+
 function watch() {
-  const { frameworks, skip } = JSON.parse(readFileSync(join(folder, "order.json"), "utf8"));
+  const { frameworks, skip, forgives, left_out } = JSON.parse(readFileSync(join(folder, "order.json"), "utf8"));
   const entry = realEntry();
   const isIn = (name) => (dirname(entry) + sep).includes(`${sep}node_modules${sep}${name}${sep}`);
   const framework = frameworks.find(({ packages }) => packages.some(isIn));
-  if (!framework) return;
+  if (!framework) return watchStep(entry, forgives, left_out);
   // The framework's own workers and the tests' children are no launches.
   delete process.env.MUTAFLOW_SPY;
+  record("wrappers", Number(process.env.MUTAFLOW_STEP));
+  delete process.env.MUTAFLOW_STEP;
   const args = without(framework.drops, process.argv.slice(2));
   if (skip) {
     const { execPath, execArgv, env } = process;

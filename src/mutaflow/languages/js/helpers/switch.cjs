@@ -11,8 +11,9 @@ const vm = require("node:vm");
 // Tests may mock all of these, so they are taken now.
 const { parse, stringify } = JSON;
 const { alloc } = Buffer;
-const { kill, pid } = process;
+const { cpuUsage, kill, pid } = process;
 const NAME = "__stryker__";
+const ROUNDS_BETWEEN_LOOKS = 4096;
 
 let orderFile;
 let hitsFile;
@@ -49,13 +50,16 @@ exports.refresh = () => {
 };
 
 exports.namespaceFor = (global) => {
-  const { mutant, coverage, rounds, hot_loop } = exports.order();
+  const { mutant, coverage, rounds, least_seconds, hot_loop } = exports.order();
+  if (rounds && fstatSync(hitsFile).size > 0) giveUp(); // as an earlier test file of this run did
   if (coverage) flushCompileCache?.(); // Node saves it at exit, and a framework kills its workers
   // With null in place of undefined, Stryker's code does not go on to look in the environment.
   const namespace = { activeMutant: mutant, mutantCoverage: { static: coverage ? recorder(global, hot_loop) : {}, perTest: {} } };
   // Stryker's code adds 1 to hitCount each time that the mutant runs. Past hitLimit it would throw, which a test may catch.
   let count = 0;
-  const set = () => rounds && ++count > rounds && giveUp();
+  const began = cpuUsage();
+  const isLate = () => count % ROUNDS_BETWEEN_LOOKS === 0 && cpuUsage(began).user >= least_seconds * 1e6;
+  const set = () => rounds && ++count > rounds && isLate() && giveUp();
   return Object.defineProperty(namespace, "hitCount", { get: () => count, set, configurable: true });
 };
 

@@ -5,16 +5,17 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mutaflow.core.command import Command, Opener
 from mutaflow.core.limits import Allowance
 from mutaflow.core.runner import Ending, RunResult, wait_within
 from mutaflow.languages.js import checkout, workspaces
+from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.rewriting import Rewriter
 from mutaflow.languages.js.runners.build import build
-from mutaflow.languages.js.script import Spy, env_for, script_of
+from mutaflow.languages.js.script import NPM_TEST, Spy, TestScript, env_for, script_of
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import Text
@@ -35,35 +36,75 @@ def opener(run: Run, target: Target, carriers: Mapping[str, Text]) -> Opener:
     return open_command
 
 
+@dataclass
+class _Way:
+    """How a target's command is run. Its workers share this."""
+
+    script: TestScript
+    linters: tuple[str, ...] = ()
+    """The steps that judge how the code is written. They are left out, since they would kill every mutant."""
+    checks_types: bool = False
+    """The script takes no `@ts-nocheck`, and the step that rejects it cannot be left out."""
+
+
 class _Command:
     def __init__(self, run: Run, target: Target, rewriter: Rewriter, name: str) -> None:
         self._run, self._target, self._rewriter, self._name = run, target, rewriter, name
-        self._script = script_of(run, target)
-        self.line = self._script.line
+        self._way = run.once(("js command", target.name), lambda: _Way(script_of(run, target)))
         space = workspace(run.tree, name)
         self.folders = (space.top, space.temp)
 
+    @property
+    def line(self) -> str:
+        return self._way.script.line
+
     def run(self, mutant: Mutant | None, allowance: Allowance, stop: threading.Event) -> tuple[RunResult, int]:
-        space = checkout.for_tests(self._run, self._target, self._name, self._rewriter.overlay(mutant))
+        way = self._way
+        if mutant and way.script.command:
+            self._run.once(("js linters", self._target.name), lambda: self._find_linters(allowance, stop))
+        overlay = self._rewriter.overlay(mutant, checks_types=way.checks_types)
+        with self._checked_out(overlay) as (space, errors):
+            if errors:
+                return RunResult(Ending.NOT_BUILT, message=errors), 0
+            result, memory = self._test(space, allowance, stop)
+        if way.script.replaces_script and not (mutant or result.passed):
+            way.script = TestScript("npm test", NPM_TEST)
+            return self.run(None, allowance, stop)
+        return result, memory
+
+    def _find_linters(self, allowance: Allowance, stop: threading.Event) -> None:
+        """The script has passed on the user's code. So a step that fails on an untidy copy of it is a linter."""
+        untidy = self._rewriter.untidy(layout_of(self._run, self._target).sources)
+        linters: list[str] = []
+        while True:
+            with self._checked_out(untidy) as (space, _):
+                result, _, spy = self._script(space, linters, allowance, stop)
+            if result.passed:
+                self._way.linters = tuple(linters)
+                return
+            if not (step := spy.failed_step()) or step in linters:
+                self._way.checks_types = not self._way.script.launches
+                return
+            linters.append(step)
+
+    @contextmanager
+    def _checked_out(self, overlay: Mapping[str, bytes]) -> Iterator[tuple[Workspace, str]]:
+        """Gives the workspace, and the errors of its build."""
+        space = checkout.for_tests(self._run, self._target, self._name, overlay)
         clean = FolderState(space.top, checkout.is_installed)
         try:
-            if errors := build(self._run, self._target, space):
-                return RunResult(Ending.NOT_BUILT, message=errors), 0
-            return self._test(space, allowance, stop)
+            yield space, build(self._run, self._target, space)
         finally:
             clean.remove_changes()
 
     def _test(self, space: Workspace, allowance: Allowance, stop: threading.Event) -> tuple[RunResult, int]:
-        script, env = self._script, env_for(self._run, self._target, space)
+        script, env = self._way.script, env_for(self._run, self._target, space)
         result, memory = RunResult(Ending.PASSED), 0
         if script.command:
-            # Some frameworks watch for edits unless they are in CI.
-            spy = Spy(space, env if script.launches else {**env, "CI": "true"}, skip=False)
-            cwd = workspaces.project_folder(space, self._target)
-            result, memory = _watched(script.command, cwd, spy.env, space, allowance, stop)
+            result, memory, spy = self._script(space, self._way.linters, allowance, stop)
             if result.passed or not script.launches or spy.saw_a_failure():
                 return result, memory
-        # A step that runs no source, such as a linter, has failed. That says nothing about the tests.
+        # A step that runs no source has failed. That says nothing about the tests.
         seconds = result.seconds
         for launch in (launch.placed(space) for launch in script.launches):
             result, held = _watched(launch.argv, Path(launch.cwd), {**env, **launch.env}, space, allowance, stop)
@@ -71,6 +112,15 @@ class _Command:
             if not result.passed:
                 break
         return replace(result, seconds=seconds), memory
+
+    def _script(
+        self, space: Workspace, left_out: Sequence[str], allowance: Allowance, stop: threading.Event
+    ) -> tuple[RunResult, int, Spy]:
+        script, env = self._way.script, env_for(self._run, self._target, space)
+        # Some frameworks watch for edits unless they are in CI.
+        spy = Spy(space, env if script.launches else {**env, "CI": "true"}, skip=False, left_out=left_out)
+        cwd = workspaces.project_folder(space, self._target)
+        return *_watched(script.command, cwd, spy.env, space, allowance, stop), spy
 
 
 def _watched(
@@ -81,7 +131,7 @@ def _watched(
         log.open("wb") as sink,
         processes.started(argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=sink) as child,
     ):
-        meter = Meter(child.pid)
+        meter = Meter(child.pid, log)
         result = wait_within(child, meter, allowance, stop)
     if not result:
         result = RunResult(Ending.FAILED, message=checkout.last_words(log, space))

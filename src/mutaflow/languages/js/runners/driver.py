@@ -37,6 +37,8 @@ class Order:
     """Files that share memory run in the opposite order."""
     rounds: int = 0
     """A process ends once the mutant has run this often in it. With 0 there is no such limit."""
+    least_seconds: float = 0.0
+    """It goes on until it has also computed for this long, since even millions of rounds may soon be over."""
 
 
 class Hit(NamedTuple):
@@ -115,19 +117,19 @@ class Driver:
         self._write(order)
         try:
             child = self._child = self._child or self._start(order)
-            meter = Meter(child.pid)
+            meter = Meter(child.pid, self._log, self._hits)
             wait = self._until_it_ends if self.launch.row.reporter_flags else self._until_it_answers
             outcome = wait(child, meter, allowance)
         except BaseException:
             self.retire()
             raise
-        if order.rounds and self._hits.stat().st_size:
-            outcome = RunResult(Ending.TIMED_OUT, message=f"the mutated code ran over {order.rounds:,} times")
         self.peak_memory = max(self.peak_memory, meter.peak_memory)
         if isinstance(outcome, Answer) and outcome.stays_up:
             self.last = outcome
         else:
             self.retire()
+        if order.rounds and self._hits.stat().st_size:
+            return RunResult(Ending.TIMED_OUT, message=f"the mutated code ran over {order.rounds:,} times")
         return outcome
 
     def coverage(self) -> tuple[list[Hit], set[str]]:

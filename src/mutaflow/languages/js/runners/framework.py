@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mutaflow.core.limits import Allowance, Limit
+from mutaflow.core.limits import SHARE_PAST_THE_ROUNDS, Allowance, Limit
 from mutaflow.core.runner import OUTSIDE_TESTS, Ending, Isolation, RunRequest, RunResult, key_of
 from mutaflow.languages.js import checkout, copies, workspaces
 from mutaflow.languages.js.installed import installed_for
@@ -91,14 +91,18 @@ class FrameworkRunner:
         began, usual = time.monotonic(), self.usual
         asked = dict.fromkeys(usual.tests[key].group for key in request.tests)
         mutant = request.mutant.id if request.mutant else None
+        is_warm = request.isolation is Isolation.RELOADED
+        # A file whose tests are all skipped is in no group, and a mutant may bring one of them to life.
+        is_whole = len(request.tests) == len(usual.tests) and not is_warm
         result = RunResult(Ending.PASSED, known_state=True)
         for driver, own in zip(self.drivers, usual.files, strict=True):
             files = [file for file in asked if file in own]
-            if files and result.passed:
-                order = Order(mutant, self._absolute(files), warm=request.isolation is Isolation.RELOADED)
+            if (files or is_whole) and result.passed:
+                order = Order(mutant, None if is_whole else self._absolute(files), warm=is_warm)
                 allowance = self._allowance(driver, order, files, request.limit)
                 rounds = int(allowance.rounds) if mutant and mutant not in usual.hot else 0
-                outcome = driver.ask(replace(order, rounds=rounds), allowance)
+                least_seconds = 0.0 if is_warm else request.limit.grace * SHARE_PAST_THE_ROUNDS
+                outcome = driver.ask(replace(order, rounds=rounds, least_seconds=least_seconds), allowance)
                 result = _joined(result, self._result_of(outcome))
         # Whatever a mutant left running may be why the tests now fail without one.
         if usual.runs_elsewhere or not (mutant or result.passed):

@@ -1,0 +1,1 @@
+exports.isOn = () => false;

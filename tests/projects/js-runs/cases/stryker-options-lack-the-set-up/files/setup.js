@@ -1,0 +1,1 @@
+global.assert = require('node:assert');

@@ -1,0 +1,3 @@
+it('computes', () => {
+  assert.equal(require('../src/add.js').add(2, 3), 5);
+});

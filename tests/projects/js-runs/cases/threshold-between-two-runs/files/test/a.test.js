@@ -1,0 +1,1 @@
+it('leaves its coverage', () => require('node:fs').writeFileSync('coverage.txt', ''));
