@@ -30,7 +30,7 @@ def baseline(folder, tests, runner, **stryker):
     target = {"engine": "dotnet", "project": "src/Lib/Lib.csproj", "tests": tests}
     project.declare(lib={**target, "runner": runner, "stryker": stryker})
     output = project.run("baseline", expect=0).output
-    assert "nothing tests them: src/Lib/Shop.cs:49 Lib.Shop.Greeting(string, string)\n" in output
+    assert "no mutant compiles in 1 member:\n    src/Lib/Shop.cs:49 Lib.Shop.Greeting" in output
     return {mutant[1]: status for mutant, status in project.verdicts().items()}, output
 
 

@@ -17,6 +17,17 @@ class Driver:
 
 
 @dataclass(frozen=True)
+class Console:
+    """A framework's own command line. Its assemblies run on Microsoft.Testing.Platform only when started as servers."""
+
+    summary: str
+    """It prints this once all tests have run."""
+    method_flag: str
+    file_flag: str
+    """It reads its arguments from the file after this, one to a line."""
+
+
+@dataclass(frozen=True)
 class Framework:
     name: str
     packages: tuple[str, ...] = ()
@@ -26,6 +37,7 @@ class Framework:
     driver: Driver | None = None
     is_a_program: bool = False
     """Its test assemblies are programs. VSTest starts them as children, and so hears of each test too late."""
+    console: Console | None = None
     takes_vstest_options: bool = False
     """Under Microsoft.Testing.Platform, it accepts VSTest's `--filter` and `--settings`."""
     settings_section: str = ""
@@ -46,7 +58,13 @@ class Framework:
 
 FRAMEWORKS = (
     Framework("TUnit", ("tunit", "tunit.core"), is_a_program=True),
-    Framework("xunit.v3", ("xunit.v3.extensibility.core",), "xunit.runner.visualstudio", is_a_program=True),
+    Framework(
+        "xunit.v3",
+        ("xunit.v3.extensibility.core",),
+        "xunit.runner.visualstudio",
+        is_a_program=True,
+        console=Console("TEST EXECUTION SUMMARY", "-method", "@@"),
+    ),
     Framework(
         "xunit 2",
         ("xunit.extensibility.core",),

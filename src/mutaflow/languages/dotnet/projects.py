@@ -49,6 +49,13 @@ class Project:
     is_mtp_application: bool = False
     redirects_to_mtp: bool = False
     """`dotnet test` hands it to Microsoft.Testing.Platform even where global.json does not ask for that."""
+    starts_mtp: bool = False
+    """It asks for that platform's command line in place of its framework's own."""
+
+    @property
+    def console(self) -> frameworks.Console | None:
+        """The command line that its assembly has, unless it is that of Microsoft.Testing.Platform."""
+        return None if self.starts_mtp else self.test_framework.console
 
     @property
     def test_framework(self) -> frameworks.Framework:
@@ -95,6 +102,7 @@ def parse(description: str, relative: Callable[[str], str], restored: Callable[[
         shared_frameworks=assets.shared_frameworks,
         is_mtp_application=one("mtp_application").lower() == "true",
         redirects_to_mtp=one("redirects_to_mtp").lower() == "true",
+        starts_mtp=one("starts_mtp").lower() == "true",
     )
 
 

@@ -165,6 +165,9 @@ class _Opening:
             findings = dry_run.take()
             if slower and not (findings.tests or findings.left_out):
                 raise Unsupported("it found no test to run")
+            if findings.left_out and self._made.rewriting.generators:
+                # Generated code holds no mutant, so a test of it would pass for one that only inspects the library.
+                raise FailsWhenInstrumented(f'the test "{min(findings.left_out)}" fails on the instrumented DLL')
             return assembly, findings
         except Unsupported as unsupported:
             if isinstance(unsupported, NeedsTheCommand) or not slower:

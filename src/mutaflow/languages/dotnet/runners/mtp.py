@@ -19,6 +19,7 @@ from typing import Any
 from mutaflow.core.limits import Allowance
 from mutaflow.core.runner import Ending, Stopped, excess
 from mutaflow.languages.dotnet import toolchain
+from mutaflow.languages.dotnet.frameworks import Console
 from mutaflow.languages.dotnet.runners import filters, results
 from mutaflow.languages.dotnet.runners.isolated import Launch, run_program
 from mutaflow.languages.dotnet.runners.probe import Probe
@@ -52,6 +53,7 @@ class _Connected(Exception):
 class Mtp:
     launch: Launch
     takes_vstest_options: bool
+    console: Console | None
     probe: Probe | None = None
     """It is None where no run takes coverage."""
 
@@ -75,8 +77,13 @@ class Mtp:
         if not self._filter:
             return self._vstest_options
         with self._server(allowance) as server:
-            ids = [f'"{node["uid"]}"' for node in self._chosen(server, None)]
+            nodes = self._chosen(server, None)
         file = self.launch.scratch / "filter.rsp"
+        if self.console:
+            names = dict.fromkeys(names_of(node)[0] for node in nodes) or ["none"]
+            file.write_text("".join(f"{self.console.method_flag}\n{name}\n" for name in names), "utf-8")
+            return [self.console.file_flag, str(file)]
+        ids = [f'"{node["uid"]}"' for node in nodes]
         file.write_text("\n".join(["--filter-uid", *(ids or ['"none"'])]), "utf-8")
         return [f"@{file}"]
 
@@ -97,13 +104,14 @@ class Mtp:
     def _as_a_program(self, allowance: Allowance) -> AssemblyResult:
         launch = self.launch
         try:
-            argv = [*self._argv, *self.options(allowance)]
+            program = [toolchain.require().program, launch.assembly] if self.console else self._argv
+            argv = [*program, *self.options(allowance)]
         except ServerEnded as ended:
             return AssemblyResult(ended.ending, message=str(ended))
         done = run_program(argv, launch.assembly.parent, launch.env, launch.scratch / "output", allowance, launch.stop)
         if done.exceeded:
             return AssemblyResult(done.exceeded.ending, message=done.exceeded.message)
-        if _SUMMARY not in done.output:
+        if (self.console.summary if self.console else _SUMMARY) not in done.output:
             return AssemblyResult(Ending.CRASHED, message=results.crash_of(done.output, done.code))
         if done.code in (0, _NO_TEST_RAN):
             return AssemblyResult(Ending.PASSED, memory=done.memory)

@@ -113,7 +113,8 @@ class OwnCommand:
             file = space.root / project.path
             try:
                 launch = platforms.launch_of(build, project, self._filter, workspaces.env_of(space), scratch, stop)
-                mtp = Mtp(launch, project.test_framework.takes_vstest_options)
+                is_served = choices.global_json_asks_for_mtp(self._run.tree, project)
+                mtp = Mtp(launch, project.test_framework.takes_vstest_options, None if is_served else project.console)
                 more = mtp.options(allowance) if self._runs_on_mtp(project) else []
             except Unsupported as unreadable:
                 raise UsageError(unreadable.why, "Correct it.") from None

@@ -30,7 +30,7 @@ def launch_of(
 def runner_of(project: Project, platform: Platform, launch: Launch, probe: Probe | None = None) -> AssemblyRunner:
     framework = project.test_framework
     if platform is Platform.MTP:
-        return Mtp(launch, framework.takes_vstest_options, probe)
+        return Mtp(launch, framework.takes_vstest_options, project.console, probe)
     return VsTest(launch, probe, sees_each_test=bool(framework.adapter) and not framework.is_a_program)
 
 
