@@ -11,7 +11,7 @@ from mutaflow.system.usage import Meter, charge
 
 
 def test_an_allowance_grows_with_what_the_tests_usually_take():
-    assert LONG.allowance(2, GIB // 4) == Allowance(16, 2.5 * GIB, 5_000_000)
+    assert LONG.allowance(2, GIB // 4) == Allowance(16, 2.5 * GIB, 1_000_000)
 
 
 @pytest.mark.parametrize(

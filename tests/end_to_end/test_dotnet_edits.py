@@ -12,7 +12,7 @@ TESTED = {
     "callee-changed": 2,
     "const-changed": 2,
     "control-comment-only": 0,
-    "data-file-changed": 23,
+    "data-file-changed": 24,
     "default-parameter-changed": 2,
     "inline-data-row-deleted": 2,
     "mutant-only-callee-changed": 4,
@@ -22,7 +22,7 @@ TESTED = {
     "test-deleted": 2,
     "test-helper-weakened": 1,
 }
-"""The most mutants that each edit may have tested again, of 23."""
+"""The most mutants that each edit may have tested again, of 24."""
 BASE = cases.verdicts(cases.facts("dotnet-edits/base.json")["mutants"])
 
 

@@ -8,7 +8,7 @@ HOT_LOOP = 10_000
 """Code that runs this often in one process with no mutant is limited by time alone."""
 SHARE_PAST_THE_ROUNDS = 0.3
 """A new process that is past its rounds still gets this share of the grace."""
-_ROUNDS_A_SECOND = 500_000
+_ROUNDS_A_SECOND = 100_000
 
 
 @dataclass(frozen=True)

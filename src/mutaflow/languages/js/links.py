@@ -3,6 +3,7 @@
 Packages find the project from their own real path, and generated clients write beside themselves.
 With links to the user's node_modules, both would reach the user's tree.
 The files of an install in our own cache are hard links, which cost no room, until a test is seen to write to one.
+On another volume they are copied, and only where no copy fits do links lead to that install.
 """
 
 import json
@@ -121,7 +122,17 @@ class _Modules:
             moves = [(source, copy), *((top, self.top) for top in self.tops)]
             return _with_paths_moved(data, moves)
 
-        Mirror(link_target, _holds_paths, rewritten, _CACHES, install.may_be_shared(source)).update(source, copy)
+        is_shared = install.may_be_shared(source)
+        if is_shared and not _fits(source, self.top):
+            self._link_packages(source, copy)
+        else:
+            Mirror(link_target, _holds_paths, rewritten, _CACHES, is_shared).update(source, copy)
+
+    def _link_packages(self, source: Path, copy: Path) -> None:
+        remove(copy)
+        hidden = [(name, source / name) for name in _names_in(source) if name.startswith(".") and name != ".bin"]
+        for name, real in (*hidden, *_packages_in(source)):
+            link(copy / name, real if real.is_relative_to(source) else self.place_of(real))
 
     def place_of(self, real: Path) -> Path:
         """The place in the workspace for a real path. What lies outside the tree is copied to get one."""
@@ -168,6 +179,14 @@ def _with_packages(run: Run, installed: Installed) -> list[str]:
     found = [folder for folder in folders if (tree.root / folder / _MODULES).is_dir()]
     used = reached(run, installed.packages) if set(found) - {"."} else ()
     return [folder for folder in found if not set(tree.under(folder)).isdisjoint(used)]
+
+
+def _fits(modules: Path, workspace: Path) -> bool:
+    """Whether hard links can be made, or else a copy leaves as much room as it takes."""
+    if modules.stat().st_dev == workspace.stat().st_dev:
+        return True
+    files = (os.path.join(folder, name) for folder, _, names in os.walk(modules) for name in names)
+    return 2 * sum(os.lstat(file).st_size for file in files) < shutil.disk_usage(workspace).free
 
 
 def _holds_paths(folder: str) -> bool:

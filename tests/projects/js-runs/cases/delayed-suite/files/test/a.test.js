@@ -1,7 +1,7 @@
 setTimeout(() => {
   it('computes', function () {
     this.timeout(60_000);
-    require('node:assert').equal(require('../src/fib.js')(32), 2178309);
+    require('node:assert').equal(require('../src/fib.js')(30), 832040);
   });
   run();
 }, 10);
