@@ -76,6 +76,7 @@ def test_an_edit_gets_the_true_verdicts_for_the_price_of_what_it_reaches(hosted,
     assert invocations == (touches_sources(case) and bool(truth["flips"])), output
 
 
+@pytest.mark.matrix
 def test_in_isolated_runs_too(tmp_path):
     """The edits lie apart from each other, so those that leave the choice of mutants to the rule are made at once."""
     project, expected = after_baseline(tmp_path, "stock"), dict(BASE)

@@ -105,6 +105,7 @@ def check(tmp_path, case, runner):
     assert not [*project.root.glob("**/bin"), *project.root.glob("**/obj")]
 
 
+@pytest.mark.matrix
 def test_stryker_4_16_from_a_manifest_and_a_project_of_interfaces_that_the_tests_reach_indirectly(tmp_path):
     project = Project.copy("dotnet-runs/nunit", tmp_path / "project")
     project.write(".config/dotnet-tools.json", '{"isRoot": true, "tools": {"dotnet-stryker": {"version": "4.16.0"}}}')

@@ -54,7 +54,9 @@ class TestInIsolatedRuns:
         assert verdicts == TRUE, output
         assert f"a new process under {platform}" in output and "written into the source" not in output
 
-    @pytest.mark.parametrize("tests", ["Xunit3", "Xunit3MtpOff", "TUnit1"])
+    @pytest.mark.parametrize(
+        "tests", ["Xunit3", *(pytest.param(name, marks=pytest.mark.matrix) for name in ("Xunit3MtpOff", "TUnit1"))]
+    )
     def test_what_differs_between_frameworks_and_that_the_users_filter_holds(self, tmp_path, tests):
         chosen = "FullyQualifiedName~DoorTests|FullyQualifiedName~StepTests|FullyQualifiedName~region"
         verdicts, output = baseline(tmp_path, tests, "auto", **{"test-case-filter": chosen})

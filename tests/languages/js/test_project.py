@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from mutaflow.languages.js import engine, install, script, workspaces
+from mutaflow.languages.js import engine, install, links, script, workspaces
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.copies import built_files
 from mutaflow.languages.js.install import installer_of
@@ -229,6 +229,16 @@ def test_nothing_in_node_modules_leads_back_to_the_users_files(tree_of, tmp_path
     assert [(root / "node_modules" / name / "index.js").read_text() for name in ("left", "linked")] == ["1", "far"]
     workspaces.prepared(Run(tree, 1), APP, "any")
     assert [(modules / name / "index.js").read_text() for name in ("left", "linked")] == ["1", "far"]
+
+
+def test_our_own_install_is_linked_where_no_copy_of_it_fits(tree_of, monkeypatch):
+    monkeypatch.setattr(install, "may_be_shared", lambda modules: True)
+    monkeypatch.setattr(links, "_fits", lambda modules, workspace: False)
+    tree = tree_of(MONOREPO)
+
+    package = workspaces.prepared(Run(tree, 1), APP, "any").root / "node_modules/vitest"
+
+    assert package.resolve() == tree.root / "node_modules/vitest"
 
 
 def test_a_package_that_a_test_removed_is_put_back_within_the_run(tree_of):

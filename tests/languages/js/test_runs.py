@@ -94,7 +94,7 @@ def test_a_survivor_is_tested_again_when_a_later_step_that_never_runs_it_starts_
     assert "src/main.js:2:10 x - 1 Killed" in verdicts(project)
 
 
-@pytest.mark.parametrize("installer", ["npm", "pnpm", "yarn"])
+@pytest.mark.parametrize("installer", ["npm", "pnpm", pytest.param("yarn", marks=pytest.mark.matrix)])
 def test_a_workspace_package_resolves_into_the_copy(installer, tmp_path):
     project = laid(tmp_path / "project", "monorepo", project="packages/app")
     if installer == "pnpm":
