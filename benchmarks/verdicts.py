@@ -92,7 +92,11 @@ def with_relative_keys(document: bytes, root: Path) -> bytes:
 
 
 def differences(expected: Report, actual: Report) -> list[Difference]:
-    wanted, found = expected.scored, actual.scored
+    """mutaflow tests the valid mutants that stock drops as CompileErrors, and stock has no verdict to compare."""
+    wanted = expected.scored
+    dropped = {mutant for mutant, verdict in expected.verdicts if verdict == "CompileError"}
+    dropped -= {mutant for mutant, _ in wanted}
+    found = Counter(pair for pair in actual.scored.elements() if pair[0] not in dropped)
     only_wanted, only_found = _by_mutant(wanted - found), _by_mutant(found - wanted)
     return [
         Difference(mutant, one, other)

@@ -22,6 +22,8 @@ def report(document):
         (["Killed"], ["Ignored"], [("Killed", None, False)]),
         (["Killed", "Killed"], ["Killed"], [("Killed", None, False)]),
         (["Ignored", "CompileError"], [], []),
+        (["CompileError"], ["Killed"], []),
+        (["Killed"], ["CompileError"], [("Killed", None, False)]),
     ],
 )
 def test_every_scored_mutant_is_compared_and_timeouts_are_told_apart(report, expected, actual, found):
