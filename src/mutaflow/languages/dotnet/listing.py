@@ -78,10 +78,6 @@ def _listed(entry: Entry) -> Listed:
     return Listed(entry.mutant, Coverage(static=entry.static), verdict)
 
 
-def _status(listed: Listed) -> Status | None:
-    return listed.settled.status if listed.settled else None
-
-
 def _is_carrier(entry: Entry, job: Job) -> bool:
     return entry.mutant.mutator == _BOOLEAN and holds(job.switches.get(entry.mutant.file, ()), entry.span)
 
