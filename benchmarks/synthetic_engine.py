@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mutaflow.languages import ENGINES
+from mutaflow.languages.js import syntax
 from mutaflow.languages.js.install import PINNED, own_stryker
 from mutaflow.languages.protocol import Job, Layout
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Test, Trial, Verdict
 from mutaflow.model.program import Program
 from mutaflow.model.text import Span
-from mutaflow.syntax import javascript
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
@@ -26,7 +26,7 @@ MUTANTS = 10
 _GROUP = 10
 """Each function calls the next in its group, and a group has one test file, with a test for each function."""
 
-read = javascript.read
+read = syntax.read
 
 
 def source_path(number: int) -> str:
@@ -70,7 +70,7 @@ def copies_layout(mutant: Mutant) -> bool:
 
 
 def program(run: Run, target: Target, layout: Layout) -> Program:
-    return javascript.program(run, layout.code, packages={}, external=(), babel_from=lambda: own_stryker(run, PINNED))
+    return syntax.program(run, layout.code, packages={}, external=(), babel_from=lambda: own_stryker(run, PINNED))
 
 
 def viewer(run: Run, target: Target) -> str:
@@ -114,7 +114,7 @@ def _inventory(run: Run, files: Sequence[str]) -> Inventory:
 
 
 if __name__ == "__main__":
-    from mutaflow.cli import main
+    from mutaflow.cli.main import main
 
     ENGINES["synthetic"] = "__main__"
     sys.exit(main())

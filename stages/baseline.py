@@ -1,9 +1,9 @@
 """Accepts today's survivors: records them in mutation-baseline.json."""
 
-from mutaflow.gate import changes
-from mutaflow.gate.baseline import load_both_sides, save
-from mutaflow.gate.compare import compare
-from mutaflow.gate.entries import Baseline
+from mutaflow.core.gate import changes
+from mutaflow.core.gate.baseline import load_both_sides, save
+from mutaflow.core.gate.compare import compare
+from mutaflow.core.gate.entries import Baseline
 from mutaflow.model.text import counted
 from mutaflow.reports import extras, overview
 from mutaflow.reports.outputs import extras_path, slice_path

@@ -1,7 +1,7 @@
 """Installs and compiles a target in its workspace."""
 
+from mutaflow.core import stamps
 from mutaflow.languages import engine_for
-from mutaflow.mutation import stamps
 from mutaflow.stage import Context, Plan
 
 EACH = ("target", None)

@@ -12,11 +12,11 @@ def precheck(context: Context) -> None:
 
 
 def run(context: Context) -> None:
-    from mutaflow.mutation.scope import Scope
-    from mutaflow.mutation.verdicts import verdicts_of
+    from mutaflow.core.reuse.changed_lines import changed_lines
+    from mutaflow.core.scope import Scope
+    from mutaflow.core.verdicts import verdicts_of
     from mutaflow.reports.outputs import withdraw_outdated
     from mutaflow.reports.partial import publish
-    from mutaflow.reuse.changed_lines import changed_lines
 
     if ("report", "") not in context.planned:
         withdraw_outdated(context.run)
@@ -33,6 +33,6 @@ def _ref(context: Context) -> str:
 
 
 def _base(context: Context) -> str:
-    from mutaflow.reuse.changed_lines import merge_base
+    from mutaflow.core.reuse.changed_lines import merge_base
 
     return context.run.once(("merge base", _ref(context)), lambda: merge_base(context.root, _ref(context)))

@@ -1,7 +1,7 @@
 """Checks the toolchain and the engine's settings, and gives a fix for each thing that is wrong."""
 
+from mutaflow.core import stamps
 from mutaflow.languages import engine_for
-from mutaflow.mutation import stamps
 from mutaflow.stage import Context, Plan, UsageError, say, warn
 
 EACH = (None, "target")

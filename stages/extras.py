@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from mutaflow.core import stamps
 from mutaflow.extras.options import Options, options_of
 from mutaflow.model.config import Target
-from mutaflow.mutation import stamps
 from mutaflow.reports import outputs
 from mutaflow.stage import Context, Option, Plan, UsageError
 

@@ -1,8 +1,8 @@
 """Gives each mutant of a slice its verdict, from the ledger or from the engine, and writes the slice's report."""
 
 from mutaflow.ci.parts import flags, receipt
+from mutaflow.core import stamps
 from mutaflow.model.config import Slice
-from mutaflow.mutation import stamps
 from mutaflow.reports import outputs
 from mutaflow.stage import Context, Option, Plan, UsageError
 from mutaflow.system.files import write_atomically
@@ -50,7 +50,7 @@ def run(context: Context) -> None:
 
 
 def _run_whole(context: Context) -> None:
-    from mutaflow.mutation.verdicts import has_a_reusable_verdict, verdicts_of
+    from mutaflow.core.verdicts import has_a_reusable_verdict, verdicts_of
     from mutaflow.reports.standard import write_slice
 
     if ("report", "") not in context.planned:

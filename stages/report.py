@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from mutaflow.gate.baseline import load_both_sides, reasons_stamp
-from mutaflow.gate.compare import compare
+from mutaflow.core.gate.baseline import load_both_sides, reasons_stamp
+from mutaflow.core.gate.compare import compare
 from mutaflow.model.results import SliceResult
 from mutaflow.reports import excluded, outputs, overview, whole
 from mutaflow.reports.scores import count

@@ -1,8 +1,8 @@
 """Proves with canaries, before a long run, that mutants get switched on and that tests do not fail by themselves."""
 
 from mutaflow.ci.parts import flags
+from mutaflow.core import stamps
 from mutaflow.model.config import Target
-from mutaflow.mutation import stamps
 from mutaflow.stage import Context, Option, Plan
 
 EACH = ("target", None)
@@ -17,7 +17,7 @@ def plan(context: Context) -> Plan:
 
 
 def run(context: Context) -> None:
-    from mutaflow.guards import smoke
+    from mutaflow.core.guards import smoke
 
     for target in context.targets:
         if context.leads_to("mutate"):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from mutaflow.gate import changes
-from mutaflow.gate.baseline import require
-from mutaflow.gate.compare import Comparison, compare
+from mutaflow.core.gate import changes
+from mutaflow.core.gate.baseline import require
+from mutaflow.core.gate.compare import Comparison, compare
 from mutaflow.model.text import counted
 from mutaflow.reports import extras, overview
 from mutaflow.reports.findings import Gate

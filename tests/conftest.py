@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from repositories import Repository
 from toy import Toy
 
 for service in ("TF_BUILD", "GITHUB_ACTIONS"):  # the runs that tests start must not publish to the one that runs them
@@ -13,3 +14,8 @@ def shop(tmp_path):
     project = Toy.create(tmp_path / "shop")
     project.run("baseline", expect=0)
     return project
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return Repository(tmp_path)

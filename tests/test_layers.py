@@ -5,18 +5,15 @@ ROOT = Path(__file__).parent.parent
 LAYERS = [
     {"__main__"},
     {"cli"},
-    {"commands"},
-    {"legacy"},
+    {"compat", "onboarding"},
     {"pipeline"},
     {"stages"},
     {"stage"},
-    {"onboarding"},
+    {"languages/dotnet", "languages/js"},
     {"improve", "ci"},
     {"extras"},
-    {"mutation"},
-    {"reports", "gate", "guards", "reuse"},
+    {"core", "reports"},
     {"languages"},
-    {"core"},
     {"syntax"},
     {"llm"},
     {"system"},
@@ -46,8 +43,14 @@ def imported_by(file, name):
 IMPORTS = [(name, imported) for file, name in modules() for imported in imported_by(file, name)]
 
 
+def layer_of(name):
+    """Each language is a plug-in above the features that it serves. Their Protocol lies below."""
+    return "/".join(name[:2]) if "/".join(name[:2]) in DEPTH else name[0]
+
+
 def offences(is_wrong):
-    return [f"{'.'.join(name)} imports {'.'.join(other)}" for name, other in IMPORTS if is_wrong(name[0], other)]
+    wrong = [(name, other) for name, other in IMPORTS if is_wrong(layer_of(name), other)]
+    return [f"{'.'.join(name)} imports {'.'.join(other)}" for name, other in wrong]
 
 
 def test_every_package_has_a_layer():
@@ -56,7 +59,7 @@ def test_every_package_has_a_layer():
 
 def test_imports_point_down():
     def is_wrong(part, other):
-        return other[0] == "mutaflow" and any(DEPTH.get(each, len(LAYERS)) < DEPTH[part] for each in other[1:2])
+        return other[0] == "mutaflow" and len(other) > 1 and DEPTH[layer_of(other[1:])] < DEPTH[part]
 
     assert not offences(is_wrong)
 
@@ -76,6 +79,6 @@ def test_stages_and_templates_are_imported_by_their_installed_names():
 def test_only_the_front_ends_know_one_engine_from_another():
     def is_wrong(part, other):
         names_an_engine = other[:2] == ["mutaflow", "languages"] and other[2:3] in (["dotnet"], ["js"])
-        return names_an_engine and part not in ("languages", "onboarding", "legacy")
+        return names_an_engine and part not in (layer_of(other[1:]), "onboarding", "compat")
 
     assert not offences(is_wrong)

@@ -8,7 +8,7 @@ from unittest import mock
 
 from driving import Ended, Project
 
-from mutaflow import cli
+from mutaflow.cli.main import main
 from mutaflow.languages import ENGINES
 
 SHOP = {
@@ -46,4 +46,4 @@ class Toy(Project):
             mock.patch.dict(os.environ, self.environment(env)),
             mock.patch.dict(ENGINES, toy=self.MODULE),
         ):
-            return Ended(cli.main(arguments), output.getvalue())
+            return Ended(main(arguments), output.getvalue())

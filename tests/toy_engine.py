@@ -203,7 +203,7 @@ class Session:
 
 
 if __name__ == "__main__":
-    from mutaflow.cli import main
+    from mutaflow.cli.main import main
 
     ENGINES["toy"] = Path(__file__).stem
     sys.exit(main())

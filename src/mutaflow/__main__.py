@@ -2,7 +2,7 @@
 
 import sys
 
-from mutaflow.cli import main
+from mutaflow.cli.main import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -18,8 +18,10 @@ from mutaflow.improve import dialects
 from mutaflow.improve.admission import admitted
 from mutaflow.improve.candidates import Proposal
 from mutaflow.improve.shelf import Shelf
-from mutaflow.syntax import csharp, javascript, tree
-from mutaflow.syntax.csharp import parser
+from mutaflow.languages.dotnet import syntax
+from mutaflow.languages.dotnet.syntax import parser
+from mutaflow.languages.js import syntax as javascript
+from mutaflow.syntax import tree
 from mutaflow.system.tree import Tree
 
 _RECORDED = Path(__file__).with_name("recorded") / "trees.json.xz"
@@ -40,8 +42,8 @@ def admit(root, files, proposals):
     for path, text in files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(text.encode())
-    language = csharp if next(iter(files)).endswith(".cs") else javascript
-    engine = SimpleNamespace(LANGUAGE="cs" if language is csharp else "typescript", likely_sources=lambda *_: [])
+    language = syntax if next(iter(files)).endswith(".cs") else javascript
+    engine = SimpleNamespace(LANGUAGE="cs" if language is syntax else "typescript", likely_sources=lambda *_: [])
     survey = SimpleNamespace(tree=Tree(root, root), engine=engine, target=None)
     survey.text = lambda path: language.read(survey.tree.read(path))
     shelf = Shelf(SimpleNamespace(survey=survey, test_files=list(files)))

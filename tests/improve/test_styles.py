@@ -3,8 +3,9 @@
 import pytest
 from improve.parsing import admit, parse
 
-from mutaflow.improve import csharp, javascript
 from mutaflow.improve.writing import written
+from mutaflow.languages.dotnet import test_writing
+from mutaflow.languages.js import test_writing as javascript
 from mutaflow.model.text import Text
 
 XUNIT = """\ufeffnamespace Shop.Tests;
@@ -206,7 +207,7 @@ def test_tests_of_one_name_are_numbered_and_share_their_imports(tmp_path):
     ("dialect", "path", "code", "names"),
     [
         (
-            csharp,
+            test_writing,
             "A.cs",
             'class A { void F() { _log?.LogError("a"); logger.Info("a"); Console.WriteLine(1); Math.Log(2); } }',
             ["LogError", "logger.Info", "Console.WriteLine"],

@@ -6,7 +6,8 @@ import mutaflow.stages
 import pytest
 from driving import Project
 
-from mutaflow import cli, languages
+from mutaflow import languages
+from mutaflow.cli.main import main
 from mutaflow.model.config import Problem
 
 
@@ -20,7 +21,7 @@ class Here(Project):
         self.write("pipeline.yaml", f"version: 1\ntargets: {targets}\nstages:\n" + "".join(f"  {x}\n" for x in lines))
 
     def call(self, *arguments, expect=0):
-        code = cli.main(arguments)
+        code = main(arguments)
         output = "".join(self.capsys.readouterr())
         assert code == expect, output
         assert "Traceback" not in output

@@ -3,8 +3,9 @@ from dataclasses import dataclass, field
 import pytest
 from syntax import samples
 
-from mutaflow.syntax import csharp, javascript
-from mutaflow.syntax.csharp import parser
+from mutaflow.languages.dotnet import syntax
+from mutaflow.languages.dotnet.syntax import parser
+from mutaflow.languages.js import syntax as javascript
 
 PARSERS = {
     "csharp": ["recorded", pytest.param("roslyn", marks=pytest.mark.engine)],
@@ -31,7 +32,7 @@ class Reader:
             return samples.program_of(self.language, root, files)
 
     def text(self, code):
-        return (csharp if self.language == "csharp" else javascript).read(code.encode())
+        return (syntax if self.language == "csharp" else javascript).read(code.encode())
 
 
 @pytest.fixture(scope="session", params=PARSERS["csharp"])

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from mutaflow.syntax import csharp, javascript
-from mutaflow.syntax.csharp import parser
+from mutaflow.languages.dotnet import syntax
+from mutaflow.languages.dotnet.syntax import parser
+from mutaflow.languages.js import syntax as javascript
 from mutaflow.syntax.tree import Source
 from mutaflow.system import processes
 from mutaflow.system.files import digest
@@ -115,7 +116,7 @@ def sources(language):
     found = {}
     for path, code in (pair for files in trees for pair in files.items()):
         if language == "csharp":
-            source = Source(csharp.read(code.encode()), SYMBOL)
+            source = Source(syntax.read(code.encode()), SYMBOL)
         else:
             source = Source(javascript.read(code.encode()), javascript.dialect_of(path))
         if source.dialect:
@@ -152,7 +153,7 @@ def program_of(language, root, files):
         (root / path).write_bytes(code.encode())
     run = Run(Tree(root, root), 1)
     if language == "csharp":
-        return csharp.program(run, dict.fromkeys(files, (SYMBOL,)))
+        return syntax.program(run, dict.fromkeys(files, (SYMBOL,)))
     packages = {"@acme/core": "packages/core"}
     return javascript.program(
         run,

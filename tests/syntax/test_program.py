@@ -3,8 +3,8 @@
 import pytest
 from syntax import samples
 
+from mutaflow.core.reuse.reach import reach_hashes
 from mutaflow.model.text import Span
-from mutaflow.reuse.reach import reach_hashes
 
 
 def names(program):

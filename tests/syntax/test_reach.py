@@ -3,8 +3,8 @@
 import pytest
 from syntax import samples
 
+from mutaflow.core.reuse.reach import reach_hashes
 from mutaflow.model.mutants import Test
-from mutaflow.reuse.reach import reach_hashes
 
 
 def fingerprint(program, name):

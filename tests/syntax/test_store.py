@@ -40,7 +40,7 @@ def test_a_damaged_cache_is_rebuilt(recorded_reader, tmp_path, damage):
 
 def test_another_version_s_cache_is_rebuilt(recorded_reader, tmp_path, monkeypatch):
     recorded_reader.program(tmp_path, FILES)
-    monkeypatch.setattr(store, "_version", lambda: "next")
+    monkeypatch.setattr(store.own_code, "digest", lambda: "next")
     assert parses(recorded_reader, tmp_path, FILES) == 2
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from mutaflow.gate import baseline, form
-from mutaflow.gate.entries import Entry
+from mutaflow.core.gate import baseline, form
+from mutaflow.core.gate.entries import Entry
+from mutaflow.core.reuse.changed_lines import merge_base
 from mutaflow.model.errors import UsageError
-from mutaflow.reuse.changed_lines import merge_base
 from mutaflow.system import git, services
 from mutaflow.system.run import BASELINE
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from mutaflow.ci.changes import Changes
 from mutaflow.ci.markdown import block, code
 from mutaflow.ci.outcome import Ending, Outcome
-from mutaflow.gate.entries import Entry
+from mutaflow.core.gate.entries import Entry
 from mutaflow.model.errors import Exit
 from mutaflow.model.mutants import Status
 from mutaflow.model.text import counted

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+from mutaflow.core.reuse.anchors import anchor_of
+from mutaflow.core.reuse.identity import Identities
+from mutaflow.core.reuse.survey import Survey
 from mutaflow.extras.disabling import disabled, in_ignored_calls
 from mutaflow.extras.languages import language_for
 from mutaflow.extras.options import Heuristics
 from mutaflow.extras.protocol import Carried, Extra, Language
 from mutaflow.languages.protocol import Exclusions
 from mutaflow.model.mutants import Mutant, Status, Verdict
-from mutaflow.reuse.anchors import anchor_of
-from mutaflow.reuse.identity import Identities
-from mutaflow.reuse.survey import Survey
 from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
+from mutaflow.core.reuse.survey import Survey
 from mutaflow.extras.languages import language_for
 from mutaflow.extras.orders import Order
 from mutaflow.extras.protocol import Extra
 from mutaflow.model.mutants import LLM_PREFIX
-from mutaflow.reuse.survey import Survey
 from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import Parsed
 

@@ -5,7 +5,7 @@ from typing import cast
 
 from mutaflow.extras.protocol import Language
 
-LANGUAGES = {"typescript": "mutaflow.extras.javascript", "cs": "mutaflow.extras.csharp"}
+LANGUAGES = {"typescript": "mutaflow.languages.js.extras", "cs": "mutaflow.languages.dotnet.extras"}
 
 
 def language_for(name: str) -> Language:

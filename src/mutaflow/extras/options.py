@@ -10,7 +10,7 @@ from mutaflow.extras.languages import LANGUAGES, language_for
 from mutaflow.model.errors import UsageError, did_you_mean
 
 if TYPE_CHECKING:
-    from mutaflow.extras.tier import options as tier
+    from mutaflow.extras.llm_mutants import options as tier
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def options_of(given: Mapping[str, object], where: str) -> Options:
     heuristics = _heuristics(given.get("heuristics") or {}, f"{where}: heuristics")
     if not given.get("llm"):
         return Options(heuristics)
-    from mutaflow.extras.tier import options as tier
+    from mutaflow.extras.llm_mutants import options as tier
 
     llm = tier.options_of(given["llm"], f"{where}: llm")
     return Options(heuristics, llm if llm.enabled else None)

@@ -7,13 +7,13 @@ Extras are not, so these switches are listed for their coverage, and never teste
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from mutaflow.core.guards.canaries import plant
+from mutaflow.core.reuse.survey import Survey
 from mutaflow.extras.protocol import Carried, Extra
-from mutaflow.guards.canaries import plant
 from mutaflow.languages.protocol import Effect
 from mutaflow.model.program import Probe
 from mutaflow.model.text import Span, Text
-from mutaflow.reuse.survey import Survey
-from mutaflow.syntax.csharp.directives import muted
+from mutaflow.syntax.disable_comments import muted
 
 Place = tuple[str, Span]
 

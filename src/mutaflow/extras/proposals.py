@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from mutaflow.core.reuse.survey import Survey
 from mutaflow.extras.catalogue import heuristics_of
 from mutaflow.extras.options import Options
 from mutaflow.extras.protocol import Extra, Proposals
-from mutaflow.reuse.survey import Survey
 from mutaflow.system.run import Run
 
 
@@ -23,6 +23,6 @@ def replayed(run: Run, survey: Survey, files: Sequence[str], options: Options) -
 def _of(run: Run, survey: Survey, files: Sequence[str], options: Options, *, dry_run: bool) -> Proposals:
     if not options.llm or not files:
         return Proposals()
-    from mutaflow.extras.tier.proposing import proposed
+    from mutaflow.extras.llm_mutants.proposing import proposed
 
     return proposed(run, survey, files, options.llm, heuristics_of(run, survey, options.heuristics), dry_run=dry_run)

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from mutaflow.core.reuse.survey import Survey
 from mutaflow.extras.orders import Order
 from mutaflow.model.text import Span, Text
-from mutaflow.reuse.survey import Survey
 from mutaflow.syntax.tree import Parsed, Syntax
 from mutaflow.system.run import Run
 

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from mutaflow.core.guards import smoke
+from mutaflow.core.guards.refusals import place
+from mutaflow.core.reuse.survey import survey
+from mutaflow.core.scope import Scope
 from mutaflow.extras import proposals
 from mutaflow.extras.options import Options
 from mutaflow.extras.verdicts import Extras, extras_of
-from mutaflow.guards import smoke
-from mutaflow.guards.refusals import place
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.text import counted
-from mutaflow.mutation.scope import Scope
 from mutaflow.reports import extras as reports
-from mutaflow.reuse.survey import survey
 from mutaflow.system import globs
 from mutaflow.system.console import show
 from mutaflow.system.run import Run

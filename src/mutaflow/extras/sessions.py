@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+from mutaflow.core.guards.refusals import place
 from mutaflow.extras.catalogue import Catalogue
 from mutaflow.extras.probes import Place, Probed, probed
 from mutaflow.extras.protocol import Extra
-from mutaflow.guards.refusals import place
 from mutaflow.languages.protocol import Job, Session
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.mutants import LLM_PREFIX, Coverage, Inventory, Listed, Mutant, Status, Trial, Verdict

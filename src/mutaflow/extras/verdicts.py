@@ -5,24 +5,24 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
 
+from mutaflow.core.guards import refusals
+from mutaflow.core.reuse.anchors import at_todays_positions
+from mutaflow.core.reuse.evidence import take_snapshot
+from mutaflow.core.reuse.ledger import Ledger
+from mutaflow.core.reuse.reach import reach_hashes
+from mutaflow.core.reuse.snapshot import State
+from mutaflow.core.reuse.survey import Survey, survey
+from mutaflow.core.scope import Scope
+from mutaflow.core.verdicts import Verdicts
 from mutaflow.extras.catalogue import Catalogue
 from mutaflow.extras.options import Options
 from mutaflow.extras.proposals import replayed
 from mutaflow.extras.protocol import Extra
 from mutaflow.extras.sessions import PROBE, ExtrasEngine, without_carriers
-from mutaflow.guards import refusals
 from mutaflow.languages.protocol import Engine
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Inventory
 from mutaflow.model.results import SliceResult
-from mutaflow.mutation.scope import Scope
-from mutaflow.mutation.verdicts import Verdicts
-from mutaflow.reuse.anchors import at_todays_positions
-from mutaflow.reuse.evidence import take_snapshot
-from mutaflow.reuse.ledger import Ledger
-from mutaflow.reuse.reach import reach_hashes
-from mutaflow.reuse.snapshot import State
-from mutaflow.reuse.survey import Survey, survey
 from mutaflow.system.files import digest
 from mutaflow.system.run import Run
 

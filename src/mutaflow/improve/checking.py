@@ -3,15 +3,15 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from mutaflow.core.reuse.ledger import Ledger
+from mutaflow.core.reuse.snapshot import Key, Snapshot
+from mutaflow.core.scope import Scope
+from mutaflow.core.verdicts import Verdicts, verdicts_of
 from mutaflow.extras.options import Options
 from mutaflow.extras.verdicts import extras_of, ledger_of
 from mutaflow.improve.worklist import Item
 from mutaflow.model.config import Target
 from mutaflow.model.results import SliceResult
-from mutaflow.mutation.scope import Scope
-from mutaflow.mutation.verdicts import Verdicts, verdicts_of
-from mutaflow.reuse.ledger import Ledger
-from mutaflow.reuse.snapshot import Key, Snapshot
 from mutaflow.system.run import Run
 
 

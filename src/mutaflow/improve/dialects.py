@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import Protocol, cast
 
+from mutaflow.core.reuse.survey import Survey
 from mutaflow.improve.candidates import Candidate, Fault, Host, Proposal, Screened
 from mutaflow.model.mutants import Test
 from mutaflow.model.text import Span, Text
-from mutaflow.reuse.survey import Survey
 from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import Parsed
 
-DIALECTS = {"cs": "mutaflow.improve.csharp", "typescript": "mutaflow.improve.javascript"}
+DIALECTS = {"cs": "mutaflow.languages.dotnet.test_writing", "typescript": "mutaflow.languages.js.test_writing"}
 
 
 class Dialect(Protocol):

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mutaflow.gate.entries import Baseline
+from mutaflow.core.gate.entries import Baseline
+from mutaflow.core.reuse.snapshot import Key, Snapshot
 from mutaflow.improve.checking import Pool
 from mutaflow.improve.worklist import Item
 from mutaflow.model.errors import UsageError, did_you_mean
 from mutaflow.reports.survivors import short_id
-from mutaflow.reuse.snapshot import Key, Snapshot
 
 _WHERE_FROM = "`mutaflow survivors` lists today's ids; one changes when its code is edited, renamed or moved."
 

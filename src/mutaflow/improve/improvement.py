@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from mutaflow.core.guards import smoke
+from mutaflow.core.reuse.survey import survey
 from mutaflow.extras import options as extras
-from mutaflow.guards import smoke
 from mutaflow.improve import memory, outcome, patch, tiers
 from mutaflow.improve.harvest import Harvest
 from mutaflow.improve.loop import Loop
@@ -16,7 +17,6 @@ from mutaflow.improve.view import View
 from mutaflow.llm.asking import Asker, asker_for
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted, UsageError
-from mutaflow.reuse.survey import survey
 from mutaflow.system.console import say, warn
 from mutaflow.system.run import Run
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from mutaflow.guards.refusals import place
+from mutaflow.core.guards.refusals import place
+from mutaflow.core.reuse.survey import Survey
 from mutaflow.improve.worklist import Item, file_of
 from mutaflow.model.mutants import Status, Test
 from mutaflow.model.text import BOM, counted
 from mutaflow.reports.survivors import change_of
-from mutaflow.reuse.survey import Survey
 
 _LINES_AROUND = 3
 _MOST_TESTS = 5

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
+from mutaflow.core.verdicts import verdicts_of
 from mutaflow.improve import blame, dialects
 from mutaflow.improve.blame import Blame, Owner
 from mutaflow.improve.candidates import Candidate, Fault, Reason, Rejection
@@ -13,7 +14,6 @@ from mutaflow.improve.writing import written
 from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.mutants import Test
 from mutaflow.model.text import counted
-from mutaflow.mutation.verdicts import verdicts_of
 from mutaflow.system import secrets
 from mutaflow.system.console import say
 from mutaflow.system.patched_tree import PatchedTree

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
+from mutaflow.core.verdicts import verdicts_of
 from mutaflow.extras.options import Options as ExtrasOptions
 from mutaflow.improve.checking import standing
 from mutaflow.improve.view import View
@@ -10,7 +11,6 @@ from mutaflow.improve.worklist import Item
 from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Status
-from mutaflow.mutation.verdicts import verdicts_of
 from mutaflow.reports.scores import count_by_file
 from mutaflow.system.run import Run
 

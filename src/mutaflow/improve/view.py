@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from mutaflow.gate.entries import Baseline
+from mutaflow.core.gate.entries import Baseline
+from mutaflow.core.reuse.survey import Survey
 from mutaflow.improve.checking import Standing
 from mutaflow.improve.worklist import Item, file_of, items_of, worklist
 from mutaflow.model.mutants import LIVING, Test
 from mutaflow.model.results import SliceResult
-from mutaflow.reuse.survey import Survey
 from mutaflow.system.files import digest_of
 
 

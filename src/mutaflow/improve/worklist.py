@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from mutaflow.gate.compare import compare
-from mutaflow.gate.entries import Baseline
+from mutaflow.core.gate.compare import compare
+from mutaflow.core.gate.entries import Baseline
+from mutaflow.core.reuse.snapshot import Key
+from mutaflow.core.reuse.survey import Survey
 from mutaflow.model.mutants import LIVING, Status, Test
 from mutaflow.model.results import Result, SliceResult
 from mutaflow.reports.survivors import short_id
-from mutaflow.reuse.snapshot import Key
-from mutaflow.reuse.survey import Survey
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from mutaflow.languages.documents import read_mapping
+from mutaflow.languages.dotnet.project_files import Projects
 from mutaflow.model.config import Target
-from mutaflow.onboarding.documents import read_mapping
-from mutaflow.onboarding.msbuild import Projects
 from mutaflow.system.tree import Tree
 
 _DOTNET = "10.0.x"

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from mutaflow.languages.dotnet import options
-from mutaflow.languages.js.config import config_file
+from mutaflow.compat import llm_mutator, old_slices
+from mutaflow.languages.dotnet import discovery, options, stryker_config
+from mutaflow.languages.dotnet.stryker_config import Config
+from mutaflow.languages.js import discovery as js_targets
+from mutaflow.languages.js.config import config_file, read_js_config
+from mutaflow.languages.paths import folder_of, free_name
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
-from mutaflow.onboarding import dotnet_targets, js_targets, llm_mutator, old_slices, stryker_config
-from mutaflow.onboarding.documents import read_js_config
-from mutaflow.onboarding.paths import folder_of, free_name
-from mutaflow.onboarding.stryker_config import Config
 from mutaflow.system.tree import Tree
 
 
@@ -27,7 +27,7 @@ class Draft:
 def draft(tree: Tree) -> Draft:
     notes: list[str] = []
     note = notes.append
-    configured = [(target, _config_of(tree, target, note)) for target in dotnet_targets.find(tree, note)]
+    configured = [(target, _config_of(tree, target, note)) for target in discovery.find(tree, note)]
     targets = [stryker_config.applied(tree, target, config) for target, config in configured]
     targets = old_slices.share_out(tree, targets, old_slices.find(tree, note), note)
     packages = js_targets.find(tree, note)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from mutaflow.core.reuse.slices import slices_of
 from mutaflow.languages import engine_for
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import UsageError
@@ -12,7 +13,6 @@ from mutaflow.pipeline import document, templating
 from mutaflow.pipeline.node import Node
 from mutaflow.pipeline.stages import RESERVED, Stage, Step, check_graph, preparing, read_stages
 from mutaflow.pipeline.targets import check_slice_names, check_with_engines, read_targets
-from mutaflow.reuse.slices import slices_of
 from mutaflow.system.run import BASELINE
 from mutaflow.system.tree import Tree, find_top
 

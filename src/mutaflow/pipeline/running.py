@@ -99,7 +99,7 @@ def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float
 
 
 def _finds_needed_files(run: Run, targets: Sequence[Target], failure: MutaflowError) -> bool:
-    from mutaflow.mutation import needed_files
+    from mutaflow.core import needed_files
 
     is_found = any(needed_files.learn(run, target, failure) for target in targets)
     if not is_found and failure in run.held_flags:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from mutaflow.gate.baseline import load
-from mutaflow.gate.compare import Comparison, compare
-from mutaflow.gate.entries import Baseline
+from mutaflow.core.gate.baseline import load
+from mutaflow.core.gate.compare import Comparison, compare
+from mutaflow.core.gate.entries import Baseline
 from mutaflow.model.config import Slice
 from mutaflow.model.errors import UsageError
 from mutaflow.model.results import SliceResult

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from os.path import commonprefix
 from urllib.parse import quote
 
-from mutaflow.guards import record
+from mutaflow.core.guards import record
 from mutaflow.model import results as model
 from mutaflow.model.mutants import Status
 from mutaflow.model.text import counted

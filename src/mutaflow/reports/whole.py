@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from mutaflow.gate.baseline import reasons_stamp
+from mutaflow.core.gate.baseline import reasons_stamp
 from mutaflow.model.config import Target
 from mutaflow.model.results import SliceResult
 from mutaflow.reports import digests, excluded, outputs, page

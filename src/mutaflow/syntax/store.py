@@ -4,13 +4,13 @@ import json
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from mutaflow.model.text import Text
 from mutaflow.syntax.outline import Body, Declaration, Outline
 from mutaflow.syntax.tree import Source
+from mutaflow.system import own_code
 from mutaflow.system.files import digest, make_ignored_folder, write_atomically
 from mutaflow.system.run import Run
 
@@ -81,22 +81,15 @@ def _load(file: Path) -> dict[str, _Entry]:
         version, *lines = zlib.decompress(file.read_bytes()).decode().split("\n")
     except (OSError, ValueError, zlib.error):
         return {}
-    rows = (line.split("\t") for line in lines if version == _version())
+    rows = (line.split("\t") for line in lines if version == own_code.digest())
     return {key: _Entry(json.loads(path), outline) for key, path, outline in rows}
 
 
 def _save(run: Run, file: Path, newest_first: Mapping[str, _Entry]) -> None:
     versions: Counter[str] = Counter()
-    lines = [_version()]
+    lines = [own_code.digest()]
     for key, (path, outline) in newest_first.items():
         versions[path] += 1
         if versions[path] <= _VERSIONS_A_FILE and path in run.tree.files:
             lines.append(f"{key}\t{json.dumps(path)}\t{outline}")
     write_atomically(file, zlib.compress("\n".join(lines).encode(), 1))
-
-
-@cache
-def _version() -> str:
-    """An outline is good only for the code that made it."""
-    sources = sorted(path for path in Path(__file__).parent.rglob("*") if path.suffix in (".py", ".cs", ".cjs"))
-    return digest("".join(path.read_text("utf-8") for path in sources))

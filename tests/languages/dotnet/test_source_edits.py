@@ -4,10 +4,10 @@ import pytest
 
 from mutaflow.languages.dotnet import recovery, source_edits, toolchain
 from mutaflow.languages.dotnet.report import Entry
+from mutaflow.languages.dotnet.syntax import parser
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax import tree
-from mutaflow.syntax.csharp import parser
 
 pytestmark = pytest.mark.engine
 

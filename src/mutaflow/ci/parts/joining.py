@@ -5,8 +5,8 @@ from dataclasses import replace
 from statistics import fmean
 
 from mutaflow.ci.parts.part import Share
+from mutaflow.core.reuse.snapshot import Key, Pace, Record, Snapshot
 from mutaflow.model.errors import Untrusted
-from mutaflow.reuse.snapshot import Key, Pace, Record, Snapshot
 
 
 def joined(target: str, shares: Sequence[Share], known: Snapshot | None) -> Snapshot:

@@ -6,12 +6,12 @@ from pathlib import Path
 from mutaflow.ci.parts import part, plan, receipt, roll_call
 from mutaflow.ci.parts.joining import joined
 from mutaflow.ci.parts.part import Part, Share
-from mutaflow.guards import refusals, smoke
-from mutaflow.guards.watch import Watch
+from mutaflow.core.guards import refusals, smoke
+from mutaflow.core.guards.watch import Watch
+from mutaflow.core.verdicts import Verdicts, verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.text import counted
-from mutaflow.mutation.verdicts import Verdicts, verdicts_of
 from mutaflow.system.console import show, warn
 from mutaflow.system.run import Run
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from mutaflow.ci.parts import stored
 from mutaflow.ci.parts.flags import Number
+from mutaflow.core.reuse import snapshot_format
+from mutaflow.core.reuse.snapshot import Key, Snapshot
+from mutaflow.core.reuse.survey import survey
 from mutaflow.model.config import Target
-from mutaflow.reuse import snapshot_format
-from mutaflow.reuse.snapshot import Key, Snapshot
-from mutaflow.reuse.survey import survey
 from mutaflow.system.files import digest_of, write_atomically
 from mutaflow.system.run import OUTPUT, Run
 

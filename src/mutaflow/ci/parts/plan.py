@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from mutaflow.ci.parts import part, stored
 from mutaflow.ci.parts.split import best_count
 from mutaflow.ci.parts.work import Work, all_work, stale_work
+from mutaflow.core.verdicts import verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
-from mutaflow.mutation.verdicts import verdicts_of
 from mutaflow.system.console import say, warn
 from mutaflow.system.files import write_atomically
 from mutaflow.system.run import STATE, Run

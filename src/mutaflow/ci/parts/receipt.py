@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 
-from mutaflow.mutation import stamps
+from mutaflow.core import stamps
 from mutaflow.reports.effort import Receipt
 from mutaflow.reports.outputs import RECEIPT
 from mutaflow.system import services

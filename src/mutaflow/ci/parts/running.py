@@ -9,14 +9,14 @@ from mutaflow.ci.parts import part, plan, receipt
 from mutaflow.ci.parts.flags import Number
 from mutaflow.ci.parts.part import Label, Part, Share
 from mutaflow.ci.parts.split import Split, split
-from mutaflow.guards import smoke
+from mutaflow.core.guards import smoke
+from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.scope import Scope
+from mutaflow.core.time_budget import OutOfTime
+from mutaflow.core.verdicts import Verdicts, verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import TESTED
-from mutaflow.mutation.scope import Scope
-from mutaflow.mutation.time_budget import OutOfTime
-from mutaflow.mutation.verdicts import Verdicts, verdicts_of
 from mutaflow.reports import outputs
-from mutaflow.reuse.survey import Survey
 from mutaflow.system.console import show
 from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from mutaflow.core.reuse.prediction import Prediction
+from mutaflow.core.reuse.snapshot import Pace, Record
+from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.verdicts import Verdicts
 from mutaflow.model.mutants import TESTED
-from mutaflow.mutation.verdicts import Verdicts
-from mutaflow.reuse.prediction import Prediction
-from mutaflow.reuse.snapshot import Pace, Record
-from mutaflow.reuse.survey import Survey
 
 _GUESSED_PACE = Pace(start_up=30.0, mutant=0.25)
 _TOKENS_A_MUTANT = 12

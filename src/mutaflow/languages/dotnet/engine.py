@@ -42,9 +42,9 @@ def layout(run: Run, target: Target) -> Layout:
 
 
 def read(data: bytes) -> Text:
-    from mutaflow.syntax import csharp
+    from mutaflow.languages.dotnet import syntax
 
-    return csharp.read(data)
+    return syntax.read(data)
 
 
 def copies_layout(mutant: Mutant) -> bool:
@@ -76,7 +76,7 @@ def exclusions(run: Run, target: Target) -> Exclusions:
 
 
 def guarded(effect: Effect) -> str:
-    from mutaflow.syntax.csharp.directives import GUARD
+    from mutaflow.languages.dotnet.syntax.directives import GUARD
 
     return f"if ({GUARD}) {{ {_EFFECTS[effect]} }}"
 

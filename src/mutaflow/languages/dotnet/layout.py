@@ -3,13 +3,12 @@
 import posixpath
 from collections.abc import Collection, Iterable
 
-from mutaflow.languages.dotnet import evaluation, options, patterns, tool, toolchain
+from mutaflow.languages.dotnet import evaluation, options, patterns, syntax, tool, toolchain
 from mutaflow.languages.dotnet.checks import PROJECT_FILES, folder_of
 from mutaflow.languages.dotnet.projects import Graph
 from mutaflow.languages.protocol import Layout
 from mutaflow.model.config import Target
 from mutaflow.model.program import Program
-from mutaflow.syntax import csharp
 from mutaflow.system.files import digest_of
 from mutaflow.system.run import BASELINE, Run
 from mutaflow.system.tree import Tree
@@ -40,7 +39,7 @@ def _layout(run: Run, target: Target) -> Layout:
 
 def program(run: Run, target: Target) -> Program:
     files = symbols_by_file(run.tree, evaluation.graph(run, target))
-    return run.once(("dotnet program", target.name), lambda: csharp.program(run, files, env=toolchain.require().env))
+    return run.once(("dotnet program", target.name), lambda: syntax.program(run, files, env=toolchain.require().env))
 
 
 def files_of(tree: Tree, target: Target, graph: Graph, tools: dict[str, str]) -> Layout:

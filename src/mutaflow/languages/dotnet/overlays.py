@@ -5,13 +5,12 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from mutaflow.languages.dotnet import toolchain
+from mutaflow.languages.dotnet import syntax, toolchain
 from mutaflow.languages.dotnet.projects import Project
 from mutaflow.model.config import Target
 from mutaflow.model.program import CodeFile
 from mutaflow.model.text import Position, Span, Text
-from mutaflow.syntax import csharp
-from mutaflow.syntax.csharp.directives import muted
+from mutaflow.syntax.disable_comments import muted
 from mutaflow.system.run import Run
 
 _DIRECTIVE = re.compile(r"([ \t]*)# *line\s")
@@ -34,9 +33,9 @@ def of(
     texts = {path: without_stryker_comments(text) for path, text in carriers.items()}
     marked = [path for path in compiled if re.search(rb"# *line", run.tree.read(path))]
     if marked:
-        parsed = csharp.program(run, dict.fromkeys(marked, source.symbols), env=toolchain.require().env).files
+        parsed = syntax.program(run, dict.fromkeys(marked, source.symbols), env=toolchain.require().env).files
         for path in marked:
-            own = csharp.read(run.tree.read(path))
+            own = syntax.read(run.tree.read(path))
             if lines := line_directives(own, parsed[path]):
                 texts[path] = commented_out(texts.get(path, own), lines)
     edited = {path: text.value.encode("utf-8-sig") for path, text in texts.items()}
@@ -73,7 +72,7 @@ def commented_out(text: Text, lines: Iterable[int]) -> Text:
 
 def without_stryker_comments(text: Text) -> Text:
     """A `// Stryker disable` would keep a carrier out of the build. Every offset stays as it is."""
-    return csharp.read(muted(text.value).encode())
+    return syntax.read(muted(text.value).encode())
 
 
 def _inside_a_token(offset: int, starts: Sequence[int], ends: Sequence[int]) -> bool:

@@ -16,17 +16,16 @@ from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from typing import Any, cast
 
-from mutaflow.languages.dotnet import compiler, layout, source_edits, workspaces
+from mutaflow.languages.dotnet import compiler, layout, source_edits, syntax, workspaces
 from mutaflow.languages.dotnet.building import Build
 from mutaflow.languages.dotnet.options import Options
 from mutaflow.languages.dotnet.report import Entry
 from mutaflow.languages.dotnet.source_edits import Edit
+from mutaflow.languages.dotnet.syntax import parser
+from mutaflow.languages.dotnet.syntax.calls import calls
+from mutaflow.languages.dotnet.syntax.names import attributes
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
-from mutaflow.syntax import csharp
-from mutaflow.syntax.csharp import parser
-from mutaflow.syntax.csharp.calls import calls
-from mutaflow.syntax.csharp.names import attributes
 from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import Parsed
 from mutaflow.system import processes
@@ -77,7 +76,7 @@ def recover(
 ) -> dict[str, Recovered]:
     """The dropped mutants that compile and that the user's settings leave in play, by their ids."""
     files = list(dict.fromkeys(entry.mutant.file for entry in dropped))
-    texts = [(file, csharp.read(run.tree.read(file))) for file in files]
+    texts = [(file, syntax.read(run.tree.read(file))) for file in files]
     parsed = dict(zip(files, parsed_like(layout.program(run, target), texts), strict=True))
     recovered = {}
     for entry in dropped:

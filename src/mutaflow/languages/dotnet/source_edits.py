@@ -7,8 +7,8 @@ replaces, and `{}` leaves a method without the `return` that Stryker adds for it
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from mutaflow.languages.dotnet.syntax.names import declared_type, identifier, spelt
 from mutaflow.model.text import Span, Text
-from mutaflow.syntax.csharp.names import declared_type, identifier, spelt
 from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
 
 _LAMBDAS = ("SimpleLambdaExpression", "ParenthesizedLambdaExpression", "AnonymousMethodExpression")

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.languages.dotnet import toolchain
+from mutaflow.languages.dotnet import syntax, toolchain
+from mutaflow.languages.dotnet.syntax import parser
+from mutaflow.languages.dotnet.syntax.names import DOTTED, SIMPLE_NAMES, attributes, identifier, last_name
 from mutaflow.model.errors import UsageError
-from mutaflow.syntax import csharp, tree
-from mutaflow.syntax.csharp import parser
-from mutaflow.syntax.csharp.names import DOTTED, SIMPLE_NAMES, attributes, identifier, last_name
+from mutaflow.syntax import tree
 from mutaflow.syntax.tree import Syntax
 
 _CONSTRUCTS = {
@@ -59,7 +59,7 @@ class Hit:
 def detect(root: Path, files: Sequence[str]) -> list[Hit]:
     """Reads the code that a debug build for today's .NET compiles."""
     contents = {file: (root / file).read_bytes() for file in files}
-    texts = {file: csharp.read(data) for file, data in contents.items() if any(word in data for word in _WORDS)}
+    texts = {file: syntax.read(data) for file, data in contents.items() if any(word in data for word in _WORDS)}
     sources = [tree.Source(text, _SYMBOLS) for text in texts.values()]
     lines = parser.dump(sources, toolchain.require().env) if sources else []
     return [

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mutaflow.languages.documents import read_mapping
 from mutaflow.languages.js import workspaces
 from mutaflow.languages.js.frameworks import FRAMEWORKS, HELPERS
 from mutaflow.languages.js.installed import installed_for, stamp_of
@@ -71,6 +72,11 @@ def config_of(run: Run, target: Target) -> Config:
 def guessed_config(tree: Tree, target: Target) -> Config:
     """All that can be known without running a JavaScript config."""
     return Config("", laid_over(_written(tree, config_file(tree, target)), target.stryker))
+
+
+def read_js_config(tree: Tree, path: str) -> Mapping[str, object]:
+    """A config of StrykerJS. One that is a script is run."""
+    return read_mapping(tree.root, path) if path.endswith(".json") else evaluated_here(tree, path)
 
 
 def evaluated_here(tree: Tree, path: str) -> dict[str, Any]:

@@ -58,9 +58,9 @@ def layout(run: Run, target: Target) -> Layout:
 
 
 def read(data: bytes) -> Text:
-    from mutaflow.syntax import javascript
+    from mutaflow.languages.js import syntax
 
-    return javascript.read(data)
+    return syntax.read(data)
 
 
 def copies_layout(mutant: Mutant) -> bool:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from mutaflow.languages.js import syntax
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.installed import installed_for
 from mutaflow.languages.js.sources import SCRIPTS
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import BOM, Text
-from mutaflow.syntax import javascript
 from mutaflow.syntax.tree import Source, parsed
 from mutaflow.system.run import Run
 
@@ -34,7 +34,7 @@ class Rewriter:
         """The files that differ from the user's, with this mutant or none."""
         texts = {path: text.value for path, text in self.carriers.items()}
         if mutant:
-            text = self.carriers.get(mutant.file) or javascript.read(self.run.tree.read(mutant.file))
+            text = self.carriers.get(mutant.file) or syntax.read(self.run.tree.read(mutant.file))
             leads = _needs_parentheses(mutant) and text.offset(mutant.location.start) in self._starts(mutant.file, text)
             texts[mutant.file] = with_mutant(text, mutant, leads_a_statement=leads)
         return self._encoded(texts, checks_types)
@@ -42,7 +42,7 @@ class Rewriter:
     def untidy(self, sources: Iterable[str]) -> dict[str, bytes]:
         """The sources with an edit that changes nothing in what they do, and that linters and formatters reject."""
         scripts = [path for path in sources if path.endswith(SCRIPTS) and ".d." not in path.rpartition("/")[2]]
-        texts = {path: self.carriers.get(path) or javascript.read(self.run.tree.read(path)) for path in scripts}
+        texts = {path: self.carriers.get(path) or syntax.read(self.run.tree.read(path)) for path in scripts}
         return self.overlay(None) | self._encoded({path: text.value + _UNTIDY for path, text in texts.items()}, False)
 
     def _encoded(self, texts: Mapping[str, str], checks_types: bool) -> dict[str, bytes]:
@@ -54,9 +54,9 @@ class Rewriter:
         """Where the file's expression statements start."""
 
         def parse() -> frozenset[int]:
-            if not (dialect := javascript.dialect_of(file)):
+            if not (dialect := syntax.dialect_of(file)):
                 return frozenset()
-            [line] = javascript.dump([Source(text, dialect)], installed_for(self.run, self.target).babel_from)
+            [line] = syntax.dump([Source(text, dialect)], installed_for(self.run, self.target).babel_from)
             return frozenset(
                 node.start for node in parsed(text, line).root.walk() if node.kind == "ExpressionStatement"
             )

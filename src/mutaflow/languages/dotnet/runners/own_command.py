@@ -21,6 +21,7 @@ from mutaflow.languages.dotnet import (
     options,
     overlays,
     source_edits,
+    syntax,
     workspaces,
 )
 from mutaflow.languages.dotnet.building import Build
@@ -33,7 +34,6 @@ from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, UsageError
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import Text
-from mutaflow.syntax import csharp
 from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import Parsed
 from mutaflow.system import temp
@@ -101,7 +101,7 @@ class OwnCommand:
 
     def _parse(self, file: str) -> Parsed:
         if file not in self._parsed:
-            text = self._carriers.get(file) or csharp.read(self._run.tree.read(file))
+            text = self._carriers.get(file) or syntax.read(self._run.tree.read(file))
             [self._parsed[file]] = parsed_like(layout.program(self._run, self._target), [(file, text)])
         return self._parsed[file]
 

@@ -1,0 +1,23 @@
+"""The commands that are not stages.
+
+Each is a module with `configure(parser)` and `main(arguments) -> int | None`. `arguments.pipeline` is what to hand to
+`pipeline.load.load`. With `FORWARDS = True`, arguments that the parser does not know are in `arguments.forwarded`.
+"""
+
+COMMANDS = {
+    "init": ("mutaflow.cli.init", "find the targets in a repository, and write pipeline.yaml"),
+    "explain": ("mutaflow.cli.explain", "say what the next run would test again, and why"),
+    "audit": ("mutaflow.cli.audit", "test from scratch, and list the verdicts that differ from the ledger's"),
+    "plan": ("mutaflow.cli.plan", "say how many machines the stale mutants are worth, and balance their parts"),
+    "merge": ("mutaflow.cli.merge", "check the results of `mutate --part K/N`, and join them in the ledger"),
+    "publish": ("mutaflow.cli.publish", "show the last run in the CI service; write its summary, SARIF and JUnit"),
+    "comment": ("mutaflow.cli.comment", "show the last run on its pull request in Azure Repos"),
+    "survivors": ("mutaflow.cli.survivors", "list the survivors as a ranked work list, each with an id"),
+    "check": ("mutaflow.cli.check", "test only the mutants with these ids, and say whether they are killed"),
+    "accept": ("mutaflow.cli.accept", "record a survivor in the baseline as equivalent, with a reason"),
+    "improve": ("mutaflow.cli.improve", "ask a model for tests, and keep those that provably kill survivors"),
+    "cache": ("mutaflow.cli.cache", "show the size of the workspaces and installed tools, or delete them"),
+    "stryker-net": ("mutaflow.cli.stryker_net", "run one .NET project from a Stryker config"),
+    "slices": ("mutaflow.cli.slices", "run the slices of a mutation-slices.json"),
+    "xunit-v3": ("mutaflow.cli.xunit_v3", "look at an xunit.v3 project, and at what a shim would leave out"),
+}

@@ -1,0 +1,55 @@
+"""`mutaflow comment`: shows the last run on its pull request. A failure is a warning, and never changes the gate."""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from mutaflow.ci import outcome
+from mutaflow.ci.azure.commenting import Commenting
+from mutaflow.ci.azure.pull_request import from_environment
+from mutaflow.cli import publish
+from mutaflow.model.errors import UsageError
+from mutaflow.pipeline.load import find
+from mutaflow.system import services
+from mutaflow.system.console import show, warn
+
+
+def configure(parser: ArgumentParser) -> None:
+    publish.configure(parser)
+    parser.add_argument("--max-threads", type=int, default=10, metavar="N", help="on new survivors; 10 by default")
+
+
+def main(arguments: Namespace) -> None:
+    if arguments.max_threads < 0:
+        raise UsageError(f"--max-threads is {arguments.max_threads}", "Give 0 for the summary and the status alone.")
+    if reason := _nowhere_to_comment():
+        show(f"No comments: {reason}.")
+        return
+    try:
+        _comment(arguments)
+    except Exception as error:  # a step that failed would fail the pull request, whatever the gate said
+        _warn(f"The pull request was not brought up to date, which does not change the gate: {error}")
+
+
+def _comment(arguments: Namespace) -> None:
+    if os.environ.get("SYSTEM_PULLREQUEST_ISFORK", "").lower() == "true":
+        raise UsageError("it comes from a fork, whose builds are not trusted with the token", "See the run's summary.")
+    pull_request, root = from_environment(), find(arguments.pipeline).parent
+    commenting = Commenting(root, outcome.read(root, arguments.base), pull_request, arguments.max_threads)
+    commenting.perform()
+    for error in commenting.rejected:
+        _warn(f"A comment was left out, which does not change the gate: {error}")
+
+
+def _nowhere_to_comment() -> str:
+    if not os.environ.get("SYSTEM_PULLREQUEST_PULLREQUESTID"):
+        return "this is not the build of a pull request in Azure Pipelines"
+    if os.environ.get("BUILD_REPOSITORY_PROVIDER") != "TfsGit":
+        return "the repository is not in Azure Repos. The annotations and summary of `mutaflow publish` do the job"
+    return ""
+
+
+def _warn(text: str) -> None:
+    if service := services.listening():
+        service.annotate("warning", text)
+    else:
+        warn(text)

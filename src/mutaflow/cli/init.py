@@ -1,0 +1,104 @@
+"""Find the targets in this folder, and write pipeline.yaml and dodo.py; with `--ci`, the files for a CI service too."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from mutaflow.compat import llm_cache
+from mutaflow.model.config import Target
+from mutaflow.model.errors import UsageError
+from mutaflow.onboarding import ci_files, first_files
+from mutaflow.onboarding.draft import Draft, draft
+from mutaflow.pipeline.load import FILE, Pipeline, from_text, load
+from mutaflow.system.console import show, show_file
+from mutaflow.system.run import BASELINE
+from mutaflow.system.tree import Tree
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--print", action="store_true", help="print pipeline.yaml, or the file of --ci; write nothing")
+    parser.add_argument("--ci", choices=ci_files.SERVICES, help="also write a stage or workflow for this CI service")
+    parser.add_argument("--install", metavar="SOURCE", help="with --ci: what pip is to install mutaflow from there")
+
+
+def main(arguments: Namespace) -> None:
+    root = Path.cwd()
+    if arguments.install is not None and not arguments.ci:
+        raise UsageError("--install means nothing without --ci", "Add `--ci azure` or `--ci github`.")
+    if arguments.print:
+        show_file(_preview(root, arguments).rstrip())
+        return
+    if not (arguments.ci and os.path.lexists(root / FILE)):
+        _start(root)
+    if arguments.ci:
+        _add_ci(_for_ci(load(root), arguments))
+    if not (arguments.ci and (root / BASELINE).exists()):
+        show(f"\nNext: run `mutaflow baseline`, and commit {BASELINE} with these files.")
+        show("From then on, `mutaflow verify` fails on any new survivor.")
+
+
+def _start(root: Path) -> None:
+    if os.path.lexists(root / FILE):
+        show("Kept pipeline.yaml, which exists. `mutaflow init --print` shows what a new one would hold.")
+    else:
+        found = _find_targets(root)
+        for line in (*map(_described, found.targets), *(f"note: {note}" for note in found.notes)):
+            show(line)
+        _create(root / FILE, first_files.pipeline_yaml(found.targets, found.min_score, found.extras))
+    if os.path.lexists(root / "dodo.py"):
+        show("Kept dodo.py, which exists. `mutaflow` does not need it.")
+    else:
+        _create(root / "dodo.py", first_files.dodo_py())
+    for line in llm_cache.import_all(Tree(root, top=root)):
+        show(line)
+
+
+def _preview(root: Path, arguments: Namespace) -> str:
+    if arguments.ci and (root / FILE).exists():
+        return _for_ci(load(root), arguments).files[0].text
+    found = _find_targets(root)
+    text = first_files.pipeline_yaml(found.targets, found.min_score, found.extras)
+    return _for_ci(from_text(root, text), arguments).files[0].text if arguments.ci else text
+
+
+def _for_ci(pipeline: Pipeline, arguments: Namespace) -> ci_files.Setup:
+    stages = {stage.uses: stage.name for stage in reversed(list(pipeline.stages.values()))}
+    return ci_files.setup(arguments.ci, pipeline.tree, pipeline.targets, stages, arguments.install)
+
+
+def _add_ci(setup: ci_files.Setup) -> None:
+    for file in setup.files:
+        if os.path.lexists(file.path):
+            show(f"Kept {os.path.relpath(file.path)}, which exists. {file.if_kept}")
+        else:
+            _create(file.path, file.text)
+    for note in setup.notes:
+        show(f"note: {note}")
+
+
+def _find_targets(root: Path) -> Draft:
+    found = draft(Tree(root, top=root))
+    if not found.targets:
+        raise UsageError(
+            f"found nothing to mutate in {root}",
+            "Run this at the top of a repository that has a C# project with a test project, "
+            "or a package.json with tests for Vitest, Jest or Mocha.",
+            found.notes,
+        )
+    return found
+
+
+def _described(target: Target) -> str:
+    tests = f", tested by {', '.join(target.tests)}" if target.tests else ""
+    slices = f", in slices {', '.join(target.slices)}" if target.slices else ""
+    return f"Target {target.name} ({target.engine}): {target.project}{tests}{slices}"
+
+
+def _create(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(text.encode())
+    except OSError as error:
+        raise UsageError(f"{path} cannot be written: {error.strerror}", "Check the folder's permissions.") from None
+    show(f"Wrote {os.path.relpath(path)}")

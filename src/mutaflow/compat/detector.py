@@ -1,0 +1,98 @@
+"""The old detector's account of what in an xunit.v3 suite would break a shim."""
+
+import json
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mutaflow.compat import lost_coverage
+from mutaflow.languages.dotnet import xunit_v3
+from mutaflow.languages.dotnet.xunit_v3 import Hit
+from mutaflow.model.errors import UsageError
+from mutaflow.system.walk import walk
+
+
+@dataclass(frozen=True)
+class Account:
+    scanned: int
+    hits: Sequence[Hit]
+    lost_lines: Sequence[str] | None
+    """Those that only tests in the files with hits reach. None where no report can tell."""
+
+    @property
+    def files(self) -> list[str]:
+        return sorted({hit.file for hit in self.hits})
+
+    @property
+    def recommendation(self) -> str:
+        if not self.hits:
+            return "shim"
+        if any(hit.is_bearing and not hit.is_translatable for hit in self.hits):
+            return "mtp"
+        return "translate" if any(hit.is_bearing for hit in self.hits) else "exclude"
+
+
+_ADVICE = {
+    "shim": "Nothing breaks a shim. To use one, add `shim: {}` to the target in pipeline.yaml.",
+    "exclude": "No hit bears on coverage, but a shim leaves out whole files, with their other tests.",
+    "translate": "Every hit that bears on coverage can be written in a way that xunit 2 compiles too.",
+    "mtp": "Some tests that bear on coverage have no xunit 2 form. Without `shim`, all of them run, more slowly.",
+}
+
+
+def look_at(root: Path, paths: Sequence[str]) -> Account:
+    files = sorted({Path(os.path.relpath(file, root)).as_posix() for path in paths for file in _sources(root / path)})
+    hits = xunit_v3.detect(root, files)
+    return Account(len(files), hits, lost_coverage.lines(root, {hit.file for hit in hits}))
+
+
+def as_json(account: Account) -> str:
+    findings = [
+        {
+            "file": hit.file,
+            "line": hit.line,
+            "construct": hit.construct,
+            "snippet": hit.snippet,
+            "compile_ability": hit.compile_ability,
+            "coverage_impact": hit.coverage_impact,
+        }
+        for hit in account.hits
+    ]
+    summary = {
+        "files_scanned": account.scanned,
+        "total": len(findings),
+        "bearing": sum(hit.is_bearing for hit in account.hits),
+        "files": account.files,
+        "lines_losing_coverage": account.lost_lines,
+        "recommendation": account.recommendation,
+    }
+    return json.dumps({"findings": findings, "summary": summary}, indent=2)
+
+
+def as_text(account: Account) -> str:
+    lines = [*map(str, account.hits), f"Hits: {len(account.hits)}, in {len(account.files)} of {account.scanned} files."]
+    if account.hits:
+        lines += _losses(account.lost_lines)
+        lines += [
+            "To leave these files out, add this to the target:",
+            f"    shim: {{exclude: {json.dumps(account.files)}}}",
+        ]
+    return "\n".join([*lines, f"Advice ({account.recommendation}): {_ADVICE[account.recommendation]}"])
+
+
+def _losses(lines: Collection[str] | None) -> list[str]:
+    if lines is None:
+        return ["To see which lines only these files test, run `mutaflow report` without a shim, and then this again."]
+    return [f"Lines that would lose coverage without these files: {len(lines)}", *(f"    {line}" for line in lines)]
+
+
+def _sources(path: Path) -> list[Path]:
+    if not path.exists():
+        raise UsageError(f"{path} does not exist", "Name test projects, their folders, or C# files.")
+    if path.suffix == ".cs" and path.is_file():
+        return [path]
+    folder = path if path.is_dir() else path.parent
+    if sources := [folder / name for name, _ in walk(folder, follow_links=True) if name.endswith(".cs")]:
+        return sources
+    raise UsageError(f"there is no C# file in {folder}", "Name test projects, their folders, or C# files.")

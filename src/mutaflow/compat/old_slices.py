@@ -1,0 +1,121 @@
+"""The slices of the old scripts, in mutation-slices.json or one shard config each, as slices of targets."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from mutaflow.languages.documents import mapping, read_mapping
+from mutaflow.languages.dotnet import stryker_config
+from mutaflow.languages.dotnet.stryker_config import Config
+from mutaflow.languages.paths import folder_of, free_name
+from mutaflow.model.config import Explained, Target
+from mutaflow.model.errors import UsageError
+from mutaflow.system import globs
+from mutaflow.system.tree import Tree
+
+FILE = "mutation-slices.json"
+
+Note = Callable[[str], None]
+
+_SHARD = "stryker-config.shard-"
+_OWN_KEYS = ("name", "kind", "exclude-converged")
+"""No keys of Stryker's. Reuse does the work of the last: what has not changed is not tested again."""
+
+
+@dataclass(frozen=True)
+class OldSlice:
+    name: str
+    config: Config
+
+
+def find(tree: Tree, note: Note) -> list[OldSlice]:
+    if FILE in tree.files:
+        return read(tree, FILE, note)
+    names = {path: path.rpartition("/")[2] for path in tree.files if path.endswith(".json")}
+    return [
+        OldSlice(free_name(name.removeprefix(_SHARD).removesuffix(".json")), stryker_config.read(tree, path, note))
+        for path, name in names.items()
+        if name.startswith(_SHARD)
+    ]
+
+
+def read(tree: Tree, path: str, note: Note) -> list[OldSlice]:
+    entries = read_mapping(tree.root, path).get("slices")
+    example = 'Write it as {"slices": [{"name": "rules", "mutate": "**/Rules/**/*.cs"}]}.'
+    if not isinstance(entries, list) or not entries:
+        raise UsageError(f'{path} lists no "slices"', example)
+    slices: dict[str, OldSlice] = {}
+    for number, entry in enumerate(entries, 1):
+        keys = mapping(entry, f"{path}: slice {number}")
+        name = keys.get("name")
+        if not name or not isinstance(name, str):
+            raise UsageError(f'{path}: slice {number} has no "name"', example)
+        name = free_name(name)
+        if name.lower() in map(str.lower, slices):
+            raise UsageError(f'{path}: two slices are named "{name}"', "Rename one.")
+        where = f'{path}: slice "{name}"'
+        theirs = {key: value for key, value in keys.items() if key not in _OWN_KEYS}
+        slices[name] = OldSlice(name, stryker_config.parse(tree, theirs, where, folder_of(path), note))
+        if not slices[name].config.mutate:
+            raise UsageError(f'{where} has no "mutate"', example)
+    return list(slices.values())
+
+
+def share_out(tree: Tree, targets: Sequence[Target], slices: Sequence[OldSlice], note: Note) -> list[Target]:
+    """Gives each slice to the .NET targets that it selects files of.
+
+    Settings belong to a target, so a slice with its own becomes a target of its own.
+    """
+    shared = [_sliced(tree, target, slices) for target in targets]
+    placed = {name for parts in shared for part in parts for name in part.slices}
+    for each in slices:
+        if each.name not in placed:
+            note(f'slice "{each.name}" selects no file of a project with tests')
+    return [part for parts in shared for part in parts]
+
+
+def _sources(tree: Tree, target: Target) -> list[str]:
+    code = [path for path in tree.under(folder_of(target.project)) if path.endswith(".cs")]
+    return globs.chosen(code, target.mutate, target.exclude)
+
+
+def _sliced(tree: Tree, target: Target, slices: Sequence[OldSlice]) -> list[Target]:
+    rest, apart = target, []
+    for each in slices:
+        if not each.config.is_for(target):
+            continue
+        name, own = each.name, stryker_config.applied(tree, target, each.config)
+        patterns = own.mutate or ("**/*.cs",)
+        left = set(_sources(tree, rest)).difference(*(_held(tree, rest, taken) for taken in rest.slices.values()))
+        if not (files := left.intersection(_held(tree, target, patterns))):
+            continue
+        if (own.stryker, own.tests) == (target.stryker, target.tests):
+            rest = replace(rest, slices={**rest.slices, name: patterns})
+        else:
+            exact = _exactly(tree, target, patterns, files)
+            apart.append(replace(own, name=f"{target.name}-{name}", mutate=exact, slices={name: exact}))
+            rest = replace(rest, exclude=(*rest.exclude, *(_moved(pattern, name) for pattern in exact)))
+    return [rest, *apart] if not apart or _sources(tree, rest) else apart
+
+
+def _moved(pattern: str, name: str) -> Explained:
+    explained = Explained(pattern)
+    explained.reason = f'mutated in slice "{name}", whose settings need a target of their own'
+    return explained
+
+
+def sliced_only(tree: Tree, target: Target) -> Target:
+    """The target without the files that are in none of its slices."""
+    patterns = tuple(pattern for each in target.slices.values() for pattern in each)
+    files = {file for each in target.slices.values() for file in _held(tree, target, each)}
+    has_negation = any(pattern.startswith("!") for pattern in patterns)
+    return replace(target, mutate=tuple(sorted(files)) if has_negation else patterns)
+
+
+def _held(tree: Tree, target: Target, patterns: Sequence[str]) -> list[str]:
+    return _sources(tree, replace(target, mutate=tuple(patterns), exclude=()))
+
+
+def _exactly(tree: Tree, target: Target, patterns: tuple[str, ...], files: set[str]) -> tuple[str, ...]:
+    """Globs for just these files, with no `!`, so that another target can exclude them. Else their paths."""
+    wanted = tuple(pattern for pattern in patterns if not pattern.startswith("!"))
+    return wanted if wanted and set(_held(tree, target, wanted)) == files else tuple(sorted(files))

@@ -1,0 +1,104 @@
+"""The tier's mutants for some files: first all that is stored, then what the budget buys."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from mutaflow.core.reuse.survey import Survey
+from mutaflow.extras.disabling import disabled
+from mutaflow.extras.languages import language_for
+from mutaflow.extras.llm_mutants import questions, store, summary, targeting
+from mutaflow.extras.llm_mutants.buying import Buyer, Purchase
+from mutaflow.extras.llm_mutants.categories import CATEGORIES
+from mutaflow.extras.llm_mutants.dialects import dialect_for
+from mutaflow.extras.llm_mutants.fragments import Fragments
+from mutaflow.extras.llm_mutants.functions import File, Function
+from mutaflow.extras.llm_mutants.options import Options
+from mutaflow.extras.llm_mutants.replay import replay
+from mutaflow.extras.llm_mutants.vetting import Vetting
+from mutaflow.extras.protocol import Extra, Proposals
+from mutaflow.llm.asking import Asker, asker_for
+from mutaflow.model.errors import RunFailed
+from mutaflow.system.console import warn
+from mutaflow.system.files import make_ignored_folder
+from mutaflow.system.run import Run
+
+
+def proposed(
+    run: Run,
+    survey: Survey,
+    files: Sequence[str],
+    options: Options,
+    heuristics: Sequence[Extra],
+    *,
+    dry_run: bool,
+) -> Proposals:
+    """A dry run and a frozen one need no credentials, and write nothing."""
+    entries = store.read_all(run.root)
+    dialect = dialect_for(survey.engine.LANGUAGE)
+    parse = partial(language_for(survey.engine.LANGUAGE).parse, survey)
+    texts = [(path, survey.text(path)) for path in sorted(files)]
+    sources = [File(*each, root, dialect) for each, root in zip(texts, parse(texts), strict=True) if root]
+    fragments, question = Fragments(parse), questions.key_of(dialect.NAME, options.proposals_per_function)
+
+    stored = replay(sources, entries, options.settings.model, question, fragments)
+    vetting = Vetting(fragments, heuristics)
+    vetting.take(stored.proposals)
+
+    unanswered = [unit for source in sources for unit in source.units if unit not in stored.answered]
+    waiting = targeting.ranked(_wanted(run, survey, unanswered), options)
+    chosen, purchase = targeting.capped(waiting, options), Purchase()
+    if options.frozen:
+        said = summary.frozen(waiting)
+    elif dry_run:
+        asked = [questions.question_about(each, options.proposals_per_function) for each in chosen]
+        said = summary.dry_run(chosen, waiting, _asker(run, options).most_usd(asked) if asked else 0, options)
+    else:
+        purchase = _bought(run, options, question, chosen, unanswered, vetting) if chosen else purchase
+        said = summary.bought(purchase, chosen, waiting, options)
+
+    extras = sorted(vetting.extras, key=lambda each: (each.file, each.span, each.replacement))
+    lines = summary.lines(survey.target.name, stored, said, len(extras), vetting.dropped)
+    return Proposals(extras, list(lines), purchase.cost_usd)
+
+
+def _asker(run: Run, options: Options) -> Asker:
+    """One budget for all the targets of a command."""
+    return run.once(("extras asker", options.settings), lambda: asker_for(options.settings, run.root))
+
+
+def _bought(
+    run: Run,
+    options: Options,
+    question: str,
+    chosen: Sequence[Function],
+    unanswered: Sequence[Function],
+    vetting: Vetting,
+) -> Purchase:
+    def count_mutants(entry: store.Entry) -> int:
+        return vetting.take({each: entry.proposals for each in unanswered if each.fingerprint == entry.fingerprint})
+
+    asker = _asker(run, options)
+    asker.require_ready()
+    store.require_writable(run.root)
+    save = partial(store.save, run.root, scratch=make_ignored_folder(run.state))
+    purchase = Buyer(asker, options, question, save, count_mutants).buy(chosen)
+    failures = [f"{function.place}: {answer.failure}" for function, answer in purchase.failures.items()]
+    if asker.is_down or (failures and not any(each.reached for each in purchase.answers.values())):
+        remedy = f"Any answer that came is kept in {store.FOLDER}/. Run again, or go on without more with `--frozen`."
+        raise RunFailed(f"the provider {options.settings.provider} does not answer", remedy, failures[-3:])
+    for failure in failures:
+        warn(f"no proposals for {failure}")
+    return purchase
+
+
+def _wanted(run: Run, survey: Survey, functions: Sequence[Function]) -> list[Function]:
+    """Nothing is paid for a function in which every category is switched off, at its start and at its end."""
+    exclusions = survey.engine.exclusions(run, survey.target)
+    trials = {each: list(_trials(each)) for each in functions}
+    off = disabled(survey, [extra for own in trials.values() for extra in own], exclusions.mutators)
+    return [each for each, own in trials.items() if any(extra not in off for extra in own)]
+
+
+def _trials(function: Function) -> Iterator[Extra]:
+    spans = [each.syntax.span for each in function.code.parts[-1].walk() if not each.parts]
+    return (Extra(function.file.path, span, "", name) for span in (spans[0], spans[-1]) for name in CATEGORIES)

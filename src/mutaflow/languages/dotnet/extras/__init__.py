@@ -1,0 +1,71 @@
+"""Extras for C#. Roslyn says what the code means; all decisions are made here."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from mutaflow.core.reuse.survey import Survey
+from mutaflow.extras.protocol import Carried, Extra
+from mutaflow.languages.dotnet.extras import kept_places, memory, mutants, operators, placing
+from mutaflow.languages.dotnet.extras.binder import binder
+from mutaflow.languages.dotnet.extras.carriers import Placed
+from mutaflow.languages.dotnet.extras.facts import Fact
+from mutaflow.languages.dotnet.extras.ignoring import ignored_calls, orders
+from mutaflow.languages.dotnet.extras.operators.code import Code
+from mutaflow.languages.dotnet.extras.source import Member, Source
+from mutaflow.model.text import Text
+from mutaflow.syntax.linked import parsed_like
+from mutaflow.syntax.tree import ABSENT, Syntax
+from mutaflow.system.run import Run
+
+__all__ = ["OPERATORS", "carried", "heuristics", "ignored_calls", "orders", "parse"]
+
+OPERATORS = tuple(operators.OPERATORS)
+
+_NEVER_MUTATED = "Stryker.NET mutates nothing in a constant, an enum, a type's header or generated code"
+
+
+def parse(survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
+    return [ABSENT if each.error else each.root for each in parsed_like(survey.program, texts)]
+
+
+def heuristics(run: Run, survey: Survey, files: Sequence[str], names: Collection[str]) -> Sequence[Extra]:
+    def find(missing: Sequence[Member]) -> dict[Member, object]:
+        with binder(run, survey) as roslyn:
+            found = mutants.bound(roslyn, missing)
+        return {member: [each.facts.get(node) for node in member.walk()] for member, each in found.items()}
+
+    chosen = {name: operator for name, operator in operators.OPERATORS.items() if name in names}
+    sources = _sources(run, survey, files if chosen else ())
+    members = [member for source in sources.values() for member in source.members]
+    level = survey.engine.level(run, survey.target)
+    extras: list[Extra] = []
+    for member, rows in memory.remembered(run, survey, "facts", dict.fromkeys(members), find).items():
+        facts = {node: Fact(*row) for node, row in zip(member.walk(), rows, strict=True) if row}
+        extras += Code(member, facts, level in ("Advanced", "Complete")).extras(chosen)
+    return extras
+
+
+def carried(run: Run, survey: Survey, extras: Sequence[Extra]) -> Carried:
+    sources = _sources(run, survey, [each.file for each in extras])
+    by_member: dict[Member, list[Extra]] = {}
+    outcomes: dict[Extra, Placed | str] = {}
+    for extra in dict.fromkeys(extras):
+        member = sources[extra.file].member_at(extra.span)
+        if member and member.node_at(extra.span):
+            by_member.setdefault(member, []).append(extra)
+        else:
+            outcomes[extra] = "it is not a whole node" if member else _NEVER_MUTATED
+    outcomes |= kept_places.placed(run, survey, by_member)
+    files = placing.written({extra: at for extra, at in outcomes.items() if isinstance(at, Placed)}, sources)
+    return Carried(
+        {file: each.text for file, each in files.items()},
+        {extra: span for each in files.values() for extra, span in each.switches.items()},
+        {extra: why for extra, why in outcomes.items() if isinstance(why, str)},
+    )
+
+
+def _sources(run: Run, survey: Survey, files: Sequence[str]) -> Mapping[str, Source]:
+    known: dict[str, Source] = run.once(("csharp sources", survey.target.name), dict)
+    texts = [(file, survey.text(file)) for file in dict.fromkeys(files) if file not in known]
+    for (file, text), parsed in zip(texts, parsed_like(survey.program, texts), strict=True):
+        known[file] = Source(file, text, parsed)
+    return {file: known[file] for file in files}

@@ -1,0 +1,41 @@
+"""C# as a graph of declarations."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from mutaflow.languages.dotnet.syntax.link import link
+from mutaflow.model.program import Program
+from mutaflow.model.text import Text
+from mutaflow.syntax import store, tree
+from mutaflow.syntax.linked import Linked, Texts
+from mutaflow.syntax.outline import Outline
+from mutaflow.system.processes import Env
+from mutaflow.system.run import Run
+
+
+def read(data: bytes) -> Text:
+    """As Stryker.NET counts: a BOM gives the encoding and is no column, and U+0085 breaks a line."""
+    return Text(data.decode(json.detect_encoding(data), "replace"), "\n\r\x85\u2028\u2029")
+
+
+def program(run: Run, files: Mapping[str, Iterable[str]], env: Env | None = None) -> Program:
+    """`files` gives each path's preprocessor symbols; `env` is for `dotnet`."""
+
+    def parse_all(sources: Sequence[tree.Source]) -> Iterator[tree.Parsed]:
+        from mutaflow.languages.dotnet.syntax import parser
+
+        return map(tree.parsed, (source.text for source in sources), parser.dump(sources, env))
+
+    def parse(texts: Texts) -> Iterator[tree.Parsed]:
+        return parse_all([tree.Source(text, dialects[path]) for path, text in texts])
+
+    dialects = {path: ";".join(sorted(set(symbols))) for path, symbols in files.items()}
+    language = store.Language("csharp", read, lambda sources: map(_outline, parse_all(sources)))
+    outlines = store.outlines(run, language, dialects)
+    return Linked(outlines, link, lambda path: read(run.tree.read(path)), parse, _outline)
+
+
+def _outline(parsed: tree.Parsed) -> Outline:
+    from mutaflow.languages.dotnet.syntax.declarations import outline
+
+    return outline(parsed)

@@ -1,0 +1,48 @@
+"""Where a statement can go first in each C# function."""
+
+from collections.abc import Sequence
+
+from mutaflow.languages.dotnet.syntax.names import attributes, declared_type, last_name
+from mutaflow.syntax.hashing import Directive, is_disabled
+from mutaflow.syntax.outline import Body, Draft
+from mutaflow.syntax.tree import Syntax
+
+_GETTERS = ("PropertyDeclaration", "IndexerDeclaration")
+_WITH_RESULT = (*_GETTERS, "GetAccessorDeclaration", "ConversionOperatorDeclaration")
+_WITH_RESULT_TYPE = ("MethodDeclaration", "OperatorDeclaration")
+
+
+def bodies(drafts: Sequence[Draft], directives: Sequence[Directive]) -> list[Body]:
+    found = []
+    for index, draft in enumerate(drafts):
+        for function in (each for part in draft.parts for each in (part, *part.first("AccessorList").children)):
+            body = function.first("Block", "ArrowExpressionClause")
+            if body.children and _is_mutated(function) and not is_disabled(directives, body.start):
+                found.append(_block(index, body) if body.kind == "Block" else _arrow(index, function, body))
+    return found
+
+
+def _is_mutated(function: Syntax) -> bool:
+    excluded = any("ExcludeFromCodeCoverage" in attributes(each) for each in (function, *function.ancestors()))
+    return function.kind.endswith("Declaration") and not excluded
+
+
+def _block(index: int, block: Syntax) -> Body:
+    inside = block.start + 1
+    return Body(index, block.span, inside, inside, inside)
+
+
+def _arrow(index: int, function: Syntax, clause: Syntax) -> Body:
+    value = clause.children[0]
+    opening, closing = ("{ get { ", " } }") if function.kind in _GETTERS else ("{ ", " }")
+    middle = " return " if _has_result(function) and value.kind != "ThrowExpression" else " "
+    return Body(index, value.span, clause.start, clause.tokens[0].end, function.end, opening, middle, closing)
+
+
+def _has_result(function: Syntax) -> bool:
+    if function.kind not in _WITH_RESULT_TYPE:
+        return function.kind in _WITH_RESULT
+    result = declared_type(function)
+    if function.has("async"):
+        return (result.children[-1] if result.kind == "QualifiedName" else result).kind == "GenericName"
+    return bool(last_name(result)) or not result.has("void")

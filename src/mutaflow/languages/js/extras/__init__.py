@@ -1,0 +1,82 @@
+"""Extras for JavaScript and TypeScript."""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import groupby
+
+from mutaflow.core.reuse.survey import Survey
+from mutaflow.extras.protocol import Carried, Extra
+from mutaflow.languages.js.extras import carriers, hosts, operators
+from mutaflow.languages.js.extras.ignoring import ignored_calls, orders
+from mutaflow.languages.js.syntax import dialect_of
+from mutaflow.model.text import Span, Text, counted
+from mutaflow.syntax.linked import parsed_like
+from mutaflow.syntax.tree import ABSENT, Syntax
+from mutaflow.system.console import warn
+from mutaflow.system.run import Run
+
+__all__ = ["OPERATORS", "carried", "heuristics", "ignored_calls", "orders", "parse"]
+
+OPERATORS = tuple(operators.OPERATORS)
+
+
+def parse(survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
+    """Markup, such as a `.vue` file, gives ABSENT too."""
+    trees = iter(parsed_like(survey.program, [(path, text) for path, text in texts if dialect_of(path)]))
+    found = (next(trees) if dialect_of(path) else None for path, _ in texts)
+    return [each.root if each and not each.error else ABSENT for each in found]
+
+
+def heuristics(run: Run, survey: Survey, files: Sequence[str], names: Collection[str]) -> Sequence[Extra]:
+    roots = _roots(run, survey, files)
+    if unread := [file for file in files if not roots[file]]:
+        what = f"{counted(len(unread), 'source')} with markup or a syntax error"
+        warn(f"{survey.target.name}: no extras are made in {what}, such as {unread[0]}")
+    return [extra for file in files for extra in _extras_in(file, survey.text(file), roots[file], names)]
+
+
+def carried(run: Run, survey: Survey, extras: Sequence[Extra]) -> Carried:
+    roots = _roots(run, survey, [each.file for each in extras])
+    chains = _optional_chains(survey, extras)
+    placed = {each: hosts.placed(survey.text(each.file), roots[each.file], each, each in chains) for each in extras}
+    whole = _written(survey, placed)
+    # The reuse rule asks for this program anyway, so the check costs no parse of its own.
+    files = survey.program.rewritten(whole.texts).files if whole.texts else {}
+    suspects = [each for each in whole.switches if files[each.file].error]
+    alone = [(each.file, _written(survey, {each: placed[each]}).texts[each.file]) for each in suspects]
+    broken = [each for each, root in zip(suspects, parse(survey, alone), strict=True) if not root]
+    return _written(survey, placed | dict.fromkeys(broken, "it does not parse in its place")) if broken else whole
+
+
+def _extras_in(file: str, text: Text, root: Syntax, names: Collection[str]) -> list[Extra]:
+    found = (
+        Extra(file, node.span, replacement, name)
+        for node in root.walk({each for each in root.walk() if hosts.is_never_mutated(each)})
+        for name in OPERATORS
+        if name in names
+        for replacement in operators.OPERATORS[name](node, text)
+    )
+    return list(dict.fromkeys(found))
+
+
+def _roots(run: Run, survey: Survey, files: Sequence[str]) -> Mapping[str, Syntax]:
+    known: dict[str, Syntax] = run.once(("javascript trees", survey.target.name), dict)
+    missing = sorted(set(files) - known.keys())
+    known.update(zip(missing, parse(survey, [(file, survey.text(file)) for file in missing]), strict=True))
+    return known
+
+
+def _optional_chains(survey: Survey, extras: Sequence[Extra]) -> set[Extra]:
+    """The extras whose replacement is a chain with `?.` in it, which parentheses would cut short."""
+    possible = [each for each in extras if "?." in each.replacement]
+    roots = parse(survey, [(each.file, Text(each.replacement)) for each in possible])
+    return {each for each, root in zip(possible, roots, strict=True) if "Optional" in root["body"]["expression"].kind}
+
+
+def _written(survey: Survey, placed: Mapping[Extra, hosts.Placed | str]) -> Carried:
+    kept = sorted(((each, at) for each, at in placed.items() if not isinstance(at, str)), key=lambda pair: pair[0].file)
+    texts: dict[str, Text] = {}
+    switches: dict[Extra, Span] = {}
+    for file, own in groupby(kept, lambda pair: pair[0].file):
+        texts[file], found = carriers.write(survey.text(file), dict(own))
+        switches |= found
+    return Carried(texts, switches, {each: why for each, why in placed.items() if isinstance(why, str)})

@@ -1,0 +1,157 @@
+"""`survivors`, `check` and `accept`, used together as a person or a coding agent does."""
+
+import contextlib
+import io
+import json
+import os
+from unittest import mock
+
+import pytest
+from toy import SHOP, Toy
+from toy_extras import ToyWithExtras
+
+from mutaflow.cli.main import main
+from mutaflow.extras.languages import LANGUAGES
+from mutaflow.languages import ENGINES
+
+BASELINE, REPORT = "mutation-baseline.json", "StrykerOutput/mutation-report.json"
+AT_THE_EDGE = "\ndef test_edge():\n    assert price(50) > 350\n"
+"""Kills 50 -> 51, and runs 3 -> 4 without killing it."""
+
+
+def listed(project, *arguments):
+    """All that `survivors --json` prints to standard output, parsed."""
+    with (
+        contextlib.chdir(project.root),
+        contextlib.redirect_stdout(io.StringIO()) as output,
+        mock.patch.dict(os.environ, project.environment(None)),
+        mock.patch.dict(ENGINES, toy=project.MODULE),
+        mock.patch.dict(LANGUAGES, python="toy_extras"),
+    ):
+        assert main(["survivors", "--json", *arguments]) == 0
+    return json.loads(output.getvalue())
+
+
+def ids(project):
+    return {each["original"]: each["id"] for each in listed(project)}
+
+
+def add_test(project, test):
+    project.write("tests/shop.toy", project.read("tests/shop.toy") + test)
+
+
+def reasons(project):
+    return {each["original"]: each.get("reason") for each in json.loads(project.read(BASELINE))["survivors"]}
+
+
+def test_the_list_is_ranked_has_context_and_needs_no_earlier_run(tmp_path):
+    project = Toy.create(tmp_path / "shop", {**SHOP, "src/stock.toy": "# ##vso[x] é\n" + SHOP["src/stock.toy"]})
+    first, second, last = listed(project)
+    assert [(each["original"], each["status"]) for each in (first, second, last)] == [
+        ("3", "NoCoverage"),
+        ("4", "NoCoverage"),
+        ("50", "Survived"),
+    ]
+    assert (last["file"], last["line"], last["function"], last["replacement"]) == ("src/price.toy", 5, "price", "51")
+    assert last["tests"] == [{"name": "test_price", "file": "tests/shop.toy", "line": 1}]
+    assert last["context"].splitlines()[5 - last["context_line"]].endswith("n < 50 else 3)")
+    assert not (project.root / REPORT).exists()
+    output = project.run("survivors", expect=0).output
+    assert "price in src/price.toy: 1 survivor, run by 1 test in tests/shop.toy" in output
+    assert f"{last['id']}  column 35  50  ->  51" in output and project.counts() == (0, 6, 0)
+
+
+def test_a_path_is_a_file_folder_or_glob(shop):
+    counts = [len(listed(shop, path)) for path in ("src/stock.toy", "./src/", ".", "**/price.toy")]
+    assert counts == [1, 3, 3, 2]
+    assert 'Did you mean "src/stock.toy"?' in shop.run("survivors", "stock.toy", expect=3).output
+
+
+def test_check_tests_only_what_it_is_asked_and_leaves_the_rest_to_the_next_run(shop):
+    known, report = ids(shop), shop.read(REPORT)
+    assert "Survived" in shop.run("check", known["50"], expect=1).output and shop.counts() == (0, 1, 0)
+    add_test(shop, AT_THE_EDGE)
+    shop.edit("src/price.toy", "def rate", "# moved down\n\ndef rate")
+    output = shop.run("check", known["50"], expect=0).output
+    assert 'Killed by "test_edge"\n    src/price.toy:7:35' in output and shop.counts() == (1, 0, 1)
+    output = shop.run("check", *known.values(), expect=1).output
+    assert f"1 of 3 mutants killed. Not killed: {known['3']} {known['4']}" in output and shop.counts()[0] == 1
+    assert shop.read(REPORT) == report
+    assert "(4 of 6 killed)" in shop.run("verify", expect=0).output
+
+
+def test_the_gate_names_a_new_survivor_by_the_id_that_check_takes(shop):
+    shop.edit("src/stock.toy", "return 4", "return 5")
+    assert f"id:      {ids(shop)['5']}" in shop.run("verify", expect=1).output
+
+
+def test_a_kill_that_the_guards_or_the_clean_run_refuse_is_no_kill(shop):
+    survivor = ids(shop)["50"]
+    add_test(shop, AT_THE_EDGE)
+    shop.run("check", survivor, env={"TOY_FAULT": "runs no test"}, expect=4)
+    assert not (shop.root / REPORT).exists()
+    shop.edit("tests/shop.toy", "> 350", "> 999")
+    assert "fails before any mutation" in shop.run("check", survivor, expect=2).output
+
+
+def test_an_id_outlives_the_ledger_and_not_its_code(shop):
+    known = ids(shop)
+    assert f'Did you mean "{known["4"]}"?' in shop.run("check", known["3"], known["4"][:6], expect=3).output
+    assert shop.counts() == (0, 0, 0)
+    [identity] = [each["id"] for each in json.loads(shop.read(BASELINE))["survivors"] if each["original"] == "4"]
+    assert f"{known['4']}  NoCoverage" in shop.run("check", identity, expect=1).output
+    for snapshot in shop.root.glob(".mutaflow/ledger/*/*.gz"):
+        snapshot.unlink()
+    shop.edit("src/stock.toy", "return 4", "return 5")
+    output = shop.run("check", known["50"], known["4"], expect=1).output
+    assert f"{known['50']}  Survived" in output and f"{known['4']}  Gone" in output
+
+
+@pytest.mark.parametrize("reason", [(), ("--reason", " "), ("--reason",)])
+def test_nothing_is_accepted_without_a_reason(tmp_path, reason):
+    assert "reason" in Toy(tmp_path).run("accept", "0123456789", *reason, expect=3).output
+
+
+def test_a_reason_survives_later_baselines_and_adjusts_the_score(shop):
+    known, why = ids(shop), 'Nobody calls it: "é" {{ x }}'
+    scores = "Raw score 50.00%, adjusted score 60.00% (without 1 survivor accepted as equivalent)."
+    assert scores in shop.run("accept", known["4"], "--reason", why, expect=0).output
+    assert list(ids(shop)) == ["3", "50"]
+    assert scores in shop.run("verify", expect=0).output
+    assert scores in shop.run("report", expect=0).output  # which is skipped by now
+    summary = json.loads(shop.read("StrykerOutput/summary.json"))
+    assert [summary[key] for key in ("equivalent", "honest_score", "adjusted_score")] == [1, 50, 60]
+    add_test(shop, AT_THE_EDGE)
+    before = shop.read(BASELINE)
+    assert "its verdict is Killed" in shop.run("accept", known["3"], known["50"], "--reason", "no", expect=3).output
+    assert shop.read(BASELINE) == before
+    shop.run("baseline", expect=0)
+    assert reasons(shop) == {"3": None, "4": why}
+
+
+def test_accepting_with_no_baseline_accepts_nothing_else(tmp_path):
+    project = Toy.create(tmp_path / "shop")
+    assert "It is new" in project.run("accept", ids(project)["4"], "--reason", "unused", expect=0).output
+    assert reasons(project) == {"4": "unused"}
+
+
+def test_extras_join_the_list_once_they_have_run_and_keep_their_reasons_outside_the_gate(tmp_path):
+    project = ToyWithExtras.create(tmp_path / "shop")
+    project.run("baseline", expect=0)
+    assert not any(each["extra"] for each in listed(project))
+    project.run("extras", expect=0)
+    extras = {each["replacement"]: each["id"] for each in listed(project) if each["extra"]}
+    assert list(extras) == ["2", "3", "49"]
+    project.run("accept", extras["3"], "--reason", "unused", expect=0)
+    add_test(project, "\ndef test_below():\n    assert price(49) == 343\n")
+    assert "(extra: NumberLiteralValue)" in project.run("check", extras["49"], expect=0).output
+    assert project.counts() == (1, 0, 1)
+    project.run("baseline", expect=0)
+    assert [each["replacement"] for each in listed(project) if each["extra"]] == ["2"]
+
+
+@pytest.mark.parametrize("command", [["survivors"], ["check", "abc"], ["improve"]])
+def test_a_mistake_in_the_pipeline_is_on_record_as_the_last_run(shop, command):
+    shop.edit("pipeline.yaml", "version: 1", "version: 0")
+    shop.run(*command, expect=3)
+    assert (shop.last_run()["command"], shop.last_run()["exit_code"]) == (command[0], 3)

@@ -1,0 +1,97 @@
+import os
+
+import pytest
+
+from mutaflow.cli.main import main
+from mutaflow.compat.budget import Hints, share
+from mutaflow.model.errors import UsageError
+from mutaflow.reports import excluded
+
+RULES, WEB = {"name": "rules", "mutate": "**/Rules/**/*.cs"}, {"name": "web", "mutate": "Web/*.cs"}
+
+
+def test_all_slices_are_run_and_files_in_none_are_not(shop, executed, capsys):
+    shop.json("mutation-slices.json", {"slices": [RULES, WEB]})
+    assert main(["slices", "--slice", "all", "--parallel-slices", "2"]) == 2
+    [(pipeline, argv)] = executed
+    assert [each.name for each in pipeline.slices] == ["rules", "web"]
+    assert pipeline.targets[0].mutate == ("**/Rules/**/*.cs", "src/Shop/Web/*.cs")
+    assert argv == ["report", "-n", "2", "--continue"]
+    assert capsys.readouterr().out == "slice 1/2 failed, slice 2/2 failed\n"
+
+
+def test_one_slice_gets_all_the_workers_and_force_skips_nothing(shop, executed):
+    shop.json("ci/slices.json", {"slices": [RULES, WEB]})
+    main(["slices", "--slices-config", "ci/slices.json", "--slice", "web", "--total-workers", "3", "--force"])
+    assert executed[0][1] == ["mutate:web", "-n", "1", "--continue", "--always-execute"]
+    assert os.environ["MUTAFLOW_WORKERS"] == "3"
+
+
+def test_a_slice_lays_its_keys_over_the_base_config(shop, executed, capsys):
+    shop.json("base.json", {"stryker-config": {"mutation-level": "Advanced", "coverage-analysis": "off"}})
+    shop.json("mutation-slices.json", {"slices": [{**RULES, "mutation-level": "Basic", "colour": "red"}, WEB]})
+    main(["slices", "--base-config", "base.json"])
+    assert {each.name: each.target.stryker for each in executed[0][0].slices} == {
+        "rules": {"mutation-level": "Basic", "coverage-analysis": "off"},
+        "web": {"mutation-level": "Advanced", "coverage-analysis": "off"},
+    }
+    assert 'slice "rules": "colour"' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("slices", "arguments", "message"),
+    [
+        ([RULES], ["--slice", "rulse"], 'Did you mean "rules"?'),
+        ([{"name": "gone", "mutate": "Gone/*.cs"}], [], 'slice "gone" selects no file'),
+        ([RULES], ["--total-workers", "0"], "--total-workers is"),
+        ([RULES], ["--slices-config", "gone.json"], "gone.json cannot be read"),
+    ],
+)
+def test_a_wrong_request_is_refused_before_any_work(shop, executed, capsys, slices, arguments, message):
+    shop.json("mutation-slices.json", {"slices": slices})
+    assert main(["slices", *arguments]) == 3
+    assert message in capsys.readouterr().err
+    assert not executed
+
+
+@pytest.mark.parametrize(
+    ("hints", "slices", "cores", "expected"),
+    [
+        (Hints(), 3, 2, (2, 1)),
+        (Hints(), 3, 16, (3, 2)),
+        (Hints(), 12, 16, (8, 1)),
+        (Hints(total=6, per_slice=3), 5, 8, (2, 3)),
+        (Hints(total=6, parallel=2), 5, 8, (2, 3)),
+    ],
+)
+def test_slices_get_workers_first(hints, slices, cores, expected):
+    assert share(hints, slices, cores, False, pytest.fail) == expected
+
+
+@pytest.mark.parametrize("hints", [Hints(total=8), Hints(total=4, parallel=2, per_slice=3)])
+def test_too_many_workers_need_force_and_then_draw_a_warning(hints):
+    with pytest.raises(UsageError, match="--force"):
+        share(hints, 2, 8, False, pytest.fail)
+    warnings = []
+    share(hints, 2, 8, True, warnings.append)
+    assert len(warnings) == 1
+
+
+def test_a_total_as_high_as_the_default_is_refused_with_the_ways_out():
+    with pytest.raises(UsageError, match="at most 1, leave the flag out"):
+        share(Hints(total=2), 2, 2, False, pytest.fail)
+
+
+def test_files_that_a_slice_takes_to_a_target_of_its_own_are_excluded_with_that_reason(shop, executed):
+    shop.json("mutation-slices.json", {"slices": [{**RULES, "mutation-level": "Basic"}, WEB]})
+    main(["slices"])
+    [left_out] = excluded.of(executed[0][0].targets)
+    assert left_out.reason == 'mutated in slice "rules", whose settings need a target of their own'
+
+
+def test_a_run_of_one_slice_leaves_no_older_report(shop, executed):
+    shop.json("mutation-slices.json", {"slices": [RULES, WEB]})
+    shop.touch("out/mutation-report.json", "out/summary.json", "StrykerOutput/mutation-report.json")
+    shop.touch("out/slice-rules/reports/mutation-report.json")
+    main(["slices", "--slice", "web", "--output-root", "out"])
+    assert not [*shop.root.glob("out/**/*.json"), *shop.root.glob("StrykerOutput/*.json")]

@@ -1,0 +1,36 @@
+from typing import NamedTuple
+
+import pytest
+from syntax.samples import install_babel
+
+from mutaflow.extras.llm_mutants.dialects import Dialect, dialect_for
+from mutaflow.extras.llm_mutants.functions import File
+from mutaflow.languages.dotnet.syntax import parser
+from mutaflow.languages.js import syntax
+from mutaflow.model.text import Text
+from mutaflow.syntax import tree
+
+
+class Reader(NamedTuple):
+    """A real parser, with no project around it."""
+
+    language: str
+    dialect: Dialect
+    dump: object
+
+    def parse(self, texts):
+        lines = self.dump([tree.Source(text, syntax.dialect_of(path)) for path, text in texts])
+        trees = map(tree.parsed, (text for _, text in texts), lines)
+        return [tree.ABSENT if each.error else each.root for each in trees]
+
+    def files(self, sources):
+        texts = [(path, Text(code)) for path, code in sources]
+        return [File(*each, root, self.dialect) for each, root in zip(texts, self.parse(texts), strict=True)]
+
+
+@pytest.fixture(scope="session", params=["roslyn", "babel-7", "babel-8"])
+def reader(request, tmp_path_factory):
+    if request.param == "roslyn":
+        return Reader("csharp", dialect_for("cs"), parser.dump)
+    babel = install_babel(tmp_path_factory.mktemp("babel"), request.param[-1])
+    return Reader("javascript", dialect_for("typescript"), lambda sources: syntax.dump(sources, babel))
