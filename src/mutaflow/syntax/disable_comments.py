@@ -3,6 +3,7 @@
 import re
 
 ONLY_GUARDS = "/* Stryker disable all: mutaflow carrier */"
+"""First in a file with carriers: a built-in mutant that does not compile would take its member's carriers with it."""
 
 
 def muted(source: str) -> str:

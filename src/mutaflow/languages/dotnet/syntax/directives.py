@@ -7,7 +7,6 @@ from mutaflow.syntax.disable_comments import ONLY_GUARDS
 from mutaflow.syntax.hashing import TO_THE_END, Directive
 from mutaflow.syntax.tree import Parsed
 
-"""First in a file with carriers: a built-in mutant that does not compile would take its member's carriers with it."""
 _BUT_THIS = "/* Stryker restore once Boolean: mutaflow carrier */"
 GUARD = f"({_BUT_THIS}false.Equals(true))"
 """It is no constant, so the compiler checks what it guards and calls none of it unreachable."""
