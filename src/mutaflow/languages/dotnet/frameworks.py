@@ -69,7 +69,9 @@ FRAMEWORKS = (
         "xunit 2",
         ("xunit.extensibility.core",),
         "xunit.runner.visualstudio",
-        Driver("Xunit.cs", ("xunit.abstractions.dll", "xunit.core.dll", "xunit.execution.dotnet.dll")),
+        Driver(
+            "WarmHost.Xunit/XunitDriver.cs", ("xunit.abstractions.dll", "xunit.core.dll", "xunit.execution.dotnet.dll")
+        ),
         settings_section="xUnit",
         config_file="xunit.runner.json",
     ),
@@ -77,7 +79,7 @@ FRAMEWORKS = (
         "NUnit",
         ("nunit",),
         "NUnit3TestAdapter",
-        Driver("NUnit.cs", ("nunit.framework.dll",)),
+        Driver("WarmHost.NUnit/NUnitDriver.cs", ("nunit.framework.dll",)),
         takes_vstest_options=True,
         settings_section="NUnit",
     ),

@@ -122,7 +122,9 @@ def throwing_stub(build: Build, instrumented: Instrumented) -> bytes:
     Coverage cannot show that: on the instrumented DLL such a test ends at its failure, and might have gone on.
     """
     dotnet, stub = toolchain.require(), instrumented.folder / "stub.dll"
-    program = compiler.compiled("ThrowingStub.dll", [compiler.HELPERS / "ThrowingStub.cs"], dotnet.runtimes[-1])
+    program = compiler.compiled(
+        "ThrowingStub.dll", [compiler.HELPERS / "ThrowingStub/ThrowingStub.cs"], dotnet.runtimes[-1]
+    )
     argv: processes.Argv = [dotnet.program, program, build.original, instrumented.strykers_library, stub]
     done = processes.capture(argv, cwd=stub.parent, env=dotnet.env)
     if done.code:
@@ -137,7 +139,9 @@ def _rewrite(run: Run, target: Target, build: Build, library: Path, recovered: M
     dotnet, folder = toolchain.require(), _folder(build)
     library = library.replace(folder / "stryker.dll")
     cecil = tool.file_of(tool.choose(run.tree, target), run.tree, _CECIL)
-    program = compiler.compiled("Rewriter.dll", [compiler.HELPERS / "Rewriter.cs"], dotnet.runtimes[-1], [cecil])
+    program = compiler.compiled(
+        "Rewriter.dll", [compiler.HELPERS / "Rewriter/Rewriter.cs"], dotnet.runtimes[-1], [cecil]
+    )
     # Mono.Cecil reads the enums of other assemblies, where they are the types of constants.
     references = (line.strip() for line in build.compiler_arguments.read_text("utf-8-sig").splitlines())
     paths = (Path(line.partition(":")[2].strip('"')) for line in references if line.startswith("/reference:"))

@@ -156,7 +156,7 @@ class Recompiler(ExitStack):
     def _child(self) -> subprocess.Popen[bytes]:
         space, pipe = self._build.space, subprocess.PIPE
         env = workspaces.env_for_tools(space)
-        program = parser.built("Recompiler", [compiler.HELPERS / "Recompiler.cs", parser.PROJECT_LOADER], env)
+        program = parser.built("Recompiler", [compiler.HELPERS / "Roslyn/Recompiler.cs", parser.PROJECT_LOADER], env)
         folder = (space.root / self._build.graph.source.path).parent
         argv: processes.Argv = ["dotnet", program, self._build.compiler_arguments, folder, space.root]
         sink = self.enter_context(self._log().open("ab"))

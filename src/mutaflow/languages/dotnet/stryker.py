@@ -22,7 +22,7 @@ from mutaflow.system import console, processes
 from mutaflow.system.files import remove, write_atomically
 from mutaflow.system.run import Run
 
-_DUMMY_PROJECT = compiler.HELPERS / "dummy_tests/DummyTests.csproj"
+_DUMMY_PROJECT = Path(__file__).parent / "msbuild/DummyTests.csproj"
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def make_mutants(run: Run, target: Target, build: Build, config: Options) -> Out
 
 def _dummy_project(folder: Path) -> Path:
     try:
-        source = _DUMMY_PROJECT.with_suffix(".cs")
+        source = compiler.HELPERS / "DummyTests/DummyTests.cs"
         program = compiler.compiled("DummyTests.dll", [source], toolchain.require().runtimes[-1])
     except Unsupported as error:
         raise RunFailed(error.why, toolchain.INSTALL) from None

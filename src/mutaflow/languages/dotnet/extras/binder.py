@@ -19,7 +19,7 @@ from mutaflow.syntax.tree import Syntax
 from mutaflow.system import processes
 from mutaflow.system.run import Run
 
-SOURCES = [*sorted(Path(__file__).with_name("roslyn").glob("*.cs")), parser.PROJECT_LOADER]
+SOURCES = [parser.PROJECT_LOADER.with_name(name) for name in ("Binder.cs", "Facts.cs", "Project.cs")]
 
 
 class Question(NamedTuple):

@@ -17,7 +17,7 @@ from mutaflow.system.files import remove
 PLACEHOLDER = "<the path of mutaflow's probe>".ljust(1024)
 """A string in the instrumented DLL. Each worker writes its own probe's path over it."""
 NO_MUTANT = -1
-MAP_SOURCE = compiler.HELPERS / "ProbeMap.cs"
+MAP_SOURCE = compiler.HELPERS / "ProbeMap/ProbeMap.cs"
 
 _NAME = "mutaflow.probe.dll"
 _OUTSIDE = "outside"
@@ -39,7 +39,7 @@ class _Field(IntEnum):
 
 class Probe:
     def __init__(self, folder: Path, highest_id: int) -> None:
-        sources = [compiler.HELPERS / "Probe.cs", MAP_SOURCE]
+        sources = [compiler.HELPERS / "Probe/Probe.cs", MAP_SOURCE]
         program = compiler.compiled_library(_NAME, sources, toolchain.require().runtimes[0])
         remove(folder)
         (folder / _OUTSIDE).mkdir(parents=True)

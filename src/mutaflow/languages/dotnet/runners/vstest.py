@@ -67,7 +67,7 @@ class VsTest:
         own, object_model = self.launch.run_settings, self.launch.assembly.with_name(_OBJECT_MODEL)
         if not object_model.exists():
             return own
-        sources = [compiler.HELPERS / "Collector.cs", probe.MAP_SOURCE]
+        sources = [compiler.HELPERS / "Collector/Collector.cs", probe.MAP_SOURCE]
         runtime = toolchain.require().runtimes[0]
         library = compiler.compiled_library(f"{_COLLECTOR}.dll", sources, runtime, [object_model])
         root = run_settings.root_of(own)

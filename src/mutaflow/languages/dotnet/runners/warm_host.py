@@ -32,7 +32,7 @@ from mutaflow.system.usage import LOOK_SECONDS, Meter
 
 NAME = "mutaflow.host.dll"
 
-_SOURCES = compiler.HELPERS / "host"
+_SOURCES = compiler.HELPERS / "WarmHost"
 _VSTEST = ("Microsoft.VisualStudio.TestPlatform.Common.dll", "Microsoft.VisualStudio.TestPlatform.ObjectModel.dll")
 _OLDEST_RUNTIME = 6
 _START_SECONDS = 60.0
@@ -63,7 +63,7 @@ def prepare(build: Build, project: Project, test_filter: str) -> RunnerMaker:
     libraries = [assembly.with_name(name) for name in (*framework.driver.libraries, *(_VSTEST if test_filter else ()))]
     if missing := [path.name for path in libraries if not path.exists()]:
         raise Unsupported(f"{missing[0]} is not beside {assembly.name}")
-    sources = [*sorted(_SOURCES.glob("*.cs")), _SOURCES / "drivers" / framework.driver.source, probe.MAP_SOURCE]
+    sources = [*sorted(_SOURCES.glob("*.cs")), compiler.HELPERS / framework.driver.source, probe.MAP_SOURCE]
     program = compiler.compiled(NAME, sources, runtime_of(assembly), libraries, ["FILTER"] if test_filter else [])
     _program_of(assembly).write_bytes(program.read_bytes())
     lists_rows = config.get("preenumeratetheories") is not False

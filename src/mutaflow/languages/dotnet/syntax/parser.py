@@ -8,7 +8,7 @@ from mutaflow.syntax import tree
 from mutaflow.system import processes
 from mutaflow.system.files import built_once, digest
 
-_PROJECT = Path(__file__).with_name("roslyn")
+_PROJECT = Path(__file__).parent.parent / "helpers/Roslyn"
 PROJECT_LOADER = _PROJECT / "Project.cs"
 """For programs that compile a user's project from its compiler's arguments."""
 _QUIET = {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1", "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1"}

@@ -12,7 +12,7 @@ from mutaflow.syntax.linked import Linked, Texts
 from mutaflow.syntax.outline import Outline, opaque
 from mutaflow.system.run import Run
 
-_PARSER = Path(__file__).with_name("parse.cjs")
+_PARSER = Path(__file__).parent.parent / "helpers/parse.cjs"
 
 
 def read(data: bytes) -> Text:
