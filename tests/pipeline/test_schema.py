@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from mutaflow import languages
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
-from mutaflow.pipeline import load, stages, targets
+from mutaflow.pipeline import load, stages
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs/pipeline.schema.json").read_bytes())
 ENGINES = list(languages.ENGINES)
@@ -36,7 +36,7 @@ def test_the_schema_has_the_keys_of_the_checker():
     Draft202012Validator.check_schema(SCHEMA)
     target = SCHEMA["$defs"]["target"]["properties"]
     assert tuple(SCHEMA["properties"]) == load.KEYS
-    assert set(target) == set(targets.KEYS) == {field.name for field in fields(Target)[1:]}
+    assert set(target) == set(load.TARGET_KEYS) == {field.name for field in fields(Target)[1:]}
     assert tuple(SCHEMA["$defs"]["stage"]["properties"]) == stages.KEYS
     assert tuple(SCHEMA["properties"]["stages"]["propertyNames"]["not"]["enum"]) == stages.RESERVED
     assert target["engine"]["anyOf"][0]["enum"] == ENGINES
@@ -45,7 +45,7 @@ def test_the_schema_has_the_keys_of_the_checker():
 def documents():
     target, stage = {"engine": "js", "project": "p"}, {"uses": "./s.py"}
     for value in VALUES:
-        for key in (*targets.KEYS, "odd"):
+        for key in (*load.TARGET_KEYS, "odd"):
             yield {"t": target | {key: value}}, {}
         for key in (*stages.KEYS[2:], "odd"):
             yield {}, {"a": stage, "s": stage | {key: value}}

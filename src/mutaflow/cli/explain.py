@@ -7,8 +7,8 @@ from pathlib import Path
 from mutaflow.core.forecast import Focus, forecast
 from mutaflow.core.verdicts import Verdicts, verdicts_of
 from mutaflow.model.errors import UsageError
+from mutaflow.model.validation import suggestion
 from mutaflow.pipeline.load import load
-from mutaflow.pipeline.node import suggestion
 from mutaflow.pipeline.running import opened
 from mutaflow.system.console import show
 from mutaflow.system.tree import Tree

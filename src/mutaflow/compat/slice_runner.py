@@ -11,8 +11,8 @@ from mutaflow.languages.dotnet import stryker_config
 from mutaflow.languages.paths import free_name
 from mutaflow.model.config import Target
 from mutaflow.model.errors import Exit, UsageError
+from mutaflow.model.validation import suggestion
 from mutaflow.pipeline.load import Pipeline
-from mutaflow.pipeline.node import suggestion
 from mutaflow.pipeline.running import execute
 from mutaflow.reports import digests, outputs
 from mutaflow.reports.decoding import decode

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from mutaflow.pipeline.code import Code
+from mutaflow.pipeline.stage_code import Code
 from mutaflow.stage import Context
 from mutaflow.system.console import show
 

@@ -14,8 +14,8 @@ from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.onboarding import first_files
 from mutaflow.onboarding.draft import named_apart
-from mutaflow.pipeline.code import Code
 from mutaflow.pipeline.load import Pipeline, from_text
+from mutaflow.pipeline.stage_code import Code
 from mutaflow.stage import Context
 from mutaflow.system.console import warn
 from mutaflow.system.tree import Tree, find_top

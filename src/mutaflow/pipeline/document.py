@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from mutaflow.model.errors import UsageError
-from mutaflow.pipeline.node import Node, Scalar
+from mutaflow.model.validation import Node, Scalar
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 32

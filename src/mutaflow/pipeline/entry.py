@@ -44,9 +44,9 @@ def perform(start: Path, argv: Sequence[str]) -> Exit:
         console.show(f"usage: mutaflow {command} {_UPKEEP[command]}")
         return Exit.OK
     if command in _UPKEEP:
-        from mutaflow.pipeline import upkeep
+        from mutaflow.pipeline import admin
 
-        upkeep.perform(load(start), command, rest)
+        admin.perform(load(start), command, rest)
         return Exit.OK
     if command == "help":
         return perform(start, [*rest, "--help"])

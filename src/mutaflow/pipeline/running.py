@@ -9,7 +9,7 @@ from typing import Any
 
 from mutaflow.model.config import Target
 from mutaflow.model.errors import Exit, Interrupted, MutaflowError, RunFailed, Untrusted
-from mutaflow.pipeline import boundary, dispatch
+from mutaflow.pipeline import boundary, tasks
 from mutaflow.pipeline.load import Pipeline, find, load
 from mutaflow.pipeline.selection import Selection, select
 from mutaflow.pipeline.tasks import Outcome, Work, may_lack_a_file
@@ -80,7 +80,7 @@ def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float
     with _locked(run, command), _recorded(run, command, began, outcome.has_result):
         _tidy(pipeline)
         try:
-            dispatch.run_all(Work(pipeline, run, selection, outcome, budget))
+            tasks.run_all(Work(pipeline, run, selection, outcome, budget))
             while any(
                 _finds_needed_files(run, [step.target] if step.target else pipeline.targets, failure)
                 for step, failure in outcome.failed
@@ -89,7 +89,7 @@ def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float
                 run.begin_again()
                 outcome.failed.clear()
                 outcome.finished.clear()
-                dispatch.run_all(Work(pipeline, run, selection, outcome, budget))
+                tasks.run_all(Work(pipeline, run, selection, outcome, budget))
         finally:
             for _, failure in outcome.failed:
                 if isinstance(failure, MutaflowError):

@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from mutaflow.model.errors import UsageError
+from mutaflow.model.validation import suggestion
 from mutaflow.pipeline import values
 from mutaflow.pipeline.arguments import Parser
 from mutaflow.pipeline.load import Pipeline
-from mutaflow.pipeline.node import suggestion
 from mutaflow.pipeline.stages import Stage, Step, reach
 from mutaflow.stage import Option
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from mutaflow.model.closure import closure
 from mutaflow.model.config import Slice, Target
-from mutaflow.pipeline import code, program, templating, values
-from mutaflow.pipeline.node import Node, suggestion
+from mutaflow.model.validation import Node, suggestion
+from mutaflow.pipeline import stage_code, templating, values
 
 _JUDGING = ("report", "baseline", "verify")
 KEYS = ("uses", "run", "each", "needs", "with", "inputs", "outputs")
@@ -28,7 +28,7 @@ class Step:
     stage: str
     uses: str
     """Empty for a `run:` stage."""
-    code: code.Code
+    code: stage_code.Code
     target: Target | None
     slice: Slice | None
     options: Mapping[str, object]
@@ -56,7 +56,7 @@ class Stage:
     name: str
     uses: str
     needs: tuple[str, ...]
-    code: code.Code | None
+    code: stage_code.Code | None
     """What `uses` names."""
     steps: tuple[Step, ...]
 
@@ -145,8 +145,8 @@ def _needs(stage: Node) -> list[Node]:
 def _stage(name: str, node: Node, root: Path, slices: Sequence[Slice]) -> Stage:
     keys = node.mapping()
     uses = templating.render(keys["uses"], templating.variables(root)) if "uses" in keys else None
-    used = code.find(uses, root) if uses else None
-    each = keys["each"].choice(code.EACH) if "each" in keys else None
+    used = stage_code.find_code(uses, root) if uses else None
+    each = keys["each"].choice(stage_code.EACH) if "each" in keys else None
     if used and each not in used.each:
         remedy = " or ".join(f"`each: {choice}`" if choice else "no `each`" for choice in used.each)
         what = f'stage "{name}" cannot have `each: {each}`' if each else f'stage "{name}" lacks `each`'
@@ -170,7 +170,7 @@ def _units(each: str | None, slices: Sequence[Slice]) -> Iterator[Unit]:
 
 def _step(stage: Stage, node: Node, root: Path, unit: Unit) -> Step:
     keys = templating.render(node, templating.variables(root, *unit)).mapping()
-    used = stage.code or program.code_of(keys["run"], root)
+    used = stage.code or stage_code.code_of(keys["run"], root)
     given = keys.get("with", replace(node, value={}))
     options: Mapping[str, object]
     if used.options is None and not used.built_in:

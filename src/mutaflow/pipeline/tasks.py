@@ -1,5 +1,6 @@
 """A checked pipeline as doit tasks."""
 
+import io
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -7,16 +8,19 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
+from doit.control import TaskControl
 from doit.dependency import Dependency
 from doit.exceptions import TaskFailed
+from doit.reporter import ZeroReporter
+from doit.runner import MThreadRunner, Runner
 from doit.task import Task
 
 from mutaflow.model.errors import Interrupted, MutaflowError, RunFailed, Untrusted
 from mutaflow.pipeline import boundary, created, freshness
-from mutaflow.pipeline.code import last_words
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.selection import Selection, needs_of
-from mutaflow.pipeline.stages import Step, downstream, upstream
+from mutaflow.pipeline.stage_code import last_words
+from mutaflow.pipeline.stages import Step, downstream, preparing, upstream
 from mutaflow.pipeline.state import State
 from mutaflow.stage import Context
 from mutaflow.system import console, processes, services
@@ -194,3 +198,55 @@ class Work:
             downstream=downstream(self.pipeline.stages, step.stage),
             declared=self._declared,
         )
+
+
+# Handing the tasks to doit's runner.
+
+
+_SECONDS_TO_UNWIND = 5
+
+
+class _Saver(ZeroReporter):  # type: ignore[misc]
+    """Jobs speak for themselves. This saves the state after each, which doit would do only at the end."""
+
+    def __init__(self, work: Work) -> None:
+        super().__init__(io.StringIO(), {})
+        self._work = work
+
+    def add_success(self, task: object) -> None:
+        self._work.state.backend.dump()
+
+
+def run_all(work: Work) -> None:
+    """Failures end up in `work.outcome`. It raises those of a precheck, and a signal."""
+    for step in work.selection.steps:
+        work.jobs[step.name].precheck()
+    makers_of_source = preparing(work.pipeline.stages)
+    if first := [step.name for step in work.selection.steps if step.stage in makers_of_source]:
+        _run_with_doit(work, first)
+        work.run.begin_again()
+    if not work.outcome.failed:
+        _run_with_doit(work, list(work.selection.names))
+
+
+def _run_with_doit(work: Work, names: list[str]) -> None:
+    selection = work.selection
+    control = TaskControl(work.tasks(Job.skip))
+    control.process(names)
+    settings = work.state, _Saver(work), selection.keep_going
+    runner = MThreadRunner(*settings, num_process=selection.threads) if selection.threads > 1 else Runner(*settings)
+    try:
+        code = runner.run_all(control.task_dispatcher())
+    finally:
+        _let_threads_unwind(work)
+    processes.raise_if_signalled()
+    if code and not work.outcome.failed:
+        raise RuntimeError(f"doit ended with {code}, though no stage failed")
+
+
+def _let_threads_unwind(work: Work) -> None:
+    """After a signal their children are dead, but they may still be saving what was finished."""
+    deadline = time.monotonic() + _SECONDS_TO_UNWIND
+    for job in work.jobs.values():
+        if job.busy.acquire(timeout=max(0, deadline - time.monotonic())):
+            job.busy.release()

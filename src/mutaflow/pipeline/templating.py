@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mutaflow.model.config import Slice, Target
-from mutaflow.pipeline.node import Node, suggestion
+from mutaflow.model.validation import Node, suggestion
 from mutaflow.system.run import OUTPUT
 
 if TYPE_CHECKING:

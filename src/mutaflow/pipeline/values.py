@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import PureWindowsPath
 
-from mutaflow.pipeline.node import Node
+from mutaflow.model.validation import Node
 from mutaflow.stage import Option
 
 MAX_NAME_BYTES = 100
