@@ -1,11 +1,9 @@
 """Accepts today's survivors: records them in mutation-baseline.json."""
 
-from mutaflow.core.gate import changes
-from mutaflow.core.gate.baseline import load_both_sides, save
-from mutaflow.core.gate.compare import compare
-from mutaflow.core.gate.entries import Baseline
+from mutaflow.core.baseline import Baseline, load_both_sides, save
+from mutaflow.core.gate import compare
 from mutaflow.model.text import counted
-from mutaflow.reports import extras, overview
+from mutaflow.reports import baseline_changes, extras, overview
 from mutaflow.reports.outputs import extras_path, slice_path
 from mutaflow.reports.standard import read_scored
 from mutaflow.stage import Context, Plan
@@ -36,7 +34,7 @@ def run(context: Context) -> None:
     if not save(context.root, new):
         skipped(context)
         return
-    for paragraph in (*changes.added(comparison), *changes.departed(comparison, are_dropped=True)):
+    for paragraph in (*baseline_changes.added(comparison), *baseline_changes.departed(comparison, are_dropped=True)):
         show(paragraph)
     added, removed = len(comparison.new), comparison.departed
     total = counted(len(new.entries), "survivor")

@@ -1,6 +1,6 @@
 """Installs and compiles a target in its workspace."""
 
-from mutaflow.core import stamps
+from mutaflow.core import target_model
 from mutaflow.languages import engine_for
 from mutaflow.stage import Context, Plan
 
@@ -8,8 +8,10 @@ EACH = ("target", None)
 
 
 def plan(context: Context) -> Plan:
-    tools = [stamps.tools_and_options(context.run, target) for target in context.targets]
-    return Plan(stamp={"files": stamps.files(context.run), "tools": tools, "left to an engine": _is_left(context)})
+    tools = [target_model.tools_and_options(context.run, target) for target in context.targets]
+    return Plan(
+        stamp={"files": target_model.files(context.run), "tools": tools, "left to an engine": _is_left(context)}
+    )
 
 
 def run(context: Context) -> None:

@@ -12,7 +12,7 @@ def precheck(context: Context) -> None:
 
 
 def run(context: Context) -> None:
-    from mutaflow.core.reuse.changed_lines import changed_lines
+    from mutaflow.core.changed_lines import changed_lines
     from mutaflow.core.scope import Scope
     from mutaflow.core.verdicts import verdicts_of
     from mutaflow.reports.outputs import withdraw_outdated
@@ -33,6 +33,6 @@ def _ref(context: Context) -> str:
 
 
 def _base(context: Context) -> str:
-    from mutaflow.core.reuse.changed_lines import merge_base
+    from mutaflow.core.changed_lines import merge_base
 
     return context.run.once(("merge base", _ref(context)), lambda: merge_base(context.root, _ref(context)))

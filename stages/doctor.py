@@ -1,6 +1,6 @@
 """Checks the toolchain and the engine's settings, and gives a fix for each thing that is wrong."""
 
-from mutaflow.core import stamps
+from mutaflow.core import target_model
 from mutaflow.languages import engine_for
 from mutaflow.stage import Context, Plan, UsageError, say, warn
 
@@ -14,7 +14,7 @@ def plan(context: Context) -> Plan:
     return Plan(
         stamp={
             "files": tree.digest(path for path in tree.files if not path.endswith(code)),
-            "tools": [stamps.tools_and_options(context.run, target) for target in context.targets],
+            "tools": [target_model.tools_and_options(context.run, target) for target in context.targets],
         },
         always=_is_alone(context),
     )

@@ -1,7 +1,7 @@
 """Gives each mutant of a slice its verdict, from the ledger or from the engine, and writes the slice's report."""
 
 from mutaflow.ci.parts import flags, receipt
-from mutaflow.core import stamps
+from mutaflow.core import target_model
 from mutaflow.model.config import Slice
 from mutaflow.reports import outputs
 from mutaflow.stage import Context, Option, Plan, UsageError
@@ -32,8 +32,8 @@ def plan(context: Context) -> Plan:
     return Plan(
         outputs=tuple(path for each in context.own_slices for path in (outputs.slice_path(each.name), _count(each))),
         stamp={
-            "files": stamps.files(context.run),
-            "tools": [stamps.tools_and_options(context.run, target) for target in context.targets],
+            "files": target_model.files(context.run),
+            "tools": [target_model.tools_and_options(context.run, target) for target in context.targets],
         },
     )
 

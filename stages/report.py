@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from mutaflow.core.gate.baseline import load_both_sides, reasons_stamp
-from mutaflow.core.gate.compare import compare
+from mutaflow.core.baseline import load_both_sides, reasons_stamp
+from mutaflow.core.gate import compare
 from mutaflow.model.results import SliceResult
+from mutaflow.model.scores import count
 from mutaflow.reports import excluded, outputs, overview, whole
-from mutaflow.reports.scores import count
 from mutaflow.reports.standard import read_scored
 from mutaflow.stage import Context, Plan, UsageError, say, warn
 

@@ -1,7 +1,7 @@
 """Proves with canaries, before a long run, that mutants get switched on and that tests do not fail by themselves."""
 
 from mutaflow.ci.parts import flags
-from mutaflow.core import stamps
+from mutaflow.core import target_model
 from mutaflow.model.config import Target
 from mutaflow.stage import Context, Option, Plan
 
@@ -11,20 +11,20 @@ LAST_ONLY = ("part",)
 
 
 def plan(context: Context) -> Plan:
-    tools = [stamps.tools_and_options(context.run, target) for target in context.targets]
-    stamp = {"files": stamps.files(context.run), "tools": tools, "before mutate": context.leads_to("mutate")}
+    tools = [target_model.tools_and_options(context.run, target) for target in context.targets]
+    stamp = {"files": target_model.files(context.run), "tools": tools, "before mutate": context.leads_to("mutate")}
     return Plan(stamp=stamp, always=not context.leads_to("mutate") and not context.leads_to("extras"))
 
 
 def run(context: Context) -> None:
-    from mutaflow.core.guards import smoke
+    from mutaflow.core import canaries
 
     for target in context.targets:
         if context.leads_to("mutate"):
             if _is_tested_here(context, target):
-                smoke.before_a_run(context.run, target)
+                canaries.before_a_run(context.run, target)
         elif not context.leads_to("extras"):  # that stage sends for canaries itself, once it knows its size
-            smoke.on_request(context.run, target)
+            canaries.on_request(context.run, target)
 
 
 def _is_tested_here(context: Context, target: Target) -> bool:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from mutaflow.core.gate import changes
-from mutaflow.core.gate.baseline import require
-from mutaflow.core.gate.compare import Comparison, compare
+from mutaflow.core.baseline import require
+from mutaflow.core.gate import Comparison, compare
+from mutaflow.model.scores import Counts, count, percent
 from mutaflow.model.text import counted
-from mutaflow.reports import extras, overview
+from mutaflow.reports import baseline_changes, extras, overview
 from mutaflow.reports.findings import Gate
 from mutaflow.reports.outputs import extras_path, slice_path
-from mutaflow.reports.scores import Counts, count, percent
 from mutaflow.reports.standard import read_scored
 from mutaflow.reports.survivors import show_survivors
 from mutaflow.stage import Context, GateFailed, Option, Plan
@@ -36,7 +35,7 @@ def run(context: Context) -> None:
     counts = count(results)  # extras have a score of their own, which `min_score` does not see
     extra_results = extras.read(context.run, context.gated_extras)
     comparison = compare(baseline, results + extra_results)
-    for paragraph in changes.departed(comparison):
+    for paragraph in baseline_changes.departed(comparison):
         show(paragraph)
     if comparison.new:
         show(f"{counted(len(comparison.new), 'new survivor')}:\n")

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from toy_language import Program, span_of
 
-from mutaflow.core.runner import Ending, RunResult
 from mutaflow.languages import ENGINES
 from mutaflow.languages.protocol import Effect, Exclusions, Job, Layout
+from mutaflow.languages.runner import Ending, RunResult
 from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Test, Verdict

@@ -8,8 +8,7 @@ from mutaflow.stages import verify
 from reports.samples import context_after, result, sliced
 from toy import Toy
 
-from mutaflow.core.gate.baseline import save
-from mutaflow.core.gate.entries import Baseline, Entry
+from mutaflow.core.baseline import Baseline, Entry, save
 from mutaflow.model.errors import GateFailed
 from mutaflow.model.mutants import Test
 

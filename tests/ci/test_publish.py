@@ -10,7 +10,7 @@ from reports.samples import result
 from toy import Toy
 
 from mutaflow.ci.changes import added
-from mutaflow.core.gate.entries import Entry
+from mutaflow.core.baseline import Entry
 
 AZURE, GITHUB = {"TF_BUILD": "True"}, {"GITHUB_ACTIONS": "true"}
 SUMMARY = "StrykerOutput/ci/summary.md"

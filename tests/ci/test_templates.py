@@ -12,7 +12,7 @@ from ci.github_runner import GitHub
 from toy import Toy
 
 from mutaflow.ci.parts import work
-from mutaflow.core.reuse.snapshot import Pace
+from mutaflow.core.snapshot import Pace
 
 ROOT = Path(__file__).parents[2]
 MAIN, PULL = "refs/heads/main", "refs/pull/7/merge"

@@ -1,7 +1,7 @@
 import toy_engine
 from toy import SHOP, Toy
 
-from mutaflow.core.runner import Ending, RunResult
+from mutaflow.languages.runner import Ending, RunResult
 
 
 def test_a_true_ledger_passes(shop):

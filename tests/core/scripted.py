@@ -8,7 +8,7 @@ import threading
 from dataclasses import dataclass, field
 
 from mutaflow.core.execution import Execution
-from mutaflow.core.runner import Ending, Group, Isolation, RunResult, Suite
+from mutaflow.languages.runner import Ending, Group, Isolation, RunResult, Suite
 from mutaflow.model.mutants import Coverage, Mutant, Status, Trial
 from mutaflow.model.text import Location, Position
 from mutaflow.system.run import Run

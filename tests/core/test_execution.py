@@ -7,7 +7,7 @@ from core.scripted import mutant
 
 from mutaflow.core import execution
 from mutaflow.core.execution import Execution
-from mutaflow.core.runner import Ending, Group, RunResult, Suite
+from mutaflow.languages.runner import Ending, Group, RunResult, Suite
 from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.mutants import Coverage, Trial
 from mutaflow.system.run import Run

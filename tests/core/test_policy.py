@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 from core.scripted import NEW, RELOADED, SAME, mutant, random_script
 
-from mutaflow.core.limits import LONG, SHORT
 from mutaflow.core.policy import TRIES, Policy
-from mutaflow.core.runner import Ending, Group, RunResult, Suite
+from mutaflow.languages.runner import Ending, Group, RunResult, Suite
 from mutaflow.model.errors import Untrusted
+from mutaflow.model.limits import LONG, SHORT
 from mutaflow.model.mutants import Coverage, Status, Trial, Verdict
 
 

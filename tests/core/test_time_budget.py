@@ -4,7 +4,7 @@ import pytest
 import toy_engine
 from toy import Toy
 
-from mutaflow.core import time_budget
+from mutaflow.core import verdicts as time_budget
 
 
 @pytest.fixture

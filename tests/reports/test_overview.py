@@ -6,8 +6,8 @@ from reports.browser import chromium
 from reports.samples import new_run, result, sliced
 from toy import Toy
 
-from mutaflow.core.gate.compare import compare
-from mutaflow.core.gate.entries import Baseline
+from mutaflow.core.baseline import Baseline
+from mutaflow.core.gate import compare
 from mutaflow.reports import overview
 from mutaflow.reports.findings import Gate
 

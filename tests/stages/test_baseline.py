@@ -5,7 +5,7 @@ import pytest
 from mutaflow.stages import baseline
 from reports.samples import context_after, result, sliced
 
-from mutaflow.core.gate.baseline import load
+from mutaflow.core.baseline import load
 from mutaflow.model.errors import Untrusted, UsageError
 
 FILE = "mutation-baseline.json"

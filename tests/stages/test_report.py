@@ -6,8 +6,7 @@ from mutaflow.stages import report
 from reports.samples import context_after, result, sliced
 from toy_extras import GATED, ToyWithExtras
 
-from mutaflow.core.gate.baseline import save
-from mutaflow.core.gate.entries import Baseline, Entry
+from mutaflow.core.baseline import Baseline, Entry, save
 from mutaflow.model.errors import Untrusted
 from mutaflow.reports import outputs, page
 

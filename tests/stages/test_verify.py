@@ -2,8 +2,7 @@ import pytest
 from mutaflow.stages import verify
 from reports.samples import context_after, result, sliced
 
-from mutaflow.core.gate.baseline import save
-from mutaflow.core.gate.entries import Baseline, Entry
+from mutaflow.core.baseline import Baseline, Entry, save
 from mutaflow.model.errors import GateFailed, Untrusted, UsageError
 from mutaflow.reports.outputs import slice_path
 

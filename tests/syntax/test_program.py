@@ -3,7 +3,7 @@
 import pytest
 from syntax import samples
 
-from mutaflow.core.reuse.reach import reach_hashes
+from mutaflow.core.reach import reach_hashes
 from mutaflow.model.text import Span
 
 

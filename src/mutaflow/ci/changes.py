@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from mutaflow.core.gate import baseline, form
-from mutaflow.core.gate.entries import Entry
-from mutaflow.core.reuse.changed_lines import merge_base
+from mutaflow.core import baseline
+from mutaflow.core.baseline import Entry
+from mutaflow.core.changed_lines import merge_base
 from mutaflow.model.errors import UsageError
 from mutaflow.system import git, services
 from mutaflow.system.run import BASELINE
@@ -39,7 +39,7 @@ def changes(root: Path, ref: str = "") -> Changes | None:
     files = frozenset(listed.split("\0")[:-1])
     try:
         before, now = git.content(root, base, f"./{BASELINE}").decode("utf-8-sig", "replace"), baseline.load(root)
-        return Changes(files, added(form.parse(before).entries if before else (), now.entries if now else ()))
+        return Changes(files, added(baseline.parse(before).entries if before else (), now.entries if now else ()))
     except UsageError as error:
         return Changes(files, unknown=f"one of the two cannot be read: {error.what}")
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from mutaflow.ci.changes import Changes
 from mutaflow.ci.markdown import block, code
 from mutaflow.ci.outcome import Ending, Outcome
-from mutaflow.core.gate.entries import Entry
+from mutaflow.core.baseline import Entry
 from mutaflow.model.errors import Exit
 from mutaflow.model.mutants import Status
+from mutaflow.model.scores import Counts, percent
 from mutaflow.model.text import counted
 from mutaflow.reports import extras
 from mutaflow.reports.findings import Finding, Findings
-from mutaflow.reports.scores import Counts, percent
 from mutaflow.system.run import BASELINE
 
 IN_FULL = 10

@@ -4,19 +4,18 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from mutaflow.cli.pools import pools_to_work_on
-from mutaflow.core.gate import baseline
-from mutaflow.core.gate.accepting import accepted
-from mutaflow.core.gate.compare import compare
-from mutaflow.core.gate.entries import Baseline
-from mutaflow.core.guards.refusals import place
-from mutaflow.core.results import slice_result
+from mutaflow.core import baseline
+from mutaflow.core.baseline import Baseline
+from mutaflow.core.gate import accepted, compare
+from mutaflow.core.guards import place
+from mutaflow.core.verdicts import slice_result
 from mutaflow.improve import ids, listing
 from mutaflow.improve.checking import Pool
 from mutaflow.improve.worklist import Item
 from mutaflow.model.errors import UsageError
 from mutaflow.model.mutants import LIVING
+from mutaflow.model.scores import count, raw_and_adjusted
 from mutaflow.pipeline.running import load_for, opened
-from mutaflow.reports.scores import count, raw_and_adjusted
 from mutaflow.system.console import show
 from mutaflow.system.run import BASELINE
 

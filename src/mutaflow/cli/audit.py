@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 
 from mutaflow.core.audit import Difference, Kind, audit, sample
-from mutaflow.core.guards.refusals import place
+from mutaflow.core.guards import place
 from mutaflow.core.scope import Scope
 from mutaflow.core.verdicts import verdicts_of
 from mutaflow.model.config import Target

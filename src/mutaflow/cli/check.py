@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from mutaflow.cli.pools import pools_to_work_on
-from mutaflow.core.gate.baseline import load_both_sides
+from mutaflow.core.baseline import load_both_sides
 from mutaflow.improve import ids, listing
 from mutaflow.model.errors import GateFailed
 from mutaflow.model.mutants import Status

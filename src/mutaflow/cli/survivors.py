@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
 
 from mutaflow.cli.pools import pools_to_work_on
-from mutaflow.core.gate.baseline import load_both_sides
-from mutaflow.core.guards import smoke
-from mutaflow.core.reuse.survey import Survey, survey
+from mutaflow.core import canaries
+from mutaflow.core.baseline import load_both_sides
+from mutaflow.core.target_model import Survey, survey
 from mutaflow.improve import listing
 from mutaflow.improve.paths import paths_named
 from mutaflow.improve.worklist import Item, worklist
@@ -59,7 +59,7 @@ def _groups(pipeline: Pipeline, run: Run, paths: Sequence[str]) -> tuple[list[Gr
     files = paths_named(run.tree, paths, sources)
     for each in surveys.values():
         if any(step.uses == "smoke" for step in pipeline.steps) and files.intersection(each.layout.sources):
-            smoke.before_a_run(run, each.target)
+            canaries.before_a_run(run, each.target)
     built_ins = [pool.result(files) for pool in pools if not pool.is_extra]
     extras = [pool.result(files) for pool in pools if pool.is_extra]
     groups = worklist(built_ins, extras, baseline and baseline.without(set(sources) - files))

@@ -11,12 +11,12 @@ from mutaflow.languages.dotnet import stryker_config
 from mutaflow.languages.paths import free_name
 from mutaflow.model.config import Target
 from mutaflow.model.errors import Exit, UsageError
+from mutaflow.model.scores import count, headline
 from mutaflow.model.validation import suggestion
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.running import execute
 from mutaflow.reports import digests, outputs
 from mutaflow.reports.decoding import decode
-from mutaflow.reports.scores import count, headline
 from mutaflow.system import workers
 from mutaflow.system.console import show, warn
 from mutaflow.system.files import write_atomically

@@ -10,11 +10,11 @@ from enum import Enum
 
 from mutaflow.core import command
 from mutaflow.core.execution import require_room
-from mutaflow.core.limits import LONG
-from mutaflow.core.reuse.snapshot import Record, Snapshot
-from mutaflow.core.reuse.survey import Survey
-from mutaflow.core.runner import Ending, Isolation, RunRequest
+from mutaflow.core.snapshot import Record, Snapshot
+from mutaflow.core.target_model import Survey
 from mutaflow.core.verdicts import has_a_reusable_verdict
+from mutaflow.languages.runner import Ending, Isolation, RunRequest
+from mutaflow.model.limits import LONG
 from mutaflow.model.mutants import LIVING, Status
 from mutaflow.system.console import progress, say
 from mutaflow.system.run import Run

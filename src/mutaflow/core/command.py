@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Protocol
 
 from mutaflow.core.execution import Execution, require_room
-from mutaflow.core.limits import LONG, Allowance, Limit
-from mutaflow.core.runner import Ending, Group, RunRequest, RunResult, Suite
+from mutaflow.languages.runner import Ending, Group, RunRequest, RunResult, Suite
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
+from mutaflow.model.limits import LONG, Allowance, Limit
 from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Test
 from mutaflow.system.console import say
 from mutaflow.system.run import Run

@@ -14,7 +14,7 @@ from typing import TypeVar
 from weakref import WeakSet
 
 from mutaflow.core.policy import Policy, Steps
-from mutaflow.core.runner import Runner, RunRequest, RunResult, Suite
+from mutaflow.languages.runner import Runner, RunRequest, RunResult, Suite
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.mutants import Mutant, Status, Trial, Verdict
 from mutaflow.system.console import warn

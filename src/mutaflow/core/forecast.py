@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from mutaflow.core.reuse.chains import Chains
-from mutaflow.core.reuse.prediction import Prediction
-from mutaflow.core.reuse.snapshot import Record, Snapshot
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.prediction import Chains, Prediction
+from mutaflow.core.snapshot import Record, Snapshot
+from mutaflow.core.target_model import Survey
 from mutaflow.core.verdicts import Verdicts, has_a_reusable_verdict
 from mutaflow.model.text import Span, counted
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
-from mutaflow.core.reuse.snapshot import Snapshot
+from mutaflow.core.snapshot import Snapshot
 from mutaflow.model.mutants import Coverage, Verdict
 from mutaflow.system import secrets
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection
 from contextlib import closing
 
-from mutaflow.core.time_budget import OutOfTime
+from mutaflow.core.verdicts import OutOfTime
 from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
 from mutaflow.model.errors import MutaflowError

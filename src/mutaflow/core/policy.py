@@ -18,9 +18,9 @@ from collections.abc import Generator, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from mutaflow.core.limits import SHORT, Limit
-from mutaflow.core.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunRequest, RunResult, Suite
+from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunRequest, RunResult, Suite
 from mutaflow.model.errors import Untrusted
+from mutaflow.model.limits import SHORT, Limit
 from mutaflow.model.mutants import Mutant, Status, Trial, Verdict
 
 T = TypeVar("T")

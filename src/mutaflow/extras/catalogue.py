@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from mutaflow.core.reuse.anchors import anchor_of
-from mutaflow.core.reuse.identity import Identities
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.identity import Identities, anchor_of
+from mutaflow.core.target_model import Survey
 from mutaflow.extras.disabling import disabled, in_ignored_calls
 from mutaflow.extras.languages import language_for
 from mutaflow.extras.options import Heuristics

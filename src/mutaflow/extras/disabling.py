@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.target_model import Survey
 from mutaflow.extras.languages import language_for
 from mutaflow.extras.orders import Order
 from mutaflow.extras.protocol import Extra

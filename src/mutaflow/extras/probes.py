@@ -7,8 +7,8 @@ Extras are not, so these switches are listed for their coverage, and never teste
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mutaflow.core.guards.canaries import plant
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.canaries import plant
+from mutaflow.core.target_model import Survey
 from mutaflow.extras.protocol import Carried, Extra
 from mutaflow.languages.protocol import Effect
 from mutaflow.model.program import Probe

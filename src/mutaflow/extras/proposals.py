@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.target_model import Survey
 from mutaflow.extras.catalogue import heuristics_of
 from mutaflow.extras.options import Options
 from mutaflow.extras.protocol import Extra, Proposals

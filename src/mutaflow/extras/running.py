@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mutaflow.core.guards import smoke
-from mutaflow.core.guards.refusals import place
-from mutaflow.core.reuse.survey import survey
+from mutaflow.core import canaries
+from mutaflow.core.guards import place
 from mutaflow.core.scope import Scope
+from mutaflow.core.target_model import survey
 from mutaflow.extras import proposals
 from mutaflow.extras.options import Options
 from mutaflow.extras.verdicts import Extras, extras_of
@@ -34,7 +34,7 @@ class Task:
         extras, cost_usd = self._extras(dry_run=False)
         if smoke_first and not extras.verdicts.snapshot:
             count = sum(each.file in self.files for each in extras.catalogue.carried.switches)
-            smoke.before_a_run(self.run, self.target, count * _TOKENS_A_MUTANT)
+            canaries.before_a_run(self.run, self.target, count * _TOKENS_A_MUTANT)
         reports.write(self.run, extras.result(Scope(frozenset(self.files))), cost_usd)
 
     def preview(self) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mutaflow.core.guards.refusals import place
+from mutaflow.core.guards import place
 from mutaflow.extras.catalogue import Catalogue
 from mutaflow.extras.probes import Place, Probed, probed
 from mutaflow.extras.protocol import Extra

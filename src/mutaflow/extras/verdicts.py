@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
 
-from mutaflow.core.guards import refusals
-from mutaflow.core.reuse.anchors import at_todays_positions
-from mutaflow.core.reuse.evidence import take_snapshot
-from mutaflow.core.reuse.ledger import Ledger
-from mutaflow.core.reuse.reach import reach_hashes
-from mutaflow.core.reuse.snapshot import State
-from mutaflow.core.reuse.survey import Survey, survey
+from mutaflow.core import guards
+from mutaflow.core.identity import at_todays_positions
+from mutaflow.core.impact import take_snapshot
+from mutaflow.core.ledger import Ledger
+from mutaflow.core.reach import reach_hashes
 from mutaflow.core.scope import Scope
+from mutaflow.core.snapshot import State
+from mutaflow.core.target_model import Survey, survey
 from mutaflow.core.verdicts import Verdicts
 from mutaflow.extras.catalogue import Catalogue
 from mutaflow.extras.options import Options
@@ -74,7 +74,7 @@ def extras_of(run: Run, target: Target, options: Options, proposals: Sequence[Ex
 
     def open_ledger() -> Extras:
         plain = survey(run, target)
-        refusals.require_sources(target, plain.layout.sources, run.tree.files)
+        guards.require_sources(target, plain.layout.sources, run.tree.files)
         proposed = replayed(run, plain, plain.state.sources, options) if proposals is None else proposals
         catalogue = Catalogue(run, plain, options.heuristics, proposed)
         engine = cast(Engine, ExtrasEngine(catalogue))

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from mutaflow.core.reuse.ledger import Ledger
-from mutaflow.core.reuse.snapshot import Key, Snapshot
+from mutaflow.core.ledger import Ledger
 from mutaflow.core.scope import Scope
+from mutaflow.core.snapshot import Key, Snapshot
 from mutaflow.core.verdicts import Verdicts, verdicts_of
 from mutaflow.extras.options import Options
 from mutaflow.extras.verdicts import extras_of, ledger_of

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import Protocol, cast
 
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.target_model import Survey
 from mutaflow.improve.candidates import Candidate, Fault, Host, Proposal, Screened
 from mutaflow.model.mutants import Test
 from mutaflow.model.text import Span, Text

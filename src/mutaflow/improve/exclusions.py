@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from mutaflow.improve import dialects
 from mutaflow.improve.view import View
 from mutaflow.model.mutants import Status
+from mutaflow.model.scores import count_by_file, percent
 from mutaflow.model.text import counted
-from mutaflow.reports.scores import count_by_file, percent
 
 FILES, CALLS = "exclude", "ignore_calls"
 _SCORE_UNDER, _UNCOVERED_OVER = 15, 50

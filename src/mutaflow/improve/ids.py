@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mutaflow.core.gate.entries import Baseline
-from mutaflow.core.reuse.snapshot import Key, Snapshot
+from mutaflow.core.baseline import Baseline
+from mutaflow.core.snapshot import Key, Snapshot
 from mutaflow.improve.checking import Pool
 from mutaflow.improve.worklist import Item
 from mutaflow.model.errors import UsageError, did_you_mean

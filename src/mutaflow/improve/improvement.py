@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from mutaflow.core.guards import smoke
-from mutaflow.core.reuse.survey import survey
+from mutaflow.core import canaries
+from mutaflow.core.target_model import survey
 from mutaflow.extras import options as extras
 from mutaflow.improve import memory, outcome, patch, tiers
 from mutaflow.improve.harvest import Harvest
@@ -66,7 +66,7 @@ class Improvement:
             if files or self._waiting(tiers.other_name(tier)):
                 found.append((tier, files & named))
                 if any(uses == "smoke" for uses, _ in self.declared):
-                    smoke.before_a_run(self.run, target)
+                    canaries.before_a_run(self.run, target)
         return found
 
     def perform(self, targets: Sequence[Target]) -> None:

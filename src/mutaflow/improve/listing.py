@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from mutaflow.core.guards.refusals import place
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.guards import place
+from mutaflow.core.target_model import Survey
 from mutaflow.improve.worklist import Item, file_of
 from mutaflow.model.mutants import Status, Test
 from mutaflow.model.text import BOM, counted

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
 
-from mutaflow.core.gate.baseline import load_both_sides
+from mutaflow.core.baseline import load_both_sides
 from mutaflow.improve import questions
 from mutaflow.improve.admission import admitted
 from mutaflow.improve.candidates import Candidate, Proposal, Rejection

@@ -15,8 +15,8 @@ from mutaflow.improve.worklist import Item
 from mutaflow.llm.budget import Spending
 from mutaflow.model.mutants import Status
 from mutaflow.model.results import SliceResult
+from mutaflow.model.scores import count, percent
 from mutaflow.model.text import counted
-from mutaflow.reports.scores import count, percent
 from mutaflow.system.console import show
 from mutaflow.system.files import write_atomically
 from mutaflow.system.run import OUTPUT, Run

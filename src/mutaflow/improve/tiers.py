@@ -11,7 +11,7 @@ from mutaflow.improve.worklist import Item
 from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Status
-from mutaflow.reports.scores import count_by_file
+from mutaflow.model.scores import count_by_file
 from mutaflow.system.run import Run
 
 BASIC, STANDARD = "Basic", "Standard"

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from mutaflow.core.gate.entries import Baseline
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.baseline import Baseline
+from mutaflow.core.target_model import Survey
 from mutaflow.improve.checking import Standing
 from mutaflow.improve.worklist import Item, file_of, items_of, worklist
 from mutaflow.model.mutants import LIVING, Test

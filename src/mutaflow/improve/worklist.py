@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from mutaflow.core.gate.compare import compare
-from mutaflow.core.gate.entries import Baseline
-from mutaflow.core.reuse.snapshot import Key
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.baseline import Baseline
+from mutaflow.core.gate import compare
+from mutaflow.core.snapshot import Key
+from mutaflow.core.target_model import Survey
 from mutaflow.model.mutants import LIVING, Status, Test
 from mutaflow.model.results import Result, SliceResult
 from mutaflow.reports.survivors import short_id

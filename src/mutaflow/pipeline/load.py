@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mutaflow.core.reuse.slices import slices_of
+from mutaflow.core.scope import slices_of
 from mutaflow.languages import ENGINES, engine_for
 from mutaflow.model.config import Explained, Shim, Slice, Target
 from mutaflow.model.errors import UsageError

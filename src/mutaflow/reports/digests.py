@@ -7,8 +7,8 @@ from datetime import datetime
 
 from mutaflow.model.mutants import Status
 from mutaflow.model.results import SliceResult, survivors
+from mutaflow.model.scores import Counts, count
 from mutaflow.reports.excluded import Excluded
-from mutaflow.reports.scores import Counts, count
 
 SCHEMA_VERSION = 1
 

@@ -7,10 +7,10 @@ from threading import Event
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import TESTED, Status
 from mutaflow.model.results import Result, SliceResult, survivors
+from mutaflow.model.scores import Counts, count, percent
 from mutaflow.model.text import counted
 from mutaflow.reports import outputs, page
 from mutaflow.reports.encoding import encode
-from mutaflow.reports.scores import Counts, count, percent
 from mutaflow.reports.standard import about, read_report
 from mutaflow.reports.table import table
 from mutaflow.system.console import show

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mutaflow.model.mutants import Status
+from mutaflow.model.scores import Counts
 from mutaflow.model.text import Location, counted
 from mutaflow.reports.outputs import FINDINGS
-from mutaflow.reports.scores import Counts
 from mutaflow.system.files import read_record
 
 VERSION = 1

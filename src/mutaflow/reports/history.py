@@ -6,7 +6,7 @@ from datetime import datetime
 import msgspec
 
 from mutaflow.model.mutants import Status
-from mutaflow.reports.scores import Counts
+from mutaflow.model.scores import Counts
 from mutaflow.system.files import make_ignored_folder, read_record, write_atomically
 from mutaflow.system.run import Run
 

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from mutaflow.core.gate.baseline import load
-from mutaflow.core.gate.compare import Comparison, compare
-from mutaflow.core.gate.entries import Baseline
+from mutaflow.core.baseline import Baseline, load
+from mutaflow.core.gate import Comparison, compare
 from mutaflow.model.config import Slice
 from mutaflow.model.errors import UsageError
 from mutaflow.model.results import SliceResult
+from mutaflow.model.scores import count
 from mutaflow.reports import extras, findings, outputs
 from mutaflow.reports.findings import Findings, Gate
-from mutaflow.reports.scores import count
 from mutaflow.reports.standard import read_scored
 from mutaflow.system.console import show
 from mutaflow.system.files import digest_of, digest_of_files

@@ -7,16 +7,16 @@ from datetime import UTC, datetime
 from os.path import commonprefix
 from urllib.parse import quote
 
-from mutaflow.core.guards import record
+from mutaflow.core import guards
 from mutaflow.model import results as model
 from mutaflow.model.mutants import Status
+from mutaflow.model.scores import Counts, count_by_file, percent
 from mutaflow.model.text import counted
 from mutaflow.reports import digests, history, outputs, weak_spots
 from mutaflow.reports.effort import effort
 from mutaflow.reports.findings import Findings
 from mutaflow.reports.page import environment
 from mutaflow.reports.ranking import Survivors, clipped, ranked
-from mutaflow.reports.scores import Counts, count_by_file, percent
 from mutaflow.system.run import Run
 
 MOST = {"new": 100, "uncovered": 100, "files": 50, "in_file": 5}
@@ -61,7 +61,7 @@ def page(run: Run, findings: Findings, slices: Sequence[model.SliceResult], told
         dots=_dots(history.extended(run, findings.counts, now)),
         effort=effort(run.root, int(run.tally["tested"]), int(run.tally["reused"])),
         starts=int(run.tally["engine_invocations"]),
-        guards={name: (record.passes(run, name), record.in_this_run(run, name)) for name in targets},
+        guards={name: (guards.passes(run, name), guards.in_this_run(run, name)) for name in targets},
         excluded=digests.excluded_of(summary.read_bytes()) if (summary := run.root / outputs.SUMMARY).exists() else [],
         viewer=posixpath.basename(outputs.MERGED_HTML),
     )

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from mutaflow.model.config import Target
 from mutaflow.model.results import SliceResult, survivors
+from mutaflow.model.scores import count, headline
 from mutaflow.reports import outputs, page
 from mutaflow.reports.encoding import encode
-from mutaflow.reports.scores import count, headline
 from mutaflow.reports.survivors import show_survivors
 from mutaflow.reports.table import by_file
 from mutaflow.system.console import show

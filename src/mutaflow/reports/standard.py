@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from mutaflow.model.config import Slice
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.results import SliceResult
+from mutaflow.model.scores import count
 from mutaflow.reports import outputs
 from mutaflow.reports.decoding import decode
 from mutaflow.reports.encoding import encode
-from mutaflow.reports.scores import count
 from mutaflow.system.run import Run
 
 

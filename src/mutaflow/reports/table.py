@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from mutaflow.model.mutants import Status
 from mutaflow.model.results import SliceResult
+from mutaflow.model.scores import Counts, count_by_file, percent
 from mutaflow.model.text import counted
-from mutaflow.reports.scores import Counts, count_by_file, percent
 from mutaflow.reports.weak_spots import untestable
 
 MAX_FILES = 40

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mutaflow.model.mutants import Status
 from mutaflow.model.results import Result, SliceResult
-from mutaflow.reports.scores import Counts
+from mutaflow.model.scores import Counts
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from mutaflow.core.gate.baseline import reasons_stamp
+from mutaflow.core.baseline import reasons_stamp
 from mutaflow.model.config import Target
 from mutaflow.model.results import SliceResult
+from mutaflow.model.scores import count, headline, raw_and_adjusted
 from mutaflow.reports import digests, excluded, outputs, page
 from mutaflow.reports.encoding import encode
-from mutaflow.reports.scores import count, headline, raw_and_adjusted
 from mutaflow.reports.table import by_file
 from mutaflow.system.console import show
 from mutaflow.system.run import Run

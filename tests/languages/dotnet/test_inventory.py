@@ -1,8 +1,8 @@
-from mutaflow.core.limits import LONG
-from mutaflow.core.runner import Group, Isolation
 from mutaflow.languages.dotnet.inventory import inventory_of, suite_of
 from mutaflow.languages.dotnet.runners.dry_run import Findings
 from mutaflow.languages.dotnet.runners.results import TestResult, Usual
+from mutaflow.languages.runner import Group, Isolation
+from mutaflow.model.limits import LONG
 from mutaflow.model.mutants import Coverage, Listed, Mutant
 
 TESTS = {

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pytest
 
-from mutaflow.core.limits import LONG, Limit
 from mutaflow.languages.dotnet import choices, doctor, evaluation, layout
 from mutaflow.languages.dotnet.choices import Platform
 from mutaflow.languages.dotnet.projects import Project, Reference, graph_of
@@ -13,6 +12,7 @@ from mutaflow.languages.dotnet.tool import Tool
 from mutaflow.languages.dotnet.toolchain import BASE_RUNTIME
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
+from mutaflow.model.limits import LONG, Limit
 from mutaflow.system.tree import Tree
 
 TARGET = Target("lib", "dotnet", "src/Lib.csproj", ("tests/T.csproj",))

@@ -1,10 +1,10 @@
 from dataclasses import replace
 
-from mutaflow.core.limits import LONG
-from mutaflow.core.runner import Ending, Isolation, RunResult
 from mutaflow.languages.js.dry_run import DryRun, differences
 from mutaflow.languages.js.runners.driver import Answer, Case, Hit
 from mutaflow.languages.js.runners.framework import Pass
+from mutaflow.languages.runner import Ending, Isolation, RunResult
+from mutaflow.model.limits import LONG
 from mutaflow.model.mutants import Coverage, Listed, Mutant, Status
 from mutaflow.model.text import Location, Position
 

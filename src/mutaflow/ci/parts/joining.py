@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from mutaflow.ci.parts.part import Share
-from mutaflow.core.reuse.snapshot import Key, Pace, Record, Snapshot
+from mutaflow.core.snapshot import Key, Pace, Record, Snapshot
 from mutaflow.model.errors import Untrusted
 
 

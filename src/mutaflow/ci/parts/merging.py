@@ -6,8 +6,8 @@ from pathlib import Path
 from mutaflow.ci.parts import part, plan, receipt, roll_call
 from mutaflow.ci.parts.joining import joined
 from mutaflow.ci.parts.part import Part, Share
-from mutaflow.core.guards import refusals, smoke
-from mutaflow.core.guards.watch import Watch
+from mutaflow.core import canaries, guards
+from mutaflow.core.canaries import Watch
 from mutaflow.core.verdicts import Verdicts, verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
@@ -55,12 +55,12 @@ def _enter(verdicts: Verdicts, shares: Sequence[Share]) -> None:
     """The guards look again, since a pattern in the whole may be too faint in each part."""
     run, survey = verdicts.run, verdicts.survey
     snapshot = joined(survey.target.name, shares, verdicts.snapshot)
-    refusals.require_live_mutants(survey.target, snapshot.records)
+    guards.require_live_mutants(survey.target, snapshot.records)
     Watch(run, survey).look(snapshot.records, {key for each in shares for key in each.tested}, finished=True)
     verdicts.ledger.save(snapshot)
     verdicts.snapshot = snapshot
     if any(each.smoke_passed for each in shares):
-        smoke.remember_as_passed(run, survey)
+        canaries.remember_as_passed(run, survey)
 
 
 def _require_that_none_is_due(run: Run, targets: Sequence[Target], places: Sequence[Path]) -> None:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from mutaflow.ci.parts import stored
 from mutaflow.ci.parts.flags import Number
-from mutaflow.core.reuse import snapshot_format
-from mutaflow.core.reuse.snapshot import Key, Snapshot
-from mutaflow.core.reuse.survey import survey
+from mutaflow.core import ledger
+from mutaflow.core.snapshot import Key, Snapshot
+from mutaflow.core.target_model import survey
 from mutaflow.model.config import Target
 from mutaflow.system.files import digest_of, write_atomically
 from mutaflow.system.run import OUTPUT, Run
@@ -93,7 +93,7 @@ def path_of(root: Path, number: Number) -> Path:
 def write(root: Path, part: Part) -> None:
     shares = {
         name: _StoredShare(
-            snapshot_format.encode(each.snapshot, 0).decode(), sorted(each.own), sorted(each.tested), each.smoke_passed
+            ledger.encode(each.snapshot, 0).decode(), sorted(each.own), sorted(each.tested), each.smoke_passed
         )
         for name, each in part.shares.items()
     }
@@ -111,5 +111,5 @@ def read(path: Path) -> Part:
 
 
 def _share(found: _StoredShare) -> Share:
-    snapshot = snapshot_format.decode(found.snapshot.encode())
+    snapshot = ledger.decode(found.snapshot.encode())
     return Share(snapshot, frozenset(found.own), frozenset(found.tested), found.smoke_passed)

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 
-from mutaflow.core import stamps
+from mutaflow.core import target_model
 from mutaflow.reports.effort import Receipt
 from mutaflow.reports.outputs import RECEIPT
 from mutaflow.system import services
@@ -12,7 +12,7 @@ from mutaflow.system.run import Run
 
 
 def write(run: Run, parts: int, tested: int) -> None:
-    receipt = Receipt(services.build(), stamps.files(run), parts, tested)
+    receipt = Receipt(services.build(), target_model.files(run), parts, tested)
     write_atomically(run.root / RECEIPT, json.dumps(asdict(receipt)) + "\n")
 
 
@@ -22,5 +22,5 @@ def drop(run: Run) -> None:
 
 def drop_if_outdated(run: Run) -> None:
     receipt = read_record(run.root / RECEIPT, Receipt)
-    if receipt and receipt.files != stamps.files(run):
+    if receipt and receipt.files != target_model.files(run):
         drop(run)

@@ -9,11 +9,10 @@ from mutaflow.ci.parts import part, plan, receipt
 from mutaflow.ci.parts.flags import Number
 from mutaflow.ci.parts.part import Label, Part, Share
 from mutaflow.ci.parts.split import Split, split
-from mutaflow.core.guards import smoke
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core import canaries
 from mutaflow.core.scope import Scope
-from mutaflow.core.time_budget import OutOfTime
-from mutaflow.core.verdicts import Verdicts, verdicts_of
+from mutaflow.core.target_model import Survey
+from mutaflow.core.verdicts import OutOfTime, Verdicts, verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import TESTED
 from mutaflow.reports import outputs
@@ -60,7 +59,7 @@ class RunningPart:
         own = list(filter(scope.among(records).wants, records))
         tested = frozenset(each.key for each in own if each.status in TESTED and verdicts.was_reached_now(each))
         share = Share(
-            verdicts.snapshot, frozenset(each.key for each in own), tested, smoke.has_passed(self.run, survey)
+            verdicts.snapshot, frozenset(each.key for each in own), tested, canaries.has_passed(self.run, survey)
         )
         with self.run.lock("part file"):
             self._shares[survey.target.name] = share

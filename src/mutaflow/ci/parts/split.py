@@ -7,7 +7,7 @@ from functools import cached_property
 from heapq import heapify, heapreplace
 
 from mutaflow.ci.parts.work import Work
-from mutaflow.core.reuse.snapshot import Key, Record
+from mutaflow.core.snapshot import Key, Record
 
 Portions = Mapping[int, int]
 """How much of one target's cost each of its parts takes."""

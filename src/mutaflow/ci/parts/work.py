@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from mutaflow.core.reuse.prediction import Prediction
-from mutaflow.core.reuse.snapshot import Pace, Record
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.prediction import Prediction
+from mutaflow.core.snapshot import Pace, Record
+from mutaflow.core.target_model import Survey
 from mutaflow.core.verdicts import Verdicts
 from mutaflow.model.mutants import TESTED
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.target_model import Survey
 from mutaflow.extras.disabling import disabled
 from mutaflow.extras.languages import language_for
 from mutaflow.extras.llm_mutants import questions, store, summary, targeting

@@ -5,12 +5,12 @@ from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import cast
 
-from mutaflow.core.limits import LONG, Limit
 from mutaflow.languages.dotnet import frameworks
 from mutaflow.languages.dotnet.options import Options
 from mutaflow.languages.dotnet.projects import Project
 from mutaflow.languages.dotnet.toolchain import is_before, numbers
 from mutaflow.model.config import Target
+from mutaflow.model.limits import LONG, Limit
 from mutaflow.system.tree import Tree
 
 VSTEST_HOST = "microsoft.testplatform.testhost"

@@ -5,8 +5,6 @@ import threading
 from collections.abc import Generator, Iterable
 from contextlib import ExitStack
 
-from mutaflow.core.limits import Limit
-from mutaflow.core.runner import Ending, Isolation
 from mutaflow.languages.dotnet import building, choices, options, workspaces
 from mutaflow.languages.dotnet.building import Build
 from mutaflow.languages.dotnet.choices import Platform
@@ -14,9 +12,11 @@ from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.runners import platforms
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest
 from mutaflow.languages.dotnet.runners.sandbox import WorkspaceFiles
+from mutaflow.languages.runner import Ending, Isolation
 from mutaflow.model.clean_runs import CleanRun, CompileError
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, UsageError
+from mutaflow.model.limits import Limit
 from mutaflow.model.mutants import Test
 from mutaflow.system import temp
 from mutaflow.system.run import Run

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
-from mutaflow.core.limits import Limit
-from mutaflow.core.runner import Group, Isolation, Suite, key_of
 from mutaflow.languages.dotnet.runners.dry_run import Findings
+from mutaflow.languages.runner import Group, Isolation, Suite, key_of
+from mutaflow.model.limits import Limit
 from mutaflow.model.mutants import Coverage, Inventory, Listed, Test
 
 

@@ -13,8 +13,6 @@ from pathlib import PurePosixPath
 
 from mutaflow.core import command
 from mutaflow.core.execution import Execution
-from mutaflow.core.limits import Limit
-from mutaflow.core.runner import Isolation, Suite
 from mutaflow.languages.dotnet import (
     building,
     choices,
@@ -36,7 +34,9 @@ from mutaflow.languages.dotnet.runners.dry_run import DryRun, FailsWhenInstrumen
 from mutaflow.languages.dotnet.runners.sandbox import SharedWorkspace
 from mutaflow.languages.dotnet.runners.workers import Assembly, KnownTests, Worker, Workers
 from mutaflow.languages.protocol import Job, Session
+from mutaflow.languages.runner import Isolation, Suite
 from mutaflow.model.errors import Untrusted
+from mutaflow.model.limits import Limit
 from mutaflow.model.mutants import Coverage, Inventory, Mutant, Trial, Verdict
 from mutaflow.system import console
 from mutaflow.system.run import Run

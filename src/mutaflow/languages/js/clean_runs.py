@@ -5,8 +5,6 @@ import threading
 from collections.abc import Generator, Sequence
 
 from mutaflow.core.command import ALL_TESTS
-from mutaflow.core.limits import Allowance
-from mutaflow.core.runner import Ending
 from mutaflow.languages.js import type_checks, workspaces
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.installed import installed_for
@@ -16,8 +14,10 @@ from mutaflow.languages.js.runners.command import opener
 from mutaflow.languages.js.runners.driver import Order
 from mutaflow.languages.js.runners.framework import Pass, Unsupported
 from mutaflow.languages.js.script import script_of
+from mutaflow.languages.runner import Ending
 from mutaflow.model.clean_runs import CleanRun, CompileError
 from mutaflow.model.config import Target
+from mutaflow.model.limits import Allowance
 from mutaflow.model.mutants import Test
 from mutaflow.system.run import Run
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from mutaflow.core.coverage import unsteady
-from mutaflow.core.limits import Limit
-from mutaflow.core.runner import Group, Isolation, Suite, key_of
 from mutaflow.languages.js.runners.driver import Hit
 from mutaflow.languages.js.runners.framework import Pass, Usual
+from mutaflow.languages.runner import Group, Isolation, Suite, key_of
+from mutaflow.model.limits import Limit
 from mutaflow.model.mutants import Coverage, Listed, Status, Test, Verdict
 
 _STATIC = Verdict(Status.IGNORED, reason='Static mutant (and "ignoreStatic" was enabled)')

@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from mutaflow.core.limits import LONG, Limit
 from mutaflow.languages.js.config import LLM_MUTATOR, Config, laid_over
 from mutaflow.languages.js.frameworks import FILES, FRAMEWORKS, INLINE, Framework
+from mutaflow.model.limits import LONG, Limit
 
 OURS = "mutaflow"
 OVERRIDDEN: dict[str, Any] = {

@@ -10,8 +10,6 @@ from dataclasses import replace
 
 from mutaflow.core import command
 from mutaflow.core.execution import Execution, require_room
-from mutaflow.core.limits import Allowance
-from mutaflow.core.runner import Ending, RunResult
 from mutaflow.languages.js import copies, mutants, type_checks
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.dry_run import DryRun, differences
@@ -25,7 +23,9 @@ from mutaflow.languages.js.runners.framework import FrameworkRunner, Pass, Unsup
 from mutaflow.languages.js.script import script_of
 from mutaflow.languages.js.sources import SCRIPTS, is_test, project_files
 from mutaflow.languages.protocol import Job
+from mutaflow.languages.runner import Ending, RunResult
 from mutaflow.model.errors import Untrusted
+from mutaflow.model.limits import Allowance
 from mutaflow.model.mutants import Inventory, Mutant, Trial, Verdict
 from mutaflow.model.text import counted
 from mutaflow.system.console import warn

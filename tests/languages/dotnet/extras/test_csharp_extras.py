@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from driving import PROJECTS
 
-from mutaflow.core.reuse.survey import survey
 from mutaflow.core.scope import Scope
+from mutaflow.core.target_model import survey
 from mutaflow.extras.disabling import in_ignored_calls
 from mutaflow.extras.options import Options
 from mutaflow.extras.protocol import Extra

@@ -5,8 +5,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from mutaflow.core.limits import LONG
-from mutaflow.core.runner import Ending
 from mutaflow.languages.dotnet.choices import Platform
 from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.runners import dry_run
@@ -15,7 +13,9 @@ from mutaflow.languages.dotnet.runners.dry_run import DryRun, FailsWhenInstrumen
 from mutaflow.languages.dotnet.runners.results import AssemblyResult, TestResult, finished
 from mutaflow.languages.dotnet.runners.workers import Assembly
 from mutaflow.languages.protocol import Recalled
+from mutaflow.languages.runner import Ending
 from mutaflow.model.errors import Untrusted
+from mutaflow.model.limits import LONG
 from mutaflow.model.mutants import Coverage
 
 

@@ -7,11 +7,11 @@ import psutil
 import pytest
 from driving import Project
 
-from mutaflow.core import limits
-from mutaflow.core.limits import GIB, Limit
 from mutaflow.languages.dotnet import choices, engine
 from mutaflow.languages.protocol import Job
+from mutaflow.model import limits
 from mutaflow.model.config import Target
+from mutaflow.model.limits import GIB, Limit
 from mutaflow.model.mutants import Status, Trial
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from mutaflow.core.runner import Ending
 from mutaflow.languages.dotnet.runners import filters, mtp, results, vstest
 from mutaflow.languages.dotnet.runners.results import TestResult
+from mutaflow.languages.runner import Ending
 from mutaflow.model.errors import UsageError
 
 PASSING = {"A.One": TestResult("A")}

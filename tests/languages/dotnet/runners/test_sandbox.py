@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from mutaflow.core.limits import LONG
-from mutaflow.core.runner import Ending, Isolation, RunRequest
 from mutaflow.languages.dotnet import copies
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult, Usual, finished
 from mutaflow.languages.dotnet.runners.sandbox import Restorable
 from mutaflow.languages.dotnet.runners.workers import Assembly, KnownTests, Workers, known_culprit, split
+from mutaflow.languages.runner import Ending, Isolation, RunRequest
+from mutaflow.model.limits import LONG
 from mutaflow.system.workspace import Workspace
 
 FILES = {"data/rows.csv": b"1,2", "bin/Lib.dll": b"library"}

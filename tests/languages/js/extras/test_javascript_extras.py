@@ -8,7 +8,7 @@ import pytest
 from driving import STAGES, Project
 from toy_extras import EXTRAS
 
-from mutaflow.core.reuse.survey import survey
+from mutaflow.core.target_model import survey
 from mutaflow.extras.protocol import Extra
 from mutaflow.languages.js import extras as javascript
 from mutaflow.model.config import Target

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.target_model import Survey
 from mutaflow.extras.protocol import Carried, Extra
 from mutaflow.languages.dotnet.extras import kept_places, memory, mutants, operators, placing
 from mutaflow.languages.dotnet.extras.binder import binder

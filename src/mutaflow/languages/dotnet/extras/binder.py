@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.target_model import Survey
 from mutaflow.languages.dotnet.extras.facts import Fact
 from mutaflow.languages.dotnet.extras.source import Member
 from mutaflow.languages.dotnet.syntax import parser

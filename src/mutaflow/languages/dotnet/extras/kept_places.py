@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.target_model import Survey
 from mutaflow.extras.protocol import Extra
 from mutaflow.languages.dotnet.extras import memory, mutants, placing
 from mutaflow.languages.dotnet.extras.binder import binder

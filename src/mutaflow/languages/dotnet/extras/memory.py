@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.target_model import Survey
 from mutaflow.languages.dotnet.extras.source import Member
 from mutaflow.system import own_code
 from mutaflow.system.files import digest, digest_of, make_ignored_folder, write_atomically

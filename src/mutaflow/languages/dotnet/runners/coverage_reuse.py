@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from mutaflow.core.runner import key_of
 from mutaflow.languages.dotnet.runners.dry_run import Findings
 from mutaflow.languages.dotnet.runners.results import TestResult, Usual
 from mutaflow.languages.protocol import Job, Recalled
+from mutaflow.languages.runner import key_of
 from mutaflow.model.mutants import Inventory, Listed
 from mutaflow.system.files import digest, read_record, write_atomically
 from mutaflow.system.workspace import Workspace

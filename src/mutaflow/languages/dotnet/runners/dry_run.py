@@ -13,13 +13,13 @@ from pathlib import PurePosixPath
 
 from mutaflow.core import command
 from mutaflow.core.coverage import unsteady
-from mutaflow.core.limits import LONG, Limit
-from mutaflow.core.runner import OUTSIDE_TESTS, Ending, Isolation, RunResult
 from mutaflow.languages.dotnet import copies
 from mutaflow.languages.dotnet.choices import Platform
 from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult, Usual
 from mutaflow.languages.dotnet.runners.workers import Assembly, Workers
+from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Isolation, RunResult
+from mutaflow.model.limits import LONG, Limit
 
 _LEAST_SECONDS = 1.0
 _CUT_SHORT = (Ending.TIMED_OUT, Ending.CRASHED)

@@ -4,8 +4,8 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.core.limits import Allowance
-from mutaflow.core.runner import RunResult, wait_within
+from mutaflow.languages.runner import RunResult, wait_within
+from mutaflow.model.limits import Allowance
 from mutaflow.system import processes
 from mutaflow.system.usage import Meter
 

@@ -16,14 +16,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mutaflow.core.limits import Allowance
-from mutaflow.core.runner import Ending, Stopped, excess
 from mutaflow.languages.dotnet import toolchain
 from mutaflow.languages.dotnet.frameworks import Console
 from mutaflow.languages.dotnet.runners import filters, results
 from mutaflow.languages.dotnet.runners.isolated import Launch, run_program
 from mutaflow.languages.dotnet.runners.probe import Probe
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
+from mutaflow.languages.runner import Ending, Stopped, excess
+from mutaflow.model.limits import Allowance
 from mutaflow.system import processes
 from mutaflow.system.usage import LOOK_SECONDS, Meter
 

@@ -10,8 +10,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from mutaflow.core.limits import Allowance
-from mutaflow.core.runner import Ending, RunResult
 from mutaflow.languages.dotnet import (
     building,
     choices,
@@ -30,8 +28,10 @@ from mutaflow.languages.dotnet.projects import Project
 from mutaflow.languages.dotnet.runners import platforms
 from mutaflow.languages.dotnet.runners.isolated import run_program
 from mutaflow.languages.dotnet.runners.mtp import Mtp, ServerEnded
+from mutaflow.languages.runner import Ending, RunResult
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, UsageError
+from mutaflow.model.limits import Allowance
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import Text
 from mutaflow.syntax.linked import parsed_like

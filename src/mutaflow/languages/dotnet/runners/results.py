@@ -6,8 +6,8 @@ from typing import Protocol
 
 import psutil
 
-from mutaflow.core.limits import Limit
-from mutaflow.core.runner import OUTSIDE_TESTS, Ending, Isolation
+from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Isolation
+from mutaflow.model.limits import Limit
 
 _CRASH_SIGNS = ("Stack overflow", "Unhandled exception", "Out of memory", "Process terminated")
 

@@ -10,12 +10,12 @@ from xml.etree.ElementTree import Element, ParseError, SubElement, tostring
 
 from defusedxml import ElementTree
 
-from mutaflow.core.runner import Ending
 from mutaflow.languages.dotnet import compiler, toolchain
 from mutaflow.languages.dotnet.runners import probe, results, run_settings
 from mutaflow.languages.dotnet.runners.isolated import Launch, run_program
 from mutaflow.languages.dotnet.runners.probe import Probe
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
+from mutaflow.languages.runner import Ending
 from mutaflow.system.files import remove
 
 _LONGEST_FILTER = 4000

@@ -17,8 +17,6 @@ from typing import IO, Any
 
 import psutil
 
-from mutaflow.core.limits import GIB
-from mutaflow.core.runner import OUTSIDE_TESTS, Ending, Isolation, Stopped, excess
 from mutaflow.languages.dotnet import compiler, toolchain
 from mutaflow.languages.dotnet.building import Build
 from mutaflow.languages.dotnet.compiler import Unsupported
@@ -27,6 +25,8 @@ from mutaflow.languages.dotnet.runners import probe, results, run_settings
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
 from mutaflow.languages.dotnet.runners.sandbox import Sandbox
 from mutaflow.languages.dotnet.runners.workers import RunnerMaker
+from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Isolation, Stopped, excess
+from mutaflow.model.limits import GIB
 from mutaflow.system import processes
 from mutaflow.system.usage import LOOK_SECONDS, Meter
 

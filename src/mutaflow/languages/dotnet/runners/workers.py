@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mutaflow.core.execution import Turns
-from mutaflow.core.runner import OUTSIDE_TESTS, Ending, Isolation, RunRequest, RunResult, key_of
 from mutaflow.languages.dotnet.choices import Platform
 from mutaflow.languages.dotnet.projects import Project
 from mutaflow.languages.dotnet.recovery import NotBuilt
 from mutaflow.languages.dotnet.runners.probe import NO_MUTANT
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, AssemblyRunner, Usual
 from mutaflow.languages.dotnet.runners.sandbox import Sandbox, SharedWorkspace
+from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Isolation, RunRequest, RunResult, key_of
 from mutaflow.model.mutants import Mutant
 
 RunnerMaker = Callable[[Sandbox, threading.Event], AssemblyRunner]

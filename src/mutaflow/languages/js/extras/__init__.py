@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 
-from mutaflow.core.reuse.survey import Survey
+from mutaflow.core.target_model import Survey
 from mutaflow.extras.protocol import Carried, Extra
 from mutaflow.languages.js.extras import carriers, hosts, operators
 from mutaflow.languages.js.extras.ignoring import ignored_calls, orders

@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mutaflow.core.command import Command, Opener
-from mutaflow.core.limits import Allowance
-from mutaflow.core.runner import Ending, RunResult, wait_within
 from mutaflow.languages.js import checkout, workspaces
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.rewriting import Rewriter
 from mutaflow.languages.js.runners.build import build
 from mutaflow.languages.js.script import NPM_TEST, Spy, TestScript, env_for, script_of
+from mutaflow.languages.runner import Ending, RunResult, wait_within
 from mutaflow.model.config import Target
+from mutaflow.model.limits import Allowance
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import Text
 from mutaflow.system import processes

@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from mutaflow.core.limits import HOT_LOOP, Allowance
-from mutaflow.core.runner import Ending, RunResult, Stopped, excess, wait_within
 from mutaflow.languages.js import checkout
 from mutaflow.languages.js.frameworks import HELPERS
 from mutaflow.languages.js.node import preloading
 from mutaflow.languages.js.script import Launch
+from mutaflow.languages.runner import Ending, RunResult, Stopped, excess, wait_within
+from mutaflow.model.limits import HOT_LOOP, Allowance
 from mutaflow.system import processes
 from mutaflow.system.files import read_record
 from mutaflow.system.usage import Meter

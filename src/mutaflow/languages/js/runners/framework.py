@@ -9,15 +9,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mutaflow.core.limits import SHARE_PAST_THE_ROUNDS, Allowance, Limit
-from mutaflow.core.runner import OUTSIDE_TESTS, Ending, Isolation, RunRequest, RunResult, key_of
 from mutaflow.languages.js import checkout, copies, workspaces
 from mutaflow.languages.js.installed import installed_for
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.runners.build import build
 from mutaflow.languages.js.runners.driver import Answer, Case, Driver, Hit, Order, preload_of
 from mutaflow.languages.js.script import env_for, script_of
+from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Isolation, RunRequest, RunResult, key_of
 from mutaflow.model.config import Target
+from mutaflow.model.limits import SHARE_PAST_THE_ROUNDS, Allowance, Limit
 from mutaflow.model.mutants import Test
 from mutaflow.system.files import remove
 from mutaflow.system.folder_state import FolderState

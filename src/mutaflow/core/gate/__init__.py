@@ -1,1 +1,0 @@
-"""The baseline of accepted survivors, and how results compare with it."""

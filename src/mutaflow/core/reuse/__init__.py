@@ -1,1 +1,0 @@
-"""What to re-test, and the ledger that it is decided from."""

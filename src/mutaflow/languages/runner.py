@@ -1,0 +1,167 @@
+"""The contract between the policy and whatever runs tests.
+
+A runner reports facts and decides nothing. It never repeats a run, and never chooses tests.
+After each run it puts back the files that the run created, changed or deleted.
+"""
+
+import subprocess
+import threading
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum, auto
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+from mutaflow.model.limits import GIB, LONG, Allowance, Limit
+from mutaflow.model.mutants import Mutant
+from mutaflow.system import processes
+from mutaflow.system.usage import LOOK_SECONDS, Meter
+
+OUTSIDE_TESTS = ""
+"""Stands for a test's key where no test was running, as in a set-up, a tear-down or the loading of a file."""
+
+
+def key_of(container: str, name: str) -> str:
+    """A test's key. The container is its file or its test project, and the name is the same in every run."""
+    return f"{container}#{name}"
+
+
+class Isolation(IntEnum):
+    """How much of an earlier run a run may meet."""
+
+    SAME_STATE = auto()
+    """It goes on in the objects and statics of this runner's last run."""
+    RELOADED = auto()
+    """The user's code is loaded afresh, in a process that may have run tests before."""
+    NEW_PROCESS = auto()
+    """Nothing has run in its processes before. Every runner offers this."""
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    """Run these tests with this mutant on from the start. The run may stop at its first failure."""
+
+    mutant: Mutant | None
+    tests: tuple[str, ...]
+    """They are whole groups, unless the isolation is SAME_STATE. Each group runs in the order of its framework."""
+    isolation: Isolation
+    limit: Limit
+    alone: bool = False
+    """No other worker runs tests meanwhile. The runner need not care: execution.py sees to it."""
+
+
+class Ending(Enum):
+    PASSED = auto()
+    FAILED = auto()
+    """The project's own command would exit with a failure, be it for a test, a hook or a file that does not load."""
+    TIMED_OUT = auto()
+    CRASHED = auto()
+    """The process ended early, or outgrew its memory limit."""
+    NOT_BUILT = auto()
+    """The mutant does not compile. Only a runner that writes it into the source can find that."""
+
+
+@dataclass(frozen=True)
+class RunResult:
+    ending: Ending
+    ran: tuple[str, ...] = ()
+    """The keys of the tests that started, in order."""
+    culprit: str = OUTSIDE_TESTS
+    """The test that failed first, or was running at the end. For a fixture's failure it is a test of that fixture."""
+    message: str = ""
+    seconds: float = 0.0
+    files: tuple[str, ...] = ()
+    """What the run left created, changed or deleted in the workspace. All of it has been put back."""
+    dirty: bool = False
+    """The run changed state that a reload does not undo, so the runner's next reload gets another process."""
+    known_state: bool = False
+    """For RELOADED: the runner saw that the process began this run as it begins every other one."""
+    stale_code_ran: bool = False
+    """A timer or task from an earlier run fired during this one, so the result says nothing."""
+
+    @property
+    def passed(self) -> bool:
+        return self.ending is Ending.PASSED and not self.stale_code_ran
+
+
+class Runner(Protocol):
+    """Runs tests for one worker."""
+
+    @property
+    def folders(self) -> Sequence[Path]:
+        """Where the tests write. A failure counts only while there is room in each."""
+
+    def run(self, request: RunRequest) -> RunResult:
+        """Raises Stopped once the event that the runner was made with is set."""
+
+
+class Stopped(Exception):
+    """Nobody wants the result any more."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """A test class or a test file. Its tests may depend on each other, so it runs whole and in order."""
+
+    name: str
+    tests: tuple[str, ...]
+    process: Hashable
+    """It is equal for groups that share memory under the project's own command, as the classes of an assembly do."""
+    seconds: float = 0.0
+    reloads: bool = True
+    """False if its tests were seen to act differently after a reload, or to leave their process dirty."""
+    stands_alone: bool = True
+    """False if it was seen to run other code in another order. Its neighbours may then hide a failure from it."""
+
+
+@dataclass(frozen=True)
+class Suite:
+    """What the dry run showed of a target's tests, and what its runners offer."""
+
+    groups: Sequence[Group]
+    """In the order in which the project's own command runs them."""
+    isolations: frozenset[Isolation] = frozenset({Isolation.NEW_PROCESS})
+    reached_outside_tests: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """By a mutant's id, the groups whose loading, hooks or fixtures reach it. A static one with no entry gets all."""
+    writes_files: bool = False
+    """With no mutant, the tests leave files in the workspace, through which any group may reach any other."""
+    limit: Limit = LONG
+    """For a new process. The user's Stryker settings may raise it."""
+
+    @cached_property
+    def group_of(self) -> Mapping[str, Group]:
+        return {test: group for group in self.groups for test in group.tests}
+
+    def sharing_memory_with(self, groups: Iterable[Group]) -> list[Group]:
+        processes = {group.process for group in groups}
+        return [group for group in self.groups if group.process in processes]
+
+
+def excess(meter: Meter, allowance: Allowance) -> RunResult | None:
+    """The result of a run that has exceeded its allowance, or None while it has not."""
+    meter.look()
+    if meter.memory > allowance.memory:
+        return RunResult(Ending.CRASHED, message=f"it took over {allowance.memory / GIB:.1f} GB of memory")
+    if allowance.of_silence:
+        if meter.silence > allowance.seconds:
+            return RunResult(Ending.TIMED_OUT, message=f"it gave no sign of life for {allowance.seconds:.0f} s")
+    elif meter.seconds > allowance.seconds:
+        return RunResult(Ending.TIMED_OUT, message=f"it did not end within {allowance.seconds:.0f} s")
+    return None
+
+
+def wait_within(
+    child: subprocess.Popen[bytes], meter: Meter, allowance: Allowance, stop: threading.Event
+) -> RunResult | None:
+    """Waits until the child ends, and then gives None, or until it exceeds its allowance."""
+    while child.poll() is None:
+        if stop.is_set():
+            raise Stopped
+        if exceeded := excess(meter, allowance):
+            return exceeded
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(LOOK_SECONDS / 4)
+    processes.raise_if_signalled()
+    return None

@@ -1,0 +1,70 @@
+import gzip
+import shutil
+
+import pytest
+from toy import Toy
+
+from mutaflow.core import ledger
+from mutaflow.core.ledger import Journal
+from mutaflow.core.snapshot import State
+from mutaflow.model.mutants import Status, Verdict
+
+
+def snapshots(project):
+    return list((project.root / ".mutaflow/ledger/shop").glob("*.json.gz"))
+
+
+def test_restored_into_a_clone_at_another_path_it_reuses_everything(shop, tmp_path):
+    clone = Toy.create(tmp_path / "elsewhere/clone")
+    shutil.copytree(shop.root / ".mutaflow", clone.root / ".mutaflow")
+    clone.run("report", expect=0)
+    assert (clone.counts(), clone.verdicts()) == ((0, 6, 0), shop.verdicts())
+
+
+def test_no_state_file_names_the_folder(shop):
+    for file in filter(lambda path: path.is_file(), (shop.root / ".mutaflow").rglob("*")):
+        content = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+        assert bytes(shop.root.parent) not in content, file
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:-200] + bytes([data[-200] ^ 1]) + data[-199:],
+        lambda data: b"",
+        lambda data: b"<<<<<<< HEAD",
+        lambda data: gzip.compress(b"[]\n{}"),
+        lambda data: gzip.compress(gzip.decompress(data).replace(b'"version":', b'"version":9')),
+    ],
+    ids=["cut", "one bit", "empty", "text", "other shape", "newer version"],
+)
+def test_a_damaged_ledger_is_set_aside_with_one_line_and_rebuilt(shop, damage):
+    [file], before = snapshots(shop), shop.verdicts()
+    file.write_bytes(damage(file.read_bytes()))
+    assert shop.run("verify", "-a", expect=0).output.count("set aside") == 1
+    assert (shop.counts(), shop.verdicts()) == ((4, 0, 1), before)
+    assert "set aside" not in shop.run("verify", "-a", expect=0).output
+
+
+@pytest.mark.parametrize(("bound", "value", "left"), [("MOST_SNAPSHOTS", 2, 2), ("MOST_BYTES", 10, 1)])
+def test_its_size_is_bounded_and_the_newest_state_stays(shop, monkeypatch, bound, value, left):
+    monkeypatch.setattr(ledger, bound, value)
+    for old, new in (("4", "5"), ("5", "6")):
+        shop.edit("src/stock.toy", f"return {old}", f"return {new}")
+        shop.run("mutate", expect=0)
+    assert len(snapshots(shop)) == left
+    shop.run("mutate", "-a", expect=0)
+    assert shop.counts() == (0, 6, 0)
+
+
+def test_a_journal_gives_back_its_whole_lines_to_the_same_state_only(tmp_path):
+    state, killed = State({}, {"a": "1"}, ("a",)), Verdict(Status.KILLED, ("t",), "line one\nline two")
+    with Journal(tmp_path, state).writing() as add:
+        add(("a", "first"), killed)
+        add(("a", "torn"), killed)
+    (tmp_path / "journal").write_bytes((tmp_path / "journal").read_bytes()[:-5])
+    with Journal(tmp_path, state).writing() as add:
+        add(("a", "later"), killed)
+    assert Journal(tmp_path, state).read() == {("a", "first"): killed, ("a", "later"): killed}
+    assert Journal(tmp_path, State({}, {"a": "2"}, ("a",))).read() == {}
