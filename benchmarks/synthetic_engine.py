@@ -14,7 +14,7 @@ from mutaflow.languages.js import syntax
 from mutaflow.languages.js.install import PINNED, own_stryker
 from mutaflow.languages.protocol import Job, Layout
 from mutaflow.model.config import Problem, Target
-from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Test, Trial, Verdict
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun, Status, Test, Verdict
 from mutaflow.model.program import Program
 from mutaflow.model.text import Span
 from mutaflow.system.run import Run
@@ -56,7 +56,7 @@ def likely_sources(tree: Tree, target: Target) -> Sequence[str]:
     return tree.under("src")
 
 
-def stamp(tree: Tree, target: Target) -> str:
+def cache_key(tree: Tree, target: Target) -> str:
     return ""
 
 
@@ -84,10 +84,10 @@ def session(run: Run, job: Job) -> Iterator["_Session"]:
 
 
 class _Session:
-    def __init__(self, inventory: Inventory) -> None:
+    def __init__(self, inventory: Discovery) -> None:
         self.inventory = inventory
 
-    def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
+    def test(self, trials: Sequence[MutantRun]) -> Iterator[tuple[Mutant, Verdict]]:
         """One mutant in ten survives."""
         for trial in trials:
             killed = Verdict(Status.KILLED, (min(trial.coverage.tests),), f"expected {trial.mutant.id} to be truthy")
@@ -99,18 +99,20 @@ def _test(number: int) -> Test:
     return Test(f"{file}#f{number}", f"f{number}", file, _GROUP + number % _GROUP + 1)
 
 
-def _inventory(run: Run, files: Sequence[str]) -> Inventory:
+def _inventory(run: Run, files: Sequence[str]) -> Discovery:
     tests = [_test(number) for number in range(len(files))]
-    listed: list[Listed] = []
+    listed: list[DiscoveredMutant] = []
     for number, file in enumerate(map(source_path, range(len(files)))):
         text = read(run.tree.read(file))
         coverage = Coverage(frozenset(test.key for test in tests[number - number % _GROUP : number + 1]))
         for found in re.finditer(r"x \+ \d", text.value):
             location = text.location(Span(*found.span()))
             listed.append(
-                Listed(Mutant(str(len(listed)), file, location, "Arithmetic", found[0].replace("+", "-")), coverage)
+                DiscoveredMutant(
+                    Mutant(str(len(listed)), file, location, "Arithmetic", found[0].replace("+", "-")), coverage
+                )
             )
-    return Inventory(tuple(listed), {test.key: test for test in tests})
+    return Discovery(tuple(listed), {test.key: test for test in tests})
 
 
 if __name__ == "__main__":

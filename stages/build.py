@@ -8,9 +8,9 @@ EACH = ("target", None)
 
 
 def plan(context: Context) -> Plan:
-    tools = [target_model.tools_and_options(context.run, target) for target in context.targets]
+    tools = [target_model.tools_key(context.run, target) for target in context.targets]
     return Plan(
-        stamp={"files": target_model.files(context.run), "tools": tools, "left to an engine": _is_left(context)}
+        stamp={"files": target_model.tree_key(context.run), "tools": tools, "left to an engine": _is_left(context)}
     )
 
 

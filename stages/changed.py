@@ -23,7 +23,7 @@ def run(context: Context) -> None:
     results = []
     for target in context.targets:
         verdicts = verdicts_of(context.run, target)
-        lines = changed_lines(verdicts.survey, _base(context))
+        lines = changed_lines(verdicts.target_model, _base(context))
         results.append(verdicts.result(target.name, Scope(frozenset(lines), lines)))
     publish(context.run, results, _ref(context), context.targets)
 

@@ -14,7 +14,7 @@ def plan(context: Context) -> Plan:
     return Plan(
         stamp={
             "files": tree.digest(path for path in tree.files if not path.endswith(code)),
-            "tools": [target_model.tools_and_options(context.run, target) for target in context.targets],
+            "tools": [target_model.tools_key(context.run, target) for target in context.targets],
         },
         always=_is_alone(context),
     )

@@ -36,11 +36,11 @@ def precheck(context: Context) -> None:
 
 def plan(context: Context) -> Plan:
     """A model may have more to say each time, as the last run may have stopped at a limit."""
-    llm, tools = _options(context).llm, [target_model.tools_and_options(context.run, each) for each in context.targets]
+    llm, tools = _options(context).llm, [target_model.tools_key(context.run, each) for each in context.targets]
     paths = tuple(outputs.extras_path(each.name) for each in context.targets)
     if context.flags["dry_run"]:
         return Plan(always=True)
-    stamp = {"files": target_model.files(context.run), "tools": tools}
+    stamp = {"files": target_model.tree_key(context.run), "tools": tools}
     return Plan(outputs=paths, shared=outputs.EXTRAS, stamp=stamp, always=bool(llm and not llm.frozen))
 
 

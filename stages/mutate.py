@@ -32,8 +32,8 @@ def plan(context: Context) -> Plan:
     return Plan(
         outputs=tuple(path for each in context.own_slices for path in (outputs.slice_path(each.name), _count(each))),
         stamp={
-            "files": target_model.files(context.run),
-            "tools": [target_model.tools_and_options(context.run, target) for target in context.targets],
+            "files": target_model.tree_key(context.run),
+            "tools": [target_model.tools_key(context.run, target) for target in context.targets],
         },
     )
 
@@ -67,7 +67,7 @@ def _run_whole(context: Context) -> None:
 
 def skipped(context: Context) -> None:
     for each in context.own_slices:
-        outputs.vouch_for(context.run, outputs.slice_path(each.name))
+        outputs.mark_current(context.run, outputs.slice_path(each.name))
         context.run.count("reused", int((context.root / _count(each)).read_text()))
 
 

@@ -34,7 +34,7 @@ def run(context: Context) -> None:
     targets_of = Counter(file for _, file in {(each.target, file) for each in results for file in each.sources})
     if shared := sorted(file for file, targets in targets_of.items() if targets > 1):
         warn(f"several targets mutate {shared[0]}, so its mutants count once for each; `exclude` it from all but one")
-    outputs.mark_as_current(context.run)
+    outputs.note_reported_tree(context.run)
     whole.publish(context.run, results, context.targets, _equivalent(context, results))
     _overview(context)
 
@@ -42,7 +42,7 @@ def run(context: Context) -> None:
 def skipped(context: Context) -> None:
     if context.slices:
         excluded.tell(excluded.of(context.targets))
-        outputs.mark_as_current(context.run)
+        outputs.note_reported_tree(context.run)
         whole.show_scores(context.run)
         _overview(context)
     else:

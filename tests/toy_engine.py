@@ -17,7 +17,7 @@ from mutaflow.languages.protocol import Effect, Exclusions, Job, Layout
 from mutaflow.languages.runner import Ending, RunResult
 from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.errors import RunFailed
-from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Test, Verdict
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, Status, Test, Verdict
 from mutaflow.model.text import Text
 from mutaflow.system import globs, processes, workspace
 
@@ -33,7 +33,7 @@ def likely_sources(tree, target):
     return globs.chosen(files, target.mutate, target.exclude)
 
 
-def stamp(tree, target):
+def cache_key(tree, target):
     return os.environ.get("TOY_VERSION", "1")
 
 
@@ -43,7 +43,7 @@ def doctor(run, target):
 
 def layout(run, target):
     code, settings, data = (tuple(globs.matching(run.tree.files, [glob])) for glob in ("**/*.toy", "*.cfg", "data"))
-    return Layout(tuple(likely_sources(run.tree, target)), code, settings, data, {"toy": stamp(run.tree, target)})
+    return Layout(tuple(likely_sources(run.tree, target)), code, settings, data, {"toy": cache_key(run.tree, target)})
 
 
 def read(data):
@@ -145,8 +145,8 @@ class Session:
             if failure := self._run(test):
                 raise RunFailed(f"{test} fails before any mutation: {failure}")
         self._hit = set()
-        listed = [Listed(m, Coverage(frozenset(t for t in tests if m.id in hits[t]))) for m in self._mutants]
-        self.inventory = Inventory(tuple(listed), tests)
+        listed = [DiscoveredMutant(m, Coverage(frozenset(t for t in tests if m.id in hits[t]))) for m in self._mutants]
+        self.inventory = Discovery(tuple(listed), tests)
 
     def test(self, trials):
         for trial in trials[: -1 if self._fault == "stops early" else None]:

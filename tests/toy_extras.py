@@ -45,22 +45,22 @@ class ToyWithExtras(Toy):
         }
 
 
-def heuristics(run, survey, files, operators):
+def heuristics(run, target_model, files, operators):
     found = [
-        Extra(file, span_of(survey.text(file), node), replacement, operator)
+        Extra(file, span_of(target_model.text(file), node), replacement, operator)
         for file in files
-        for node in ast.walk(ast.parse(survey.text(file).value))
+        for node in ast.walk(ast.parse(target_model.text(file).value))
         for operator, replacement in _replacements(node)
         if operator in operators
     ]
     return sorted(found, key=lambda each: (each.file, each.span))
 
 
-def carried(run, survey, extras):
+def carried(run, target_model, extras):
     dropped = {each: "it does not compile" for each in extras if each.replacement == REFUSED}
     texts, switches = {}, {}
     for extra in (each for each in extras if each not in dropped):
-        own = survey.text(extra.file)
+        own = target_model.text(extra.file)
         text = texts.get(extra.file, own)
         start, end = (edge + len(text) - len(own) for edge in extra.span)
         opening = f"({extra.replacement} if "

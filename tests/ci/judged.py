@@ -8,7 +8,7 @@ from mutaflow.stages import verify
 from reports.samples import context_after, result, sliced
 from toy import Toy
 
-from mutaflow.core.baseline import Baseline, Entry, save
+from mutaflow.core.baseline import Baseline, BaselineEntry, save
 from mutaflow.model.errors import GateFailed
 from mutaflow.model.mutants import Test
 
@@ -20,7 +20,7 @@ MARKUP = (
 class Judged(Toy):
     def judge(self, *results, accepted=(), **how):
         self.write("pipeline.yaml", "not read by publish or comment")
-        save(self.root, Baseline(tuple(Entry.of(each, {}) for each in accepted)))
+        save(self.root, Baseline(tuple(BaselineEntry.of(each, {}) for each in accepted)))
         code = 1
         with suppress(GateFailed):
             verify.run(context_after(self.root, sliced(result("k", "Killed"), *results, **how)))

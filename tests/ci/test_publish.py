@@ -10,7 +10,7 @@ from reports.samples import result
 from toy import Toy
 
 from mutaflow.ci.changes import added
-from mutaflow.core.baseline import Entry
+from mutaflow.core.baseline import BaselineEntry
 
 AZURE, GITHUB = {"TF_BUILD": "True"}, {"GITHUB_ACTIONS": "true"}
 SUMMARY = "StrykerOutput/ci/summary.md"
@@ -98,7 +98,7 @@ def test_what_a_pull_request_does_to_its_own_gate_is_shown(project):
 
 
 def test_a_moved_entry_is_not_added_and_a_copied_one_is():
-    here, there = (Entry.of(result("a", file=file), {}) for file in ("here.js", "there.js"))
+    here, there = (BaselineEntry.of(result("a", file=file), {}) for file in ("here.js", "there.js"))
     assert (added([here], [there]), added([here], [there, here])) == ([], [there])
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from mutaflow.core.execution import Execution
 from mutaflow.languages.runner import Ending, Group, Isolation, RunResult, Suite
-from mutaflow.model.mutants import Coverage, Mutant, Status, Trial
+from mutaflow.model.mutants import Coverage, Mutant, MutantRun, Status
 from mutaflow.model.text import Location, Position
 from mutaflow.system.run import Run
 
@@ -59,7 +59,7 @@ class Script:
 
     @property
     def trials(self):
-        return [Trial(each, Coverage(effect.reached_by)) for each, effect in self.effects.items()]
+        return [MutantRun(each, Coverage(effect.reached_by)) for each, effect in self.effects.items()]
 
     def truth(self):
         return {each: STATUS[ScriptedRunner(self, None).play(each, self.tests, NEW).ending] for each in self.effects}

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from reports.samples import result, sliced
 
-from mutaflow.core.baseline import Baseline, Entry, load, save
+from mutaflow.core.baseline import Baseline, BaselineEntry, load, save
 from mutaflow.core.gate import accepted, compare
 
 VERSION_1 = Path(__file__).parent / "recorded/version-1/mutation-baseline.json"
@@ -17,13 +17,13 @@ def test_accepting_adds_one_line_to_a_released_baseline_and_changes_no_other(tmp
 
 
 def test_an_entry_keeps_its_notes_also_when_its_file_has_moved():
-    old = Baseline((Entry.of(result("a", file="old.js"), {"reason": "first", "ticket": 7}),))
+    old = Baseline((BaselineEntry.of(result("a", file="old.js"), {"reason": "first", "ticket": 7}),))
     [entry] = accepted(old, result("a"), "second", is_extra=False).entries
     assert (entry.file, entry.notes) == ("src/a.js", {"reason": "second", "ticket": 7})
 
 
 def test_a_twin_in_another_file_does_not_get_the_reason():
-    old = Baseline((Entry.of(result("a", file="twin.js"), {}),), existing=frozenset({"twin.js"}))
+    old = Baseline((BaselineEntry.of(result("a", file="twin.js"), {}),), existing=frozenset({"twin.js"}))
     new = accepted(old, result("a"), "same", is_extra=False)
     assert [(entry.file, entry.reason) for entry in new.entries] == [("twin.js", ""), ("src/a.js", "same")]
 

@@ -9,7 +9,7 @@ from mutaflow.core import execution
 from mutaflow.core.execution import Execution
 from mutaflow.languages.runner import Ending, Group, RunResult, Suite
 from mutaflow.model.errors import RunFailed, Untrusted
-from mutaflow.model.mutants import Coverage, Trial
+from mutaflow.model.mutants import Coverage, MutantRun
 from mutaflow.system.run import Run
 
 PASS = RunResult(Ending.PASSED, ("t",))
@@ -22,7 +22,7 @@ def fail(request):
 def verdicts(run, mutants=3, workers=1, folders=()):
     runner = SimpleNamespace(run=run, folders=folders)
     applied = Execution(Run(None, workers), "toy", Suite([Group("g", ("t",), 0)]), lambda _: runner, threading.Event())
-    trials = [Trial(mutant(number), Coverage(frozenset("t"))) for number in range(mutants)]
+    trials = [MutantRun(mutant(number), Coverage(frozenset("t"))) for number in range(mutants)]
     return ((each.id, verdict.status) for each, verdict in applied.test(trials))
 
 

@@ -1,12 +1,12 @@
 import pytest
 from reports.samples import result, sliced
 
-from mutaflow.core.baseline import Baseline, Entry, load, save
+from mutaflow.core.baseline import Baseline, BaselineEntry, load, save
 from mutaflow.core.gate import compare, new_survivors
 
 
 def accepting(*results, existing=()):
-    return Baseline(tuple(Entry.of(each, {}) for each in results), existing=frozenset(existing))
+    return Baseline(tuple(BaselineEntry.of(each, {}) for each in results), existing=frozenset(existing))
 
 
 def twin(file, status="Survived"):
@@ -51,7 +51,7 @@ def test_killed_unscored_and_gone_entries_are_told_apart():
 
 
 def test_a_reason_follows_its_survivor_to_another_file_and_not_to_a_copy():
-    baseline = Baseline((Entry.of(twin("old/a"), {"reason": "equivalent"}),))
+    baseline = Baseline((BaselineEntry.of(twin("old/a"), {"reason": "equivalent"}),))
     comparison = compare(baseline, [sliced(twin("copy"), twin("new/a"))])
     assert {entry.file: entry.reason for entry in comparison.entries} == {"new/a": "equivalent", "copy": ""}
     assert comparison.equivalent == 1
@@ -67,7 +67,7 @@ def test_one_targets_survivor_is_excused_by_the_entry_of_a_file_that_is_gone():
 
 
 def test_an_equivalent_built_in_mutant_is_gone_even_if_none_of_its_kind_is_left():
-    entry = Entry.of(result("x"), {"reason": "It changes nothing."})
+    entry = BaselineEntry.of(result("x"), {"reason": "It changes nothing."})
     comparison = compare(Baseline((entry,)), [sliced()])
     assert (entry.reason, comparison.gone, comparison.entries) == ("It changes nothing.", [entry], ())
 

@@ -8,7 +8,7 @@ import pytest
 from reports.samples import result, sliced
 from toy import SHOP, Toy
 
-from mutaflow.core.baseline import Baseline, Entry
+from mutaflow.core.baseline import Baseline, BaselineEntry
 from mutaflow.core.gate import compare
 from mutaflow.reports import baseline_changes
 
@@ -44,13 +44,13 @@ def test_it_goes_with_its_code_and_is_printed(shop):
 
 @pytest.mark.parametrize("others", [[], [result("a", "Ignored")]])
 def test_it_stays_where_its_lines_were_left_out_or_switched_off(others):
-    entry = Entry("src/a.js", "elsewhere", "Equality", "x > 1", "x >= 1", "a", {"reason": "why"})
+    entry = BaselineEntry("src/a.js", "elsewhere", "Equality", "x > 1", "x >= 1", "a", {"reason": "why"})
     baseline = Baseline((entry,), existing=frozenset({entry.file}), standing=frozenset({(entry.file, entry.id)}))
     assert entry in compare(baseline, [sliced(result("b"), *others)]).entries
 
 
 def test_every_dropped_reason_is_printed_however_many_there_are():
-    entries = [Entry.of(result(f"m{number}"), {"reason": "why"} if number % 2 else {}) for number in range(200)]
+    entries = [BaselineEntry.of(result(f"m{number}"), {"reason": "why"} if number % 2 else {}) for number in range(200)]
     [text] = baseline_changes.departed(compare(Baseline(tuple(entries)), [sliced(result("other"))]), are_dropped=True)
     assert text.count("(reason: why)") == 100
     assert text.endswith("and 100 more\n")

@@ -5,12 +5,12 @@ import pytest
 import toy_engine
 from toy_language import Program
 
-from mutaflow.core.impact import Rule, take_snapshot
+from mutaflow.core.impact import ImpactRule, take_snapshot
 from mutaflow.core.prediction import Prediction
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.languages.protocol import Job, Layout
 from mutaflow.model.config import Target
-from mutaflow.model.mutants import Coverage, Status, Trial, Verdict
+from mutaflow.model.mutants import Coverage, MutantRun, Status, Verdict
 from mutaflow.system.tree import Tree
 
 FUNCTIONS = 9
@@ -21,12 +21,14 @@ def from_scratch(folder, files):
     for name, text in files.items():
         (folder / name).write_text(text)
     target, sources = Target("toy", "toy", "."), tuple(name for name in files if name.startswith("lib"))
-    survey = Survey(Tree(folder), target, toy_engine, Layout(sources, tuple(files), (), (), {}), Program(files))
+    target_model = TargetModel(
+        Tree(folder), target, toy_engine, Layout(sources, tuple(files), (), (), {}), Program(files)
+    )
     session = toy_engine.Session(Job(target, sources), folder, files)
-    today = take_snapshot(survey, session.inventory)
-    verdicts = dict(session.test([Trial(each.mutant, each.coverage) for each in today.records if not each.verdict]))
+    today = take_snapshot(target_model, session.inventory)
+    verdicts = dict(session.test([MutantRun(each.mutant, each.coverage) for each in today.records if not each.verdict]))
     records = [each._replace(verdict=each.verdict or verdicts[each.mutant]) for each in today.records]
-    return survey, replace(today, records=records)
+    return target_model, replace(today, records=records)
 
 
 def untested(record):
@@ -36,7 +38,7 @@ def untested(record):
 
 def kept(before, after, change=lambda record: record):
     """Today's mutants by declaration and replacement, where the rule keeps a verdict."""
-    rule = Rule(replace(before, records=list(map(change, before.records))), after.state, after.fingerprints)
+    rule = ImpactRule(replace(before, records=list(map(change, before.records))), after.state, after.fingerprints)
     found = {
         (each.identity.declaration, each.mutant.replacement): rule.kept(untested(change(each)))
         for each in after.records
@@ -95,7 +97,7 @@ def histories(tmp_path_factory):
 def test_every_kept_verdict_is_that_of_a_run_from_scratch(histories):
     flips = 0
     for seed, (before, _, after) in enumerate(histories):
-        rule = Rule(before, after.state, after.fingerprints)
+        rule = ImpactRule(before, after.state, after.fingerprints)
         for record in after.records:
             earlier, verdict = rule.earlier(record.key), rule.kept(untested(record))
             flips += bool(earlier and earlier.verdict.status is not record.verdict.status)
@@ -104,7 +106,7 @@ def test_every_kept_verdict_is_that_of_a_run_from_scratch(histories):
 
 
 def test_most_verdicts_are_kept(histories):
-    rules = [(Rule(before, after.state, after.fingerprints), after) for before, _, after in histories]
+    rules = [(ImpactRule(before, after.state, after.fingerprints), after) for before, _, after in histories]
     outcomes = [rule.kept(untested(record)) is not None for rule, after in rules for record in after.records]
     assert sum(outcomes) / len(outcomes) > 0.6
 
@@ -112,7 +114,7 @@ def test_most_verdicts_are_kept(histories):
 def test_tests_that_are_spared_would_have_passed(histories):
     spared = 0
     for before, _, after in histories:
-        rule = Rule(before, after.state, after.fingerprints)
+        rule = ImpactRule(before, after.state, after.fingerprints)
         for record in after.records:
             spared += len(rule.trial(record).passed)
             assert not rule.trial(record).passed & set(record.verdict.killed_by)
@@ -121,13 +123,13 @@ def test_tests_that_are_spared_would_have_passed(histories):
 
 def test_the_prediction_misses_few_of_the_mutants_that_need_testing(histories):
     needed = missed = 0
-    for before, survey, after in histories:
-        rule, prediction = Rule(before, after.state, after.fingerprints), Prediction(survey, before)
+    for before, target_model, after in histories:
+        rule, prediction = ImpactRule(before, after.state, after.fingerprints), Prediction(target_model, before)
         predicted = prediction.edited.union(node for node, _ in prediction.again)
         for record in after.records:
             if record.coverage and not rule.kept(untested(record)):
                 needed += 1
-                missed += survey.node_called[record.mutant.file, record.identity.declaration] not in predicted
+                missed += target_model.node_called[record.mutant.file, record.identity.declaration] not in predicted
     assert missed < needed / 5
 
 
@@ -176,7 +178,7 @@ def test_a_static_survivor_is_known_to_pass_only_the_tests_that_no_edit_reaches(
     files = {"lib": LIBRARY, "tests": DOUBLE + LOW}
     before = from_scratch(tmp_path / "before", files)[1]
     after = from_scratch(tmp_path / "after", {**files, "tests": DOUBLE + LOW.replace("(1)", "(2)") + OTHER})[1]
-    rule = Rule(replace(before, records=list(map(static, before.records))), after.state, after.fingerprints)
+    rule = ImpactRule(replace(before, records=list(map(static, before.records))), after.state, after.fingerprints)
 
     passed = {each.identity.declaration: rule.trial(static(each)).passed for each in after.records}
 
@@ -198,7 +200,7 @@ def test_of_equal_mutants_in_two_deleted_files_neither_is_taken_for_the_moved_on
     tests = {"tests": DOUBLE + LOW}
     before = from_scratch(tmp_path / "before", {"lib": LIBRARY, "lib_copy": LIBRARY, **tests})[1]
     after = from_scratch(tmp_path / "after", {"lib_moved": LIBRARY, **tests})[1]
-    rule = Rule(before, after.state, after.fingerprints)
+    rule = ImpactRule(before, after.state, after.fingerprints)
     assert {rule.earlier(each.key) for each in after.records} == {None}
 
 
@@ -214,7 +216,7 @@ def rule_after(tmp_path):
 
     def make(verdict):
         past = replace(today, records=[each._replace(verdict=verdict) for each in today.records])
-        return Rule(past, today.state, today.fingerprints), untested(today.records[0])
+        return ImpactRule(past, today.state, today.fingerprints), untested(today.records[0])
 
     return make
 
@@ -224,7 +226,7 @@ def test_a_mutant_that_is_no_longer_ignored_is_tested(rule_after):
     assert rule.kept(record) is None
 
 
-@pytest.mark.parametrize(("status", "endless"), [(Status.TIMEOUT, True), (Status.SURVIVED, False)])
-def test_only_a_timeout_is_known_to_be_endless(rule_after, status, endless):
+@pytest.mark.parametrize(("status", "known_infinite_loop"), [(Status.TIMEOUT, True), (Status.SURVIVED, False)])
+def test_only_a_timeout_is_known_to_be_endless(rule_after, status, known_infinite_loop):
     rule, record = rule_after(Verdict(status))
-    assert rule.trial(record).endless is endless
+    assert rule.trial(record).known_infinite_loop is known_infinite_loop

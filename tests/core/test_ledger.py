@@ -6,7 +6,7 @@ from toy import Toy
 
 from mutaflow.core import ledger
 from mutaflow.core.ledger import Journal
-from mutaflow.core.snapshot import State
+from mutaflow.core.snapshot import TargetState
 from mutaflow.model.mutants import Status, Verdict
 
 
@@ -59,7 +59,7 @@ def test_its_size_is_bounded_and_the_newest_state_stays(shop, monkeypatch, bound
 
 
 def test_a_journal_gives_back_its_whole_lines_to_the_same_state_only(tmp_path):
-    state, killed = State({}, {"a": "1"}, ("a",)), Verdict(Status.KILLED, ("t",), "line one\nline two")
+    state, killed = TargetState({}, {"a": "1"}, ("a",)), Verdict(Status.KILLED, ("t",), "line one\nline two")
     with Journal(tmp_path, state).writing() as add:
         add(("a", "first"), killed)
         add(("a", "torn"), killed)
@@ -67,4 +67,4 @@ def test_a_journal_gives_back_its_whole_lines_to_the_same_state_only(tmp_path):
     with Journal(tmp_path, state).writing() as add:
         add(("a", "later"), killed)
     assert Journal(tmp_path, state).read() == {("a", "first"): killed, ("a", "later"): killed}
-    assert Journal(tmp_path, State({}, {"a": "2"}, ("a",))).read() == {}
+    assert Journal(tmp_path, TargetState({}, {"a": "2"}, ("a",))).read() == {}

@@ -9,7 +9,7 @@ from mutaflow.core.policy import TRIES, Policy
 from mutaflow.languages.runner import Ending, Group, RunResult, Suite
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.limits import LONG, SHORT
-from mutaflow.model.mutants import Coverage, Status, Trial, Verdict
+from mutaflow.model.mutants import Coverage, MutantRun, Status, Verdict
 
 
 def test_every_verdict_is_what_the_whole_suite_says_in_new_processes():
@@ -61,7 +61,7 @@ def policy(*isolations, shared=False, cold="", **facts):
 
 
 def trial(*tests, line=1, every_test=False, **hints):
-    return Trial(mutant(line=line), Coverage(frozenset(tests), every_test), **hints)
+    return MutantRun(mutant(line=line), Coverage(frozenset(tests), every_test), **hints)
 
 
 def follow(steps, results):
@@ -311,8 +311,8 @@ class TestTimeouts:
 
     @pytest.mark.parametrize("isolations", [(), (RELOADED,)])
     def test_a_known_endless_loop_is_believed_at_once(self, isolations):
-        assert dialogue(policy(*isolations), trial("a2", endless=True), HANG)[0] == "Timeout"
+        assert dialogue(policy(*isolations), trial("a2", known_infinite_loop=True), HANG)[0] == "Timeout"
 
     @pytest.mark.parametrize("isolations", [(), (RELOADED,)])
     def test_but_its_failure_is_checked_like_any_other(self, isolations):
-        assert dialogue(policy(*isolations), trial("a2", endless=True), fail(), PASS, PASS)[0] == "Survived"
+        assert dialogue(policy(*isolations), trial("a2", known_infinite_loop=True), fail(), PASS, PASS)[0] == "Survived"

@@ -44,9 +44,9 @@ def admit(root, files, proposals):
         (root / path).write_bytes(text.encode())
     language = syntax if next(iter(files)).endswith(".cs") else javascript
     engine = SimpleNamespace(LANGUAGE="cs" if language is syntax else "typescript", likely_sources=lambda *_: [])
-    survey = SimpleNamespace(tree=Tree(root, root), engine=engine, target=None)
-    survey.text = lambda path: language.read(survey.tree.read(path))
-    shelf = Shelf(SimpleNamespace(survey=survey, test_files=list(files)))
+    target_model = SimpleNamespace(tree=Tree(root, root), engine=engine, target=None)
+    target_model.text = lambda path: language.read(target_model.tree.read(path))
+    shelf = Shelf(SimpleNamespace(target_model=target_model, test_files=list(files)))
     with mock.patch.object(dialects, "parse", lambda _, texts: parse(texts)):
         return list(admitted(shelf, [Proposal("source", *each) for each in proposals], []))
 

@@ -12,7 +12,7 @@ def test_a_failed_run_leaves_only_the_reports_that_it_wrote_or_found_up_to_date(
     run = context_after(tmp_path, *(sliced(result("a"), name=name) for name in ("stale", "current", "redone"))).run
     for path in (*outputs.WHOLE, *outputs.PARTIAL, "StrykerOutput/last-run.json"):
         outputs.write(new_run(tmp_path), path, "{}")
-    outputs.vouch_for(run, outputs.slice_path("current"))
+    outputs.mark_current(run, outputs.slice_path("current"))
     write_slice(run, sliced(result("b"), name="redone"))
     outputs.discard(run)
     assert present(tmp_path) == {*map(outputs.slice_path, ("current", "redone")), "StrykerOutput/last-run.json"}

@@ -127,8 +127,8 @@ def test_a_dead_switch_is_refused_and_leaves_no_older_report(project):
 
 
 def test_a_carrier_that_the_engine_does_not_report_is_refused(project, monkeypatch):
-    def misplaced(run, survey, extras, carried=toy_extras.carried):
-        whole = carried(run, survey, extras)
+    def misplaced(run, target_model, extras, carried=toy_extras.carried):
+        whole = carried(run, target_model, extras)
         return Carried(whole.texts, {**whole.switches, extras[0]: Span(0, 5)}, {})
 
     monkeypatch.setattr(toy_extras, "carried", misplaced)

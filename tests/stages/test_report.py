@@ -6,7 +6,7 @@ from mutaflow.stages import report
 from reports.samples import context_after, result, sliced
 from toy_extras import GATED, ToyWithExtras
 
-from mutaflow.core.baseline import Baseline, Entry, save
+from mutaflow.core.baseline import Baseline, BaselineEntry, save
 from mutaflow.model.errors import Untrusted
 from mutaflow.reports import outputs, page
 
@@ -50,7 +50,7 @@ def test_the_aggregate_counts_each_slice(tmp_path):
 
 def test_the_summary_lists_survivors_and_counts_living_ones_with_a_reason_as_equivalent(tmp_path):
     notes = {"a": {"reason": "now killed"}, "b": {"reason": "same result"}, "c": {}}
-    save(tmp_path, Baseline(tuple(Entry.of(result(id), notes[id]) for id in notes)))
+    save(tmp_path, Baseline(tuple(BaselineEntry.of(result(id), notes[id]) for id in notes)))
     report.run(context_after(tmp_path, WEB))
     summary = read(tmp_path, outputs.SUMMARY)
     assert datetime.fromisoformat(summary["captured_at"]).tzname() == "UTC"

@@ -2,14 +2,14 @@ import pytest
 from mutaflow.stages import verify
 from reports.samples import context_after, result, sliced
 
-from mutaflow.core.baseline import Baseline, Entry, save
+from mutaflow.core.baseline import Baseline, BaselineEntry, save
 from mutaflow.model.errors import GateFailed, Untrusted, UsageError
 from mutaflow.reports.outputs import slice_path
 
 
 @pytest.fixture
 def root(tmp_path):
-    save(tmp_path, Baseline((Entry.of(result("a"), {}), Entry.of(result("b"), {}))))
+    save(tmp_path, Baseline((BaselineEntry.of(result("a"), {}), BaselineEntry.of(result("b"), {}))))
     return tmp_path
 
 

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mutaflow.core import baseline
-from mutaflow.core.baseline import Entry
+from mutaflow.core.baseline import BaselineEntry
 from mutaflow.core.changed_lines import merge_base
 from mutaflow.model.errors import UsageError
 from mutaflow.system import git, services
@@ -19,7 +19,7 @@ from mutaflow.system.run import BASELINE
 class Changes:
     files: frozenset[str] = frozenset()
     """From the top of the repository."""
-    added: Sequence[Entry] = ()
+    added: Sequence[BaselineEntry] = ()
     """The survivors that it adds to the baseline."""
     unknown: str = ""
     """Why that cannot be told."""
@@ -44,17 +44,19 @@ def changes(root: Path, ref: str = "") -> Changes | None:
         return Changes(files, unknown=f"one of the two cannot be read: {error.what}")
 
 
-def added(before: Sequence[Entry], now: Sequence[Entry]) -> list[Entry]:
+def added(before: Sequence[BaselineEntry], now: Sequence[BaselineEntry]) -> list[BaselineEntry]:
     """As at the gate, each entry stands for one mutant: one that moved to another file is not added, and a copy is."""
     before, now = _unmatched(before, now, _in_place), _unmatched(now, before, _in_place)
     return _unmatched(now, before, lambda entry: entry.id)
 
 
-def _in_place(entry: Entry) -> Hashable:
+def _in_place(entry: BaselineEntry) -> Hashable:
     return entry.file, entry.id
 
 
-def _unmatched(entries: Sequence[Entry], others: Sequence[Entry], key: Callable[[Entry], Hashable]) -> list[Entry]:
+def _unmatched(
+    entries: Sequence[BaselineEntry], others: Sequence[BaselineEntry], key: Callable[[BaselineEntry], Hashable]
+) -> list[BaselineEntry]:
     free, left = Counter(map(key, others)), []
     for entry in entries:
         free[key(entry)] -= 1

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from mutaflow.ci.changes import Changes
 from mutaflow.ci.markdown import block, code
 from mutaflow.ci.outcome import Ending, Outcome
-from mutaflow.core.baseline import Entry
+from mutaflow.core.baseline import BaselineEntry
 from mutaflow.model.errors import Exit
 from mutaflow.model.mutants import Status
 from mutaflow.model.scores import Counts, percent
@@ -102,7 +102,7 @@ def _own_gate(outcome: Outcome, changes: Changes) -> Iterator[str]:
         yield "**This pull request changes `pipeline.yaml`,** which says what is mutated and what passes."
 
 
-def _entry(outcome: Outcome, entry: Entry) -> str:
+def _entry(outcome: Outcome, entry: BaselineEntry) -> str:
     reason = f"Reason: {code(entry.reason)}" if entry.reason else "No reason is given."
     change = f"{code(entry.original)} → {code(entry.replacement)}"
     return f"{_item(outcome.path(entry.file))}{inside(entry.declaration)}: {change}. {reason}"

@@ -65,5 +65,5 @@ def _show_scores(pools: Sequence[Pool], new: Baseline) -> None:
         if not today or not all(record.verdict for record in today.records):
             show("`mutaflow verify` gives the raw and the adjusted score.")
             return
-        results.append(slice_result("", verdicts.survey, today.records, today.tests))
+        results.append(slice_result("", verdicts.target_model, today.records, today.tests))
     show(raw_and_adjusted(count(results), compare(new, results).equivalent))

@@ -44,10 +44,10 @@ def _audit(run: Run, target: Target, size: int | None, seed: int) -> list[str]:
     """Gives a line for each stale verdict."""
     verdicts = verdicts_of(run, target)
     # After an edit, what is worth checking is what the next run would report.
-    verdicts.result(target.name, Scope(frozenset(verdicts.survey.layout.sources)))
+    verdicts.result(target.name, Scope(frozenset(verdicts.target_model.layout.sources)))
     assert verdicts.snapshot
     chosen = sample(verdicts.snapshot, size, seed)
-    differences = audit(run, verdicts.survey, chosen)
+    differences = audit(run, verdicts.target_model, chosen)
     for difference in differences:
         show(_line(difference))
     stale = [_line(each) for each in differences if each.kind is Kind.STALE]

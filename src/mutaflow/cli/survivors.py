@@ -9,7 +9,7 @@ from contextlib import nullcontext, redirect_stdout
 from mutaflow.cli.pools import pools_to_work_on
 from mutaflow.core import canaries
 from mutaflow.core.baseline import load_both_sides
-from mutaflow.core.target_model import Survey, survey
+from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.improve import listing
 from mutaflow.improve.paths import paths_named
 from mutaflow.improve.worklist import Item, worklist
@@ -20,7 +20,7 @@ from mutaflow.pipeline.running import load_for, opened
 from mutaflow.system.console import show, show_json
 from mutaflow.system.run import Run
 
-Group = tuple[Sequence[Item], Survey]
+Group = tuple[Sequence[Item], TargetModel]
 _MOST_SHOWN = 200
 
 
@@ -54,7 +54,7 @@ def _show_the_first(groups: Sequence[Group]) -> None:
 def _groups(pipeline: Pipeline, run: Run, paths: Sequence[str]) -> tuple[list[Group], int]:
     """With the number of survivors that are left out as equivalent."""
     baseline, pools = load_both_sides(run.root), pools_to_work_on(pipeline, run)
-    surveys = {target.name: survey(run, target) for target in pipeline.targets}
+    surveys = {target.name: model_of(run, target) for target in pipeline.targets}
     sources = [file for each in surveys.values() for file in each.layout.sources]
     files = paths_named(run.tree, paths, sources)
     for each in surveys.values():

@@ -11,7 +11,7 @@ from enum import Enum
 from mutaflow.core import command
 from mutaflow.core.execution import require_room
 from mutaflow.core.snapshot import Record, Snapshot
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.core.verdicts import has_a_reusable_verdict
 from mutaflow.languages.runner import Ending, Isolation, RunRequest
 from mutaflow.model.limits import LONG
@@ -54,13 +54,13 @@ def sample(snapshot: Snapshot, size: int | None, seed: int) -> list[Record]:
     return records if size is None else random.Random(seed).sample(records, min(size, len(records)))
 
 
-def audit(run: Run, survey: Survey, chosen: Sequence[Record]) -> list[Difference]:
+def audit(run: Run, target_model: TargetModel, chosen: Sequence[Record]) -> list[Difference]:
     """A mutant that differs runs up to twice more, to tell flaky from stale.
 
     The runs take turns, as the project's tests may hold a port or a database.
     """
-    target, differences = survey.target, []
-    with command.commands(target, survey.engine.test_command(run, target)) as commands:
+    target, differences = target_model.target, []
+    with command.commands(target, target_model.engine.test_command(run, target)) as commands:
         say(f"{target.name}: writing each mutant into the source, and running `{commands.line}`")
         runner = commands.runner_for(0)
         with progress(target.name, len(chosen)) as advance:
@@ -74,7 +74,7 @@ def audit(run: Run, survey: Survey, chosen: Sequence[Record]) -> list[Difference
                     differences.append(Difference(record, tuple(witnessed)))
                 run.count("tested")
                 advance(witnessed[-1])
-    run.tree.require_unchanged(survey.inputs)
+    run.tree.require_unchanged(target_model.inputs)
     return differences
 
 

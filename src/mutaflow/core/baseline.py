@@ -24,7 +24,7 @@ EXTRA = "extra"
 
 
 @dataclass(frozen=True, slots=True, order=True)
-class Entry:
+class BaselineEntry:
     """An accepted survivor. `id` and `file` are matched; the rest is for whoever reviews the file."""
 
     file: str
@@ -37,7 +37,7 @@ class Entry:
     """The keys that a person added, `reason` among them."""
 
     @classmethod
-    def of(cls, result: Result, notes: Mapping[str, object]) -> "Entry":
+    def of(cls, result: Result, notes: Mapping[str, object]) -> "BaselineEntry":
         mutant, identity = result.mutant, result.identity
         return cls(
             mutant.file,
@@ -60,7 +60,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Baseline:
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[BaselineEntry, ...] = ()
     notes: Mapping[str, object] = field(default_factory=dict)
     """The top-level keys that a person added."""
     existing: frozenset[str] = frozenset()
@@ -185,7 +185,7 @@ def render(baseline: Baseline) -> str:
     return f'{{\n  "version": {VERSION},\n{notes}  "survivors": [{lines}\n  ]\n}}\n'
 
 
-def _line(entry: Entry) -> str:
+def _line(entry: BaselineEntry) -> str:
     return _dumps({name: getattr(entry, name) for name in FIELDS} | dict(sorted(entry.notes.items())))
 
 
@@ -226,13 +226,13 @@ def _check_version(version: object) -> None:
         raise UsageError(f"{BASELINE} has {found}, where the number {VERSION} is expected", REPAIR)
 
 
-def _entry(number: int, raw: object) -> Entry:
+def _entry(number: int, raw: object) -> BaselineEntry:
     if not isinstance(raw, dict):
         raise UsageError(f"{BASELINE}: survivor {number} is not an object", REPAIR)
     for name in FIELDS:
         if not isinstance(raw.get(name), str):
             raise UsageError(f'{BASELINE}: survivor {number} has no text for "{name}"', REPAIR)
-    return Entry(**{name: raw.pop(name) for name in FIELDS}, notes=raw)
+    return BaselineEntry(**{name: raw.pop(name) for name in FIELDS}, notes=raw)
 
 
 # A baseline that git left with conflict markers in it.
@@ -260,7 +260,7 @@ def sides(text: str) -> tuple[str, str]:
 
 def unite(ours: Baseline, theirs: Baseline) -> Baseline:
     """What either side accepted, with the notes of both."""
-    unpaired: dict[Entry, list[Entry]] = defaultdict(list)
+    unpaired: dict[BaselineEntry, list[BaselineEntry]] = defaultdict(list)
     for entry in theirs.entries:
         unpaired[entry].append(entry)
     entries = [

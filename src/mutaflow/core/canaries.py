@@ -11,11 +11,11 @@ from mutaflow.core.guards import Doubt, doubts
 from mutaflow.core.identity import span_of
 from mutaflow.core.ledger import Ledger
 from mutaflow.core.snapshot import Key, Record
-from mutaflow.core.target_model import Survey, survey
+from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.languages.protocol import Effect, Job
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
-from mutaflow.model.mutants import Status, Trial, Verdict
+from mutaflow.model.mutants import MutantRun, Status, Verdict
 from mutaflow.model.program import Probe
 from mutaflow.model.text import Span, Text, counted
 from mutaflow.system.console import red_flag, say, warn
@@ -44,13 +44,15 @@ class Answer:
         return f"{self.place}: a canary that {self.effect.value}: {self.verdict.status}{by}{reason and ': '}{reason}"
 
 
-def prove(run: Run, survey: Survey, sites: Sequence[Site], seen: str = "") -> bool:
+def prove(run: Run, target_model: TargetModel, sites: Sequence[Site], seen: str = "") -> bool:
     """Raises Untrusted on a wrong answer. False if no test runs any of the sites, so that nothing is proven."""
-    answers = _ask(run, survey, sites, (Effect.NOTHING, Effect.THROW)) if sites else []
+    answers = _ask(run, target_model, sites, (Effect.NOTHING, Effect.THROW)) if sites else []
     if _only_survivors(answers):
         # Tests that catch every exception are weak, but sound. They cannot catch a loop.
-        answers += _ask(run, survey, [site for site in sites if _was_run(survey, site, answers)][:1], (Effect.LOOP,))
-    judge(survey.target.name, answers, seen)
+        answers += _ask(
+            run, target_model, [site for site in sites if _was_run(target_model, site, answers)][:1], (Effect.LOOP,)
+        )
+    judge(target_model.target.name, answers, seen)
     return any(answer.effect is not Effect.NOTHING for answer in answers)
 
 
@@ -104,27 +106,29 @@ def _only_survivors(answers: Sequence[Answer]) -> bool:
     return {each.verdict.status for each in answers if each.effect is not Effect.NOTHING} == {Status.SURVIVED}
 
 
-def _was_run(survey: Survey, site: Site, answers: Sequence[Answer]) -> bool:
-    return any(answer.place == _place(survey, site) for answer in answers)
+def _was_run(target_model: TargetModel, site: Site, answers: Sequence[Answer]) -> bool:
+    return any(answer.place == _place(target_model, site) for answer in answers)
 
 
-def _place(survey: Survey, site: Site) -> str:
-    return f"{site.file}:{survey.text(site.file).position(site.probe.span.start).line}"
+def _place(target_model: TargetModel, site: Site) -> str:
+    return f"{site.file}:{target_model.text(site.file).position(site.probe.span.start).line}"
 
 
-def _ask(run: Run, survey: Survey, sites: Sequence[Site], effects: Sequence[Effect]) -> list[Answer]:
+def _ask(run: Run, target_model: TargetModel, sites: Sequence[Site], effects: Sequence[Effect]) -> list[Answer]:
     """An answer for each canary that some test runs."""
     texts, planted = {}, {}
     for file, probes in _by_file(sites).items():
-        texts[file], switches = plant(survey.text(file), probes, [survey.engine.guarded(each) for each in effects])
+        texts[file], switches = plant(
+            target_model.text(file), probes, [target_model.engine.guarded(each) for each in effects]
+        )
         for probe, spans in zip(probes, switches, strict=True):
             for effect, span in zip(effects, spans, strict=True):
-                planted[file, span] = _place(survey, Site(file, probe)), effect
+                planted[file, span] = _place(target_model, Site(file, probe)), effect
     switches_by_file = {file: [span for holder, span in planted if holder == file] for file in texts}
-    with survey.engine.session(run, Job(survey.target, tuple(texts), texts, switches_by_file)) as session:
+    with target_model.engine.session(run, Job(target_model.target, tuple(texts), texts, switches_by_file)) as session:
         tests: Mapping[str, str] = {key: test.name for key, test in session.inventory.tests.items()}
         trials = [
-            Trial(each.mutant, each.coverage)
+            MutantRun(each.mutant, each.coverage)
             for each in session.inventory.mutants
             if each.coverage and not each.settled
         ]
@@ -151,9 +155,9 @@ def _by_file(sites: Sequence[Site]) -> dict[str, list[Probe]]:
 _SITES = 3
 
 
-def likely_covered(survey: Survey) -> list[Site]:
+def likely_covered(target_model: TargetModel) -> list[Site]:
     """Before any coverage is known: the functions that most declarations outside the sources mention."""
-    nodes, sources = survey.program.nodes, set(survey.layout.sources)
+    nodes, sources = target_model.program.nodes, set(target_model.layout.sources)
     mentions = Counter(used for node in nodes if node.file and node.file not in sources for used in node.uses)
     for index, count in list(mentions.items()):
         if nodes[index].file not in sources:  # a junction, or a test's helper: pass its mentions on
@@ -162,11 +166,11 @@ def likely_covered(survey: Survey) -> list[Site]:
     for index, _ in mentions.most_common():
         file = nodes[index].file
         if file in sources and len(sites) < _SITES:
-            sites += [Site(file, probe) for probe in survey.program.probes(file) if probe.node == index][:1]
+            sites += [Site(file, probe) for probe in target_model.program.probes(file) if probe.node == index][:1]
     return sites
 
 
-def around(survey: Survey, witnesses: Sequence[Record]) -> list[Site]:
+def around(target_model: TargetModel, witnesses: Sequence[Record]) -> list[Site]:
     """Functions that hold these mutants, chosen so that as many of their tests as possible run one."""
     sites: list[Site] = []
     met: set[str] = set()
@@ -175,8 +179,8 @@ def around(survey: Survey, witnesses: Sequence[Record]) -> list[Site]:
         if len(sites) == _SITES or (tests and tests <= met):
             continue
         file = record.mutant.file
-        span = span_of(survey.program.files[file], record.anchor)
-        holders = [each for each in survey.program.probes(file) if each.body.start <= span.start < each.body.end]
+        span = span_of(target_model.program.files[file], record.anchor)
+        holders = [each for each in target_model.program.probes(file) if each.body.start <= span.start < each.body.end]
         if holders and (site := Site(file, max(holders, key=lambda each: each.body.start))) not in sites:
             sites.append(site)
             met |= record.coverage.tests
@@ -192,7 +196,7 @@ _FIRST_LOOK = 32
 @dataclass
 class Watch:
     run: Run
-    survey: Survey
+    target_model: TargetModel
     _next_look: int = _FIRST_LOOK
     _cleared: set[str] = field(default_factory=set)
 
@@ -204,7 +208,7 @@ class Watch:
         return due
 
     def look(self, records: Sequence[Record], fresh: Collection[Key], *, finished: bool) -> None:
-        guards.require_tested_survivors(self.survey.target, records)
+        guards.require_tested_survivors(self.target_model.target, records)
         for doubt in doubts(records, fresh):
             premature = not finished and len(doubt.witnesses) < len(fresh) / 2
             if doubt.kind not in self._cleared and not premature:
@@ -215,12 +219,12 @@ class Watch:
             self._passed("Patterns", "checked for a dead switch and a flood of timeouts")
 
     def _passed(self, guard: str, seen: str) -> None:
-        guards.passed(self.run, self.survey.target.name, guard, seen)
+        guards.passed(self.run, self.target_model.target.name, guard, seen)
 
     def _settle(self, doubt: Doubt) -> None:
-        name = self.survey.target.name
+        name = self.target_model.target.name
         say(f"{name}: {doubt.what}; checking with canaries")
-        if prove(self.run, self.survey, around(self.survey, doubt.witnesses), doubt.what):
+        if prove(self.run, self.target_model, around(self.target_model, doubt.witnesses), doubt.what):
             say(f"{name}: the canaries gave their known answers, so that is true")
             self._passed("Canaries", f"{doubt.what}, but they gave their known answers")
         elif any(each.coverage.tests or each.coverage.static for each in doubt.witnesses):
@@ -243,7 +247,7 @@ def before_a_run(run: Run, target: Target, tokens: int | None = None) -> None:
 
     `tokens` is the size of the run, where that is not the size of the sources.
     """
-    today = survey(run, target)
+    today = model_of(run, target)
     if has_passed(run, today) or Ledger(run.state, target.name).knows(today.state):
         return
     if tokens is None:
@@ -257,21 +261,21 @@ def before_a_run(run: Run, target: Target, tokens: int | None = None) -> None:
 
 
 def on_request(run: Run, target: Target) -> None:
-    today = survey(run, target)
+    today = model_of(run, target)
     guards.require_sources(target, today.layout.sources, run.tree.files)
     _attempt(run, today)
 
 
-def has_passed(run: Run, today: Survey) -> bool:
+def has_passed(run: Run, today: TargetModel) -> bool:
     marker = _marker(run, today.target)
     return marker.exists() and marker.read_bytes() == digest_of(today.setup).encode()
 
 
-def remember_as_passed(run: Run, today: Survey) -> None:
+def remember_as_passed(run: Run, today: TargetModel) -> None:
     write_atomically(_marker(run, today.target), digest_of(today.setup))
 
 
-def _attempt(run: Run, today: Survey) -> None:
+def _attempt(run: Run, today: TargetModel) -> None:
     name, marker = today.target.name, _marker(run, today.target)
     marker.unlink(missing_ok=True)
     say(f"{name}: running canaries")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.model.errors import UsageError
 from mutaflow.system import git
 from mutaflow.system.tree import Tree
@@ -36,16 +36,16 @@ def merge_base(root: Path, ref: str) -> str:
     return base.output.strip()
 
 
-def changed_lines(survey: Survey, base: str) -> dict[str, list[range]]:
+def changed_lines(target_model: TargetModel, base: str) -> dict[str, list[range]]:
     """Lines are compared here, not by git: the engine's line breaks decide, and a line ending is no change."""
-    tree = survey.tree
+    tree = target_model.tree
     top = Path(git.ask(tree.root, "rev-parse", "--show-toplevel").output.rstrip("\n"))
     before = dict(_changed_files(tree, top, base))
     found = {}
-    for file in survey.layout.sources:
+    for file in target_model.layout.sources:
         if file in before:
             old = git.content(top, base, before[file]) if before[file] else b""
-            texts = survey.engine.read(old), survey.text(file)
+            texts = target_model.engine.read(old), target_model.text(file)
             if ranges := _new_ranges(*([text.line(n + 1) for n in range(text.line_count)] for text in texts)):
                 found[file] = ranges
     return found

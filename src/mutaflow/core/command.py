@@ -16,7 +16,7 @@ from mutaflow.languages.runner import Ending, Group, RunRequest, RunResult, Suit
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.limits import LONG, Allowance, Limit
-from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Test
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, Test
 from mutaflow.system.console import say
 from mutaflow.system.run import Run
 
@@ -110,11 +110,11 @@ def execution(run: Run, target: Target, opener: Opener, why: str, limit: Limit =
             yield applied
 
 
-def inventory(mutants: Sequence[Listed]) -> Inventory:
+def inventory(mutants: Sequence[DiscoveredMutant]) -> Discovery:
     """The command sees no coverage, so every mutant takes all tests."""
     coverage = Coverage(every_test=True)
     listed = (mutant if mutant.settled else replace(mutant, coverage=coverage) for mutant in mutants)
-    return Inventory(tuple(listed), {ALL_TESTS.key: ALL_TESTS})
+    return Discovery(tuple(listed), {ALL_TESTS.key: ALL_TESTS})
 
 
 def flaky_at_the_start(failure: RunResult) -> Untrusted:

@@ -16,7 +16,7 @@ from weakref import WeakSet
 from mutaflow.core.policy import Policy, Steps
 from mutaflow.languages.runner import Runner, RunRequest, RunResult, Suite
 from mutaflow.model.errors import RunFailed
-from mutaflow.model.mutants import Mutant, Status, Trial, Verdict
+from mutaflow.model.mutants import Mutant, MutantRun, Status, Verdict
 from mutaflow.system.console import warn
 from mutaflow.system.run import Run
 
@@ -51,7 +51,7 @@ class Execution:
         self._named_flaky: set[str] = set()
         self._working = WeakSet[Verdicts]()  # held weakly, so that a generator which is dropped ends at once
 
-    def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
+    def test(self, trials: Sequence[MutantRun]) -> Iterator[tuple[Mutant, Verdict]]:
         """Gives each verdict as it is reached. A kill that comes into doubt later is given again, corrected."""
         self.close()
         verdicts = self._timed(trials)
@@ -63,16 +63,16 @@ class Execution:
         for verdicts in list(self._working):
             verdicts.close()
 
-    def _timed(self, trials: Sequence[Trial]) -> Verdicts:
+    def _timed(self, trials: Sequence[MutantRun]) -> Verdicts:
         began = time.monotonic()
         try:
             yield from self._verdicts(trials)
         finally:
             self._run.count("testing_seconds", time.monotonic() - began)
 
-    def _verdicts(self, trials: Sequence[Trial]) -> Verdicts:
+    def _verdicts(self, trials: Sequence[MutantRun]) -> Verdicts:
         policy = self._policy
-        trusted: dict[Trial, Verdict] = {}
+        trusted: dict[MutantRun, Verdict] = {}
         """The kills that were reached while nothing was known against their killer."""
         while trials:
             with closing(as_finished(self._decide, trials, self._workers, self._stop)) as finished:
@@ -87,7 +87,7 @@ class Execution:
             for trial in trials:
                 del trusted[trial]
 
-    def _decide(self, worker: int, trial: Trial) -> tuple[Verdict, bool]:
+    def _decide(self, worker: int, trial: MutantRun) -> tuple[Verdict, bool]:
         began, policy = time.monotonic(), self._policy
         flaky_before = frozenset(policy.memory.flaky)
         verdict = self._follow(worker, policy.decide(trial))

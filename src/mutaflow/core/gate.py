@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from posixpath import basename
 
-from mutaflow.core.baseline import EXTRA, REASON, Baseline, Entry
+from mutaflow.core.baseline import EXTRA, REASON, Baseline, BaselineEntry
 from mutaflow.model.mutants import LIVING, Status
 from mutaflow.model.results import Result, SliceResult, survivors
 
-Pair = tuple[Entry, Result]
+Pair = tuple[BaselineEntry, Result]
 
 
 @dataclass(frozen=True)
@@ -18,19 +18,19 @@ class Comparison:
     """Survivors that the baseline lacks."""
     kept: Sequence[Pair]
     """Accepted, and still alive."""
-    killed: Sequence[Entry]
+    killed: Sequence[BaselineEntry]
     unscored: Sequence[Pair]
     """Still there, with a verdict that is neither: a timeout, an error, or ignored."""
-    gone: Sequence[Entry]
+    gone: Sequence[BaselineEntry]
     """No such mutant exists any more."""
-    unseen: Sequence[Entry] = ()
+    unseen: Sequence[BaselineEntry] = ()
     """Entries with a reason, whose file, lines or kind these results leave out. They stay as they are."""
 
     @property
-    def entries(self) -> tuple[Entry, ...]:
+    def entries(self) -> tuple[BaselineEntry, ...]:
         """Those of a baseline that accepts today's survivors."""
-        kept = (Entry.of(result, entry.notes) for entry, result in self.kept)
-        return (*kept, *(Entry.of(result, {}) for result in self.new), *self.unseen)
+        kept = (BaselineEntry.of(result, entry.notes) for entry, result in self.kept)
+        return (*kept, *(BaselineEntry.of(result, {}) for result in self.new), *self.unseen)
 
     @property
     def departed(self) -> int:
@@ -58,7 +58,7 @@ def compare(baseline: Baseline, slices: Sequence[SliceResult]) -> Comparison:
         [entry for entry in unmatched if (entry.file, entry.id) in baseline.standing], results
     )
 
-    def is_unseen(entry: Entry) -> bool:
+    def is_unseen(entry: BaselineEntry) -> bool:
         is_in_a_file_left_out = entry.file in baseline.existing and entry.file not in listed_files
         is_of_a_kind_left_out = entry.is_extra and entry.mutator not in kinds
         return bool(entry.reason) and (is_in_a_file_left_out or is_of_a_kind_left_out or entry in left_out)
@@ -82,7 +82,7 @@ def compare(baseline: Baseline, slices: Sequence[SliceResult]) -> Comparison:
     )
 
 
-def _on_lines_left_out(entries: Sequence[Entry], results: Sequence[Result]) -> list[Entry]:
+def _on_lines_left_out(entries: Sequence[BaselineEntry], results: Sequence[Result]) -> list[BaselineEntry]:
     """Those of the entries whose mutator was tried neither in their declaration nor on code like theirs."""
     files = {entry.file for entry in entries}
     nearby = [(result.mutant, result.identity) for result in results if result.mutant.file in files]
@@ -106,7 +106,7 @@ def new_survivors(baseline: Baseline, slices: Iterable[SliceResult]) -> list[Res
     return list(compare(baseline.without(elsewhere), slices).new)
 
 
-def _match(entries: Iterable[Entry], results: Iterable[Result]) -> tuple[list[Pair], list[Entry]]:
+def _match(entries: Iterable[BaselineEntry], results: Iterable[Result]) -> tuple[list[Pair], list[BaselineEntry]]:
     """The pairs, and the entries left over. Entries with a reason choose first, and survivors are chosen first."""
     waiting = sorted(entries, key=lambda entry: not entry.reason)
     free = {id(result): result for result in sorted(results, key=lambda result: result.order)}
@@ -155,7 +155,7 @@ def accepted(baseline: Baseline, result: Result, reason: str, *, is_extra: bool)
     moved = [number for number in twins if entries[number].file not in baseline.existing]
     notes = {REASON: reason, **({EXTRA: True} if is_extra else {})}
     for number in here or moved[:1]:
-        entries[number] = Entry.of(result, {**entries[number].notes, **notes})
+        entries[number] = BaselineEntry.of(result, {**entries[number].notes, **notes})
     if not here and not moved:
-        entries.append(Entry.of(result, notes))
+        entries.append(BaselineEntry.of(result, notes))
     return replace(baseline, entries=tuple(entries), existing=baseline.existing | {file})

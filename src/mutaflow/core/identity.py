@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from mutaflow.core.snapshot import Anchor, Record, Snapshot
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.model.mutants import Test
 from mutaflow.model.program import CodeFile
 from mutaflow.model.results import Identity
@@ -84,28 +84,28 @@ def span_of(code: CodeFile, anchor: Anchor) -> Span:
     return Span(code.starts[anchor.first] + anchor.after_start, code.ends[anchor.last] - anchor.before_end)
 
 
-def at_todays_positions(snapshot: Snapshot, survey: Survey) -> Snapshot:
+def at_current_positions(snapshot: Snapshot, target_model: TargetModel) -> Snapshot:
     """`snapshot` must be of the survey's own state."""
-    texts = {file: survey.tree.hash(file) for file in snapshot.texts}
+    texts = {file: target_model.tree.hash(file) for file in snapshot.texts}
     edited = {file for file, known in snapshot.texts.items() if texts[file] != known}
 
     def moved_test(test: Test) -> Test:
         if test.file not in edited or test.key not in snapshot.test_tokens:
             return test
-        start = survey.program.files[test.file].starts[snapshot.test_tokens[test.key]]
-        return replace(test, line=survey.text(test.file).position(start).line)
+        start = target_model.program.files[test.file].starts[snapshot.test_tokens[test.key]]
+        return replace(test, line=target_model.text(test.file).position(start).line)
 
     return replace(
         snapshot,
-        records=[_moved(each, survey) if each.mutant.file in edited else each for each in snapshot.records],
+        records=[_moved(each, target_model) if each.mutant.file in edited else each for each in snapshot.records],
         tests={key: moved_test(test) for key, test in snapshot.tests.items()},
         texts=texts,
     )
 
 
-def _moved(record: Record, survey: Survey) -> Record:
-    text = survey.text(record.mutant.file)
-    span = span_of(survey.program.files[record.mutant.file], record.anchor)
+def _moved(record: Record, target_model: TargetModel) -> Record:
+    text = target_model.text(record.mutant.file)
+    span = span_of(target_model.program.files[record.mutant.file], record.anchor)
     original = record.original and text.cut(span)
     replacement = laid_out_anew(record.mutant.replacement, record.original, original)
     mutant = replace(record.mutant, location=text.location(span), replacement=replacement)

@@ -8,9 +8,9 @@ from functools import cached_property
 
 from mutaflow.core.identity import Identities, anchor_of
 from mutaflow.core.reach import reached_from
-from mutaflow.core.snapshot import Anchor, Key, Pace, Record, Snapshot, State
-from mutaflow.core.target_model import Survey
-from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Status, Test, Trial, Verdict
+from mutaflow.core.snapshot import Anchor, Key, Pace, Record, Snapshot, TargetState
+from mutaflow.core.target_model import TargetModel
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun, Status, Test, Verdict
 from mutaflow.model.results import Identity
 from mutaflow.model.text import Location, Position
 from mutaflow.system.files import digest
@@ -18,37 +18,41 @@ from mutaflow.system.files import digest
 _NO_COVERAGE = Verdict(Status.NO_COVERAGE)
 
 
-def take_snapshot(survey: Survey, inventory: Inventory, past: Snapshot | None = None) -> Snapshot:
+def take_snapshot(target_model: TargetModel, inventory: Discovery, past: Snapshot | None = None) -> Snapshot:
     """Only the mutants that need no test have a verdict in it."""
-    by_file: dict[str, list[Listed]] = defaultdict(list)
+    by_file: dict[str, list[DiscoveredMutant]] = defaultdict(list)
     for listed in inventory.mutants:
         by_file[listed.mutant.file].append(listed)
-    texts = {file: survey.tree.hash(file) for file in survey.program.files}
+    texts = {file: target_model.tree.hash(file) for file in target_model.program.files}
     earlier = (
         {file: found for file, found in past.by_file.items() if past.texts[file] == texts.get(file)} if past else {}
     )
     records = [
-        each for file in sorted(by_file) for each in _records(survey, file, by_file[file], earlier.get(file, ()))
+        each for file in sorted(by_file) for each in _records(target_model, file, by_file[file], earlier.get(file, ()))
     ]
-    covered = ((survey.node_called[each.mutant.file, each.identity.declaration], each.coverage) for each in records)
+    covered = (
+        (target_model.node_called[each.mutant.file, each.identity.declaration], each.coverage) for each in records
+    )
     return Snapshot(
-        state=survey.state,
+        state=target_model.state,
         records=records,
         tests=inventory.tests,
-        fingerprints=fingerprints(survey, inventory.tests, covered),
-        test_tokens=dict(_test_tokens(survey, inventory.tests.values())),
+        fingerprints=fingerprints(target_model, inventory.tests, covered),
+        test_tokens=dict(_test_tokens(target_model, inventory.tests.values())),
         texts=texts,
-        declarations=declarations(survey),
+        declarations=declarations(target_model),
         pace=Pace(),
     )
 
 
-def fingerprints(survey: Survey, tests: Mapping[str, Test], covered: Iterable[tuple[int, Coverage]]) -> dict[str, str]:
+def fingerprints(
+    target_model: TargetModel, tests: Mapping[str, Test], covered: Iterable[tuple[int, Coverage]]
+) -> dict[str, str]:
     """For each test, one hash of what it names, what it was seen to run, and what may run for any test.
 
     Names find the paths that only a mutant takes; coverage finds what reflection and injection reach.
     """
-    program, reach = survey.program, survey.reach
+    program, reach = target_model.program, target_model.reach
     starts = {key: set(program.roots(test)) for key, test in tests.items()}
     static: set[int] = set()
     memos: set[int] = set()
@@ -57,7 +61,7 @@ def fingerprints(survey: Survey, tests: Mapping[str, Test], covered: Iterable[tu
             (memos if coverage.tests else static).add(node)
         for key in coverage.tests:
             starts[key].add(node)
-    ambient = set(program.ambient(tests.values(), survey.layout.sources))
+    ambient = set(program.ambient(tests.values(), target_model.layout.sources))
     if static or memos:
         # Code that runs, though coverage cannot say for whom and no test leads to its file, may matter to any test.
         reached = reached_from(program.nodes, ambient.union(*starts.values()))
@@ -69,22 +73,24 @@ def fingerprints(survey: Survey, tests: Mapping[str, Test], covered: Iterable[tu
     }
 
 
-def declarations(survey: Survey) -> dict[str, dict[str, str]]:
+def declarations(target_model: TargetModel) -> dict[str, dict[str, str]]:
     found: dict[str, dict[str, str]] = defaultdict(dict)
-    for node in survey.program.nodes:
+    for node in target_model.program.nodes:
         if node.file:
             found[node.file][node.name] = node.hash[:12]
     return dict(found)
 
 
-def _records(survey: Survey, file: str, mutants: Sequence[Listed], earlier: Sequence[Record]) -> list[Record]:
+def _records(
+    target_model: TargetModel, file: str, mutants: Sequence[DiscoveredMutant], earlier: Sequence[Record]
+) -> list[Record]:
     """`earlier` are records of the very same text. Naming mutants is most of our own work, so theirs are taken over."""
     mutants = sorted(mutants, key=lambda each: _order(each.mutant))
     if [_order(each.mutant) for each in earlier] == [_order(each.mutant) for each in mutants]:
         names = [(each.identity, each.anchor, each.original) for each in earlier]
     else:
-        names = list(_names(survey, file, (each.mutant for each in mutants)))
-    nodes, reach = survey.node_called, survey.reach
+        names = list(_names(target_model, file, (each.mutant for each in mutants)))
+    nodes, reach = target_model.node_called, target_model.reach
     return [
         Record(
             each.mutant,
@@ -103,24 +109,26 @@ def _order(mutant: Mutant) -> tuple[Location, str, str]:
     return mutant.location, mutant.mutator, mutant.replacement
 
 
-def _names(survey: Survey, file: str, mutants: Iterable[Mutant]) -> Iterator[tuple[Identity, Anchor, str]]:
-    program, text = survey.program, survey.text(file)
+def _names(target_model: TargetModel, file: str, mutants: Iterable[Mutant]) -> Iterator[tuple[Identity, Anchor, str]]:
+    program, text = target_model.program, target_model.text(file)
     code = program.files[file]
     identities = Identities(text, code)
     for mutant in mutants:
         span = text.span(mutant.location)
         declaration, anchor = program.nodes[program.node_at(file, span)].name, anchor_of(code, span)
-        copied = anchor.last > anchor.first and len(mutant.replacement) > 2 and survey.engine.copies_layout(mutant)
+        copied = (
+            anchor.last > anchor.first and len(mutant.replacement) > 2 and target_model.engine.copies_layout(mutant)
+        )
         identity = identities.next(declaration, mutant.mutator, span, anchor, mutant.replacement)
         yield identity, anchor, text.cut(span) if copied else ""
 
 
-def _test_tokens(survey: Survey, tests: Iterable[Test]) -> Iterator[tuple[str, int]]:
+def _test_tokens(target_model: TargetModel, tests: Iterable[Test]) -> Iterator[tuple[str, int]]:
     for test in tests:
-        code = survey.program.files.get(test.file or "")
-        if code and test.file and test.line and test.line <= survey.text(test.file).line_count:
+        code = target_model.program.files.get(test.file or "")
+        if code and test.file and test.line and test.line <= target_model.text(test.file).line_count:
             starts = code.starts
-            token = bisect_left(starts, survey.text(test.file).offset(Position(test.line, 1)))
+            token = bisect_left(starts, target_model.text(test.file).offset(Position(test.line, 1)))
             if token < len(starts):
                 yield test.key, token
 
@@ -128,9 +136,13 @@ def _test_tokens(survey: Survey, tests: Iterable[Test]) -> Iterator[tuple[str, i
 # Which of an earlier snapshot's verdicts still hold. Both snapshots must have the same context.
 
 
-class Rule:
+class ImpactRule:
     def __init__(
-        self, past: Snapshot, state: State, fingerprints: Mapping[str, str], tests: Mapping[str, Test] | None = None
+        self,
+        past: Snapshot,
+        state: TargetState,
+        fingerprints: Mapping[str, str],
+        tests: Mapping[str, Test] | None = None,
     ) -> None:
         """`state`, `fingerprints` and `tests` are today's. Before a run, the past's tests have to do."""
         self.past = past
@@ -170,18 +182,20 @@ class Rule:
             return None
         return verdict if none_new and (none_gone or verdict.status is Status.SURVIVED) else None
 
-    def trial(self, record: Record) -> Trial:
+    def trial(self, record: Record) -> MutantRun:
         """A request to test the mutant, with what the past can say about where to begin and what to spare."""
         earlier = self.earlier(record.key)
         if not earlier or not earlier.verdict:
-            return Trial(record.mutant, record.coverage)
+            return MutantRun(record.mutant, record.coverage)
         known = earlier.verdict.status is Status.SURVIVED and earlier.reach == record.reach
         met = self.unaffected if earlier.coverage.every_test else self._with_past_neighbours(earlier.coverage.tests)
         passed = met & self.unaffected if known else frozenset()
         first = tuple(key for key in earlier.verdict.killed_by if key in self._tests)
         looped = earlier.verdict.status is Status.TIMEOUT
-        endless = looped and earlier.reach == record.reach and self.unaffected.issuperset(earlier.verdict.killed_by)
-        return Trial(record.mutant, record.coverage, first, passed, endless)
+        known_infinite_loop = (
+            looped and earlier.reach == record.reach and self.unaffected.issuperset(earlier.verdict.killed_by)
+        )
+        return MutantRun(record.mutant, record.coverage, first, passed, known_infinite_loop)
 
     def _compare(self, before: Coverage, now: Coverage) -> tuple[bool, bool]:
         """Whether no test of the classes or files that reach it is affected or new, and whether none has gone."""

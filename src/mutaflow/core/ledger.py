@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from mutaflow.core.snapshot import Anchor, Key, Pace, Record, Snapshot, State
+from mutaflow.core.snapshot import Anchor, Key, Pace, Record, Snapshot, TargetState
 from mutaflow.model.mutants import Coverage, Mutant, Status, Test, Verdict
 from mutaflow.model.results import Identity
 from mutaflow.model.text import Location, Position
@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 class _Head(NamedTuple):
     path: Path
-    state: State
+    state: TargetState
     saved: float
 
 
@@ -41,13 +41,13 @@ class Ledger:
     def folder(self) -> Path:
         return self.state_folder / "ledger" / self.target
 
-    def knows(self, state: State) -> bool:
+    def knows(self, state: TargetState) -> bool:
         return self._path(state).exists()
 
-    def exact(self, state: State) -> Snapshot | None:
+    def exact(self, state: TargetState) -> Snapshot | None:
         return self._load(self._path(state))
 
-    def closest(self, state: State) -> list[Snapshot]:
+    def closest(self, state: TargetState) -> list[Snapshot]:
         """The snapshots of other states most likely to hold verdicts for this one: the most alike, and the newest."""
         usable = [head for head in self._heads if head.state.context == state.context and head.state != state]
         if not usable:
@@ -79,7 +79,7 @@ class Ledger:
     def forget(self) -> None:
         remove(self.folder)
 
-    def _path(self, state: State) -> Path:
+    def _path(self, state: TargetState) -> Path:
         return self.folder / f"{state.key}.json.gz"
 
     @cached_property
@@ -117,7 +117,7 @@ class Journal:
     """Good for one state only. Each line's checksum covers that state, so other lines count as torn ones do."""
 
     folder: Path
-    state: State
+    state: TargetState
 
     def read(self) -> dict[Key, Verdict]:
         rows = map(json.loads, self._rows())
@@ -192,11 +192,11 @@ def encode(snapshot: Snapshot, saved: float) -> bytes:
     return "\n".join(json.dumps(part, separators=(",", ":")) for part in (head, body)).encode()
 
 
-def decode_head(line: bytes) -> tuple[State, float]:
+def decode_head(line: bytes) -> tuple[TargetState, float]:
     head = json.loads(line)
     if head["version"] != FORMAT_VERSION:
         raise ValueError(f"it has format version {head['version']}, and this release reads {FORMAT_VERSION}")
-    return State(dict(head["context"]), dict(head["code"]), tuple(head["sources"])), float(head["saved"])
+    return TargetState(dict(head["context"]), dict(head["code"]), tuple(head["sources"])), float(head["saved"])
 
 
 def decode(data: bytes) -> Snapshot:

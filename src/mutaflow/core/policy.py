@@ -21,7 +21,7 @@ from typing import TypeVar
 from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunRequest, RunResult, Suite
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.limits import SHORT, Limit
-from mutaflow.model.mutants import Mutant, Status, Trial, Verdict
+from mutaflow.model.mutants import Mutant, MutantRun, Status, Verdict
 
 T = TypeVar("T")
 Steps = Generator[RunRequest, RunResult, T]
@@ -79,7 +79,7 @@ class Policy:
             if not group.stands_alone and len(self.suite.sharing_memory_with([group])) > 1:
                 self.memory.dependent.add(group.tests)
 
-    def decide(self, trial: Trial) -> Steps[Verdict]:
+    def decide(self, trial: MutantRun) -> Steps[Verdict]:
         doubts = _Doubts()
         verdict = yield from self._decide(trial, doubts)
         if verdict.status is Status.SURVIVED and doubts.unrepeated:
@@ -103,7 +103,7 @@ class Policy:
         groups = (self.suite.group_of[killer] for killer in kill.killed_by if killer in self.suite.group_of)
         return any(not flaky.isdisjoint(group.tests) for group in groups)
 
-    def _decide(self, trial: Trial, doubts: _Doubts) -> Steps[Verdict]:
+    def _decide(self, trial: MutantRun, doubts: _Doubts) -> Steps[Verdict]:
         reaching = self._reaching(trial)
         if not reaching:
             return Verdict(Status.NO_COVERAGE)
@@ -117,7 +117,7 @@ class Policy:
 
     # Choosing tests
 
-    def _reaching(self, trial: Trial) -> list[Group]:
+    def _reaching(self, trial: MutantRun) -> list[Group]:
         suite, coverage = self.suite, trial.coverage
         outside = suite.reached_outside_tests.get(trial.mutant.id)
         if (coverage.every_test and outside is None) or not coverage.tests <= suite.group_of.keys():
@@ -125,7 +125,7 @@ class Policy:
         names = {suite.group_of[test].name for test in coverage.tests}.union(outside or ())
         return [group for group in suite.groups if group.name in names]
 
-    def _unsettled(self, trial: Trial, reaching: Sequence[Group]) -> list[Group]:
+    def _unsettled(self, trial: MutantRun, reaching: Sequence[Group]) -> list[Group]:
         """The groups that must pass before the mutant is a survivor."""
         if self.suite.writes_files:
             return list(self.suite.groups)
@@ -133,7 +133,7 @@ class Policy:
         unknown = [group for group in groups if not trial.passed.issuperset(group.tests)]
         return self.suite.sharing_memory_with(unknown or groups)
 
-    def _by_promise(self, trial: Trial, groups: Sequence[Group]) -> list[Group]:
+    def _by_promise(self, trial: MutantRun, groups: Sequence[Group]) -> list[Group]:
         """The group of its earlier killer comes first, and then the likeliest killers for their time."""
         mutant = trial.mutant
 
@@ -160,14 +160,14 @@ class Policy:
 
     # Warm runs
 
-    def _search_warm(self, trial: Trial, groups: list[Group], doubts: _Doubts) -> Steps[Verdict | None]:
+    def _search_warm(self, trial: MutantRun, groups: list[Group], doubts: _Doubts) -> Steps[Verdict | None]:
         """Gives a kill, if it finds one that holds. New processes decide on any other failure."""
         request = RunRequest(trial.mutant, _tests_of(groups), Isolation.RELOADED, SHORT)
         result = yield request
         if result.passed:
             return None
         doubts.failure = result
-        if result.ending is Ending.TIMED_OUT and trial.endless:
+        if result.ending is Ending.TIMED_OUT and trial.known_infinite_loop:
             return _verdict(result)
         if result.ending is not Ending.FAILED or result.culprit not in self.suite.group_of:
             return None
@@ -195,7 +195,9 @@ class Policy:
 
     # New processes
 
-    def _settle(self, trial: Trial, untried: list[Group], unsettled: list[Group], doubts: _Doubts) -> Steps[Verdict]:
+    def _settle(
+        self, trial: MutantRun, untried: list[Group], unsettled: list[Group], doubts: _Doubts
+    ) -> Steps[Verdict]:
         """New processes are dear, so only the likeliest of the untried groups runs before the others."""
         everything, ran = list(self.suite.groups), set[str]()
         groups = untried[:1] or unsettled
@@ -213,7 +215,7 @@ class Policy:
         return Verdict(Status.SURVIVED, tests_run=len(ran))
 
     def _run_anew(
-        self, trial: Trial, groups: list[Group], doubts: _Doubts
+        self, trial: MutantRun, groups: list[Group], doubts: _Doubts
     ) -> Steps[tuple[Verdict | None, RunResult, list[Group]]]:
         """Runs the groups in new processes, with their neighbours if they need them.
 
@@ -226,7 +228,7 @@ class Policy:
             result = yield request
             if result.passed:
                 return None, result, groups
-            if result.ending is Ending.NOT_BUILT or (result.ending is Ending.TIMED_OUT and trial.endless):
+            if result.ending is Ending.NOT_BUILT or (result.ending is Ending.TIMED_OUT and trial.known_infinite_loop):
                 return _verdict(result), result, groups
             failed_control = yield from self._control_for(request, result)
             if not failed_control:

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mutaflow.core.identity import span_of
-from mutaflow.core.impact import Rule, fingerprints
+from mutaflow.core.impact import ImpactRule, fingerprints
 from mutaflow.core.reach import reached_from
 from mutaflow.core.snapshot import Record, Snapshot
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.model.mutants import LIVING, TESTED, Status
 from mutaflow.model.text import Span
 
 
 @dataclass(frozen=True)
 class Prediction:
-    survey: Survey
+    target_model: TargetModel
     past: Snapshot
 
     @cached_property
@@ -24,7 +24,7 @@ class Prediction:
         """The past's mutants whose declarations are still there, each with today's node."""
         now = {before: file for file, before in self._moves.items()}
         found = (
-            (self.survey.node_called.get((now.get(file, file), record.identity.declaration)), record)
+            (self.target_model.node_called.get((now.get(file, file), record.identity.declaration)), record)
             for file, records in self.past.by_file.items()
             for record in records
         )
@@ -36,65 +36,69 @@ class Prediction:
         known = self.past.declarations
         return frozenset(
             number
-            for number, node in enumerate(self.survey.program.nodes)
+            for number, node in enumerate(self.target_model.program.nodes)
             if node.file and known.get(self._past_path(node.file), {}).get(node.name) != node.hash[:12]
         )
 
     @cached_property
-    def rule(self) -> Rule:
+    def rule(self) -> ImpactRule:
         covered = ((node, record.coverage) for node, record in self.placed)
-        return Rule(self.past, self.survey.state, fingerprints(self.survey, self.past.tests, covered))
+        return ImpactRule(self.past, self.target_model.state, fingerprints(self.target_model, self.past.tests, covered))
 
     @cached_property
     def again(self) -> Sequence[tuple[int, Record]]:
         """The past's mutants that will probably be tested."""
         # Edited or new code may lead a test to a survivor that it did not run before.
-        exposed = reached_from(self.survey.program.nodes, self.edited_tests)
+        exposed = reached_from(self.target_model.program.nodes, self.edited_tests)
         return [
             (node, record)
             for node, record in self.placed
-            if self.survey.program.nodes[node].file in self._sources
+            if self.target_model.program.nodes[node].file in self._sources
             and (not self._holds(node, record) or (node in exposed and record.status in LIVING))
         ]
 
     @cached_property
     def edited_tests(self) -> frozenset[int]:
         """The edited declarations outside the sources."""
-        return frozenset(node for node in self.edited if self.survey.program.nodes[node].file not in self._sources)
+        return frozenset(
+            node for node in self.edited if self.target_model.program.nodes[node].file not in self._sources
+        )
 
     @cached_property
     def unlisted(self) -> Sequence[str]:
         """The sources whose mutants the past did not list."""
         listed = set(self.past.state.sources)
-        return [file for file in self.survey.state.sources if self._past_path(file) not in listed]
+        return [file for file in self.target_model.state.sources if self._past_path(file) not in listed]
 
     def where(self, node: int, record: Record) -> tuple[str, Sequence[Span]]:
         """A past mutant's file and span today. In a file whose tokens changed, only its declaration's are known."""
-        program = self.survey.program
+        program = self.target_model.program
         file = str(program.nodes[node].file)
-        if self.survey.state.code[file] == self.past.state.code[record.mutant.file]:
+        if self.target_model.state.code[file] == self.past.state.code[record.mutant.file]:
             return file, [span_of(program.files[file], record.anchor)]
-        return file, program.spans(node) or [Span(0, len(self.survey.text(file)))]
+        return file, program.spans(node) or [Span(0, len(self.target_model.text(file)))]
 
     def _holds(self, node: int, record: Record) -> bool:
         if not record.verdict:
             return False
         if record.verdict.status not in TESTED:
             return record.verdict.status is not Status.NO_COVERAGE or node not in self.edited
-        return record.reach == self.survey.reach[node] and self.rule.still_holds(record, record.coverage) is not None
+        return (
+            record.reach == self.target_model.reach[node] and self.rule.still_holds(record, record.coverage) is not None
+        )
 
     def _past_path(self, file: str) -> str:
         return self._moves.get(file, file)
 
     @cached_property
     def _moves(self) -> Mapping[str, str]:
-        now, before = self.survey.state.code, self.past.state.code
+        now, before = self.target_model.state.code, self.past.state.code
         gone = {tokens: file for file, tokens in before.items() if file not in now}
         return {file: gone[tokens] for file, tokens in now.items() if file not in before and tokens in gone}
 
     @cached_property
     def _sources(self) -> frozenset[str]:
-        return frozenset(self.survey.state.sources)
+        return frozenset(self.target_model.state.sources)
 
 
 # Why a mutant will be tested again: the chain of declarations from an edit to it, or to one of its tests.
@@ -109,7 +113,7 @@ class Chains:
         prediction, verdict = self.prediction, record.verdict
         if not verdict:
             return ("it has not been tested yet",)
-        if prediction.survey.reach[node] != record.reach:
+        if prediction.target_model.reach[node] != record.reach:
             chain = self._chain([node]) or ["a declaration was removed", f"{self.name(node)} used it"]
             return (*chain, "which holds it")
         tests = prediction.past.tests
@@ -131,12 +135,12 @@ class Chains:
         return min((key for key, test in tests.items() if test.group in groups and key not in unaffected), default="")
 
     def name(self, node: int) -> str:
-        file, name, *_ = self.prediction.survey.program.nodes[node]
+        file, name, *_ = self.prediction.target_model.program.nodes[node]
         return f"{name} ({file})" if name else str(file)
 
     def _chain(self, ends: Iterable[int]) -> list[str]:
         """The shortest one that arrives at any of these nodes."""
-        nodes, steps = self.prediction.survey.program.nodes, self._steps
+        nodes, steps = self.prediction.target_model.program.nodes, self._steps
         node = min((each for each in ends if each in steps), key=lambda each: steps[each][1], default=None)
         path = []
         while node is not None:
@@ -146,15 +150,15 @@ class Chains:
 
     def _starts(self, test: str) -> list[int]:
         return [
-            *self.prediction.survey.program.roots(self.prediction.past.tests[test]),
+            *self.prediction.target_model.program.roots(self.prediction.past.tests[test]),
             *self._run_by[test],
             *self._ambient,
         ]
 
     @cached_property
     def _ambient(self) -> Sequence[int]:
-        survey = self.prediction.survey
-        return survey.program.ambient(self.prediction.past.tests.values(), survey.layout.sources)
+        target_model = self.prediction.target_model
+        return target_model.program.ambient(self.prediction.past.tests.values(), target_model.layout.sources)
 
     @cached_property
     def _run_by(self) -> Mapping[str, list[int]]:
@@ -168,7 +172,7 @@ class Chains:
     def _steps(self) -> Mapping[int, tuple[int | None, int]]:
         """For each affected node: the next one on its way to an edit, and how far that edit is."""
         users = defaultdict(list)
-        for index, each in enumerate(self.prediction.survey.program.nodes):
+        for index, each in enumerate(self.prediction.target_model.program.nodes):
             for used in each.uses:
                 users[used].append(index)
         steps: dict[int, tuple[int | None, int]] = dict.fromkeys(sorted(self.prediction.edited), (None, 0))

@@ -15,7 +15,7 @@ Key = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class State:
+class TargetState:
     """Two trees in one state have the same mutants and the same verdicts."""
 
     context: Mapping[str, str]
@@ -68,7 +68,7 @@ class Pace(NamedTuple):
 
 @dataclass(frozen=True)
 class Snapshot:
-    state: State
+    state: TargetState
     records: Sequence[Record]
     """In source order."""
     tests: Mapping[str, Test]

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
 from mutaflow.core.reach import reach_hashes
-from mutaflow.core.snapshot import State
+from mutaflow.core.snapshot import TargetState
 from mutaflow.languages import engine_for
 from mutaflow.languages.protocol import Engine, Layout
 from mutaflow.model.config import Target
@@ -22,7 +22,7 @@ _WITHOUT_EFFECT_ON_A_VERDICT = ("name", "mutate", "exclude", "inputs", "slices",
 
 
 @dataclass(frozen=True)
-class Survey:
+class TargetModel:
     tree: Tree
     target: Target
     engine: Engine
@@ -42,8 +42,8 @@ class Survey:
         }
 
     @cached_property
-    def state(self) -> State:
-        return State(
+    def state(self) -> TargetState:
+        return TargetState(
             context={**self.setup, **{path: self.tree.hash(path) for path in self._data}},
             code={path: file.hash for path, file in self.program.files.items()},
             sources=tuple(sorted(self.layout.sources)),
@@ -77,14 +77,14 @@ class Survey:
         return sorted({*data, *declared, *named_files(strings, self.tree.files, seen)})
 
 
-def survey(run: Run, target: Target) -> Survey:
-    def take() -> Survey:
+def model_of(run: Run, target: Target) -> TargetModel:
+    def take() -> TargetModel:
         engine = engine_for(target.engine)
         layout = engine.layout(run, target)
         limits.require_small(run.tree, layout.sources)
         program = engine.program(run, target, layout)
         limits.require_shallow(program.files, layout.sources)
-        return Survey(run.tree, target, engine, layout, program)
+        return TargetModel(run.tree, target, engine, layout, program)
 
     return run.once(("survey", target.name), take)
 
@@ -139,13 +139,13 @@ def _folders_above(file: str) -> Iterator[str]:
 # What a task that drives an engine depends on, told without starting a process.
 
 
-def tools_and_options(run: Run, target: Target) -> str:
+def tools_key(run: Run, target: Target) -> str:
     def compute() -> str:
-        return digest_of([asdict(target), engine_for(target.engine).stamp(run.tree, target)])
+        return digest_of([asdict(target), engine_for(target.engine).cache_key(run.tree, target)])
 
     return run.once(("tools and options", target.name), compute)
 
 
-def files(run: Run) -> str:
+def tree_key(run: Run) -> str:
     """Every file of the tree. Telling which ones matter to a target takes its engine, so the ledger does that."""
     return run.once("digest of the tree", run.tree.digest)

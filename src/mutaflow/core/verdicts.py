@@ -8,18 +8,18 @@ from functools import partial
 
 from mutaflow.core import guards
 from mutaflow.core.canaries import Watch
-from mutaflow.core.identity import at_todays_positions
-from mutaflow.core.impact import Rule, take_snapshot
+from mutaflow.core.identity import at_current_positions
+from mutaflow.core.impact import ImpactRule, take_snapshot
 from mutaflow.core.known_coverage import recalled
 from mutaflow.core.ledger import Journal, Ledger
 from mutaflow.core.masking import masked_snapshot, verdict_masker
 from mutaflow.core.scope import Scope, assign
 from mutaflow.core.snapshot import Key, Pace, Record, Snapshot
-from mutaflow.core.target_model import Survey, survey
+from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.languages.protocol import Job, Session
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import RunFailed, Untrusted
-from mutaflow.model.mutants import TESTED, Status, Test, Trial
+from mutaflow.model.mutants import TESTED, MutantRun, Status, Test
 from mutaflow.model.results import Result, SliceResult
 from mutaflow.system.console import progress, red_flag, say, warn
 from mutaflow.system.run import Run
@@ -57,7 +57,7 @@ def require_time(run: Run, target: str) -> None:
 @dataclass
 class Measurement:
     run: Run
-    survey: Survey
+    target_model: TargetModel
     scope: Scope
     journal: Journal
     new: set[Key] = field(default_factory=set)
@@ -67,24 +67,24 @@ class Measurement:
 
     def take(self, pasts: Sequence[Snapshot]) -> Snapshot:
         """All sources are listed, whatever the scope: a test's fingerprint needs its coverage of every one."""
-        target, began, testing = self.survey.target, time.monotonic(), self.run.tally["testing_seconds"]
+        target, began, testing = self.target_model.target, time.monotonic(), self.run.tally["testing_seconds"]
         say(f"{target.name}: listing the mutants and their coverage")
         with ExitStack() as stack:
             with progress(f"{target.name}: listing"):
-                recall = partial(recalled, self.survey, pasts[0]) if pasts else None
-                job = Job(target, self.survey.state.sources, recall=recall)
-                session = stack.enter_context(self.survey.engine.session(self.run, job))
-            self.run.tree.require_unchanged(self.survey.inputs)
-            today = take_snapshot(self.survey, session.inventory, *pasts[:1])
+                recall = partial(recalled, self.target_model, pasts[0]) if pasts else None
+                job = Job(target, self.target_model.state.sources, recall=recall)
+                session = stack.enter_context(self.target_model.engine.session(self.run, job))
+            self.run.tree.require_unchanged(self.target_model.inputs)
+            today = take_snapshot(self.target_model, session.inventory, *pasts[:1])
             guards.require_live_mutants(target, today.records)
-            rules = [Rule(past, today.state, today.fingerprints, today.tests) for past in pasts]
+            rules = [ImpactRule(past, today.state, today.fingerprints, today.tests) for past in pasts]
             self._keep(today, rules)
             self.scope = self.scope.among(today.records)
             waiting = self._untested()
             trials = {
-                each.key: rules[0].trial(each) if rules else Trial(each.mutant, each.coverage) for each in waiting
+                each.key: rules[0].trial(each) if rules else MutantRun(each.mutant, each.coverage) for each in waiting
             }
-            self._test(session, trials, Watch(self.run, self.survey))
+            self._test(session, trials, Watch(self.run, self.target_model))
         records = list(self._records.values())
         guards.require_live_mutants(target, records)
         testing = self.run.tally["testing_seconds"] - testing
@@ -96,7 +96,7 @@ class Measurement:
             raise OutOfTime(self.run, target.name, reached)
         return reached
 
-    def _keep(self, today: Snapshot, rules: Sequence[Rule]) -> None:
+    def _keep(self, today: Snapshot, rules: Sequence[ImpactRule]) -> None:
         interrupted = self.journal.read()
         for record in today.records:
             key, verdict = record.key, record.verdict
@@ -113,8 +113,8 @@ class Measurement:
     def _untested(self) -> list[Record]:
         return [each for each in self._records.values() if not each.verdict and self.scope.wants(each)]
 
-    def _test(self, session: Session, trials: dict[Key, Trial], watch: Watch) -> None:
-        name = self.survey.target.name
+    def _test(self, session: Session, trials: dict[Key, MutantRun], watch: Watch) -> None:
+        name = self.target_model.target.name
         listed = sum(bool(each.mutant.mutator) for each in self._records.values())  # the probes of extras have none
         say(f"{name}: {len(trials)} of {listed} mutants to test")
         keys = {trial.mutant: key for key, trial in trials.items()}
@@ -141,14 +141,14 @@ class Measurement:
                 if not (is_in_time := has_time(self.run)):
                     break
         if is_in_time:
-            guards.require_answers(self.survey.target, self._untested())
+            guards.require_answers(self.target_model.target, self._untested())
         watch.look(list(self._records.values()), self._unguarded, finished=True)
 
 
 @dataclass
-class Verdicts:
+class TargetVerdicts:
     run: Run
-    survey: Survey
+    target_model: TargetModel
     ledger: Ledger
     snapshot: Snapshot | None
     """Of today's state. Some of its mutants may be untested."""
@@ -159,25 +159,25 @@ class Verdicts:
         """Those of the slices that are this target's, each with its files."""
 
         def share_out() -> list[tuple[Slice, Scope]]:
-            own = [each for each in slices if each.target == self.survey.target]
-            files = assign(own, self.survey.layout.sources)
+            own = [each for each in slices if each.target == self.target_model.target]
+            files = assign(own, self.target_model.layout.sources)
             for each in own:
                 if each.patterns and not files[each.name]:
                     warn(f'slice "{each.name}" holds no file: its globs match no source that an earlier slice left')
             return [(each, Scope(frozenset(files[each.name]))) for each in own]
 
-        return self.run.once(("scopes", self.survey.target.name), share_out)
+        return self.run.once(("scopes", self.target_model.target.name), share_out)
 
     def result(self, name: str, scope: Scope, siblings: Sequence[Scope] = ()) -> SliceResult:
         """Tests what is missing in `scope`. If that starts the engine, it tests `siblings` too."""
-        with self.run.lock(("verdicts", self.survey.target.name)):
+        with self.run.lock(("verdicts", self.target_model.target.name)):
             if scope.files and (not self.snapshot or any(not each.verdict for each in self._within(scope))):
                 self._measure(Scope(scope.files.union(*(other.files for other in siblings))) if siblings else scope)
             records = self._within(scope)
             tests = self.snapshot.tests if self.snapshot else {}
-        self.run.tree.require_unchanged(self.survey.inputs)
+        self.run.tree.require_unchanged(self.target_model.inputs)
         self.run.count("reused", sum(has_a_reusable_verdict(each) and each.key not in self._new for each in records))
-        return slice_result(name, self.survey, records, tests)
+        return slice_result(name, self.target_model, records, tests)
 
     def was_reached_now(self, record: Record) -> bool:
         return record.key in self._new
@@ -189,10 +189,10 @@ class Verdicts:
         return [each for file in sorted(scope.files) for each in by_file.get(file, ()) if scope.wants(each)]
 
     def _measure(self, scope: Scope) -> None:
-        require_time(self.run, self.survey.target.name)
-        pasts = [self.snapshot] if self.snapshot else self.ledger.closest(self.survey.state)
-        journal = Journal(self.ledger.folder, self.survey.state)
-        measurement = Measurement(self.run, self.survey, scope, journal)
+        require_time(self.run, self.target_model.target.name)
+        pasts = [self.snapshot] if self.snapshot else self.ledger.closest(self.target_model.state)
+        journal = Journal(self.ledger.folder, self.target_model.state)
+        measurement = Measurement(self.run, self.target_model, scope, journal)
         try:
             self.snapshot = measurement.take(pasts)
         except OutOfTime as stop:
@@ -203,7 +203,7 @@ class Verdicts:
             self._new |= measurement.new
             raise
         except (Untrusted, RunFailed) as failure:
-            flag = f"{self.survey.target.name}: {failure.what}"
+            flag = f"{self.target_model.target.name}: {failure.what}"
             if isinstance(failure, RunFailed) and self.run.tree.lacks_ignored_files and not self.run.parent:
                 self.run.held_flags[failure] = flag
             else:
@@ -221,12 +221,12 @@ def has_a_reusable_verdict(mutant: Record | Result) -> bool:
     return bool(mutant.verdict and (mutant.verdict.status in TESTED or mutant.verdict.status is Status.NO_COVERAGE))
 
 
-def verdicts_of(run: Run, target: Target) -> Verdicts:
-    def open_ledger() -> Verdicts:
-        today, ledger = survey(run, target), Ledger(run.state, target.name)
+def verdicts_of(run: Run, target: Target) -> TargetVerdicts:
+    def open_ledger() -> TargetVerdicts:
+        today, ledger = model_of(run, target), Ledger(run.state, target.name)
         guards.require_sources(target, today.layout.sources, run.tree.files)
         known = ledger.exact(today.state)
-        return Verdicts(run, today, ledger, known and at_todays_positions(known, today))
+        return TargetVerdicts(run, today, ledger, known and at_current_positions(known, today))
 
     return run.once(("verdicts", target.name), open_ledger)
 
@@ -234,13 +234,15 @@ def verdicts_of(run: Run, target: Target) -> Verdicts:
 # From the ledger's records to what reports and the gate see.
 
 
-def slice_result(name: str, survey: Survey, records: Sequence[Record], tests: Mapping[str, Test]) -> SliceResult:
+def slice_result(
+    name: str, target_model: TargetModel, records: Sequence[Record], tests: Mapping[str, Test]
+) -> SliceResult:
     return SliceResult(
         name=name,
-        target=survey.target.name,
-        tool=survey.engine.TOOL,
-        language=survey.engine.LANGUAGE,
-        sources={file: survey.text(file).value for file in dict.fromkeys(each.mutant.file for each in records)},
+        target=target_model.target.name,
+        tool=target_model.engine.TOOL,
+        language=target_model.engine.LANGUAGE,
+        sources={file: target_model.text(file).value for file in dict.fromkeys(each.mutant.file for each in records)},
         results=tuple(
             Result(each.mutant, each.identity, each.coverage, each.verdict) for each in records if each.verdict
         ),

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 
 from mutaflow.core.identity import Identities, anchor_of
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.disabling import disabled, in_ignored_calls
 from mutaflow.extras.languages import language_for
 from mutaflow.extras.options import Heuristics
@@ -20,7 +20,7 @@ from mutaflow.system.run import Run
 @dataclass(frozen=True)
 class Catalogue:
     run: Run
-    survey: Survey
+    target_model: TargetModel
     heuristics: Heuristics
     proposals: Sequence[Extra]
 
@@ -31,17 +31,17 @@ class Catalogue:
 
     @cached_property
     def extras(self) -> Sequence[Extra]:
-        found = dict.fromkeys([*heuristics_of(self.run, self.survey, self.heuristics), *self.proposals])
+        found = dict.fromkeys([*heuristics_of(self.run, self.target_model, self.heuristics), *self.proposals])
         return sorted((each for each in found if self.exclusions.selects(each.file, each.span)), key=_order)
 
     @cached_property
     def exclusions(self) -> Exclusions:
-        return self.survey.engine.exclusions(self.run, self.survey.target)
+        return self.target_model.engine.exclusions(self.run, self.target_model.target)
 
     @cached_property
     def carried(self) -> Carried:
         wanted = [each for each in self.extras if each not in self._disabled]
-        return self._language.carried(self.run, self.survey, wanted) if wanted else Carried({}, {}, {})
+        return self._language.carried(self.run, self.target_model, wanted) if wanted else Carried({}, {}, {})
 
     @cached_property
     def settled(self) -> Mapping[Extra, Verdict]:
@@ -50,34 +50,34 @@ class Catalogue:
         return {each: Verdict(status, reason=why) for status, reasons in kinds for each, why in reasons.items()}
 
     def mutant(self, extra: Extra) -> Mutant:
-        location = self.survey.text(extra.file).location(extra.span)
+        location = self.target_model.text(extra.file).location(extra.span)
         return Mutant("", extra.file, location, extra.operator, extra.replacement)
 
     @property
     def _language(self) -> Language:
-        return language_for(self.survey.engine.LANGUAGE)
+        return language_for(self.target_model.engine.LANGUAGE)
 
     @cached_property
     def _disabled(self) -> Mapping[Extra, str]:
-        commented = disabled(self.survey, self.extras, self.exclusions.mutators)
-        return in_ignored_calls(self.survey, self.extras, self.exclusions.calls) | commented
+        commented = disabled(self.target_model, self.extras, self.exclusions.mutators)
+        return in_ignored_calls(self.target_model, self.extras, self.exclusions.calls) | commented
 
     def _proposals_by_tokens(self) -> Iterator[object]:
         for file, own in groupby(sorted(self.proposals, key=_order), lambda each: each.file):
-            code = self.survey.program.files[file]
-            identities = Identities(self.survey.text(file), code)
+            code = self.target_model.program.files[file]
+            identities = Identities(self.target_model.text(file), code)
             for each in own:
                 anchor = anchor_of(code, each.span)
                 yield file, anchor, identities.next("", each.operator, each.span, anchor, each.replacement).id
 
 
-def heuristics_of(run: Run, survey: Survey, chosen: Heuristics) -> Sequence[Extra]:
+def heuristics_of(run: Run, target_model: TargetModel, chosen: Heuristics) -> Sequence[Extra]:
     def find() -> Sequence[Extra]:
-        language = language_for(survey.engine.LANGUAGE)
+        language = language_for(target_model.engine.LANGUAGE)
         names = [each for each in language.OPERATORS if chosen.enabled and each in (chosen.operators or [each])]
-        return language.heuristics(run, survey, survey.state.sources, names) if names else ()
+        return language.heuristics(run, target_model, target_model.state.sources, names) if names else ()
 
-    return run.once(("heuristic extras", survey.target.name, chosen), find)
+    return run.once(("heuristic extras", target_model.target.name, chosen), find)
 
 
 def _order(extra: Extra) -> tuple[object, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.languages import language_for
 from mutaflow.extras.orders import Order
 from mutaflow.extras.protocol import Extra
@@ -11,20 +11,22 @@ from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import Parsed
 
 
-def disabled(survey: Survey, extras: Sequence[Extra], excluded: Collection[str]) -> dict[Extra, str]:
+def disabled(target_model: TargetModel, extras: Sequence[Extra], excluded: Collection[str]) -> dict[Extra, str]:
     """Those that are Ignored, each with the reason."""
-    files = sorted(file for file in {each.file for each in extras} if "stryker" in survey.text(file).value.lower())
-    language = language_for(survey.engine.LANGUAGE)
-    orders = {file: list(language.orders(each)) for file, each in _parsed(survey, files).items()}
+    files = sorted(
+        file for file in {each.file for each in extras} if "stryker" in target_model.text(file).value.lower()
+    )
+    language = language_for(target_model.engine.LANGUAGE)
+    orders = {file: list(language.orders(each)) for file, each in _parsed(target_model, files).items()}
     return {each: why for each in extras if (why := _reason_for(each, orders.get(each.file, ()), excluded))}
 
 
-def in_ignored_calls(survey: Survey, extras: Sequence[Extra], names: Sequence[str]) -> dict[Extra, str]:
+def in_ignored_calls(target_model: TargetModel, extras: Sequence[Extra], names: Sequence[str]) -> dict[Extra, str]:
     """Those that lie wholly in a call with one of these names, each with the reason."""
     if not names or not extras:
         return {}
-    language, files = language_for(survey.engine.LANGUAGE), sorted({each.file for each in extras})
-    calls = {file: list(language.ignored_calls(each, names)) for file, each in _parsed(survey, files).items()}
+    language, files = language_for(target_model.engine.LANGUAGE), sorted({each.file for each in extras})
+    calls = {file: list(language.ignored_calls(each, names)) for file, each in _parsed(target_model, files).items()}
     return {
         each: f'Ignored because it is in a call of "{name}"'
         for each in extras
@@ -33,9 +35,9 @@ def in_ignored_calls(survey: Survey, extras: Sequence[Extra], names: Sequence[st
     }
 
 
-def _parsed(survey: Survey, files: Sequence[str]) -> dict[str, Parsed]:
-    texts = [(file, survey.text(file)) for file in files]
-    return dict(zip(files, parsed_like(survey.program, texts), strict=True)) if files else {}
+def _parsed(target_model: TargetModel, files: Sequence[str]) -> dict[str, Parsed]:
+    texts = [(file, target_model.text(file)) for file in files]
+    return dict(zip(files, parsed_like(target_model.program, texts), strict=True)) if files else {}
 
 
 def _reason_for(extra: Extra, orders: Sequence[Order], excluded: Collection[str]) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mutaflow.core.canaries import plant
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.protocol import Carried, Extra
 from mutaflow.languages.protocol import Effect
 from mutaflow.model.program import Probe
@@ -28,16 +28,19 @@ class Probed:
     """The declaration that each stands for, in the user's own program."""
 
 
-def probed(survey: Survey, carried: Carried) -> Probed:
-    before = {file: _heeding_no_comment(carried.texts.get(file) or survey.text(file)) for file in survey.state.sources}
-    changed = {file: text for file, text in before.items() if text.value != survey.text(file).value}
-    program, statement = survey.program.rewritten(changed), survey.engine.guarded(Effect.NOTHING)
+def probed(target_model: TargetModel, carried: Carried) -> Probed:
+    before = {
+        file: _heeding_no_comment(carried.texts.get(file) or target_model.text(file))
+        for file in target_model.state.sources
+    }
+    changed = {file: text for file, text in before.items() if text.value != target_model.text(file).value}
+    program, statement = target_model.program.rewritten(changed), target_model.engine.guarded(Effect.NOTHING)
     texts, probes = {}, {}
     chosen = {file: _apart(program.probes(file)) for file in before}
     for file in (each for each in before if chosen[each] or each in carried.texts):
         texts[file], switches = plant(before[file], chosen[file], [statement])
         for probe, [switch] in zip(chosen[file], switches, strict=True):
-            if (node := survey.node_called.get((file, program.nodes[probe.node].name))) is not None:
+            if (node := target_model.node_called.get((file, program.nodes[probe.node].name))) is not None:
                 probes[file, switch] = node
     extras = {
         (each.file, _moved(switch, before[each.file], chosen[each.file], statement)): each

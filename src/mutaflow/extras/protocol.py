@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.orders import Order
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.tree import Parsed, Syntax
@@ -47,10 +47,12 @@ class Language(Protocol):
     OPERATORS: tuple[str, ...]
     """The names of its heuristics."""
 
-    def parse(self, survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
+    def parse(self, target_model: TargetModel, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
         """The tree of each (path, text), in one process. One that does not parse gives ABSENT."""
 
-    def heuristics(self, run: Run, survey: Survey, files: Sequence[str], names: Collection[str]) -> Sequence[Extra]:
+    def heuristics(
+        self, run: Run, target_model: TargetModel, files: Sequence[str], names: Collection[str]
+    ) -> Sequence[Extra]:
         """Those of the operators named, in source order, with no duplicates."""
 
     def orders(self, parsed: Parsed) -> Iterable[Order]:
@@ -59,5 +61,5 @@ class Language(Protocol):
     def ignored_calls(self, parsed: Parsed, names: Sequence[str]) -> Iterable[tuple[Span, str]]:
         """The calls that `Exclusions.calls` names, each with its name. Needed only if the engine gives any."""
 
-    def carried(self, run: Run, survey: Survey, extras: Sequence[Extra]) -> Carried:
+    def carried(self, run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Carried:
         """With every switch off, the texts behave as the user's do. Takes any expression or statement."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from mutaflow.core import canaries
 from mutaflow.core.guards import place
 from mutaflow.core.scope import Scope
-from mutaflow.core.target_model import survey
+from mutaflow.core.target_model import model_of
 from mutaflow.extras import proposals
 from mutaflow.extras.options import Options
 from mutaflow.extras.verdicts import Extras, extras_of
@@ -42,14 +42,14 @@ class Task:
         found = [each for each in catalogue.extras if each.file in self.files]
         for extra in found:
             mutant, verdict = catalogue.mutant(extra), catalogue.settled.get(extra)
-            original = catalogue.survey.text(extra.file).cut(extra.span)
+            original = catalogue.target_model.text(extra.file).cut(extra.span)
             note = f"  ({verdict.status}: {reports.one_line(verdict.reason)})" if verdict else ""
             show(reports.line(place(mutant), extra.operator, original, extra.replacement) + note)
         kinds = ", ".join(f"{number} {name}" for name, number in sorted(Counter(x.operator for x in found).items()))
         show(f"{self.target.name}: {counted(len(found), 'extra')}{kinds and ': '}{kinds}. Dry run: no test was run.")
 
     def _extras(self, *, dry_run: bool) -> tuple[Extras, float]:
-        proposed = proposals.asked(self.run, survey(self.run, self.target), self.files, self.options, dry_run=dry_run)
+        proposed = proposals.asked(self.run, model_of(self.run, self.target), self.files, self.options, dry_run=dry_run)
         for line in proposed.lines:
             show(line)
         return extras_of(self.run, self.target, self.options, proposed.extras), proposed.cost_usd
@@ -58,7 +58,7 @@ class Task:
 def chosen_files(run: Run, targets: Sequence[Target], mutate: str) -> Mapping[str, Sequence[str]]:
     """Each target's sources that `--mutate` selects. It must select some, in one target or another."""
     patterns = _split(mutate)
-    files = {each.name: globs.chosen(survey(run, each).state.sources, patterns, ()) for each in targets}
+    files = {each.name: globs.chosen(model_of(run, each).state.sources, patterns, ()) for each in targets}
     if patterns and not any(files.values()):
         raise UsageError(
             f'--mutate "{mutate}" selects none of the files that the targets mutate',

@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import cast
 
 from mutaflow.core import guards
-from mutaflow.core.identity import at_todays_positions
+from mutaflow.core.identity import at_current_positions
 from mutaflow.core.impact import take_snapshot
 from mutaflow.core.ledger import Ledger
 from mutaflow.core.reach import reach_hashes
 from mutaflow.core.scope import Scope
-from mutaflow.core.snapshot import State
-from mutaflow.core.target_model import Survey, survey
-from mutaflow.core.verdicts import Verdicts
+from mutaflow.core.snapshot import TargetState
+from mutaflow.core.target_model import TargetModel, model_of
+from mutaflow.core.verdicts import TargetVerdicts
 from mutaflow.extras.catalogue import Catalogue
 from mutaflow.extras.options import Options
 from mutaflow.extras.proposals import replayed
@@ -21,20 +21,20 @@ from mutaflow.extras.protocol import Extra
 from mutaflow.extras.sessions import PROBE, ExtrasEngine, without_carriers
 from mutaflow.languages.protocol import Engine
 from mutaflow.model.config import Target
-from mutaflow.model.mutants import Inventory
+from mutaflow.model.mutants import Discovery
 from mutaflow.model.results import SliceResult
 from mutaflow.system.files import digest
 from mutaflow.system.run import Run
 
 
 @dataclass(frozen=True)
-class _ExtrasSurvey(Survey):
+class _ExtrasModel(TargetModel):
     catalogue: Catalogue = field(kw_only=True)
 
     @cached_property
-    def state(self) -> State:
+    def state(self) -> TargetState:
         """The set of extras counts as code, not as context: a new proposal leaves the others' verdicts standing."""
-        plain = self.catalogue.survey.state
+        plain = self.catalogue.target_model.state
         return replace(plain, code={**plain.code, "<extras>": self.catalogue.key})
 
     @cached_property
@@ -46,22 +46,22 @@ class _ExtrasSurvey(Survey):
         carried = {(node.file, node.name): each for node, each in zip(nodes, hashes, strict=True) if node.file}
         return [
             digest(plain + carried.get((node.file or "", node.name), ""))[:20]
-            for node, plain in zip(self.program.nodes, self.catalogue.survey.reach, strict=True)
+            for node, plain in zip(self.program.nodes, self.catalogue.target_model.reach, strict=True)
         ]
 
 
 @dataclass(frozen=True)
 class Extras:
     catalogue: Catalogue
-    verdicts: Verdicts
+    verdicts: TargetVerdicts
 
     def result(self, scope: Scope) -> SliceResult:
         """Tests what is missing in `scope`."""
         verdicts = self.verdicts
         if not verdicts.snapshot and not self.catalogue.carried.switches:
-            verdicts.snapshot = take_snapshot(verdicts.survey, Inventory(without_carriers(self.catalogue), {}))
+            verdicts.snapshot = take_snapshot(verdicts.target_model, Discovery(without_carriers(self.catalogue), {}))
             verdicts.ledger.save(verdicts.snapshot)
-        found = verdicts.result(verdicts.survey.target.name, scope)
+        found = verdicts.result(verdicts.target_model.target.name, scope)
         return replace(found, results=tuple(each for each in found.results if each.mutant.mutator != PROBE))
 
 
@@ -73,14 +73,14 @@ def extras_of(run: Run, target: Target, options: Options, proposals: Sequence[Ex
     """Without `proposals`, those on disk are replayed."""
 
     def open_ledger() -> Extras:
-        plain = survey(run, target)
+        plain = model_of(run, target)
         guards.require_sources(target, plain.layout.sources, run.tree.files)
         proposed = replayed(run, plain, plain.state.sources, options) if proposals is None else proposals
         catalogue = Catalogue(run, plain, options.heuristics, proposed)
         engine = cast(Engine, ExtrasEngine(catalogue))
-        today = _ExtrasSurvey(plain.tree, target, engine, plain.layout, plain.program, catalogue=catalogue)
+        today = _ExtrasModel(plain.tree, target, engine, plain.layout, plain.program, catalogue=catalogue)
         ledger = ledger_of(run, target)
         known = ledger.exact(today.state)
-        return Extras(catalogue, Verdicts(run, today, ledger, known and at_todays_positions(known, today)))
+        return Extras(catalogue, TargetVerdicts(run, today, ledger, known and at_current_positions(known, today)))
 
     return run.once(("extras", target.name), open_ledger)

@@ -14,11 +14,13 @@ from mutaflow.syntax.tree import Parsed
 
 def admitted(shelf: Shelf, proposals: Sequence[Proposal], kept: Sequence[Candidate]) -> Iterator[Candidate | Rejection]:
     """One for each proposal, in order. No candidate has a name that its file, or a kept one, has."""
-    survey, dialect = shelf.view.survey, dialects.dialect_for(shelf.view.survey)
+    target_model, dialect = shelf.view.target_model, dialects.dialect_for(shelf.view.target_model)
     faults = {each.file: shelf.fault_of(each.file) for each in proposals}
     placed = [each for each in proposals if not faults[each.file]]
     shelf.open(each.file for each in placed)
-    fragments = iter(dialects.parse(survey, [(shelf.neighbour(it.file), Text(dialect.fragment(it))) for it in placed]))
+    fragments = iter(
+        dialects.parse(target_model, [(shelf.neighbour(it.file), Text(dialect.fragment(it))) for it in placed])
+    )
     taken: dict[str, set[str]] = defaultdict(set)
     for candidate in kept:
         taken[candidate.file.path].add(candidate.name)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mutaflow.core.ledger import Ledger
 from mutaflow.core.scope import Scope
 from mutaflow.core.snapshot import Key, Snapshot
-from mutaflow.core.verdicts import Verdicts, verdicts_of
+from mutaflow.core.verdicts import TargetVerdicts, verdicts_of
 from mutaflow.extras.options import Options
 from mutaflow.extras.verdicts import extras_of, ledger_of
 from mutaflow.improve.worklist import Item
@@ -37,18 +37,18 @@ class Pool:
         return self.run.once(("newest snapshot", self.target.name, self.is_extra), self.ledger.newest)
 
     @property
-    def verdicts(self) -> Verdicts:
+    def verdicts(self) -> TargetVerdicts:
         if self.extras:
             return extras_of(self.run, self.target, self.extras).verdicts
         return verdicts_of(self.run, self.target)
 
     def result(self, files: Collection[str]) -> SliceResult:
         """Of all its mutants in these files."""
-        return self._result(Scope(frozenset(files).intersection(self.verdicts.survey.layout.sources)))
+        return self._result(Scope(frozenset(files).intersection(self.verdicts.target_model.layout.sources)))
 
     def check(self, keys: Collection[Key]) -> dict[Key, Item]:
         """Tests these alone. One that no longer exists is left out."""
-        files = frozenset(file for file, _ in keys).intersection(self.verdicts.survey.layout.sources)
+        files = frozenset(file for file, _ in keys).intersection(self.verdicts.target_model.layout.sources)
         found = self._result(Scope(files, keys=frozenset(keys)))
         return {item.key: item for item in (Item(each, found, self.is_extra) for each in found.results)}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import Protocol, cast
 
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.improve.candidates import Candidate, Fault, Host, Proposal, Screened
 from mutaflow.model.mutants import Test
 from mutaflow.model.text import Span, Text
@@ -36,10 +36,10 @@ class Dialect(Protocol):
         """Each with the name by which `ignore_calls` would know it."""
 
 
-def dialect_for(survey: Survey) -> Dialect:
-    return cast(Dialect, import_module(DIALECTS[survey.engine.LANGUAGE]))
+def dialect_for(target_model: TargetModel) -> Dialect:
+    return cast(Dialect, import_module(DIALECTS[target_model.engine.LANGUAGE]))
 
 
-def parse(survey: Survey, texts: Sequence[tuple[str, Text]]) -> list[Parsed]:
+def parse(target_model: TargetModel, texts: Sequence[tuple[str, Text]]) -> list[Parsed]:
     """Each text as the target parses the file that it is paired with."""
-    return parsed_like(survey.program, texts)
+    return parsed_like(target_model.program, texts)

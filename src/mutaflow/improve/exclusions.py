@@ -32,7 +32,7 @@ class Exclusion:
 
 def suggested(view: View) -> list[Exclusion]:
     files = list(_infrastructure(view))
-    if len(files) == len(view.survey.layout.sources):
+    if len(files) == len(view.target_model.layout.sources):
         files = []  # the target needs tests, and would have no source left
     return [*files, *_logging(view, {each.entry for each in files})]
 
@@ -44,19 +44,24 @@ def _infrastructure(view: View) -> Iterator[Exclusion]:
         if counts.honest is not None and counts.honest < _SCORE_UNDER and uncovered > _UNCOVERED_OVER:
             hint = ", and its name suggests it" * any(fnmatchcase(PurePosixPath(file).name, each) for each in _HINTS)
             reason = f"infrastructure: it scores {percent(counts.honest)}, {percent(uncovered)} has no coverage{hint}"
-            yield Exclusion(view.survey.target.name, FILES, file, reason)
+            yield Exclusion(view.target_model.target.name, FILES, file, reason)
 
 
 def _logging(view: View, left_out: set[str]) -> Iterator[Exclusion]:
-    survey, survivors = view.survey, [each.result.mutant for each in view.living.values() if not each.is_extra]
-    files = sorted({each.file for each in survivors if each.file.endswith(survey.engine.SUFFIXES)} - left_out)
+    target_model, survivors = (
+        view.target_model,
+        [each.result.mutant for each in view.living.values() if not each.is_extra],
+    )
+    files = sorted({each.file for each in survivors if each.file.endswith(target_model.engine.SUFFIXES)} - left_out)
     noise: Counter[str] = Counter()
-    for file, parsed in zip(files, dialects.parse(survey, [(it, survey.text(it)) for it in files]), strict=True):
+    for file, parsed in zip(
+        files, dialects.parse(target_model, [(it, target_model.text(it)) for it in files]), strict=True
+    ):
         spans = [parsed.text.span(each.location) for each in survivors if each.file == file]
-        for name, call in dialects.dialect_for(survey).logging_calls(parsed):
+        for name, call in dialects.dialect_for(target_model).logging_calls(parsed):
             # The removal of the whole statement takes its semicolon too.
             noise[name] += sum(map(call._replace(end=call.end + 1).holds, spans))
     for name, number in sorted((+noise).items()):
         reason = f"logging: {counted(number, 'survivor')} in these calls"
-        if name not in survey.target.ignore_calls:
-            yield Exclusion(survey.target.name, CALLS, name, reason)
+        if name not in target_model.target.ignore_calls:
+            yield Exclusion(target_model.target.name, CALLS, name, reason)

@@ -56,10 +56,10 @@ def _ever_further(pools: Sequence[Pool], baseline: Baseline) -> Iterator[list[Na
     yield [each for pool in pools for each in _listed(pool, pool.newest)]
     for pool in pools:
         verdicts = pool.verdicts
-        pasts = [verdicts.snapshot, *verdicts.ledger.closest(verdicts.survey.state)]
+        pasts = [verdicts.snapshot, *verdicts.ledger.closest(verdicts.target_model.state)]
         yield [each for past in pasts for each in _listed(pool, past)]
     for pool in pools:
-        sources = set(pool.verdicts.survey.layout.sources)
+        sources = set(pool.verdicts.target_model.layout.sources)
         own = (each for each in baseline.entries if each.file in sources and each.is_extra == pool.is_extra)
         yield [Named(pool, (each.file, each.id)) for each in own]
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mutaflow.core import canaries
-from mutaflow.core.target_model import survey
+from mutaflow.core.target_model import model_of
 from mutaflow.extras import options as extras
 from mutaflow.improve import memory, outcome, patch, tiers
 from mutaflow.improve.harvest import Harvest
@@ -55,7 +55,7 @@ class Improvement:
 
     def own_tiers(self, targets: Sequence[Target]) -> list[tuple[Tier, frozenset[str]]]:
         """Each with the files that were named. Files that have tests waiting are measured too."""
-        sources = {each.name: frozenset(survey(self.run, each).layout.sources) for each in targets}
+        sources = {each.name: frozenset(model_of(self.run, each).layout.sources) for each in targets}
         named = paths_named(self.run.tree, self.options.paths, frozenset[str]().union(*sources.values()))
         if self.only_applies:
             named = frozenset()
@@ -100,7 +100,7 @@ class Improvement:
             wanted = frozenset(it for it in own.exhausted() - flooded if own.progress[it].rounds < self.options.rounds)
         else:
             wanted = own.files & tiers.flooded(own.first)
-        wanted |= self._waiting(tiers.other_name(tier)) & set(own.first.survey.layout.sources)
+        wanted |= self._waiting(tiers.other_name(tier)) & set(own.first.target_model.layout.sources)
         if not wanted:
             return
         other = tiers.other_tier(tier, wanted)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from mutaflow.core.guards import place
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.improve.worklist import Item, file_of
 from mutaflow.model.mutants import Status, Test
 from mutaflow.model.text import BOM, counted
@@ -22,9 +22,9 @@ _NOT_A_KILL = {
 }
 
 
-def as_json(item: Item, survey: Survey) -> dict[str, object]:
+def as_json(item: Item, target_model: TargetModel) -> dict[str, object]:
     mutant, tests = item.result.mutant, _tests_of(item)
-    text = survey.text(mutant.file)
+    text = target_model.text(mutant.file)
     start, end = mutant.location
     first, last = max(1, start.line - _LINES_AROUND), min(text.line_count, end.line + _LINES_AROUND)
     return {
@@ -45,17 +45,17 @@ def as_json(item: Item, survey: Survey) -> dict[str, object]:
         "context_line": first,
         "test_count": len(tests),
         "tests": [
-            {"name": each.name, "file": file_of(each, survey) or None, "line": each.line}
+            {"name": each.name, "file": file_of(each, target_model) or None, "line": each.line}
             for each in tests[:_MOST_TESTS]
         ],
     }
 
 
-def as_text(group: Sequence[Item], survey: Survey) -> Iterator[str]:
+def as_text(group: Sequence[Item], target_model: TargetModel) -> Iterator[str]:
     """One function's survivors, each under its line of source."""
     first = group[0].result
-    text = survey.text(first.mutant.file)
-    yield f"{first.identity.declaration or 'Top level'} in {first.mutant.file}: {_who_runs(group, survey)}"
+    text = target_model.text(first.mutant.file)
+    yield f"{first.identity.declaration or 'Top level'} in {first.mutant.file}: {_who_runs(group, target_model)}"
     for line, items in groupby(group, lambda item: item.result.mutant.location.start.line):
         yield f"  {line:>4} | {_clipped(text.line(line).lstrip(BOM).strip())}"
         for item in items:
@@ -79,11 +79,11 @@ def change(item: Item) -> str:
     return "  ->  ".join(change_of(item.result, item.owner)) + kind
 
 
-def _who_runs(group: Sequence[Item], survey: Survey) -> str:
+def _who_runs(group: Sequence[Item], target_model: TargetModel) -> str:
     if group[0].result.verdict.status is Status.NO_COVERAGE:
         return f"{counted(len(group), 'mutant')} that no test runs"
     tests = sorted({test for item in group for test in _tests_of(item)}, key=lambda each: each.key)
-    files = [file for file, _ in Counter(file_of(each, survey) for each in tests).most_common() if file]
+    files = [file for file, _ in Counter(file_of(each, target_model) for each in tests).most_common() if file]
     more = f" and {len(files) - _MOST_FILES} more" if files[_MOST_FILES:] else ""
     where = f" in {', '.join(files[:_MOST_FILES])}{more}" if files else f', such as "{tests[0].name}"' if tests else ""
     return f"{counted(len(group), 'survivor')}, run by {counted(len(tests), 'test')}{where}"

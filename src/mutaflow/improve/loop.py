@@ -39,7 +39,7 @@ class Loop:
         self._shelf = Shelf(first, harvest.test_files)
         baseline = load_both_sides(harvest.run.root)
         self._baseline = baseline and baseline.without({each.file for each in baseline.entries} - tier.files)
-        self._state = first.survey.state.key
+        self._state = first.target_model.state.key
         self._own: list[Candidate] = []
 
     @property

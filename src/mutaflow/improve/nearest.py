@@ -26,15 +26,15 @@ def nearest_tests(view: View, file: str) -> list[str]:
 
 def used_by(view: View, items: Sequence[Item], tests: Sequence[str]) -> list[str]:
     """Other files whose declarations the mutants or those tests name, the closest first."""
-    survey, nodes = view.survey, view.survey.program.nodes
-    starts = [survey.node_called[each.result.mutant.file, each.result.identity.declaration] for each in items]
+    target_model, nodes = view.target_model, view.target_model.program.nodes
+    starts = [target_model.node_called[each.result.mutant.file, each.result.identity.declaration] for each in items]
     starts += [number for number, node in enumerate(nodes) if node.file in tests[:1]]
-    left_out = {*view.test_files, *(each.result.mutant.file for each in items), *survey.tree.git_ignored}
+    left_out = {*view.test_files, *(each.result.mutant.file for each in items), *target_model.tree.git_ignored}
     return list(dict.fromkeys(file for file in _outwards(nodes, starts) if file not in left_out))
 
 
 def declarations_of(view: View, items: Sequence[Item]) -> list[Span]:
-    program, named = view.survey.program, view.survey.node_called
+    program, named = view.target_model.program, view.target_model.node_called
     found = (program.spans(named[each.result.mutant.file, each.result.identity.declaration]) for each in items)
     return sorted({Span(spans[0].start, spans[-1].end) for spans in found if spans})
 

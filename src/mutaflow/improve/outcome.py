@@ -118,7 +118,7 @@ def _scores(loop: Loop) -> Iterator[Score]:
         return count([result]).scores["honest_score"]
 
     before, after, files = loop.first.standing, loop.now.standing, loop.tier.files
-    whole = files >= set(loop.first.survey.layout.sources)
+    whole = files >= set(loop.first.target_model.layout.sources)
     name = loop.tier.name if whole else f"{counted(len(files), 'file')} of {loop.tier.name}"
     yield Score(name, honest(before.built_ins), honest(after.built_ins))
     if before.extras and after.extras:

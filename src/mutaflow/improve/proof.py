@@ -74,13 +74,13 @@ class Proof:
 
     def _blame(self, sound: Sequence[Candidate], new: Sequence[Candidate]) -> Blame:
         every, target = [*self.kept, *sound, *new], self.tier.target
-        engine, run = self.before.survey.engine, run_with(self.run, every)
+        engine, run = self.before.target_model.engine, run_with(self.run, every)
         with closing(engine.clean_runs(run, target, self.clean_runs, self._seconds)) as runs:
             return blame.for_clean_runs(runs, new, written(every), self._owner(every), self._excused or ())
 
     def _failing_anyway(self) -> frozenset[Test]:
         """Before any candidate is blamed for the others, they must pass without it."""
-        engine, name = self.before.survey.engine, self.tier.name
+        engine, name = self.before.target_model.engine, self.tier.name
         runs = list(engine.clean_runs(run_with(self.run, self.kept), self.tier.target, self.clean_runs, self._seconds))
         if not self.kept and all(clean.passed for clean in runs):
             self._require_no_secret_needed()
@@ -93,7 +93,7 @@ class Proof:
         """A model's tests run in the same process as the user's, so neither gets a secret while they are proven."""
         if not (names := sorted(secrets.stand_ins())):
             return
-        run, engine = self.run.over(PatchedTree(self.run.tree, {})), self.before.survey.engine
+        run, engine = self.run.over(PatchedTree(self.run.tree, {})), self.before.target_model.engine
         if not all(clean.passed for clean in list(engine.clean_runs(run, self.tier.target, 1, self._seconds))):
             raise RunFailed(
                 f'the tests of "{self.tier.name}" need a secret, which tests that a model wrote must not get',
@@ -105,14 +105,14 @@ class Proof:
         try:
             after = self._views[*sound, *new] = self.tier.view(run_with(self.run, every))
         except (RunFailed, Untrusted) as refusal:
-            self.run.tree.require_unchanged(self.before.survey.inputs & self.run.tree.files.keys())
+            self.run.tree.require_unchanged(self.before.target_model.inputs & self.run.tree.files.keys())
             return Blame(unowned=Fault(Reason.STOPS_ENGINE, "\n".join([refusal.what, *refusal.evidence])))
         self.kills |= blame.kills(self.before, after, [*sound, *new], self._owner(every))
         idle = Fault(Reason.KILLS_NOTHING, "it passes with every mutant that the other tests leave alive")
         return Blame({each: idle for each in new if not self.kills[each]})
 
     def _owner(self, candidates: Sequence[Candidate]) -> Owner:
-        likeness = dialects.dialect_for(self.before.survey).likeness
+        likeness = dialects.dialect_for(self.before.target_model).likeness
         known = {(each.file, each.name) for each in self.before.tests.values()}
 
         def owner(test: Test) -> Candidate | None:

@@ -56,7 +56,9 @@ def question(view: View, file: str, items: Sequence[Item], feedback: Sequence[Re
         used=list(_within(view, nearest.used_by(view, items, tests))),
         feedback=feedback,
     )
-    return Question(rendered("improve/system.j2", language=view.survey.engine.LANGUAGE), prompt, SCHEMA, _MAX_TOKENS)
+    return Question(
+        rendered("improve/system.j2", language=view.target_model.engine.LANGUAGE), prompt, SCHEMA, _MAX_TOKENS
+    )
 
 
 def read(value: Mapping[str, object], file: str, shown: Sequence[Item]) -> tuple[list[Proposal], dict[str, str]]:
@@ -80,12 +82,12 @@ def _lines(code: str) -> str:
 
 
 def _text(view: View, file: str) -> str:
-    return _lines(view.survey.text(file).value.removeprefix(BOM))
+    return _lines(view.target_model.text(file).value.removeprefix(BOM))
 
 
 def _source(view: View, file: str, items: Sequence[Item]) -> str:
     """With line numbers. Of a long file, only the start and the declarations that hold the mutants."""
-    text = view.survey.text(file)
+    text = view.target_model.text(file)
     numbers: Sequence[int] = range(1, text.line_count + 1)
     if len(text) > _MOST_SOURCE:
         held = (text.location(span) for span in nearest.declarations_of(view, items))
@@ -95,14 +97,14 @@ def _source(view: View, file: str, items: Sequence[Item]) -> str:
 
 
 def _original(view: View, item: Item) -> str:
-    text = view.survey.text(item.result.mutant.file)
+    text = view.target_model.text(item.result.mutant.file)
     return _cut(_lines(text.cut(text.span(item.result.mutant.location))), _MOST_CHANGE)
 
 
 def _within(view: View, files: Sequence[str]) -> Iterator[tuple[str, str]]:
     room = _MOST_USED
     for file in files:
-        if (size := view.survey.tree.size(file)) <= room:
+        if (size := view.target_model.tree.size(file)) <= room:
             room -= size
             yield file, _text(view, file)
 

@@ -36,7 +36,7 @@ class Tier:
 
     def view(self, run: Run) -> View:
         found, verdicts = standing(run, self.target, self.files, self.extras), verdicts_of(run, self.target)
-        return View(verdicts.survey, found, verdicts.snapshot.fingerprints if verdicts.snapshot else {})
+        return View(verdicts.target_model, found, verdicts.snapshot.fingerprints if verdicts.snapshot else {})
 
     def comes_first(self, item: Item) -> bool:
         return self.level not in ("", BASIC) and not item.is_extra and _is_basic(item)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mutaflow.core.baseline import Baseline
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.improve.checking import Standing
 from mutaflow.improve.worklist import Item, file_of, items_of, worklist
 from mutaflow.model.mutants import LIVING, Test
@@ -16,7 +16,7 @@ from mutaflow.system.files import digest_of
 
 @dataclass(frozen=True)
 class View:
-    survey: Survey
+    target_model: TargetModel
     standing: Standing
     fingerprints: Mapping[str, str]
 
@@ -35,13 +35,15 @@ class View:
 
     @cached_property
     def test_files(self) -> Sequence[str]:
-        found = {file_of(each, self.survey) for each in self.tests.values()}.intersection(self.survey.layout.code)
-        return sorted(found.difference(self.survey.layout.sources, self.survey.tree.git_ignored))
+        found = {file_of(each, self.target_model) for each in self.tests.values()}.intersection(
+            self.target_model.layout.code
+        )
+        return sorted(found.difference(self.target_model.layout.sources, self.target_model.tree.git_ignored))
 
     def runners_by_file(self, items: Iterable[Item]) -> Counter[str]:
         """How many tests of each test file run some of these mutants."""
         keys = set[str]().union(*(each.result.coverage.tests for each in items))
-        return Counter(file_of(self.tests[key], self.survey) for key in keys if key in self.tests)
+        return Counter(file_of(self.tests[key], self.target_model) for key in keys if key in self.tests)
 
     def work(self, baseline: Baseline | None) -> dict[str, list[Item]]:
         """Each file's survivors. Files, and the survivors in each, come in the order of the work list."""
@@ -52,17 +54,17 @@ class View:
 
     def stamp(self, file: str) -> str:
         """Of a file's survivors, the code that they can reach, the tests that run them, and the tools and settings."""
-        survey = self.survey
+        target_model = self.target_model
         survivors = [
             (
                 id_,
-                survey.reach[survey.node_called[file, each.result.identity.declaration]],
+                target_model.reach[target_model.node_called[file, each.result.identity.declaration]],
                 sorted(self.fingerprints.get(key, "") for key in each.result.coverage.tests),
             )
             for id_, each in self.living.items()
             if each.result.mutant.file == file
         ]
-        return digest_of([survey.state.context, sorted(survivors)])
+        return digest_of([target_model.state.context, sorted(survivors)])
 
     @property
     def _extras(self) -> list[SliceResult]:

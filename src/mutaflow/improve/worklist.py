@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from mutaflow.core.baseline import Baseline
 from mutaflow.core.gate import compare
 from mutaflow.core.snapshot import Key
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.model.mutants import LIVING, Status, Test
 from mutaflow.model.results import Result, SliceResult
 from mutaflow.reports.survivors import short_id
@@ -29,9 +29,11 @@ class Item:
         return short_id(self.owner.target, self.key)
 
 
-def file_of(test: Test, survey: Survey) -> str:
+def file_of(test: Test, target_model: TargetModel) -> str:
     """Where the runner does not say, the file of the first declaration that the test consists of, if any."""
-    return test.file or next(filter(None, (survey.program.nodes[each].file for each in survey.program.roots(test))), "")
+    return test.file or next(
+        filter(None, (target_model.program.nodes[each].file for each in target_model.program.roots(test))), ""
+    )
 
 
 def items_of(built_ins: Sequence[SliceResult], extras: Sequence[SliceResult]) -> list[Item]:

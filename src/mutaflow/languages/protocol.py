@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.config import Problem, Target
-from mutaflow.model.mutants import Coverage, Inventory, Listed, Mutant, Trial, Verdict
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun, Verdict
 from mutaflow.model.program import Program
 from mutaflow.model.text import Span, Text
 from mutaflow.system.run import Run
@@ -58,7 +58,7 @@ class Job:
     switches: Mapping[str, Sequence[Span]] = field(default_factory=dict)
     is_for_extras: bool = False
     """The carriers are extras, which need no other mutant in the code. Canaries must meet what a real run will."""
-    recall: Callable[[Sequence[Listed]], Recalled] | None = None
+    recall: Callable[[Sequence[DiscoveredMutant]], Recalled] | None = None
     """Takes today's mutants. For an engine that can take the coverage of some tests alone."""
 
 
@@ -78,9 +78,9 @@ class Session(Protocol):
     """Counts each start of the engine in the run's tally."""
 
     @property
-    def inventory(self) -> Inventory: ...
+    def inventory(self) -> Discovery: ...
 
-    def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
+    def test(self, trials: Sequence[MutantRun]) -> Iterator[tuple[Mutant, Verdict]]:
         """Gives each trial's verdict as soon as it is known. A later one for the same mutant corrects it.
 
         It may be called again, and left early.
@@ -88,7 +88,7 @@ class Session(Protocol):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     """One thing that `doctor` looked at."""
 
     what: str
@@ -119,10 +119,10 @@ class Engine(Protocol):
     def likely_sources(self, tree: Tree, target: Target) -> Sequence[str]:
         """A guess at `Layout.sources`, to size automatic slices by. As cheap as `check`."""
 
-    def stamp(self, tree: Tree, target: Target) -> str:
+    def cache_key(self, tree: Tree, target: Target) -> str:
         """Changes when an installed tool or package does, but not when we install our own. As cheap as `check`."""
 
-    def doctor(self, run: Run, target: Target) -> Sequence[Finding]: ...
+    def doctor(self, run: Run, target: Target) -> Sequence[Diagnosis]: ...
 
     def layout(self, run: Run, target: Target) -> Layout:
         """Cached between runs: after an edit to code alone it starts no process."""

@@ -163,5 +163,5 @@ def wait_within(
             return exceeded
         with suppress(subprocess.TimeoutExpired):
             child.wait(LOOK_SECONDS / 4)
-    processes.raise_if_signalled()
+    processes.raise_if_interrupted()
     return None

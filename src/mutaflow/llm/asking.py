@@ -71,7 +71,7 @@ class Asker:
         return answer
 
     def _call(self, question: Question) -> Answer | None:
-        processes.raise_if_signalled()
+        processes.raise_if_interrupted()
         reserved = self._budget.reserve(self._provider.worst_case_usd(question))
         if reserved is None:
             return None
@@ -97,5 +97,5 @@ class Asker:
 def _wait(seconds: float) -> None:
     end = time.monotonic() + seconds
     while (left := end - time.monotonic()) > 0:
-        processes.raise_if_signalled()
+        processes.raise_if_interrupted()
         time.sleep(min(left, 0.1))

@@ -76,7 +76,7 @@ class Coverage:
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
+class DiscoveredMutant:
     """A mutant in an inventory."""
 
     mutant: Mutant
@@ -86,15 +86,15 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Inventory:
+class Discovery:
     """Every mutant of the chosen files as they are now, with fresh coverage, and every test."""
 
-    mutants: tuple[Listed, ...]
+    mutants: tuple[DiscoveredMutant, ...]
     tests: Mapping[str, Test]
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class MutantRun:
     """A request for one mutant's verdict, with what the ledger knows of it."""
 
     mutant: Mutant
@@ -103,5 +103,5 @@ class Trial:
     """The tests that killed it before."""
     passed: frozenset[str] = frozenset()
     """The tests that are known to pass with it. They are spared only if all that share their memory are too."""
-    endless: bool = False
+    known_infinite_loop: bool = False
     """Its code is the same as when a long limit ran out. So a second timeout is not suspicious, and needs no other."""

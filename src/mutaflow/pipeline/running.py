@@ -123,7 +123,7 @@ def _published(root: Path, selection: Selection) -> Iterator[None]:
         if wanted and any(step.uses in ("report", "verify") for step in selection.steps):
             from mutaflow.ci.publishing import publish_unasked
 
-            processes.raise_if_signalled()
+            processes.raise_if_interrupted()
             publish_unasked(root)
 
 
@@ -180,7 +180,7 @@ def _close(run: Run, command: str, code: Exit, began: float, error: str = "") ->
         "engine_invocations": int(run.tally["engine_invocations"]),
         "testing_seconds": round(run.tally["testing_seconds"], 3),
     }
-    has_findings = outputs.is_vouched_for(run, outputs.FINDINGS)
+    has_findings = outputs.is_current(run, outputs.FINDINGS)
     ended = LastRun(**facts, error=console.printable(error), has_findings=has_findings, build=services.build())
     last_run.write(run.root, ended)
     _remember(run.tree)

@@ -118,7 +118,7 @@ class Job:
 
     def _run(self, before: freshness.Before) -> freshness.Record:
         name, began = self.step.name, time.monotonic()
-        processes.raise_if_signalled()
+        processes.raise_if_interrupted()
         self._work.state.remove(name)  # a run that is killed half way has not succeeded
         self._work.state.backend.dump()
         console.say(f"{name}: running", task=name, status="running")
@@ -239,7 +239,7 @@ def _run_with_doit(work: Work, names: list[str]) -> None:
         code = runner.run_all(control.task_dispatcher())
     finally:
         _let_threads_unwind(work)
-    processes.raise_if_signalled()
+    processes.raise_if_interrupted()
     if code and not work.outcome.failed:
         raise RuntimeError(f"doit ended with {code}, though no stage failed")
 

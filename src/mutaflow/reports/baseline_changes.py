@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mutaflow.core.baseline import Entry
+from mutaflow.core.baseline import BaselineEntry
 from mutaflow.core.gate import Comparison
 from mutaflow.model.text import counted
 
@@ -10,7 +10,7 @@ MAX_LISTED = 50
 
 
 def added(comparison: Comparison) -> Iterator[str]:
-    entries = sorted(Entry.of(result, {}) for result in comparison.new)
+    entries = sorted(BaselineEntry.of(result, {}) for result in comparison.new)
     return _listed(f"Added {counted(len(entries), 'survivor')}", [f"+ {_line(entry)}" for entry in entries])
 
 
@@ -37,7 +37,7 @@ def _listed(title: str, lines: Sequence[str], most: int = MAX_LISTED) -> Iterato
         yield "\n  ".join([title, *lines[:most], *more]) + "\n"
 
 
-def _line(entry: Entry) -> str:
+def _line(entry: BaselineEntry) -> str:
     inside = f", {entry.declaration}" if entry.declaration else ""
     reason = f"  (reason: {entry.reason})" if entry.reason else ""
     return f"{entry.file}{inside}:  {entry.original}  ->  {entry.replacement}{reason}"

@@ -30,7 +30,7 @@ def write(run: Run, result: SliceResult, cost_usd: float) -> None:
 def stand_by(run: Run, target: str) -> int:
     """Says that a target's report, though older than this run, is up to date. Gives the number of kept verdicts."""
     [result] = read(run, [target])
-    outputs.vouch_for(run, outputs.extras_path(target))
+    outputs.mark_current(run, outputs.extras_path(target))
     _done(run)[target] = result, None
     counts = count([result])
     return sum(counts[status] for status in (*TESTED, Status.NO_COVERAGE))
@@ -58,7 +58,7 @@ def publish_when_complete(run: Run, targets: Sequence[Target], *, partial: bool,
     if is_news or _stamp(run, targets, partial) != _last_stamp(run):
         _write_whole(run, results, targets, {"partial": partial, "cost_usd": round(cost_usd, 6), **totals.scores})
         write_atomically(run.state / "extras-report", _stamp(run, targets, partial))
-    outputs.vouch_for(run, *outputs.EXTRAS)
+    outputs.mark_current(run, *outputs.EXTRAS)
     if is_news and totals.by_status:
         _show_survivors(survivors(results), list_uncovered)
         show(f"\n{table(_count_by_operator(results), 'All extras', 'Operator')}\n")

@@ -49,12 +49,12 @@ def write(run: Run, path: str, content: Iterable[str]) -> None:
     _vouched(run).add(path)
 
 
-def vouch_for(run: Run, *paths: str) -> None:
+def mark_current(run: Run, *paths: str) -> None:
     """Says that these reports, though older than this run, are up to date."""
     _vouched(run).update(paths)
 
 
-def is_vouched_for(run: Run, path: str) -> bool:
+def is_current(run: Run, path: str) -> bool:
     return path in _vouched(run)
 
 
@@ -79,12 +79,12 @@ def withdraw_outdated(run: Run) -> None:
             for path in {*WHOLE, *REVIEW, *PARTIAL} - _vouched(run):
                 _remove(run.root / path)
             _keep_only(run, _vouched(run))
-            mark_as_current(run)
+            note_reported_tree(run)
 
     run.once("outdated reports", withdraw)
 
 
-def mark_as_current(run: Run) -> None:
+def note_reported_tree(run: Run) -> None:
     """Notes that the reports are those of today's files."""
     if read_record(run.state / _WRITTEN_FOR, str) != (today := run.tree.digest()):
         write_atomically(make_ignored_folder(run.state) / _WRITTEN_FOR, json.dumps(today))

@@ -23,7 +23,7 @@ def refresh(run: Run, slices: Sequence[Slice], extras_of: Sequence[str], gate: G
     """Leaves them alone if they hold: they are removed whenever a slice's report is written."""
     known = findings.load(run.root)
     if known and known.stamp == _stamp(run, extras_of, gate) and (run.root / outputs.OVERVIEW).is_file():
-        outputs.vouch_for(run, outputs.OVERVIEW, outputs.FINDINGS)
+        outputs.mark_current(run, outputs.OVERVIEW, outputs.FINDINGS)
         _show_path(run)
     elif slices:
         results, more, baseline = read_scored(run, slices), extras.read(run, extras_of), _usable_baseline(run)

@@ -50,7 +50,7 @@ def handle_signals() -> Iterator[None]:
         _signalled.append(Exit(128 + number))
         for pid in list(_alive):
             guardian.end_group(pid)
-        raise_if_signalled()
+        raise_if_interrupted()
 
     before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
@@ -61,7 +61,7 @@ def handle_signals() -> Iterator[None]:
                 signal.signal(number, handler)
 
 
-def raise_if_signalled() -> None:
+def raise_if_interrupted() -> None:
     """For threads, which get no signals: a child that we killed must not pass for one that crashed."""
     if _signalled:
         raise Interrupted(_signalled[0])
@@ -81,7 +81,7 @@ def started(
 
     What it detached in a workspace ends too. What a user's stage detached, such as a database, lasts as long as we do.
     """
-    raise_if_signalled()
+    raise_if_interrupted()
     variables = environment.for_child(cwd, env or {})
     variables[guardian.VARIABLE] = f"{os.environ.get(guardian.VARIABLE, '')}<{_RUN}>"
     name = str(argv[0])
@@ -96,7 +96,7 @@ def started(
         guardian.mark(child.pid, _RUN)
         _alive.add(child.pid)
         _tell(f"+{child.pid}")
-        raise_if_signalled()  # one that came while the child was starting did not end it
+        raise_if_interrupted()  # one that came while the child was starting did not end it
         yield child
     finally:
         guardian.end_group(child.pid)
@@ -106,7 +106,7 @@ def started(
             pass
         _alive.discard(child.pid)
         _tell(f"-{child.pid}")
-        raise_if_signalled()
+        raise_if_interrupted()
 
 
 def capture(

@@ -60,10 +60,10 @@ def test_globs_of_the_config_start_at_the_project_and_those_of_the_target_at_the
 
 
 def test_the_manifest_chooses_the_version_and_changes_the_stamp(project):
-    before = engine.stamp(Tree(project.root), TARGET)
+    before = engine.cache_key(Tree(project.root), TARGET)
     project.write(".config/dotnet-tools.json", '{"isRoot": true, "tools": {"dotnet-stryker": {"version": "4.16.0"}}}')
     assert tool.choose(Tree(project.root), TARGET) == tool.Tool("4.16.0", ".config/dotnet-tools.json")
-    assert engine.stamp(Tree(project.root), TARGET) != before
+    assert engine.cache_key(Tree(project.root), TARGET) != before
 
 
 def test_a_variable_that_names_no_program_is_refused(project, monkeypatch):

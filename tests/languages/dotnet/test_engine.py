@@ -9,7 +9,7 @@ from driving import PROJECTS, Project
 from mutaflow.languages.dotnet import engine
 from mutaflow.languages.protocol import Effect, Job
 from mutaflow.model.config import Target
-from mutaflow.model.mutants import Status, Trial
+from mutaflow.model.mutants import MutantRun, Status
 from mutaflow.model.text import Span
 from mutaflow.system import processes
 from mutaflow.system.run import Run
@@ -55,7 +55,7 @@ def span_of(text, part):
 def verdicts_of(session):
     listed = session.inventory.mutants
     tested = dict(
-        session.test([Trial(each.mutant, each.coverage) for each in listed if each.coverage and not each.settled])
+        session.test([MutantRun(each.mutant, each.coverage) for each in listed if each.coverage and not each.settled])
     )
     return {each.mutant: each.settled or tested.get(each.mutant) for each in listed}
 

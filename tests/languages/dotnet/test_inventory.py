@@ -3,7 +3,7 @@ from mutaflow.languages.dotnet.runners.dry_run import Findings
 from mutaflow.languages.dotnet.runners.results import TestResult, Usual
 from mutaflow.languages.runner import Group, Isolation
 from mutaflow.model.limits import LONG
-from mutaflow.model.mutants import Coverage, Listed, Mutant
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant
 
 TESTS = {
     "A.Fills": TestResult("A", 1, reached=frozenset({0, 1})),
@@ -13,7 +13,7 @@ FOUND = Findings(TESTS, Usual(), once=frozenset({0}), reached_by={0: frozenset("
 
 
 def test_every_test_counts_for_a_memo_and_for_what_its_filler_reaches_behind_it():
-    mutants = [Listed(Mutant(str(id_), "A.cs", None, "", ""), Coverage()) for id_ in range(4)]
+    mutants = [DiscoveredMutant(Mutant(str(id_), "A.cs", None, "", ""), Coverage()) for id_ in range(4)]
     found = inventory_of(mutants, {"T": FOUND}, behind=lambda memos: {1, 2})
     assert [listed.coverage for listed in found.mutants] == [
         Coverage(frozenset({"T#A.Fills"}), every_test=True),

@@ -7,7 +7,7 @@ from mutaflow.languages.dotnet import listing, patterns, report
 from mutaflow.languages.dotnet.report import BLOCK_COVERED, UNSELECTED
 from mutaflow.languages.protocol import Job
 from mutaflow.model.config import Target
-from mutaflow.model.mutants import Coverage, Listed, Mutant, Status, Verdict
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status, Verdict
 from mutaflow.model.text import Location, Position, Span, Text
 
 FILE = "src/Lib/Pricing.cs"
@@ -26,7 +26,7 @@ def listed(job=None, options=None, of=INVENTORY):
 
 def at(first, last, mutator="Block removal mutation", settled=None):
     location = Location(Position(first, 1), Position(last, 9))
-    return Listed(Mutant(str(first), FILE, location, mutator, ""), Coverage(), settled and Verdict(settled))
+    return DiscoveredMutant(Mutant(str(first), FILE, location, mutator, ""), Coverage(), settled and Verdict(settled))
 
 
 def test_a_mutant_is_named_as_the_user_names_its_file():

@@ -5,7 +5,7 @@ from mutaflow.languages.js.runners.driver import Answer, Case, Hit
 from mutaflow.languages.js.runners.framework import Pass
 from mutaflow.languages.runner import Ending, Isolation, RunResult
 from mutaflow.model.limits import LONG
-from mutaflow.model.mutants import Coverage, Listed, Mutant, Status
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status
 from mutaflow.model.text import Location, Position
 
 HITS = [Hit("in", "a.js", "one"), Hit("loads", "b.js", None), Hit("child", None, None), Hit("child", "a.js", "one")]
@@ -16,7 +16,7 @@ FIRST = Pass(
 
 def covered(name, ignores_static=False, dry=None):
     mutant = Mutant(name, "src.js", Location(Position(1, 1), Position(1, 2)), "Toy", "")
-    return (dry or DryRun([FIRST])).covered(Listed(mutant, Coverage()), ignores_static=ignores_static)
+    return (dry or DryRun([FIRST])).covered(DiscoveredMutant(mutant, Coverage()), ignores_static=ignores_static)
 
 
 def test_code_that_runs_outside_a_test_may_matter_to_any():

@@ -97,11 +97,11 @@ def test_the_targets_keys_are_merged_into_the_config(tree_of):
 
 def test_an_installed_package_changes_the_stamp_and_the_tools(tree_of):
     before = tree_of(MONOREPO)
-    stamp, tools = engine.stamp(before, APP), engine.layout(Run(before, 1), APP).tools
+    stamp, tools = engine.cache_key(before, APP), engine.layout(Run(before, 1), APP).tools
 
     after = tree_of({"node_modules/vitest/package.json": {"version": "4.2.0"}})
 
-    assert engine.stamp(after, APP) != stamp
+    assert engine.cache_key(after, APP) != stamp
     assert engine.layout(Run(after, 1), APP).tools != tools
 
 

@@ -8,7 +8,7 @@ from mutaflow.ci.parts.joining import joined
 from mutaflow.ci.parts.part import Part, Share
 from mutaflow.core import canaries, guards
 from mutaflow.core.canaries import Watch
-from mutaflow.core.verdicts import Verdicts, verdicts_of
+from mutaflow.core.verdicts import TargetVerdicts, verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.text import counted
@@ -51,16 +51,16 @@ def _read(places: Sequence[Path]) -> tuple[dict[str, Part], list[str]]:
     return arrived, damaged
 
 
-def _enter(verdicts: Verdicts, shares: Sequence[Share]) -> None:
+def _enter(verdicts: TargetVerdicts, shares: Sequence[Share]) -> None:
     """The guards look again, since a pattern in the whole may be too faint in each part."""
-    run, survey = verdicts.run, verdicts.survey
-    snapshot = joined(survey.target.name, shares, verdicts.snapshot)
-    guards.require_live_mutants(survey.target, snapshot.records)
-    Watch(run, survey).look(snapshot.records, {key for each in shares for key in each.tested}, finished=True)
+    run, target_model = verdicts.run, verdicts.target_model
+    snapshot = joined(target_model.target.name, shares, verdicts.snapshot)
+    guards.require_live_mutants(target_model.target, snapshot.records)
+    Watch(run, target_model).look(snapshot.records, {key for each in shares for key in each.tested}, finished=True)
     verdicts.ledger.save(snapshot)
     verdicts.snapshot = snapshot
     if any(each.smoke_passed for each in shares):
-        canaries.remember_as_passed(run, survey)
+        canaries.remember_as_passed(run, target_model)
 
 
 def _require_that_none_is_due(run: Run, targets: Sequence[Target], places: Sequence[Path]) -> None:
@@ -89,9 +89,9 @@ def _require_all_parts(faults: Sequence[str], unfinished: Sequence[str]) -> None
         )
 
 
-def _require_all_verdicts(verdicts: Verdicts) -> None:
+def _require_all_verdicts(verdicts: TargetVerdicts) -> None:
     if not verdicts.snapshot or not all(each.verdict for each in verdicts.snapshot.records):
         raise Untrusted(
-            f'neither the parts nor the ledger have all the verdicts of "{verdicts.survey.target.name}"',
+            f'neither the parts nor the ledger have all the verdicts of "{verdicts.target_model.target.name}"',
             "The plan counted on the ledger of the machine that made it: copy .mutaflow/ from there, or plan again.",
         )

@@ -10,7 +10,7 @@ from mutaflow.ci.parts import stored
 from mutaflow.ci.parts.flags import Number
 from mutaflow.core import ledger
 from mutaflow.core.snapshot import Key, Snapshot
-from mutaflow.core.target_model import survey
+from mutaflow.core.target_model import model_of
 from mutaflow.model.config import Target
 from mutaflow.system.files import digest_of, write_atomically
 from mutaflow.system.run import OUTPUT, Run
@@ -80,7 +80,7 @@ class _StoredPart:
 def inputs_of(run: Run, targets: Sequence[Target]) -> Inputs:
     found = {}
     for target in targets:
-        state = survey(run, target).state
+        state = model_of(run, target).state
         code = {file: run.tree.hash(file) for file in state.code}
         found[target.name] = {**state.context, **code, "the choice of files to mutate": digest_of(state.sources)}
     return found

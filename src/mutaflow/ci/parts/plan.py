@@ -58,4 +58,4 @@ def works_to_share(run: Run, targets: Sequence[Target]) -> Sequence[Work]:
 
 
 def _states(run: Run, targets: Sequence[Target]) -> dict[str, str]:
-    return {target.name: verdicts_of(run, target).survey.state.key for target in targets}
+    return {target.name: verdicts_of(run, target).target_model.state.key for target in targets}

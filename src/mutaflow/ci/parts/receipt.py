@@ -12,7 +12,7 @@ from mutaflow.system.run import Run
 
 
 def write(run: Run, parts: int, tested: int) -> None:
-    receipt = Receipt(services.build(), target_model.files(run), parts, tested)
+    receipt = Receipt(services.build(), target_model.tree_key(run), parts, tested)
     write_atomically(run.root / RECEIPT, json.dumps(asdict(receipt)) + "\n")
 
 
@@ -22,5 +22,5 @@ def drop(run: Run) -> None:
 
 def drop_if_outdated(run: Run) -> None:
     receipt = read_record(run.root / RECEIPT, Receipt)
-    if receipt and receipt.files != target_model.files(run):
+    if receipt and receipt.files != target_model.tree_key(run):
         drop(run)

@@ -11,8 +11,8 @@ from mutaflow.ci.parts.part import Label, Part, Share
 from mutaflow.ci.parts.split import Split, split
 from mutaflow.core import canaries
 from mutaflow.core.scope import Scope
-from mutaflow.core.target_model import Survey
-from mutaflow.core.verdicts import OutOfTime, Verdicts, verdicts_of
+from mutaflow.core.target_model import TargetModel
+from mutaflow.core.verdicts import OutOfTime, TargetVerdicts, verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import TESTED
 from mutaflow.reports import outputs
@@ -42,9 +42,9 @@ class RunningPart:
             path = part.path_of(self.run.root, number)
             show(f"Part {number} {how}: {path}\nIt has no report: `mutaflow merge` joins all parts.", part=str(path))
 
-    def _mutate(self, verdicts: Verdicts) -> None:
-        name = verdicts.survey.target.name
-        scope = _scope(verdicts.survey, self.splits[name], self.label.number.own)
+    def _mutate(self, verdicts: TargetVerdicts) -> None:
+        name = verdicts.target_model.target.name
+        scope = _scope(verdicts.target_model, self.splits[name], self.label.number.own)
         try:
             verdicts.result(name, scope)
         except OutOfTime:
@@ -52,17 +52,17 @@ class RunningPart:
             raise
         self._add(verdicts, scope)
 
-    def _add(self, verdicts: Verdicts, scope: Scope) -> None:
+    def _add(self, verdicts: TargetVerdicts, scope: Scope) -> None:
         if not verdicts.snapshot:
             return
-        records, survey = verdicts.snapshot.records, verdicts.survey
+        records, target_model = verdicts.snapshot.records, verdicts.target_model
         own = list(filter(scope.among(records).wants, records))
         tested = frozenset(each.key for each in own if each.status in TESTED and verdicts.was_reached_now(each))
         share = Share(
-            verdicts.snapshot, frozenset(each.key for each in own), tested, canaries.has_passed(self.run, survey)
+            verdicts.snapshot, frozenset(each.key for each in own), tested, canaries.has_passed(self.run, target_model)
         )
         with self.run.lock("part file"):
-            self._shares[survey.target.name] = share
+            self._shares[target_model.target.name] = share
             self.save()
 
 
@@ -89,8 +89,8 @@ def clear_the_way(run: Run, number: Number) -> None:
         path.unlink()
 
 
-def _scope(survey: Survey, shared: Split, own: int) -> Scope:
-    files = frozenset(survey.layout.sources)
+def _scope(target_model: TargetModel, shared: Split, own: int) -> Scope:
+    files = frozenset(target_model.layout.sources)
     if len(shared.portions) == 1:
         return Scope(files)
     return Scope(files, choose=partial(shared.keys_of, own))

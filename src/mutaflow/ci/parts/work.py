@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from mutaflow.core.prediction import Prediction
 from mutaflow.core.snapshot import Pace, Record
-from mutaflow.core.target_model import Survey
-from mutaflow.core.verdicts import Verdicts
+from mutaflow.core.target_model import TargetModel
+from mutaflow.core.verdicts import TargetVerdicts
 from mutaflow.model.mutants import TESTED
 
 _GUESSED_PACE = Pace(start_up=30.0, mutant=0.25)
@@ -42,52 +42,54 @@ class Work:
         return max(1, self.unseen + sum(piece.cost for piece in self.pieces))
 
 
-def stale_work(verdicts: Verdicts) -> Work | None:
+def stale_work(verdicts: TargetVerdicts) -> Work | None:
     """None if the ledger has every verdict. After a change that no verdict outlives, their costs still hold."""
-    survey, snapshot = verdicts.survey, verdicts.snapshot
+    target_model, snapshot = verdicts.target_model, verdicts.snapshot
     if snapshot and all(each.verdict for each in snapshot.records):
         return None
-    past = snapshot or next(iter(verdicts.ledger.closest(survey.state)), None) or verdicts.ledger.newest()
+    past = snapshot or next(iter(verdicts.ledger.closest(target_model.state)), None) or verdicts.ledger.newest()
     if not past:
         return all_work(verdicts)
-    prediction, nodes = Prediction(survey, past), survey.program.nodes
-    if past.state.context == survey.state.context:
+    prediction, nodes = Prediction(target_model, past), target_model.program.nodes
+    if past.state.context == target_model.state.context:
         stale = prediction.again
     else:
         stale = [(node, each) for node, each in prediction.placed if not each.verdict or each.status in TESTED]
     new = prediction.edited.difference(node for node, _ in prediction.placed)
     unlisted = set(prediction.unlisted)
-    unseen = [node for node in _source_nodes(survey) if node in new or nodes[node].file in unlisted]
+    unseen = [node for node in _source_nodes(target_model) if node in new or nodes[node].file in unlisted]
     pace = Pace(past.pace.start_up, past.pace.mutant or _GUESSED_PACE.mutant)
     return _work(verdicts, pace, stale, unseen, recorded=True)
 
 
-def all_work(verdicts: Verdicts) -> Work:
+def all_work(verdicts: TargetVerdicts) -> Work:
     """From the sources alone: machines with different ledgers agree on it."""
-    return _work(verdicts, _GUESSED_PACE, (), _source_nodes(verdicts.survey), recorded=False)
+    return _work(verdicts, _GUESSED_PACE, (), _source_nodes(verdicts.target_model), recorded=False)
 
 
 def _work(
-    verdicts: Verdicts, pace: Pace, stale: Iterable[tuple[int, Record]], unseen: Iterable[int], *, recorded: bool
+    verdicts: TargetVerdicts, pace: Pace, stale: Iterable[tuple[int, Record]], unseen: Iterable[int], *, recorded: bool
 ) -> Work:
-    run, survey, nodes = verdicts.run, verdicts.survey, verdicts.survey.program.nodes
+    run, target_model, nodes = verdicts.run, verdicts.target_model, verdicts.target_model.program.nodes
     costs: Counter[tuple[str, str]] = Counter()
     for node, record in stale:
         seconds = (record.verdict and record.verdict.seconds / run.workers) or pace.mutant
         costs[str(nodes[node].file), record.identity.id] += _ms(seconds)
-    guessed = sum(_guess(survey, node, pace) for node in set(unseen))
+    guessed = sum(_guess(target_model, node, pace) for node in set(unseen))
     pieces = tuple(Piece(*key, cost) for key, cost in sorted(costs.items()))
-    return Work(survey.target.name, _ms(pace.start_up), pieces, guessed, recorded)
+    return Work(target_model.target.name, _ms(pace.start_up), pieces, guessed, recorded)
 
 
-def _source_nodes(survey: Survey) -> Sequence[int]:
-    sources = set(survey.layout.sources)
-    return [number for number, node in enumerate(survey.program.nodes) if node.file in sources]
+def _source_nodes(target_model: TargetModel) -> Sequence[int]:
+    sources = set(target_model.layout.sources)
+    return [number for number, node in enumerate(target_model.program.nodes) if node.file in sources]
 
 
-def _guess(survey: Survey, node: int, pace: Pace) -> int:
-    starts = survey.program.files[str(survey.program.nodes[node].file)].starts
-    tokens = sum(bisect_left(starts, span.end) - bisect_left(starts, span.start) for span in survey.program.spans(node))
+def _guess(target_model: TargetModel, node: int, pace: Pace) -> int:
+    starts = target_model.program.files[str(target_model.program.nodes[node].file)].starts
+    tokens = sum(
+        bisect_left(starts, span.end) - bisect_left(starts, span.start) for span in target_model.program.spans(node)
+    )
     return _ms(tokens / _TOKENS_A_MUTANT * pace.mutant)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.disabling import disabled
 from mutaflow.extras.languages import language_for
 from mutaflow.extras.llm_mutants import questions, store, summary, targeting
@@ -25,7 +25,7 @@ from mutaflow.system.run import Run
 
 def proposed(
     run: Run,
-    survey: Survey,
+    target_model: TargetModel,
     files: Sequence[str],
     options: Options,
     heuristics: Sequence[Extra],
@@ -34,9 +34,9 @@ def proposed(
 ) -> Proposals:
     """A dry run and a frozen one need no credentials, and write nothing."""
     entries = store.read_all(run.root)
-    dialect = dialect_for(survey.engine.LANGUAGE)
-    parse = partial(language_for(survey.engine.LANGUAGE).parse, survey)
-    texts = [(path, survey.text(path)) for path in sorted(files)]
+    dialect = dialect_for(target_model.engine.LANGUAGE)
+    parse = partial(language_for(target_model.engine.LANGUAGE).parse, target_model)
+    texts = [(path, target_model.text(path)) for path in sorted(files)]
     sources = [File(*each, root, dialect) for each, root in zip(texts, parse(texts), strict=True) if root]
     fragments, question = Fragments(parse), questions.key_of(dialect.NAME, options.proposals_per_function)
 
@@ -45,7 +45,7 @@ def proposed(
     vetting.take(stored.proposals)
 
     unanswered = [unit for source in sources for unit in source.units if unit not in stored.answered]
-    waiting = targeting.ranked(_wanted(run, survey, unanswered), options)
+    waiting = targeting.ranked(_wanted(run, target_model, unanswered), options)
     chosen, purchase = targeting.capped(waiting, options), Purchase()
     if options.frozen:
         said = summary.frozen(waiting)
@@ -57,7 +57,7 @@ def proposed(
         said = summary.bought(purchase, chosen, waiting, options)
 
     extras = sorted(vetting.extras, key=lambda each: (each.file, each.span, each.replacement))
-    lines = summary.lines(survey.target.name, stored, said, len(extras), vetting.dropped)
+    lines = summary.lines(target_model.target.name, stored, said, len(extras), vetting.dropped)
     return Proposals(extras, list(lines), purchase.cost_usd)
 
 
@@ -91,11 +91,11 @@ def _bought(
     return purchase
 
 
-def _wanted(run: Run, survey: Survey, functions: Sequence[Function]) -> list[Function]:
+def _wanted(run: Run, target_model: TargetModel, functions: Sequence[Function]) -> list[Function]:
     """Nothing is paid for a function in which every category is switched off, at its start and at its end."""
-    exclusions = survey.engine.exclusions(run, survey.target)
+    exclusions = target_model.engine.exclusions(run, target_model.target)
     trials = {each: list(_trials(each)) for each in functions}
-    off = disabled(survey, [extra for own in trials.values() for extra in own], exclusions.mutators)
+    off = disabled(target_model, [extra for own in trials.values() for extra in own], exclusions.mutators)
     return [each for each, own in trials.items() if any(extra not in off for extra in own)]
 
 

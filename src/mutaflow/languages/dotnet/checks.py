@@ -31,7 +31,7 @@ def likely_sources(tree: Tree, target: Target) -> Sequence[str]:
     return patterns.sources_among(files, target, patterns.scope_of(target, options.of(tree, target)))
 
 
-def stamp(tree: Tree, target: Target) -> str:
+def cache_key(tree: Tree, target: Target) -> str:
     dotnet = toolchain.find()
     try:
         version = tool.choose(tree, target).version

@@ -9,7 +9,7 @@ from mutaflow.languages.dotnet.choices import Platform
 from mutaflow.languages.dotnet.options import Options
 from mutaflow.languages.dotnet.projects import Graph, Project
 from mutaflow.languages.dotnet.toolchain import Dotnet, numbers
-from mutaflow.languages.protocol import Finding
+from mutaflow.languages.protocol import Diagnosis
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.system.run import Run
@@ -19,49 +19,51 @@ _RUNTIME_TITLES = {"Microsoft.AspNetCore.App": "ASP.NET Core", "Microsoft.Window
 _PIN = f"dotnet new tool-manifest; dotnet tool update {tool.NAME} --version {{}} --allow-downgrade"
 
 
-def doctor(run: Run, target: Target) -> Sequence[Finding]:
-    findings: list[Finding] = []
+def doctor(run: Run, target: Target) -> Sequence[Diagnosis]:
+    findings: list[Diagnosis] = []
     try:
         for finding in _examine(run, target):
             findings.append(finding)
     except UsageError as error:
-        findings.append(Finding("; ".join([error.what, *error.evidence[:3]]), error.remedy, fatal=True))
+        findings.append(Diagnosis("; ".join([error.what, *error.evidence[:3]]), error.remedy, fatal=True))
     return findings
 
 
-def _examine(run: Run, target: Target) -> Iterator[Finding]:
+def _examine(run: Run, target: Target) -> Iterator[Diagnosis]:
     dotnet, stryker = toolchain.require(), tool.choose(run.tree, target)
     yield from root_findings(dotnet, os.environ.get("DOTNET_ROOT"))
     yield tool_finding(stryker, dotnet.runtimes)
     own, graph = options.of(run.tree, target), evaluation.graph(run, target)
-    yield Finding(f".NET SDK {graph.source.sdk}, in {dotnet.root}")
+    yield Diagnosis(f".NET SDK {graph.source.sdk}, in {dotnet.root}")
     for project in graph.tests:
         yield from runtime_findings(project, dotnet.shared_frameworks)
         yield from platform_findings(project, own, choices.global_json_asks_for_mtp(run.tree, project))
     yield from _config_findings(run.tree, target, graph, own)
 
 
-def root_findings(dotnet: Dotnet, root: str | None) -> Iterator[Finding]:
+def root_findings(dotnet: Dotnet, root: str | None) -> Iterator[Diagnosis]:
     if root and Path(root).resolve() != dotnet.root.resolve():
-        yield Finding(f"DOTNET_ROOT is {root}, but the SDK in use is elsewhere", f'export DOTNET_ROOT="{dotnet.root}"')
+        yield Diagnosis(
+            f"DOTNET_ROOT is {root}, but the SDK in use is elsewhere", f'export DOTNET_ROOT="{dotnet.root}"'
+        )
 
 
-def tool_finding(stryker: tool.Tool, runtimes: Sequence[str]) -> Finding:
+def tool_finding(stryker: tool.Tool, runtimes: Sequence[str]) -> Diagnosis:
     name = f"Stryker.NET {stryker.version}, from {stryker.origin}"
     if numbers(stryker.version) >= (5,) and not any(numbers(each) >= (10,) for each in runtimes):
-        return Finding(f"{name}, needs .NET 10: install that, or use 4.16", _PIN.format("4.16.0"), fatal=True)
+        return Diagnosis(f"{name}, needs .NET 10: install that, or use 4.16", _PIN.format("4.16.0"), fatal=True)
     if guards.too_old(stryker.version):
-        return Finding(f"{name}, is older than 4.16", _PIN.format(tool.PINNED), fatal=True)
+        return Diagnosis(f"{name}, is older than 4.16", _PIN.format(tool.PINNED), fatal=True)
     if not stryker.is_tested:
-        return Finding(f"{name}, is untested with mutaflow, which relies on its canaries", _PIN.format(tool.PINNED))
-    return Finding(name)
+        return Diagnosis(f"{name}, is untested with mutaflow, which relies on its canaries", _PIN.format(tool.PINNED))
+    return Diagnosis(name)
 
 
-def runtime_findings(project: Project, installed: Mapping[str, Sequence[str]]) -> Iterator[Finding]:
+def runtime_findings(project: Project, installed: Mapping[str, Sequence[str]]) -> Iterator[Diagnosis]:
     """`installed` has the versions of each shared framework."""
     if not project.runtime:
         remedy = "Add net10.0 to its <TargetFrameworks>."
-        yield Finding(f"{project.path} targets {project.framework or '.NET Framework'} alone", remedy, fatal=True)
+        yield Diagnosis(f"{project.path} targets {project.framework or '.NET Framework'} alone", remedy, fatal=True)
         return
     major = project.runtime[0]
     rolls = project.rolls_forward or os.environ.get("DOTNET_ROLL_FORWARD", "").lower().endswith("major")
@@ -72,20 +74,20 @@ def runtime_findings(project: Project, installed: Mapping[str, Sequence[str]]) -
 
     if not (runtimes := fitting(toolchain.BASE_RUNTIME)):
         what = f"{project.path} needs the .NET {major} runtime: install it, or run the tests on a newer one"
-        yield Finding(what, "export DOTNET_ROLL_FORWARD=Major", fatal=True)
+        yield Diagnosis(what, "export DOTNET_ROLL_FORWARD=Major", fatal=True)
         return
-    yield Finding(f"{project.path}: {project.test_framework.name} on {project.framework}, runtime {runtimes[-1]}")
+    yield Diagnosis(f"{project.path}: {project.test_framework.name} on {project.framework}, runtime {runtimes[-1]}")
     for name in project.shared_frameworks:
         if not fitting(name):
             title = _RUNTIME_TITLES.get(name, name)
             what = f"{project.path} needs the {title} {major} runtime ({name}), which is not installed"
-            yield Finding(what, f"Install it beside the SDK: https://dot.net/download/dotnet/{major}.0", fatal=True)
+            yield Diagnosis(what, f"Install it beside the SDK: https://dot.net/download/dotnet/{major}.0", fatal=True)
 
 
-def platform_findings(project: Project, own: Options, asks_for_mtp: bool) -> Iterator[Finding]:
+def platform_findings(project: Project, own: Options, asks_for_mtp: bool) -> Iterator[Diagnosis]:
     framework, platform = project.test_framework, choices.platform_of(project, own, asks_for_mtp)
     if platform is Platform.MTP:
-        yield Finding(f"{project.path} runs on {platform}")
+        yield Diagnosis(f"{project.path} runs on {platform}")
     if platform:
         return
     missing = [framework.adapter] if framework.adapter and framework.adapter.lower() not in project.packages else []
@@ -93,18 +95,18 @@ def platform_findings(project: Project, own: Options, asks_for_mtp: bool) -> Ite
     effect = "each mutant needs a build of its own" if framework.is_a_program else "no test would be found"
     for package in missing:
         fix = f'dotnet add "{project.path}" package {package}'
-        yield Finding(f"{project.path} lacks {package}, so {effect}", fix, fatal=not framework.is_a_program)
+        yield Diagnosis(f"{project.path} lacks {package}, so {effect}", fix, fatal=not framework.is_a_program)
 
 
-def _config_findings(tree: Tree, target: Target, graph: Graph, own: Options) -> Iterator[Finding]:
+def _config_findings(tree: Tree, target: Target, graph: Graph, own: Options) -> Iterator[Diagnosis]:
     if left_out := sorted(options.from_file(tree, target).keys() & options.OURS.keys()):
-        yield Finding(f"{options.config_file(tree, target)} is honoured, but for {', '.join(left_out)}")
+        yield Diagnosis(f"{options.config_file(tree, target)} is honoured, but for {', '.join(left_out)}")
     wanted = own.get("target-framework")
     if wanted and wanted not in {project.framework for project in (graph.source, *graph.tests)}:
         fix = f"stryker: {{target-framework: {graph.tests[0].framework}}}"
-        yield Finding(f"`target-framework` is {wanted}, which the tests do not target", fix, fatal=True)
+        yield Diagnosis(f"`target-framework` is {wanted}, which the tests do not target", fix, fatal=True)
     for pattern in patterns.scope_of(target, own).patterns:
         alone = patterns.Scope(target.project, (pattern,))
         if not pattern.excludes and not any(map(alone.has, graph.source.compiled)):
             fix = f"Stryker reads it from the project's folder; write **/{pattern.glob.rpartition('/')[2]}"
-            yield Finding(f'the `mutate` pattern "{pattern.glob}" matches no file of {target.project}', fix)
+            yield Diagnosis(f'the `mutate` pattern "{pattern.glob}" matches no file of {target.project}', fix)

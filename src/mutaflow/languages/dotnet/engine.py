@@ -4,8 +4,8 @@ from collections.abc import Generator, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
-from mutaflow.languages.dotnet.checks import check, likely_sources, stamp
-from mutaflow.languages.protocol import CompilerCall, Effect, Exclusions, Finding, Job, Layout, Session
+from mutaflow.languages.dotnet.checks import cache_key, check, likely_sources
+from mutaflow.languages.protocol import CompilerCall, Diagnosis, Effect, Exclusions, Job, Layout, Session
 from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Mutant
@@ -16,7 +16,7 @@ from mutaflow.system.run import Run
 if TYPE_CHECKING:
     from mutaflow.core.command import Opener
 
-__all__ = ["check", "likely_sources", "stamp"]
+__all__ = ["cache_key", "check", "likely_sources"]
 
 TOOL = "stryker-net"
 LANGUAGE = "cs"
@@ -29,7 +29,7 @@ _EFFECTS = {
 }
 
 
-def doctor(run: Run, target: Target) -> Sequence[Finding]:
+def doctor(run: Run, target: Target) -> Sequence[Diagnosis]:
     from mutaflow.languages.dotnet.doctor import doctor
 
     return doctor(run, target)

@@ -7,14 +7,14 @@ from dataclasses import replace
 from mutaflow.languages.dotnet.runners.dry_run import Findings
 from mutaflow.languages.runner import Group, Isolation, Suite, key_of
 from mutaflow.model.limits import Limit
-from mutaflow.model.mutants import Coverage, Inventory, Listed, Test
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Test
 
 
 def inventory_of(
-    mutants: Sequence[Listed],
+    mutants: Sequence[DiscoveredMutant],
     findings: Mapping[str, Findings],
     behind: Callable[[Collection[int]], Collection[int]] = frozenset,
-) -> Inventory:
+) -> Discovery:
     """`findings` are by assembly. `behind` takes the mutants in memos, and gives those in all that they may call."""
     tests: dict[str, Test] = {}
     reaching: dict[int, set[str]] = defaultdict(set)
@@ -31,13 +31,13 @@ def inventory_of(
         fillers = set[str]().union(*(reaching[mutant] for mutant in memos))
         once |= {mutant for mutant in behind(memos) if not fillers.isdisjoint(reaching[mutant])}
 
-    def covered(listed: Listed) -> Listed:
+    def covered(listed: DiscoveredMutant) -> DiscoveredMutant:
         mutant, known = int(listed.mutant.id), listed.coverage
         is_static = known.static or mutant in static
         every_test = known.every_test or is_static or mutant in once
         return replace(listed, coverage=Coverage(frozenset(reaching[mutant]), every_test, is_static))
 
-    return Inventory(tuple(map(covered, mutants)), tests)
+    return Discovery(tuple(map(covered, mutants)), tests)
 
 
 def suite_of(findings: Mapping[str, Findings], hosted: Collection[str], limit: Limit) -> Suite:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from mutaflow.languages.dotnet.patterns import Scope, holds
 from mutaflow.languages.dotnet.report import BLOCK_COVERED, UNSELECTED, Entry, Report
 from mutaflow.languages.protocol import Job
-from mutaflow.model.mutants import Coverage, Listed, Mutant, Status, Verdict
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status, Verdict
 from mutaflow.model.text import Location
 
 _BLOCK = "Block removal mutation"
@@ -35,7 +35,9 @@ def entries_of(report: Report, job: Job, scope: Scope) -> list[Entry]:
     return list(map(settled, entries))
 
 
-def mutants_of(entries: Sequence[Entry], recovered: Collection[str], watched: Collection[int]) -> list[Listed]:
+def mutants_of(
+    entries: Sequence[Entry], recovered: Collection[str], watched: Collection[int]
+) -> list[DiscoveredMutant]:
     """The entries in their order, with the verdicts that need no test, and no coverage but what is known already.
 
     `recovered` are the dropped mutants that compile. Of those, only the `watched` ones record their coverage.
@@ -43,15 +45,15 @@ def mutants_of(entries: Sequence[Entry], recovered: Collection[str], watched: Co
     # A block keeps the status that stock Stryker gives it, whatever is recovered inside it.
     stock = filter_blocks(list(map(_listed, entries)))
 
-    def revived(listed: Listed) -> Listed:
+    def revived(listed: DiscoveredMutant) -> DiscoveredMutant:
         is_unseen = int(listed.mutant.id) not in watched
-        return Listed(listed.mutant, replace(listed.coverage, every_test=is_unseen))
+        return DiscoveredMutant(listed.mutant, replace(listed.coverage, every_test=is_unseen))
 
     filtered = filter_blocks([revived(listed) if listed.mutant.id in recovered else listed for listed in stock])
     return [new if new.mutant.id in recovered else old for old, new in zip(stock, filtered, strict=True)]
 
 
-def filter_blocks(mutants: Sequence[Listed]) -> Sequence[Listed]:
+def filter_blocks(mutants: Sequence[DiscoveredMutant]) -> Sequence[DiscoveredMutant]:
     """Stryker ignores a block that holds another mutant in play, whether or not a test covers that one."""
     in_play: dict[str, list[Location]] = defaultdict(list)
     for each in sorted((each for each in mutants if not each.settled), key=lambda each: each.mutant.location):
@@ -72,10 +74,10 @@ def filter_blocks(mutants: Sequence[Listed]) -> Sequence[Listed]:
     ]
 
 
-def _listed(entry: Entry) -> Listed:
+def _listed(entry: Entry) -> DiscoveredMutant:
     is_settled = entry.status in (Status.IGNORED, Status.COMPILE_ERROR)
     verdict = Verdict(Status(entry.status), reason=entry.reason) if is_settled else None
-    return Listed(entry.mutant, Coverage(static=entry.static), verdict)
+    return DiscoveredMutant(entry.mutant, Coverage(static=entry.static), verdict)
 
 
 def _is_carrier(entry: Entry, job: Job) -> bool:

@@ -145,7 +145,7 @@ class Recompiler(ExitStack):
                 child.stdin.flush()
             if line := child.stdout.readline():
                 return dict(json.loads(line))
-        processes.raise_if_signalled()
+        processes.raise_if_interrupted()
         raise RunFailed(
             "the C# compiler ended while it was compiling the mutants that Stryker dropped",
             f"Run `mutaflow doctor` to check the toolchain. The whole log is {self._log()}.",

@@ -37,7 +37,7 @@ from mutaflow.languages.protocol import Job, Session
 from mutaflow.languages.runner import Isolation, Suite
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.limits import Limit
-from mutaflow.model.mutants import Coverage, Inventory, Mutant, Trial, Verdict
+from mutaflow.model.mutants import Coverage, Discovery, Mutant, MutantRun, Verdict
 from mutaflow.system import console
 from mutaflow.system.run import Run
 
@@ -52,11 +52,11 @@ class _Route:
 
 @dataclass(frozen=True)
 class _Session:
-    inventory: Inventory
+    inventory: Discovery
     routes: Sequence[_Route] = ()
     _used: set[Execution] = field(default_factory=set)
 
-    def test(self, trials: Sequence[Trial]) -> Iterator[tuple[Mutant, Verdict]]:
+    def test(self, trials: Sequence[MutantRun]) -> Iterator[tuple[Mutant, Verdict]]:
         for execution in self._used:  # the routes share their workers, so an earlier call has to end first
             execution.close()
         for route in self.routes:
@@ -95,7 +95,7 @@ class _Opening:
 
     def session(self) -> Session:
         if all(listed.settled for listed in self._mutants):
-            return _Session(Inventory(tuple(self._mutants), {}))
+            return _Session(Discovery(tuple(self._mutants), {}))
         try:
             with ExitStack() as stack:
                 opened = self._on_the_instrumented_build(stack)
@@ -176,7 +176,7 @@ class _Opening:
         workers.end_processes(0)
         return self._dry_run(workers, slower, reuse)
 
-    def _inventory(self, chosen: Sequence[tuple[Assembly, Findings]]) -> Inventory:
+    def _inventory(self, chosen: Sequence[tuple[Assembly, Findings]]) -> Discovery:
         entries, program = self._made.entries, partial(layout.program, self.run, self.job.target)
         findings = {assembly.name: found for assembly, found in chosen}
         mutants = self._mutants
@@ -191,7 +191,7 @@ class _Opening:
         widened = (replace(listed, coverage=wider) for listed, wider in zip(found.mutants, coverage, strict=True))
         return replace(found, mutants=tuple(widened))
 
-    def _report(self, chosen: Sequence[tuple[Assembly, Findings]], found: Inventory) -> None:
+    def _report(self, chosen: Sequence[tuple[Assembly, Findings]], found: Discovery) -> None:
         silent = [
             assembly.project.path
             for assembly, findings in chosen
@@ -213,7 +213,7 @@ class _Opening:
 
     # The routes
 
-    def _routed(self, workers: Workers, chosen: Sequence[tuple[Assembly, Findings]], found: Inventory) -> Session:
+    def _routed(self, workers: Workers, chosen: Sequence[tuple[Assembly, Findings]], found: Discovery) -> Session:
         run, name, recovered = self.run, self.job.target.name, self._made.recovered
         hosted = {assembly.name: findings for assembly, findings in chosen if not assembly.platform}
         suite = inventory.suite_of({assembly.name: findings for assembly, findings in chosen}, hosted, self._limit)
@@ -250,7 +250,7 @@ class _Opening:
             mutants = [
                 replace(listed, coverage=unseen) if has_no_switch(listed.mutant) else listed for listed in found.mutants
             ]
-            found = Inventory(tuple(mutants), {**found.tests, command.ALL_TESTS.key: command.ALL_TESTS})
+            found = Discovery(tuple(mutants), {**found.tests, command.ALL_TESTS.key: command.ALL_TESTS})
         return _Session(found, routes)
 
     @cached_property

@@ -10,7 +10,7 @@ from mutaflow.languages.js.runners.driver import Hit
 from mutaflow.languages.js.runners.framework import Pass, Usual
 from mutaflow.languages.runner import Group, Isolation, Suite, key_of
 from mutaflow.model.limits import Limit
-from mutaflow.model.mutants import Coverage, Listed, Status, Test, Verdict
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Status, Test, Verdict
 
 _STATIC = Verdict(Status.IGNORED, reason='Static mutant (and "ignoreStatic" was enabled)')
 _LONGEST_START = 10.0
@@ -55,7 +55,7 @@ class DryRun:
         runs_elsewhere = not frozenset[str]().union(*files).issuperset(file for _, file, _ in self._hits)
         return Usual(self.tests, files, dict(seconds), start, memory, hot, runs_elsewhere)
 
-    def covered(self, listed: Listed, *, ignores_static: bool) -> Listed:
+    def covered(self, listed: DiscoveredMutant, *, ignores_static: bool) -> DiscoveredMutant:
         mutant = listed.mutant.id
         if listed.settled:
             return listed

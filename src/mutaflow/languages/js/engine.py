@@ -11,7 +11,7 @@ from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.node import resolve
 from mutaflow.languages.js.packages import packages_of, strings_in
 from mutaflow.languages.js.sources import SCRIPTS, in_range, sources_of
-from mutaflow.languages.protocol import Effect, Exclusions, Finding, Job, Layout, Session
+from mutaflow.languages.protocol import Diagnosis, Effect, Exclusions, Job, Layout, Session
 from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.errors import UsageError
@@ -43,11 +43,11 @@ def likely_sources(tree: Tree, target: Target) -> Sequence[str]:
     return list(sources_of(tree, target, guessed_config(tree, target)))
 
 
-def stamp(tree: Tree, target: Target) -> str:
+def cache_key(tree: Tree, target: Target) -> str:
     return stamp_of(tree, packages_of(tree, target))
 
 
-def doctor(run: Run, target: Target) -> Sequence[Finding]:
+def doctor(run: Run, target: Target) -> Sequence[Diagnosis]:
     from mutaflow.languages.js.doctor import findings
 
     return findings(run, target)

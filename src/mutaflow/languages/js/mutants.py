@@ -16,7 +16,7 @@ from mutaflow.languages.js.options import OURS, for_stryker, other_plugins
 from mutaflow.languages.js.sources import mutate_option, sources_of
 from mutaflow.languages.protocol import Job
 from mutaflow.model.errors import MutaflowError, RunFailed, UsageError
-from mutaflow.model.mutants import Coverage, Listed, Mutant, Status, Verdict
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status, Verdict
 from mutaflow.model.text import Location, Position
 from mutaflow.system import processes
 from mutaflow.system.folder_state import FolderState
@@ -32,7 +32,7 @@ _MOST_LINES = 20
 
 @dataclass(frozen=True)
 class Instrumented:
-    mutants: tuple[Listed, ...]
+    mutants: tuple[DiscoveredMutant, ...]
     """They have no coverage yet."""
     files: Mapping[str, bytes]
     """Each file that Stryker rewrote, to instrument it or to turn its type checks off."""
@@ -118,11 +118,11 @@ def _is_carrier(job: Job, mutant: Mutant) -> bool:
     return any(switch.holds(span) for switch in job.switches.get(mutant.file, ()))
 
 
-def _listed(raw: Mapping[str, Any], file: str) -> Listed:
+def _listed(raw: Mapping[str, Any], file: str) -> DiscoveredMutant:
     start, end = (Position(at["line"] + 1, at["column"] + 1) for at in map(raw["location"].get, ("start", "end")))
     mutant = Mutant(raw["id"], file, Location(start, end), raw["mutatorName"], raw["replacement"])
     settled = Verdict(Status(raw["status"]), reason=raw.get("statusReason") or "") if raw.get("status") else None
-    return Listed(mutant, Coverage(), settled)
+    return DiscoveredMutant(mutant, Coverage(), settled)
 
 
 def failure(code: int, output: str, log: str) -> MutaflowError:

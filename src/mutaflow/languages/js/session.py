@@ -26,7 +26,7 @@ from mutaflow.languages.protocol import Job
 from mutaflow.languages.runner import Ending, RunResult
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.limits import Allowance
-from mutaflow.model.mutants import Inventory, Mutant, Trial, Verdict
+from mutaflow.model.mutants import Discovery, Mutant, MutantRun, Verdict
 from mutaflow.model.text import counted
 from mutaflow.system.console import warn
 from mutaflow.system.run import Run
@@ -59,7 +59,9 @@ def session(run: Run, job: Job) -> Iterator["_Session"]:
 class _Session:
     """Has the user's checkers look at each mutant before it is tested."""
 
-    def __init__(self, run: Run, job: Job, inventory: Inventory, test: Callable[[Sequence[Trial]], Verdicts]) -> None:
+    def __init__(
+        self, run: Run, job: Job, inventory: Discovery, test: Callable[[Sequence[MutantRun]], Verdicts]
+    ) -> None:
         self._run, self._job, self._test = run, job, test
         # No trial will ask for an uncovered mutant, but a checker may call it a CompileError.
         uncovered = [each.mutant for each in inventory.mutants if not each.coverage and not each.settled]
@@ -67,7 +69,7 @@ class _Session:
         listed = (replace(each, settled=rejected.get(each.mutant, each.settled)) for each in inventory.mutants)
         self.inventory = replace(inventory, mutants=tuple(listed))
 
-    def test(self, trials: Sequence[Trial]) -> Verdicts:
+    def test(self, trials: Sequence[MutantRun]) -> Verdicts:
         rejected = type_checks.rejected(self._run, self._job, [trial.mutant for trial in trials])
         yield from rejected.items()
         if left := [trial for trial in trials if trial.mutant not in rejected]:
@@ -90,9 +92,9 @@ class _Driven:
         self._runners[0].usual = self._dry.usual
         ignores_static = self._config.options.get("ignoreStatic") is True and not job.carriers
         listed = (self._dry.covered(each, ignores_static=ignores_static) for each in instrumented.mutants)
-        self.inventory = Inventory(tuple(listed), self._dry.tests)
+        self.inventory = Discovery(tuple(listed), self._dry.tests)
 
-    def test(self, trials: Sequence[Trial]) -> Verdicts:
+    def test(self, trials: Sequence[MutantRun]) -> Verdicts:
         target = self._job.target
         files = self._dry.files_reaching([trial.mutant.id for trial in trials])
         may_reload = target.runner == "auto" and not self._dry.usual.runs_elsewhere

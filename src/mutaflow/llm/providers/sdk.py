@@ -68,7 +68,7 @@ def _within(seconds: float, send: Callable[[], str]) -> str:
     threading.Thread(target=work, daemon=True).start()
     end = time.monotonic() + seconds
     while not wait([reply], 0.1).done and time.monotonic() < end:
-        processes.raise_if_signalled()
+        processes.raise_if_interrupted()
     return reply.result(0)
 
 

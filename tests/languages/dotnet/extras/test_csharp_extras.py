@@ -8,7 +8,7 @@ import pytest
 from driving import PROJECTS
 
 from mutaflow.core.scope import Scope
-from mutaflow.core.target_model import survey
+from mutaflow.core.target_model import model_of
 from mutaflow.extras.disabling import in_ignored_calls
 from mutaflow.extras.options import Options
 from mutaflow.extras.protocol import Extra
@@ -86,11 +86,11 @@ def proposal(text, before, node, replacement, _):
 
 
 def proposals(run):
-    return {name: proposal(survey(run, TARGET).text(AWKWARD), *each) for name, each in PROPOSALS.items()}
+    return {name: proposal(model_of(run, TARGET).text(AWKWARD), *each) for name, each in PROPOSALS.items()}
 
 
 def listed(run, extras):
-    texts = [survey(run, TARGET).text(each.file) for each in extras]
+    texts = [model_of(run, TARGET).text(each.file) for each in extras]
     return [
         f"{each.operator}: {text.cut(each.span)}  ->  {each.replacement}"
         for each, text in zip(extras, texts, strict=True)
@@ -115,7 +115,7 @@ def verdicts(extras):
 
 
 def test_each_heuristic_makes_its_mutants_and_no_others(run, extras):
-    found = csharp.heuristics(run, survey(run, TARGET), [FAULTS, GENERATED], csharp.OPERATORS)
+    found = csharp.heuristics(run, model_of(run, TARGET), [FAULTS, GENERATED], csharp.OPERATORS)
     assert listed(run, found) == Path(__file__).with_name("heuristics.txt").read_text().splitlines()
     assert {each.operator for each in found} == set(csharp.OPERATORS)
 
@@ -137,7 +137,7 @@ def test_a_dropped_proposal_has_the_compilers_reason(run, extras):
 
 
 def test_code_that_uses_a_source_generator_is_mutated(run, verdicts):
-    line = survey(run, TARGET).text(AWKWARD).line
+    line = model_of(run, TARGET).text(AWKWARD).line
     found = {
         each.replacement: verdict.status
         for each, verdict in verdicts.items()
@@ -147,7 +147,7 @@ def test_code_that_uses_a_source_generator_is_mutated(run, verdicts):
 
 
 def test_what_the_level_advanced_mutates_is_left_to_stryker_at_that_level(run, extras):
-    advanced = replace(survey(run, TARGET), target=replace(TARGET, stryker={"mutation-level": "advanced"}))
+    advanced = replace(model_of(run, TARGET), target=replace(TARGET, stryker={"mutation-level": "advanced"}))
     found = csharp.heuristics(run, advanced, [FAULTS], ["StringMethodArgSwap", "OfAnotherLanguage"])
     assert [each.replacement for each in found] == ["text.Contains(word)"]
 
@@ -163,7 +163,7 @@ def test_what_the_level_advanced_mutates_is_left_to_stryker_at_that_level(run, e
     ],
 )
 def test_extras_in_an_ignored_call_are_ignored(run, extras, name, replacements):
-    ignoring = replace(survey(run, TARGET), target=replace(TARGET, ignore_calls=(name,)))
+    ignoring = replace(model_of(run, TARGET), target=replace(TARGET, ignore_calls=(name,)))
     names = ignoring.engine.exclusions(run, ignoring.target).calls
     assert [each.replacement for each in in_ignored_calls(ignoring, extras.catalogue.extras, names)] == replacements
 
@@ -181,5 +181,5 @@ def test_an_edit_that_changes_no_token_needs_no_compiler(run, extras, verdicts, 
     assert len(after.carried.switches) == len(before.carried.switches)
     assert list(after.carried.dropped.values()) == list(before.carried.dropped.values())
     assert {after.carried.texts[each.file].cut(span) for each, span in after.carried.switches.items()} == {"false"}
-    old, new = (each.survey.program.rewritten(each.carried.texts).files for each in (before, after))
+    old, new = (each.target_model.program.rewritten(each.carried.texts).files for each in (before, after))
     assert [old[file].hash for file in (AWKWARD, FAULTS)] == [new[file].hash for file in (AWKWARD, FAULTS)]

@@ -12,7 +12,7 @@ from mutaflow.languages.protocol import Job
 from mutaflow.model import limits
 from mutaflow.model.config import Target
 from mutaflow.model.limits import GIB, Limit
-from mutaflow.model.mutants import Status, Trial
+from mutaflow.model.mutants import MutantRun, Status
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
@@ -78,7 +78,7 @@ def test_each_ending_gets_its_verdict_and_the_users_filter_holds(tmp_path, monke
     run = Run(Tree(project.root), 2)
     target = replace(TARGET, runner=runner, stryker={"test-case-filter": "Category!=Slow"})
     with engine.session(run, Job(target, engine.layout(run, target).sources)) as session:
-        trials = [Trial(listed.mutant, listed.coverage) for listed in session.inventory.mutants]
+        trials = [MutantRun(listed.mutant, listed.coverage) for listed in session.inventory.mutants]
         next(session.test(trials[-2:]))  # a caller may leave early
         verdicts = {mutant.replacement.split()[0]: verdict for mutant, verdict in session.test(trials)}
     for name, (status, words) in ENDINGS.items():

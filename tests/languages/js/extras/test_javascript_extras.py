@@ -8,7 +8,7 @@ import pytest
 from driving import STAGES, Project
 from toy_extras import EXTRAS
 
-from mutaflow.core.target_model import survey
+from mutaflow.core.target_model import model_of
 from mutaflow.extras.protocol import Extra
 from mutaflow.languages.js import extras as javascript
 from mutaflow.model.config import Target
@@ -86,7 +86,7 @@ def test_a_carrier_acts_as_the_original_while_off_and_as_the_replacement_while_o
         source += before + node + after
     project.write("src/cases.ts", source)
     run = Run(Tree(project.root), 1)
-    carried = javascript.carried(run, survey(run, Target("app", "js", ".")), list(extras.values()))
+    carried = javascript.carried(run, model_of(run, Target("app", "js", ".")), list(extras.values()))
     assert carried.dropped == {}
 
     written, plain = carried.texts["src/cases.ts"], Text(source)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.protocol import Carried, Extra
 from mutaflow.languages.dotnet.extras import kept_places, memory, mutants, operators, placing
 from mutaflow.languages.dotnet.extras.binder import binder
@@ -23,29 +23,29 @@ OPERATORS = tuple(operators.OPERATORS)
 _NEVER_MUTATED = "Stryker.NET mutates nothing in a constant, an enum, a type's header or generated code"
 
 
-def parse(survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
-    return [ABSENT if each.error else each.root for each in parsed_like(survey.program, texts)]
+def parse(target_model: TargetModel, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
+    return [ABSENT if each.error else each.root for each in parsed_like(target_model.program, texts)]
 
 
-def heuristics(run: Run, survey: Survey, files: Sequence[str], names: Collection[str]) -> Sequence[Extra]:
+def heuristics(run: Run, target_model: TargetModel, files: Sequence[str], names: Collection[str]) -> Sequence[Extra]:
     def find(missing: Sequence[Member]) -> dict[Member, object]:
-        with binder(run, survey) as roslyn:
+        with binder(run, target_model) as roslyn:
             found = mutants.bound(roslyn, missing)
         return {member: [each.facts.get(node) for node in member.walk()] for member, each in found.items()}
 
     chosen = {name: operator for name, operator in operators.OPERATORS.items() if name in names}
-    sources = _sources(run, survey, files if chosen else ())
+    sources = _sources(run, target_model, files if chosen else ())
     members = [member for source in sources.values() for member in source.members]
-    level = survey.engine.level(run, survey.target)
+    level = target_model.engine.level(run, target_model.target)
     extras: list[Extra] = []
-    for member, rows in memory.remembered(run, survey, "facts", dict.fromkeys(members), find).items():
+    for member, rows in memory.remembered(run, target_model, "facts", dict.fromkeys(members), find).items():
         facts = {node: Fact(*row) for node, row in zip(member.walk(), rows, strict=True) if row}
         extras += Code(member, facts, level in ("Advanced", "Complete")).extras(chosen)
     return extras
 
 
-def carried(run: Run, survey: Survey, extras: Sequence[Extra]) -> Carried:
-    sources = _sources(run, survey, [each.file for each in extras])
+def carried(run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Carried:
+    sources = _sources(run, target_model, [each.file for each in extras])
     by_member: dict[Member, list[Extra]] = {}
     outcomes: dict[Extra, Placed | str] = {}
     for extra in dict.fromkeys(extras):
@@ -54,7 +54,7 @@ def carried(run: Run, survey: Survey, extras: Sequence[Extra]) -> Carried:
             by_member.setdefault(member, []).append(extra)
         else:
             outcomes[extra] = "it is not a whole node" if member else _NEVER_MUTATED
-    outcomes |= kept_places.placed(run, survey, by_member)
+    outcomes |= kept_places.placed(run, target_model, by_member)
     files = placing.written({extra: at for extra, at in outcomes.items() if isinstance(at, Placed)}, sources)
     return Carried(
         {file: each.text for file, each in files.items()},
@@ -63,9 +63,9 @@ def carried(run: Run, survey: Survey, extras: Sequence[Extra]) -> Carried:
     )
 
 
-def _sources(run: Run, survey: Survey, files: Sequence[str]) -> Mapping[str, Source]:
-    known: dict[str, Source] = run.once(("csharp sources", survey.target.name), dict)
-    texts = [(file, survey.text(file)) for file in dict.fromkeys(files) if file not in known]
-    for (file, text), parsed in zip(texts, parsed_like(survey.program, texts), strict=True):
+def _sources(run: Run, target_model: TargetModel, files: Sequence[str]) -> Mapping[str, Source]:
+    known: dict[str, Source] = run.once(("csharp sources", target_model.target.name), dict)
+    texts = [(file, target_model.text(file)) for file in dict.fromkeys(files) if file not in known]
+    for (file, text), parsed in zip(texts, parsed_like(target_model.program, texts), strict=True):
         known[file] = Source(file, text, parsed)
     return {file: known[file] for file in files}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.languages.dotnet.extras.facts import Fact
 from mutaflow.languages.dotnet.extras.source import Member
 from mutaflow.languages.dotnet.syntax import parser
@@ -83,9 +83,9 @@ class Binder:
 
 
 @contextmanager
-def binder(run: Run, survey: Survey) -> Iterator[Binder]:
-    log, pipe = run.log(f"{survey.target.name}-roslyn"), subprocess.PIPE
-    with cast(Compiling, survey.engine).compiler_call(run, survey.target) as call, log.open("ab") as sink:
+def binder(run: Run, target_model: TargetModel) -> Iterator[Binder]:
+    log, pipe = run.log(f"{target_model.target.name}-roslyn"), subprocess.PIPE
+    with cast(Compiling, target_model.engine).compiler_call(run, target_model.target) as call, log.open("ab") as sink:
         program = parser.built("Binder", SOURCES, call.env)
         argv: processes.Argv = ["dotnet", program, call.arguments, call.folder, call.root, str(run.workers)]
         with processes.started(argv, cwd=program.parent, env=call.env, stdin=pipe, stdout=pipe, stderr=sink) as child:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.protocol import Extra
 from mutaflow.languages.dotnet.extras import memory, mutants, placing
 from mutaflow.languages.dotnet.extras.binder import binder
@@ -15,20 +15,22 @@ from mutaflow.system import console
 from mutaflow.system.run import Run
 
 
-def placed(run: Run, survey: Survey, by_member: Mapping[Member, Sequence[Extra]]) -> dict[Extra, Placed | str]:
+def placed(
+    run: Run, target_model: TargetModel, by_member: Mapping[Member, Sequence[Extra]]
+) -> dict[Extra, Placed | str]:
     """Or why it has no carrier."""
 
     def find(missing: Sequence[Member]) -> dict[Member, object]:
         members = {extra: member for member in missing for extra in by_member[member]}
-        console.say(f"{survey.target.name}: compiling {counted(len(members), 'extra')}")
-        with binder(run, survey) as roslyn:
+        console.say(f"{target_model.target.name}: compiling {counted(len(members), 'extra')}")
+        with binder(run, target_model) as roslyn:
             found = placing.place(roslyn, members)
         return {member: [_saved(member, found[extra]) for extra in by_member[member]] for member in missing}
 
     questions = {member: [_asked(member, extra) for extra in own] for member, own in by_member.items()}
     return {
         extra: _loaded(member, saved)
-        for member, answers in memory.remembered(run, survey, "carriers", questions, find).items()
+        for member, answers in memory.remembered(run, target_model, "carriers", questions, find).items()
         for extra, saved in zip(by_member[member], answers, strict=True)
     }
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.languages.dotnet.extras.source import Member
 from mutaflow.system import own_code
 from mutaflow.system.files import digest, digest_of, make_ignored_folder, write_atomically
@@ -18,15 +18,15 @@ _SPARE_ENTRIES = 2000
 
 def remembered(
     run: Run,
-    survey: Survey,
+    target_model: TargetModel,
     topic: str,
     questions: Mapping[Member, object],
     find: Callable[[Sequence[Member]], Mapping[Member, Any]],
 ) -> dict[Member, Any]:
     """The answer to each member's question. Both are JSON that holds no offset. `find` gets those with none yet."""
-    context = digest_of([own_code.digest(), survey.state.context])
-    keys = {member: digest_of([context, _reach(survey, member), asked]) for member, asked in questions.items()}
-    file = run.state / f"csharp-{topic}-{digest(survey.target.name)[:8]}.z"
+    context = digest_of([own_code.digest(), target_model.state.context])
+    keys = {member: digest_of([context, _reach(target_model, member), asked]) for member, asked in questions.items()}
+    file = run.state / f"csharp-{topic}-{digest(target_model.target.name)[:8]}.z"
     with run.lock(file):
         entries = _load(file)
         if missing := [member for member, key in keys.items() if key not in entries]:
@@ -38,10 +38,10 @@ def remembered(
     return {member: entries[key] for member, key in keys.items()}
 
 
-def _reach(survey: Survey, member: Member) -> object:
-    source, program = member.source, survey.program
+def _reach(target_model: TargetModel, member: Member) -> object:
+    source, program = member.source, target_model.program
     nodes = {program.node_at(source.file, token.span) for token in member.tokens}
-    declarations = sorted((program.nodes[node].name, survey.reach[node]) for node in nodes)
+    declarations = sorted((program.nodes[node].name, target_model.reach[node]) for node in nodes)
     return source.file, declarations, [source.text.cut(token.span) for token in member.tokens]
 
 

@@ -13,7 +13,7 @@ from mutaflow.languages.dotnet.runners.dry_run import Findings
 from mutaflow.languages.dotnet.runners.results import TestResult, Usual
 from mutaflow.languages.protocol import Job, Recalled
 from mutaflow.languages.runner import key_of
-from mutaflow.model.mutants import Inventory, Listed
+from mutaflow.model.mutants import DiscoveredMutant, Discovery
 from mutaflow.system.files import digest, read_record, write_atomically
 from mutaflow.system.workspace import Workspace
 
@@ -79,14 +79,14 @@ class CoverageReuse:
             | {test.class_name for test in spared.values()}.intersection(before.not_reloading),
         )
 
-    def leaves_doubt(self, inventory: Inventory) -> bool:
+    def leaves_doubt(self, inventory: Discovery) -> bool:
         """Whether code that ran once for all tests was not seen to. A spared test, or its fixture, may run it now."""
         before = self.recalled.coverage
         lost = (listed.mutant.id for listed in inventory.mutants if not listed.coverage.every_test)
         return any(before[mutant].every_test for mutant in lost if mutant in before)
 
 
-def plan(job: Job, space: Workspace, mutants: Sequence[Listed]) -> CoverageReuse:
+def plan(job: Job, space: Workspace, mutants: Sequence[DiscoveredMutant]) -> CoverageReuse:
     times = read_record(_file(space, job), dict[str, Times]) or {}
     if not job.recall or sum(seconds for known in times.values() for _, _, seconds in known.tests) < WORTH_SECONDS:
         return CoverageReuse()

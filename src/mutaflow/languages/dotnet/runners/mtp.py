@@ -310,6 +310,6 @@ class _Server:
     def _crash(self) -> ServerEnded:
         with suppress(subprocess.TimeoutExpired):
             self._child.wait(_EXIT_SECONDS)
-        processes.raise_if_signalled()
+        processes.raise_if_interrupted()
         output = self._log.read_text("utf-8", "replace")
         return ServerEnded(Ending.CRASHED, results.crash_of(output, self._child.returncode))

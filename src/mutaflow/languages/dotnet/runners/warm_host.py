@@ -180,7 +180,7 @@ class _Process:
         while not self._stop.is_set():
             message = self._next()
             if message is None:
-                processes.raise_if_signalled()
+                processes.raise_if_interrupted()
                 return AssemblyResult(Ending.CRASHED, started, running, self._last_words())
             if "tests" in message:
                 memory = _memory_of(self._child.pid)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 
-from mutaflow.core.target_model import Survey
+from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.protocol import Carried, Extra
 from mutaflow.languages.js.extras import carriers, hosts, operators
 from mutaflow.languages.js.extras.ignoring import ignored_calls, orders
@@ -19,32 +19,34 @@ __all__ = ["OPERATORS", "carried", "heuristics", "ignored_calls", "orders", "par
 OPERATORS = tuple(operators.OPERATORS)
 
 
-def parse(survey: Survey, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
+def parse(target_model: TargetModel, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
     """Markup, such as a `.vue` file, gives ABSENT too."""
-    trees = iter(parsed_like(survey.program, [(path, text) for path, text in texts if dialect_of(path)]))
+    trees = iter(parsed_like(target_model.program, [(path, text) for path, text in texts if dialect_of(path)]))
     found = (next(trees) if dialect_of(path) else None for path, _ in texts)
     return [each.root if each and not each.error else ABSENT for each in found]
 
 
-def heuristics(run: Run, survey: Survey, files: Sequence[str], names: Collection[str]) -> Sequence[Extra]:
-    roots = _roots(run, survey, files)
+def heuristics(run: Run, target_model: TargetModel, files: Sequence[str], names: Collection[str]) -> Sequence[Extra]:
+    roots = _roots(run, target_model, files)
     if unread := [file for file in files if not roots[file]]:
         what = f"{counted(len(unread), 'source')} with markup or a syntax error"
-        warn(f"{survey.target.name}: no extras are made in {what}, such as {unread[0]}")
-    return [extra for file in files for extra in _extras_in(file, survey.text(file), roots[file], names)]
+        warn(f"{target_model.target.name}: no extras are made in {what}, such as {unread[0]}")
+    return [extra for file in files for extra in _extras_in(file, target_model.text(file), roots[file], names)]
 
 
-def carried(run: Run, survey: Survey, extras: Sequence[Extra]) -> Carried:
-    roots = _roots(run, survey, [each.file for each in extras])
-    chains = _optional_chains(survey, extras)
-    placed = {each: hosts.placed(survey.text(each.file), roots[each.file], each, each in chains) for each in extras}
-    whole = _written(survey, placed)
+def carried(run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Carried:
+    roots = _roots(run, target_model, [each.file for each in extras])
+    chains = _optional_chains(target_model, extras)
+    placed = {
+        each: hosts.placed(target_model.text(each.file), roots[each.file], each, each in chains) for each in extras
+    }
+    whole = _written(target_model, placed)
     # The reuse rule asks for this program anyway, so the check costs no parse of its own.
-    files = survey.program.rewritten(whole.texts).files if whole.texts else {}
+    files = target_model.program.rewritten(whole.texts).files if whole.texts else {}
     suspects = [each for each in whole.switches if files[each.file].error]
-    alone = [(each.file, _written(survey, {each: placed[each]}).texts[each.file]) for each in suspects]
-    broken = [each for each, root in zip(suspects, parse(survey, alone), strict=True) if not root]
-    return _written(survey, placed | dict.fromkeys(broken, "it does not parse in its place")) if broken else whole
+    alone = [(each.file, _written(target_model, {each: placed[each]}).texts[each.file]) for each in suspects]
+    broken = [each for each, root in zip(suspects, parse(target_model, alone), strict=True) if not root]
+    return _written(target_model, placed | dict.fromkeys(broken, "it does not parse in its place")) if broken else whole
 
 
 def _extras_in(file: str, text: Text, root: Syntax, names: Collection[str]) -> list[Extra]:
@@ -58,25 +60,25 @@ def _extras_in(file: str, text: Text, root: Syntax, names: Collection[str]) -> l
     return list(dict.fromkeys(found))
 
 
-def _roots(run: Run, survey: Survey, files: Sequence[str]) -> Mapping[str, Syntax]:
-    known: dict[str, Syntax] = run.once(("javascript trees", survey.target.name), dict)
+def _roots(run: Run, target_model: TargetModel, files: Sequence[str]) -> Mapping[str, Syntax]:
+    known: dict[str, Syntax] = run.once(("javascript trees", target_model.target.name), dict)
     missing = sorted(set(files) - known.keys())
-    known.update(zip(missing, parse(survey, [(file, survey.text(file)) for file in missing]), strict=True))
+    known.update(zip(missing, parse(target_model, [(file, target_model.text(file)) for file in missing]), strict=True))
     return known
 
 
-def _optional_chains(survey: Survey, extras: Sequence[Extra]) -> set[Extra]:
+def _optional_chains(target_model: TargetModel, extras: Sequence[Extra]) -> set[Extra]:
     """The extras whose replacement is a chain with `?.` in it, which parentheses would cut short."""
     possible = [each for each in extras if "?." in each.replacement]
-    roots = parse(survey, [(each.file, Text(each.replacement)) for each in possible])
+    roots = parse(target_model, [(each.file, Text(each.replacement)) for each in possible])
     return {each for each, root in zip(possible, roots, strict=True) if "Optional" in root["body"]["expression"].kind}
 
 
-def _written(survey: Survey, placed: Mapping[Extra, hosts.Placed | str]) -> Carried:
+def _written(target_model: TargetModel, placed: Mapping[Extra, hosts.Placed | str]) -> Carried:
     kept = sorted(((each, at) for each, at in placed.items() if not isinstance(at, str)), key=lambda pair: pair[0].file)
     texts: dict[str, Text] = {}
     switches: dict[Extra, Span] = {}
     for file, own in groupby(kept, lambda pair: pair[0].file):
-        texts[file], found = carriers.write(survey.text(file), dict(own))
+        texts[file], found = carriers.write(target_model.text(file), dict(own))
         switches |= found
     return Carried(texts, switches, {each: why for each, why in placed.items() if isinstance(why, str)})

@@ -193,7 +193,7 @@ class Driver:
             if answer := self._answer():
                 return answer
             if has_ended:
-                processes.raise_if_signalled()
+                processes.raise_if_interrupted()
                 return RunResult(Ending.CRASHED, message=self._last_words(child))
             if self._stop.is_set():
                 raise Stopped
