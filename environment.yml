@@ -13,7 +13,7 @@ dependencies:
   - pip
   - setuptools>=77
   - defusedxml>=0.7
-  - doit>=0.37
+  - doit>=0.37,<0.38
   - filelock>=3.16
   - jinja2>=3.1
   - json5>=0.9
@@ -27,7 +27,6 @@ dependencies:
   - wcmatch>=10
   - anthropic>=1
   - check-jsonschema>=0.35
-  - hypothesis>=6
   - mypy>=1.20
   - openai>=2
   - pytest>=9

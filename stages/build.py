@@ -10,7 +10,8 @@ EACH = ("target", None)
 def plan(context: Context) -> Plan:
     tools = [target_model.tools_key(context.run, target) for target in context.targets]
     return Plan(
-        stamp={"files": target_model.tree_key(context.run), "tools": tools, "left to an engine": _is_left(context)}
+        inputs=target_model.own_files(context.run, context.targets),
+        stamp={"files": target_model.tree_key(context.run), "tools": tools, "left to an engine": _is_left(context)},
     )
 
 

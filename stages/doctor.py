@@ -12,10 +12,8 @@ def plan(context: Context) -> Plan:
     tree = context.run.tree
     code = tuple(suffix for target in context.targets for suffix in engine_for(target.engine).SUFFIXES)
     return Plan(
-        stamp={
-            "files": tree.digest(path for path in tree.files if not path.endswith(code)),
-            "tools": [target_model.tools_key(context.run, target) for target in context.targets],
-        },
+        inputs=tuple(path for path in tree.files if not path.endswith(code)),
+        stamp=[target_model.tools_key(context.run, target) for target in context.targets],
         always=_is_alone(context),
     )
 

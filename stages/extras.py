@@ -41,7 +41,13 @@ def plan(context: Context) -> Plan:
     if context.flags["dry_run"]:
         return Plan(always=True)
     stamp = {"files": target_model.tree_key(context.run), "tools": tools}
-    return Plan(outputs=paths, shared=outputs.EXTRAS, stamp=stamp, always=bool(llm and not llm.frozen))
+    return Plan(
+        inputs=target_model.own_files(context.run, context.targets),
+        outputs=paths,
+        shared=outputs.EXTRAS,
+        stamp=stamp,
+        always=bool(llm and not llm.frozen),
+    )
 
 
 def run(context: Context) -> None:

@@ -30,6 +30,7 @@ def plan(context: Context) -> Plan:
     if flags.part_among(context.flags):
         return Plan(always=True)
     return Plan(
+        inputs=target_model.own_files(context.run, context.targets),
         outputs=tuple(path for each in context.own_slices for path in (outputs.slice_path(each.name), _count(each))),
         stamp={
             "files": target_model.tree_key(context.run),

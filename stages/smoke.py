@@ -13,7 +13,11 @@ LAST_ONLY = ("part",)
 def plan(context: Context) -> Plan:
     tools = [target_model.tools_key(context.run, target) for target in context.targets]
     stamp = {"files": target_model.tree_key(context.run), "tools": tools, "before mutate": context.leads_to("mutate")}
-    return Plan(stamp=stamp, always=not context.leads_to("mutate") and not context.leads_to("extras"))
+    return Plan(
+        inputs=target_model.own_files(context.run, context.targets),
+        stamp=stamp,
+        always=not context.leads_to("mutate") and not context.leads_to("extras"),
+    )
 
 
 def run(context: Context) -> None:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [
-    {"__main__"},
+    {"__main__", "pipeline/dodo"},
     {"cli"},
     {"compat", "onboarding"},
     {"pipeline"},

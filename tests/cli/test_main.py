@@ -1,3 +1,4 @@
+import re
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -28,10 +29,21 @@ def test_version_is_the_packages(capsys):
     assert capsys.readouterr().out == f"mutaflow {version('mutaflow')}\n"
 
 
-def test_help_names_every_command(capsys):
-    assert main(["--help"]) == 0
+@pytest.mark.parametrize("words", [[], ["--help"], ["-h"], ["help"]])
+def test_help_lists_every_command_and_stage(words, tmp_path, capsys):
+    (tmp_path / "pipeline.yaml").write_text("stages: {badge: {run: [100%.sh]}, verify: {uses: verify}}")
+    assert main(["-f", str(tmp_path), *words]) == 0
     output = capsys.readouterr().out
-    assert all(f"\n  {name} " in output for name in COMMANDS)
+    listed = re.findall(r"^ {2,4}(\S+)  +\S", output, re.MULTILINE)
+    built_in = [file.stem for file in (Path(__file__).parents[2] / "stages").glob("[a-z]*.py")]
+    assert {"doctor", "changed", "extras"} < set(built_in)
+    assert {*COMMANDS, *built_in, "run", "help", "badge"} <= set(listed)
+    assert listed.count("verify") == 1 and "Runs 100%.sh." in output
+
+
+def test_help_gives_that_of_a_command(capsys):
+    assert main(["help", "explain"]) == 0
+    assert capsys.readouterr().out.startswith("usage: mutaflow explain ")
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 
@@ -76,11 +77,17 @@ def test_state_is_portable(done, tmp_path, monkeypatch):
     assert done.ran("copy") == []
 
 
-@pytest.mark.parametrize("damage", ["", "{", "[]", '{"copy": 3}', "\xff"])
+@pytest.mark.parametrize("damage", ["", "{", "[]", '{"version": 2, "tasks": 3}', "\xff"])
 def test_damaged_state_costs_only_a_run(done, damage):
     done.write(".mutaflow/tasks.json", damage.encode("latin-1"))
     assert "is damaged" in done.call("copy")
     assert done.ran("copy") == []
+
+
+def test_state_of_another_version_costs_a_run_and_no_warning(done):
+    done.write(".mutaflow/tasks.json", '{"copy": {"input in/a.txt": "0"}}')
+    output = done.call("copy")
+    assert "copy: running" in output and "damaged" not in output
 
 
 def test_an_output_that_was_never_made_fails_the_run(done):
@@ -111,51 +118,73 @@ def test_a_plan_is_made_after_what_it_needs_and_skipped_is_called(here):
     assert here.ran("b") == ["a", "b"]
 
 
-def test_many_inputs_are_kept_as_one_hash(done):
+def test_tasks_with_the_same_inputs_share_one_list_in_the_state(done):
     for number in range(250):
         done.write(f"in/{number}.txt", "x")
-    done.ran("copy")
-    assert len(done.read(".mutaflow/tasks.json")) < 2000
-    assert done.ran("copy") == []
+    done.write("nothing.py", "def run(context): pass")
+    done.stages(STAGE, "other: {uses: ./nothing.py, inputs: ['in/*.txt']}")
+    done.ran("copy", "other")
+    assert len(json.loads(done.read(".mutaflow/tasks.json"))["file_lists"]) == 1
+    assert done.ran("copy", "other") == []
     edit_and_put_the_time_back(done)
     assert done.ran("copy") == ["copy"]
+    assert done.ran("copy", "other") == ["other"]
 
 
-WRITER = """
-def run(context):
-    for path in ("site/deep/a.html", "site/edited.html", "site/formatted.md", "mutation-baseline.json", "other.json"):
-        (context.root / path).parent.mkdir(exist_ok=True)
-        (context.root / path).write_text(str(context.options))
-    (context.root / "src/through.html").touch()
-"""
+def test_one_of_many_outputs_is_missed_too(here):
+    here.write("many.py", "def run(c): [(c.root / f'{n}.out').touch() for n in range(250)]")
+    here.stages("many: {uses: ./many.py, inputs: [], outputs: ['*.out']}")
+    assert (here.ran("many"), here.ran("many")) == (["many"], [])
+    (here.root / "7.out").unlink()
+    assert here.ran("many") == ["many"]
 
 
-def test_clean_removes_only_what_a_stage_created(here):
-    mine = ["site/guide.md", "site/formatted.md", "src/a.cs"]
-    for path in mine:
-        here.write(path, "mine")
-    (here.root / "site/link").symlink_to(here.root / "src")
-    here.write("write.py", WRITER)
-    for version in (1, 2):
-        here.stages(f"a: {{uses: ./write.py, with: {{version: {version}}}, outputs: [site, '*.json']}}")
-        here.call("a")
-    here.write("site/edited.html", "mine")
-    here.write("site/draft.md", "mine")
-    here.call("forget")
-
-    assert "would remove other.json" in here.call("clean", "--dry-run")
-    assert (here.root / "other.json").exists()
-    assert "keeping" in here.call("clean")
-    assert [(here.root / path).exists() for path in ("site/deep", "other.json")] == [False, False]
-    for path in (*mine, "site/edited.html", "site/draft.md", "src/through.html", "mutation-baseline.json"):
-        assert (here.root / path).exists(), path
+@pytest.mark.parametrize("name", ["ignore:", "deps:", "checker:"])
+def test_a_file_named_like_a_key_of_doits_is_an_input_like_any_other(here, name):
+    here.write("s.py", "def run(context): pass")
+    here.write(name, "1")
+    here.stages(f"a: {{uses: ./s.py, inputs: ['{name}']}}")
+    assert (here.ran("a"), here.ran("a")) == (["a"], [])
+    here.write(name, "2")
+    assert here.ran("a") == ["a"]
 
 
-def test_clean_removes_nothing_for_a_stage_that_never_ran(here):
-    here.write("site/guide.md", "mine")
-    here.stages("a: {run: [x], outputs: [site]}")
-    here.call("clean")
-    assert here.read("site/guide.md") == "mine"
+def test_a_task_saves_the_inputs_that_it_saw_and_not_those_that_a_later_task_saw(here, built_in):
+    """`slow` is planned first and ends last. The report that both read is edited in between."""
+    built_in(
+        "reads",
+        "import threading\n"
+        "from mutaflow.stage import Plan\n"
+        "later_ran = threading.Event()\n"
+        "def plan(context): return Plan(inputs=('StrykerOutput/x',))\n"
+        "def run(context): later_ran.wait(60) if context.name == 'slow' else later_ran.set()\n",
+    )
+    here.write("StrykerOutput/x", "before")
+    here.write("edit.py", "def run(context): (context.output / 'x').write_text('after')")
+    built_in("report", "def run(context): pass")  # a stage that follows it writes no source, and so does not run first
+    here.stages(
+        "slow: {uses: reads}",
+        "report: {uses: report}",
+        "edit: {uses: ./edit.py, needs: [report]}",
+        "later: {uses: reads, needs: [edit]}",
+    )
+    here.call("-n", "2", "slow", "later")
+    assert here.ran("slow", "later") == ["slow", "report", "edit"]
+
+
+@pytest.mark.parametrize(("flags", "ran"), [((), []), (("--continue",), ["apart"])])
+def test_a_failure_in_skipped_stops_what_needs_it_and_the_task_then_runs(here, flags, ran):
+    here.write("s.py", "def run(context): pass\ndef skipped(context): 1 / 0")
+    here.stages("a: {uses: ./s.py, inputs: []}", "b: {uses: ./s.py, needs: [a]}", "apart: {uses: ./s.py}")
+    here.call("a")
+    assert here.ran(*flags, "b", "apart", expect=2) == ran
+    assert here.ran("b") == ["a", "b"]
+
+
+def test_files_do_not_order_tasks(done):
+    done.write("nothing.py", "def run(context): pass")
+    done.stages(STAGE, "reader: {uses: ./nothing.py, inputs: [out.txt]}")
+    assert done.ran("-a", "reader") == ["reader"]
 
 
 def test_what_a_stage_generates_for_a_built_in_one_is_part_of_the_tree(here, built_in):
@@ -170,15 +199,3 @@ def test_what_a_stage_generates_for_a_built_in_one_is_part_of_the_tree(here, bui
     old, new = (line for line in here.call("after").splitlines() if line.startswith("saw"))
     assert old != new
     assert here.call("before").count(new) == 1
-
-
-def test_a_stage_is_listed_as_up_to_date_when_all_its_tasks_are(here):
-    here.write("a/x.toy", "")
-    here.write("b/x.toy", "")
-    here.write("own.py", "def run(context): pass")
-    targets = "{a: {engine: toy, project: a}, b: {engine: toy, project: b}}"
-    here.stages("own: {uses: ./own.py, each: target, inputs: []}", targets=targets)
-    here.call("own:a")
-    assert here.call("list", "--status").startswith("R own")
-    here.call("own:b")
-    assert here.call("list", "--status").startswith("U own")

@@ -1,8 +1,17 @@
-"""The commands that are not stages.
+"""The commands that are not stages, each with its module and its line in `mutaflow --help`.
 
-Each is a module with `configure(parser)` and `main(arguments) -> int | None`. `arguments.pipeline` is what to hand to
-`pipeline.load.load`. With `FORWARDS = True`, arguments that the parser does not know are in `arguments.forwarded`.
+A command's module has `configure(parser)` and `main(arguments) -> int | None`. `arguments.pipeline`
+is what to hand to `pipeline.load.load`. In a module with `FORWARDS = True`, the arguments that the
+parser does not know are in `arguments.forwarded`.
 """
+
+ADMIN_COMMANDS = {
+    "list": ("mutaflow.pipeline.admin", "list the stages, their tasks, or the files that those depend on"),
+    "info": ("mutaflow.pipeline.admin", "say whether a task would run and why, and list its files"),
+    "forget": ("mutaflow.pipeline.admin", "make tasks run again"),
+    "clean": ("mutaflow.pipeline.admin", "delete the files that tasks created, but never the baseline"),
+}
+"""The commands that `doit` has too."""
 
 COMMANDS = {
     "init": ("mutaflow.cli.init", "find the targets in a repository, and write pipeline.yaml"),
@@ -16,6 +25,7 @@ COMMANDS = {
     "check": ("mutaflow.cli.check", "test only the mutants with these ids, and say whether they are killed"),
     "accept": ("mutaflow.cli.accept", "record a survivor in the baseline as equivalent, with a reason"),
     "improve": ("mutaflow.cli.improve", "ask a model for tests, and keep those that provably kill survivors"),
+    **ADMIN_COMMANDS,
     "cache": ("mutaflow.cli.cache", "show the size of the workspaces and installed tools, or delete them"),
     "stryker-net": ("mutaflow.cli.stryker_net", "run one .NET project from a Stryker config"),
     "slices": ("mutaflow.cli.slices", "run the slices of a mutation-slices.json"),

@@ -1,106 +1,143 @@
-"""Arguments in, exit code out."""
+"""The command line: one parser for every command, whose help lists them all and the stages too.
+
+A first word that is no command names a stage, so `mutaflow verify` is `mutaflow run verify`. The
+flags of stages are known only once pipeline.yaml is loaded, so `run` passes its words on to
+`pipeline.selection`.
+"""
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from mutaflow.cli import COMMANDS
+from mutaflow.cli import ADMIN_COMMANDS, COMMANDS
+from mutaflow.model.errors import UsageError
 from mutaflow.pipeline import boundary
-from mutaflow.pipeline.arguments import Parser, log_option
+from mutaflow.pipeline.arguments import Parser, add_run_options, as_help
+from mutaflow.pipeline.load import own_stages
+from mutaflow.pipeline.running import StartAgain, load_and_execute
+from mutaflow.pipeline.stage_code import built_in_summaries
 from mutaflow.system import console
 
-_HELP = """\
-usage: mutaflow [-f FILE] [--log json] STAGE[:NAME]... [-n N] [-a] [-c]
-       mutaflow [-f FILE] [--log json] COMMAND ...
+Commands = Mapping[str, tuple[str, str]]
 
-Mutation testing over stock Stryker.NET and StrykerJS.
-
-stages, which pipeline.yaml declares (`init` writes these, among others):
-  baseline     test the mutants, and accept today's survivors
-  verify       test the mutants, and fail on a survivor that the baseline lacks
-
-commands:
-  list         list the stages; with --all, their tasks too
-  info         say whether a task would run, and why
-  forget       make tasks run again
-  clean        delete the files that tasks created, but never the baseline
-{commands}
-
-options:
-  -f, --file FILE  the pipeline; by default, pipeline.yaml in this folder or above
-  --log json       print one JSON object a line
-  -n N             run N tasks at once
-  -a               skip no task
-  -c               go on after a failure
-  --version        print the version
-
-exit codes: 0 done, 1 the gate failed, 2 the run failed, 3 usage or configuration, 4 a result cannot be trusted
-`mutaflow STAGE --help` and `mutaflow COMMAND --help` say more."""
+_REFUSED = ("ignore", "reset-dep")
+"""doit's commands that mark a task as done."""
+_EXIT_CODES = (
+    "Exit codes: 0 done, 1 the gate failed, 2 the run failed, 3 usage or configuration, 4 a result cannot be trusted."
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        return boundary.guarded(lambda: _perform(sys.argv[1:] if argv is None else argv))
-    except SystemExit as helped:  # how argparse ends after --help
-        if helped.code:
+        return boundary.guarded(lambda: perform(sys.argv[1:] if argv is None else argv, COMMANDS))
+    except SystemExit as ending:  # how argparse ends after --help
+        if ending.code:
             raise
         return 0
 
 
-def _perform(argv: Sequence[str]) -> int | None:
-    shared = log_option()
-    shared.add_argument("-f", "--file", type=Path, default=Path())
-    leading = Parser(prog="mutaflow", add_help=False, parents=[shared])
-    leading.add_argument("rest", nargs=argparse.REMAINDER)
-    known, unknown = leading.parse_known_args(argv)
-    if not unknown and known.rest and _is_command(known.rest[0], known.file):  # what follows is its own, -f included
-        console.choose_format(known.log)
-        return _command(known.rest[0], known.rest[1:], known.file)
-    known, rest = shared.parse_known_args(argv)
-    console.choose_format(known.log)
-    return _pipeline(known.file, rest)
-
-
-def _is_command(word: str, pipeline: Path) -> bool:
-    """A pipeline may be older than a command, so a user's own stage of the same name wins."""
-    if word not in COMMANDS:
-        return False
-    from mutaflow.pipeline.load import has_own_stage
-
-    return not has_own_stage(pipeline, word)
-
-
-def _command(name: str, argv: Sequence[str], pipeline: Path) -> int | None:
-    module_name, summary = COMMANDS[name]
-    module = import_module(module_name)
-    parser = Parser(prog=f"mutaflow {name}", description=summary)
-    parser.set_defaults(pipeline=pipeline)
-    module.configure(parser)
-    if getattr(module, "FORWARDS", False):
-        arguments, forwarded = parser.parse_known_args(argv)
-        arguments.forwarded = forwarded
-    else:
-        arguments = parser.parse_args(argv)
-    from mutaflow.pipeline.running import StartAgain
-
-    while True:
-        with suppress(StartAgain):
-            code: int | None = module.main(arguments)
-            return code
-
-
-def _pipeline(start: Path, argv: list[str]) -> int | None:
-    if argv in ([], ["-h"], ["--help"], ["help"]):
-        console.show(_HELP.format(commands="\n".join(f"  {name:12} {line}" for name, (_, line) in COMMANDS.items())))
+def perform(argv: Sequence[str], commands: Commands) -> int | None:
+    """Carries out a command line, and returns its exit code."""
+    shared, others, words = _split_at_first_word(argv)
+    console.choose_format(shared.log)
+    if not words and others in ([], ["-h"], ["--help"]):
+        _parser(commands, None, shared.pipeline).print_help()
         return None
-    if argv == ["--version"]:
+    if not words and others == ["--version"]:
         from importlib.metadata import version
 
         console.show(f"mutaflow {version('mutaflow')}")
         return None
-    from mutaflow.pipeline import entry
 
-    return entry.perform(start, argv)
+    command = "" if others else words[0]
+    if command == "help":
+        return perform([*argv[: -len(words)], *words[1:], "--help"], commands)
+    if command in _REFUSED:
+        raise UsageError(f"`{command}` would let a task pass without running, so it is not offered")
+    # A pipeline may be older than a command, so a user's own stage of the same name wins.
+    is_command = command in commands and command not in own_stages(shared.pipeline)
+    if not is_command and command != "run":
+        command, argv = "run", ["run", *argv]
+
+    arguments, unknown = _parser(commands, command, shared.pipeline).parse_known_args(argv)
+    console.choose_format(arguments.log)
+    if command == "run":
+        return load_and_execute(arguments.pipeline, unknown)
+    if unknown and not arguments.forwards:
+        raise UsageError(f"unrecognized arguments: {' '.join(unknown)}", f"See `mutaflow {command} --help`.")
+    arguments.forwarded = unknown
+    while True:
+        with suppress(StartAgain):
+            code: int | None = import_module(commands[command][0]).main(arguments)
+            return code
+
+
+def _split_at_first_word(argv: Sequence[str]) -> tuple[argparse.Namespace, list[str], list[str]]:
+    """The shared options before the first word, any other options there, and the words from it on."""
+    parser = Parser(prog="mutaflow", add_help=False)
+    _add_shared_options(parser)
+    parser.add_argument("words", nargs=argparse.REMAINDER)
+    shared, others = parser.parse_known_args(argv, argparse.Namespace(pipeline=Path(), log=None))
+    return shared, others, shared.words
+
+
+def _parser(commands: Commands, chosen: str | None, pipeline: Path) -> Parser:
+    """The parser for the chosen command, or with none, for the help.
+
+    Only the chosen command gets its arguments, as importing every command would slow each start.
+    """
+    parser = Parser(
+        prog="mutaflow",
+        usage="%(prog)s [options] STAGE[:NAME]... [options of a run]\n       %(prog)s [options] COMMAND ...",
+        description="Mutation testing over stock Stryker.NET and StrykerJS.",
+        epilog=f"{_EXIT_CODES} `mutaflow STAGE --help` and `mutaflow COMMAND --help` say more.",
+    )
+    _add_shared_options(parser)
+    parser.set_defaults(pipeline=Path(), log=None)
+    if chosen is None:
+        parser.add_argument("--version", action="store_true", help="print the version")
+        add_run_options(parser)
+        _list_stages(parser, "built-in stages, which pipeline.yaml declares", built_in_summaries())
+        _list_stages(parser, "this pipeline's own stages", own_stages(pipeline))
+
+    subparsers = parser.add_subparsers(title="commands", prog="mutaflow", metavar="COMMAND")
+    run = subparsers.add_parser("run", help="run stages; with none named, the gate", add_help=False)
+    _add_shared_options(run)
+    for name, (module_name, summary) in commands.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            module = import_module(module_name)
+            subparser.set_defaults(command=name, forwards=getattr(module, "FORWARDS", False))
+            module.configure(subparser)
+            if name in ADMIN_COMMANDS:
+                _add_shared_options(subparser)
+    subparsers.add_parser("help", help="print the help of a stage or a command")
+    return parser
+
+
+def _add_shared_options(parser: argparse.ArgumentParser) -> None:
+    """Adds -f and --log. They have no default, which would hide a value given before the command."""
+    parser.add_argument(
+        "-f",
+        "--file",
+        dest="pipeline",
+        type=Path,
+        default=argparse.SUPPRESS,
+        metavar="FILE",
+        help="the pipeline; by default, pipeline.yaml in this folder or above",
+    )
+    parser.add_argument(
+        "--log",
+        choices=console.FORMATS,
+        default=argparse.SUPPRESS,
+        help="json prints one object a line",
+    )
+
+
+def _list_stages(parser: Parser, title: str, summaries: Mapping[str, str]) -> None:
+    group = parser.add_argument_group(title)
+    for name, summary in summaries.items():
+        group.add_argument(f"stage {name}", metavar=name, help=as_help(summary))

@@ -1,5 +1,6 @@
 """A target as it is now: its code as a graph, and a hash of everything else that its verdicts rest on."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -149,3 +150,21 @@ def tools_key(run: Run, target: Target) -> str:
 def tree_key(run: Run) -> str:
     """Every file of the tree. Telling which ones matter to a target takes its engine, so the ledger does that."""
     return run.once("digest of the tree", run.tree.digest)
+
+
+def own_files(run: Run, targets: Sequence[Target]) -> tuple[str, ...]:
+    """The `file_dep` of a task for these targets: their projects' folders, and their `inputs`.
+
+    The rest of the tree counts through one hash, `tree_key`. To name all of it in each task would be
+    too slow for a repository with many targets.
+    """
+
+    def list_them() -> tuple[str, ...]:
+        tree = run.tree
+        projects = [path for target in targets for path in (target.project, *target.tests)]
+        folders = {(posixpath.dirname(path) or ".") if path in tree.files else path for path in projects}
+        found = {path for folder in folders for path in tree.under(folder)}
+        found.update(globs.matching(tree.files, [glob for target in targets for glob in target.inputs]))
+        return tuple(sorted(found))
+
+    return run.once(("own files", *(target.name for target in targets)), list_them)

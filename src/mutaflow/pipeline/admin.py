@@ -1,126 +1,208 @@
-"""doit's commands that run no task: `list`, `info`, `forget` and `clean`."""
+"""The admin commands, which look at tasks and run none: `list`, `info`, `forget` and `clean`."""
 
-import io
-import os
-from collections.abc import Sequence
-from contextlib import nullcontext, suppress
-from functools import partial
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import cache
 from typing import Any
 
-from doit.cmd_base import TaskLoader2
+from doit.cmd_base import DoitCmdBase
 from doit.cmd_clean import Clean
 from doit.cmd_forget import Forget
 from doit.cmd_list import List
-from doit.cmdparse import CmdParseError
-from doit.exceptions import InvalidCommand
+from doit.task import Task
 
-from mutaflow.model.errors import MutaflowError, UsageError
-from mutaflow.pipeline import created, freshness, hashes
-from mutaflow.pipeline.load import Pipeline
-from mutaflow.pipeline.selection import needs_of, select, tasks_named
+from mutaflow.model.errors import MutaflowError
+from mutaflow.pipeline import cleaning, freshness
+from mutaflow.pipeline.load import load
+from mutaflow.pipeline.selection import select, tasks_named
 from mutaflow.pipeline.stages import reach
-from mutaflow.pipeline.tasks import Job, Outcome, Work
+from mutaflow.pipeline.tasks import Outcome, StepTask, Work
 from mutaflow.system import console, lock, workers
 from mutaflow.system.files import make_ignored_folder
-from mutaflow.system.run import OUTPUT, STATE, Run
+from mutaflow.system.run import Run
 
-_DOITS = {"list": List, "forget": Forget, "clean": Clean}
+_MOST_SHOWN = 100
+"""`info` cuts a list off after this many lines."""
 
 
-def perform(pipeline: Pipeline, command: str, argv: Sequence[str]) -> None:
+def configure(parser: ArgumentParser) -> None:
+    """Adds the arguments of one of the four. Each `dest` is the name of the same option in doit."""
+
+    def switch(flags: str, dest: str, help: str) -> None:
+        parser.add_argument(*flags.split(), dest=dest, action="store_true", help=help)
+
+    command = parser.get_default("command")
+    if command == "info":
+        parser.usage = "%(prog)s [TASK...] [the flags of a run]"
+        parser.set_defaults(forwards=True)
+        return
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help="a stage or a task; by default, all")
+    if command == "list":
+        switch("--all", "subtasks", "list the stages' tasks too")
+        switch("-s --status", "status", "U is up to date, and R would run")
+        switch("--deps", "list_deps", "list every task with the files that it depends on")
+        switch("-q --quiet", "quiet", "only the names")
+        switch("-p --private", "private", "list names that start with _ too")
+        parser.add_argument("--sort", choices=("definition", "name"), default="definition", help="the order")
+    elif command == "forget":
+        parser.epilog = "The ledger keeps its verdicts."
+        switch("-s --follow-sub", "forget_sub", "and the tasks that they need")
+        switch("-a --all", "forget_all", "every task, even one that the pipeline no longer has")
+    else:
+        parser.epilog = "It never deletes the baseline, an edited file, or anything behind a link."
+        switch("-n --dry-run", "dryrun", "only say what would be deleted")
+        switch("-c --clean-dep", "cleandep", "and the outputs of the tasks that they need")
+        switch("-a --clean-all", "cleanall", "the outputs of every task")
+        switch("--forget", "cleanforget", "forget the tasks too")
+
+
+def main(arguments: Namespace) -> None:
+    commands = {"list": _list, "info": _info, "forget": _forget, "clean": _clean}
+    with _opened(arguments) as work:
+        commands[arguments.command](work, arguments)
+
+
+@contextmanager
+def _opened(arguments: Namespace) -> Iterator[Work]:
+    pipeline = load(arguments.pipeline)
     run = Run(pipeline.tree, workers.budget())
-    writes = command in ("forget", "clean")
-    with lock.exclusive(make_ignored_folder(run.state), command) if writes else nullcontext():
-        # A plan may depend on what else the command runs, so statuses are those of a run with the same words.
-        work = Work(pipeline, run, select(pipeline, argv if command == "info" else []), Outcome(), run.workers)
-        if command == "info":
-            _info(work)
-        else:
-            _delegate(work, command, argv)
+    writes = arguments.command in ("forget", "clean")
+    with lock.exclusive(make_ignored_folder(run.state), arguments.command) if writes else nullcontext():
+        # A plan may depend on what else the command runs, so `info` takes the words of a run.
+        selection = select(pipeline, arguments.forwarded if arguments.command == "info" else [])
+        yield Work(pipeline, run, selection, Outcome(), run.workers)
 
 
-class _Loader(TaskLoader2):  # type: ignore[misc]
-    def __init__(self, work: Work) -> None:
-        super().__init__()
-        self._work = work
-
-    def load_doit_config(self) -> dict[str, object]:
-        return {"default_tasks": list(self._work.pipeline.stages), "sort": "definition"}
-
-    def load_tasks(self, cmd: object, pos_args: list[str]) -> list[Any]:
-        tasks_named(pos_args, needs_of(self._work.pipeline))
-        tasks = self._work.tasks(lambda job: not _reasons(job))
-        for task in tasks:
-            if job := self._work.jobs.get(task.name):
-                task.clean = partial(_clean, self._work.pipeline, job)
-            else:  # by itself, doit calls no group up to date
-                task.uptodate = [check for each in tasks if each.subtask_of == task.name for check in each.uptodate]
-        return tasks
+def _call_doit(work: Work, command: type[DoitCmdBase], arguments: Namespace, tasks: Callable[[], list[Task]]) -> str:
+    names = tasks_named(arguments.tasks, work.needs)
+    options = {name: value for name, value in vars(arguments).items() if name not in ("command", "tasks")}
+    _, output = work.call_doit(command, names, tasks, **options)
+    return output
 
 
-def _delegate(work: Work, name: str, argv: Sequence[str]) -> None:
-    command = _DOITS[name](task_loader=_Loader(work), bin_name="mutaflow")
-    command.dep_manager, command.outstream = work.state, io.StringIO()
-    try:
-        command.parse_execute(list(argv))
-    except (CmdParseError, InvalidCommand) as error:
-        raise UsageError(str(error).strip(), f"See `mutaflow {name} --help`.") from None
-    for line in command.outstream.getvalue().splitlines():
+def _show_lines(output: str) -> None:
+    for line in output.splitlines():
         console.show(line.rstrip())
 
 
-def _reasons(job: Job) -> list[str]:
-    try:
-        return job.reasons()
-    except MutaflowError as error:
-        return [f"it cannot be planned yet: {error.what}"]
+class _Statuses:
+    """Asks doit whether tasks are up to date, and puts its reasons beside ours."""
+
+    def __init__(self, work: Work) -> None:
+        self._work = work
+        self._own_reasons: dict[str, list[str]] = {}
+        tasks = work.doit_tasks(lambda _: {"uptodate": [self._is_up_to_date]})
+        self.tasks: dict[str, Task] = {task.name: task for task in tasks}
+        self.reasons_to_run = cache(self._reasons_to_run)
+
+    def _is_up_to_date(self, task: Task, values: freshness.Hashes) -> bool:
+        try:
+            reasons = self._work.steps[task.name].declare(task, values)
+        except MutaflowError as error:
+            reasons = [f"it cannot be planned yet: {error.what}"]
+        self._own_reasons[task.name] = reasons
+        return not reasons
+
+    def _reasons_to_run(self, name: str) -> list[str]:
+        database = self._work.database
+        status = database.get_status(self.tasks[name], self.tasks, get_log=True)
+        reasons = self._own_reasons[name]
+        dependencies = self._work.steps[name].dependencies
+        if dependencies and database.get_values(name):
+            reasons = [*_changed_inputs(status.reasons, dependencies), *reasons]
+        if status.status != "up-to-date" and not reasons:
+            reasons = [f"output {path} is gone" for path in status.reasons["missing_target"]]
+        return reasons
 
 
-def _info(work: Work) -> None:
-    needs = needs_of(work.pipeline)
-    for name in work.selection.names:
-        jobs = [job for job in work.jobs.values() if name in (job.step.name, job.step.stage)]
-        if not jobs:
-            console.show(f"{name}\nstatus     : nothing to do, as there is no target")
-        for job in jobs:
-            earlier = reach(needs[job.step.name], needs)
-            _describe(job, needs[job.step.name], [each for each in work.jobs.values() if each.step.name in earlier])
+def _changed_inputs(doit_reasons: dict[str, Any], dependencies: freshness.Dependencies) -> list[str]:
+    changes = dict.fromkeys(doit_reasons["changed_file_dep"], "changed")
+    changes |= dict.fromkeys(doit_reasons["added_file_dep"], "is new")
+    changes |= dict.fromkeys(doit_reasons["removed_file_dep"], "is gone")
+    for path in changes:
+        if dependencies.file_dep.get(path) == freshness.MISSING:
+            changes[path] = "is gone"
+    return [f"input {path} {change}" for path, change in sorted(changes.items())]
 
 
-def _describe(job: Job, needs: Sequence[str], earlier: Sequence[Job]) -> None:
-    reasons = _reasons(job)
+def _list(work: Work, arguments: Namespace) -> None:
+    def tasks() -> list[Task]:
+        statuses = _Statuses(work)
+        for name, task in statuses.tasks.items():
+            if task.has_subtask and arguments.status:  # by itself, doit calls no group up to date
+                steps = work.pipeline.stages[name].steps
+                is_up_to_date = bool(steps) and not any(statuses.reasons_to_run(step.name) for step in steps)
+                task.update_deps({"uptodate": [is_up_to_date]})
+            elif not task.has_subtask and arguments.list_deps:
+                statuses.reasons_to_run(name)  # which gives the task its `file_dep`
+        return list(statuses.tasks.values())
+
+    arguments.subtasks |= arguments.list_deps  # a group has no files of its own
+    _show_lines(_call_doit(work, List, arguments, tasks))
+
+
+def _forget(work: Work, arguments: Namespace) -> None:
+    _show_lines(_call_doit(work, Forget, arguments, lambda: work.doit_tasks(lambda _: {})))
+
+
+def _clean(work: Work, arguments: Namespace) -> None:
+    """doit chooses the tasks and their order. We delete, as doit would print an error as a traceback."""
+    chosen: list[StepTask] = []
+
+    def callbacks(task: StepTask) -> dict[str, object]:
+        return {"clean": [lambda dryrun: chosen.append(task)]}
+
+    _call_doit(work, Clean, arguments, lambda: work.doit_tasks(callbacks))
+    for task in chosen:
+        try:
+            with task.blamed():
+                plan = freshness.plan_of(task.step, task.context)
+        except MutaflowError as error:
+            console.warn(f'"{task.step.name}" was not cleaned: {error.what}')
+            continue
+        cleaning.clean(work.run, task.step, plan, work.pipeline.own_files, dry_run=arguments.dryrun)
+
+
+def _info(work: Work, arguments: Namespace) -> None:
+    statuses = _Statuses(work)
+
+    class Info(DoitCmdBase):  # type: ignore[misc]
+        """Takes the place of doit's `info`, which can only say that an `uptodate` check is false."""
+
+        def _execute(self, pos_args: list[str]) -> None:
+            for name in pos_args:
+                steps = [step for step in work.pipeline.steps if name in (step.name, step.stage)]
+                if not steps:
+                    console.show(f"{name}\nstatus     : nothing to do, as there is no target")
+                for step in steps:
+                    _describe(work, statuses, step.name)
+
+    work.call_doit(Info, work.selection.names, lambda: list(statuses.tasks.values()))
+
+
+def _describe(work: Work, statuses: _Statuses, name: str) -> None:
+    task = statuses.tasks[name]
+    reasons = statuses.reasons_to_run(name)
     status = "run" if reasons else "up-to-date"
-    lists = {
-        "needs": needs,
-        "runs first": [each.step.name for each in earlier if _reasons(each)],
-        "inputs": job.step.inputs,
-        "outputs": job.step.outputs,
-    }
-    lines = [job.step.name, f"status     : {status}", *(f" * {reason}" for reason in reasons)]
-    lines += [f"{title:11}: {', '.join(items)}" for title, items in lists.items() if items]
-    console.show("\n".join(lines), task=job.step.name, status=status, reasons=reasons)
+    needed = reach(task.task_dep, work.needs)
+    stale = [other for other in work.steps if other in needed and statuses.reasons_to_run(other)]
+    file_dep = list(task.file_dep)
+
+    lines = [name, f"status     : {status}", *_bullets("*", reasons)]
+    for title, tasks in {"task_dep": task.task_dep, "runs first": stale}.items():
+        if tasks:
+            lines.append(f"{title:11}: {', '.join(tasks)}")
+    if file_dep:
+        lines += ["file_dep   :", *_bullets("-", file_dep, f". `mutaflow list --deps {name}` lists all")]
+    if task.targets:
+        lines += ["targets    :", *_bullets("-", task.targets)]
+    fields = {"reasons": reasons, "file_dep": file_dep, "targets": task.targets}
+    console.show("\n".join(lines), task=name, status=status, **fields)
 
 
-def _clean(pipeline: Pipeline, job: Job, _: object, dry_run: bool) -> None:
-    try:
-        with job.blamed():
-            plan = freshness.plan_of(job.step, job.context)
-    except MutaflowError as error:
-        console.warn(f'"{job.step.name}" was not cleaned: {error.what}')
-        return
-    root, name = pipeline.root, job.step.name
-    outputs = hashes.on_disk(root, (*plan.outputs, *plan.shared)) if plan.cleanable else []
-    ours = {path for path in outputs if job.step.code.built_in and path.startswith((f"{OUTPUT}/", f"{STATE}/"))}
-    written = ours | created.unedited(job.context.run, outputs)
-    for path in sorted(written):
-        file = root / path
-        behind_no_link = file.parent.resolve() == file.parent  # nor above the root, as resolving removes `..`
-        if behind_no_link and file not in (root / own for own in pipeline.own_files):
-            console.show(f"{name}: {'would remove' if dry_run else 'removing'} {path}")
-            if not dry_run:
-                file.unlink()
-                with suppress(OSError):  # it stops at the first folder that holds something
-                    os.removedirs(file.parent)
-    if kept := [path for path in outputs if path not in written]:
-        others = f" and {len(kept) - 1} more" if kept[1:] else ""
-        console.show(f"{name}: keeping {kept[0]}{others}, which it did not create, or which changed since")
+def _bullets(sign: str, items: Sequence[str], how_to_see_all: str = "") -> list[str]:
+    lines = [f" {sign} {item}" for item in items[:_MOST_SHOWN]]
+    if len(items) > _MOST_SHOWN:
+        lines.append(f"   ... and {len(items) - _MOST_SHOWN:,} more{how_to_see_all}")
+    return lines

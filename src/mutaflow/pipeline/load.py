@@ -71,14 +71,25 @@ def load(start: Path) -> Pipeline:
     return _checked(file.parent, document.parse(data, file.name))
 
 
-def has_own_stage(start: Path, name: str) -> bool:
-    """Whether the pipeline has a stage of this name that is not the built-in one. What is wrong with it is not told."""
+def own_stages(start: Path) -> dict[str, str]:
+    """The names of the stages that are not the built-in stage of that name, each with what it uses or runs.
+
+    No stage is loaded, and what is wrong with the file is left for `load` to say.
+    """
     try:
         file = find(start)
-        stage = document.parse(file.read_bytes(), file.name).mapping()["stages"].mapping()[name].mapping()
+        stages = document.parse(file.read_bytes(), file.name).mapping()["stages"].mapping()
     except (UsageError, OSError, KeyError):
-        return False
-    return name not in RESERVED and ("uses" not in stage or stage["uses"].value != name)
+        return {}
+    found = {}
+    for name, stage in stages.items():
+        if name in RESERVED or not isinstance(stage.value, dict):
+            continue
+        if "uses" not in stage.value:
+            found[name] = f"Runs {stage.nearest(['run', 0]).spelling or 'a program'}."
+        elif stage.value["uses"].value != name:
+            found[name] = f"Uses {stage.value['uses'].spelling}."
+    return found
 
 
 def from_text(root: Path, yaml_text: str) -> Pipeline:

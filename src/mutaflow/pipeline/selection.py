@@ -1,4 +1,4 @@
-"""From a command line to the tasks that it asks for, and their flags."""
+"""The tasks that a command line asks for, and the flags that it gives their stages."""
 
 import argparse
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,24 +9,31 @@ from typing import Any
 from mutaflow.model.errors import UsageError
 from mutaflow.model.validation import suggestion
 from mutaflow.pipeline import values
-from mutaflow.pipeline.arguments import Parser
+from mutaflow.pipeline.arguments import Parser, add_run_options, as_help
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.stages import Stage, Step, reach
 from mutaflow.stage import Option
 
+_ONLY_ON_REQUEST = ("baseline", "improve")
+"""`baseline` would accept the gate's survivors, and `improve` costs money."""
+
 
 @dataclass(frozen=True)
 class Selection:
+    """What one command line asks for."""
+
     names: tuple[str, ...]
-    """The tasks that were asked for."""
+    """The tasks that it names."""
     steps: tuple[Step, ...]
-    """Those, and all that they need."""
+    """The steps of those tasks, and of all that they need."""
     flags: Mapping[str, str]
+    """The stages' flags that it gives, as they were typed."""
     threads: int
     always: bool
     keep_going: bool
 
     def flags_of(self, step: Step) -> dict[str, object]:
+        """The value of each flag that a step's stage declares."""
         return {name: self._flag(name, declared) for name, declared in step.code.flags.items()}
 
     def _flag(self, name: str, declared: Option) -> object:
@@ -40,36 +47,47 @@ class Selection:
 
 
 def select(pipeline: Pipeline, argv: Sequence[str]) -> Selection:
-    given = vars(_parser(pipeline, argv).parse_intermixed_args(argv))
+    given = _parser(pipeline, argv).parse_intermixed_args(argv)
     needs = needs_of(pipeline)
-    names = tasks_named(given["tasks"], needs) if given["tasks"] else _default_tasks(pipeline)
+    names = tasks_named(given.tasks, needs) if given.tasks else _default_tasks(pipeline)
     reached = reach(names, needs)
-    flags = {key[2:]: value for key, value in given.items() if key.startswith("--") and value is not None}
+
+    flags = {key[2:]: text for key, text in vars(given).items() if key.startswith("--") and text is not None}
     stages = [pipeline.stages[name.partition(":")[0]] for name in reached]
-    taken = {flag for stage in stages if stage.code for flag in stage.code.flags}
-    if stray := sorted(flags.keys() - taken):
+    if stray := sorted(flags.keys() - _flags_of(stages).keys()):
         raise UsageError(f"{_spelled(stray[0])} means nothing to {' or '.join(names)}", "Leave it out.")
-    if given["threads"] < 0:
-        raise UsageError(f"-n is {given['threads']}", "Give the number of tasks to run at once.")
+    if given.threads < 0:
+        raise UsageError(f"-n is {given.threads}", "Give the number of tasks to run at once.")
+
     steps = tuple(step for step in pipeline.steps if step.name in reached)
-    return Selection(names, steps, flags, given["threads"] or 1, given["always"], given["keep_going"])
+    return Selection(names, steps, flags, given.threads or 1, given.always, given.keep_going)
 
 
 def needs_of(pipeline: Pipeline) -> dict[str, list[str]]:
-    """Each task, with those that it waits for. A stage with `each` is also a task, which waits for its steps."""
+    """Each task, with those that it waits for.
+
+    A stage with `each` is also a task, which waits for its steps.
+    """
     needs: dict[str, list[str]] = {}
     for stage in pipeline.stages.values():
         needs[stage.name] = [step.name for step in stage.steps] or list(stage.needs)
+        earlier = [step for need in stage.needs for step in pipeline.stages[need].steps]
         for step in stage.steps:
-            others = [other for need in stage.needs for other in pipeline.stages[need].steps]
-            needs[step.name] = [each.name for each in others if step.overlaps(each)] if step.unit else list(stage.needs)
+            if step.unit:
+                needs[step.name] = [other.name for other in earlier if step.overlaps(other)]
+            else:
+                needs[step.name] = list(stage.needs)
     return needs
 
 
 def tasks_named(patterns: Iterable[str], known: Mapping[str, object]) -> tuple[str, ...]:
+    """The tasks that these names stand for. A name may hold `*`."""
     names: list[str] = []
     for pattern in patterns:
-        matched = [name for name in known if name == pattern or ("*" in pattern and fnmatchcase(name, pattern))]
+        if "*" in pattern:
+            matched = [name for name in known if fnmatchcase(name, pattern)]
+        else:
+            matched = [pattern] if pattern in known else []
         if not matched:
             alike = [name for name in known if (":" in name) == (":" in pattern)] or list(known)
             remedy = suggestion(pattern, alike) if known else "Add a stage to the pipeline."
@@ -79,45 +97,52 @@ def tasks_named(patterns: Iterable[str], known: Mapping[str, object]) -> tuple[s
 
 
 def _default_tasks(pipeline: Pipeline) -> tuple[str, ...]:
-    """The gate if there is one. Never `baseline`, which accepts the gate's survivors, nor `improve`, which pays."""
-    needs, stages = needs_of(pipeline), pipeline.stages.values()
-    on_request = {stage.name for stage in stages if stage.uses in ("baseline", "improve")}
-    gates = [stage.name for stage in stages if stage.uses == "verify"]
-    return tuple(gates or (stage.name for stage in stages if not on_request & reach([stage.name], needs)))
+    """The gate if there is one, else every stage that leads to nothing that runs only on request."""
+    stages = pipeline.stages.values()
+    if gates := tuple(stage.name for stage in stages if stage.uses == "verify"):
+        return gates
+    needs = needs_of(pipeline)
+    on_request = {stage.name for stage in stages if stage.uses in _ONLY_ON_REQUEST}
+    return tuple(stage.name for stage in stages if on_request.isdisjoint(reach([stage.name], needs)))
 
 
 def _parser(pipeline: Pipeline, argv: Sequence[str]) -> Parser:
-    """It parses the flags of every stage. Its help is that of the stages that `argv` names."""
+    """A parser for the flags of every stage. Its help is about the stages that `argv` names."""
     words = {word.partition(":")[0] for word in argv}
-    named = [stage for stage in pipeline.stages.values() if stage.name in words]
+    stages = list(pipeline.stages.values())
+    named = [stage for stage in stages if stage.name in words]
+    names = " ".join(stage.name for stage in named)
+    summaries = " ".join(stage.summary for stage in named)
     parser = Parser(
         prog="mutaflow",
-        usage=f"mutaflow {' '.join(stage.name for stage in named) or 'STAGE[:NAME]...'} [options]".replace("%", "%%"),
-        description=" ".join(stage.summary for stage in named) or f"Runs stages: {', '.join(pipeline.stages)}.",
+        usage=as_help(f"mutaflow {names or 'STAGE[:NAME]...'} [options]"),
+        description=summaries or f"Runs stages: {', '.join(pipeline.stages)}.",
         epilog="What a stage needs runs first. STAGE:NAME is its task for one target or slice.",
     )
     parser.add_argument("tasks", nargs="*", help=argparse.SUPPRESS)
-    parser.add_argument("-n", "--process", dest="threads", type=int, default=1, metavar="N", help="tasks at once")
-    parser.add_argument("-a", "--always-execute", dest="always", action="store_true", help="skip no task")
-    parser.add_argument("-c", "--continue", dest="keep_going", action="store_true", help="go on after a failure")
-    for habit in (("-v", "--verbosity"), ("-P", "--parallel-type")):  # doit's, which change nothing here
-        parser.add_argument(*habit, help=argparse.SUPPRESS)
-    flags = {name: flag for stage in pipeline.stages.values() if stage.code for name, flag in stage.code.flags.items()}
-    helps = _flag_helps(pipeline, named or list(pipeline.stages.values()))
-    for name, flag in flags.items():
-        kind: dict[str, Any] = {"action": "store_const", "const": "true"} if flag.type is bool else {"metavar": "VALUE"}
+    add_run_options(parser)
+
+    helps = _flag_helps(pipeline, named or stages)
+    for name, flag in _flags_of(stages).items():
+        form: dict[str, Any] = {"action": "store_const", "const": "true"} if flag.type is bool else {"metavar": "VALUE"}
         try:
-            parser.add_argument(_spelled(name), dest=f"--{name}", help=helps.get(name, argparse.SUPPRESS), **kind)
+            parser.add_argument(_spelled(name), dest=f"--{name}", help=helps.get(name, argparse.SUPPRESS), **form)
         except argparse.ArgumentError:
-            raise UsageError(f"a stage's flag {_spelled(name)} is one of mutaflow's own", "Rename it.") from None
+            what = f"a stage's flag {_spelled(name)} is one of mutaflow's own"
+            raise UsageError(what, "Rename it.") from None
     return parser
 
 
+def _flags_of(stages: Iterable[Stage]) -> dict[str, Option]:
+    return {name: flag for stage in stages if stage.code for name, flag in stage.code.flags.items()}
+
+
 def _flag_helps(pipeline: Pipeline, named: Sequence[Stage]) -> dict[str, str]:
+    """The help of each flag that a run of the named stages can take."""
     names = [stage.name for stage in named]
     reached = reach(names, {stage.name: stage.needs for stage in pipeline.stages.values()})
     return {
-        name: flag.help.replace("%", "%%")
+        name: as_help(flag.help)
         for stage in pipeline.stages.values()
         if stage.code and stage.name in reached
         for name, flag in stage.code.flags.items()

@@ -48,7 +48,7 @@ def find_code(uses: Node, root: Path) -> Code:
     name = uses.text()
     if name.endswith(".py") or "/" in name:
         return _described(uses, _from_file(uses, root))
-    built_in = [module.name for module in pkgutil.iter_modules(import_module(PLUG_INS).__path__)]
+    built_in = built_in_names()
     if name in built_in:
         return _described(uses, import_module(f"{PLUG_INS}.{name}"), built_in=True)
     plug_ins = metadata.entry_points(group=PLUG_INS)
@@ -60,7 +60,20 @@ def find_code(uses: Node, root: Path) -> Code:
     return _described(uses, _from_plug_in(uses, entry), release=entry.dist.version if entry.dist else "")
 
 
-def last_words(error: BaseException, file: str) -> str:
+def built_in_names() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(import_module(PLUG_INS).__path__)]
+
+
+def built_in_summaries() -> dict[str, str]:
+    """The first line of each built-in stage's docstring."""
+    return {name: _first_line(import_module(f"{PLUG_INS}.{name}")) for name in built_in_names()}
+
+
+def _first_line(module: ModuleType) -> str:
+    return (module.__doc__ or "").strip().partition("\n")[0]
+
+
+def summary_of(error: BaseException, file: str) -> str:
     """An exception in one line, with the last place in `file` that it passed."""
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
     return f"{type(error).__name__}: {error}" + (f" ({Path(file).name}, line {lines[-1]})" if lines else "")
@@ -77,7 +90,7 @@ def _from_file(uses: Node, root: Path) -> ModuleType:
     try:
         exec(compile(file.read_bytes(), file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        raise _unloadable(uses, last_words(error, str(file))) from None
+        raise _unloadable(uses, summary_of(error, str(file))) from None
     return module
 
 
@@ -85,7 +98,7 @@ def _from_plug_in(uses: Node, entry: metadata.EntryPoint) -> ModuleType:
     try:
         return import_module(entry.module)
     except Exception as error:
-        raise _unloadable(uses, last_words(error, "")) from None
+        raise _unloadable(uses, summary_of(error, "")) from None
 
 
 def _unloadable(uses: Node, cause: str) -> UsageError:
@@ -114,7 +127,7 @@ def _described(uses: Node, module: ModuleType, release: str = "", *, built_in: b
         flags=getattr(module, "FLAGS", {}),
         last_only=getattr(module, "LAST_ONLY", ()) if built_in else (),
         each=tuple(getattr(module, "EACH", Code.each)),
-        summary=(module.__doc__ or "").strip().partition("\n")[0],
+        summary=_first_line(module),
         file=file,
         built_in=built_in,
     )

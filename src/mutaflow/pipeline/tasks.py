@@ -1,41 +1,51 @@
-"""A checked pipeline as doit tasks."""
+"""A checked pipeline as doit tasks, and the way in which doit is given them.
+
+Each step becomes one task. Its `needs` are the `task_dep`, and the inputs and outputs of its plan
+are the `file_dep` and `targets`. doit orders the tasks, decides which are up to date, and runs the
+others. Four of its extension points are ours:
+
+- the loader (`_Loader`), which hands it the tasks and the three below;
+- the checker (`freshness.ContentChecker`), which compares files by content;
+- the backend (`state.TaskState`), which holds what each task depended on when it last succeeded;
+- the reporter (`_Reporter`), which tells a stage that it was skipped, and saves after each task.
+"""
 
 import io
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any
 
-from doit.control import TaskControl
+from doit.cmd_base import DoitCmdBase, TaskLoader2
+from doit.cmd_run import Run as RunCommand
 from doit.dependency import Dependency
-from doit.exceptions import TaskFailed
 from doit.reporter import ZeroReporter
-from doit.runner import MThreadRunner, Runner
 from doit.task import Task
 
 from mutaflow.model.errors import Interrupted, MutaflowError, RunFailed, Untrusted
-from mutaflow.pipeline import boundary, created, freshness
+from mutaflow.pipeline import boundary, cleaning, freshness
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.selection import Selection, needs_of
-from mutaflow.pipeline.stage_code import last_words
-from mutaflow.pipeline.stages import Step, downstream, preparing, upstream
-from mutaflow.pipeline.state import State
+from mutaflow.pipeline.stage_code import summary_of
+from mutaflow.pipeline.stages import Step, downstream, preparing, reach, upstream
+from mutaflow.pipeline.state import TaskState
 from mutaflow.stage import Context
 from mutaflow.system import console, processes, services
 from mutaflow.system.run import Run
 
 _RUNS_TESTS = ("build", "smoke", "mutate", "extras", "changed", "improve")
+_FOLDED_IN_A_CI_LOG = ("doctor", "build", "smoke", "mutate")
+_SECONDS_TO_UNWIND = 5
 
 
 def may_lack_a_file(run: Run, step: Step, failure: MutaflowError) -> bool:
-    """Whether the cause may be an ignored file that the workspace does not hold.
+    """Whether the cause of a failure may be an ignored file that the workspace does not hold.
 
     `doctor` is the first to load a Stryker config, and one that does not load is a usage error.
     """
-    is_of_tests = step.uses == "doctor" or (step.uses in _RUNS_TESTS and isinstance(failure, RunFailed | Untrusted))
-    return is_of_tests and run.tree.lacks_ignored_files
+    tests_failed = step.uses in _RUNS_TESTS and isinstance(failure, RunFailed | Untrusted)
+    return (tests_failed or step.uses == "doctor") and run.tree.lacks_ignored_files
 
 
 @dataclass
@@ -47,64 +57,88 @@ class Outcome:
 
     def has_result(self) -> bool:
         """Whether this run's own report stands, and only a user's stage failed."""
-        users_alone = all(not step.code.built_in and not isinstance(why, Interrupted) for step, why in self.failed)
-        return bool(self.failed) and users_alone and any(step.uses == "report" for step in self.finished)
+        for step, failure in self.failed:
+            if step.code.built_in or isinstance(failure, Interrupted):
+                return False
+        return bool(self.failed) and any(step.uses == "report" for step in self.finished)
 
 
-class Job:
-    """One step in one run: the callbacks of its doit task."""
+class StepTask:
+    """One step in one command: the callbacks of its doit task."""
 
     def __init__(self, step: Step, context: Context, work: "Work") -> None:
         self.step = step
         self.context = context
         self.busy = threading.Lock()
+        self.dependencies: freshness.Dependencies | None = None
+        """None until the step has been planned, and if it may not run."""
         self._work = work
-        self._before: freshness.Before | None = None
-        """None until the step has been looked at, and if it has already failed."""
+        self._values: freshness.Hashes = {}
 
     def precheck(self) -> None:
         if self.step.code.precheck:
             with self.blamed():
                 self.step.code.precheck(self.context)
 
-    def reasons(self) -> list[str]:
-        """Why the step would run now."""
-        with self.blamed():
-            self._before = freshness.look(self.step, self.context)
-            return freshness.reasons(self._before, self._work.state.get_values(self.step.name), self.context)
+    def declare(self, task: Task, saved: freshness.Hashes) -> list[str]:
+        """Gives the task its `file_dep` and `targets`, and returns any other reasons to run it.
 
-    def skip(self) -> bool:
-        """Skips the step if it is up to date. doit cannot take an error here, so `act` then fails at once."""
-        if any(step is self.step for step in self._work.outcome.finished):
-            return True
+        They cannot be given when the task is made, as a plan may read what earlier tasks write.
+        That also keeps doit from ordering tasks by their files: only `needs` orders them.
+        """
+        checker = self._work.database.checker
+        with self.blamed():
+            self.dependencies = freshness.dependencies_of(self.step, self.context, checker)
+            reasons = freshness.reasons_to_run(self.dependencies, saved, self.context.run.tree)
+        task.file_dep = self.dependencies.file_dep.keys()  # a set that keeps its order
+        task.targets = list(self.dependencies.targets)
+        checker.turn_to(self.dependencies)
+        return reasons
+
+    def is_up_to_date(self, task: Task, values: freshness.Hashes) -> bool:
+        """The task's `uptodate` check. doit cannot take an error here, so `act` then fails at once."""
+        task.value_savers.append(self._values_to_save)
+        self.dependencies = None
+        if self._work.is_blocked(self.step):
+            return False
         try:
-            if self.reasons() or self._work.selection.always:
+            return not self.declare(task, values)
+        except Exception as error:
+            self.dependencies = None
+            self._fail(error)
+            return False
+
+    def act(self) -> bool:
+        """The task's action. It returns whether the stage succeeded."""
+        with self.busy:
+            if self.dependencies is None:
                 return False
-            console.say(f"{self.step.name}: up to date", task=self.step.name, status="skipped")
+            try:
+                with self._work.turn(self.step), self._work.fold(self.step):
+                    self._run(self.dependencies)
+            except (Exception, Interrupted) as error:
+                self._fail(error)
+                return False
+            return True
+
+    def skip(self) -> None:
+        """Calls the stage's `skipped`, once doit has found the task up to date."""
+        name = self.step.name
+        console.say(f"{name}: up to date", task=name, status="skipped")
+        try:
             if self.step.code.skipped:
                 with self.blamed():
                     self.step.code.skipped(self.context)
         except Exception as error:
-            self._before = None
             self._fail(error)
-            return False
-        self._work.outcome.finished.append(self.step)
-        return True
-
-    def act(self) -> Any:
-        with self.busy:
-            if self._before is None:
-                return TaskFailed(self.step.name)
-            try:
-                with self._work.turn(self.step), self._work.fold(self.step):
-                    return dict(self._run(self._before))
-            except (Exception, Interrupted) as error:
-                self._fail(error)
-                return TaskFailed(self.step.name)
+            self._work.failed_while_skipped.add(name)
+            self._work.forget(self.step)
+        else:
+            self._work.outcome.finished.append(self.step)
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
-        """Turns an exception in a user's Python stage into an error that names it."""
+        """Turns an exception in a user's Python stage into an error that names the stage."""
         try:
             yield
         except MutaflowError:
@@ -113,76 +147,134 @@ class Job:
             if self.step.code.built_in or not self.step.uses:
                 raise
             log = self.context.output / "logs" / f"{self.step.stage}.error.log"
-            what = f'stage "{self.step.stage}" failed: {last_words(error, self.step.code.file)}'
+            what = f'stage "{self.step.stage}" failed: {summary_of(error, self.step.code.file)}'
             raise RunFailed(what, boundary.keep_traceback(error, log)) from None
 
-    def _run(self, before: freshness.Before) -> freshness.Record:
-        name, began = self.step.name, time.monotonic()
+    def _run(self, dependencies: freshness.Dependencies) -> None:
+        name, run = self.step.name, self.context.run
+        began = time.monotonic()
         processes.raise_if_interrupted()
-        self._work.state.remove(name)  # a run that is killed half way has not succeeded
-        self._work.state.backend.dump()
+        self._work.forget(self.step)  # a run that is killed half way has not succeeded
         console.say(f"{name}: running", task=name, status="running")
-        for path in before.missing:
+        for path in dependencies.missing:
             console.warn(f'the input {path} of "{name}" does not exist, so it is never skipped')
-        watched = nullcontext() if self.step.code.built_in else created.recording(self.context.run, before.plan)
-        with watched, self.blamed():
+
+        noting = cleaning.noting_created_files(run, dependencies.plan)
+        with nullcontext() if self.step.code.built_in else noting, self.blamed():
             self.step.code.run(self.context)
-        record = freshness.after(self.step, before, self.context)
+
+        self._values = freshness.values_to_save(self.step, dependencies, run.tree)
         seconds = round(time.monotonic() - began, 1)
         console.say(f"{name}: done in {seconds} s", task=name, status="done", seconds=seconds)
         self._work.outcome.finished.append(self.step)
-        return record
+
+    def _values_to_save(self) -> freshness.Hashes:
+        """The task's value saver. doit calls it just before it asks the checker what to save."""
+        self._work.database.checker.turn_to(self.dependencies)
+        return self._values
 
     def _fail(self, error: BaseException) -> None:
-        """A signal is told once, for the whole run. A failure that an ignored file may mend is told if none does."""
+        """Records a failure, and prints it unless the run will do so.
+
+        The run prints a signal once, and a failure that an ignored file may mend if none does.
+        """
         failure = boundary.explained(error, self.context.output / "logs" / "error.log")
-        if isinstance(failure, MutaflowError) and not may_lack_a_file(self.context.run, self.step, failure):
+        run = self.context.run
+        if isinstance(failure, MutaflowError) and not may_lack_a_file(run, self.step, failure):
             boundary.tell(failure)
         self._work.outcome.failed.append((self.step, failure))
 
 
 class Work:
-    """The jobs of one command, and what they share."""
+    """The tasks of one command, and what they share."""
+
+    database: Dependency
+    """doit's dependency manager, from the moment that doit loads the tasks."""
 
     def __init__(self, pipeline: Pipeline, run: Run, selection: Selection, outcome: Outcome, budget: int) -> None:
         self.pipeline = pipeline
         self.run = run
         self.selection = selection
-        self.state = Dependency(State, run.state / "tasks.json")
         self.outcome = outcome
+        self.needs = needs_of(pipeline)
+        self.failed_while_skipped: set[str] = set()
         self._engines = threading.Semaphore(budget)
         self._planned = frozenset((step.uses, step.unit) for step in selection.steps)
         self._declared = pipeline.declared
-        self.jobs: Mapping[str, Job] = {step.name: Job(step, self._context(step), self) for step in pipeline.steps}
+        self.steps: Mapping[str, StepTask] = {
+            step.name: StepTask(step, self._context(step), self) for step in pipeline.steps
+        }
+
+    def doit_tasks(self, callbacks: Callable[[StepTask], dict[str, object]]) -> list[Task]:
+        """A task for each step that has not finished, and a group for each stage with `each`.
+
+        `callbacks` gives the attributes of a step's task that the command needs, such as `uptodate`.
+        """
+        finished = {step.name for step in self.outcome.finished}
+
+        def task_dep(name: str) -> list[str]:
+            return [need for need in self.needs[name] if need not in finished]
+
+        tasks = []
+        for stage in self.pipeline.stages.values():
+            group = None if stage.name in self.steps else stage.name
+            if group:
+                tasks.append(Task(group, None, task_dep=task_dep(group), has_subtask=True, doc=stage.summary))
+            for step in stage.steps:
+                if step.name in finished:
+                    continue
+                step_task = self.steps[step.name]
+                task = Task(
+                    step.name,
+                    [step_task.act],
+                    task_dep=task_dep(step.name),
+                    subtask_of=group,
+                    doc=step.code.summary,
+                    io={"capture": False},  # capturing swaps sys.stdout, under every thread
+                    meta={"step": step_task, "work": self},
+                    **callbacks(step_task),
+                )
+                tasks.append(task)
+        return tasks
+
+    def call_doit(
+        self, command: type[DoitCmdBase], names: Sequence[str], tasks: Callable[[], list[Task]], **options: object
+    ) -> tuple[int | None, str]:
+        """Runs one of doit's commands on the named tasks, and returns its exit code and output.
+
+        The command is built as `doit.api.run_tasks` builds it. That function would also read the
+        user's pyproject.toml, and `DoitMain` would print an error as a traceback and swallow it.
+        """
+        plug_ins = {"BACKEND": {"mutaflow": f"{TaskState.__module__}:{TaskState.__name__}"}}
+        instance = command(task_loader=_Loader(self, tasks, options), config=plug_ins)
+        instance.outstream = output = io.StringIO()
+        return instance.parse_execute(list(names)), output.getvalue()
+
+    def forget(self, step: Step) -> None:
+        self.database.remove(step.name)
+        self.save()
+
+    def save(self) -> None:
+        self.database.backend.dump()
+
+    def is_blocked(self, step: Step) -> bool:
+        """Whether a failure in some stage's `skipped`, of which doit knows nothing, stops this step."""
+        if not self.failed_while_skipped:
+            return False
+        needed = reach([step.name], self.needs)
+        return not self.selection.keep_going or bool(needed & self.failed_while_skipped)
 
     def turn(self, step: Step) -> AbstractContextManager[object]:
-        """However many threads `-n` asks for, no more engines run at once than the budget has workers."""
+        """A step's turn to use an engine. Whatever `-n` says, no more run at once than there are workers."""
         return self._engines if step.code.built_in and step.target else nullcontext()
 
     def fold(self, step: Step) -> AbstractContextManager[object]:
-        """In a CI service's log. Results stay in sight, and tasks that run side by side cannot be told apart."""
-        is_legwork = step.uses in ("doctor", "build", "smoke", "mutate") or not step.code.built_in
-        return services.group(step.name) if is_legwork and self.selection.threads == 1 else nullcontext()
+        """A folded section of a CI service's log, for a step whose output is no result.
 
-    def tasks(self, up_to_date: Callable[[Job], bool]) -> list[Task]:
-        needs, tasks = needs_of(self.pipeline), []
-        for stage in self.pipeline.stages.values():
-            grouped = stage.name not in self.jobs
-            if grouped:
-                tasks.append(Task(stage.name, None, task_dep=needs[stage.name], has_subtask=True, doc=stage.summary))
-            tasks += [
-                Task(
-                    step.name,
-                    [self.jobs[step.name].act],
-                    task_dep=needs[step.name],
-                    uptodate=[(up_to_date, [self.jobs[step.name]])],
-                    subtask_of=stage.name if grouped else None,
-                    doc=step.code.summary,
-                    io={"capture": False},  # capturing swaps sys.stdout, under every thread
-                )
-                for step in stage.steps
-            ]
-        return tasks
+        Tasks that run side by side get none, as their lines cannot be told apart.
+        """
+        is_folded = step.uses in _FOLDED_IN_A_CI_LOG or not step.code.built_in
+        return services.group(step.name) if is_folded and self.selection.threads == 1 else nullcontext()
 
     def _context(self, step: Step) -> Context:
         return Context(
@@ -200,43 +292,70 @@ class Work:
         )
 
 
-# Handing the tasks to doit's runner.
+class _Loader(TaskLoader2):  # type: ignore[misc]
+    """Gives doit what a dodo.py would: its DOIT_CONFIG and its tasks."""
 
-
-_SECONDS_TO_UNWIND = 5
-
-
-class _Saver(ZeroReporter):  # type: ignore[misc]
-    """Jobs speak for themselves. This saves the state after each, which doit would do only at the end."""
-
-    def __init__(self, work: Work) -> None:
-        super().__init__(io.StringIO(), {})
+    def __init__(self, work: Work, tasks: Callable[[], list[Task]], options: Mapping[str, object]) -> None:
+        super().__init__()
         self._work = work
+        self._tasks = tasks
+        self._options = options
 
-    def add_success(self, task: object) -> None:
-        self._work.state.backend.dump()
+    def load_doit_config(self) -> dict[str, object]:
+        return {
+            "check_file_uptodate": freshness.ContentChecker,
+            "backend": "mutaflow",
+            "dep_file": str(self._work.run.state / "tasks.json"),
+            "reporter": _Reporter,
+            "default_tasks": list(self._work.pipeline.stages),
+            **self._options,
+        }
+
+    def load_tasks(self, cmd: DoitCmdBase, pos_args: list[str]) -> list[Task]:
+        self._work.database = cmd.dep_manager
+        return self._tasks()
+
+
+class _Reporter(ZeroReporter):  # type: ignore[misc]
+    """Passes doit's events on to the steps, which print for themselves. A group has no `meta`."""
+
+    def skip_uptodate(self, task: Task) -> None:
+        if task.meta:
+            task.meta["step"].skip()
+
+    def add_success(self, task: Task) -> None:
+        if task.meta:
+            task.meta["work"].save()
 
 
 def run_all(work: Work) -> None:
-    """Failures end up in `work.outcome`. It raises those of a precheck, and a signal."""
-    for step in work.selection.steps:
-        work.jobs[step.name].precheck()
-    makers_of_source = preparing(work.pipeline.stages)
-    if first := [step.name for step in work.selection.steps if step.stage in makers_of_source]:
-        _run_with_doit(work, first)
+    """Runs the selected tasks. Their failures end up in `work.outcome`; a precheck's is raised."""
+    selected = work.selection.steps
+    for step in selected:
+        work.steps[step.name].precheck()
+    writes_source = preparing(work.pipeline.stages)
+    if first := [step.name for step in selected if step.stage in writes_source]:
+        _run(work, first)
         work.run.begin_again()
-    if not work.outcome.failed:
-        _run_with_doit(work, list(work.selection.names))
+    finished = {step.name for step in work.outcome.finished}
+    remaining = [name for name in work.selection.names if name not in finished]
+    if remaining and not work.outcome.failed:
+        _run(work, remaining)
 
 
-def _run_with_doit(work: Work, names: list[str]) -> None:
+def _run(work: Work, names: list[str]) -> None:
     selection = work.selection
-    control = TaskControl(work.tasks(Job.skip))
-    control.process(names)
-    settings = work.state, _Saver(work), selection.keep_going
-    runner = MThreadRunner(*settings, num_process=selection.threads) if selection.threads > 1 else Runner(*settings)
     try:
-        code = runner.run_all(control.task_dispatcher())
+        code, _ = work.call_doit(
+            RunCommand,
+            names,
+            lambda: work.doit_tasks(lambda step: {"uptodate": [step.is_up_to_date]}),
+            always=selection.always,
+            num_process=selection.threads if selection.threads > 1 else 0,
+            par_type="thread",
+            verbosity=0,
+            **{"continue": selection.keep_going},
+        )
     finally:
         _let_threads_unwind(work)
     processes.raise_if_interrupted()
@@ -245,8 +364,8 @@ def _run_with_doit(work: Work, names: list[str]) -> None:
 
 
 def _let_threads_unwind(work: Work) -> None:
-    """After a signal their children are dead, but they may still be saving what was finished."""
+    """Waits for running steps. After a signal their children are dead, but they may still be saving."""
     deadline = time.monotonic() + _SECONDS_TO_UNWIND
-    for job in work.jobs.values():
-        if job.busy.acquire(timeout=max(0, deadline - time.monotonic())):
-            job.busy.release()
+    for step in work.steps.values():
+        if step.busy.acquire(timeout=max(0, deadline - time.monotonic())):
+            step.busy.release()

@@ -19,7 +19,7 @@ EVERYWHERE = {"--help", "--process", "--always-execute", "--continue"}
 def test_a_stage_lists_only_the_flags_that_it_takes(here, arguments, flags):
     here.write("a/x.toy", "")
     here.declare(GATED, a={"engine": "toy", "project": "a"})
-    assert set(re.findall(r"--[a-z-]+", here.call(*arguments).partition("options:")[2])) == EVERYWHERE | flags
+    assert set(re.findall(r"--[a-z-]+", here.call(*arguments).partition("\noptions:")[2])) == EVERYWHERE | flags
 
 
 def test_a_stage_says_what_it_does(here):
@@ -28,9 +28,3 @@ def test_a_stage_says_what_it_does(here):
     output = here.call("own", "--help")
     assert output.startswith("usage: mutaflow own ") and "Wants 100% (prog)." in output
     assert "STAGE" in here.call("run", "--help")
-
-
-@pytest.mark.parametrize("command", ["list", "info", "forget", "clean"])
-def test_upkeep_has_help_of_its_own_even_with_no_pipeline(here, command):
-    output = here.call(command, "--help")
-    assert output.startswith(f"usage: mutaflow {command} ") and "dodo" not in output
