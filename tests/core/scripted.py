@@ -85,7 +85,7 @@ class ScriptedRunner:
         return self.play(request.mutant, request.tests, request.isolation)
 
     def play(self, active, tests, isolation):
-        if isolation is NEW or (self._script.checks_state and self._spoilt):
+        if isolation is NEW or self._script.checks_state:
             self._spoilt, self._has_run = set(), False
         if isolation is not SAME:
             self._done, self._mutated = set(), set()

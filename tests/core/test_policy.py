@@ -209,7 +209,20 @@ class TestSurvivors:
     def test_a_mutant_that_nothing_reaches_takes_no_run(self):
         assert dialogue(policy(), trial()) == ["NoCoverage"]
 
-    def test_warm_passes_settle_nothing(self):
+    def test_warm_passes_in_a_state_that_is_known_settle_their_groups(self):
+        passes = [replace(PASS, ran=(test,), known_state=True) for test in ("a1", "b1")]
+        verdict, requests = follow(policy(RELOADED).decide(trial("a1", "b1")), passes)
+        assert (verdict.status, verdict.tests_run) == (Status.SURVIVED, 2)
+        assert list(map(told, requests)) == ["warm a", "warm b"]
+        assert dialogue(policy(RELOADED, cold="b"), trial("a1", "b1"), passes[0], PASS)[1:] == ["warm a", "new b"]
+
+    def test_but_not_groups_that_share_memory_or_files(self):
+        known = replace(PASS, known_state=True)
+        assert dialogue(policy(RELOADED, shared=True), trial("a1"), known, PASS)[-1] == "new ab"
+        assert dialogue(policy(RELOADED, writes_files=True), trial("a1"), known, PASS)[-1] == "new abc"
+        assert dialogue(policy(RELOADED), trial("a1"), replace(known, files=("out",)), PASS)[-1] == "new a"
+
+    def test_other_warm_passes_settle_nothing(self):
         said = dialogue(policy(RELOADED), trial("a1", "b1", "c1"), PASS, PASS, PASS)
         assert said == ["Survived", "warm a", "warm bc", "new abc"]
 

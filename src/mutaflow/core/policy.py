@@ -6,6 +6,7 @@ The policy reaches it in two steps.
 1. Search. The groups that reach the mutant run in the cheapest isolation on offer, the likeliest killer first.
 2. Settle. If none kills it, all tests that share memory with those groups run in order in a new process.
    State flows through fixtures, memos and statics, so a test that never ran the mutated line may be the killer.
+   A warm pass settles a group only if that shares no memory, and its runner saw the process to be as good as new.
 
 A failure is a kill only if it repeats, and if the same tests pass with no mutant. That second run is the control.
 Tests that fail their control need their neighbours, so they run with more of the suite from then on.
@@ -61,10 +62,12 @@ class Memory:
 
 
 @dataclass
-class _Doubts:
-    """What the warm runs of one mutant showed and could not prove."""
+class _WarmRuns:
+    """What the warm runs of one mutant showed."""
 
+    passes: list[tuple[list[Group], RunResult]] = field(default_factory=list)
     failure: RunResult | None = None
+    """A failure that they could not prove."""
     unrepeated: RunResult | None = None
     """The same failure, if the test passed when it ran again."""
 
@@ -80,10 +83,10 @@ class Policy:
                 self.memory.dependent.add(group.tests)
 
     def decide(self, trial: MutantRun) -> Steps[Verdict]:
-        doubts = _Doubts()
-        verdict = yield from self._decide(trial, doubts)
-        if verdict.status is Status.SURVIVED and doubts.unrepeated:
-            self._note_flaky(doubts.unrepeated)
+        warm_runs = _WarmRuns()
+        verdict = yield from self._decide(trial, warm_runs)
+        if verdict.status is Status.SURVIVED and warm_runs.unrepeated:
+            self._note_flaky(warm_runs.unrepeated)
         for killer in verdict.killed_by:
             if group := self.suite.group_of.get(killer):
                 self.memory.kills[group.name].append(trial.mutant)
@@ -103,7 +106,7 @@ class Policy:
         groups = (self.suite.group_of[killer] for killer in kill.killed_by if killer in self.suite.group_of)
         return any(not flaky.isdisjoint(group.tests) for group in groups)
 
-    def _decide(self, trial: MutantRun, doubts: _Doubts) -> Steps[Verdict]:
+    def _decide(self, trial: MutantRun, warm_runs: _WarmRuns) -> Steps[Verdict]:
         reaching = self._reaching(trial)
         if not reaching:
             return Verdict(Status.NO_COVERAGE)
@@ -111,9 +114,14 @@ class Policy:
         candidates = self._by_promise(trial, [group for group in reaching if group in unsettled])
         warm = [group for group in candidates if self._runs_warm(group)]
         for groups in (warm[:1], warm[1:]):
-            if groups and not doubts.failure and (verdict := (yield from self._search_warm(trial, groups, doubts))):
-                return verdict
-        return (yield from self._settle(trial, [group for group in candidates if group not in warm], unsettled, doubts))
+            if groups and not warm_runs.failure:
+                verdict = yield from self._search_warm(trial, groups, warm_runs)
+                if verdict:
+                    return verdict
+        settled = self._settled_warm(warm_runs)
+        unsettled = [group for group in unsettled if group not in settled]
+        untried = [group for group in candidates if group not in warm]
+        return (yield from self._settle(trial, untried, unsettled, warm_runs))
 
     # Choosing tests
 
@@ -160,13 +168,14 @@ class Policy:
 
     # Warm runs
 
-    def _search_warm(self, trial: MutantRun, groups: list[Group], doubts: _Doubts) -> Steps[Verdict | None]:
+    def _search_warm(self, trial: MutantRun, groups: list[Group], warm_runs: _WarmRuns) -> Steps[Verdict | None]:
         """Gives a kill, if it finds one that holds. New processes decide on any other failure."""
         request = RunRequest(trial.mutant, _tests_of(groups), Isolation.RELOADED, SHORT)
         result = yield request
         if result.passed:
+            warm_runs.passes.append((groups, result))
             return None
-        doubts.failure = result
+        warm_runs.failure = result
         if result.ending is Ending.TIMED_OUT and trial.known_infinite_loop:
             return _verdict(result)
         if result.ending is not Ending.FAILED or result.culprit not in self.suite.group_of:
@@ -177,7 +186,7 @@ class Policy:
             request = replace(request, tests=self.suite.group_of[result.culprit].tests)
         again = yield request
         if again.passed:
-            doubts.unrepeated = None if result.stale_code_ran else result
+            warm_runs.unrepeated = None if result.stale_code_ran else result
         holds = _fails_alike(again, result) and (yield from self._passes_warm(request, again))
         return _verdict(result) if holds else None
 
@@ -193,16 +202,24 @@ class Policy:
             self._remember(request, failure)
         return control.passed
 
+    def _settled_warm(self, warm_runs: _WarmRuns) -> list[Group]:
+        """The groups whose warm pass is as good as one in a new process."""
+        if self.suite.writes_files or any(result.files for _, result in warm_runs.passes):
+            return []
+        passed = [group for groups, result in warm_runs.passes if result.known_state for group in groups]
+        return [group for group in passed if self.suite.sharing_memory_with([group]) == [group]]
+
     # New processes
 
     def _settle(
-        self, trial: MutantRun, untried: list[Group], unsettled: list[Group], doubts: _Doubts
+        self, trial: MutantRun, untried: list[Group], unsettled: list[Group], warm_runs: _WarmRuns
     ) -> Steps[Verdict]:
         """New processes are dear, so only the likeliest of the untried groups runs before the others."""
-        everything, ran = list(self.suite.groups), set[str]()
+        everything = list(self.suite.groups)
+        ran = {test for _, result in warm_runs.passes for test in result.ran}
         groups = untried[:1] or unsettled
         while groups:
-            verdict, passed, groups = yield from self._run_anew(trial, groups, doubts)
+            verdict, passed, groups = yield from self._run_anew(trial, groups, warm_runs)
             if verdict:
                 return verdict
             ran.update(passed.ran)
@@ -215,7 +232,7 @@ class Policy:
         return Verdict(Status.SURVIVED, tests_run=len(ran))
 
     def _run_anew(
-        self, trial: MutantRun, groups: list[Group], doubts: _Doubts
+        self, trial: MutantRun, groups: list[Group], warm_runs: _WarmRuns
     ) -> Steps[tuple[Verdict | None, RunResult, list[Group]]]:
         """Runs the groups in new processes, with their neighbours if they need them.
 
@@ -232,7 +249,7 @@ class Policy:
                 return _verdict(result), result, groups
             failed_control = yield from self._control_for(request, result)
             if not failed_control:
-                result = yield from self._repeat(request, result, doubts)
+                result = yield from self._repeat(request, result, warm_runs)
                 return None if result.passed else _verdict(result), result, groups
             if failed_control.ending is Ending.TIMED_OUT and self._limit.grace < self._longest.grace:
                 self.memory.patience = round(2 * request.limit.grace / self.suite.limit.grace)
@@ -241,9 +258,9 @@ class Policy:
             else:
                 raise _no_longer_pass(failed_control)
 
-    def _repeat(self, request: RunRequest, first: RunResult, doubts: _Doubts) -> Steps[RunResult]:
+    def _repeat(self, request: RunRequest, first: RunResult, warm_runs: _WarmRuns) -> Steps[RunResult]:
         """Runs the mutant again until chance is ruled out. It gives the failure that holds, or the run that passed."""
-        if first.ending is not Ending.FAILED and doubts.failure and _fails_alike(first, doubts.failure):
+        if first.ending is not Ending.FAILED and warm_runs.failure and _fails_alike(first, warm_runs.failure):
             return first
         # Tests that fight other workers for a port or a file look flaky.
         alone = not self.memory.flaky.isdisjoint(request.tests)

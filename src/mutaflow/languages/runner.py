@@ -77,7 +77,7 @@ class RunResult:
     dirty: bool = False
     """The run changed state that a reload does not undo, so the runner's next reload gets another process."""
     known_state: bool = False
-    """For RELOADED: the runner saw that the process began this run as it begins every other one."""
+    """For RELOADED: the runner saw that each group began in a process in which no earlier run had left a trace."""
     stale_code_ran: bool = False
     """A timer or task from an earlier run fired during this one, so the result says nothing."""
 

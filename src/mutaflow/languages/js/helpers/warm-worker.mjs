@@ -28,7 +28,7 @@ async function runTests(worker, traces) {
     // With no file, Vitest only sets its own globals up.
     await runBaseTests("run", { ...worker, ctx: { ...worker.ctx, files: [] } }, traces);
     process.exit = exit;
-    state = workerState();
+    state = workerState(await import(new URL("./index.js", process.env.MUTAFLOW_VITEST)));
   }
   await runBaseTests("run", worker, traces);
   process.exit = exit;

@@ -1,33 +1,93 @@
 // Tells whether a test file left anything in its worker that the next one could see.
-import { createRequire } from "node:module";
+//
+// State that can be read is compared before and after the file.
+// State that cannot, such as that of a package or of localStorage, counts as changed once the file has used it.
+import Module, { createRequire } from "node:module";
+import { runInNewContext } from "node:vm";
 
 const require = createRequire(import.meta.url);
 const WATCHED = ["assert", "assert/strict", "buffer", "crypto", "fs", "fs/promises", "os", "path", "process", "url", "util"];
 /** Packages are loaded by Node, which never loads them afresh. Only these hold no state, or have it watched. */
 const HARMLESS = new RegExp(`^(node:)?(${WATCHED.join("|")})$|/vitest/dist/|/@vitest/`);
+/** The objects of Node whose state can be read. Any other that the language itself lacks may hide some. */
+const TRANSPARENT = ["global", "process", "crypto", "navigator", "performance"];
 const VITESTS_OWN = /^(__vitest_|VITEST_(WORKER|POOL)_ID$)/;
 
-const { ownKeys, getOwnPropertyDescriptor } = Reflect;
+const { ownKeys, getOwnPropertyDescriptor, defineProperty } = Reflect;
 const { is } = Object;
 const activeResources = process.getActiveResourcesInfo.bind(process);
 const currentFolder = process.cwd.bind(process);
+const timeline = performance.getEntries.bind(performance);
 
-export function workerState() {
+/** Takes the state of a worker in which no test has run. `vitest` is that package's main module. */
+export function workerState(vitest) {
+  let usedHiddenState = false;
   // Node makes many globals on first use, which would look like a change.
   const globals = ownKeys(globalThis).filter(isWatched).map(readGlobal);
-  const { matchers, customEqualityTesters } = globalThis[Symbol.for("$$jest-matchers-object")] ?? {};
-  const holders = [globalThis, ...globals, ...WATCHED.map(require), process.env, process._events, process.argv];
-  const objects = [...new Set([...holders, matchers, customEqualityTesters].flatMap((each) => [each, each?.prototype]))];
-  const watched = objects.filter((each) => each === Object(each));
-  const describe = () => [...watched.flatMap(properties), ownKeys(require.cache).length, currentFolder(), ...timersAndSockets()];
+  reportUseOfHiddenState(vitest, () => (usedHiddenState = true));
+  const watched = objectsAmong([globalThis, ...globals, ...WATCHED.map(require), ...partsOfProcess(), ...partsOf(vitest)]);
+  const describe = () => [
+    ...watched.flatMap(properties),
+    ...Object.values(process._events).flat(),
+    ...timersAndSockets(),
+    ownKeys(require.cache).length,
+    timeline().length,
+    currentFolder(),
+  ];
   const before = describe();
   return {
     isUnchanged() {
       const now = describe();
-      return now.length === before.length && now.every((value, index) => is(value, before[index]));
+      return !usedHiddenState && now.length === before.length && now.every((value, index) => is(value, before[index]));
     },
     ownModulesOnly: (modules) =>
       [...modules.idToModuleMap.values()].every(({ meta }) => !meta?.externalize || HARMLESS.test(meta.externalize)),
+  };
+}
+
+function objectsAmong(holders) {
+  const withPrototypes = holders.flatMap((holder) => [holder, holder?.prototype]);
+  return [...new Set(withPrototypes)].filter((holder) => holder === Object(holder));
+}
+
+function partsOfProcess() {
+  return [process.env, process._events, process.argv, process.execArgv, process.versions, process.stdout, process.stderr];
+}
+
+function partsOf({ chai, expect, vi }) {
+  const { matchers, customEqualityTesters } = globalThis[Symbol.for("$$jest-matchers-object")] ?? {};
+  return [matchers, customEqualityTesters, expect, vi, ...Object.values(chai)];
+}
+
+function reportUseOfHiddenState({ chai, expect }, report) {
+  const ofTheLanguage = runInNewContext("Reflect.ownKeys(globalThis)");
+  for (const key of Object.getOwnPropertyNames(globalThis)) {
+    const value = isWatched(key) && readGlobal(key);
+    if (value && typeof value === "object" && !ofTheLanguage.includes(key) && !TRANSPARENT.includes(key)) {
+      reportReads(key, value, report);
+    }
+  }
+  const isHidden = (name) => !HARMLESS.test(name);
+  reportCalls(Module.prototype, "require", isHidden, report);
+  reportCalls(process, "getBuiltinModule", isHidden, report);
+  for (const holder of [expect, chai.expect]) reportCalls(holder, "addSnapshotSerializer", () => true, report);
+}
+
+function reportReads(key, value, report) {
+  const get = () => {
+    report();
+    return value;
+  };
+  const set = (other) => defineProperty(globalThis, key, { value: other, writable: true, configurable: true });
+  defineProperty(globalThis, key, { get, set, configurable: true });
+}
+
+function reportCalls(holder, name, counts, report) {
+  const original = holder[name];
+  if (!original) return;
+  holder[name] = function (...given) {
+    if (counts(given[0])) report();
+    return original.apply(this, given);
   };
 }
 
