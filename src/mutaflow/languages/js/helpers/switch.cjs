@@ -13,7 +13,7 @@ const { parse, stringify } = JSON;
 const { alloc } = Buffer;
 const { cpuUsage, kill, pid } = process;
 const NAME = "__stryker__";
-const ROUNDS_BETWEEN_LOOKS = 4096;
+const STEPS_BETWEEN_LOOKS = 65536;
 
 let orderFile;
 let hitsFile;
@@ -50,18 +50,40 @@ exports.refresh = () => {
 };
 
 exports.namespaceFor = (global) => {
-  const { mutant, coverage, rounds, least_seconds, hot_loop } = exports.order();
-  if (rounds && fstatSync(hitsFile).size > 0) giveUp(); // as an earlier test file of this run did
-  if (coverage) flushCompileCache?.(); // Node saves it at exit, and a framework kills its workers
-  // With null in place of undefined, Stryker's code does not go on to look in the environment.
-  const namespace = { activeMutant: mutant, mutantCoverage: { static: coverage ? recorder(global, hot_loop) : {}, perTest: {} } };
-  // Stryker's code adds 1 to hitCount each time that the mutant runs. Past hitLimit it would throw, which a test may catch.
-  let count = 0;
-  const began = cpuUsage();
-  const isLate = () => count % ROUNDS_BETWEEN_LOOKS === 0 && cpuUsage(began).user >= least_seconds * 1e6;
-  const set = () => rounds && ++count > rounds && isLate() && giveUp();
-  return Object.defineProperty(namespace, "hitCount", { get: () => count, set, configurable: true });
+  const order = exports.order();
+  if (order.rounds && fstatSync(hitsFile).size > 0) giveUp(); // as an earlier test file of this run did
+  if (order.coverage) flushCompileCache?.(); // Node saves it at exit, and a framework kills its workers
+  // Stryker's code counts in `static` how often it runs each place, and in `hitCount` how often it runs the mutant.
+  const counts = order.coverage ? recorder(global, order.hot_loop) : {};
+  let hits = 0;
+  const step = order.rounds ? loopWatcher(order, () => ({ ...counts, [order.mutant]: hits })) : () => {};
+  return {
+    mutantCoverage: { static: counts, perTest: {} },
+    // With null in place of undefined, Stryker's code does not go on to look in the environment.
+    get activeMutant() {
+      step();
+      return order.mutant;
+    },
+    // Stryker's own hitLimit is left unset, because it throws an error that a test may catch.
+    get hitCount() {
+      return hits;
+    },
+    set hitCount(value) {
+      hits = value;
+    },
+  };
 };
+
+/** Gives the function to call at each step of instrumented code. It ends a process that is in an endless loop. */
+function loopWatcher({ rounds, least_seconds, hot }, counts) {
+  const began = cpuUsage();
+  const isPastItsRounds = () => Object.entries(counts()).some(([id, count]) => count > rounds && !hot.includes(id));
+  let steps = 0;
+  return () => {
+    if (++steps % STEPS_BETWEEN_LOOKS > 0) return;
+    if (cpuUsage(began).user >= least_seconds * 1e6 && isPastItsRounds()) giveUp();
+  };
+}
 
 function giveUp() {
   writeSync(hitsFile, "endless");

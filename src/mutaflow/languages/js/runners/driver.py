@@ -36,9 +36,11 @@ class Order:
     backwards: bool = False
     """Files that share memory run in the opposite order."""
     rounds: int = 0
-    """A process ends once the mutant has run this often in it. With 0 there is no such limit."""
+    """A process ends once any place in the code has run this often in it. With 0 there is no such limit."""
     least_seconds: float = 0.0
     """It goes on until it has also computed for this long, since even millions of rounds may soon be over."""
+    hot: Sequence[str] = ()
+    """The mutants whose places may run any number of times."""
 
 
 class Hit(NamedTuple):
@@ -129,7 +131,7 @@ class Driver:
         else:
             self.retire()
         if order.rounds and self._hits.stat().st_size:
-            return RunResult(Ending.TIMED_OUT, message=f"the mutated code ran over {order.rounds:,} times")
+            return RunResult(Ending.TIMED_OUT, message=f"a loop went on for over {order.rounds:,} rounds")
         return outcome
 
     def coverage(self) -> tuple[list[Hit], set[str]]:

@@ -100,9 +100,10 @@ class FrameworkRunner:
             if (files or is_whole) and result.passed:
                 order = Order(mutant, None if is_whole else self._absolute(files), warm=is_warm)
                 allowance = self._allowance(driver, order, files, request.limit)
-                rounds = int(allowance.rounds) if mutant and mutant not in usual.hot else 0
+                rounds = int(allowance.rounds) if mutant else 0
                 least_seconds = 0.0 if is_warm else request.limit.grace * SHARE_PAST_THE_ROUNDS
-                outcome = driver.ask(replace(order, rounds=rounds, least_seconds=least_seconds), allowance)
+                order = replace(order, rounds=rounds, least_seconds=least_seconds, hot=tuple(usual.hot))
+                outcome = driver.ask(order, allowance)
                 result = _joined(result, self._result_of(outcome))
         # Whatever a mutant left running may be why the tests now fail without one.
         if usual.runs_elsewhere or not (mutant or result.passed):
