@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 GIB = 2**30
 HOT_LOOP = 10_000
 """Code that runs this often in one process with no mutant is limited by time alone."""
-SHARE_PAST_THE_ROUNDS = 0.3
+SHARE_PAST_THE_ROUNDS = 0.2
 """A new process that is past its rounds still gets this share of the grace."""
 _ROUNDS_A_SECOND = 100_000
 
@@ -19,7 +19,7 @@ class Allowance:
     memory: float = math.inf
     """Bytes, for each process."""
     rounds: float = math.inf
-    """How often the mutated code may run, where a runner can count that and the code is not usually in a hot loop."""
+    """How often one place in the code may run, where a runner can count that and it is not usually in a hot loop."""
     of_silence: bool = False
     """The seconds count from the last sign of life, and not from the start."""
 

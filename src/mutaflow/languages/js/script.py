@@ -166,6 +166,11 @@ class Spy:
         wrappers = {*self.records("wrappers"), *(step["parent"] for step in steps)}
         return {step["pid"]: step["name"] for step in steps if step["pid"] not in wrappers}
 
+    def steps_that_only_log(self) -> list[str]:
+        """The steps whose output no other step has read."""
+        heard = {step["name"] for step in self.records("steps") if not step["only_logs"]}
+        return [name.replace(self._home, _HOME) for name in self.steps().values() if name not in heard]
+
     def without_itself(self, value: str) -> str:
         """A variable's value as it would have been with no spy."""
         return value.replace(f"{self.folder}{os.pathsep}", "").replace(f"{self._option} ", "")
@@ -238,14 +243,17 @@ def _find(run: Run, target: Target) -> TestScript:
     return replace(script, launches=tuple(replace(each, node=(*each.node, *node_options)) for each in script.launches))
 
 
-def _observe(run: Run, target: Target, script: TestScript, *, forgives: bool = False) -> TestScript:
+def _observe(run: Run, target: Target, script: TestScript, seen: Sequence[str] | None = None) -> TestScript:
+    """After a failure it runs the script again, and lets every step pass. The steps already `seen` then end at once."""
+    forgives = seen is not None
     with workspaces.reserved(run, target) as name:
         space = checkout.for_tests(run, target, name, {})
         # Some frameworks watch for edits unless they are in CI.
         env = {**env_for(run, target, space), "CI": "true"}
         if not shutil.which(script.command[0], path=env["PATH"]):
             return script
-        spy, before = Spy(space, env, skip=True, forgives=forgives), FolderState(space.top, checkout.is_installed)
+        spy = Spy(space, env, skip=True, forgives=forgives, left_out=seen or ())
+        before = FolderState(space.top, checkout.is_installed)
         coverage = spy.folder / "coverage"
         ended = processes.run(
             script.command,
@@ -264,11 +272,12 @@ def _observe(run: Run, target: Target, script: TestScript, *, forgives: bool = F
         # V8 reports nothing for a process that a signal ends, as a server that a step has started.
         reported = {file.name.split("-")[1] for file in coverage.glob("coverage-*.json")}
         unseen = [step for pid, step in spy.steps().items() if str(pid) not in reported]
-        before.remove_changes()
+        has_effects = bool(before.remove_changes() or ran or unseen)
+        without_effect = [] if has_effects else spy.steps_that_only_log()
         remove(spy.folder)
     if ended.code and not forgives:
         # With no test run, a coverage threshold fails, and would hide the steps after it.
-        return _observe(run, target, script, forgives=True)
+        return _observe(run, target, script, without_effect)
     if written:
         return replace(script, why_none=f"a step of that script writes code for the tests, such as {written[0]}")
     if ran:

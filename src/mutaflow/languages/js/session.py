@@ -5,6 +5,7 @@ The framework's driver runs the tests if it is true to the project. Otherwise th
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
@@ -37,8 +38,9 @@ _MOST_SHOWN = 5
 
 @contextmanager
 def session(run: Run, job: Job) -> Iterator["_Session"]:
-    script = script_of(run, job.target)
-    instrumented = mutants.instrument(run, job)
+    with ThreadPoolExecutor(min(2, run.workers)) as pool:
+        observing, instrumenting = pool.submit(script_of, run, job.target), pool.submit(mutants.instrument, run, job)
+        script, instrumented = observing.result(), instrumenting.result()
     unsupported: dict[str, str] = run.once("js targets that no driver suits", dict)
     why = script.why_none or unsupported.get(job.target.name)
     with ExitStack() as stack:

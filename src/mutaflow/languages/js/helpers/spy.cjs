@@ -1,6 +1,6 @@
 // Loaded first in each Node process of the project's test script, to see how the script starts a test framework.
 // script.py writes the order, and reads the records.
-const { appendFileSync, readFileSync, realpathSync } = require("node:fs");
+const { appendFileSync, fstatSync, readFileSync, realpathSync } = require("node:fs");
 const { dirname, join, sep } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 
@@ -27,7 +27,10 @@ function watchStep(entry, forgives, leftOut) {
   const parent = Number(process.env.MUTAFLOW_STEP);
   process.env.MUTAFLOW_STEP = process.pid;
   if (leftOut.includes(name)) process.exit(0);
-  record("steps", { name, pid: process.pid, parent });
+  const output = fstatSync(1).ino;
+  process.env.MUTAFLOW_OUTPUT ??= output;
+  const only_logs = output > 0 && String(output) === process.env.MUTAFLOW_OUTPUT;
+  record("steps", { name, pid: process.pid, parent, only_logs });
   process.on("exit", (code) => {
     if (code || process.exitCode) record("failed", process.pid);
     if (forgives && parent) process.exitCode = 0;
@@ -44,6 +47,7 @@ function watch() {
   delete process.env.MUTAFLOW_SPY;
   record("wrappers", Number(process.env.MUTAFLOW_STEP));
   delete process.env.MUTAFLOW_STEP;
+  delete process.env.MUTAFLOW_OUTPUT;
   const args = without(framework.drops, process.argv.slice(2));
   if (skip) {
     const { execPath, execArgv, env } = process;

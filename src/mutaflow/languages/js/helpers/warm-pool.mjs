@@ -75,6 +75,7 @@ class Lease {
   #listeners = [];
   #file;
   #isClean = false;
+  #isStopped = false;
 
   constructor({ name, cacheFs }, take) {
     Object.assign(this, { name, cacheFs });
@@ -83,9 +84,13 @@ class Lease {
 
   async start() {
     this.#taken = await this.#take();
+    // Vitest never stops a worker that has exited by itself.
+    this.on("exit", () => this.stop());
   }
 
   async stop() {
+    if (this.#isStopped) return;
+    this.#isStopped = true;
     for (const [event, listener] of this.#listeners) this.off(event, listener);
     await this.#taken.release(this.#file, this.#isClean);
   }
