@@ -6,7 +6,10 @@ import { workerState } from "./worker-state.mjs";
 
 const channel = parentPort ?? process;
 const send = parentPort ? parentPort.postMessage.bind(parentPort) : process.send.bind(process);
+// Tests may mock these, so they are taken now.
 const { exit } = process;
+const { stringify } = JSON;
+const later = setImmediate;
 
 // Vitest 4.1 takes its own setTimeout as it loads, and leaves a timer behind that must not pass for the tests'.
 const { setTimeout } = globalThis;
@@ -40,12 +43,33 @@ function stopped(message) {
   return { ...message, isClean: isClean && !isOld && state.isUnchanged() };
 }
 
-channel.on("message", (message) => listeners.forEach((listener) => listener(message)));
+/** Vite's answer for a module never changes while it stays up, so each is asked for once. */
+const modules = new Map();
+const asked = new Map();
+
+function post(message) {
+  if (message?.m === "fetch") {
+    const key = stringify(message.a);
+    if (modules.has(key)) return later(() => receive({ t: "s", i: message.i, r: { ...modules.get(key) } }));
+    asked.set(message.i, key);
+  }
+  send(message?.type === "stopped" ? stopped(message) : message);
+}
+
+function receive(message) {
+  if (message?.t === "s" && asked.has(message.i)) {
+    if (message.r) modules.set(asked.get(message.i), { ...message.r });
+    asked.delete(message.i);
+  }
+  for (const listener of listeners) listener(message);
+}
+
+channel.on("message", receive);
 init({
   // The first listener takes orders, and the second is the channel of the current file.
   on: (listener) => listeners.splice(1, 1, listener),
   off: () => listeners.splice(1),
-  post: (message) => send(message?.type === "stopped" ? stopped(message) : message),
+  post,
   setup: setupEnvironment,
   runTests,
 });

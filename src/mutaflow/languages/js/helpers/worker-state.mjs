@@ -26,14 +26,11 @@ export function workerState(vitest) {
   const globals = ownKeys(globalThis).filter(isWatched).map(readGlobal);
   reportUseOfHiddenState(vitest, () => (usedHiddenState = true));
   const watched = objectsAmong([globalThis, ...globals, ...WATCHED.map(require), ...partsOfProcess(), ...partsOf(vitest)]);
-  const describe = () => [
-    ...watched.flatMap(properties),
-    ...Object.values(process._events).flat(),
-    ...timersAndSockets(),
-    ownKeys(require.cache).length,
-    timeline().length,
-    currentFolder(),
-  ];
+  const describe = () => {
+    const found = [ownKeys(require.cache).length, timeline().length, currentFolder()];
+    for (const holder of watched) addProperties(holder, found);
+    return found.concat(...Object.values(process._events), timersAndSockets());
+  };
   const before = describe();
   return {
     isUnchanged() {
@@ -104,14 +101,13 @@ function isWatched(key) {
   return typeof key !== "string" || !VITESTS_OWN.test(key);
 }
 
-function properties(holder) {
-  const found = [];
+function addProperties(holder, found) {
+  const isShared = holder === globalThis || holder === process.env;
   for (const key of ownKeys(holder)) {
-    if ((holder === globalThis || holder === process.env) && !isWatched(key)) continue;
+    if (isShared && !isWatched(key)) continue;
     const { value, get } = getOwnPropertyDescriptor(holder, key);
     found.push(key, get ?? value);
   }
-  return found;
 }
 
 function timersAndSockets() {
