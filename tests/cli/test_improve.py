@@ -7,7 +7,7 @@ from toy_extras import EXTRAS
     [
         (["--provider", "command"], "with: {llm: {provider: command, command: ["),
         (["--provider", "openai"], "with: {llm: {provider: openai, model: "),
-        (["--provider", "anthropic", "--max-cost-usd=-1"], "the command line: llm: `max_cost_usd`"),
+        (["--provider", "anthropic", "--max-cost-usd=-1"], 'the command line: "llm.max_cost_usd" must be'),
     ],
 )
 def test_what_the_flags_lack_is_not_blamed_on_a_stage_with_no_llm(shop, flags, words):

@@ -9,7 +9,7 @@ from doit.doit_cmd import DoitMain
 
 from mutaflow.cli import COMMANDS
 from mutaflow.cli.main import main
-from mutaflow.pipeline.stages import RESERVED
+from mutaflow.pipeline.schema import RESERVED
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from llm.services import KEY, PRICES, Program, Server, Step, claude_reply, command_reply
 
 from mutaflow.llm import asking
-from mutaflow.llm.settings import PROVIDERS, settings_of
+from mutaflow.llm.settings import PROVIDERS, Settings, settings_of
 from mutaflow.system import credentials
 
 
@@ -22,7 +22,7 @@ class Far:
     def asker(self, **given):
         own = {"command": ["claude"]} if self.name == "command" else {"base_url": self.url}
         block = {"provider": self.name, "model": "small", "prices": PRICES, **own, **given}
-        return asking.asker_for(settings_of(block, "llm"), self.root)
+        return asking.asker_for(settings_of(block, "the test", Settings), self.root)
 
 
 @pytest.fixture(scope="session")

@@ -90,7 +90,7 @@ def test_every_key_of_a_target_arrives(here):
     pipeline = from_text(here.root, text)
     lists = ("t/a",), ("!x",), ("e",), ("../i",)
     assert pipeline.targets == (Target("lib", "toy", "src", *lists, {"2024": ("s",)}, {}, "stock", 5, Shim(("q",))),)
-    assert [each.name for each in pipeline.slices] == ["2024", "lib"]
+    assert [slice.name for slice in pipeline.slices] == ["2024", "lib"]
 
 
 @pytest.mark.parametrize(
@@ -106,6 +106,12 @@ def test_every_key_of_a_target_arrives(here):
 def test_a_file_as_windows_saves_it_is_read(here, save):
     here.write("pipeline.yaml", save(TARGET.replace("src", "café [1]")))
     assert load(here.root).targets[0].project == "café [1]"
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r"])
+def test_the_comment_beside_an_exclusion_is_its_reason_up_to_the_end_of_the_line(here, line_break):
+    text = TARGET + "    exclude:\n      - gen  # generated\n    runner: stock\n"
+    assert from_text(here.root, text.replace("\n", line_break)).targets[0].exclude[0].reason == "generated"
 
 
 def test_a_file_in_a_legacy_code_page_is_refused(here):

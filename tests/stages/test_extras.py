@@ -141,7 +141,7 @@ def test_a_carrier_that_the_engine_does_not_report_is_refused(project, monkeypat
     [
         ({"operator": []}, 'Did you mean "operators"?'),
         ({"operators": ["NumberLiteral"]}, 'Did you mean "NumberLiteralValue"?'),
-        ({"enabled": "no"}, "`enabled` must be true or false"),
+        ({"enabled": "no"}, 'heuristics.enabled" must be true or false'),
     ],
 )
 def test_a_wrong_option_is_refused_before_any_work(project, heuristics, complaint):

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from mutaflow.improve import consent
 from mutaflow.improve.improvement import Improvement
 from mutaflow.improve.options import Options, options_of
-from mutaflow.llm.block import without_nulls
-from mutaflow.llm.settings import KEYS, PROVIDERS, provider_in
+from mutaflow.llm.settings import KEYS, PROVIDERS, provider_in, without_nulls
 from mutaflow.model.errors import UsageError
 from mutaflow.pipeline.load import Pipeline, find, load
 from mutaflow.pipeline.running import load_for, opened

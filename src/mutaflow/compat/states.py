@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from mutaflow.pipeline.stage_code import Code
+from mutaflow.pipeline.stage_code import StageCode
 from mutaflow.stage import Context
 from mutaflow.system.console import show
 
@@ -14,7 +14,7 @@ class States:
         self._states = dict.fromkeys(names, "queued")
         self._lock = threading.Lock()
 
-    def watching(self, mutate: Code) -> Code:
+    def watching(self, mutate: StageCode) -> StageCode:
         """The `mutate` stage, telling us what it does."""
 
         def run(context: Context) -> None:

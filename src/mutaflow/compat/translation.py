@@ -15,7 +15,7 @@ from mutaflow.model.errors import UsageError
 from mutaflow.onboarding import first_files
 from mutaflow.onboarding.draft import named_apart
 from mutaflow.pipeline.load import Pipeline, from_text
-from mutaflow.pipeline.stage_code import Code
+from mutaflow.pipeline.stage_code import StageCode
 from mutaflow.stage import Context
 from mutaflow.system.console import warn
 from mutaflow.system.tree import Tree, find_top
@@ -62,7 +62,7 @@ def pipeline_of(tree: Tree, targets: Sequence[Target]) -> Pipeline:
     return from_text(tree.root, first_files.pipeline_yaml(named_apart(targets)))
 
 
-def wrapped(pipeline: Pipeline, name: str, wrap: Callable[[Code], Code]) -> Pipeline:
+def wrapped(pipeline: Pipeline, name: str, wrap: Callable[[StageCode], StageCode]) -> Pipeline:
     """The pipeline with other hooks for one stage."""
     stage = pipeline.stages[name]
     steps = tuple(replace(step, code=wrap(step.code)) for step in stage.steps)

@@ -3,63 +3,63 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import structs
 
 from mutaflow.extras.languages import LANGUAGES, language_for
-from mutaflow.model.errors import UsageError, did_you_mean
+from mutaflow.model.validation import Keys, Node, check, convert, described
 
 if TYPE_CHECKING:
-    from mutaflow.extras.llm_mutants import options as tier
+    from mutaflow.extras.llm_mutants.options import Options as LlmMutantOptions
 
 
-@dataclass(frozen=True)
-class Heuristics:
+class Heuristics(Keys, frozen=True):
+    """Which of the built-in extra operators are used."""
+
     enabled: bool = True
-    operators: tuple[str, ...] = ()
-    """Empty for all of them."""
-    skip_uncovered: bool = True
-    """Whether the printed list of survivors leaves out those that no test runs. They count in the score either way."""
+    operators: Annotated[
+        tuple[str, ...],
+        described("The names to use; by default, all.", remedy="Write it like [NumberLiteralValue, AwaitDrop]."),
+    ] = ()
+    skip_uncovered: Annotated[
+        bool,
+        described("The printed list leaves out survivors that no test runs. They count in the score either way."),
+    ] = True
 
 
 @dataclass(frozen=True)
 class Options:
-    heuristics: Heuristics = Heuristics()
-    llm: tier.Options | None = None
-    """None while the tier is off."""
+    """The checked `with:` of the extras stage."""
+
+    heuristics: Heuristics = field(default_factory=Heuristics)
+    llm: LlmMutantOptions | None = None
+    """None while LLM mutants are off."""
 
     @property
     def frozen(self) -> Options:
-        return replace(self, llm=self.llm and replace(self.llm, frozen=True))
+        """The same options, as `--frozen` changes them."""
+        return replace(self, llm=self.llm and structs.replace(self.llm, frozen=True))
 
 
 def options_of(given: Mapping[str, object], where: str) -> Options:
-    """`where` starts each error."""
-    heuristics = _heuristics(given.get("heuristics") or {}, f"{where}: heuristics")
+    """Checks a `with:`. `where` starts an error about a block that is not one of pipeline.yaml."""
+    heuristics = _heuristics(Node.of(given.get("heuristics") or {}, where, "heuristics"))
     if not given.get("llm"):
         return Options(heuristics)
-    from mutaflow.extras.llm_mutants import options as tier
+    from mutaflow.extras.llm_mutants.options import Options as LlmMutantOptions
+    from mutaflow.llm.settings import settings_of
 
-    llm = tier.options_of(given["llm"], f"{where}: llm")
+    llm = settings_of(given["llm"], where, LlmMutantOptions)
     return Options(heuristics, llm if llm.enabled else None)
 
 
-def _heuristics(given: object, where: str) -> Heuristics:
-    if not isinstance(given, Mapping):
-        raise UsageError(f"{where} must be a mapping", "Write it like {enabled: false}.")
-    for key, value in given.items():
-        _require_known(key, [each.name for each in fields(Heuristics)], f'{where}: "{key}" is not a setting')
-        if key != "operators" and not isinstance(value, bool):
-            raise UsageError(f"{where}: `{key}` must be true or false", "Correct the value.")
-    operators = given.get("operators", [])
-    if not isinstance(operators, list):
-        raise UsageError(f"{where}: `operators` must be a list", "Write it like [NumberLiteralValue, AwaitDrop].")
-    for name in operators:
-        known = sorted({each for language in LANGUAGES for each in language_for(language).OPERATORS})
-        _require_known(name, known, f'{where}: there is no operator "{name}"')
-    return replace(Heuristics(**given), operators=tuple(sorted(set(operators))))
-
-
-def _require_known(name: object, known: list[str], complaint: str) -> None:
-    if name not in known:
-        raise UsageError(complaint, did_you_mean(str(name), known) or f"Choose from: {', '.join(known)}.")
+def _heuristics(block: Node) -> Heuristics:
+    block = check(block, Heuristics)
+    heuristics = convert(block, Heuristics)
+    if heuristics.operators:
+        known = sorted({name for language in LANGUAGES for name in language_for(language).OPERATORS})
+        for operator in block.mapping()["operators"].items():
+            operator.choice(known)
+    return structs.replace(heuristics, operators=tuple(sorted(set(heuristics.operators))))

@@ -2,27 +2,32 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Annotated
 
 from mutaflow.llm.settings import Settings, settings_of
 from mutaflow.model.errors import UsageError
+from mutaflow.model.validation import Node, check, described
 
 MOST_ROUNDS = 5
 CLEAN_RUNS = 3
+_Paths = Annotated[list[str], described(wanted="a list of paths", remedy="Write it like [src/Rules].")]
 
 
 @dataclass(frozen=True)
 class Options:
+    """The checked `with:` and flags of the improve stage."""
+
     llm: Settings
     paths: tuple[str, ...] = ()
     rounds: int = MOST_ROUNDS
     patience: int = 0
-    """How many rounds in a row may gain nothing before one more such ends a file's turn."""
+    """How many rounds in a row may gain nothing. One more such round ends the work on a file."""
     clean_runs: int = CLEAN_RUNS
     apply: bool = False
     retry: bool = False
     discard: bool = False
     names_a_provider: bool = True
-    """If not, `llm` has the defaults, and nothing may be asked."""
+    """Whether the user chose a provider. If not, `llm` has the defaults, and nothing may be asked."""
 
     def require_provider(self) -> None:
         if not self.names_a_provider:
@@ -34,18 +39,24 @@ class Options:
 
 
 def options_of(given: Mapping[str, object], flags: Mapping[str, object], where: str) -> Options:
-    """`given` has been held against the stage's OPTIONS. `where` starts each error."""
-    llm, paths = given.get("llm"), given.get("paths") or []
+    """Checks what the stage's `OPTIONS` leave open: the `llm:` block, and the items of `paths`.
+
+    `where` starts an error about a value that is not one of pipeline.yaml.
+    """
+    llm = given.get("llm")
     llm = llm if isinstance(llm, Mapping) else {}
-    if not isinstance(paths, list) or not all(isinstance(each, str) for each in paths):
-        raise UsageError(f"{where}: `paths` must be a list of paths", "Write it like [src/Rules].")
-    numbers = {key: value for key in ("rounds", "patience", "clean_runs") if isinstance(value := given.get(key), int)}
+    paths = check(Node.of(given.get("paths") or [], where, "paths"), _Paths)
+
+    def number(key: str, default: int) -> int:
+        value = given.get(key)
+        return value if isinstance(value, int) else default
+
     return Options(
-        settings_of(llm, f"{where}: llm"),
-        tuple(paths),
-        numbers.get("rounds", MOST_ROUNDS),
-        numbers.get("patience", 0),
-        numbers.get("clean_runs", CLEAN_RUNS),
+        llm=settings_of(llm, where, Settings),
+        paths=tuple(path.text() for path in paths.items()),
+        rounds=number("rounds", Options.rounds),
+        patience=number("patience", Options.patience),
+        clean_runs=number("clean_runs", Options.clean_runs),
         apply=bool(flags.get("apply")),
         retry=bool(flags.get("retry")),
         discard=bool(flags.get("discard")),

@@ -1,9 +1,12 @@
 """What tokens cost, and the most that a question can."""
 
 import json
-from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
 
 from mutaflow.llm.protocol import Question
+from mutaflow.model.validation import Keys
 
 CACHE_WRITE_FACTOR = 2
 """The most that a token written to a prompt cache costs, as a multiple of a plain one."""
@@ -11,12 +14,11 @@ _FRAMING_TOKENS = 1000
 """For what a service adds to a question: roles, and its own instructions about the schema."""
 
 
-@dataclass(frozen=True)
-class Prices:
+class Prices(Keys, frozen=True):
     """Dollars for a million tokens."""
 
-    input: float
-    output: float
+    input: Annotated[float, Meta(ge=0)]
+    output: Annotated[float, Meta(ge=0)]
 
     def of(self, input_tokens: float, output_tokens: float) -> float:
         return (input_tokens * self.input + output_tokens * self.output) / 1e6

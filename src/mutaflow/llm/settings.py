@@ -1,33 +1,47 @@
-"""The provider's settings, from a stage's `with:`."""
+"""The provider's settings: the `llm:` block of a stage's `with:`."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Literal, TypeVar, get_args
 from urllib.parse import urlsplit
 
-from mutaflow.llm.block import Block, without_nulls
+from msgspec import Meta, structs
+
 from mutaflow.llm.prices import LISTED, Prices
 from mutaflow.model.errors import UsageError
+from mutaflow.model.validation import Keys, Node, convert, described
 
-PROVIDERS = ("anthropic", "openai", "claude-cli", "command")
+ProviderName = Literal["anthropic", "openai", "claude-cli", "command"]
+PROVIDERS: tuple[str, ...] = get_args(ProviderName)
 ALIASES = {"haiku": "claude-haiku-4-5-20251001", "sonnet": "claude-sonnet-4-6", "opus": "claude-opus-4-6"}
-"""Pinned, because proposals are cached by model and a price belongs to one."""
+"""The model that each short name stands for. They are pinned, as proposals and prices belong to one model."""
 _DEFAULT_MODELS = {"anthropic": "haiku", "claude-cli": "haiku", "command": "command"}
-_DAY = 86400
+_LONGEST_TIMEOUT = 86400
+
+_A_MODEL = ("the name of a model", "Write it as the provider spells it.")
+_AN_ADDRESS = ("an http or https address, with no password or query", "Write it like http://localhost:8000/v1.")
+_A_COMMAND = (
+    "a program and its arguments",
+    "No shell reads it: write it like [python, tools/ask.py], with any number in quotes.",
+)
 
 
-@dataclass(frozen=True)
-class Settings:
-    provider: str = "anthropic"
-    model: str = ALIASES["haiku"]
-    base_url: str | None = None
-    command: tuple[str, ...] = ()
-    prices: Prices | None = None
-    """The user's, else the listed ones. Without any, a cache can be replayed but nothing can be asked."""
-    max_cost_usd: float = 5
-    max_calls: int | None = None
-    parallel: int = 1
-    timeout: float = 300
-    """Seconds, for one call."""
+class Settings(Keys, frozen=True):
+    """Which model is asked, through which provider, and within which limits."""
+
+    provider: Annotated[ProviderName, described("It is `command` by default if that key is given.")] = "anthropic"
+    model: Annotated[str, described("As the provider spells it. `openai` has no default.")] = ALIASES["haiku"]
+    base_url: Annotated[str, described("Where the provider is. Your key is sent there.")] | None = None
+    command: Annotated[
+        tuple[str, ...],
+        described("A program that answers, and its arguments.", wanted=_A_COMMAND[0], remedy=_A_COMMAND[1]),
+    ] = ()
+    prices: Annotated[Prices, described(remedy="Write it like {input: 1, output: 5}.")] | None = None
+    """The user's prices, else the listed ones. Without any, stored answers replay but nothing can be asked."""
+    max_cost_usd: Annotated[float, Meta(ge=0), described("The most that one command may spend.")] = 5
+    max_calls: Annotated[int, Meta(ge=0), described("The most calls, with retries.")] | None = None
+    parallel: Annotated[int, Meta(ge=1), described("Calls at once.")] = 1
+    timeout: Annotated[float, Meta(ge=0.1), described("Seconds for one call.")] = 300
 
     def known_prices(self) -> Prices:
         if self.prices is None:
@@ -39,71 +53,74 @@ class Settings:
         return self.prices
 
 
-KEYS = tuple(each.name for each in fields(Settings))
+KEYS = Settings.__struct_fields__
+S = TypeVar("S", bound=Settings)
 
 
-def settings_of(given: Mapping[str, object], where: str, others: Collection[str] = ()) -> Settings:
-    """`where` starts each error. `others` are the caller's own keys in the same mapping. None stands for a default."""
-    block = Block(without_nulls(given), where)
-    block.require_known([*KEYS, *others])
-    provider = provider_in(given)
-    if provider not in PROVIDERS:
-        raise UsageError(f'{where}: there is no provider "{provider}"', f"Use one of {', '.join(PROVIDERS)}.")
-    model = _model(block, provider)
-    return Settings(
+def settings_of(given: object, where: str, kind: type[S]) -> S:
+    """Checks an `llm:` block, and fills in what depends on the provider.
+
+    `kind` is `Settings`, or a subclass with a stage's further keys. `where` starts an error, unless
+    the block is one of pipeline.yaml. No error repeats a value: it may be a key in the wrong place.
+    """
+    block = Node.of(given, where, "llm")
+    if isinstance(block.value, dict):
+        block = replace(block, value={key: node for key, node in block.value.items() if node.value is not None})
+        _refuse_api_keys(block)
+    settings = convert(block, kind, quote=False)
+
+    keys = block.mapping()
+    provider = "command" if "command" in keys and "provider" not in keys else settings.provider
+    model = _model(block, settings.model if "model" in keys else _DEFAULT_MODELS.get(provider, ""), provider)
+    if settings.base_url is not None and not _is_plain_address(settings.base_url):
+        raise keys["base_url"].mismatch(*_AN_ADDRESS, quote=False)
+    _check_command(block, settings.command, provider)
+    return structs.replace(
+        settings,
         provider=provider,
         model=model,
-        base_url=_base_url(block),
-        command=_command(block, provider),
-        prices=_prices(block) or LISTED.get(model),
-        max_cost_usd=block.number("max_cost_usd", Settings.max_cost_usd, 0),
-        max_calls=block.whole("max_calls", 0, 0) if "max_calls" in block.given else None,
-        parallel=block.whole("parallel", Settings.parallel, 1),
-        timeout=min(block.number("timeout", Settings.timeout, 0.1), _DAY),
+        prices=settings.prices or LISTED.get(model),
+        timeout=min(settings.timeout, _LONGEST_TIMEOUT),
     )
 
 
 def provider_in(given: Mapping[str, object]) -> str:
-    """The one that these settings are for, whether or not they name it."""
+    """The provider that an unchecked block is for, whether or not it names one."""
     given = without_nulls(given)
-    return str(given.get("provider", "command" if "command" in given else Settings.provider))
+    return str(given.get("provider", "command" if "command" in given else Settings().provider))
 
 
-def _model(block: Block, provider: str) -> str:
-    name = block.given.get("model", _DEFAULT_MODELS.get(provider))
-    if not isinstance(name, str) or not name.strip() or not name.isprintable() or name.startswith("-"):
-        raise block.wrong("model", "the name of a model", "Write it as the provider spells it.")
+def without_nulls(given: Mapping[str, object]) -> dict[str, object]:
+    """The keys that have a value. One with none stands for its default."""
+    return {key: value for key, value in given.items() if value is not None}
+
+
+def _refuse_api_keys(block: Node) -> None:
+    for key, node in block.mapping().items():
+        if key.lower().endswith(("key", "token")):
+            remedy = "Keys are read from the environment only: take this one out of the file."
+            raise node.error(f'{block.label} has the unknown key "{key}"', remedy)
+
+
+def _model(block: Node, name: str, provider: str) -> str:
+    if not name.strip() or not name.isprintable() or name.startswith("-"):
+        raise _wrong(block, "model", *_A_MODEL)
     return ALIASES.get(name, name) if provider in ("anthropic", "claude-cli") else name
 
 
-def _base_url(block: Block) -> str | None:
-    url = block.given.get("base_url")
-    if url is None or (isinstance(url, str) and _is_plain_address(url)):
-        return url
-    remedy = "Write it like http://localhost:8000/v1."
-    raise block.wrong("base_url", "an http or https address, with no password or query", remedy)
-
-
-def _command(block: Block, provider: str) -> tuple[str, ...]:
-    argv = block.given.get("command")
-    if argv is None and provider != "command":
-        return ()
+def _check_command(block: Node, argv: tuple[str, ...], provider: str) -> None:
+    if "command" not in block.mapping() and provider != "command":
+        return
     if provider not in ("command", "claude-cli"):
-        raise block.wrong("command", f"left out for the provider {provider}", "Or write `provider: command`.")
-    if not isinstance(argv, list) or not argv or any(type(each) is not str or "\0" in each for each in argv):
-        remedy = "No shell reads it: write it like [python, tools/ask.py], with any number in quotes."
-        raise block.wrong("command", "a program and its arguments", remedy)
-    return tuple(argv)
+        raise _wrong(block, "command", f"left out for the provider {provider}", "Or write `provider: command`.")
+    if not argv or any("\0" in argument for argument in argv):
+        raise _wrong(block, "command", *_A_COMMAND)
 
 
-def _prices(block: Block) -> Prices | None:
-    prices = block.given.get("prices")
-    if prices is None:
-        return None
-    if not isinstance(prices, Mapping) or set(prices) != {"input", "output"}:
-        raise block.wrong("prices", "dollars for a million tokens", "Write it like {input: 1, output: 5}.")
-    inner = Block(prices, f"{block.where}: prices")
-    return Prices(inner.number("input", 0, 0), inner.number("output", 0, 0))
+def _wrong(block: Node, key: str, wanted: str, remedy: str) -> UsageError:
+    """The error about a key that may be absent."""
+    node = replace(block.nearest([key]), path=f"{block.path}.{key}")
+    return node.mismatch(wanted, remedy, quote=False)
 
 
 def _is_plain_address(url: str) -> bool:

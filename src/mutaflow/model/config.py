@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 
 class Explained(str):
-    """An entry of a list, with the comment that stands beside it."""
+    """An entry of a list, with the comment that stands beside it as its reason."""
 
     reason = ""
 
@@ -33,24 +33,24 @@ class Target:
     slices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     stryker: Mapping[str, object] = field(default_factory=dict)
     runner: str = "auto"
-    """`stock` gives every run of the tests a new process."""
+    """Which runners may be used. `stock` gives every run of the tests a new process."""
     max_silence: float = 900.0
     """Seconds without a sign of life after which an engine counts as hung."""
     shim: Shim | None = None
     ignore_calls: tuple[str, ...] = ()
-    """Names, such as `logger.info`. The mutants in these calls are Ignored."""
+    """The names of calls whose mutants are Ignored, such as `logger.info`."""
 
 
 @dataclass(frozen=True)
 class Slice:
-    """A named part of a target's files. `reuse.slices` says which file belongs to which."""
+    """A named part of a target's files. `core.scope` says which file belongs to which."""
 
     name: str
     target: Target
     patterns: tuple[str, ...] = ()
     """The globs of a named slice. An automatic one has none."""
     first: str = ""
-    """An automatic slice holds the remaining files from this path up to the next one's first."""
+    """The first path of an automatic slice, which holds the remaining files up to the next one's first."""
 
 
 @dataclass(frozen=True)

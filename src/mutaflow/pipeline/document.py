@@ -1,4 +1,4 @@
-"""YAML bytes into nodes, within limits."""
+"""Reads the bytes of a YAML file into nodes that know their lines, and refuses one that is too large."""
 
 import math
 from typing import Any
@@ -12,7 +12,7 @@ MAX_BYTES = 256 * 1024
 MAX_DEPTH = 32
 MAX_VALUES = 50_000
 MAX_CHARACTERS = 4_000_000
-"""The last two count every alias as what it stands for."""
+"""This limit and `MAX_VALUES` count every alias as what it stands for."""
 
 _TAG = "tag:yaml.org,2002:"
 _HINTS = {
@@ -22,13 +22,14 @@ _HINTS = {
     "'`'": "Remove the Markdown fence.",
     "single document": "Remove the second `---`.",
 }
+"""The remedy for a syntax error, by words in PyYAML's message."""
 
 
 def parse(data: bytes, file: str) -> Node:
     if len(data) > MAX_BYTES:
         raise UsageError(f"{file}:1: the file is larger than {MAX_BYTES // 1024} KiB", "Use globs in place of lists.")
     try:
-        return _Reader(data, file).document()
+        return _YamlReader(data, file).document()
     except yaml.MarkedYAMLError as error:
         raise _malformed(error, data, file) from None
     except yaml.reader.ReaderError as error:
@@ -40,19 +41,28 @@ def _malformed(error: yaml.MarkedYAMLError, data: bytes, file: str) -> UsageErro
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     began = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
     cause = f"{error.context}{began}, {error.problem}" if error.context else str(error.problem)
-    hints = (hint for sign, hint in _HINTS.items() if sign in cause)
-    pasted = "\N{NO-BREAK SPACE}".encode() in data
-    general = "Replace the no-break spaces in the file." if pasted else "Check the indentation, brackets and quotes."
-    return UsageError(f"{file}:{line}: this is not valid YAML: {cause}", next(hints, general))
+    return UsageError(f"{file}:{line}: this is not valid YAML: {cause}", _remedy(cause, data))
+
+
+def _remedy(cause: str, data: bytes) -> str:
+    for words, hint in _HINTS.items():
+        if words in cause:
+            return hint
+    if "\N{NO-BREAK SPACE}".encode() in data:
+        return "Replace the no-break spaces in the file."
+    return "Check the indentation, brackets and quotes."
 
 
 def _comment_after(node: yaml.Node) -> str:
     end = node.end_mark
-    rest = (end.buffer or "")[end.pointer : end.pointer + 500].partition("\n")[0].lstrip(" ,]")
-    return rest.strip("#\0\r ") if rest.startswith("#") else ""
+    following = (end.buffer or "")[end.pointer : end.pointer + 500]
+    rest = following.replace("\r", "\n").partition("\n")[0].lstrip(" ,]")
+    return rest.strip("#\0 ") if rest.startswith("#") else ""
 
 
-class _Reader(yaml.SafeLoader):
+class _YamlReader(yaml.SafeLoader):
+    """PyYAML's parser, with our nodes in place of Python's values."""
+
     def __init__(self, data: bytes, file: str) -> None:
         super().__init__(data)
         self._file = file
@@ -96,8 +106,8 @@ class _Reader(yaml.SafeLoader):
                 raise self._error(line, "a key must be text", "Put a value that starts with {{ in quotes.")
             if key.tag == f"{_TAG}merge":
                 source = self._convert(value, line, path, depth + 1)
-                for each in source.value if isinstance(source.value, list) else [source]:
-                    merged = each.mapping() | merged
+                for mapping in source.value if isinstance(source.value, list) else [source]:
+                    merged = mapping.mapping() | merged
             elif name in own:
                 what = f'duplicate key "{name}", first given on line {own[name].line}'
                 raise self._error(line, what, "Remove or rename one of the two.")
@@ -106,7 +116,7 @@ class _Reader(yaml.SafeLoader):
         return merged | own
 
     def _scalar(self, node: yaml.Node) -> Scalar:
-        """As in YAML 1.2, `off`, `no` and dates are text: Stryker has options with such values."""
+        """The value of a scalar. As in YAML 1.2, `off`, `no` and dates are text: Stryker has such options."""
         kind, text = node.tag.removeprefix(_TAG), str(node.value)
         if kind == "null":
             return None

@@ -1,35 +1,34 @@
-"""Finding pipeline.yaml, and checking all of it before any work."""
+"""Finds pipeline.yaml, checks all of it before any work, and gives it as a `Pipeline`."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from mutaflow.core.scope import slices_of
 from mutaflow.languages import ENGINES, engine_for
 from mutaflow.model.config import Explained, Shim, Slice, Target
 from mutaflow.model.errors import UsageError
-from mutaflow.model.validation import Node
-from mutaflow.pipeline import document, templating, values
-from mutaflow.pipeline.stages import RESERVED, Stage, Step, check_graph, preparing, read_stages
-from mutaflow.stage import Option
+from mutaflow.model.validation import Node, check, convert
+from mutaflow.pipeline import document, schema, templating
+from mutaflow.pipeline.schema import RESERVED, VERSION, PipelineKeys, TargetKeys
+from mutaflow.pipeline.stages import Stage, Step, check_graph, preparing, read_stages
 from mutaflow.system.run import BASELINE
 from mutaflow.system.tree import Tree, find_top
 
 FILE = "pipeline.yaml"
-VERSION = 1
-KEYS = ("version", "targets", "stages")
 
 
 @dataclass(frozen=True)
 class Pipeline:
+    """A checked pipeline.yaml, with the tree that it is about."""
+
     tree: Tree
     targets: tuple[Target, ...]
     slices: tuple[Slice, ...]
     stages: Mapping[str, Stage]
     own_files: frozenset[str]
-    """Ours in the user's tree: no build reads them, and `clean` never deletes them."""
+    """Our files in the user's tree. No build reads them, and `clean` never deletes them."""
 
     @property
     def root(self) -> Path:
@@ -41,12 +40,12 @@ class Pipeline:
 
     @property
     def declared(self) -> dict[tuple[str, str], Mapping[str, object]]:
-        """As `Context.declared`."""
+        """The `with:` of every step, by its `uses` and the name of its target or slice."""
         return {(step.uses, step.unit): step.options for step in self.steps}
 
 
 def find(start: Path) -> Path:
-    """`start` if it is a file, else the pipeline.yaml in that folder or the nearest one above."""
+    """The pipeline's file: `start` itself, or the pipeline.yaml in that folder or the nearest one above."""
     if start.is_file():
         return start.parent.resolve() / start.name
     start = start.resolve()
@@ -55,30 +54,29 @@ def find(start: Path) -> Path:
     for folder in (start, *start.parents):
         if (folder / FILE).is_file():
             return folder / FILE
-    near = (start / "pipeline.yml").exists()
-    remedy = f"Rename pipeline.yml to {FILE}." if near else "Run `mutaflow init` to write one."
+    is_misspelt = (start / "pipeline.yml").exists()
+    remedy = f"Rename pipeline.yml to {FILE}." if is_misspelt else "Run `mutaflow init` to write one."
     raise UsageError(f"there is no {FILE} in {start} or above it", remedy)
 
 
 def load(start: Path) -> Pipeline:
     """The pipeline that `find` leads to."""
     file = find(start)
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(document.MAX_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"{file} cannot be read: {error.strerror}", "Check its permissions.") from None
-    return _checked(file.parent, document.parse(data, file.name))
+    return _checked(file.parent, _read(file))
+
+
+def from_text(root: Path, yaml_text: str) -> Pipeline:
+    """A pipeline that no file holds."""
+    return _checked(root.resolve(), document.parse(yaml_text.encode(), FILE))
 
 
 def own_stages(start: Path) -> dict[str, str]:
-    """The names of the stages that are not the built-in stage of that name, each with what it uses or runs.
+    """The stages that are not the built-in stage of their name, each with what it uses or runs.
 
     No stage is loaded, and what is wrong with the file is left for `load` to say.
     """
     try:
-        file = find(start)
-        stages = document.parse(file.read_bytes(), file.name).mapping()["stages"].mapping()
+        stages = _read(find(start)).mapping()["stages"].mapping()
     except (UsageError, OSError, KeyError):
         return {}
     found = {}
@@ -92,97 +90,99 @@ def own_stages(start: Path) -> dict[str, str]:
     return found
 
 
-def from_text(root: Path, yaml_text: str) -> Pipeline:
-    """A pipeline that no file holds."""
-    return _checked(root.resolve(), document.parse(yaml_text.encode(), FILE))
+def _read(file: Path) -> Node:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(document.MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"{file} cannot be read: {error.strerror}", "Check its permissions.") from None
+    return document.parse(data, file.name)
 
 
 def _checked(root: Path, top: Node) -> Pipeline:
+    # First comes what the file alone shows.
     _check_version(top)
-    keys = top.fields(KEYS, required=KEYS)
-    declared = templating.render(keys["targets"], templating.variables(root))
-    targets = read_targets(declared)
+    keys = check(_with_targets_rendered(top, root), PipelineKeys).mapping()
+    targets = tuple(_target(name, node) for name, node in schema.named(keys["targets"], "target").items())
     check_graph(keys["stages"])
 
-    baseline_behind_a_link = Path(os.path.relpath((root / BASELINE).resolve(), root)).as_posix()
-    own_files = frozenset({BASELINE, baseline_behind_a_link, FILE, top.file, "dodo.py"})
-    projects = [path for target in targets for path in (target.project, *target.tests) if os.path.exists(root / path)]
-    tree = Tree(root, find_top(root, projects), own_files, [glob for target in targets for glob in target.inputs])
-    check_with_engines(declared, tree, targets)
+    # The rest takes a look at the tree.
+    own_files = _own_files(root, top.source)
+    tree = _tree(root, targets, own_files)
+    _check_with_engines(keys["targets"], tree, targets)
     slices = slices_of(tree, targets)
-    check_slice_names(declared, slices)
-
+    _check_slice_names(keys["targets"], slices)
     pipeline = Pipeline(tree, targets, slices, read_stages(keys["stages"], root, slices), own_files)
-    makers_of_source = preparing(pipeline.stages)
-    if written := [path for step in pipeline.steps if step.stage not in makers_of_source for path in step.outputs]:
-        # A formatter's outputs are sources all the same.
-        sources = {path for target in targets for path in engine_for(target.engine).likely_sources(tree, target)}
-        tree.leave_out(written, but=sources)
+    _leave_outputs_out_of_the_tree(pipeline)
     return pipeline
 
 
 def _check_version(top: Node) -> None:
-    """Comes first, because a newer file has keys that we would call mistakes."""
+    """Checks the version before all else, as a newer file has keys that we would call mistakes."""
     node = top.mapping().get("version")
-    if node is None or (type(node.value) is int and node.value == VERSION):
+    if node is None:
         return
-    if type(node.value) is int and node.value > VERSION:
+    if type(node.value) is not int or node.value < VERSION:
+        raise node.mismatch(str(VERSION), f"Write `version: {VERSION}`.")
+    if node.value > VERSION:
         what = f"the file has version {node.value}, and this mutaflow reads version {VERSION}"
         raise node.error(what, "Upgrade mutaflow.")
-    raise node.mismatch(str(VERSION), f"Write `version: {VERSION}`.")
 
 
-# The `targets:` of pipeline.yaml.
+def _with_targets_rendered(top: Node, root: Path) -> Node:
+    """The file with the templates of its targets filled in. Those of a stage are filled in for each step."""
+    keys = top.mapping()
+    if "targets" not in keys:
+        return top
+    targets = templating.render(keys["targets"], templating.variables(root))
+    return replace(top, value={**keys, "targets": targets})
 
 
-RUNNERS = ("auto", "stock")
-
-
-def _slices(node: Node) -> dict[str, tuple[str, ...]]:
-    for name, each in values.named(node, "slice").items():
-        if not each.items():
-            raise each.error(f'the slice "{name}" has no glob', "Give it one, or remove it.")
-    return {name: values.paths(each) for name, each in node.mapping().items()}
-
-
-def _explained(node: Node, read: Callable[[Node], str]) -> tuple[str, ...]:
-    def entry(item: Node) -> str:
-        if not item.comment:
-            return read(item)
-        explained = Explained(read(item))
-        explained.reason = item.comment
-        return explained
-
-    return tuple(map(entry, node.items()))
-
-
-TARGET_KEYS: dict[str, Callable[[Node], Any]] = {
-    "engine": lambda node: node.choice(ENGINES),
-    "project": values.path,
-    "tests": values.paths,
-    "mutate": values.paths,
-    "exclude": lambda node: _explained(node, values.path),
-    "ignore_calls": lambda node: _explained(node, Node.text),
-    "inputs": values.paths,
-    "slices": _slices,
-    "stryker": lambda node: {key: each.plain() for key, each in node.mapping().items()},
-    "runner": lambda node: node.choice(RUNNERS),
-    "max_silence": lambda node: values.option(node, Option(float, help="Give it in seconds.", minimum=0.1)),
-    "shim": lambda node: Shim(values.paths(node.fields(["exclude"]).get("exclude"))),
-}
-
-
-def read_targets(node: Node) -> tuple[Target, ...]:
-    return tuple(
-        Target(
-            name,
-            **{key: TARGET_KEYS[key](value) for key, value in each.fields(TARGET_KEYS, ["engine", "project"]).items()},
-        )
-        for name, each in values.named(node, "target").items()
+def _target(name: str, node: Node) -> Target:
+    keys, nodes = convert(node, TargetKeys), node.mapping()
+    slices = schema.named(nodes["slices"], "slice") if keys.slices else {}
+    shim = Shim(schema.paths(nodes["shim"].mapping().get("exclude"))) if "shim" in nodes else None
+    return Target(
+        name=name,
+        engine=nodes["engine"].choice(ENGINES),
+        project=schema.path(nodes["project"]),
+        tests=schema.paths(nodes.get("tests")),
+        mutate=schema.paths(nodes.get("mutate")),
+        exclude=_with_reasons(nodes.get("exclude"), schema.path),
+        ignore_calls=_with_reasons(nodes.get("ignore_calls"), Node.text),
+        inputs=schema.paths(nodes.get("inputs")),
+        slices={slice_name: schema.paths(globs) for slice_name, globs in slices.items()},
+        stryker=keys.stryker,
+        runner=keys.runner,
+        max_silence=keys.max_silence,
+        shim=shim,
     )
 
 
-def check_with_engines(node: Node, tree: Tree, targets: Sequence[Target]) -> None:
+def _with_reasons(node: Node | None, read: Callable[[Node], str]) -> tuple[str, ...]:
+    """The entries of a list. The comment beside an entry is its reason, which the reports show."""
+    entries = []
+    for item in node.items() if node else ():
+        entry = read(item)
+        if item.comment:
+            entry = Explained(entry)
+            entry.reason = item.comment
+        entries.append(entry)
+    return tuple(entries)
+
+
+def _own_files(root: Path, pipeline_file: str) -> frozenset[str]:
+    baseline_behind_a_link = Path(os.path.relpath((root / BASELINE).resolve(), root)).as_posix()
+    return frozenset({BASELINE, baseline_behind_a_link, FILE, pipeline_file, "dodo.py"})
+
+
+def _tree(root: Path, targets: Sequence[Target], own_files: frozenset[str]) -> Tree:
+    projects = [path for target in targets for path in (target.project, *target.tests)]
+    top = find_top(root, [path for path in projects if os.path.exists(root / path)])
+    return Tree(root, top, own_files, [glob for target in targets for glob in target.inputs])
+
+
+def _check_with_engines(node: Node, tree: Tree, targets: Sequence[Target]) -> None:
     errors = [
         node.nearest([target.name, *problem.keys]).error(problem.what, problem.remedy)
         for target in targets
@@ -192,9 +192,23 @@ def check_with_engines(node: Node, tree: Tree, targets: Sequence[Target]) -> Non
         raise UsageError("\n".join(map(str, errors)))
 
 
-def check_slice_names(node: Node, slices: Sequence[Slice]) -> None:
+def _check_slice_names(node: Node, slices: Sequence[Slice]) -> None:
     seen: dict[str, Slice] = {}
-    for each in slices:
-        if (first := seen.setdefault(each.name.casefold(), each)) is not each:
-            what = f'a slice of "{first.target.name}" and one of "{each.target.name}" are both called "{each.name}"'
-            raise node.nearest([each.target.name, "slices", each.name]).error(what, "Rename a slice or a target.")
+    for slice in slices:
+        first = seen.setdefault(slice.name.casefold(), slice)
+        if first is not slice:
+            both = f'a slice of "{first.target.name}" and one of "{slice.target.name}"'
+            place = node.nearest([slice.target.name, "slices", slice.name])
+            raise place.error(f'{both} are both called "{slice.name}"', "Rename a slice or a target.")
+
+
+def _leave_outputs_out_of_the_tree(pipeline: Pipeline) -> None:
+    """Keeps what stages write, such as a badge, from invalidating verdicts. Source code stays in."""
+    writes_source = preparing(pipeline.stages)
+    outputs = [path for step in pipeline.steps if step.stage not in writes_source for path in step.outputs]
+    if not outputs:
+        return
+    sources: set[str] = set()  # a formatter names these as its outputs
+    for target in pipeline.targets:
+        sources.update(engine_for(target.engine).likely_sources(pipeline.tree, target))
+    pipeline.tree.leave_out(outputs, but=sources)

@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from mutaflow.model.errors import UsageError
-from mutaflow.model.validation import suggestion
-from mutaflow.pipeline import values
+from mutaflow.model.validation import fits, from_text, suggestion, wanted
 from mutaflow.pipeline.arguments import Parser, add_run_options, as_help
 from mutaflow.pipeline.load import Pipeline
+from mutaflow.pipeline.schema import type_of
 from mutaflow.pipeline.stages import Stage, Step, reach
 from mutaflow.stage import Option
 
@@ -39,9 +39,10 @@ class Selection:
     def _flag(self, name: str, declared: Option) -> object:
         if name not in self.flags:
             return declared.default
-        value = values.from_text(self.flags[name], declared)
-        if not values.fits(value, declared):
-            what = f'{_spelled(name)} must be {values.wanted(declared)}, but is "{self.flags[name]}"'
+        text, kind = self.flags[name], type_of(declared)
+        value = from_text(text, kind)
+        if not fits(value, kind):
+            what = f'{_spelled(name)} must be {wanted(kind)}, but is "{text}"'
             raise UsageError(what, declared.help)
         return value
 

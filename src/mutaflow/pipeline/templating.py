@@ -1,4 +1,4 @@
-"""Jinja2 on the values of pipeline.yaml."""
+"""Fills in the Jinja2 templates among the values of pipeline.yaml, in a sandbox."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ Variables = Mapping[str, object]
 
 
 class _Named(str):
-    """Prints as its name, so that `{{ target }}` and `{{ target.name }}` both work."""
+    """A variable that prints as its name, so that `{{ target }}` and `{{ target.name }}` both work."""
 
     def having(self, **attributes: str) -> _Named:
         vars(self).update(attributes, name=str(self))
@@ -28,6 +28,7 @@ class _Named(str):
 
 
 def variables(root: Path, target: Target | None = None, slice: Slice | None = None) -> Variables:
+    """The names that a template may use."""
     known: dict[str, object] = {"output": OUTPUT, "root": root.as_posix(), "env": dict(os.environ)}
     if target:
         known["target"] = _Named(target.name).having(engine=target.engine, project=target.project)
@@ -37,10 +38,11 @@ def variables(root: Path, target: Target | None = None, slice: Slice | None = No
 
 
 def render(node: Node, known: Variables) -> Node:
+    """The node with every template in it filled in."""
     if isinstance(node.value, dict):
-        return replace(node, value={key: render(each, known) for key, each in node.value.items()})
+        return replace(node, value={key: render(part, known) for key, part in node.value.items()})
     if isinstance(node.value, list):
-        return replace(node, value=[render(each, known) for each in node.value])
+        return replace(node, value=[render(item, known) for item in node.value])
     if isinstance(node.value, str) and ("{{" in node.value or "{%" in node.value):
         text = _text(node, known)
         return replace(node, value=text, spelling=text, rendered=True)
@@ -59,7 +61,9 @@ def _remedy(error: Exception, known: Variables) -> str:
     if not undefined:
         return "Correct it. For a variable that may be unset, write {{ env.NAME | default('value') }}."
     name = name.strip("'")
-    return f"It needs `each: {name}` on the stage." if name in ("target", "slice") else suggestion(name, known)
+    if name in ("target", "slice"):
+        return f"It needs `each: {name}` on the stage."
+    return suggestion(name, known)
 
 
 @cache

@@ -13,10 +13,11 @@ from mutaflow.extras.llm_mutants.buying import Buyer
 from mutaflow.extras.llm_mutants.dialects import dialect_for
 from mutaflow.extras.llm_mutants.fragments import Fragments
 from mutaflow.extras.llm_mutants.functions import File
-from mutaflow.extras.llm_mutants.options import options_of
+from mutaflow.extras.llm_mutants.options import Options
 from mutaflow.extras.llm_mutants.replay import replay
 from mutaflow.llm.asking import Asker
 from mutaflow.llm.protocol import Answer
+from mutaflow.llm.settings import settings_of
 from mutaflow.model.errors import UsageError
 from mutaflow.model.text import Text
 from mutaflow.syntax import tree
@@ -44,13 +45,13 @@ def file():
 
 
 def buy(root, functions, answer=lambda _: GOOD, mutants=1, **given):
-    options = options_of({"max_cost_usd": 100, **given}, "llm")
+    options = settings_of({"max_cost_usd": 100, **given}, "the test", Options)
     asker = Asker(Model(answer), options.settings)
     return Buyer(asker, options, "q", partial(store.save, root), lambda *_: mutants).buy(functions)
 
 
 def test_the_riskiest_function_is_first_and_those_without_risk_are_left_out(file):
-    options = options_of({"functions_per_file": 2}, "llm")
+    options = Options(functions_per_file=2)
     ranked = targeting.ranked(file.units[::-1], options)
     assert [each.name for each in ranked] == ["rate", "disabled", "size", "of", "strict"]
     assert targeting.capped(ranked, options) == ranked[:2]
@@ -134,4 +135,4 @@ def test_a_newer_or_damaged_file_is_refused(tmp_path, content, complaint):
 @pytest.mark.parametrize("given", [{"enabled": "yes"}, {"functions_per_file": 0}, {"min_risk": -1}, {"frozn": True}])
 def test_a_wrong_setting_is_named(given):
     with pytest.raises(UsageError, match=next(iter(given))):
-        options_of(given, "llm")
+        settings_of(given, "the test", Options)

@@ -1,41 +1,28 @@
 """The `llm:` block of the extras stage."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from typing import Annotated
 
-from mutaflow.llm.block import Block, without_nulls
-from mutaflow.llm.settings import Settings, settings_of
-from mutaflow.model.errors import UsageError
+from msgspec import Meta
 
+from mutaflow.llm.settings import KEYS, Settings
+from mutaflow.model.validation import described
 
-@dataclass(frozen=True)
-class Options:
-    enabled: bool = False
-    frozen: bool = False
-    """Replay what is stored, and ask nothing."""
-    functions_per_file: int = 10
-    """The most new ones in one run."""
-    proposals_per_function: int = 20
-    """How many the model is asked for."""
-    min_risk: float = 1.0
-    min_yield: float = 0.1
-    """Asking stops once the last `yield_window` calls gave fewer mutants than this, on average."""
-    yield_window: int = 20
-    settings: Settings = field(default_factory=Settings)
+_Count = Annotated[int, Meta(ge=1)]
+_Amount = Annotated[float, Meta(ge=0)]
 
 
-def options_of(given: object, where: str) -> Options:
-    """`where` starts each error."""
-    if not isinstance(given, Mapping):
-        raise UsageError(f"{where} must be a mapping", "Write it like {enabled: true}.")
-    block = Block(without_nulls(given), where)
-    return Options(
-        enabled=block.flag("enabled", Options.enabled),
-        frozen=block.flag("frozen", Options.frozen),
-        functions_per_file=block.whole("functions_per_file", Options.functions_per_file, 1),
-        proposals_per_function=block.whole("proposals_per_function", Options.proposals_per_function, 1),
-        min_risk=block.number("min_risk", Options.min_risk, 0),
-        min_yield=block.number("min_yield", Options.min_yield, 0),
-        yield_window=block.whole("yield_window", Options.yield_window, 1),
-        settings=settings_of(given, where, [each.name for each in fields(Options) if each.name != "settings"]),
-    )
+class Options(Settings, frozen=True):
+    """The provider's settings, and how much a model is asked for mutants."""
+
+    enabled: Annotated[bool, described("Off also means that stored proposals are not used.")] = False
+    frozen: Annotated[bool, described("Replay what is stored, and ask nothing.")] = False
+    functions_per_file: Annotated[_Count, described("The most new functions of one file in one run.")] = 10
+    proposals_per_function: Annotated[_Count, described("How many the model is asked for.")] = 20
+    min_risk: Annotated[_Amount, described("A function with less risk is not sent.")] = 1.0
+    min_yield: Annotated[_Amount, described("Asking stops once a call gives fewer mutants, on average.")] = 0.1
+    yield_window: Annotated[_Count, described("How many of the last calls that average is of.")] = 20
+
+    @property
+    def settings(self) -> Settings:
+        """The provider's settings alone. Targets for which they are equal share one budget."""
+        return Settings(**{key: getattr(self, key) for key in KEYS})

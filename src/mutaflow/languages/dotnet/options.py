@@ -3,25 +3,28 @@
 import json
 import posixpath
 from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.errors import UsageError, did_you_mean
+from mutaflow.model.validation import described, fits, wanted
 from mutaflow.system.tree import Tree
 
 Options = Mapping[str, object]
 
 _CONFIG_NAMES = ("stryker-config.json", "stryker-config.yml", "stryker-config.yaml")
-_KINDS: dict[str, type | tuple[str, ...]] = {
-    "mutation-level": ("Basic", "Standard", "Advanced", "Complete"),
-    "coverage-analysis": ("off", "all", "perTest", "perTestInIsolation"),
-    "test-runner": ("vstest", "mtp"),
+_Texts = Annotated[list[str], described(wanted="a list of texts")]
+_KINDS: dict[str, Any] = {
+    "mutation-level": Literal["Basic", "Standard", "Advanced", "Complete"],
+    "coverage-analysis": Literal["off", "all", "perTest", "perTestInIsolation"],
+    "test-runner": Literal["vstest", "mtp"],
     "timeout-ratio": float,
     **dict.fromkeys(("additional-timeout", "concurrency"), int),
     **dict.fromkeys(("disable-bail", "disable-mix-mutants", "break-on-initial-test-failure"), bool),
     **dict.fromkeys(("language-version", "configuration", "target-framework", "test-case-filter"), str),
-    **dict.fromkeys(("mutate", "ignore-mutations", "ignore-methods"), list),
+    **dict.fromkeys(("mutate", "ignore-mutations", "ignore-methods"), _Texts),
 }
-_WORDS = {float: "a number", int: "a whole number", bool: "true or false", str: "text", list: "a list of texts"}
+"""The type of each key that a user may set."""
 OURS = {
     **dict.fromkeys(("since", "baseline"), "It gives stale or partial verdicts; mutaflow reuses exact ones by itself."),
     **dict.fromkeys(("solution", "project", "test-projects"), "The target's `project` and `tests` say what to test."),
@@ -72,26 +75,17 @@ def problems(options: Options) -> Iterator[Problem]:
         elif key not in _KINDS:
             remedy = did_you_mean(key, _KINDS) or f"The keys are {', '.join(sorted(_KINDS))}."
             yield Problem(keys, f'Stryker.NET has no setting "{key}"', remedy)
-        elif not _fits(_KINDS[key], _spelt(key, value)):
-            kind = _KINDS[key]
-            wanted = f"one of {', '.join(kind)}" if isinstance(kind, tuple) else _WORDS[kind]
-            yield Problem(keys, f'"{key}" cannot be {json.dumps(value, default=str)}', f"Make it {wanted}.")
+        elif not fits(_spelt(key, value), _KINDS[key]):
+            what = f'"{key}" cannot be {json.dumps(value, default=str)}'
+            yield Problem(keys, what, f"Make it {wanted(_KINDS[key])}.")
 
 
 def _spelt(key: str, value: object) -> object:
-    choices = _KINDS.get(key)
-    if not isinstance(choices, tuple):
+    if get_origin(_KINDS.get(key)) is not Literal:
         return value
+    choices = get_args(_KINDS[key])
     word = "off" if value is False else str(value).lower()  # YAML reads a bare `off` as false
     return next((choice for choice in choices if choice.lower() == word), value)
-
-
-def _fits(kind: type | tuple[str, ...], value: object) -> bool:
-    if isinstance(kind, tuple):
-        return value in kind
-    if isinstance(value, list | tuple):
-        return kind is list and all(isinstance(item, str) for item in value)
-    return type(value) is kind or (kind is float and type(value) is int)
 
 
 def _parsed(path: str, data: bytes) -> object:

@@ -1,31 +1,28 @@
 """What can be seen to be wrong with a target without starting a process."""
 
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from typing import Annotated, Any
 
 from mutaflow.languages.js.config import guessed_config
 from mutaflow.languages.js.options import DROPPED, OVERRIDDEN
 from mutaflow.languages.js.packages import inside, packages_of
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.errors import UsageError, did_you_mean
+from mutaflow.model.validation import described, fits, wanted
 from mutaflow.system.tree import Tree
 
-_KINDS: dict[str, tuple[tuple[type, ...], str]] = {
-    "a list": (
-        (list, tuple),
-        "mutate ignorePatterns checkers checkerNodeArgs plugins appendPlugins testRunnerNodeArgs ignorers",
-    ),
-    "a mapping": (
-        (Mapping,),
-        "vitest jest mochaOptions karma cucumber tap typescriptChecker commandRunner mutator",
-    ),
-    "text": ((str,), "testRunner buildCommand coverageAnalysis tsconfigFile jasmineConfigFile packageManager"),
-    "a number": ((int, float), "timeoutMS timeoutFactor dryRunTimeoutMinutes maxTestRunnerReuse"),
-    "true or false": ((bool,), "ignoreStatic disableBail"),
-    "true, false or a glob": ((bool, str), "disableTypeChecks"),
-    "true, false or a mapping": ((bool, Mapping), "warnings"),
-}
-_KEYS = {key: (kind, types) for kind, (types, keys) in _KINDS.items() for key in keys.split()}
+_Number = Annotated[float | bool, described(wanted="a number")]  # released pipelines could have a Boolean
+_KEYS_BY_TYPE: list[tuple[Any, str]] = [
+    (list, "mutate ignorePatterns checkers checkerNodeArgs plugins appendPlugins testRunnerNodeArgs ignorers"),
+    (dict, "vitest jest mochaOptions karma cucumber tap typescriptChecker commandRunner mutator"),
+    (str, "testRunner buildCommand coverageAnalysis tsconfigFile jasmineConfigFile packageManager"),
+    (_Number, "timeoutMS timeoutFactor dryRunTimeoutMinutes maxTestRunnerReuse"),
+    (bool, "ignoreStatic disableBail"),
+    (Annotated[bool | str, described(wanted="true, false or a glob")], "disableTypeChecks"),
+    (Annotated[bool | dict[str, Any], described(wanted="true, false or a mapping")], "warnings"),
+]
+_KEYS = {key: kind for kind, keys in _KEYS_BY_TYPE for key in keys.split()}
 _SET_BY_US = {*OVERRIDDEN, *DROPPED, "tempDirName", "cleanTempDir", "symlinkNodeModules", "incrementalFile"}
 _INSTEAD = {
     "concurrency": "Set MUTAFLOW_WORKERS instead.",
@@ -57,9 +54,8 @@ def _keys(target: Target) -> Iterator[Problem]:
     for key, value in target.stryker.items():
         place = ("stryker", key)
         if key in _KEYS:
-            kind, types = _KEYS[key]
-            if not isinstance(value, types):
-                yield Problem(place, f'StrykerJS\'s "{key}" must be {kind}')
+            if not fits(value, _KEYS[key]):
+                yield Problem(place, f'StrykerJS\'s "{key}" must be {wanted(_KEYS[key])}', "Correct the value.")
         elif key in _SET_BY_US or key in _INSTEAD or key.endswith("Reporter"):
             yield Problem(place, f'mutaflow sets StrykerJS\'s "{key}" itself', _INSTEAD.get(key, "Remove it."))
         else:
