@@ -216,9 +216,24 @@ class TestSurvivors:
         assert list(map(told, requests)) == ["warm a", "warm b"]
         assert dialogue(policy(RELOADED, cold="b"), trial("a1", "b1"), passes[0], PASS)[1:] == ["warm a", "new b"]
 
-    def test_but_not_groups_that_share_memory_or_files(self):
+    def test_groups_that_share_memory_then_pass_together_and_in_order(self):
         known = replace(PASS, known_state=True)
-        assert dialogue(policy(RELOADED, shared=True), trial("a1"), known, PASS)[-1] == "new ab"
+        assert dialogue(policy(RELOADED, shared=True), trial("b1"), known, known) == ["Survived", "warm b", "warm ab"]
+        assert dialogue(policy(RELOADED, shared=True, cold="a"), trial("b1"), known, PASS)[1:] == ["warm b", "new ab"]
+
+    @pytest.mark.parametrize(
+        "together", [PASS, fail(known_state=True), replace(PASS, known_state=True, stale_code_ran=True)]
+    )
+    def test_any_doubt_about_that_run_leaves_them_to_a_new_process(self, together):
+        known = replace(PASS, known_state=True)
+        assert dialogue(policy(RELOADED, shared=True), trial("b1"), known, together, PASS)[-1] == "new ab"
+
+    def test_so_does_a_warm_failure_that_was_not_proved(self):
+        known = replace(PASS, known_state=True)
+        assert dialogue(policy(RELOADED), trial("a1", "b1"), known, CRASH, PASS)[1:] == ["warm a", "warm b", "new b"]
+
+    def test_no_warm_pass_settles_tests_that_leave_files(self):
+        known = replace(PASS, known_state=True)
         assert dialogue(policy(RELOADED, writes_files=True), trial("a1"), known, PASS)[-1] == "new abc"
         assert dialogue(policy(RELOADED), trial("a1"), replace(known, files=("out",)), PASS)[-1] == "new a"
 

@@ -6,7 +6,7 @@ The policy reaches it in two steps.
 1. Search. The groups that reach the mutant run in the cheapest isolation on offer, the likeliest killer first.
 2. Settle. If none kills it, all tests that share memory with those groups run in order in a new process.
    State flows through fixtures, memos and statics, so a test that never ran the mutated line may be the killer.
-   A warm pass settles a group only if that shares no memory, and its runner saw the process to be as good as new.
+   A warm process will do only if its runner has seen that it is as good as new.
 
 A failure is a kill only if it repeats, and if the same tests pass with no mutant. That second run is the control.
 Tests that fail their control need their neighbours, so they run with more of the suite from then on.
@@ -118,8 +118,7 @@ class Policy:
                 verdict = yield from self._search_warm(trial, groups, warm_runs)
                 if verdict:
                     return verdict
-        settled = self._settled_warm(warm_runs)
-        unsettled = [group for group in unsettled if group not in settled]
+        unsettled = yield from self._settle_warm(trial, unsettled, warm_runs)
         untried = [group for group in candidates if group not in warm]
         return (yield from self._settle(trial, untried, unsettled, warm_runs))
 
@@ -202,12 +201,20 @@ class Policy:
             self._remember(request, failure)
         return control.passed
 
-    def _settled_warm(self, warm_runs: _WarmRuns) -> list[Group]:
-        """The groups whose warm pass is as good as one in a new process."""
-        if self.suite.writes_files or any(result.files for _, result in warm_runs.passes):
-            return []
-        passed = [group for groups, result in warm_runs.passes if result.known_state for group in groups]
-        return [group for group in passed if self.suite.sharing_memory_with([group]) == [group]]
+    def _settle_warm(self, trial: MutantRun, unsettled: list[Group], warm_runs: _WarmRuns) -> Steps[list[Group]]:
+        """Gives the groups that are left for new processes."""
+        results = [result for _, result in warm_runs.passes]
+        if self.suite.writes_files or not results or not all(map(_is_as_in_a_new_process, results)):
+            return unsettled
+        passed = [group for groups, _ in warm_runs.passes for group in groups]
+        settled = [group for group in passed if self.suite.sharing_memory_with([group]) == [group]]
+        left = [group for group in unsettled if group not in settled]
+        if left and not warm_runs.failure and all(map(self._runs_warm, left)):
+            result = yield RunRequest(trial.mutant, _tests_of(left), Isolation.RELOADED, SHORT)
+            if _is_as_in_a_new_process(result):
+                warm_runs.passes.append((left, result))
+                return []
+        return left
 
     # New processes
 
@@ -337,6 +344,11 @@ def _tests_of(groups: Iterable[Group]) -> Tests:
 
 def _are_near(one: Mutant, other: Mutant) -> bool:
     return one.file == other.file and abs(one.location.start.line - other.location.start.line) <= _NEAR_LINES
+
+
+def _is_as_in_a_new_process(result: RunResult) -> bool:
+    """Whether a warm run passed, in a state that no earlier run had prepared, and left no file for another group."""
+    return result.passed and result.known_state and not result.files
 
 
 def _fails_alike(one: RunResult, other: RunResult) -> bool:
