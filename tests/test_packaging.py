@@ -13,7 +13,13 @@ ROOT = Path(__file__).parent.parent
 PACKAGES = {"src/mutaflow": "mutaflow", "stages": "mutaflow/stages", "templates": "mutaflow/templates"}
 NAMES_ON_CONDA_FORGE = {"build>=1": "python-build>=1"}
 RUNTIMES = ("python=", "nodejs=", "dotnet-sdk=", "dotnet-aspnetcore=", "actionlint=", "pip")
-LITTER = ("src/mutaflow/syntax/obj/project.assets.json", "src/mutaflow/syntax/bin/a.dll", "stages/__pycache__/a.pyc")
+LITTER = (
+    "src/mutaflow/languages/dotnet/helpers/Probe/obj/project.assets.json",
+    "src/mutaflow/languages/dotnet/helpers/Probe/bin/a.dll",
+    "src/mutaflow/languages/dotnet/helpers/Probe/Probe.csproj.user",
+    "src/mutaflow/languages/dotnet/helpers/.vs/state",
+    "stages/__pycache__/a.pyc",
+)
 
 
 def test_the_two_lists_of_libraries_agree():
@@ -32,8 +38,9 @@ def test_the_environment_uses_conda_forge_alone():
 def source(tmp_path_factory):
     """A copy of what a build reads, with the sdist and the wheel made from it."""
     folder = tmp_path_factory.mktemp("source")
+    local = shutil.ignore_patterns("__pycache__", "bin", "obj", ".*", "*.user")
     for package in PACKAGES:
-        shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__pycache__", "bin", "obj"))
+        shutil.copytree(ROOT / package, folder / package, ignore=local)
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, folder)
     for path in LITTER:

@@ -31,8 +31,8 @@ def parse(texts):
     """Each (path, text)."""
     sources = [tree.Source(text, javascript.dialect_of(path)) for path, text in texts]
     if "RECORD" in os.environ and (new := [each for each in sources if samples.key_of(each) not in _answers()]):
-        lines = javascript.dump(new, _babel()) if new[0].dialect else parser.dump(new)
-        _answers().update(zip(map(samples.key_of, new), lines, strict=True))
+        answers = javascript.dump(new, _babel()) if new[0].dialect else parser.dump(new)
+        _answers().update(zip(map(samples.key_of, new), answers, strict=True))
         _RECORDED.write_bytes(lzma.compress(json.dumps(_answers(), sort_keys=True).encode()))
     return [tree.parsed(each.text, _answers()[samples.key_of(each)]) for each in sources]
 

@@ -21,7 +21,7 @@ class Reader:
     answers: dict
     parsed: list = field(default_factory=list)
 
-    def dump(self, sources, _):
+    def dump(self, sources, *_):
         self.parsed += sources
         return [self.answers[samples.key_of(source)] for source in sources]
 

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from toy import SHOP, Toy
 
@@ -24,7 +22,7 @@ def chain(length):
 
 
 def error_of(answer):
-    return tree.parsed(Text("(" * 300), json.dumps({"rows": [], "trivia": [], "error": [], **answer})).error
+    return tree.parsed(Text("(" * 300), {"rows": [], "trivia": [], "error": [], **answer}).error
 
 
 @pytest.mark.parametrize("answer", [brackets(201), chain(2001), {"error": [0, "Maximum call stack size exceeded"]}])

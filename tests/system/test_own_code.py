@@ -14,6 +14,7 @@ def package(folder, files):
     ("files", "is_the_same"),
     [
         ({"a.py": b"one\r\n", "__pycache__/a.pyc": b"compiled"}, True),
+        ({"helpers/obj/a.json": b"", "helpers/.vs/state": b"", "helpers/A.csproj.user": b""}, True),
         ({"a.py": b"uno\n"}, False),
         ({"helpers/b.mjs": b"dos\n"}, False),
         ({"helpers/C.cs": b""}, False),

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import json
-from base64 import b64encode
-from collections.abc import Collection, Iterator, Sequence
+import tempfile
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax import limits
 from mutaflow.system import processes
+
+Dump = Mapping[str, Any]
+"""A parser's answer for one source, which `parsed` reads."""
 
 _TOKEN = -1
 _BRACKETS = {"(": 1, "[": 1, "{": 1, "${": 1, ")": -1, "]": -1, "}": -1}
@@ -95,23 +97,32 @@ class Source(NamedTuple):
     """All besides the text that decides how it parses: preprocessor symbols, or a file's extension."""
 
 
-def dump(argv: processes.Argv, sources: Sequence[Source], cwd: Path, env: processes.Env | None = None) -> list[str]:
-    """Runs a parser once. It reads a line for each source, and answers with a line of JSON."""
-    feed = b"".join(b"%s\t%s\n" % (each.dialect.encode(), b64encode(each.text.value.encode())) for each in sources)
-    finished = processes.capture(argv, cwd=cwd, env=env, feed=feed)
-    lines = [line for line in finished.output.split("\n") if line.startswith('{"rows"')]
-    if finished.code or len(lines) != len(sources):
-        raise RunFailed(
-            f"the parser, run by {argv[0]}, ended with code {finished.code}",
-            "Run `mutaflow doctor` to check the toolchain.",
-            finished.errors.splitlines()[:12],
-        )
-    return lines
+def dump(argv: processes.Argv, sources: Sequence[Source], cwd: Path, env: processes.Env) -> Iterator[Dump]:
+    """Starts a parser, and gives its answer for each source. It parses the next one while the caller reads the last."""
+    from mutaflow.system import rpc
+
+    if not sources:
+        return
+    first, *others = ({"text": source.text.value, "dialect": source.dialect} for source in sources)
+    with tempfile.TemporaryFile() as errors, rpc.started(argv, cwd=cwd, env=env, errors=errors) as parser:
+        try:
+            answer = parser.call("parse", first)
+            for following in others:
+                parser.request("parse", following)
+                yield answer
+                answer = parser.result()
+        except rpc.Ended as ended:
+            errors.seek(0)
+            raise RunFailed(
+                f"the parser, run by {Path(argv[0]).name}, ended with code {ended.code}",
+                "Run `mutaflow doctor` to check the toolchain.",
+                errors.read().decode(errors="replace").splitlines()[:12],
+            ) from None
+    yield answer  # the parser has ended by now, as a caller need not ask for more than it sent
 
 
-def parsed(text: Text, line: str) -> Parsed:
+def parsed(text: Text, answer: Dump) -> Parsed:
     """Rows are in preorder: kind, role, start, end, value, and the number of children, or -1 for a token."""
-    answer = json.loads(line)
     top, tokens = Syntax("Top"), []
     owed = [top]
     for kind, role, start, end, value, count in answer["rows"]:

@@ -13,8 +13,14 @@ def digest(package: Path = _PACKAGE) -> str:
     """Covers the helpers in other languages too. It is the same wherever, and on whichever system, they lie."""
     hashed = hashlib.sha256()
     for folder, folders, names in os.walk(package):
-        folders[:] = sorted(name for name in folders if name not in ("__pycache__", "bin", "obj", "node_modules"))
-        for name in sorted(names):
+        folders[:] = sorted(filter(_is_ours, folders))
+        for name in sorted(filter(_is_ours, names)):
             content = Path(folder, name).read_bytes().replace(b"\r\n", b"\n")
             hashed.update(b"%s\0%d\0%s" % (name.encode(), len(content), content))
     return hashed.hexdigest()[:32]
+
+
+def _is_ours(name: str) -> bool:
+    """False for build output, and for what an IDE keeps beside the C# solution."""
+    is_output = name in ("__pycache__", "bin", "obj", "node_modules")
+    return not (is_output or name.startswith(".") or name.endswith(".user"))

@@ -19,8 +19,8 @@ class Reader(NamedTuple):
     dump: object
 
     def parse(self, texts):
-        lines = self.dump([tree.Source(text, syntax.dialect_of(path)) for path, text in texts])
-        trees = map(tree.parsed, (text for _, text in texts), lines)
+        answers = self.dump([tree.Source(text, syntax.dialect_of(path)) for path, text in texts])
+        trees = map(tree.parsed, (text for _, text in texts), answers)
         return [tree.ABSENT if each.error else each.root for each in trees]
 
     def files(self, sources):

@@ -40,8 +40,8 @@ class Model:
 @pytest.fixture(scope="module")
 def file():
     text = Text(samples.SHAPES["javascript"]["a.ts"])
-    line = samples.recorded("javascript")[samples.key_of(tree.Source(text, ".ts"))]
-    return File("a.ts", text, tree.parsed(text, line).root, dialect_for("typescript"))
+    answer = samples.recorded("javascript")[samples.key_of(tree.Source(text, ".ts"))]
+    return File("a.ts", text, tree.parsed(text, answer).root, dialect_for("typescript"))
 
 
 def buy(root, functions, answer=lambda _: GOOD, mutants=1, **given):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mutaflow.languages.dotnet import recovery, source_edits, toolchain
+from mutaflow.languages.dotnet import recovery, source_edits
 from mutaflow.languages.dotnet.report import Entry
 from mutaflow.languages.dotnet.syntax import parser
 from mutaflow.model.mutants import Mutant
@@ -47,9 +47,9 @@ def parsed():
     members = [case[0] for case in (*WRITTEN, *IGNORED)]
     marked = [f"class C {{ {member} }}" for member in members]
     texts = [Text(code.replace("«", "").replace("»", "")) for code in marked]
-    lines = parser.dump([tree.Source(text, "") for text in texts], toolchain.require().env)
+    answers = parser.dump([tree.Source(text, "") for text in texts])
     spans = [Span(code.index("«"), code.index("»") - 1) for code in marked]
-    return dict(zip(members, zip(map(tree.parsed, texts, lines), spans, strict=True), strict=True))
+    return dict(zip(members, zip(map(tree.parsed, texts, answers), spans, strict=True), strict=True))
 
 
 @pytest.mark.parametrize(("member", "replacement", "expected"), WRITTEN)

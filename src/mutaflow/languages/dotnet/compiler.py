@@ -1,13 +1,18 @@
-"""Compiles the small C# programs in helpers/ with the SDK's own compiler, once each. It needs no network."""
+"""Builds the C# helpers, once each, with the SDK's own compiler. It needs neither MSBuild nor the network.
+
+A helper is a project of the solution in helpers/. Its project file says what is compiled here too:
+the sources beside it, and those of the projects that it references. They become one assembly.
+"""
 
 import json
 import shutil
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from mutaflow.languages.dotnet import toolchain
 from mutaflow.system import processes
-from mutaflow.system.files import built_once, digest, digest_of
+from mutaflow.system.files import built_once, digest_of, digest_of_file
 
 HELPERS = Path(__file__).with_name("helpers")
 
@@ -20,38 +25,72 @@ class Unsupported(Exception):
         self.why = why
 
 
-def compiled(
-    name: str, sources: Sequence[Path], runtime: str, libraries: Sequence[Path] = (), symbols: Sequence[str] = ()
-) -> Path:
-    """The program of this file name, for that version of the runtime, with its libraries and runtimeconfig.json."""
-    return _compiled(name, sources, runtime, libraries, [f"-define:{symbol}" for symbol in symbols])
+@dataclass(frozen=True)
+class HelperProject:
+    """What this build reads from a helper's project file."""
+
+    file_name: str
+    sources: tuple[Path, ...]
+    is_a_program: bool
+    is_invariant: bool
+    """It runs with no data about cultures."""
 
 
-def compiled_library(name: str, sources: Sequence[Path], runtime: str, libraries: Sequence[Path] = ()) -> Path:
-    return _compiled(name, sources, runtime, libraries, ["-target:library"])
+def read_project(name: str) -> HelperProject:
+    from defusedxml import ElementTree
+
+    folder = HELPERS / name
+    root = ElementTree.parse(folder / f"{name}.csproj").getroot()
+    sources = set(folder.glob("*.cs"))
+    for reference in root.iter("ProjectReference"):
+        sources.update(read_project(Path(reference.get("Include")).stem).sources)
+    return HelperProject(
+        file_name=root.findtext("PropertyGroup/AssemblyName", name) + ".dll",
+        sources=tuple(sorted(sources)),
+        is_a_program=root.findtext("PropertyGroup/OutputType") == "Exe",
+        is_invariant=root.findtext("PropertyGroup/InvariantGlobalization") == "true",
+    )
 
 
-def _compiled(name: str, sources: Sequence[Path], runtime: str, libraries: Sequence[Path], flags: list[str]) -> Path:
-    dotnet = toolchain.require()
-    config = json.dumps({"runtimeOptions": {"framework": {"name": toolchain.BASE_RUNTIME, "version": runtime}}})
+def compiled(name: str, runtime: str = "", libraries: Sequence[Path] = (), symbols: Sequence[str] = ()) -> Path:
+    """The DLL of the helper of this name, with its libraries and runtimeconfig.json beside it. Raises Unsupported.
+
+    It is built for that version of the runtime, or for the newest. `libraries` stand for the project's packages.
+    """
+    dotnet, project = toolchain.require(), read_project(name)
+    runtime = runtime or dotnet.runtimes[-1]
+    config = _runtime_config(project, runtime)
+    flags = ["-nologo", "-nostdlib", "-optimize", "-unsafe", "-warn:0"]
+    flags += ["-target:exe" if project.is_a_program else "-target:library", *(f"-define:{word}" for word in symbols)]
 
     def build(folder: Path) -> None:
+        output = folder / project.file_name
         platform = (dotnet.root / "shared" / toolchain.BASE_RUNTIME / runtime).glob("*.dll")
         references = [*(path for path in platform if _is_managed(path.name)), *libraries]
-        lines = ["-nologo", "-nostdlib", "-optimize", "-unsafe", "-warn:0", f'-out:"{folder / name}"', *flags]
-        lines += [*(f'-r:"{path}"' for path in references), *(f'"{path}"' for path in sources)]
+        lines = [*flags, f'-out:"{output}"']
+        lines += [f'-r:"{path}"' for path in references]
+        lines += [f'"{path}"' for path in project.sources]
         (folder / "csc.rsp").write_text("\n".join(lines), encoding="utf-8")
-        (folder / name).with_suffix(".runtimeconfig.json").write_text(config, encoding="utf-8")
+        output.with_suffix(".runtimeconfig.json").write_text(config, encoding="utf-8")
         for library in libraries:
             shutil.copyfile(library, folder / library.name)
         argv: processes.Argv = [dotnet.program, "exec", dotnet.roslyn / "csc.dll", "-noconfig", "@csc.rsp"]
         done = processes.capture(argv, cwd=folder, env={**dotnet.env, **toolchain.FOR_TOOLS})
         if done.code:
             error = (done.output + done.errors).strip().partition("\n")[0]
-            raise Unsupported(f"{name} does not compile with this SDK and test framework: {error}")
+            raise Unsupported(f"{output.name} does not compile with this SDK and test framework: {error}")
 
-    version = digest_of([config, flags, *(digest(path.read_bytes()) for path in (*sources, *libraries))])
-    return built_once(f"{Path(name).stem}-{version[:16]}", build) / name
+    # The SDK's version stands for its own libraries, which are too large to hash in every run.
+    hashed = [path for path in (*project.sources, *libraries) if path.parent != dotnet.roslyn]
+    key = digest_of([project.file_name, dotnet.sdks[-1], config, flags, *map(digest_of_file, hashed)])
+    return built_once(f"{name}-{key[:16]}", build) / project.file_name
+
+
+def _runtime_config(project: HelperProject, runtime: str) -> str:
+    options: dict[str, object] = {"framework": {"name": toolchain.BASE_RUNTIME, "version": runtime}}
+    if project.is_invariant:
+        options["configProperties"] = {"System.Globalization.Invariant": True}
+    return json.dumps({"runtimeOptions": options})
 
 
 def _is_managed(name: str) -> bool:

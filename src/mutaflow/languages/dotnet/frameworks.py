@@ -10,8 +10,8 @@ from pathlib import Path
 class Driver:
     """How the warm host runs a framework's tests."""
 
-    source: str
-    """A file in helpers/host/drivers."""
+    helper: str
+    """The project in helpers/ that is the warm host for this framework."""
     libraries: tuple[str, ...]
     """The assemblies beside the tests that it is compiled against."""
 
@@ -69,9 +69,7 @@ FRAMEWORKS = (
         "xunit 2",
         ("xunit.extensibility.core",),
         "xunit.runner.visualstudio",
-        Driver(
-            "WarmHost.Xunit/XunitDriver.cs", ("xunit.abstractions.dll", "xunit.core.dll", "xunit.execution.dotnet.dll")
-        ),
+        Driver("WarmHost.Xunit", ("xunit.abstractions.dll", "xunit.core.dll", "xunit.execution.dotnet.dll")),
         settings_section="xUnit",
         config_file="xunit.runner.json",
     ),
@@ -79,7 +77,7 @@ FRAMEWORKS = (
         "NUnit",
         ("nunit",),
         "NUnit3TestAdapter",
-        Driver("WarmHost.NUnit/NUnitDriver.cs", ("nunit.framework.dll",)),
+        Driver("WarmHost.NUnit", ("nunit.framework.dll",)),
         takes_vstest_options=True,
         settings_section="NUnit",
     ),

@@ -1,7 +1,7 @@
 """The instrumented build: a job's mutants, and the DLL that holds them all.
 
 It takes three steps. Stryker makes and compiles the mutants. Roslyn finds the valid ones that Stryker dropped. And
-helpers/Rewriter.cs puts our probe in the place of Stryker's switch. The result serves again while only tests change.
+helpers/Rewriter puts our probe in the place of Stryker's switch. The result serves again while only tests change.
 """
 
 import json
@@ -44,7 +44,7 @@ _CECIL = "Mono.Cecil.dll"
 
 @dataclass(frozen=True)
 class Rewriting:
-    """What helpers/Rewriter.cs found."""
+    """What helpers/Rewriter found."""
 
     watched: list[int] = field(default_factory=list)
     """The recovered mutants whose members now record their coverage."""
@@ -122,9 +122,7 @@ def throwing_stub(build: Build, instrumented: Instrumented) -> bytes:
     Coverage cannot show that: on the instrumented DLL such a test ends at its failure, and might have gone on.
     """
     dotnet, stub = toolchain.require(), instrumented.folder / "stub.dll"
-    program = compiler.compiled(
-        "ThrowingStub.dll", [compiler.HELPERS / "ThrowingStub/ThrowingStub.cs"], dotnet.runtimes[-1]
-    )
+    program = compiler.compiled("ThrowingStub")
     argv: processes.Argv = [dotnet.program, program, build.original, instrumented.strykers_library, stub]
     done = processes.capture(argv, cwd=stub.parent, env=dotnet.env)
     if done.code:
@@ -139,9 +137,7 @@ def _rewrite(run: Run, target: Target, build: Build, library: Path, recovered: M
     dotnet, folder = toolchain.require(), _folder(build)
     library = library.replace(folder / "stryker.dll")
     cecil = tool.file_of(tool.choose(run.tree, target), run.tree, _CECIL)
-    program = compiler.compiled(
-        "Rewriter.dll", [compiler.HELPERS / "Rewriter/Rewriter.cs"], dotnet.runtimes[-1], [cecil]
-    )
+    program = compiler.compiled("Rewriter", libraries=[cecil])
     # Mono.Cecil reads the enums of other assemblies, where they are the types of constants.
     references = (line.strip() for line in build.compiler_arguments.read_text("utf-8-sig").splitlines())
     paths = (Path(line.partition(":")[2].strip('"')) for line in references if line.startswith("/reference:"))

@@ -39,7 +39,7 @@ def _layout(run: Run, target: Target) -> Layout:
 
 def program(run: Run, target: Target) -> Program:
     files = symbols_by_file(run.tree, evaluation.graph(run, target))
-    return run.once(("dotnet program", target.name), lambda: syntax.program(run, files, env=toolchain.require().env))
+    return run.once(("dotnet program", target.name), lambda: syntax.program(run, files))
 
 
 def files_of(tree: Tree, target: Target, graph: Graph, tools: dict[str, str]) -> Layout:

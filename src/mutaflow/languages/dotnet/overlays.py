@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from mutaflow.languages.dotnet import syntax, toolchain
+from mutaflow.languages.dotnet import syntax
 from mutaflow.languages.dotnet.projects import Project
 from mutaflow.model.config import Target
 from mutaflow.model.program import CodeFile
@@ -33,7 +33,7 @@ def of(
     texts = {path: without_stryker_comments(text) for path, text in carriers.items()}
     marked = [path for path in compiled if re.search(rb"# *line", run.tree.read(path))]
     if marked:
-        parsed = syntax.program(run, dict.fromkeys(marked, source.symbols), env=toolchain.require().env).files
+        parsed = syntax.program(run, dict.fromkeys(marked, source.symbols)).files
         for path in marked:
             own = syntax.read(run.tree.read(path))
             if lines := line_directives(own, parsed[path]):

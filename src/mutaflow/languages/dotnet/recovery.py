@@ -5,30 +5,26 @@ Stryker compiles all mutants at once, each behind a switch. Some compile only wi
 Roslyn says which of the dropped mutants compile in the source. Each of those is later tested in a DLL of its own.
 """
 
-import json
 import re
-import subprocess
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from typing import Any, cast
 
-from mutaflow.languages.dotnet import compiler, layout, source_edits, syntax, workspaces
+from mutaflow.languages.dotnet import layout, roslyn, source_edits, syntax, workspaces
 from mutaflow.languages.dotnet.building import Build
 from mutaflow.languages.dotnet.options import Options
 from mutaflow.languages.dotnet.report import Entry
 from mutaflow.languages.dotnet.source_edits import Edit
-from mutaflow.languages.dotnet.syntax import parser
 from mutaflow.languages.dotnet.syntax.calls import calls
 from mutaflow.languages.dotnet.syntax.names import attributes
+from mutaflow.languages.protocol import CompilerCall
 from mutaflow.model.config import Target
-from mutaflow.model.errors import RunFailed
 from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import Parsed
-from mutaflow.system import processes
 from mutaflow.system.run import Run
 
 _MUTATORS = {
@@ -72,7 +68,7 @@ class NotBuilt(Exception):
 
 
 def recover(
-    run: Run, target: Target, roslyn: "Recompiler", dropped: Sequence[Entry], options: Options
+    run: Run, target: Target, recompiler: "Recompiler", dropped: Sequence[Entry], options: Options
 ) -> dict[str, Recovered]:
     """The dropped mutants that compile and that the user's settings leave in play, by their ids."""
     files = list(dict.fromkeys(entry.mutant.file for entry in dropped))
@@ -83,7 +79,7 @@ def recover(
         file = entry.mutant.file
         if not is_ignored(entry, parsed[file], options):
             edits = source_edits.edits_for(parsed[file], entry.span, entry.mutant.replacement)
-            answer = roslyn.ask({"file": file, "edits": _as_json(edits)})
+            answer = recompiler.check(file, edits)
             if not answer["errors"]:
                 recovered[entry.mutant.id] = Recovered(file, edits, answer["type"], answer["method"])
     return recovered
@@ -114,8 +110,8 @@ def _is_named(callee: str, pattern: str) -> bool:
     return fnmatchcase(f".{callee}".lower(), f"*.{pattern}".lower())
 
 
-def _as_json(edits: Sequence[Edit]) -> list[dict[str, object]]:
-    return [{"start": edit.span.start, "end": edit.span.end, "text": edit.text} for edit in edits]
+def _as_json(file: str, edits: Sequence[Edit]) -> dict[str, object]:
+    return {"file": file, "edits": [roslyn.edit(*edit) for edit in edits]}
 
 
 class Recompiler(ExitStack):
@@ -125,40 +121,25 @@ class Recompiler(ExitStack):
         super().__init__()
         self._build = build
         self._log = partial(run.log, f"{target.name}-recompiler")
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
+
+    def check(self, file: str, edits: Sequence[Edit]) -> Mapping[str, Any]:
+        """The compiler's `errors` for these edits, and the `type` and `method` that hold them."""
+        with self._lock:
+            return dict(self._project.call("check", {"mutant": _as_json(file, edits)}))
 
     def library(self, mutant: Recovered | None) -> bytes:
         """The project's DLL with this mutant in its source. Raises NotBuilt."""
         output = self._build.space.private / "recompiled.dll"
-        edited = {"file": mutant.file, "edits": _as_json(mutant.edits)} if mutant else {}
+        params = {"mutant": _as_json(mutant.file, mutant.edits) if mutant else None, "output": str(output)}
         with self._lock:
-            if errors := self.ask({**edited, "output": str(output)})["errors"]:
+            if errors := self._project.call("emit", params):
                 raise NotBuilt("\n".join(errors))
             return output.read_bytes()
 
-    def ask(self, request: Mapping[str, object]) -> Mapping[str, Any]:
-        with self._lock:
-            child = self._child
-            assert child.stdin and child.stdout
-            with suppress(BrokenPipeError):
-                child.stdin.write(json.dumps(request).encode() + b"\n")
-                child.stdin.flush()
-            if line := child.stdout.readline():
-                return dict(json.loads(line))
-        processes.raise_if_interrupted()
-        raise RunFailed(
-            "the C# compiler ended while it was compiling the mutants that Stryker dropped",
-            f"Run `mutaflow doctor` to check the toolchain. The whole log is {self._log()}.",
-            self._log().read_text("utf-8", "replace").splitlines()[:12],
-        )
-
     @cached_property
-    def _child(self) -> subprocess.Popen[bytes]:
-        space, pipe = self._build.space, subprocess.PIPE
-        env = workspaces.env_for_tools(space)
-        program = parser.built("Recompiler", [compiler.HELPERS / "Roslyn/Recompiler.cs", parser.PROJECT_LOADER], env)
+    def _project(self) -> roslyn.LoadedProject:
+        space = self._build.space
         folder = (space.root / self._build.graph.source.path).parent
-        argv: processes.Argv = ["dotnet", program, self._build.compiler_arguments, folder, space.root]
-        sink = self.enter_context(self._log().open("ab"))
-        started = processes.started(argv, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=sink)
-        return self.enter_context(started)
+        call = CompilerCall(space.root, folder, self._build.compiler_arguments, workspaces.env_for_tools(space))
+        return self.enter_context(roslyn.loaded(call, self._log(), "compiling the mutants that Stryker dropped"))

@@ -70,8 +70,7 @@ def make_mutants(run: Run, target: Target, build: Build, config: Options) -> Out
 
 def _dummy_project(folder: Path) -> Path:
     try:
-        source = compiler.HELPERS / "DummyTests/DummyTests.cs"
-        program = compiler.compiled("DummyTests.dll", [source], toolchain.require().runtimes[-1])
+        program = compiler.compiled("DummyTests")
     except Unsupported as error:
         raise RunFailed(error.why, toolchain.INSTALL) from None
     for file in (program, program.with_suffix(".runtimeconfig.json")):

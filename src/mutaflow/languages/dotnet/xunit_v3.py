@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.languages.dotnet import syntax, toolchain
+from mutaflow.languages.dotnet import syntax
 from mutaflow.languages.dotnet.syntax import parser
 from mutaflow.languages.dotnet.syntax.names import DOTTED, SIMPLE_NAMES, attributes, identifier, last_name
 from mutaflow.model.errors import UsageError
@@ -61,11 +61,11 @@ def detect(root: Path, files: Sequence[str]) -> list[Hit]:
     contents = {file: (root / file).read_bytes() for file in files}
     texts = {file: syntax.read(data) for file, data in contents.items() if any(word in data for word in _WORDS)}
     sources = [tree.Source(text, _SYMBOLS) for text in texts.values()]
-    lines = parser.dump(sources, toolchain.require().env) if sources else []
+    answers = parser.dump(sources) if sources else []
     return [
         hit
-        for (file, text), line in zip(texts.items(), lines, strict=True)
-        for hit in hits_in(file, tree.parsed(text, line), _runs_explicit_tests(root / file))
+        for (file, text), answer in zip(texts.items(), answers, strict=True)
+        for hit in hits_in(file, tree.parsed(text, answer), _runs_explicit_tests(root / file))
     ]
 
 

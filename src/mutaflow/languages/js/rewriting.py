@@ -56,9 +56,9 @@ class Rewriter:
         def parse() -> frozenset[int]:
             if not (dialect := syntax.dialect_of(file)):
                 return frozenset()
-            [line] = syntax.dump([Source(text, dialect)], installed_for(self.run, self.target).babel_from)
+            [answer] = syntax.dump([Source(text, dialect)], installed_for(self.run, self.target).babel_from)
             return frozenset(
-                node.start for node in parsed(text, line).root.walk() if node.kind == "ExpressionStatement"
+                node.start for node in parsed(text, answer).root.walk() if node.kind == "ExpressionStatement"
             )
 
         return self.run.once(("js statements", text.value), parse)

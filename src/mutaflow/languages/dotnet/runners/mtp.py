@@ -4,9 +4,7 @@ The platform's JSON-RPC server mode, on the loopback interface, can choose tests
 It gives no exit code, and a hook may fail without failing a test. So a whole assembly also runs as a plain program.
 """
 
-import json
 import os
-import select
 import socket
 import subprocess
 import uuid
@@ -24,8 +22,8 @@ from mutaflow.languages.dotnet.runners.probe import Probe
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
 from mutaflow.languages.runner import Ending, Stopped, excess
 from mutaflow.model.limits import Allowance
-from mutaflow.system import processes
-from mutaflow.system.usage import LOOK_SECONDS, Meter
+from mutaflow.system import processes, rpc
+from mutaflow.system.usage import Meter
 
 Node = Mapping[str, Any]
 """A test, or a row of one, as the platform describes it."""
@@ -34,7 +32,7 @@ _FAILURES = ("failed", "error", "timed-out", "canceled", "cancelled")
 _NO_TEST_RAN = 8
 """The platform's exit code."""
 _SUMMARY = "Test run summary"
-_EXIT_SECONDS = 5
+_CONTENT_TYPE = "application/testingplatform"
 
 
 class ServerEnded(Exception):
@@ -43,10 +41,6 @@ class ServerEnded(Exception):
     def __init__(self, ending: Ending, message: str) -> None:
         super().__init__(message)
         self.ending = ending
-
-
-class _Connected(Exception):
-    """A new process has connected, and takes over from any earlier one."""
 
 
 @dataclass(frozen=True)
@@ -208,19 +202,15 @@ class _Server:
         self, child: subprocess.Popen[bytes], listener: socket.socket, log: Path, allowance: Allowance, launch: Launch
     ) -> None:
         self.meter = Meter(child.pid, log)
-        self._child = child
         self._log = log
         self._allowance = allowance
         self._stop = launch.stop
-        self._unread = b""
-        self._calls = 0
-        self._listener = listener
-        self._connections: list[socket.socket] = []
-        self._is_greeted = False
+        self._connection = rpc.Loopback(child, listener, _CONTENT_TYPE, self._watch)
+        self._client = rpc.Client(self._connection)
+        self._is_initialized = False
 
     def close(self) -> None:
-        for connection in self._connections:
-            connection.close()
+        self._connection.close()
 
     def discover(self) -> list[Node]:
         nodes = self._call("testing/discoverTests", {"runId": str(uuid.uuid4())})
@@ -233,83 +223,41 @@ class _Server:
             parameters = {"runId": str(uuid.uuid4()), **({"tests": tests} if tests else {})}
             yield from filter(None, map(row_of, self._call("testing/runTests", parameters)))
 
-    def _call(self, method: str, parameters: Mapping[str, object]) -> Iterator[Node]:
-        """An assembly may start itself again, as it does to set variables. Then the call goes to the new process."""
-        client = {"processId": os.getpid(), "clientInfo": {"name": "mutaflow", "version": "1.0.0"}}
+    def _call(self, method: str, parameters: rpc.Params) -> Iterator[Node]:
+        """Makes a request, and gives the tests that the server reports on meanwhile.
+
+        An assembly may start itself again, as it does to set variables. Then the request goes to the new process.
+        """
         while True:
-            with suppress(_Connected):
-                if not self._is_greeted:
-                    self._ask("initialize", {**client, "capabilities": {"testing": {"debuggerProvider": False}}})
-                    list(self._answer())
-                    self._is_greeted = True
-                self._ask(method, parameters)
-                yield from self._answer()
-                return
-
-    def _ask(self, method: str, parameters: Mapping[str, object]) -> None:
-        while not self._connections:
-            self._receive()
-        self._calls += 1
-        body = json.dumps({"jsonrpc": "2.0", "id": self._calls, "method": method, "params": parameters}).encode()
-        self._send(b"Content-Length: %d\r\nContent-Type: application/testingplatform\r\n\r\n%b" % (len(body), body))
-
-    def _answer(self) -> Iterator[Node]:
-        """The updates that come before the answer to the last call."""
-        while "method" in (message := self._message()):
-            if message["method"] == "testing/testUpdates/tests":
-                yield from (change["node"] for change in message["params"].get("changes") or ())
-        if "error" in message:
-            raise ServerEnded(Ending.CRASHED, f"Unhandled exception: {message['error'].get('message')}")
-
-    def _send(self, data: bytes) -> None:
-        while data:
-            self._watch()
             try:
-                data = data[self._connections[-1].send(data) :]
-            except TimeoutError:
-                continue
-            except ConnectionError:
-                raise self._crash() from None
-
-    def _message(self) -> Mapping[str, Any]:
-        while b"\r\n\r\n" not in self._unread:
-            self._receive()
-        head, _, self._unread = self._unread.partition(b"\r\n\r\n")
-        length = int(head.lower().partition(b"content-length:")[2].split()[0])
-        while len(self._unread) < length:
-            self._receive()
-        body, self._unread = self._unread[:length], self._unread[length:]
-        self.meter.hear()
-        return dict(json.loads(body))
-
-    def _receive(self) -> None:
-        """Waits briefly for more bytes. Raises _Connected if another process connects meanwhile."""
-        self._watch()
-        ready = select.select([self._listener, *self._connections[-1:]], [], [], LOOK_SECONDS)[0]
-        if self._listener in ready:
-            connection = self._listener.accept()[0]
-            connection.settimeout(LOOK_SECONDS)
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-            self._connections.append(connection)
-            self._unread, self._is_greeted = b"", False
-            raise _Connected
-        if not ready and self._child.poll() is None:
-            return
-        with suppress(ConnectionError):
-            if ready and (piece := ready[0].recv(1 << 16)):
-                self._unread += piece
+                self._initialize()
+                yield from self._updates(method, parameters)
                 return
-        raise self._crash()
+            except rpc.Connected:
+                self._is_initialized = False
+            except rpc.ErrorAnswer as error:
+                raise ServerEnded(Ending.CRASHED, f"Unhandled exception: {error}") from None
+            except rpc.Ended as ended:
+                output = self._log.read_text("utf-8", "replace")
+                raise ServerEnded(Ending.CRASHED, results.crash_of(output, ended.code)) from None
+
+    def _initialize(self) -> None:
+        if not self._is_initialized:
+            client = {"processId": os.getpid(), "clientInfo": {"name": "mutaflow", "version": "1.0.0"}}
+            list(self._updates("initialize", {**client, "capabilities": {"testing": {"debuggerProvider": False}}}))
+            self._is_initialized = True
+
+    def _updates(self, method: str, parameters: rpc.Params) -> Iterator[Node]:
+        self._client.request(method, parameters)
+        while not isinstance(news := self._client.receive(), rpc.Result):
+            if news:
+                self.meter.hear()
+                if news.method == "testing/testUpdates/tests":
+                    yield from (change["node"] for change in news.params.get("changes") or ())
+        self.meter.hear()
 
     def _watch(self) -> None:
         if self._stop.is_set():
             raise Stopped
         if exceeded := excess(self.meter, self._allowance):
             raise ServerEnded(exceeded.ending, exceeded.message)
-
-    def _crash(self) -> ServerEnded:
-        with suppress(subprocess.TimeoutExpired):
-            self._child.wait(_EXIT_SECONDS)
-        processes.raise_if_interrupted()
-        output = self._log.read_text("utf-8", "replace")
-        return ServerEnded(Ending.CRASHED, results.crash_of(output, self._child.returncode))

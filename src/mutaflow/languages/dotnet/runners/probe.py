@@ -1,6 +1,6 @@
 """One worker's probe: the mapped file through which its processes learn the mutant and record their coverage.
 
-helpers/ProbeMap.cs holds the other side.
+helpers/ProbeMap holds the other side.
 """
 
 import mmap
@@ -17,9 +17,7 @@ from mutaflow.system.files import remove
 PLACEHOLDER = "<the path of mutaflow's probe>".ljust(1024)
 """A string in the instrumented DLL. Each worker writes its own probe's path over it."""
 NO_MUTANT = -1
-MAP_SOURCE = compiler.HELPERS / "ProbeMap/ProbeMap.cs"
 
-_NAME = "mutaflow.probe.dll"
 _OUTSIDE = "outside"
 _INT = struct.Struct("=i")
 _HEADER_BYTES = 24
@@ -39,12 +37,11 @@ class _Field(IntEnum):
 
 class Probe:
     def __init__(self, folder: Path, highest_id: int) -> None:
-        sources = [compiler.HELPERS / "Probe/Probe.cs", MAP_SOURCE]
-        program = compiler.compiled_library(_NAME, sources, toolchain.require().runtimes[0])
+        self._assembly = compiler.compiled("Probe", toolchain.require().runtimes[0])
         remove(folder)
         (folder / _OUTSIDE).mkdir(parents=True)
         for place in (folder, folder / _OUTSIDE):
-            shutil.copyfile(program, place / _NAME)
+            shutil.copyfile(self._assembly, place / self._assembly.name)
         self.map_file = folder / "map"
         self.map_file.write_bytes(bytes(_HEADER_BYTES + (highest_id // _WORD_BYTES + 1) * _WORD_BYTES))
         with self.map_file.open("r+b") as file:
@@ -52,7 +49,8 @@ class Probe:
 
     def attached(self, library: bytes, *, is_outside: bool = False) -> bytes:
         """The instrumented DLL, made to ask this probe. An outside copy also reports that it ran."""
-        path = os.path.abspath(self.map_file.parent / (_OUTSIDE if is_outside else "") / _NAME).encode("utf-16-le")
+        folder = self.map_file.parent / (_OUTSIDE if is_outside else "")
+        path = os.path.abspath(folder / self._assembly.name).encode("utf-16-le")
         placeholder = PLACEHOLDER.encode("utf-16-le")
         if len(path) > len(placeholder):
             raise Unsupported("the path of mutaflow's cache folder is too long")

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, ParseError, SubElement, tostring
 from defusedxml import ElementTree
 
 from mutaflow.languages.dotnet import compiler, toolchain
-from mutaflow.languages.dotnet.runners import probe, results, run_settings
+from mutaflow.languages.dotnet.runners import results, run_settings
 from mutaflow.languages.dotnet.runners.isolated import Launch, run_program
 from mutaflow.languages.dotnet.runners.probe import Probe
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
@@ -63,13 +63,11 @@ class VsTest:
         """No process outlives its run."""
 
     def _with_collector(self, recording: Probe, folder: Path) -> Path | None:
-        """The user's run settings, and helpers/Collector.cs. They lie elsewhere, so relative paths are made whole."""
+        """The user's run settings, and helpers/Collector. They lie elsewhere, so relative paths are made whole."""
         own, object_model = self.launch.run_settings, self.launch.assembly.with_name(_OBJECT_MODEL)
         if not object_model.exists():
             return own
-        sources = [compiler.HELPERS / "Collector/Collector.cs", probe.MAP_SOURCE]
-        runtime = toolchain.require().runtimes[0]
-        library = compiler.compiled_library(f"{_COLLECTOR}.dll", sources, runtime, [object_model])
+        library = compiler.compiled("Collector", toolchain.require().runtimes[0], [object_model])
         root = run_settings.root_of(own)
         for paths in root.iterfind("RunConfiguration/TestAdaptersPaths"):
             paths.text = ";".join(os.path.join(own.parent, path) for path in (paths.text or "").split(";") if own)

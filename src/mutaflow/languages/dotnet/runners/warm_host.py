@@ -1,19 +1,17 @@
 """The warm host: a process that stays up, and loads the tests and the library afresh for each run.
 
 It drives the test framework itself, so even a new host process starts much sooner than a test platform does.
-helpers/host holds its source.
+helpers/WarmHost holds its source.
 """
 
 import json
-import subprocess
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from typing import IO, Any
+from typing import Any
 
 import psutil
 
@@ -21,18 +19,15 @@ from mutaflow.languages.dotnet import compiler, toolchain
 from mutaflow.languages.dotnet.building import Build
 from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.projects import Project
-from mutaflow.languages.dotnet.runners import probe, results, run_settings
+from mutaflow.languages.dotnet.runners import results, run_settings
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
 from mutaflow.languages.dotnet.runners.sandbox import Sandbox
 from mutaflow.languages.dotnet.runners.workers import RunnerMaker
 from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Isolation, Stopped, excess
 from mutaflow.model.limits import GIB
-from mutaflow.system import processes
-from mutaflow.system.usage import LOOK_SECONDS, Meter
+from mutaflow.system import processes, rpc
+from mutaflow.system.usage import Meter
 
-NAME = "mutaflow.host.dll"
-
-_SOURCES = compiler.HELPERS / "WarmHost"
 _VSTEST = ("Microsoft.VisualStudio.TestPlatform.Common.dll", "Microsoft.VisualStudio.TestPlatform.ObjectModel.dll")
 _OLDEST_RUNTIME = 6
 _START_SECONDS = 60.0
@@ -63,8 +58,8 @@ def prepare(build: Build, project: Project, test_filter: str) -> RunnerMaker:
     libraries = [assembly.with_name(name) for name in (*framework.driver.libraries, *(_VSTEST if test_filter else ()))]
     if missing := [path.name for path in libraries if not path.exists()]:
         raise Unsupported(f"{missing[0]} is not beside {assembly.name}")
-    sources = [*sorted(_SOURCES.glob("*.cs")), compiler.HELPERS / framework.driver.source, probe.MAP_SOURCE]
-    program = compiler.compiled(NAME, sources, runtime_of(assembly), libraries, ["FILTER"] if test_filter else [])
+    symbols = ["FILTER"] if test_filter else []
+    program = compiler.compiled(framework.driver.helper, runtime_of(assembly), libraries, symbols)
     _program_of(assembly).write_bytes(program.read_bytes())
     lists_rows = config.get("preenumeratetheories") is not False
     options = {"filter": test_filter, "parameters": settings.parameters, "list_rows": lists_rows}
@@ -87,7 +82,7 @@ def runtime_of(assembly: Path) -> str:
 
 def _program_of(assembly: Path) -> Path:
     """Test projects of different frameworks may share their output folder, so each has a host of its own name."""
-    return assembly.with_name(f"{assembly.stem}.{NAME}")
+    return assembly.with_name(f"{assembly.stem}.mutaflow.host.dll")
 
 
 class WarmHost:
@@ -138,7 +133,7 @@ class WarmHost:
         env = {**_NO_DIAGNOSTICS, **sandbox.env, **recipe.env}
         errors = sandbox.scratch / f"{assembly.stem}-{role}.log"
         process = _Process([*argv, _program_of(assembly)], assembly.parent, env, errors, self._stop)
-        process.tell({**recipe.options, "assembly": str(assembly), "map": str(sandbox.probe.map_file)})
+        process.configure({**recipe.options, "assembly": str(assembly), "map": str(sandbox.probe.map_file)})
         return process
 
 
@@ -151,43 +146,36 @@ class _Process:
         self.first_memory = 0
         """The bytes that it held after its first answer."""
         with ExitStack() as stack:
-            sink, pipe = stack.enter_context(errors.open("wb")), subprocess.PIPE
-            started = processes.started(argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=sink)
-            self._child = stack.enter_context(started)
+            sink = stack.enter_context(errors.open("wb"))
+            self._host = stack.enter_context(rpc.started(argv, cwd=cwd, env=env, errors=sink))
             self._stack = stack.pop_all()
         self._errors = errors
         self._stop = stop
-        self._lines: SimpleQueue[bytes] = SimpleQueue()
         self._is_ready = False
-        threading.Thread(target=self._listen, args=[self._child.stdout], daemon=True).start()
 
-    def tell(self, message: Mapping[str, object]) -> None:
-        assert self._child.stdin
-        with suppress(OSError):  # it has crashed, which `run` reports
-            self._child.stdin.write(json.dumps(message).encode() + b"\n")
-            self._child.stdin.flush()
+    def configure(self, options: rpc.Params) -> None:
+        self._host.notify("configure", options)
 
     def run(self, request: AssemblyRequest) -> AssemblyResult:
-        self.tell(
-            {
-                "tests": None if request.tests is None else list(request.tests),
-                "omitted": list(request.omitted),
-                "coverage": request.takes_coverage,
-                "reloads": request.isolation is not Isolation.SAME_STATE,
-            }
-        )
-        meter, running, started = Meter(self._child.pid), OUTSIDE_TESTS, dict[str, TestResult]()
+        params = {
+            "tests": None if request.tests is None else list(request.tests),
+            "omitted": list(request.omitted),
+            "coverage": request.takes_coverage,
+            "reloads": request.isolation is not Isolation.SAME_STATE,
+        }
+        self._host.request("run", params)
+        meter, running, started = Meter(self._host.pid), OUTSIDE_TESTS, dict[str, TestResult]()
         while not self._stop.is_set():
-            message = self._next()
-            if message is None:
-                processes.raise_if_interrupted()
-                return AssemblyResult(Ending.CRASHED, started, running, self._last_words())
-            if "tests" in message:
-                memory = _memory_of(self._child.pid)
+            try:
+                news = self._host.receive()
+            except rpc.Ended as ended:
+                return AssemblyResult(Ending.CRASHED, started, running, self._crash_message(ended))
+            if isinstance(news, rpc.Result):
+                memory = _memory_of(self._host.pid)
                 self.first_memory = self.first_memory or memory
-                return replace(parse(message), memory=max(memory, meter.peak_memory))
-            if "started" in message:
-                self._is_ready, running, meter.seconds = True, message["started"], 0.0
+                return replace(parse(news.value), memory=max(memory, meter.peak_memory))
+            if news:  # a test has started, or the host itself
+                self._is_ready, running, meter.seconds = True, news.params["test"], 0.0
                 started |= {running: TestResult(_class_of(running))} if running else {}
             allowance = request.limit.allowance(request.usual.steps.get(running, 0.0), request.usual.memory)
             if not self._is_ready:
@@ -199,26 +187,10 @@ class _Process:
     def close(self) -> None:
         self._stack.close()
 
-    def _next(self) -> dict[str, Any] | None:
-        """The next message. It is empty while there is no news, and None once the process has ended."""
-        try:
-            line = self._lines.get(timeout=LOOK_SECONDS)
-        except Empty:  # a process that a test started may hold the pipe open
-            return {} if self._child.poll() is None else None
-        return dict(json.loads(line)) if line.endswith(b"\n") else None
-
-    def _listen(self, pipe: IO[bytes]) -> None:
-        with suppress(OSError, ValueError):  # it was closed under us
-            for line in pipe:
-                self._lines.put(line)
-        self._lines.put(b"")
-
-    def _last_words(self) -> str:
-        with suppress(subprocess.TimeoutExpired):
-            self._child.wait(_START_SECONDS)
+    def _crash_message(self, ended: rpc.Ended) -> str:
         with self._errors.open(encoding="utf-8", errors="replace") as file:
             said = file.readline().strip()
-        return f"the process ended with code {self._child.returncode}" + (f": {said}" if said else "")
+        return f"{ended}: {said}" if said else str(ended)
 
 
 def parse(answer: Mapping[str, Any]) -> AssemblyResult:

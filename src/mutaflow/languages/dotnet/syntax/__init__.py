@@ -9,7 +9,6 @@ from mutaflow.model.text import Text
 from mutaflow.syntax import store, tree
 from mutaflow.syntax.linked import Linked, Texts
 from mutaflow.syntax.outline import Outline
-from mutaflow.system.processes import Env
 from mutaflow.system.run import Run
 
 
@@ -18,13 +17,13 @@ def read(data: bytes) -> Text:
     return Text(data.decode(json.detect_encoding(data), "replace"), "\n\r\x85\u2028\u2029")
 
 
-def program(run: Run, files: Mapping[str, Iterable[str]], env: Env | None = None) -> Program:
-    """`files` gives each path's preprocessor symbols; `env` is for `dotnet`."""
+def program(run: Run, files: Mapping[str, Iterable[str]]) -> Program:
+    """`files` gives each path's preprocessor symbols."""
 
     def parse_all(sources: Sequence[tree.Source]) -> Iterator[tree.Parsed]:
         from mutaflow.languages.dotnet.syntax import parser
 
-        return map(tree.parsed, (source.text for source in sources), parser.dump(sources, env))
+        return map(tree.parsed, (source.text for source in sources), parser.dump(sources))
 
     def parse(texts: Texts) -> Iterator[tree.Parsed]:
         return parse_all([tree.Source(text, dialects[path]) for path, text in texts])

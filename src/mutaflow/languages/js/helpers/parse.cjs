@@ -1,4 +1,4 @@
-// Reads "extension<TAB>base64 text" lines, and answers each with its tree as a line of JSON (see syntax/tree.py).
+// The Babel parser as a server of system/rpc.py. It answers each `parse` with the tree that syntax/tree.py reads.
 const { createRequire } = require('node:module');
 const { join } = require('node:path');
 const { createInterface } = require('node:readline');
@@ -61,7 +61,7 @@ function childrenOf(node) {
 
 function valueOf(node) {
   const candidates = [node.name, node.value?.cooked, node.value, node.operator, node.kind, node.flags];
-  return candidates.find((each) => typeof each === 'string') ?? '';
+  return candidates.find((candidate) => typeof candidate === 'string') ?? '';
 }
 
 // Babel lists tokens apart from the tree: each goes to the innermost node that holds it.
@@ -89,13 +89,11 @@ function rowsOf(file, text) {
   return rows;
 }
 
-function answer(babel, line) {
-  const [extension, encoded] = line.split('\t');
-  const text = Buffer.from(encoded, 'base64').toString();
+function answer(babel, text, extension) {
   try {
     const file = parse(babel, text, extension);
     const trivia = [file.program.interpreter ?? [], file.comments].flat();
-    return { rows: rowsOf(file, text), trivia: trivia.map((each) => [each.type, each.start, each.end]), error: [] };
+    return { rows: rowsOf(file, text), trivia: trivia.map(({ type, start, end }) => [type, start, end]), error: [] };
   } catch (error) {
     return { rows: [], trivia: [], error: [error.pos ?? 0, error.message.replace(/ \(\d+:\d+\)$/, '')] };
   }
@@ -103,5 +101,7 @@ function answer(babel, line) {
 
 const babel = findBabel(process.argv[2]);
 createInterface({ input: process.stdin }).on('line', (line) => {
-  process.stdout.write(`${JSON.stringify(answer(babel, line))}\n`);
+  const { id, params } = JSON.parse(line);
+  const result = answer(babel, params.text, params.dialect);
+  process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', id, result })}\n`);
 });

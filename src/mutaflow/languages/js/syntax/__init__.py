@@ -37,13 +37,13 @@ def program(
 
     def outline_all(sources: Sequence[tree.Source]) -> Iterator[Outline]:
         scripts = [source for source in sources if source.dialect]
-        lines = iter(dump(scripts, babel_from()) if scripts else ())
+        answers = iter(dump(scripts, babel_from()) if scripts else ())
         for text, dialect in sources:
-            yield _outline(tree.parsed(text, next(lines))) if dialect else opaque(text)
+            yield _outline(tree.parsed(text, next(answers))) if dialect else opaque(text)
 
     def parse(texts: Texts) -> Iterator[tree.Parsed]:
-        lines = dump([tree.Source(text, dialect_of(path)) for path, text in texts], babel_from())
-        return map(tree.parsed, (text for _, text in texts), lines)
+        answers = dump([tree.Source(text, dialect_of(path)) for path, text in texts], babel_from())
+        return map(tree.parsed, (text for _, text in texts), answers)
 
     language = store.Language("javascript", read, outline_all)
     outlines = store.outlines(run, language, {path: dialect_of(path) for path in files})
@@ -59,7 +59,7 @@ def _outline(parsed: tree.Parsed) -> Outline:
     return outline(parsed)
 
 
-def dump(sources: Sequence[tree.Source], babel_from: Path) -> list[str]:
+def dump(sources: Sequence[tree.Source], babel_from: Path) -> Iterator[tree.Dump]:
     return tree.dump(["node", _PARSER, babel_from], sources, babel_from, {"NODE_OPTIONS": None})
 
 

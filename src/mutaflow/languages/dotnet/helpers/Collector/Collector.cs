@@ -1,5 +1,3 @@
-// A data collector inside VSTest's test host, which gives each test the mutants that it reached.
-// It writes a line for each stretch of time: the running test's id or nothing, the mutants, and the static ones.
 using System.Collections.Generic;
 using System.IO;
 using System.Xml;
@@ -9,47 +7,54 @@ using Microsoft.VisualStudio.TestPlatform.ObjectModel.InProcDataCollector;
 
 namespace Mutaflow;
 
+/// <summary>
+/// A data collector inside VSTest's test host, which gives each test the mutants that it reached.
+/// It writes a line for each stretch of time: the ids of the running tests, the mutants, and the static ones.
+/// runners/vstest.py reads those lines.
+/// </summary>
 public sealed class Collector : InProcDataCollection
 {
-    readonly List<string> running = new();
-    ProbeMap map;
-    string output;
+    readonly List<string> running = [];
+    ProbeMap? map;
+    string output = "";
 
-    public void Initialize(IDataCollectionSink sink) { }
+    public void Initialize(IDataCollectionSink dataCollectionSink) { }
 
-    public void TestSessionStart(TestSessionStartArgs start)
+    public void TestSessionStart(TestSessionStartArgs testSessionStartArgs)
     {
         var configuration = new XmlDocument();
-        configuration.LoadXml(start.Configuration);
+        configuration.LoadXml(testSessionStartArgs.Configuration);
         map = new ProbeMap(configuration.SelectSingleNode("//Map").InnerText);
         output = configuration.SelectSingleNode("//Output").InnerText;
     }
 
-    public void TestCaseStart(TestCaseStartArgs start)
+    public void TestCaseStart(TestCaseStartArgs testCaseStartArgs)
     {
         lock (running)
         {
-            Attribute();
-            running.Add(start.TestCase.Id.ToString());
+            WriteCoverage();
+            running.Add(testCaseStartArgs.TestCase!.Id.ToString());
         }
     }
 
-    public void TestCaseEnd(TestCaseEndArgs end)
+    public void TestCaseEnd(TestCaseEndArgs testCaseEndArgs)
     {
         lock (running)
         {
-            Attribute();
-            running.Remove(end.DataCollectionContext.TestCase.Id.ToString());
+            WriteCoverage();
+            running.Remove(testCaseEndArgs.DataCollectionContext!.TestCase!.Id.ToString());
         }
     }
 
-    public void TestSessionEnd(TestSessionEndArgs end) { }
+    public void TestSessionEnd(TestSessionEndArgs testSessionEndArgs) { }
 
-    /// <summary>If tests overlap, each gets all that was reached meanwhile.</summary>
-    void Attribute()
+    /// <summary>Writes what was reached since the last call. If tests overlap, each gets all of it.</summary>
+    void WriteCoverage()
     {
-        HashSet<int> reached = new(), statics = new();
-        map.Drain(reached, statics);
-        if (reached.Count > 0) File.AppendAllText(output, $"{string.Join(" ", running)};{string.Join(" ", reached)};{string.Join(" ", statics)}\n");
+        HashSet<int> reached = [], statics = [];
+        map?.Drain(reached, statics);
+        if (reached.Count == 0) return;
+        var line = $"{string.Join(" ", running)};{string.Join(" ", reached)};{string.Join(" ", statics)}\n";
+        File.AppendAllText(output, line);
     }
 }

@@ -1,26 +1,32 @@
-// What the instrumented library asks in place of Stryker's own switch. Rewriter.cs makes it load this assembly.
 using System;
 using System.IO;
 
 namespace Mutaflow;
 
+/// <summary>
+/// What the instrumented library asks in place of Stryker's own switch.
+/// The rewriter makes the library load this assembly by its path, and call these methods by their names.
+/// </summary>
 public static unsafe class Probe
 {
     static readonly string Folder = Path.GetDirectoryName(typeof(Probe).Assembly.Location);
-    // Copies of the library outside the worker's bin folders load a second probe, which lies one folder below the map.
+
+    // Copies of the library outside the worker's bin folders load a second probe, one folder below the map.
     static readonly bool IsOutside = !File.Exists(Path.Combine(Folder, ProbeMap.FileName));
     static readonly ProbeMap Map = new(Path.Combine(Folder, IsOutside ? ".." : ".", ProbeMap.FileName));
     [ThreadStatic] static int staticDepth;
 
-    /// <summary>The switch for one loaded copy of the library. The copy belongs to the run in which it first asks.</summary>
+    /// <summary>Gives the switch for one loaded copy of the library.</summary>
     public static Predicate<int> Attach()
     {
         if (IsOutside) Map.Head->OutsideCopyRan = 1;
         return new Switch(Map).IsActive;
     }
 
+    /// <summary>Says that this thread is in a static initialiser, until the result is disposed.</summary>
     public static IDisposable EnterStatic() => new StaticScope();
 
+    /// <summary>The switch of one copy of the library. The copy belongs to the run in which it first asks.</summary>
     sealed class Switch
     {
         readonly ProbeMap map;
@@ -45,6 +51,7 @@ public static unsafe class Probe
         }
     }
 
+    /// <summary>The time that a thread spends in a static initialiser.</summary>
     sealed class StaticScope : IDisposable
     {
         public StaticScope() => staticDepth++;

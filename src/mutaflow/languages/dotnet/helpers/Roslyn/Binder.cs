@@ -1,58 +1,69 @@
-// Loads a project from its compiler's arguments, and answers each line of JSON with one (see binder.py).
-using System.Text.Json;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
 using Microsoft.CodeAnalysis;
 using Microsoft.CodeAnalysis.CSharp;
 using Microsoft.CodeAnalysis.Text;
 
-var json = new JsonSerializerOptions { PropertyNamingPolicy = JsonNamingPolicy.CamelCase };
-using var input = new StreamReader(Console.OpenStandardInput());
-using var output = new StreamWriter(Console.OpenStandardOutput());
-Console.SetOut(Console.Error); // a source generator may print
-object[] none = [];
-var project = new Project(File.ReadAllLines(args[0]), folder: args[1], root: args[2]);
-while (input.ReadLine() is { } line)
-{
-    var request = JsonSerializer.Deserialize<Request>(line, json);
-    object[] answers = request.Texts is null
-        ? request.Questions.AsParallel().AsOrdered().WithDegreeOfParallelism(int.Parse(args[3])).Select(Answer).ToArray()
-        : Errors(project.Emitted(request.Texts));
-    output.WriteLine(JsonSerializer.Serialize(answers, json));
-    output.Flush();
-}
+namespace Mutaflow;
 
-object Answer(Question question)
-{
-    if (!project.Has(question.File)) return new { Errors = none, Rows = none, Kinds = none, Tokens = none };
-    var model = project.Edited(question.File, question.Edits.Select(each => new TextChange(each.Span.Bounds, each.Text)));
-    var (root, probe) = (model.SyntaxTree.GetRoot(), question.Probe.Bounds);
-    var within = root.DescendantNodes(probe).Where(node => probe.Contains(node.Span));
-    var around = root.FindToken(probe.Start).Parent.AncestorsAndSelf().Where(node => node.Span.Contains(probe)).Reverse();
-    var tokens = root.DescendantTokens(probe).Where(token => token.Span.Length > 0 && probe.Contains(token.Span));
-    return new
-    {
-        Errors = Errors(model.GetDiagnostics(question.Member.Bounds).Concat(model.SyntaxTree.GetDiagnostics())),
-        Rows = (question.Inwards ? within : around)
-            .Select(node => new object[] { node.Kind().ToString(), node.SpanStart, node.Span.End, Facts.Of(model, node) })
-            .ToArray(),
-        Kinds = within.Select(node => node.Kind().ToString()).Distinct().ToArray(),
-        Tokens = (question.Inwards ? [] : tokens)
-            .Select(token => new object[] { token.Kind().ToString(), token.SpanStart, token.Span.End, Facts.Escaped(token.ValueText) })
-            .ToArray(),
-    };
-}
-
-object[] Errors(IEnumerable<Diagnostic> diagnostics) => diagnostics
-    .Where(each => each.Severity == DiagnosticSeverity.Error && each.Location.IsInSource)
-    .Select(each => new object[] { project.NameOf(each.Location.SourceTree), each.Location.SourceSpan.Start, $"{each.Id}: {each.GetMessage()}" })
-    .ToArray();
-
-record Span(int Start, int End)
+/// <summary>A range of offsets in a file. The end is exclusive.</summary>
+sealed record Span(int Start, int End)
 {
     public TextSpan Bounds => TextSpan.FromBounds(Start, End);
 }
 
-record Edit(Span Span, string Text);
+/// <summary>Asks about a place in an edited member. `Question` in extras/binder.py describes each field.</summary>
+sealed record Question(string File, Edit[] Edits, Span Member, Span Probe, bool Inwards);
 
-record Question(string File, Edit[] Edits, Span Member, Span Probe, bool Inwards);
+/// <summary>What the compiler knows of that place. `Answer` in extras/binder.py describes each field.</summary>
+sealed record Answer(object[][] Errors, object?[][] Rows, string[] Kinds, object[][] Tokens);
 
-record Request(Question[] Questions, Dictionary<string, string> Texts);
+/// <summary>Says what a project's code means, as it is or with an edit. The extras ask it.</summary>
+static class Binder
+{
+    /// <summary>Answers the questions in their order. Each question's edits are made on their own.</summary>
+    public static Answer[] Bind(UserProject project, Question[] questions, int threads) =>
+        questions.AsParallel().AsOrdered().WithDegreeOfParallelism(threads)
+            .Select(question => Bind(project, question))
+            .ToArray();
+
+    /// <summary>The errors of compiling the whole project, with these texts in place of their files.</summary>
+    public static object[][] Errors(UserProject project, Dictionary<string, string> texts) =>
+        ErrorRows(project, project.Emit(texts, new MemoryStream(), withResources: false));
+
+    static Answer Bind(UserProject project, Question question)
+    {
+        if (!project.Has(question.File)) return new Answer([], [], [], []);
+        var model = project.ModelWith(question.File, question.Edits);
+        var root = model.SyntaxTree.GetRoot();
+        var place = question.Probe.Bounds;
+        var diagnostics = model.GetDiagnostics(question.Member.Bounds).Concat(model.SyntaxTree.GetDiagnostics());
+        var within = root.DescendantNodes(place).Where(node => place.Contains(node.Span));
+        var around = root.FindToken(place.Start).Parent!.AncestorsAndSelf().Where(node => node.Span.Contains(place));
+        var tokens = root.DescendantTokens(place).Where(token => token.Span.Length > 0 && place.Contains(token.Span));
+        return new Answer(
+            ErrorRows(project, diagnostics),
+            (question.Inwards ? within : around.Reverse()).Select(node => NodeRow(model, node)).ToArray(),
+            within.Select(node => node.Kind().ToString()).Distinct().ToArray(),
+            question.Inwards ? [] : tokens.Select(TokenRow).ToArray());
+    }
+
+    static object?[] NodeRow(SemanticModel model, SyntaxNode node) =>
+        [node.Kind().ToString(), node.SpanStart, node.Span.End, Facts.Of(model, node)];
+
+    static object[] TokenRow(SyntaxToken token)
+    {
+        var literal = SymbolDisplay.FormatLiteral(token.ValueText, quote: true);
+        return [token.Kind().ToString(), token.SpanStart, token.Span.End, literal];
+    }
+
+    static object[][] ErrorRows(UserProject project, IEnumerable<Diagnostic> diagnostics) =>
+        diagnostics
+            .Where(found => found.Severity == DiagnosticSeverity.Error && found.Location.IsInSource)
+            .Select(error => ErrorRow(project, error))
+            .ToArray();
+
+    static object[] ErrorRow(UserProject project, Diagnostic error) =>
+        [project.NameOf(error.Location.SourceTree!), error.Location.SourceSpan.Start, UserProject.MessageOf(error)];
+}

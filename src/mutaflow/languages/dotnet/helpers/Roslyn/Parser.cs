@@ -1,66 +1,72 @@
-// Reads "symbols<TAB>base64 text" lines, and answers each with its tree as a line of JSON (see syntax/tree.py).
+using System;
+using System.Linq;
 using System.Text;
 using Microsoft.CodeAnalysis;
 using Microsoft.CodeAnalysis.CSharp;
+using static System.Globalization.CultureInfo;
 
-using var input = new StreamReader(Console.OpenStandardInput());
-using var output = new StreamWriter(Console.OpenStandardOutput(), bufferSize: 1 << 16);
-while (input.ReadLine()?.Split('\t') is [var symbols, var encoded])
-{
-    var options = new CSharpParseOptions(LanguageVersion.Preview, DocumentationMode.None)
-        .WithPreprocessorSymbols(symbols.Split(';', StringSplitOptions.RemoveEmptyEntries));
-    var root = CSharpSyntaxTree.ParseText(Encoding.UTF8.GetString(Convert.FromBase64String(encoded)), options).GetRoot();
-    output.Write("{\"rows\":[");
-    WriteRows(root);
-    output.Write("],\"trivia\":[");
-    WriteTrivia(root);
-    output.Write("],\"error\":");
-    WriteError(root);
-    output.Write("}\n");
-}
+namespace Mutaflow;
 
-void WriteRows(SyntaxNode root)
+/// <summary>Parses C#, and writes its tree as the JSON that `parsed` in syntax/tree.py reads.</summary>
+static class Parser
 {
-    var comma = "";
-    foreach (var each in root.DescendantNodesAndTokensAndSelf())
+    const int Token = -1;
+
+    /// <summary>The preprocessor symbols are parted by semicolons.</summary>
+    public static string Parse(string text, string symbols)
     {
-        output.Write($"{comma}[\"{each.Kind()}\",\"\",{each.SpanStart},{each.Span.End},");
-        WriteString(each.IsToken ? each.AsToken().ValueText : "");
-        output.Write($",{(each.IsToken ? -1 : each.ChildNodesAndTokens().Count)}]");
-        comma = ",";
+        var options = new CSharpParseOptions(LanguageVersion.Preview, DocumentationMode.None)
+            .WithPreprocessorSymbols(symbols.Split(';', StringSplitOptions.RemoveEmptyEntries));
+        var root = CSharpSyntaxTree.ParseText(text, options).GetRoot();
+        var json = new StringBuilder("{\"rows\":[");
+        WriteRows(json, root);
+        json.Append("],\"trivia\":[");
+        WriteTrivia(json, root);
+        json.Append("],\"error\":[");
+        WriteFirstError(json, root);
+        return json.Append("]}").ToString();
     }
-}
 
-void WriteTrivia(SyntaxNode root)
-{
-    var comma = "";
-    foreach (var each in root.DescendantTrivia())
+    static void WriteRows(StringBuilder json, SyntaxNode root)
     {
-        if (each.Kind() is SyntaxKind.WhitespaceTrivia or SyntaxKind.EndOfLineTrivia) continue;
-        output.Write($"{comma}[\"{each.Kind()}\",{each.SpanStart},{each.Span.End}]");
-        comma = ",";
+        var comma = "";
+        foreach (var part in root.DescendantNodesAndTokensAndSelf())
+        {
+            json.Append(InvariantCulture, $"{comma}[\"{part.Kind()}\",\"\",{part.SpanStart},{part.Span.End},");
+            WriteString(json, part.IsToken ? part.AsToken().ValueText : "");
+            json.Append(InvariantCulture, $",{(part.IsToken ? Token : part.ChildNodesAndTokens().Count)}]");
+            comma = ",";
+        }
     }
-}
 
-void WriteError(SyntaxNode root)
-{
-    output.Write('[');
-    if (root.GetDiagnostics().FirstOrDefault(each => each.Severity == DiagnosticSeverity.Error) is { } error)
+    static void WriteTrivia(StringBuilder json, SyntaxNode root)
     {
-        output.Write($"{error.Location.SourceSpan.Start},");
-        WriteString(error.GetMessage());
+        var comma = "";
+        foreach (var trivia in root.DescendantTrivia())
+        {
+            if (trivia.Kind() is SyntaxKind.WhitespaceTrivia or SyntaxKind.EndOfLineTrivia) continue;
+            json.Append(InvariantCulture, $"{comma}[\"{trivia.Kind()}\",{trivia.SpanStart},{trivia.Span.End}]");
+            comma = ",";
+        }
     }
-    output.Write(']');
-}
 
-// By hand, because a literal may hold half a surrogate pair, which System.Text.Json does not pass on.
-void WriteString(string value)
-{
-    output.Write('"');
-    foreach (var unit in value)
+    static void WriteFirstError(StringBuilder json, SyntaxNode root)
     {
-        if (unit is < ' ' or > '~' or '"' or '\\') output.Write($"\\u{(int)unit:x4}");
-        else output.Write(unit);
+        var error = root.GetDiagnostics().FirstOrDefault(found => found.Severity == DiagnosticSeverity.Error);
+        if (error == null) return;
+        json.Append(InvariantCulture, $"{error.Location.SourceSpan.Start},");
+        WriteString(json, error.GetMessage(InvariantCulture));
     }
-    output.Write('"');
+
+    // A literal may hold half a surrogate pair, which System.Text.Json would not pass on.
+    static void WriteString(StringBuilder json, string value)
+    {
+        json.Append('"');
+        foreach (var unit in value)
+        {
+            if (unit is < ' ' or > '~' or '"' or '\\') json.Append(InvariantCulture, $"\\u{(int)unit:x4}");
+            else json.Append(unit);
+        }
+        json.Append('"');
+    }
 }

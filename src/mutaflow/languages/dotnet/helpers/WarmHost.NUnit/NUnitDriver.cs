@@ -1,37 +1,43 @@
-// Runs NUnit tests through the framework itself, one at a time: its VSTest adapter would load them outside our context.
 using System;
 using System.Collections.Generic;
 using System.Linq;
 using System.Reflection;
-using System.Text.Json.Nodes;
 using NUnit.Framework.Api;
 using NUnit.Framework.Interfaces;
 using NUnit.Framework.Internal;
 
 namespace Mutaflow;
 
-static class Framework
+/// <summary>
+/// Runs NUnit tests through the framework itself. Its VSTest adapter would load them outside our load context.
+/// </summary>
+sealed class NUnitDriver : IDriver
 {
-    public static readonly HashSet<string> Shared = new() { "nunit.framework", "nunit.framework.legacy" };
-    static (Assembly Assembly, NUnitTestAssemblyRunner Runner) loaded;
+    Assembly? loaded;
+    NUnitTestAssemblyRunner? runner;
 
-    /// <summary>Tests are listed once a context: that is slow, and a row's name may change once its values are used.</summary>
-    public static void Run(Assembly assembly, Request request, JsonNode options, Recorder recorder)
+    public IReadOnlySet<string> SharedAssemblies { get; } =
+        new HashSet<string> { "nunit.framework", "nunit.framework.legacy" };
+
+    static void Main() => WarmHost.Serve(new NUnitDriver());
+
+    public void Run(Assembly assembly, RunRequest request, HostOptions options, Recorder recorder)
     {
-        if (loaded.Assembly != assembly) loaded = (assembly, Load(assembly, request, options));
-        loaded.Runner.Run(new Listener(recorder, request.Tests), new Chosen(request, Filter.From(options)));
+        // Tests are listed once a context. That is slow, and a row's name may change once its values are used.
+        if (runner == null || loaded != assembly) (loaded, runner) = (assembly, Load(assembly, request, options));
+        runner.Run(new Listener(recorder, request.Tests), new RequestFilter(request, TestFilter.Parse(options.Filter)));
     }
 
-    static NUnitTestAssemblyRunner Load(Assembly assembly, Request request, JsonNode options)
+    static NUnitTestAssemblyRunner Load(Assembly assembly, RunRequest request, HostOptions options)
     {
         var settings = new Dictionary<string, object>
         {
             ["NumberOfTestWorkers"] = 0,
             ["SynchronousEvents"] = true,
-            ["StopOnError"] = !request.Coverage,
+            ["StopOnError"] = !request.TakesCoverage,
             ["RandomSeed"] = 1,
             ["WorkDirectory"] = AppContext.BaseDirectory.TrimEnd('/', '\\'),
-            ["TestParametersDictionary"] = options["parameters"].AsObject().ToDictionary(pair => pair.Key, pair => (string)pair.Value),
+            ["TestParametersDictionary"] = new Dictionary<string, string>(options.Parameters),
         };
         if (request.Tests != null) settings["LOAD"] = request.Tests.ToList();
         var runner = new NUnitTestAssemblyRunner(new DefaultTestAssemblyBuilder());
@@ -39,54 +45,63 @@ static class Framework
         return runner;
     }
 
-    static string TypeName(ITest test)
+    static string? ClassName(ITest test)
     {
         while (test is not TestFixture && test.Parent != null) test = test.Parent;
         var type = test.TypeInfo?.Type;
         return (type?.IsGenericType == true ? type.GetGenericTypeDefinition() : type)?.FullName;
     }
 
-    static string Name(ITest test) => $"{TypeName(test)}.{test.Method.Name}";
+    static string Name(ITest test) => $"{ClassName(test)}.{test.Method!.Name}";
 
+    /// <summary>The values that a test has for a property of the user's filter.</summary>
     static string[] Values(ITest test, string property) => property.ToLowerInvariant() switch
     {
-        "fullyqualifiedname" => new[] { test.FullName },
-        "name" => new[] { test.Name },
-        "testcategory" or "category" => Inherited(test, "Category").ToArray(),
-        _ => Inherited(test, property).ToArray(),
+        "fullyqualifiedname" => [test.FullName],
+        "name" => [test.Name],
+        "testcategory" or "category" => InheritedValues(test, "Category").ToArray(),
+        _ => InheritedValues(test, property).ToArray(),
     };
 
-    static IEnumerable<string> Inherited(ITest test, string property) => test == null
-        ? Enumerable.Empty<string>()
-        : test.Properties.Keys.Where(key => key.Equals(property, StringComparison.OrdinalIgnoreCase))
-            .SelectMany(key => test.Properties[key].Cast<object>().Select(value => $"{value}"))
-            .Concat(Inherited(test.Parent, property));
-
-    sealed record Chosen(Request Request, Chooses Chooses) : ITestFilter
+    static IEnumerable<string> InheritedValues(ITest? test, string property)
     {
-        readonly HashSet<string> asked = Request.Tests?.ToHashSet();
+        if (test == null) return [];
+        return test.Properties.Keys
+            .Where(key => key.Equals(property, StringComparison.OrdinalIgnoreCase))
+            .SelectMany(key => test.Properties[key].Cast<object>().Select(value => $"{value}"))
+            .Concat(InheritedValues(test.Parent, property));
+    }
+
+    /// <summary>Passes the tests that both the request and the user's filter choose.</summary>
+    sealed class RequestFilter(RunRequest request, TestPredicate isChosen) : ITestFilter
+    {
+        readonly HashSet<string>? requested = request.Tests?.ToHashSet();
 
         public bool Pass(ITest test)
         {
             var name = test.Method == null ? "" : Name(test);
-            if (name != "" && asked?.Contains(name) == false) return false;
-            return test.HasChildren ? test.Tests.Any(Pass) : !Request.Omitted.Contains(name) && Chooses(property => Values(test, property));
+            if (name != "" && requested?.Contains(name) == false) return false;
+            if (test.HasChildren) return test.Tests.Any(Pass);
+            return !request.Omitted.Contains(name) && isChosen(property => Values(test, property));
         }
 
         public bool IsExplicitMatch(ITest test) => false;
 
         public TNode ToXml(bool recursive) => new("filter");
 
-        public TNode AddToXml(TNode parent, bool recursive) => parent.AddElement("filter");
+        public TNode AddToXml(TNode parentNode, bool recursive) => parentNode.AddElement("filter");
     }
 
-    sealed record Listener(Recorder Recorder, string[] Asked) : ITestListener
+    /// <summary>Passes NUnit's events on to the recorder.</summary>
+    sealed class Listener(Recorder recorder, string[]? requested) : ITestListener
     {
-        string latest;
+        string? latest;
 
         public void TestStarted(ITest test)
         {
-            if (!test.IsSuite) Recorder.Start(latest = Name(test));
+            if (test.IsSuite) return;
+            latest = Name(test);
+            recorder.Start(latest);
         }
 
         public void TestFinished(ITestResult result)
@@ -96,19 +111,23 @@ static class Framework
             if (test.HasChildren)
             {
                 // A failed OneTimeTearDown fails no test, and yet `dotnet test` fails.
-                if (failure != null && result.ResultState.Site == FailureSite.TearDown) Recorder.Report(latest ?? test.FullName, false, failure);
+                if (failure != null && result.ResultState.Site == FailureSite.TearDown)
+                    recorder.Report(latest ?? test.FullName, skipped: false, failure);
                 return;
             }
-            if (test.Method != null) Recorder.Report(Name(test), status == TestStatus.Skipped, failure);
-            else if (failure != null && test is TestFixture) Recorder.Report(Blame(TypeName(test)), false, failure);
-            Recorder.End();
+            if (test.Method != null)
+                recorder.Report(Name(test), status == TestStatus.Skipped, failure);
+            else if (failure != null && test is TestFixture)
+                recorder.Report(FirstRequestedIn(ClassName(test) ?? test.FullName), skipped: false, failure);
+            recorder.End();
         }
-
-        /// <summary>A fixture that cannot be built has no tests to fail.</summary>
-        string Blame(string type) => Asked?.FirstOrDefault(name => name.StartsWith(type + ".", StringComparison.Ordinal)) ?? type;
 
         public void TestOutput(TestOutput output) { }
 
         public void SendMessage(TestMessage message) { }
+
+        /// <summary>The test that is blamed when a fixture cannot be built, and so has no tests to fail.</summary>
+        string FirstRequestedIn(string fixture) =>
+            requested?.FirstOrDefault(name => name.StartsWith(fixture + ".", StringComparison.Ordinal)) ?? fixture;
     }
 }

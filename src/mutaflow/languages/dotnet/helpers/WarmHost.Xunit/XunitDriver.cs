@@ -1,9 +1,7 @@
-// Runs xunit 2 tests through the framework itself, one at a time.
 using System;
 using System.Collections.Generic;
 using System.Linq;
 using System.Reflection;
-using System.Text.Json.Nodes;
 using System.Threading;
 using Xunit;
 using Xunit.Abstractions;
@@ -11,30 +9,34 @@ using Xunit.Sdk;
 
 namespace Mutaflow;
 
-static class Framework
+/// <summary>Runs xunit 2 tests through the framework itself.</summary>
+sealed class XunitDriver : IDriver
 {
-    public static readonly HashSet<string> Shared = new() { "xunit.abstractions", "xunit.assert", "xunit.core", "xunit.execution.dotnet" };
+    public IReadOnlySet<string> SharedAssemblies { get; } =
+        new HashSet<string> { "xunit.abstractions", "xunit.assert", "xunit.core", "xunit.execution.dotnet" };
 
-    public static void Run(Assembly assembly, Request request, JsonNode options, Recorder recorder)
+    static void Main() => WarmHost.Serve(new XunitDriver());
+
+    public void Run(Assembly assembly, RunRequest request, HostOptions options, Recorder recorder)
     {
         var settings = new Settings
         {
-            // Listing rows beforehand is slow, but xunit orders a class's tests by their rows. A repeat has no order to keep.
-            ["xunit.discovery.PreEnumerateTheories"] = request.Reloads && (bool)options["list_rows"],
+            // Listing rows is slow, but xunit orders a class's tests by their rows. A repeat has no order to keep.
+            ["xunit.discovery.PreEnumerateTheories"] = request.Reloads && options.ListsRows,
             ["xunit.discovery.SynchronousMessageReporting"] = true,
             ["xunit.execution.SynchronousMessageReporting"] = true,
             ["xunit.execution.DisableParallelization"] = true,
         };
         var info = Reflector.Wrap(assembly);
         var framework = new TestFrameworkProxy(info, new NoSources(), new NullMessageSink());
-        var chooses = Filter.From(options);
+        var isChosen = TestFilter.Parse(options.Filter);
         var cases = Discover(framework.GetDiscoverer(info), request.Tests, settings)
-            .FindAll(test => !request.Omitted.Contains(Name(test)) && chooses(property => Values(test, property)));
+            .FindAll(test => !request.Omitted.Contains(Name(test)) && isChosen(property => Values(test, property)));
         var executor = framework.GetExecutor(assembly.GetName());
-        bool GoesOn() => request.Coverage || !recorder.Failed;
+        bool GoesOn() => request.TakesCoverage || !recorder.Failed;
         foreach (var batch in Batches(assembly, cases).TakeWhile(_ => GoesOn()))
         {
-            Sink.Await<ITestAssemblyFinished>(sink => executor.RunTests(batch, sink, settings), message =>
+            Sink.Until<ITestAssemblyFinished>(sink => executor.RunTests(batch, sink, settings), message =>
             {
                 Record(message, batch, recorder);
                 return GoesOn();
@@ -44,29 +46,35 @@ static class Framework
         using (ExecutionContext.SuppressFlow()) framework.Dispose();
     }
 
-    static List<ITestCase> Discover(ITestFrameworkDiscoverer discoverer, string[] names, Settings settings)
+    static List<ITestCase> Discover(ITestFrameworkDiscoverer discoverer, string[]? names, Settings settings)
     {
         var cases = new List<ITestCase>();
         var wanted = names?.ToHashSet();
         bool Keep(IMessageSinkMessage message)
         {
-            if (message is ITestCaseDiscoveryMessage found && wanted?.Contains(Name(found.TestCase)) != false) cases.Add(found.TestCase);
+            if (message is ITestCaseDiscoveryMessage found && wanted?.Contains(Name(found.TestCase)) != false)
+                cases.Add(found.TestCase);
             return true;
         }
-        if (names == null) Sink.Await<IDiscoveryCompleteMessage>(sink => discoverer.Find(false, sink, settings), Keep);
-        foreach (var type in (names ?? Array.Empty<string>()).Select(name => name[..name.LastIndexOf('.')]).Distinct())
+        if (names == null) Sink.Until<IDiscoveryCompleteMessage>(sink => discoverer.Find(false, sink, settings), Keep);
+        foreach (var type in (names ?? []).Select(name => name[..name.LastIndexOf('.')]).Distinct())
         {
-            Sink.Await<IDiscoveryCompleteMessage>(sink => discoverer.Find(type, false, sink, settings), Keep);
+            Sink.Until<IDiscoveryCompleteMessage>(sink => discoverer.Find(type, false, sink, settings), Keep);
         }
         return cases;
     }
 
-    /// <summary>xunit shuffles its collections, so they are run singly, unless the suite has its own order or framework.</summary>
+    /// <summary>
+    /// Makes a batch of each test collection, since xunit would shuffle them.
+    /// A suite that has its own order or framework is one batch.
+    /// </summary>
     static IEnumerable<List<ITestCase>> Batches(Assembly assembly, List<ITestCase> cases)
     {
-        var custom = assembly.CustomAttributes.Select(attribute => attribute.AttributeType).Any(type =>
+        var isCustom = assembly.CustomAttributes.Select(attribute => attribute.AttributeType).Any(type =>
             type == typeof(TestCollectionOrdererAttribute) || typeof(ITestFrameworkAttribute).IsAssignableFrom(type));
-        return cases.GroupBy(test => custom ? "" : test.TestMethod.TestClass.TestCollection.DisplayName).Select(group => group.ToList());
+        return cases
+            .GroupBy(test => isCustom ? "" : test.TestMethod.TestClass.TestCollection.DisplayName)
+            .Select(group => group.ToList());
     }
 
     static void Record(IMessageSinkMessage message, List<ITestCase> batch, Recorder recorder)
@@ -80,56 +88,60 @@ static class Framework
                 recorder.End();
                 break;
             case ITestFailed failed:
-                recorder.Report(Name(failed.TestCase), false, $"{failed.Test.DisplayName}: {failed.Messages[0]}");
+                var failure = $"{failed.Test.DisplayName}: {failed.Messages[0]}";
+                recorder.Report(Name(failed.TestCase), skipped: false, failure);
                 break;
             case ITestResultMessage result:
-                recorder.Report(Name(result.TestCase), result is ITestSkipped, null);
+                recorder.Report(Name(result.TestCase), result is ITestSkipped, failure: null);
                 break;
             case IFailureInformation cleanup:
-                recorder.Report(Name(((cleanup as IExecutionMessage)?.TestCases ?? batch).Last()), false, cleanup.Messages[0]);
+                var last = ((cleanup as IExecutionMessage)?.TestCases ?? batch).Last();
+                recorder.Report(Name(last), skipped: false, cleanup.Messages[0]);
                 break;
         }
     }
 
-    static string[] Values(ITestCase test, string property) =>
-        property.Equals("FullyQualifiedName", StringComparison.OrdinalIgnoreCase)
-            ? new[] { Name(test) }
-            : test.Traits.Where(trait => trait.Key.Equals(property, StringComparison.OrdinalIgnoreCase)).SelectMany(trait => trait.Value).ToArray();
+    /// <summary>The values that a test has for a property of the user's filter.</summary>
+    static string[] Values(ITestCase test, string property)
+    {
+        bool IsAskedFor(string name) => name.Equals(property, StringComparison.OrdinalIgnoreCase);
+        if (IsAskedFor("FullyQualifiedName")) return [Name(test)];
+        return test.Traits.Where(trait => IsAskedFor(trait.Key)).SelectMany(trait => trait.Value).ToArray();
+    }
 
     static string Name(ITestCase test) => $"{test.TestMethod.TestClass.Class.Name}.{test.TestMethod.Method.Name}";
 
-    sealed class Sink : LongLivedMarshalByRefObject, IMessageSink
+    /// <summary>Receives xunit's messages. Its handler returns false to stop the run.</summary>
+    sealed class Sink(Func<IMessageSinkMessage, bool> handler) : LongLivedMarshalByRefObject, IMessageSink
     {
-        Func<IMessageSinkMessage, bool> handle;
-
-        public static void Await<TLast>(Action<IMessageSink> start, Func<IMessageSinkMessage, bool> handle)
+        /// <summary>Starts some work, and handles its messages until the last one has come.</summary>
+        public static void Until<TLast>(Action<IMessageSink> start, Func<IMessageSinkMessage, bool> handle)
         {
             var done = new ManualResetEventSlim(false, spinCount: 0);
-            start(new Sink
+            start(new Sink(message =>
             {
-                handle = message =>
-                {
-                    var goesOn = handle(message);
-                    if (message is TLast) done.Set();
-                    return goesOn;
-                },
-            });
+                var goesOn = handle(message);
+                if (message is TLast) done.Set();
+                return goesOn;
+            }));
             done.Wait();
         }
 
-        public bool OnMessage(IMessageSinkMessage message) => handle(message);
+        public bool OnMessage(IMessageSinkMessage message) => handler(message);
     }
 
-    sealed class Settings : Dictionary<string, object>, ITestFrameworkDiscoveryOptions, ITestFrameworkExecutionOptions
+    /// <summary>xunit's options for discovery and execution, by their names.</summary>
+    sealed class Settings : Dictionary<string, object?>, ITestFrameworkDiscoveryOptions, ITestFrameworkExecutionOptions
     {
-        public TValue GetValue<TValue>(string name) => TryGetValue(name, out var value) ? (TValue)value : default;
+        public TValue? GetValue<TValue>(string name) => TryGetValue(name, out var value) ? (TValue?)value : default;
 
         public void SetValue<TValue>(string name, TValue value) => this[name] = value;
     }
 
+    /// <summary>Tells xunit nothing of where a test is written, which would take the symbols.</summary>
     sealed class NoSources : LongLivedMarshalByRefObject, ISourceInformationProvider
     {
-        public ISourceInformation GetSourceInformation(ITestCase test) => new SourceInformation();
+        public ISourceInformation GetSourceInformation(ITestCase testCase) => new SourceInformation();
 
         public void Dispose() { }
     }

@@ -1,4 +1,3 @@
-// What a load context does not reset, as it was when the host started.
 using System;
 using System.Collections;
 using System.Collections.Generic;
@@ -12,41 +11,43 @@ using System.Threading;
 
 namespace Mutaflow;
 
+/// <summary>A snapshot of the state of the process that a new load context does not reset.</summary>
 sealed class ProcessState
 {
-    readonly Dictionary<string, object> start = Read();
+    readonly Dictionary<string, object?> start = Read();
 
-    /// <summary>The name of something that differs now, or null.</summary>
-    public string Change()
+    /// <summary>Names something that has changed since the snapshot, or gives null.</summary>
+    public string? FirstChange()
     {
         var now = Read();
-        return now.Keys.Union(start.Keys).FirstOrDefault(key => !Equals(now.GetValueOrDefault(key), start.GetValueOrDefault(key)));
+        return now.Keys.Union(start.Keys)
+            .FirstOrDefault(key => !Equals(now.GetValueOrDefault(key), start.GetValueOrDefault(key)));
     }
 
-    static Dictionary<string, object> Read()
+    static Dictionary<string, object?> Read()
     {
         ThreadPool.GetMinThreads(out var fewest, out _);
         ThreadPool.GetMaxThreads(out var most, out _);
-        var state = new Dictionary<string, object>
+        var state = new Dictionary<string, object?>
         {
             ["the current folder"] = CurrentFolder(),
             ["the default culture"] = CultureInfo.DefaultThreadCurrentCulture,
             ["the default UI culture"] = CultureInfo.DefaultThreadCurrentUICulture,
             ["Console.Out"] = Console.Out,
             ["Console.Error"] = Console.Error,
-            ["Console.In"] = Hidden(typeof(Console), "s_in"),
+            ["Console.In"] = PrivateField(typeof(Console), "s_in"),
             ["the exit code"] = Environment.ExitCode,
             ["the thread pool's size"] = (fewest, most),
             ["the regular expression cache"] = Regex.CacheSize,
-            ["the encoding providers"] = (Hidden(typeof(EncodingProvider), "s_providers") as Array)?.Length,
+            ["the encoding providers"] = (PrivateField(typeof(EncodingProvider), "s_providers") as Array)?.Length,
         };
         Add(state, "the environment variable", Environment.GetEnvironmentVariables());
-        Add(state, "the AppContext value", Hidden(typeof(AppContext), "s_dataStore") as IDictionary);
-        Add(state, "the AppContext switch", Hidden(typeof(AppContext), "s_switches") as IDictionary);
+        Add(state, "the AppContext value", PrivateField(typeof(AppContext), "s_dataStore") as IDictionary);
+        Add(state, "the AppContext switch", PrivateField(typeof(AppContext), "s_switches") as IDictionary);
         return state;
     }
 
-    static void Add(Dictionary<string, object> state, string kind, IDictionary values)
+    static void Add(Dictionary<string, object?> state, string kind, IDictionary? values)
     {
         if (values == null) return;
         lock (values)
@@ -55,11 +56,14 @@ sealed class ProcessState
         }
     }
 
-    /// <summary>The runtime offers no way to list these. Where a version lacks the field, it is not watched.</summary>
-    static object Hidden(Type type, string field) =>
+    /// <summary>
+    /// Reads a private field of the runtime, which offers no other way to list these values.
+    /// Where a version lacks the field, it is not watched.
+    /// </summary>
+    static object? PrivateField(Type type, string field) =>
         type.GetField(field, BindingFlags.NonPublic | BindingFlags.Static)?.GetValue(null);
 
-    static string CurrentFolder()
+    static string? CurrentFolder()
     {
         try { return Environment.CurrentDirectory; }
         catch (IOException) { return null; } // a test deleted it

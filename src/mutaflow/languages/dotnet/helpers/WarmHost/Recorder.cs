@@ -1,4 +1,3 @@
-// Collects what a test framework reports, by test method: the rows of one method count as one test.
 using System;
 using System.Collections.Generic;
 using System.Diagnostics;
@@ -7,20 +6,20 @@ using System.Text.Json.Nodes;
 
 namespace Mutaflow;
 
-sealed class Recorder
+/// <summary>
+/// Collects what a test framework reports in one run. The rows of one method count as one test.
+/// </summary>
+/// <param name="announce">It is told which test is running.</param>
+/// <param name="map">It is null in a run that takes no coverage.</param>
+public sealed class Recorder(Action<string> announce, ProbeMap? map)
 {
     const int HeartbeatMilliseconds = 100;
-    readonly Channel channel;
-    readonly ProbeMap map;
-    readonly Dictionary<string, Test> tests = new();
-    readonly HashSet<int> outside = new();
+    readonly Dictionary<string, TestRecord> tests = [];
+    readonly HashSet<int> outside = [];
     readonly Stopwatch clock = Stopwatch.StartNew(), silence = Stopwatch.StartNew();
-    Test running;
-    string announced;
+    TestRecord? running;
+    string? announced;
     double pause;
-
-    /// <summary>With no map, it takes no coverage.</summary>
-    public Recorder(Channel channel, ProbeMap map) => (this.channel, this.map) = (channel, map);
 
     public bool Failed { get; private set; }
 
@@ -31,9 +30,9 @@ sealed class Recorder
         Announce(name);
     }
 
-    public void Report(string name, bool skipped, string failure)
+    public void Report(string name, bool skipped, string? failure)
     {
-        Attribute();
+        CreditRunningTest();
         var test = Find(name);
         test.Skipped &= skipped;
         test.Failure ??= failure;
@@ -43,11 +42,12 @@ sealed class Recorder
 
     public void End()
     {
-        Attribute();
+        CreditRunningTest();
         running = null;
     }
 
-    public JsonObject Answer()
+    /// <summary>The results so far, as `parse` in runners/warm_host.py reads them.</summary>
+    public JsonObject Results()
     {
         End();
         var results = tests.Select(test => new JsonObject
@@ -59,36 +59,50 @@ sealed class Recorder
             ["slowest"] = test.Value.Slowest,
             ["reached"] = List(test.Value.Reached),
         });
-        return new JsonObject { ["tests"] = new JsonArray(results.ToArray()), ["outside"] = List(outside), ["pause"] = pause };
+        return new JsonObject
+        {
+            ["tests"] = new JsonArray(results.ToArray()),
+            ["outside"] = List(outside),
+            ["pause"] = pause,
+        };
     }
 
     /// <summary>Says which test is running, and now and then that its rows are moving on.</summary>
     void Announce(string name)
     {
         if (name == announced && silence.ElapsedMilliseconds < HeartbeatMilliseconds) return;
-        channel.Write(new JsonObject { ["started"] = announced = name });
+        announced = name;
+        announce(name);
         silence.Restart();
     }
 
     /// <summary>Gives the time and the mutants since the last call to the running row, or to no test.</summary>
-    void Attribute()
+    void CreditRunningTest()
     {
         var seconds = clock.Elapsed.TotalSeconds;
         clock.Restart();
-        if (running != null) (running.Seconds, running.Slowest) = (running.Seconds + seconds, Math.Max(running.Slowest, seconds));
-        else if (announced != null) pause = Math.Max(pause, seconds);
+        if (running != null)
+        {
+            running.Seconds += seconds;
+            running.Slowest = Math.Max(running.Slowest, seconds);
+        }
+        else if (announced != null)
+        {
+            pause = Math.Max(pause, seconds);
+        }
         map?.Drain(running?.Reached ?? outside, outside);
     }
 
-    Test Find(string name) => tests.TryGetValue(name, out var test) ? test : tests[name] = new Test();
+    TestRecord Find(string name) => tests.TryGetValue(name, out var test) ? test : tests[name] = new TestRecord();
 
     static JsonArray List(IEnumerable<int> ids) => new(ids.Select(id => (JsonNode)id).ToArray());
 
-    sealed class Test
+    /// <summary>What is known of one test method. It counts as skipped if all of its rows are.</summary>
+    sealed class TestRecord
     {
-        public readonly HashSet<int> Reached = new();
+        public readonly HashSet<int> Reached = [];
         public bool Skipped = true;
-        public string Failure;
+        public string? Failure;
         public double Seconds, Slowest;
     }
 }

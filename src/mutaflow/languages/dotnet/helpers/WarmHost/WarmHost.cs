@@ -1,0 +1,100 @@
+using System;
+using System.Collections.Concurrent;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.IO;
+using System.Linq;
+using System.Text.Json.Nodes;
+using System.Threading;
+
+namespace Mutaflow;
+
+/// <summary>
+/// The warm host: a process that stays up, and loads the tests and the library afresh for each run.
+/// It is told its options by `configure`, and then answers each `run`. Meanwhile it sends `started` for each test.
+/// runners/warm_host.py holds the other side.
+/// </summary>
+public sealed class WarmHost
+{
+    readonly IDriver driver;
+    readonly HostOptions options;
+    readonly Action<string> announce;
+    readonly Dictionary<string, string> reloaded;
+    readonly ProcessState state = new();
+    FreshLoadContext? context;
+    ProbeMap? map;
+
+    WarmHost(IDriver driver, HostOptions options, Action<string> announce)
+    {
+        this.driver = driver;
+        this.options = options;
+        this.announce = announce;
+        reloaded = FreshLoadContext.AssembliesToReload(driver.SharedAssemblies);
+    }
+
+    /// <summary>Serves until the input closes. Tests run on other threads, so one that hangs is no obstacle.</summary>
+    public static void Serve(IDriver driver)
+    {
+        var (input, output) = StandardStreams.Take();
+        var rpc = new RpcServer(new StreamReader(input), output);
+        if (rpc.Read() is not { } configure) return;
+        var runs = new BlockingCollection<RpcCall>();
+        new Thread(() => Answer(runs, rpc, driver, OptionsOf(configure.Params))).Start();
+        while (rpc.Read() is { } run) runs.Add(run);
+        Process.GetCurrentProcess().Kill();
+    }
+
+    static void Answer(BlockingCollection<RpcCall> runs, RpcServer rpc, IDriver driver, HostOptions options)
+    {
+        void Announce(string test) => rpc.Notify("started", new JsonObject { ["test"] = test });
+        var host = new WarmHost(driver, options, Announce);
+        Announce(""); // the runtime has started, so the limits of tests apply from now on
+        foreach (var run in runs.GetConsumingEnumerable())
+        {
+            rpc.Answer(run, host.Run(RequestOf(run.Params)).ToJsonString());
+        }
+    }
+
+    JsonObject Run(RunRequest request)
+    {
+        if (request.Reloads || context == null)
+        {
+            Trace.Listeners.Clear();
+            Trace.Listeners.Add(new ThrowingListener());
+            context = new FreshLoadContext(reloaded);
+        }
+        if (request.TakesCoverage) map ??= new ProbeMap(options.Map);
+        var recorder = new Recorder(announce, request.TakesCoverage ? map : null);
+        context.Run(() => driver.Run(context.LoadFromAssemblyPath(options.Assembly), request, options, recorder));
+        var result = recorder.Results();
+        result["dirty"] = context.LeftBehind() ?? state.FirstChange();
+        result["stale_code_ran"] = FreshLoadContext.StaleCodeRan;
+        return result;
+    }
+
+    static HostOptions OptionsOf(JsonNode given) => new(
+        given.Text("assembly"),
+        given.Text("map"),
+        given.Text("filter"),
+        given.Field("parameters").AsObject().ToDictionary(pair => pair.Key, pair => (string)pair.Value!),
+        (bool)given.Field("list_rows"));
+
+    static RunRequest RequestOf(JsonNode given) => new(
+        given["tests"] is { } tests ? Names(tests).ToArray() : null,
+        Names(given.Field("omitted")).ToHashSet(),
+        (bool)given.Field("coverage"),
+        (bool)given.Field("reloads"));
+
+    static IEnumerable<string> Names(JsonNode list) => list.AsArray().Select(name => (string)name!);
+
+    /// <summary>Makes a failed Debug.Assert fail the test and not the process, as under VSTest.</summary>
+    sealed class ThrowingListener : TraceListener
+    {
+        public override void Fail(string? message, string? detailMessage) =>
+            throw new InvalidOperationException($"Debug.Assert failed: {message} {detailMessage}");
+
+        public override void Write(string? message) { }
+
+        public override void WriteLine(string? message) { }
+    }
+}
