@@ -1,0 +1,5 @@
+from mutaflow.stage import show
+
+
+def run(context):
+    show(f"free: {context.options!r}")
