@@ -1,0 +1,6 @@
+import { test } from 'vitest';
+import { next } from '../src/main.js';
+
+test('next', () => {
+  next(2);
+});
