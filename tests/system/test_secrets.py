@@ -1,5 +1,6 @@
 import base64
 import gzip
+import json
 import re
 import sys
 
@@ -104,3 +105,15 @@ def test_no_file_that_a_run_writes_holds_a_secret_from_a_failure_or_a_tests_name
     for file in [*project.root.glob("StrykerOutput/**/*"), *project.root.glob(".mutaflow/**/*")]:
         if file.is_file():
             assert b"made_up" not in (gzip.decompress if file.suffix == ".gz" else bytes)(file.read_bytes()), file
+
+
+def test_a_failure_quotes_nothing_that_only_an_ignored_file_holds(tmp_path):
+    tests = "def test_price():\n    assert price(2) == 14, read('.env')\n"
+    files = {"tests/shop.toy": tests, ".gitignore": ".env", ".env": "customer=Lovelace\nZoë price\n"}
+    project = Toy.create(tmp_path / "shop", SHOP | files)
+
+    project.run("baseline", expect=0)
+
+    report = json.loads(project.read("StrykerOutput/mutation-report.json"))
+    reasons = [mutant.get("statusReason", "") for file in report["files"].values() for mutant in file["mutants"]]
+    assert any("[…]=[…]\\n[…] price" in reason for reason in reasons), reasons

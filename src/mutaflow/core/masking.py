@@ -3,34 +3,74 @@
 Only tests' names and failure messages are masked. The user's code is left as it is, since positions and ids rest on it.
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 from mutaflow.core.snapshot import Snapshot
 from mutaflow.model.mutants import Coverage, Verdict
 from mutaflow.system import secrets
+from mutaflow.system.tree import Tree
+
+_WORD = re.compile(r"\\+[nrt]|\w{3,}")
+"""An escaped line break is matched apart, so that it does not join the word after it."""
+_LONGEST_LINE = 1_000_000
 
 
-def verdict_masker() -> Callable[[Verdict], Verdict]:
-    mask = cache(secrets.masker())
+class _IgnoredWords:
+    """The words that a git-ignored file of the workspace holds, and no other file does."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    def masked(self, text: str) -> str:
+        return _WORD.sub(lambda word: "[…]" if self._is_private(word[0]) else word[0], text)
+
+    def _is_private(self, word: str) -> bool:
+        return word in self._ignored and word not in self._public
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        return {word for word in self._words_in(self._tree.git_ignored) if not word.startswith("\\")}
+
+    @cached_property
+    def _public(self) -> set[str]:
+        others = self._tree.files.keys() - self._tree.git_ignored
+        return self._ignored.intersection(self._words_in(others)) | secrets.words_of_masks()
+
+    def _words_in(self, paths: Iterable[str]) -> Iterable[str]:
+        for path in paths:
+            with suppress(OSError), (self._tree.root / path).open(encoding="utf-8", errors="replace") as file:
+                while line := file.readline(_LONGEST_LINE):
+                    yield from _WORD.findall(line)
+
+
+def verdict_masker(tree: Tree) -> Callable[[Verdict], Verdict]:
+    """A failure message loses its secrets, and whatever else it quotes from a git-ignored file."""
+    mask, ignored_words = cache(secrets.masker()), _IgnoredWords(tree)
 
     def masked(verdict: Verdict) -> Verdict:
-        reason, killers = mask(verdict.reason), tuple(map(mask, verdict.killed_by))
-        is_same = (reason, killers) == (verdict.reason, verdict.killed_by)
-        return verdict if is_same else replace(verdict, reason=reason, killed_by=killers)
+        reason = ignored_words.masked(mask(verdict.reason))
+        return replace(verdict, reason=reason, killed_by=tuple(map(mask, verdict.killed_by)))
 
     return masked
 
 
 def masked_snapshot(snapshot: Snapshot) -> Snapshot:
     """A test with a secret in its key counts as a new test in each session, which costs time and no truth."""
-    mask, mask_verdict = cache(secrets.masker()), verdict_masker()
+    mask = cache(secrets.masker())
     has_secret_keys = any(mask(key) != key for key in snapshot.tests)
 
     @cache
     def mask_coverage(coverage: Coverage) -> Coverage:
         return replace(coverage, tests=frozenset(map(mask, coverage.tests))) if has_secret_keys else coverage
+
+    def mask_verdict(verdict: Verdict) -> Verdict:
+        reason, killers = mask(verdict.reason), tuple(map(mask, verdict.killed_by))
+        is_same = (reason, killers) == (verdict.reason, verdict.killed_by)
+        return verdict if is_same else replace(verdict, reason=reason, killed_by=killers)
 
     tests = (
         replace(test, key=mask(test.key), name=mask(test.name), group=mask(test.group))

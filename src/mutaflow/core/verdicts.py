@@ -119,7 +119,7 @@ class Measurement:
         say(f"{name}: {len(trials)} of {listed} mutants to test")
         keys = {trial.mutant: key for key, trial in trials.items()}
         answered: set[Key] = set()
-        is_in_time, masked = True, verdict_masker()
+        is_in_time, masked = True, verdict_masker(self.run.tree)
         with self.journal.writing() as save, progress(name, len(trials)) as advance:
             for mutant, verdict in session.test(list(trials.values())):
                 key = keys[mutant]

@@ -59,6 +59,11 @@ def masker() -> Callable[[str], str]:
     return _masker((*_from_files.copy().items(), *_of_environment()))
 
 
+def words_of_masks() -> set[str]:
+    """The words that stand in the place of the secrets of files."""
+    return {word for name in _from_files.copy().values() for word in re.findall(r"\w+", name)}
+
+
 def stand_ins() -> dict[str, str]:
     """Each variable that holds a secret, with a value that does not."""
     mask = masker()

@@ -258,7 +258,9 @@ def test_targets_share_a_workspace(tree_of):
 
 
 def test_an_ignored_source_is_loaded_and_not_mutated(tree_of):
-    layout = engine.layout(Run(tree_of(MONOREPO | {".gitignore": "local.js", "packages/app/src/local.js": ""}), 1), APP)
+    files = {".gitignore": "local.js", "packages/app/src/local.js": "", "packages/app/src/b.js": "import './local.js';"}
+
+    layout = engine.layout(Run(tree_of(MONOREPO | files), 1), APP)
 
     assert "packages/app/src/local.js" in set(layout.code) - set(layout.sources)
 
@@ -273,6 +275,15 @@ def test_a_large_script_is_parsed_only_if_something_loads_it(tree_of):
 
     assert {"packages/app/test/helper.js", "packages/app/checks/odd.js"} < set(layout.code)
     assert {f"packages/app/public/{name}.js" for name in ("bundle", "chunk")} <= set(layout.data) - set(layout.code)
+
+
+def test_a_small_script_that_nothing_loads_is_parsed_only_if_it_loads_the_code(tree_of):
+    files = {"tools/release.js": "require('fs');", "__mocks__/clock.js": "require('../src/main');"}
+
+    layout = engine.layout(Run(tree_of(MONOREPO | {f"packages/app/{path}": files[path] for path in files}), 1), APP)
+
+    assert "packages/app/__mocks__/clock.js" in layout.code
+    assert "packages/app/tools/release.js" in set(layout.data) - set(layout.code)
 
 
 def test_packages_of_ours_that_a_test_wrote_to_are_installed_again_and_shared_no_more(tree_of, monkeypatch):

@@ -23,11 +23,8 @@ _QUOTED = re.compile(rb"""(?<=["'`])[\w@.][\w@./ -]*(?=["'`*$])""")
 _PATH = re.compile(rb"""["'`/ ]([\w@.\[\]-]+)(?=["'`?]|/["'`*$])""")
 _DECLARES_TESTS = re.compile(rb"^\s*(describe|it|test|suite)\b[\w.]*\(", re.MULTILINE)
 _SMALL, _ALL_SMALL = 50_000, 500_000
-"""The bytes of one script, and of all such, that are parsed though nothing seems to load them.
-
-A minified one is not, however small: a bundler may have split a bundle into many.
-An edit to a parsed script invalidates only what it reaches. An edit to any other invalidates the target.
-"""
+"""The most bytes of one script, and of all such, that are parsed because they may be loaded by convention."""
+_RELATIVE = re.compile(rb"""["'`]\.\.?/?["'`]""")
 _LONGEST_LINE = 1000
 
 
@@ -42,24 +39,35 @@ def reached(run: Run, packages: Packages) -> frozenset[str]:
 
 
 def worth_parsing(tree: Tree, scripts: Collection[str], roots: Collection[str]) -> set[str]:
-    """Those of the scripts that `roots` or a test may load, and small ones. A bundle takes 500 times its size."""
+    """Those of the scripts that `roots` or a test may load. Parsing a bundle takes 500 times its size.
+
+    A test runner loads some scripts by convention, such as mocks. Such a script is parsed if it may load a parsed one,
+    because the graph would otherwise miss that use. An edit to any other script invalidates the target.
+    """
     others = {path for path in scripts if path not in roots and tree.size(path) <= LARGEST_SOURCE}
     found = {path for path in scripts if path in roots}
-    sizes = [tree.size(path) for path in others]
-    if (
-        max(sizes, default=0) <= _SMALL
-        and sum(sizes) <= _ALL_SMALL
-        and not any(_is_minified(tree, it) for it in others)
-    ):
-        return found | others
     tests = {path for path in others if is_test(path) or _DECLARES_TESTS.search(_text(tree, path))}
     found |= _loaded(tree, {*roots, *tests}, others) & others
+    small = [path for path in others - found if tree.size(path) <= _SMALL and not _is_minified(tree, path)]
+    names = {name for path in found for name in _names_of(tree, path)} if small else set()
     room = _ALL_SMALL
-    for path in sorted(others - found, key=lambda path: (tree.size(path), path)):
-        if tree.size(path) <= min(room, _SMALL) and not _is_minified(tree, path):
-            found.add(path)
+    for path in sorted(small, key=lambda path: (tree.size(path), path)):
+        if tree.size(path) <= room and _may_load(_text(tree, path), names):
+            found |= _loaded(tree, {path}, small)
             room -= tree.size(path)
     return found
+
+
+def _may_load(text: bytes, names: set[str]) -> bool:
+    return bool(_RELATIVE.search(text)) or any(word.decode() in names for word in _PATH.findall(text))
+
+
+def _names_of(tree: Tree, path: str) -> list[str]:
+    """The words in which a path to this script may end."""
+    folder, name = posixpath.split(path)
+    stem = posixpath.splitext(name)[0]
+    stands_for_its_folder = tree.size(path) <= _SMALL or stem == "index"
+    return [name, stem, f"{stem}.js", *([posixpath.basename(folder)] if stands_for_its_folder else [])]
 
 
 def _is_minified(tree: Tree, path: str) -> bool:
@@ -70,11 +78,8 @@ def _loaded(tree: Tree, roots: set[str], scripts: Iterable[str]) -> set[str]:
     """A script counts as loaded if a path ends in its name or its folder's, so aliases need not be resolved."""
     called = defaultdict(list)
     for path in scripts:
-        folder, name = posixpath.split(path)
-        for word in (name, posixpath.splitext(name)[0], f"{posixpath.splitext(name)[0]}.js"):
-            called[word].append(path)
-        if tree.size(path) <= _SMALL or name.startswith("index."):
-            called[posixpath.basename(folder)].append(path)
+        for name in _names_of(tree, path):
+            called[name].append(path)
     found, pending = set(roots), list(roots)
     while pending and called:
         for word in set(_PATH.findall(_text(tree, pending.pop()))):
