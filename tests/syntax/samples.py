@@ -110,9 +110,17 @@ DEEP = {
 }
 
 
+def released(language):
+    """The sources whose baseline and proposals the first release made."""
+    root = HERE.parent / "released/recorded/project"
+    files = root.glob("billing/src/**/*.cs" if language == "csharp" else "booking/src/*.ts")
+    return {file.relative_to(root).as_posix(): file.read_bytes().decode() for file in sorted(files)}
+
+
 def sources(language):
     trees = [files for case in cases(language) for files in (case.before, case.after)]
     trees += [SHAPES[language], BROKEN[language], DEEP[language], *(laid_out(language, seed) for seed in SEEDS)]
+    trees.append(released(language))
     found = {}
     for path, code in (pair for files in trees for pair in files.items()):
         if language == "csharp":
@@ -165,8 +173,17 @@ def program_of(language, root, files):
     )
 
 
+def parse_released_javascript(babel):
+    texts = [javascript.read(code.encode()) for code in released("javascript").values()]
+    batch = [Source(text, ".ts") for text in texts]
+    return dict(zip(map(key_of, batch), javascript.dump(batch, babel), strict=True))
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for name in ("csharp", "javascript"):
             answers = parse_all(name, install_babel(Path(scratch), 7) if name == "javascript" else None)
+            if name == "javascript":
+                # The release read these with Babel 8, whose template literals give other fingerprints than 7's.
+                answers |= parse_released_javascript(install_babel(Path(scratch), 8))
             (HERE / "recorded" / f"{name}.json.xz").write_bytes(lzma.compress(json.dumps(answers).encode()))

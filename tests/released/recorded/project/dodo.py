@@ -1,0 +1,3 @@
+"""Makes each stage of pipeline.yaml a doit task."""
+
+from mutaflow.pipeline.dodo import *  # noqa: F403
