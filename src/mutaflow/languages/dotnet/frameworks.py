@@ -14,6 +14,8 @@ class Driver:
     """The project in helpers/ that is the warm host for this framework."""
     libraries: tuple[str, ...]
     """The assemblies beside the tests that it is compiled against."""
+    stateless_namespaces: tuple[str, ...] = ()
+    """Those of the framework in which no test can leave anything for a later run."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,11 @@ FRAMEWORKS = (
         "xunit 2",
         ("xunit.extensibility.core",),
         "xunit.runner.visualstudio",
-        Driver("WarmHost.Xunit", ("xunit.abstractions.dll", "xunit.core.dll", "xunit.execution.dotnet.dll")),
+        Driver(
+            "WarmHost.Xunit",
+            ("xunit.abstractions.dll", "xunit.core.dll", "xunit.execution.dotnet.dll"),
+            ("Xunit", "Xunit.Abstractions", "Xunit.Sdk"),
+        ),
         settings_section="xUnit",
         config_file="xunit.runner.json",
     ),

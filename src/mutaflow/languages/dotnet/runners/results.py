@@ -75,6 +75,9 @@ class AssemblyResult:
     memory: int = 0
     dirty: bool = False
     stale_code_ran: bool = False
+    known_state: bool = False
+    shared_types: tuple[str, ...] = ()
+    """The types that the tests name outside what a reload loads afresh, if the warm host was asked for them."""
     files: tuple[str, ...] = ()
     hides_culprit: bool = False
     """It failed as a plain program, which says no more. A run of the tests by their names may show which one."""

@@ -19,7 +19,7 @@ from mutaflow.languages.dotnet import compiler, toolchain
 from mutaflow.languages.dotnet.building import Build
 from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.projects import Project
-from mutaflow.languages.dotnet.runners import results, run_settings
+from mutaflow.languages.dotnet.runners import results, run_settings, shared_types
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
 from mutaflow.languages.dotnet.runners.sandbox import Sandbox
 from mutaflow.languages.dotnet.runners.workers import RunnerMaker
@@ -42,6 +42,8 @@ class _Recipe:
     project: Project
     env: Mapping[str, str]
     options: Mapping[str, object]
+    library: Path
+    """The user's own DLL of the mutated project."""
 
 
 def prepare(build: Build, project: Project, test_filter: str) -> RunnerMaker:
@@ -63,7 +65,7 @@ def prepare(build: Build, project: Project, test_filter: str) -> RunnerMaker:
     _program_of(assembly).write_bytes(program.read_bytes())
     lists_rows = config.get("preenumeratetheories") is not False
     options = {"filter": test_filter, "parameters": settings.parameters, "list_rows": lists_rows}
-    return partial(WarmHost, _Recipe(project, settings.env, options))
+    return partial(WarmHost, _Recipe(project, settings.env, options, build.original))
 
 
 def runtime_of(assembly: Path) -> str:
@@ -94,6 +96,8 @@ class WarmHost:
         self._stop = stop
         self._warm: _Process | None = None
         self._is_spent = False
+        self._is_self_contained: bool | None = None
+        """Whether the tests can leave nothing that a reload keeps. The first reload finds that out."""
 
     def run(self, request: AssemblyRequest) -> AssemblyResult:
         if request.isolation is Isolation.NEW_PROCESS and not request.takes_coverage:
@@ -105,11 +109,18 @@ class WarmHost:
         elif self._is_spent or request.isolation is Isolation.NEW_PROCESS:
             self.close()
         process = self._warm = self._warm or self._started("warm")
+        reloads = request.isolation is Isolation.RELOADED
         try:
-            result = process.run(request)
+            asks = reloads and self._is_self_contained is None
+            result = process.run(request, self._recipe.library if asks else None)
         except BaseException:
             self.close()
             raise
+        if result.shared_types:
+            driver = self._recipe.project.test_framework.driver
+            assert driver
+            self._is_self_contained = not shared_types.may_hold_state(result.shared_types, driver.stateless_namespaces)
+        result = replace(result, known_state=reloads and bool(self._is_self_contained))
         if request.isolation is not Isolation.NEW_PROCESS and self._sandbox.probe.stale_code_ran:
             result = replace(result, stale_code_ran=True)
         self._is_spent |= result.dirty or result.stale_code_ran or result.memory > process.first_memory + _GROWTH
@@ -156,8 +167,10 @@ class _Process:
     def configure(self, options: rpc.Params) -> None:
         self._host.notify("configure", options)
 
-    def run(self, request: AssemblyRequest) -> AssemblyResult:
+    def run(self, request: AssemblyRequest, library: Path | None = None) -> AssemblyResult:
+        """With the user's own `library`, the result lists the shared types."""
         params = {
+            "library": library and str(library),
             "tests": None if request.tests is None else list(request.tests),
             "omitted": list(request.omitted),
             "coverage": request.takes_coverage,
@@ -211,6 +224,7 @@ def parse(answer: Mapping[str, Any]) -> AssemblyResult:
         pause=answer["pause"],
         dirty=bool(answer["dirty"]),
         stale_code_ran=answer["stale_code_ran"],
+        shared_types=tuple(answer.get("shared_types", ())),
     )
 
 

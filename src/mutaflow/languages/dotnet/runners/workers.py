@@ -169,6 +169,7 @@ class Worker:
             sum(result.seconds for result in results),
             last.files,
             dirty=any(result.dirty for result in results),
+            known_state=all(result.known_state for result in results),
             stale_code_ran=last.stale_code_ran,
         )
 

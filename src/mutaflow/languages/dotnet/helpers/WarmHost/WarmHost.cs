@@ -12,6 +12,7 @@ namespace Mutaflow;
 /// <summary>
 /// The warm host: a process that stays up, and loads the tests and the library afresh for each run.
 /// It is told its options by `configure`, and then answers each `run`. Meanwhile it sends `started` for each test.
+/// A `run` that names the user's own `library` is also answered with the shared types that the tests can reach.
 /// runners/warm_host.py holds the other side.
 /// </summary>
 public sealed class WarmHost
@@ -51,8 +52,20 @@ public sealed class WarmHost
         Announce(""); // the runtime has started, so the limits of tests apply from now on
         foreach (var run in runs.GetConsumingEnumerable())
         {
-            rpc.Answer(run, host.Run(RequestOf(run.Params)).ToJsonString());
+            var result = host.Run(RequestOf(run.Params));
+            if (run.Params["library"] is { } library) result["shared_types"] = host.SharedTypesWith((string)library!);
+            rpc.Answer(run, result.ToJsonString());
         }
+    }
+
+    /// <summary>The library stands in for its instrumented copy, which also names the types of our probe.</summary>
+    JsonArray SharedTypesWith(string library)
+    {
+        var assemblies = new Dictionary<string, string>(reloaded, reloaded.Comparer)
+        {
+            [Path.GetFileNameWithoutExtension(library)] = library,
+        };
+        return new JsonArray(SharedTypes.NamedBy(options.Assembly, assemblies).Select(name => (JsonNode)name).ToArray());
     }
 
     JsonObject Run(RunRequest request)
