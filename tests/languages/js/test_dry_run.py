@@ -34,6 +34,11 @@ def test_ignore_static_spares_only_what_no_test_reaches():
     assert [verdict and verdict.status for verdict in settled] == [Status.IGNORED, None]
 
 
+def test_ignore_static_does_not_spare_what_a_child_process_runs():
+    dry = DryRun([replace(FIRST, hits=[Hit("child", None, None), Hit("child", "b.js", None)])])
+    assert covered("child", ignores_static=True, dry=dry).settled is None
+
+
 def test_a_test_has_its_line_in_the_users_text():
     assert DryRun([FIRST], {"a.js": 1}).tests["a.js#one"].line == 2
 

@@ -40,6 +40,8 @@ from mutaflow.system.files import digest, digest_of, read_record, remove, write_
 from mutaflow.system.run import Run
 
 _CECIL = "Mono.Cecil.dll"
+_SURE_TO_DROP = 20_000
+"""Among the mutants of so many bytes of source, some nearly always fail to compile."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,8 @@ def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> Instrumented:
         with suppress(OSError, ValueError):
             return Instrumented(entries(), notes.recovered, notes.rewriting, folder)
     remove(folder)
+    if _expects_dropped_mutants(run, job):
+        roslyn.start()
     output = stryker.make_mutants(run, job.target, build, config)
     write_atomically(folder / "report.json", output.report.read_bytes())
     made = entries()
@@ -108,6 +112,11 @@ def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> Instrumented:
         rewriting = Rewriting(failure=unsupported.why)
     write_atomically(folder / "notes.json", json.dumps(asdict(_Notes(key, recovered, rewriting))))
     return Instrumented(made, recovered, rewriting, folder)
+
+
+def _expects_dropped_mutants(run: Run, job: Job) -> bool:
+    """Stryker keeps one core busy, so another may load the project for their recovery meanwhile."""
+    return run.workers > 1 and not job.carriers and sum(map(run.tree.size, job.files)) > _SURE_TO_DROP
 
 
 def forget(build: Build) -> None:

@@ -123,6 +123,11 @@ class Recompiler(ExitStack):
         self._log = partial(run.log, f"{target.name}-recompiler")
         self._lock = threading.Lock()
 
+    def start(self) -> None:
+        """Loads the project in the background, ahead of the first question."""
+        with self._lock:
+            _ = self._project
+
     def check(self, file: str, edits: Sequence[Edit]) -> Mapping[str, Any]:
         """The compiler's `errors` for these edits, and the `type` and `method` that hold them."""
         with self._lock:

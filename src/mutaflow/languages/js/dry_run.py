@@ -62,7 +62,7 @@ class DryRun:
         tests, is_static = frozenset(self._by_tests.get(mutant, ())), mutant in self._by_files
         is_unplaced = mutant in self._elsewhere or mutant in self.memos
         coverage = Coverage(tests, is_static or is_unplaced, is_static or mutant in self._elsewhere)
-        is_ignored = ignores_static and coverage.static and not tests
+        is_ignored = ignores_static and is_static and not tests and mutant not in self._elsewhere
         return replace(listed, coverage=coverage, settled=_STATIC if is_ignored else None)
 
     def files_reaching(self, mutants: Collection[str]) -> set[str]:
