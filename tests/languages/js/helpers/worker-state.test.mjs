@@ -1,0 +1,52 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { helperUrl, Scratch } from "./scratch.mjs";
+
+/** Takes the state of a new process, runs the code, and gives the value of the question. */
+function after(t, code, question = "state.isUnchanged()") {
+  const main = `
+    import { createRequire } from "node:module";
+    import { workerState } from ${JSON.stringify(helperUrl("worker-state.mjs"))};
+    const require = createRequire(import.meta.url);
+    const vitest = { chai: { expect() {} }, expect: { addSnapshotSerializer() {} }, vi: {} };
+    const state = workerState(vitest);
+    ${code};
+    process.stdout.write(JSON.stringify(${question}));
+    process.exit();`;
+  const { stdout, stderr } = new Scratch(t, { "main.mjs": main }).node(["main.mjs"]);
+  assert.notEqual(stdout, "", stderr);
+  return JSON.parse(stdout);
+}
+
+for (const code of [
+  "globalThis.leak = 1",
+  "Array.prototype.at = () => 1",
+  "process.env.LEAK = '1'",
+  "process.chdir('..')",
+  "process.on('exit', () => {})",
+  "setInterval(() => {}, 1000)",
+  "require('node:fs').existsSync = () => true",
+  "require('node:http')",
+  "vitest.expect.addSnapshotSerializer()",
+]) {
+  test(`a worker is changed by ${code}`, (t) => assert.equal(after(t, code), false));
+}
+
+test("a worker is unchanged by what is put back, by watched modules and by Vitest's own state", (t) => {
+  const code = `
+    const { now } = Date;
+    Date.now = () => 1;
+    Date.now = now;
+    clearTimeout(setTimeout(() => {}, 1000));
+    require("node:path");
+    globalThis.__vitest_worker__ = {};
+    process.env.VITEST_WORKER_ID = "2"`;
+  assert.equal(after(t, code), true);
+});
+
+test("a package that Node loaded counts, and the project's own modules and Vitest's do not", (t) => {
+  const code = `const only = (meta) => state.ownModulesOnly({ idToModuleMap: new Map([["id", { meta }]]) })`;
+  const loaded = [{}, { externalize: "node:path" }, { externalize: "/node_modules/vitest/dist/index.js" }];
+  const question = `${JSON.stringify([...loaded, { externalize: "/node_modules/lodash/index.js" }])}.map(only)`;
+  assert.deepEqual(after(t, code, question), [true, true, true, false]);
+});
