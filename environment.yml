@@ -10,6 +10,7 @@ dependencies:
   - dotnet-sdk=10
   - dotnet-aspnetcore=10
   - actionlint=1
+  - biome=2.4
   - pip
   - setuptools>=77
   - defusedxml>=0.7

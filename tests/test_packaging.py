@@ -12,7 +12,7 @@ import yaml
 ROOT = Path(__file__).parent.parent
 PACKAGES = {"src/mutaflow": "mutaflow", "stages": "mutaflow/stages", "templates": "mutaflow/templates"}
 NAMES_ON_CONDA_FORGE = {"build>=1": "python-build>=1"}
-RUNTIMES = ("python=", "nodejs=", "dotnet-sdk=", "dotnet-aspnetcore=", "actionlint=", "pip")
+RUNTIMES = ("python=", "nodejs=", "dotnet-sdk=", "dotnet-aspnetcore=", "actionlint=", "biome=", "pip")
 LITTER = (
     "src/mutaflow/languages/dotnet/helpers/Probe/obj/project.assets.json",
     "src/mutaflow/languages/dotnet/helpers/Probe/bin/a.dll",

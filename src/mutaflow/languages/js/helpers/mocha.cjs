@@ -2,7 +2,7 @@
 let current;
 
 /** Code that runs while the files load belongs to no file, since all of them share it. */
-exports = module.exports = class {
+module.exports = class {
   constructor(runner) {
     const order = require("./switch.cjs").order();
     const answer = { tests: [], failure: "", files: [], shares_memory: true };
@@ -31,7 +31,7 @@ exports = module.exports = class {
   }
 };
 
-exports.currentTest = () => current;
+module.exports.currentTest = () => current;
 
 function keepOnly(root, files) {
   root.suites = root.suites.filter(({ file }) => files.has(file));

@@ -59,7 +59,7 @@ function childrenOf(node) {
   return found.sort((a, b) => a.child.start - b.child.start);
 }
 
-function valueOf(node) {
+function textValue(node) {
   const candidates = [node.name, node.value?.cooked, node.value, node.operator, node.kind, node.flags];
   return candidates.find((candidate) => typeof candidate === 'string') ?? '';
 }
@@ -70,7 +70,7 @@ function rowsOf(file, text) {
   const rows = [];
   let next = 0;
   function add(node, role, start = node.start, end = node.end) {
-    const row = [node.type, role, start, end, valueOf(node), 0];
+    const row = [node.type, role, start, end, textValue(node), 0];
     rows.push(row);
     const addTokensBefore = (offset) => {
       for (; next < tokens.length && tokens[next].start < offset; next++, row[5]++) {

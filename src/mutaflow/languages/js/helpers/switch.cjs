@@ -108,7 +108,8 @@ function recorder(global, hotLoop) {
     if (place[0] !== last[0] || place[1] !== last[1]) [last, seen] = [place, new Set()];
     if (!seen.has(id)) writeSync(hitsFile, stringify([id, place[0] ?? null, place[1] ?? null]) + "\n");
     seen.add(id);
-    if ((counts[id] = (counts[id] ?? 0) + 1) === hotLoop) writeSync(hitsFile, stringify([id]) + "\n");
+    counts[id] = (counts[id] ?? 0) + 1;
+    if (counts[id] === hotLoop) writeSync(hitsFile, stringify([id]) + "\n");
     return true;
   };
   return new Proxy({}, { set });

@@ -125,13 +125,13 @@ function answerOf(vitest) {
     const failure = task.result?.state === "fail" ? words(task.result.errors) : null;
     if (task.tasks) {
       if (failure) failures.push(`${file}: ${failure}`);
-      task.tasks.forEach((inner) => visit(inner, file));
+      for (const inner of task.tasks) visit(inner, file);
     } else if (["pass", "fail"].includes(task.result?.state)) {
       tests.push({ file, name: nameOf(task), line: task.location?.line, seconds: (task.result.duration ?? 0) / 1000, failure });
     }
   };
   const files = vitest.state.getFiles();
-  files.forEach((file) => visit(file, resolve(file.filepath)));
+  for (const file of files) visit(file, resolve(file.filepath));
   if (process.exitCode) {
     failures.push(...vitest.state.getUnhandledErrors().map((error) => `${error?.type ?? "Unhandled error"}: ${words([error])}`));
   }
