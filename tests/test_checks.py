@@ -1,0 +1,14 @@
+"""The workflow that runs the project's own checks."""
+
+import subprocess
+from pathlib import Path
+
+import yaml
+
+WORKFLOW = Path(__file__).parent.parent / ".github/workflows/checks.yml"
+
+
+def test_the_workflow_is_valid_and_runs_the_script_of_checks():
+    ended = subprocess.run(["actionlint", WORKFLOW], capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+    assert {"run": ".ci/run"} in yaml.safe_load(WORKFLOW.read_bytes())["jobs"]["checks"]["steps"]
