@@ -1,6 +1,6 @@
 import pytest
 
-from mutaflow.compat import llm_cache
+from mutaflow.compat import llm_mutator
 from mutaflow.extras.llm_mutants import store
 from mutaflow.system.tree import Tree
 
@@ -47,7 +47,7 @@ def test_a_cache_is_imported_once_and_what_is_left_out_is_counted(repository):
     repository.json("web/paid/2.json", {"value": value, "meta": {"fileName": "/ci/web/src/gone.js"}})
     repository.write("web/paid/3.json", "{")
 
-    first, second = (list(llm_cache.import_all(Tree(repository.root, top=repository.root))) for _ in range(2))
+    first, second = (list(llm_mutator.import_caches(Tree(repository.root, top=repository.root))) for _ in range(2))
 
     assert first == [
         "Imported 1 answer from web/paid into mutation-proposals/; left out: 1 damaged, 1 whose file is gone"

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from mutaflow.cli.main import main
-from mutaflow.compat.budget import Hints, share
+from mutaflow.compat.slice_runner import RequestedWorkers, share_workers
 from mutaflow.model.errors import UsageError
 from mutaflow.reports import excluded
 
@@ -57,29 +57,29 @@ def test_a_wrong_request_is_refused_before_any_work(shop, executed, capsys, slic
 @pytest.mark.parametrize(
     ("hints", "slices", "cores", "expected"),
     [
-        (Hints(), 3, 2, (2, 1)),
-        (Hints(), 3, 16, (3, 2)),
-        (Hints(), 12, 16, (8, 1)),
-        (Hints(total=6, per_slice=3), 5, 8, (2, 3)),
-        (Hints(total=6, parallel=2), 5, 8, (2, 3)),
+        (RequestedWorkers(), 3, 2, (2, 1)),
+        (RequestedWorkers(), 3, 16, (3, 2)),
+        (RequestedWorkers(), 12, 16, (8, 1)),
+        (RequestedWorkers(total=6, per_slice=3), 5, 8, (2, 3)),
+        (RequestedWorkers(total=6, parallel=2), 5, 8, (2, 3)),
     ],
 )
 def test_slices_get_workers_first(hints, slices, cores, expected):
-    assert share(hints, slices, cores, False, pytest.fail) == expected
+    assert share_workers(hints, slices, cores, False, pytest.fail) == expected
 
 
-@pytest.mark.parametrize("hints", [Hints(total=8), Hints(total=4, parallel=2, per_slice=3)])
+@pytest.mark.parametrize("hints", [RequestedWorkers(total=8), RequestedWorkers(total=4, parallel=2, per_slice=3)])
 def test_too_many_workers_need_force_and_then_draw_a_warning(hints):
     with pytest.raises(UsageError, match="--force"):
-        share(hints, 2, 8, False, pytest.fail)
+        share_workers(hints, 2, 8, False, pytest.fail)
     warnings = []
-    share(hints, 2, 8, True, warnings.append)
+    share_workers(hints, 2, 8, True, warnings.append)
     assert len(warnings) == 1
 
 
 def test_a_total_as_high_as_the_default_is_refused_with_the_ways_out():
     with pytest.raises(UsageError, match="at most 1, leave the flag out"):
-        share(Hints(total=2), 2, 2, False, pytest.fail)
+        share_workers(RequestedWorkers(total=2), 2, 2, False, pytest.fail)
 
 
 def test_files_that_a_slice_takes_to_a_target_of_its_own_are_excluded_with_that_reason(shop, executed):

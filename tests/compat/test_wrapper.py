@@ -1,8 +1,10 @@
 import os
+import time
 
 import pytest
 
 from mutaflow.cli.main import main
+from mutaflow.compat.wrapper import following_logs
 
 
 @pytest.fixture
@@ -118,3 +120,16 @@ def test_no_older_report_stays_whatever_kind_of_run_this_is(shop, executed, argu
     )
     assert main(["stryker-net", "-O", "out", *arguments]) in (2, 3)
     assert not list((shop.root / "out/reports").iterdir())
+
+
+def test_the_logfile_grows_during_the_run_with_the_logs_of_this_run_alone(shop):
+    shop.write("logs/old.log", "before")
+    shop.write("out/wrapper.log", "the last run")
+    with following_logs(shop.root / "logs", shop.root / "out/wrapper.log"):
+        shop.write("logs/shop.log", "9 mutants created")
+        deadline = time.monotonic() + 30
+        while "created" not in shop.read("out/wrapper.log") and time.monotonic() < deadline:
+            time.sleep(0.02)
+        assert shop.read("out/wrapper.log") == "== shop.log\n9 mutants created"
+        shop.write("logs/build.log", "built")
+    assert shop.read("out/wrapper.log") == "== shop.log\n9 mutants created\n== build.log\nbuilt"

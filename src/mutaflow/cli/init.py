@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mutaflow.compat import llm_cache
+from mutaflow.compat import llm_mutator
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.onboarding import ci_files, first_files
@@ -49,7 +49,7 @@ def _start(root: Path) -> None:
         show("Kept dodo.py, which exists. `mutaflow` does not need it.")
     else:
         _create(root / "dodo.py", first_files.dodo_py())
-    for line in llm_cache.import_all(Tree(root, top=root)):
+    for line in llm_mutator.import_caches(Tree(root, top=root)):
         show(line)
 
 

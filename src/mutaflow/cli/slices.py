@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from mutaflow.compat import slice_runner
-from mutaflow.compat.budget import Hints
-from mutaflow.compat.forwarded import workers
+from mutaflow.compat.slice_runner import RequestedWorkers
+from mutaflow.compat.wrapper import worker_count
 from mutaflow.system.run import OUTPUT
 
 
@@ -25,12 +25,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    hints = Hints(
-        None if arguments.total_workers == "auto" else workers(arguments.total_workers, "--total-workers"),
-        workers(arguments.parallel_slices, "--parallel-slices"),
-        workers(arguments.per_slice_concurrency, "--per-slice-concurrency"),
+    hints = RequestedWorkers(
+        None if arguments.total_workers == "auto" else worker_count(arguments.total_workers, "--total-workers"),
+        worker_count(arguments.parallel_slices, "--parallel-slices"),
+        worker_count(arguments.per_slice_concurrency, "--per-slice-concurrency"),
     )
-    settings = slice_runner.Settings(
+    settings = slice_runner.SliceRunnerFlags(
         slices_config=arguments.slices_config,
         slice=arguments.slice,
         sln=arguments.sln,

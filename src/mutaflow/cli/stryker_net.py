@@ -17,5 +17,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    flags = wrapper.Settings(**{name: getattr(arguments, name) for name in wrapper.VARIABLES})
+    flags = wrapper.WrapperFlags(**{name: getattr(arguments, name) for name in wrapper.VARIABLES})
     return wrapper.run(flags, arguments.forwarded)

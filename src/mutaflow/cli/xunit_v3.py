@@ -13,8 +13,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    account = detector.look_at(Path.cwd(), arguments.paths)
+    detection = detector.look_at(Path.cwd(), arguments.paths)
     if arguments.json:
-        show_json(detector.as_json(account))
+        show_json(detector.as_json(detection))
     else:
-        show(detector.as_text(account))
+        show(detector.as_text(detection))

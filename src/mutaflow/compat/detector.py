@@ -6,15 +6,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.compat import lost_coverage
 from mutaflow.languages.dotnet import xunit_v3
 from mutaflow.languages.dotnet.xunit_v3 import Hit
 from mutaflow.model.errors import UsageError
+from mutaflow.model.results import SliceResult
+from mutaflow.reports import outputs
+from mutaflow.reports.decoding import decode
 from mutaflow.system.walk import walk
 
 
 @dataclass(frozen=True)
-class Account:
+class Detection:
     scanned: int
     hits: Sequence[Hit]
     lost_lines: Sequence[str] | None
@@ -41,13 +43,13 @@ _ADVICE = {
 }
 
 
-def look_at(root: Path, paths: Sequence[str]) -> Account:
+def look_at(root: Path, paths: Sequence[str]) -> Detection:
     files = sorted({Path(os.path.relpath(file, root)).as_posix() for path in paths for file in _sources(root / path)})
     hits = xunit_v3.detect(root, files)
-    return Account(len(files), hits, lost_coverage.lines(root, {hit.file for hit in hits}))
+    return Detection(len(files), hits, lost_lines(root, {hit.file for hit in hits}))
 
 
-def as_json(account: Account) -> str:
+def as_json(detection: Detection) -> str:
     findings = [
         {
             "file": hit.file,
@@ -57,28 +59,31 @@ def as_json(account: Account) -> str:
             "compile_ability": hit.compile_ability,
             "coverage_impact": hit.coverage_impact,
         }
-        for hit in account.hits
+        for hit in detection.hits
     ]
     summary = {
-        "files_scanned": account.scanned,
+        "files_scanned": detection.scanned,
         "total": len(findings),
-        "bearing": sum(hit.is_bearing for hit in account.hits),
-        "files": account.files,
-        "lines_losing_coverage": account.lost_lines,
-        "recommendation": account.recommendation,
+        "bearing": sum(hit.is_bearing for hit in detection.hits),
+        "files": detection.files,
+        "lines_losing_coverage": detection.lost_lines,
+        "recommendation": detection.recommendation,
     }
     return json.dumps({"findings": findings, "summary": summary}, indent=2)
 
 
-def as_text(account: Account) -> str:
-    lines = [*map(str, account.hits), f"Hits: {len(account.hits)}, in {len(account.files)} of {account.scanned} files."]
-    if account.hits:
-        lines += _losses(account.lost_lines)
+def as_text(detection: Detection) -> str:
+    lines = [
+        *map(str, detection.hits),
+        f"Hits: {len(detection.hits)}, in {len(detection.files)} of {detection.scanned} files.",
+    ]
+    if detection.hits:
+        lines += _losses(detection.lost_lines)
         lines += [
             "To leave these files out, add this to the target:",
-            f"    shim: {{exclude: {json.dumps(account.files)}}}",
+            f"    shim: {{exclude: {json.dumps(detection.files)}}}",
         ]
-    return "\n".join([*lines, f"Advice ({account.recommendation}): {_ADVICE[account.recommendation]}"])
+    return "\n".join([*lines, f"Advice ({detection.recommendation}): {_ADVICE[detection.recommendation]}"])
 
 
 def _losses(lines: Collection[str] | None) -> list[str]:
@@ -96,3 +101,27 @@ def _sources(path: Path) -> list[Path]:
     if sources := [folder / name for name, _ in walk(folder, follow_links=True) if name.endswith(".cs")]:
         return sources
     raise UsageError(f"there is no C# file in {folder}", "Name test projects, their folders, or C# files.")
+
+
+# Which lines only certain test files reach, by the last run's reports.
+
+
+def lost_lines(root: Path, test_files: Collection[str]) -> list[str] | None:
+    """Each as `file:line`. None unless the reports know these files' tests, and what each of them covers."""
+    try:
+        slices = [decode(report.read_bytes()) for report in sorted(root.glob(outputs.slice_path("*")))]
+    except ValueError:
+        return None
+    telling = [each for each in slices if _knows(each, test_files)]
+    lost = {
+        (result.mutant.file, result.mutant.location.start.line)
+        for each in telling
+        for result in each.results
+        if result.coverage.tests and all(each.tests[key].file in test_files for key in result.coverage.tests)
+    }
+    return [f"{file}:{line}" for file, line in sorted(lost)] if telling else None
+
+
+def _knows(report: SliceResult, test_files: Collection[str]) -> bool:
+    has_tests = any(test.file in test_files for test in report.tests.values())
+    return has_tests and any(result.coverage.tests for result in report.results)

@@ -1,12 +1,16 @@
 """The old runner of the slices in a mutation-slices.json."""
 
+from __future__ import annotations
+
 import os
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from mutaflow.compat import budget, copies, old_slices, translation
+from mutaflow.compat import copies, old_slices, translation
 from mutaflow.compat.old_slices import OldSlice
-from mutaflow.compat.states import States
 from mutaflow.languages.dotnet import stryker_config
 from mutaflow.languages.paths import free_name
 from mutaflow.model.config import Target
@@ -15,8 +19,10 @@ from mutaflow.model.scores import count, headline
 from mutaflow.model.validation import suggestion
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.running import execute
+from mutaflow.pipeline.stage_code import StageCode
 from mutaflow.reports import digests, outputs
 from mutaflow.reports.decoding import decode
+from mutaflow.stage import Context
 from mutaflow.system import workers
 from mutaflow.system.console import show, warn
 from mutaflow.system.files import write_atomically
@@ -25,22 +31,22 @@ from mutaflow.system.tree import Tree
 
 
 @dataclass(frozen=True)
-class Settings:
+class SliceRunnerFlags:
     slices_config: str | None
     slice: str
     sln: str | None
     base_config: str | None
     output_root: str
-    hints: budget.Hints
+    hints: RequestedWorkers
     force: bool
 
 
-def run(settings: Settings) -> Exit:
+def run(settings: SliceRunnerFlags) -> Exit:
     tree = translation.tree_here(settings.sln)
     copies.prepare(tree, {path: _place(path, settings) for path in outputs.WHOLE})
     slices = _slices(tree, settings.slices_config)
     asked = _asked(slices, settings.slice)
-    shares = budget.share(settings.hints, len(asked), workers.cores(), settings.force, warn)
+    shares = share_workers(settings.hints, len(asked), workers.cores(), settings.force, warn)
     os.environ["MUTAFLOW_WORKERS"] = str(shares.parallel * shares.per_slice)
     targets = _targets(tree, slices, settings)
     names = [each.name for each in asked]
@@ -58,8 +64,8 @@ def run(settings: Settings) -> Exit:
     return code
 
 
-def _execute(pipeline: Pipeline, names: list[str], parallel: int, settings: Settings) -> Exit:
-    states = States(names)
+def _execute(pipeline: Pipeline, names: list[str], parallel: int, settings: SliceRunnerFlags) -> Exit:
+    states = SliceStates(names)
     tasks = ["report"] if settings.slice == "all" else [f"mutate:{name}" for name in names]
     argv = [*tasks, "-n", str(parallel), "--continue", *(["--always-execute"] if settings.force else [])]
     code = execute(translation.wrapped(pipeline, "mutate", states.watching), argv)
@@ -69,7 +75,7 @@ def _execute(pipeline: Pipeline, names: list[str], parallel: int, settings: Sett
     return code
 
 
-def _copies(pipeline: Pipeline, names: list[str], settings: Settings) -> dict[str, Path]:
+def _copies(pipeline: Pipeline, names: list[str], settings: SliceRunnerFlags) -> dict[str, Path]:
     """Where this run's reports go. Takes all such places out of the tree, lest they count as data of the tests."""
     tree, every = pipeline.tree, (*outputs.WHOLE, *(outputs.slice_path(each.name) for each in pipeline.slices))
     places = {path: _place(path, settings) for path in every}
@@ -78,7 +84,7 @@ def _copies(pipeline: Pipeline, names: list[str], settings: Settings) -> dict[st
     return {path: places[path] for path in own}
 
 
-def _place(report: str, settings: Settings) -> Path:
+def _place(report: str, settings: SliceRunnerFlags) -> Path:
     return Path(settings.output_root, report.removeprefix(f"{OUTPUT}/"))
 
 
@@ -95,7 +101,7 @@ def _asked(slices: list[OldSlice], name: str) -> list[OldSlice]:
     raise UsageError(f'there is no slice "{name}"', suggestion(name, [each.name for each in slices]))
 
 
-def _targets(tree: Tree, slices: list[OldSlice], settings: Settings) -> list[Target]:
+def _targets(tree: Tree, slices: list[OldSlice], settings: SliceRunnerFlags) -> list[Target]:
     """Those of all slices, so that each keeps its verdicts whichever is asked for. Files in no slice are left out."""
     base = translation.config_from(tree, settings.base_config)
     slices = [
@@ -133,3 +139,87 @@ def _aggregate(tree: Tree, names: list[str]) -> None:
     results = [decode((tree.root / outputs.slice_path(name)).read_bytes()) for name in names]
     write_atomically(tree.root / outputs.AGGREGATE, digests.aggregate(results))
     show(headline(count(results)))
+
+
+# How the old slice runner shared workers out.
+
+
+class RequestedWorkers(NamedTuple):
+    """None is `auto`."""
+
+    total: int | None = None
+    parallel: int | None = None
+    per_slice: int | None = None
+
+
+class WorkerShares(NamedTuple):
+    parallel: int
+    per_slice: int
+
+
+def share_workers(
+    hints: RequestedWorkers, slices: int, cores: int, force: bool, warn: Callable[[str], None]
+) -> WorkerShares:
+    """Slices get workers first, and the rest is each one's concurrency."""
+    total = hints.total or max(2, cores // 2)
+    parallel = hints.parallel or max(1, min(slices, total // (hints.per_slice or 1)))
+    per_slice = hints.per_slice or max(1, total // min(parallel, slices))
+    excesses = []
+    if hints.total and total > (most := max(1, cores - 1)):
+        remedy = f"Ask for at most {most}, leave the flag out (`auto` is never refused), or add --force."
+        excesses.append((f"--total-workers {total} leaves none of the {cores} cores free", remedy))
+    if (asked := (hints.parallel or 1) * (hints.per_slice or 1)) > total:
+        excess = f"--parallel-slices times --per-slice-concurrency is {asked}, above the total of {total} workers"
+        excesses.append((excess, "Ask for fewer, or add --force."))
+    for excess, remedy in excesses:
+        if not force:
+            raise UsageError(excess, remedy)
+        warn(excess)
+    return WorkerShares(min(parallel, slices), per_slice)
+
+
+# The old slice runner's line on the state of every slice.
+
+
+class SliceStates:
+    def __init__(self, names: Sequence[str]) -> None:
+        self._states = dict.fromkeys(names, "queued")
+        self._lock = threading.Lock()
+
+    def watching(self, mutate: StageCode) -> StageCode:
+        """The `mutate` stage, telling us what it does."""
+
+        def run(context: Context) -> None:
+            self._follow(context, "running", mutate.run)
+
+        def skipped(context: Context) -> None:
+            show(f"SKIPPED {_name(context)} — its report is up to date; --force runs it again")
+            self._follow(context, "queued", mutate.skipped)
+
+        return replace(mutate, run=run, skipped=skipped)
+
+    def close(self) -> None:
+        """A slice that has not started by the end was stopped by its build, or by a guard."""
+        self._set({name: "failed" for name, state in self._states.items() if state != "done"})
+
+    def _follow(self, context: Context, state: str, hook: Callable[[Context], object] | None) -> None:
+        self._set({_name(context): state})
+        try:
+            if hook:
+                hook(context)
+        except BaseException:
+            self._set({_name(context): "failed"})
+            raise
+        self._set({_name(context): "done"})
+
+    def _set(self, changes: dict[str, str]) -> None:
+        with self._lock:
+            if changes.items() <= self._states.items():
+                return
+            self._states |= changes
+            states = self._states.values()
+            show(", ".join(f"slice {number}/{len(states)} {state}" for number, state in enumerate(states, 1)))
+
+
+def _name(context: Context) -> str:
+    return context.own_slices[0].name

@@ -31,7 +31,7 @@ def draft(tree: Tree) -> Draft:
     targets = [stryker_config.applied(tree, target, config) for target, config in configured]
     targets = old_slices.share_out(tree, targets, old_slices.find(tree, note), note)
     packages = js_targets.find(tree, note)
-    extras = llm_mutator.extras_options(list(llm_mutator.blocks(tree, packages, note)), note)
+    extras = llm_mutator.extras_options(list(llm_mutator.plugin_configs(tree, packages, note)), note)
     thresholds = [config.break_at for _, config in configured] + [_js_threshold(tree, each, note) for each in packages]
     return Draft(
         named_apart([*targets, *packages]),
