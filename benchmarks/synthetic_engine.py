@@ -12,12 +12,12 @@ from pathlib import Path
 from mutaflow.languages import ENGINES
 from mutaflow.languages.js import syntax
 from mutaflow.languages.js.install import PINNED, own_stryker
-from mutaflow.languages.protocol import Job, Layout
+from mutaflow.languages.protocol import Job, KnownCoverage, Layout
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun, Status, Test, Verdict
 from mutaflow.model.program import Program
 from mutaflow.model.text import Span
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
 
 TOOL, LANGUAGE = "stryker-js", "javascript"
@@ -80,12 +80,17 @@ def viewer(run: Run, target: Target) -> str:
 @contextmanager
 def session(run: Run, job: Job) -> Iterator["_Session"]:
     run.count("engine_invocations")
-    yield _Session(run.once("synthetic inventory", lambda: _inventory(run, job.files)))
+    yield _Session(_inventory(run, job.files))
 
 
 class _Session:
+    awaiting_coverage = ()
+
     def __init__(self, inventory: Discovery) -> None:
-        self.inventory = inventory
+        self._discovery = inventory
+
+    def discover(self, known: KnownCoverage) -> Discovery:
+        return self._discovery
 
     def test(self, trials: Sequence[MutantRun]) -> Iterator[tuple[Mutant, Verdict]]:
         """One mutant in ten survives."""
@@ -99,7 +104,8 @@ def _test(number: int) -> Test:
     return Test(f"{file}#f{number}", f"f{number}", file, _GROUP + number % _GROUP + 1)
 
 
-def _inventory(run: Run, files: Sequence[str]) -> Discovery:
+@until_refresh
+def _inventory(run: Run, files: tuple[str, ...]) -> Discovery:
     tests = [_test(number) for number in range(len(files))]
     listed: list[DiscoveredMutant] = []
     for number, file in enumerate(map(source_path, range(len(files)))):

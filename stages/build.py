@@ -1,26 +1,42 @@
 """Installs and compiles a target in its workspace."""
 
-from mutaflow.core import target_model
-from mutaflow.languages import engine_for
-from mutaflow.stage import Context, Plan
+from mutaflow.model.config import Target
+from mutaflow.stage import Context, NothingToDo, Plan
 
 EACH = ("target", None)
 
 
 def plan(context: Context) -> Plan:
-    tools = [target_model.tools_key(context.run, target) for target in context.targets]
+    project, targets = context.project, context.targets
+    is_for_testing = any(map(context.agenda.tests, targets))
     return Plan(
-        inputs=target_model.own_files(context.run, context.targets),
-        stamp={"files": target_model.tree_key(context.run), "tools": tools, "left to an engine": _is_left(context)},
+        inputs=project.own_files(targets),
+        stamp=[project.cache_key(targets), is_for_testing],
     )
 
 
-def run(context: Context) -> None:
-    if not _is_left(context):
-        for target in context.targets:
-            engine_for(target.engine).build(context.run, target)
+def run(context: Context) -> NothingToDo | None:
+    reasons = []
+    for target in context.targets:
+        reasons.append(why_not := _why_not(context, target))
+        if not why_not:
+            context.project.build(target)
+    return NothingToDo.if_all(reasons)
 
 
-def _is_left(context: Context) -> bool:
-    """An engine builds for itself, and starts only if a mutant needs testing. A build here would be wasted."""
-    return context.leads_to("mutate") or context.leads_to("extras")
+def _why_not(context: Context, target: Target) -> str | None:
+    """Why a build would be wasted, in a command that goes on to test the target."""
+    project, agenda = context.project, context.agenda
+    slices = agenda.slices_of(target)
+    if not agenda.tests(target):
+        return None
+    if not slices:
+        return "extras are compiled in a build of their own"
+    if agenda.part and not project.has_a_share(agenda.part, target):
+        return "this part tests none of its mutants"
+    if not any(map(project.needs_testing, slices)):
+        return "the ledger has every verdict"
+    others = (part.target for part in agenda.slices if part.target.name != target.name)
+    if any(other.engine == target.engine for other in others):
+        return "it shares its workspace with other targets, so it is built when its turn comes"
+    return None

@@ -1,76 +1,90 @@
-"""Tests the mutants that Stryker lacks, from heuristics and optionally an LLM, and gives them a score of their own."""
+"""Tests the mutants that Stryker lacks, from heuristics or an LLM, and scores them apart."""
 
-from dataclasses import replace
-
-from mutaflow.core import target_model
 from mutaflow.extras.options import Options, options_of
-from mutaflow.model.config import Target
+from mutaflow.reports import extras as reports
 from mutaflow.reports import outputs
-from mutaflow.stage import Context, Option, Plan, UsageError
+from mutaflow.stage import Agenda, Context, Option, Plan, UsageError
+from mutaflow.system.console import show_all
 
 EACH = ("target", None)
 OPTIONS = {
-    "heuristics": Option(dict, None, "Write it like {enabled: true, operators: [AwaitDrop], skip_uncovered: true}."),
-    "llm": Option(dict, None, "Write it like {enabled: true, provider: anthropic, max_cost_usd: 5}."),
+    "heuristics": Option(
+        dict,
+        None,
+        "Write it like {enabled: true, operators: [AwaitDrop], skip_uncovered: true}.",
+    ),
+    "llm": Option(
+        dict,
+        None,
+        "Write it like {enabled: true, provider: anthropic, max_cost_usd: 5}.",
+    ),
 }
 FLAGS = {
-    "dry_run": Option(bool, False, "List the extras, and what a model would be asked. Run no test, and pay nothing."),
+    "dry_run": Option(
+        bool,
+        False,
+        "List the extras, and what a model would be asked. Run no test, and pay nothing.",
+    ),
     "frozen": Option(bool, False, "Use the proposals on disk, and ask no model."),
     "mutate": Option(str, "", "Only the extras of these files: globs, with commas between them."),
     "concurrency": Option(int, None, "How many extras are tested at once.", minimum=1),
 }
 LAST_ONLY = ("dry_run", "mutate")
-_JUDGING = frozenset({"report", "baseline", "verify"})
+
+
+def agenda(context: Context) -> Agenda:
+    return Agenda(extras=context.targets)
 
 
 def precheck(context: Context) -> None:
     _options(context)
-    judges = sorted(_JUDGING & context.downstream & {uses for uses, _ in context.planned})
+    is_judged = bool(context.later.overview)
     for flag in LAST_ONLY:
-        if judges and context.flags[flag]:
+        if is_judged and context.flags[flag]:
+            spelled, judge = f"--{flag.replace('_', '-')}", context.needed_by[-1]
             raise UsageError(
-                f"--{flag.replace('_', '-')} leaves extras untested, and `{judges[-1]}` needs them all",
+                f"{spelled} leaves extras untested, and `{judge}` needs them all",
                 f"Leave the flag out, or run `mutaflow {context.name}` alone.",
             )
 
 
 def plan(context: Context) -> Plan:
-    """A model may have more to say each time, as the last run may have stopped at a limit."""
-    llm, tools = _options(context).llm, [target_model.tools_key(context.run, each) for each in context.targets]
-    paths = tuple(outputs.extras_path(each.name) for each in context.targets)
+    llm = _options(context).llm
     if context.flags["dry_run"]:
         return Plan(always=True)
-    stamp = {"files": target_model.tree_key(context.run), "tools": tools}
     return Plan(
-        inputs=target_model.own_files(context.run, context.targets),
-        outputs=paths,
+        inputs=context.project.own_files(context.targets),
+        outputs=tuple(outputs.extras_path(target.name) for target in context.targets),
         shared=outputs.EXTRAS,
-        stamp=stamp,
-        always=bool(llm and not llm.frozen),
+        stamp=context.project.cache_key(context.targets),
+        always=bool(llm and not llm.frozen),  # the last run may have stopped asking at a limit
     )
 
 
 def run(context: Context) -> None:
-    from mutaflow.extras import running
+    project, options, workers = context.project, _options(context), context.flags["concurrency"]
+    files = project.sources_matching(str(context.flags["mutate"]), context.agenda.extras)
+    if context.flags["dry_run"]:
+        for target in context.targets:
+            found = project.preview_extras(target, options, files[target.name])
+            show_all(reports.preview(target.name, found))
+        return
 
-    workers = context.flags["concurrency"]
-    shared = replace(context.run, workers=workers) if isinstance(workers, int) else context.run
-    files = running.chosen_files(shared, _planned_targets(context), str(context.flags["mutate"]))
     for target in context.targets:
-        task = running.Task(shared, target, _options(context), files[target.name])
-        if context.flags["dry_run"]:
-            task.preview()
-        else:
-            task.perform(smoke_first="smoke" in context.upstream)
-    if not context.flags["dry_run"]:
-        _publish(context)
+        tested = project.test_extras(
+            target,
+            options,
+            files[target.name],
+            smoke_first=context.earlier.smoke_tests,
+            workers=workers if isinstance(workers, int) else None,
+        )
+        reports.write(context.run, tested.result, tested.cost_usd)
+    _publish(context)
 
 
 def skipped(context: Context) -> None:
-    from mutaflow.reports import extras
-
     for target in context.targets:
-        context.run.count("reused", extras.stand_by(context.run, target.name))
+        context.run.count("reused", reports.stand_by(context.run, target.name))
     _publish(context)
 
 
@@ -79,14 +93,12 @@ def _options(context: Context) -> Options:
     return options.frozen if context.flags["frozen"] else options
 
 
-def _planned_targets(context: Context) -> list[Target]:
-    return [each for each in context.all_targets if context.planned & {("extras", each.name), ("extras", "")}]
-
-
 def _publish(context: Context) -> None:
-    from mutaflow.reports import extras
-
-    targets = _planned_targets(context)
-    is_partial = bool(context.flags["mutate"]) or len(targets) < len(context.all_targets)
-    uncovered = not _options(context).heuristics.skip_uncovered
-    extras.publish_when_complete(context.run, targets, partial=is_partial, list_uncovered=uncovered)
+    targets = context.agenda.extras
+    lines = reports.publish_when_complete(
+        context.run,
+        targets,
+        partial=bool(context.flags["mutate"]) or len(targets) < len(context.project.targets),
+        list_uncovered=not _options(context).heuristics.skip_uncovered,
+    )
+    show_all(lines)

@@ -1,7 +1,8 @@
 """Asks a model for tests against the survivors, and writes those that are proven to kill some into a patch."""
 
 from mutaflow.improve.options import CLEAN_RUNS, MOST_ROUNDS, Options, options_of
-from mutaflow.stage import Context, Option
+from mutaflow.stage import Context, Option, show
+from mutaflow.system.console import show_all
 
 EACH = (None,)
 OPTIONS = {
@@ -24,14 +25,18 @@ def precheck(context: Context) -> None:
 
 
 def run(context: Context) -> None:
-    from mutaflow.improve import consent
-    from mutaflow.improve.improvement import Improvement
+    from mutaflow.improve import exclusions, outcome
 
-    improvement = Improvement.begun(context.run, _options(context), context.declared)
+    project, options = context.project, _options(context)
+    improvement = project.begin_improvement(options)
     improvement.require_ready()
-    if consent.suggest(improvement, context.targets):
-        consent.tell_how()
-    improvement.perform(context.targets)
+    if suggestions := project.suggest_exclusions(improvement):
+        show(exclusions.listed(suggestions))
+        show(exclusions.HOW_TO_EXCLUDE)
+
+    achieved = project.improve(improvement)
+    show_all(outcome.lines(context.run, achieved, applied=options.apply))
+    improvement.require_answers()
 
 
 def _options(context: Context) -> Options:

@@ -1,90 +1,91 @@
-"""Gives each mutant of a slice its verdict, from the ledger or from the engine, and writes the slice's report."""
+"""Gives each mutant of a slice its verdict, from the ledger or the engine, and writes its report."""
 
-from mutaflow.ci.parts import flags, receipt
-from mutaflow.core import target_model
+from mutaflow.ci.parts import flags
 from mutaflow.model.config import Slice
+from mutaflow.model.mutants import REUSABLE
+from mutaflow.model.scores import count
 from mutaflow.reports import outputs
-from mutaflow.stage import Context, Option, Plan, UsageError
+from mutaflow.reports.standard import write_slice
+from mutaflow.stage import Agenda, Context, NothingToDo, Option, Plan, UsageError
 from mutaflow.system.files import write_atomically
 from mutaflow.system.run import STATE
 
 EACH = ("slice", "target", None)
 FLAGS = {
     "part": Option(str, None, flags.PART_HELP),
-    "time_budget": Option(str, None, "Stop testing after this long, such as 50m, and keep the verdicts so far."),
+    "time_budget": Option(
+        str,
+        None,
+        "Stop testing after this long, such as 50m, and keep the verdicts so far.",
+    ),
 }
 LAST_ONLY = ("part",)
 
 
+def agenda(context: Context) -> Agenda:
+    return Agenda(slices=context.own_slices, part=flags.part_among(context.flags))
+
+
 def precheck(context: Context) -> None:
     if (budget := context.flags["time_budget"]) is not None:
-        context.run.time_budget = flags.seconds_in(str(budget))
-    if number := flags.part_among(context.flags):
-        from mutaflow.ci.parts.running import clear_the_way
-
-        _require_mutate_alone(context)
-        context.run.once("the way of a part", lambda: clear_the_way(context.run, number))
+        context.project.limit_time(flags.seconds_in(str(budget)))
+    if context.agenda.part:
+        _require_all_slices_and_no_more(context)
+        context.project.begin_part(context.agenda.part)
 
 
 def plan(context: Context) -> Plan:
-    if flags.part_among(context.flags):
+    if context.agenda.part:
         return Plan(always=True)
+    files = ((outputs.slice_path(part.name), _count_file(part)) for part in context.own_slices)
     return Plan(
-        inputs=target_model.own_files(context.run, context.targets),
-        outputs=tuple(path for each in context.own_slices for path in (outputs.slice_path(each.name), _count(each))),
-        stamp={
-            "files": target_model.tree_key(context.run),
-            "tools": [target_model.tools_key(context.run, target) for target in context.targets],
-        },
+        inputs=context.project.own_files(context.targets),
+        outputs=tuple(path for pair in files for path in pair),
+        stamp=context.project.cache_key(context.targets),
     )
 
 
-def run(context: Context) -> None:
-    if number := flags.part_among(context.flags):
-        from mutaflow.ci.parts.running import running_part
-
-        for target in context.targets:
-            running_part(context.run, context.all_targets, number).mutate(target)
-    else:
-        receipt.drop_if_outdated(context.run)
-        _run_whole(context)
-
-
-def _run_whole(context: Context) -> None:
-    from mutaflow.core.verdicts import has_a_reusable_verdict, verdicts_of
-    from mutaflow.reports.standard import write_slice
-
-    if ("report", "") not in context.planned:
+def run(context: Context) -> NothingToDo | None:
+    if context.agenda.part:
+        return _test_a_share(context, context.agenda.part)
+    context.project.forget_an_outdated_merge()
+    if not context.agenda.rewrites_reports:
         outputs.withdraw_outdated(context.run)
-    for each in context.own_slices:
-        verdicts = verdicts_of(context.run, each.target)
-        scopes = verdicts.scopes(context.slices)
-        siblings = [scope for other, scope in scopes if other != each and context.plans("mutate", other)]
-        [own] = [scope for other, scope in scopes if other == each]
-        result = verdicts.result(each.name, own, siblings)
+    for part in context.own_slices:
+        result = context.project.test_slice(part, along_with=context.agenda.slices)
         write_slice(context.run, result)
-        write_atomically(context.root / _count(each), str(sum(map(has_a_reusable_verdict, result.results))))
+        write_atomically(context.root / _count_file(part), str(count([result]).of(REUSABLE)))
+    return None
 
 
 def skipped(context: Context) -> None:
-    for each in context.own_slices:
-        outputs.mark_current(context.run, outputs.slice_path(each.name))
-        context.run.count("reused", int((context.root / _count(each)).read_text()))
+    for part in context.own_slices:
+        outputs.mark_current(context.run, outputs.slice_path(part.name))
+        context.run.count("reused", int((context.root / _count_file(part)).read_text()))
 
 
-def _require_mutate_alone(context: Context) -> None:
-    if later := sorted(context.downstream & {uses for uses, _ in context.planned} - {""}):
+def _test_a_share(context: Context, number: flags.Number) -> NothingToDo | None:
+    targets = [target for target in context.targets if context.project.has_a_share(number, target)]
+    for target in targets:
+        context.project.test_part(number, target)
+    return None if targets else NothingToDo("this part tests none of its mutants")
+
+
+def _require_all_slices_and_no_more(context: Context) -> None:
+    command = f"`mutaflow {context.name} --part K/N`"
+    if context.needed_by:
+        later = context.needed_by[-1]
         raise UsageError(
-            f"--part tests only a share of the mutants, and `{later[-1]}` needs them all",
-            f"Run `mutaflow {context.name} --part K/N` for each K, then `mutaflow merge`, then this without --part.",
+            f"--part tests only a share of the mutants, and `{later}` needs them all",
+            f"Run {command} for each K, then `mutaflow merge`, then this without --part.",
         )
-    if not all(context.plans("mutate", each) for each in context.slices):
-        raise UsageError("--part shares out all slices, not some", f"Run `mutaflow {context.name} --part K/N`.")
+    if len(context.agenda.slices) < len(context.slices):
+        raise UsageError("--part shares out all slices, not some", f"Run {command}.")
 
 
-def _count(of: Slice) -> str:
-    """Holds how many verdicts the slice's report has, so that skipping it need not read the report.
+def _count_file(part: Slice) -> str:
+    """The file that says how many verdicts the slice's report has, so that a skip need not read it.
 
-    It lies with the ledger, so that deleting that makes the slice stale.
+    It lies with the ledger, so that deleting the ledger makes the slice stale.
     """
-    return f"{STATE}/ledger/{of.target.name}/{of.name}.count"
+    return f"{STATE}/ledger/{part.target.name}/{part.name}.count"

@@ -1,40 +1,37 @@
-"""Proves with canaries, before a long run, that mutants get switched on and that tests do not fail by themselves."""
+"""Runs canaries before a long run, to prove that mutants are switched on and tests are steady."""
 
-from mutaflow.ci.parts import flags
-from mutaflow.core import target_model
 from mutaflow.model.config import Target
-from mutaflow.stage import Context, Option, Plan
+from mutaflow.stage import Agenda, Context, NothingToDo, Plan
 
 EACH = ("target", None)
-FLAGS = {"part": Option(str, None, flags.PART_HELP)}
-LAST_ONLY = ("part",)
+
+
+def agenda(context: Context) -> Agenda:
+    return Agenda(smoke_tests=True)
 
 
 def plan(context: Context) -> Plan:
-    tools = [target_model.tools_key(context.run, target) for target in context.targets]
-    stamp = {"files": target_model.tree_key(context.run), "tools": tools, "before mutate": context.leads_to("mutate")}
+    project, agenda, targets = context.project, context.agenda, context.targets
     return Plan(
-        inputs=target_model.own_files(context.run, context.targets),
-        stamp=stamp,
-        always=not context.leads_to("mutate") and not context.leads_to("extras"),
+        inputs=project.own_files(targets),
+        stamp=[project.cache_key(targets), any(map(agenda.slices_of, targets)), agenda.part],
+        always=not any(map(agenda.tests, targets)),
     )
 
 
-def run(context: Context) -> None:
-    from mutaflow.core import canaries
-
-    for target in context.targets:
-        if context.leads_to("mutate"):
-            if _is_tested_here(context, target):
-                canaries.before_a_run(context.run, target)
-        elif not context.leads_to("extras"):  # that stage sends for canaries itself, once it knows its size
-            canaries.on_request(context.run, target)
+def run(context: Context) -> NothingToDo | None:
+    return NothingToDo.if_all(_run_canaries(context, target) for target in context.targets)
 
 
-def _is_tested_here(context: Context, target: Target) -> bool:
-    """A part need not build the targets that it has no share of."""
-    if number := flags.part_among(context.flags):
-        from mutaflow.ci.parts.running import running_part
-
-        return target.name in running_part(context.run, context.all_targets, number).splits
-    return True
+def _run_canaries(context: Context, target: Target) -> str | None:
+    """Runs a target's canaries, or says why it needs none. With no run to come, they always run."""
+    project, agenda = context.project, context.agenda
+    if not agenda.tests(target):
+        project.smoke(target)
+        return None
+    if not agenda.slices_of(target):
+        return "canaries run before the extras, once it is known how many there are"
+    if agenda.part and not project.has_a_share(agenda.part, target):
+        return "this part tests none of its mutants"
+    skipped = project.smoke_if_due(target)
+    return skipped.value if skipped else None

@@ -1,4 +1,8 @@
 import ast
+import re
+from dataclasses import is_dataclass
+from enum import Enum
+from importlib import import_module
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
@@ -9,10 +13,13 @@ LAYERS = [
     {"pipeline"},
     {"stages"},
     {"stage"},
+    {"api"},
     {"languages/dotnet", "languages/js"},
     {"improve", "ci"},
     {"extras"},
-    {"core", "reports", "languages"},
+    {"reports"},
+    {"core"},
+    {"languages"},
     {"syntax"},
     {"llm"},
     {"system"},
@@ -36,7 +43,7 @@ def imported_by(file, name):
             yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             package = ["mutaflow", *name][: -node.level] if node.level else []
-            yield from ([*package, *filter(None, (node.module or "").split(".")), each.name] for each in node.names)
+            yield from ([*package, *filter(None, (node.module or "").split(".")), alias.name] for alias in node.names)
 
 
 IMPORTS = [(name, imported) for file, name in modules() for imported in imported_by(file, name)]
@@ -81,3 +88,56 @@ def test_only_the_front_ends_know_one_engine_from_another():
         return names_an_engine and part not in (layer_of(other[1:]), "onboarding", "compat")
 
     assert not offences(is_wrong)
+
+
+FRONT_ENDS = ("cli", "compat", "onboarding", "pipeline", "stages", "stage")
+STARTS_WORK = ("verdicts_of", "model_of", "canaries", "extras_of", "Pool")
+"""A module that imports one of these can make an engine or a parser run."""
+
+
+def test_the_front_ends_reach_the_core_only_through_the_api():
+    """Nor may they go round it, through a feature that drives the core. Data types are free."""
+    drivers = {name for name, other in IMPORTS if other[-1] in STARTS_WORK and name != ("api",)}
+    assert ("extras", "running") in drivers
+
+    def is_wrong(part, other):
+        if part not in FRONT_ENDS or other[0] != "mutaflow":
+            return False
+        if other[1:2] != ["core"] and drivers.isdisjoint([tuple(other[1:]), tuple(other[1:-1])]):
+            return False
+        imported = getattr(import_module(".".join(other[:-1])), other[-1], None)
+        return not (isinstance(imported, type) and (is_dataclass(imported) or issubclass(imported, Enum)))
+
+    assert not offences(is_wrong)
+
+
+def test_nothing_below_the_front_ends_prints():
+    """The rest of `ci` is a front end in all but name: it talks to a CI service."""
+    printers = [("system", name) for name in ("console", "progress", "services")]
+
+    def may_print(name):
+        return name[0] in FRONT_ENDS or name in printers or (name[0] == "ci" and name[1] != "parts")
+
+    importers = {name for name, other in IMPORTS if tuple(other[1:3]) in printers[:2]}
+    callers = {name for file, name in modules() if re.search(r"(?<![\w.])print\(", file.read_text("utf-8"))}
+    assert [name for name in sorted(importers | callers) if not may_print(name)] == []
+
+
+def test_the_console_imports_nothing_that_prints_through_it():
+    imported = {tuple(other[1:3]) for name, other in IMPORTS if name == ("system", "console")}
+    assert imported.isdisjoint({("system", "progress"), ("system", "services")})
+
+
+def test_an_engine_uses_the_cores_means_of_running_tests_and_never_its_reuse_or_guards():
+    allowed = ("execution", "command", "coverage")
+    of_engines = [
+        (name, other)
+        for name, other in IMPORTS
+        if name[0] == "languages" and not {"extras", "test_writing"}.intersection(name)
+    ]
+    assert [pair for pair in of_engines if pair[1][:2] == ["mutaflow", "core"] and pair[1][2] not in allowed] == []
+
+
+def test_no_built_in_stage_asks_about_another_by_its_name():
+    by_name = re.compile(r"\.(leads_to|declared|planned)\b")
+    assert [file.name for file in (ROOT / "stages").glob("*.py") if by_name.search(file.read_text("utf-8"))] == []

@@ -13,7 +13,7 @@ from pathlib import Path
 from toy_language import Program, span_of
 
 from mutaflow.languages import ENGINES
-from mutaflow.languages.protocol import Effect, Exclusions, Job, Layout
+from mutaflow.languages.protocol import BuiltInJob, Effect, Exclusions, Layout
 from mutaflow.languages.runner import Ending, RunResult
 from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.errors import RunFailed
@@ -71,7 +71,7 @@ def guarded(effect):
 
 
 def build(run, target):
-    workspace.sync(run.tree, target.name)
+    workspace.sync(run.tree, f"{target.name} False")
 
 
 def viewer(run, target):
@@ -81,7 +81,7 @@ def viewer(run, target):
 @contextmanager
 def session(run, job):
     run.count("engine_invocations")
-    overlay = {file: text.value.encode() for file, text in job.carriers.items()}
+    overlay = {file: text.value.encode() for file, text in job.texts.items()}
     space = workspace.sync(run.tree, f"{job.target.name} {bool(overlay)}", overlay)
     with ExitStack() as stack:
         if pids := os.environ.get("TOY_CHILD"):
@@ -115,7 +115,7 @@ class Command:
             overlay[mutant.file] = text.replace(text.span(mutant.location), mutant.replacement).value.encode()
         space = workspace.sync(self._run.tree, "command", overlay)
         try:
-            Session(Job(self._target, ()), space.root, layout(self._run, self._target).code)
+            Session(BuiltInJob(self._target, ()), space.root, layout(self._run, self._target).code)
         except RunFailed as failure:
             return RunResult(Ending.FAILED, message=failure.what), 0
         except Hung:
@@ -128,6 +128,8 @@ class Hung(BaseException):
 
 
 class Session:
+    awaiting_coverage = ()
+
     def __init__(self, job, root, files):
         self._fault = os.environ.get("TOY_FAULT")
         self._mutants, self._active, self._hit, tests = [], None, set(), {}
@@ -137,7 +139,7 @@ class Session:
             module = ast.parse(text.value)
             tests |= {f.name: Test(f.name, f.name, file, f.lineno) for f in module.body if f.name.startswith("test_")}
             if file in job.files:
-                module = ast.fix_missing_locations(self._instrument(module, file, text, bool(job.carriers)))
+                module = ast.fix_missing_locations(self._instrument(module, file, text, bool(job.texts)))
             exec(compile(module, file, "exec"), self._names)
         hits = {}
         for test in tests:
@@ -146,7 +148,10 @@ class Session:
                 raise RunFailed(f"{test} fails before any mutation: {failure}")
         self._hit = set()
         listed = [DiscoveredMutant(m, Coverage(frozenset(t for t in tests if m.id in hits[t]))) for m in self._mutants]
-        self.inventory = Discovery(tuple(listed), tests)
+        self.discovery = Discovery(tuple(listed), tests)
+
+    def discover(self, known):
+        return self.discovery
 
     def test(self, trials):
         for trial in trials[: -1 if self._fault == "stops early" else None]:

@@ -1,25 +1,44 @@
 """The stage API: what a built-in stage, a user's `./file.py` and a plug-in are written against.
 
-A stage is a module with `run(context)`. It may also have:
+A stage is a module with `run(context)`, which may return `NothingToDo(why)`. It may also have:
 
-- `plan(context) -> Plan`, to be skipped when nothing changed. Without one (and without `inputs:`) it always runs.
-- `skipped(context)`, called in place of `run` when it is up to date.
-- `precheck(context)`, called for every selected task before any work, to refuse at once what cannot succeed.
+- `plan(context) -> Plan`, to be skipped when nothing changed. Without one, and without `inputs:`,
+  it always runs.
+- `skipped(context)`, which is called in place of `run` when it is up to date.
+- `precheck(context)`, which is called for every selected task before any work, to refuse at once
+  what cannot succeed.
 - `OPTIONS: dict[str, Option]`, to have its `with:` checked and filled in.
 - `FLAGS: dict[str, Option]`, to take `--name value` on the command line.
 - `EACH: tuple[str | None, ...]`, the values of `each` that it works with.
+
+A built-in stage also has `agenda(context) -> Agenda`, which says what work it will do.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum, auto
 from pathlib import Path
 
+from mutaflow.api import Project
+from mutaflow.ci.parts.flags import Number
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import GateFailed, RunFailed, Untrusted, UsageError
 from mutaflow.system.console import say, show, warn
 from mutaflow.system.run import Run
 
-__all__ = ["Context", "GateFailed", "Option", "Plan", "RunFailed", "Untrusted", "UsageError", "say", "show", "warn"]
+__all__ = [
+    "Context",
+    "GateFailed",
+    "NothingToDo",
+    "Option",
+    "Plan",
+    "RunFailed",
+    "Untrusted",
+    "UsageError",
+    "say",
+    "show",
+    "warn",
+]
 
 
 @dataclass(frozen=True)
@@ -34,42 +53,116 @@ class Option:
 
 @dataclass(frozen=True)
 class Plan:
-    """A task is skipped only if all of this is as it was, its options are, and its outputs are intact."""
+    """What a task depends on. It is skipped only if this, its options and its outputs are unchanged."""
 
     inputs: tuple[str, ...] = ()
-    """Paths and globs, hashed just before the task runs."""
+    """Paths and globs, which are hashed just before the task runs."""
     outputs: tuple[str, ...] = ()
     stamp: object = None
     """Anything else that the result depends on, such as tool versions, as JSON can hold it."""
     cleanable: bool = True
     """Whether `clean` may delete the outputs."""
     always: bool = False
-    """Run this time, whatever else holds."""
+    """Whether to run this time, whatever else holds."""
     shared: tuple[str, ...] = ()
-    """Files that the stage's tasks write together. `clean` deletes them too, but they make no task stale."""
+    """Files that the stage's tasks write together. `clean` deletes them, but they make none stale."""
+
+
+@dataclass(frozen=True)
+class NothingToDo:
+    """What `run` returns if it found no work. The task succeeds, and says why in place of "done"."""
+
+    why: str
+
+    @classmethod
+    def if_all(cls, reasons: Iterable[str | None]) -> "NothingToDo | None":
+        """Takes each target's reason for doing nothing, which is None where work was done."""
+        distinct = list(dict.fromkeys(reasons))
+        if None in distinct:
+            return None
+        return cls("; ".join(filter(None, distinct)) or "pipeline.yaml has no targets")
+
+
+class Overview(IntEnum):
+    """How much a stage could tell in the overview. Only the one that knows most writes it."""
+
+    NOTHING = 0
+    SCORES = auto()
+    BASELINE = auto()
+    GATE = auto()
+
+
+@dataclass(frozen=True)
+class Agenda:
+    """The work that some tasks will do.
+
+    Each built-in stage declares its own before anything runs. So a stage can prepare for coming
+    work, or leave something to it, without knowing which stage does it.
+    """
+
+    slices: tuple[Slice, ...] = ()
+    """The slices whose mutants get their verdicts."""
+    part: Number | None = None
+    """The share of those mutants that this machine tests, if it does not test all."""
+    extras: tuple[Target, ...] = ()
+    """The targets whose extras get their verdicts."""
+    smoke_tests: bool = False
+    rewrites_reports: bool = False
+    writes_baseline: bool = False
+    overview: Overview = Overview.NOTHING
+
+    @classmethod
+    def joined(cls, agendas: Iterable["Agenda"]) -> "Agenda":
+        agendas = list(agendas)
+        return cls(
+            slices=tuple(dict.fromkeys(part for agenda in agendas for part in agenda.slices)),
+            part=next((agenda.part for agenda in agendas if agenda.part), None),
+            extras=tuple(dict.fromkeys(target for agenda in agendas for target in agenda.extras)),
+            smoke_tests=any(agenda.smoke_tests for agenda in agendas),
+            rewrites_reports=any(agenda.rewrites_reports for agenda in agendas),
+            writes_baseline=any(agenda.writes_baseline for agenda in agendas),
+            overview=max((agenda.overview for agenda in agendas), default=Overview.NOTHING),
+        )
+
+    def slices_of(self, target: Target) -> list[Slice]:
+        return [part for part in self.slices if part.target.name == target.name]
+
+    def tests(self, target: Target) -> bool:
+        """Whether any of the target's mutants or extras get their verdicts."""
+        return bool(self.slices_of(target)) or target in self.extras
 
 
 @dataclass(frozen=True)
 class Context:
-    run: Run
+    """What one task stands for, and its way to the project."""
+
+    project: Project
     name: str
     """The stage's name in pipeline.yaml."""
-    slices: tuple[Slice, ...]
-    """Every slice of the pipeline, in order."""
     target: Target | None = None
-    """Set under `each: target` and `each: slice`."""
+    """It is set under `each: target` and `each: slice`."""
     slice: Slice | None = None
     options: Mapping[str, object] = field(default_factory=dict)
     """The stage's `with:`."""
     flags: Mapping[str, object] = field(default_factory=dict)
-    planned: frozenset[tuple[str, str]] = frozenset()
-    """The tasks that this command asked for or needs, as (`uses`, name of the target or slice, or "")."""
-    upstream: frozenset[str] = frozenset()
-    """The `uses` of every stage that this one needs, directly or not."""
-    downstream: frozenset[str] = frozenset()
-    """The `uses` of every stage that needs this one."""
+    agenda: Agenda = Agenda()
+    """The work of this whole command."""
+    earlier: Agenda = Agenda()
+    """The work of the stages that this one needs, directly or not."""
+    later: Agenda = Agenda()
+    """The work of this command's stages that need this one."""
+    needed_by: tuple[str, ...] = ()
+    """The names of those stages, apart from any that only runs a program."""
+    is_alone: bool = False
+    """Whether the command runs no other stage."""
     declared: Mapping[tuple[str, str], Mapping[str, object]] = field(default_factory=dict)
-    """The `with:` of every task of the pipeline, by the same keys as `planned`."""
+    """The `with:` of every task, by its `uses` and the name of its target or slice, or ""."""
+    planned: frozenset[tuple[str, str]] = frozenset()
+    """The keys in `declared` of the tasks that this command asked for or needs."""
+
+    @property
+    def run(self) -> Run:
+        return self.project.run
 
     @property
     def root(self) -> Path:
@@ -81,32 +174,32 @@ class Context:
         return self.run.output
 
     @property
+    def slices(self) -> tuple[Slice, ...]:
+        """Every slice of the pipeline, in order."""
+        return self.project.slices
+
+    @property
     def own_slices(self) -> tuple[Slice, ...]:
         """The slices that this task stands for."""
         if self.slice:
             return (self.slice,)
-        return tuple(each for each in self.slices if self.target in (None, each.target))
+        return tuple(part for part in self.slices if self.target in (None, part.target))
 
     @property
     def targets(self) -> tuple[Target, ...]:
         """The targets that this task stands for."""
-        return tuple({each.target.name: each.target for each in self.own_slices}.values())
-
-    @property
-    def all_targets(self) -> tuple[Target, ...]:
-        return tuple({each.target.name: each.target for each in self.slices}.values())
+        return tuple(dict.fromkeys(part.target for part in self.own_slices))
 
     @property
     def gated_extras(self) -> tuple[str, ...]:
         """The names of the targets whose extras this stage waits for, and so judges."""
-        return tuple(each.name for each in self.targets) if "extras" in self.upstream else ()
-
-    def plans(self, uses: str, part: Slice) -> bool:
-        """Whether this command has a task of that kind for the slice."""
-        # A slice may have its target's name, so a unit's name alone does not tell which of the two it is.
-        unit = part.name if (uses, part.name) in self.declared else part.target.name
-        return (uses, unit) in self.planned or (uses, "") in self.planned
+        return tuple(target.name for target in self.targets if target in self.earlier.extras)
 
     def leads_to(self, uses: str) -> bool:
         """Whether this command has a task of that kind for one of this task's slices."""
-        return any(self.plans(uses, each) for each in self.own_slices)
+        for part in self.own_slices:
+            # A slice may have its target's name, so a name alone does not tell which one is meant.
+            unit = part.name if (uses, part.name) in self.declared else part.target.name
+            if (uses, unit) in self.planned or (uses, "") in self.planned:
+                return True
+        return False

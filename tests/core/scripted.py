@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from mutaflow.core.execution import Execution
 from mutaflow.languages.runner import Ending, Group, Isolation, RunResult, Suite
+from mutaflow.model.events import ignore
 from mutaflow.model.mutants import Coverage, Mutant, MutantRun, Status
 from mutaflow.model.text import Location, Position
 from mutaflow.system.run import Run
@@ -64,10 +65,10 @@ class Script:
     def truth(self):
         return {each: STATUS[ScriptedRunner(self, None).play(each, self.tests, NEW).ending] for each in self.effects}
 
-    def verdicts(self, seed=0, workers=1):
+    def verdicts(self, seed=0, workers=1, listener=ignore):
         runners = [ScriptedRunner(self, random.Random(seed + worker)) for worker in range(workers)]
         suite = Suite(self.groups, self.isolations)
-        execution = Execution(Run(None, workers), "toy", suite, runners.__getitem__, threading.Event())
+        execution = Execution(Run(None, workers, listener), "toy", suite, runners.__getitem__, threading.Event())
         return {each: verdict.status for each, verdict in execution.test(self.trials)}
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mutaflow.core.baseline import Baseline, load, load_both_sides, reasons_stamp, save
+from mutaflow.core.baseline import Baseline, load, load_both_sides, reasons_key, save
 from mutaflow.model.errors import UsageError
 
 VERSION_1 = (Path(__file__).parent / "recorded/version-1/mutation-baseline.json").read_text(encoding="utf-8")
@@ -110,7 +110,7 @@ def test_both_sides_of_a_conflict_keep_their_entries_and_reasons(file, base):
     ]
 
 
-def test_the_reasons_stamp_tells_only_baselines_with_reasons_apart(file):
-    with_reason = reasons_stamp(file.parent)
+def test_the_reasons_key_tells_only_baselines_with_reasons_apart(file):
+    with_reason = reasons_key(file.parent)
     save(file.parent, Baseline(tuple(replace(entry, notes={}) for entry in load(file.parent).entries)))
-    assert with_reason != reasons_stamp(file.parent) == reasons_stamp(file.parent / "nowhere")
+    assert with_reason != reasons_key(file.parent) == reasons_key(file.parent / "nowhere")

@@ -1,4 +1,6 @@
 import errno
+import signal
+import sys
 import threading
 from types import SimpleNamespace
 
@@ -8,8 +10,11 @@ from core.scripted import mutant
 from mutaflow.core import execution
 from mutaflow.core.execution import Execution
 from mutaflow.languages.runner import Ending, Group, RunResult, Suite
-from mutaflow.model.errors import RunFailed, Untrusted
+from mutaflow.model.errors import Cancelled, RunFailed, Untrusted
+from mutaflow.model.events import FlakyTestFound, ignore
 from mutaflow.model.mutants import Coverage, MutantRun
+from mutaflow.system import processes
+from mutaflow.system.cancellation import CancelToken
 from mutaflow.system.run import Run
 
 PASS = RunResult(Ending.PASSED, ("t",))
@@ -19,9 +24,10 @@ def fail(request):
     return RunResult(Ending.FAILED, ("t",), "t", f"no {request.mutant}")
 
 
-def verdicts(run, mutants=3, workers=1, folders=()):
+def verdicts(run, mutants=3, workers=1, folders=(), listener=ignore):
     runner = SimpleNamespace(run=run, folders=folders)
-    applied = Execution(Run(None, workers), "toy", Suite([Group("g", ("t",), 0)]), lambda _: runner, threading.Event())
+    suite = Suite([Group("g", ("t",), 0)])
+    applied = Execution(Run(None, workers, listener), "toy", suite, lambda _: runner, threading.Event())
     trials = [MutantRun(mutant(number), Coverage(frozenset("t"))) for number in range(mutants)]
     return ((each.id, verdict.status) for each, verdict in applied.test(trials))
 
@@ -52,14 +58,31 @@ def test_a_mutant_that_spoils_a_database_cannot_kill_the_next_ones():
         list(verdicts(run))
 
 
-def test_a_kill_is_corrected_once_its_killer_turns_out_to_be_flaky(capsys):
-    chances = iter([True, False, True, True, False])
+def test_a_kill_is_corrected_once_its_killer_turns_out_to_be_flaky():
+    chances, events = iter([True, False, True, True, False]), []
 
     def run(request):
         return fail(request) if next(chances, False) else PASS
 
-    assert list(verdicts(run, mutants=2)) == [("0", "Killed"), ("1", "Survived"), ("0", "Survived")]
-    assert capsys.readouterr().err.count('the test "t" is flaky') == 1
+    given = list(verdicts(run, mutants=2, listener=events.append))
+    assert given == [("0", "Killed"), ("1", "Survived"), ("0", "Survived")]
+    assert events == [FlakyTestFound("toy", "t")]
+
+
+def test_a_cancel_reaches_the_children_of_workers_and_their_end_is_no_kill(tmp_path):
+    token, children = CancelToken(), []
+    both_started = threading.Barrier(2, action=token.cancel)
+
+    def run(request):
+        with processes.started([sys.executable, "-S", "-c", "input()"], cwd=tmp_path, stdin=-1) as child:
+            children.append(child)
+            both_started.wait(60)
+            child.wait(60)
+        return fail(request)
+
+    with pytest.raises(Cancelled), token.governing():
+        next(verdicts(run, workers=2))
+    assert [child.returncode for child in children] == [-signal.SIGKILL] * 2
 
 
 def test_a_run_that_asks_to_be_alone_meets_no_other():

@@ -1,8 +1,16 @@
-import pytest
-from reports.samples import result, sliced
+import errno
+import json
+import shutil
+from pathlib import Path
 
+import pytest
+from reports.samples import new_run, result, sliced
+from toy import SHOP, Toy
+
+from mutaflow.core import gate
 from mutaflow.core.baseline import Baseline, BaselineEntry, load, save
-from mutaflow.core.gate import compare, new_survivors
+from mutaflow.core.gate import accepted, compare
+from mutaflow.reports import baseline_changes
 
 
 def accepting(*results, existing=()):
@@ -52,27 +60,119 @@ def test_killed_unscored_and_gone_entries_are_told_apart():
 
 def test_a_reason_follows_its_survivor_to_another_file_and_not_to_a_copy():
     baseline = Baseline((BaselineEntry.of(twin("old/a"), {"reason": "equivalent"}),))
-    comparison = compare(baseline, [sliced(twin("copy"), twin("new/a"))])
+    slices = [sliced(twin("copy"), twin("new/a"))]
+    comparison = compare(baseline, slices)
     assert {entry.file: entry.reason for entry in comparison.entries} == {"new/a": "equivalent", "copy": ""}
-    assert comparison.equivalent == 1
+    assert comparison.equivalent_in(slices) == 1
 
 
-def test_one_targets_survivor_is_not_excused_by_another_targets_entry():
-    copy = twin("web/a")
-    assert new_survivors(accepting(twin("app/a"), existing=["app/a"]), [sliced(copy)]) == [copy]
+VERSION_1 = Path(__file__).parent / "recorded/version-1/mutation-baseline.json"
 
 
-def test_one_targets_survivor_is_excused_by_the_entry_of_a_file_that_is_gone():
-    assert new_survivors(accepting(twin("app/a")), [sliced(twin("web/a"))]) == []
+def test_accepting_adds_one_line_to_a_released_baseline_and_changes_no_other(tmp_path):
+    file = Path(shutil.copy(VERSION_1, tmp_path))
+    save(tmp_path, accepted(load(tmp_path), result("a", file="a.js"), "same", is_extra=False))
+    lines = file.read_bytes().splitlines()
+    assert b'"reason": "same"' in lines.pop(3) and lines == VERSION_1.read_bytes().splitlines()
 
 
-def test_an_equivalent_built_in_mutant_is_gone_even_if_none_of_its_kind_is_left():
-    entry = BaselineEntry.of(result("x"), {"reason": "It changes nothing."})
-    comparison = compare(Baseline((entry,)), [sliced()])
-    assert (entry.reason, comparison.gone, comparison.entries) == ("It changes nothing.", [entry], ())
+def test_an_entry_keeps_its_notes_also_when_its_file_has_moved():
+    old = Baseline((BaselineEntry.of(result("a", file="old.js"), {"reason": "first", "ticket": 7}),))
+    [entry] = accepted(old, result("a"), "second", is_extra=False).entries
+    assert (entry.file, entry.notes) == ("src/a.js", {"reason": "second", "ticket": 7})
 
 
-def test_a_loaded_baseline_knows_which_of_its_files_are_still_there(tmp_path):
-    save(tmp_path, accepting(twin("here"), twin("gone")))
-    (tmp_path / "here").touch()
-    assert load(tmp_path).existing == {"here"}
+def test_a_twin_in_another_file_does_not_get_the_reason():
+    old = Baseline((BaselineEntry.of(result("a", file="twin.js"), {}),), existing=frozenset({"twin.js"}))
+    new = accepted(old, result("a"), "same", is_extra=False)
+    assert [(entry.file, entry.reason) for entry in new.entries] == [("twin.js", ""), ("src/a.js", "same")]
+
+
+def test_an_extra_is_gone_only_where_its_kind_was_looked_at():
+    old = accepted(Baseline(), result("a"), "same", is_extra=True)
+    unknown, known = compare(old, [sliced()]), compare(old, [sliced(result("b", "Killed"))])
+    assert (unknown.entries, unknown.departed, unknown.kept) == (old.entries, 0, [])
+    assert (known.entries, known.departed) == ((), 1)
+
+
+"""What a person wrote in the baseline stays, or is shown as it goes."""
+
+
+FILE = "mutation-baseline.json"
+
+
+def give_reasons(project):
+    baseline = json.loads(project.read(FILE))
+    for entry in baseline["survivors"]:
+        entry["reason"] = f"why {entry['original']}"
+    project.write(FILE, json.dumps(baseline))
+
+
+def reasons(project):
+    return sorted(entry.get("reason", "") for entry in json.loads(project.read(FILE))["survivors"])
+
+
+def test_a_reason_outlives_a_baseline_that_left_its_file_out(shop):
+    give_reasons(shop)
+    before, whole = reasons(shop), shop.read("pipeline.yaml")
+    shop.write("narrow.yaml", whole.replace('"."', '".", "mutate": ["src/price.toy"]'))
+    shop.run("-f", "narrow.yaml", "baseline", expect=0)
+    assert reasons(shop) == before
+    shop.run("verify", expect=0)
+
+
+def test_it_goes_with_its_code_and_is_printed(shop):
+    give_reasons(shop)
+    shop.edit("src/stock.toy", "return 4", "return 44")
+    assert "(reason: why 4)" in shop.run("baseline", expect=0).output
+    assert "why 4" not in reasons(shop)
+
+
+@pytest.mark.parametrize("others", [[], [result("a", "Ignored")]])
+def test_it_stays_where_its_lines_were_left_out_or_switched_off(others):
+    entry = BaselineEntry("src/a.js", "elsewhere", "Equality", "x > 1", "x >= 1", "a", {"reason": "why"})
+    baseline = Baseline((entry,), existing=frozenset({entry.file}), standing=frozenset({(entry.file, entry.id)}))
+    assert entry in compare(baseline, [sliced(result("b"), *others)]).entries
+
+
+def test_every_dropped_reason_is_printed_however_many_there_are():
+    entries = [BaselineEntry.of(result(f"m{number}"), {"reason": "why"} if number % 2 else {}) for number in range(200)]
+    [text] = baseline_changes.departed(compare(Baseline(tuple(entries)), [sliced(result("other"))]), are_dropped=True)
+    assert text.count("(reason: why)") == 100
+    assert text.endswith("and 100 more\n")
+
+
+def test_a_baseline_that_is_a_link_stays_one(tmp_path):
+    project = Toy.create(tmp_path / "shop", {**SHOP, "shared/baseline.json": '{"version": 1, "survivors": []}'})
+    (project.root / FILE).symlink_to("shared/baseline.json")
+    project.run("baseline", expect=0)
+    assert (project.root / FILE).is_symlink()
+    assert len(json.loads(project.read("shared/baseline.json"))["survivors"]) == 3
+
+
+def test_it_is_written_when_the_state_folder_is_on_another_volume(tmp_path, monkeypatch):
+    def replace(source, to, real=Path.replace):
+        if (".mutaflow" in source.parts) != (".mutaflow" in to.parts):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        return real(source, to)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    project = Toy.create(tmp_path / "shop")
+    project.run("baseline", expect=0)
+    assert len(reasons(project)) == 3
+    assert not list(project.root.rglob("*.partial"))
+
+
+def test_the_report_the_overview_and_the_gate_share_one_comparison(shop, monkeypatch):
+    shop.edit("mutation-baseline.json", '"replacement": "51"', '"replacement": "51", "reason": "same"')
+    calls = []
+    monkeypatch.setattr(gate, "compare", lambda *given: calls.append(given) or compare(*given))
+    output = shop.run("verify", expect=0).output
+    assert "without 1 survivor accepted as equivalent" in output
+    assert len(calls) == 1
+
+
+def test_a_comparison_is_made_again_when_only_a_reason_has_changed(tmp_path):
+    run, slices = new_run(tmp_path), [sliced(result("a"))]
+    baselines = (Baseline((BaselineEntry.of(result("a"), notes),)) for notes in ({}, {"reason": "same"}))
+    assert [gate.compare_once(run, baseline, slices).equivalent_in(slices) for baseline in baselines] == [0, 1]

@@ -2,42 +2,22 @@ import random
 from dataclasses import replace
 
 import pytest
-import toy_engine
-from toy_language import Program
+from core.snapshots import from_scratch
 
-from mutaflow.core.impact import ImpactRule, take_snapshot
+from mutaflow.core.impact import ImpactRule, fingerprints
 from mutaflow.core.prediction import Prediction
-from mutaflow.core.target_model import TargetModel
-from mutaflow.languages.protocol import Job, Layout
-from mutaflow.model.config import Target
-from mutaflow.model.mutants import Coverage, MutantRun, Status, Verdict
-from mutaflow.system.tree import Tree
+from mutaflow.model.mutants import Coverage, Status, Verdict
 
 FUNCTIONS = 9
 
 
-def from_scratch(folder, files):
-    folder.mkdir()
-    for name, text in files.items():
-        (folder / name).write_text(text)
-    target, sources = Target("toy", "toy", "."), tuple(name for name in files if name.startswith("lib"))
-    target_model = TargetModel(
-        Tree(folder), target, toy_engine, Layout(sources, tuple(files), (), (), {}), Program(files)
-    )
-    session = toy_engine.Session(Job(target, sources), folder, files)
-    today = take_snapshot(target_model, session.inventory)
-    verdicts = dict(session.test([MutantRun(each.mutant, each.coverage) for each in today.records if not each.verdict]))
-    records = [each._replace(verdict=each.verdict or verdicts[each.mutant]) for each in today.records]
-    return target_model, replace(today, records=records)
-
-
 def untested(record):
-    """As an inventory has it."""
+    """As a discovery has it."""
     return record._replace(verdict=None) if record.coverage else record
 
 
 def kept(before, after, change=lambda record: record):
-    """Today's mutants by declaration and replacement, where the rule keeps a verdict."""
+    """The current mutants by declaration and replacement, where the rule keeps a verdict."""
     rule = ImpactRule(replace(before, records=list(map(change, before.records))), after.state, after.fingerprints)
     found = {
         (each.identity.declaration, each.mutant.replacement): rule.kept(untested(change(each)))
@@ -116,8 +96,8 @@ def test_tests_that_are_spared_would_have_passed(histories):
     for before, _, after in histories:
         rule = ImpactRule(before, after.state, after.fingerprints)
         for record in after.records:
-            spared += len(rule.trial(record).passed)
-            assert not rule.trial(record).passed & set(record.verdict.killed_by)
+            spared += len(rule.run_for(record).passed)
+            assert not rule.run_for(record).passed & set(record.verdict.killed_by)
     assert spared > 100
 
 
@@ -180,7 +160,7 @@ def test_a_static_survivor_is_known_to_pass_only_the_tests_that_no_edit_reaches(
     after = from_scratch(tmp_path / "after", {**files, "tests": DOUBLE + LOW.replace("(1)", "(2)") + OTHER})[1]
     rule = ImpactRule(replace(before, records=list(map(static, before.records))), after.state, after.fingerprints)
 
-    passed = {each.identity.declaration: rule.trial(static(each)).passed for each in after.records}
+    passed = {each.identity.declaration: rule.run_for(static(each)).passed for each in after.records}
 
     assert passed["double"] == set()
     assert [after.tests[key].name for key in passed["low"]] == ["test_double"]
@@ -211,12 +191,12 @@ def test_a_static_survivor_outlives_an_edit_that_no_test_reaches(tmp_path):
 
 @pytest.fixture
 def rule_after(tmp_path):
-    """The rule for an unchanged project in which each mutant had this verdict, and one of today's mutants."""
-    _, today = from_scratch(tmp_path / "project", {"lib": LIBRARY, "tests": DOUBLE + LOW})
+    """The rule for an unchanged project in which each mutant had this verdict, and one of the current mutants."""
+    _, current = from_scratch(tmp_path / "project", {"lib": LIBRARY, "tests": DOUBLE + LOW})
 
     def make(verdict):
-        past = replace(today, records=[each._replace(verdict=verdict) for each in today.records])
-        return ImpactRule(past, today.state, today.fingerprints), untested(today.records[0])
+        previous = replace(current, records=[each._replace(verdict=verdict) for each in current.records])
+        return ImpactRule(previous, current.state, current.fingerprints), untested(current.records[0])
 
     return make
 
@@ -229,4 +209,34 @@ def test_a_mutant_that_is_no_longer_ignored_is_tested(rule_after):
 @pytest.mark.parametrize(("status", "known_infinite_loop"), [(Status.TIMEOUT, True), (Status.SURVIVED, False)])
 def test_only_a_timeout_is_known_to_be_endless(rule_after, status, known_infinite_loop):
     rule, record = rule_after(Verdict(status))
-    assert rule.trial(record).known_infinite_loop is known_infinite_loop
+    assert rule.run_for(record).known_infinite_loop is known_infinite_loop
+
+
+@pytest.mark.parametrize("status", [Status.KILLED, Status.SURVIVED, Status.TIMEOUT])
+def test_no_verdict_outlives_an_edit_that_its_mutant_can_reach_even_if_no_test_looks_affected(rule_after, status):
+    rule, record = rule_after(Verdict(status, ("test_double",) if status is Status.KILLED else ()))
+    assert rule.kept(record).status is status
+    assert rule.kept(record._replace(reach="after an edit")) is None
+
+
+def test_a_survivor_is_tested_again_when_an_unchanged_test_comes_to_run_it(rule_after):
+    rule, record = rule_after(Verdict(Status.SURVIVED))
+    assert rule.unaffected == {"test_double", "test_low"}
+    assert rule.kept(record._replace(coverage=Coverage(rule.unaffected))) is None
+
+
+def test_a_survivor_is_tested_again_when_its_test_is_edited(tmp_path):
+    before = {"lib": LIBRARY, "tests": DOUBLE + LOW}
+    assert compare(tmp_path, before, {**before, "tests": DOUBLE + LOW.replace("(1)", "(2)")}) == {KILL}
+
+
+@pytest.mark.parametrize(("file", "affected"), [("lib_settings", {"test_double", "test_low"}), ("lib", set())])
+def test_static_code_in_a_file_that_no_test_leads_to_counts_for_every_test(tmp_path, file, affected):
+    def fingerprints_with(limit):
+        files = {"lib": LIBRARY, "tests": DOUBLE + LOW}
+        files[file] = files.get(file, "") + f"def limit():\n    return {limit}\n"
+        model, snapshot = from_scratch(tmp_path / str(limit), files)
+        return fingerprints(model, snapshot.tests, [(model.node_called[file, "limit"], Coverage(every_test=True))])
+
+    before, after = fingerprints_with(1), fingerprints_with(2)
+    assert {test for test in before if before[test] != after[test]} == affected

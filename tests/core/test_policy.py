@@ -8,6 +8,7 @@ from core.scripted import NEW, RELOADED, SAME, mutant, random_script
 from mutaflow.core.policy import TRIES, Policy
 from mutaflow.languages.runner import Ending, Group, RunResult, Suite
 from mutaflow.model.errors import Untrusted
+from mutaflow.model.events import FlakyTestFound
 from mutaflow.model.limits import LONG, SHORT
 from mutaflow.model.mutants import Coverage, MutantRun, Status, Verdict
 
@@ -24,12 +25,14 @@ def test_workers_that_share_what_they_learn_reach_the_same_verdicts():
         assert script.verdicts(workers=3) == script.truth(), f"seed {seed}"
 
 
-def test_a_flaky_test_changes_no_verdict(capsys):
+def test_a_flaky_test_changes_no_verdict():
+    events = []
     for seed in range(100):
         script = random_script(seed, flaky=True)
-        lives = {each: status is Status.SURVIVED for each, status in script.verdicts(seed).items()}
+        verdicts = script.verdicts(seed, listener=events.append)
+        lives = {each: status is Status.SURVIVED for each, status in verdicts.items()}
         assert lives == {each: status is Status.SURVIVED for each, status in script.truth().items()}, f"seed {seed}"
-    assert "is flaky" in capsys.readouterr().err
+    assert {type(event) for event in events} == {FlakyTestFound}
 
 
 def test_the_scripted_projects_hold_every_kind_of_verdict():

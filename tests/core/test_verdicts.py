@@ -3,11 +3,14 @@ import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
+import toy_engine
 from driving import STAGES
 from toy import SHOP, Toy
 
+from mutaflow.core import verdicts
 from mutaflow.system import own_code
 
 SLICES = {"price": ["src/price.toy"], "stock": ["src/stock.toy"]}
@@ -146,3 +149,31 @@ def test_other_code_of_mutaflow_drops_every_verdict(shop, monkeypatch):
     monkeypatch.setattr(own_code, "digest", lambda: "an upgrade")
     shop.run("verify", expect=0)
     assert shop.counts() == (4, 0, 1)
+
+
+@pytest.fixture
+def hurried(shop, monkeypatch):
+    """Runs the shop's mutants again on a clock by which each verdict takes a minute."""
+    real, ask, given = verdicts.time, toy_engine.Session._faulty, []
+    shop.write("toy.cfg", "test everything again")
+    monkeypatch.setattr(toy_engine.Session, "_faulty", lambda *arguments: given.append(1) or ask(*arguments))
+    monkeypatch.setattr(verdicts, "time", SimpleNamespace(monotonic=lambda: real.monotonic() + 60 * len(given)))
+
+    def run(command, budget, expect):
+        given.clear()
+        return shop.run(command, "--time-budget", budget, expect=expect).output
+
+    return run
+
+
+def test_a_run_that_is_out_of_time_has_no_result_and_the_next_goes_on(shop, hurried):
+    whole = shop.verdicts()
+    assert "the time budget of 170 s ran out" in hurried("verify", "170s", expect=2)
+    assert shop.counts()[0] == 3
+    assert not (shop.root / "StrykerOutput/mutation-report.json").exists()
+    hurried("verify", "170s", expect=0)
+    assert (shop.verdicts(), shop.counts()[0]) == (whole, 1)
+
+
+def test_a_wrong_budget_is_a_usage_error(tmp_path):
+    assert "such as 90s" in Toy.create(tmp_path / "shop").run("baseline", "--time-budget", "soon", expect=3).output

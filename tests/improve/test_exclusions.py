@@ -5,7 +5,7 @@ import yaml
 from improve.toy_improver import Improving
 from toy import SHOP
 
-from mutaflow.improve import consent
+from mutaflow.cli import improve
 from mutaflow.improve.exclusions import Exclusion
 from mutaflow.improve.pipeline_edit import with_exclusion, write
 from mutaflow.model.errors import UsageError
@@ -60,7 +60,7 @@ def test_exclusions_need_no_provider(project):
 @pytest.mark.parametrize("answer", ["y", ""])
 def test_a_person_is_asked_once_for_all(project, answer, monkeypatch):
     questions = []
-    monkeypatch.setattr(consent, "_has_a_person", lambda: True)
+    monkeypatch.setattr(improve, "_has_a_person", lambda: True)
     monkeypatch.setattr("builtins.input", lambda question: questions.append(question) or answer)
 
     for _ in range(2):

@@ -93,9 +93,9 @@ def level(run, target):
 def session(run, job):
     with toy_engine.session(run, job) as opened:
         if level(run, job.target):
-            listed = map(_at_its_level, opened.inventory.mutants)
+            listed = map(_at_its_level, opened.discovery.mutants)
             kept = (each for each in listed if level(run, job.target) != "Basic" or each.mutant.mutator != "String")
-            opened.inventory = replace(opened.inventory, mutants=tuple(kept))
+            opened.discovery = replace(opened.discovery, mutants=tuple(kept))
         yield opened
 
 

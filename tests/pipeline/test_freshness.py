@@ -188,7 +188,7 @@ def test_files_do_not_order_tasks(done):
 
 
 def test_what_a_stage_generates_for_a_built_in_one_is_part_of_the_tree(here, built_in):
-    built_in("look", "def run(c): print('saw', c.run.once('text', lambda: c.run.tree.digest(c.run.tree.under('src'))))")
+    built_in("look", "def run(c): print('saw', c.run.tree.digest(c.run.tree.under('src')))")
     here.write("make.py", "def run(context): (context.root / 'src/made').write_text(context.options['text'])")
     here.write("src/made", "old")
     here.stages(

@@ -35,9 +35,17 @@ def test_a_slice_waits_only_for_its_own_target(here):
 
 
 def test_the_context_says_what_the_task_stands_for(here):
-    here.write("s.py", "def run(c): print(c.name, c.target.name, c.slice.name, dict(c.options), sorted(c.planned))")
+    facts = "c.name, c.target.name, c.slice.name, dict(c.options), c.leads_to('./s.py'), c.leads_to('mutate')"
+    here.write("s.py", f"def run(c): print({facts})")
     here.stages("s: {uses: ./s.py, each: slice, with: {p: '{{ target.project }}/{{ slice }}'}}", targets=TWO)
-    assert "s a x {'p': 'a/x'} [('./s.py', 'x')]" in here.call("s:x")
+    assert "s a x {'p': 'a/x'} True False" in here.call("s:x")
+
+
+def test_a_stage_that_finds_no_work_says_why_in_place_of_done(here):
+    here.write("s.py", failing("return NothingToDo('the badge is the same')"))
+    here.stages("a: {uses: ./s.py}")
+    output = here.call("a")
+    assert "a: nothing to do: the badge is the same" in output and "done" not in output
 
 
 def test_a_run_stage_gets_its_arguments_as_they_are_and_rests_on_its_script(here):
@@ -184,8 +192,8 @@ def test_an_opened_run_is_recorded_unless_it_only_looks(here):
     with opened(load(here.root), "explain", recorded=False):
         pass
     assert not (here.root / "StrykerOutput").exists()
-    with pytest.raises(Untrusted), opened(load(here.root), "audit") as run:
-        run.count("tested", 2)
+    with pytest.raises(Untrusted), opened(load(here.root), "audit") as project:
+        project.run.count("tested", 2)
         raise Untrusted("stale")
     assert [here.last_run()[key] for key in ("command", "exit_code", "tested")] == ["audit", 4, 2]
 

@@ -1,5 +1,6 @@
 """Small made-up results, and a run and stage context to put them through."""
 
+from mutaflow.api import Project
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.mutants import Coverage, Mutant, Status, Test, Verdict
 from mutaflow.model.results import Identity, Result, SliceResult
@@ -43,4 +44,5 @@ def context_after(root, *slices, **settings):
     for each in slices:
         write_slice(new_run(root), each)
     declared = tuple(Slice(each.name, Target(each.target, "js", ".")) for each in slices)
-    return Context(new_run(root), "stage", declared, **settings)
+    targets = dict.fromkeys(part.target for part in declared)
+    return Context(Project(Tree(root, root), targets, declared, workers=1), "stage", **settings)

@@ -5,13 +5,14 @@ from reports.samples import result, sliced
 
 from mutaflow.model.mutants import Coverage, Test
 from mutaflow.model.text import Location, Position
-from mutaflow.reports.survivors import MAX_LINE, show_survivors
+from mutaflow.reports.survivors import MAX_LINE, described
+from mutaflow.system.console import show_all
 
 
 @pytest.fixture
 def shown(capsys):
     def show(survivor, **settings):
-        show_survivors([survivor], [sliced(survivor, result("other", line=9), **settings)])
+        show_all(described([survivor], [sliced(survivor, result("other", line=9), **settings)]))
         return capsys.readouterr().out.rstrip().split("\n")
 
     return show

@@ -5,6 +5,7 @@ from reports.samples import context_after, result, sliced
 from mutaflow.core.baseline import Baseline, BaselineEntry, save
 from mutaflow.model.errors import GateFailed, Untrusted, UsageError
 from mutaflow.reports.outputs import slice_path
+from mutaflow.stage import Agenda
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def test_no_baseline_is_a_usage_error_before_any_work(tmp_path):
 
 
 def test_a_baseline_that_the_same_command_will_write_is_looked_for_only_at_the_gate(tmp_path):
-    context = context_after(tmp_path, sliced(result("a")), planned=frozenset({("baseline", "")}))
+    context = context_after(tmp_path, sliced(result("a")), agenda=Agenda(writes_baseline=True))
     verify.precheck(context)
     with pytest.raises(UsageError):
         verify.run(context)

@@ -76,7 +76,7 @@ def test_the_command_shows_the_size_and_empties_only_what_is_ours_and_idle(shop,
     output = shop.run("cache", expect=0).output
     assert f"workspaces of {shop.root}" in output and "2.0 MB  installed tools" in output
 
-    with lock.exclusive(shop.root / ".mutaflow", "verify"):
+    with lock.exclusive(shop.root / ".mutaflow", "verify", print):
         assert "is running in" in shop.run("cache", "--clear", expect=2).output
     assert tool.exists()
     shop.run("cache", "--clear", expect=0)

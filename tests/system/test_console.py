@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from mutaflow.model.errors import UsageError
-from mutaflow.system import console, services
+from mutaflow.system import console, progress, services
 
 
 class Terminal(io.StringIO):
@@ -66,7 +66,7 @@ def test_a_status_line_comes_at_intervals(monkeypatch):
     heard = threading.Event()
     wanted = re.compile(r"lib: 3/4, 2 Killed, 1 Survived, [\d:]+ so far, [\d:]+ left")
     monkeypatch.setattr(console, "say", lambda text, **_: wanted.fullmatch(text) and heard.set())
-    with console.progress("lib", 4) as finished:
+    with progress.shown("lib", 4) as finished:
         for outcome in ("Killed", "Survived", "Killed"):
             finished(outcome)
         assert heard.wait(60)
@@ -78,7 +78,7 @@ def test_azure_pipelines_is_told_the_progress(monkeypatch):
     heard = threading.Event()
     wanted = "##vso[task.setprogress value=25;]##\\vso[lib]"
     monkeypatch.setattr(console, "_write", lambda _, line: line == wanted and heard.set())
-    with console.progress("##vso[lib]", 4) as finished:
+    with progress.shown("##vso[lib]", 4) as finished:
         finished("Killed")
         assert heard.wait(60)
 
@@ -101,7 +101,7 @@ def test_a_token_is_never_printed(capsys, monkeypatch, form):
 @pytest.mark.parametrize("value", ["soon", "0", "-1"])
 def test_a_wrong_interval_is_refused(monkeypatch, value):
     monkeypatch.setenv("STATUS_INTERVAL", value)
-    with pytest.raises(UsageError, match="STATUS_INTERVAL"), console.progress("lib"):
+    with pytest.raises(UsageError, match="STATUS_INTERVAL"), progress.shown("lib"):
         pass
 
 
@@ -109,7 +109,7 @@ def test_a_terminal_gets_several_bars_and_no_markup(monkeypatch):
     terminal = Terminal()
     monkeypatch.setattr("sys.stdout", terminal)
     monkeypatch.setenv("TERM", "xterm")
-    with console.progress("[red]a", 2) as finished, console.progress("unknown"):
+    with progress.shown("[red]a", 2) as finished, progress.shown("unknown"):
         finished("Killed")
         console.say("[bold]text[/] :smile:")
         while "1/2, 1 Killed" not in terminal.getvalue() or "unknown" not in terminal.getvalue():

@@ -65,6 +65,16 @@ def test_the_hash_of_a_file_that_was_young_when_read_is_not_remembered(project, 
     assert (first.home / "hashes.json").read_text() == "{}"
 
 
+def test_a_rescan_sees_an_edit_within_one_tick_of_the_file_systems_clock(project, monkeypatch):
+    project.write("a", "1")
+    seen = Tree(project.root)
+    before, same_stamp = seen.digest(), seen.files["a"]
+    monkeypatch.setattr(tree, "stamp", lambda stat: same_stamp)
+    project.write("a", "2")
+    seen.rescan()
+    assert seen.digest() != before
+
+
 @pytest.mark.parametrize("damage", ["{", "[1]", '{"a": 1}', '{"a": []}'])
 def test_a_damaged_hash_cache_is_ignored(project, damage):
     project.write("a", "1")

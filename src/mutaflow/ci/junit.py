@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mutaflow.ci.outcome import Ending, Outcome
 from mutaflow.ci.summary import one_line, verdict
-from mutaflow.system.console import printable
+from mutaflow.system.printable import printable
 
 _PROBLEMS = {Ending.FAILED: "failure", Ending.ERROR: "error", Ending.REFUSED: "error"}
 

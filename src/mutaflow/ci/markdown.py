@@ -3,7 +3,7 @@
 import re
 
 from mutaflow.reports.ranking import clipped
-from mutaflow.system.console import printable
+from mutaflow.system.printable import printable
 
 _LONGEST_BLOCK = 4000
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from mutaflow.ci.outcome import Outcome
 from mutaflow.ci.summary import verdict
 from mutaflow.reports.findings import Finding
-from mutaflow.system.console import printable
+from mutaflow.system.printable import printable
 
 _RULES = {
     True: ("Survived", "The tests run this code, and still pass when it is changed."),

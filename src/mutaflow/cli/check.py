@@ -1,10 +1,9 @@
-"""`mutaflow check ID...`: whether the working tree kills these mutants."""
+"""`mutaflow check ID...`: says whether the working tree kills these mutants."""
 
 from argparse import ArgumentParser, Namespace
 
-from mutaflow.cli.pools import pools_to_work_on
-from mutaflow.core.baseline import load_both_sides
-from mutaflow.improve import ids, listing
+from mutaflow.improve import listing
+from mutaflow.improve.ids import Checked
 from mutaflow.model.errors import GateFailed
 from mutaflow.model.mutants import Status
 from mutaflow.model.text import counted
@@ -17,17 +16,19 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    pipeline = load_for(arguments.pipeline, "check")
-    with opened(pipeline, "check") as run:
-        pools, left = pools_to_work_on(pipeline, run), []
-        mutants = ids.named(arguments.ids, pools, load_both_sides(run.root))
-        for mutant, item in ids.checked(mutants, pools):
-            status = item.result.verdict.status if item else None
-            gone = f"{mutant.id}  Gone (its code in {mutant.key[0]} changed, or is no longer mutated)"
-            show(listing.outcome(item) if item else gone, id=mutant.id, status=status or "Gone")
-            if status is not Status.KILLED:
-                left.append(mutant.id)
+    with opened(load_for(arguments.pipeline, "check"), "check") as project:
+        mutants = project.check(arguments.ids)
+        for mutant in mutants:
+            show(_outcome(mutant), id=mutant.id, status=mutant.status or "Gone")
+
+        left = [mutant.id for mutant in mutants if mutant.status is not Status.KILLED]
         tally = f"{len(mutants) - len(left)} of {counted(len(mutants), 'mutant')} killed"
         if left:
             raise GateFailed(tally, f"Not killed: {' '.join(left)}")
         show(f"{tally}.")
+
+
+def _outcome(mutant: Checked) -> str:
+    if mutant.item:
+        return listing.outcome(mutant.item)
+    return f"{mutant.id}  Gone (its code in {mutant.file} changed, or is no longer mutated)"

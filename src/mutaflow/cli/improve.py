@@ -1,9 +1,13 @@
 """`mutaflow improve [PATH...]`: the improve stage, with paths, and with a person to ask about exclusions."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
+from pathlib import Path
 
-from mutaflow.improve import consent
+from mutaflow.api import Project
+from mutaflow.improve import exclusions, outcome, pipeline_edit
+from mutaflow.improve.exclusions import Exclusion
 from mutaflow.improve.improvement import Improvement
 from mutaflow.improve.options import Options, options_of
 from mutaflow.llm.settings import KEYS, PROVIDERS, provider_in, without_nulls
@@ -11,6 +15,7 @@ from mutaflow.model.errors import UsageError
 from mutaflow.pipeline.load import Pipeline, find, load
 from mutaflow.pipeline.running import load_for, opened
 from mutaflow.stages.improve import FLAGS
+from mutaflow.system.console import show, show_all
 
 _WITHOUT_A_DEFAULT = {"command": ("command", "[python, tools/ask.py]"), "openai": ("model", "NAME")}
 """The setting that a provider cannot do without, and an example of it."""
@@ -30,17 +35,61 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> None:
     pipeline = load_for(arguments.pipeline, "improve")
-    with opened(pipeline, "improve") as run:
+    with opened(pipeline, "improve") as project:
         options = _options(pipeline, arguments)
-        improvement = Improvement.begun(run, options, pipeline.declared)
-        only_excludes = arguments.exclude_suggested and not (options.names_a_provider or options.apply)
+        improvement = project.begin_improvement(options)
+        is_agreed = arguments.exclude_suggested
+        only_excludes = is_agreed and not (options.names_a_provider or options.apply)
         if not only_excludes:
             improvement.require_ready()
-        if consent.settle(improvement, pipeline.targets, find(arguments.pipeline), agreed=arguments.exclude_suggested):
-            pipeline = load(arguments.pipeline)
-            run.begin_again()
+
+        file = find(arguments.pipeline)
+        if chosen := _chosen_exclusions(project, improvement, file, is_agreed=is_agreed):
+            pipeline_edit.write(file, chosen, project.run.state)
+            for exclusion in chosen:
+                show(f"EXCLUDED {exclusion}")
+            project.refresh(load(file).targets)
+
         if not only_excludes:
-            improvement.perform(pipeline.targets)
+            achieved = project.improve(improvement)
+            show_all(outcome.lines(project.run, achieved, applied=options.apply))
+            improvement.require_answers()
+
+
+def _chosen_exclusions(
+    project: Project,
+    improvement: Improvement,
+    file: Path,
+    *,
+    is_agreed: bool,
+) -> list[Exclusion]:
+    """The suggested exclusions, if the user wants them. One question covers them all."""
+    suggestions = project.suggest_exclusions(improvement, declined_too=is_agreed)
+    if not suggestions:
+        if is_agreed:
+            show("No exclusion is suggested.")
+        return []
+    show(exclusions.listed(suggestions))
+    if is_agreed:
+        return suggestions
+    if not _has_a_person():
+        show(exclusions.HOW_TO_EXCLUDE)
+    elif _says_yes(f"Exclude all of them, in {file.name}? [y/N] "):
+        return suggestions
+    else:
+        improvement.decline(suggestions)
+    return []
+
+
+def _has_a_person() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _says_yes(question: str) -> bool:
+    try:
+        return input(question).strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
 
 
 def _options(pipeline: Pipeline, arguments: Namespace) -> Options:

@@ -10,8 +10,9 @@ from mutaflow.model.errors import UsageError
 from mutaflow.onboarding import ci_files, first_files
 from mutaflow.onboarding.draft import Draft, draft
 from mutaflow.pipeline.load import FILE, Pipeline, from_text, load
-from mutaflow.system.console import show, show_file
+from mutaflow.system.console import show
 from mutaflow.system.run import BASELINE
+from mutaflow.system.services import show_file
 from mutaflow.system.tree import Tree
 
 

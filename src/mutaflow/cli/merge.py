@@ -1,17 +1,17 @@
-"""`mutaflow merge [PATH...]`: joins the parts' verdicts in the ledger. It tests nothing, and judges nothing."""
+"""`mutaflow merge [PATH...]`: joins the parts' verdicts in the ledger. It tests nothing."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mutaflow.ci.parts import part
-from mutaflow.ci.parts.merging import merge
 from mutaflow.model.errors import Exit
-from mutaflow.pipeline.prepared import prepared
-from mutaflow.pipeline.running import opened
+from mutaflow.model.text import counted
+from mutaflow.pipeline.running import opened, prepared
+from mutaflow.reports.outputs import PARTS
+from mutaflow.system.console import show
 
 
 def configure(parser: ArgumentParser) -> None:
-    where = f"the parts' files, or folders that hold them at any depth; {part.FOLDER} by default"
+    where = f"the parts' files, or folders that hold them at any depth; {PARTS} by default"
     parser.add_argument("places", nargs="*", type=Path, metavar="PATH", help=where)
 
 
@@ -19,6 +19,9 @@ def main(arguments: Namespace) -> Exit | None:
     pipeline = prepared(arguments.pipeline, "merge")
     if isinstance(pipeline, Exit):
         return pipeline
-    with opened(pipeline, "merge") as run:
-        merge(run, pipeline.targets, arguments.places or [run.root / part.FOLDER])
+    with opened(pipeline, "merge") as project:
+        merged = project.merge(arguments.places)
+        parts, mutants = counted(merged.parts, "part"), counted(merged.tested, "mutant")
+        show(f"Merged {parts}, which tested {mutants}.", parts=merged.parts, by_parts=merged.tested)
+        show("The ledger has every verdict: `mutaflow verify`, `baseline` or `report` takes them from there.")
     return None

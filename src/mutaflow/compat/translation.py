@@ -87,7 +87,9 @@ def building_first(pipeline: Pipeline, solution: str | None) -> Pipeline:
     if not solution:
         return pipeline
     path = _existing(pipeline.tree, solution)
-    return followed_by(pipeline, "doctor", lambda context: solutions.build(context.run, context.all_targets[0], path))
+    return followed_by(
+        pipeline, "doctor", lambda context: solutions.build(context.run, context.project.targets[0], path)
+    )
 
 
 def _of_this_folder(tree: Tree, targets: list[Target]) -> list[Target]:

@@ -1,1 +1,4 @@
-"""How a mutant gets its verdict, in every language: the runner contract, the policy, and the workers that apply it."""
+"""The core: how a mutant gets its verdict in every language, what is tested again, and the gate.
+
+Front ends reach it through `mutaflow.api`. `verdicts.py` is the place to start reading.
+"""

@@ -1,6 +1,8 @@
-"""An independent witness for the ledger: the project's own test command, with each mutant written into the source.
+"""The audit: an independent check of the ledger.
 
-It shares nothing with a run that could make both wrong: no instrumentation, no choice of tests, and no policy.
+It writes each mutant into the source, and runs the project's own test command.
+So it shares nothing with a run that could make both wrong: no instrumentation, no choice of tests
+and no policy.
 """
 
 import random
@@ -10,13 +12,15 @@ from enum import Enum
 
 from mutaflow.core import command
 from mutaflow.core.execution import require_room
-from mutaflow.core.snapshot import Record, Snapshot
+from mutaflow.core.scope import Scope
+from mutaflow.core.snapshot import Record, Snapshot, has_a_reusable_verdict
 from mutaflow.core.target_model import TargetModel
-from mutaflow.core.verdicts import has_a_reusable_verdict
-from mutaflow.languages.runner import Ending, Isolation, RunRequest
+from mutaflow.core.verdicts import verdicts_of
+from mutaflow.languages.runner import Ending, Isolation, Runner, RunRequest
+from mutaflow.model.config import Target
+from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.model.limits import LONG
 from mutaflow.model.mutants import LIVING, Status
-from mutaflow.system.console import progress, say
 from mutaflow.system.run import Run
 
 _MOST_RUNS = 3
@@ -29,62 +33,95 @@ _STATUS = {
 }
 
 
-class Kind(Enum):
+class Cause(Enum):
+    """Why the command and the ledger differ."""
+
     STALE = "stale"
     FLAKY = "flaky"
     UNCHECKED = "unchecked"
-    """The mutant compiles behind Stryker's switch, and not on its own, so the command cannot judge it."""
+    """The mutant compiles only behind Stryker's switch, so the command cannot judge it."""
 
 
 @dataclass(frozen=True)
 class Difference:
     record: Record
-    witnessed: tuple[Status, ...]
+    observed: tuple[Status, ...]
     """What each run of the command said."""
 
     @property
-    def kind(self) -> Kind:
-        if Status.COMPILE_ERROR in self.witnessed:
-            return Kind.UNCHECKED
-        return Kind.FLAKY if _agrees(self.record, self.witnessed[-1]) else Kind.STALE
+    def cause(self) -> Cause:
+        if Status.COMPILE_ERROR in self.observed:
+            return Cause.UNCHECKED
+        return Cause.FLAKY if _agrees(self.record, self.observed[-1]) else Cause.STALE
 
 
-def sample(snapshot: Snapshot, size: int | None, seed: int) -> list[Record]:
-    records = [record for record in snapshot.records if has_a_reusable_verdict(record)]
-    return records if size is None else random.Random(seed).sample(records, min(size, len(records)))
+@dataclass(frozen=True)
+class Audit:
+    audited: int
+    differences: Sequence[Difference]
+
+    @property
+    def stale(self) -> list[Difference]:
+        return [difference for difference in self.differences if difference.cause is Cause.STALE]
 
 
-def audit(run: Run, target_model: TargetModel, chosen: Sequence[Record]) -> list[Difference]:
-    """A mutant that differs runs up to twice more, to tell flaky from stale.
+def audit(run: Run, target: Target, size: int | None, seed: int) -> Audit:
+    """Audits all verdicts, or a sample of this size. One that is stale deletes the ledger."""
+    verdicts = verdicts_of(run, target)
+    model = verdicts.target_model
+    # After an edit, what is worth checking is what the next run would report.
+    verdicts.result(target.name, Scope(frozenset(model.layout.sources)))
+    assert verdicts.snapshot
 
-    The runs take turns, as the project's tests may hold a port or a database.
-    """
-    target, differences = target_model.target, []
-    with command.commands(target, target_model.engine.test_command(run, target)) as commands:
-        say(f"{target.name}: writing each mutant into the source, and running `{commands.line}`")
+    chosen = _sample(verdicts.snapshot, size, seed)
+    found = Audit(len(chosen), _differences(run, model, chosen))
+    if found.stale:
+        verdicts.forget()
+    return found
+
+
+def _sample(snapshot: Snapshot, size: int | None, seed: int) -> list[Record]:
+    records = list(filter(has_a_reusable_verdict, snapshot.records))
+    if size is None:
+        return records
+    return random.Random(seed).sample(records, min(size, len(records)))
+
+
+def _differences(run: Run, model: TargetModel, chosen: Sequence[Record]) -> list[Difference]:
+    """The runs take turns, as the project's tests may hold a port or a database."""
+    target, differences = model.target, []
+    with command.commands(target, model.engine.test_command(run, target)) as commands:
+        run.emit(PhaseBegan(Phase.AUDITING, target.name, commands.line))
         runner = commands.runner_for(0)
-        with progress(target.name, len(chosen)) as advance:
+        with run.progress(Phase.AUDITING, target.name, len(chosen)) as advance:
             for record in chosen:
-                request = RunRequest(record.mutant, (command.ALL_TESTS.key,), Isolation.NEW_PROCESS, LONG)
-                witnessed: list[Status] = []
-                while _needs_a_run(record, witnessed):
-                    witnessed.append(_STATUS[runner.run(request).ending])
-                    require_room(runner.folders)
-                if not _agrees(record, witnessed[0]):
-                    differences.append(Difference(record, tuple(witnessed)))
+                observed = _observe(runner, record)
+                if not _agrees(record, observed[0]):
+                    differences.append(Difference(record, observed))
                 run.count("tested")
-                advance(witnessed[-1])
-    run.tree.require_unchanged(target_model.inputs)
+                advance(observed[-1])
+    run.tree.require_unchanged(model.inputs)
     return differences
 
 
-def _needs_a_run(record: Record, witnessed: Sequence[Status]) -> bool:
-    if not witnessed:
-        return True
-    is_final = witnessed[-1] is Status.COMPILE_ERROR or _agrees(record, witnessed[-1])
-    return not is_final and len(witnessed) < _MOST_RUNS
+def _observe(runner: Runner, record: Record) -> tuple[Status, ...]:
+    """What the command says of a mutant. If it differs, it runs again to tell flaky from stale."""
+    request = RunRequest(record.mutant, (command.ALL_TESTS.key,), Isolation.NEW_PROCESS, LONG)
+    observed = []
+    for _ in range(_MOST_RUNS):
+        status = _STATUS[runner.run(request).ending]
+        require_room(runner.folders)
+        observed.append(status)
+        if status is Status.COMPILE_ERROR or _agrees(record, status):
+            break
+    return tuple(observed)
 
 
-def _agrees(record: Record, witnessed: Status) -> bool:
-    """The command sees no coverage, and which of a failure and a timeout comes first depends on the tests' order."""
-    return witnessed is not Status.COMPILE_ERROR and (record.status in LIVING) == (witnessed in LIVING)
+def _agrees(record: Record, observed: Status) -> bool:
+    """Whether both say that the mutant lives, or both that it is detected.
+
+    The command sees no coverage. And the order of the tests decides between a kill and a timeout.
+    """
+    if observed is Status.COMPILE_ERROR:
+        return False
+    return (record.status in LIVING) == (observed in LIVING)

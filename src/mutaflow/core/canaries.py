@@ -1,297 +1,310 @@
-"""Carriers with a known answer: one that changes nothing must survive, and one that throws must die."""
+"""Canaries: injected mutants with a known answer, which prove that a runner can be trusted.
+
+One that changes nothing must survive, and one that throws must die.
+They run before a long run, which is the smoke test, and whenever the guards name an anomaly.
+They have a session of their own, so call this only while no other one of the target is testing.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
 from mutaflow.core import guards
-from mutaflow.core.guards import Doubt, doubts
+from mutaflow.core.guards import Anomaly
 from mutaflow.core.identity import span_of
 from mutaflow.core.ledger import Ledger
-from mutaflow.core.snapshot import Key, Record
+from mutaflow.core.snapshot import Record
 from mutaflow.core.target_model import TargetModel, model_of
-from mutaflow.languages.protocol import Effect, Job
+from mutaflow.languages.protocol import CanaryJob, Effect, KnownCoverage
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
+from mutaflow.model.events import (
+    AnomalyFound,
+    CanariesEnded,
+    CanaryOutcome,
+    Phase,
+    PhaseBegan,
+    RedFlagRaised,
+    Warned,
+)
 from mutaflow.model.mutants import MutantRun, Status, Verdict
 from mutaflow.model.program import Probe
-from mutaflow.model.text import Span, Text, counted
-from mutaflow.system.console import red_flag, say, warn
+from mutaflow.model.text import Span, Text
 from mutaflow.system.files import digest_of, write_atomically
 from mutaflow.system.run import Run
 
 _SWITCH = "false"
+_MOST_SITES = 3
+
+# The smoke test. A pass is remembered until the tools, options or settings change.
+
+
+class SmokeSkipped(Enum):
+    """Why a run needs no canaries before it."""
+
+    PASSED_BEFORE = "canaries have passed with these tools and settings"
+    TESTED_BEFORE = "the ledger knows this very code"
+    SHORT_RUN = "the run is short, and the guards will call for canaries if there is cause"
+
+
+def before_a_run(run: Run, target: Target, tokens: int | None = None) -> SmokeSkipped | None:
+    """Runs the smoke test if it is worth its time. `tokens` is the run's size, if not the sources'."""
+    model = model_of(run, target)
+    if has_passed(run, model):
+        return SmokeSkipped.PASSED_BEFORE
+    if Ledger(run, target.name).knows(model.state):
+        return SmokeSkipped.TESTED_BEFORE
+    if tokens is None:
+        tokens = sum(len(model.program.files[file].starts) for file in model.layout.sources)
+    if not model.engine.is_long(run, target, tokens):
+        return SmokeSkipped.SHORT_RUN
+    try:
+        _smoke_test(run, model)
+    except RunFailed:
+        # If the project is broken, the run itself says so, with positions in the user's own text.
+        run.emit(CanariesEnded(target.name, CanaryOutcome.FAILED_TO_RUN))
+    return None
+
+
+def on_request(run: Run, target: Target) -> None:
+    model = model_of(run, target)
+    guards.require_sources(model)
+    _smoke_test(run, model)
+
+
+def has_passed(run: Run, model: TargetModel) -> bool:
+    marker = _marker(run, model.target)
+    return marker.exists() and marker.read_bytes() == digest_of(model.setup).encode()
+
+
+def remember_as_passed(run: Run, model: TargetModel) -> None:
+    write_atomically(_marker(run, model.target), digest_of(model.setup))
+
+
+def _smoke_test(run: Run, model: TargetModel) -> None:
+    name = model.target.name
+    _marker(run, model.target).unlink(missing_ok=True)
+    run.emit(PhaseBegan(Phase.RUNNING_CANARIES, name))
+    try:
+        is_proven = _prove(run, model, _likely_covered(model))
+    except Untrusted as error:
+        run.emit(RedFlagRaised(error.what))
+        raise
+    run.emit(CanariesEnded(name, CanaryOutcome.PASSED if is_proven else CanaryOutcome.NOT_REACHED))
+    if is_proven:
+        seen = "one that changes nothing survived, and one that breaks its function died"
+        guards.note_pass(run, name, "Canaries", seen)
+    run.tree.require_unchanged(model.inputs)
+    remember_as_passed(run, model)
+
+
+def _marker(run: Run, target: Target) -> Path:
+    return run.state / "smoke" / target.name
+
+
+# Anomalies
+
+
+def check_anomaly(run: Run, model: TargetModel, anomaly: Anomaly) -> None:
+    """Raises Untrusted unless the anomaly is what the tests truly do."""
+    name = model.target.name
+    run.emit(AnomalyFound(name, anomaly.what))
+    if _prove(run, model, _around(model, anomaly.sample), anomaly.what):
+        run.emit(CanariesEnded(name, CanaryOutcome.ANOMALY_IS_TRUE))
+        seen = f"{anomaly.what}, but they gave their known answers"
+        guards.note_pass(run, name, "Canaries", seen)
+    elif any(record.coverage.tests or record.coverage.static for record in anomaly.sample):
+        what = "no canary could be planted among those mutants"
+        run.emit(Warned(f"{what}; coverage shows that the tests run their code", name))
+    else:
+        raise Untrusted(
+            f'in "{name}" {anomaly.what}, and neither coverage nor a canary shows that the runner works',
+            "Use a test runner that reports coverage, and make the tests use the project's sources.",
+            guards.evidence_of(anomaly.sample),
+        )
+
+
+# Choosing the functions that they go into
 
 
 class Site(NamedTuple):
     file: str
     probe: Probe
 
+    def place_in(self, model: TargetModel) -> str:
+        return f"{self.file}:{model.text(self.file).position(self.probe.span.start).line}"
+
+
+def _likely_covered(model: TargetModel) -> list[Site]:
+    """The functions that the tests mention most. This is for when no coverage is known yet."""
+    nodes, sources = model.program.nodes, set(model.layout.sources)
+    outside = (node for node in nodes if node.file and node.file not in sources)
+    mentions = Counter(used for node in outside for used in node.uses)
+    for index, count in list(mentions.items()):
+        if nodes[index].file not in sources:  # a junction or a test's helper passes its mentions on
+            mentions.update(dict.fromkeys(nodes[index].uses, count))
+
+    sites: list[Site] = []
+    for index, _ in mentions.most_common():
+        file = nodes[index].file
+        if file in sources and len(sites) < _MOST_SITES:
+            probes = [probe for probe in model.program.probes(file) if probe.node == index]
+            sites += [Site(file, probe) for probe in probes[:1]]
+    return sites
+
+
+def _around(model: TargetModel, sample: Sequence[Record]) -> list[Site]:
+    """Functions that hold these mutants, chosen so that most of their tests run one."""
+    sites: list[Site] = []
+    met: set[str] = set()
+    for record in sorted(sample, key=lambda record: -len(record.coverage.tests)):
+        killers = record.verdict.killed_by if record.verdict else ()
+        tests = set(killers) or record.coverage.tests
+        if len(sites) == _MOST_SITES or (tests and tests <= met):
+            continue
+        site = _innermost_site(model, record)
+        if site and site not in sites:
+            sites.append(site)
+            met |= record.coverage.tests
+    return sites
+
+
+def _innermost_site(model: TargetModel, record: Record) -> Site | None:
+    file = record.mutant.file
+    start = span_of(model.program.files[file], record.anchor).start
+    probes = model.program.probes(file)
+    holders = [probe for probe in probes if probe.body.start <= start < probe.body.end]
+    return Site(file, max(holders, key=lambda probe: probe.body.start)) if holders else None
+
+
+# Running and judging them
+
 
 @dataclass(frozen=True)
-class Answer:
+class CanaryResult:
     place: str
     effect: Effect
     verdict: Verdict
     killers: tuple[str, ...] = ()
-    """By name."""
+    """The names of the tests that failed."""
 
     def __str__(self) -> str:
-        by = f' by "{self.killers[0]}"' if self.killers else ""
+        line = f"{self.place}: a canary that {self.effect.value}: {self.verdict.status}"
+        if self.killers:
+            line += f' by "{self.killers[0]}"'
         reason = self.verdict.reason.strip().partition("\n")[0][:200]
-        return f"{self.place}: a canary that {self.effect.value}: {self.verdict.status}{by}{reason and ': '}{reason}"
+        return f"{line}: {reason}" if reason else line
 
 
-def prove(run: Run, target_model: TargetModel, sites: Sequence[Site], seen: str = "") -> bool:
-    """Raises Untrusted on a wrong answer. False if no test runs any of the sites, so that nothing is proven."""
-    answers = _ask(run, target_model, sites, (Effect.NOTHING, Effect.THROW)) if sites else []
-    if _only_survivors(answers):
+def _prove(run: Run, model: TargetModel, sites: Sequence[Site], anomaly: str = "") -> bool:
+    """Raises Untrusted on a wrong answer. It is False if no test runs any of the sites."""
+    results = _test(run, model, sites, (Effect.NOTHING, Effect.THROW)) if sites else []
+    if _harm_went_unnoticed(results):
         # Tests that catch every exception are weak, but sound. They cannot catch a loop.
-        answers += _ask(
-            run, target_model, [site for site in sites if _was_run(target_model, site, answers)][:1], (Effect.LOOP,)
-        )
-    judge(target_model.target.name, answers, seen)
-    return any(answer.effect is not Effect.NOTHING for answer in answers)
+        places = {result.place for result in results}
+        reached = [site for site in sites if site.place_in(model) in places]
+        results += _test(run, model, reached[:1], (Effect.LOOP,))
+    _judge(model.target.name, results, [anomaly] if anomaly else [])
+    return bool(_harmful(results))
 
 
-def judge(target: str, answers: Sequence[Answer], seen: str = "") -> None:
-    wrong = [each for each in answers if each.effect is Effect.NOTHING and each.verdict.status is not Status.SURVIVED]
-    evidence = [seen] if seen else []
+def _judge(target: str, results: Sequence[CanaryResult], evidence: Sequence[str]) -> None:
+    harmless = (result for result in results if result.effect is Effect.NOTHING)
+    wrong = [result for result in harmless if result.verdict.status is not Status.SURVIVED]
     if wrong and wrong[0].verdict.status is Status.TIMEOUT:
         raise Untrusted(
             f'the tests of "{target}" time out with a mutant that changes nothing, so timeouts would pass for kills',
-            "The time limit is too short for this machine or these tests. Raise it under the target's `stryker:`, "
-            "or lower MUTAFLOW_WORKERS.",
+            "The time limit is too short for this machine or these tests. "
+            "Raise it under the target's `stryker:`, or lower MUTAFLOW_WORKERS.",
             [*evidence, *map(str, wrong)],
         )
     if wrong:
         raise Untrusted(
             f'the tests of "{target}" fail with a mutant that changes nothing, so their kills would be false',
-            "A test is flaky, leaves state behind, or notices the instrumentation. Make it pass twice in a row on "
-            "instrumented code, or filter it out under the target's `stryker:`.",
+            "A test is flaky, leaves state behind, or notices the instrumentation. "
+            "Make it pass twice in a row on instrumented code, "
+            "or filter it out under the target's `stryker:`.",
             [*evidence, *map(str, wrong)],
         )
-    if _only_survivors(answers):
+    if _harm_went_unnoticed(results):
         raise Untrusted(
             f'the tests of "{target}" do not notice a mutant that breaks their code, so survivors would be false',
-            "Mutants are not being switched on: the tests load a built copy of the code, or the runner does not run "
-            "them. Make the tests use the project's sources.",
-            [*evidence, *(str(each) for each in answers if each.effect is not Effect.NOTHING)],
+            "Mutants are not being switched on: the tests load a built copy of the code, "
+            "or the runner does not run them. Make the tests use the project's sources.",
+            [*evidence, *map(str, _harmful(results))],
         )
 
 
-def plant(text: Text, probes: Sequence[Probe], statements: Sequence[str]) -> tuple[Text, list[list[Span]]]:
+def _harmful(results: Sequence[CanaryResult]) -> list[CanaryResult]:
+    return [result for result in results if result.effect is not Effect.NOTHING]
+
+
+def _harm_went_unnoticed(results: Sequence[CanaryResult]) -> bool:
+    return {result.verdict.status for result in _harmful(results)} == {Status.SURVIVED}
+
+
+def _test(
+    run: Run,
+    model: TargetModel,
+    sites: Sequence[Site],
+    effects: Sequence[Effect],
+) -> list[CanaryResult]:
+    """Plants a canary with each effect at each site, and gives a result for each that a test runs."""
+    statements = [model.engine.guarded(effect) for effect in effects]
+    texts: dict[str, Text] = {}
+    planted: dict[str, dict[Span, tuple[str, Effect]]] = defaultdict(dict)
+    for file, probes in _by_file(sites).items():
+        texts[file], switches = plant(model.text(file), probes, statements)
+        for probe, spans in zip(probes, switches, strict=True):
+            for effect, span in zip(effects, spans, strict=True):
+                planted[file][span] = Site(file, probe).place_in(model), effect
+
+    job = CanaryJob(model.target, texts, {file: list(planted[file]) for file in texts})
+    with model.engine.session(run, job) as session:
+        discovery = session.discover(KnownCoverage())
+        reached = [found for found in discovery.mutants if found.coverage and not found.settled]
+        verdicts = dict(session.test([MutantRun(found.mutant, found.coverage) for found in reached]))
+
+    names = {key: test.name for key, test in discovery.tests.items()}
+    results = []
+    for mutant, verdict in verdicts.items():
+        place, effect = planted[mutant.file][texts[mutant.file].span(mutant.location)]
+        killers = tuple(names.get(key, key) for key in verdict.killed_by)
+        results.append(CanaryResult(place, effect, verdict, killers))
+    return results
+
+
+def plant(
+    text: Text,
+    probes: Sequence[Probe],
+    statements: Sequence[str],
+) -> tuple[Text, list[list[Span]]]:
     """The text with all the statements in each probe, and for each probe where its switches are.
 
     The probes must be in order, and apart.
     """
     switches, shift = [], 0
     for probe in probes:
-        start, found = probe.span.start + shift + len(Text(probe.before)), []
+        span = Span(probe.span.start + shift, probe.span.end + shift)
+        start, own = span.start + len(Text(probe.before)), []
         for statement in statements:
-            at = start + statement.index(_SWITCH)
-            found.append(Span(at, at + len(_SWITCH)))
+            switch = start + statement.index(_SWITCH)
+            own.append(Span(switch, switch + len(_SWITCH)))
             start += len(statement)
-        switches.append(found)
-        longer = text.replace(
-            Span(probe.span.start + shift, probe.span.end + shift), probe.before + "".join(statements) + probe.after
-        )
-        text, shift = longer, shift + len(longer) - len(text)
+        switches.append(own)
+        longer = text.replace(span, probe.before + "".join(statements) + probe.after)
+        shift += len(longer) - len(text)
+        text = longer
     return text, switches
 
 
-def _only_survivors(answers: Sequence[Answer]) -> bool:
-    return {each.verdict.status for each in answers if each.effect is not Effect.NOTHING} == {Status.SURVIVED}
-
-
-def _was_run(target_model: TargetModel, site: Site, answers: Sequence[Answer]) -> bool:
-    return any(answer.place == _place(target_model, site) for answer in answers)
-
-
-def _place(target_model: TargetModel, site: Site) -> str:
-    return f"{site.file}:{target_model.text(site.file).position(site.probe.span.start).line}"
-
-
-def _ask(run: Run, target_model: TargetModel, sites: Sequence[Site], effects: Sequence[Effect]) -> list[Answer]:
-    """An answer for each canary that some test runs."""
-    texts, planted = {}, {}
-    for file, probes in _by_file(sites).items():
-        texts[file], switches = plant(
-            target_model.text(file), probes, [target_model.engine.guarded(each) for each in effects]
-        )
-        for probe, spans in zip(probes, switches, strict=True):
-            for effect, span in zip(effects, spans, strict=True):
-                planted[file, span] = _place(target_model, Site(file, probe)), effect
-    switches_by_file = {file: [span for holder, span in planted if holder == file] for file in texts}
-    with target_model.engine.session(run, Job(target_model.target, tuple(texts), texts, switches_by_file)) as session:
-        tests: Mapping[str, str] = {key: test.name for key, test in session.inventory.tests.items()}
-        trials = [
-            MutantRun(each.mutant, each.coverage)
-            for each in session.inventory.mutants
-            if each.coverage and not each.settled
-        ]
-        verdicts = dict(session.test(trials))
-        canaries = {each: planted[each.file, texts[each.file].span(each.location)] for each in verdicts}
-    return [
-        Answer(*canaries[mutant], verdict, tuple(tests.get(key, key) for key in verdict.killed_by))
-        for mutant, verdict in verdicts.items()
-    ]
-
-
 def _by_file(sites: Sequence[Site]) -> dict[str, list[Probe]]:
-    """A probe inside another one's span is dropped."""
+    """Each file's probes in order, without any that lies inside another one."""
     probes: dict[str, list[Probe]] = defaultdict(list)
     for file, probe in sorted(set(sites), key=lambda site: (site.file, site.probe.span.start)):
         if not probes[file] or probes[file][-1].span.end <= probe.span.start:
             probes[file].append(probe)
     return probes
-
-
-# Choosing the functions that canaries go into.
-
-
-_SITES = 3
-
-
-def likely_covered(target_model: TargetModel) -> list[Site]:
-    """Before any coverage is known: the functions that most declarations outside the sources mention."""
-    nodes, sources = target_model.program.nodes, set(target_model.layout.sources)
-    mentions = Counter(used for node in nodes if node.file and node.file not in sources for used in node.uses)
-    for index, count in list(mentions.items()):
-        if nodes[index].file not in sources:  # a junction, or a test's helper: pass its mentions on
-            mentions.update(dict.fromkeys(nodes[index].uses, count))
-    sites: list[Site] = []
-    for index, _ in mentions.most_common():
-        file = nodes[index].file
-        if file in sources and len(sites) < _SITES:
-            sites += [Site(file, probe) for probe in target_model.program.probes(file) if probe.node == index][:1]
-    return sites
-
-
-def around(target_model: TargetModel, witnesses: Sequence[Record]) -> list[Site]:
-    """Functions that hold these mutants, chosen so that as many of their tests as possible run one."""
-    sites: list[Site] = []
-    met: set[str] = set()
-    for record in sorted(witnesses, key=lambda each: -len(each.coverage.tests)):
-        tests = set(record.verdict.killed_by if record.verdict else ()) or record.coverage.tests
-        if len(sites) == _SITES or (tests and tests <= met):
-            continue
-        file = record.mutant.file
-        span = span_of(target_model.program.files[file], record.anchor)
-        holders = [each for each in target_model.program.probes(file) if each.body.start <= span.start < each.body.end]
-        if holders and (site := Site(file, max(holders, key=lambda each: each.body.start))) not in sites:
-            sites.append(site)
-            met |= record.coverage.tests
-    return sites
-
-
-# All the guards over one target's verdicts, asked while they arrive and again at the end.
-
-
-_FIRST_LOOK = 32
-
-
-@dataclass
-class Watch:
-    run: Run
-    target_model: TargetModel
-    _next_look: int = _FIRST_LOOK
-    _cleared: set[str] = field(default_factory=set)
-
-    def is_due(self, arrived: int) -> bool:
-        """Often at first, when stopping saves most, and ever more rarely, so that watching costs nothing."""
-        due = arrived >= self._next_look
-        if due:
-            self._next_look *= 4
-        return due
-
-    def look(self, records: Sequence[Record], fresh: Collection[Key], *, finished: bool) -> None:
-        guards.require_tested_survivors(self.target_model.target, records)
-        for doubt in doubts(records, fresh):
-            premature = not finished and len(doubt.witnesses) < len(fresh) / 2
-            if doubt.kind not in self._cleared and not premature:
-                self._settle(doubt)
-                self._cleared.add(doubt.kind)
-        if finished and fresh:
-            self._passed("Evidence", f"{counted(len(fresh), 'new verdict')}, none missing, and no survivor untested")
-            self._passed("Patterns", "checked for a dead switch and a flood of timeouts")
-
-    def _passed(self, guard: str, seen: str) -> None:
-        guards.passed(self.run, self.target_model.target.name, guard, seen)
-
-    def _settle(self, doubt: Doubt) -> None:
-        name = self.target_model.target.name
-        say(f"{name}: {doubt.what}; checking with canaries")
-        if prove(self.run, self.target_model, around(self.target_model, doubt.witnesses), doubt.what):
-            say(f"{name}: the canaries gave their known answers, so that is true")
-            self._passed("Canaries", f"{doubt.what}, but they gave their known answers")
-        elif any(each.coverage.tests or each.coverage.static for each in doubt.witnesses):
-            warn(
-                f"{name}: no canary could be planted among those mutants; coverage shows that the tests run their code"
-            )
-        else:
-            raise Untrusted(
-                f'in "{name}" {doubt.what}, and neither coverage nor a canary shows that the runner works',
-                "Use a test runner that reports coverage, and make the tests use the project's sources.",
-                guards.describe(doubt.witnesses),
-            )
-
-
-# The smoke gate: canaries before a long run, remembered until the tools, options or settings change.
-
-
-def before_a_run(run: Run, target: Target, tokens: int | None = None) -> None:
-    """A short run goes without: the guards send for canaries if its verdicts give cause.
-
-    `tokens` is the size of the run, where that is not the size of the sources.
-    """
-    today = model_of(run, target)
-    if has_passed(run, today) or Ledger(run.state, target.name).knows(today.state):
-        return
-    if tokens is None:
-        tokens = sum(len(today.program.files[file].starts) for file in today.layout.sources)
-    if today.engine.is_long(run, target, tokens):
-        try:
-            _attempt(run, today)
-        except RunFailed:
-            # If the project itself is broken, the run proper says so, with positions in the user's own text.
-            say(f"{target.name}: the build or the tests failed with canaries in place; trying without")
-
-
-def on_request(run: Run, target: Target) -> None:
-    today = model_of(run, target)
-    guards.require_sources(target, today.layout.sources, run.tree.files)
-    _attempt(run, today)
-
-
-def has_passed(run: Run, today: TargetModel) -> bool:
-    marker = _marker(run, today.target)
-    return marker.exists() and marker.read_bytes() == digest_of(today.setup).encode()
-
-
-def remember_as_passed(run: Run, today: TargetModel) -> None:
-    write_atomically(_marker(run, today.target), digest_of(today.setup))
-
-
-def _attempt(run: Run, today: TargetModel) -> None:
-    name, marker = today.target.name, _marker(run, today.target)
-    marker.unlink(missing_ok=True)
-    say(f"{name}: running canaries")
-    try:
-        proven = prove(run, today, likely_covered(today))
-    except Untrusted as refusal:
-        red_flag(refusal.what)
-        raise
-    if proven:
-        say(f"{name}: the canary that changes nothing survived, and the one that breaks its function died")
-        guards.passed(run, name, "Canaries", "one that changes nothing survived, and one that breaks its function died")
-    else:
-        say(f"{name}: no test ran a canary, so they prove nothing yet; the guards will judge the run itself")
-    run.tree.require_unchanged(today.inputs)
-    remember_as_passed(run, today)
-
-
-def _marker(run: Run, target: Target) -> Path:
-    return run.state / "smoke" / target.name

@@ -5,44 +5,22 @@ It is the runner of last resort, for a project that no faster one is true to. An
 """
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
 
 from mutaflow.core.execution import Execution, require_room
-from mutaflow.languages.runner import Ending, Group, RunRequest, RunResult, Suite
+from mutaflow.languages.runner import Command, Ending, Group, Opener, RunRequest, RunResult, Suite
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
+from mutaflow.model.events import Fallback, RunnerChosen
 from mutaflow.model.limits import LONG, Allowance, Limit
-from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, Test
-from mutaflow.system.console import say
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Test
 from mutaflow.system.run import Run
 
 ALL_TESTS = Test("all tests", "all tests", group="all tests")
 """The command gives one answer for the whole suite."""
-
-
-class Command(Protocol):
-    """A language's test command, in a workspace of its own."""
-
-    @property
-    def line(self) -> str:
-        """As a person would type it."""
-
-    @property
-    def folders(self) -> Sequence[Path]: ...
-
-    def run(self, mutant: Mutant | None, allowance: Allowance, stop: threading.Event) -> tuple[RunResult, int]:
-        """Makes the workspace clean, writes the mutant into its source, and runs every test.
-
-        A failure's message is the command's own words, uncut, with the user's paths.
-        The number is the most bytes that one of its processes held.
-        """
-
-
-Opener = Callable[[], AbstractContextManager[Command]]
 
 
 class Commands:
@@ -103,8 +81,7 @@ def execution(run: Run, target: Target, opener: Opener, why: str, limit: Limit =
     Raises RunFailed if the tests fail with no mutant, since then the faster runners were not at fault.
     """
     with commands(target, opener) as opened:
-        line = f"{target.name}: each mutant is written into the source and tested with `{opened.line}`, because {why}"
-        run.once(line, lambda: say(line))
+        run.emit_once(RunnerChosen(target.name, Fallback.OWN_COMMAND, opened.line, why))
         suite = Suite([Group(ALL_TESTS.group, (ALL_TESTS.key,), process=0)], limit=limit)
         with closing(Execution(run, target.name, suite, opened.runner_for, opened.stop)) as applied:
             yield applied

@@ -14,15 +14,16 @@ from typing import TypeVar
 from weakref import WeakSet
 
 from mutaflow.core.policy import Policy, Steps
+from mutaflow.languages.protocol import VerdictStream
 from mutaflow.languages.runner import Runner, RunRequest, RunResult, Suite
 from mutaflow.model.errors import RunFailed
-from mutaflow.model.mutants import Mutant, MutantRun, Status, Verdict
-from mutaflow.system.console import warn
+from mutaflow.model.events import FlakyTestFound
+from mutaflow.model.mutants import MutantRun, Status, Verdict
+from mutaflow.system import cancellation
 from mutaflow.system.run import Run
 
 T = TypeVar("T")
 R = TypeVar("R")
-Verdicts = Generator[tuple[Mutant, Verdict], None, None]
 
 _LEAST_ROOM = 1_000_000
 """A disk with fewer free bytes than this counts as full."""
@@ -49,9 +50,9 @@ class Execution:
         self._workers = workers or run.workers
         self._turns = Turns()
         self._named_flaky: set[str] = set()
-        self._working = WeakSet[Verdicts]()  # held weakly, so that a generator which is dropped ends at once
+        self._working = WeakSet[VerdictStream]()  # held weakly, so that a generator which is dropped ends at once
 
-    def test(self, trials: Sequence[MutantRun]) -> Iterator[tuple[Mutant, Verdict]]:
+    def test(self, trials: Sequence[MutantRun]) -> VerdictStream:
         """Gives each verdict as it is reached. A kill that comes into doubt later is given again, corrected."""
         self.close()
         verdicts = self._timed(trials)
@@ -63,14 +64,14 @@ class Execution:
         for verdicts in list(self._working):
             verdicts.close()
 
-    def _timed(self, trials: Sequence[MutantRun]) -> Verdicts:
+    def _timed(self, trials: Sequence[MutantRun]) -> VerdictStream:
         began = time.monotonic()
         try:
             yield from self._verdicts(trials)
         finally:
             self._run.count("testing_seconds", time.monotonic() - began)
 
-    def _verdicts(self, trials: Sequence[MutantRun]) -> Verdicts:
+    def _verdicts(self, trials: Sequence[MutantRun]) -> VerdictStream:
         policy = self._policy
         trusted: dict[MutantRun, Verdict] = {}
         """The kills that were reached while nothing was known against their killer."""
@@ -128,10 +129,7 @@ class Execution:
     def _name_flaky_tests(self) -> None:
         for test in sorted(set(self._policy.memory.flaky) - self._named_flaky):
             self._named_flaky.add(test)
-            warn(
-                f'{self._name}: the test "{test}" is flaky: it both failed and passed on the same code. '
-                "It counts against a mutant only if it fails every time."
-            )
+            self._run.emit(FlakyTestFound(self._name, test))
 
 
 def require_room(folders: Sequence[Path]) -> None:
@@ -184,6 +182,7 @@ def as_finished(
     waiting = deque(items)
     results: SimpleQueue[tuple[T, R] | BaseException] = SimpleQueue()
 
+    @cancellation.inheriting
     def serve(worker: int) -> None:
         while not stop.is_set():
             try:

@@ -1,4 +1,8 @@
-"""What makes a mutant the same one from run to run. Baselines hold these hashes: the recipe must never change."""
+"""Identity: what makes a mutant the same one from run to run, and where it stands after an edit.
+
+Baselines hold the ids that are made here, so the recipe in `Identities` must never change.
+The names of declarations, which each language's syntax gives, are part of that recipe too.
+"""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -16,58 +20,71 @@ from mutaflow.model.results import Identity
 from mutaflow.model.text import Span, Text
 from mutaflow.system.files import digest
 
-_SHOWN = 80
+_LONGEST_SHOWN = 80
 _FORMATTERS_CHOICE = str.maketrans("'", '"', " ;,()")
-"""Formatters add and drop these, and change quotes. Mutants that differ in nothing else are told apart by rank."""
+"""Formatters add and drop these signs, and change quotes. So an id leaves them out."""
+_WORDS_AND_SIGNS = re.compile(r"\w+|\s+|.")
 
 
 class Identities:
-    """Names the mutants of one file. Ask in source order, as that gives the rank among equals."""
+    """Names the mutants of one file.
+
+    Mutants that are equal in all else are told apart by their rank, so ask in source order.
+    """
 
     def __init__(self, text: Text, code: CodeFile) -> None:
-        edges = [0, *(edge for token in zip(code.starts, code.ends, strict=True) for edge in token), len(text)]
-        pieces = text.split(edges)
+        tokens = zip(code.starts, code.ends, strict=True)
+        pieces = text.split([0, *(edge for token in tokens for edge in token), len(text)])
         self._tokens = pieces[1::2]
         self._gaps = pieces[0::2]
         """Gap n is the layout and comments before token n."""
-        self._spaced = [f" {token}" if gap else token for gap, token in zip(self._gaps, self._tokens, strict=False)]
+        pairs = zip(self._gaps, self._tokens, strict=False)
+        self._spaced = [f" {token}" if gap else token for gap, token in pairs]
         self._text = text
         self._seen: Counter[str] = Counter()
 
-    def next(self, declaration: str, mutator: str, span: Span, anchor: Anchor, replacement: str) -> Identity:
+    def next(
+        self,
+        declaration: str,
+        mutator: str,
+        span: Span,
+        anchor: Anchor,
+        replacement: str,
+    ) -> Identity:
         if anchor.after_start or anchor.before_end or not self._tokens:
             original = self._text.cut(span)
         else:
             original = "".join(self._spaced[anchor.first : anchor.last + 1])
         if "//" in replacement or "/*" in replacement:
             replacement = _without_comments(replacement, self._gaps[anchor.first : anchor.last + 2])
-        (original, bare_original), (replacement, bare_replacement) = _forms(original), _forms(replacement)
-        equal = "\0".join((declaration, mutator, bare_original, bare_replacement))
-        self._seen[equal] += 1
-        return Identity(digest(f"{equal}\0{self._seen[equal]}")[:16], declaration, original, replacement)
+        shown_original, bare_original = _forms(original)
+        shown_replacement, bare_replacement = _forms(replacement)
+
+        recipe = "\0".join((declaration, mutator, bare_original, bare_replacement))
+        self._seen[recipe] += 1
+        hashed = digest(f"{recipe}\0{self._seen[recipe]}")[:16]
+        return Identity(hashed, declaration, shown_original, shown_replacement)
 
 
 @lru_cache(maxsize=1024)
 def _forms(code: str) -> tuple[str, str]:
-    """A short line for people, and the bare text that is hashed."""
+    """The code as a short line for people, and as the bare text that is hashed."""
     line = " ".join(code.split())
-    return line if len(line) <= _SHOWN else f"{line[: _SHOWN - 3]}...", line.translate(_FORMATTERS_CHOICE)
+    shown = line if len(line) <= _LONGEST_SHOWN else f"{line[: _LONGEST_SHOWN - 3]}..."
+    return shown, line.translate(_FORMATTERS_CHOICE)
 
 
 def _without_comments(replacement: str, gaps: Sequence[str]) -> str:
-    """Engines copy comments from the original into a replacement. The parser has told us what those are."""
+    """The replacement without the comments that the engine copied into it from the original."""
     line = " ".join(replacement.split())
     comments = {" ".join(part.split()) for gap in gaps for part in (gap, *gap.splitlines())}
-    for comment in sorted(comments, key=lambda each: (-len(each), each)):
+    for comment in sorted(comments, key=lambda text: (-len(text), text)):
         if comment.startswith("//") or (comment.startswith("/*") and comment.endswith("*/")):
             line = line.replace(comment, " ")
     return line
 
 
-# Moving mutants and tests to today's positions after an edit that changed no token.
-
-
-_WORDS_AND_SIGNS = re.compile(r"\w+|\s+|.")
+# Positions after an edit that changed no token
 
 
 def anchor_of(code: CodeFile, span: Span) -> Anchor:
@@ -81,31 +98,35 @@ def anchor_of(code: CodeFile, span: Span) -> Anchor:
 def span_of(code: CodeFile, anchor: Anchor) -> Span:
     if not code.starts:
         return Span(anchor.after_start, -anchor.before_end)
-    return Span(code.starts[anchor.first] + anchor.after_start, code.ends[anchor.last] - anchor.before_end)
+    start = code.starts[anchor.first] + anchor.after_start
+    return Span(start, code.ends[anchor.last] - anchor.before_end)
 
 
-def at_current_positions(snapshot: Snapshot, target_model: TargetModel) -> Snapshot:
-    """`snapshot` must be of the survey's own state."""
-    texts = {file: target_model.tree.hash(file) for file in snapshot.texts}
+def at_current_positions(snapshot: Snapshot, model: TargetModel) -> Snapshot:
+    """Moves the mutants and tests to where they stand now. The two must be of the same state."""
+    texts = {file: model.tree.hash(file) for file in snapshot.texts}
     edited = {file for file, known in snapshot.texts.items() if texts[file] != known}
+
+    def moved_record(record: Record) -> Record:
+        return _moved(record, model) if record.mutant.file in edited else record
 
     def moved_test(test: Test) -> Test:
         if test.file not in edited or test.key not in snapshot.test_tokens:
             return test
-        start = target_model.program.files[test.file].starts[snapshot.test_tokens[test.key]]
-        return replace(test, line=target_model.text(test.file).position(start).line)
+        start = model.program.files[test.file].starts[snapshot.test_tokens[test.key]]
+        return replace(test, line=model.text(test.file).position(start).line)
 
     return replace(
         snapshot,
-        records=[_moved(each, target_model) if each.mutant.file in edited else each for each in snapshot.records],
+        records=list(map(moved_record, snapshot.records)),
         tests={key: moved_test(test) for key, test in snapshot.tests.items()},
         texts=texts,
     )
 
 
-def _moved(record: Record, target_model: TargetModel) -> Record:
-    text = target_model.text(record.mutant.file)
-    span = span_of(target_model.program.files[record.mutant.file], record.anchor)
+def _moved(record: Record, model: TargetModel) -> Record:
+    text = model.text(record.mutant.file)
+    span = span_of(model.program.files[record.mutant.file], record.anchor)
     original = record.original and text.cut(span)
     replacement = laid_out_anew(record.mutant.replacement, record.original, original)
     mutant = replace(record.mutant, location=text.location(span), replacement=replacement)
@@ -113,14 +134,17 @@ def _moved(record: Record, target_model: TargetModel) -> Record:
 
 
 def laid_out_anew(replacement: str, before: str, after: str) -> str:
-    """Makes the edits that led from `before` to `after` in the parts of the replacement that were copied from it."""
+    """The replacement, in which the parts copied from `before` are laid out as in `after`."""
     if before == after:
         return replacement
     old, new, pieces = (_WORDS_AND_SIGNS.findall(text) for text in (before, after, replacement))
     copied = SequenceMatcher(None, old, pieces, autojunk=False).get_matching_blocks()[:-1]
-    if not any(piece[0].isalnum() for block in copied for piece in old[block.a : block.a + block.size]):
+    copied_pieces = (piece for block in copied for piece in old[block.a : block.a + block.size])
+    if not any(piece[0].isalnum() for piece in copied_pieces):
         return replacement
-    for kind, start, end, new_start, new_end in reversed(SequenceMatcher(None, old, new, autojunk=False).get_opcodes()):
+
+    edits = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    for kind, start, end, new_start, new_end in reversed(edits):
         holders = [block for block in copied if block.a <= start and end <= block.a + block.size]
         if kind != "equal" and holders:
             shift = holders[-1].b - holders[-1].a

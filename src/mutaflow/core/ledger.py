@@ -1,4 +1,10 @@
-"""A target's snapshots on disk: one file for each state that it was seen in, the oldest dropped."""
+"""The ledger: a target's verdicts on disk, in `.mutaflow/ledger/<target>/`.
+
+It holds one snapshot for each state that the target was seen in, and drops the oldest.
+So switching branches needs no history: any snapshot can be compared with the current state.
+Beside them lies the journal, which takes each verdict as it arrives.
+All of it is a cache. A file that cannot be read is set aside, and its verdicts are tested again.
+"""
 
 import gzip
 import json
@@ -12,12 +18,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from mutaflow.core.snapshot import Anchor, Key, Pace, Record, Snapshot, TargetState
+from mutaflow.model.events import Warned
 from mutaflow.model.mutants import Coverage, Mutant, Status, Test, Verdict
 from mutaflow.model.results import Identity
 from mutaflow.model.text import Location, Position
-from mutaflow.system.console import warn
 from mutaflow.system.files import remove, write_atomically
+from mutaflow.system.run import Run
 
+FORMAT_VERSION = 2
 MOST_SNAPSHOTS = 32
 MOST_BYTES = 64_000_000
 _DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error, ValueError, LookupError, TypeError)
@@ -25,7 +33,9 @@ _DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error, ValueError, LookupError, Type
 T = TypeVar("T")
 
 
-class _Head(NamedTuple):
+class _Stored(NamedTuple):
+    """What the first line of a snapshot's file says of it."""
+
     path: Path
     state: TargetState
     saved: float
@@ -33,65 +43,73 @@ class _Head(NamedTuple):
 
 @dataclass
 class Ledger:
-    state_folder: Path
-    target: str
-    _warned: bool = False
+    run: Run
+    name: str
+    """The target's name, followed by `/extras` for the ledger of its extras."""
+    _has_warned: bool = False
 
     @property
     def folder(self) -> Path:
-        return self.state_folder / "ledger" / self.target
+        return self.run.state / "ledger" / self.name
 
     def knows(self, state: TargetState) -> bool:
         return self._path(state).exists()
 
+    def holds_anything(self) -> bool:
+        return bool(self._stored)
+
     def exact(self, state: TargetState) -> Snapshot | None:
         return self._load(self._path(state))
 
+    def newest(self) -> Snapshot | None:
+        return self._load(self._stored[0].path) if self._stored else None
+
     def closest(self, state: TargetState) -> list[Snapshot]:
-        """The snapshots of other states most likely to hold verdicts for this one: the most alike, and the newest."""
-        usable = [head for head in self._heads if head.state.context == state.context and head.state != state]
+        """The other states most likely to hold verdicts for this one: the most alike and the newest."""
+        same_context = (stored for stored in self._stored if stored.state.context == state.context)
+        usable = [stored for stored in same_context if stored.state != state]
         if not usable:
             return []
-        most_alike = min(usable, key=lambda head: len(head.state.code.items() ^ state.code.items()))
-        return [found for path in dict.fromkeys([most_alike.path, usable[0].path]) if (found := self._load(path))]
 
-    def holds_anything(self) -> bool:
-        return bool(self._heads)
+        def differing_files(stored: _Stored) -> int:
+            return len(stored.state.code.items() ^ state.code.items())
 
-    def newest(self) -> Snapshot | None:
-        return self._load(self._heads[0].path) if self._heads else None
+        paths = dict.fromkeys([min(usable, key=differing_files).path, usable[0].path])
+        return [snapshot for path in paths if (snapshot := self._load(path))]
 
     def save(self, snapshot: Snapshot) -> None:
         path = self._path(snapshot.state)
-        older = [head for head in self._heads if head.path != path and head.path.exists()]
+        older = [stored.path for stored in self._stored if stored.path != path]
         data = gzip.compress(encode(snapshot, time.time()), compresslevel=1)
         write_atomically(path, data)
+
         kept, size = {path}, len(data)
-        for head in older[: MOST_SNAPSHOTS - 1]:
-            size += head.path.stat().st_size
+        for other in list(filter(Path.exists, older))[: MOST_SNAPSHOTS - 1]:
+            size += other.stat().st_size
             if size <= MOST_BYTES:
-                kept.add(head.path)
+                kept.add(other)
         for pattern in ("*.json.gz", ".*.partial"):
             for unwanted in set(self.folder.glob(pattern)) - kept:
                 remove(unwanted)
-        del self._heads
+        del self._stored
 
     def forget(self) -> None:
         remove(self.folder)
+        vars(self).pop("_stored", None)
 
     def _path(self, state: TargetState) -> Path:
         return self.folder / f"{state.key}.json.gz"
 
     @cached_property
-    def _heads(self) -> list[_Head]:
-        """Newest first, by the time written in each: a restored cache has lost its files' dates."""
+    def _stored(self) -> list[_Stored]:
+        """The snapshots, newest first by the time in each. A restored cache has lost its dates."""
 
-        def head(path: Path) -> _Head:
+        def first_line(path: Path) -> _Stored:
             with gzip.open(path) as file:
-                return _Head(path, *decode_head(file.readline()))
+                return _Stored(path, *_decode_head(file.readline()))
 
-        heads = [found for path in self.folder.glob("*.json.gz") if (found := self._read(path, head))]
-        return sorted(heads, key=lambda each: -each.saved)
+        found = (self._read(path, first_line) for path in list(self.folder.glob("*.json.gz")))
+        return sorted(filter(None, found), key=lambda stored: -stored.saved)
 
     def _load(self, path: Path) -> Snapshot | None:
         return self._read(path, lambda file: decode(gzip.decompress(file.read_bytes())))
@@ -103,25 +121,27 @@ class Ledger:
             return None
         except _DAMAGE as error:
             path.replace(self.folder / "set-aside")
-            if not self._warned:
-                warn(f'the ledger of "{self.target}" cannot be read ({error}): it is set aside, and will be rebuilt')
-            self._warned = True
+            if not self._has_warned:
+                what = f'the ledger of "{self.name}" cannot be read ({error})'
+                self.run.emit(Warned(f"{what}: it is set aside, and will be rebuilt"))
+            self._has_warned = True
             return None
-
-
-# Verdicts as they arrive, before the guards have seen them, so that a killed run loses only seconds.
 
 
 @dataclass(frozen=True)
 class Journal:
-    """Good for one state only. Each line's checksum covers that state, so other lines count as torn ones do."""
+    """The verdicts of a run that is under way, so that one that is stopped loses only seconds.
+
+    The guards have not seen them yet. They are good for one state only: each line's checksum
+    covers that state, so a line of another state counts as a torn one.
+    """
 
     folder: Path
     state: TargetState
 
     def read(self) -> dict[Key, Verdict]:
         rows = map(json.loads, self._rows())
-        return {(file, identity): decode_verdict(verdict) for file, identity, verdict in rows}
+        return {(file, identity): _decode_verdict(verdict) for file, identity, verdict in rows}
 
     @contextmanager
     def writing(self) -> Iterator[Callable[[Key, Verdict], None]]:
@@ -129,7 +149,8 @@ class Journal:
         with self._path.open("ab" if any(self._rows()) else "wb", buffering=0) as file:
 
             def add(key: Key, verdict: Verdict) -> None:
-                file.write(b"\n" + self._checked(json.dumps([*key, encode_verdict(verdict)]).encode()))
+                row = json.dumps([*key, _encode_verdict(verdict)]).encode()
+                file.write(b"\n" + self._with_checksum(row))
 
             yield add
 
@@ -141,87 +162,87 @@ class Journal:
         return self.folder / "journal"
 
     def _rows(self) -> Iterator[bytes]:
-        if self._path.exists():
-            with self._path.open("rb") as file:
-                lines = (line.removesuffix(b"\n") for line in file)
-                yield from (line[9:] for line in lines if line == self._checked(line[9:]))
+        if not self._path.exists():
+            return
+        with self._path.open("rb") as file:
+            for line in file:
+                line = line.removesuffix(b"\n")
+                row = line.partition(b" ")[2]
+                if line == self._with_checksum(row):
+                    yield row
 
-    def _checked(self, row: bytes) -> bytes:
-        return b"%08x %s" % (zlib.crc32(f"{FORMAT_VERSION} {self.state.key}".encode() + row), row)
+    def _with_checksum(self, row: bytes) -> bytes:
+        checksum = zlib.crc32(f"{FORMAT_VERSION} {self.state.key}".encode() + row)
+        return b"%08x %s" % (checksum, row)
 
 
-# A snapshot as two lines of JSON: its state, which is read alone to choose among snapshots, and the rest.
-
-
-FORMAT_VERSION = 2
+# The format of a snapshot is two lines of JSON.
+# The first holds its state, and is read alone to choose among snapshots.
+# In the second, mutants refer by number to coverages and verdicts, which many of them share.
 
 
 def encode(snapshot: Snapshot, saved: float) -> bytes:
-    state = snapshot.state
     head = {
         "version": FORMAT_VERSION,
         "saved": saved,
-        "context": state.context,
-        "code": state.code,
-        "sources": state.sources,
+        "context": snapshot.state.context,
+        "code": snapshot.state.code,
+        "sources": snapshot.state.sources,
     }
-    numbers = {key: number for number, key in enumerate(snapshot.tests)}
     coverages: dict[Coverage, int] = {}
     verdicts: dict[Verdict | None, int] = {}
     files: dict[str, list[object]] = {}
     for mutant, identity, coverage, reach, anchor, original, verdict in snapshot.records:
-        files.setdefault(mutant.file, []).append(
-            (
-                *(*mutant.location.start, *mutant.location.end, mutant.mutator, mutant.replacement),
-                *(identity.id, identity.declaration, identity.original, identity.replacement),
-                *(*anchor, reach, original),
-                *(coverages.setdefault(coverage, len(coverages)), verdicts.setdefault(verdict, len(verdicts))),
-            )
+        row = (
+            *(*mutant.location.start, *mutant.location.end, mutant.mutator, mutant.replacement),
+            *(identity.id, identity.declaration, identity.original, identity.replacement),
+            *(*anchor, reach, original),
+            coverages.setdefault(coverage, len(coverages)),
+            verdicts.setdefault(verdict, len(verdicts)),
         )
+        files.setdefault(mutant.file, []).append(row)
+
+    test_numbers = {key: number for number, key in enumerate(snapshot.tests)}
+
+    def encode_coverage(coverage: Coverage) -> Sequence[object]:
+        return [test_numbers[key] for key in coverage.tests], coverage.every_test, coverage.static
+
+    tests = snapshot.tests.values()
     body = {
-        "tests": [(test.key, test.name, test.file, test.line, test.group) for test in snapshot.tests.values()],
+        "tests": [(test.key, test.name, test.file, test.line, test.group) for test in tests],
         "fingerprints": snapshot.fingerprints,
         "test_tokens": snapshot.test_tokens,
         "texts": snapshot.texts,
         "declarations": snapshot.declarations,
         "pace": snapshot.pace,
-        "coverages": [([numbers[key] for key in each.tests], each.every_test, each.static) for each in coverages],
-        "verdicts": [verdict and encode_verdict(verdict) for verdict in verdicts],
+        "coverages": list(map(encode_coverage, coverages)),
+        "verdicts": [verdict and _encode_verdict(verdict) for verdict in verdicts],
         "files": files,
     }
-    return "\n".join(json.dumps(part, separators=(",", ":")) for part in (head, body)).encode()
-
-
-def decode_head(line: bytes) -> tuple[TargetState, float]:
-    head = json.loads(line)
-    if head["version"] != FORMAT_VERSION:
-        raise ValueError(f"it has format version {head['version']}, and this release reads {FORMAT_VERSION}")
-    return TargetState(dict(head["context"]), dict(head["code"]), tuple(head["sources"])), float(head["saved"])
+    return "\n".join(json.dumps(line, separators=(",", ":")) for line in (head, body)).encode()
 
 
 def decode(data: bytes) -> Snapshot:
     head, _, rest = data.partition(b"\n")
-    state, _ = decode_head(head)
+    state, _ = _decode_head(head)
     body = json.loads(rest)
     tests = [Test(*row) for row in body["tests"]]
-    coverages = [Coverage(frozenset(tests[n].key for n in row[0]), row[1], row[2]) for row in body["coverages"]]
-    verdicts = [row and decode_verdict(row) for row in body["verdicts"]]
-    records = [
-        Record(
-            Mutant("", file, Location(Position(row[0], row[1]), Position(row[2], row[3])), row[4], row[5]),
-            Identity(*row[6:10]),
-            coverages[row[16]],
-            row[14],
-            Anchor(*row[10:14]),
-            row[15],
-            verdicts[row[17]],
-        )
-        for file, rows in body["files"].items()
-        for row in rows
+    coverages = [
+        Coverage(frozenset(tests[number].key for number in numbers), every_test, static)
+        for numbers, every_test, static in body["coverages"]
     ]
+    verdicts = [row and _decode_verdict(row) for row in body["verdicts"]]
+
+    def decode_record(file: str, row: Sequence[Any]) -> Record:
+        location = Location(Position(row[0], row[1]), Position(row[2], row[3]))
+        mutant = Mutant("", file, location, row[4], row[5])
+        identity, anchor = Identity(*row[6:10]), Anchor(*row[10:14])
+        reach, original, coverage, verdict = row[14:]
+        return Record(mutant, identity, coverages[coverage], reach, anchor, original, verdicts[verdict])
+
     return Snapshot(
         state=state,
-        records=records,
+        records=[decode_record(file, row) for file, rows in body["files"].items() for row in rows],
         tests={test.key: test for test in tests},
         fingerprints=body["fingerprints"],
         test_tokens=body["test_tokens"],
@@ -231,10 +252,18 @@ def decode(data: bytes) -> Snapshot:
     )
 
 
-def encode_verdict(verdict: Verdict) -> Sequence[object]:
+def _decode_head(line: bytes) -> tuple[TargetState, float]:
+    head = json.loads(line)
+    if (version := head["version"]) != FORMAT_VERSION:
+        raise ValueError(f"it has format version {version}, and this release reads {FORMAT_VERSION}")
+    state = TargetState(dict(head["context"]), dict(head["code"]), tuple(head["sources"]))
+    return state, float(head["saved"])
+
+
+def _encode_verdict(verdict: Verdict) -> Sequence[object]:
     seconds = round(verdict.seconds, 3)
     return verdict.status, verdict.killed_by, verdict.reason, seconds, verdict.tests_run
 
 
-def decode_verdict(row: Sequence[Any]) -> Verdict:
+def _decode_verdict(row: Sequence[Any]) -> Verdict:
     return Verdict(Status(row[0]), tuple(row[1]), *row[2:])

@@ -1,66 +1,82 @@
-"""Finds the git-ignored files that a target's build or tests need, after they have failed without them.
+"""Finds the git-ignored files that a target's build or tests need, after they failed without them.
 
 The tests run with the files that were left out, and the workspace shows which of those they read.
-The answer is kept beside the ledger. From then on these files are copied, and an edit to one invalidates verdicts.
+The answer is kept beside the ledger.
+From then on these files are copied, and an edit to one of them invalidates verdicts.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import closing
 
+from mutaflow.core import guards
 from mutaflow.core.verdicts import OutOfTime
 from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
 from mutaflow.model.errors import MutaflowError
+from mutaflow.model.events import IgnoredFilesNeeded, Phase, PhaseBegan
 from mutaflow.system import cache, workspace
-from mutaflow.system.console import say
 from mutaflow.system.ignored_files import IgnoredFiles, is_log
 from mutaflow.system.run import Run
-from mutaflow.system.tree import EditedDuringRun
+from mutaflow.system.tree import EditedDuringRun, Tree
 
 MOST_TRIED = 64_000_000
-"""The bytes that are tried though neither the code nor the failure names them."""
-_MOST_DOUBTED = 4
-"""The groups that the tests are tried without, the largest first."""
-_MOST_NAMED = 5
+"""The most bytes that are tried though neither the code nor the failure names them."""
+_MOST_GROUPS_DROPPED = 4
+"""How many groups of files the tests are tried without, the largest first."""
 
 
-def learn(run: Run, target: Target, failure: MutaflowError) -> bool:
-    """True if the tree now takes more files, so that the command is worth running again."""
+def learn(run: Run, targets: Iterable[Target], failure: MutaflowError) -> bool:
+    """Whether the tree now takes more files, so that the work is worth doing again."""
+    if any(_learn(run, target, failure) for target in targets):
+        return True
+    guards.release_flag(run, failure)
+    return False
+
+
+def _learn(run: Run, target: Target, failure: MutaflowError) -> bool:
     tree = run.tree
     tried = to_try(tree.all_ignored, tree.files, str(failure))
     if not tried or isinstance(failure, OutOfTime | EditedDuringRun):
         return False
-    say(f"{target.name}: checking whether the tests need a file that git ignores")
+    run.emit(PhaseBegan(Phase.SEEKING_IGNORED_FILES, target.name))
     try:
         places = to_remember(tree.all_ignored, _needed_among(tried, run, target))
     finally:
         cache.remove_spare_copies(tree)
     if not places or not tree.remember_as_needed(places):
         return False
-    more = f" and {len(places) - _MOST_NAMED} more" if places[_MOST_NAMED:] else ""
-    say(f"{target.name}: the tests need {', '.join(places[:_MOST_NAMED])}{more}, which git ignores; starting again")
+    run.emit(IgnoredFilesNeeded(target.name, tuple(places)))
     return True
 
 
 def _needed_among(tried: set[str], run: Run, target: Target) -> set[str]:
-    """Jest reads every script that there is, so a file that was read is needed only if it makes a difference."""
+    """The files that were read and make a difference. Jest reads every script that there is."""
     tree, ignored = run.tree, run.tree.all_ignored
-    faults = _faults(run.over(wider := tree.with_on_trial(tried)), target)
+
+    def faults_in(other: Tree) -> set[object]:
+        return _faults(run.over(other), target)
+
+    wider = tree.with_on_trial(tried)
+    faults = faults_in(wider)
     read = workspace.read_on_trial(wider)
-    if (faults and not read) or faults == _faults(run.over(tree), target):
+    if (faults and not read) or faults == faults_in(tree):
         return set()
+
     needed = read or tried  # tests may look for a file, and not read it
-    groups = [set(files) & tried for files in ignored.groups.values() if not needed.isdisjoint(files)]
-    for group in sorted(groups, key=ignored.size_of, reverse=True)[:_MOST_DOUBTED]:
-        if needed - group and faults == _faults(run.over(tree.with_on_trial(tried - group)), target):
+    touched = (files for files in ignored.groups.values() if not needed.isdisjoint(files))
+    groups = sorted((set(files) & tried for files in touched), key=ignored.size_of, reverse=True)
+    for group in groups[:_MOST_GROUPS_DROPPED]:
+        if needed - group and faults == faults_in(tree.with_on_trial(tried - group)):
             needed, tried = needed - group, tried - group
     return needed
 
 
 def to_try(ignored: IgnoredFiles, taken: Collection[str], failure: str) -> set[str]:
-    """Whole groups, the smallest first. A large one is tried only if something names it."""
-    left = {group: [path for path in files if path not in taken] for group, files in ignored.groups.items()}
+    """The files to try: whole groups, the smallest first. A large one must be named somewhere."""
+    left = {}
+    for group, files in ignored.groups.items():
+        left[group] = [path for path in files if path not in taken]
     tried: set[str] = set()
     room = MOST_TRIED
     for group in sorted(left, key=lambda group: ignored.size_of(left[group])):
@@ -72,7 +88,10 @@ def to_try(ignored: IgnoredFiles, taken: Collection[str], failure: str) -> set[s
 
 
 def to_remember(ignored: IgnoredFiles, needed: Collection[str]) -> list[str]:
-    """A small folder is taken whole, with the files that come later: a mutant may read what the clean run did not."""
+    """The files and folders to take from now on.
+
+    A small folder is taken whole, since a mutant may read what the clean run did not.
+    """
     places = set()
     for group, files in ignored.groups.items():
         own = [path for path in files if path in needed]
@@ -84,13 +103,17 @@ def to_remember(ignored: IgnoredFiles, needed: Collection[str]) -> list[str]:
 
 
 def _faults(run: Run, target: Target) -> set[object]:
-    """What fails with no mutant. Messages lose their numbers, as times and ports differ from run to run."""
-    found: set[object] = set()
+    """What fails with no mutant."""
+    faults: set[object] = set()
+    engine = engine_for(target.engine)
     try:
-        with closing(engine_for(target.engine).clean_runs(run, target, 1, target.max_silence)) as runs:
+        with closing(engine.clean_runs(run, target, 1, target.max_silence)) as runs:
             for clean in runs:
-                failed = (test for test, failure in clean.tests.items() if failure)
-                found.update(failed, clean.errors, {re.sub(r"[\d.]+", "", clean.unloadable + clean.aborted)} - {""})
+                faults.update(test for test, failure in clean.tests.items() if failure)
+                faults.update(clean.errors)
+                # Times and ports differ from run to run, so a message loses its numbers.
+                if message := re.sub(r"[\d.]+", "", clean.unloadable + clean.aborted):
+                    faults.add(message)
     except MutaflowError as error:
-        found.add(error.what)
-    return found
+        faults.add(error.what)
+    return faults

@@ -17,15 +17,15 @@ from mutaflow.model.text import Span
 @dataclass(frozen=True)
 class Prediction:
     target_model: TargetModel
-    past: Snapshot
+    previous: Snapshot
 
     @cached_property
     def placed(self) -> Sequence[tuple[int, Record]]:
-        """The past's mutants whose declarations are still there, each with today's node."""
+        """The previous mutants whose declarations are still there, each with its current node."""
         now = {before: file for file, before in self._moves.items()}
         found = (
             (self.target_model.node_called.get((now.get(file, file), record.identity.declaration)), record)
-            for file, records in self.past.by_file.items()
+            for file, records in self.previous.by_file.items()
             for record in records
         )
         return [(node, record) for node, record in found if node is not None]
@@ -33,21 +33,23 @@ class Prediction:
     @cached_property
     def edited(self) -> frozenset[int]:
         """The declarations that are new, or whose own tokens differ."""
-        known = self.past.declarations
+        known = self.previous.declarations
         return frozenset(
             number
             for number, node in enumerate(self.target_model.program.nodes)
-            if node.file and known.get(self._past_path(node.file), {}).get(node.name) != node.hash[:12]
+            if node.file and known.get(self._previous_path(node.file), {}).get(node.name) != node.hash[:12]
         )
 
     @cached_property
     def rule(self) -> ImpactRule:
         covered = ((node, record.coverage) for node, record in self.placed)
-        return ImpactRule(self.past, self.target_model.state, fingerprints(self.target_model, self.past.tests, covered))
+        return ImpactRule(
+            self.previous, self.target_model.state, fingerprints(self.target_model, self.previous.tests, covered)
+        )
 
     @cached_property
     def again(self) -> Sequence[tuple[int, Record]]:
-        """The past's mutants that will probably be tested."""
+        """The previous mutants that will probably be tested."""
         # Edited or new code may lead a test to a survivor that it did not run before.
         exposed = reached_from(self.target_model.program.nodes, self.edited_tests)
         return [
@@ -66,15 +68,15 @@ class Prediction:
 
     @cached_property
     def unlisted(self) -> Sequence[str]:
-        """The sources whose mutants the past did not list."""
-        listed = set(self.past.state.sources)
-        return [file for file in self.target_model.state.sources if self._past_path(file) not in listed]
+        """The sources whose mutants the previous snapshot did not list."""
+        listed = set(self.previous.state.sources)
+        return [file for file in self.target_model.state.sources if self._previous_path(file) not in listed]
 
     def where(self, node: int, record: Record) -> tuple[str, Sequence[Span]]:
-        """A past mutant's file and span today. In a file whose tokens changed, only its declaration's are known."""
+        """A previous mutant's current file and span. If tokens changed there, they are its declaration's."""
         program = self.target_model.program
         file = str(program.nodes[node].file)
-        if self.target_model.state.code[file] == self.past.state.code[record.mutant.file]:
+        if self.target_model.state.code[file] == self.previous.state.code[record.mutant.file]:
             return file, [span_of(program.files[file], record.anchor)]
         return file, program.spans(node) or [Span(0, len(self.target_model.text(file)))]
 
@@ -87,12 +89,12 @@ class Prediction:
             record.reach == self.target_model.reach[node] and self.rule.still_holds(record, record.coverage) is not None
         )
 
-    def _past_path(self, file: str) -> str:
+    def _previous_path(self, file: str) -> str:
         return self._moves.get(file, file)
 
     @cached_property
     def _moves(self) -> Mapping[str, str]:
-        now, before = self.target_model.state.code, self.past.state.code
+        now, before = self.target_model.state.code, self.previous.state.code
         gone = {tokens: file for file, tokens in before.items() if file not in now}
         return {file: gone[tokens] for file, tokens in now.items() if file not in before and tokens in gone}
 
@@ -116,7 +118,7 @@ class Chains:
         if prediction.target_model.reach[node] != record.reach:
             chain = self._chain([node]) or ["a declaration was removed", f"{self.name(node)} used it"]
             return (*chain, "which holds it")
-        tests = prediction.past.tests
+        tests = prediction.previous.tests
         if verdict.status is Status.KILLED and verdict.killed_by:
             involved, role = set(verdict.killed_by), "killed"
         else:
@@ -130,7 +132,7 @@ class Chains:
         return (*chain, f'which affects the test "{tests[affected].name}"', f"which {role} it")
 
     def _affected_neighbour(self, keys: set[str]) -> str:
-        tests, unaffected = self.prediction.past.tests, self.prediction.rule.unaffected
+        tests, unaffected = self.prediction.previous.tests, self.prediction.rule.unaffected
         groups = {tests[key].group for key in keys if key in tests} - {""}
         return min((key for key, test in tests.items() if test.group in groups and key not in unaffected), default="")
 
@@ -150,7 +152,7 @@ class Chains:
 
     def _starts(self, test: str) -> list[int]:
         return [
-            *self.prediction.target_model.program.roots(self.prediction.past.tests[test]),
+            *self.prediction.target_model.program.roots(self.prediction.previous.tests[test]),
             *self._run_by[test],
             *self._ambient,
         ]
@@ -158,7 +160,7 @@ class Chains:
     @cached_property
     def _ambient(self) -> Sequence[int]:
         target_model = self.prediction.target_model
-        return target_model.program.ambient(self.prediction.past.tests.values(), target_model.layout.sources)
+        return target_model.program.ambient(self.prediction.previous.tests.values(), target_model.layout.sources)
 
     @cached_property
     def _run_by(self) -> Mapping[str, list[int]]:

@@ -1,4 +1,4 @@
-"""The part of a target that a command wants verdicts for."""
+"""Parts of a target: the scope that a caller wants verdicts for, and the slices of pipeline.yaml."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -12,62 +12,65 @@ from mutaflow.model.mutants import Mutant
 from mutaflow.system import globs
 from mutaflow.system.tree import Tree
 
-
-@dataclass(frozen=True)
-class Scope:
-    files: frozenset[str]
-    lines: Mapping[str, Sequence[range]] | None = None
-    """If given, only the mutants that start or end on these lines."""
-    keys: frozenset[Key] | None = None
-    """If given, only these mutants."""
-    choose: Callable[[Sequence[Record]], frozenset[Key]] | None = None
-    """Gives `keys`, where they depend on the list of all the target's mutants."""
-
-    def among(self, records: Sequence[Record]) -> "Scope":
-        return replace(self, keys=self.choose(records), choose=None) if self.choose else self
-
-    def wants(self, record: Record) -> bool:
-        return (self.keys is None or record.key in self.keys) and self.holds(record.mutant)
-
-    def holds(self, mutant: Mutant) -> bool:
-        if mutant.file not in self.files:
-            return False
-        start, end = mutant.location
-        return self.lines is None or any(start.line in each or end.line in each for each in self.lines[mutant.file])
-
-
-# Which slices a target has, and which file belongs to which.
-
-
 _BYTES_A_SLICE = 250_000
-"""Some thousands of mutants. Below that, a second start of the engine costs more than a smaller unit is worth."""
+"""This much source has some thousands of mutants. A smaller slice is not worth a second start."""
 _MOST_AUTOMATIC_SLICES = 16
 
 
+@dataclass(frozen=True)
+class Scope:
+    """The mutants of some files."""
+
+    files: frozenset[str]
+    lines: Mapping[str, Sequence[range]] | None = None
+    """If given, it holds only the mutants that start or end on these lines of each file."""
+    keys: frozenset[Key] | None = None
+    """If given, it holds only these mutants."""
+    choose: Callable[[Sequence[Record]], frozenset[Key]] | None = None
+    """A pure function that gives `keys`, where those depend on all the target's mutants."""
+
+    def among(self, records: Sequence[Record]) -> "Scope":
+        """The same scope, once the target's mutants are known."""
+        return replace(self, keys=self.choose(records), choose=None) if self.choose else self
+
+    def wants(self, record: Record) -> bool:
+        return (self.keys is None or record.key in self.keys) and self._holds(record.mutant)
+
+    def _holds(self, mutant: Mutant) -> bool:
+        if mutant.file not in self.files:
+            return False
+        if self.lines is None:
+            return True
+        start, end = mutant.location
+        return any(start.line in lines or end.line in lines for lines in self.lines[mutant.file])
+
+
 def slices_of(tree: Tree, targets: Sequence[Target]) -> tuple[Slice, ...]:
-    """Each target's named slices, then its automatic ones. A name that is taken twice gets its target's in front."""
-    slices = [each for target in targets for each in (*_named(target), *_automatic(tree, target))]
-    taken = Counter(each.name for each in slices)
-    return tuple(
-        Slice(f"{each.target.name}-{each.name}", each.target, each.patterns)
-        if each.patterns and taken[each.name] > 1
-        else each
-        for each in slices
-    )
+    """Each target's named slices, and then its automatic ones."""
+    slices = [part for target in targets for part in (*_named(target), *_automatic(tree, target))]
+    uses_of_name = Counter(part.name for part in slices)
+
+    def told_apart(part: Slice) -> Slice:
+        if part.patterns and uses_of_name[part.name] > 1:
+            return replace(part, name=f"{part.target.name}-{part.name}")
+        return part
+
+    return tuple(map(told_apart, slices))
 
 
 def assign(slices: Sequence[Slice], files: Iterable[str]) -> dict[str, list[str]]:
-    """Shares one target's files out among its slices. The first named slice that matches a file has it."""
+    """Shares one target's files out among its slices. The first named one that matches has a file."""
     left = sorted(files)
-    held: dict[str, list[str]] = {each.name: [] for each in slices}
-    for each in slices:
-        if each.patterns:
-            held[each.name] = globs.chosen(left, each.patterns, ())
-            left = sorted(set(left).difference(held[each.name]))
-    automatic = [each for each in slices if not each.patterns]
-    firsts = [each.first for each in automatic]
+    held: dict[str, list[str]] = {part.name: [] for part in slices}
+    for part in slices:
+        if part.patterns:
+            held[part.name] = globs.chosen(left, part.patterns, ())
+            left = sorted(set(left).difference(held[part.name]))
+    automatic = [part for part in slices if not part.patterns]
+    firsts = [part.first for part in automatic]
     for file in left:
-        held[automatic[bisect_right(firsts, file) - 1].name].append(file)
+        holder = automatic[bisect_right(firsts, file) - 1]
+        held[holder.name].append(file)
     return held
 
 
@@ -76,16 +79,20 @@ def _named(target: Target) -> list[Slice]:
 
 
 def _automatic(tree: Tree, target: Target) -> list[Slice]:
-    """At least one, even if it looks empty: only the engine knows every source."""
-    whole = Slice("", target)
-    files = assign([*_named(target), whole], engine_for(target.engine).likely_sources(tree, target))[whole.name]
+    """The slices of the other files. There is always one, as only the engine knows every source."""
+    rest = Slice("", target)
+    sources = engine_for(target.engine).likely_sources(tree, target)
+    files = assign([*_named(target), rest], sources)[rest.name]
     sizes = [tree.size(file) for file in files]
     count = min(_MOST_AUTOMATIC_SLICES, sum(sizes) // _BYTES_A_SLICE)
     if count < 2:
         return [Slice(target.name, target)]
-    firsts, share, filled = [""], sum(sizes) / count, 0
+
+    share = sum(sizes) / count
+    firsts, filled = [""], 0
     for file, size in zip(files, sizes, strict=True):
         if filled >= share * len(firsts) and size:
             firsts.append(file)
         filled += size
-    return [Slice(f"{target.name}-{number}", target, first=first) for number, first in enumerate(firsts, 1)]
+    numbered = enumerate(firsts, 1)
+    return [Slice(f"{target.name}-{number}", target, first=first) for number, first in numbered]

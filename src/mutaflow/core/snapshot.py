@@ -1,4 +1,4 @@
-"""What the ledger holds for one state of a target: verdicts, and the evidence that they rest on."""
+"""A snapshot: the verdicts of one state of a target, with the evidence that they rest on."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,20 +6,20 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from mutaflow.model.mutants import Coverage, Mutant, Status, Test, Verdict
+from mutaflow.model.mutants import REUSABLE, Coverage, Mutant, Status, Test, Verdict
 from mutaflow.model.results import Identity
 from mutaflow.system.files import digest_of
 
 Key = tuple[str, str]
-"""A mutant's file and identity."""
+"""A mutant's file and the id of its identity."""
 
 
 @dataclass(frozen=True)
 class TargetState:
-    """Two trees in one state have the same mutants and the same verdicts."""
+    """All that a target's verdicts depend on. Two trees in one state have the same verdicts."""
 
     context: Mapping[str, str]
-    """All that cannot be attributed to a declaration. No verdict outlives a change to it."""
+    """The hashes of what cannot be traced to a declaration. No verdict outlives a change to it."""
     code: Mapping[str, str]
     """The hash of each code file's tokens."""
     sources: tuple[str, ...]
@@ -30,7 +30,7 @@ class TargetState:
 
 
 class Anchor(NamedTuple):
-    """A span, told by tokens, so that it outlives any edit to comments and layout."""
+    """A span that is given in tokens, so that it outlives any edit to comments and layout."""
 
     first: int
     after_start: int
@@ -39,6 +39,8 @@ class Anchor(NamedTuple):
 
 
 class Record(NamedTuple):
+    """One mutant in a snapshot."""
+
     mutant: Mutant
     identity: Identity
     coverage: Coverage
@@ -46,9 +48,9 @@ class Record(NamedTuple):
     """The reach hash of its declaration."""
     anchor: Anchor
     original: str
-    """The text that it replaces, where the replacement copies some of that text's layout."""
+    """The text that it replaces, if the replacement copies some of that text's layout."""
     verdict: Verdict | None
-    """None until it is tested."""
+    """It is None until the mutant is tested."""
 
     @property
     def status(self) -> Status | None:
@@ -60,7 +62,7 @@ class Record(NamedTuple):
 
 
 class Pace(NamedTuple):
-    """Wall seconds, for estimates."""
+    """The wall seconds that a run took, to estimate the next one by."""
 
     start_up: float = 0.0
     mutant: float = 0.0
@@ -70,18 +72,27 @@ class Pace(NamedTuple):
 class Snapshot:
     state: TargetState
     records: Sequence[Record]
-    """In source order."""
+    """Every mutant of the target, in source order."""
     tests: Mapping[str, Test]
     fingerprints: Mapping[str, str]
     """For each test, a hash of all the code that it can run."""
     test_tokens: Mapping[str, int]
-    """The first token on each test's line."""
+    """For each test, the first token on its line."""
     texts: Mapping[str, str]
-    """The hash of the very bytes that each code file's positions refer to."""
+    """For each code file, the hash of the very bytes that its positions refer to."""
     declarations: Mapping[str, Mapping[str, str]]
-    """Each file's declarations with their own hashes, to say what was edited."""
+    """For each file, its declarations with their own hashes. They show what was edited."""
     pace: Pace
 
     @cached_property
     def by_file(self) -> Mapping[str, Sequence[Record]]:
-        return {file: list(records) for file, records in groupby(self.records, lambda record: record.mutant.file)}
+        groups = groupby(self.records, lambda record: record.mutant.file)
+        return {file: list(records) for file, records in groups}
+
+    @property
+    def is_complete(self) -> bool:
+        return all(record.verdict for record in self.records)
+
+
+def has_a_reusable_verdict(record: Record) -> bool:
+    return record.status in REUSABLE

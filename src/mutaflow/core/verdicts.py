@@ -1,250 +1,348 @@
-"""One target's verdicts within a command. Its slices share them, and take turns to add to them."""
+"""How a target gets its verdicts.
+
+If the ledger has a snapshot of this very state, its verdicts are moved to the current positions,
+and no engine starts. Otherwise one session of the engine does the rest:
+
+1. It discovers every mutant, with its coverage.
+2. The impact rule keeps the previous verdicts that still hold.
+3. The session tests the others. Each verdict goes into the journal, and the guards watch.
+4. The snapshot is saved in the ledger.
+
+A target's slices, and all other callers, share its verdicts and take turns to add to them.
+"""
 
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing
+from dataclasses import replace
 
-from mutaflow.core import guards
-from mutaflow.core.canaries import Watch
+from mutaflow.core import canaries, guards
+from mutaflow.core.guards import Anomaly, Watch
 from mutaflow.core.identity import at_current_positions
 from mutaflow.core.impact import ImpactRule, take_snapshot
-from mutaflow.core.known_coverage import recalled
+from mutaflow.core.known_coverage import known_coverage
 from mutaflow.core.ledger import Journal, Ledger
 from mutaflow.core.masking import masked_snapshot, verdict_masker
 from mutaflow.core.scope import Scope, assign
-from mutaflow.core.snapshot import Key, Pace, Record, Snapshot
+from mutaflow.core.snapshot import Key, Pace, Record, Snapshot, has_a_reusable_verdict
 from mutaflow.core.target_model import TargetModel, model_of
-from mutaflow.languages.protocol import Job, Session
+from mutaflow.languages.protocol import KnownCoverage, Session
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import RunFailed, Untrusted
-from mutaflow.model.mutants import TESTED, MutantRun, Status, Test
+from mutaflow.model.events import MutantDecided, MutantsSelected, Phase, PhaseBegan, Warned
+from mutaflow.model.mutants import TESTED, Discovery, Mutant, MutantRun, Status, Verdict
 from mutaflow.model.results import Result, SliceResult
-from mutaflow.system.console import progress, red_flag, say, warn
-from mutaflow.system.run import Run
+from mutaflow.system import lock, processes
+from mutaflow.system.run import Run, until_refresh
 
-# Stopping cleanly when the command's time is up, with every finished verdict kept for the next run.
-
-
-_FOR_TESTING = 0.9
-"""The rest of the budget is for the mutants that are running when testing stops, and for saving."""
+_SHARE_FOR_TESTING = 0.9
+"""The rest of a time budget is for the mutants that are still running, and for saving."""
 
 
 class OutOfTime(RunFailed):
-    def __init__(self, run: Run, target: str, reached: Snapshot | None = None) -> None:
-        """`reached` has passed the guards, and lacks some verdicts."""
+    """The time budget has run out. The verdicts so far are in the ledger."""
+
+    def __init__(self, run: Run, target: Target) -> None:
         super().__init__(
-            f'the time budget of {run.time_budget:g} s ran out before "{target}" was done, so there is no result',
-            "The verdicts so far are kept, and the next run goes on from them. For a result in one run, raise "
-            "--time-budget or use more parts.",
+            f'the time budget of {run.time_budget:g} s ran out before "{target.name}" was done, so there is no result',
+            "The verdicts so far are kept, and the next run goes on from them. "
+            "For a result in one run, raise --time-budget or use more parts.",
         )
-        self.reached = reached
 
 
-def has_time(run: Run) -> bool:
-    return not run.time_budget or time.monotonic() < run.began + _FOR_TESTING * run.time_budget
-
-
-def require_time(run: Run, target: str) -> None:
-    if not has_time(run):
-        raise OutOfTime(run, target)
-
-
-# One session of an engine: list today's mutants, keep the verdicts that hold, and test the rest.
-
-
-@dataclass
-class Measurement:
-    run: Run
-    target_model: TargetModel
-    scope: Scope
-    journal: Journal
-    new: set[Key] = field(default_factory=set)
-    """The mutants whose verdicts were reached here, and not kept."""
-    _records: dict[Key, Record] = field(default_factory=dict)
-    _unguarded: set[Key] = field(default_factory=set)
-
-    def take(self, pasts: Sequence[Snapshot]) -> Snapshot:
-        """All sources are listed, whatever the scope: a test's fingerprint needs its coverage of every one."""
-        target, began, testing = self.target_model.target, time.monotonic(), self.run.tally["testing_seconds"]
-        say(f"{target.name}: listing the mutants and their coverage")
-        with ExitStack() as stack:
-            with progress(f"{target.name}: listing"):
-                recall = partial(recalled, self.target_model, pasts[0]) if pasts else None
-                job = Job(target, self.target_model.state.sources, recall=recall)
-                session = stack.enter_context(self.target_model.engine.session(self.run, job))
-            self.run.tree.require_unchanged(self.target_model.inputs)
-            today = take_snapshot(self.target_model, session.inventory, *pasts[:1])
-            guards.require_live_mutants(target, today.records)
-            rules = [ImpactRule(past, today.state, today.fingerprints, today.tests) for past in pasts]
-            self._keep(today, rules)
-            self.scope = self.scope.among(today.records)
-            waiting = self._untested()
-            trials = {
-                each.key: rules[0].trial(each) if rules else MutantRun(each.mutant, each.coverage) for each in waiting
-            }
-            self._test(session, trials, Watch(self.run, self.target_model))
-        records = list(self._records.values())
-        guards.require_live_mutants(target, records)
-        testing = self.run.tally["testing_seconds"] - testing
-        tested = len(self.new.intersection(trials))
-        each = testing / tested if tested else pasts[0].pace.mutant if pasts else 0.0
-        reached = replace(today, records=records, pace=Pace(max(0.0, time.monotonic() - began - testing), each))
-        reached = masked_snapshot(reached)
-        if self._untested():
-            raise OutOfTime(self.run, target.name, reached)
-        return reached
-
-    def _keep(self, today: Snapshot, rules: Sequence[ImpactRule]) -> None:
-        interrupted = self.journal.read()
-        for record in today.records:
-            key, verdict = record.key, record.verdict
-            kept = next(filter(None, (rule.kept(record) for rule in rules)), None)
-            if verdict:
-                if not kept:
-                    self.new.add(key)
-            elif kept or key in interrupted:
-                record = record._replace(verdict=kept or interrupted[key])
-                if not kept:
-                    self._unguarded.add(key)
-            self._records[key] = record
-
-    def _untested(self) -> list[Record]:
-        return [each for each in self._records.values() if not each.verdict and self.scope.wants(each)]
-
-    def _test(self, session: Session, trials: dict[Key, MutantRun], watch: Watch) -> None:
-        name = self.target_model.target.name
-        listed = sum(bool(each.mutant.mutator) for each in self._records.values())  # the probes of extras have none
-        say(f"{name}: {len(trials)} of {listed} mutants to test")
-        keys = {trial.mutant: key for key, trial in trials.items()}
-        answered: set[Key] = set()
-        is_in_time, masked = True, verdict_masker(self.run.tree)
-        with self.journal.writing() as save, progress(name, len(trials)) as advance:
-            for mutant, verdict in session.test(list(trials.values())):
-                key = keys[mutant]
-                verdict = masked(verdict)
-                save(key, verdict)
-                self._records[key] = self._records[key]._replace(verdict=verdict)
-                if key in answered:  # this corrects its first verdict
-                    continue
-                answered.add(key)
-                self.new.add(key)
-                self._unguarded.add(key)
-                self.run.count("tested", verdict.status in TESTED)
-                advance(verdict.status)
-                if len(answered) == len(trials):
-                    continue
-                if watch.is_due(len(answered)):
-                    watch.look(list(self._records.values()), self._unguarded, finished=False)
-                # Each run gives at least one verdict, so that run after run gets to the end.
-                if not (is_in_time := has_time(self.run)):
-                    break
-        if is_in_time:
-            guards.require_answers(self.target_model.target, self._untested())
-        watch.look(list(self._records.values()), self._unguarded, finished=True)
-
-
-@dataclass
 class TargetVerdicts:
-    run: Run
-    target_model: TargetModel
-    ledger: Ledger
-    snapshot: Snapshot | None
-    """Of today's state. Some of its mutants may be untested."""
-    _new: set[Key] = field(default_factory=set)
-    """The mutants whose verdicts this command reached, and did not keep."""
+    """The verdicts of a target's current state."""
 
-    def scopes(self, slices: Sequence[Slice]) -> Sequence[tuple[Slice, Scope]]:
-        """Those of the slices that are this target's, each with its files."""
+    def __init__(self, run: Run, model: TargetModel, ledger: Ledger) -> None:
+        guards.require_sources(model)
+        self.run = run
+        self.target_model = model
+        self.ledger = ledger
+        known = ledger.exact(model.state)
+        self.snapshot = known and at_current_positions(known, model)
+        """It is None until the mutants of this state are discovered. Some may be untested."""
+        self._reached: set[Key] = set()
+        """The mutants whose verdicts this run has reached, and not kept."""
 
-        def share_out() -> list[tuple[Slice, Scope]]:
-            own = [each for each in slices if each.target == self.target_model.target]
-            files = assign(own, self.target_model.layout.sources)
-            for each in own:
-                if each.patterns and not files[each.name]:
-                    warn(f'slice "{each.name}" holds no file: its globs match no source that an earlier slice left')
-            return [(each, Scope(frozenset(files[each.name]))) for each in own]
-
-        return self.run.once(("scopes", self.target_model.target.name), share_out)
+    def needs_testing(self, scope: Scope) -> bool:
+        """Whether an engine must start for this scope."""
+        if not self.snapshot:
+            return bool(scope.files)
+        return not all(record.verdict for record in self._within(scope))
 
     def result(self, name: str, scope: Scope, siblings: Sequence[Scope] = ()) -> SliceResult:
         """Tests what is missing in `scope`. If that starts the engine, it tests `siblings` too."""
-        with self.run.lock(("verdicts", self.target_model.target.name)):
-            if scope.files and (not self.snapshot or any(not each.verdict for each in self._within(scope))):
-                self._measure(Scope(scope.files.union(*(other.files for other in siblings))) if siblings else scope)
+        with turn_on(self.run, self.target_model.target):
+            if self.needs_testing(scope):
+                files = scope.files.union(*(sibling.files for sibling in siblings))
+                self._test(Scope(files) if siblings else scope)
             records = self._within(scope)
-            tests = self.snapshot.tests if self.snapshot else {}
         self.run.tree.require_unchanged(self.target_model.inputs)
-        self.run.count("reused", sum(has_a_reusable_verdict(each) and each.key not in self._new for each in records))
-        return slice_result(name, self.target_model, records, tests)
+        kept = (record for record in records if not self.was_reached_now(record))
+        self.run.count("reused", sum(map(has_a_reusable_verdict, kept)))
+        return self._as_result(name, records)
+
+    def known_result(self) -> SliceResult | None:
+        """The result of the whole target, if that takes no testing."""
+        if not self.snapshot or not self.snapshot.is_complete:
+            return None
+        return self._as_result(self.target_model.target.name, self.snapshot.records)
 
     def was_reached_now(self, record: Record) -> bool:
-        return record.key in self._new
+        return record.key in self._reached
+
+    def adopt(self, snapshot: Snapshot, fresh: Collection[Key]) -> None:
+        """Takes verdicts that other machines reached, once the guards have passed them."""
+        target = self.target_model.target
+        guards.require_live_mutants(target, snapshot.records)
+        _take_a_final_look(self.run, self.target_model, Watch(target), snapshot.records, fresh)
+        self.ledger.save(snapshot)
+        self.snapshot = snapshot
+
+    def forget(self) -> None:
+        self.ledger.forget()
+        self.snapshot = None
+
+    def _test(self, scope: Scope) -> None:
+        run, model = self.run, self.target_model
+        if not _has_time(run):
+            raise OutOfTime(run, model.target)
+        previous = [self.snapshot] if self.snapshot else self.ledger.closest(model.state)
+        journal = Journal(self.ledger.folder, model.state)
+        engine_run = _EngineRun(run, model, journal, previous)
+        try:
+            with guards.flagging(run, model.target):
+                self.snapshot = engine_run.perform(scope)
+        except Untrusted:
+            journal.discard()
+            raise
+        self.ledger.save(self.snapshot)
+        journal.discard()
+        self._reached |= engine_run.reached
+        if self.needs_testing(scope):
+            raise OutOfTime(run, model.target)
 
     def _within(self, scope: Scope) -> list[Record]:
         if not self.snapshot:
             return []
         by_file, scope = self.snapshot.by_file, scope.among(self.snapshot.records)
-        return [each for file in sorted(scope.files) for each in by_file.get(file, ()) if scope.wants(each)]
+        in_files = (record for file in sorted(scope.files) for record in by_file.get(file, ()))
+        return list(filter(scope.wants, in_files))
 
-    def _measure(self, scope: Scope) -> None:
-        require_time(self.run, self.target_model.target.name)
-        pasts = [self.snapshot] if self.snapshot else self.ledger.closest(self.target_model.state)
-        journal = Journal(self.ledger.folder, self.target_model.state)
-        measurement = Measurement(self.run, self.target_model, scope, journal)
-        try:
-            self.snapshot = measurement.take(pasts)
-        except OutOfTime as stop:
-            assert stop.reached
-            self.snapshot = stop.reached
-            self.ledger.save(self.snapshot)
-            journal.discard()
-            self._new |= measurement.new
-            raise
-        except (Untrusted, RunFailed) as failure:
-            flag = f"{self.target_model.target.name}: {failure.what}"
-            if isinstance(failure, RunFailed) and self.run.tree.lacks_ignored_files and not self.run.parent:
-                self.run.held_flags[failure] = flag
-            else:
-                red_flag(flag)
-            if isinstance(failure, Untrusted):
-                journal.discard()
-            raise
-        self.ledger.save(self.snapshot)
-        journal.discard()
-        self._new |= measurement.new
+    def _as_result(self, name: str, records: Sequence[Record]) -> SliceResult:
+        model = self.target_model
+        files = dict.fromkeys(record.mutant.file for record in records)
+        return SliceResult(
+            name=name,
+            target=model.target.name,
+            tool=model.engine.TOOL,
+            language=model.engine.LANGUAGE,
+            sources={file: model.text(file).value for file in files},
+            results=tuple(
+                Result(record.mutant, record.identity, record.coverage, record.verdict)
+                for record in records
+                if record.verdict
+            ),
+            tests=self.snapshot.tests if self.snapshot else {},
+        )
 
 
-def has_a_reusable_verdict(mutant: Record | Result) -> bool:
-    """Ignored and CompileError are not counted: they come with the list of mutants."""
-    return bool(mutant.verdict and (mutant.verdict.status in TESTED or mutant.verdict.status is Status.NO_COVERAGE))
-
-
+@until_refresh
 def verdicts_of(run: Run, target: Target) -> TargetVerdicts:
-    def open_ledger() -> TargetVerdicts:
-        today, ledger = model_of(run, target), Ledger(run.state, target.name)
-        guards.require_sources(target, today.layout.sources, run.tree.files)
-        known = ledger.exact(today.state)
-        return TargetVerdicts(run, today, ledger, known and at_current_positions(known, today))
-
-    return run.once(("verdicts", target.name), open_ledger)
+    """The verdicts of the engine's own mutants. Asking for them starts no engine."""
+    return TargetVerdicts(run, model_of(run, target), Ledger(run, target.name))
 
 
-# From the ledger's records to what reports and the gate see.
+@until_refresh
+def scopes_of(run: Run, target: Target, slices: tuple[Slice, ...]) -> Mapping[str, Scope]:
+    """The scope of each of the slices that are this target's, by its name."""
+    own = [part for part in slices if part.target == target]
+    files = assign(own, model_of(run, target).layout.sources)
+    for part in own:
+        if part.patterns and not files[part.name]:
+            why = "its globs match no source that an earlier slice left"
+            run.emit(Warned(f'slice "{part.name}" holds no file: {why}'))
+    return {name: Scope(frozenset(held)) for name, held in files.items()}
 
 
-def slice_result(
-    name: str, target_model: TargetModel, records: Sequence[Record], tests: Mapping[str, Test]
-) -> SliceResult:
-    return SliceResult(
-        name=name,
-        target=target_model.target.name,
-        tool=target_model.engine.TOOL,
-        language=target_model.engine.LANGUAGE,
-        sources={file: target_model.text(file).value for file in dict.fromkeys(each.mutant.file for each in records)},
-        results=tuple(
-            Result(each.mutant, each.identity, each.coverage, each.verdict) for each in records if each.verdict
-        ),
-        tests=tests,
-    )
+def turn_on(run: Run, target: Target) -> AbstractContextManager[object]:
+    """Keeps other threads from testing the target, since they would share its workspace."""
+    return lock.for_threads(Ledger(run, target.name).folder)
+
+
+class _EngineRun:
+    """One session of an engine, from discovery to the last look of the guards."""
+
+    def __init__(
+        self,
+        run: Run,
+        model: TargetModel,
+        journal: Journal,
+        previous: Sequence[Snapshot],
+    ) -> None:
+        """`previous` are the snapshots to keep verdicts from, the most promising first."""
+        self.reached: set[Key] = set()
+        """The mutants whose verdicts were reached here, and not kept."""
+        self._run = run
+        self._model = model
+        self._target = model.target
+        self._journal = journal
+        self._previous = previous
+        self._watch = Watch(model.target)
+        self._records: dict[Key, Record] = {}
+        self._tested: set[Key] = set()
+        self._unguarded: set[Key] = set()
+        """The mutants whose verdicts the guards have not passed: the tested and the resumed."""
+        self._is_out_of_time = False
+
+    def perform(self, scope: Scope) -> Snapshot:
+        """The snapshot has passed the guards. It lacks verdicts in the scope only if time ran out."""
+        began, testing_before = time.monotonic(), self._run.tally["testing_seconds"]
+        with ExitStack() as stack:
+            session, discovery = self._discover(stack)
+            current = take_snapshot(self._model, discovery, *self._previous[:1])
+            guards.require_live_mutants(self._target, current.records)
+
+            rules = [
+                ImpactRule(previous, current.state, current.fingerprints, current.tests) for previous in self._previous
+            ]
+            self._keep(current, rules)
+
+            scope = scope.among(current.records)
+            self._test(session, self._untested(scope), rules)
+            if not self._is_out_of_time:
+                guards.require_answers(self._target, self._untested(scope))
+            records = list(self._records.values())
+            _take_a_final_look(self._run, self._model, self._watch, records, self._unguarded)
+        guards.require_live_mutants(self._target, records)
+
+        testing = self._run.tally["testing_seconds"] - testing_before
+        pace = self._pace(time.monotonic() - began, testing)
+        return masked_snapshot(replace(current, records=records, pace=pace))
+
+    def _discover(self, stack: ExitStack) -> tuple[Session, Discovery]:
+        """All sources are discovered, whatever the scope: a test's fingerprint needs them all."""
+        run, model = self._run, self._model
+        run.emit(PhaseBegan(Phase.DISCOVERING, self._target.name))
+        with run.progress(Phase.DISCOVERING, self._target.name):
+            session = stack.enter_context(model.session(run))
+            known = KnownCoverage()
+            if self._previous and (mutants := session.awaiting_coverage):
+                known = known_coverage(model, self._previous[0], mutants)
+            discovery = session.discover(known)
+        run.tree.require_unchanged(model.inputs)
+        return session, discovery
+
+    def _keep(self, current: Snapshot, rules: Sequence[ImpactRule]) -> None:
+        """Gives each mutant the verdict that the ledger, or a stopped run's journal, has for it."""
+        resumed = self._journal.read()
+        for record in current.records:
+            kept = next(filter(None, (rule.kept(record) for rule in rules)), None)
+            if record.verdict:  # the discovery has settled it
+                if not kept:
+                    self.reached.add(record.key)
+            elif kept:
+                record = record._replace(verdict=kept)
+            elif record.key in resumed:
+                record = record._replace(verdict=resumed[record.key])
+                self._unguarded.add(record.key)
+            self._records[record.key] = record
+
+    def _untested(self, scope: Scope) -> list[Record]:
+        records = self._records.values()
+        return [record for record in records if not record.verdict and scope.wants(record)]
+
+    def _test(self, session: Session, records: Sequence[Record], rules: Sequence[ImpactRule]) -> None:
+        """Tests these mutants. For an anomaly the session stops, canaries run, and it goes on."""
+        run, name = self._run, self._target.name
+        # The probes beside extras have no mutator, and are no mutants to a user.
+        total = sum(bool(record.mutant.mutator) for record in self._records.values())
+        run.emit(MutantsSelected(name, len(records), total))
+
+        waiting = {record.key: _run_for(record, rules) for record in records}
+        progress = run.progress(Phase.TESTING, name, len(waiting))
+        with self._journal.writing() as save, progress as advance:
+            while anomaly := self._test_until_anomaly(session, waiting, save, advance):
+                canaries.check_anomaly(run, self._model, anomaly)
+                # A session confirms its kills at the end of a stream, and this one was left early.
+                waiting = {
+                    key: request
+                    for key, request in waiting.items()
+                    if self._records[key].status in (None, Status.KILLED)
+                }
+
+    def _test_until_anomaly(
+        self,
+        session: Session,
+        waiting: Mapping[Key, MutantRun],
+        save: Callable[[Key, Verdict], None],
+        advance: Callable[[str], None],
+    ) -> Anomaly | None:
+        keys = {request.mutant: key for key, request in waiting.items()}
+        unanswered = set(waiting)
+        masked = verdict_masker(self._run.tree)
+        with closing(session.test(list(waiting.values()))) as verdicts:
+            for mutant, verdict in verdicts:
+                processes.raise_if_interrupted()  # this verdict may come from a child that we ended
+                key, verdict = keys[mutant], masked(verdict)
+                save(key, verdict)
+                unanswered.discard(key)
+                is_first = self._take(key, mutant, verdict)
+                if is_first:
+                    advance(verdict.status)
+                # The stream's end confirms the kills, so it is never left after the last verdict.
+                if not is_first or not unanswered:
+                    continue
+                if anomaly := self._look_if_due():
+                    return anomaly
+                # Each run gives at least one verdict, so that run after run gets to the end.
+                if not _has_time(self._run):
+                    self._is_out_of_time = True
+                    break
+        return None
+
+    def _take(self, key: Key, mutant: Mutant, verdict: Verdict) -> bool:
+        """Notes a verdict. It is False for one that corrects the mutant's first."""
+        self._records[key] = self._records[key]._replace(verdict=verdict)
+        is_first = key not in self._tested
+        if is_first:
+            self._tested.add(key)
+            self._unguarded.add(key)
+            self.reached.add(key)
+            self._run.count("tested", verdict.status in TESTED)
+        self._run.emit(MutantDecided(self._target.name, mutant, verdict))
+        return is_first
+
+    def _look_if_due(self) -> Anomaly | None:
+        if not self._watch.is_due(len(self._tested)):
+            return None
+        return self._watch.look(list(self._records.values()), self._unguarded, is_final=False)
+
+    def _pace(self, seconds: float, testing_seconds: float) -> Pace:
+        start_up = max(0.0, seconds - testing_seconds)
+        if self._tested:
+            return Pace(start_up, testing_seconds / len(self._tested))
+        return Pace(start_up, self._previous[0].pace.mutant if self._previous else 0.0)
+
+
+def _run_for(record: Record, rules: Sequence[ImpactRule]) -> MutantRun:
+    return rules[0].run_for(record) if rules else MutantRun(record.mutant, record.coverage)
+
+
+def _take_a_final_look(
+    run: Run,
+    model: TargetModel,
+    watch: Watch,
+    records: Sequence[Record],
+    fresh: Collection[Key],
+) -> None:
+    if anomaly := watch.look(records, fresh, is_final=True):
+        canaries.check_anomaly(run, model, anomaly)
+    if fresh:
+        guards.note_final_look(run, model.target.name, len(fresh))
+
+
+def _has_time(run: Run) -> bool:
+    if not run.time_budget:
+        return True
+    return time.monotonic() < run.began + _SHARE_FOR_TESTING * run.time_budget

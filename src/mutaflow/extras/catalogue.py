@@ -6,15 +6,16 @@ from functools import cached_property
 from itertools import groupby
 
 from mutaflow.core.identity import Identities, anchor_of
-from mutaflow.core.target_model import TargetModel
+from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.extras.disabling import disabled, in_ignored_calls
 from mutaflow.extras.languages import language_for
 from mutaflow.extras.options import Heuristics
 from mutaflow.extras.protocol import Carried, Extra, Language
 from mutaflow.languages.protocol import Exclusions
+from mutaflow.model.config import Target
 from mutaflow.model.mutants import Mutant, Status, Verdict
 from mutaflow.system.files import digest_of
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,12 @@ class Catalogue:
 
     @cached_property
     def key(self) -> str:
-        """With the survey's state, it decides which extras there are. Comments and layout do not change it."""
+        """With the target's state, it decides which extras there are. Comments and layout do not change it."""
         return digest_of([self.heuristics.enabled, self.heuristics.operators, list(self._proposals_by_tokens())])
 
     @cached_property
     def extras(self) -> Sequence[Extra]:
-        found = dict.fromkeys([*heuristics_of(self.run, self.target_model, self.heuristics), *self.proposals])
+        found = dict.fromkeys([*heuristics_of(self.run, self.target_model.target, self.heuristics), *self.proposals])
         return sorted((each for each in found if self.exclusions.selects(each.file, each.span)), key=_order)
 
     @cached_property
@@ -71,13 +72,12 @@ class Catalogue:
                 yield file, anchor, identities.next("", each.operator, each.span, anchor, each.replacement).id
 
 
-def heuristics_of(run: Run, target_model: TargetModel, chosen: Heuristics) -> Sequence[Extra]:
-    def find() -> Sequence[Extra]:
-        language = language_for(target_model.engine.LANGUAGE)
-        names = [each for each in language.OPERATORS if chosen.enabled and each in (chosen.operators or [each])]
-        return language.heuristics(run, target_model, target_model.state.sources, names) if names else ()
-
-    return run.once(("heuristic extras", target_model.target.name, chosen), find)
+@until_refresh
+def heuristics_of(run: Run, target: Target, chosen: Heuristics) -> Sequence[Extra]:
+    target_model = model_of(run, target)
+    language = language_for(target_model.engine.LANGUAGE)
+    names = [each for each in language.OPERATORS if chosen.enabled and each in (chosen.operators or [each])]
+    return language.heuristics(run, target_model, target_model.state.sources, names) if names else ()
 
 
 def _order(extra: Extra) -> tuple[object, ...]:

@@ -26,5 +26,10 @@ def _of(run: Run, target_model: TargetModel, files: Sequence[str], options: Opti
     from mutaflow.extras.llm_mutants.proposing import proposed
 
     return proposed(
-        run, target_model, files, options.llm, heuristics_of(run, target_model, options.heuristics), dry_run=dry_run
+        run,
+        target_model,
+        files,
+        options.llm,
+        heuristics_of(run, target_model.target, options.heuristics),
+        dry_run=dry_run,
     )

@@ -24,7 +24,7 @@ class Extra:
 
 @dataclass(frozen=True)
 class Carried:
-    """Extras written as carriers, ready for `Job.carriers`. Each extra is either switched or dropped."""
+    """Extras written as carriers, ready for an `ExtrasJob`. Each extra is either switched or dropped."""
 
     texts: Mapping[str, Text]
     switches: Mapping[Extra, Span]

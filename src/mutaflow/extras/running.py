@@ -1,11 +1,9 @@
 """What the extras stage does for one target."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mutaflow.core import canaries
-from mutaflow.core.guards import place
 from mutaflow.core.scope import Scope
 from mutaflow.core.target_model import model_of
 from mutaflow.extras import proposals
@@ -13,14 +11,21 @@ from mutaflow.extras.options import Options
 from mutaflow.extras.verdicts import Extras, extras_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
-from mutaflow.model.text import counted
-from mutaflow.reports import extras as reports
+from mutaflow.model.events import MutantsProposed
+from mutaflow.model.results import PreviewedExtra, SliceResult
 from mutaflow.system import globs
-from mutaflow.system.console import show
 from mutaflow.system.run import Run
 
 _TOKENS_A_MUTANT = 6
 """Roughly, for built-in mutants. Engines tell a long run by its tokens."""
+
+
+@dataclass(frozen=True)
+class TestedExtras:
+    __test__ = False  # keeps pytest from collecting it
+
+    result: SliceResult
+    cost_usd: float
 
 
 @dataclass(frozen=True)
@@ -30,28 +35,26 @@ class Task:
     options: Options
     files: Sequence[str]
 
-    def perform(self, *, smoke_first: bool) -> None:
+    def perform(self, *, smoke_first: bool) -> TestedExtras:
         extras, cost_usd = self._extras(dry_run=False)
         if smoke_first and not extras.verdicts.snapshot:
             count = sum(each.file in self.files for each in extras.catalogue.carried.switches)
             canaries.before_a_run(self.run, self.target, count * _TOKENS_A_MUTANT)
-        reports.write(self.run, extras.result(Scope(frozenset(self.files))), cost_usd)
+        return TestedExtras(extras.result(Scope(frozenset(self.files))), cost_usd)
 
-    def preview(self) -> None:
+    def preview(self) -> list[PreviewedExtra]:
         catalogue = self._extras(dry_run=True)[0].catalogue
-        found = [each for each in catalogue.extras if each.file in self.files]
-        for extra in found:
-            mutant, verdict = catalogue.mutant(extra), catalogue.settled.get(extra)
-            original = catalogue.target_model.text(extra.file).cut(extra.span)
-            note = f"  ({verdict.status}: {reports.one_line(verdict.reason)})" if verdict else ""
-            show(reports.line(place(mutant), extra.operator, original, extra.replacement) + note)
-        kinds = ", ".join(f"{number} {name}" for name, number in sorted(Counter(x.operator for x in found).items()))
-        show(f"{self.target.name}: {counted(len(found), 'extra')}{kinds and ': '}{kinds}. Dry run: no test was run.")
+        text = catalogue.target_model.text
+        return [
+            PreviewedExtra(catalogue.mutant(extra), text(extra.file).cut(extra.span), catalogue.settled.get(extra))
+            for extra in catalogue.extras
+            if extra.file in self.files
+        ]
 
     def _extras(self, *, dry_run: bool) -> tuple[Extras, float]:
         proposed = proposals.asked(self.run, model_of(self.run, self.target), self.files, self.options, dry_run=dry_run)
-        for line in proposed.lines:
-            show(line)
+        if proposed.lines:
+            self.run.emit(MutantsProposed(self.target.name, tuple(proposed.lines)))
         return extras_of(self.run, self.target, self.options, proposed.extras), proposed.cost_usd
 
 

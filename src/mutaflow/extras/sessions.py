@@ -1,18 +1,16 @@
-"""An engine whose mutants are a target's extras. It runs them as carriers on the real one, and maps them back."""
+"""A session whose mutants are a target's extras. It injects them into the real engine's, and maps them back."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any
+from contextlib import closing, contextmanager
+from dataclasses import replace
 
-from mutaflow.core.guards import place
 from mutaflow.extras.catalogue import Catalogue
 from mutaflow.extras.probes import Place, Probed, probed
 from mutaflow.extras.protocol import Extra
-from mutaflow.languages.protocol import Job, Session
+from mutaflow.languages.protocol import ExtrasJob, KnownCoverage, Session, VerdictStream
 from mutaflow.model.errors import Untrusted
-from mutaflow.model.mutants import LLM_PREFIX, Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun, Status, Verdict
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun, Status, Verdict
 from mutaflow.model.text import Span
 from mutaflow.system.run import Run
 
@@ -21,47 +19,38 @@ PROBE = ""
 _STATIC = Verdict(Status.IGNORED, reason='Static mutant (and "ignoreStatic" was enabled)')
 
 
-@dataclass(frozen=True)
-class ExtrasEngine:
-    catalogue: Catalogue
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.catalogue.target_model.engine, name)
-
-    def copies_layout(self, mutant: Mutant) -> bool:
-        """A model's text is its own."""
-        return not mutant.mutator.startswith(LLM_PREFIX)
-
-    @contextmanager
-    def session(self, run: Run, job: Job) -> Iterator[Session]:
-        """A job that brings its own carriers, as canaries do, is the real engine's."""
-        catalogue, engine = self.catalogue, self.catalogue.target_model.engine
-        if job.carriers:
-            with engine.session(run, job) as session:
-                yield session
-            return
-        written = probed(catalogue.target_model, catalogue.carried)
-        switches = _by_file([*written.extras, *written.probes])
-        real = Job(job.target, tuple(written.texts), carriers=written.texts, switches=switches, is_for_extras=True)
-        with engine.session(run, real) as session:
-            yield _Mapped(session, catalogue, written)
+@contextmanager
+def session(run: Run, catalogue: Catalogue) -> Iterator[Session]:
+    target_model = catalogue.target_model
+    written = probed(target_model, catalogue.carried)
+    job = ExtrasJob(target_model.target, written.texts, _by_file([*written.extras, *written.probes]))
+    with target_model.engine.session(run, job) as real:
+        yield _Mapped(real, catalogue, written)
 
 
 class _Mapped:
+    awaiting_coverage = ()
+
     def __init__(self, session: Session, catalogue: Catalogue, written: Probed) -> None:
-        listed = [(_place_of(each.mutant, written), each) for each in session.inventory.mutants]
+        self._session, self._catalogue, self._written = session, catalogue, written
+        self._carriers: dict[Mutant, Mutant] = {}
+
+    def discover(self, known: KnownCoverage) -> Discovery:
+        catalogue, written, found = self._catalogue, self._written, self._session.discover(known)
+        listed = [(_place_of(each.mutant, written), each) for each in found.mutants]
         _require_every_carrier(catalogue, written, Counter(switch for switch, _ in listed))
         carriers = {catalogue.mutant(written.extras[at]): each for at, each in listed if at in written.extras}
         extras = [_as_extra(mutant, each, catalogue) for mutant, each in carriers.items()]
         probes = [_as_probe(written.probes[at], each, catalogue) for at, each in listed if at in written.probes]
-        self.inventory = Discovery((*without_carriers(catalogue), *extras, *probes), session.inventory.tests)
-        self._session = session
         self._carriers = {mutant: each.mutant for mutant, each in carriers.items()}
-        self._extras = {carrier: mutant for mutant, carrier in self._carriers.items()}
+        return Discovery((*without_carriers(catalogue), *extras, *probes), found.tests)
 
-    def test(self, trials: Sequence[MutantRun]) -> Iterator[tuple[Mutant, Verdict]]:
+    def test(self, trials: Sequence[MutantRun]) -> VerdictStream:
+        extras = {carrier: mutant for mutant, carrier in self._carriers.items()}
         carried = [replace(trial, mutant=self._carriers[trial.mutant]) for trial in trials]
-        return ((self._extras[carrier], verdict) for carrier, verdict in self._session.test(carried))
+        with closing(self._session.test(carried)) as verdicts:
+            for carrier, verdict in verdicts:
+                yield extras[carrier], verdict
 
 
 def without_carriers(catalogue: Catalogue) -> tuple[DiscoveredMutant, ...]:
@@ -87,7 +76,7 @@ def _require_every_carrier(catalogue: Catalogue, written: Probed, reported: Mapp
             f'{len(written.extras)} extras of "{catalogue.target_model.target.name}" were written as carriers, '
             f"but the engine did not report {len(lost)} of them exactly once",
             "The engine passes over that code. Put a `// Stryker disable` comment with the operator's name above it.",
-            [f"{place(each)} {each.mutator}" for each in lost[:10]],
+            [f"{each.place} {each.mutator}" for each in lost[:10]],
         )
 
 

@@ -1,12 +1,10 @@
 """The verdicts of a target's extras, by the ledger, rule and guards of the built-in mutants."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import cast
 
-from mutaflow.core import guards
-from mutaflow.core.identity import at_current_positions
 from mutaflow.core.impact import take_snapshot
 from mutaflow.core.ledger import Ledger
 from mutaflow.core.reach import reach_hashes
@@ -14,22 +12,32 @@ from mutaflow.core.scope import Scope
 from mutaflow.core.snapshot import TargetState
 from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.core.verdicts import TargetVerdicts
+from mutaflow.extras import sessions
 from mutaflow.extras.catalogue import Catalogue
-from mutaflow.extras.options import Options
+from mutaflow.extras.options import Heuristics, Options
 from mutaflow.extras.proposals import replayed
 from mutaflow.extras.protocol import Extra
-from mutaflow.extras.sessions import PROBE, ExtrasEngine, without_carriers
-from mutaflow.languages.protocol import Engine
+from mutaflow.extras.sessions import PROBE, without_carriers
+from mutaflow.languages.protocol import Session
 from mutaflow.model.config import Target
-from mutaflow.model.mutants import Discovery
+from mutaflow.model.mutants import LLM_PREFIX, Discovery, Mutant
 from mutaflow.model.results import SliceResult
 from mutaflow.system.files import digest
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 
 
 @dataclass(frozen=True)
 class _ExtrasModel(TargetModel):
+    """The target, with its extras in place of the engine's own mutants."""
+
     catalogue: Catalogue = field(kw_only=True)
+
+    def session(self, run: Run) -> AbstractContextManager[Session]:
+        return sessions.session(run, self.catalogue)
+
+    def copies_layout(self, mutant: Mutant) -> bool:
+        """A model's text is its own."""
+        return not mutant.mutator.startswith(LLM_PREFIX)
 
     @cached_property
     def state(self) -> TargetState:
@@ -66,21 +74,25 @@ class Extras:
 
 
 def ledger_of(run: Run, target: Target) -> Ledger:
-    return Ledger(run.state, f"{target.name}/extras")
+    return Ledger(run, f"{target.name}/extras")
 
 
 def extras_of(run: Run, target: Target, options: Options, proposals: Sequence[Extra] | None = None) -> Extras:
     """Without `proposals`, those on disk are replayed."""
+    if proposals is None:
+        proposals = _replayed(run, target, options)
+    return _extras(run, target, options.heuristics, tuple(proposals))
 
-    def open_ledger() -> Extras:
-        plain = model_of(run, target)
-        guards.require_sources(target, plain.layout.sources, run.tree.files)
-        proposed = replayed(run, plain, plain.state.sources, options) if proposals is None else proposals
-        catalogue = Catalogue(run, plain, options.heuristics, proposed)
-        engine = cast(Engine, ExtrasEngine(catalogue))
-        today = _ExtrasModel(plain.tree, target, engine, plain.layout, plain.program, catalogue=catalogue)
-        ledger = ledger_of(run, target)
-        known = ledger.exact(today.state)
-        return Extras(catalogue, TargetVerdicts(run, today, ledger, known and at_current_positions(known, today)))
 
-    return run.once(("extras", target.name), open_ledger)
+@until_refresh
+def _replayed(run: Run, target: Target, options: Options) -> Sequence[Extra]:
+    plain = model_of(run, target)
+    return replayed(run, plain, plain.state.sources, options)
+
+
+@until_refresh
+def _extras(run: Run, target: Target, heuristics: Heuristics, proposals: tuple[Extra, ...]) -> Extras:
+    plain = model_of(run, target)
+    catalogue = Catalogue(run, plain, heuristics, proposals)
+    model = _ExtrasModel(plain.tree, target, plain.engine, plain.layout, plain.program, catalogue=catalogue)
+    return Extras(catalogue, TargetVerdicts(run, model, ledger_of(run, target)))

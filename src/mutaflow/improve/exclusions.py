@@ -1,7 +1,7 @@
 """Suggests leaving out infrastructure and logging calls. Only a person decides on that."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
@@ -28,6 +28,16 @@ class Exclusion:
     @property
     def id(self) -> str:
         return f"{self.target} {self.key} {self.entry}"
+
+    def __str__(self) -> str:
+        return f"{'calls of ' * (self.key == CALLS)}{self.entry} \N{EM DASH} {self.reason}"
+
+
+HOW_TO_EXCLUDE = "Nothing was excluded. `mutaflow improve --exclude-suggested` writes them into pipeline.yaml."
+
+
+def listed(suggestions: Sequence[Exclusion]) -> str:
+    return "\n    ".join(["These may not be worth testing:", *map(str, suggestions)])
 
 
 def suggested(view: View) -> list[Exclusion]:

@@ -7,7 +7,7 @@ from mutaflow.improve import patch
 from mutaflow.improve.candidates import Candidate, Rejection, TestFile
 from mutaflow.improve.memory import Memory
 from mutaflow.improve.writing import written
-from mutaflow.system.console import say
+from mutaflow.model.events import NewTestRejected
 from mutaflow.system.run import Run
 
 
@@ -32,9 +32,7 @@ class Harvest:
     def reject(self, rejections: Sequence[Rejection]) -> None:
         self.rejections += rejections
         for each in rejections:
-            test = f'"{each.name}"' if each.name else "a test"
-            detail = " ".join(each.detail.split())[:200]
-            say(f"rejected {test} for {each.proposal.subject}: it {each.reason}: {detail}", reason=each.reason.value)
+            self.run.emit(NewTestRejected(each.name, each.proposal.subject, each.reason.value, each.detail))
 
     def save(self) -> None:
         self.memory.save(self.run.root)

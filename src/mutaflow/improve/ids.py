@@ -8,6 +8,7 @@ from mutaflow.core.snapshot import Key, Snapshot
 from mutaflow.improve.checking import Pool
 from mutaflow.improve.worklist import Item
 from mutaflow.model.errors import UsageError, did_you_mean
+from mutaflow.model.mutants import Status
 from mutaflow.reports.survivors import short_id
 
 _WHERE_FROM = "`mutaflow survivors` lists today's ids; one changes when its code is edited, renamed or moved."
@@ -21,6 +22,18 @@ class Named:
     @property
     def id(self) -> str:
         return short_id(self.pool.target.name, self.key)
+
+
+@dataclass(frozen=True)
+class Checked:
+    id: str
+    file: str
+    item: Item | None
+    """It is None if the mutant no longer exists."""
+
+    @property
+    def status(self) -> Status | None:
+        return self.item.result.verdict.status if self.item else None
 
 
 def named(ids: Sequence[str], pools: Sequence[Pool], baseline: Baseline | None) -> list[Named]:
@@ -43,17 +56,19 @@ def named(ids: Sequence[str], pools: Sequence[Pool], baseline: Baseline | None) 
     return list({found.id: found for each in wanted for found in known[each].values()}.values())
 
 
-def checked(mutants: Sequence[Named], pools: Sequence[Pool]) -> Iterator[tuple[Named, Item | None]]:
-    """One session for each pool. None is a mutant that no longer exists."""
+def checked(ids: Sequence[str], pools: Sequence[Pool], baseline: Baseline | None) -> list[Checked]:
+    """Tests the mutants with these ids, in one session for each pool."""
+    mutants, results = named(ids, pools, baseline), []
     for pool in pools:
-        if own := [each for each in mutants if each.pool is pool]:
-            found = pool.check([each.key for each in own])
-            yield from ((each, found.get(each.key)) for each in own)
+        if own := [mutant for mutant in mutants if mutant.pool is pool]:
+            found = pool.check([mutant.key for mutant in own])
+            results += [Checked(mutant.id, mutant.key[0], found.get(mutant.key)) for mutant in own]
+    return results
 
 
 def _ever_further(pools: Sequence[Pool], baseline: Baseline) -> Iterator[list[Named]]:
     """Where to look, cheapest first: the last run, other states of the tree, and what a clone with no ledger has."""
-    yield [each for pool in pools for each in _listed(pool, pool.newest)]
+    yield [each for pool in pools for each in _listed(pool, pool.ledger.newest())]
     for pool in pools:
         verdicts = pool.verdicts
         pasts = [verdicts.snapshot, *verdicts.ledger.closest(verdicts.target_model.state)]

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 
 from mutaflow.core import canaries
 from mutaflow.core.target_model import model_of
-from mutaflow.extras import options as extras
-from mutaflow.improve import memory, outcome, patch, tiers
+from mutaflow.core.verdicts import turn_on
+from mutaflow.extras.options import Options as ExtrasOptions
+from mutaflow.improve import exclusions, memory, outcome, patch, tiers
+from mutaflow.improve.exclusions import Exclusion
 from mutaflow.improve.harvest import Harvest
 from mutaflow.improve.loop import Loop
 from mutaflow.improve.options import Options
@@ -17,18 +19,17 @@ from mutaflow.improve.view import View
 from mutaflow.llm.asking import Asker, asker_for
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted, UsageError
-from mutaflow.system.console import say, warn
+from mutaflow.model.events import LevelChanged, Phase, PhaseBegan, Warned
 from mutaflow.system.run import Run
-
-Declared = Mapping[tuple[str, str], Mapping[str, object]]
-"""As `Context.declared`."""
 
 
 @dataclass
 class Improvement:
     run: Run
     options: Options
-    declared: Declared
+    extras: Mapping[str, ExtrasOptions]
+    """By target."""
+    smoke_first: bool
     harvest: Harvest
     asker: Asker
     only_applies: bool
@@ -36,12 +37,13 @@ class Improvement:
     loops: list[Loop] = field(default_factory=list)
 
     @classmethod
-    def begun(cls, run: Run, options: Options, declared: Declared) -> "Improvement":
-        known, asker = memory.load(run.root), asker_for(options.llm, run.root)
+    def begun(cls, run: Run, options: Options, extras: Mapping[str, ExtrasOptions], smoke_first: bool) -> "Improvement":
+        known, asker = memory.load(run), asker_for(options.llm, run.root)
         if options.discard:
             known = memory.Memory(flooded=known.flooded, declined=known.declined)
         waits = known.offered and not patch.is_applied(run.root, known.patched)
-        return cls(run, options, declared, Harvest(run, known), asker, waits and options.apply and not options.retry)
+        only_applies = waits and options.apply and not options.retry
+        return cls(run, options, extras, smoke_first, Harvest(run, known), asker, only_applies)
 
     def require_ready(self) -> None:
         """Refuses at once what cannot succeed. Tests that wait are proven again without a key."""
@@ -62,32 +64,46 @@ class Improvement:
         found = []
         for target in targets:
             files = sources[target.name] & (named | self._waiting(target.name))
-            tier = tiers.own_tier(self.run, target, files, self._extras_of(target))
+            tier = tiers.own_tier(self.run, target, files, self.extras.get(target.name))
             if files or self._waiting(tiers.other_name(tier)):
                 found.append((tier, files & named))
-                if any(uses == "smoke" for uses, _ in self.declared):
+                if self.smoke_first:
                     canaries.before_a_run(self.run, target)
         return found
 
-    def perform(self, targets: Sequence[Target]) -> None:
+    def suggestions(self, targets: Sequence[Target], *, declined_too: bool) -> list[Exclusion]:
+        if self.only_applies and not declined_too:
+            return []
+        declined = () if declined_too else self.harvest.memory.declined
+        views = (tier.view(self.run) for tier, _ in self.own_tiers(targets))
+        found = (exclusion for view in views for exclusion in exclusions.suggested(view))
+        return [exclusion for exclusion in found if exclusion.id not in declined]
+
+    def decline(self, suggestions: Sequence[Exclusion]) -> None:
+        self.harvest.memory.declined |= {exclusion.id for exclusion in suggestions}
+        self.harvest.save()
+
+    def perform(self, targets: Sequence[Target]) -> outcome.Outcome:
+        """Show the outcome, and then call `require_answers`."""
         if not targets:
             raise UsageError("pipeline.yaml has no targets, so there is nothing to improve", "Add one.")
         (self.run.root / outcome.FILE).unlink(missing_ok=True)
         self.harvest.memory.offered = self.only_applies
         if self.only_applies:
-            say("applying the patch of the last run, and asking for nothing more")
+            self.run.emit(PhaseBegan(Phase.APPLYING_NEW_TESTS))
         for tier, files in self.own_tiers(targets):
-            with self.run.lock(("verdicts", tier.name)):
+            with turn_on(self.run, tier.target):
                 self._improve(tier, files)
         for loop in self.loops:
             loop.settle()
-        self._finish()
+        return self._finish()
 
     def _improve(self, tier: Tier, files: frozenset[str]) -> None:
         first = tier.view(self.run)
         if not first.test_files:
             if first.living:
-                warn(f"{tier.name} is left out: its runner names no test's file, so no kill could be traced to a test")
+                why = "its runner names no test's file, so no kill could be traced to a test"
+                self.run.emit(Warned(f"{tier.name} is left out: {why}"))
             return
         own = self._work(tier, first, files, {})
         if tier.level:
@@ -104,15 +120,15 @@ class Improvement:
         if not wanted:
             return
         other = tiers.other_tier(tier, wanted)
-        say(f"{tier.name}: going on at level {other.level} with {', '.join(sorted(wanted))}")
+        self.run.emit(LevelChanged(tier.name, other.level, tuple(sorted(wanted))))
         try:
             first = other.view(self.run)
         except Untrusted as refusal:
-            warn(f"{tier.name} stays at level {tier.level}: {refusal.what}")
+            self.run.emit(Warned(f"{tier.name} stays at level {tier.level}: {refusal.what}"))
             flooded |= wanted
             return
         if other.level == tiers.STANDARD and (lost := tiers.flooded(first)):
-            say(f"{tier.name}: back to Basic for good, as most mutants do not compile, with {', '.join(sorted(lost))}")
+            self.run.emit(LevelChanged(tier.name, tiers.BASIC, tuple(sorted(lost)), is_forced=True))
             flooded |= lost
             wanted -= lost
         self._work(other, first, own.files & wanted, own.progress)
@@ -124,14 +140,10 @@ class Improvement:
         loop.work(spent)
         return loop
 
-    def _extras_of(self, target: Target) -> extras.Options | None:
-        given = self.declared.get(("extras", target.name), self.declared.get(("extras", "")))
-        return None if given is None else extras.options_of(given, "the extras stage")
-
     def _waiting(self, tier: str) -> set[str]:
         return {each.proposal.subject for each in self.harvest.memory.tests.get(tier, ())}
 
-    def _finish(self) -> None:
+    def _finish(self) -> outcome.Outcome:
         harvest, known = self.harvest, self.harvest.memory
         known.tests = {loop.tier.name: known.tests[loop.tier.name] for loop in self.loops}
         known.offered = bool(harvest.tests) and not self.options.apply
@@ -141,7 +153,11 @@ class Improvement:
             patch.apply(self.run, harvest.files, known.patched)
             known.tests, known.patched = {}, {}
             harvest.save()
-        outcome.publish(self.run, result, applied=self.options.apply)
+        outcome.write(self.run, result)
+        return result
+
+    def require_answers(self) -> None:
+        """Raises if the provider failed for some file, which a later run should ask about."""
         if failures := [f"{file}: {why}" for loop in self.loops for file, why in loop.unanswered.items()]:
             raise RunFailed(
                 "the provider gave no answer", "Run the command again: proven tests are kept.", failures[:5]

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from mutaflow.core.guards import place
 from mutaflow.core.target_model import TargetModel
 from mutaflow.improve.worklist import Item, file_of
 from mutaflow.model.mutants import Status, Test
@@ -71,7 +70,7 @@ def outcome(item: Item) -> str:
     else:
         why = _NOT_A_KILL.get(verdict.status) or _clipped(verdict.reason.strip().partition("\n")[0])
         how = why and f"({why})"
-    return f"{item.id}  {verdict.status} {how}".rstrip() + f"\n    {place(item.result.mutant)}  {change(item)}"
+    return f"{item.id}  {verdict.status} {how}".rstrip() + f"\n    {item.result.mutant.place}  {change(item)}"
 
 
 def change(item: Item) -> str:

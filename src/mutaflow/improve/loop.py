@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from mutaflow.core.baseline import load_both_sides
-from mutaflow.improve import questions
+from mutaflow.improve import memory, questions
 from mutaflow.improve.admission import admitted
 from mutaflow.improve.candidates import Candidate, Proposal, Rejection
 from mutaflow.improve.harvest import Harvest
@@ -19,8 +19,8 @@ from mutaflow.improve.tiers import Tier
 from mutaflow.improve.view import View
 from mutaflow.improve.worklist import Item
 from mutaflow.llm.asking import Asker
-from mutaflow.model.text import counted
-from mutaflow.system.console import say, warn
+from mutaflow.model.events import NewTestKept, Phase, PhaseBegan, RoundBegan, Warned
+from mutaflow.system import cancellation, lock
 from mutaflow.system.files import digest_of
 
 _FILES_A_ROUND = 8
@@ -56,7 +56,7 @@ class Loop:
         if self._harvest.tests:
             self.now = self.tier.view(run_with(self._harvest.run, self._harvest.tests))
         if saved:
-            say(f"{self.tier.name}: taking up {counted(len(saved), 'test')} from an earlier run")
+            self._harvest.run.emit(PhaseBegan(Phase.RESUMING_NEW_TESTS, self.tier.name, count=len(saved)))
         self._prove([each.proposal for each in saved], steady=all(each.steady_in == self._state for each in saved))
         self._harvest.publish()
 
@@ -97,7 +97,7 @@ class Loop:
 
     def _round(self, batch: Mapping[str, Sequence[Item]]) -> None:
         with ThreadPoolExecutor(self._options.llm.parallel) as pool:
-            answers = dict(zip(batch, pool.map(self._ask, batch, batch.values()), strict=True))
+            answers = dict(zip(batch, pool.map(cancellation.inheriting(self._ask), batch, batch.values()), strict=True))
         before = self.now
         rejections = self._prove([each for found in answers.values() for each in found or ()])
         killed = {id_ for each in self._own for id_ in self._harvest.kills[each]}
@@ -111,18 +111,18 @@ class Loop:
     def _ask(self, file: str, items: Sequence[Item]) -> list[Proposal] | None:
         """None if there was no answer, which says nothing about the file."""
         known = self.progress[file]
-        say(f"{file}: round {known.rounds + 1}, asking for tests against {counted(len(items), 'mutant')}")
+        self._harvest.run.emit(RoundBegan(file, known.rounds + 1, len(items)))
         answer = self._asker.ask(questions.question(self.now, file, items, known.feedback))
         if answer is None:
             return None
         if answer.value is None:
-            warn(f"{file}: {answer.failure}")
+            self._harvest.run.emit(Warned(f"{file}: {answer.failure}"))
             if answer.reached:
                 return []
             self.unanswered[file] = answer.failure
             return None
         proposals, equivalent = questions.read(answer.value, file, items)
-        with self._harvest.run.lock("improve's memory"):
+        with lock.for_threads(self._harvest.run.root / memory.FILE):
             self.progress[file] = replace(known, equivalent={**known.equivalent, **equivalent})
             self._harvest.memory.tests[self.tier.name] += [Saved(each, "") for each in proposals]
             self._harvest.save()
@@ -138,7 +138,7 @@ class Loop:
         harvest.reject(proof.rejections)
         for each in proven:
             harvest.kills[each] = proof.kills[each]
-            say(f'kept "{each.name}" in {each.file.path}: it kills {counted(len(proof.kills[each]), "survivor")}')
+            harvest.run.emit(NewTestKept(each.name, each.file.path, len(proof.kills[each])))
         self._own += proven
         harvest.memory.tests[self.tier.name] = [Saved(each.proposal, each.name, self._state) for each in self._own]
         return [*refused, *proof.rejections]

@@ -8,9 +8,9 @@ import msgspec
 from mutaflow.improve.candidates import Proposal
 from mutaflow.improve.progress import Progress
 from mutaflow.model.errors import UsageError
-from mutaflow.system.console import warn
+from mutaflow.model.events import Warned
 from mutaflow.system.files import write_atomically
-from mutaflow.system.run import STATE
+from mutaflow.system.run import STATE, Run
 
 FILE = f"{STATE}/improve.json"
 VERSION = 1
@@ -48,7 +48,8 @@ class _Head(msgspec.Struct):
     version: int
 
 
-def load(root: Path) -> Memory:
+def load(run: Run) -> Memory:
+    root = run.root
     try:
         data = (root / FILE).read_bytes()
         if (version := msgspec.json.decode(data, type=_Head).version) > VERSION:
@@ -59,5 +60,5 @@ def load(root: Path) -> Memory:
         return Memory()
     except (ValueError, msgspec.DecodeError) as error:
         (root / FILE).replace(root / f"{FILE}.set-aside")
-        warn(f"{FILE} cannot be read ({error}): it is set aside, and `improve` starts afresh")
+        run.emit(Warned(f"{FILE} cannot be read ({error}): it is set aside, and `improve` starts afresh"))
         return Memory()

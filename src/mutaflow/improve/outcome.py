@@ -16,8 +16,7 @@ from mutaflow.llm.budget import Spending
 from mutaflow.model.mutants import Status
 from mutaflow.model.results import SliceResult
 from mutaflow.model.scores import count, percent
-from mutaflow.model.text import counted
-from mutaflow.system.console import show
+from mutaflow.model.text import Line, counted
 from mutaflow.system.files import write_atomically
 from mutaflow.system.run import OUTPUT, Run
 
@@ -88,17 +87,20 @@ def outcome_of(loops: Sequence[Loop], harvest: Harvest, spending: Spending) -> O
     )
 
 
-def publish(run: Run, outcome: Outcome, *, applied: bool) -> None:
+def write(run: Run, outcome: Outcome) -> None:
     write_atomically(run.root / FILE, msgspec.json.format(msgspec.json.encode(outcome)) + b"\n")
+
+
+def lines(run: Run, outcome: Outcome, *, applied: bool) -> Iterator[Line]:
     table = [*_first(_table(outcome.tests)), ""] if outcome.tests else []
-    show("\n".join(["", *table, *_summary(outcome)]), report=str(run.root / FILE))
+    yield Line("\n".join(["", *table, *_summary(outcome)]), {"report": str(run.root / FILE)})
     if not outcome.tests:
-        show("No new test was proven, so there is no patch.")
+        yield Line("No new test was proven, so there is no patch.")
     elif applied:
-        show(f"Wrote {counted(len(outcome.tests), 'test')} into {_named({it.file for it in outcome.tests})}.")
+        yield Line(f"Wrote {counted(len(outcome.tests), 'test')} into {_named({it.file for it in outcome.tests})}.")
     else:
         command = shlex.join(["git", "-C", str(run.tree.top), "apply", str(run.root / patch.FILE)])
-        show(f"Read {run.root / patch.FILE}. To take it:\n    mutaflow improve --apply\nor  {command}")
+        yield Line(f"Read {run.root / patch.FILE}. To take it:\n    mutaflow improve --apply\nor  {command}")
 
 
 def _kill(item: Item) -> Kill:

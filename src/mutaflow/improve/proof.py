@@ -12,10 +12,9 @@ from mutaflow.improve.tiers import Tier
 from mutaflow.improve.view import View
 from mutaflow.improve.writing import written
 from mutaflow.model.errors import RunFailed, Untrusted
+from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.model.mutants import Test
-from mutaflow.model.text import counted
 from mutaflow.system import secrets
-from mutaflow.system.console import say
 from mutaflow.system.patched_tree import PatchedTree
 from mutaflow.system.run import Run
 
@@ -65,7 +64,7 @@ class Proof:
         return left
 
     def _run_clean(self, sound: Sequence[Candidate], new: Sequence[Candidate]) -> Blame:
-        say(f"{self.tier.name}: running the tests with {counted(len(new), 'new one')}, and no mutant")
+        self.run.emit(PhaseBegan(Phase.PROVING_NEW_TESTS, self.tier.name, count=len(new)))
         found = self._blame(sound, new)
         if found.unowned and self._excused is None:
             self._excused = self._failing_anyway()

@@ -1,6 +1,10 @@
-"""What an engine does for us. Each is a plain module, listed in `languages/__init__.py`."""
+"""The contract between the core and a language's engine.
 
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+An engine is a plain module, listed in `languages/__init__.py`. It never calls the core's reuse or
+guards: all that it needs arrives in its arguments.
+"""
+
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import Enum
@@ -16,55 +20,80 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 if TYPE_CHECKING:
-    from mutaflow.core.command import Opener
+    from mutaflow.languages.runner import Opener
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Which of the tree's files make a target, and with which tools. It holds nothing of this machine or folder."""
+    """The files and tools that make up a target. It holds nothing of this machine or folder."""
 
     sources: tuple[str, ...]
     """The files to mutate: `mutate`, `exclude` and the engine's own config applied."""
     code: tuple[str, ...]
-    """Every file whose edits can be attributed to declarations: sources, tests, and the code that they use."""
+    """The files whose edits can be traced to declarations: sources, tests and code that they use."""
     settings: tuple[str, ...]
     """Project, lock and config files. A change invalidates the target and the smoke gate."""
     data: tuple[str, ...]
-    """All else that a build or a test may read. A change invalidates the target. Docs are left out."""
+    """All else that a build or a test may read, apart from docs. A change invalidates the target."""
     tools: Mapping[str, str]
-    """Versions of the engine, the runtime and installed packages, and settings found by evaluation."""
+    """The versions of the engine, the runtime and the packages, and evaluated settings."""
 
 
 @dataclass(frozen=True)
-class Recalled:
-    """What the ledger knows of today's coverage."""
-
-    tests: frozenset[str] = frozenset()
-    """The keys of those that no edit reaches: each covers what it covered before."""
-    coverage: Mapping[str, Coverage] = field(default_factory=dict)
-    """The earlier coverage of today's mutants, by their ids."""
-
-
-@dataclass(frozen=True)
-class Job:
-    """One look at a target as it is now."""
+class BuiltInJob:
+    """Asks for the engine's own mutants of some sources, under the user's settings."""
 
     target: Target
     files: tuple[str, ...]
-    """List the mutants of these sources."""
-    carriers: Mapping[str, Text] = field(default_factory=dict)
-    """Texts that stand in for these files. Then list only the Boolean mutants at `switches`, whatever the user's
-    settings ignore, with no type checker and no warning as an error."""
-    switches: Mapping[str, Sequence[Span]] = field(default_factory=dict)
-    is_for_extras: bool = False
-    """The carriers are extras, which need no other mutant in the code. Canaries must meet what a real run will."""
-    recall: Callable[[Sequence[DiscoveredMutant]], Recalled] | None = None
-    """Takes today's mutants. For an engine that can take the coverage of some tests alone."""
+
+    @property
+    def texts(self) -> Mapping[str, Text]:
+        """The engine works on the user's own files, so no text stands in for one."""
+        return {}
+
+
+@dataclass(frozen=True)
+class InjectedJob:
+    """Asks for mutants that we have written into the code ourselves, each behind a `false`.
+
+    The engine lists only the Boolean mutants at `switches`, whatever the user's settings ignore.
+    It runs no type checker, and takes no warning for an error.
+    """
+
+    target: Target
+    texts: Mapping[str, Text]
+    """These stand in for the user's files."""
+    switches: Mapping[str, Sequence[Span]]
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(self.texts)
+
+
+class CanaryJob(InjectedJob):
+    """Canaries test the runner, so they must meet the code as instrumented as a real run has it."""
+
+
+class ExtrasJob(InjectedJob):
+    """Extras need no other mutant in the code, so the engine may leave those out."""
+
+
+Job = BuiltInJob | InjectedJob
+
+
+@dataclass(frozen=True)
+class KnownCoverage:
+    """What the ledger knows of the current coverage. A dry run need not take this again."""
+
+    tests: frozenset[str] = frozenset()
+    """The keys of the tests that no edit reaches. Each covers what it covered before."""
+    coverage: Mapping[str, Coverage] = field(default_factory=dict)
+    """The previous coverage of the current mutants, by their ids."""
 
 
 @dataclass(frozen=True)
 class Exclusions:
-    """What the user's config leaves out, as far as it can apply to mutants that the engine does not know."""
+    """What the user's config leaves out, as far as that applies to extras."""
 
     mutators: Sequence[str] = ()
     static: bool = False
@@ -74,16 +103,27 @@ class Exclusions:
     """The names of calls that are not to be mutated, with `*` for any part of a name."""
 
 
+VerdictStream = Generator[tuple[Mutant, Verdict], None, None]
+
+
 class Session(Protocol):
-    """Counts each start of the engine in the run's tally."""
+    """One start of an engine. It has made the mutants. Call `discover` once, and then `test`."""
 
     @property
-    def inventory(self) -> Discovery: ...
+    def awaiting_coverage(self) -> Sequence[DiscoveredMutant]:
+        """The mutants, which no test covers yet, if known coverage could shorten the dry run."""
 
-    def test(self, trials: Sequence[MutantRun]) -> Iterator[tuple[Mutant, Verdict]]:
-        """Gives each trial's verdict as soon as it is known. A later one for the same mutant corrects it.
+    def discover(self, known: KnownCoverage) -> Discovery:
+        """Every mutant with its coverage, and every test.
 
-        It may be called again, and left early.
+        This, or opening the session, raises RunFailed if the project's own test command fails,
+        and Untrusted if no runner can give true verdicts.
+        """
+
+    def test(self, mutants: Sequence[MutantRun], /) -> VerdictStream:
+        """Gives each verdict as soon as it is known. A later one for the same mutant corrects it.
+
+        The stream may be closed early, and this may be called again.
         """
 
 
@@ -93,7 +133,7 @@ class Diagnosis:
 
     what: str
     fix: str = ""
-    """Something to paste. Empty where all is well."""
+    """The remedy, ready to paste. It is empty where all is well."""
     fatal: bool = False
 
 
@@ -107,25 +147,28 @@ class Effect(Enum):
 
 class Engine(Protocol):
     TOOL: str
-    """`stryker-net` or `stryker-js`."""
+    """The engine's name in reports: `stryker-net` or `stryker-js`."""
     LANGUAGE: str
-    """The report schema's name for it."""
+    """The language's name in the report schema."""
     SUFFIXES: tuple[str, ...]
-    """Those of code files."""
+    """The file suffixes that this engine treats as source code."""
 
     def check(self, tree: Tree, target: Target) -> Sequence[Problem]:
-        """Wrong paths and `stryker:` keys. Runs for every command: starts no process, and takes a few ms."""
+        """Finds wrong paths and `stryker:` keys. Every command calls it, so it starts no process."""
 
     def likely_sources(self, tree: Tree, target: Target) -> Sequence[str]:
-        """A guess at `Layout.sources`, to size automatic slices by. As cheap as `check`."""
+        """Guesses `Layout.sources`, to size automatic slices by. It is as cheap as `check`."""
 
     def cache_key(self, tree: Tree, target: Target) -> str:
-        """Changes when an installed tool or package does, but not when we install our own. As cheap as `check`."""
+        """A text that changes when an installed tool or package does, unless we installed it.
+
+        It is as cheap as `check`.
+        """
 
     def doctor(self, run: Run, target: Target) -> Sequence[Diagnosis]: ...
 
     def layout(self, run: Run, target: Target) -> Layout:
-        """Cached between runs: after an edit to code alone it starts no process."""
+        """The target's files and tools. After an edit to code alone, this starts no process."""
 
     def read(self, data: bytes) -> Text:
         """A source file as the engine counts it."""
@@ -136,28 +179,27 @@ class Engine(Protocol):
     def program(self, run: Run, target: Target, layout: Layout) -> Program: ...
 
     def is_long(self, run: Run, target: Target, tokens: int) -> bool:
-        """Whether testing the mutants of so many tokens takes several times as long as starting the engine."""
+        """Whether testing so many tokens of source takes several times as long as starting up."""
 
     def exclusions(self, run: Run, target: Target) -> Exclusions: ...
 
     def guarded(self, effect: Effect) -> str:
-        """A statement on one line with one `false` in it, which has this effect once that is switched."""
+        """A one-line statement that has this effect once its only `false` is switched."""
 
     def build(self, run: Run, target: Target) -> None:
         """Installs and compiles in the target's workspace. A session does this for itself."""
 
     def session(self, run: Run, job: Job) -> AbstractContextManager[Session]:
-        """Syncs the workspace and lists the mutants.
+        """Syncs the workspace and makes the mutants. It raises RunFailed if the build fails.
 
-        Raises RunFailed if the build or the project's own test command fails, and Untrusted if no runner can give
-        true verdicts.
+        Each start of the engine is counted in the run's tally.
         """
 
     def test_command(self, run: Run, target: Target) -> "Opener":
         """The project's own test command, with no instrumentation."""
 
     def clean_runs(self, run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
-        """Every test on the user's own code, so many times, each within `seconds`. A failure is a result here."""
+        """Runs every test on the user's own code, so many times. A failure is a result here."""
 
     def level(self, run: Run, target: Target) -> str:
         """Stryker.NET's `mutation-level`. Empty for an engine that has none."""
@@ -175,7 +217,7 @@ class CompilerCall:
     folder: Path
     """Where the compiler runs."""
     arguments: Path
-    """A file with one of them a line."""
+    """A file that holds the compiler's arguments, one a line."""
     env: Mapping[str, str]
 
 
@@ -183,4 +225,4 @@ class Compiling(Protocol):
     """What the engine of a compiled language offers its extras besides."""
 
     def compiler_call(self, run: Run, target: Target) -> AbstractContextManager[CompilerCall]:
-        """After an edit to the project's own code alone, it builds nothing."""
+        """Gives the compiler's arguments. After an edit to the project's own code, it builds nothing."""

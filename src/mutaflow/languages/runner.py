@@ -6,8 +6,8 @@ After each run it puts back the files that the run created, changed or deleted.
 
 import subprocess
 import threading
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from functools import cached_property
@@ -95,6 +95,27 @@ class Runner(Protocol):
 
     def run(self, request: RunRequest) -> RunResult:
         """Raises Stopped once the event that the runner was made with is set."""
+
+
+class Command(Protocol):
+    """A language's test command, in a workspace of its own."""
+
+    @property
+    def line(self) -> str:
+        """As a person would type it."""
+
+    @property
+    def folders(self) -> Sequence[Path]: ...
+
+    def run(self, mutant: Mutant | None, allowance: Allowance, stop: threading.Event) -> tuple[RunResult, int]:
+        """Makes the workspace clean, writes the mutant into its source, and runs every test.
+
+        A failure's message is the command's own words, uncut, with the user's paths.
+        The number is the most bytes that one of its processes held.
+        """
+
+
+Opener = Callable[[], AbstractContextManager[Command]]
 
 
 class Stopped(Exception):

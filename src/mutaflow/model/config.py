@@ -40,6 +40,9 @@ class Target:
     ignore_calls: tuple[str, ...] = ()
     """The names of calls whose mutants are Ignored, such as `logger.info`."""
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
 
 @dataclass(frozen=True)
 class Slice:

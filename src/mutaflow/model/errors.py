@@ -63,6 +63,14 @@ class Interrupted(BaseException):
         self.exit = exit
 
 
+class Cancelled(Interrupted):
+    """The caller cancelled the work through its token."""
+
+    def __init__(self) -> None:
+        super().__init__(Exit.INTERRUPTED)
+        self.args = ("cancelled",)
+
+
 def did_you_mean(wrong: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A remedy that names the closest of `known`; empty if none is as alike as `cutoff`, which is from 0 to 1."""
     from difflib import get_close_matches

@@ -24,6 +24,8 @@ LIVING = frozenset({Status.SURVIVED, Status.NO_COVERAGE})
 """What the baseline records and the gate counts as a survivor."""
 TESTED = frozenset({Status.KILLED, Status.SURVIVED, Status.TIMEOUT, Status.RUNTIME_ERROR})
 """The verdicts that it takes a test run to reach."""
+REUSABLE = TESTED | {Status.NO_COVERAGE}
+"""The verdicts that it saves something to keep. Ignored and CompileError come with discovery."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,10 @@ class Mutant:
     location: Location
     mutator: str
     replacement: str
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.location.start.line}:{self.location.start.column}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +83,7 @@ class Coverage:
 
 @dataclass(frozen=True, slots=True)
 class DiscoveredMutant:
-    """A mutant in an inventory."""
+    """A mutant as an engine lists it."""
 
     mutant: Mutant
     coverage: Coverage

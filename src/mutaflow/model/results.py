@@ -49,6 +49,16 @@ class SliceResult:
     tests: Mapping[str, Test]
 
 
+@dataclass(frozen=True)
+class PreviewedExtra:
+    """An extra in a dry run."""
+
+    mutant: Mutant
+    original: str
+    settled: Verdict | None
+    """Its verdict, if it is switched off or does not compile."""
+
+
 def survivors(slices: Iterable[SliceResult]) -> list[Result]:
     """In source order."""
     living = (result for each in slices for result in each.results if result.verdict.status in LIVING)

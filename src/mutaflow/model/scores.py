@@ -22,9 +22,12 @@ class Counts:
     def as_json(self) -> dict[str, int]:
         return {status.value: self[status] for status in Status if self[status]}
 
+    def of(self, statuses: Iterable[Status]) -> int:
+        return sum(self[status] for status in statuses)
+
     @property
     def survivors(self) -> int:
-        return sum(self[status] for status in LIVING)
+        return self.of(LIVING)
 
     @property
     def scored(self) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -86,6 +86,14 @@ class Text:
 
     def replace(self, span: Span, new: str) -> "Text":
         return Text(self.cut(Span(0, span.start)) + new + self.cut(Span(span.end, len(self))), self._breaks)
+
+
+class Line(NamedTuple):
+    """A piece of a result, which a front end shows as it is."""
+
+    text: str
+    fields: Mapping[str, object] = {}
+    """The same facts for a program. They appear in a JSON log only."""
 
 
 def counted(number: int, noun: str) -> str:

@@ -15,12 +15,13 @@ from doit.task import Task
 from mutaflow.model.errors import MutaflowError
 from mutaflow.pipeline import cleaning, freshness
 from mutaflow.pipeline.load import load
+from mutaflow.pipeline.printing import Printer
+from mutaflow.pipeline.projects import project_of
 from mutaflow.pipeline.selection import select, tasks_named
 from mutaflow.pipeline.stages import reach
 from mutaflow.pipeline.tasks import Outcome, StepTask, Work
 from mutaflow.system import console, lock, workers
 from mutaflow.system.files import make_ignored_folder
-from mutaflow.system.run import Run
 
 _MOST_SHOWN = 100
 """`info` cuts a list off after this many lines."""
@@ -66,12 +67,13 @@ def main(arguments: Namespace) -> None:
 @contextmanager
 def _opened(arguments: Namespace) -> Iterator[Work]:
     pipeline = load(arguments.pipeline)
-    run = Run(pipeline.tree, workers.budget())
+    project = project_of(pipeline, Printer(), workers.budget())
+    run = project.run
     writes = arguments.command in ("forget", "clean")
-    with lock.exclusive(make_ignored_folder(run.state), arguments.command) if writes else nullcontext():
+    with lock.exclusive(make_ignored_folder(run.state), arguments.command, run.emit) if writes else nullcontext():
         # A plan may depend on what else the command runs, so `info` takes the words of a run.
         selection = select(pipeline, arguments.forwarded if arguments.command == "info" else [])
-        yield Work(pipeline, run, selection, Outcome(), run.workers)
+        yield Work(pipeline, project, selection, Outcome(), run.workers)
 
 
 def _call_doit(work: Work, command: type[DoitCmdBase], arguments: Namespace, tasks: Callable[[], list[Task]]) -> str:

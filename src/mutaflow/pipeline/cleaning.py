@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from mutaflow.pipeline.freshness import files_on_disk, hashes_now, stats_of
 from mutaflow.pipeline.stages import Step
 from mutaflow.stage import Plan
-from mutaflow.system import console
+from mutaflow.system import console, lock
 from mutaflow.system.files import read_record, write_atomically
 from mutaflow.system.run import OUTPUT, STATE, Run
 
@@ -67,7 +67,7 @@ def _created_and_unedited(run: Run, paths: list[str]) -> set[str]:
 
 
 def _note(run: Run, paths: list[str]) -> None:
-    with run.lock(_FILE):
+    with lock.for_threads(run.state / _FILE):
         noted = {path: hashed for path, hashed in _read(run).items() if (run.root / path).exists()}
         write_atomically(run.state / _FILE, json.dumps(noted | hashes_now(run.tree, paths)))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mutaflow.core.scope import slices_of
+from mutaflow.api import slices_of
 from mutaflow.languages import ENGINES, engine_for
 from mutaflow.model.config import Explained, Shim, Slice, Target
 from mutaflow.model.errors import UsageError

@@ -18,7 +18,7 @@ from types import ModuleType
 from mutaflow.model.errors import RunFailed, UsageError
 from mutaflow.model.validation import KINDS, Keys, Node, suggestion
 from mutaflow.pipeline.schema import keys_of
-from mutaflow.stage import Context, Option, Plan
+from mutaflow.stage import Agenda, Context, Option, Plan
 from mutaflow.system import console, credentials, processes
 from mutaflow.system.files import digest, digest_of
 
@@ -37,6 +37,7 @@ class StageCode:
     plan: Callable[[Context], Plan] | None = None
     skipped: Callable[[Context], object] | None = None
     precheck: Callable[[Context], object] | None = None
+    agenda: Callable[[Context], Agenda] | None = None
     options: Mapping[str, Option] | None = None
     """The stage's `OPTIONS`, or None if it takes any `with:` unchecked."""
     flags: Mapping[str, Option] = field(default_factory=dict)
@@ -124,6 +125,7 @@ def _declared_in(module: ModuleType, uses: Node, release: str = "", *, built_in:
         plan=getattr(module, "plan", None),
         skipped=getattr(module, "skipped", None),
         precheck=getattr(module, "precheck", None),
+        agenda=getattr(module, "agenda", None) if built_in else None,
         options=getattr(module, "OPTIONS", {} if built_in else None),
         flags=getattr(module, "FLAGS", {}),
         last_only=getattr(module, "LAST_ONLY", ()) if built_in else (),

@@ -204,11 +204,6 @@ def upstream(stages: Mapping[str, Stage], name: str) -> frozenset[str]:
     return frozenset(stages[needed].uses for needed in _needed_by(stages, name))
 
 
-def downstream(stages: Mapping[str, Stage], name: str) -> frozenset[str]:
-    """The `uses` of the stages that need this one, directly or not."""
-    return frozenset(stage.uses for stage in stages.values() if name in _needed_by(stages, stage.name))
-
-
 def preparing(stages: Mapping[str, Stage]) -> set[str]:
     """The names of the user's stages that write source, such as a code generator.
 

@@ -23,14 +23,16 @@ from doit.dependency import Dependency
 from doit.reporter import ZeroReporter
 from doit.task import Task
 
+from mutaflow.api import Project
 from mutaflow.model.errors import Interrupted, MutaflowError, RunFailed, Untrusted
 from mutaflow.pipeline import boundary, cleaning, freshness
+from mutaflow.pipeline.contexts import contexts_of
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.selection import Selection, needs_of
 from mutaflow.pipeline.stage_code import summary_of
-from mutaflow.pipeline.stages import Step, downstream, preparing, reach, upstream
+from mutaflow.pipeline.stages import Step, preparing, reach
 from mutaflow.pipeline.state import TaskState
-from mutaflow.stage import Context
+from mutaflow.stage import Context, NothingToDo
 from mutaflow.system import console, processes, services
 from mutaflow.system.run import Run
 
@@ -161,11 +163,14 @@ class StepTask:
 
         noting = cleaning.noting_created_files(run, dependencies.plan)
         with nullcontext() if self.step.code.built_in else noting, self.blamed():
-            self.step.code.run(self.context)
+            returned = self.step.code.run(self.context)
 
         self._values = freshness.values_to_save(self.step, dependencies, run.tree)
         seconds = round(time.monotonic() - began, 1)
-        console.say(f"{name}: done in {seconds} s", task=name, status="done", seconds=seconds)
+        ending = f"done in {seconds} s"
+        if isinstance(returned, NothingToDo):
+            ending = f"nothing to do: {returned.why}"
+        console.say(f"{name}: {ending}", task=name, status="done", seconds=seconds)
         self._work.outcome.finished.append(self.step)
 
     def _values_to_save(self) -> freshness.Hashes:
@@ -191,18 +196,20 @@ class Work:
     database: Dependency
     """doit's dependency manager, from the moment that doit loads the tasks."""
 
-    def __init__(self, pipeline: Pipeline, run: Run, selection: Selection, outcome: Outcome, budget: int) -> None:
+    def __init__(
+        self, pipeline: Pipeline, project: Project, selection: Selection, outcome: Outcome, budget: int
+    ) -> None:
         self.pipeline = pipeline
-        self.run = run
+        self.project = project
+        self.run = project.run
         self.selection = selection
         self.outcome = outcome
         self.needs = needs_of(pipeline)
         self.failed_while_skipped: set[str] = set()
         self._engines = threading.Semaphore(budget)
-        self._planned = frozenset((step.uses, step.unit) for step in selection.steps)
-        self._declared = pipeline.declared
+        contexts = contexts_of(pipeline, project, selection)
         self.steps: Mapping[str, StepTask] = {
-            step.name: StepTask(step, self._context(step), self) for step in pipeline.steps
+            step.name: StepTask(step, contexts[step.name], self) for step in pipeline.steps
         }
 
     def doit_tasks(self, callbacks: Callable[[StepTask], dict[str, object]]) -> list[Task]:
@@ -276,21 +283,6 @@ class Work:
         is_folded = step.uses in _FOLDED_IN_A_CI_LOG or not step.code.built_in
         return services.group(step.name) if is_folded and self.selection.threads == 1 else nullcontext()
 
-    def _context(self, step: Step) -> Context:
-        return Context(
-            run=self.run,
-            name=step.stage,
-            slices=self.pipeline.slices,
-            target=step.target,
-            slice=step.slice,
-            options=step.options,
-            flags=self.selection.flags_of(step),
-            planned=self._planned,
-            upstream=upstream(self.pipeline.stages, step.stage),
-            downstream=downstream(self.pipeline.stages, step.stage),
-            declared=self._declared,
-        )
-
 
 class _Loader(TaskLoader2):  # type: ignore[misc]
     """Gives doit what a dodo.py would: its DOIT_CONFIG and its tasks."""
@@ -336,7 +328,7 @@ def run_all(work: Work) -> None:
     writes_source = preparing(work.pipeline.stages)
     if first := [step.name for step in selected if step.stage in writes_source]:
         _run(work, first)
-        work.run.begin_again()
+        work.project.refresh()
     finished = {step.name for step in work.outcome.finished}
     remaining = [name for name in work.selection.names if name not in finished]
     if remaining and not work.outcome.failed:

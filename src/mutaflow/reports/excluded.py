@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mutaflow.model.config import Explained, Target
-from mutaflow.system.console import show
+from mutaflow.model.text import Line
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ def of(targets: Iterable[Target]) -> list[Excluded]:
     ]
 
 
-def tell(excluded: Iterable[Excluded]) -> None:
-    for each in excluded:
-        show(f"EXCLUDED {each.what} \N{EM DASH} {each.reason or 'no reason given'}", target=each.target)
+def lines(excluded: Iterable[Excluded]) -> list[Line]:
+    return [
+        Line(f"EXCLUDED {each.what} \N{EM DASH} {each.reason or 'no reason given'}", {"target": each.target})
+        for each in excluded
+    ]

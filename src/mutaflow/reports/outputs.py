@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mutaflow.system.files import make_ignored_folder, read_record, write_atomically
-from mutaflow.system.run import OUTPUT, Run
+from mutaflow.system.run import OUTPUT, Run, until_refresh
 
 MERGED_JSON = f"{OUTPUT}/mutation-report.json"
 MERGED_HTML = f"{OUTPUT}/mutation-report.html"
@@ -21,7 +21,8 @@ MARKDOWN, SARIF, JUNIT = (f"{OUTPUT}/ci/{name}" for name in ("summary.md", "muta
 REVIEW = (OVERVIEW, FINDINGS, MARKDOWN, SARIF, JUNIT)
 """Those that rest on the baseline and the gate too."""
 LAST_RUN = f"{OUTPUT}/last-run.json"
-RECEIPT = f"{OUTPUT}/parts/merged.json"
+PARTS = f"{OUTPUT}/parts"
+RECEIPT = f"{PARTS}/merged.json"
 
 PARTIAL_JSON = f"{OUTPUT}/changed/partial-report.json"
 PARTIAL_HTML = f"{OUTPUT}/changed/partial-report.html"
@@ -46,16 +47,16 @@ def write(run: Run, path: str, content: Iterable[str]) -> None:
     """Writes a report, whole or not at all, as this run's own."""
     make_ignored_folder(run.output)
     write_atomically(run.root / path, content)
-    _vouched(run).add(path)
+    _current(run).add(path)
 
 
 def mark_current(run: Run, *paths: str) -> None:
     """Says that these reports, though older than this run, are up to date."""
-    _vouched(run).update(paths)
+    _current(run).update(paths)
 
 
 def is_current(run: Run, path: str) -> bool:
-    return path in _vouched(run)
+    return path in _current(run)
 
 
 def withdraw_review(run: Run) -> None:
@@ -66,22 +67,19 @@ def withdraw_review(run: Run) -> None:
 def discard(run: Run) -> None:
     """After a run that failed: removes every report that could pass for its result."""
     of_targets = (extras_path(file.stem) for file in run.root.glob(extras_path("*")))
-    for path in {*EXTRAS, *of_targets, *WHOLE, *REVIEW, *PARTIAL} - _vouched(run):
+    for path in {*EXTRAS, *of_targets, *WHOLE, *REVIEW, *PARTIAL} - _current(run):
         _remove(run.root / path)
-    _keep_only(run, _vouched(run))
+    _keep_only(run, _current(run))
 
 
+@until_refresh
 def withdraw_outdated(run: Run) -> None:
     """For a run that writes only some reports: removes the others, if a file has changed since they were written."""
-
-    def withdraw() -> None:
-        if read_record(run.state / _WRITTEN_FOR, str) != run.tree.digest():
-            for path in {*WHOLE, *REVIEW, *PARTIAL} - _vouched(run):
-                _remove(run.root / path)
-            _keep_only(run, _vouched(run))
-            note_reported_tree(run)
-
-    run.once("outdated reports", withdraw)
+    if read_record(run.state / _WRITTEN_FOR, str) != run.tree.digest():
+        for path in {*WHOLE, *REVIEW, *PARTIAL} - _current(run):
+            _remove(run.root / path)
+        _keep_only(run, _current(run))
+        note_reported_tree(run)
 
 
 def note_reported_tree(run: Run) -> None:
@@ -111,5 +109,7 @@ def _remove(report: Path) -> None:
         report.unlink(missing_ok=True)
 
 
-def _vouched(run: Run) -> set[str]:
-    return run.once("vouched reports", set)
+@until_refresh
+def _current(run: Run) -> set[str]:
+    """The reports that this run has written, or found up to date."""
+    return set()

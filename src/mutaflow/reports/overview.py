@@ -4,30 +4,32 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from mutaflow.core.baseline import Baseline, load
-from mutaflow.core.gate import Comparison, compare
+from mutaflow.core.gate import Comparison, compare_once
 from mutaflow.model.config import Slice
 from mutaflow.model.errors import UsageError
 from mutaflow.model.results import SliceResult
 from mutaflow.model.scores import count
+from mutaflow.model.text import Line
 from mutaflow.reports import extras, findings, outputs
 from mutaflow.reports.findings import Findings, Gate
 from mutaflow.reports.standard import read_scored
-from mutaflow.system.console import show
 from mutaflow.system.files import digest_of, digest_of_files
 from mutaflow.system.run import BASELINE, Run
 
 MAX_FINDINGS = 1000
 
 
-def refresh(run: Run, slices: Sequence[Slice], extras_of: Sequence[str], gate: Gate | None = None) -> None:
+def refresh(run: Run, slices: Sequence[Slice], extras_of: Sequence[str], gate: Gate | None = None) -> list[Line]:
     """Leaves them alone if they hold: they are removed whenever a slice's report is written."""
     known = findings.load(run.root)
     if known and known.stamp == _stamp(run, extras_of, gate) and (run.root / outputs.OVERVIEW).is_file():
         outputs.mark_current(run, outputs.OVERVIEW, outputs.FINDINGS)
-        _show_path(run)
-    elif slices:
-        results, more, baseline = read_scored(run, slices), extras.read(run, extras_of), _usable_baseline(run)
-        write(run, results, more, compare(baseline or Baseline(), results + more), gate, baseline is not None)
+        return _path_of_page(run)
+    if not slices:
+        return []
+    results, more, baseline = read_scored(run, slices), extras.read(run, extras_of), _usable_baseline(run)
+    comparison = compare_once(run, baseline or Baseline(), results + more)
+    return write(run, results, more, comparison, gate, baseline is not None)
 
 
 def write(
@@ -37,7 +39,7 @@ def write(
     comparison: Comparison,
     gate: Gate | None,
     has_baseline: bool = True,
-) -> None:
+) -> list[Line]:
     from mutaflow.reports.overview_page import page
     from mutaflow.reports.ranking import Survivors, ranked
 
@@ -57,7 +59,7 @@ def write(
     outputs.withdraw_review(run)
     outputs.write(run, outputs.OVERVIEW, page(run, found, results, survivors))
     outputs.write(run, outputs.FINDINGS, findings.render(found))
-    _show_path(run)
+    return _path_of_page(run)
 
 
 def _usable_baseline(run: Run) -> Baseline | None:
@@ -73,5 +75,5 @@ def _stamp(run: Run, extras_of: Sequence[str], gate: Gate | None) -> str:
     return digest_of([digest_of_files(files), gate and asdict(gate)])
 
 
-def _show_path(run: Run) -> None:
-    show(f"Overview: {run.root / outputs.OVERVIEW}", overview=str(run.root / outputs.OVERVIEW))
+def _path_of_page(run: Run) -> list[Line]:
+    return [Line(f"Overview: {run.root / outputs.OVERVIEW}", {"overview": str(run.root / outputs.OVERVIEW)})]

@@ -61,7 +61,7 @@ def page(run: Run, findings: Findings, slices: Sequence[model.SliceResult], told
         dots=_dots(history.extended(run, findings.counts, now)),
         effort=effort(run.root, int(run.tally["tested"]), int(run.tally["reused"])),
         starts=int(run.tally["engine_invocations"]),
-        guards={name: (guards.passes(run, name), guards.in_this_run(run, name)) for name in targets},
+        guards={name: (guards.passes(run, name), guards.passed_in_this_run(run, name)) for name in targets},
         excluded=digests.excluded_of(summary.read_bytes()) if (summary := run.root / outputs.SUMMARY).exists() else [],
         viewer=posixpath.basename(outputs.MERGED_HTML),
     )

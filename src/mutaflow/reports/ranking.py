@@ -9,7 +9,7 @@ from mutaflow.model.results import Result, SliceResult
 from mutaflow.model.text import BOM, Location, Position, Span, Text
 from mutaflow.reports.findings import Finding
 from mutaflow.reports.survivors import missed_by, short_id
-from mutaflow.system.console import one_line
+from mutaflow.system.printable import one_line
 
 _AROUND = 70
 _LONGEST_NAME = 200

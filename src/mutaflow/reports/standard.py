@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 
+from mutaflow.core.gate import require_a_score
 from mutaflow.model.config import Slice
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.results import SliceResult
-from mutaflow.model.scores import count
 from mutaflow.reports import outputs
 from mutaflow.reports.decoding import decode
 from mutaflow.reports.encoding import encode
-from mutaflow.system.run import Run
+from mutaflow.system import lock
+from mutaflow.system.run import Run, until_refresh
 
 
 def write_slice(run: Run, result: SliceResult) -> None:
@@ -25,7 +26,7 @@ def about(result: SliceResult) -> dict[str, str]:
 def read_slice(run: Run, name: str) -> SliceResult:
     """A file is parsed at most once a run, and not at all if the run wrote it."""
     known = _known(run)
-    with run.lock(("slice result", name)):
+    with lock.for_threads(run.root / outputs.slice_path(name)):
         if name not in known:
             known[name] = read_report(run, outputs.slice_path(name), f'slice "{name}"', "mutate")
     return known[name]
@@ -34,14 +35,7 @@ def read_slice(run: Run, name: str) -> SliceResult:
 def read_scored(run: Run, slices: Iterable[Slice]) -> list[SliceResult]:
     """The results of these slices, refused unless there is a score to give."""
     results = [read_slice(run, each.name) for each in slices]
-    counts = count(results)
-    if not counts.scored:
-        found = f"the only verdicts are {counts}" if counts.by_status else "there are no mutants"
-        raise Untrusted(
-            f"there is no score, as no mutant was killed, survived or went uncovered: {found}",
-            "Check that pipeline.yaml has a target, and that its `mutate`, `exclude` and Stryker settings "
-            "leave code to mutate.",
-        )
+    require_a_score(results)
     return results
 
 
@@ -57,5 +51,6 @@ def read_report(run: Run, path: str, owner: str, writer: str) -> SliceResult:
         raise Untrusted(f"{path} cannot be read: {error}", "Delete it, and run the command again.") from None
 
 
+@until_refresh
 def _known(run: Run) -> dict[str, SliceResult]:
-    return run.once("slice results", dict)
+    return {}

@@ -7,8 +7,7 @@ from os.path import commonprefix
 
 from mutaflow.model.mutants import Status, Test
 from mutaflow.model.results import Result, SliceResult
-from mutaflow.model.text import BOM, Text
-from mutaflow.system.console import show
+from mutaflow.model.text import BOM, Line, Text
 from mutaflow.system.files import digest_of
 
 MAX_SHOWN = 50
@@ -38,7 +37,7 @@ def _window(line: str, start: int) -> str:
     return f"...{line[start : start + _WINDOW].strip()}{'...' if line[start + _WINDOW :] else ''}"
 
 
-def show_survivors(survivors: Iterable[Result], slices: Sequence[SliceResult]) -> None:
+def described(survivors: Iterable[Result], slices: Sequence[SliceResult]) -> Iterator[Line]:
     # By object, because two targets can hold equal results for one file, each with tests of its own.
     wanted = set(map(id, survivors))
     found = [(result, each) for each in slices for result in each.results if id(result) in wanted]
@@ -47,10 +46,11 @@ def show_survivors(survivors: Iterable[Result], slices: Sequence[SliceResult]) -
         line, column = mutant.location.start
         id_ = short_id(owner.target, (mutant.file, result.identity.id))
         lines = _describe(result, id_, owner)
-        show("\n".join(lines) + "\n", file=mutant.file, line=line, column=column, id=id_)
+        yield Line("\n".join(lines) + "\n", {"file": mutant.file, "line": line, "column": column, "id": id_})
     if len(found) > MAX_SHOWN:
         more = len(found) - MAX_SHOWN
-        show(f"... and {more} more. The report has them all, and so has `mutaflow survivors --json`.\n", more=more)
+        text = f"... and {more} more. The report has them all, and so has `mutaflow survivors --json`.\n"
+        yield Line(text, {"more": more})
 
 
 @lru_cache(maxsize=1)

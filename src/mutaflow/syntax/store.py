@@ -10,7 +10,7 @@ from typing import NamedTuple
 from mutaflow.model.text import Text
 from mutaflow.syntax.outline import Body, Declaration, Outline
 from mutaflow.syntax.tree import Source
-from mutaflow.system import own_code
+from mutaflow.system import lock, own_code
 from mutaflow.system.files import digest, make_ignored_folder, write_atomically
 from mutaflow.system.run import Run
 
@@ -42,7 +42,7 @@ def outlines(run: Run, language: Language, dialects: Mapping[str, str]) -> dict[
 
 def _kept_in(file: Path, run: Run, language: Language, dialects: Mapping[str, str]) -> dict[str, Outline]:
     keys = {path: digest(f"{run.tree.hash(path)} {dialects[path]}") for path in sorted(dialects)}
-    with run.lock(file):
+    with lock.for_threads(file):
         entries = _load(file)
         missing = list({key: path for path, key in keys.items() if key not in entries}.values())
         for start in range(0, len(missing), _FILES_A_BATCH):

@@ -1,21 +1,23 @@
-"""Everything that we print: for a terminal, a plain log, or JSON lines. Text is made harmless here, and only here."""
+"""The console: everything that we print, for a terminal, a plain log or JSON lines.
+
+Text is made harmless here. Only the front ends import this. The layers below emit events.
+"""
 
 import os
 import re
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from typing import TextIO
 
 from mutaflow.model.errors import UsageError
-from mutaflow.system.progress import Bars, Count
+from mutaflow.model.text import Line
+from mutaflow.system.printable import printable
 from mutaflow.system.secrets import masked
 
 FORMATS = ("text", "json")
 
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _UNSEEN = "[^\x00-\x7f]*"
 """The agents compare text by .NET's rules for a culture, which skip characters such as a zero-width space."""
 _CI_COMMAND = re.compile(
@@ -24,8 +26,8 @@ _CI_COMMAND = re.compile(
 """Azure Pipelines and GitHub Actions act on `##vso` and `##[` anywhere in a line, and on `::` at its start."""
 
 _printing = threading.RLock()
-_bars = Bars()
 _format: str | None = None
+_print_above: Callable[[str], None] | None = None
 
 
 def choose_format(name: str | None) -> None:
@@ -38,7 +40,7 @@ def choose_format(name: str | None) -> None:
 
 def say(text: str, **fields: object) -> None:
     """A line about the run's progress. `fields` appear in JSON only."""
-    _emit(sys.stdout, "info", "" if _on_terminal() else time.strftime("[%H:%M:%S] "), text, fields)
+    _emit(sys.stdout, "info", "" if on_terminal() else time.strftime("[%H:%M:%S] "), text, fields)
 
 
 def show(text: str, **fields: object) -> None:
@@ -46,19 +48,19 @@ def show(text: str, **fields: object) -> None:
     _emit(sys.stdout, "info", "", text, fields)
 
 
+def show_all(lines: Iterable[Line]) -> None:
+    for line in lines:
+        show(line.text, **line.fields)
+
+
 def show_json(document: str) -> None:
     """A result that a program asked for, in ASCII. It stays the same JSON, whatever `--log` says."""
     _write(sys.stdout, _harmless_json(document))
 
 
-def show_file(text: str) -> None:
-    """A file that the user may save. It keeps its commands for a CI service, unless one is there to obey them."""
-    from mutaflow.system.services import current
-
-    if prints_json() or current():
-        show(text)
-    else:
-        _write(sys.stdout, _encodable(printable(text), sys.stdout))
+def show_verbatim(text: str) -> None:
+    """A file's text, which keeps any commands for a CI service that it holds."""
+    _write(sys.stdout, _encodable(printable(text), sys.stdout))
 
 
 def warn(text: str, **fields: object) -> None:
@@ -80,61 +82,28 @@ def command(form: str, *values: tuple[str, Mapping[int, str]]) -> None:
     _write(sys.stdout, form.format(*(_harmless(text, sys.stdout).translate(escapes) for text, escapes in values)))
 
 
-def printable(text: str) -> str:
-    """With no secret, and with escapes for what a terminal would obey, a reader not see, or XML refuse."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], masked(text).replace("\r\n", "\n"))
-
-
-def one_line(text: str) -> str:
-    return printable(text).replace("\n", "\\n")
-
-
 def prints_json() -> bool:
     return _chosen_format() == "json"
 
 
-@contextmanager
-def progress(label: str, total: int | None = None) -> Iterator[Callable[[str], None]]:
-    """A bar on a terminal, else a status line at intervals. Call the value with each finished item's outcome."""
-    count = Count(_harmless(label, sys.stdout), total)
-    with _bars.showing(count) if _on_terminal() else _status_lines(count):
-        yield count.add
+def on_terminal() -> bool:
+    return not prints_json() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 
-@contextmanager
-def _status_lines(count: Count) -> Iterator[None]:
-    from mutaflow.system.services import listening
-
-    interval, over, service = _status_interval(), threading.Event(), listening()
-
-    def tick() -> None:
-        while not over.wait(interval):
-            say(count.status(), label=count.label, done=count.done, total=count.total, outcomes=count.outcomes())
-            if service and count.total:
-                service.set_progress(min(100, 100 * count.done // count.total), count.label)
-
-    ticker = threading.Thread(target=tick, daemon=True)
-    ticker.start()
-    try:
-        yield
-    finally:
-        over.set()
-        ticker.join()
+def keep_below(print_above: Callable[[str], None] | None) -> None:
+    """Sends a terminal's lines through a display that stays below them. None ends that."""
+    global _print_above
+    with _printing:
+        _print_above = print_above
 
 
-def _status_interval() -> float:
-    chosen = os.environ.get("STATUS_INTERVAL") or "30"
-    if not chosen.replace(".", "", 1).isdecimal() or not 0 < float(chosen) < threading.TIMEOUT_MAX:
-        raise UsageError(f'STATUS_INTERVAL is "{chosen}"', "Set it to a number of seconds above 0.")
-    return float(chosen)
+def harmless(text: str) -> str:
+    """Text that a display may write to standard output by itself."""
+    return _harmless(text, sys.stdout)
 
 
 def _chosen_format() -> str:
     return _format or os.environ.get("MUTAFLOW_LOG") or "text"
-
-
-def _on_terminal() -> bool:
-    return not prints_json() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def _emit(stream: TextIO, level: str, prefix: str, text: str, fields: Mapping[str, object]) -> None:
@@ -143,7 +112,8 @@ def _emit(stream: TextIO, level: str, prefix: str, text: str, fields: Mapping[st
 
 def _write(stream: TextIO, line: str) -> None:
     with _printing:
-        if stream.isatty() and _bars.print_above(line):
+        if stream.isatty() and _print_above:
+            _print_above(line)
             return
         try:
             stream.write(f"{line}\n")

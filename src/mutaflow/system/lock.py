@@ -1,7 +1,8 @@
-"""One writing run at a time in a repository."""
+"""Taking turns: one writing run at a time in a repository, and one thread at a time on a file."""
 
 import json
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,11 +10,19 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from mutaflow.model.errors import UsageError
-from mutaflow.system import console
+from mutaflow.model.events import Listener, WaitingForLock
+from mutaflow.system.cancellation import raise_if_cancelled
 from mutaflow.system.files import read_record, write_atomically
 
 _TIME_TO_SIGN = 0.2
-"""Seconds that a holder gets to write its name."""
+"""The seconds that a holder gets to write its name."""
+
+_thread_locks: dict[Path, threading.RLock] = {}
+
+
+def for_threads(path: Path) -> threading.RLock:
+    """The lock by which this process's threads take turns on a file or folder."""
+    return _thread_locks.setdefault(path, threading.RLock())
 
 
 @dataclass(frozen=True)
@@ -27,7 +36,7 @@ class _Holder:
 
 
 @contextmanager
-def exclusive(folder: Path, command: str) -> Iterator[bool]:
+def exclusive(folder: Path, command: str, emit: Listener) -> Iterator[bool]:
     """Holds the run lock, which the system frees however we end. The value says whether we had to wait for it."""
     from filelock import FileLock, Timeout
 
@@ -37,17 +46,21 @@ def exclusive(folder: Path, command: str) -> Iterator[bool]:
     waited = not lock.is_locked
     if waited:
         time.sleep(_TIME_TO_SIGN)
-        _announce(read_record(card, _Holder))
-        lock.acquire()
+        _announce(read_record(card, _Holder), emit)
+    while not lock.is_locked:
+        raise_if_cancelled()
+        with suppress(Timeout):
+            lock.acquire(timeout=_TIME_TO_SIGN)
     try:
-        write_atomically(card, json.dumps(asdict(_Holder(os.getpid(), command, time.strftime("%Y-%m-%d %H:%M:%S")))))
+        holder = _Holder(os.getpid(), command, time.strftime("%Y-%m-%d %H:%M:%S"))
+        write_atomically(card, json.dumps(asdict(holder)))
         yield waited
     finally:
         card.unlink(missing_ok=True)
         lock.release()
 
 
-def _announce(holder: _Holder | None) -> None:
+def _announce(holder: _Holder | None, emit: Listener) -> None:
     import psutil
 
     if holder and holder.pid in (process.pid for process in psutil.Process().parents()):
@@ -55,4 +68,4 @@ def _announce(holder: _Holder | None) -> None:
             f"this command was started by {holder}, and would wait for it for ever",
             "Name the stage under `needs` in place of calling mutaflow from a stage.",
         )
-    console.say(f"waiting for {holder or 'another run'} to finish in this folder")
+    emit(WaitingForLock(str(holder or "")))

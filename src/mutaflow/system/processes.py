@@ -20,7 +20,7 @@ from types import FrameType
 from typing import IO
 
 from mutaflow.model.errors import Exit, Interrupted, RunFailed, UsageError
-from mutaflow.system import credentials, environment, guardian, logs
+from mutaflow.system import cancellation, credentials, environment, guardian, logs
 from mutaflow.system.environment import Env as Env
 
 Argv = Sequence[str | Path]
@@ -62,9 +62,13 @@ def handle_signals() -> Iterator[None]:
 
 
 def raise_if_interrupted() -> None:
-    """For threads, which get no signals: a child that we killed must not pass for one that crashed."""
+    """Raises after a signal, or once this thread's work is cancelled.
+
+    Call it when a child has ended: one that we killed must not pass for one that crashed.
+    """
     if _signalled:
         raise Interrupted(_signalled[0])
+    cancellation.raise_if_cancelled()
 
 
 @contextmanager
@@ -96,8 +100,9 @@ def started(
         guardian.mark(child.pid, _RUN)
         _alive.add(child.pid)
         _tell(f"+{child.pid}")
-        raise_if_interrupted()  # one that came while the child was starting did not end it
-        yield child
+        with cancellation.current().calling(lambda: guardian.end_group(child.pid)):
+            raise_if_interrupted()  # one that came while the child was starting did not end it
+            yield child
     finally:
         guardian.end_group(child.pid)
         if environment.copy_around(cwd):

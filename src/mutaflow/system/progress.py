@@ -1,15 +1,19 @@
-"""How far a piece of work has come, and the bars that show it on a terminal."""
+"""Progress: a bar on a terminal, and elsewhere a status line at intervals."""
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
+
+from mutaflow.model.errors import UsageError
+from mutaflow.system import console, services
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -70,15 +74,9 @@ class Bars:
             with self._lock:
                 self._counts.remove(count)
                 if self._live and not self._counts:
+                    console.keep_below(None)
                     self._live.stop()
                     self._live = None
-
-    def print_above(self, line: str) -> bool:
-        """False if no bar is showing."""
-        with self._lock:
-            if self._live:
-                self._live.console.out(line, highlight=False)
-            return self._live is not None
 
     def _start(self) -> Live:
         from rich.console import Console
@@ -86,6 +84,7 @@ class Bars:
 
         live = Live(console=Console(), get_renderable=self._draw, transient=True, redirect_stderr=sys.stderr.isatty())
         live.start(refresh=True)
+        console.keep_below(lambda line: live.console.out(line, highlight=False))
         return live
 
     def _draw(self) -> Table:
@@ -97,6 +96,47 @@ class Bars:
         for count in list(self._counts):
             grid.add_row(Text(count.label), ProgressBar(count.total, count.done, width=20), Text(count.figures()))
         return grid
+
+
+_bars = Bars()
+
+
+@contextmanager
+def shown(label: str, total: int | None = None) -> Iterator[Callable[[str], None]]:
+    """Shows a piece of work while it lasts. Call the value with each finished item's outcome."""
+    count = Count(console.harmless(label), total)
+    with _bars.showing(count) if console.on_terminal() else _status_lines(count):
+        yield count.add
+
+
+@contextmanager
+def _status_lines(count: Count) -> Iterator[None]:
+    interval = _status_interval()
+    service = services.listening()
+    over = threading.Event()
+
+    def tick() -> None:
+        while not over.wait(interval):
+            done, total = count.done, count.total
+            outcomes = count.outcomes()
+            console.say(count.status(), label=count.label, done=done, total=total, outcomes=outcomes)
+            if service and total:
+                service.set_progress(min(100, 100 * done // total), count.label)
+
+    ticker = threading.Thread(target=tick, daemon=True)
+    ticker.start()
+    try:
+        yield
+    finally:
+        over.set()
+        ticker.join()
+
+
+def _status_interval() -> float:
+    chosen = os.environ.get("STATUS_INTERVAL") or "30"
+    if not chosen.replace(".", "", 1).isdecimal() or not 0 < float(chosen) < threading.TIMEOUT_MAX:
+        raise UsageError(f'STATUS_INTERVAL is "{chosen}"', "Set it to a number of seconds above 0.")
+    return float(chosen)
 
 
 def clock(seconds: float) -> str:

@@ -9,6 +9,7 @@ from typing import Literal, Protocol
 
 from mutaflow.model.text import Position
 from mutaflow.system import console
+from mutaflow.system.printable import one_line
 
 Level = Literal["warning", "error"]
 
@@ -97,7 +98,7 @@ class GitHubActions:
 
     def set_output(self, name: str, value: str) -> None:
         """A line break in the value would start another output."""
-        _append("GITHUB_OUTPUT", f"{name}={console.one_line(value)}\n")
+        _append("GITHUB_OUTPUT", f"{name}={one_line(value)}\n")
 
     def matrix(self, count: int) -> object:
         return {"part": list(range(1, count + 1))}
@@ -130,6 +131,14 @@ def group(title: str) -> Iterator[None]:
             service.open_group(title)
             stack.callback(service.close_group)
         yield
+
+
+def show_file(text: str) -> None:
+    """Prints a file that the user may save. It keeps its CI commands, unless a service would obey them."""
+    if console.prints_json() or current():
+        console.show(text)
+    else:
+        console.show_verbatim(text)
 
 
 def build() -> str:

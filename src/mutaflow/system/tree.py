@@ -138,7 +138,11 @@ class Tree:
             self.files = self._kept(self.files)
 
     def rescan(self) -> None:
-        """Lets the run begin now."""
+        """Lets the run begin now. A file that was young at the last scan is read again."""
+        for path, (stamped, _) in list(self._hashes.items()):
+            if not self._is_settled(stamped):
+                del self._hashes[path]
+        self._began = time.time_ns()
         vars(self).pop("files", None)
         vars(self).pop("_listing", None)
         self._strayed.clear()
@@ -216,11 +220,10 @@ class Tree:
         """Saves the hashes, so that the next run reads only the files whose stamp changed."""
         if not self._learnt:
             return
-        young = self._began - _SETTLED_NS
         kept = {
             path: known
             for path, known in dict(self._hashes).items()
-            if (known[0] == self.files.get(path) and max(map(int, known[0].split(":")[1:3])) < young)
+            if (known[0] == self.files.get(path) and self._is_settled(known[0]))
             or (self._is_large_output(path, known[0]) and known[0] == self._stamp_now(path))
         }
         write_atomically(self.home / "hashes.json", json.dumps(kept))
@@ -296,6 +299,9 @@ class Tree:
             known = self._hashes[path] = [stamped, self._read_hash(path)]
             self._learnt = True
         return known[1]
+
+    def _is_settled(self, stamped: str) -> bool:
+        return max(map(int, stamped.split(":")[1:3])) < self._began - _SETTLED_NS
 
     def _is_large_output(self, path: str, stamped: str) -> bool:
         return path not in self.files and int(stamped.partition(":")[0]) > _LARGE

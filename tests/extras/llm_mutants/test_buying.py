@@ -47,7 +47,7 @@ def file():
 def buy(root, functions, answer=lambda _: GOOD, mutants=1, **given):
     options = settings_of({"max_cost_usd": 100, **given}, "the test", Options)
     asker = Asker(Model(answer), options.settings)
-    return Buyer(asker, options, "q", partial(store.save, root), lambda *_: mutants).buy(functions)
+    return Buyer(asker, options, "q", partial(store.save, root), lambda *_: mutants).buy(functions, lambda _: None)
 
 
 def test_the_riskiest_function_is_first_and_those_without_risk_are_left_out(file):

@@ -7,7 +7,7 @@ import pytest
 from driving import PROJECTS, Project
 
 from mutaflow.languages.dotnet import engine
-from mutaflow.languages.protocol import Effect, Job
+from mutaflow.languages.protocol import BuiltInJob, CanaryJob, Effect, KnownCoverage
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import MutantRun, Status
 from mutaflow.model.text import Span
@@ -53,7 +53,7 @@ def span_of(text, part):
 
 
 def verdicts_of(session):
-    listed = session.inventory.mutants
+    listed = session.discover(KnownCoverage()).mutants
     tested = dict(
         session.test([MutantRun(each.mutant, each.coverage) for each in listed if each.coverage and not each.settled])
     )
@@ -63,7 +63,7 @@ def verdicts_of(session):
 def test_isolated_runs_give_verdicts_at_physical_positions(root):
     run = Run(Tree(root), 2)
     layout = engine.layout(run, TARGET)
-    with engine.session(run, Job(TARGET, layout.sources)) as session:
+    with engine.session(run, BuiltInJob(TARGET, layout.sources)) as session:
         verdicts = verdicts_of(session)
     assert {
         (each.file, each.location.start.line): verdict and verdict.status for each, verdict in verdicts.items()
@@ -100,7 +100,7 @@ def test_carriers_get_their_known_answers_whatever_the_user_ignores(root):
     body = f"{{ int unused; {engine.guarded(Effect.NOTHING)}\n{engine.guarded(Effect.THROW)} return n + 1; }}"
     text = plain.replace(span_of(plain, "=> n + 1;"), body)
     starts = (text.value.index("false"), text.value.rindex("false"))
-    job = Job(target, (LINKED,), {LINKED: text}, {LINKED: [Span(at, at + 5) for at in starts]})
+    job = CanaryJob(target, {LINKED: text}, {LINKED: [Span(at, at + 5) for at in starts]})
     with engine.session(run, job) as session:
         verdicts = {mutant.location.start.line: verdict.status for mutant, verdict in verdicts_of(session).items()}
     assert verdicts == {10: Status.SURVIVED, 11: Status.KILLED}
@@ -120,5 +120,5 @@ def test_tests_that_need_their_run_settings_pass_in_a_clean_run_and_beside_an_un
     run, target = Run(Tree(project.root), 2), replace(TARGET, runner="auto")
     [clean] = engine.clean_runs(run, target, 1, 120)
     assert {test.name: failure for test, failure in clean.tests.items()}["SettingsTests.Once_in_a_region"] == ""
-    with engine.session(run, Job(target, engine.layout(run, target).sources)) as session:
-        assert any("Once_in_a_region" in key for key in session.inventory.tests)
+    with engine.session(run, BuiltInJob(target, engine.layout(run, target).sources)) as session:
+        assert any("Once_in_a_region" in key for key in session.discover(KnownCoverage()).tests)

@@ -5,7 +5,7 @@ import pytest
 
 from mutaflow.languages.dotnet import listing, patterns, report
 from mutaflow.languages.dotnet.report import BLOCK_COVERED, UNSELECTED
-from mutaflow.languages.protocol import Job
+from mutaflow.languages.protocol import BuiltInJob, CanaryJob
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status, Verdict
 from mutaflow.model.text import Location, Position, Span, Text
@@ -20,7 +20,7 @@ INVENTORY = replace(
 
 
 def listed(job=None, options=None, of=INVENTORY):
-    entries = listing.entries_of(of, job or Job(TARGET, (FILE,)), patterns.scope_of(TARGET, options or {}))
+    entries = listing.entries_of(of, job or BuiltInJob(TARGET, (FILE,)), patterns.scope_of(TARGET, options or {}))
     return listing.mutants_of(entries, (), ())
 
 
@@ -70,7 +70,7 @@ def test_a_carrier_is_listed_alone_even_if_a_filter_removed_it():
         replace(each, mutant=replace(each.mutant, mutator="Boolean mutation")) for each in INVENTORY.entries[:2]
     )
     entries = (replace(first, reason="Removed by exclude from code coverage filter"), second, *INVENTORY.entries[2:])
-    job = Job(TARGET, (FILE,), {FILE: Text("")}, {FILE: [first.span, entries[-1].span]})
+    job = CanaryJob(TARGET, {FILE: Text("")}, {FILE: [first.span, entries[-1].span]})
     assert [(each.mutant, each.settled) for each in listed(job, of=replace(REPORT, entries=entries))] == [
         (first.mutant, None)
     ]

@@ -14,7 +14,8 @@ from mutaflow.ci.azure.rest import Rejected
 from mutaflow.ci.outcome import Ending, Outcome
 from mutaflow.model.text import counted
 from mutaflow.reports.findings import Findings
-from mutaflow.system.console import one_line, show
+from mutaflow.system.console import show
+from mutaflow.system.printable import one_line
 
 _STATES = {Ending.PASSED: "succeeded", Ending.FAILED: "failed", Ending.UNGATED: "notApplicable"}
 _SUMMARY = "summary"

@@ -1,32 +1,39 @@
 """`merge`: from the parts' files to a ledger that has every verdict, or to a refusal that keeps the sound ones."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from mutaflow.ci.parts import part, plan, receipt, roll_call
 from mutaflow.ci.parts.joining import joined
 from mutaflow.ci.parts.part import Part, Share
-from mutaflow.core import canaries, guards
-from mutaflow.core.canaries import Watch
+from mutaflow.core import canaries
 from mutaflow.core.verdicts import TargetVerdicts, verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
-from mutaflow.model.text import counted
-from mutaflow.system.console import show, warn
+from mutaflow.model.events import Warned
 from mutaflow.system.run import Run
 
 
-def merge(run: Run, targets: Sequence[Target], places: Sequence[Path]) -> None:
+@dataclass(frozen=True)
+class Merged:
+    parts: int
+    tested: int
+    """How many mutants the parts tested."""
+
+
+def merge(run: Run, targets: Sequence[Target], places: Sequence[Path]) -> Merged:
+    places = places or [run.root / part.FOLDER]
     receipt.drop(run)
     arrived, damaged = _read(places)
     if not arrived and not damaged:
         _require_that_none_is_due(run, targets, places)
     needed = {place for found in arrived.values() for place in found.label.needed}
     if needed and run.tree.remember_as_needed(needed):
-        run.begin_again()
+        run.refresh()
     roll = roll_call.call(arrived, part.inputs_of(run, targets))
     for note in roll.notes:
-        warn(note)
+        run.emit(Warned(note))
     for target in targets:
         if shares := [each.shares[target.name] for each in roll.usable if target.name in each.shares]:
             _enter(verdicts_of(run, target), shares)
@@ -35,8 +42,7 @@ def merge(run: Run, targets: Sequence[Target], places: Sequence[Path]) -> None:
         _require_all_verdicts(verdicts_of(run, target))
     parts, tested = len(roll.usable), sum(len(share.tested) for each in roll.usable for share in each.shares.values())
     receipt.write(run, parts, tested)
-    show(f"Merged {counted(parts, 'part')}, which tested {counted(tested, 'mutant')}.", parts=parts, by_parts=tested)
-    show("The ledger has every verdict: `mutaflow verify`, `baseline` or `report` takes them from there.")
+    return Merged(parts, tested)
 
 
 def _read(places: Sequence[Path]) -> tuple[dict[str, Part], list[str]]:
@@ -55,10 +61,7 @@ def _enter(verdicts: TargetVerdicts, shares: Sequence[Share]) -> None:
     """The guards look again, since a pattern in the whole may be too faint in each part."""
     run, target_model = verdicts.run, verdicts.target_model
     snapshot = joined(target_model.target.name, shares, verdicts.snapshot)
-    guards.require_live_mutants(target_model.target, snapshot.records)
-    Watch(run, target_model).look(snapshot.records, {key for each in shares for key in each.tested}, finished=True)
-    verdicts.ledger.save(snapshot)
-    verdicts.snapshot = snapshot
+    verdicts.adopt(snapshot, {key for each in shares for key in each.tested})
     if any(each.smoke_passed for each in shares):
         canaries.remember_as_passed(run, target_model)
 

@@ -12,10 +12,11 @@ from mutaflow.core import ledger
 from mutaflow.core.snapshot import Key, Snapshot
 from mutaflow.core.target_model import model_of
 from mutaflow.model.config import Target
+from mutaflow.reports import outputs
 from mutaflow.system.files import digest_of, write_atomically
-from mutaflow.system.run import OUTPUT, Run
+from mutaflow.system.run import Run
 
-FOLDER = f"{OUTPUT}/parts"
+FOLDER = outputs.PARTS
 PATTERN = "part-*-of-*.json.gz"
 
 Inputs = dict[str, dict[str, str]]

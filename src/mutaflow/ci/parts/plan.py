@@ -12,7 +12,7 @@ from mutaflow.ci.parts.work import Work, all_work, stale_work
 from mutaflow.core.verdicts import verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
-from mutaflow.system.console import say, warn
+from mutaflow.model.events import Phase, PhaseBegan, Warned
 from mutaflow.system.files import write_atomically
 from mutaflow.system.run import STATE, Run
 
@@ -45,7 +45,7 @@ def todays(run: Run, targets: Sequence[Target]) -> Plan | None:
     except ValueError as error:
         raise UsageError(f"{FILE} cannot be read: {error}", "Run `mutaflow plan` again, or delete it.") from None
     if plan.states != _states(run, targets):
-        warn(f"{FILE} was made for other sources, options or tools, so it is not used")
+        run.emit(Warned(f"{FILE} was made for other sources, options or tools, so it is not used"))
         return None
     return plan
 
@@ -53,7 +53,7 @@ def todays(run: Run, targets: Sequence[Target]) -> Plan | None:
 def works_to_share(run: Run, targets: Sequence[Target]) -> Sequence[Work]:
     if plan := todays(run, targets):
         return plan.works
-    say("with no plan, the mutants are shared out evenly; `mutaflow plan` would balance the parts by recorded cost")
+    run.emit(PhaseBegan(Phase.SHARING_WITHOUT_A_PLAN))
     return [all_work(verdicts_of(run, target)) for target in targets]
 
 

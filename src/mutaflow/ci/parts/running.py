@@ -1,7 +1,8 @@
 """Running one part: its share of each target goes through the ledger and the guards, and then into its file."""
 
+import threading
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import partial
 
@@ -12,13 +13,13 @@ from mutaflow.ci.parts.split import Split, split
 from mutaflow.core import canaries
 from mutaflow.core.scope import Scope
 from mutaflow.core.target_model import TargetModel
-from mutaflow.core.verdicts import OutOfTime, TargetVerdicts, verdicts_of
+from mutaflow.core.verdicts import OutOfTime, TargetVerdicts, turn_on, verdicts_of
 from mutaflow.model.config import Target
+from mutaflow.model.events import PartFinished
 from mutaflow.model.mutants import TESTED
 from mutaflow.reports import outputs
-from mutaflow.system.console import show
 from mutaflow.system.files import digest_of
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 
 
 @dataclass
@@ -28,19 +29,20 @@ class RunningPart:
     splits: Mapping[str, Split]
     """Of the targets that it has a share of."""
     _shares: dict[str, Share] = field(default_factory=dict)
+    _saving: threading.Lock = field(default_factory=threading.Lock)
 
     def mutate(self, target: Target) -> None:
         """The first of a target's slices does the work of all."""
-        if target.name in self.splits:
-            self.run.once(("share", target.name), lambda: self._mutate(verdicts_of(self.run, target)))
+        with turn_on(self.run, target):
+            share = self._shares.get(target.name)
+            if target.name in self.splits and (not share or share.lacking):
+                self._mutate(verdicts_of(self.run, target))
 
     def save(self) -> None:
         done, number = Part(self.label, self._shares), self.label.number
         part.write(self.run.root, done)
         if done.is_finished:
-            how = "is done" if self.splits else "has nothing to test"
-            path = part.path_of(self.run.root, number)
-            show(f"Part {number} {how}: {path}\nIt has no report: `mutaflow merge` joins all parts.", part=str(path))
+            self.run.emit(PartFinished(str(number), part.path_of(self.run.root, number), bool(self.splits)))
 
     def _mutate(self, verdicts: TargetVerdicts) -> None:
         name = verdicts.target_model.target.name
@@ -61,25 +63,24 @@ class RunningPart:
         share = Share(
             verdicts.snapshot, frozenset(each.key for each in own), tested, canaries.has_passed(self.run, target_model)
         )
-        with self.run.lock("part file"):
+        with self._saving:
             self._shares[target_model.target.name] = share
             self.save()
 
 
-def running_part(run: Run, targets: Sequence[Target], number: Number) -> RunningPart:
-    def start() -> RunningPart:
-        works = plan.works_to_share(run, targets)
-        splits = {each.work.target: each for each in split(works, number.of) if number.own in each.portions}
-        shared = digest_of([number.of, [asdict(work) for work in works]])
-        inputs, needed = part.inputs_of(run, targets), tuple(run.tree.needed_places)
-        label = Label(number, shared, uuid.uuid4().hex, inputs, tuple(splits), needed)
-        started = RunningPart(run, label, splits)
-        started.save()
-        return started
-
-    return run.once("running part", start)
+@until_refresh
+def running_part(run: Run, targets: tuple[Target, ...], number: Number) -> RunningPart:
+    works = plan.works_to_share(run, targets)
+    splits = {each.work.target: each for each in split(works, number.of) if number.own in each.portions}
+    shared = digest_of([number.of, [asdict(work) for work in works]])
+    inputs, needed = part.inputs_of(run, targets), tuple(run.tree.needed_places)
+    label = Label(number, shared, uuid.uuid4().hex, inputs, tuple(splits), needed)
+    started = RunningPart(run, label, splits)
+    started.save()
+    return started
 
 
+@until_refresh
 def clear_the_way(run: Run, number: Number) -> None:
     """No older report may pass for this part's result, and no older part for this one or its fellows."""
     outputs.discard(run)

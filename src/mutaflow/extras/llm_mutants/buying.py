@@ -12,7 +12,7 @@ from mutaflow.extras.llm_mutants.options import Options
 from mutaflow.extras.llm_mutants.store import Entry
 from mutaflow.llm.asking import Asker
 from mutaflow.llm.protocol import Answer
-from mutaflow.system import console
+from mutaflow.system import cancellation
 
 
 @dataclass
@@ -38,16 +38,16 @@ class Buyer:
     save: Callable[[Entry], object]
     count_mutants: Callable[[Entry], int]
 
-    def buy(self, functions: Sequence[Function]) -> Purchase:
+    def buy(self, functions: Sequence[Function], finished: Callable[[str], None]) -> Purchase:
         """However it ends, the calls under way finish and are saved."""
         purchase, queue, parallel = Purchase(), deque(functions), self.options.settings.parallel
         yields: deque[int] = deque(maxlen=self.options.yield_window)
         under_way: dict[Future[Answer | None], Function] = {}
-        with console.progress("asking the model", len(queue)) as finished, ThreadPoolExecutor(parallel) as pool:
+        with ThreadPoolExecutor(parallel) as pool:
             while under_way or (queue and not purchase.stopped):
                 while queue and len(under_way) < parallel and not purchase.stopped:
                     function = queue.popleft()
-                    under_way[pool.submit(self._ask_and_save, function)] = function
+                    under_way[pool.submit(cancellation.inheriting(self._ask_and_save), function)] = function
                 for call in wait(under_way, return_when=FIRST_COMPLETED).done:
                     function = under_way.pop(call)
                     if answer := call.result():

@@ -17,10 +17,11 @@ from mutaflow.extras.llm_mutants.replay import replay
 from mutaflow.extras.llm_mutants.vetting import Vetting
 from mutaflow.extras.protocol import Extra, Proposals
 from mutaflow.llm.asking import Asker, asker_for
+from mutaflow.llm.settings import Settings
 from mutaflow.model.errors import RunFailed
-from mutaflow.system.console import warn
+from mutaflow.model.events import Phase, Warned
 from mutaflow.system.files import make_ignored_folder
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 
 
 def proposed(
@@ -51,9 +52,13 @@ def proposed(
         said = summary.frozen(waiting)
     elif dry_run:
         asked = [questions.question_about(each, options.proposals_per_function) for each in chosen]
-        said = summary.dry_run(chosen, waiting, _asker(run, options).most_usd(asked) if asked else 0, options)
+        said = summary.dry_run(chosen, waiting, _asker(run, options.settings).most_usd(asked) if asked else 0, options)
     else:
-        purchase = _bought(run, options, question, chosen, unanswered, vetting) if chosen else purchase
+        purchase = (
+            _bought(run, target_model.target.name, options, question, chosen, unanswered, vetting)
+            if chosen
+            else purchase
+        )
         said = summary.bought(purchase, chosen, waiting, options)
 
     extras = sorted(vetting.extras, key=lambda each: (each.file, each.span, each.replacement))
@@ -61,13 +66,15 @@ def proposed(
     return Proposals(extras, list(lines), purchase.cost_usd)
 
 
-def _asker(run: Run, options: Options) -> Asker:
+@until_refresh
+def _asker(run: Run, settings: Settings) -> Asker:
     """One budget for all the targets of a command."""
-    return run.once(("extras asker", options.settings), lambda: asker_for(options.settings, run.root))
+    return asker_for(settings, run.root)
 
 
 def _bought(
     run: Run,
+    target: str,
     options: Options,
     question: str,
     chosen: Sequence[Function],
@@ -77,17 +84,18 @@ def _bought(
     def count_mutants(entry: store.Entry) -> int:
         return vetting.take({each: entry.proposals for each in unanswered if each.fingerprint == entry.fingerprint})
 
-    asker = _asker(run, options)
+    asker = _asker(run, options.settings)
     asker.require_ready()
     store.require_writable(run.root)
     save = partial(store.save, run.root, scratch=make_ignored_folder(run.state))
-    purchase = Buyer(asker, options, question, save, count_mutants).buy(chosen)
+    with run.progress(Phase.ASKING_FOR_MUTANTS, target, len(chosen)) as finished:
+        purchase = Buyer(asker, options, question, save, count_mutants).buy(chosen, finished)
     failures = [f"{function.place}: {answer.failure}" for function, answer in purchase.failures.items()]
     if asker.is_down or (failures and not any(each.reached for each in purchase.answers.values())):
         remedy = f"Any answer that came is kept in {store.FOLDER}/. Run again, or go on without more with `--frozen`."
         raise RunFailed(f"the provider {options.settings.provider} does not answer", remedy, failures[-3:])
     for failure in failures:
-        warn(f"no proposals for {failure}")
+        run.emit(Warned(f"no proposals for {failure}"))
     return purchase
 
 

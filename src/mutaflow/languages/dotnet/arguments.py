@@ -7,7 +7,7 @@ from mutaflow.languages.dotnet import evaluation, workspaces
 from mutaflow.languages.dotnet.projects import Graph
 from mutaflow.languages.protocol import CompilerCall
 from mutaflow.model.config import Target
-from mutaflow.system import console
+from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.system.files import digest_of, remove, write_atomically
 from mutaflow.system.run import Run
 from mutaflow.system.workspace import sync
@@ -20,7 +20,7 @@ def compiler_call(run: Run, target: Target) -> Iterator[CompilerCall]:
         space, key = sync(run.tree, name), _key(run, target, graph)
         arguments, marker = space.private / "arguments", space.private / "arguments-key"
         if not marker.exists() or marker.read_text() != key:
-            console.say(f"{target.name}: building, to learn the project's references")
+            run.emit(PhaseBegan(Phase.BUILDING_FOR_REFERENCES, target.name))
             remove(marker)
             framework = graph.source.framework and f"TargetFramework={graph.source.framework}"
             env = {"MutaflowCarriers": "true", "MutaflowArguments": str(arguments), "MutaflowFramework": framework}

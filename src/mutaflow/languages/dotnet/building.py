@@ -10,10 +10,10 @@ from mutaflow.languages.dotnet import copies, evaluation, layout, overlays, work
 from mutaflow.languages.dotnet.projects import Graph, Project
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
+from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.model.text import Text
-from mutaflow.system import console
 from mutaflow.system.files import remove, write_atomically
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace, sync, workspace
 
 _PACKAGES_ARE_GONE = ("NETSDK1004", "NETSDK1005", "NETSDK1064")
@@ -88,13 +88,15 @@ def built(run: Run, target: Target, carriers: Mapping[str, Text]) -> Iterator[Bu
         yield _unused(run).pop(name) if name in _unused(run) else _build(run, target, name, carriers)
 
 
+@until_refresh
 def _unused(run: Run) -> dict[str, Build]:
-    """By the name of its workspace."""
-    return run.once("dotnet builds", dict)
+    """The builds that no session has taken yet, by the name of their workspace."""
+    return {}
 
 
 def _build(run: Run, target: Target, name: str, carriers: Mapping[str, Text]) -> Build:
-    console.say(f"{target.name}: building{' with carriers' if carriers else ''}")
+    phase = Phase.BUILDING_WITH_INJECTED_MUTANTS if carriers else Phase.BUILDING
+    run.emit(PhaseBegan(phase, target.name))
     source = evaluation.graph(run, target).source
     overlay = overlays.of(run, target, source, set(carriers or layout.layout(run, target).sources), carriers)
     made = compile_tests(run, target, name, overlay, warnings_are_off=bool(carriers))

@@ -14,7 +14,7 @@ from mutaflow.model.text import Text
 from mutaflow.system.run import Run
 
 if TYPE_CHECKING:
-    from mutaflow.core.command import Opener
+    from mutaflow.languages.runner import Opener
 
 __all__ = ["cache_key", "check", "likely_sources"]
 

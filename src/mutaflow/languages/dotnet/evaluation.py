@@ -10,9 +10,9 @@ from mutaflow.languages.dotnet.checks import PROJECT_FILES
 from mutaflow.languages.dotnet.projects import Graph, Project, Restored
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
-from mutaflow.system import console
+from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.system.files import digest, digest_of, read_record, remove, write_atomically
-from mutaflow.system.run import BASELINE, Run
+from mutaflow.system.run import BASELINE, Run, until_refresh
 from mutaflow.system.tree import Tree
 from mutaflow.system.workspace import Workspace, sync
 
@@ -26,14 +26,12 @@ class _Saved:
     projects: list[Project]
 
 
+@until_refresh
 def graph(run: Run, target: Target) -> Graph:
-    def compute() -> Graph:
-        wanted = str(options.of(run.tree, target).get("target-framework", ""))
-        runtimes = {toolchain.numbers(version)[0] for version in toolchain.require().runtimes}
-        tests = overlays.shimmed(run, target)[1]
-        return projects.graph_of(_cached(run, target), target.project, tests, wanted, runtimes)
-
-    return run.once(("dotnet graph", target.name), compute)
+    wanted = str(options.of(run.tree, target).get("target-framework", ""))
+    runtimes = {toolchain.numbers(version)[0] for version in toolchain.require().runtimes}
+    tests = overlays.shimmed(run, target)[1]
+    return projects.graph_of(_cached(run, target), target.project, tests, wanted, runtimes)
 
 
 def is_msbuild_input(path: str) -> bool:
@@ -72,7 +70,7 @@ def _cached(run: Run, target: Target) -> list[Project]:
 
 
 def _evaluate(run: Run, target: Target) -> list[Project]:
-    console.say(f"{target.name}: evaluating the projects")
+    run.emit(PhaseBegan(Phase.EVALUATING_PROJECTS, target.name))
     overlay, tests = overlays.shimmed(run, target)
     with workspaces.leased(run, target.name) as name:
         space = sync(run.tree, name, overlay)

@@ -31,7 +31,7 @@ from mutaflow.languages.dotnet.options import Options
 from mutaflow.languages.dotnet.recovery import Recompiler, Recovered
 from mutaflow.languages.dotnet.report import Entry
 from mutaflow.languages.dotnet.runners import probe
-from mutaflow.languages.protocol import Job
+from mutaflow.languages.protocol import InjectedJob, Job
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.mutants import Status
@@ -83,8 +83,9 @@ class Instrumented:
 
 def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> Instrumented:
     own = options.of(run.tree, job.target)
-    scope = patterns.scope_of(job.target, {} if job.carriers else own)
-    config = choices.stryker_config(own, tool.choose(run.tree, job.target).version, carriers=bool(job.carriers))
+    is_injected = isinstance(job, InjectedJob)
+    scope = patterns.scope_of(job.target, {} if is_injected else own)
+    config = choices.stryker_config(own, tool.choose(run.tree, job.target).version, carriers=is_injected)
     config["mutate"] = [patterns.NOTHING]
     folder, key = _folder(build), _key(run, job, build, config)
 
@@ -103,7 +104,7 @@ def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> Instrumented:
     output = stryker.make_mutants(run, job.target, build, config)
     write_atomically(folder / "report.json", output.report.read_bytes())
     made = entries()
-    dropped = [entry for entry in made if entry.status == Status.COMPILE_ERROR and not job.carriers]
+    dropped = [entry for entry in made if entry.status == Status.COMPILE_ERROR and not is_injected]
     selected = [entry for entry in dropped if scope.selects(entry.mutant.file, entry.span)]
     recovered = recovery.recover(run, job.target, roslyn, selected, own) if selected else {}
     try:
@@ -145,7 +146,7 @@ def _rewrite(run: Run, target: Target, build: Build, library: Path, recovered: M
         raise Unsupported(f"Stryker.NET left no instrumented {library.name}")
     dotnet, folder = toolchain.require(), _folder(build)
     library = library.replace(folder / "stryker.dll")
-    cecil = tool.file_of(tool.choose(run.tree, target), run.tree, _CECIL)
+    cecil = tool.file_of(tool.choose(run.tree, target), run, _CECIL)
     program = compiler.compiled("Rewriter", libraries=[cecil])
     # Mono.Cecil reads the enums of other assemblies, where they are the types of constants.
     references = (line.strip() for line in build.compiler_arguments.read_text("utf-8-sig").splitlines())
@@ -181,7 +182,7 @@ def _key(run: Run, job: Job, build: Build, config: Options) -> str:
             digest(build.original.read_bytes()),
             run.tree.digest(files),
             job.files,
-            {path: text.value for path, text in job.carriers.items()},
+            {path: text.value for path, text in job.texts.items()},
             [project.packages for project in projects],
             evaluation.restore_key(run, job.target),
             tool.choose(run.tree, job.target).version,

@@ -10,7 +10,7 @@ from mutaflow.languages.protocol import Layout
 from mutaflow.model.config import Target
 from mutaflow.model.program import Program
 from mutaflow.system.files import digest_of
-from mutaflow.system.run import BASELINE, Run
+from mutaflow.system.run import BASELINE, Run, until_refresh
 from mutaflow.system.tree import Tree
 
 _DOCS = (".md", ".markdown", ".rst", ".adoc")
@@ -19,11 +19,8 @@ _NOT_INPUTS = ("pipeline.yaml", "dodo.py", BASELINE, "mutation-proposals/", ".gi
 _FOUND_FROM_BELOW = (".editorconfig", ".globalconfig", "version.json", "gitversion.yml")
 
 
+@until_refresh
 def layout(run: Run, target: Target) -> Layout:
-    return run.once(("dotnet layout", target.name), lambda: _layout(run, target))
-
-
-def _layout(run: Run, target: Target) -> Layout:
     graph, dotnet = evaluation.graph(run, target), toolchain.require()
     runtimes = {project.runtime[:1] for project in graph.tests}
     tools = {
@@ -37,9 +34,10 @@ def _layout(run: Run, target: Target) -> Layout:
     return files_of(run.tree, target, graph, tools)
 
 
+@until_refresh
 def program(run: Run, target: Target) -> Program:
     files = symbols_by_file(run.tree, evaluation.graph(run, target))
-    return run.once(("dotnet program", target.name), lambda: syntax.program(run, files))
+    return syntax.program(run, files)
 
 
 def files_of(tree: Tree, target: Target, graph: Graph, tools: dict[str, str]) -> Layout:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from mutaflow.languages.dotnet.patterns import Scope, holds
 from mutaflow.languages.dotnet.report import BLOCK_COVERED, UNSELECTED, Entry, Report
-from mutaflow.languages.protocol import Job
+from mutaflow.languages.protocol import InjectedJob, Job
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status, Verdict
 from mutaflow.model.text import Location
 
@@ -19,7 +19,7 @@ def entries_of(report: Report, job: Job, scope: Scope) -> list[Entry]:
     """The job's mutants. One that only our own selection or the block filter ignored is left without a status."""
     files = set(job.files)
     entries = [entry for entry in report.entries if entry.mutant.file in files]
-    if job.carriers:
+    if isinstance(job, InjectedJob):
         # Stryker's filters come after the compile, so our runners can still switch on what they removed.
         carriers = (entry for entry in entries if _is_carrier(entry, job))
         return [_opened(entry) if entry.reason.startswith("Removed by") else entry for entry in carriers]
@@ -80,7 +80,7 @@ def _listed(entry: Entry) -> DiscoveredMutant:
     return DiscoveredMutant(entry.mutant, Coverage(static=entry.static), verdict)
 
 
-def _is_carrier(entry: Entry, job: Job) -> bool:
+def _is_carrier(entry: Entry, job: InjectedJob) -> bool:
     return entry.mutant.mutator == _BOOLEAN and holds(job.switches.get(entry.mutant.file, ()), entry.span)
 
 

@@ -11,18 +11,19 @@ from mutaflow.model.config import Target
 from mutaflow.model.program import CodeFile
 from mutaflow.model.text import Position, Span, Text
 from mutaflow.syntax.disable_comments import muted
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 
 _DIRECTIVE = re.compile(r"([ \t]*)# *line\s")
 
 
+@until_refresh
 def shimmed(run: Run, target: Target) -> tuple[Mapping[str, bytes], tuple[str, ...]]:
     """The shim's files, and the test projects that run."""
     if target.shim is None:
         return {}, target.tests
     from mutaflow.languages.dotnet import shim
 
-    return run.once(("dotnet shim", target.name), lambda: shim.overlay(run.tree, target))
+    return shim.overlay(run.tree, target)
 
 
 def of(

@@ -33,13 +33,14 @@ from mutaflow.languages.dotnet.runners.coverage_reuse import CoverageReuse
 from mutaflow.languages.dotnet.runners.dry_run import DryRun, FailsWhenInstrumented, Findings, NeedsTheCommand
 from mutaflow.languages.dotnet.runners.sandbox import SharedWorkspace
 from mutaflow.languages.dotnet.runners.workers import Assembly, KnownTests, Worker, Workers
-from mutaflow.languages.protocol import Job, Session
+from mutaflow.languages.protocol import BuiltInJob, InjectedJob, Job, KnownCoverage, Session, VerdictStream
 from mutaflow.languages.runner import Isolation, Suite
+from mutaflow.model.config import Target
 from mutaflow.model.errors import Untrusted
+from mutaflow.model.events import CoverageKept, Fallback, RunnerChosen, Warned
 from mutaflow.model.limits import Limit
-from mutaflow.model.mutants import Coverage, Discovery, Mutant, MutantRun, Verdict
-from mutaflow.system import console
-from mutaflow.system.run import Run
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun
+from mutaflow.system.run import Run, until_refresh
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,12 @@ class _Route:
 
 
 @dataclass(frozen=True)
-class _Session:
+class _Routed:
     inventory: Discovery
     routes: Sequence[_Route] = ()
     _used: set[Execution] = field(default_factory=set)
 
-    def test(self, trials: Sequence[MutantRun]) -> Iterator[tuple[Mutant, Verdict]]:
+    def test(self, trials: Sequence[MutantRun]) -> VerdictStream:
         for execution in self._used:  # the routes share their workers, so an earlier call has to end first
             execution.close()
         for route in self.routes:
@@ -70,16 +71,22 @@ class _Session:
 @contextmanager
 def session(run: Run, job: Job) -> Iterator[Session]:
     with ExitStack() as stack:
-        build = stack.enter_context(building.built(run, job.target, job.carriers))
+        build = stack.enter_context(building.built(run, job.target, job.texts))
         try:
-            yield _Opening(run, job, build, stack).session()
+            yield _Session(run, job, build, stack)
         except Untrusted:
             instrumented.forget(build)
             raise
 
 
-class _Opening:
-    """The steps from a build to its session. What must outlive them goes on `stack`."""
+@until_refresh
+def _declined_hosts(run: Run, target: Target) -> dict[str, str]:
+    """By test project, why the warm host does not run it."""
+    return {}
+
+
+class _Session:
+    """The steps from a build to its runners. What must outlive them goes on `stack`."""
 
     def __init__(self, run: Run, job: Job, build: Build, stack: ExitStack) -> None:
         self.run, self.job, self.build, self.stack = run, job, build, stack
@@ -90,15 +97,25 @@ class _Opening:
         self._roslyn = stack.enter_context(Recompiler(run, target, build))
         self._made = instrumented.of(run, job, build, self._roslyn)
         self._mutants = listing.mutants_of(self._made.entries, self._made.recovered, self._made.rewriting.watched)
-        self._declined: dict[str, str] = run.once(("dotnet hosts that declined", target.name), dict)
-        """By test project, why the warm host does not run it."""
+        self._declined = _declined_hosts(run, target)
 
-    def session(self) -> Session:
+    @property
+    def awaiting_coverage(self) -> Sequence[DiscoveredMutant]:
+        return self._mutants if coverage_reuse.is_worthwhile(self.job, self.build.space) else ()
+
+    def discover(self, known: KnownCoverage) -> Discovery:
+        self._runners = self._open(known)
+        return self._runners.inventory
+
+    def test(self, trials: Sequence[MutantRun]) -> VerdictStream:
+        return self._runners.test(trials)
+
+    def _open(self, known: KnownCoverage) -> _Routed:
         if all(listed.settled for listed in self._mutants):
-            return _Session(Discovery(tuple(self._mutants), {}))
+            return _Routed(Discovery(tuple(self._mutants), {}))
         try:
             with ExitStack() as stack:
-                opened = self._on_the_instrumented_build(stack)
+                opened = self._on_the_instrumented_build(stack, known)
                 self.stack.enter_context(stack.pop_all())
                 return opened
         except Unsupported as unsupported:
@@ -106,15 +123,15 @@ class _Opening:
             if isinstance(unsupported, FailsWhenInstrumented) and (generators := self._made.rewriting.generators):
                 why = guards.misled_generators(why, generators)
         execution = self.stack.enter_context(self._command(why))
-        return _Session(command.inventory(self._mutants), [_Route(lambda mutant: True, lambda: execution)])
+        return _Routed(command.inventory(self._mutants), [_Route(lambda mutant: True, lambda: execution)])
 
     def _command(self, why: str) -> AbstractContextManager[Execution]:
-        opener = partial(own_command.opened, self.run, self.job.target, self.job.carriers)
+        opener = partial(own_command.opened, self.run, self.job.target, self.job.texts)
         return command.execution(self.run, self.job.target, opener, why, self._limit)
 
     # The dry runs
 
-    def _on_the_instrumented_build(self, stack: ExitStack) -> Session:
+    def _on_the_instrumented_build(self, stack: ExitStack, known: KnownCoverage) -> _Routed:
         run, made = self.run, self._made
         if made.rewriting.failure:
             raise NeedsTheCommand(made.rewriting.failure)
@@ -123,14 +140,14 @@ class _Opening:
         count = choices.workers_of(self._options, run.workers)
         shared = SharedWorkspace(run.tree, self.build, made.library.read_bytes(), highest, count)
         workers = stack.enter_context(closing(Workers(shared)))
-        reuse = coverage_reuse.plan(self.job, self.build.space, self._mutants)
+        reuse = coverage_reuse.plan(self.job, self.build.space, known)
         chosen = [self._dry_run(workers, ladder, reuse) for ladder in ladders]
         found = self._inventory(chosen)
         if reuse.leaves_doubt(found):
             chosen = [self._dry_run(workers, ladder, CoverageReuse()) for ladder in ladders]
             found = self._inventory(chosen)
         elif spared := sum(len(reuse.spared(assembly.name)) for assembly, _ in chosen if not assembly.platform):
-            console.say(f"{self.job.target.name}: kept the coverage of {spared} of {len(found.tests)} tests")
+            run.emit(CoverageKept(self.job.target.name, spared, len(found.tests)))
         self._report(chosen, found)
         return self._routed(workers, chosen, found)
 
@@ -183,7 +200,7 @@ class _Opening:
         if self._options.get("coverage-analysis") == "off":
             mutants = [replace(listed, coverage=replace(listed.coverage, every_test=True)) for listed in mutants]
         found = inventory.inventory_of(mutants, findings, lambda ids: memos.behind(program(), entries, ids))
-        if self.job.carriers or not any(assembly.platform for assembly, _ in chosen):
+        if isinstance(self.job, InjectedJob) or not any(assembly.platform for assembly, _ in chosen):
             return found
         # An isolated run has only one coverage pass, and so cannot observe a memo.
         observed = [listed.coverage for listed in found.mutants]
@@ -201,19 +218,18 @@ class _Opening:
             raise guards.no_tests(silent or [assembly.project.path for assembly, _ in chosen])
         for assembly, findings in chosen:
             if assembly.platform:
-                which = f" for {assembly.name}" if len(chosen) > 1 else ""
-                self._say(
-                    f"the warm host is not used{which}, because {self._declined[assembly.project.path]}; "
-                    f"each run is a new process under {assembly.platform}"
+                why, which = self._declined[assembly.project.path], assembly.name if len(chosen) > 1 else ""
+                self.run.emit_once(
+                    RunnerChosen(self.job.target.name, Fallback.NEW_PROCESSES, assembly.platform, why, which)
                 )
             for test in sorted(findings.left_out):
                 self._warn(guards.left_out(test))
-        if not self.job.carriers and not any(listed.coverage for listed in found.mutants):
+        if isinstance(self.job, BuiltInJob) and not any(listed.coverage for listed in found.mutants):
             self._warn("no test reaches any mutant, so each one is NoCoverage")
 
     # The routes
 
-    def _routed(self, workers: Workers, chosen: Sequence[tuple[Assembly, Findings]], found: Discovery) -> Session:
+    def _routed(self, workers: Workers, chosen: Sequence[tuple[Assembly, Findings]], found: Discovery) -> _Routed:
         run, name, recovered = self.run, self.job.target.name, self._made.recovered
         hosted = {assembly.name: findings for assembly, findings in chosen if not assembly.platform}
         suite = inventory.suite_of({assembly.name: findings for assembly, findings in chosen}, hosted, self._limit)
@@ -251,7 +267,7 @@ class _Opening:
                 replace(listed, coverage=unseen) if has_no_switch(listed.mutant) else listed for listed in found.mutants
             ]
             found = Discovery(tuple(mutants), {**found.tests, command.ALL_TESTS.key: command.ALL_TESTS})
-        return _Session(found, routes)
+        return _Routed(found, routes)
 
     @cached_property
     def _compiled_twice(self) -> set[str]:
@@ -260,14 +276,8 @@ class _Opening:
         others = (project for project in (*graph.linked, *graph.tools) if project.path != graph.source.path)
         return {file for project in others for file in project.compiled}.intersection(self.job.files)
 
-    def _say(self, text: str) -> None:
-        """Once a run."""
-        line = f"{self.job.target.name}: {text}"
-        self.run.once(line, lambda: console.say(line))
-
     def _warn(self, text: str) -> None:
-        line = f"{self.job.target.name}: {text}"
-        self.run.once(line, lambda: console.warn(line))
+        self.run.emit_once(Warned(text, self.job.target.name))
 
 
 def _named(projects: Sequence[Project]) -> Mapping[str, Project]:

@@ -2,7 +2,7 @@
 
 from mutaflow.languages.dotnet import evaluation, overlays, workspaces
 from mutaflow.model.config import Target
-from mutaflow.system import console
+from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.system.files import digest_of, remove, write_atomically
 from mutaflow.system.run import Run
 from mutaflow.system.workspace import sync, workspace
@@ -15,7 +15,7 @@ def build(run: Run, target: Target, solution: str) -> None:
         marker = workspace(run.tree, name).private / "solution"
         if marker.exists() and marker.read_text() == key:
             return
-        console.say(f"building {solution}")
+        run.emit(PhaseBegan(Phase.BUILDING_SOLUTION, subject=solution))
         space = sync(run.tree, name, overlays.shimmed(run, target)[0])
         remove(marker)
         workspaces.msbuild(run, target, space, solution, ["-restore", *evaluation.properties(run.tree, target)], {})

@@ -18,7 +18,8 @@ from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.options import Options
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
-from mutaflow.system import console, processes
+from mutaflow.model.events import RedFlagRaised
+from mutaflow.system import processes
 from mutaflow.system.files import remove, write_atomically
 from mutaflow.system.run import Run
 
@@ -37,7 +38,7 @@ class Output:
 def make_mutants(run: Run, target: Target, build: Build, config: Options) -> Output:
     space, chosen = build.space, tool.choose(run.tree, target)
     guards.enforce(guards.too_old(chosen.version))
-    program, folder = tool.program_of(chosen, run.tree), space.private / "stryker"
+    program, folder = tool.program_of(chosen, run), space.private / "stryker"
     remove(folder)
     tests = _dummy_project(folder / "tests")
     projects = {
@@ -61,10 +62,11 @@ def make_mutants(run: Run, target: Target, build: Build, config: Options) -> Out
     output = Output(folder / "reports/mutation-report.json", tests.parent / "bin" / build.original.name)
     _require_report(output.report, space.relative, log)
     if logs.is_foreign(log):
-        console.red_flag(
-            f"{target.name}: Stryker's log no longer parses, so its warnings go unseen. "
+        what = (
+            "Stryker's log no longer parses, so its warnings go unseen. "
             "The report is still checked; to be rid of this, use Stryker.NET 4.16 to 5.1."
         )
+        run.emit(RedFlagRaised(what, target.name))
     return output
 
 

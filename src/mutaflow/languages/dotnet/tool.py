@@ -10,8 +10,10 @@ from pathlib import Path
 from mutaflow.languages.dotnet import toolchain
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
+from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.system import processes
 from mutaflow.system.files import built_once
+from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree, stamp
 
 PINNED = "5.1.0"
@@ -48,9 +50,9 @@ def choose(tree: Tree, target: Target) -> Tool:
     return OWN
 
 
-def program_of(tool: Tool, tree: Tree) -> Path:
+def program_of(tool: Tool, run: Run) -> Path:
     """Installs the tool if need be."""
-    return tool.program or built_once(f"stryker-net-{tool.version}", lambda to: _install(tool, tree, to)) / NAME
+    return tool.program or built_once(f"stryker-net-{tool.version}", lambda to: _install(tool, run, to)) / NAME
 
 
 def package_of(program: Path) -> Path | None:
@@ -59,10 +61,10 @@ def package_of(program: Path) -> Path | None:
     return max(versions, key=lambda folder: toolchain.numbers(folder.name), default=None)
 
 
-def file_of(tool: Tool, tree: Tree, name: str) -> Path:
+def file_of(tool: Tool, run: Run, name: str) -> Path:
     """One of the tool's own files. Where its package cannot be found, as behind a script, our own copy has it."""
     for candidate in (tool, OWN):
-        package = package_of(program_of(candidate, tree))
+        package = package_of(program_of(candidate, run))
         if file := package and next(package.rglob(name), None):
             return file
     raise UsageError(f"Stryker.NET {PINNED} lacks its {name}", "Delete mutaflow's cache folder.")
@@ -96,13 +98,11 @@ def _read_manifest(manifest: Path, name: str) -> tuple[str, bool]:
         raise UsageError(f"{name} is not a valid tool manifest: {error}", "Correct it.") from None
 
 
-def _install(tool: Tool, tree: Tree, folder: Path) -> None:
-    from mutaflow.system import console
-
-    console.say(f"Installing Stryker.NET {tool.version} into mutaflow's cache")
+def _install(tool: Tool, run: Run, folder: Path) -> None:
+    run.emit(PhaseBegan(Phase.INSTALLING, subject=f"Stryker.NET {tool.version}"))
     dotnet = toolchain.require()
     argv: processes.Argv = [dotnet.program, "tool", "install", NAME, "--version", tool.version, "--tool-path", folder]
-    ended = processes.capture(argv, cwd=tree.root, env=dotnet.env)  # there, so that the user's NuGet.config counts
+    ended = processes.capture(argv, cwd=run.root, env=dotnet.env)  # there, so that the user's NuGet.config counts
     if ended.code:
         raise UsageError(
             f"Stryker.NET {tool.version} ({tool.origin}) could not be installed",

@@ -16,7 +16,7 @@ def viewer(run: Run, target: Target) -> str:
 
     def extract(folder: Path) -> None:
         for candidate in (chosen, tool.OWN):
-            package = tool.package_of(tool.program_of(candidate, run.tree))
+            package = tool.package_of(tool.program_of(candidate, run))
             for dll in package.rglob("Stryker.Core.dll") if package else ():
                 if script := script_in(dll.read_bytes()):
                     (folder / "viewer.js").write_bytes(script)

@@ -11,10 +11,10 @@ from pathlib import Path
 from mutaflow.languages.dotnet import toolchain
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, UsageError
-from mutaflow.system import processes
+from mutaflow.system import lock, processes
 from mutaflow.system.files import digest, read_record, remove, write_atomically
 from mutaflow.system.processes import Env
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace, workspace
 
 HOOK = Path(__file__).parent / "msbuild/mutaflow.props"
@@ -30,14 +30,19 @@ def leased(run: Run, name: str) -> Iterator[str]:
     The name differs after another target has had its turn, so nothing that was noted under it is trusted any longer.
     """
     target, _, purpose = name.partition("/")
-    busy: set[str] = run.outermost.once("dotnet workspaces", set)
-    with run.lock("dotnet workspaces"):
+    busy = _leased_copies(run.outermost)
+    with lock.for_threads(run.tree.home):
         copy = next(each for number in count() if (each := f"dotnet/{purpose}/{number}") not in busy)
         busy.add(copy)
     try:
         yield f"{copy}|{target}|{_turn(workspace(run.tree, f'{copy}|{target}'), target)}"
     finally:
         busy.discard(copy)
+
+
+@until_refresh
+def _leased_copies(run: Run) -> set[str]:
+    return set()
 
 
 def _turn(space: Workspace, target: str) -> int:

@@ -17,7 +17,7 @@ from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.system import processes
 from mutaflow.system.files import digest_of, read_record, write_atomically
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
 
 LLM_MUTATOR = "@hughescr/stryker-llm-mutator"
@@ -57,16 +57,14 @@ def config_file(tree: Tree, target: Target) -> str | None:
     return next((path for name in _NAMES if (path := inside(target.project, name)) in tree.files), None)
 
 
+@until_refresh
 def config_of(run: Run, target: Target) -> Config:
-    def read() -> Config:
-        path = config_file(run.tree, target)
-        own = _evaluated(run, target, path) if path and not path.endswith(".json") else _written(run.tree, path)
-        options = laid_over(own, target.stryker)
-        packages = installed_for(run, target).packages
-        unnamed = "command" if path or "commandRunner" in options else detect_runner(packages)
-        return Config(str(options.get("testRunner", unnamed)), options)
-
-    return run.once(("js config", target.name), read)
+    path = config_file(run.tree, target)
+    own = _evaluated(run, target, path) if path and not path.endswith(".json") else _written(run.tree, path)
+    options = laid_over(own, target.stryker)
+    packages = installed_for(run, target).packages
+    unnamed = "command" if path or "commandRunner" in options else detect_runner(packages)
+    return Config(str(options.get("testRunner", unnamed)), options)
 
 
 def guessed_config(tree: Tree, target: Target) -> Config:

@@ -22,7 +22,7 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 if TYPE_CHECKING:
-    from mutaflow.core.command import Opener
+    from mutaflow.languages.runner import Opener
 
 TOOL = "stryker-js"
 LANGUAGE = "typescript"
@@ -70,7 +70,7 @@ def copies_layout(mutant: Mutant) -> bool:
 def program(run: Run, target: Target, layout: Layout) -> Program:
     from mutaflow.languages.js.program import program_of
 
-    return program_of(run, target, layout)
+    return program_of(run, target, layout.code)
 
 
 def is_long(run: Run, target: Target, tokens: int) -> bool:

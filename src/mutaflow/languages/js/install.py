@@ -11,10 +11,10 @@ from pathlib import Path
 from mutaflow.languages.js.node import QUIET, major, node_version
 from mutaflow.languages.js.packages import LOCK_FILES, Packages, inside
 from mutaflow.model.errors import RunFailed
+from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.system import environment, processes
-from mutaflow.system.console import say
 from mutaflow.system.files import built_once, cache_folder, digest_of
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
 
 PINNED = "10.1.1"
@@ -44,9 +44,9 @@ def installed_copy(run: Run, packages: Packages) -> Path:
     tree = run.tree
     manifests = {_from_top(tree, path): tree.hash(path) for path in _manifests(tree, packages)}
     name = f"js-packages-{digest_of([manifests, major(node_version(tree))])[:16]}"
-    was_changed = run.outermost.once(("js install changed", name), lambda: _forget_if_changed(tools_folder() / name))
+    was_changed = _forget_if_changed(run.outermost, tools_folder() / name)
     if was_changed:
-        say("A test changed an installed package, so the packages are installed again, and copied from now on")
+        run.emit(PhaseBegan(Phase.REINSTALLING))
     folder = built_once(name, lambda folder: _install(run, packages, folder / "tree"))
     if was_changed:
         (folder / _WRITTEN).touch()
@@ -60,7 +60,8 @@ def may_be_shared(modules: Path) -> bool:
     return modules.is_relative_to(tools) and not (tools / modules.relative_to(tools).parts[0] / _WRITTEN).exists()
 
 
-def _forget_if_changed(folder: Path) -> bool:
+@until_refresh
+def _forget_if_changed(run: Run, folder: Path) -> bool:
     """Workspaces hold hard links to these files, so a test that writes to one changes the install too."""
     with suppress(FileNotFoundError):
         done = (folder / ".done").stat().st_mtime_ns
@@ -112,7 +113,8 @@ def _install(run: Run, packages: Packages, top: Path) -> None:
         "YARN_ENABLE_IMMUTABLE_INSTALLS": "false",
     }
     argv = {"npm": _NPM_INSTALL, "pnpm": _PNPM_INSTALL, "yarn": ("yarn", "install")}
-    say(f"Installing the packages of {inside(packages.root.folder, 'package.json')} with {installer}, into the cache")
+    manifest = inside(packages.root.folder, "package.json")
+    run.emit(PhaseBegan(Phase.INSTALLING, subject=f"the packages of {manifest} with {installer}"))
     try:
         _run(run, argv[installer], top / _from_top(tree, packages.root.folder), env)
     finally:  # other clones share the install, and it outlives this one's files
@@ -142,7 +144,7 @@ def _version_for_lock(tree: Tree, packages: Packages, installer: str) -> str:
 
 def _from_npm(run: Run, specs: Sequence[str]) -> Callable[[Path], None]:
     def build(folder: Path) -> None:
-        say(f"Installing {specs[0]} into the cache")
+        run.emit(PhaseBegan(Phase.INSTALLING, subject=specs[0]))
         (folder / "package.json").write_text('{"private": true}\n')
         _run(run, [*_NPM_INSTALL, "--legacy-peer-deps", *specs], folder, {})
 

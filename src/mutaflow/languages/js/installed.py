@@ -10,7 +10,7 @@ from mutaflow.languages.js.node import installed_manifest, node_stamp, node_vers
 from mutaflow.languages.js.packages import Packages, packages_of, read_object
 from mutaflow.model.config import Target
 from mutaflow.system.files import digest, digest_of
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree, stamp
 from mutaflow.system.walk import walk
 
@@ -43,18 +43,15 @@ class Installed:
         return _from_project(self.root, self.packages, name)
 
 
+@until_refresh
 def installed_for(run: Run, target: Target) -> Installed:
     """Installs whatever is missing."""
-
-    def find() -> Installed:
-        tree, packages = run.tree, packages_of(run.tree, target)
-        ready = _has_modules(tree, packages) or not any(each.dependencies for each in packages.all)
-        top = tree.top if ready else install.installed_copy(run, packages)
-        root = top / tree.root.relative_to(tree.top)
-        core = _from_project(root, packages, CORE)
-        return Installed(packages, top, root, core or install.own_stryker(run, install.PINNED) / "node_modules" / CORE)
-
-    return run.once(("js installed", target.project), find)
+    tree, packages = run.tree, packages_of(run.tree, target)
+    ready = _has_modules(tree, packages) or not any(each.dependencies for each in packages.all)
+    top = tree.top if ready else install.installed_copy(run, packages)
+    root = top / tree.root.relative_to(tree.top)
+    core = _from_project(root, packages, CORE)
+    return Installed(packages, top, root, core or install.own_stryker(run, install.PINNED) / "node_modules" / CORE)
 
 
 def stamp_of(tree: Tree, packages: Packages) -> str:

@@ -11,7 +11,7 @@ from mutaflow.languages.js.sources import MARKUP, SCRIPTS, left_out, sources_of
 from mutaflow.languages.protocol import Layout
 from mutaflow.model.config import Target
 from mutaflow.system.files import digest_of
-from mutaflow.system.run import BASELINE, Run
+from mutaflow.system.run import BASELINE, Run, until_refresh
 
 _UNREAD_FILES = re.compile(
     r"(?i).*\.(md|rst|adoc|txt)|licen[cs]e|notice|authors|readme|changelog|\.(git|editor|prettier).*|azure-pipelines.*"
@@ -32,11 +32,8 @@ _DOCS = (".md", ".mdx", ".rst", ".adoc", ".txt", ".png", ".jpg", ".gif", ".svg")
 _TEST_FOLDER = re.compile("test|spec|fixture", re.IGNORECASE)
 
 
+@until_refresh
 def layout_of(run: Run, target: Target) -> Layout:
-    return run.once(("js layout", target.name), lambda: _layout(run, target))
-
-
-def _layout(run: Run, target: Target) -> Layout:
     tree, installed, config = run.tree, installed_for(run, target), config_of(run, target)
     packages, sources = installed.packages, sources_of(tree, target, config)
     outer = set(folders_above(tree, target.project))

@@ -20,7 +20,7 @@ from mutaflow.languages.js.packages import folders_above
 from mutaflow.languages.js.reached import reached
 from mutaflow.system.files import digest, is_link, remove
 from mutaflow.system.mirror import Mirror, link
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace
 
 _MODULES = "node_modules"
@@ -38,7 +38,7 @@ def link_modules(run: Run, installed: Installed, space: Workspace) -> None:
     for folder in own:
         modules.copy(installed.root / folder / _MODULES, space.root / folder / _MODULES)
     # Any other folder may have packages of its own, which no install of ours brings.
-    for folder in run.once(("js nested packages", packages.project.folder), lambda: _with_packages(run, installed)):
+    for folder in _with_packages(run, installed):
         if folder not in own:
             modules.copy(tree.root / folder / _MODULES, space.root / folder / _MODULES)
     for package in packages.all:
@@ -167,12 +167,18 @@ class _Modules:
         self._names = {}
 
 
+@until_refresh
+def _modules_in(run: Run, top: Path) -> _Modules:
+    return _Modules(top)
+
+
 def _modules_of(run: Run, installed: Installed, space: Workspace) -> _Modules:
-    modules = run.outermost.once(("js modules", space.top), lambda: _Modules(space.top))
+    modules = _modules_in(run.outermost, space.top)
     modules.tops = (installed.top.resolve(), run.tree.top)
     return modules
 
 
+@until_refresh
 def _with_packages(run: Run, installed: Installed) -> list[str]:
     tree = run.tree
     folders = {os.path.dirname(path) or "." for path in tree.files}

@@ -14,7 +14,7 @@ from mutaflow.languages.js.links import in_workspace, plugin_entry
 from mutaflow.languages.js.node import node_env
 from mutaflow.languages.js.options import OURS, for_stryker, other_plugins
 from mutaflow.languages.js.sources import mutate_option, sources_of
-from mutaflow.languages.protocol import Job
+from mutaflow.languages.protocol import ExtrasJob, InjectedJob, Job
 from mutaflow.model.errors import MutaflowError, RunFailed, UsageError
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status, Verdict
 from mutaflow.model.text import Location, Position
@@ -46,7 +46,7 @@ def instrument(run: Run, job: Job) -> Instrumented:
         rewritten = (space.top / path for path in before.changes() if not before.is_new(path))
         files = _carriers(job) | {space.relative(path): path.read_bytes() for path in rewritten if path.is_file()}
     listed = (_listed(raw, space.relative(raw["fileName"])) for raw in raws)
-    return Instrumented(tuple(each for each in listed if not job.carriers or _is_carrier(job, each.mutant)), files)
+    return Instrumented(tuple(each for each in listed if _is_wanted(job, each.mutant)), files)
 
 
 def rejected_by_checkers(run: Run, job: Job, mutants: Collection[Mutant]) -> dict[Mutant, Verdict]:
@@ -87,9 +87,10 @@ def _invoke(run: Run, job: Job, space: Workspace, check: Sequence[str] | None) -
 def _options(run: Run, job: Job, space: Workspace, *, checks: bool) -> dict[str, Any]:
     tree, target = run.tree, job.target
     config = config_of(run, target).placed(space.top)
-    options = for_stryker(config, carriers=bool(job.carriers), extras=job.is_for_extras)
+    is_injected = isinstance(job, InjectedJob)
+    options = for_stryker(config, carriers=is_injected, extras=isinstance(job, ExtrasJob))
     sources = sources_of(tree, target, config)
-    chosen = {path: () if job.carriers else sources.get(path, ()) for path in job.files}
+    chosen = {path: () if is_injected else sources.get(path, ()) for path in job.files}
     options["mutate"] = mutate_option(space.root.as_posix(), chosen, tree.files.keys() - chosen.keys())
     options["concurrency"] = run.workers
     options["plugins"] = other_plugins(config)
@@ -99,7 +100,7 @@ def _options(run: Run, job: Job, space: Workspace, *, checks: bool) -> dict[str,
         names = (f"@stryker-mutator/{checker}-checker" for checker in config.words("checkers"))
         entries = (plugin_entry(run, installed_for(run, target), space, name) for name in names)
         options["plugins"] += [str(entry) for entry in entries if entry]
-    if target.ignore_calls and not job.carriers:
+    if target.ignore_calls and not is_injected:
         options["ignorers"] = [*config.words("ignorers"), OURS]
         options["plugins"].append(str(HELPERS / "ignore-calls.mjs"))
     return options
@@ -107,14 +108,16 @@ def _options(run: Run, job: Job, space: Workspace, *, checks: bool) -> dict[str,
 
 def _carriers(job: Job) -> dict[str, bytes]:
     """A comment that disables mutants would disable the carriers too. Its length must stay."""
-    texts = {path: text.value.replace("Stryker disable", "Stryker-disable") for path, text in job.carriers.items()}
+    texts = {path: text.value.replace("Stryker disable", "Stryker-disable") for path, text in job.texts.items()}
     return {path: text.encode("utf-8", "replace") for path, text in texts.items()}
 
 
-def _is_carrier(job: Job, mutant: Mutant) -> bool:
-    if mutant.mutator != "BooleanLiteral" or mutant.file not in job.carriers:
+def _is_wanted(job: Job, mutant: Mutant) -> bool:
+    if not isinstance(job, InjectedJob):
+        return True
+    if mutant.mutator != "BooleanLiteral" or mutant.file not in job.texts:
         return False
-    span = job.carriers[mutant.file].span(mutant.location)
+    span = job.texts[mutant.file].span(mutant.location)
     return any(switch.holds(span) for switch in job.switches.get(mutant.file, ()))
 
 

@@ -50,6 +50,9 @@ class Packages:
     local: Mapping[str, Package]
     """Workspace members and `file:` dependencies in the tree, by the name that imports them."""
 
+    def __hash__(self) -> int:
+        return hash(self.project.folder)
+
     @property
     def all(self) -> list[Package]:
         return list({each.folder: each for each in (self.root, self.project, *self.local.values())}.values())

@@ -12,7 +12,7 @@ from contextlib import suppress
 from mutaflow.languages.js.packages import LOCK_FILES, Packages, folders_above, inside
 from mutaflow.languages.js.sources import MARKUP, SCRIPTS, is_test
 from mutaflow.syntax.limits import LARGEST_SOURCE
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
 
 _SETTINGS = re.compile(
@@ -33,9 +33,10 @@ def is_setting(path: str, tops: Collection[str]) -> bool:
     return bool(name in LOCK_FILES or _SETTINGS.fullmatch(name)) and (folder or ".") in tops
 
 
+@until_refresh
 def reached(run: Run, packages: Packages) -> frozenset[str]:
     """The project's files, the settings above it, and the files outside it that any quoted word in those could mean."""
-    return run.once(("js reached", packages.project.folder), lambda: _reached(run.tree, packages))
+    return _reached(run.tree, packages)
 
 
 def worth_parsing(tree: Tree, scripts: Collection[str], roots: Collection[str]) -> set[str]:

@@ -12,7 +12,7 @@ from mutaflow.model.config import Target
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import BOM, Text
 from mutaflow.syntax.tree import Source, parsed
-from mutaflow.system.run import Run
+from mutaflow.system.run import Memo, Run, until_refresh
 
 _MAY_BIND_LOOSER = ("LogicalOperator", "BooleanLiteral", "MethodExpression")
 """These mutators can replace an expression with one of a lower precedence."""
@@ -61,7 +61,13 @@ class Rewriter:
                 node.start for node in parsed(text, answer).root.walk() if node.kind == "ExpressionStatement"
             )
 
-        return self.run.once(("js statements", text.value), parse)
+        return _statement_starts(self.run).get(text.value, parse)
+
+
+@until_refresh
+def _statement_starts(run: Run) -> Memo[str, frozenset[int]]:
+    """By a file's text."""
+    return Memo()
 
 
 def with_mutant(text: Text, mutant: Mutant, *, leads_a_statement: bool = False) -> str:

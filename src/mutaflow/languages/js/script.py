@@ -23,11 +23,11 @@ from mutaflow.languages.js.node import node_env, preloading
 from mutaflow.languages.js.options import framework_arguments
 from mutaflow.languages.js.sources import SCRIPTS, is_test
 from mutaflow.model.config import Target
+from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.system import environment, guardian, own_code, processes, secrets
-from mutaflow.system.console import say
 from mutaflow.system.files import digest, digest_of, read_record, remove, write_atomically
 from mutaflow.system.folder_state import FolderState
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace, workspace
 
 NPM_TEST = ("npm", "test")
@@ -93,8 +93,9 @@ class TestScript:
     """There is a test script, and the Stryker config gives the framework other arguments than it does."""
 
 
+@until_refresh
 def script_of(run: Run, target: Target) -> TestScript:
-    return run.once(("js test script", target.name), lambda: _cached(run, target))
+    return _cached(run, target)
 
 
 def env_for(run: Run, target: Target, space: Workspace) -> dict[str, str | None]:
@@ -228,7 +229,7 @@ def _find(run: Run, target: Target) -> TestScript:
         return TestScript(own or "npm test", in_shell(own) if own else NPM_TEST, why_none=why)
     script = TestScript("npm test", NPM_TEST)
     if "test" in scripts:
-        say(f"{target.name}: seeing how `npm test` starts the tests")
+        run.emit(PhaseBegan(Phase.OBSERVING_TEST_SCRIPT, target.name))
         script = _observe(run, target, script)
     options = config.placed(Path(_HOME) / workspace(run.tree, "").top.name).table(framework.options_key)
     arguments = framework_arguments(framework, options)

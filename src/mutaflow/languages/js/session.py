@@ -23,25 +23,26 @@ from mutaflow.languages.js.runners.driver import Order
 from mutaflow.languages.js.runners.framework import FrameworkRunner, Pass, Unsupported
 from mutaflow.languages.js.script import script_of
 from mutaflow.languages.js.sources import SCRIPTS, is_test, project_files
-from mutaflow.languages.protocol import Job
+from mutaflow.languages.protocol import BuiltInJob, Job, KnownCoverage, VerdictStream
 from mutaflow.languages.runner import Ending, RunResult
 from mutaflow.model.errors import Untrusted
+from mutaflow.model.events import Warned
 from mutaflow.model.limits import Allowance
-from mutaflow.model.mutants import Discovery, Mutant, MutantRun, Verdict
+from mutaflow.model.mutants import Discovery, MutantRun
 from mutaflow.model.text import counted
-from mutaflow.system.console import warn
-from mutaflow.system.run import Run
+from mutaflow.system import cancellation
+from mutaflow.system.run import Run, until_refresh
 
-Verdicts = Iterator[tuple[Mutant, Verdict]]
 _MOST_SHOWN = 5
 
 
 @contextmanager
 def session(run: Run, job: Job) -> Iterator["_Session"]:
     with ThreadPoolExecutor(min(2, run.workers)) as pool:
-        observing, instrumenting = pool.submit(script_of, run, job.target), pool.submit(mutants.instrument, run, job)
+        observing = pool.submit(cancellation.inheriting(script_of), run, job.target)
+        instrumenting = pool.submit(cancellation.inheriting(mutants.instrument), run, job)
         script, instrumented = observing.result(), instrumenting.result()
-    unsupported: dict[str, str] = run.once("js targets that no driver suits", dict)
+    unsupported = _without_a_driver(run)
     why = script.why_none or unsupported.get(job.target.name)
     with ExitStack() as stack:
         if not why:
@@ -52,26 +53,37 @@ def session(run: Run, job: Job) -> Iterator["_Session"]:
                 why = unsupported[job.target.name] = str(error)
                 stack.close()
         if why:
-            opener, limit = own_command.opener(run, job.target, job.carriers), limit_of(config_of(run, job.target))
+            opener, limit = own_command.opener(run, job.target, job.texts), limit_of(config_of(run, job.target))
             execution = stack.enter_context(command.execution(run, job.target, opener, why, limit))
             inventory, test = command.inventory(instrumented.mutants), execution.test
         yield _Session(run, job, inventory, test)
 
 
+@until_refresh
+def _without_a_driver(run: Run) -> dict[str, str]:
+    """By target, why no framework's driver suits it."""
+    return {}
+
+
 class _Session:
     """Has the user's checkers look at each mutant before it is tested."""
 
+    awaiting_coverage = ()
+
     def __init__(
-        self, run: Run, job: Job, inventory: Discovery, test: Callable[[Sequence[MutantRun]], Verdicts]
+        self, run: Run, job: Job, inventory: Discovery, test: Callable[[Sequence[MutantRun]], VerdictStream]
     ) -> None:
         self._run, self._job, self._test = run, job, test
         # No trial will ask for an uncovered mutant, but a checker may call it a CompileError.
         uncovered = [each.mutant for each in inventory.mutants if not each.coverage and not each.settled]
         rejected = type_checks.rejected(run, job, uncovered)
         listed = (replace(each, settled=rejected.get(each.mutant, each.settled)) for each in inventory.mutants)
-        self.inventory = replace(inventory, mutants=tuple(listed))
+        self._discovery = replace(inventory, mutants=tuple(listed))
 
-    def test(self, trials: Sequence[MutantRun]) -> Verdicts:
+    def discover(self, known: KnownCoverage) -> Discovery:
+        return self._discovery
+
+    def test(self, trials: Sequence[MutantRun]) -> VerdictStream:
         rejected = type_checks.rejected(self._run, self._job, [trial.mutant for trial in trials])
         yield from rejected.items()
         if left := [trial for trial in trials if trial.mutant not in rejected]:
@@ -92,11 +104,11 @@ class _Driven:
             raise Unsupported("this StrykerJS switches its mutants on in a way that mutaflow does not know")
         self._dry = self._dry_run()
         self._runners[0].usual = self._dry.usual
-        ignores_static = self._config.options.get("ignoreStatic") is True and not job.carriers
+        ignores_static = self._config.options.get("ignoreStatic") is True and isinstance(job, BuiltInJob)
         listed = (self._dry.covered(each, ignores_static=ignores_static) for each in instrumented.mutants)
         self.inventory = Discovery(tuple(listed), self._dry.tests)
 
-    def test(self, trials: Sequence[MutantRun]) -> Verdicts:
+    def test(self, trials: Sequence[MutantRun]) -> VerdictStream:
         target = self._job.target
         files = self._dry.files_reaching([trial.mutant.id for trial in trials])
         may_reload = target.runner == "auto" and not self._dry.usual.runs_elsewhere
@@ -173,5 +185,5 @@ class _Driven:
         if missing := sorted(named.difference(*(one.answer.files for one in passes))):
             shown = ", ".join(missing[:_MOST_SHOWN])
             what = counted(len(missing), "test file")
-            line = f"{target.name}: the test runner's configuration leaves out {what}: {shown}"
-            run.once(line, lambda: warn(line))
+            line = f"the test runner's configuration leaves out {what}: {shown}"
+            run.emit_once(Warned(line, target.name))

@@ -6,13 +6,13 @@ from mutaflow.languages.js import checkout, mutants, workspaces
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.rewriting import Rewriter
 from mutaflow.languages.js.script import env_for
-from mutaflow.languages.protocol import Job
+from mutaflow.languages.protocol import InjectedJob, Job
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
+from mutaflow.model.events import Fallback, Phase, RunnerChosen
 from mutaflow.model.mutants import Mutant, Status, Verdict
 from mutaflow.system import processes
-from mutaflow.system.console import progress, say
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 
 _AS_STRYKER_CHECKS = ("--allowUnreachableCode", "--noUnusedLocals", "false", "--noUnusedParameters", "false")
 
@@ -21,9 +21,9 @@ def rejected(run: Run, job: Job, chosen: Collection[Mutant]) -> dict[Mutant, Ver
     """Where Stryker's checker cannot work with the project's TypeScript, that TypeScript's own `tsc` is asked."""
     target = job.target
     checkers = config_of(run, target).words("checkers")
-    if job.carriers or not checkers or not chosen:
+    if isinstance(job, InjectedJob) or not checkers or not chosen:
         return {}
-    needs_tsc: set[str] = run.once("js targets that need tsc", set)
+    needs_tsc = _targets_that_need_tsc(run)
     if target.name not in needs_tsc:
         try:
             return mutants.rejected_by_checkers(run, job, chosen)
@@ -31,6 +31,11 @@ def rejected(run: Run, job: Job, chosen: Collection[Mutant]) -> dict[Mutant, Ver
             if checkers != ["typescript"]:
                 raise
     return _rejected_by_tsc(run, target, chosen, needs_tsc)
+
+
+@until_refresh
+def _targets_that_need_tsc(run: Run) -> set[str]:
+    return set()
 
 
 def _rejected_by_tsc(
@@ -43,8 +48,9 @@ def _rejected_by_tsc(
                 remedy = "Correct that, or remove `checkers` from the Stryker config."
                 raise RunFailed("the code has type errors before any mutation", remedy, errors.splitlines())
             needs_tsc.add(target.name)
-            say(f"{target.name}: `tsc` checks each mutant, because Stryker's checker fails with this TypeScript")
-        with progress(f"{target.name}: type checks", len(chosen)) as advance:
+            why = "Stryker's checker fails with this TypeScript"
+            run.emit(RunnerChosen(target.name, Fallback.TYPE_CHECKER, "tsc", why))
+        with run.progress(Phase.CHECKING_TYPES, target.name, len(chosen)) as advance:
             for mutant in chosen:
                 if errors := tsc_errors(run, target, name, mutant):
                     found[mutant] = Verdict(Status.COMPILE_ERROR, reason=errors)

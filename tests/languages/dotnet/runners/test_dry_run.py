@@ -12,7 +12,7 @@ from mutaflow.languages.dotnet.runners.coverage_reuse import CoverageReuse, Time
 from mutaflow.languages.dotnet.runners.dry_run import DryRun, FailsWhenInstrumented, NeedsTheCommand
 from mutaflow.languages.dotnet.runners.results import AssemblyResult, TestResult, finished
 from mutaflow.languages.dotnet.runners.workers import Assembly
-from mutaflow.languages.protocol import Recalled
+from mutaflow.languages.protocol import KnownCoverage
 from mutaflow.languages.runner import Ending
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.limits import LONG
@@ -90,7 +90,9 @@ def test_a_failed_dry_run_names_its_cause(answers, error, words):
 
 
 def test_a_class_is_spared_whole_or_not_at_all_and_keeps_its_place_and_coverage():
-    recalled = Recalled(frozenset({"T#A.one", "T#B.two"}), {"3": Coverage(frozenset({"T#B.two"}), every_test=True)})
+    recalled = KnownCoverage(
+        frozenset({"T#A.one", "T#B.two"}), {"3": Coverage(frozenset({"T#B.two"}), every_test=True)}
+    )
     reuse = CoverageReuse(recalled, {"T": Times.of(replace(FINDINGS, not_reloading=frozenset("B")))})
     assert list(reuse.spared("T")) == ["B.two"]
     whole = reuse.completed("T", dry_run.findings_of(ran(A_one=[1, 2], A_api=[])))

@@ -8,7 +8,7 @@ import pytest
 from driving import Project
 
 from mutaflow.languages.dotnet import choices, engine
-from mutaflow.languages.protocol import Job
+from mutaflow.languages.protocol import BuiltInJob, KnownCoverage
 from mutaflow.model import limits
 from mutaflow.model.config import Target
 from mutaflow.model.limits import GIB, Limit
@@ -77,8 +77,8 @@ def test_each_ending_gets_its_verdict_and_the_users_filter_holds(tmp_path, monke
     project.write("tests/Lib.Tests/OddTests.cs", TESTS)
     run = Run(Tree(project.root), 2)
     target = replace(TARGET, runner=runner, stryker={"test-case-filter": "Category!=Slow"})
-    with engine.session(run, Job(target, engine.layout(run, target).sources)) as session:
-        trials = [MutantRun(listed.mutant, listed.coverage) for listed in session.inventory.mutants]
+    with engine.session(run, BuiltInJob(target, engine.layout(run, target).sources)) as session:
+        trials = [MutantRun(listed.mutant, listed.coverage) for listed in session.discover(KnownCoverage()).mutants]
         next(session.test(trials[-2:]))  # a caller may leave early
         verdicts = {mutant.replacement.split()[0]: verdict for mutant, verdict in session.test(trials)}
     for name, (status, words) in ENDINGS.items():

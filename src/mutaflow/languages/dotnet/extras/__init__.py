@@ -11,10 +11,11 @@ from mutaflow.languages.dotnet.extras.facts import Fact
 from mutaflow.languages.dotnet.extras.ignoring import ignored_calls, orders
 from mutaflow.languages.dotnet.extras.operators.code import Code
 from mutaflow.languages.dotnet.extras.source import Member, Source
+from mutaflow.model.config import Target
 from mutaflow.model.text import Text
 from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import ABSENT, Syntax
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 
 __all__ = ["OPERATORS", "carried", "heuristics", "ignored_calls", "orders", "parse"]
 
@@ -63,8 +64,13 @@ def carried(run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Car
     )
 
 
+@until_refresh
+def _parsed_sources(run: Run, target: Target) -> dict[str, Source]:
+    return {}
+
+
 def _sources(run: Run, target_model: TargetModel, files: Sequence[str]) -> Mapping[str, Source]:
-    known: dict[str, Source] = run.once(("csharp sources", target_model.target.name), dict)
+    known = _parsed_sources(run, target_model.target)
     texts = [(file, target_model.text(file)) for file in dict.fromkeys(files) if file not in known]
     for (file, text), parsed in zip(texts, parsed_like(target_model.program, texts), strict=True):
         known[file] = Source(file, text, parsed)

@@ -10,8 +10,8 @@ from mutaflow.languages.dotnet.extras.binder import binder
 from mutaflow.languages.dotnet.extras.carriers import Placed
 from mutaflow.languages.dotnet.extras.hosts import Form, Host
 from mutaflow.languages.dotnet.extras.source import Member
-from mutaflow.model.text import Span, counted
-from mutaflow.system import console
+from mutaflow.model.events import Phase, PhaseBegan
+from mutaflow.model.text import Span
 from mutaflow.system.run import Run
 
 
@@ -22,7 +22,7 @@ def placed(
 
     def find(missing: Sequence[Member]) -> dict[Member, object]:
         members = {extra: member for member in missing for extra in by_member[member]}
-        console.say(f"{target_model.target.name}: compiling {counted(len(members), 'extra')}")
+        run.emit(PhaseBegan(Phase.COMPILING_EXTRAS, target_model.target.name, count=len(members)))
         with binder(run, target_model) as roslyn:
             found = placing.place(roslyn, members)
         return {member: [_saved(member, found[extra]) for extra in by_member[member]] for member in missing}

@@ -8,7 +8,7 @@ from typing import Any
 
 from mutaflow.core.target_model import TargetModel
 from mutaflow.languages.dotnet.extras.source import Member
-from mutaflow.system import own_code
+from mutaflow.system import lock, own_code
 from mutaflow.system.files import digest, digest_of, make_ignored_folder, write_atomically
 from mutaflow.system.run import Run
 
@@ -27,7 +27,7 @@ def remembered(
     context = digest_of([own_code.digest(), target_model.state.context])
     keys = {member: digest_of([context, _reach(target_model, member), asked]) for member, asked in questions.items()}
     file = run.state / f"csharp-{topic}-{digest(target_model.target.name)[:8]}.z"
-    with run.lock(file):
+    with lock.for_threads(file):
         entries = _load(file)
         if missing := [member for member, key in keys.items() if key not in entries]:
             entries |= {keys[member]: answer for member, answer in find(missing).items()}

@@ -5,15 +5,15 @@ Their coverage is the ledger's, and their times are the last dry run's.
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from mutaflow.languages.dotnet.runners.dry_run import Findings
 from mutaflow.languages.dotnet.runners.results import TestResult, Usual
-from mutaflow.languages.protocol import Job, Recalled
+from mutaflow.languages.protocol import BuiltInJob, Job, KnownCoverage
 from mutaflow.languages.runner import key_of
-from mutaflow.model.mutants import DiscoveredMutant, Discovery
+from mutaflow.model.mutants import Discovery
 from mutaflow.system.files import digest, read_record, write_atomically
 from mutaflow.system.workspace import Workspace
 
@@ -41,21 +41,21 @@ class Times:
 
 @dataclass(frozen=True)
 class CoverageReuse:
-    recalled: Recalled = field(default_factory=Recalled)
+    known: KnownCoverage = field(default_factory=KnownCoverage)
     times: Mapping[str, Times] = field(default_factory=dict)
     """By assembly."""
 
     def spared(self, assembly: str) -> dict[str, TestResult]:
         """The tests of each class that has no affected test. A class runs whole or not at all."""
-        known = self.times[assembly].tests if assembly in self.times else []
-        affected = {owner for name, owner, _ in known if key_of(assembly, name) not in self.recalled.tests}
-        return {name: TestResult(owner, seconds) for name, owner, seconds in known if owner not in affected}
+        timed = self.times[assembly].tests if assembly in self.times else []
+        affected = {owner for name, owner, _ in timed if key_of(assembly, name) not in self.known.tests}
+        return {name: TestResult(owner, seconds) for name, owner, seconds in timed if owner not in affected}
 
     def completed(self, assembly: str, partial: Findings) -> Findings:
         """The findings, with the spared tests put back in their places."""
         if not (spared := self.spared(assembly)):
             return partial
-        before, coverage = self.times[assembly], self.recalled.coverage
+        before, coverage = self.times[assembly], self.known.coverage
         reached: dict[str, set[int]] = defaultdict(set)
         for mutant, covered in coverage.items():
             for key in covered.tests:
@@ -81,26 +81,35 @@ class CoverageReuse:
 
     def leaves_doubt(self, inventory: Discovery) -> bool:
         """Whether code that ran once for all tests was not seen to. A spared test, or its fixture, may run it now."""
-        before = self.recalled.coverage
+        before = self.known.coverage
         lost = (listed.mutant.id for listed in inventory.mutants if not listed.coverage.every_test)
         return any(before[mutant].every_test for mutant in lost if mutant in before)
 
 
-def plan(job: Job, space: Workspace, mutants: Sequence[DiscoveredMutant]) -> CoverageReuse:
-    times = read_record(_file(space, job), dict[str, Times]) or {}
-    if not job.recall or sum(seconds for known in times.values() for _, _, seconds in known.tests) < WORTH_SECONDS:
-        return CoverageReuse()
-    reuse = CoverageReuse(job.recall(mutants), times)
+def is_worthwhile(job: Job, space: Workspace) -> bool:
+    """Whether the last dry run was slow enough for the ledger's coverage to be worth working out."""
+    tests = (test for times in _times(job, space).values() for test in times.tests)
+    return sum(seconds for _, _, seconds in tests) >= WORTH_SECONDS
+
+
+def plan(job: Job, space: Workspace, known: KnownCoverage) -> CoverageReuse:
+    times = _times(job, space)
+    reuse = CoverageReuse(known, times)
     saved = [test.seconds for assembly in times for test in reuse.spared(assembly).values()]
     return reuse if saved and sum(saved) >= WORTH_SECONDS else CoverageReuse()
 
 
 def save_times(job: Job, space: Workspace, findings: Mapping[str, Findings]) -> None:
     """Only the assemblies that are given here can be spared later."""
-    if not job.carriers:
+    if isinstance(job, BuiltInJob):
         write_atomically(
             _file(space, job), json.dumps({name: asdict(Times.of(found)) for name, found in findings.items()})
         )
+
+
+def _times(job: Job, space: Workspace) -> dict[str, Times]:
+    stored = read_record(_file(space, job), dict[str, Times]) if isinstance(job, BuiltInJob) else None
+    return stored or {}
 
 
 def _file(space: Workspace, job: Job) -> Path:

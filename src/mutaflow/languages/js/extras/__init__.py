@@ -8,11 +8,12 @@ from mutaflow.extras.protocol import Carried, Extra
 from mutaflow.languages.js.extras import carriers, hosts, operators
 from mutaflow.languages.js.extras.ignoring import ignored_calls, orders
 from mutaflow.languages.js.syntax import dialect_of
+from mutaflow.model.config import Target
+from mutaflow.model.events import Warned
 from mutaflow.model.text import Span, Text, counted
 from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import ABSENT, Syntax
-from mutaflow.system.console import warn
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 
 __all__ = ["OPERATORS", "carried", "heuristics", "ignored_calls", "orders", "parse"]
 
@@ -30,7 +31,7 @@ def heuristics(run: Run, target_model: TargetModel, files: Sequence[str], names:
     roots = _roots(run, target_model, files)
     if unread := [file for file in files if not roots[file]]:
         what = f"{counted(len(unread), 'source')} with markup or a syntax error"
-        warn(f"{target_model.target.name}: no extras are made in {what}, such as {unread[0]}")
+        run.emit(Warned(f"no extras are made in {what}, such as {unread[0]}", target_model.target.name))
     return [extra for file in files for extra in _extras_in(file, target_model.text(file), roots[file], names)]
 
 
@@ -60,8 +61,13 @@ def _extras_in(file: str, text: Text, root: Syntax, names: Collection[str]) -> l
     return list(dict.fromkeys(found))
 
 
+@until_refresh
+def _parsed_roots(run: Run, target: Target) -> dict[str, Syntax]:
+    return {}
+
+
 def _roots(run: Run, target_model: TargetModel, files: Sequence[str]) -> Mapping[str, Syntax]:
-    known: dict[str, Syntax] = run.once(("javascript trees", target_model.target.name), dict)
+    known = _parsed_roots(run, target_model.target)
     missing = sorted(set(files) - known.keys())
     known.update(zip(missing, parse(target_model, [(file, target_model.text(file)) for file in missing]), strict=True))
     return known

@@ -5,23 +5,22 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mutaflow.core.command import Command, Opener
 from mutaflow.languages.js import checkout, workspaces
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.rewriting import Rewriter
 from mutaflow.languages.js.runners.build import build
 from mutaflow.languages.js.script import NPM_TEST, Spy, TestScript, env_for, script_of
-from mutaflow.languages.runner import Ending, RunResult, wait_within
+from mutaflow.languages.runner import Command, Ending, Opener, RunResult, wait_within
 from mutaflow.model.config import Target
 from mutaflow.model.limits import Allowance
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import Text
 from mutaflow.system import processes
 from mutaflow.system.folder_state import FolderState
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.usage import Meter
 from mutaflow.system.workspace import Workspace, workspace
 
@@ -45,12 +44,19 @@ class _Way:
     """The steps that judge how the code is written. They are left out, since they would kill every mutant."""
     checks_types: bool = False
     """The script takes no `@ts-nocheck`, and the step that rejects it cannot be left out."""
+    has_sought_linters: bool = False
+    seeking: threading.Lock = field(default_factory=threading.Lock)
+
+
+@until_refresh
+def _way_of(run: Run, target: Target) -> _Way:
+    return _Way(script_of(run, target))
 
 
 class _Command:
     def __init__(self, run: Run, target: Target, rewriter: Rewriter, name: str) -> None:
         self._run, self._target, self._rewriter, self._name = run, target, rewriter, name
-        self._way = run.once(("js command", target.name), lambda: _Way(script_of(run, target)))
+        self._way = _way_of(run, target)
         space = workspace(run.tree, name)
         self.folders = (space.top, space.temp)
 
@@ -61,7 +67,10 @@ class _Command:
     def run(self, mutant: Mutant | None, allowance: Allowance, stop: threading.Event) -> tuple[RunResult, int]:
         way = self._way
         if mutant and way.script.command:
-            self._run.once(("js linters", self._target.name), lambda: self._find_linters(allowance, stop))
+            with way.seeking:
+                if not way.has_sought_linters:
+                    self._find_linters(allowance, stop)
+                    way.has_sought_linters = True
         overlay = self._rewriter.overlay(mutant, checks_types=way.checks_types)
         with self._checked_out(overlay) as (space, errors):
             if errors:

@@ -1,0 +1,579 @@
+"""`Project`: the one way into the core, for stages, commands and any other front end.
+
+    project = open_project(folder, listener)  # from mutaflow.pipeline.projects
+    results = project.test()
+    ...  # the user edits a file
+    project.refresh()
+    passed = not project.gate(project.test(cancel=token)).failures
+
+Its operations return data, emit events (`model/events.py`) and never print. They raise the errors
+of `model/errors.py`. Once their token is cancelled, they end their child processes and raise
+`Cancelled`. The verdicts so far are kept, and the next operation goes on from them.
+
+Importing this is cheap: each operation imports its own work.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from mutaflow.core import baseline, gate, target_model
+from mutaflow.core.gate import BaselineUpdate, GateResult
+from mutaflow.core.scope import Scope, slices_of
+from mutaflow.languages import engine_for
+from mutaflow.model import events
+from mutaflow.model.config import Slice, Target
+from mutaflow.model.errors import Cancelled, MutaflowError, RunFailed, Untrusted
+from mutaflow.model.results import PreviewedExtra, SliceResult
+from mutaflow.model.scores import count
+from mutaflow.system import cache, cancellation, lock, logs
+from mutaflow.system.cancellation import CancelToken
+from mutaflow.system.files import make_ignored_folder
+from mutaflow.system.run import Run
+from mutaflow.system.tree import Tree
+
+if TYPE_CHECKING:
+    from mutaflow.ci.parts.flags import Number as PartNumber
+    from mutaflow.ci.parts.merging import Merged
+    from mutaflow.ci.parts.plan import Plan as PlanOfParts
+    from mutaflow.core.audit import Audit
+    from mutaflow.core.canaries import SmokeSkipped
+    from mutaflow.core.forecast import Explanation
+    from mutaflow.extras.options import Options as ExtrasOptions
+    from mutaflow.extras.running import TestedExtras
+    from mutaflow.improve.checking import Pool, WorkList
+    from mutaflow.improve.equivalents import Acceptance
+    from mutaflow.improve.exclusions import Exclusion
+    from mutaflow.improve.ids import Checked
+    from mutaflow.improve.improvement import Improvement
+    from mutaflow.improve.options import Options as ImproveOptions
+    from mutaflow.improve.outcome import Outcome as ImproveOutcome
+    from mutaflow.languages.protocol import Diagnosis
+
+__all__ = ["CancelToken", "Cancelled", "ExtrasSettings", "Project", "Scope", "slices_of"]
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ExtrasSettings:
+    """The `with:` of a target's extras stage. It is checked when it is first needed."""
+
+    stage: str
+    given: Mapping[str, object]
+
+
+class Project:
+    """A repository's targets, and all that has been worked out about them since the last refresh.
+
+    It may live for one command or for a day. It sees the files as they stood when it was opened or
+    last refreshed, and refuses to give verdicts for a file that has changed since.
+
+    Operations take turns, and each holds the repository's lock only while it lasts.
+    Inside `exclusive`, they share one hold on the lock, and threads may run them side by side.
+    """
+
+    def __init__(
+        self,
+        tree: Tree,
+        targets: Sequence[Target],
+        slices: Sequence[Slice],
+        *,
+        workers: int,
+        listener: events.Listener = events.ignore,
+        extras: Mapping[str, ExtrasSettings] | None = None,
+        smoke_tests: bool = False,
+    ) -> None:
+        """`extras` are by target. `smoke_tests` asks for canaries before `survivors` and `improve`."""
+        self.run = Run(tree, workers, listener)
+        self.targets = tuple(targets)
+        self.slices = tuple(slices)
+        self._extras = extras or {}
+        self._smoke_tests = smoke_tests
+        self._turn = threading.RLock()
+        self._is_shared = False
+        """True inside `exclusive`."""
+        self._last_hold = b""
+        """What we wrote beside the lock when we last held it."""
+
+    # Its life
+
+    def refresh(self, targets: Sequence[Target] | None = None) -> None:
+        """Takes in the edits so far. Give `targets` if their `mutate` or `exclude` has changed.
+
+        It waits for another thread's operation or `exclusive` block, so cancel that first.
+        After any other edit to pipeline.yaml, open the project anew.
+        """
+        with self._turn:
+            self.run.refresh()
+            if targets is not None:
+                self.targets = tuple(targets)
+                self.slices = slices_of(self.run.tree, targets)
+
+    @contextmanager
+    def exclusive(self, command: str) -> Iterator[None]:
+        """Keeps other processes out for a series of operations.
+
+        The caller then handles a failure itself, with `finds_needed_files`.
+        """
+        with self._turn, self._holding_the_lock(command):
+            self._is_shared = True
+            try:
+                yield
+            finally:
+                self._is_shared = False
+
+    def finds_needed_files(self, failure: MutaflowError, targets: Sequence[Target]) -> bool:
+        """Whether the tests failed for want of a file that git ignores. A refresh takes it in."""
+        from mutaflow.core import needed_files
+
+        return needed_files.learn(self.run, targets, failure)
+
+    def limit_time(self, seconds: float) -> None:
+        """Makes testing stop with RunFailed so long after the project was opened."""
+        self.run.time_budget = seconds
+
+    # Cache keys, for a caller that skips work. They start no process, and take no lock.
+
+    def cache_key(self, targets: Sequence[Target]) -> object:
+        """A JSON value that changes with any file, and with these targets' options and tools."""
+        return [target_model.tree_key(self.run), self.tools_key(targets)]
+
+    def tools_key(self, targets: Sequence[Target]) -> object:
+        return [target_model.tools_key(self.run, target) for target in targets]
+
+    def reasons_key(self) -> str:
+        """A text that changes with the baseline's reasons. It is empty if there are none."""
+        return baseline.reasons_key(self.run.root)
+
+    def own_files(self, targets: Sequence[Target]) -> tuple[str, ...]:
+        """The files in these targets' projects, and their `inputs`."""
+        return target_model.own_files(self.run, tuple(targets))
+
+    def files_besides_code(self, targets: Sequence[Target]) -> tuple[str, ...]:
+        """The files of the tree that none of these targets' engines takes for code."""
+        engines = (engine_for(target.engine) for target in targets)
+        suffixes = tuple(suffix for engine in engines for suffix in engine.SUFFIXES)
+        return tuple(path for path in self.run.tree.files if not path.endswith(suffixes))
+
+    # Preparing
+
+    def doctor(self, target: Target, *, cancel: CancelToken | None = None) -> Sequence[Diagnosis]:
+        engine = engine_for(target.engine)
+        return self._perform("doctor", cancel, lambda: engine.doctor(self.run, target))
+
+    def build(self, target: Target, *, cancel: CancelToken | None = None) -> None:
+        """Installs and compiles in a workspace. The target's next session takes this build over."""
+        from mutaflow.core.guards import flagging
+
+        def work() -> None:
+            with flagging(self.run, target):
+                engine_for(target.engine).build(self.run, target)
+
+        self._perform("build", cancel, work)
+
+    def smoke(self, target: Target, *, cancel: CancelToken | None = None) -> None:
+        """Runs canaries, and raises Untrusted if the runner gives a wrong answer."""
+        from mutaflow.core import canaries
+
+        self._perform("smoke", cancel, lambda: canaries.on_request(self.run, target))
+
+    def smoke_if_due(
+        self,
+        target: Target,
+        *,
+        cancel: CancelToken | None = None,
+    ) -> SmokeSkipped | None:
+        """Runs canaries if the coming run is long and its runner unproven. Else it says why not."""
+        from mutaflow.core import canaries
+
+        return self._perform("smoke", cancel, lambda: canaries.before_a_run(self.run, target))
+
+    # Testing
+
+    def test(
+        self,
+        scope: Scope | None = None,
+        *,
+        cancel: CancelToken | None = None,
+    ) -> list[SliceResult]:
+        """Each target's verdicts within the scope, or all. It tests only what the ledger lacks."""
+        from mutaflow.core.verdicts import verdicts_of
+
+        def test_target(target: Target) -> SliceResult:
+            verdicts = verdicts_of(self.run, target)
+            sources = frozenset(verdicts.target_model.layout.sources)
+            own = replace(scope, files=scope.files & sources) if scope else Scope(sources)
+            return verdicts.result(target.name, own)
+
+        return self._perform("test", cancel, lambda: list(map(test_target, self.targets)))
+
+    def test_slice(
+        self,
+        part: Slice,
+        along_with: Sequence[Slice] = (),
+        *,
+        cancel: CancelToken | None = None,
+    ) -> SliceResult:
+        """A slice's verdicts. If its engine starts, that tests the target's other given slices too."""
+        from mutaflow.core.verdicts import scopes_of, verdicts_of
+
+        def work() -> SliceResult:
+            verdicts = verdicts_of(self.run, part.target)
+            scopes = scopes_of(self.run, part.target, self.slices)
+            others = (other.name for other in along_with if other.name != part.name)
+            siblings = [scopes[name] for name in others if name in scopes]
+            return verdicts.result(part.name, scopes[part.name], siblings)
+
+        return self._perform("test", cancel, work)
+
+    def needs_testing(self, part: Slice, *, cancel: CancelToken | None = None) -> bool:
+        """Whether an engine must start to give this slice its verdicts."""
+        from mutaflow.core.verdicts import scopes_of, verdicts_of
+
+        def work() -> bool:
+            verdicts = verdicts_of(self.run, part.target)
+            return verdicts.needs_testing(scopes_of(self.run, part.target, self.slices)[part.name])
+
+        return self._perform("test", cancel, work)
+
+    def merge_base(self, ref: str) -> str:
+        """The commit that `changed_since` compares with. It raises UsageError if git has none."""
+        from mutaflow.core.changed_lines import merge_base
+
+        return merge_base(self.run.root, ref)
+
+    def changed_since(self, ref: str, *, cancel: CancelToken | None = None) -> Scope:
+        """The scope of the lines that differ from the merge base with a git ref."""
+        from mutaflow.core.changed_lines import changed_lines
+
+        def work() -> Scope:
+            base = self.merge_base(ref)
+            lines: dict[str, list[range]] = {}
+            for target in self.targets:
+                lines |= changed_lines(target_model.model_of(self.run, target), base)
+            return Scope(frozenset(lines), lines)
+
+        return self._perform("changed", cancel, work)
+
+    # The gate
+
+    def require_baseline(self) -> None:
+        """Raises UsageError unless there is a baseline that the gate can read."""
+        baseline.require(self.run.root)
+
+    def require_replaceable_baseline(self) -> None:
+        """Raises UsageError if there is a baseline that must not be overwritten."""
+        baseline.load_both_sides(self.run.root)
+
+    def gate(
+        self,
+        results: Sequence[SliceResult],
+        extras: Sequence[SliceResult] = (),
+        min_score: float = 0,
+    ) -> GateResult:
+        """Judges the whole project's results by the baseline. Extras count as survivors only."""
+        accepted = baseline.require(self.run.root)
+        gate.require_a_score(results)
+        comparison = gate.compare_once(self.run, accepted, [*results, *extras])
+        return GateResult(comparison, count(results), min_score)
+
+    def count_equivalent(
+        self,
+        results: Sequence[SliceResult],
+        extras: Sequence[SliceResult] = (),
+    ) -> int:
+        """How many of the built-in survivors the baseline accepts with a reason."""
+        accepted = baseline.load_both_sides(self.run.root)
+        if not accepted or not any(entry.reason for entry in accepted.entries):
+            return 0
+        return gate.compare_once(self.run, accepted, [*results, *extras]).equivalent_in(results)
+
+    def write_baseline(
+        self,
+        results: Sequence[SliceResult],
+        extras: Sequence[SliceResult] = (),
+    ) -> BaselineUpdate:
+        """Accepts the survivors of the whole project's results. The baseline keeps its reasons."""
+
+        def work() -> BaselineUpdate:
+            old = baseline.load_both_sides(self.run.root) or baseline.Baseline()
+            gate.require_a_score(results)
+            comparison = gate.compare_once(self.run, old, [*results, *extras])
+            new = baseline.Baseline(comparison.entries, old.notes)
+            return BaselineUpdate(comparison, len(new.entries), baseline.save(self.run.root, new))
+
+        return self._perform("baseline", None, work)
+
+    # Survivors
+
+    def survivors(
+        self,
+        paths: Sequence[str] = (),
+        *,
+        cancel: CancelToken | None = None,
+    ) -> WorkList:
+        """The survivors in these files, folders or globs, in the order in which to work on them."""
+        from mutaflow.improve.checking import work_list
+
+        def work() -> WorkList:
+            return work_list(self.run, self._pools(), paths, smoke_first=self._smoke_tests)
+
+        return self._perform("survivors", cancel, work)
+
+    def check(self, ids: Sequence[str], *, cancel: CancelToken | None = None) -> list[Checked]:
+        """The current verdicts of the mutants with these ids. It tests no others."""
+        from mutaflow.improve.ids import checked
+
+        def work() -> list[Checked]:
+            return checked(ids, self._pools(), baseline.load_both_sides(self.run.root))
+
+        return self._perform("check", cancel, work)
+
+    def accept(
+        self,
+        ids: Sequence[str],
+        reason: str,
+        *,
+        cancel: CancelToken | None = None,
+    ) -> Acceptance:
+        """Records survivors in the baseline as equivalent, once they are seen to survive still."""
+        from mutaflow.improve.equivalents import accept
+
+        return self._perform("accept", cancel, lambda: accept(self.run, self._pools(), ids, reason))
+
+    # The ledger
+
+    def explain(
+        self,
+        file: str | None = None,
+        line: int | None = None,
+        *,
+        cancel: CancelToken | None = None,
+    ) -> Explanation:
+        """What the next run would test, in one file or in all, and why. It runs no test."""
+        from mutaflow.core.forecast import explain
+        from mutaflow.core.verdicts import verdicts_of
+
+        def work() -> Explanation:
+            verdicts = [verdicts_of(self.run, target) for target in self.targets]
+            return explain(self.run.tree, verdicts, file, line)
+
+        return self._perform("explain", cancel, work)
+
+    def has_a_ledger(self) -> bool:
+        from mutaflow.core.ledger import Ledger
+
+        return any(Ledger(self.run, target.name).holds_anything() for target in self.targets)
+
+    def audit(
+        self,
+        target: Target,
+        sample: int | None = None,
+        seed: int = 0,
+        *,
+        cancel: CancelToken | None = None,
+    ) -> Audit:
+        """Checks verdicts against the project's own test command. A stale one deletes the ledger."""
+        from mutaflow.core.audit import audit
+
+        return self._perform("audit", cancel, lambda: audit(self.run, target, sample, seed))
+
+    # One run on several machines
+
+    def plan(
+        self,
+        most_parts: int = 1,
+        min_saving: int = 0,
+        *,
+        cancel: CancelToken | None = None,
+    ) -> PlanOfParts:
+        """The mutants that need testing, their cost, and how many machines they are worth.
+
+        Each further part must save `min_saving` seconds. The plan is stored for the parts to read.
+        """
+        from mutaflow.ci.parts import plan
+
+        def work() -> PlanOfParts:
+            return plan.make(self.run, self.targets, most_parts, min_saving * 1000)
+
+        return self._perform("plan", cancel, work)
+
+    def begin_part(self, number: PartNumber) -> None:
+        """Removes the reports and older parts that could pass for this part's result."""
+        from mutaflow.ci.parts.running import clear_the_way
+
+        self._perform("mutate", None, lambda: clear_the_way(self.run, number))
+
+    def has_a_share(self, number: PartNumber, target: Target) -> bool:
+        """Whether this part is to test any of the target's mutants."""
+        from mutaflow.ci.parts.running import running_part
+
+        part = self._perform("mutate", None, lambda: running_part(self.run, self.targets, number))
+        return target.name in part.splits
+
+    def test_part(
+        self,
+        number: PartNumber,
+        target: Target,
+        *,
+        cancel: CancelToken | None = None,
+    ) -> None:
+        """Tests this part's share of a target, and adds it to the part's file."""
+        from mutaflow.ci.parts.running import running_part
+
+        def work() -> None:
+            running_part(self.run, self.targets, number).mutate(target)
+
+        self._perform("mutate", cancel, work)
+
+    def merge(self, places: Sequence[Path] = (), *, cancel: CancelToken | None = None) -> Merged:
+        """Joins the parts in these files or folders in the ledger, if they make one whole run."""
+        from mutaflow.ci.parts.merging import merge
+
+        return self._perform("merge", cancel, lambda: merge(self.run, self.targets, places))
+
+    def forget_an_outdated_merge(self) -> None:
+        """Keeps the parts' counts out of the reports, if a file has changed since their merge."""
+        from mutaflow.ci.parts import receipt
+
+        receipt.drop_if_outdated(self.run)
+
+    # Extras
+
+    def sources_matching(
+        self,
+        patterns: str,
+        targets: Sequence[Target],
+        *,
+        cancel: CancelToken | None = None,
+    ) -> Mapping[str, Sequence[str]]:
+        """By target, the sources that some globs with commas between them select. None selects all."""
+        from mutaflow.extras.running import chosen_files
+
+        return self._perform("extras", cancel, lambda: chosen_files(self.run, targets, patterns))
+
+    def test_extras(
+        self,
+        target: Target,
+        options: ExtrasOptions,
+        files: Sequence[str],
+        *,
+        smoke_first: bool = False,
+        workers: int | None = None,
+        cancel: CancelToken | None = None,
+    ) -> TestedExtras:
+        """The verdicts of the extras in these files. It may pay a model to propose some."""
+        from mutaflow.extras.running import Task
+
+        task = Task(self.run.with_workers(workers or self.run.workers), target, options, files)
+        return self._perform("extras", cancel, lambda: task.perform(smoke_first=smoke_first))
+
+    def preview_extras(
+        self,
+        target: Target,
+        options: ExtrasOptions,
+        files: Sequence[str],
+        *,
+        cancel: CancelToken | None = None,
+    ) -> list[PreviewedExtra]:
+        """The extras in these files. It runs no test, and pays nothing."""
+        from mutaflow.extras.running import Task
+
+        return self._perform("extras", cancel, Task(self.run, target, options, files).preview)
+
+    # Tests that a model writes
+
+    def begin_improvement(self, options: ImproveOptions) -> Improvement:
+        """Takes up what earlier runs of `improve` left. Give it to the next two operations."""
+        from mutaflow.improve.improvement import Improvement
+
+        return Improvement.begun(self.run, options, self._extras_options(), self._smoke_tests)
+
+    def suggest_exclusions(
+        self,
+        improvement: Improvement,
+        *,
+        declined_too: bool = False,
+        cancel: CancelToken | None = None,
+    ) -> list[Exclusion]:
+        """The files and calls that may not be worth testing."""
+
+        def work() -> list[Exclusion]:
+            return improvement.suggestions(self.targets, declined_too=declined_too)
+
+        return self._perform("improve", cancel, work)
+
+    def improve(
+        self,
+        improvement: Improvement,
+        *,
+        cancel: CancelToken | None = None,
+    ) -> ImproveOutcome:
+        """Asks a model for tests, and puts those that are proven to kill survivors in a patch."""
+        return self._perform("improve", cancel, lambda: improvement.perform(self.targets))
+
+    # What all operations share
+
+    def _perform(self, command: str, cancel: CancelToken | None, work: Callable[[], T]) -> T:
+        with (cancel or cancellation.current()).governing():
+            if self._is_shared:
+                return work()
+            with self._turn, self._holding_the_lock(command):
+                return self._with_needed_files(work)
+
+    def _with_needed_files(self, work: Callable[[], T]) -> T:
+        """Does the work again if it failed for want of a file that git ignores."""
+        while True:
+            try:
+                return work()
+            except (RunFailed, Untrusted) as failure:
+                if not self.finds_needed_files(failure, self.targets):
+                    raise
+            self.refresh()
+
+    @contextmanager
+    def _holding_the_lock(self, command: str) -> Iterator[None]:
+        folder = make_ignored_folder(self.run.state)
+        marker = folder / "last-hold"
+        with lock.exclusive(folder, command, self.run.emit) as waited:
+            last_hold = marker.read_bytes() if marker.exists() else b""
+            if waited or self._last_hold not in (b"", last_hold):
+                self.refresh()  # another run may have changed the ledger and the workspaces
+            self._last_hold = os.urandom(8).hex().encode()
+            marker.write_bytes(self._last_hold)
+            # This comes first, so that even a run that is killed has removed the copies of deleted files.
+            with suppress(OSError):  # a cache that cannot be written is reported by whatever needs it
+                cache.tidy(self.run.tree, [target.name for target in self.targets])
+            try:
+                yield
+            finally:
+                self._leave_in_order()
+
+    def _leave_in_order(self) -> None:
+        for log in self.run.logs:
+            with suppress(FileNotFoundError):
+                logs.mask_in_place(log)
+        with suppress(OSError):  # the hashes only save time
+            self.run.tree.remember()
+
+    def _extras_options(self) -> dict[str, ExtrasOptions]:
+        from mutaflow.extras.options import options_of
+
+        return {
+            target: options_of(settings.given, f'stage "{settings.stage}"') for target, settings in self._extras.items()
+        }
+
+    def _pools(self) -> list[Pool]:
+        from mutaflow.improve.checking import pools_of
+
+        extras, pools = self._extras_options(), list["Pool"]()
+        for target in self.targets:
+            pools += pools_of(self.run, target, extras.get(target.name))
+        return pools

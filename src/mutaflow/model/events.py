@@ -1,0 +1,268 @@
+"""Events: what the core tells a front end while it works.
+
+Nothing below the front ends prints. It hands these to a listener, which may be called from any thread.
+`pipeline/printing.py` is the listener of the command line.
+Their text may quote the user's tests, so a listener masks it with `secrets.masked` before it shows or sends it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+
+from mutaflow.model.mutants import Mutant, Verdict
+
+
+class Phase(Enum):
+    """A step that takes long enough for a person to wonder what is going on."""
+
+    INSTALLING = auto()
+    REINSTALLING = auto()
+    EVALUATING_PROJECTS = auto()
+    OBSERVING_TEST_SCRIPT = auto()
+    BUILDING = auto()
+    BUILDING_WITH_INJECTED_MUTANTS = auto()
+    BUILDING_FOR_REFERENCES = auto()
+    BUILDING_SOLUTION = auto()
+    RUNNING_CANARIES = auto()
+    DISCOVERING = auto()
+    CHECKING_TYPES = auto()
+    TESTING = auto()
+    AUDITING = auto()
+    SEEKING_IGNORED_FILES = auto()
+    SHARING_WITHOUT_A_PLAN = auto()
+    COMPILING_EXTRAS = auto()
+    ASKING_FOR_MUTANTS = auto()
+    RESUMING_NEW_TESTS = auto()
+    PROVING_NEW_TESTS = auto()
+    APPLYING_NEW_TESTS = auto()
+
+
+@dataclass(frozen=True)
+class PhaseBegan:
+    phase: Phase
+    target: str = ""
+    subject: str = ""
+    """The tool, file or command that the phase is about."""
+    count: int = 0
+    """How many things it works on."""
+
+
+@dataclass(frozen=True)
+class ProgressBegan:
+    id: int
+    """Ties the events of one piece of work together, since several may go on at once."""
+    phase: Phase
+    target: str
+    total: int | None
+
+
+@dataclass(frozen=True)
+class ProgressMade:
+    id: int
+    outcome: str
+    """How one more item ended, such as `Killed`."""
+
+
+@dataclass(frozen=True)
+class ProgressEnded:
+    id: int
+
+
+@dataclass(frozen=True)
+class WaitingForLock:
+    holder: str
+    """The command that is at work in the same folder. It is empty if that is not known."""
+
+
+@dataclass(frozen=True)
+class Warned:
+    """The work goes on, but the user may want to mend something."""
+
+    what: str
+    target: str = ""
+
+
+@dataclass(frozen=True)
+class RedFlagRaised:
+    """The run is doomed, or cannot be checked as usual. This comes as soon as that is known."""
+
+    what: str
+    target: str = ""
+
+
+# Testing mutants
+
+
+class Fallback(Enum):
+    """A slower way to a true verdict."""
+
+    NEW_PROCESSES = auto()
+    OWN_COMMAND = auto()
+    TYPE_CHECKER = auto()
+
+
+@dataclass(frozen=True)
+class RunnerChosen:
+    """The fastest runner does not suit the target, so another one is used."""
+
+    target: str
+    runner: Fallback
+    tool: str
+    """The test platform, command or compiler that it drives."""
+    why: str
+    """It completes "because ..."."""
+    test_project: str = ""
+    """The one that this is about, if the target has several."""
+
+
+@dataclass(frozen=True)
+class CoverageKept:
+    """The dry run left some tests out, and took their coverage from the ledger."""
+
+    target: str
+    kept: int
+    tests: int
+
+
+@dataclass(frozen=True)
+class MutantsSelected:
+    target: str
+    selected: int
+    """How many need a test run. The others keep their verdicts, need none, or are out of scope."""
+    total: int
+
+
+@dataclass(frozen=True)
+class MutantDecided:
+    """A mutant was tested, and its verdict is in the journal. A later event for the same mutant corrects this one."""
+
+    target: str
+    mutant: Mutant
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class FlakyTestFound:
+    target: str
+    test: str
+
+
+@dataclass(frozen=True)
+class IgnoredFilesNeeded:
+    """The tests need files that git ignores. The tree takes them from now on, and the work starts again."""
+
+    target: str
+    places: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PartFinished:
+    """One machine's share of the mutants has all its verdicts."""
+
+    number: str
+    """As in `2/4`."""
+    file: Path
+    had_work: bool
+
+
+# Guards
+
+
+@dataclass(frozen=True)
+class AnomalyFound:
+    """The verdicts show a pattern that a broken runner would give too, so canaries are about to run."""
+
+    target: str
+    what: str
+
+
+class CanaryOutcome(Enum):
+    PASSED = auto()
+    ANOMALY_IS_TRUE = auto()
+    NOT_REACHED = auto()
+    FAILED_TO_RUN = auto()
+
+
+@dataclass(frozen=True)
+class CanariesEnded:
+    """The canaries found no fault. If they find one, the work ends with Untrusted instead."""
+
+    target: str
+    outcome: CanaryOutcome
+
+
+# Asking a model
+
+
+@dataclass(frozen=True)
+class MutantsProposed:
+    """A target's LLM mutants are settled. This comes before they are tested, as it may have cost money."""
+
+    target: str
+    summary: tuple[str, ...]
+    """Lines on what was replayed, asked, paid and dropped."""
+
+
+@dataclass(frozen=True)
+class RoundBegan:
+    file: str
+    number: int
+    mutants: int
+
+
+@dataclass(frozen=True)
+class LevelChanged:
+    """These files go on at another of Stryker.NET's mutation levels."""
+
+    target: str
+    level: str
+    files: tuple[str, ...]
+    is_forced: bool = False
+    """Most of their mutants do not compile at the higher level."""
+
+
+@dataclass(frozen=True)
+class NewTestKept:
+    name: str
+    file: str
+    kills: int
+
+
+@dataclass(frozen=True)
+class NewTestRejected:
+    name: str
+    source: str
+    """The file whose survivors it was written against."""
+    reason: str
+    detail: str
+
+
+Event = (
+    PhaseBegan
+    | ProgressBegan
+    | ProgressMade
+    | ProgressEnded
+    | WaitingForLock
+    | Warned
+    | RedFlagRaised
+    | RunnerChosen
+    | CoverageKept
+    | MutantsSelected
+    | MutantDecided
+    | FlakyTestFound
+    | IgnoredFilesNeeded
+    | PartFinished
+    | AnomalyFound
+    | CanariesEnded
+    | MutantsProposed
+    | RoundBegan
+    | LevelChanged
+    | NewTestKept
+    | NewTestRejected
+)
+Listener = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """The listener of a caller that wants no events."""
