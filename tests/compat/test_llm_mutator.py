@@ -30,14 +30,14 @@ def test_a_block_becomes_the_settings_of_extras(repository):
             "provider": "anthropic",
         },
     }
-    assert any('"stage3.mode" has no counterpart' in each for each in found.notes)
+    assert any('"stage3.mode" has no counterpart' in note for note in found.notes)
 
 
 @pytest.mark.parametrize("block", [{"provider": "oracle"}, {"dynamicLLM": {"enabled": "yes"}}, ["AwaitDrop"]])
 def test_a_bad_block_is_noted_and_init_goes_on(repository, block):
     found = configured(repository, block)
     assert (len(found.targets), found.extras) == (1, {})
-    assert any("llmMutator is not translated" in each for each in found.notes)
+    assert any("llmMutator is not translated" in note for note in found.notes)
 
 
 def test_a_cache_is_imported_once_and_what_is_left_out_is_counted(repository):

@@ -14,7 +14,7 @@ def test_all_slices_are_run_and_files_in_none_are_not(shop, executed, capsys):
     shop.json("mutation-slices.json", {"slices": [RULES, WEB]})
     assert main(["slices", "--slice", "all", "--parallel-slices", "2"]) == 2
     [(pipeline, argv)] = executed
-    assert [each.name for each in pipeline.slices] == ["rules", "web"]
+    assert [slice.name for slice in pipeline.slices] == ["rules", "web"]
     assert pipeline.targets[0].mutate == ("**/Rules/**/*.cs", "src/Shop/Web/*.cs")
     assert argv == ["report", "-n", "2", "--continue"]
     assert capsys.readouterr().out == "slice 1/2 failed, slice 2/2 failed\n"
@@ -31,7 +31,7 @@ def test_a_slice_lays_its_keys_over_the_base_config(shop, executed, capsys):
     shop.json("base.json", {"stryker-config": {"mutation-level": "Advanced", "coverage-analysis": "off"}})
     shop.json("mutation-slices.json", {"slices": [{**RULES, "mutation-level": "Basic", "colour": "red"}, WEB]})
     main(["slices", "--base-config", "base.json"])
-    assert {each.name: each.target.stryker for each in executed[0][0].slices} == {
+    assert {slice.name: slice.target.stryker for slice in executed[0][0].slices} == {
         "rules": {"mutation-level": "Basic", "coverage-analysis": "off"},
         "web": {"mutation-level": "Advanced", "coverage-analysis": "off"},
     }

@@ -1,4 +1,7 @@
-"""Reports, where the old scripts put them."""
+"""Copies of our reports, in the places where the old scripts put theirs.
+
+`copies` always maps the path of one of our reports to the place of its copy.
+"""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -7,8 +10,8 @@ from mutaflow.system.files import digest_of_files, write_atomically
 from mutaflow.system.tree import Tree
 
 
-def prepare(tree: Tree, copies: Mapping[str, Path]) -> None:
-    """An older copy must neither pass for this run's, nor count as a file that the tests may read."""
+def remove_old(tree: Tree, copies: Mapping[str, Path]) -> None:
+    """Removes an earlier run's copies, which must neither pass for this run's nor count as the tests' data."""
     for path, copy in copies.items():
         if copy.resolve() != tree.root / path:
             copy.unlink(missing_ok=True)
@@ -28,7 +31,7 @@ def drop_outdated(tree: Tree, copies: Mapping[str, Path]) -> None:
 
 
 def make(tree: Tree, copies: Mapping[str, Path]) -> None:
-    """Of those of our files that exist."""
+    """Copies those of the reports that exist."""
     for path, copy in copies.items():
         if (tree.root / path).is_file() and copy.resolve() != tree.root / path:
             write_atomically(copy, (tree.root / path).read_bytes())

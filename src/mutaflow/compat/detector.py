@@ -1,4 +1,4 @@
-"""The old detector's account of what in an xunit.v3 suite would break a shim."""
+"""`mutaflow xunit-v3`: the old detector's account of what in an xunit.v3 suite would break a shim."""
 
 import json
 import os
@@ -17,10 +17,12 @@ from mutaflow.system.walk import walk
 
 @dataclass(frozen=True)
 class Detection:
+    """What the detector found in a suite."""
+
     scanned: int
     hits: Sequence[Hit]
     lost_lines: Sequence[str] | None
-    """Those that only tests in the files with hits reach. None where no report can tell."""
+    """The source lines that only tests in the files with hits reach. None where no report can tell."""
 
     @property
     def files(self) -> list[str]:
@@ -44,7 +46,9 @@ _ADVICE = {
 
 
 def look_at(root: Path, paths: Sequence[str]) -> Detection:
-    files = sorted({Path(os.path.relpath(file, root)).as_posix() for path in paths for file in _sources(root / path)})
+    """Scans the C# files of these projects, folders or files."""
+    sources = [file for path in paths for file in _sources(root / path)]
+    files = sorted({Path(os.path.relpath(file, root)).as_posix() for file in sources})
     hits = xunit_v3.detect(root, files)
     return Detection(len(files), hits, lost_lines(root, {hit.file for hit in hits}))
 
@@ -73,17 +77,14 @@ def as_json(detection: Detection) -> str:
 
 
 def as_text(detection: Detection) -> str:
-    lines = [
-        *map(str, detection.hits),
-        f"Hits: {len(detection.hits)}, in {len(detection.files)} of {detection.scanned} files.",
-    ]
+    lines = [str(hit) for hit in detection.hits]
+    lines.append(f"Hits: {len(detection.hits)}, in {len(detection.files)} of {detection.scanned} files.")
     if detection.hits:
         lines += _losses(detection.lost_lines)
-        lines += [
-            "To leave these files out, add this to the target:",
-            f"    shim: {{exclude: {json.dumps(detection.files)}}}",
-        ]
-    return "\n".join([*lines, f"Advice ({detection.recommendation}): {_ADVICE[detection.recommendation]}"])
+        lines.append("To leave these files out, add this to the target:")
+        lines.append(f"    shim: {{exclude: {json.dumps(detection.files)}}}")
+    lines.append(f"Advice ({detection.recommendation}): {_ADVICE[detection.recommendation]}")
+    return "\n".join(lines)
 
 
 def _losses(lines: Collection[str] | None) -> list[str]:
@@ -103,23 +104,25 @@ def _sources(path: Path) -> list[Path]:
     raise UsageError(f"there is no C# file in {folder}", "Name test projects, their folders, or C# files.")
 
 
-# Which lines only certain test files reach, by the last run's reports.
-
-
 def lost_lines(root: Path, test_files: Collection[str]) -> list[str] | None:
-    """Each as `file:line`. None unless the reports know these files' tests, and what each of them covers."""
+    """The lines that only these test files reach, each as `file:line`, by the last run's reports.
+
+    It is None unless the reports know these files' tests, and what each of them covers.
+    """
     try:
         slices = [decode(report.read_bytes()) for report in sorted(root.glob(outputs.slice_path("*")))]
     except ValueError:
         return None
-    telling = [each for each in slices if _knows(each, test_files)]
-    lost = {
-        (result.mutant.file, result.mutant.location.start.line)
-        for each in telling
-        for result in each.results
-        if result.coverage.tests and all(each.tests[key].file in test_files for key in result.coverage.tests)
-    }
-    return [f"{file}:{line}" for file, line in sorted(lost)] if telling else None
+    reports = [report for report in slices if _knows(report, test_files)]
+    if not reports:
+        return None
+    lost = set()
+    for report in reports:
+        for result in report.results:
+            files = {report.tests[key].file for key in result.coverage.tests}
+            if files and all(file in test_files for file in files):
+                lost.add((result.mutant.file, result.mutant.location.start.line))
+    return [f"{file}:{line}" for file, line in sorted(lost)]
 
 
 def _knows(report: SliceResult, test_files: Collection[str]) -> bool:

@@ -1,4 +1,8 @@
-"""The `llmMutator` block of @hughescr/stryker-llm-mutator (1.3.0), as the `with:` of the extras stage."""
+"""The importer for users of @hughescr/stryker-llm-mutator (1.3.0), which `init` calls.
+
+It translates the plug-in's `llmMutator` block into the `with:` of the extras stage, and copies the
+answers in its cache, which are paid for, into mutation-proposals/.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -21,7 +25,7 @@ from mutaflow.system.files import read_record
 from mutaflow.system.tree import Tree
 
 KEY = "llmMutator"
-_OURS = {
+_OUR_KEYS = {
     "heuristics.enabled": "heuristics.enabled",
     "heuristics.operators": "heuristics.operators",
     "heuristics.skipUncovered": "heuristics.skip_uncovered",
@@ -41,7 +45,7 @@ _OURS = {
     "dynamicLLM.diminishingReturns.window": "llm.yield_window",
     "dynamicLLM.diminishingReturns.minYieldPerCall": "llm.min_yield",
 }
-"""Of two keys with one meaning, the later wins."""
+"""Our key for each of the plug-in's. Of two keys with one meaning, the later wins."""
 _PROVIDERS: Mapping[str, Mapping[str, object]] = {
     "anthropic-agent-sdk": {"provider": "claude-cli"},
     "anthropic-api": {"provider": "anthropic"},
@@ -53,10 +57,12 @@ _PROVIDERS: Mapping[str, Mapping[str, object]] = {
 
 @dataclass(frozen=True)
 class PluginConfig:
+    """The `llmMutator` block of one target's Stryker config."""
+
     target: Target
     path: str
     keys: Mapping[str, object]
-    """Flat, with dots."""
+    """The block's values, by dotted keys such as `dynamicLLM.enabled`."""
 
 
 def plugin_configs(tree: Tree, targets: Sequence[Target], note: Callable[[str], None]) -> Iterator[PluginConfig]:
@@ -65,18 +71,19 @@ def plugin_configs(tree: Tree, targets: Sequence[Target], note: Callable[[str], 
         if path and any(word.encode() in tree.read(path) for word in (KEY, config.LLM_MUTATOR)):
             try:
                 options = read_js_config(tree, path)
-                yield PluginConfig(target, path, dict(_flat(mapping(options.get(KEY) or {}, f'{path}: "{KEY}"'))))
+                block = mapping(options.get(KEY) or {}, f'{path}: "{KEY}"')
+                yield PluginConfig(target, path, dict(_flat(block)))
             except UsageError as error:
                 note(_untranslated(error))
 
 
 def extras_options(found: Sequence[PluginConfig], note: Callable[[str], None]) -> Mapping[str, object]:
-    """The stage serves every target, so the first block that says anything decides."""
+    """The `with:` of the extras stage. It serves every target, so the first block that says anything decides."""
     translations = []
-    for each in found:
+    for block in found:
         try:
-            if options := _translated(each, note):
-                translations.append((each.path, options))
+            if options := _translated(block, note):
+                translations.append((block.path, options))
         except UsageError as error:
             note(_untranslated(error))
     if not translations:
@@ -95,13 +102,13 @@ def _untranslated(error: UsageError) -> str:
 
 def _translated(block: PluginConfig, note: Callable[[str], None]) -> Mapping[str, object]:
     options: dict[str, Any] = {}
-    for theirs in (each for each in _OURS if each in block.keys):
-        *sections, key = _OURS[theirs].split(".")
+    for theirs in (key for key in _OUR_KEYS if key in block.keys):
+        *sections, key = _OUR_KEYS[theirs].split(".")
         section = options
         for name in sections:
             section = section.setdefault(name, {})
         section[key] = block.keys[theirs]
-    for key in sorted(block.keys.keys() - {*_OURS, "provider", "cacheDir"}):
+    for key in sorted(block.keys.keys() - {*_OUR_KEYS, "provider", "cacheDir"}):
         note(f'{block.path}: {KEY}\'s "{key}" has no counterpart, and is ignored')
     if "llm" in options or "provider" in block.keys:
         options["llm"] = _with_provider(options.get("llm", {}), block)
@@ -115,7 +122,8 @@ def _with_provider(llm: Mapping[str, object], block: PluginConfig) -> Mapping[st
         raise UsageError(f'{block.path}: {KEY} has no provider "{name}"', f"Use one of {', '.join(_PROVIDERS)}.")
     if name.startswith("openai"):
         return {"model": "haiku", **llm, **_PROVIDERS[name]}  # the plug-in's default for every provider
-    return {**{key: value for key, value in llm.items() if key not in ("base_url", "prices")}, **_PROVIDERS[name]}
+    without_openai_keys = {key: value for key, value in llm.items() if key not in ("base_url", "prices")}
+    return {**without_openai_keys, **_PROVIDERS[name]}
 
 
 def _flat(keys: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
@@ -126,7 +134,7 @@ def _flat(keys: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, o
             yield prefix + key, value
 
 
-# The answers in a `.stryker-llm-cache`, which are paid for, copied into mutation-proposals/.
+# The plug-in's cache of answers.
 
 
 _FOLDER = ".stryker-llm-cache"
@@ -155,20 +163,23 @@ class _Cached(msgspec.Struct):
 
 
 def import_caches(tree: Tree) -> Iterator[str]:
-    """A line for each cache. The cache itself stays as it is."""
+    """Imports each project's cache, and gives a line about it. The cache itself stays as it is."""
     targets = discovery.find(tree, lambda _: None)
     blocks = plugin_configs(tree, targets, lambda _: None)
-    named = {each.target.project: str(each.keys.get("cacheDir", _FOLDER)) for each in blocks}
-    for project in dict.fromkeys(each.project for each in targets):
+    named = {block.target.project: str(block.keys.get("cacheDir", _FOLDER)) for block in blocks}
+    for project in dict.fromkeys(target.project for target in targets):
         folder = joined(project, named.get(project, _FOLDER))
-        outcomes = Counter(_import(tree, project, path) for path in sorted((tree.root / folder).glob("*.json")))
+        files = sorted((tree.root / folder).glob("*.json"))
+        outcomes = Counter(_import(tree, project, file) for file in files)
         new = outcomes.pop(_IMPORTED, 0)
         left = ", ".join(f"{number} {why}" for why, number in sorted(outcomes.items()))
         if new or left:
-            yield f"Imported {counted(new, 'answer')} from {folder} into {store.FOLDER}/{left and '; left out: '}{left}"
+            line = f"Imported {counted(new, 'answer')} from {folder} into {store.FOLDER}/"
+            yield f"{line}; left out: {left}" if left else line
 
 
 def _import(tree: Tree, project: str, path: Path) -> str:
+    """Imports one cached answer, and returns the outcome in words that follow a count."""
     if not (cached := read_record(path, _Cached)):
         return "damaged"
     if not cached.meta.file_name:
@@ -176,14 +187,15 @@ def _import(tree: Tree, project: str, path: Path) -> str:
     if not (file := _file_named(tree, project, cached.meta.file_name)):
         return "whose file is gone"
     proposals = tuple(
-        store.Proposal(each.original, each.replacement, each.rationale) for each in cached.value.candidates
+        store.Proposal(candidate.original, candidate.replacement, candidate.rationale)
+        for candidate in cached.value.candidates
     )
     entry = store.Entry("", cached.model, "", file, cached.meta.function_name, proposals)
     return _IMPORTED if store.save(tree.root, entry) else _PRESENT
 
 
 def _file_named(tree: Tree, project: str, absolute: str) -> str | None:
-    """The path is that of whichever machine paid. Its longest end that names a file of the project wins."""
+    """The project's file that a path on another machine stands for: the longest end of it that names one."""
     parts = absolute.replace("\\", "/").split("/")
     ends = (joined(project, "/".join(parts[start:])) for start in range(len(parts)) if parts[start])
-    return next((each for each in ends if each in tree.files), None)
+    return next((path for path in ends if path in tree.files), None)

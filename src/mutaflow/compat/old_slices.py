@@ -1,4 +1,4 @@
-"""The slices of the old scripts, in mutation-slices.json or one shard config each, as slices of targets."""
+"""Reads the old scripts' slices, from mutation-slices.json or shard configs, and makes them slices of targets."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -18,24 +18,28 @@ Note = Callable[[str], None]
 
 _SHARD = "stryker-config.shard-"
 _OWN_KEYS = ("name", "kind", "exclude-converged")
-"""No keys of Stryker's. Reuse does the work of the last: what has not changed is not tested again."""
+"""The keys of a slice that are not Stryker's. Reuse does the work of `exclude-converged`."""
 
 
 @dataclass(frozen=True)
 class OldSlice:
+    """A slice as the old scripts knew it: a name, and a Stryker config of its own."""
+
     name: str
     config: Config
 
 
 def find(tree: Tree, note: Note) -> list[OldSlice]:
+    """The slices of mutation-slices.json, else one for each shard config in the tree."""
     if FILE in tree.files:
         return read(tree, FILE, note)
-    names = {path: path.rpartition("/")[2] for path in tree.files if path.endswith(".json")}
-    return [
-        OldSlice(free_name(name.removeprefix(_SHARD).removesuffix(".json")), stryker_config.read(tree, path, note))
-        for path, name in names.items()
-        if name.startswith(_SHARD)
-    ]
+    slices = []
+    for path in tree.files:
+        file_name = path.rpartition("/")[2]
+        if file_name.startswith(_SHARD) and file_name.endswith(".json"):
+            name = free_name(file_name.removeprefix(_SHARD).removesuffix(".json"))
+            slices.append(OldSlice(name, stryker_config.read(tree, path, note)))
+    return slices
 
 
 def read(tree: Tree, path: str, note: Note) -> list[OldSlice]:
@@ -67,9 +71,9 @@ def share_out(tree: Tree, targets: Sequence[Target], slices: Sequence[OldSlice],
     """
     shared = [_sliced(tree, target, slices) for target in targets]
     placed = {name for parts in shared for part in parts for name in part.slices}
-    for each in slices:
-        if each.name not in placed:
-            note(f'slice "{each.name}" selects no file of a project with tests')
+    for slice in slices:
+        if slice.name not in placed:
+            note(f'slice "{slice.name}" selects no file of a project with tests')
     return [part for parts in shared for part in parts]
 
 
@@ -79,14 +83,19 @@ def _sources(tree: Tree, target: Target) -> list[str]:
 
 
 def _sliced(tree: Tree, target: Target, slices: Sequence[OldSlice]) -> list[Target]:
-    rest, apart = target, []
-    for each in slices:
-        if not each.config.is_for(target):
+    """The target with its slices, and a further target for each slice that has settings of its own."""
+    rest = target
+    apart = []
+    for slice in slices:
+        if not slice.config.is_for(target):
             continue
-        name, own = each.name, stryker_config.applied(tree, target, each.config)
+        name = slice.name
+        own = stryker_config.applied(tree, target, slice.config)
         patterns = own.mutate or ("**/*.cs",)
-        left = set(_sources(tree, rest)).difference(*(_held(tree, rest, taken) for taken in rest.slices.values()))
-        if not (files := left.intersection(_held(tree, target, patterns))):
+        taken = [_held(tree, rest, earlier) for earlier in rest.slices.values()]
+        left = set(_sources(tree, rest)).difference(*taken)
+        files = left.intersection(_held(tree, target, patterns))
+        if not files:
             continue
         if (own.stryker, own.tests) == (target.stryker, target.tests):
             rest = replace(rest, slices={**rest.slices, name: patterns})
@@ -105,17 +114,21 @@ def _moved(pattern: str, name: str) -> Explained:
 
 def sliced_only(tree: Tree, target: Target) -> Target:
     """The target without the files that are in none of its slices."""
-    patterns = tuple(pattern for each in target.slices.values() for pattern in each)
-    files = {file for each in target.slices.values() for file in _held(tree, target, each)}
+    patterns = tuple(pattern for own in target.slices.values() for pattern in own)
+    files = {file for own in target.slices.values() for file in _held(tree, target, own)}
     has_negation = any(pattern.startswith("!") for pattern in patterns)
     return replace(target, mutate=tuple(sorted(files)) if has_negation else patterns)
 
 
 def _held(tree: Tree, target: Target, patterns: Sequence[str]) -> list[str]:
+    """The target's C# files that these globs select, whatever its own `mutate` and `exclude` say."""
     return _sources(tree, replace(target, mutate=tuple(patterns), exclude=()))
 
 
 def _exactly(tree: Tree, target: Target, patterns: tuple[str, ...], files: set[str]) -> tuple[str, ...]:
-    """Globs for just these files, with no `!`, so that another target can exclude them. Else their paths."""
+    """Patterns for just these files, with no `!`, so that another target can exclude them.
+
+    They are the given globs if those will do, and else the files' paths.
+    """
     wanted = tuple(pattern for pattern in patterns if not pattern.startswith("!"))
     return wanted if wanted and set(_held(tree, target, wanted)) == files else tuple(sorted(files))

@@ -1,6 +1,8 @@
-"""The old runner of the slices in a mutation-slices.json."""
+"""`mutaflow slices`: the front end for users of the old runner of a mutation-slices.json.
 
-from __future__ import annotations
+It runs the old slices as a pipeline, shares the workers out as that runner did, prints its line
+on the state of every slice, and copies the reports to where it put them.
+"""
 
 import os
 import threading
@@ -30,8 +32,25 @@ from mutaflow.system.run import OUTPUT
 from mutaflow.system.tree import Tree
 
 
+class RequestedWorkers(NamedTuple):
+    """The numbers that the flags ask for. None is `auto`."""
+
+    total: int | None = None
+    parallel: int | None = None
+    per_slice: int | None = None
+
+
+class WorkerShares(NamedTuple):
+    """How many slices run at once, and how many workers each has."""
+
+    parallel: int
+    per_slice: int
+
+
 @dataclass(frozen=True)
 class SliceRunnerFlags:
+    """The old runner's command line."""
+
     slices_config: str | None
     slice: str
     sln: str | None
@@ -41,153 +60,154 @@ class SliceRunnerFlags:
     force: bool
 
 
-def run(settings: SliceRunnerFlags) -> Exit:
-    tree = translation.tree_here(settings.sln)
-    copies.prepare(tree, {path: _place(path, settings) for path in outputs.WHOLE})
-    slices = _slices(tree, settings.slices_config)
-    asked = _asked(slices, settings.slice)
-    shares = share_workers(settings.hints, len(asked), workers.cores(), settings.force, warn)
+def run(flags: SliceRunnerFlags) -> Exit:
+    tree = translation.tree_here(flags.sln)
+    copies.remove_old(tree, _copies_of(outputs.WHOLE, flags))
+    slices = _old_slices(tree, flags.slices_config)
+    names = _names_asked_for(slices, flags.slice)
+    shares = share_workers(flags.hints, len(names), workers.cores(), flags.force, warn)
     os.environ["MUTAFLOW_WORKERS"] = str(shares.parallel * shares.per_slice)
-    targets = _targets(tree, slices, settings)
-    names = [each.name for each in asked]
-    _require_one_holder_each(targets, names)
-    pipeline = translation.building_first(_named_only(translation.pipeline_of(tree, targets)), settings.sln)
-    reports = _copies(pipeline, names, settings)
-    copies.prepare(tree, reports)
-    if settings.slice != "all":  # the reports on the whole project would lack this slice's new verdicts
+
+    targets = _targets(tree, slices, flags)
+    _require_one_target_for_each(names, targets)
+    pipeline = _without_automatic_slices(translation.pipeline_of(tree, targets))
+    pipeline = translation.building_first(pipeline, flags.sln)
+
+    every_report = (*outputs.WHOLE, *(outputs.slice_path(slice.name) for slice in pipeline.slices))
+    _leave_copies_out_of_the_tree(pipeline.tree, _copies_of(every_report, flags))
+    own_reports = every_report if flags.slice == "all" else (outputs.AGGREGATE, *map(outputs.slice_path, names))
+    copies.remove_old(tree, _copies_of(own_reports, flags))
+    if flags.slice != "all":  # the reports on the whole project would lack this slice's new verdicts
         copies.withdraw(tree, (*outputs.WHOLE, *outputs.REVIEW))
-    code = _execute(pipeline, names, shares.parallel, settings)
+
+    code = _execute(pipeline, names, shares.parallel, flags)
+
     if code is not Exit.USAGE:  # which leaves older reports in place
-        copies.make(tree, reports)
-    others = (outputs.slice_path(each.name) for each in pipeline.slices if each.name not in names)
-    copies.drop_outdated(tree, {path: _place(path, settings) for path in others})
+        copies.make(tree, _copies_of(own_reports, flags))
+    other_reports = [outputs.slice_path(slice.name) for slice in pipeline.slices if slice.name not in names]
+    copies.drop_outdated(tree, _copies_of(other_reports, flags))
     return code
 
 
-def _execute(pipeline: Pipeline, names: list[str], parallel: int, settings: SliceRunnerFlags) -> Exit:
+def share_workers(
+    requested: RequestedWorkers, slices: int, cores: int, force: bool, warn: Callable[[str], None]
+) -> WorkerShares:
+    """Shares the workers out as the old runner did: first among the slices, and then within each."""
+    total = requested.total or max(2, cores // 2)
+    parallel = requested.parallel or max(1, min(slices, total // (requested.per_slice or 1)))
+    per_slice = requested.per_slice or max(1, total // min(parallel, slices))
+
+    def refuse_unless_forced(excess: str, remedy: str) -> None:
+        if not force:
+            raise UsageError(excess, remedy)
+        warn(excess)
+
+    most = max(1, cores - 1)
+    if requested.total and total > most:
+        refuse_unless_forced(
+            f"--total-workers {total} leaves none of the {cores} cores free",
+            f"Ask for at most {most}, leave the flag out (`auto` is never refused), or add --force.",
+        )
+    product = (requested.parallel or 1) * (requested.per_slice or 1)
+    if product > total:
+        refuse_unless_forced(
+            f"--parallel-slices times --per-slice-concurrency is {product}, above the total of {total} workers",
+            "Ask for fewer, or add --force.",
+        )
+    return WorkerShares(min(parallel, slices), per_slice)
+
+
+def _execute(pipeline: Pipeline, names: list[str], parallel: int, flags: SliceRunnerFlags) -> Exit:
     states = SliceStates(names)
-    tasks = ["report"] if settings.slice == "all" else [f"mutate:{name}" for name in names]
-    argv = [*tasks, "-n", str(parallel), "--continue", *(["--always-execute"] if settings.force else [])]
+    tasks = ["report"] if flags.slice == "all" else [f"mutate:{name}" for name in names]
+    argv = [*tasks, "-n", str(parallel), "--continue"]
+    if flags.force:
+        argv.append("--always-execute")
     code = execute(translation.wrapped(pipeline, "mutate", states.watching), argv)
     states.close()
-    if code is Exit.OK and settings.slice != "all":
-        _aggregate(pipeline.tree, names)
+    if code is Exit.OK and flags.slice != "all":
+        _write_aggregate(pipeline.tree, names)
     return code
 
 
-def _copies(pipeline: Pipeline, names: list[str], settings: SliceRunnerFlags) -> dict[str, Path]:
-    """Where this run's reports go. Takes all such places out of the tree, lest they count as data of the tests."""
-    tree, every = pipeline.tree, (*outputs.WHOLE, *(outputs.slice_path(each.name) for each in pipeline.slices))
-    places = {path: _place(path, settings) for path in every}
+def _copies_of(reports: Sequence[str], flags: SliceRunnerFlags) -> dict[str, Path]:
+    """Where the old runner put each of these reports."""
+    return {report: Path(flags.output_root, report.removeprefix(f"{OUTPUT}/")) for report in reports}
+
+
+def _leave_copies_out_of_the_tree(tree: Tree, places: dict[str, Path]) -> None:
+    """Keeps the copies from counting as data that the tests read."""
     tree.leave_out([stryker_config.relative(tree, str(place)) for place in places.values()])
-    own = every if settings.slice == "all" else (outputs.AGGREGATE, *map(outputs.slice_path, names))
-    return {path: places[path] for path in own}
 
 
-def _place(report: str, settings: SliceRunnerFlags) -> Path:
-    return Path(settings.output_root, report.removeprefix(f"{OUTPUT}/"))
+def _old_slices(tree: Tree, path: str | None) -> list[OldSlice]:
+    if path:
+        return old_slices.read(tree, stryker_config.relative(tree, path), warn)
+    if found := old_slices.find(tree, warn):
+        return found
+    what = f"there is no {old_slices.FILE} here, and no shard config"
+    raise UsageError(what, "Name one with --slices-config.")
 
 
-def _slices(tree: Tree, path: str | None) -> list[OldSlice]:
-    found = old_slices.read(tree, stryker_config.relative(tree, path), warn) if path else old_slices.find(tree, warn)
-    if not found:
-        raise UsageError(f"there is no {old_slices.FILE} here, and no shard config", "Name one with --slices-config.")
-    return found
-
-
-def _asked(slices: list[OldSlice], name: str) -> list[OldSlice]:
-    if asked := [each for each in slices if free_name(name) in ("all", each.name)]:
+def _names_asked_for(slices: list[OldSlice], flag: str) -> list[str]:
+    names = [slice.name for slice in slices]
+    if asked := [name for name in names if free_name(flag) in ("all", name)]:
         return asked
-    raise UsageError(f'there is no slice "{name}"', suggestion(name, [each.name for each in slices]))
+    raise UsageError(f'there is no slice "{flag}"', suggestion(flag, names))
 
 
-def _targets(tree: Tree, slices: list[OldSlice], settings: SliceRunnerFlags) -> list[Target]:
-    """Those of all slices, so that each keeps its verdicts whichever is asked for. Files in no slice are left out."""
-    base = translation.config_from(tree, settings.base_config)
-    slices = [
-        replace(each, config=replace(each.config, project=each.config.project or base.project)) for each in slices
-    ]
-    whole = translation.targets_for(tree, replace(base, project="", mutate=()), settings.sln)
-    return [
-        old_slices.sliced_only(tree, target)
-        for target in old_slices.share_out(tree, whole, slices, lambda _: None)
-        if target.slices
-    ]
+def _targets(tree: Tree, slices: list[OldSlice], flags: SliceRunnerFlags) -> list[Target]:
+    """The targets of all slices, less the files that are in no slice.
+
+    All are made whichever slice is asked for, so that each keeps its verdicts.
+    """
+    base = translation.config_from(tree, flags.base_config)
+
+    def with_a_project(slice: OldSlice) -> OldSlice:
+        return replace(slice, config=replace(slice.config, project=slice.config.project or base.project))
+
+    unsliced = translation.targets_for(tree, replace(base, project="", mutate=()), flags.sln)
+    targets = old_slices.share_out(tree, unsliced, list(map(with_a_project, slices)), lambda _: None)
+    return [old_slices.sliced_only(tree, target) for target in targets if target.slices]
 
 
-def _require_one_holder_each(targets: list[Target], names: list[str]) -> None:
+def _require_one_target_for_each(names: list[str], targets: list[Target]) -> None:
     for name in names:
-        holders = [target.project for target in targets if name in target.slices]
-        if not holders:
-            what = f'slice "{name}" selects no file of a project with tests'
+        projects = [target.project for target in targets if name in target.slices]
+        if not projects:
             raise UsageError(
-                what, 'Check its "mutate" and "project". A file belongs to the first slice that selects it.'
+                f'slice "{name}" selects no file of a project with tests',
+                'Check its "mutate" and "project". A file belongs to the first slice that selects it.',
             )
-        if holders[1:]:
-            raise UsageError(f'slice "{name}" selects files of several projects', 'Give it a "project".', holders)
+        if len(projects) > 1:
+            what = f'slice "{name}" selects files of several projects'
+            raise UsageError(what, 'Give it a "project".', projects)
 
 
-def _named_only(pipeline: Pipeline) -> Pipeline:
-    """Without the automatic slices, which hold no file here."""
+def _without_automatic_slices(pipeline: Pipeline) -> Pipeline:
+    """The pipeline with its named slices only. The automatic ones hold no file here."""
     mutate = pipeline.stages["mutate"]
     steps = tuple(step for step in mutate.steps if step.slice and step.slice.patterns)
     stages = {**pipeline.stages, "mutate": replace(mutate, steps=steps)}
-    return replace(pipeline, slices=tuple(each for each in pipeline.slices if each.patterns), stages=stages)
+    named = tuple(slice for slice in pipeline.slices if slice.patterns)
+    return replace(pipeline, slices=named, stages=stages)
 
 
-def _aggregate(tree: Tree, names: list[str]) -> None:
+def _write_aggregate(tree: Tree, names: list[str]) -> None:
     results = [decode((tree.root / outputs.slice_path(name)).read_bytes()) for name in names]
     write_atomically(tree.root / outputs.AGGREGATE, digests.aggregate(results))
     show(headline(count(results)))
 
 
-# How the old slice runner shared workers out.
-
-
-class RequestedWorkers(NamedTuple):
-    """None is `auto`."""
-
-    total: int | None = None
-    parallel: int | None = None
-    per_slice: int | None = None
-
-
-class WorkerShares(NamedTuple):
-    parallel: int
-    per_slice: int
-
-
-def share_workers(
-    hints: RequestedWorkers, slices: int, cores: int, force: bool, warn: Callable[[str], None]
-) -> WorkerShares:
-    """Slices get workers first, and the rest is each one's concurrency."""
-    total = hints.total or max(2, cores // 2)
-    parallel = hints.parallel or max(1, min(slices, total // (hints.per_slice or 1)))
-    per_slice = hints.per_slice or max(1, total // min(parallel, slices))
-    excesses = []
-    if hints.total and total > (most := max(1, cores - 1)):
-        remedy = f"Ask for at most {most}, leave the flag out (`auto` is never refused), or add --force."
-        excesses.append((f"--total-workers {total} leaves none of the {cores} cores free", remedy))
-    if (asked := (hints.parallel or 1) * (hints.per_slice or 1)) > total:
-        excess = f"--parallel-slices times --per-slice-concurrency is {asked}, above the total of {total} workers"
-        excesses.append((excess, "Ask for fewer, or add --force."))
-    for excess, remedy in excesses:
-        if not force:
-            raise UsageError(excess, remedy)
-        warn(excess)
-    return WorkerShares(min(parallel, slices), per_slice)
-
-
-# The old slice runner's line on the state of every slice.
-
-
 class SliceStates:
+    """Prints the old runner's line on the state of every slice, whenever one changes."""
+
     def __init__(self, names: Sequence[str]) -> None:
         self._states = dict.fromkeys(names, "queued")
         self._lock = threading.Lock()
 
     def watching(self, mutate: StageCode) -> StageCode:
-        """The `mutate` stage, telling us what it does."""
+        """The code of the `mutate` stage, changed so that it reports each slice's state."""
 
         def run(context: Context) -> None:
             self._follow(context, "running", mutate.run)
@@ -199,7 +219,7 @@ class SliceStates:
         return replace(mutate, run=run, skipped=skipped)
 
     def close(self) -> None:
-        """A slice that has not started by the end was stopped by its build, or by a guard."""
+        """Marks every unfinished slice as failed. One that never started was stopped by its build or a guard."""
         self._set({name: "failed" for name, state in self._states.items() if state != "done"})
 
     def _follow(self, context: Context, state: str, hook: Callable[[Context], object] | None) -> None:
@@ -218,7 +238,8 @@ class SliceStates:
                 return
             self._states |= changes
             states = self._states.values()
-            show(", ".join(f"slice {number}/{len(states)} {state}" for number, state in enumerate(states, 1)))
+            parts = [f"slice {number}/{len(states)} {state}" for number, state in enumerate(states, 1)]
+            show(", ".join(parts))
 
 
 def _name(context: Context) -> str:

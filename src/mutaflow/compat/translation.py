@@ -1,4 +1,4 @@
-"""From a Stryker.NET config to a pipeline that no file holds."""
+"""Translates a Stryker.NET config into a pipeline that no file holds. Both old front ends use it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -22,38 +22,41 @@ from mutaflow.system.tree import Tree, find_top
 
 
 def tree_here(solution: str | None) -> Tree:
-    """People run Stryker.NET in a test project's folder too, with the code to mutate somewhere above."""
+    """The tree around the current folder.
+
+    People run Stryker.NET in a test project's folder too, with the code to mutate somewhere above.
+    """
     root = Path.cwd().resolve()
     references = [
         joined(".", reference.get("Include", ""))
         for project in root.glob("*.csproj")
         for reference in read_xml(root, project.name).iter("ProjectReference")
     ]
-    return Tree(root, find_top(root, [path for path in (solution, *references) if path and (root / path).exists()]))
+    existing = [path for path in (solution, *references) if path and (root / path).exists()]
+    return Tree(root, find_top(root, existing))
 
 
 def config_from(tree: Tree, path: str | None) -> Config:
-    """The named file, else the one that Stryker.NET would find here."""
+    """The config in the named file, else the one that Stryker.NET would find here."""
     path = stryker_config.relative(tree, path) if path else stryker_config.find(tree, ["."])
     return stryker_config.read(tree, path, warn) if path else Config()
 
 
 def targets_for(tree: Tree, config: Config, solution: str | None) -> list[Target]:
-    """Those that the config and the solution leave. In a project's folder, those that it is part of."""
+    """The targets that the config and the solution select. In a project's folder, only those that it is part of."""
     notes: list[str] = []
     if config.tests:
         found = discovery.tested_by(tree, config.tests, notes.append)
     else:
         found = _of_this_folder(tree, discovery.find(tree, notes.append))
     listed = Projects(tree).in_solution(_existing(tree, solution)) if solution else None
-    chosen = [each for each in found if config.is_for(each) and (listed is None or each.project in listed)]
+    chosen = [target for target in found if config.is_for(target) and (listed is None or target.project in listed)]
     if not chosen:
+        is_unmatched = found and config.project
         raise UsageError(
-            f'no project with tests matches "{config.project}"'
-            if found and config.project
-            else "found no project to mutate",
+            f'no project with tests matches "{config.project}"' if is_unmatched else "found no project to mutate",
             "Name the project with `project`, and its tests with `test-projects`, in the Stryker config.",
-            [f"found {each.project}" for each in found] or notes,
+            [f"found {target.project}" for target in found] or notes,
         )
     return [stryker_config.applied(tree, _unnarrowed(tree, target), config) for target in chosen]
 
@@ -84,6 +87,7 @@ def followed_by(pipeline: Pipeline, name: str, then: Callable[[Context], None]) 
 
 
 def building_first(pipeline: Pipeline, solution: str | None) -> Pipeline:
+    """The pipeline with a build of the solution after `doctor`, as the old scripts began with one."""
     if not solution:
         return pipeline
     path = _existing(pipeline.tree, solution)
@@ -102,7 +106,7 @@ def _of_this_folder(tree: Tree, targets: list[Target]) -> list[Target]:
 
 
 def _unnarrowed(tree: Tree, target: Target) -> Target:
-    """The engine reads a config beside the tests, but here the flags and files given say what to mutate."""
+    """The target without the `mutate` of a config beside its tests: the flags and files given say what to mutate."""
     return replace(target, stryker={"mutate": []}) if options.from_file(tree, target).get("mutate") else target
 
 

@@ -1,4 +1,8 @@
-"""The old wrapper around one run of Stryker.NET."""
+"""`mutaflow stryker-net`: the front end for users of the old wrapper around one run of Stryker.NET.
+
+It reads the wrapper's flags and variables, and the arguments that the wrapper passed on to
+Stryker.NET. It runs them as a pipeline, and puts the reports and the log where the wrapper did.
+"""
 
 import os
 import threading
@@ -15,8 +19,8 @@ from mutaflow.pipeline.running import execute
 from mutaflow.reports import digests, outputs
 from mutaflow.stage import Context
 from mutaflow.system.console import say, warn
+from mutaflow.system.files import stamp
 from mutaflow.system.run import OUTPUT
-from mutaflow.system.tree import stamp
 
 VARIABLES = {
     "sln": "SLN",
@@ -25,12 +29,14 @@ VARIABLES = {
     "logfile": "LOGFILE",
     "stryker_concurrency": "STRYKER_MUTANT_CONCURRENCY",
 }
-"""The variable that stands in for each flag."""
-_WHOLE = (outputs.MERGED_JSON, outputs.MERGED_HTML)
+"""The environment variable that is read where a flag is left out."""
+_WHOLE_REPORTS = (outputs.MERGED_JSON, outputs.MERGED_HTML)
 
 
 @dataclass(frozen=True)
 class WrapperFlags:
+    """The wrapper's own flags."""
+
     sln: str | None
     shim_project: str | None
     stryker_bin: str | None
@@ -38,46 +44,70 @@ class WrapperFlags:
     stryker_concurrency: str | None
 
 
-def run(flags: WrapperFlags, argv: Sequence[str]) -> Exit:
-    own = WrapperFlags(**{name: getattr(flags, name) or os.environ.get(each) for name, each in VARIABLES.items()})
-    theirs = parse_forwarded(argv, warn)
-    os.environ.update(_variables(flags, own, theirs.concurrency))
-    solution = theirs.solution or own.sln
+def run(typed: WrapperFlags, argv: Sequence[str]) -> Exit:
+    """Carries out the wrapper's command line. `argv` has the arguments that were meant for Stryker.NET."""
+    flags = _with_variables(typed)
+    forwarded = parse_forwarded(argv, warn)
+    os.environ.update(_our_variables(typed, flags, forwarded.concurrency))
+
+    solution = forwarded.solution or flags.sln
     tree = translation.tree_here(solution)
-    copies.prepare(tree, _copies_in(theirs.output, (*_WHOLE, *outputs.PARTIAL)))
-    keys = {**theirs.keys, **({"test-projects": own.shim_project} if own.shim_project else {})}
+    copies.remove_old(tree, _copies_in(forwarded.output, (*_WHOLE_REPORTS, *outputs.PARTIAL)))
+
+    keys = dict(forwarded.keys)
+    if flags.shim_project:
+        keys["test-projects"] = flags.shim_project
     config = stryker_config.parse(tree, keys, "the command line", ".", warn)
-    config = config.over(translation.config_from(tree, theirs.config_file))
-    since = _since(theirs.since, is_gate=bool(config.break_at))
-    reports = _copies_in(theirs.output, outputs.PARTIAL if since else _WHOLE)
+    config = config.over(translation.config_from(tree, forwarded.config_file))
+    since = _since(forwarded.since, is_gate=bool(config.break_at))
+
     pipeline = translation.pipeline_of(tree, translation.targets_for(tree, config, solution))
-    pipeline = translation.building_first(pipeline, own.sln)
-    if least := config.break_at:
-        pipeline = translation.followed_by(pipeline, "report", lambda context: _gate(context, least))
+    pipeline = translation.building_first(pipeline, flags.sln)
+    if threshold := config.break_at:
+        pipeline = translation.followed_by(pipeline, "report", lambda context: _gate(context, threshold))
+
     copies.withdraw(tree, (*outputs.WHOLE, *outputs.REVIEW) if since else outputs.PARTIAL)
-    log = Path(own.logfile or f"{OUTPUT}/wrapper.log")
+    log = Path(flags.logfile or f"{OUTPUT}/wrapper.log")
     pipeline.tree.leave_out([stryker_config.relative(tree, str(log))])
     with following_logs(tree.root / OUTPUT / "logs", log):
         code = execute(pipeline, ["changed", f"--since={since}"] if since else ["report"])
+
     if code in (Exit.OK, Exit.GATE_FAILED):
-        copies.make(tree, reports)
+        copies.make(tree, _copies_in(forwarded.output, outputs.PARTIAL if since else _WHOLE_REPORTS))
     return code
 
 
-def _variables(flags: WrapperFlags, own: WrapperFlags, concurrency: int | None) -> dict[str, str]:
-    """Our own variables for the tool and the workers. A forwarded concurrency wins."""
-    source = "--stryker-concurrency" if flags.stryker_concurrency else VARIABLES["stryker_concurrency"]
-    explicit = worker_count(own.stryker_concurrency, source)
-    if concurrency and explicit:
-        warn(f"the forwarded --concurrency {concurrency} overrides {source} {explicit}")
-    tool = None if own.stryker_bin == "dotnet" else own.stryker_bin
-    chosen = {"MUTAFLOW_WORKERS": concurrency or explicit, "MUTAFLOW_STRYKER_NET": tool}
-    return {name: str(value) for name, value in chosen.items() if value}
+def worker_count(text: str | None, source: str) -> int | None:
+    """A number of workers, from the flag or the variable that `source` names."""
+    if not text:
+        return None
+    if not text.strip().isdecimal() or int(text) < 1:
+        raise UsageError(f'{source} is "{text}"', "Give a whole number of 1 or more.")
+    return int(text)
+
+
+def _with_variables(typed: WrapperFlags) -> WrapperFlags:
+    values = {name: getattr(typed, name) or os.environ.get(variable) for name, variable in VARIABLES.items()}
+    return WrapperFlags(**values)
+
+
+def _our_variables(typed: WrapperFlags, flags: WrapperFlags, forwarded_concurrency: int | None) -> dict[str, str]:
+    """mutaflow's own variables for the tool and the workers. A forwarded `--concurrency` wins."""
+    source = "--stryker-concurrency" if typed.stryker_concurrency else VARIABLES["stryker_concurrency"]
+    own_concurrency = worker_count(flags.stryker_concurrency, source)
+    if forwarded_concurrency and own_concurrency:
+        warn(f"the forwarded --concurrency {forwarded_concurrency} overrides {source} {own_concurrency}")
+    variables = {
+        "MUTAFLOW_WORKERS": forwarded_concurrency or own_concurrency,
+        "MUTAFLOW_STRYKER_NET": None if flags.stryker_bin == "dotnet" else flags.stryker_bin,
+    }
+    return {name: str(value) for name, value in variables.items() if value}
 
 
 def _since(flag: str | None, *, is_gate: bool) -> str | None:
-    """The ref that a partial run starts from."""
-    since = flag or (None if os.environ.get("CI") == "true" else os.environ.get("STRYKER_SINCE_TARGET"))
+    """The git ref that a partial run starts from, or None for a whole run."""
+    in_ci = os.environ.get("CI") == "true"
+    since = flag or (None if in_ci else os.environ.get("STRYKER_SINCE_TARGET"))
     if since and is_gate:
         say(f"A threshold is about the whole project, so this run is not limited to the changes since {since}.")
         return None
@@ -85,19 +115,20 @@ def _since(flag: str | None, *, is_gate: bool) -> str | None:
 
 
 def _copies_in(output: str | None, reports: Sequence[str]) -> dict[str, Path]:
+    """Where Stryker.NET would put each report, given its `--output`."""
     return {path: Path(output, "reports", Path(path).name) for path in reports} if output else {}
 
 
-def _gate(context: Context, least: float) -> None:
+def _gate(context: Context, threshold: float) -> None:
     score = digests.totals_of((context.root / outputs.AGGREGATE).read_bytes()).honest or 0
-    if score < least:
-        raise GateFailed(f"the honest score, {score:.2f}%, is below the threshold of {least:g}%", "Add tests.")
+    if score < threshold:
+        what = f"the honest score, {score:.2f}%, is below the threshold of {threshold:g}%"
+        raise GateFailed(what, "Add tests.")
 
 
-# The arguments that the old wrapper passed on to Stryker.NET.
+# The arguments that the wrapper passed on to Stryker.NET.
 
-
-_SETTINGS = {
+_CONFIG_FLAGS = {
     "project": ["-p"],
     "mutation-level": ["-l"],
     "test-runner": ["-t"],
@@ -105,8 +136,8 @@ _SETTINGS = {
     "target-framework": [],
     "test-case-filter": [],
 }
-"""Flags that stand for the config key of the same name, with their short forms."""
-_NEEDLESS = ("--reporter -r", "--verbosity -V", "--threshold-high", "--threshold-low")
+"""The flags that stand for the config key of the same name, with their short forms."""
+_NEEDLESS_OPTIONS = ("--reporter -r", "--verbosity -V", "--threshold-high", "--threshold-low")
 _NEEDLESS_SWITCHES = ("--log-to-file -L", "--diag", "--skip-version-check", "--break-on-initial-test-failure")
 _UNSUPPORTED = (
     "--with-baseline",
@@ -119,13 +150,16 @@ _UNSUPPORTED = (
     "--s3-endpoint",
     "--s3-region",
 )
+"""The flags that get a warning. The needless ones are taken in silence."""
 
 
 @dataclass(frozen=True)
 class Forwarded:
+    """What the arguments for Stryker.NET say."""
+
     config_file: str | None
     keys: Mapping[str, object]
-    """As a config file would give them."""
+    """The flags that are settings, as a config file would give them."""
     solution: str | None
     concurrency: int | None
     output: str | None
@@ -133,31 +167,30 @@ class Forwarded:
 
 
 def parse_forwarded(argv: Sequence[str], warn: Callable[[str], None]) -> Forwarded:
-    given = vars(_parser().parse_args([_with_equals(each) for each in argv if each != "--"]))
+    arguments = [_with_equals_sign(argument) for argument in argv if argument != "--"]
+    given = vars(_stryker_parser().parse_args(arguments))
     for flags in _UNSUPPORTED:
         if given[flags] is not None:
             warn(f"{flags.split()[0]} has no effect under mutaflow")
-    keys = {key: given[key] for key in (*_SETTINGS, "mutate", "test-projects", "disable-bail") if given[key]}
+    config_keys = (*_CONFIG_FLAGS, "mutate", "test-projects", "disable-bail")
+    keys = {key: given[key] for key in config_keys if given[key]}
     if given["break_at"] is not None:
         keys["thresholds"] = {"break": given["break_at"]}
-    concurrency = worker_count(given["concurrency"], "--concurrency")
-    return Forwarded(given["config_file"], keys, given["solution"], concurrency, given["output"], given["since"])
+    return Forwarded(
+        config_file=given["config_file"],
+        keys=keys,
+        solution=given["solution"],
+        concurrency=worker_count(given["concurrency"], "--concurrency"),
+        output=given["output"],
+        since=given["since"],
+    )
 
 
-def worker_count(text: str | None, source: str) -> int | None:
-    """A number of workers, from a flag or a variable."""
-    if not text:
-        return None
-    if not text.strip().isdecimal() or int(text) < 1:
-        raise UsageError(f'{source} is "{text}"', "Give a whole number of 1 or more.")
-    return int(text)
-
-
-def _parser() -> Parser:
+def _stryker_parser() -> Parser:
     parser = Parser(prog="mutaflow stryker-net", add_help=False)
-    for key, short in _SETTINGS.items():
+    for key, short in _CONFIG_FLAGS.items():
         parser.add_argument(f"--{key}", *short, dest=key)
-    for flags in ("--config-file -f", "--solution -s", "--concurrency -c", "--output -O", *_NEEDLESS):
+    for flags in ("--config-file -f", "--solution -s", "--concurrency -c", "--output -O", *_NEEDLESS_OPTIONS):
         parser.add_argument(*flags.split())
     parser.add_argument("--mutate", "-m", action="append")
     parser.add_argument("--test-project", "-tp", action="append", dest="test-projects")
@@ -171,34 +204,35 @@ def _parser() -> Parser:
     return parser
 
 
-def _with_equals(argument: str) -> str:
-    """Stryker.NET also takes `--flag:value`."""
+def _with_equals_sign(argument: str) -> str:
+    """The argument as argparse takes it. Stryker.NET also takes `--flag:value`."""
     flag, colon, value = argument.partition(":")
     return f"{flag}={value}" if colon and flag.startswith("-") and "=" not in flag else argument
 
 
-# The old wrapper's one log, which people follow while the run goes on.
+# The wrapper's one log, which people follow while the run goes on.
 
-
-_SECONDS = 0.25
+_SECONDS_BETWEEN_COPIES = 0.25
 
 
 @contextmanager
 def following_logs(folder: Path, logfile: Path) -> Iterator[None]:
-    """Joins what is written meanwhile to the logs in `folder`, with a heading whenever another one speaks."""
+    """Copies to `logfile` whatever is written meanwhile to the logs in `folder`."""
     try:
         logfile.parent.mkdir(parents=True, exist_ok=True)
         sink = logfile.open("wb", buffering=0)
     except OSError as error:
-        raise UsageError(f"{logfile} cannot be written: {error.strerror}", "Check --logfile and LOGFILE.") from None
-    logs, done = _Logs(folder, logfile), threading.Event()
+        what = f"{logfile} cannot be written: {error.strerror}"
+        raise UsageError(what, "Check --logfile and LOGFILE.") from None
+    logs = _LogFollower(folder, logfile)
+    done = threading.Event()
 
     def copy() -> None:
         with suppress(OSError):  # a full disk is for the run itself to report
-            sink.write(logs.news())
+            sink.write(logs.new_text())
 
     def follow() -> None:
-        while not done.wait(_SECONDS):
+        while not done.wait(_SECONDS_BETWEEN_COPIES):
             copy()
 
     thread = threading.Thread(target=follow, daemon=True)
@@ -212,23 +246,29 @@ def following_logs(folder: Path, logfile: Path) -> Iterator[None]:
         sink.close()
 
 
-class _Logs:
-    def __init__(self, folder: Path, but: Path) -> None:
-        self._folder, self._but = folder, but.resolve()
-        self._older = {log: stamp(log.stat()) for log in folder.glob("*.log")}
-        self._read: dict[Path, int] = {}
-        self._last: Path | None = None
+class _LogFollower:
+    """Reads the logs of a folder as they grow, less those that an earlier run left."""
 
-    def news(self) -> bytes:
+    def __init__(self, folder: Path, own_log: Path) -> None:
+        self._folder = folder
+        self._own_log = own_log.resolve()
+        self._earlier = {log: stamp(log.stat()) for log in folder.glob("*.log")}
+        self._offsets: dict[Path, int] = {}
+        self._last_log: Path | None = None
+
+    def new_text(self) -> bytes:
+        """What was written since the last call, with a heading wherever the log changes."""
         pieces = []
         for log in sorted(self._folder.glob("*.log")):
-            if log.resolve() == self._but or self._older.get(log) == stamp(log.stat()):
+            if log.resolve() == self._own_log or self._earlier.get(log) == stamp(log.stat()):
                 continue
             with log.open("rb") as file:
-                file.seek(self._read.get(log, 0))
-                piece, self._read[log] = file.read(), file.tell()
-            if piece and log != self._last:
-                pieces.append(b"%s== %s\n" % (b"\n" if self._last else b"", log.name.encode()))
-                self._last = log
+                file.seek(self._offsets.get(log, 0))
+                piece = file.read()
+                self._offsets[log] = file.tell()
+            if piece and log != self._last_log:
+                gap = b"\n" if self._last_log else b""
+                pieces.append(b"%s== %s\n" % (gap, log.name.encode()))
+                self._last_log = log
             pieces.append(piece)
         return b"".join(pieces)
