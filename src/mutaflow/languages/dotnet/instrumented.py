@@ -117,7 +117,9 @@ def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> Instrumented:
 
 def _expects_dropped_mutants(run: Run, job: Job) -> bool:
     """Stryker keeps one core busy, so another may load the project for their recovery meanwhile."""
-    return run.workers > 1 and not job.carriers and sum(map(run.tree.size, job.files)) > _SURE_TO_DROP
+    if isinstance(job, InjectedJob):
+        return False
+    return run.workers > 1 and sum(map(run.tree.size, job.files)) > _SURE_TO_DROP
 
 
 def forget(build: Build) -> None:
