@@ -1,6 +1,6 @@
 """Tests the mutants that Stryker lacks, from heuristics or an LLM, and scores them apart."""
 
-from mutaflow.extras.options import Options, options_of
+from mutaflow.extras.options import ExtrasOptions, options_of
 from mutaflow.reports import extras as reports
 from mutaflow.reports import outputs
 from mutaflow.stage import Agenda, Context, Option, Plan, UsageError
@@ -88,7 +88,7 @@ def skipped(context: Context) -> None:
     _publish(context)
 
 
-def _options(context: Context) -> Options:
+def _options(context: Context) -> ExtrasOptions:
     options = options_of(context.options, f'stage "{context.name}"')
     return options.frozen if context.flags["frozen"] else options
 

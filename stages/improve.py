@@ -1,6 +1,6 @@
 """Asks a model for tests against the survivors, and writes those that are proven to kill some into a patch."""
 
-from mutaflow.improve.options import CLEAN_RUNS, MOST_ROUNDS, Options, options_of
+from mutaflow.improve.options import CLEAN_RUNS, MOST_ROUNDS, ImproveOptions, options_of
 from mutaflow.stage import Context, Option, show
 from mutaflow.system.console import show_all
 
@@ -39,5 +39,5 @@ def run(context: Context) -> None:
     improvement.require_answers()
 
 
-def _options(context: Context) -> Options:
+def _options(context: Context) -> ImproveOptions:
     return options_of(context.options, context.flags, f'stage "{context.name}"')

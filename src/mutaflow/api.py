@@ -45,14 +45,14 @@ if TYPE_CHECKING:
     from mutaflow.core.audit import Audit
     from mutaflow.core.canaries import SmokeSkipped
     from mutaflow.core.forecast import Explanation
-    from mutaflow.extras.options import Options as ExtrasOptions
+    from mutaflow.extras.options import ExtrasOptions
     from mutaflow.extras.running import TestedExtras
     from mutaflow.improve.checking import Pool, WorkList
     from mutaflow.improve.equivalents import Acceptance
     from mutaflow.improve.exclusions import Exclusion
     from mutaflow.improve.ids import Checked
     from mutaflow.improve.improvement import Improvement
-    from mutaflow.improve.options import Options as ImproveOptions
+    from mutaflow.improve.options import ImproveOptions
     from mutaflow.improve.outcome import Outcome as ImproveOutcome
     from mutaflow.languages.protocol import Diagnosis
 

@@ -9,7 +9,7 @@ from mutaflow.api import Project
 from mutaflow.improve import exclusions, outcome, pipeline_edit
 from mutaflow.improve.exclusions import Exclusion
 from mutaflow.improve.improvement import Improvement
-from mutaflow.improve.options import Options, options_of
+from mutaflow.improve.options import ImproveOptions, options_of
 from mutaflow.llm.settings import KEYS, PROVIDERS, provider_in, without_nulls
 from mutaflow.model.errors import UsageError
 from mutaflow.pipeline.load import Pipeline, find, load
@@ -92,7 +92,7 @@ def _says_yes(question: str) -> bool:
         return False
 
 
-def _options(pipeline: Pipeline, arguments: Namespace) -> Options:
+def _options(pipeline: Pipeline, arguments: Namespace) -> ImproveOptions:
     """With no improve stage, the provider is that of extras."""
     step = next((each for uses in ("improve", "extras") for each in pipeline.steps if each.uses == uses), None)
     llm = step.options.get("llm") if step else None

@@ -12,7 +12,7 @@ from mutaflow.extras.languages import LANGUAGES, language_for
 from mutaflow.model.validation import Keys, Node, check, convert, described
 
 if TYPE_CHECKING:
-    from mutaflow.extras.llm_mutants.options import Options as LlmMutantOptions
+    from mutaflow.extras.llm_mutants.options import LlmMutantOptions
 
 
 class Heuristics(Keys, frozen=True):
@@ -30,7 +30,7 @@ class Heuristics(Keys, frozen=True):
 
 
 @dataclass(frozen=True)
-class Options:
+class ExtrasOptions:
     """The checked `with:` of the extras stage."""
 
     heuristics: Heuristics = field(default_factory=Heuristics)
@@ -38,21 +38,21 @@ class Options:
     """None while LLM mutants are off."""
 
     @property
-    def frozen(self) -> Options:
+    def frozen(self) -> ExtrasOptions:
         """The same options, as `--frozen` changes them."""
         return replace(self, llm=self.llm and structs.replace(self.llm, frozen=True))
 
 
-def options_of(given: Mapping[str, object], where: str) -> Options:
+def options_of(given: Mapping[str, object], where: str) -> ExtrasOptions:
     """Checks a `with:`. `where` starts an error about a block that is not one of pipeline.yaml."""
     heuristics = _heuristics(Node.of(given.get("heuristics") or {}, where, "heuristics"))
     if not given.get("llm"):
-        return Options(heuristics)
-    from mutaflow.extras.llm_mutants.options import Options as LlmMutantOptions
+        return ExtrasOptions(heuristics)
+    from mutaflow.extras.llm_mutants.options import LlmMutantOptions
     from mutaflow.llm.settings import settings_of
 
     llm = settings_of(given["llm"], where, LlmMutantOptions)
-    return Options(heuristics, llm if llm.enabled else None)
+    return ExtrasOptions(heuristics, llm if llm.enabled else None)
 
 
 def _heuristics(block: Node) -> Heuristics:

@@ -7,7 +7,7 @@ from mutaflow.core import canaries
 from mutaflow.core.scope import Scope
 from mutaflow.core.target_model import model_of
 from mutaflow.extras import proposals
-from mutaflow.extras.options import Options
+from mutaflow.extras.options import ExtrasOptions
 from mutaflow.extras.verdicts import Extras, extras_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
@@ -32,7 +32,7 @@ class TestedExtras:
 class Task:
     run: Run
     target: Target
-    options: Options
+    options: ExtrasOptions
     files: Sequence[str]
 
     def perform(self, *, smoke_first: bool) -> TestedExtras:

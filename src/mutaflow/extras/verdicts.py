@@ -14,7 +14,7 @@ from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.core.verdicts import TargetVerdicts
 from mutaflow.extras import sessions
 from mutaflow.extras.catalogue import Catalogue
-from mutaflow.extras.options import Heuristics, Options
+from mutaflow.extras.options import ExtrasOptions, Heuristics
 from mutaflow.extras.proposals import replayed
 from mutaflow.extras.protocol import Extra
 from mutaflow.extras.sessions import PROBE, without_carriers
@@ -77,7 +77,7 @@ def ledger_of(run: Run, target: Target) -> Ledger:
     return Ledger(run, f"{target.name}/extras")
 
 
-def extras_of(run: Run, target: Target, options: Options, proposals: Sequence[Extra] | None = None) -> Extras:
+def extras_of(run: Run, target: Target, options: ExtrasOptions, proposals: Sequence[Extra] | None = None) -> Extras:
     """Without `proposals`, those on disk are replayed."""
     if proposals is None:
         proposals = _replayed(run, target, options)
@@ -85,7 +85,7 @@ def extras_of(run: Run, target: Target, options: Options, proposals: Sequence[Ex
 
 
 @until_refresh
-def _replayed(run: Run, target: Target, options: Options) -> Sequence[Extra]:
+def _replayed(run: Run, target: Target, options: ExtrasOptions) -> Sequence[Extra]:
     plain = model_of(run, target)
     return replayed(run, plain, plain.state.sources, options)
 

@@ -10,7 +10,7 @@ from mutaflow.core.scope import Scope
 from mutaflow.core.snapshot import Key
 from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.core.verdicts import TargetVerdicts, verdicts_of
-from mutaflow.extras.options import Options
+from mutaflow.extras.options import ExtrasOptions
 from mutaflow.extras.verdicts import extras_of, ledger_of
 from mutaflow.improve.paths import paths_named
 from mutaflow.improve.worklist import Item, worklist
@@ -25,7 +25,7 @@ class Pool:
 
     run: Run
     target: Target
-    extras: Options | None = None
+    extras: ExtrasOptions | None = None
 
     @property
     def is_extra(self) -> bool:
@@ -64,7 +64,7 @@ class Standing:
     extras: SliceResult | None
 
 
-def pools_of(run: Run, target: Target, extras: Options | None) -> Iterator[Pool]:
+def pools_of(run: Run, target: Target, extras: ExtrasOptions | None) -> Iterator[Pool]:
     """Extras count once their stage has run: a look at the survivors must not start that by itself."""
     yield Pool(run, target)
     if extras and (pool := Pool(run, target, extras)).ledger.holds_anything():
@@ -99,6 +99,6 @@ def work_list(run: Run, pools: Sequence[Pool], paths: Sequence[str], *, smoke_fi
     return WorkList([(items, models[items[0].owner.target]) for items in groups], equivalent)
 
 
-def standing(run: Run, target: Target, files: Collection[str], extras: Options | None) -> Standing:
+def standing(run: Run, target: Target, files: Collection[str], extras: ExtrasOptions | None) -> Standing:
     built_ins, *others = (pool.result(files) for pool in pools_of(run, target, extras))
     return Standing(built_ins, others[0] if others else None)

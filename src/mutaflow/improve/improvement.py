@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from mutaflow.core import canaries
 from mutaflow.core.target_model import model_of
 from mutaflow.core.verdicts import turn_on
-from mutaflow.extras.options import Options as ExtrasOptions
+from mutaflow.extras.options import ExtrasOptions
 from mutaflow.improve import exclusions, memory, outcome, patch, tiers
 from mutaflow.improve.exclusions import Exclusion
 from mutaflow.improve.harvest import Harvest
 from mutaflow.improve.loop import Loop
-from mutaflow.improve.options import Options
+from mutaflow.improve.options import ImproveOptions
 from mutaflow.improve.paths import paths_named
 from mutaflow.improve.progress import Progress
 from mutaflow.improve.tiers import Tier
@@ -26,7 +26,7 @@ from mutaflow.system.run import Run
 @dataclass
 class Improvement:
     run: Run
-    options: Options
+    options: ImproveOptions
     extras: Mapping[str, ExtrasOptions]
     """By target."""
     smoke_first: bool
@@ -37,7 +37,9 @@ class Improvement:
     loops: list[Loop] = field(default_factory=list)
 
     @classmethod
-    def begun(cls, run: Run, options: Options, extras: Mapping[str, ExtrasOptions], smoke_first: bool) -> "Improvement":
+    def begun(
+        cls, run: Run, options: ImproveOptions, extras: Mapping[str, ExtrasOptions], smoke_first: bool
+    ) -> "Improvement":
         known, asker = memory.load(run), asker_for(options.llm, run.root)
         if options.discard:
             known = memory.Memory(flooded=known.flooded, declined=known.declined)

@@ -11,7 +11,7 @@ from mutaflow.improve.admission import admitted
 from mutaflow.improve.candidates import Candidate, Proposal, Rejection
 from mutaflow.improve.harvest import Harvest
 from mutaflow.improve.memory import Saved
-from mutaflow.improve.options import Options
+from mutaflow.improve.options import ImproveOptions
 from mutaflow.improve.progress import Progress
 from mutaflow.improve.proof import Proof, run_with
 from mutaflow.improve.shelf import Shelf
@@ -28,7 +28,7 @@ _FILES_A_ROUND = 8
 
 class Loop:
     def __init__(
-        self, tier: Tier, first: View, files: frozenset[str], harvest: Harvest, asker: Asker, options: Options
+        self, tier: Tier, first: View, files: frozenset[str], harvest: Harvest, asker: Asker, options: ImproveOptions
     ) -> None:
         """`first` is of the user's own tree. `files` are those that it may ask about."""
         self.tier, self.files, self.first, self.now = tier, files, first, first

@@ -14,7 +14,7 @@ _Paths = Annotated[list[str], described(wanted="a list of paths", remedy="Write 
 
 
 @dataclass(frozen=True)
-class Options:
+class ImproveOptions:
     """The checked `with:` and flags of the improve stage."""
 
     llm: Settings
@@ -38,7 +38,7 @@ class Options:
             )
 
 
-def options_of(given: Mapping[str, object], flags: Mapping[str, object], where: str) -> Options:
+def options_of(given: Mapping[str, object], flags: Mapping[str, object], where: str) -> ImproveOptions:
     """Checks what the stage's `OPTIONS` leave open: the `llm:` block, and the items of `paths`.
 
     `where` starts an error about a value that is not one of pipeline.yaml.
@@ -51,12 +51,12 @@ def options_of(given: Mapping[str, object], flags: Mapping[str, object], where: 
         value = given.get(key)
         return value if isinstance(value, int) else default
 
-    return Options(
+    return ImproveOptions(
         llm=settings_of(llm, where, Settings),
         paths=tuple(path.text() for path in paths.items()),
-        rounds=number("rounds", Options.rounds),
-        patience=number("patience", Options.patience),
-        clean_runs=number("clean_runs", Options.clean_runs),
+        rounds=number("rounds", ImproveOptions.rounds),
+        patience=number("patience", ImproveOptions.patience),
+        clean_runs=number("clean_runs", ImproveOptions.clean_runs),
         apply=bool(flags.get("apply")),
         retry=bool(flags.get("retry")),
         discard=bool(flags.get("discard")),

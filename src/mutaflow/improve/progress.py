@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from mutaflow.improve.candidates import Rejection
-from mutaflow.improve.options import Options
+from mutaflow.improve.options import ImproveOptions
 from mutaflow.improve.worklist import Item
 
 MOST_MUTANTS = 30
@@ -26,7 +26,9 @@ class Progress:
     equivalent: Mapping[str, str] = field(default_factory=dict)
     """The model's reasons for thinking that no test can kill these."""
 
-    def wanted(self, survivors: Sequence[Item], comes_first: Callable[[Item], bool], options: Options) -> list[Item]:
+    def wanted(
+        self, survivors: Sequence[Item], comes_first: Callable[[Item], bool], options: ImproveOptions
+    ) -> list[Item]:
         """None once the file's turn is over. Those that were shown least go first, and else the order stays."""
         if self.resisted or self.rounds >= options.rounds:
             return []

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from mutaflow.core.verdicts import verdicts_of
-from mutaflow.extras.options import Options as ExtrasOptions
+from mutaflow.extras.options import ExtrasOptions
 from mutaflow.improve.checking import standing
 from mutaflow.improve.view import View
 from mutaflow.improve.worklist import Item

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from mutaflow.extras.llm_mutants.options import Options as LlmMutantOptions
+from mutaflow.extras.llm_mutants.options import LlmMutantOptions
 from mutaflow.extras.options import Heuristics
 from mutaflow.languages import ENGINES
 from mutaflow.llm.settings import Settings

@@ -13,7 +13,7 @@ from mutaflow.extras.llm_mutants.buying import Buyer
 from mutaflow.extras.llm_mutants.dialects import dialect_for
 from mutaflow.extras.llm_mutants.fragments import Fragments
 from mutaflow.extras.llm_mutants.functions import File
-from mutaflow.extras.llm_mutants.options import Options
+from mutaflow.extras.llm_mutants.options import LlmMutantOptions
 from mutaflow.extras.llm_mutants.replay import replay
 from mutaflow.llm.asking import Asker
 from mutaflow.llm.protocol import Answer
@@ -45,13 +45,13 @@ def file():
 
 
 def buy(root, functions, answer=lambda _: GOOD, mutants=1, **given):
-    options = settings_of({"max_cost_usd": 100, **given}, "the test", Options)
+    options = settings_of({"max_cost_usd": 100, **given}, "the test", LlmMutantOptions)
     asker = Asker(Model(answer), options.settings)
     return Buyer(asker, options, "q", partial(store.save, root), lambda *_: mutants).buy(functions, lambda _: None)
 
 
 def test_the_riskiest_function_is_first_and_those_without_risk_are_left_out(file):
-    options = Options(functions_per_file=2)
+    options = LlmMutantOptions(functions_per_file=2)
     ranked = targeting.ranked(file.units[::-1], options)
     assert [each.name for each in ranked] == ["rate", "disabled", "size", "of", "strict"]
     assert targeting.capped(ranked, options) == ranked[:2]
@@ -135,4 +135,4 @@ def test_a_newer_or_damaged_file_is_refused(tmp_path, content, complaint):
 @pytest.mark.parametrize("given", [{"enabled": "yes"}, {"functions_per_file": 0}, {"min_risk": -1}, {"frozn": True}])
 def test_a_wrong_setting_is_named(given):
     with pytest.raises(UsageError, match=next(iter(given))):
-        settings_of(given, "the test", Options)
+        settings_of(given, "the test", LlmMutantOptions)

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from mutaflow.extras.llm_mutants import questions
 from mutaflow.extras.llm_mutants.functions import Function
-from mutaflow.extras.llm_mutants.options import Options
+from mutaflow.extras.llm_mutants.options import LlmMutantOptions
 from mutaflow.extras.llm_mutants.store import Entry
 from mutaflow.llm.asking import Asker
 from mutaflow.llm.protocol import Answer
@@ -33,7 +33,7 @@ class Purchase:
 @dataclass(frozen=True)
 class Buyer:
     asker: Asker
-    options: Options
+    options: LlmMutantOptions
     question: str
     save: Callable[[Entry], object]
     count_mutants: Callable[[Entry], int]

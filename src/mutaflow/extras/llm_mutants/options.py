@@ -11,7 +11,7 @@ _Count = Annotated[int, Meta(ge=1)]
 _Amount = Annotated[float, Meta(ge=0)]
 
 
-class Options(Settings, frozen=True):
+class LlmMutantOptions(Settings, frozen=True):
     """The provider's settings, and how much a model is asked for mutants."""
 
     enabled: Annotated[bool, described("Off also means that stored proposals are not used.")] = False

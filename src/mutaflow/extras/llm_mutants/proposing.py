@@ -12,7 +12,7 @@ from mutaflow.extras.llm_mutants.categories import CATEGORIES
 from mutaflow.extras.llm_mutants.dialects import dialect_for
 from mutaflow.extras.llm_mutants.fragments import Fragments
 from mutaflow.extras.llm_mutants.functions import File, Function
-from mutaflow.extras.llm_mutants.options import Options
+from mutaflow.extras.llm_mutants.options import LlmMutantOptions
 from mutaflow.extras.llm_mutants.replay import replay
 from mutaflow.extras.llm_mutants.vetting import Vetting
 from mutaflow.extras.protocol import Extra, Proposals
@@ -28,7 +28,7 @@ def proposed(
     run: Run,
     target_model: TargetModel,
     files: Sequence[str],
-    options: Options,
+    options: LlmMutantOptions,
     heuristics: Sequence[Extra],
     *,
     dry_run: bool,
@@ -75,7 +75,7 @@ def _asker(run: Run, settings: Settings) -> Asker:
 def _bought(
     run: Run,
     target: str,
-    options: Options,
+    options: LlmMutantOptions,
     question: str,
     chosen: Sequence[Function],
     unanswered: Sequence[Function],

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from mutaflow.extras.llm_mutants.alignment import Drop
 from mutaflow.extras.llm_mutants.buying import Purchase
 from mutaflow.extras.llm_mutants.functions import Function
-from mutaflow.extras.llm_mutants.options import Options
+from mutaflow.extras.llm_mutants.options import LlmMutantOptions
 from mutaflow.extras.llm_mutants.replay import Replay
 from mutaflow.extras.llm_mutants.store import FOLDER
 from mutaflow.extras.llm_mutants.targeting import expected_value
@@ -27,7 +27,9 @@ def frozen(waiting: Sequence[Function]) -> list[str]:
     return [f"frozen: no answer is stored for {counted(len(waiting), 'function')}"] if waiting else []
 
 
-def dry_run(chosen: Sequence[Function], waiting: Sequence[Function], most_usd: float, options: Options) -> list[str]:
+def dry_run(
+    chosen: Sequence[Function], waiting: Sequence[Function], most_usd: float, options: LlmMutantOptions
+) -> list[str]:
     return [
         f"would send {counted(len(chosen), 'function')} to {options.settings.model}, for ${most_usd:.4f} at most",
         *(f"  {each.place} (expected value {expected_value(each.code):g})" for each in chosen),
@@ -35,7 +37,9 @@ def dry_run(chosen: Sequence[Function], waiting: Sequence[Function], most_usd: f
     ]
 
 
-def bought(purchase: Purchase, chosen: Sequence[Function], waiting: Sequence[Function], options: Options) -> list[str]:
+def bought(
+    purchase: Purchase, chosen: Sequence[Function], waiting: Sequence[Function], options: LlmMutantOptions
+) -> list[str]:
     asked, failed = len(purchase.answers), len(purchase.failures)
     line = f"asked {options.settings.model} about {counted(asked, 'function')}, for ${purchase.cost_usd:.4f}"
     stop = f"stopped with {counted(len(chosen) - asked, 'function')} left: {purchase.stopped}"
@@ -46,6 +50,6 @@ def bought(purchase: Purchase, chosen: Sequence[Function], waiting: Sequence[Fun
     ]
 
 
-def _held_back(number: int, options: Options) -> list[str]:
+def _held_back(number: int, options: LlmMutantOptions) -> list[str]:
     limit = options.functions_per_file
     return [f"left for a later run by `functions_per_file` ({limit}): {counted(number, 'function')}"] if number else []

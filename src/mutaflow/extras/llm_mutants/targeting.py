@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from mutaflow.extras.llm_mutants.code import Code, Kind
 from mutaflow.extras.llm_mutants.functions import Function
-from mutaflow.extras.llm_mutants.options import Options
+from mutaflow.extras.llm_mutants.options import LlmMutantOptions
 
 _BRANCHES = ("If", "For", "While", "Do", "Switch", "Catch", "Conditional")
 """How both parsers' kinds for them start."""
@@ -25,7 +25,7 @@ def expected_value(function: Code) -> float:
     return risk(function) * (2 if is_rich else 1)
 
 
-def ranked(functions: Iterable[Function], options: Options) -> list[Function]:
+def ranked(functions: Iterable[Function], options: LlmMutantOptions) -> list[Function]:
     """Those with enough risk, best first. Of equal functions only the first, whose answer serves them all."""
     distinct: dict[str, Function] = {}
     for each in functions:
@@ -34,7 +34,7 @@ def ranked(functions: Iterable[Function], options: Options) -> list[Function]:
     return sorted(worthy, key=lambda each: -expected_value(each.code))
 
 
-def capped(functions: Iterable[Function], options: Options) -> list[Function]:
+def capped(functions: Iterable[Function], options: LlmMutantOptions) -> list[Function]:
     taken: Counter[str] = Counter()
     chosen = []
     for each in functions:

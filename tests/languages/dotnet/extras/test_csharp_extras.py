@@ -10,7 +10,7 @@ from driving import PROJECTS
 from mutaflow.core.scope import Scope
 from mutaflow.core.target_model import model_of
 from mutaflow.extras.disabling import in_ignored_calls
-from mutaflow.extras.options import Options
+from mutaflow.extras.options import ExtrasOptions
 from mutaflow.extras.protocol import Extra
 from mutaflow.extras.verdicts import extras_of
 from mutaflow.languages.dotnet import extras as csharp
@@ -105,7 +105,7 @@ def run(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def extras(run):
-    return extras_of(run, TARGET, Options(), list(proposals(run).values()))
+    return extras_of(run, TARGET, ExtrasOptions(), list(proposals(run).values()))
 
 
 @pytest.fixture(scope="module")
@@ -177,7 +177,7 @@ def test_an_edit_that_changes_no_token_needs_no_compiler(run, extras, verdicts, 
         )
     monkeypatch.setattr(csharp, "binder", None)
     later = Run(Tree(run.root), 2)
-    after = extras_of(later, TARGET, Options(), list(proposals(later).values())).catalogue
+    after = extras_of(later, TARGET, ExtrasOptions(), list(proposals(later).values())).catalogue
     assert len(after.carried.switches) == len(before.carried.switches)
     assert list(after.carried.dropped.values()) == list(before.carried.dropped.values())
     assert {after.carried.texts[each.file].cut(span) for each, span in after.carried.switches.items()} == {"false"}
