@@ -207,6 +207,12 @@ class Session:
         return Instrumenter().visit(module)
 
 
+def extras():
+    import toy_extras
+
+    return toy_extras
+
+
 if __name__ == "__main__":
     from mutaflow.cli.main import main
 

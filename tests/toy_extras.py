@@ -2,13 +2,11 @@
 
 import ast
 import json
-from unittest import mock
 
 from driving import STAGES
 from toy import SHOP, Toy
 from toy_language import span_of
 
-from mutaflow.extras.languages import LANGUAGES
 from mutaflow.extras.protocol import Carried, Extra
 from mutaflow.model.text import Span, Text
 
@@ -28,10 +26,6 @@ class ToyWithExtras(Toy):
 
     def configure(self, options):
         self.edit("pipeline.yaml", "uses: extras,", f"uses: extras, with: {json.dumps(options)},")
-
-    def finish(self, arguments, env):
-        with mock.patch.dict(LANGUAGES, {"python": __name__}, clear=True):
-            return super().finish(arguments, env)
 
     def report(self):
         return json.loads(self.read("StrykerOutput/extras/mutation-report.json"))

@@ -11,7 +11,6 @@ from toy import SHOP, Toy
 from toy_extras import ToyWithExtras
 
 from mutaflow.cli.main import main
-from mutaflow.extras.languages import LANGUAGES
 from mutaflow.languages import ENGINES
 
 BASELINE, REPORT = "mutation-baseline.json", "StrykerOutput/mutation-report.json"
@@ -26,7 +25,6 @@ def listed(project, *arguments):
         contextlib.redirect_stdout(io.StringIO()) as output,
         mock.patch.dict(os.environ, project.environment(None)),
         mock.patch.dict(ENGINES, toy=project.MODULE),
-        mock.patch.dict(LANGUAGES, python="toy_extras"),
     ):
         assert main(["survivors", "--json", *arguments]) == 0
     return json.loads(output.getvalue())

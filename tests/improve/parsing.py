@@ -18,6 +18,7 @@ from mutaflow.improve import dialects
 from mutaflow.improve.admission import admitted
 from mutaflow.improve.candidates import Proposal
 from mutaflow.improve.shelf import Shelf
+from mutaflow.languages import engine_for
 from mutaflow.languages.dotnet import syntax
 from mutaflow.languages.dotnet.syntax import parser
 from mutaflow.languages.js import syntax as javascript
@@ -43,7 +44,8 @@ def admit(root, files, proposals):
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(text.encode())
     language = syntax if next(iter(files)).endswith(".cs") else javascript
-    engine = SimpleNamespace(LANGUAGE="cs" if language is syntax else "typescript", likely_sources=lambda *_: [])
+    test_writing = engine_for("dotnet" if language is syntax else "js").test_writing
+    engine = SimpleNamespace(test_writing=test_writing, likely_sources=lambda *_: [])
     target_model = SimpleNamespace(tree=Tree(root, root), engine=engine, target=None)
     target_model.text = lambda path: language.read(target_model.tree.read(path))
     shelf = Shelf(SimpleNamespace(target_model=target_model, test_files=list(files)))

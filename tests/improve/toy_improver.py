@@ -5,6 +5,7 @@ Numbers from 100 up are mutated at level Standard only, and those from 1000 up d
 
 import ast
 import json
+import sys
 from contextlib import contextmanager
 from dataclasses import replace
 from unittest import mock
@@ -29,6 +30,10 @@ PATCH = "StrykerOutput/improve/tests.patch"
 NUMBERED = "_{}"
 
 
+def test_writing():
+    return sys.modules[__name__]
+
+
 class Improving(ToyWithExtras):
     """The script gives each source file its answers in turn: a list of tests, an `Answer`, or something to raise."""
 
@@ -46,7 +51,6 @@ class Improving(ToyWithExtras):
 
     def finish(self, arguments, env):
         with (
-            mock.patch.dict(dialects.DIALECTS, python=__name__),
             mock.patch.object(dialects, "parse", lambda _, texts: [Parsed(it, ABSENT, [], [], "") for _, it in texts]),
             mock.patch("mutaflow.improve.improvement.asker_for", lambda settings, _: Asker(self, settings)),
         ):

@@ -1,6 +1,6 @@
 import sys
 from dataclasses import dataclass
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 
 import mutaflow.stages
 import pytest
@@ -59,6 +59,7 @@ def toy_engine(monkeypatch):
 
     engine = ModuleType("toy_engine")
     engine.check, engine.likely_sources = check, lambda tree, target: tree.under(target.project)
+    engine.extras = lambda: SimpleNamespace(OPERATORS=())
     monkeypatch.setitem(sys.modules, "toy_engine", engine)
     monkeypatch.setitem(languages.ENGINES, "toy", "toy_engine")
 

@@ -8,9 +8,8 @@ from itertools import groupby
 from mutaflow.core.identity import Identities, anchor_of
 from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.extras.disabling import disabled, in_ignored_calls
-from mutaflow.extras.languages import language_for
 from mutaflow.extras.options import Heuristics
-from mutaflow.extras.protocol import Carried, Extra, Language
+from mutaflow.extras.protocol import Carried, Extra, Extras
 from mutaflow.languages.protocol import Exclusions
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Mutant, Status, Verdict
@@ -55,8 +54,8 @@ class Catalogue:
         return Mutant("", extra.file, location, extra.operator, extra.replacement)
 
     @property
-    def _language(self) -> Language:
-        return language_for(self.target_model.engine.LANGUAGE)
+    def _language(self) -> Extras:
+        return self.target_model.engine.extras()
 
     @cached_property
     def _disabled(self) -> Mapping[Extra, str]:
@@ -75,7 +74,7 @@ class Catalogue:
 @until_refresh
 def heuristics_of(run: Run, target: Target, chosen: Heuristics) -> Sequence[Extra]:
     target_model = model_of(run, target)
-    language = language_for(target_model.engine.LANGUAGE)
+    language = target_model.engine.extras()
     names = [each for each in language.OPERATORS if chosen.enabled and each in (chosen.operators or [each])]
     return language.heuristics(run, target_model, target_model.state.sources, names) if names else ()
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 
 from mutaflow.core.target_model import TargetModel
-from mutaflow.extras.languages import language_for
 from mutaflow.extras.orders import Order
 from mutaflow.extras.protocol import Extra
 from mutaflow.model.mutants import LLM_PREFIX
@@ -16,7 +15,7 @@ def disabled(target_model: TargetModel, extras: Sequence[Extra], excluded: Colle
     files = sorted(
         file for file in {each.file for each in extras} if "stryker" in target_model.text(file).value.lower()
     )
-    language = language_for(target_model.engine.LANGUAGE)
+    language = target_model.engine.extras()
     orders = {file: list(language.orders(each)) for file, each in _parsed(target_model, files).items()}
     return {each: why for each in extras if (why := _reason_for(each, orders.get(each.file, ()), excluded))}
 
@@ -25,7 +24,7 @@ def in_ignored_calls(target_model: TargetModel, extras: Sequence[Extra], names: 
     """Those that lie wholly in a call with one of these names, each with the reason."""
     if not names or not extras:
         return {}
-    language, files = language_for(target_model.engine.LANGUAGE), sorted({each.file for each in extras})
+    language, files = target_model.engine.extras(), sorted({each.file for each in extras})
     calls = {file: list(language.ignored_calls(each, names)) for file, each in _parsed(target_model, files).items()}
     return {
         each: f'Ignored because it is in a call of "{name}"'

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import structs
 
-from mutaflow.extras.languages import LANGUAGES, language_for
+from mutaflow.languages import ENGINES, engine_for
 from mutaflow.model.validation import Keys, Node, check, convert, described
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def _heuristics(block: Node) -> Heuristics:
     block = check(block, Heuristics)
     heuristics = convert(block, Heuristics)
     if heuristics.operators:
-        known = sorted({name for language in LANGUAGES for name in language_for(language).OPERATORS})
+        known = sorted({name for engine in ENGINES for name in engine_for(engine).extras().OPERATORS})
         for operator in block.mapping()["operators"].items():
             operator.choice(known)
     return structs.replace(heuristics, operators=tuple(sorted(set(heuristics.operators))))

@@ -1,4 +1,4 @@
-"""What extras need of a language. Each is a plain module, listed in `extras/languages.py`."""
+"""What extras need of a language. `Engine.extras` gives it."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ class Proposals(NamedTuple):
     cost_usd: float = 0.0
 
 
-class Language(Protocol):
+class Extras(Protocol):
     OPERATORS: tuple[str, ...]
     """The names of its heuristics."""
 

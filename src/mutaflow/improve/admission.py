@@ -14,7 +14,7 @@ from mutaflow.syntax.tree import Parsed
 
 def admitted(shelf: Shelf, proposals: Sequence[Proposal], kept: Sequence[Candidate]) -> Iterator[Candidate | Rejection]:
     """One for each proposal, in order. No candidate has a name that its file, or a kept one, has."""
-    target_model, dialect = shelf.view.target_model, dialects.dialect_for(shelf.view.target_model)
+    target_model, dialect = shelf.view.target_model, shelf.view.target_model.engine.test_writing()
     faults = {each.file: shelf.fault_of(each.file) for each in proposals}
     placed = [each for each in proposals if not faults[each.file]]
     shelf.open(each.file for each in placed)

@@ -68,7 +68,7 @@ def _logging(view: View, left_out: set[str]) -> Iterator[Exclusion]:
         files, dialects.parse(target_model, [(it, target_model.text(it)) for it in files]), strict=True
     ):
         spans = [parsed.text.span(each.location) for each in survivors if each.file == file]
-        for name, call in dialects.dialect_for(target_model).logging_calls(parsed):
+        for name, call in target_model.engine.test_writing().logging_calls(parsed):
             # The removal of the whole statement takes its semicolon too.
             noise[name] += sum(map(call._replace(end=call.end + 1).holds, spans))
     for name, number in sorted((+noise).items()):

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from mutaflow.core.verdicts import verdicts_of
-from mutaflow.improve import blame, dialects
+from mutaflow.improve import blame
 from mutaflow.improve.blame import Blame, Owner
 from mutaflow.improve.candidates import Candidate, Fault, Reason, Rejection
 from mutaflow.improve.tiers import Tier
@@ -111,7 +111,7 @@ class Proof:
         return Blame({each: idle for each in new if not self.kills[each]})
 
     def _owner(self, candidates: Sequence[Candidate]) -> Owner:
-        likeness = dialects.dialect_for(self.before.target_model).likeness
+        likeness = self.before.target_model.engine.test_writing().likeness
         known = {(each.file, each.name) for each in self.before.tests.values()}
 
         def owner(test: Test) -> Candidate | None:

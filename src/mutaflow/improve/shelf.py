@@ -43,7 +43,7 @@ class Shelf:
 
     def open(self, paths: Iterable[str]) -> None:
         """None of them may have a fault."""
-        target_model, dialect = self.view.target_model, dialects.dialect_for(self.view.target_model)
+        target_model, dialect = self.view.target_model, self.view.target_model.engine.test_writing()
         models = {path: self.neighbour(path) for path in sorted(set(paths) - self.opened.keys())}
         newlines = {path: _newline(target_model.text(model)) for path, model in models.items()}
 

@@ -1,4 +1,4 @@
-"""The contract between the core and a language's engine.
+"""`Engine`: all that the rest of mutaflow knows of a language.
 
 An engine is a plain module, listed in `languages/__init__.py`. It never calls the core's reuse or
 guards: all that it needs arrives in its arguments.
@@ -20,6 +20,9 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 if TYPE_CHECKING:
+    from mutaflow.extras.llm_mutants.dialects import Dialect
+    from mutaflow.extras.protocol import Extras
+    from mutaflow.improve.dialects import TestWriting
     from mutaflow.languages.runner import Opener
 
 
@@ -206,6 +209,17 @@ class Engine(Protocol):
 
     def viewer(self, run: Run, target: Target) -> str:
         """The script of the engine's HTML viewer."""
+
+    # Each feature says what it needs of a language. These parts are loaded when it first asks.
+
+    def extras(self) -> "Extras":
+        """Finds heuristic mutants, and injects any extra into the code."""
+
+    def llm_mutants(self) -> "Dialect":
+        """Reads code, so that a model's mutants can be filtered."""
+
+    def test_writing(self) -> "TestWriting":
+        """Reads and places the tests that a model writes."""
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@ from typing import NamedTuple
 import pytest
 from syntax.samples import install_babel
 
-from mutaflow.extras.llm_mutants.dialects import Dialect, dialect_for
+from mutaflow.extras.llm_mutants.dialects import Dialect
 from mutaflow.extras.llm_mutants.functions import File
+from mutaflow.languages import engine_for
 from mutaflow.languages.dotnet.syntax import parser
 from mutaflow.languages.js import syntax
 from mutaflow.model.text import Text
@@ -31,6 +32,6 @@ class Reader(NamedTuple):
 @pytest.fixture(scope="session", params=["roslyn", "babel-7", "babel-8"])
 def reader(request, tmp_path_factory):
     if request.param == "roslyn":
-        return Reader("csharp", dialect_for("cs"), parser.dump)
+        return Reader("csharp", engine_for("dotnet").llm_mutants(), parser.dump)
     babel = install_babel(tmp_path_factory.mktemp("babel"), request.param[-1])
-    return Reader("javascript", dialect_for("typescript"), lambda sources: syntax.dump(sources, babel))
+    return Reader("javascript", engine_for("js").llm_mutants(), lambda sources: syntax.dump(sources, babel))

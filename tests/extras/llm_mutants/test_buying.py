@@ -10,11 +10,11 @@ from syntax import samples
 
 from mutaflow.extras.llm_mutants import questions, store, targeting
 from mutaflow.extras.llm_mutants.buying import Buyer
-from mutaflow.extras.llm_mutants.dialects import dialect_for
 from mutaflow.extras.llm_mutants.fragments import Fragments
 from mutaflow.extras.llm_mutants.functions import File
 from mutaflow.extras.llm_mutants.options import LlmMutantOptions
 from mutaflow.extras.llm_mutants.replay import replay
+from mutaflow.languages import engine_for
 from mutaflow.llm.asking import Asker
 from mutaflow.llm.protocol import Answer
 from mutaflow.llm.settings import settings_of
@@ -41,7 +41,7 @@ class Model:
 def file():
     text = Text(samples.SHAPES["javascript"]["a.ts"])
     answer = samples.recorded("javascript")[samples.key_of(tree.Source(text, ".ts"))]
-    return File("a.ts", text, tree.parsed(text, answer).root, dialect_for("typescript"))
+    return File("a.ts", text, tree.parsed(text, answer).root, engine_for("js").llm_mutants())
 
 
 def buy(root, functions, answer=lambda _: GOOD, mutants=1, **given):

@@ -1,17 +1,11 @@
-"""What the tier needs of a language. Each is a plain module, listed here by `engine.LANGUAGE`."""
+"""What the tier needs of a language. `Engine.llm_mutants` gives it."""
 
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Protocol, cast
+from typing import Protocol
 
 from mutaflow.extras.llm_mutants.code import Code, Form
 from mutaflow.model.text import Text
 from mutaflow.syntax.tree import Syntax
-
-DIALECTS = {
-    "typescript": "mutaflow.languages.js.extras.llm_mutants",
-    "cs": "mutaflow.languages.dotnet.extras.llm_mutants",
-}
 
 
 @dataclass(frozen=True)
@@ -49,10 +43,6 @@ class Dialect(Protocol):
 
     def is_built_in(self, holder: Code, old: Code, new: Code) -> bool:
         """Whether the engine itself puts `new` in the place of `old`, which is a part of `holder`."""
-
-
-def dialect_for(language: str) -> Dialect:
-    return cast(Dialect, import_module(DIALECTS[language]))
 
 
 def words(text: str) -> frozenset[str]:

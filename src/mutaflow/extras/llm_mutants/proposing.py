@@ -5,11 +5,9 @@ from functools import partial
 
 from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.disabling import disabled
-from mutaflow.extras.languages import language_for
 from mutaflow.extras.llm_mutants import questions, store, summary, targeting
 from mutaflow.extras.llm_mutants.buying import Buyer, Purchase
 from mutaflow.extras.llm_mutants.categories import CATEGORIES
-from mutaflow.extras.llm_mutants.dialects import dialect_for
 from mutaflow.extras.llm_mutants.fragments import Fragments
 from mutaflow.extras.llm_mutants.functions import File, Function
 from mutaflow.extras.llm_mutants.options import LlmMutantOptions
@@ -35,8 +33,8 @@ def proposed(
 ) -> Proposals:
     """A dry run and a frozen one need no credentials, and write nothing."""
     entries = store.read_all(run.root)
-    dialect = dialect_for(target_model.engine.LANGUAGE)
-    parse = partial(language_for(target_model.engine.LANGUAGE).parse, target_model)
+    dialect = target_model.engine.llm_mutants()
+    parse = partial(target_model.engine.extras().parse, target_model)
     texts = [(path, target_model.text(path)) for path in sorted(files)]
     sources = [File(*each, root, dialect) for each, root in zip(texts, parse(texts), strict=True) if root]
     fragments, question = Fragments(parse), questions.key_of(dialect.NAME, options.proposals_per_function)

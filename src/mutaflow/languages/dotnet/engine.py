@@ -14,6 +14,9 @@ from mutaflow.model.text import Text
 from mutaflow.system.run import Run
 
 if TYPE_CHECKING:
+    from mutaflow.extras.llm_mutants.dialects import Dialect
+    from mutaflow.extras.protocol import Extras
+    from mutaflow.improve.dialects import TestWriting
     from mutaflow.languages.runner import Opener
 
 __all__ = ["cache_key", "check", "likely_sources"]
@@ -121,3 +124,21 @@ def viewer(run: Run, target: Target) -> str:
     from mutaflow.languages.dotnet.viewer import viewer
 
     return viewer(run, target)
+
+
+def extras() -> "Extras":
+    from mutaflow.languages.dotnet import extras
+
+    return extras
+
+
+def llm_mutants() -> "Dialect":
+    from mutaflow.languages.dotnet.extras import llm_mutants
+
+    return llm_mutants
+
+
+def test_writing() -> "TestWriting":
+    from mutaflow.languages.dotnet import test_writing
+
+    return test_writing  # type: ignore[return-value]

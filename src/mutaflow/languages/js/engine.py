@@ -22,6 +22,9 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 if TYPE_CHECKING:
+    from mutaflow.extras.llm_mutants.dialects import Dialect
+    from mutaflow.extras.protocol import Extras
+    from mutaflow.improve.dialects import TestWriting
     from mutaflow.languages.runner import Opener
 
 TOOL = "stryker-js"
@@ -127,3 +130,21 @@ def viewer(run: Run, target: Target) -> str:
     if elements is None:
         raise UsageError("StrykerJS is installed without its HTML viewer", "Install your packages again.")
     return (elements / "dist" / "mutation-test-elements.js").read_text(encoding="utf-8")
+
+
+def extras() -> "Extras":
+    from mutaflow.languages.js import extras
+
+    return extras
+
+
+def llm_mutants() -> "Dialect":
+    from mutaflow.languages.js.extras import llm_mutants
+
+    return llm_mutants
+
+
+def test_writing() -> "TestWriting":
+    from mutaflow.languages.js import test_writing
+
+    return test_writing  # type: ignore[return-value]
