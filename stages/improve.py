@@ -1,4 +1,4 @@
-"""Asks a model for tests against the survivors, and writes those that are proven to kill some into a patch."""
+"""Asks a model for tests, and writes those that are proven to kill survivors into a patch."""
 
 from mutaflow.improve.options import CLEAN_RUNS, MOST_ROUNDS, ImproveOptions, options_of
 from mutaflow.stage import Context, Option, show
@@ -8,9 +8,27 @@ EACH = (None,)
 OPTIONS = {
     "llm": Option(dict, None, "Write it like {provider: anthropic, max_cost_usd: 5}."),
     "paths": Option(list, None, "Only these files, folders or globs."),
-    "rounds": Option(int, MOST_ROUNDS, "The most rounds for one file.", minimum=1, maximum=MOST_ROUNDS),
-    "patience": Option(int, 0, "How many rounds without a gain are tried again.", minimum=0, maximum=MOST_ROUNDS),
-    "clean_runs": Option(int, CLEAN_RUNS, "How often a new test must pass with no mutant.", minimum=2, maximum=100),
+    "rounds": Option(
+        int,
+        MOST_ROUNDS,
+        "The most rounds for one file.",
+        minimum=1,
+        maximum=MOST_ROUNDS,
+    ),
+    "patience": Option(
+        int,
+        0,
+        "How many rounds without a gain are tried again.",
+        minimum=0,
+        maximum=MOST_ROUNDS,
+    ),
+    "clean_runs": Option(
+        int,
+        CLEAN_RUNS,
+        "How often a new test must pass with no mutant.",
+        minimum=2,
+        maximum=100,
+    ),
 }
 FLAGS = {
     "apply": Option(bool, False, "Write the proven tests into your files."),

@@ -90,7 +90,10 @@ class Project:
         extras: Mapping[str, ExtrasSettings] | None = None,
         smoke_tests: bool = False,
     ) -> None:
-        """`extras` are by target. `smoke_tests` asks for canaries before `survivors` and `improve`."""
+        """`extras` are by target.
+
+        `smoke_tests` asks for canaries before `survivors` and `improve`.
+        """
         self.run = Run(tree, workers, listener)
         self.targets = tuple(targets)
         self.slices = tuple(slices)
@@ -221,7 +224,10 @@ class Project:
         *,
         cancel: CancelToken | None = None,
     ) -> SliceResult:
-        """A slice's verdicts. If its engine starts, that tests the target's other given slices too."""
+        """A slice's verdicts.
+
+        If its engine starts, that tests the target's other given slices too.
+        """
         from mutaflow.core.verdicts import scopes_of, verdicts_of
 
         def work() -> SliceResult:
@@ -380,7 +386,10 @@ class Project:
         *,
         cancel: CancelToken | None = None,
     ) -> Audit:
-        """Checks verdicts against the project's own test command. A stale one deletes the ledger."""
+        """Checks verdicts against the project's own test command.
+
+        A stale one deletes the ledger.
+        """
         from mutaflow.core.audit import audit
 
         return self._perform("audit", cancel, lambda: audit(self.run, target, sample, seed))
@@ -454,7 +463,10 @@ class Project:
         *,
         cancel: CancelToken | None = None,
     ) -> Mapping[str, Sequence[str]]:
-        """By target, the sources that some globs with commas between them select. None selects all."""
+        """By target, the sources that some globs with commas between them select.
+
+        None selects all.
+        """
         from mutaflow.extras.running import chosen_files
 
         return self._perform("extras", cancel, lambda: chosen_files(self.run, targets, patterns))
@@ -548,13 +560,16 @@ class Project:
                 self.refresh()  # another run may have changed the ledger and the workspaces
             self._last_hold = os.urandom(8).hex().encode()
             marker.write_bytes(self._last_hold)
-            # This comes first, so that even a run that is killed has removed the copies of deleted files.
-            with suppress(OSError):  # a cache that cannot be written is reported by whatever needs it
-                cache.tidy(self.run.tree, [target.name for target in self.targets])
+            self._tidy_the_cache()
             try:
                 yield
             finally:
                 self._leave_in_order()
+
+    def _tidy_the_cache(self) -> None:
+        """Removes the copies of deleted files. It comes first, in case the run is killed."""
+        with suppress(OSError):  # a cache that cannot be written is reported by whatever needs it
+            cache.tidy(self.run.tree, [target.name for target in self.targets])
 
     def _leave_in_order(self) -> None:
         for log in self.run.logs:
@@ -566,9 +581,10 @@ class Project:
     def _extras_options(self) -> dict[str, ExtrasOptions]:
         from mutaflow.extras.options import options_of
 
-        return {
-            target: options_of(settings.given, f'stage "{settings.stage}"') for target, settings in self._extras.items()
-        }
+        checked = {}
+        for target, settings in self._extras.items():
+            checked[target] = options_of(settings.given, f'stage "{settings.stage}"')
+        return checked
 
     def _pools(self) -> list[Pool]:
         from mutaflow.improve.checking import pools_of

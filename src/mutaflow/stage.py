@@ -53,7 +53,10 @@ class Option:
 
 @dataclass(frozen=True)
 class Plan:
-    """What a task depends on. It is skipped only if this, its options and its outputs are unchanged."""
+    """What a task depends on.
+
+    It is skipped only if this, its options and its outputs are unchanged.
+    """
 
     inputs: tuple[str, ...] = ()
     """Paths and globs, which are hashed just before the task runs."""
@@ -65,12 +68,18 @@ class Plan:
     always: bool = False
     """Whether to run this time, whatever else holds."""
     shared: tuple[str, ...] = ()
-    """Files that the stage's tasks write together. `clean` deletes them, but they make none stale."""
+    """Files that the stage's tasks write together.
+
+    `clean` deletes them, but they make none stale.
+    """
 
 
 @dataclass(frozen=True)
 class NothingToDo:
-    """What `run` returns if it found no work. The task succeeds, and says why in place of "done"."""
+    """What `run` returns if it found no work.
+
+    The task succeeds, and says why in place of "done".
+    """
 
     why: str
 

@@ -94,7 +94,8 @@ def _says_yes(question: str) -> bool:
 
 def _options(pipeline: Pipeline, arguments: Namespace) -> ImproveOptions:
     """With no improve stage, the provider is that of extras."""
-    step = next((each for uses in ("improve", "extras") for each in pipeline.steps if each.uses == uses), None)
+    steps = (step for uses in ("improve", "extras") for step in pipeline.steps if step.uses == uses)
+    step = next(steps, None)
     llm = step.options.get("llm") if step else None
     llm = llm if isinstance(llm, Mapping) else {}
     if step and step.uses == "improve":

@@ -263,7 +263,10 @@ def _first_marker(text: str) -> int | None:
 
 
 def _sides(text: str) -> tuple[str, str]:
-    """The file as each branch has it. Other lines are left empty, so that errors name true lines."""
+    """The file as each branch has it.
+
+    Other lines are left empty, so that errors name true lines.
+    """
     ours, theirs, section = [], [], _END
     for line in text.split("\n"):
         if line.startswith(_MARKERS):

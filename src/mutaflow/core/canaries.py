@@ -51,7 +51,10 @@ class SmokeSkipped(Enum):
 
 
 def before_a_run(run: Run, target: Target, tokens: int | None = None) -> SmokeSkipped | None:
-    """Runs the smoke test if it is worth its time. `tokens` is the run's size, if not the sources'."""
+    """Runs the smoke test if it is worth its time.
+
+    `tokens` is the run's size, if not the sources'.
+    """
     model = model_of(run, target)
     if has_passed(run, model):
         return SmokeSkipped.PASSED_BEFORE
@@ -266,7 +269,8 @@ def _test(
     with model.engine.session(run, job) as session:
         discovery = session.discover(KnownCoverage())
         reached = [found for found in discovery.mutants if found.coverage and not found.settled]
-        verdicts = dict(session.test([MutantRun(found.mutant, found.coverage) for found in reached]))
+        requests = [MutantRun(found.mutant, found.coverage) for found in reached]
+        verdicts = dict(session.test(requests))
 
     names = {key: test.name for key, test in discovery.tests.items()}
     results = []

@@ -294,7 +294,10 @@ class ImpactRule:
 
 
 def _killer_reached_it(record: Record) -> bool:
-    """Whether a killer ran the mutant. If not, the kill came through state that other tests left."""
+    """Whether a killer ran the mutant.
+
+    If not, the kill came through state that other tests left.
+    """
     killers = record.verdict.killed_by if record.verdict else ()
     return record.coverage.every_test or not record.coverage.tests.isdisjoint(killers)
 

@@ -237,8 +237,9 @@ def decode(data: bytes) -> Snapshot:
         location = Location(Position(row[0], row[1]), Position(row[2], row[3]))
         mutant = Mutant("", file, location, row[4], row[5])
         identity, anchor = Identity(*row[6:10]), Anchor(*row[10:14])
-        reach, original, coverage, verdict = row[14:]
-        return Record(mutant, identity, coverages[coverage], reach, anchor, original, verdicts[verdict])
+        reach, original = row[14], row[15]
+        coverage, verdict = coverages[row[16]], verdicts[row[17]]
+        return Record(mutant, identity, coverage, reach, anchor, original, verdict)
 
     return Snapshot(
         state=state,

@@ -143,7 +143,7 @@ class Chains:
     def _chain(self, ends: Iterable[int]) -> list[str]:
         """The shortest one that arrives at any of these nodes."""
         nodes, steps = self.prediction.target_model.program.nodes, self._steps
-        node = min((each for each in ends if each in steps), key=lambda each: steps[each][1], default=None)
+        node = min((end for end in ends if end in steps), key=lambda end: steps[end][1], default=None)
         path = []
         while node is not None:
             path += [self.name(node)] if nodes[node].file else []
@@ -174,8 +174,8 @@ class Chains:
     def _steps(self) -> Mapping[int, tuple[int | None, int]]:
         """For each affected node: the next one on its way to an edit, and how far that edit is."""
         users = defaultdict(list)
-        for index, each in enumerate(self.prediction.target_model.program.nodes):
-            for used in each.uses:
+        for index, declaration in enumerate(self.prediction.target_model.program.nodes):
+            for used in declaration.uses:
                 users[used].append(index)
         steps: dict[int, tuple[int | None, int]] = dict.fromkeys(sorted(self.prediction.edited), (None, 0))
         pending = deque(steps)

@@ -14,7 +14,7 @@ def reach_hashes(nodes: Sequence[Node]) -> list[str]:
     """
     rank = [0] * len(nodes)
     for place, index in enumerate(
-        sorted(range(len(nodes)), key=lambda each: (nodes[each].name, nodes[each].file or ""))
+        sorted(range(len(nodes)), key=lambda node: (nodes[node].name, nodes[node].file or ""))
     ):
         rank[index] = place
     hashes = [""] * len(nodes)

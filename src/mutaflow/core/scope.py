@@ -59,7 +59,10 @@ def slices_of(tree: Tree, targets: Sequence[Target]) -> tuple[Slice, ...]:
 
 
 def assign(slices: Sequence[Slice], files: Iterable[str]) -> dict[str, list[str]]:
-    """Shares one target's files out among its slices. The first named one that matches has a file."""
+    """Shares one target's files out among its slices.
+
+    The first named one that matches has a file.
+    """
     left = sorted(files)
     held: dict[str, list[str]] = {part.name: [] for part in slices}
     for part in slices:

@@ -196,16 +196,17 @@ class _EngineRun:
         self._is_out_of_time = False
 
     def perform(self, scope: Scope) -> Snapshot:
-        """The snapshot has passed the guards. It lacks verdicts in the scope only if time ran out."""
+        """The snapshot has passed the guards.
+
+        It lacks verdicts in the scope only if time ran out.
+        """
         began, testing_before = time.monotonic(), self._run.tally["testing_seconds"]
         with ExitStack() as stack:
             session, discovery = self._discover(stack)
             current = take_snapshot(self._model, discovery, *self._previous[:1])
             guards.require_live_mutants(self._target, current.records)
 
-            rules = [
-                ImpactRule(previous, current.state, current.fingerprints, current.tests) for previous in self._previous
-            ]
+            rules = [_rule_for(previous, current) for previous in self._previous]
             self._keep(current, rules)
 
             scope = scope.among(current.records)
@@ -252,7 +253,12 @@ class _EngineRun:
         records = self._records.values()
         return [record for record in records if not record.verdict and scope.wants(record)]
 
-    def _test(self, session: Session, records: Sequence[Record], rules: Sequence[ImpactRule]) -> None:
+    def _test(
+        self,
+        session: Session,
+        records: Sequence[Record],
+        rules: Sequence[ImpactRule],
+    ) -> None:
         """Tests these mutants. For an anomaly the session stops, canaries run, and it goes on."""
         run, name = self._run, self._target.name
         # The probes beside extras have no mutator, and are no mutants to a user.
@@ -323,6 +329,10 @@ class _EngineRun:
         if self._tested:
             return Pace(start_up, testing_seconds / len(self._tested))
         return Pace(start_up, self._previous[0].pace.mutant if self._previous else 0.0)
+
+
+def _rule_for(previous: Snapshot, current: Snapshot) -> ImpactRule:
+    return ImpactRule(previous, current.state, current.fingerprints, current.tests)
 
 
 def _run_for(record: Record, rules: Sequence[ImpactRule]) -> MutantRun:

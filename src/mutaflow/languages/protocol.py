@@ -37,7 +37,10 @@ class Layout:
     settings: tuple[str, ...]
     """Project, lock and config files. A change invalidates the target and the smoke gate."""
     data: tuple[str, ...]
-    """All else that a build or a test may read, apart from docs. A change invalidates the target."""
+    """All else that a build or a test may read, apart from docs.
+
+    A change invalidates the target.
+    """
     tools: Mapping[str, str]
     """The versions of the engine, the runtime and the packages, and evaluated settings."""
 
@@ -157,7 +160,10 @@ class Engine(Protocol):
     """The file suffixes that this engine treats as source code."""
 
     def check(self, tree: Tree, target: Target) -> Sequence[Problem]:
-        """Finds wrong paths and `stryker:` keys. Every command calls it, so it starts no process."""
+        """Finds wrong paths and `stryker:` keys.
+
+        Every command calls it, so it starts no process.
+        """
 
     def likely_sources(self, tree: Tree, target: Target) -> Sequence[str]:
         """Guesses `Layout.sources`, to size automatic slices by. It is as cheap as `check`."""
@@ -201,7 +207,13 @@ class Engine(Protocol):
     def test_command(self, run: Run, target: Target) -> "Opener":
         """The project's own test command, with no instrumentation."""
 
-    def clean_runs(self, run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
+    def clean_runs(
+        self,
+        run: Run,
+        target: Target,
+        times: int,
+        seconds: float,
+    ) -> Generator[CleanRun, None, None]:
         """Runs every test on the user's own code, so many times. A failure is a result here."""
 
     def level(self, run: Run, target: Target) -> str:
@@ -239,4 +251,7 @@ class Compiling(Protocol):
     """What the engine of a compiled language offers its extras besides."""
 
     def compiler_call(self, run: Run, target: Target) -> AbstractContextManager[CompilerCall]:
-        """Gives the compiler's arguments. After an edit to the project's own code, it builds nothing."""
+        """Gives the compiler's arguments.
+
+        After an edit to the project's own code, it builds nothing.
+        """

@@ -1,8 +1,8 @@
 """Events: what the core tells a front end while it works.
 
-Nothing below the front ends prints. It hands these to a listener, which may be called from any thread.
+Nothing below the front ends prints. It hands these to a listener, from whichever thread it is in.
 `pipeline/printing.py` is the listener of the command line.
-Their text may quote the user's tests, so a listener masks it with `secrets.masked` before it shows or sends it.
+Their text may quote the user's tests, so a listener must pass it through `secrets.masked`.
 """
 
 from collections.abc import Callable
@@ -135,7 +135,10 @@ class MutantsSelected:
 
 @dataclass(frozen=True)
 class MutantDecided:
-    """A mutant was tested, and its verdict is in the journal. A later event for the same mutant corrects this one."""
+    """A mutant was tested, and its verdict is in the journal.
+
+    A later event for the same mutant corrects this one.
+    """
 
     target: str
     mutant: Mutant
@@ -150,7 +153,10 @@ class FlakyTestFound:
 
 @dataclass(frozen=True)
 class IgnoredFilesNeeded:
-    """The tests need files that git ignores. The tree takes them from now on, and the work starts again."""
+    """The tests need files that git ignores.
+
+    The tree takes them from now on, and the work starts again.
+    """
 
     target: str
     places: tuple[str, ...]
@@ -197,7 +203,10 @@ class CanariesEnded:
 
 @dataclass(frozen=True)
 class MutantsProposed:
-    """A target's LLM mutants are settled. This comes before they are tested, as it may have cost money."""
+    """A target's LLM mutants are settled.
+
+    This comes before they are tested, as it may have cost money.
+    """
 
     target: str
     summary: tuple[str, ...]

@@ -93,7 +93,7 @@ class DiscoveredMutant:
 
 @dataclass(frozen=True)
 class Discovery:
-    """Every mutant of the chosen files as they are now, with fresh coverage, and every test."""
+    """What an engine finds before it tests: every mutant with its coverage, and every test."""
 
     mutants: tuple[DiscoveredMutant, ...]
     tests: Mapping[str, Test]

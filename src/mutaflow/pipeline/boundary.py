@@ -26,7 +26,8 @@ _told: WeakSet[Failure] = WeakSet()
 
 def guarded(work: Callable[[], int | None]) -> int:
     """Runs a whole command."""
-    # A large run makes millions of lasting objects. Looking through them costs a third, and a tenth more at exit.
+    # A large run makes millions of lasting objects.
+    # Looking through them costs a third, and a tenth more at exit.
     gc.set_threshold(100_000, 100)
     atexit.register(gc.freeze)
     try:
@@ -62,4 +63,5 @@ def explained(error: BaseException, log: Path | None) -> Failure:
     if isinstance(error, OSError) and error.strerror:
         what = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
         return RunFailed(what, _REMEDIES.get(error.errno or 0) or keep_traceback(error, log))
-    return RunFailed(f"mutaflow has a bug: {type(error).__name__}: {error}", keep_traceback(error, log))
+    what = f"mutaflow has a bug: {type(error).__name__}: {error}"
+    return RunFailed(what, keep_traceback(error, log))

@@ -11,7 +11,11 @@ from mutaflow.pipeline.stages import Step, reach
 from mutaflow.stage import Agenda, Context
 
 
-def contexts_of(pipeline: Pipeline, project: Project, selection: Selection) -> Mapping[str, Context]:
+def contexts_of(
+    pipeline: Pipeline,
+    project: Project,
+    selection: Selection,
+) -> Mapping[str, Context]:
     """A context for every step of the pipeline, selected or not, by its name."""
     steps, selected, declared = pipeline.steps, selection.steps, pipeline.declared
     planned = frozenset((step.uses, step.unit) for step in selected)

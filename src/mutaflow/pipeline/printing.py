@@ -52,7 +52,7 @@ _RUNNERS = {
     Fallback.TYPE_CHECKER: "`{tool}` checks each mutant, because {why}",
 }
 _CANARIES = {
-    CanaryOutcome.PASSED: ("the canary that changes nothing survived, and the one that breaks its function died"),
+    CanaryOutcome.PASSED: "the canary that changes nothing survived, and the one that breaks its function died",
     CanaryOutcome.ANOMALY_IS_TRUE: "the canaries gave their known answers, so that is true",
     CanaryOutcome.NOT_REACHED: (
         "no test ran a canary, so they prove nothing yet; the guards will judge the run itself"

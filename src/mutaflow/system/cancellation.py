@@ -1,7 +1,7 @@
 """Stopping work from another thread.
 
 A token governs all that is done inside `with token.governing():`.
-Cancelling it ends the child processes that were started there, and the work unwinds with `Cancelled`.
+Cancelling it ends the child processes that were started there, and the work raises `Cancelled`.
 A thread does not inherit the token, so work that is handed to one is wrapped in `inheriting`.
 """
 

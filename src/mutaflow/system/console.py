@@ -21,7 +21,8 @@ FORMATS = ("text", "json")
 _UNSEEN = "[^\x00-\x7f]*"
 """The agents compare text by .NET's rules for a culture, which skip characters such as a zero-width space."""
 _CI_COMMAND = re.compile(
-    rf"#{_UNSEEN}#(?={_UNSEEN}(?:\[|v{_UNSEEN}s{_UNSEEN}o))|^[^\n!-~]*(?=:{_UNSEEN}:)", re.IGNORECASE | re.MULTILINE
+    rf"#{_UNSEEN}#(?={_UNSEEN}(?:\[|v{_UNSEEN}s{_UNSEEN}o))|^[^\n!-~]*(?=:{_UNSEEN}:)",
+    re.IGNORECASE | re.MULTILINE,
 )
 """Azure Pipelines and GitHub Actions act on `##vso` and `##[` anywhere in a line, and on `::` at its start."""
 
@@ -54,7 +55,10 @@ def show_all(lines: Iterable[Line]) -> None:
 
 
 def show_json(document: str) -> None:
-    """A result that a program asked for, in ASCII. It stays the same JSON, whatever `--log` says."""
+    """A result that a program asked for, in ASCII.
+
+    It stays the same JSON, whatever `--log` says.
+    """
     _write(sys.stdout, _harmless_json(document))
 
 
@@ -78,8 +82,12 @@ def red_flag(text: str) -> None:
 
 
 def command(form: str, *values: tuple[str, Mapping[int, str]]) -> None:
-    """A line for a CI service to obey. `form` is ours; each value fills a `{}`, with the service's escapes for it."""
-    _write(sys.stdout, form.format(*(_harmless(text, sys.stdout).translate(escapes) for text, escapes in values)))
+    """A line for a CI service to obey.
+
+    `form` is ours; each value fills a `{}`, with the service's escapes for it.
+    """
+    escaped = (harmless(text).translate(escapes) for text, escapes in values)
+    _write(sys.stdout, form.format(*escaped))
 
 
 def prints_json() -> bool:
@@ -107,7 +115,8 @@ def _chosen_format() -> str:
 
 
 def _emit(stream: TextIO, level: str, prefix: str, text: str, fields: Mapping[str, object]) -> None:
-    _write(stream, _as_json(level, text, fields) if prints_json() else _harmless(prefix + text, stream))
+    line = _as_json(level, text, fields) if prints_json() else _harmless(prefix + text, stream)
+    _write(stream, line)
 
 
 def _write(stream: TextIO, line: str) -> None:
@@ -142,6 +151,10 @@ def _as_json(level: str, text: str, fields: Mapping[str, object]) -> str:
 
     logger = wrap_logger(
         ReturnLogger(),
-        processors=[processors.add_log_level, processors.TimeStamper("iso"), processors.JSONRenderer(default=str)],
+        processors=[
+            processors.add_log_level,
+            processors.TimeStamper("iso"),
+            processors.JSONRenderer(default=str),
+        ],
     )
     return _harmless_json(getattr(logger.bind(**fields), level)(text))

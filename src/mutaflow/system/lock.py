@@ -37,7 +37,10 @@ class _Holder:
 
 @contextmanager
 def exclusive(folder: Path, command: str, emit: Listener) -> Iterator[bool]:
-    """Holds the run lock, which the system frees however we end. The value says whether we had to wait for it."""
+    """Holds the run lock, which the system frees however we end.
+
+    The value says whether we had to wait for it.
+    """
     from filelock import FileLock, Timeout
 
     lock, card = FileLock(folder / "run.lock"), folder / "holder.json"

@@ -82,7 +82,12 @@ class Bars:
         from rich.console import Console
         from rich.live import Live
 
-        live = Live(console=Console(), get_renderable=self._draw, transient=True, redirect_stderr=sys.stderr.isatty())
+        live = Live(
+            console=Console(),
+            get_renderable=self._draw,
+            transient=True,
+            redirect_stderr=sys.stderr.isatty(),
+        )
         live.start(refresh=True)
         console.keep_below(lambda line: live.console.out(line, highlight=False))
         return live
@@ -94,7 +99,8 @@ class Bars:
 
         grid = Table.grid(padding=(0, 1))
         for count in list(self._counts):
-            grid.add_row(Text(count.label), ProgressBar(count.total, count.done, width=20), Text(count.figures()))
+            bar = ProgressBar(count.total, count.done, width=20)
+            grid.add_row(Text(count.label), bar, Text(count.figures()))
         return grid
 
 
@@ -118,8 +124,8 @@ def _status_lines(count: Count) -> Iterator[None]:
     def tick() -> None:
         while not over.wait(interval):
             done, total = count.done, count.total
-            outcomes = count.outcomes()
-            console.say(count.status(), label=count.label, done=done, total=total, outcomes=outcomes)
+            fields = {"done": done, "total": total, "outcomes": count.outcomes()}
+            console.say(count.status(), label=count.label, **fields)
             if service and total:
                 service.set_progress(min(100, 100 * done // total), count.label)
 

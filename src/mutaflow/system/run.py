@@ -1,7 +1,8 @@
 """A run: one look at the user's tree, and the means that all work on it shares.
 
-A run holds no knowledge of its own. What a module works out about the tree is the result of one of its own
-functions, marked `@until_refresh`. So each piece of state has one owner and one type, and `refresh` drops it all.
+A run holds no knowledge of its own. What a module works out about the tree is the result of one of
+its own functions, marked `@until_refresh`. So each piece of state has one owner and one type, and
+`refresh` drops it all.
 """
 
 from __future__ import annotations
@@ -35,7 +36,10 @@ _counting = threading.Lock()
 
 
 class Memo(Generic[K, T]):
-    """A value for each key. The first thread that asks computes it, and the others wait for that one."""
+    """A value for each key.
+
+    The first thread that asks computes it, and the others wait for that one.
+    """
 
     def __init__(self) -> None:
         self._values: dict[K, T] = {}
@@ -70,9 +74,15 @@ class Run:
     time_budget: float | None = None
     """The seconds from `began` after which no more mutants are tested."""
     parent: Run | None = None
-    """The run on the user's own tree, if this one is on a changed copy. They share their workspaces."""
+    """The run on the user's own tree, if this one is on a changed copy.
+
+    They share their workspaces.
+    """
     logs: set[Path] = field(default_factory=set)
-    """The logs that were written. Some tools write to them directly, so they are masked at the end."""
+    """The logs that were written.
+
+    Some tools write to them directly, so they are masked at the end.
+    """
     _results: dict[object, Memo[Hashable, Any]] = field(default_factory=dict)
 
     @property
@@ -100,7 +110,10 @@ class Run:
         return replace(self, workers=workers)
 
     def refresh(self) -> None:
-        """Looks at the tree anew, and forgets all that was worked out from it. No work may be under way."""
+        """Looks at the tree anew, and forgets all that was worked out from it.
+
+        No work may be under way.
+        """
         self.tree.rescan()
         self._results.clear()
 
@@ -117,8 +130,16 @@ class Run:
         _emitted(self, event)
 
     @contextmanager
-    def progress(self, phase: Phase, target: str, total: int | None = None) -> Iterator[Callable[[str], None]]:
-        """Reports how far a phase has come. Call the value with the outcome of each finished item."""
+    def progress(
+        self,
+        phase: Phase,
+        target: str,
+        total: int | None = None,
+    ) -> Iterator[Callable[[str], None]]:
+        """Reports how far a phase has come.
+
+        Call the value with the outcome of each finished item.
+        """
         number = next(_progress_ids)
         self.emit(events.ProgressBegan(number, phase, target, total))
         try:

@@ -1,4 +1,7 @@
-"""The CI service that runs us, and the commands that it takes. They are printed through `console.command` alone."""
+"""The CI service that runs us, and the commands that it takes.
+
+They are printed through `console.command` alone.
+"""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -56,8 +59,12 @@ class AzurePipelines:
         self._issue("task.setprogress", {"value": percent}, text)
 
     def annotate(self, level: Level, text: str, place: Place | None = None) -> None:
-        where = place and {"sourcepath": place.file, "linenumber": place.start.line, "columnnumber": place.start.column}
-        self._issue("task.logissue", {"type": level, **(where or {})}, f"{place.title}: {text}" if place else text)
+        properties: dict[str, object] = {"type": level}
+        if place:
+            line, column = place.start
+            properties |= {"sourcepath": place.file, "linenumber": line, "columnnumber": column}
+            text = f"{place.title}: {text}"
+        self._issue("task.logissue", properties, text)
 
     def set_output(self, name: str, value: str) -> None:
         self._issue("task.setvariable", {"variable": name, "isOutput": "true"}, value)
@@ -69,7 +76,8 @@ class AzurePipelines:
         console.command("##vso[task.uploadsummary]{}", (str(markdown), self._TEXT))
 
     def add_report(self, html: Path) -> None:
-        self._issue("task.addattachment", {"type": "stryker-mutator.mutation-report", "name": html.name}, html)
+        properties = {"type": "stryker-mutator.mutation-report", "name": html.name}
+        self._issue("task.addattachment", properties, html)
 
     def _issue(self, name: str, properties: Mapping[str, object], text: object) -> None:
         form = "".join(f"{key}={{}};" for key in properties)
@@ -94,7 +102,8 @@ class GitHubActions:
     def annotate(self, level: Level, text: str, place: Place | None = None) -> None:
         where = (place.file, *place.start, place.title) if place else ()
         form = "file={},line={},col={},title={}" if place else "title=mutaflow"
-        console.command(f"::{level} {form}::{{}}", *((str(each), self._PROPERTY) for each in where), (text, self._TEXT))
+        values = [(str(value), self._PROPERTY) for value in where]
+        console.command(f"::{level} {form}::{{}}", *values, (text, self._TEXT))
 
     def set_output(self, name: str, value: str) -> None:
         """A line break in the value would start another output."""
@@ -134,7 +143,10 @@ def group(title: str) -> Iterator[None]:
 
 
 def show_file(text: str) -> None:
-    """Prints a file that the user may save. It keeps its CI commands, unless a service would obey them."""
+    """Prints a file that the user may save.
+
+    It keeps its CI commands, unless a service would obey them.
+    """
     if console.prints_json() or current():
         console.show(text)
     else:
