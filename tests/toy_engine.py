@@ -86,7 +86,7 @@ def session(run, job):
     with ExitStack() as stack:
         if pids := os.environ.get("TOY_CHILD"):
             child = stack.enter_context(
-                processes.started([sys.executable, "-S", "-c", "input()"], cwd=space.root, stdin=-1)
+                processes.started([sys.executable, "-S", "-c", "open(0).read()"], cwd=space.root, stdin=-1)
             )
             with open(pids, "a") as file:
                 file.write(f"{child.pid}\n")
