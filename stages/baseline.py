@@ -1,8 +1,8 @@
 """Accepts today's survivors: records them in mutation-baseline.json."""
 
 from mutaflow.model.text import counted
-from mutaflow.reports import baseline_changes, extras, outputs, overview
-from mutaflow.reports.standard import read_scored
+from mutaflow.reports import extras, outputs, overview, survivors
+from mutaflow.reports.json_report import read_scored
 from mutaflow.stage import Agenda, Context, Overview, Plan, show
 from mutaflow.system.console import show_all
 from mutaflow.system.run import BASELINE
@@ -35,9 +35,9 @@ def run(context: Context) -> None:
         return
 
     comparison = update.comparison
-    for paragraph in baseline_changes.added(comparison):
+    for paragraph in survivors.added(comparison):
         show(paragraph)
-    for paragraph in baseline_changes.departed(comparison, are_dropped=True):
+    for paragraph in survivors.departed(comparison, are_dropped=True):
         show(paragraph)
     added, removed = len(comparison.new), comparison.departed
     changes = f"{counted(update.entries, 'survivor')}: {added} added, {removed} removed"

@@ -14,13 +14,13 @@ def precheck(context: Context) -> None:
 
 
 def run(context: Context) -> None:
-    from mutaflow.reports import partial
+    from mutaflow.reports import merged
 
     project, ref = context.project, _ref(context)
     if not context.agenda.rewrites_reports:
         outputs.withdraw_outdated(context.run)
     results = project.test(project.changed_since(ref))
-    show_all(partial.publish(context.run, results, ref, context.targets))
+    show_all(merged.publish_partial(context.run, results, ref, context.targets))
 
 
 def _ref(context: Context) -> str:

@@ -5,7 +5,7 @@ from mutaflow.model.config import Slice
 from mutaflow.model.mutants import REUSABLE
 from mutaflow.model.scores import count
 from mutaflow.reports import outputs
-from mutaflow.reports.standard import write_slice
+from mutaflow.reports.json_report import write_slice
 from mutaflow.stage import Agenda, Context, NothingToDo, Option, Plan, UsageError
 from mutaflow.system.files import write_atomically
 from mutaflow.system.run import STATE

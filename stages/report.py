@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from mutaflow.model.results import SliceResult
 from mutaflow.model.scores import count
-from mutaflow.reports import excluded, extras, outputs, overview, whole
-from mutaflow.reports.standard import read_scored
+from mutaflow.reports import extras, merged, outputs, overview
+from mutaflow.reports.json_report import read_scored
 from mutaflow.stage import Agenda, Context, Overview, Plan, UsageError, say, warn
 from mutaflow.system.console import show_all
 
@@ -22,7 +22,7 @@ def plan(context: Context) -> Plan:
     return Plan(
         inputs=inputs,
         outputs=outputs.WHOLE if inputs else (),
-        stamp=[context.project.reasons_key(), excluded.of(context.targets)],
+        stamp=[context.project.reasons_key(), merged.excluded_by(context.targets)],
         shared=outputs.REVIEW,
     )
 
@@ -39,7 +39,7 @@ def run(context: Context) -> None:
     _warn_of_misleading_scores(context, results)
     outputs.note_reported_tree(context.run)
     equivalent = _count_equivalent(context, results)
-    show_all(whole.publish(context.run, results, context.targets, equivalent))
+    show_all(merged.publish_whole(context.run, results, context.targets, equivalent))
     _write_overview(context)
 
 
@@ -48,8 +48,8 @@ def skipped(context: Context) -> None:
         say("pipeline.yaml has no targets, so there is no report and no score.")
         return
     outputs.note_reported_tree(context.run)
-    show_all(excluded.lines(excluded.of(context.targets)))
-    show_all(whole.scores(context.run))
+    show_all(merged.excluded_lines(merged.excluded_by(context.targets)))
+    show_all(merged.score_lines(context.run))
     _write_overview(context)
 
 

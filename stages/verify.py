@@ -2,9 +2,9 @@
 
 from mutaflow.model.scores import percent
 from mutaflow.model.text import counted
-from mutaflow.reports import baseline_changes, extras, outputs, overview, survivors
-from mutaflow.reports.findings import Gate
-from mutaflow.reports.standard import read_scored
+from mutaflow.reports import extras, outputs, overview, survivors
+from mutaflow.reports.findings import GateOutcome
+from mutaflow.reports.json_report import read_scored
 from mutaflow.stage import Agenda, Context, GateFailed, Option, Overview, Plan, show
 from mutaflow.system.console import show_all
 from mutaflow.system.run import BASELINE
@@ -41,12 +41,12 @@ def run(context: Context) -> None:
     judged = context.project.gate(results, extra_results, _min_score(context))
     comparison, failures = judged.comparison, judged.failures
 
-    for paragraph in baseline_changes.departed(comparison):
+    for paragraph in survivors.departed(comparison):
         show(paragraph)
     if comparison.new:
         show(f"{counted(len(comparison.new), 'new survivor')}:\n")
         show_all(survivors.described(comparison.new, results + extra_results))
-    gate = Gate(judged.min_score, tuple(failures))
+    gate = GateOutcome(judged.min_score, tuple(failures))
     show_all(overview.write(context.run, results, extra_results, comparison, gate))
 
     if failures:
@@ -58,7 +58,7 @@ def run(context: Context) -> None:
 
 
 def skipped(context: Context) -> None:
-    gate = Gate(_min_score(context))
+    gate = GateOutcome(_min_score(context))
     show_all(overview.refresh(context.run, context.slices, context.gated_extras, gate))
     show("The gate passed: the verdicts, the baseline and the options are the same as when it last passed.")
 

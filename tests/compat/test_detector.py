@@ -6,7 +6,7 @@ from mutaflow.compat.detector import lost_lines
 from mutaflow.model.mutants import Coverage, Mutant, Status, Test, Verdict
 from mutaflow.model.results import Identity, Result, SliceResult
 from mutaflow.model.text import Location, Position
-from mutaflow.reports.standard import write_slice
+from mutaflow.reports.json_report import write_slice
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 

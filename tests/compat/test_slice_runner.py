@@ -5,7 +5,7 @@ import pytest
 from mutaflow.cli.main import main
 from mutaflow.compat.slice_runner import RequestedWorkers, share_workers
 from mutaflow.model.errors import UsageError
-from mutaflow.reports import excluded
+from mutaflow.reports import merged
 
 RULES, WEB = {"name": "rules", "mutate": "**/Rules/**/*.cs"}, {"name": "web", "mutate": "Web/*.cs"}
 
@@ -85,7 +85,7 @@ def test_a_total_as_high_as_the_default_is_refused_with_the_ways_out():
 def test_files_that_a_slice_takes_to_a_target_of_its_own_are_excluded_with_that_reason(shop, executed):
     shop.json("mutation-slices.json", {"slices": [{**RULES, "mutation-level": "Basic"}, WEB]})
     main(["slices"])
-    [left_out] = excluded.of(executed[0][0].targets)
+    [left_out] = merged.excluded_by(executed[0][0].targets)
     assert left_out.reason == 'mutated in slice "rules", whose settings need a target of their own'
 
 

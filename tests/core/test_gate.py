@@ -10,7 +10,7 @@ from toy import SHOP, Toy
 from mutaflow.core import gate
 from mutaflow.core.baseline import Baseline, BaselineEntry, load, save
 from mutaflow.core.gate import accepted, compare
-from mutaflow.reports import baseline_changes
+from mutaflow.reports import survivors
 
 
 def accepting(*results, existing=()):
@@ -137,7 +137,7 @@ def test_it_stays_where_its_lines_were_left_out_or_switched_off(others):
 
 def test_every_dropped_reason_is_printed_however_many_there_are():
     entries = [BaselineEntry.of(result(f"m{number}"), {"reason": "why"} if number % 2 else {}) for number in range(200)]
-    [text] = baseline_changes.departed(compare(Baseline(tuple(entries)), [sliced(result("other"))]), are_dropped=True)
+    [text] = survivors.departed(compare(Baseline(tuple(entries)), [sliced(result("other"))]), are_dropped=True)
     assert text.count("(reason: why)") == 100
     assert text.endswith("and 100 more\n")
 

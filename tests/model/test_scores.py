@@ -2,7 +2,7 @@ from reports.samples import result, sliced
 
 from mutaflow.model.mutants import Status
 from mutaflow.model.scores import Counts, count, headline
-from mutaflow.reports.table import MAX_FILES, table
+from mutaflow.reports.breakdown import MAX_FILES, table
 
 
 def test_only_strykers_score_counts_a_timeout_and_neither_counts_an_error():

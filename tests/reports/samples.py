@@ -5,7 +5,7 @@ from mutaflow.model.config import Slice, Target
 from mutaflow.model.mutants import Coverage, Mutant, Status, Test, Verdict
 from mutaflow.model.results import Identity, Result, SliceResult
 from mutaflow.model.text import Location, Position
-from mutaflow.reports.standard import write_slice
+from mutaflow.reports.json_report import write_slice
 from mutaflow.stage import Context
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree

@@ -1,7 +1,7 @@
 from reports.samples import context_after, new_run, result, sliced
 
 from mutaflow.reports import outputs
-from mutaflow.reports.standard import write_slice
+from mutaflow.reports.json_report import write_slice
 
 
 def present(root):

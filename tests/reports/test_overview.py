@@ -9,7 +9,7 @@ from toy import Toy
 from mutaflow.core.baseline import Baseline
 from mutaflow.core.gate import compare
 from mutaflow.reports import overview
-from mutaflow.reports.findings import Gate
+from mutaflow.reports.findings import GateOutcome
 
 PAGE = "StrykerOutput/overview.html"
 
@@ -80,7 +80,7 @@ def test_users_text_stays_text(tab, tmp_path):
 def test_100_000_mutants_make_a_small_page(tab, tmp_path):
     statuses = ["Killed", "Survived", "Killed", "NoCoverage", "Killed"]
     many = [sliced(*(result(f"m{n}", statuses[n % 5], f"src/{n // 50}.js", n % 9 + 1) for n in range(100_000)))]
-    overview.write(new_run(tmp_path), many, [], compare(Baseline(), many), Gate(0, ("40000 new survivors",)))
+    overview.write(new_run(tmp_path), many, [], compare(Baseline(), many), GateOutcome(0, ("40000 new survivors",)))
     assert (tmp_path / PAGE).stat().st_size < 500_000
     assert len(json.loads((tmp_path / "StrykerOutput/findings.json").read_bytes())["new"]) == 1000
     tab.open((tmp_path / PAGE).as_uri())

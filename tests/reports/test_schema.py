@@ -5,7 +5,7 @@ import pytest
 from reports.samples import result, sliced
 
 from mutaflow.model.mutants import Status
-from mutaflow.reports.encoding import encode
+from mutaflow.reports.json_report import encode
 from mutaflow.system import processes
 
 PACKAGE = "mutation-testing-report-schema"

@@ -8,7 +8,7 @@ from toy_extras import GATED, ToyWithExtras
 
 from mutaflow.core.baseline import Baseline, BaselineEntry, save
 from mutaflow.model.errors import Untrusted
-from mutaflow.reports import outputs, page
+from mutaflow.reports import html_report, outputs
 
 WEB = sliced(result("a", "Killed"), result("b", line=2), result("c", "NoCoverage", line=3), result("d", "Timeout"))
 SHOP = sliced(result("e", "Killed", "Tax.cs"), result("f", "CompileError", "Tax.cs"), name="shop", tool="stryker-net")
@@ -17,7 +17,7 @@ SCORES = "Honest score 50.00% (2 of 4 killed). Stryker's score 60.00%"
 
 @pytest.fixture(autouse=True)
 def viewer(monkeypatch):
-    monkeypatch.setattr(page, "viewer", lambda run, target: "")
+    monkeypatch.setattr(html_report, "viewer", lambda run, target: "")
 
 
 def read(root, path):

@@ -2,7 +2,7 @@
 
 import re
 
-from mutaflow.reports.ranking import clipped
+from mutaflow.reports.findings import clipped
 from mutaflow.system.printable import printable
 
 _LONGEST_BLOCK = 4000

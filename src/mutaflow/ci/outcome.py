@@ -10,9 +10,8 @@ from pathlib import Path
 from mutaflow.ci.changes import Changes, changes
 from mutaflow.model.errors import Exit
 from mutaflow.reports import findings, last_run
-from mutaflow.reports.effort import Effort, effort
 from mutaflow.reports.findings import Finding, Findings
-from mutaflow.reports.last_run import LastRun
+from mutaflow.reports.last_run import Effort, LastRun, effort
 from mutaflow.system import git, services
 
 

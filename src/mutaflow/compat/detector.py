@@ -11,7 +11,7 @@ from mutaflow.languages.dotnet.xunit_v3 import Hit
 from mutaflow.model.errors import UsageError
 from mutaflow.model.results import SliceResult
 from mutaflow.reports import outputs
-from mutaflow.reports.decoding import decode
+from mutaflow.reports.json_report import decode
 from mutaflow.system.walk import walk
 
 

@@ -22,8 +22,8 @@ from mutaflow.model.validation import suggestion
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.running import execute
 from mutaflow.pipeline.stage_code import StageCode
-from mutaflow.reports import digests, outputs
-from mutaflow.reports.decoding import decode
+from mutaflow.reports import merged, outputs
+from mutaflow.reports.json_report import decode
 from mutaflow.stage import Context
 from mutaflow.system import workers
 from mutaflow.system.console import show, warn
@@ -195,7 +195,7 @@ def _without_automatic_slices(pipeline: Pipeline) -> Pipeline:
 
 def _write_aggregate(tree: Tree, names: list[str]) -> None:
     results = [decode((tree.root / outputs.slice_path(name)).read_bytes()) for name in names]
-    write_atomically(tree.root / outputs.AGGREGATE, digests.aggregate(results))
+    write_atomically(tree.root / outputs.AGGREGATE, merged.aggregate(results))
     show(headline(count(results)))
 
 

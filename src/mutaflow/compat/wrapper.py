@@ -16,7 +16,7 @@ from mutaflow.languages.dotnet import stryker_config
 from mutaflow.model.errors import Exit, GateFailed, UsageError
 from mutaflow.pipeline.arguments import Parser
 from mutaflow.pipeline.running import execute
-from mutaflow.reports import digests, outputs
+from mutaflow.reports import merged, outputs
 from mutaflow.stage import Context
 from mutaflow.system.console import say, warn
 from mutaflow.system.files import stamp
@@ -120,7 +120,7 @@ def _copies_in(output: str | None, reports: Sequence[str]) -> dict[str, Path]:
 
 
 def _gate(context: Context, threshold: float) -> None:
-    score = digests.totals_of((context.root / outputs.AGGREGATE).read_bytes()).honest or 0
+    score = merged.totals_of((context.root / outputs.AGGREGATE).read_bytes()).honest or 0
     if score < threshold:
         what = f"the honest score, {score:.2f}%, is below the threshold of {threshold:g}%"
         raise GateFailed(what, "Add tests.")

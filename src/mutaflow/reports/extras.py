@@ -9,10 +9,9 @@ from mutaflow.model.mutants import REUSABLE, Status
 from mutaflow.model.results import PreviewedExtra, Result, SliceResult, survivors
 from mutaflow.model.scores import Counts, count, percent
 from mutaflow.model.text import Line, counted
-from mutaflow.reports import outputs, page
-from mutaflow.reports.encoding import encode
-from mutaflow.reports.standard import about, read_report
-from mutaflow.reports.table import table
+from mutaflow.reports import html_report, outputs
+from mutaflow.reports.breakdown import table
+from mutaflow.reports.json_report import about, encode, read_report
 from mutaflow.system import lock
 from mutaflow.system.files import digest_of, digest_of_files, remove, write_atomically
 from mutaflow.system.run import Run, until_refresh
@@ -107,7 +106,9 @@ def _write_whole(
         remove(run.root / outputs.EXTRAS_HTML)
         return
     warning = "Partial: only the extras of some files or targets." if facts["partial"] else ""
-    html = page.page(run.root / outputs.EXTRAS_JSON, page.viewer(run, targets[0]), headline(totals), warning)
+    html = html_report.render(
+        run.root / outputs.EXTRAS_JSON, html_report.viewer(run, targets[0]), headline(totals), warning
+    )
     outputs.write(run, outputs.EXTRAS_HTML, html)
 
 

@@ -4,7 +4,8 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from mutaflow.reports.outputs import LAST_RUN
+from mutaflow.reports.outputs import LAST_RUN, PART_STATISTICS
+from mutaflow.system import services
 from mutaflow.system.files import read_record, write_atomically
 
 
@@ -35,3 +36,34 @@ def write(root: Path, ended: LastRun) -> None:
 
 def read(root: Path) -> LastRun | None:
     return read_record(root / LAST_RUN, LastRun)
+
+
+# How much of a result was tested for it, and how much reused.
+
+
+@dataclass(frozen=True)
+class Effort:
+    tested: int
+    reused: int
+    parts: int = 0
+
+
+@dataclass(frozen=True)
+class PartStatistics:
+    """What `merge` took from the parts."""
+
+    build: str
+    files: str
+    """The hash of the tree that they tested."""
+    parts: int
+    tested: int
+    version: int = 1
+
+
+def effort(root: Path, tested: int, reused: int) -> Effort:
+    """After `merge`, a run takes from the ledger what the parts have only just tested."""
+    merged = read_record(root / PART_STATISTICS, PartStatistics)
+    if not merged or merged.build != services.build():
+        return Effort(tested, reused)
+    by_parts = min(merged.tested, reused)
+    return Effort(tested + by_parts, reused - by_parts, merged.parts)

@@ -22,7 +22,7 @@ REVIEW = (OVERVIEW, FINDINGS, MARKDOWN, SARIF, JUNIT)
 """Those that rest on the baseline and the gate too."""
 LAST_RUN = f"{OUTPUT}/last-run.json"
 PARTS = f"{OUTPUT}/parts"
-RECEIPT = f"{PARTS}/merged.json"
+PART_STATISTICS = f"{PARTS}/merged.json"
 
 PARTIAL_JSON = f"{OUTPUT}/changed/partial-report.json"
 PARTIAL_HTML = f"{OUTPUT}/changed/partial-report.html"

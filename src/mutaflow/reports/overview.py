@@ -11,15 +11,15 @@ from mutaflow.model.results import SliceResult
 from mutaflow.model.scores import count
 from mutaflow.model.text import Line
 from mutaflow.reports import extras, findings, outputs
-from mutaflow.reports.findings import Findings, Gate
-from mutaflow.reports.standard import read_scored
+from mutaflow.reports.findings import Findings, GateOutcome
+from mutaflow.reports.json_report import read_scored
 from mutaflow.system.files import digest_of, digest_of_files
 from mutaflow.system.run import BASELINE, Run
 
 MAX_FINDINGS = 1000
 
 
-def refresh(run: Run, slices: Sequence[Slice], extras_of: Sequence[str], gate: Gate | None = None) -> list[Line]:
+def refresh(run: Run, slices: Sequence[Slice], extras_of: Sequence[str], gate: GateOutcome | None = None) -> list[Line]:
     """Leaves them alone if they hold: they are removed whenever a slice's report is written."""
     known = findings.load(run.root)
     if known and known.stamp == _stamp(run, extras_of, gate) and (run.root / outputs.OVERVIEW).is_file():
@@ -37,13 +37,13 @@ def write(
     results: Sequence[SliceResult],
     extra_results: Sequence[SliceResult],
     comparison: Comparison,
-    gate: Gate | None,
+    gate: GateOutcome | None,
     has_baseline: bool = True,
 ) -> list[Line]:
-    from mutaflow.reports.overview_page import page
-    from mutaflow.reports.ranking import Survivors, ranked
+    from mutaflow.reports.findings import FindingMaker, ranked
+    from mutaflow.reports.overview_page import render
 
-    survivors = Survivors([*results, *extra_results])
+    survivors = FindingMaker([*results, *extra_results])
     found = Findings(
         version=findings.VERSION,
         stamp=_stamp(run, [each.target for each in extra_results], gate),
@@ -57,7 +57,7 @@ def write(
         killed=len(comparison.killed),
     )
     outputs.withdraw_review(run)
-    outputs.write(run, outputs.OVERVIEW, page(run, found, results, survivors))
+    outputs.write(run, outputs.OVERVIEW, render(run, found, results, survivors))
     outputs.write(run, outputs.FINDINGS, findings.render(found))
     return _path_of_page(run)
 
@@ -70,7 +70,7 @@ def _usable_baseline(run: Run) -> Baseline | None:
         return None
 
 
-def _stamp(run: Run, extras_of: Sequence[str], gate: Gate | None) -> str:
+def _stamp(run: Run, extras_of: Sequence[str], gate: GateOutcome | None) -> str:
     files = (run.root / path for path in (BASELINE, *map(outputs.extras_path, extras_of)))
     return digest_of([digest_of_files(files), gate and asdict(gate)])
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from reports.samples import result, sliced
 
-from mutaflow.reports.table import by_file
+from mutaflow.reports.breakdown import by_file
 
 
 def in_member(name, *arguments, **place):

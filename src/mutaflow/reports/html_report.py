@@ -28,7 +28,7 @@ def environment() -> "Environment":
     return Environment(loader=PackageLoader("mutaflow.templates", ""), autoescape=True, undefined=StrictUndefined)
 
 
-def page(report: Path, script: str, headline: str, warning: str = "") -> Iterator[str]:
+def render(report: Path, script: str, headline: str, warning: str = "") -> Iterator[str]:
     """`warning` marks the report as partial, in its title and above its scores."""
     template = environment().get_template("report.html.j2")
     return template.generate(report=_inert(report), viewer=script, headline=headline, warning=warning)

@@ -6,9 +6,8 @@ from reports.samples import TESTS, context_after, new_run, result, sliced
 
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.mutants import Coverage, Status, Test, Verdict
-from mutaflow.reports.encoding import encode
+from mutaflow.reports.json_report import encode, read_scored, read_slice, write_slice
 from mutaflow.reports.outputs import slice_path
-from mutaflow.reports.standard import read_scored, read_slice, write_slice
 
 
 def merged(*slices):
