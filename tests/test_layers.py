@@ -84,10 +84,10 @@ def test_stages_and_templates_are_imported_by_their_installed_names():
     assert not offences(lambda _, other: other[0] in ("stages", "templates"))
 
 
-def test_only_the_front_ends_know_one_engine_from_another():
+def test_only_the_importers_of_other_tools_know_one_engine_from_another():
     def is_wrong(part, other):
         names_an_engine = other[:2] == ["mutaflow", "languages"] and other[2:3] in (["dotnet"], ["js"])
-        return names_an_engine and part not in (layer_of(other[1:]), "onboarding", "compat")
+        return names_an_engine and part not in (layer_of(other[1:]), "compat")
 
     assert not offences(is_wrong)
 

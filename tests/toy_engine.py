@@ -74,6 +74,14 @@ def build(run, target):
     workspace.sync(run.tree, f"{target.name} False")
 
 
+def find_targets(tree, note):
+    return []
+
+
+def ci_tools(tree, targets):
+    return {}
+
+
 def viewer(run, target):
     return ""
 

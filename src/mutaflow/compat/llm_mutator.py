@@ -67,7 +67,7 @@ class PluginConfig:
 
 def plugin_configs(tree: Tree, targets: Sequence[Target], note: Callable[[str], None]) -> Iterator[PluginConfig]:
     for target in targets:
-        path = config.config_file(tree, target)
+        path = config.config_file(tree, target) if target.engine == "js" else None
         if path and any(word.encode() in tree.read(path) for word in (KEY, config.LLM_MUTATOR)):
             try:
                 options = read_js_config(tree, path)

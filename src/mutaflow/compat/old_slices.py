@@ -69,7 +69,7 @@ def share_out(tree: Tree, targets: Sequence[Target], slices: Sequence[OldSlice],
 
     Settings belong to a target, so a slice with its own becomes a target of its own.
     """
-    shared = [_sliced(tree, target, slices) for target in targets]
+    shared = [_sliced(tree, target, slices) if target.engine == "dotnet" else [target] for target in targets]
     placed = {name for parts in shared for part in parts for name in part.slices}
     for slice in slices:
         if slice.name not in placed:

@@ -48,6 +48,20 @@ def texts(value: object, where: str) -> tuple[str, ...]:
     return tuple(filter(None, values))
 
 
+def break_threshold(config: Mapping[str, object], where: str) -> float | None:
+    """The value of `thresholds.break`, which both Strykers' configs write in the same way."""
+    threshold = mapping(config.get("thresholds") or {}, f'{where}: "thresholds"').get("break")
+    if not isinstance(threshold, int | float | None):
+        remedy = "Write one from 0 to 100, with no quotes."
+        raise UsageError(f'{where}: "thresholds.break" is not a number', remedy)
+    return threshold
+
+
+def decoded(data: bytes) -> str:
+    """The text of a UTF-8 file, without its BOM. A byte that is not UTF-8 is replaced."""
+    return data.decode("utf-8-sig", "replace")
+
+
 def _json(text: str) -> object:
     try:
         return json.loads(text)

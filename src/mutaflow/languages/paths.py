@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
+from mutaflow.system.tree import Tree
+
 _ASIDE = frozenset(
     {"bench", "benchmark", "benchmarks", "demo", "demos", "docs", "example", "examples", "playground", "sample"}
     | {"samples", "fixtures", "__fixtures__", "testassets", "testdata", "testprojects", "targetprojects"}
@@ -31,6 +33,13 @@ def holds(folder: str, path: str) -> bool:
 def folders_above(path: str) -> list[str]:
     """The nearest first."""
     return [str(folder) for folder in PurePosixPath(path).parents]
+
+
+def nearest_file(tree: Tree, start: str, *names: str) -> str | None:
+    """The first file of the tree with one of these names, in `start` or above it."""
+    place = (tree.root / start).resolve()
+    paths = (tree.relative(folder / name) for folder in (place, *place.parents) for name in names)
+    return next((path for path in paths if path in tree.files), None)
 
 
 def is_aside(path: str) -> bool:

@@ -143,6 +143,19 @@ class Diagnosis:
     fatal: bool = False
 
 
+Note = Callable[[str], None]
+"""Takes a remark for the user, such as why a project was left out."""
+
+
+@dataclass(frozen=True)
+class FoundTarget:
+    """A target that `init` proposes, with the settings of the user's own Stryker config."""
+
+    target: Target
+    min_score: float | None = None
+    """That config's `thresholds.break`."""
+
+
 class Effect(Enum):
     """What a canary does once it is switched on."""
 
@@ -158,6 +171,15 @@ class Engine(Protocol):
     """The language's name in the report schema."""
     SUFFIXES: tuple[str, ...]
     """The file suffixes that this engine treats as source code."""
+
+    def find_targets(self, tree: Tree, note: Note) -> Sequence[FoundTarget]:
+        """The projects that are worth mutating. It works before the engine is installed."""
+
+    def ci_tools(self, tree: Tree, targets: Sequence[Target]) -> Mapping[str, Sequence[str]]:
+        """The versions that a CI machine must set up for these targets, of which there may be none.
+
+        Each key is a variable of the templates in templates/ci/.
+        """
 
     def check(self, tree: Tree, target: Target) -> Sequence[Problem]:
         """Finds wrong paths and `stryker:` keys.

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from mutaflow.languages import ENGINES, engine_for
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.onboarding import ci_tools
@@ -57,8 +58,7 @@ def setup(service: str, tree: Tree, targets: Sequence[Target], stages: Mapping[s
         folder=folder,
         branch=_main_branch(top),
         install=source,
-        dotnet=ci_tools.dotnet_sdks(tree, targets),
-        node=ci_tools.node_version(tree, targets),
+        **_tools(tree, targets),
         mutate=shlex.quote(stages["mutate"]),
         verify=shlex.quote(stages["verify"]),
     )
@@ -78,6 +78,15 @@ def setup(service: str, tree: Tree, targets: Sequence[Target], stages: Mapping[s
         f"set {setting} to a git+ address, or to a wheel in the repository."
     )
     return Setup(files, [unknown] if not source and install is None and not files[0].path.exists() else [])
+
+
+def _tools(tree: Tree, targets: Sequence[Target]) -> dict[str, Sequence[str]]:
+    """The versions of each toolchain that the CI machine must set up."""
+    tools: dict[str, Sequence[str]] = {}
+    for engine in ENGINES:
+        own_targets = [target for target in targets if target.engine == engine]
+        tools.update(engine_for(engine).ci_tools(tree, own_targets))
+    return tools
 
 
 def _name(folder: str) -> str:
@@ -102,7 +111,7 @@ def _quoted(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _render(template: str, **values: object) -> str:
+def _render(template: str, /, **values: object) -> str:
     """With square brackets, as the services have the curly ones."""
     import jinja2
 

@@ -5,15 +5,19 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from mutaflow.languages.documents import read_mapping
+from mutaflow.languages.dotnet import options, stryker_config
 from mutaflow.languages.dotnet.project_files import SOLUTION_SUFFIXES, Project, Projects
-from mutaflow.languages.paths import folder_of, holds, is_aside
+from mutaflow.languages.dotnet.stryker_config import Config
+from mutaflow.languages.paths import folder_of, holds, is_aside, nearest_file
+from mutaflow.languages.protocol import FoundTarget, Note
 from mutaflow.model.closure import closure
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.system.tree import Tree
 
-Note = Callable[[str], None]
-
+_OWN_SDK = "10.0.x"
+"""Stryker.NET and our own helpers need this SDK, whatever the project does."""
 _TEST_PACKAGES = ("microsoft.net.test.sdk", "microsoft.testing.", "xunit", "nunit", "mstest", "tunit")
 _NET_FRAMEWORK = re.compile(r"net[1-4]\d\d?")
 _TEST_ENDINGS = ("tests", "test", "specs", "spec", "facts")
@@ -135,3 +139,37 @@ def _why_not(project: Project, tests: Mapping[str, Project]) -> str:
     if not project.path.endswith(".csproj"):
         return "Stryker.NET mutates C# only"
     return "it looks like a helper of the tests" if _supports_tests(project, tests) else "no test project refers to it"
+
+
+def _config_of(tree: Tree, target: Target, note: Callable[[str], None]) -> Config:
+    """The first config that means this target, in the folders from which people run Stryker.NET."""
+    for folder in (*map(folder_of, (*target.tests, target.project)), "."):
+        if path := stryker_config.find(tree, [folder]):
+            config = stryker_config.read(tree, path, note)
+            if path == options.config_file(tree, target):  # which each run reads for itself
+                return Config(break_at=config.break_at)
+            if config.is_for(target):
+                note(f"took settings from {path}")
+                return config if config.project or folder != "." else replace(config, tests=())
+    return Config()
+
+
+def find_targets(tree: Tree, note: Note) -> list[FoundTarget]:
+    configured = [(target, _config_of(tree, target, note)) for target in find(tree, note)]
+    return [FoundTarget(stryker_config.applied(tree, target, config), config.break_at) for target, config in configured]
+
+
+def sdks_needed(tree: Tree, targets: Sequence[Target]) -> list[str]:
+    """Ours, those that a global.json pins, and one for the runtime of each test project."""
+    projects = Projects(tree)
+    found = {_OWN_SDK} if targets else set()
+    for target in targets:
+        if path := nearest_file(tree, target.project, "global.json"):
+            sdk = read_mapping(tree.root, path).get("sdk")
+            if isinstance(sdk, dict) and "version" in sdk:
+                found.add(str(sdk["version"]))
+        for tests in target.tests:
+            named = (re.match(r"\s*net(\d+)\.0", each) for each in projects.read(tests).frameworks)
+            if majors := [int(each[1]) for each in named if each]:
+                found.add(f"{max(majors)}.0.x")
+    return sorted(found, key=lambda version: [int(each) for each in re.findall(r"\d+", version)])

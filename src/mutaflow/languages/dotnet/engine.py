@@ -1,17 +1,28 @@
 """The engine protocol for Stryker.NET. All but the first three calls import their work late, to start quickly."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from mutaflow.languages.dotnet.checks import cache_key, check, likely_sources
-from mutaflow.languages.protocol import CompilerCall, Diagnosis, Effect, Exclusions, Job, Layout, Session
+from mutaflow.languages.protocol import (
+    CompilerCall,
+    Diagnosis,
+    Effect,
+    Exclusions,
+    FoundTarget,
+    Job,
+    Layout,
+    Note,
+    Session,
+)
 from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.program import Program
 from mutaflow.model.text import Text
 from mutaflow.system.run import Run
+from mutaflow.system.tree import Tree
 
 if TYPE_CHECKING:
     from mutaflow.extras.llm_mutants.dialects import Dialect
@@ -30,6 +41,18 @@ _EFFECTS = {
     Effect.THROW: "throw new global::System.InvalidOperationException();",
     Effect.LOOP: "for (;;) { global::System.Threading.Thread.Sleep(100); }",
 }
+
+
+def find_targets(tree: Tree, note: Note) -> Sequence[FoundTarget]:
+    from mutaflow.languages.dotnet import discovery
+
+    return discovery.find_targets(tree, note)
+
+
+def ci_tools(tree: Tree, targets: Sequence[Target]) -> Mapping[str, Sequence[str]]:
+    from mutaflow.languages.dotnet import discovery
+
+    return {"dotnet": discovery.sdks_needed(tree, targets)}
 
 
 def doctor(run: Run, target: Target) -> Sequence[Diagnosis]:

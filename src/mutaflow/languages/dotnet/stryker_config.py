@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from mutaflow.languages.documents import mapping, read_mapping, texts
+from mutaflow.languages.documents import break_threshold, mapping, read_mapping, texts
 from mutaflow.languages.dotnet import options
 from mutaflow.languages.paths import folder_of, glob_in, joined
 from mutaflow.model.config import Target
@@ -76,16 +76,8 @@ def parse(tree: Tree, keys: Mapping[str, object], where: str, folder: str, note:
         tuple(_test_project(tree, [relative(tree, test), joined(folder, test)]) for test in tests),
         texts(keys.get("mutate"), f'{where}: "mutate"'),
         settings,
-        threshold_in(keys, where),
+        break_threshold(keys, where),
     )
-
-
-def threshold_in(keys: Mapping[str, object], where: str) -> float | None:
-    """StrykerJS writes it in the same way."""
-    break_at = mapping(keys.get("thresholds") or {}, f'{where}: "thresholds"').get("break")
-    if not isinstance(break_at, int | float | None):
-        raise UsageError(f'{where}: "thresholds.break" is not a number', "Write one from 0 to 100, with no quotes.")
-    return break_at
 
 
 def applied(tree: Tree, target: Target, config: Config) -> Target:

@@ -1,17 +1,20 @@
 """The engine protocol, for StrykerJS. What starts a process is imported when it is first needed."""
 
-from collections.abc import Generator, Sequence
+import re
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
+from mutaflow.languages.documents import break_threshold, decoded
 from mutaflow.languages.js import checks, workspaces
-from mutaflow.languages.js.config import config_of, guessed_config
+from mutaflow.languages.js.config import config_file, config_of, guessed_config, read_js_config
 from mutaflow.languages.js.installed import installed_for, stamp_of
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.node import resolve
 from mutaflow.languages.js.packages import packages_of, strings_in
 from mutaflow.languages.js.sources import SCRIPTS, in_range, sources_of
-from mutaflow.languages.protocol import Diagnosis, Effect, Exclusions, Job, Layout, Session
+from mutaflow.languages.paths import nearest_file
+from mutaflow.languages.protocol import Diagnosis, Effect, Exclusions, FoundTarget, Job, Layout, Note, Session
 from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.errors import UsageError
@@ -31,11 +34,40 @@ TOOL = "stryker-js"
 LANGUAGE = "typescript"
 SUFFIXES = SCRIPTS
 
+_DEFAULT_NODE = "24.x"
 _EFFECTS = {
     Effect.NOTHING: "void 0;",
     Effect.THROW: 'throw new Error("mutaflow canary");',
     Effect.LOOP: "for (;;) void 0;",
 }
+
+
+def find_targets(tree: Tree, note: Note) -> Sequence[FoundTarget]:
+    from mutaflow.languages.js import discovery
+
+    return [FoundTarget(target, _min_score(tree, target, note)) for target in discovery.find(tree, note)]
+
+
+def _min_score(tree: Tree, target: Target, note: Note) -> float | None:
+    path = config_file(tree, target)
+    if not path or b"thresholds" not in tree.read(path):  # a script is not run without cause
+        return None
+    try:
+        keys = read_js_config(tree, path)
+    except UsageError as error:
+        note(f"thresholds.break is not taken: {error.what}. If it has one, set `min_score` on the verify stage")
+        return None
+    return break_threshold(keys, path)
+
+
+def ci_tools(tree: Tree, targets: Sequence[Target]) -> Mapping[str, Sequence[str]]:
+    """One version of Node: the first that a target pins, or else the default."""
+    for target in targets:
+        path = nearest_file(tree, target.project, ".nvmrc", ".node-version")
+        text = decoded(tree.read(path)).strip() if path else ""
+        if pinned := re.fullmatch(r"v?(\d+(\.\d+){0,2})", text):
+            return {"node": [pinned[1] if pinned[1].count(".") == 2 else f"{pinned[1]}.x"]}
+    return {"node": [_DEFAULT_NODE] if targets else []}
 
 
 def check(tree: Tree, target: Target) -> Sequence[Problem]:
