@@ -32,7 +32,7 @@ from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import Cancelled, MutaflowError, RunFailed, Untrusted
 from mutaflow.model.results import PreviewedExtra, SliceResult
 from mutaflow.model.scores import count
-from mutaflow.system import cache, cancellation, lock, logs
+from mutaflow.system import cache, cancellation, lock, secrets
 from mutaflow.system.cancellation import CancelToken
 from mutaflow.system.files import make_ignored_folder
 from mutaflow.system.run import Run
@@ -574,7 +574,7 @@ class Project:
     def _leave_in_order(self) -> None:
         for log in self.run.logs:
             with suppress(FileNotFoundError):
-                logs.mask_in_place(log)
+                secrets.mask_log(log)
         with suppress(OSError):  # the hashes only save time
             self.run.tree.remember()
 

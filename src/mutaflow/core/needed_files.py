@@ -57,9 +57,9 @@ def _needed_among(tried: set[str], run: Run, target: Target) -> set[str]:
     def faults_in(other: Tree) -> set[object]:
         return _faults(run.over(other), target)
 
-    wider = tree.with_on_trial(tried)
+    wider = tree.with_tentative(tried)
     faults = faults_in(wider)
-    read = workspace.read_on_trial(wider)
+    read = workspace.tentative_files_read(wider)
     if (faults and not read) or faults == faults_in(tree):
         return set()
 
@@ -67,7 +67,7 @@ def _needed_among(tried: set[str], run: Run, target: Target) -> set[str]:
     touched = (files for files in ignored.groups.values() if not needed.isdisjoint(files))
     groups = sorted((set(files) & tried for files in touched), key=ignored.size_of, reverse=True)
     for group in groups[:_MOST_GROUPS_DROPPED]:
-        if needed - group and faults == faults_in(tree.with_on_trial(tried - group)):
+        if needed - group and faults == faults_in(tree.with_tentative(tried - group)):
             needed, tried = needed - group, tried - group
     return needed
 

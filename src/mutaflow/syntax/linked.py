@@ -9,8 +9,7 @@ from mutaflow.model.mutants import Test
 from mutaflow.model.program import CodeFile, Node, Probe, Program
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.graph import Graph, Tests
-from mutaflow.syntax.offsets import Offsets
-from mutaflow.syntax.outline import Outline
+from mutaflow.syntax.outline import Offsets, Outline
 from mutaflow.syntax.tree import Parsed
 
 Texts = Sequence[tuple[str, Text]]

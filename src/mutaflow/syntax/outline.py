@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import NamedTuple, overload
 
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.hashing import Hasher
-from mutaflow.syntax.offsets import pack
 from mutaflow.syntax.tree import Parsed, Syntax
 from mutaflow.system.files import digest
 
@@ -109,3 +111,34 @@ def opaque(text: Text, error: str = "") -> Outline:
     starts, ends = pack(word.start() for word in words), pack(word.end() for word in words)
     whole, hashed = (0, len(text)), digest(text.value)
     return Outline(hashed, starts, ends, (), error, [Declaration(FILE, hashed, 0, whole, [whole], {})], (), opaque=True)
+
+
+# Token offsets, packed as text: most runs need those of a few files only.
+
+
+def pack(offsets: Iterable[int]) -> str:
+    return " ".join([str(after - before) for before, after in pairwise([0, *offsets])])
+
+
+class Offsets(Sequence[int]):
+    def __init__(self, packed: str) -> None:
+        self._packed = packed
+
+    @cached_property
+    def _values(self) -> Sequence[int]:
+        return array("i", accumulate(map(int, self._packed.split())))
+
+    @overload
+    def __getitem__(self, index: int) -> int: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[int]: ...
+
+    def __getitem__(self, index: int | slice) -> int | Sequence[int]:
+        return self._values[index]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return self._packed.count(" ") + 1 if self._packed else 0

@@ -21,25 +21,25 @@ _TIDIED = "tidied.json"
 
 
 @dataclass(frozen=True)
-class Entry:
+class CacheEntry:
     """A clone's folder in the cache, or an installed tool."""
 
     folder: Path
     clone: Path | None = None
 
 
-def entries() -> list[Entry]:
+def entries() -> list[CacheEntry]:
     """Only what we made: MUTAFLOW_CACHE may name a folder that holds other things too."""
     top = cache_folder()
     clones = [folder for folder in top.glob("workspaces/*") if re.fullmatch("[0-9a-f]{16}", folder.name)]
     tools = [folder for folder in top.glob("tools/*") if _is_a_tool(folder)]
     return [
-        *(Entry(folder, _clone_of(folder)) for folder in sorted(clones)),
-        *map(Entry, sorted([*tools, *top.glob("node/compiled"), *top.glob("node/version-*")])),
+        *(CacheEntry(folder, _clone_of(folder)) for folder in sorted(clones)),
+        *map(CacheEntry, sorted([*tools, *top.glob("node/compiled"), *top.glob("node/version-*")])),
     ]
 
 
-def sizes(listed: Collection[Entry]) -> dict[Entry, int]:
+def sizes(listed: Collection[CacheEntry]) -> dict[CacheEntry, int]:
     """In bytes. A file with several hard links counts once, for the tool that it belongs to."""
     seen: set[int] = set()
     return {entry: _size(str(entry.folder), seen) for entry in sorted(listed, key=lambda entry: bool(entry.clone))}

@@ -20,7 +20,7 @@ from types import FrameType
 from typing import IO
 
 from mutaflow.model.errors import Exit, Interrupted, RunFailed, UsageError
-from mutaflow.system import cancellation, credentials, environment, guardian, logs
+from mutaflow.system import cancellation, credentials, environment, guardian, secrets
 from mutaflow.system.environment import Env as Env
 
 Argv = Sequence[str | Path]
@@ -134,7 +134,7 @@ def run(
     watch: Callable[[str], None] | None = None,
 ) -> Finished:
     """Runs a tool with its output added to `log`. `watch` gets each new piece of it, and may raise to stop the tool."""
-    with logs.appending(log) as add_to_log, _spool() as (sink, source):
+    with secrets.masked_log(log) as add_to_log, _spool() as (sink, source):
         # A piece may end inside a character, or between CR and LF.
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")("replace"), translate=True)
         pieces: list[str] = []

@@ -9,8 +9,12 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
+from pathlib import Path
 from urllib.parse import quote, quote_plus, unquote
+
+from mutaflow.system.files import write_atomically
 
 _SHORTEST = 6
 """Local servers take a stand-in such as "x" or "none", which is no secret and occurs in any text."""
@@ -143,3 +147,38 @@ def _without_starts(text: str, secret: str, label: str) -> str:
     first, *others = text.split(secret[:_SHORTEST_PART])
     rest = secret[_SHORTEST_PART:]
     return label.join([first, *(piece[len(os.path.commonprefix([piece, rest])) :] for piece in others)])
+
+
+# The logs of tools. CI uploads them, so a tool's output is masked on its way there.
+
+
+@contextmanager
+def masked_log(log: Path) -> Iterator[Callable[[str], None]]:
+    """Gives a function that takes a tool's output in pieces. It writes whole lines, as a piece may end in a secret."""
+    log.parent.mkdir(parents=True, exist_ok=True)
+    mask, unfinished = masker(), ""
+    with log.open("ab", buffering=0) as file:
+
+        def add(piece: str) -> None:
+            nonlocal unfinished
+            lines, line_break, unfinished = (unfinished + piece).rpartition("\n")
+            file.write(mask(lines + line_break).encode(errors="replace"))
+
+        try:
+            yield add
+        finally:
+            file.write(mask(unfinished).encode(errors="replace"))
+
+
+def mask_log(log: Path) -> None:
+    """For a log that a tool wrote itself. It is read a line at a time, as it may be large."""
+    mask = masker()
+    with log.open(encoding="utf-8", errors="replace", newline="") as file:
+        if all(mask(line) == line for line in file):
+            return
+
+    def lines() -> Iterator[str]:
+        with log.open(encoding="utf-8", errors="replace", newline="") as file:
+            yield from map(mask, file)
+
+    write_atomically(log, lines())

@@ -11,8 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mutaflow.model.errors import RunFailed
-from mutaflow.system import checkout, environment, globs, ignored_files, secrets
-from mutaflow.system.checkout import find_top as find_top
+from mutaflow.system import environment, git, globs, ignored_files, secrets
 from mutaflow.system.files import (
     CACHE_FOLDERS,
     PIECE,
@@ -26,6 +25,7 @@ from mutaflow.system.files import (
     write_atomically,
 )
 from mutaflow.system.files import stamp as stamp
+from mutaflow.system.git import find_top as find_top
 from mutaflow.system.ignored_files import IgnoredFiles, Mentions
 from mutaflow.system.walk import walk
 
@@ -63,7 +63,7 @@ class Tree:
         self.top = top or find_top(root)
         self.home = clone_folder(root)
         """This clone's own folder in the cache."""
-        self.on_trial: Collection[str] = ()
+        self.tentative: Collection[str] = ()
         """Ignored files that are here only to see whether the tests read them."""
         self._ignored = ignored
         self._inputs = inputs
@@ -125,9 +125,9 @@ class Tree:
         write_atomically(file, json.dumps(sorted(known.union(places))))
         return not known.issuperset(places)
 
-    def with_on_trial(self, paths: Collection[str]) -> "Tree":
+    def with_tentative(self, paths: Collection[str]) -> "Tree":
         wider = shallow_copy(self)
-        wider.on_trial = paths
+        wider.tentative = paths
         wider.files = dict(sorted({**self.files, **{path: self._listing[0][path] for path in paths}}.items()))
         return wider
 
@@ -248,7 +248,7 @@ class Tree:
                 continue
             if (stat.st_dev, stat.st_ino) not in own_output and self.from_top(path) not in self._ignored:
                 found[path] = stamp(stat)
-        ignored = set(map(self.from_top, checkout.ignored_among(found, self.top, self.root)))
+        ignored = set(map(self.from_top, git.ignored_among(found, self.top, self.root)))
         stamps = {self.from_top(path): now for path, now in found.items()}
         sizes = {path: int(stamps[path].partition(":")[0]) for path in sorted(ignored)}
         return stamps, IgnoredFiles(sizes, stamps.keys() - ignored)

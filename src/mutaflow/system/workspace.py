@@ -81,17 +81,17 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
         _make_real(copy.parent, real)
         remove(copy)
         if hashed := _write(tree, path, copy, overlay):
-            if path in tree.on_trial:  # so that the first read shows in its access time
+            if path in tree.tentative:  # so that the first read shows in its access time
                 os.utime(copy, ns=(0, copy.stat().st_mtime_ns))
             copied[path] = [hashed, stamp(copy.stat())]
     if copied != before:
         write_atomically(manifest, json.dumps(copied))
     os.utime(space.top.parent)  # for pruning
-    git.mirror(tree.top, space.top)
+    git.mirror_repository(tree.top, space.top)
     return space
 
 
-def read_on_trial(tree: Tree) -> set[str] | None:
+def tentative_files_read(tree: Tree) -> set[str] | None:
     """Those of `tree.on_trial` whose copies have been read. None if this file system does not record reads."""
     canary = tree.home / "canary"
     canary.write_bytes(b"read me")
@@ -100,7 +100,7 @@ def read_on_trial(tree: Tree) -> set[str] | None:
     if not canary.stat().st_atime_ns:
         return None
     roots = [top / tree.root.relative_to(tree.top) for top in tree.home.glob(f"{PREFIX}*/tree")]
-    copies = ((path, root / path) for root in roots for path in tree.on_trial)
+    copies = ((path, root / path) for root in roots for path in tree.tentative)
     return {path for path, copy in copies if copy.is_file() and copy.stat().st_atime_ns}
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from mutaflow.languages.dotnet.syntax.link import link
 from mutaflow.model.program import Program
 from mutaflow.model.text import Text
-from mutaflow.syntax import store, tree
+from mutaflow.syntax import outline_cache, tree
 from mutaflow.syntax.linked import Linked, Texts
 from mutaflow.syntax.outline import Outline
 from mutaflow.system.run import Run
@@ -29,8 +29,8 @@ def program(run: Run, files: Mapping[str, Iterable[str]]) -> Program:
         return parse_all([tree.Source(text, dialects[path]) for path, text in texts])
 
     dialects = {path: ";".join(sorted(set(symbols))) for path, symbols in files.items()}
-    language = store.Language("csharp", read, lambda sources: map(_outline, parse_all(sources)))
-    outlines = store.outlines(run, language, dialects)
+    language = outline_cache.Language("csharp", read, lambda sources: map(_outline, parse_all(sources)))
+    outlines = outline_cache.outlines(run, language, dialects)
     return Linked(outlines, link, lambda path: read(run.tree.read(path)), parse, _outline)
 
 

@@ -7,7 +7,7 @@ from mutaflow.languages.js.syntax.link import link
 from mutaflow.languages.js.syntax.specifiers import SCRIPTS, Resolver
 from mutaflow.model.program import Program
 from mutaflow.model.text import Text
-from mutaflow.syntax import store, tree
+from mutaflow.syntax import outline_cache, tree
 from mutaflow.syntax.linked import Linked, Texts
 from mutaflow.syntax.outline import Outline, opaque
 from mutaflow.system.run import Run
@@ -45,8 +45,8 @@ def program(
         answers = dump([tree.Source(text, dialect_of(path)) for path, text in texts], babel_from())
         return map(tree.parsed, (text for _, text in texts), answers)
 
-    language = store.Language("javascript", read, outline_all)
-    outlines = store.outlines(run, language, {path: dialect_of(path) for path in files})
+    language = outline_cache.Language("javascript", read, outline_all)
+    outlines = outline_cache.outlines(run, language, {path: dialect_of(path) for path in files})
     resolver = Resolver(outlines, run.tree.files, packages, frozenset(external))
     return Linked(
         outlines, lambda graph: link(graph, resolver, isolated), lambda path: read(run.tree.read(path)), parse, _outline

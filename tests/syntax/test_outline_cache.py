@@ -7,7 +7,7 @@ import pytest
 from syntax import samples
 
 from mutaflow.model.errors import RunFailed
-from mutaflow.syntax import store
+from mutaflow.syntax import outline_cache
 
 FILES = {**samples.SHAPES["javascript"], **samples.laid_out("javascript", 0)}
 CACHE = ".mutaflow/outlines-javascript.z"
@@ -40,7 +40,7 @@ def test_a_damaged_cache_is_rebuilt(recorded_reader, tmp_path, damage):
 
 def test_another_version_s_cache_is_rebuilt(recorded_reader, tmp_path, monkeypatch):
     recorded_reader.program(tmp_path, FILES)
-    monkeypatch.setattr(store.own_code, "digest", lambda: "next")
+    monkeypatch.setattr(outline_cache.own_code, "digest", lambda: "next")
     assert parses(recorded_reader, tmp_path, FILES) == 2
 
 
