@@ -1,16 +1,23 @@
 from dataclasses import replace
 
 from mutaflow.languages.js.dry_run import DryRun, differences
-from mutaflow.languages.js.runners.driver import Answer, Case, Hit
-from mutaflow.languages.js.runners.framework import Pass
+from mutaflow.languages.js.runners.driver import DriverReport, MutantHit, ReportedTest
+from mutaflow.languages.js.runners.framework import LaunchResult
 from mutaflow.languages.runner import Ending, Isolation, RunResult
 from mutaflow.model.limits import LONG
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status
 from mutaflow.model.text import Location, Position
 
-HITS = [Hit("in", "a.js", "one"), Hit("loads", "b.js", None), Hit("child", None, None), Hit("child", "a.js", "one")]
-FIRST = Pass(
-    RunResult(Ending.PASSED), Answer((Case("a.js", "one", line=3), Case("b.js", "two")), ("a.js", "b.js")), HITS
+HITS = [
+    MutantHit("in", "a.js", "one"),
+    MutantHit("loads", "b.js", None),
+    MutantHit("child", None, None),
+    MutantHit("child", "a.js", "one"),
+]
+FIRST = LaunchResult(
+    RunResult(Ending.PASSED),
+    DriverReport((ReportedTest("a.js", "one", line=3), ReportedTest("b.js", "two")), ("a.js", "b.js")),
+    HITS,
 )
 
 
@@ -35,7 +42,7 @@ def test_ignore_static_spares_only_what_no_test_reaches():
 
 
 def test_ignore_static_does_not_spare_what_a_child_process_runs():
-    dry = DryRun([replace(FIRST, hits=[Hit("child", None, None), Hit("child", "b.js", None)])])
+    dry = DryRun([replace(FIRST, hits=[MutantHit("child", None, None), MutantHit("child", "b.js", None)])])
     assert covered("child", ignores_static=True, dry=dry).settled is None
 
 

@@ -1,8 +1,7 @@
 import pytest
 
-from mutaflow.languages.js.config import Config
+from mutaflow.languages.js.config import Config, for_stryker, framework_arguments, limit_of
 from mutaflow.languages.js.frameworks import FRAMEWORKS
-from mutaflow.languages.js.options import for_stryker, framework_arguments, limit_of
 from mutaflow.model.limits import LONG, Limit
 
 RISKY = {

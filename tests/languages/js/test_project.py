@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
-from mutaflow.languages.js import engine, install, links, script, workspaces
+from mutaflow.languages.js import build, engine, links, script, workspaces
+from mutaflow.languages.js.build import installer_of
+from mutaflow.languages.js.built_copies import built_files
 from mutaflow.languages.js.config import config_of
-from mutaflow.languages.js.copies import built_files
-from mutaflow.languages.js.install import installer_of
-from mutaflow.languages.js.packages import packages_of
+from mutaflow.languages.js.projects import packages_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.system import processes
@@ -232,7 +232,7 @@ def test_nothing_in_node_modules_leads_back_to_the_users_files(tree_of, tmp_path
 
 
 def test_our_own_install_is_linked_where_no_copy_of_it_fits(tree_of, monkeypatch):
-    monkeypatch.setattr(install, "may_be_shared", lambda modules: True)
+    monkeypatch.setattr(build, "may_be_shared", lambda modules: True)
     monkeypatch.setattr(links, "_fits", lambda modules, workspace: False)
     tree = tree_of(MONOREPO)
 
@@ -295,11 +295,11 @@ def test_packages_of_ours_that_a_test_wrote_to_are_installed_again_and_shared_no
         run = Run(tree, 1)
         return [workspaces.prepared(run, target, name).root / "node_modules/left/index.js" for name in "ab"]
 
-    monkeypatch.setattr(install, "_run", install_one)
-    monkeypatch.setattr(install, "own_stryker", lambda *_: tree.root)
+    monkeypatch.setattr(build, "_run", install_one)
+    monkeypatch.setattr(build, "own_stryker", lambda *_: tree.root)
     tree, target = tree_of({"package.json": {"dependencies": {"left": "1"}}}), Target("app", "js", ".")
     first, _ = files_of_two_workers()
-    os.utime(next(install.tools_folder().glob("js-packages-*/.done")), (0, 0))
+    os.utime(next(build.tools_folder().glob("js-packages-*/.done")), (0, 0))
     first.write_text("written by a test")
 
     first, second = files_of_two_workers()
@@ -312,7 +312,9 @@ def test_packages_of_ours_that_a_test_wrote_to_are_installed_again_and_shared_no
 def test_a_test_script_that_hands_a_secret_on_is_not_stored(tree_of, monkeypatch, value, observations):
     def find(run, target):
         seen.append(run)
-        return script.TestScript("npm test", (), (script.Launch("vitest", (), "", (), "", {"RENAMED": value}),))
+        return script.TestScript(
+            "npm test", (), (script.FrameworkLaunch("vitest", (), "", (), "", {"RENAMED": value}),)
+        )
 
     seen, tree = [], tree_of(MONOREPO)
     monkeypatch.setenv("DB_PASSWORD", "made-up-4711")

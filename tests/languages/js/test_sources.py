@@ -1,7 +1,7 @@
 import pytest
 
 from mutaflow.languages.js.config import Config
-from mutaflow.languages.js.sources import left_out, mutate_option, sources_of
+from mutaflow.languages.js.layout import left_out, mutate_option, sources_of
 from mutaflow.model.config import Target
 
 FILES = ["src/a.ts", "src/a.test.ts", "src/a.d.ts", "src/__tests__/b.js", "src/[id].ts", "lib/c.cjs", "app/d.js"]

@@ -4,9 +4,8 @@ import posixpath
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from mutaflow.languages.js.config import guessed_config
-from mutaflow.languages.js.options import DROPPED, OVERRIDDEN
-from mutaflow.languages.js.packages import inside, packages_of
+from mutaflow.languages.js.config import DROPPED, OVERRIDDEN, guessed_config
+from mutaflow.languages.js.projects import inside, packages_of
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.errors import UsageError, did_you_mean
 from mutaflow.model.validation import described, fits, wanted

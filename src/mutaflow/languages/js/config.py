@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from mutaflow.languages.documents import read_mapping
-from mutaflow.languages.js import workspaces
-from mutaflow.languages.js.frameworks import FRAMEWORKS, HELPERS
-from mutaflow.languages.js.installed import installed_for, stamp_of
-from mutaflow.languages.js.node import node_env
-from mutaflow.languages.js.packages import Packages, inside, read_object, strings_in
+from mutaflow.languages.js.build import installed_for, stamp_of
+from mutaflow.languages.js.frameworks import FILES, FRAMEWORKS, HELPERS, INLINE, Framework
+from mutaflow.languages.js.projects import Packages, inside, read_object, strings_in
+from mutaflow.languages.js.tools import node_env
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
+from mutaflow.model.limits import LONG, Limit
 from mutaflow.system import processes
 from mutaflow.system.files import digest_of, read_record, write_atomically
 from mutaflow.system.run import Run, until_refresh
@@ -131,6 +131,8 @@ def _evaluated(run: Run, target: Target, path: str) -> dict[str, Any]:
 
 
 def _evaluate(run: Run, target: Target, path: str) -> str:
+    from mutaflow.languages.js import workspaces
+
     with workspaces.reserved(run, target) as name:
         space = workspaces.prepared(run, target, name)
         output = space.temp / "config.json"
@@ -149,3 +151,71 @@ def _evaluate(run: Run, target: Target, path: str) -> str:
 
 def _as_json(path: Path) -> str:
     return json.dumps(str(path), ensure_ascii=False)[1:-1]
+
+
+# StrykerJS's options: the user's, less whatever would break the truth or leave the machine.
+
+
+OURS = "mutaflow"
+OVERRIDDEN: dict[str, Any] = {
+    "incremental": False,
+    "force": False,
+    "allowEmpty": False,
+    "dryRunOnly": False,
+    "reporters": [OURS],
+    "inPlace": True,
+    "logLevel": "info",
+    "fileLogLevel": "off",
+    "allowConsoleColors": False,
+}
+DROPPED = ("testFiles", "dashboard", "thresholds", "maxConcurrentTestRunners", "$schema", "llmMutator")
+_NO_TESTS: dict[str, Any] = {"testRunner": "command", "commandRunner": {"command": "exit 0"}, "coverageAnalysis": "off"}
+_FOR_RUNNERS = ("buildCommand", "testRunnerNodeArgs", "timeoutMS", "timeoutFactor", "dryRunTimeoutMinutes")
+_NOT_SWITCHES = (
+    *("ArithmeticOperator", "ArrayDeclaration", "ArrowFunction", "AssignmentOperator", "BlockStatement"),
+    *("CallExpression", "ConditionalExpression", "EqualityOperator", "LogicalOperator", "MethodExpression"),
+    *("ObjectLiteral", "OptionalChaining", "Regex", "StringLiteral", "UnaryOperator", "UpdateOperator"),
+)
+
+
+def for_stryker(config: Config, *, carriers: bool, extras: bool = False) -> dict[str, Any]:
+    """The options of an invocation that makes mutants and runs no test.
+
+    Extras need no other mutants in the code. Canaries do, as they must meet what a real run will.
+    """
+    left_out = {*DROPPED, *_FOR_RUNNERS, *(framework.options_key for framework in FRAMEWORKS.values())}
+    options = {key: value for key, value in config.options.items() if key not in left_out} | OVERRIDDEN | _NO_TESTS
+    options |= {"checkers": [], "ignoreStatic": False}
+    if carriers:
+        options |= {"ignorers": [], "disableTypeChecks": True}
+        options = laid_over(options, {"mutator": {"excludedMutations": _NOT_SWITCHES if extras else []}})
+    return options
+
+
+def other_plugins(config: Config) -> list[str]:
+    """The user's plug-ins. By default Stryker loads all of its own, and we need none of those."""
+    named = [*config.words("plugins"), *config.words("appendPlugins")]
+    return [name for name in named if not name.startswith("@stryker-mutator/") and LLM_MUTATOR not in name]
+
+
+def limit_of(config: Config) -> Limit:
+    """The user's `timeoutMS` and `timeoutFactor` can raise the limit, and cannot lower it."""
+    grace, factor = config.number("timeoutMS", 0) / 1000, config.number("timeoutFactor", 0)
+    return Limit(max(LONG.grace, grace), max(LONG.factor, factor))
+
+
+def framework_arguments(framework: Framework, options: Mapping[str, Any]) -> list[str]:
+    """The command line that says what a Stryker config says to this framework's runner."""
+    arguments: list[str] = []
+    for key, value in options.items():
+        flag = framework.flags.get(key, f"--{key}")
+        values = value if isinstance(value, list | tuple) else [value]
+        if flag == INLINE and isinstance(value, Mapping):
+            arguments += framework_arguments(framework, value)
+        elif flag == FILES:
+            arguments += map(str, values)
+        elif flag and value is True:
+            arguments.append(flag)
+        elif flag and not (value is False and key.startswith("no-")):
+            arguments += (f"{flag}={one if isinstance(one, str) else json.dumps(one)}" for one in values)
+    return arguments

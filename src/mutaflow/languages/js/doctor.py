@@ -3,11 +3,10 @@
 import shutil
 from collections.abc import Iterator
 
+from mutaflow.languages.js.build import CORE, PINNED, Installation, installed_for, installer_of
 from mutaflow.languages.js.config import Config, config_of
 from mutaflow.languages.js.frameworks import FRAMEWORKS
-from mutaflow.languages.js.install import PINNED, installer_of
-from mutaflow.languages.js.installed import CORE, Installed, installed_for
-from mutaflow.languages.js.node import installed_manifest, major, node_version, version_of
+from mutaflow.languages.js.tools import installed_manifest, major, node_version, version_of
 from mutaflow.languages.protocol import Diagnosis
 from mutaflow.model.config import Target
 from mutaflow.system.run import Run
@@ -50,7 +49,7 @@ def traps(config: Config) -> Iterator[Diagnosis]:
         )
 
 
-def _stryker(installed: Installed, installer: str) -> Iterator[Diagnosis]:
+def _stryker(installed: Installation, installer: str) -> Iterator[Diagnosis]:
     version, upgrade = installed.version, f"{_ADD[installer]} {CORE}@{PINNED}"
     if major(version) < _OLDEST:
         yield Diagnosis(f"StrykerJS {version} is too old: mutaflow needs {_OLDEST} or later", upgrade, fatal=True)
@@ -64,7 +63,7 @@ def _stryker(installed: Installed, installer: str) -> Iterator[Diagnosis]:
         yield Diagnosis(f"StrykerJS {version}, mutaflow's own")
 
 
-def _runner(installed: Installed, config: Config, installer: str) -> Iterator[Diagnosis]:
+def _runner(installed: Installation, config: Config, installer: str) -> Iterator[Diagnosis]:
     runner = config.runner
     if runner in FRAMEWORKS:
         if framework := installed.find(runner) or installed.find("react-scripts"):

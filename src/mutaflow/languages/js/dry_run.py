@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from mutaflow.core.coverage import unsteady
-from mutaflow.languages.js.runners.driver import Hit
-from mutaflow.languages.js.runners.framework import Pass, Usual
+from mutaflow.languages.js.runners.driver import MutantHit
+from mutaflow.languages.js.runners.framework import DryRunFacts, LaunchResult
 from mutaflow.languages.runner import Group, Isolation, Suite, key_of
 from mutaflow.model.limits import Limit
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Status, Test, Verdict
@@ -18,7 +18,7 @@ _LONGEST_START = 10.0
 
 @dataclass(frozen=True)
 class DryRun:
-    passes: Sequence[Pass]
+    passes: Sequence[LaunchResult]
     """One for each launch, in new processes."""
     added_lines: Mapping[str, int] = field(default_factory=dict)
     """How many lines Stryker put at the top of each file."""
@@ -38,7 +38,7 @@ class DryRun:
         return tests
 
     @cached_property
-    def usual(self) -> Usual:
+    def usual(self) -> DryRunFacts:
         seconds: dict[str, float] = defaultdict(float)
         start = 0.0
         for one in self.passes:
@@ -53,7 +53,7 @@ class DryRun:
         memory = max(one.memory for one in self.passes)
         hot = frozenset[str]().union(*(one.hot for one in self.passes))
         runs_elsewhere = not frozenset[str]().union(*files).issuperset(file for _, file, _ in self._hits)
-        return Usual(self.tests, files, dict(seconds), start, memory, hot, runs_elsewhere)
+        return DryRunFacts(self.tests, files, dict(seconds), start, memory, hot, runs_elsewhere)
 
     def covered(self, listed: DiscoveredMutant, *, ignores_static: bool) -> DiscoveredMutant:
         mutant = listed.mutant.id
@@ -69,7 +69,7 @@ class DryRun:
         files = {self.tests[key].group for mutant in mutants for key in self._by_tests.get(mutant, ())}
         return files.union(*(self._by_files.get(mutant, ()) for mutant in mutants))
 
-    def reloading_files(self, number: int, again: Pass) -> set[str]:
+    def reloading_files(self, number: int, again: LaunchResult) -> set[str]:
         """The files that did in a warm run of this launch what they had done in new processes."""
         if not again.result.passed:
             return set()
@@ -127,16 +127,16 @@ class DryRun:
         return frozenset(test.group for test in self.tests.values())
 
     @property
-    def _hits(self) -> list[Hit]:
+    def _hits(self) -> list[MutantHit]:
         return [hit for one in self.passes for hit in one.hits]
 
 
-def differences(first: Pass, second: Pass) -> dict[str, frozenset[str]]:
+def differences(first: LaunchResult, second: LaunchResult) -> dict[str, frozenset[str]]:
     """The files that reached other mutants in the second pass, each with those mutants."""
     return unsteady(_reached_by_file(first), _reached_by_file(second))
 
 
-def _reached_by_file(one: Pass) -> dict[str, set[str]]:
+def _reached_by_file(one: LaunchResult) -> dict[str, set[str]]:
     reached: dict[str, set[str]] = {file: set() for file in one.answer.files}
     for mutant, file, _ in one.hits:
         if file in reached:

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 from mutaflow.languages.documents import break_threshold, decoded
 from mutaflow.languages.js import checks, workspaces
+from mutaflow.languages.js.build import installed_for, stamp_of
 from mutaflow.languages.js.config import config_file, config_of, guessed_config, read_js_config
-from mutaflow.languages.js.installed import installed_for, stamp_of
-from mutaflow.languages.js.layout import layout_of
-from mutaflow.languages.js.node import resolve
-from mutaflow.languages.js.packages import packages_of, strings_in
-from mutaflow.languages.js.sources import SCRIPTS, in_range, sources_of
+from mutaflow.languages.js.layout import in_range, layout_of, sources_of
+from mutaflow.languages.js.projects import SCRIPTS, packages_of, strings_in
+from mutaflow.languages.js.tools import resolve
 from mutaflow.languages.paths import nearest_file
 from mutaflow.languages.protocol import Diagnosis, Effect, Exclusions, FoundTarget, Job, Layout, Note, Session
 from mutaflow.model.clean_runs import CleanRun
@@ -148,7 +147,7 @@ def test_command(run: Run, target: Target) -> "Opener":
 
 
 def clean_runs(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
-    from mutaflow.languages.js.clean_runs import clean_runs
+    from mutaflow.languages.js.runners.command import clean_runs
 
     return clean_runs(run, target, times, seconds)
 

@@ -14,10 +14,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mutaflow.languages.js import install
-from mutaflow.languages.js.installed import Installed
-from mutaflow.languages.js.packages import folders_above
-from mutaflow.languages.js.reached import reached
+from mutaflow.languages.js import build
+from mutaflow.languages.js.build import Installation
+from mutaflow.languages.js.projects import folders_above
+from mutaflow.languages.js.references import reached
 from mutaflow.system.files import digest, is_link, remove
 from mutaflow.system.mirror import Mirror, link
 from mutaflow.system.run import Run, until_refresh
@@ -29,7 +29,7 @@ _STORES = (".pnpm", ".store", ".bun", ".deno")
 _PEERS = ("typescript",)
 
 
-def link_modules(run: Run, installed: Installed, space: Workspace) -> None:
+def link_modules(run: Run, installed: Installation, space: Workspace) -> None:
     """Compares each copy with its original once a run, and again if a test has added or removed a package."""
     tree, packages = run.tree, installed.packages
     modules = _modules_of(run, installed, space)
@@ -60,24 +60,24 @@ def link_modules(run: Run, installed: Installed, space: Workspace) -> None:
     modules.note_what_is_there()
 
 
-def in_workspace(run: Run, installed: Installed, space: Workspace, package: Path) -> Path:
+def in_workspace(run: Run, installed: Installation, space: Workspace, package: Path) -> Path:
     """The workspace's copy of an installed package. Whatever runs in the workspace must be loaded from there."""
-    is_our_own_stryker = package.is_relative_to(install.tools_folder()) and not package.is_relative_to(installed.top)
+    is_our_own_stryker = package.is_relative_to(build.tools_folder()) and not package.is_relative_to(installed.top)
     return package if is_our_own_stryker else _modules_of(run, installed, space).place_of(package)
 
 
-def plugin_entry(run: Run, installed: Installed, space: Workspace, name: str) -> Path | None:
+def plugin_entry(run: Run, installed: Installation, space: Workspace, name: str) -> Path | None:
     """The module of one of Stryker's own plug-ins: the user's, else ours of the same version."""
     found = installed.find(name)
     package = in_workspace(run, installed, space, found) if found else _own_plugin(run, installed, space, name)
     return package and package / "dist" / "src" / "index.js"
 
 
-def _own_plugin(run: Run, installed: Installed, space: Workspace, name: str) -> Path | None:
+def _own_plugin(run: Run, installed: Installation, space: Workspace, name: str) -> Path | None:
     """A plug-in imports TypeScript from where it lies, so each workspace has a copy, with links around it."""
-    if name not in install.STRYKER_PACKAGES:
+    if name not in build.STRYKER_PACKAGES:
         return None
-    modules = install.own_stryker(run, installed.version) / _MODULES
+    modules = build.own_stryker(run, installed.version) / _MODULES
     folder = space.private / f"stryker-{installed.version}"
     wanted = dict(_packages_in(modules))
     for peer in _PEERS:
@@ -122,7 +122,7 @@ class _Modules:
             moves = [(source, copy), *((top, self.top) for top in self.tops)]
             return _with_paths_moved(data, moves)
 
-        is_shared = install.may_be_shared(source)
+        is_shared = build.may_be_shared(source)
         if is_shared and not _fits(source, self.top):
             self._link_packages(source, copy)
         else:
@@ -172,14 +172,14 @@ def _modules_in(run: Run, top: Path) -> _Modules:
     return _Modules(top)
 
 
-def _modules_of(run: Run, installed: Installed, space: Workspace) -> _Modules:
+def _modules_of(run: Run, installed: Installation, space: Workspace) -> _Modules:
     modules = _modules_in(run.outermost, space.top)
     modules.tops = (installed.top.resolve(), run.tree.top)
     return modules
 
 
 @until_refresh
-def _with_packages(run: Run, installed: Installed) -> list[str]:
+def _with_packages(run: Run, installed: Installation) -> list[str]:
     tree = run.tree
     folders = {os.path.dirname(path) or "." for path in tree.files}
     found = [folder for folder in folders if (tree.root / folder / _MODULES).is_dir()]

@@ -6,21 +6,24 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mutaflow.languages.js import checkout, workspaces
-from mutaflow.languages.js.config import config_of
+from mutaflow.languages.js import workspaces
+from mutaflow.languages.js.build import installed_for
+from mutaflow.languages.js.config import OURS, config_of, for_stryker, other_plugins
 from mutaflow.languages.js.frameworks import HELPERS
-from mutaflow.languages.js.installed import installed_for
+from mutaflow.languages.js.layout import mutate_option, sources_of
 from mutaflow.languages.js.links import in_workspace, plugin_entry
-from mutaflow.languages.js.node import node_env
-from mutaflow.languages.js.options import OURS, for_stryker, other_plugins
-from mutaflow.languages.js.sources import mutate_option, sources_of
+from mutaflow.languages.js.rewriting import Rewriter
+from mutaflow.languages.js.script import env_for
+from mutaflow.languages.js.tools import node_env
 from mutaflow.languages.protocol import ExtrasJob, InjectedJob, Job
+from mutaflow.model.config import Target
 from mutaflow.model.errors import MutaflowError, RunFailed, UsageError
+from mutaflow.model.events import Fallback, Phase, RunnerChosen
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status, Verdict
 from mutaflow.model.text import Location, Position
 from mutaflow.system import processes
 from mutaflow.system.folder_state import FolderState
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace
 
 _LOG_LINE = re.compile(r"\d\d:\d\d:\d\d \(\d+\) (\w+) \w+ (.*)")
@@ -31,28 +34,28 @@ _MOST_LINES = 20
 
 
 @dataclass(frozen=True)
-class Instrumented:
+class InstrumentedSources:
     mutants: tuple[DiscoveredMutant, ...]
     """They have no coverage yet."""
     files: Mapping[str, bytes]
     """Each file that Stryker rewrote, to instrument it or to turn its type checks off."""
 
 
-def instrument(run: Run, job: Job) -> Instrumented:
+def instrument(run: Run, job: Job) -> InstrumentedSources:
     with workspaces.reserved(run, job.target) as name:
-        space = checkout.for_tests(run, job.target, name, _carriers(job))
-        before = FolderState(space.top, checkout.is_installed)
+        space = workspaces.for_tests(run, job.target, name, _carriers(job))
+        before = FolderState(space.top, workspaces.is_installed)
         raws = _invoke(run, job, space, None)
         rewritten = (space.top / path for path in before.changes() if not before.is_new(path))
         files = _carriers(job) | {space.relative(path): path.read_bytes() for path in rewritten if path.is_file()}
     listed = (_listed(raw, space.relative(raw["fileName"])) for raw in raws)
-    return Instrumented(tuple(each for each in listed if _is_wanted(job, each.mutant)), files)
+    return InstrumentedSources(tuple(each for each in listed if _is_wanted(job, each.mutant)), files)
 
 
 def rejected_by_checkers(run: Run, job: Job, mutants: Collection[Mutant]) -> dict[Mutant, Verdict]:
     by_id = {mutant.id: mutant for mutant in mutants}
     with workspaces.reserved(run, job.target) as name:
-        raws = _invoke(run, job, checkout.for_tests(run, job.target, name, {}), list(by_id))
+        raws = _invoke(run, job, workspaces.for_tests(run, job.target, name, {}), list(by_id))
     return {by_id[raw["id"]]: Verdict(Status.COMPILE_ERROR, reason=raw.get("statusReason") or "") for raw in raws}
 
 
@@ -80,7 +83,7 @@ def _invoke(run: Run, job: Job, space: Workspace, check: Sequence[str] | None) -
     try:
         return list(json.loads((folder / "answer.json").read_bytes()))
     except (FileNotFoundError, ValueError):
-        output = checkout.as_the_user_sees(ended.output, space)
+        output = workspaces.as_the_user_sees(ended.output, space)
         raise failure(ended.code, output, str(run.log(target.name))) from None
 
 
@@ -148,3 +151,66 @@ def relevant_lines(output: str) -> list[str]:
         if keeping:
             kept.append(line)
     return kept[:_MOST_LINES] or lines[-_MOST_LINES:]
+
+
+# The user's Stryker checkers, which call a mutant a CompileError before any test runs.
+
+
+_AS_STRYKER_CHECKS = ("--allowUnreachableCode", "--noUnusedLocals", "false", "--noUnusedParameters", "false")
+
+
+def rejected(run: Run, job: Job, chosen: Collection[Mutant]) -> dict[Mutant, Verdict]:
+    """Where Stryker's checker cannot work with the project's TypeScript, that TypeScript's own `tsc` is asked."""
+    target = job.target
+    checkers = config_of(run, target).words("checkers")
+    if isinstance(job, InjectedJob) or not checkers or not chosen:
+        return {}
+    needs_tsc = _targets_that_need_tsc(run)
+    if target.name not in needs_tsc:
+        try:
+            return rejected_by_checkers(run, job, chosen)
+        except RunFailed:
+            if checkers != ["typescript"]:
+                raise
+    return _rejected_by_tsc(run, target, chosen, needs_tsc)
+
+
+@until_refresh
+def _targets_that_need_tsc(run: Run) -> set[str]:
+    return set()
+
+
+def _rejected_by_tsc(
+    run: Run, target: Target, chosen: Collection[Mutant], needs_tsc: set[str]
+) -> dict[Mutant, Verdict]:
+    found = {}
+    with workspaces.reserved(run, target) as name:
+        if target.name not in needs_tsc:
+            if errors := tsc_errors(run, target, name, None):
+                remedy = "Correct that, or remove `checkers` from the Stryker config."
+                raise RunFailed("the code has type errors before any mutation", remedy, errors.splitlines())
+            needs_tsc.add(target.name)
+            why = "Stryker's checker fails with this TypeScript"
+            run.emit(RunnerChosen(target.name, Fallback.TYPE_CHECKER, "tsc", why))
+        with run.progress(Phase.CHECKING_TYPES, target.name, len(chosen)) as advance:
+            for mutant in chosen:
+                if errors := tsc_errors(run, target, name, mutant):
+                    found[mutant] = Verdict(Status.COMPILE_ERROR, reason=errors)
+                advance("rejected" if errors else "passed")
+    return found
+
+
+def tsc_errors(
+    run: Run, target: Target, name: str, mutant: Mutant | None, flags: Sequence[str] = _AS_STRYKER_CHECKS
+) -> str:
+    """What `tsc` finds wrong in the workspace of this name, with this mutant or none."""
+    space = workspaces.for_tests(run, target, name, Rewriter(run, target).overlay(mutant, checks_types=True))
+    project = str(config_of(run, target).placed(space.top).options.get("tsconfigFile", "tsconfig.json"))
+    ended = processes.run(
+        ["tsc", "--project", project, "--noEmit", "--pretty", "false", *flags],
+        cwd=workspaces.project_folder(space, target),
+        log=run.log(f"{target.name}-tsc"),
+        env=env_for(run, target, space),
+        max_silence=target.max_silence,
+    )
+    return workspaces.as_the_user_sees(ended.output, space).strip() or "tsc failed" if ended.code else ""

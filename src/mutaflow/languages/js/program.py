@@ -1,9 +1,9 @@
 """A target's code as a graph, parsed by the Babel of its own StrykerJS."""
 
 from mutaflow.languages.js import syntax
+from mutaflow.languages.js.build import installed_for
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.frameworks import FRAMEWORKS
-from mutaflow.languages.js.installed import installed_for
 from mutaflow.model.config import Target
 from mutaflow.model.program import Program
 from mutaflow.system.run import Run, until_refresh

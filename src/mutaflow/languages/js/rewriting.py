@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from mutaflow.languages.js import syntax
+from mutaflow.languages.js.build import installed_for
 from mutaflow.languages.js.config import config_of
-from mutaflow.languages.js.installed import installed_for
-from mutaflow.languages.js.sources import SCRIPTS
+from mutaflow.languages.js.projects import SCRIPTS
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import BOM, Text

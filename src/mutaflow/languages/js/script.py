@@ -14,14 +14,13 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from mutaflow.languages.js import checkout, install, workspaces
-from mutaflow.languages.js.config import config_of
+from mutaflow.languages.js import build, workspaces
+from mutaflow.languages.js.build import installed_for
+from mutaflow.languages.js.config import config_of, framework_arguments
 from mutaflow.languages.js.frameworks import FRAMEWORKS, HELPERS, Framework
-from mutaflow.languages.js.installed import installed_for
 from mutaflow.languages.js.layout import layout_of
-from mutaflow.languages.js.node import node_env, preloading
-from mutaflow.languages.js.options import framework_arguments
-from mutaflow.languages.js.sources import SCRIPTS, is_test
+from mutaflow.languages.js.projects import SCRIPTS, is_test
+from mutaflow.languages.js.tools import node_env, preloading
 from mutaflow.model.config import Target
 from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.system import environment, guardian, own_code, processes, secrets
@@ -37,7 +36,7 @@ _OF_THE_MOMENT = ("_", "PWD", "OLDPWD", "SHLVL", guardian.VARIABLE)
 
 
 @dataclass(frozen=True)
-class Launch:
+class FrameworkLaunch:
     """One start of a test framework."""
 
     framework: str
@@ -57,14 +56,14 @@ class Launch:
     def argv(self) -> list[str]:
         return [*self.node, self.entry, *self.args, *self.row.adds]
 
-    def placed(self, space: Workspace) -> "Launch":
+    def placed(self, space: Workspace) -> "FrameworkLaunch":
         """The same launch in this workspace."""
         return self._with({_HOME: str(space.top.parent), _TEMP: str(space.temp)})
 
-    def unplaced(self, space: Workspace) -> "Launch":
+    def unplaced(self, space: Workspace) -> "FrameworkLaunch":
         return self._with({str(space.top.parent): _HOME, str(space.temp): _TEMP})
 
-    def _with(self, replacements: Mapping[str, str]) -> "Launch":
+    def _with(self, replacements: Mapping[str, str]) -> "FrameworkLaunch":
         def moved(text: str) -> str:
             for old, new in replacements.items():
                 text = text.replace(old, new)
@@ -72,7 +71,7 @@ class Launch:
 
         node, args = tuple(map(moved, self.node)), tuple(map(moved, self.args))
         env = {name: moved(value) for name, value in self.env.items()}
-        return Launch(self.framework, node, moved(self.entry), args, moved(self.cwd), env)
+        return FrameworkLaunch(self.framework, node, moved(self.entry), args, moved(self.cwd), env)
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ class TestScript:
     """The project's own command, as a person would type it."""
     command: tuple[str, ...]
     """It is empty where the Stryker config, and not a script, says how the framework is started."""
-    launches: tuple[Launch, ...] = ()
+    launches: tuple[FrameworkLaunch, ...] = ()
     """These run all that the command tests. There are none if that cannot be said."""
     why_none: str = ""
     """Completes "because ..."."""
@@ -104,9 +103,9 @@ def env_for(run: Run, target: Target, space: Workspace) -> dict[str, str | None]
     folders = [folder / "node_modules" / ".bin" for folder in (project, *project.parents)]
     folders = [folder for folder in folders if folder.is_relative_to(space.top.parent)]
     packages = installed_for(run, target).packages
-    installer = install.installer_of(run.tree, packages)
+    installer = build.installer_of(run.tree, packages)
     if any(installer in script for script in packages.project.scripts.values()):
-        folders += install.programs_of(run, packages, installer)
+        folders += build.programs_of(run, packages, installer)
     path = os.pathsep.join([*map(str, folders), os.environ.get("PATH", "")])
     # pnpm would take the workspace's links for a broken install, and mend it.
     no_install = {f"{tool}_config_verify_deps_before_run": "false" for tool in ("npm", "pnpm")}
@@ -117,7 +116,7 @@ def in_shell(command: str) -> tuple[str, ...]:
     return ("cmd", "/d", "/s", "/c", command) if sys.platform == "win32" else ("sh", "-c", command)
 
 
-class Spy:
+class ScriptObserver:
     """helpers/spy.cjs, set up for one run of a command."""
 
     def __init__(
@@ -248,13 +247,13 @@ def _observe(run: Run, target: Target, script: TestScript, seen: Sequence[str] |
     """After a failure it runs the script again, and lets every step pass. The steps already `seen` then end at once."""
     forgives = seen is not None
     with workspaces.reserved(run, target) as name:
-        space = checkout.for_tests(run, target, name, {})
+        space = workspaces.for_tests(run, target, name, {})
         # Some frameworks watch for edits unless they are in CI.
         env = {**env_for(run, target, space), "CI": "true"}
         if not shutil.which(script.command[0], path=env["PATH"]):
             return script
-        spy = Spy(space, env, skip=True, forgives=forgives, left_out=seen or ())
-        before = FolderState(space.top, checkout.is_installed)
+        spy = ScriptObserver(space, env, skip=True, forgives=forgives, left_out=seen or ())
+        before = FolderState(space.top, workspaces.is_installed)
         coverage = spy.folder / "coverage"
         ended = processes.run(
             script.command,
@@ -284,7 +283,7 @@ def _observe(run: Run, target: Target, script: TestScript, seen: Sequence[str] |
     if ran:
         return replace(script, why_none=f"that script runs {ran} outside the test frameworks that have a driver")
     if unseen:
-        program = checkout.as_the_user_sees(unseen[0], space)
+        program = workspaces.as_the_user_sees(unseen[0], space)
         return replace(script, why_none=f"that script starts `{program}`, which may run your sources")
     if ended.code and launches:
         return replace(script, why_none="a step of that script fails unless the tests have run")
@@ -307,13 +306,13 @@ def _sources_run(coverage: Path, space: Workspace, sources: Sequence[str]) -> It
                 yield source
 
 
-def _launch(record: Mapping[str, Any], spy: Spy, inherited: Mapping[str, str]) -> Launch:
+def _launch(record: Mapping[str, Any], spy: ScriptObserver, inherited: Mapping[str, str]) -> FrameworkLaunch:
     variables = {name: spy.without_itself(value) for name, value in record["env"].items()}
     env = {
         name: value
         for name, value in variables.items()
         if value != inherited.get(name) and name not in _OF_THE_MOMENT and not name.startswith(_OF_COVERAGE_TOOLS)
     }
-    return Launch(
+    return FrameworkLaunch(
         record["framework"], tuple(record["node"]), record["entry"], tuple(record["args"]), record["cwd"], env
     )

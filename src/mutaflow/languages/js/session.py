@@ -11,18 +11,17 @@ from dataclasses import replace
 
 from mutaflow.core import command
 from mutaflow.core.execution import Execution, require_room
-from mutaflow.languages.js import copies, mutants, type_checks
-from mutaflow.languages.js.config import config_of
+from mutaflow.languages.js import built_copies, mutants
+from mutaflow.languages.js.config import config_of, limit_of
 from mutaflow.languages.js.dry_run import DryRun, differences
-from mutaflow.languages.js.layout import layout_of
-from mutaflow.languages.js.mutants import Instrumented
-from mutaflow.languages.js.options import limit_of
+from mutaflow.languages.js.layout import layout_of, project_files
+from mutaflow.languages.js.mutants import InstrumentedSources
+from mutaflow.languages.js.projects import SCRIPTS, is_test
 from mutaflow.languages.js.runners import command as own_command
 from mutaflow.languages.js.runners import framework
-from mutaflow.languages.js.runners.driver import Order
-from mutaflow.languages.js.runners.framework import FrameworkRunner, Pass, Unsupported
+from mutaflow.languages.js.runners.driver import DriverRequest
+from mutaflow.languages.js.runners.framework import FrameworkRunner, LaunchResult, Unsupported
 from mutaflow.languages.js.script import script_of
-from mutaflow.languages.js.sources import SCRIPTS, is_test, project_files
 from mutaflow.languages.protocol import BuiltInJob, Job, KnownCoverage, VerdictStream
 from mutaflow.languages.runner import Ending, RunResult
 from mutaflow.model.errors import Untrusted
@@ -76,7 +75,7 @@ class _Session:
         self._run, self._job, self._test = run, job, test
         # No trial will ask for an uncovered mutant, but a checker may call it a CompileError.
         uncovered = [each.mutant for each in inventory.mutants if not each.coverage and not each.settled]
-        rejected = type_checks.rejected(run, job, uncovered)
+        rejected = mutants.rejected(run, job, uncovered)
         listed = (replace(each, settled=rejected.get(each.mutant, each.settled)) for each in inventory.mutants)
         self._discovery = replace(inventory, mutants=tuple(listed))
 
@@ -84,7 +83,7 @@ class _Session:
         return self._discovery
 
     def test(self, trials: Sequence[MutantRun]) -> VerdictStream:
-        rejected = type_checks.rejected(self._run, self._job, [trial.mutant for trial in trials])
+        rejected = mutants.rejected(self._run, self._job, [trial.mutant for trial in trials])
         yield from rejected.items()
         if left := [trial for trial in trials if trial.mutant not in rejected]:
             yield from self._test(left)
@@ -93,7 +92,7 @@ class _Session:
 class _Driven:
     """Tests mutants through the frameworks' drivers. Raises Unsupported if the tests do not pass under them."""
 
-    def __init__(self, run: Run, job: Job, instrumented: Instrumented, stack: ExitStack) -> None:
+    def __init__(self, run: Run, job: Job, instrumented: InstrumentedSources, stack: ExitStack) -> None:
         self._run, self._job, self._instrumented, self._stack = run, job, instrumented, stack
         self._config = config_of(run, job.target)
         self._stop = threading.Event()
@@ -129,14 +128,16 @@ class _Driven:
         runner, patience = self._runner(0), Allowance(self._job.target.max_silence, of_silence=True)
         passes, by_order = [], dict[str, frozenset[str]]()
         for number in range(len(runner.drivers)):
-            first = runner.clean_pass(number, Order(coverage=True), patience)
+            first = runner.clean_pass(number, DriverRequest(coverage=True), patience)
             if not first.result.passed:
                 raise self._blame(runner, number, first.result, patience)
             passes.append(first)
             if first.answer.shares_memory and len(first.answer.files) > 1:
-                backwards = runner.clean_pass(number, Order(coverage=True, bail=False, backwards=True), patience)
+                backwards = runner.clean_pass(
+                    number, DriverRequest(coverage=True, bail=False, backwards=True), patience
+                )
                 by_order |= differences(first, backwards)
-        copies.require_unloaded(runner.space)
+        built_copies.require_unloaded(runner.space)
         dry = DryRun(passes, self._added_lines(passes), by_order)
         if not dry.tests:
             raise Untrusted(
@@ -149,7 +150,10 @@ class _Driven:
     def _blame(self, runner: FrameworkRunner, number: int, failure: RunResult, patience: Allowance) -> Exception:
         require_room(runner.folders)
         runner.retire()
-        if failure.ending is not Ending.TIMED_OUT and runner.clean_pass(number, Order(), patience).result.passed:
+        if (
+            failure.ending is not Ending.TIMED_OUT
+            and runner.clean_pass(number, DriverRequest(), patience).result.passed
+        ):
             return command.flaky_at_the_start(failure)
         who = f'the test "{failure.culprit}" fails' if failure.culprit else "the tests fail"
         name = runner.drivers[number].launch.framework
@@ -164,20 +168,20 @@ class _Driven:
             if own and first.answer.reloads:
                 seconds = self._dry.usual.start + sum(self._dry.usual.seconds[file] for file in own)
                 allowance = limit_of(self._config).allowance(seconds, self._dry.usual.memory)
-                again = runner.clean_pass(number, Order(files=own, warm=True, coverage=True), allowance)
+                again = runner.clean_pass(number, DriverRequest(files=own, warm=True, coverage=True), allowance)
                 passed = self._dry.reloading_files(number, again)
             trusted |= passed
             distrusted |= set(own) - passed
         return trusted - distrusted
 
-    def _added_lines(self, passes: Sequence[Pass]) -> dict[str, int]:
+    def _added_lines(self, passes: Sequence[LaunchResult]) -> dict[str, int]:
         rewritten, tree = self._instrumented.files, self._run.tree
         files = {
             file for one in passes for file in one.answer.files if file in rewritten and file not in self._job.files
         }
         return {file: rewritten[file].count(b"\n") - tree.read(file).count(b"\n") for file in files}
 
-    def _warn_of_files_not_run(self, passes: Sequence[Pass]) -> None:
+    def _warn_of_files_not_run(self, passes: Sequence[LaunchResult]) -> None:
         """These are named as tests, and the framework's own configuration leaves them out."""
         run, target = self._run, self._job.target
         own = set(project_files(run.tree, target).values()).intersection(layout_of(run, target).code)

@@ -1,6 +1,6 @@
 """The Stryker config's `buildCommand`, which makes what the tests load from sources that hold mutants."""
 
-from mutaflow.languages.js import checkout, workspaces
+from mutaflow.languages.js import workspaces
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.script import env_for, in_shell
 from mutaflow.model.config import Target
@@ -21,4 +21,4 @@ def build(run: Run, target: Target, space: Workspace) -> str:
         env=env_for(run, target, space),
         max_silence=target.max_silence,
     )
-    return f"`{command}` failed:\n{checkout.as_the_user_sees(ended.output, space)}" if ended.code else ""
+    return f"`{command}` failed:\n{workspaces.as_the_user_sees(ended.output, space)}" if ended.code else ""

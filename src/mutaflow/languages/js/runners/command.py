@@ -1,22 +1,31 @@
 """The project's own test command, on sources that hold one mutant or none."""
 
+import re
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mutaflow.languages.js import checkout, workspaces
+from mutaflow.core.command import ALL_TESTS
+from mutaflow.languages.js import mutants, workspaces
+from mutaflow.languages.js.build import installed_for
+from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.layout import layout_of
+from mutaflow.languages.js.projects import inside
 from mutaflow.languages.js.rewriting import Rewriter
+from mutaflow.languages.js.runners import framework
 from mutaflow.languages.js.runners.build import build
-from mutaflow.languages.js.script import NPM_TEST, Spy, TestScript, env_for, script_of
+from mutaflow.languages.js.runners.driver import DriverRequest
+from mutaflow.languages.js.runners.framework import LaunchResult, Unsupported
+from mutaflow.languages.js.script import NPM_TEST, ScriptObserver, TestScript, env_for, script_of
 from mutaflow.languages.runner import Command, Ending, Opener, RunResult, wait_within
+from mutaflow.model.clean_runs import CleanRun, CompileError
 from mutaflow.model.config import Target
 from mutaflow.model.limits import Allowance
-from mutaflow.model.mutants import Mutant
+from mutaflow.model.mutants import Mutant, Test
 from mutaflow.model.text import Text
 from mutaflow.system import processes
 from mutaflow.system.folder_state import FolderState
@@ -99,8 +108,8 @@ class _Command:
     @contextmanager
     def _checked_out(self, overlay: Mapping[str, bytes]) -> Iterator[tuple[Workspace, str]]:
         """Gives the workspace, and the errors of its build."""
-        space = checkout.for_tests(self._run, self._target, self._name, overlay)
-        clean = FolderState(space.top, checkout.is_installed)
+        space = workspaces.for_tests(self._run, self._target, self._name, overlay)
+        clean = FolderState(space.top, workspaces.is_installed)
         try:
             yield space, build(self._run, self._target, space)
         finally:
@@ -124,10 +133,10 @@ class _Command:
 
     def _script(
         self, space: Workspace, left_out: Sequence[str], allowance: Allowance, stop: threading.Event
-    ) -> tuple[RunResult, int, Spy]:
+    ) -> tuple[RunResult, int, ScriptObserver]:
         script, env = self._way.script, env_for(self._run, self._target, space)
         # Some frameworks watch for edits unless they are in CI.
-        spy = Spy(space, env if script.launches else {**env, "CI": "true"}, skip=False, left_out=left_out)
+        spy = ScriptObserver(space, env if script.launches else {**env, "CI": "true"}, skip=False, left_out=left_out)
         cwd = workspaces.project_folder(space, self._target)
         return *_watched(script.command, cwd, spy.env, space, allowance, stop), spy
 
@@ -143,7 +152,61 @@ def _watched(
         meter = Meter(child.pid, log)
         result = wait_within(child, meter, allowance, stop)
     if not result:
-        result = RunResult(Ending.FAILED, message=checkout.last_words(log, space))
+        result = RunResult(Ending.FAILED, message=workspaces.last_words(log, space))
         if not child.returncode:
             result = RunResult(Ending.PASSED)
     return replace(result, seconds=time.monotonic() - began), meter.peak_memory
+
+
+# Runs the tests with nothing instrumented, and says how each one did.
+
+
+_ERROR = re.compile(r"^(\S.*?)\((\d+),\d+\): error (.*)", re.MULTILINE)
+
+
+def clean_runs(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
+    if errors := _type_errors(run, target):
+        yield CleanRun(errors=errors)
+    if script_of(run, target).why_none:
+        yield from _by_command(run, target, times, seconds)
+        return
+    try:
+        with framework.opened(run, target, {}, threading.Event()) as runner:
+            launches, order = range(len(runner.drivers)), DriverRequest(bail=False)
+            # Nothing is put back, as nothing would be on the user's machine.
+            for _ in range(times):
+                yield _joined([runner.pass_leaving_files(number, order, Allowance(seconds)) for number in launches])
+    except Unsupported as error:
+        yield CleanRun(unloadable=str(error))
+
+
+def _by_command(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
+    with opener(run, target, {})() as command:
+        for _ in range(times):
+            result, _ = command.run(None, Allowance(seconds), threading.Event())
+            yield CleanRun({ALL_TESTS: "" if result.passed else result.message or "it failed"})
+
+
+def _joined(passes: Sequence[LaunchResult]) -> CleanRun:
+    tests: dict[Test, str] = {}
+    for one in passes:
+        if one.result.ending in (Ending.TIMED_OUT, Ending.CRASHED):
+            return CleanRun(aborted=f"the tests did not finish: {one.result.message}")
+        if not one.result.passed and not one.result.culprit:
+            return CleanRun(unloadable=one.result.message)
+        for case in one.answer.tests:
+            test = Test(case.name, case.name, case.file)
+            tests[test] = tests.get(test) or ("" if case.failure is None else case.failure or "it failed")
+    return CleanRun(tests)
+
+
+def _type_errors(run: Run, target: Target) -> tuple[CompileError, ...]:
+    """Test runners strip types unchecked, so only the project's own compiler can tell."""
+    project = inside(target.project, str(config_of(run, target).options.get("tsconfigFile", "tsconfig.json")))
+    if not installed_for(run, target).find("typescript") or project not in run.tree.files:
+        return ()
+    with workspaces.reserved(run, target) as name:
+        output = mutants.tsc_errors(run, target, name, None, ())
+    return tuple(
+        CompileError(inside(target.project, file), int(line), message) for file, line, message in _ERROR.findall(output)
+    )

@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from mutaflow.languages.js import checkout
+from mutaflow.languages.js import workspaces
 from mutaflow.languages.js.frameworks import HELPERS
-from mutaflow.languages.js.node import preloading
-from mutaflow.languages.js.script import Launch
+from mutaflow.languages.js.script import FrameworkLaunch
+from mutaflow.languages.js.tools import preloading
 from mutaflow.languages.runner import Ending, RunResult, Stopped, excess, wait_within
 from mutaflow.model.limits import HOT_LOOP, Allowance
 from mutaflow.system import processes
@@ -26,7 +26,7 @@ _SHORTEST_WAIT, _LONGEST_WAIT = 0.002, 0.03
 
 
 @dataclass(frozen=True)
-class Order:
+class DriverRequest:
     mutant: str | None = None
     files: Sequence[str] | None = None
     """Absolute paths. None is every file that the launch would run."""
@@ -43,7 +43,7 @@ class Order:
     """The mutants whose places may run any number of times."""
 
 
-class Hit(NamedTuple):
+class MutantHit(NamedTuple):
     """A mutant was reached."""
 
     mutant: str
@@ -53,7 +53,7 @@ class Hit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Case:
+class ReportedTest:
     """A test that ran."""
 
     file: str
@@ -64,8 +64,8 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Answer:
-    tests: tuple[Case, ...] = ()
+class DriverReport:
+    tests: tuple[ReportedTest, ...] = ()
     files: tuple[str, ...] = ()
     failure: str = ""
     """Why the framework's own command would fail. The tests' own failures may be left out."""
@@ -91,10 +91,10 @@ def preload_of(space: Workspace) -> Path:
     return folder_of(space) / "preload.cjs"
 
 
-class Driver:
-    def __init__(self, launch: Launch, space: Workspace, env: processes.Env, stop: threading.Event) -> None:
+class DriverProcess:
+    def __init__(self, launch: FrameworkLaunch, space: Workspace, env: processes.Env, stop: threading.Event) -> None:
         self.launch = launch.placed(space)
-        self.last = Answer()
+        self.last = DriverReport()
         """The last answer of the running process."""
         self.peak_memory = 0
         self._space, self._env, self._stop = space, env, stop
@@ -108,11 +108,11 @@ class Driver:
         switch, folder = json.dumps(str(HELPERS / "switch.cjs")), json.dumps(str(self._folder))
         preload_of(space).write_text(f"module.exports = require({switch}).start({folder});\n")
 
-    def will_start(self, order: Order) -> bool:
+    def will_start(self, order: DriverRequest) -> bool:
         """Whether this order takes a new start of the framework."""
         return not (self._child and (order.warm or self.last.starts_new_workers))
 
-    def ask(self, order: Order, allowance: Allowance) -> Answer | RunResult:
+    def ask(self, order: DriverRequest, allowance: Allowance) -> DriverReport | RunResult:
         """Gives the answer, or the result of a run that ended without one."""
         if self.will_start(order):
             self.retire()
@@ -126,7 +126,7 @@ class Driver:
             self.retire()
             raise
         self.peak_memory = max(self.peak_memory, meter.peak_memory)
-        if isinstance(outcome, Answer) and outcome.stays_up:
+        if isinstance(outcome, DriverReport) and outcome.stays_up:
             self.last = outcome
         else:
             self.retire()
@@ -134,17 +134,19 @@ class Driver:
             return RunResult(Ending.TIMED_OUT, message=f"a loop went on for over {order.rounds:,} rounds")
         return outcome
 
-    def coverage(self) -> tuple[list[Hit], set[str]]:
+    def coverage(self) -> tuple[list[MutantHit], set[str]]:
         """What the last run reached, if it took coverage, and the mutants that it ran in a hot loop."""
         records = json.loads(b"[" + b",".join(dict.fromkeys(self._hits.read_bytes().splitlines())) + b"]")
-        return [Hit(*record) for record in records if record[1:]], {record[0] for record in records if not record[1:]}
+        return [MutantHit(*record) for record in records if record[1:]], {
+            record[0] for record in records if not record[1:]
+        }
 
     def retire(self) -> None:
-        self._child, self.last = None, Answer()
+        self._child, self.last = None, DriverReport()
         self._stack.close()
         self._log.unlink(missing_ok=True)
 
-    def _write(self, order: Order) -> None:
+    def _write(self, order: DriverRequest) -> None:
         launch = self.launch
         fixed = {
             "driver": str(launch.row.driver),
@@ -160,7 +162,7 @@ class Driver:
         (self._folder / "order.json").write_text(json.dumps(vars(order) | fixed))
         self._hits.write_bytes(b"")
 
-    def _start(self, order: Order) -> subprocess.Popen[bytes]:
+    def _start(self, order: DriverRequest) -> subprocess.Popen[bytes]:
         launch, row = self.launch, self.launch.row
         if row.reporter_flags:
             argv = [*launch.argv, *row.reporter_flags, str(row.driver), *([row.bail_flag] if order.bail else [])]
@@ -173,18 +175,20 @@ class Driver:
             processes.started(argv, cwd=Path(launch.cwd), env=env, stdin=stdin, stdout=sink)
         )
 
-    def _until_it_ends(self, child: subprocess.Popen[bytes], meter: Meter, allowance: Allowance) -> Answer | RunResult:
+    def _until_it_ends(
+        self, child: subprocess.Popen[bytes], meter: Meter, allowance: Allowance
+    ) -> DriverReport | RunResult:
         """The framework's own command runs, so its exit code has the last word."""
         if exceeded := wait_within(child, meter, allowance, self._stop):
             return exceeded
-        answer = self._answer() or Answer()
+        answer = self._answer() or DriverReport()
         if child.returncode and not answer.failure:
             return replace(answer, failure=self._last_words(child))
         return answer
 
     def _until_it_answers(
         self, child: subprocess.Popen[bytes], meter: Meter, allowance: Allowance
-    ) -> Answer | RunResult:
+    ) -> DriverReport | RunResult:
         assert child.stdin
         with suppress(OSError):  # it has ended, which the loop finds
             child.stdin.write(b"\n")
@@ -204,11 +208,11 @@ class Driver:
             time.sleep(wait)
             wait = min(1.05 * wait, _LONGEST_WAIT)
 
-    def _answer(self) -> Answer | None:
-        return read_record(self._answer_file, Answer) if os.path.exists(self._answer_file) else None
+    def _answer(self) -> DriverReport | None:
+        return read_record(self._answer_file, DriverReport) if os.path.exists(self._answer_file) else None
 
     def _last_words(self, child: subprocess.Popen[bytes]) -> str:
-        said = checkout.last_words(self._log, self._space)
+        said = workspaces.last_words(self._log, self._space)
         return said or f"the process ended with code {child.returncode}"
 
 

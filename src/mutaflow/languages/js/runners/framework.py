@@ -9,11 +9,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mutaflow.languages.js import checkout, copies, workspaces
-from mutaflow.languages.js.installed import installed_for
+from mutaflow.languages.js import built_copies, workspaces
+from mutaflow.languages.js.build import installed_for
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.runners.build import build
-from mutaflow.languages.js.runners.driver import Answer, Case, Driver, Hit, Order, preload_of
+from mutaflow.languages.js.runners.driver import (
+    DriverProcess,
+    DriverReport,
+    DriverRequest,
+    MutantHit,
+    ReportedTest,
+    preload_of,
+)
 from mutaflow.languages.js.script import env_for, script_of
 from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Isolation, RunRequest, RunResult, key_of
 from mutaflow.model.config import Target
@@ -33,7 +40,7 @@ class Unsupported(Exception):
 
 
 @dataclass(frozen=True)
-class Usual:
+class DryRunFacts:
     """What the dry run showed, which the runners of all workers go by."""
 
     tests: Mapping[str, Test] = field(default_factory=dict)
@@ -51,12 +58,12 @@ class Usual:
 
 
 @dataclass(frozen=True)
-class Pass:
+class LaunchResult:
     """One launch's run of its tests with no mutant. Paths are the user's."""
 
     result: RunResult
-    answer: Answer = field(default_factory=Answer)
-    hits: Sequence[Hit] = ()
+    answer: DriverReport = field(default_factory=DriverReport)
+    hits: Sequence[MutantHit] = ()
     hot: Collection[str] = ()
     memory: int = 0
 
@@ -68,7 +75,7 @@ def opened(run: Run, target: Target, files: Mapping[str, bytes], stop: threading
     with workspaces.reserved(run, target) as name:
         runner = FrameworkRunner(run, target, name, files)
         env = env_for(run, target, runner.space)
-        runner.drivers = [Driver(launch, runner.space, env, stop) for launch in launches]
+        runner.drivers = [DriverProcess(launch, runner.space, env, stop) for launch in launches]
         try:
             yield runner
         finally:
@@ -79,12 +86,12 @@ class FrameworkRunner:
     def __init__(self, run: Run, target: Target, name: str, files: Mapping[str, bytes]) -> None:
         self.space = workspace(run.tree, name)
         self.folders = (self.space.top, self.space.temp)
-        self.drivers: Sequence[Driver] = ()
-        self.usual = Usual()
+        self.drivers: Sequence[DriverProcess] = ()
+        self.usual = DryRunFacts()
         self._run, self._target, self._name = run, target, name
-        built = copies.built_files(run.tree, installed_for(run, target).packages, layout_of(run, target).sources)
+        built = built_copies.built_files(run.tree, installed_for(run, target).packages, layout_of(run, target).sources)
         switched = {path: _with_fallback(content, preload_of(self.space)) for path, content in files.items()}
-        self._overlay = switched | copies.with_tripwire(run.tree, built, self.space)
+        self._overlay = switched | built_copies.with_tripwire(run.tree, built, self.space)
         self._clean = self._prepare()
 
     def run(self, request: RunRequest) -> RunResult:
@@ -98,7 +105,7 @@ class FrameworkRunner:
         for driver, own in zip(self.drivers, usual.files, strict=True):
             files = [file for file in asked if file in own]
             if (files or is_whole) and result.passed:
-                order = Order(mutant, None if is_whole else self._absolute(files), warm=is_warm)
+                order = DriverRequest(mutant, None if is_whole else self._absolute(files), warm=is_warm)
                 allowance = self._allowance(driver, order, files, request.limit)
                 rounds = int(allowance.rounds) if mutant else 0
                 least_seconds = 0.0 if is_warm else request.limit.grace * SHARE_PAST_THE_ROUNDS
@@ -110,17 +117,17 @@ class FrameworkRunner:
             self.retire()
         return replace(result, files=self._put_back(), seconds=time.monotonic() - began)
 
-    def clean_pass(self, number: int, order: Order, allowance: Allowance) -> Pass:
+    def clean_pass(self, number: int, order: DriverRequest, allowance: Allowance) -> LaunchResult:
         """Runs one launch with no mutant. The order names the user's paths."""
         done = self.pass_leaving_files(number, order, allowance)
         return replace(done, result=replace(done.result, files=self._put_back()))
 
-    def pass_leaving_files(self, number: int, order: Order, allowance: Allowance) -> Pass:
+    def pass_leaving_files(self, number: int, order: DriverRequest, allowance: Allowance) -> LaunchResult:
         driver, began = self.drivers[number], time.monotonic()
         outcome = driver.ask(replace(order, files=order.files and self._absolute(order.files)), allowance)
         result = replace(self._result_of(outcome), seconds=time.monotonic() - began)
-        if not isinstance(outcome, Answer):
-            return Pass(result)
+        if not isinstance(outcome, DriverReport):
+            return LaunchResult(result)
         names = {file: self.space.relative(file) for file in (*outcome.files, *(case.file for case in outcome.tests))}
         answer = replace(
             outcome,
@@ -130,19 +137,19 @@ class FrameworkRunner:
         )
         hits, hot = driver.coverage()
         names |= {file: self.space.relative(file) for file in {file for _, file, _ in hits if file}}
-        hits = [Hit(mutant, file and names[file], test and self._words(test)) for mutant, file, test in hits]
-        return Pass(result, answer, hits, hot, driver.peak_memory)
+        hits = [MutantHit(mutant, file and names[file], test and self._words(test)) for mutant, file, test in hits]
+        return LaunchResult(result, answer, hits, hot, driver.peak_memory)
 
     def retire(self) -> None:
         for driver in self.drivers:
             driver.retire()
 
-    def _allowance(self, driver: Driver, order: Order, files: Sequence[str], limit: Limit) -> Allowance:
+    def _allowance(self, driver: DriverProcess, order: DriverRequest, files: Sequence[str], limit: Limit) -> Allowance:
         seconds = sum(self.usual.seconds[file] for file in files)
         return limit.allowance(seconds + (self.usual.start if driver.will_start(order) else 0), self.usual.memory)
 
-    def _result_of(self, outcome: Answer | RunResult) -> RunResult:
-        if not isinstance(outcome, Answer):
+    def _result_of(self, outcome: DriverReport | RunResult) -> RunResult:
+        if not isinstance(outcome, DriverReport):
             return replace(outcome, dirty=True)
         names = {file: self.space.relative(file) for file in {case.file for case in outcome.tests}}
         ran = [key_of(names[case.file], self._words(case.name)) for case in outcome.tests]
@@ -161,21 +168,21 @@ class FrameworkRunner:
             known_state=outcome.checks_state,
         )
 
-    def _as_the_user_sees(self, case: Case) -> Case:
+    def _as_the_user_sees(self, case: ReportedTest) -> ReportedTest:
         failure = case.failure and self._words(case.failure)
         return replace(case, file=self.space.relative(case.file), name=self._words(case.name), failure=failure)
 
     def _words(self, text: str) -> str:
-        return checkout.as_the_user_sees(text, self.space)
+        return workspaces.as_the_user_sees(text, self.space)
 
     def _absolute(self, files: Sequence[str]) -> list[str]:
         return [os.path.normpath(self.space.root / file) for file in files]
 
     def _prepare(self) -> FolderState:
-        checkout.for_tests(self._run, self._target, self._name, self._overlay)
+        workspaces.for_tests(self._run, self._target, self._name, self._overlay)
         if errors := build(self._run, self._target, self.space):
             raise Unsupported(errors)
-        return FolderState(self.space.top, checkout.is_installed)
+        return FolderState(self.space.top, workspaces.is_installed)
 
     def _put_back(self) -> tuple[str, ...]:
         changed = self._clean.remove_changes()

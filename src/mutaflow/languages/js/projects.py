@@ -11,8 +11,16 @@ from mutaflow.model.errors import UsageError
 from mutaflow.system import globs
 from mutaflow.system.tree import Tree
 
+SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+MARKUP = (".vue", ".svelte", ".html", ".htm")
 LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "package-lock.json": "npm", "npm-shrinkwrap.json": "npm"}
 _DEPENDENCY_KEYS = ("peerDependencies", "optionalDependencies", "devDependencies", "dependencies")
+
+
+def is_test(path: str) -> bool:
+    """By its name, as Stryker's default `mutate` has it."""
+    stem = posixpath.splitext(path)[0]
+    return stem.endswith((".test", ".Test", ".spec", ".Spec")) or "__tests__" in path.split("/")
 
 
 def inside(folder: str, path: str) -> str:

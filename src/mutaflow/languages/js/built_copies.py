@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from mutaflow.languages.js.packages import Package, Packages, inside
+from mutaflow.languages.js.projects import Package, Packages, inside
 from mutaflow.model.errors import Untrusted
 from mutaflow.system.tree import Tree
 from mutaflow.system.workspace import Workspace

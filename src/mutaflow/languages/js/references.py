@@ -9,8 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from mutaflow.languages.js.packages import LOCK_FILES, Packages, folders_above, inside
-from mutaflow.languages.js.sources import MARKUP, SCRIPTS, is_test
+from mutaflow.languages.js.projects import LOCK_FILES, MARKUP, SCRIPTS, Packages, folders_above, inside, is_test
 from mutaflow.syntax.limits import LARGEST_SOURCE
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
