@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pytest
 from driving import PROJECTS
 
 DOTNET = {"engine": "dotnet", "project": "src/Lib/Lib.csproj", "tests": ["tests/Lib.Tests/Lib.Tests.csproj"]}
@@ -12,6 +13,11 @@ _KEY = ("file", "line", "column", "end_line", "end_column", "mutator", "replacem
 
 def names(kind, holding):
     return sorted(file.parent.name for file in (PROJECTS / kind).glob(f"*/{holding}"))
+
+
+def in_the_matrix(*values):
+    """Parameters that repeat a test on a further version, framework or runner."""
+    return [pytest.param(*value if isinstance(value, tuple) else [value], marks=pytest.mark.matrix) for value in values]
 
 
 def facts(path):

@@ -1,11 +1,35 @@
+import hashlib
 import os
+import shutil
 
 import pytest
+from platformdirs import user_cache_dir
 from repositories import Repository
 from toy import Toy
 
 for service in ("TF_BUILD", "GITHUB_ACTIONS"):  # the runs that tests start must not publish to the one that runs them
     os.environ.pop(service, None)
+# The tests keep their tools and workspaces apart from those of your own projects.
+os.environ["MUTAFLOW_CACHE"] = user_cache_dir("mutaflow-tests")
+
+
+@pytest.fixture
+def warm_folder(tmp_path_factory):
+    """Gives a path for a copy of these projects, at which there is nothing yet.
+
+    Projects with the same packages get the same path, so they find their workspace restored and installed.
+    """
+
+    def path_for(*projects, name="project"):
+        patterns = ("*.csproj", "package.json")
+        manifests = [file for project in projects for pattern in patterns for file in sorted(project.rglob(pattern))]
+        kind = hashlib.sha256(b"".join(file.read_bytes() for file in manifests)).hexdigest()[:8]
+        folder = tmp_path_factory.getbasetemp() / f"warm-{kind}" / name
+        if folder.exists():
+            shutil.rmtree(folder)
+        return folder
+
+    return path_for
 
 
 @pytest.fixture

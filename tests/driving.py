@@ -34,12 +34,14 @@ class Project:
     MODULE = "mutaflow"
 
     root: Path
+    workers: int = 1
+    """Several tests run at once, so a project gets more workers only where their interplay is under test."""
 
     @classmethod
-    def copy(cls, name, folder):
+    def copy(cls, name, folder, workers=1):
         """A copy of `tests/projects/<name>` in a new folder."""
         shutil.copytree(PROJECTS / name, folder)
-        return cls(folder)
+        return cls(folder, workers)
 
     def write(self, path, content):
         file = self.root / path
@@ -59,7 +61,7 @@ class Project:
         self.write("pipeline.yaml", f"version: 1\ntargets: {json.dumps(targets)}\n{stages}")
 
     def environment(self, env):
-        return env or {}
+        return {"MUTAFLOW_WORKERS": str(self.workers), **(env or {})}
 
     def start(self, *arguments, env=None):
         return subprocess.Popen(

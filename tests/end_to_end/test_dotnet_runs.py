@@ -2,13 +2,19 @@
 
 import cases
 import pytest
-from driving import Project
+from driving import PROJECTS, Project
 
 pytestmark = pytest.mark.engine
 
 ELSEWHERE = ("xunit2", "nunit", "xunit3-mtp")
 """Plain projects, which other tests run."""
-CASES = [case for case in cases.names("dotnet-runs", "truth.json") if case not in ELSEWHERE]
+ON_A_FURTHER_FRAMEWORK = ("mstest", "static-state-mtp", "xunit3-vstest")
+CASES = [
+    pytest.param(case, marks=[pytest.mark.matrix] * (case in ON_A_FURTHER_FRAMEWORK))
+    for case in cases.names("dotnet-runs", "truth.json")
+    if case not in ELSEWHERE
+]
+WITH_TWO_WORKERS = ("flaky-test", "process-state", "slow-under-load")
 WITH_AN_API_TEST = ("static-state-mtp", "static-state-vstest")
 """These get a test that only inspects the library, and fails on the instrumented one."""
 API_TEST = """
@@ -53,14 +59,16 @@ USES_THE_GENERATOR = """<ItemGroup>
 # Two classes, so that two workers share them.
 class TestWithNoSetting:
     @pytest.mark.parametrize("case", CASES)
-    def test_the_verdicts_are_true(self, tmp_path, case):
-        check(tmp_path, case, "auto")
+    def test_the_verdicts_are_true(self, warm_folder, case):
+        check(warm_folder, case, "auto")
 
 
 class TestOnSlowerRunners:
-    @pytest.mark.parametrize("case", ["memo-cache-vstest", "prebuilt-copy", "static-state-vstest"])
-    def test_the_verdicts_of_isolated_runs_are_true(self, tmp_path, case):
-        check(tmp_path, case, "stock")
+    @pytest.mark.parametrize(
+        "case", ["memo-cache-vstest", *cases.in_the_matrix("prebuilt-copy", "static-state-vstest")]
+    )
+    def test_the_verdicts_of_isolated_runs_are_true(self, warm_folder, case):
+        check(warm_folder, case, "stock")
 
     def test_a_mutant_that_only_a_source_generator_reads_is_killed_by_the_projects_own_command(self, tmp_path):
         project = Project.copy("dotnet-runs/xunit2", tmp_path / "project")
@@ -89,9 +97,10 @@ class TestOnSlowerRunners:
         assert verdicts == cases.verdicts(cases.facts("dotnet-runs/xunit2/truth.json")["mutants"]), output
 
 
-def check(tmp_path, case, runner):
+def check(warm_folder, case, runner):
     truth = cases.facts(f"dotnet-runs/{case}/truth.json")
-    project = Project.copy(f"dotnet-runs/{case}", tmp_path / "project")
+    folder = warm_folder(PROJECTS / "dotnet-runs" / case)
+    project = Project.copy(f"dotnet-runs/{case}", folder, workers=2 if case in WITH_TWO_WORKERS else 1)
     project.declare(lib={**cases.DOTNET, "runner": runner})
     if case in WITH_AN_API_TEST:
         project.write("tests/Lib.Tests/ApiTests.cs", API_TEST)

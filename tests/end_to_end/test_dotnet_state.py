@@ -1,5 +1,6 @@
 """State that flows between tests, processes and runs. Each framework's tests of one library get the true verdicts."""
 
+import cases
 import pytest
 from driving import Project
 
@@ -25,7 +26,7 @@ TRUE = {
 
 
 def baseline(folder, tests, runner, **stryker):
-    project = Project.copy("dotnet-state", folder / "shop")
+    project = Project.copy("dotnet-state", folder / "shop", workers=2)
     tests = [f"tests/{tests}/{tests}.csproj"]
     target = {"engine": "dotnet", "project": "src/Lib/Lib.csproj", "tests": tests}
     project.declare(lib={**target, "runner": runner, "stryker": stryker})
@@ -41,6 +42,7 @@ class TestInTheWarmHost:
         assert verdicts == TRUE, output
         assert "warm host is not used" not in output and "written into the source" not in output
 
+    @pytest.mark.matrix
     def test_nunit_whose_tests_also_load_the_dll_from_the_librarys_own_folder(self, tmp_path):
         verdicts, output = baseline(tmp_path, "NUnit4", "auto")
         assert verdicts == TRUE | {18: "Killed"}, output
@@ -48,15 +50,16 @@ class TestInTheWarmHost:
 
 
 class TestInIsolatedRuns:
-    @pytest.mark.parametrize(("tests", "platform"), [("Xunit2", "VSTest"), ("MsTestSdk", "Microsoft.Testing.Platform")])
+    @pytest.mark.parametrize(
+        ("tests", "platform"), [("MsTestSdk", "Microsoft.Testing.Platform"), *cases.in_the_matrix(("Xunit2", "VSTest"))]
+    )
     def test_each_platform(self, tmp_path, tests, platform):
         verdicts, output = baseline(tmp_path, tests, "stock")
         assert verdicts == TRUE, output
         assert f"a new process under {platform}" in output and "written into the source" not in output
 
-    @pytest.mark.parametrize(
-        "tests", ["Xunit3", *(pytest.param(name, marks=pytest.mark.matrix) for name in ("Xunit3MtpOff", "TUnit1"))]
-    )
+    @pytest.mark.matrix
+    @pytest.mark.parametrize("tests", ["Xunit3", "Xunit3MtpOff", "TUnit1"])
     def test_what_differs_between_frameworks_and_that_the_users_filter_holds(self, tmp_path, tests):
         chosen = "FullyQualifiedName~DoorTests|FullyQualifiedName~StepTests|FullyQualifiedName~region"
         verdicts, output = baseline(tmp_path, tests, "auto", **{"test-case-filter": chosen})

@@ -194,4 +194,5 @@ def test_every_far_edit_is_seen_and_nothing_else_is_tested(tmp_path, files, targ
     write(project, files(), 2)
     output = project.run("verify", expect=0).output
     assert subtractions(project) == {unedited: "Survived", **dict.fromkeys(edited, "Killed")}, output
-    assert project.counts()[1] >= sum(f"/{unedited}/" in mutant[0] for mutant in project.verdicts()), output
+    kept = sum(f"/{unedited}/" in file for file, *_ in project.verdicts())
+    assert project.counts()[:2] == (len(project.verdicts()) - kept, kept), output

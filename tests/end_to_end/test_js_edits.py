@@ -2,7 +2,7 @@
 
 import cases
 import pytest
-from driving import Project
+from driving import PROJECTS, Project
 
 pytestmark = pytest.mark.engine
 
@@ -12,11 +12,22 @@ APART = {
     "test('half', () => expect(half(4)).toBe(2));\n",
 }
 """Code that no edit reaches, so its two verdicts must be kept."""
+TESTED = {
+    "dependency": 4,
+    "helper-other-file": 4,
+    "module-constant": 2,
+    "same-function-other-line": 3,
+    "static-survivor-new-test": 1,
+    "test-helper": 2,
+    "vitest-before-each": 2,
+}
+"""How many mutants each edit has tested again. Another version of a package cannot be traced to a declaration."""
 
 
 @pytest.mark.parametrize("case", cases.names("js-edits", "verdict.json"))
-def test_an_edit_gets_the_true_verdicts_for_the_price_of_what_it_reaches(tmp_path, case):
-    project = Project.copy(f"js-edits/{case}/before", tmp_path / "[café] shop")
+def test_an_edit_gets_the_true_verdicts_for_the_price_of_what_it_reaches(warm_folder, case):
+    before = f"js-edits/{case}/before"
+    project = Project.copy(before, warm_folder(PROJECTS / before, name="[café] shop"))
     project.declare(web=cases.JS)
     for path, text in APART.items():
         project.write(path, text)
@@ -25,6 +36,5 @@ def test_an_edit_gets_the_true_verdicts_for_the_price_of_what_it_reaches(tmp_pat
     output = project.run("report", expect=0).output
     found = {mutant: status for mutant, status in project.verdicts().items() if mutant[0] not in APART}
     assert found == cases.verdicts(cases.facts(f"js-edits/{case}/verdict.json")["after"]), output
-    # Another version of a package cannot be attributed to a declaration.
-    assert project.counts()[0] <= len(found) + (2 if case == "dependency" else 0), output
+    assert project.counts()[0] == TESTED[case], output
     assert not (project.root / "node_modules").exists()

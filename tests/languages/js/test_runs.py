@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 
+import cases
 import pytest
 from driving import PROJECTS, Project
 
@@ -22,12 +23,18 @@ NEED_THEIR_COMMAND = (
 pytestmark = pytest.mark.engine
 
 
-def laid(folder, *layers, **target):
-    for layer in layers:
-        shutil.copytree(RUNS / layer, folder, dirs_exist_ok=True)
-    project = Project(folder)
-    project.declare(app={"engine": "js", "project": ".", **target})
-    return project
+@pytest.fixture
+def laid(warm_folder):
+    """Makes a project of these folders, laid over each other."""
+
+    def project_of(*layers, name="project", **target):
+        project = Project(warm_folder(*(RUNS / layer for layer in layers), name=name))
+        for layer in layers:
+            shutil.copytree(RUNS / layer, project.root, dirs_exist_ok=True)
+        project.declare(app={"engine": "js", "project": ".", **target})
+        return project
+
+    return project_of
 
 
 def verdicts(project):
@@ -38,9 +45,9 @@ def verdicts(project):
 
 
 @pytest.mark.parametrize("case", sorted(each.name for each in (RUNS / "cases").iterdir()))
-def test_ends_with_the_true_verdicts_or_a_refusal(case, tmp_path):
+def test_ends_with_the_true_verdicts_or_a_refusal(case, laid, tmp_path):
     truth = json.loads((RUNS / "cases" / case / "truth.json").read_text())
-    project = laid(tmp_path / "project", *truth["over"], f"cases/{case}/files")
+    project = laid(*truth["over"], f"cases/{case}/files")
 
     ended = project.run("report", env={"OUTSIDE": str(tmp_path)}, expect=truth["exit"])
 
@@ -53,21 +60,21 @@ def test_ends_with_the_true_verdicts_or_a_refusal(case, tmp_path):
 
 
 @pytest.mark.parametrize(("major", "runner"), [(9, "jest"), (10, "vitest"), (10, "mocha")])
-def test_each_framework_gives_the_verdicts_of_stock_in_one_invocation(major, runner, tmp_path):
-    project = laid(tmp_path / "a [b] é", "runners", f"stryker-{major}", stryker={"testRunner": runner})
+def test_each_framework_gives_the_verdicts_of_stock_in_one_invocation(major, runner, laid):
+    project = laid("runners", f"stryker-{major}", name="a [b] é", stryker={"testRunner": runner})
 
-    assert BY_COMMAND not in project.run("report", expect=0).output
+    assert BY_COMMAND not in project.run("report", env={"MUTAFLOW_WORKERS": "2"}, expect=0).output
 
     assert verdicts(project) == sorted(json.loads((RUNS / "runners.json").read_text()))
     assert project.last_run()["engine_invocations"] == 1
 
 
-@pytest.mark.parametrize("runner", ["vitest", "jest", "mocha", "command"])
-def test_state_that_flows_between_tests_and_runs_gives_no_false_verdict(runner, tmp_path):
+@pytest.mark.parametrize("runner", ["vitest", "mocha", *cases.in_the_matrix("jest", "command")])
+def test_state_that_flows_between_tests_and_runs_gives_no_false_verdict(runner, laid):
     stryker = {"testRunner": runner, "commandRunner": {"command": "mocha"}}
-    project = laid(tmp_path / "project", "state", "stryker-10", stryker=stryker)
+    project = laid("state", "stryker-10", stryker=stryker)
 
-    output = project.run("report", env={"MUTAFLOW_WORKERS": "1"}, expect=0).output
+    output = project.run("report", expect=0).output
 
     assert (BY_COMMAND in output) == (runner == "command")
     lines = {(file, line): status for (file, line, *_), status in project.verdicts().items()}
@@ -81,8 +88,8 @@ def test_state_that_flows_between_tests_and_runs_gives_no_false_verdict(runner, 
     assert named == dict.fromkeys(survivors, "Survived") | dict.fromkeys(kills, "Killed")
 
 
-def test_a_survivor_is_tested_again_when_a_later_step_that_never_runs_it_starts_to_check(tmp_path):
-    project = laid(tmp_path / "project", "base")
+def test_a_survivor_is_tested_again_when_a_later_step_that_never_runs_it_starts_to_check(laid):
+    project = laid("base")
     steps = "let got;\ntest('one', () => { got = next(2); });\ntest('two', () => expect(got).toBeDefined());\n"
     project.write("test/main.test.js", project.read("test/main.test.js").partition("\n\n")[0] + steps)
     project.run("report", expect=0)
@@ -94,9 +101,9 @@ def test_a_survivor_is_tested_again_when_a_later_step_that_never_runs_it_starts_
     assert "src/main.js:2:10 x - 1 Killed" in verdicts(project)
 
 
-@pytest.mark.parametrize("installer", ["npm", "pnpm", pytest.param("yarn", marks=pytest.mark.matrix)])
-def test_a_workspace_package_resolves_into_the_copy(installer, tmp_path):
-    project = laid(tmp_path / "project", "monorepo", project="packages/app")
+@pytest.mark.parametrize("installer", ["npm", *cases.in_the_matrix("pnpm", "yarn")])
+def test_a_workspace_package_resolves_into_the_copy(installer, laid):
+    project = laid("monorepo", project="packages/app")
     if installer == "pnpm":
         project.write("pnpm-workspace.yaml", "packages: [packages/*]\nlinkWorkspacePackages: true\n")
     if installer == "yarn":
