@@ -43,7 +43,7 @@ def precheck(context: Context) -> None:
 
 
 def run(context: Context) -> None:
-    from mutaflow.improve import exclusions, outcome
+    from mutaflow.improve import exclusions, report
 
     project, options = context.project, _options(context)
     improvement = project.begin_improvement(options)
@@ -53,7 +53,7 @@ def run(context: Context) -> None:
         show(exclusions.HOW_TO_EXCLUDE)
 
     achieved = project.improve(improvement)
-    show_all(outcome.lines(context.run, achieved, applied=options.apply))
+    show_all(report.lines(context.run, achieved, applied=options.apply))
     improvement.require_answers()
 
 

@@ -16,6 +16,7 @@ LAYERS = [
     {"api"},
     {"languages/dotnet", "languages/js"},
     {"improve", "ci"},
+    {"survivors"},
     {"extras"},
     {"reports"},
     {"core"},
@@ -68,7 +69,7 @@ def test_imports_point_down():
         return other[0] == "mutaflow" and len(other) > 1 and DEPTH[layer_of(other[1:])] < DEPTH[part]
 
     # The Protocol names the types of each feature's own contract, and never loads them.
-    contracts = ("extras.protocol.Extras", "extras.llm_mutants.dialects.Dialect", "improve.dialects.TestWriting")
+    contracts = ("extras.protocol.Extras", "extras.llm_mutants.dialects.Dialect", "improve.protocol.TestWriting")
     assert set(offences(is_wrong)) <= {f"languages.protocol imports mutaflow.{contract}" for contract in contracts}
 
 

@@ -47,14 +47,13 @@ if TYPE_CHECKING:
     from mutaflow.core.forecast import Explanation
     from mutaflow.extras.options import ExtrasOptions
     from mutaflow.extras.running import TestedExtras
-    from mutaflow.improve.checking import Pool, WorkList
-    from mutaflow.improve.equivalents import Acceptance
     from mutaflow.improve.exclusions import Exclusion
-    from mutaflow.improve.ids import Checked
     from mutaflow.improve.improvement import Improvement
     from mutaflow.improve.options import ImproveOptions
-    from mutaflow.improve.outcome import Outcome as ImproveOutcome
+    from mutaflow.improve.report import Outcome as ImproveOutcome
     from mutaflow.languages.protocol import Diagnosis
+    from mutaflow.survivors.by_id import Acceptance, Checked
+    from mutaflow.survivors.work_list import Pool, WorkList
 
 __all__ = ["CancelToken", "Cancelled", "ExtrasSettings", "Project", "Scope", "slices_of"]
 
@@ -326,7 +325,7 @@ class Project:
         cancel: CancelToken | None = None,
     ) -> WorkList:
         """The survivors in these files, folders or globs, in the order in which to work on them."""
-        from mutaflow.improve.checking import work_list
+        from mutaflow.survivors.work_list import work_list
 
         def work() -> WorkList:
             return work_list(self.run, self._pools(), paths, smoke_first=self._smoke_tests)
@@ -335,7 +334,7 @@ class Project:
 
     def check(self, ids: Sequence[str], *, cancel: CancelToken | None = None) -> list[Checked]:
         """The current verdicts of the mutants with these ids. It tests no others."""
-        from mutaflow.improve.ids import checked
+        from mutaflow.survivors.by_id import checked
 
         def work() -> list[Checked]:
             return checked(ids, self._pools(), baseline.load_both_sides(self.run.root))
@@ -350,7 +349,7 @@ class Project:
         cancel: CancelToken | None = None,
     ) -> Acceptance:
         """Records survivors in the baseline as equivalent, once they are seen to survive still."""
-        from mutaflow.improve.equivalents import accept
+        from mutaflow.survivors.by_id import accept
 
         return self._perform("accept", cancel, lambda: accept(self.run, self._pools(), ids, reason))
 
@@ -450,9 +449,9 @@ class Project:
 
     def forget_an_outdated_merge(self) -> None:
         """Keeps the parts' counts out of the reports, if a file has changed since their merge."""
-        from mutaflow.ci.parts import receipt
+        from mutaflow.ci.parts import merging
 
-        receipt.drop_if_outdated(self.run)
+        merging.drop_outdated_statistics(self.run)
 
     # Extras
 
@@ -587,7 +586,7 @@ class Project:
         return checked
 
     def _pools(self) -> list[Pool]:
-        from mutaflow.improve.checking import pools_of
+        from mutaflow.survivors.work_list import pools_of
 
         extras, pools = self._extras_options(), list["Pool"]()
         for target in self.targets:

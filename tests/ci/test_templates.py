@@ -11,7 +11,7 @@ from ci.azure_repos import TOKEN, AzureRepos
 from ci.github_runner import GitHub
 from toy import Toy
 
-from mutaflow.ci.parts import work
+from mutaflow.ci.parts import plan
 from mutaflow.core.snapshot import Pace
 
 ROOT = Path(__file__).parents[2]
@@ -22,7 +22,7 @@ OURS = {"azure": "azure-pipelines-mutaflow.yml", "github": ".github/workflows/mu
 @pytest.fixture(params=[Azure, GitHub])
 def service(request, tmp_path, monkeypatch):
     """Its repository has the project in a subfolder. With no ledger, that looks worth three machines."""
-    monkeypatch.setattr(work, "_GUESSED_PACE", Pace(start_up=1, mutant=100))
+    monkeypatch.setattr(plan, "_GUESSED_PACE", Pace(start_up=1, mutant=100))
     origin = Toy(tmp_path / "origin")
     project = Toy.create(origin.root / "my shop")
     origin.git("init", "--quiet", "--initial-branch=main")
@@ -59,7 +59,7 @@ def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(se
     merged, alone = (reports / "summary.json", service.project.root / "StrykerOutput/summary.json")
     assert json.loads(merged.read_bytes())["survivors"] == json.loads(alone.read_bytes())["survivors"]
 
-    monkeypatch.setattr(work, "_GUESSED_PACE", Pace(start_up=1, mutant=0.1))
+    monkeypatch.setattr(plan, "_GUESSED_PACE", Pace(start_up=1, mutant=0.1))
     with AzureRepos(changed=["/my shop/src/stock.toy"]) as repos:
 
         def run_the_pull_request():

@@ -14,10 +14,10 @@ from unittest import mock
 
 from syntax import samples
 
-from mutaflow.improve import dialects
-from mutaflow.improve.admission import admitted
-from mutaflow.improve.candidates import Proposal
-from mutaflow.improve.shelf import Shelf
+from mutaflow.improve import protocol
+from mutaflow.improve.protocol import Proposal
+from mutaflow.improve.test_files import Shelf
+from mutaflow.improve.validation import admitted
 from mutaflow.languages import engine_for
 from mutaflow.languages.dotnet import syntax
 from mutaflow.languages.dotnet.syntax import parser
@@ -49,7 +49,7 @@ def admit(root, files, proposals):
     target_model = SimpleNamespace(tree=Tree(root, root), engine=engine, target=None)
     target_model.text = lambda path: language.read(target_model.tree.read(path))
     shelf = Shelf(SimpleNamespace(target_model=target_model, test_files=list(files)))
-    with mock.patch.object(dialects, "parse", lambda _, texts: parse(texts)):
+    with mock.patch.object(protocol, "parse", lambda _, texts: parse(texts)):
         return list(admitted(shelf, [Proposal("source", *each) for each in proposals], []))
 
 

@@ -6,8 +6,7 @@ from improve.toy_improver import Improving
 from toy import SHOP
 
 from mutaflow.cli import improve
-from mutaflow.improve.exclusions import Exclusion
-from mutaflow.improve.pipeline_edit import with_exclusion, write
+from mutaflow.improve.exclusions import Exclusion, with_exclusion, write
 from mutaflow.model.errors import UsageError
 
 FILES = {

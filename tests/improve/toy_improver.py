@@ -17,8 +17,8 @@ from toy_engine import *  # noqa: F403
 from toy_extras import ToyWithExtras
 from toy_language import span_of
 
-from mutaflow.improve import dialects, places
-from mutaflow.improve.candidates import Fault, Host, Place, Reason, Screened
+from mutaflow.improve import protocol, test_files
+from mutaflow.improve.protocol import Fault, Host, Place, Reason, Screened
 from mutaflow.llm.asking import Asker
 from mutaflow.llm.protocol import Answer
 from mutaflow.model.clean_runs import CleanRun
@@ -51,7 +51,7 @@ class Improving(ToyWithExtras):
 
     def finish(self, arguments, env):
         with (
-            mock.patch.object(dialects, "parse", lambda _, texts: [Parsed(it, ABSENT, [], [], "") for _, it in texts]),
+            mock.patch.object(protocol, "parse", lambda _, texts: [Parsed(it, ABSENT, [], [], "") for _, it in texts]),
             mock.patch("mutaflow.improve.improvement.asker_for", lambda settings, _: Asker(self, settings)),
         ):
             return super().finish(arguments, env)
@@ -139,7 +139,7 @@ def screened(fragment, host):
 
 def host(file, model):
     names = frozenset(each.name for each in ast.parse(file.text.value).body)
-    return Host({"": places.end_of_file(file.text)}, Place(0), names, {}, "    ")
+    return Host({"": test_files.end_of_file(file.text)}, Place(0), names, {}, "    ")
 
 
 def frame(neighbour, path):

@@ -1,4 +1,4 @@
-from mutaflow.improve import outcome
+from mutaflow.improve import report
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
@@ -6,13 +6,13 @@ from mutaflow.system.tree import Tree
 def test_improve_shows_only_the_first_of_many_kills(tmp_path, monkeypatch):
     monkeypatch.setenv("MUTAFLOW_CACHE", str(tmp_path / "cache"))
     names = [f"file{number}" for number in range(400)]
-    tests = [outcome.Proven(name, "it", [outcome.Kill("id", "t", name, 1, 1, "m", "a", "b", False)]) for name in names]
-    many = outcome.Outcome(1, tests, [], 0, 0, "", names, dict.fromkeys(names, "why"), [])
+    tests = [report.Proven(name, "it", [report.Kill("id", "t", name, 1, 1, "m", "a", "b", False)]) for name in names]
+    many = report.Outcome(1, tests, [], 0, 0, "", names, dict.fromkeys(names, "why"), [])
     run = Run(Tree(tmp_path), 1)
-    outcome.write(run, many)
-    shown = "\n".join(line.text for line in outcome.lines(run, many, applied=True))
+    report.write(run, many)
+    shown = "\n".join(line.text for line in report.lines(run, many, applied=True))
     assert "and 750 more lines" in shown and len(shown) < 5000
-    assert (tmp_path / outcome.FILE).read_text().count('"kills"') == 400
+    assert (tmp_path / report.FILE).read_text().count('"kills"') == 400
 
 
 def test_the_console_shows_only_the_first_of_many_survivors(shop):

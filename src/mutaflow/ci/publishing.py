@@ -5,9 +5,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from mutaflow.ci import summary
-from mutaflow.ci.junit import junit
+from mutaflow.ci.formats import junit, sarif
 from mutaflow.ci.outcome import Ending, Outcome, one_a_line, read
-from mutaflow.ci.sarif import sarif
 from mutaflow.model.text import counted
 from mutaflow.reports import last_run, outputs
 from mutaflow.system import services

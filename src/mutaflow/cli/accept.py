@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mutaflow.improve import listing
-from mutaflow.improve.equivalents import Acceptance
 from mutaflow.model.errors import UsageError
 from mutaflow.model.scores import raw_and_adjusted
 from mutaflow.pipeline.running import load_for, opened
+from mutaflow.survivors import formatting
+from mutaflow.survivors.by_id import Acceptance
 from mutaflow.system.console import show
 from mutaflow.system.run import BASELINE
 
@@ -27,7 +27,7 @@ def main(arguments: Namespace) -> None:
 
 def _show(acceptance: Acceptance) -> None:
     for item in acceptance.items:
-        show(f"Accepted {item.id}  {item.result.mutant.place}  {listing.change(item)}")
+        show(f"Accepted {item.id}  {item.result.mutant.place}  {formatting.change(item)}")
     for reason in acceptance.replaced_reasons:
         show(f"That replaces the reason: {reason}")
 

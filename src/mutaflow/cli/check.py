@@ -2,12 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mutaflow.improve import listing
-from mutaflow.improve.ids import Checked
 from mutaflow.model.errors import GateFailed
 from mutaflow.model.mutants import Status
 from mutaflow.model.text import counted
 from mutaflow.pipeline.running import load_for, opened
+from mutaflow.survivors import formatting
+from mutaflow.survivors.by_id import Checked
 from mutaflow.system.console import show
 
 
@@ -30,5 +30,5 @@ def main(arguments: Namespace) -> None:
 
 def _outcome(mutant: Checked) -> str:
     if mutant.item:
-        return listing.outcome(mutant.item)
+        return formatting.outcome(mutant.item)
     return f"{mutant.id}  Gone (its code in {mutant.file} changed, or is no longer mutated)"

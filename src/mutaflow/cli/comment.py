@@ -4,8 +4,8 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from mutaflow.ci import outcome
-from mutaflow.ci.azure.commenting import Commenting
-from mutaflow.ci.azure.pull_request import from_environment
+from mutaflow.ci.azure.client import from_environment
+from mutaflow.ci.azure.comments import Commenting
 from mutaflow.cli import publish
 from mutaflow.model.errors import UsageError
 from mutaflow.pipeline.load import find

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mutaflow.api import Project
-from mutaflow.improve import exclusions, outcome, pipeline_edit
+from mutaflow.improve import exclusions, report
 from mutaflow.improve.exclusions import Exclusion
 from mutaflow.improve.improvement import Improvement
 from mutaflow.improve.options import ImproveOptions, options_of
@@ -45,14 +45,14 @@ def main(arguments: Namespace) -> None:
 
         file = find(arguments.pipeline)
         if chosen := _chosen_exclusions(project, improvement, file, is_agreed=is_agreed):
-            pipeline_edit.write(file, chosen, project.run.state)
+            exclusions.write(file, chosen, project.run.state)
             for exclusion in chosen:
                 show(f"EXCLUDED {exclusion}")
             project.refresh(load(file).targets)
 
         if not only_excludes:
             achieved = project.improve(improvement)
-            show_all(outcome.lines(project.run, achieved, applied=options.apply))
+            show_all(report.lines(project.run, achieved, applied=options.apply))
             improvement.require_answers()
 
 

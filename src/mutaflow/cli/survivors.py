@@ -5,10 +5,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext, redirect_stdout
 
-from mutaflow.improve import listing
-from mutaflow.improve.checking import WorkList
 from mutaflow.model.text import counted
 from mutaflow.pipeline.running import load_for, opened
+from mutaflow.survivors import formatting
+from mutaflow.survivors.work_list import WorkList
 from mutaflow.system.console import show, show_json
 
 _MOST_SHOWN = 200
@@ -31,7 +31,7 @@ def main(arguments: Namespace) -> None:
             _show_the_first(survivors)
         show(_summary(survivors))
     if arguments.json:
-        rows = [listing.as_json(item, model) for items, model in survivors.groups for item in items]
+        rows = [formatting.as_json(item, model) for items, model in survivors.groups for item in items]
         show_json(json.dumps(rows, indent=2))
 
 
@@ -39,7 +39,7 @@ def _show_the_first(survivors: WorkList) -> None:
     room = _MOST_SHOWN
     for items, model in survivors.groups:
         if room > 0:
-            show("\n".join(listing.as_text(items[:room], model)) + "\n")
+            show("\n".join(formatting.as_text(items[:room], model)) + "\n")
         room -= len(items)
     if room < 0:
         how = "Name a file or a folder to see its own, or add --json for all."

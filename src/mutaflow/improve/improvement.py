@@ -7,19 +7,18 @@ from mutaflow.core import canaries
 from mutaflow.core.target_model import model_of
 from mutaflow.core.verdicts import turn_on
 from mutaflow.extras.options import ExtrasOptions
-from mutaflow.improve import exclusions, memory, outcome, patch, tiers
+from mutaflow.improve import exclusions, levels, patch, report, saved_state
 from mutaflow.improve.exclusions import Exclusion
-from mutaflow.improve.harvest import Harvest
-from mutaflow.improve.loop import Loop
+from mutaflow.improve.levels import Tier
+from mutaflow.improve.measurement import View
 from mutaflow.improve.options import ImproveOptions
-from mutaflow.improve.paths import paths_named
-from mutaflow.improve.progress import Progress
-from mutaflow.improve.tiers import Tier
-from mutaflow.improve.view import View
+from mutaflow.improve.rounds import Loop
+from mutaflow.improve.saved_state import Harvest, Progress
 from mutaflow.llm.asking import Asker, asker_for
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted, UsageError
 from mutaflow.model.events import LevelChanged, Phase, PhaseBegan, Warned
+from mutaflow.survivors.work_list import paths_named
 from mutaflow.system.run import Run
 
 
@@ -40,9 +39,9 @@ class Improvement:
     def begun(
         cls, run: Run, options: ImproveOptions, extras: Mapping[str, ExtrasOptions], smoke_first: bool
     ) -> "Improvement":
-        known, asker = memory.load(run), asker_for(options.llm, run.root)
+        known, asker = saved_state.load(run), asker_for(options.llm, run.root)
         if options.discard:
-            known = memory.Memory(flooded=known.flooded, declined=known.declined)
+            known = saved_state.Memory(flooded=known.flooded, declined=known.declined)
         waits = known.offered and not patch.is_applied(run.root, known.patched)
         only_applies = waits and options.apply and not options.retry
         return cls(run, options, extras, smoke_first, Harvest(run, known), asker, only_applies)
@@ -66,8 +65,8 @@ class Improvement:
         found = []
         for target in targets:
             files = sources[target.name] & (named | self._waiting(target.name))
-            tier = tiers.own_tier(self.run, target, files, self.extras.get(target.name))
-            if files or self._waiting(tiers.other_name(tier)):
+            tier = levels.own_tier(self.run, target, files, self.extras.get(target.name))
+            if files or self._waiting(levels.other_name(tier)):
                 found.append((tier, files & named))
                 if self.smoke_first:
                     canaries.before_a_run(self.run, target)
@@ -85,11 +84,11 @@ class Improvement:
         self.harvest.memory.declined |= {exclusion.id for exclusion in suggestions}
         self.harvest.save()
 
-    def perform(self, targets: Sequence[Target]) -> outcome.Outcome:
+    def perform(self, targets: Sequence[Target]) -> report.Outcome:
         """Show the outcome, and then call `require_answers`."""
         if not targets:
             raise UsageError("pipeline.yaml has no targets, so there is nothing to improve", "Add one.")
-        (self.run.root / outcome.FILE).unlink(missing_ok=True)
+        (self.run.root / report.FILE).unlink(missing_ok=True)
         self.harvest.memory.offered = self.only_applies
         if self.only_applies:
             self.run.emit(PhaseBegan(Phase.APPLYING_NEW_TESTS))
@@ -114,14 +113,14 @@ class Improvement:
     def _other_tier(self, own: Loop) -> None:
         """Standard for files that still have survivors at Basic; Basic for those that a higher level floods."""
         tier, flooded = own.tier, self.harvest.memory.flooded
-        if tier.level == tiers.BASIC:
+        if tier.level == levels.BASIC:
             wanted = frozenset(it for it in own.exhausted() - flooded if own.progress[it].rounds < self.options.rounds)
         else:
-            wanted = own.files & tiers.flooded(own.first)
-        wanted |= self._waiting(tiers.other_name(tier)) & set(own.first.target_model.layout.sources)
+            wanted = own.files & levels.flooded(own.first)
+        wanted |= self._waiting(levels.other_name(tier)) & set(own.first.target_model.layout.sources)
         if not wanted:
             return
-        other = tiers.other_tier(tier, wanted)
+        other = levels.other_tier(tier, wanted)
         self.run.emit(LevelChanged(tier.name, other.level, tuple(sorted(wanted))))
         try:
             first = other.view(self.run)
@@ -129,8 +128,8 @@ class Improvement:
             self.run.emit(Warned(f"{tier.name} stays at level {tier.level}: {refusal.what}"))
             flooded |= wanted
             return
-        if other.level == tiers.STANDARD and (lost := tiers.flooded(first)):
-            self.run.emit(LevelChanged(tier.name, tiers.BASIC, tuple(sorted(lost)), is_forced=True))
+        if other.level == levels.STANDARD and (lost := levels.flooded(first)):
+            self.run.emit(LevelChanged(tier.name, levels.BASIC, tuple(sorted(lost)), is_forced=True))
             flooded |= lost
             wanted -= lost
         self._work(other, first, own.files & wanted, own.progress)
@@ -145,17 +144,17 @@ class Improvement:
     def _waiting(self, tier: str) -> set[str]:
         return {each.proposal.subject for each in self.harvest.memory.tests.get(tier, ())}
 
-    def _finish(self) -> outcome.Outcome:
+    def _finish(self) -> report.Outcome:
         harvest, known = self.harvest, self.harvest.memory
         known.tests = {loop.tier.name: known.tests[loop.tier.name] for loop in self.loops}
         known.offered = bool(harvest.tests) and not self.options.apply
         harvest.publish()
-        result = outcome.outcome_of(self.loops, harvest, self.asker.spending)
+        result = report.outcome_of(self.loops, harvest, self.asker.spending)
         if self.options.apply:
             patch.apply(self.run, harvest.files, known.patched)
             known.tests, known.patched = {}, {}
             harvest.save()
-        outcome.write(self.run, result)
+        report.write(self.run, result)
         return result
 
     def require_answers(self) -> None:

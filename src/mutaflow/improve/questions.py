@@ -2,16 +2,65 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from pathlib import PurePosixPath
 
 import msgspec
 
-from mutaflow.improve import nearest
-from mutaflow.improve.candidates import Proposal, Rejection
-from mutaflow.improve.view import View
-from mutaflow.improve.worklist import Item
+from mutaflow.improve.measurement import View
+from mutaflow.improve.protocol import Proposal, Rejection
 from mutaflow.llm.prompts import closed, list_of, rendered
 from mutaflow.llm.protocol import Question
-from mutaflow.model.text import BOM
+from mutaflow.model.program import Node
+from mutaflow.model.text import BOM, Span
+from mutaflow.survivors.work_list import Item
+
+# The files that a model is shown beside a source file: its nearest tests, and the code that both use.
+
+
+_MOST_TESTS = 2
+
+
+def nearest_tests(view: View, file: str) -> list[str]:
+    """First one that is named after it, then those that run most of it, then those whose paths are most like its."""
+    stem = _stem(file)
+    runners = view.runners_by_file(each for each in view.items.values() if each.result.mutant.file == file)
+
+    def closeness(test: str) -> tuple[bool, int, float]:
+        named = _stem(test).removesuffix("s").removesuffix("test").removesuffix("spec").rstrip("_-") == stem
+        return named, runners[test], SequenceMatcher(None, file, test).ratio()
+
+    return sorted(view.test_files, key=closeness, reverse=True)[:_MOST_TESTS]
+
+
+def used_by(view: View, items: Sequence[Item], tests: Sequence[str]) -> list[str]:
+    """Other files whose declarations the mutants or those tests name, the closest first."""
+    target_model, nodes = view.target_model, view.target_model.program.nodes
+    starts = [target_model.node_called[each.result.mutant.file, each.result.identity.declaration] for each in items]
+    starts += [number for number, node in enumerate(nodes) if node.file in tests[:1]]
+    left_out = {*view.test_files, *(each.result.mutant.file for each in items), *target_model.tree.git_ignored}
+    return list(dict.fromkeys(file for file in _outwards(nodes, starts) if file not in left_out))
+
+
+def declarations_of(view: View, items: Sequence[Item]) -> list[Span]:
+    program, named = view.target_model.program, view.target_model.node_called
+    found = (program.spans(named[each.result.mutant.file, each.result.identity.declaration]) for each in items)
+    return sorted({Span(spans[0].start, spans[-1].end) for spans in found if spans})
+
+
+def _outwards(nodes: Sequence[Node], starts: Sequence[int]) -> Iterator[str]:
+    seen, queue = set(starts), list(starts)
+    for number in queue:
+        if file := nodes[number].file:
+            yield file
+        new = [each for each in nodes[number].uses if each not in seen]
+        seen.update(new)
+        queue += new
+
+
+def _stem(path: str) -> str:
+    return PurePosixPath(path).name.partition(".")[0].lower()
+
 
 MOST_TESTS = 30
 _MAX_TOKENS = 8000
@@ -45,7 +94,7 @@ class _Answer(msgspec.Struct):
 
 
 def question(view: View, file: str, items: Sequence[Item], feedback: Sequence[Rejection]) -> Question:
-    tests = nearest.nearest_tests(view, file)
+    tests = nearest_tests(view, file)
     prompt = rendered(
         "improve/prompt.j2",
         file=file,
@@ -53,7 +102,7 @@ def question(view: View, file: str, items: Sequence[Item], feedback: Sequence[Re
         mutants=[(each, _original(view, each), each.result.mutant.replacement[:_MOST_CHANGE]) for each in items],
         tests=[(each, _cut(_text(view, each), _MOST_TEST)) for each in tests],
         other_tests=[each for each in view.test_files if each not in tests][:_MOST_PATHS],
-        used=list(_within(view, nearest.used_by(view, items, tests))),
+        used=list(_within(view, used_by(view, items, tests))),
         feedback=feedback,
     )
     return Question(
@@ -90,7 +139,7 @@ def _source(view: View, file: str, items: Sequence[Item]) -> str:
     text = view.target_model.text(file)
     numbers: Sequence[int] = range(1, text.line_count + 1)
     if len(text) > _MOST_SOURCE:
-        held = (text.location(span) for span in nearest.declarations_of(view, items))
+        held = (text.location(span) for span in declarations_of(view, items))
         own = (each.result.mutant.location.start.line for each in items)
         numbers = sorted({*numbers[:30], *own, *(n for start, end in held for n in range(start.line, end.line + 1))})
     return _cut("\n".join(f"{n:4} {text.line(n).removeprefix(BOM)}".rstrip() for n in numbers), 2 * _MOST_SOURCE)

@@ -22,7 +22,7 @@ from mutaflow.system.tree import Tree
 if TYPE_CHECKING:
     from mutaflow.extras.llm_mutants.dialects import Dialect
     from mutaflow.extras.protocol import Extras
-    from mutaflow.improve.dialects import TestWriting
+    from mutaflow.improve.protocol import TestWriting
     from mutaflow.languages.runner import Opener
 
 

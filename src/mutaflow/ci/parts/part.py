@@ -1,12 +1,15 @@
 """What a part hands to the merge, and the file that holds it."""
 
 import gzip
+import json
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
-from mutaflow.ci.parts import stored
+import msgspec
+
 from mutaflow.ci.parts.flags import Number
 from mutaflow.core import ledger
 from mutaflow.core.snapshot import Key, Snapshot
@@ -15,6 +18,30 @@ from mutaflow.model.config import Target
 from mutaflow.reports import outputs
 from mutaflow.system.files import digest_of, write_atomically
 from mutaflow.system.run import Run
+
+# The versioned JSON in which a plan and a part travel between machines.
+
+
+VERSION = 1
+
+T = TypeVar("T")
+
+
+def encode(value: Any) -> bytes:
+    """`value` is a dataclass."""
+    return json.dumps({"version": VERSION, **asdict(value)}, separators=(",", ":")).encode()
+
+
+def decode(data: bytes, kind: type[T]) -> T:
+    """Raises ValueError."""
+    found = json.loads(data)
+    if (version := found.get("version") if isinstance(found, dict) else None) != VERSION:
+        raise ValueError(f"it has format version {version}, and this mutaflow reads version {VERSION}")
+    try:
+        return msgspec.convert(found, kind)
+    except msgspec.ValidationError as error:  # a ValueError only in newer releases of msgspec
+        raise ValueError(error) from None
+
 
 FOLDER = outputs.PARTS
 PATTERN = "part-*-of-*.json.gz"
@@ -98,14 +125,14 @@ def write(root: Path, part: Part) -> None:
         )
         for name, each in part.shares.items()
     }
-    data = gzip.compress(stored.encode(_StoredPart(part.label, shares)), compresslevel=1)
+    data = gzip.compress(encode(_StoredPart(part.label, shares)), compresslevel=1)
     write_atomically(path_of(root, part.label.number), data)
 
 
 def read(path: Path) -> Part:
     """Raises ValueError if the file is damaged, or of another version."""
     try:
-        found = stored.decode(gzip.decompress(path.read_bytes()), _StoredPart)
+        found = decode(gzip.decompress(path.read_bytes()), _StoredPart)
         return Part(found.label, {name: _share(each) for name, each in found.shares.items()})
     except (gzip.BadGzipFile, EOFError, zlib.error, LookupError, TypeError) as error:
         raise ValueError(error) from None

@@ -3,18 +3,86 @@
 It names no owners. Each part works them out from the costs, so a plan serves any number of parts.
 """
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from mutaflow.ci.parts import part, stored
-from mutaflow.ci.parts.split import best_count
-from mutaflow.ci.parts.work import Work, all_work, stale_work
-from mutaflow.core.verdicts import verdicts_of
+from mutaflow.ci.parts import part
+from mutaflow.ci.parts.split import Piece, Work, best_count
+from mutaflow.core.prediction import Prediction
+from mutaflow.core.snapshot import Pace, Record
+from mutaflow.core.target_model import TargetModel
+from mutaflow.core.verdicts import TargetVerdicts, verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.events import Phase, PhaseBegan, Warned
+from mutaflow.model.mutants import TESTED
 from mutaflow.system.files import write_atomically
 from mutaflow.system.run import STATE, Run
+
+# What each target has left to test, and what that will cost. Times are whole milliseconds of one machine, so that
+# every machine computes the same from them.
+
+
+_GUESSED_PACE = Pace(start_up=30.0, mutant=0.25)
+_TOKENS_A_MUTANT = 12
+
+
+def stale_work(verdicts: TargetVerdicts) -> Work | None:
+    """None if the ledger has every verdict. After a change that no verdict outlives, their costs still hold."""
+    target_model, snapshot = verdicts.target_model, verdicts.snapshot
+    if snapshot and all(each.verdict for each in snapshot.records):
+        return None
+    past = snapshot or next(iter(verdicts.ledger.closest(target_model.state)), None) or verdicts.ledger.newest()
+    if not past:
+        return all_work(verdicts)
+    prediction, nodes = Prediction(target_model, past), target_model.program.nodes
+    if past.state.context == target_model.state.context:
+        stale = prediction.again
+    else:
+        stale = [(node, each) for node, each in prediction.placed if not each.verdict or each.status in TESTED]
+    new = prediction.edited.difference(node for node, _ in prediction.placed)
+    unlisted = set(prediction.unlisted)
+    unseen = [node for node in _source_nodes(target_model) if node in new or nodes[node].file in unlisted]
+    pace = Pace(past.pace.start_up, past.pace.mutant or _GUESSED_PACE.mutant)
+    return _work(verdicts, pace, stale, unseen, recorded=True)
+
+
+def all_work(verdicts: TargetVerdicts) -> Work:
+    """From the sources alone: machines with different ledgers agree on it."""
+    return _work(verdicts, _GUESSED_PACE, (), _source_nodes(verdicts.target_model), recorded=False)
+
+
+def _work(
+    verdicts: TargetVerdicts, pace: Pace, stale: Iterable[tuple[int, Record]], unseen: Iterable[int], *, recorded: bool
+) -> Work:
+    run, target_model, nodes = verdicts.run, verdicts.target_model, verdicts.target_model.program.nodes
+    costs: Counter[tuple[str, str]] = Counter()
+    for node, record in stale:
+        seconds = (record.verdict and record.verdict.seconds / run.workers) or pace.mutant
+        costs[str(nodes[node].file), record.identity.id] += _ms(seconds)
+    guessed = sum(_guess(target_model, node, pace) for node in set(unseen))
+    pieces = tuple(Piece(*key, cost) for key, cost in sorted(costs.items()))
+    return Work(target_model.target.name, _ms(pace.start_up), pieces, guessed, recorded)
+
+
+def _source_nodes(target_model: TargetModel) -> Sequence[int]:
+    sources = set(target_model.layout.sources)
+    return [number for number, node in enumerate(target_model.program.nodes) if node.file in sources]
+
+
+def _guess(target_model: TargetModel, node: int, pace: Pace) -> int:
+    starts = target_model.program.files[str(target_model.program.nodes[node].file)].starts
+    tokens = sum(
+        bisect_left(starts, span.end) - bisect_left(starts, span.start) for span in target_model.program.spans(node)
+    )
+    return _ms(tokens / _TOKENS_A_MUTANT * pace.mutant)
+
+
+def _ms(seconds: float) -> int:
+    return max(1, round(seconds * 1000))
+
 
 FILE = f"{STATE}/plan.json"
 
@@ -31,7 +99,7 @@ class Plan:
 def make(run: Run, targets: Sequence[Target], most: int, saving: int) -> Plan:
     works = tuple(work for target in targets if (work := stale_work(verdicts_of(run, target))))
     plan = Plan(best_count(works, most, saving), _states(run, targets), works)
-    write_atomically(run.root / FILE, stored.encode(plan))
+    write_atomically(run.root / FILE, part.encode(plan))
     for of_an_older_plan in (run.root / part.FOLDER).glob(part.PATTERN):
         of_an_older_plan.unlink()
     return plan
@@ -39,7 +107,7 @@ def make(run: Run, targets: Sequence[Target], most: int, saving: int) -> Plan:
 
 def todays(run: Run, targets: Sequence[Target]) -> Plan | None:
     try:
-        plan = stored.decode((run.root / FILE).read_bytes(), Plan)
+        plan = part.decode((run.root / FILE).read_bytes(), Plan)
     except FileNotFoundError:
         return None
     except ValueError as error:

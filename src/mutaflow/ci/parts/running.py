@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import partial
 
-from mutaflow.ci.parts import part, plan, receipt
+from mutaflow.ci.parts import merging, part, plan
 from mutaflow.ci.parts.flags import Number
 from mutaflow.ci.parts.part import Label, Part, Share
 from mutaflow.ci.parts.split import Split, split
@@ -84,7 +84,7 @@ def running_part(run: Run, targets: tuple[Target, ...], number: Number) -> Runni
 def clear_the_way(run: Run, number: Number) -> None:
     """No older report may pass for this part's result, and no older part for this one or its fellows."""
     outputs.discard(run)
-    receipt.drop(run)
+    merging.drop_statistics(run)
     fellows = {part.path_of(run.root, Number(own, number.of)) for own in range(1, number.of + 1) if own != number.own}
     for path in set((run.root / part.FOLDER).glob(part.PATTERN)) - fellows:
         path.unlink()

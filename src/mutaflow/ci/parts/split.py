@@ -5,12 +5,36 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import heapify, heapreplace
+from typing import NamedTuple
 
-from mutaflow.ci.parts.work import Work
 from mutaflow.core.snapshot import Key, Record
 
 Portions = Mapping[int, int]
 """How much of one target's cost each of its parts takes."""
+
+
+class Piece(NamedTuple):
+    """A mutant, which goes to one part."""
+
+    file: str
+    name: str
+    cost: int
+
+
+@dataclass(frozen=True)
+class Work:
+    target: str
+    start_up: int
+    """Every part that has any of this work pays it."""
+    pieces: tuple[Piece, ...]
+    unseen: int = 0
+    """The cost of the mutants that no run has listed yet. They are dealt out once they are listed."""
+    recorded: bool = False
+    """Whether the costs come from an earlier run."""
+
+    @cached_property
+    def cost(self) -> int:
+        return max(1, self.unseen + sum(piece.cost for piece in self.pieces))
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from mutaflow.system.tree import Tree
 if TYPE_CHECKING:
     from mutaflow.extras.llm_mutants.dialects import Dialect
     from mutaflow.extras.protocol import Extras
-    from mutaflow.improve.dialects import TestWriting
+    from mutaflow.improve.protocol import TestWriting
     from mutaflow.languages.runner import Opener
 
 __all__ = ["cache_key", "check", "likely_sources"]
@@ -164,4 +164,4 @@ def llm_mutants() -> "Dialect":
 def test_writing() -> "TestWriting":
     from mutaflow.languages.dotnet import test_writing
 
-    return test_writing  # type: ignore[return-value]
+    return test_writing

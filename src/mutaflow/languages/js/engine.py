@@ -26,7 +26,7 @@ from mutaflow.system.tree import Tree
 if TYPE_CHECKING:
     from mutaflow.extras.llm_mutants.dialects import Dialect
     from mutaflow.extras.protocol import Extras
-    from mutaflow.improve.dialects import TestWriting
+    from mutaflow.improve.protocol import TestWriting
     from mutaflow.languages.runner import Opener
 
 TOOL = "stryker-js"
@@ -178,4 +178,4 @@ def llm_mutants() -> "Dialect":
 def test_writing() -> "TestWriting":
     from mutaflow.languages.js import test_writing
 
-    return test_writing  # type: ignore[return-value]
+    return test_writing
