@@ -64,7 +64,7 @@ def skipped(context: Context) -> None:
         context.run.count("reused", int((context.root / _count_file(part)).read_text()))
 
 
-def _test_a_share(context: Context, number: flags.Number) -> NothingToDo | None:
+def _test_a_share(context: Context, number: flags.PartNumber) -> NothingToDo | None:
     targets = [target for target in context.targets if context.project.has_a_share(number, target)]
     for target in targets:
         context.project.test_part(number, target)

@@ -94,7 +94,7 @@ def test_only_the_importers_of_other_tools_know_one_engine_from_another():
 
 
 FRONT_ENDS = ("cli", "compat", "onboarding", "pipeline", "stages", "stage")
-STARTS_WORK = ("verdicts_of", "model_of", "canaries", "extras_of", "Pool")
+STARTS_WORK = ("verdicts_of", "model_of", "canaries", "extras_of", "MutantSet")
 """A module that imports one of these can make an engine or a parser run."""
 
 

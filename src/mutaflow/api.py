@@ -39,9 +39,9 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 if TYPE_CHECKING:
-    from mutaflow.ci.parts.flags import Number as PartNumber
+    from mutaflow.ci.parts.flags import PartNumber
     from mutaflow.ci.parts.merging import Merged
-    from mutaflow.ci.parts.plan import Plan as PlanOfParts
+    from mutaflow.ci.parts.plan import PartPlan
     from mutaflow.core.audit import Audit
     from mutaflow.core.canaries import SmokeSkipped
     from mutaflow.core.forecast import Explanation
@@ -50,10 +50,10 @@ if TYPE_CHECKING:
     from mutaflow.improve.exclusions import Exclusion
     from mutaflow.improve.improvement import Improvement
     from mutaflow.improve.options import ImproveOptions
-    from mutaflow.improve.report import Outcome as ImproveOutcome
+    from mutaflow.improve.report import ImproveReport
     from mutaflow.languages.protocol import Diagnosis
-    from mutaflow.survivors.by_id import Acceptance, Checked
-    from mutaflow.survivors.work_list import Pool, WorkList
+    from mutaflow.survivors.by_id import Acceptance, CheckedMutant
+    from mutaflow.survivors.work_list import MutantSet, WorkList
 
 __all__ = ["CancelToken", "Cancelled", "ExtrasSettings", "Project", "Scope", "slices_of"]
 
@@ -328,16 +328,16 @@ class Project:
         from mutaflow.survivors.work_list import work_list
 
         def work() -> WorkList:
-            return work_list(self.run, self._pools(), paths, smoke_first=self._smoke_tests)
+            return work_list(self.run, self._mutant_sets(), paths, smoke_first=self._smoke_tests)
 
         return self._perform("survivors", cancel, work)
 
-    def check(self, ids: Sequence[str], *, cancel: CancelToken | None = None) -> list[Checked]:
+    def check(self, ids: Sequence[str], *, cancel: CancelToken | None = None) -> list[CheckedMutant]:
         """The current verdicts of the mutants with these ids. It tests no others."""
-        from mutaflow.survivors.by_id import checked
+        from mutaflow.survivors.by_id import check_mutants
 
-        def work() -> list[Checked]:
-            return checked(ids, self._pools(), baseline.load_both_sides(self.run.root))
+        def work() -> list[CheckedMutant]:
+            return check_mutants(ids, self._mutant_sets(), baseline.load_both_sides(self.run.root))
 
         return self._perform("check", cancel, work)
 
@@ -351,7 +351,7 @@ class Project:
         """Records survivors in the baseline as equivalent, once they are seen to survive still."""
         from mutaflow.survivors.by_id import accept
 
-        return self._perform("accept", cancel, lambda: accept(self.run, self._pools(), ids, reason))
+        return self._perform("accept", cancel, lambda: accept(self.run, self._mutant_sets(), ids, reason))
 
     # The ledger
 
@@ -401,23 +401,23 @@ class Project:
         min_saving: int = 0,
         *,
         cancel: CancelToken | None = None,
-    ) -> PlanOfParts:
+    ) -> PartPlan:
         """The mutants that need testing, their cost, and how many machines they are worth.
 
         Each further part must save `min_saving` seconds. The plan is stored for the parts to read.
         """
         from mutaflow.ci.parts import plan
 
-        def work() -> PlanOfParts:
+        def work() -> PartPlan:
             return plan.make(self.run, self.targets, most_parts, min_saving * 1000)
 
         return self._perform("plan", cancel, work)
 
     def begin_part(self, number: PartNumber) -> None:
         """Removes the reports and older parts that could pass for this part's result."""
-        from mutaflow.ci.parts.running import clear_the_way
+        from mutaflow.ci.parts.running import remove_old_outputs
 
-        self._perform("mutate", None, lambda: clear_the_way(self.run, number))
+        self._perform("mutate", None, lambda: remove_old_outputs(self.run, number))
 
     def has_a_share(self, number: PartNumber, target: Target) -> bool:
         """Whether this part is to test any of the target's mutants."""
@@ -526,7 +526,7 @@ class Project:
         improvement: Improvement,
         *,
         cancel: CancelToken | None = None,
-    ) -> ImproveOutcome:
+    ) -> ImproveReport:
         """Asks a model for tests, and puts those that are proven to kill survivors in a patch."""
         return self._perform("improve", cancel, lambda: improvement.perform(self.targets))
 
@@ -585,10 +585,10 @@ class Project:
             checked[target] = options_of(settings.given, f'stage "{settings.stage}"')
         return checked
 
-    def _pools(self) -> list[Pool]:
-        from mutaflow.survivors.work_list import pools_of
+    def _mutant_sets(self) -> list[MutantSet]:
+        from mutaflow.survivors.work_list import mutant_sets_of
 
-        extras, pools = self._extras_options(), list["Pool"]()
+        extras, mutant_sets = self._extras_options(), list["MutantSet"]()
         for target in self.targets:
-            pools += pools_of(self.run, target, extras.get(target.name))
-        return pools
+            mutant_sets += mutant_sets_of(self.run, target, extras.get(target.name))
+        return mutant_sets

@@ -20,7 +20,7 @@ from enum import IntEnum, auto
 from pathlib import Path
 
 from mutaflow.api import Project
-from mutaflow.ci.parts.flags import Number
+from mutaflow.ci.parts.flags import PartNumber
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import GateFailed, RunFailed, Untrusted, UsageError
 from mutaflow.system.console import say, show, warn
@@ -111,7 +111,7 @@ class Agenda:
 
     slices: tuple[Slice, ...] = ()
     """The slices whose mutants get their verdicts."""
-    part: Number | None = None
+    part: PartNumber | None = None
     """The share of those mutants that this machine tests, if it does not test all."""
     extras: tuple[Target, ...] = ()
     """The targets whose extras get their verdicts."""

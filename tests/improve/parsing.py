@@ -15,8 +15,8 @@ from unittest import mock
 from syntax import samples
 
 from mutaflow.improve import protocol
-from mutaflow.improve.protocol import Proposal
-from mutaflow.improve.test_files import Shelf
+from mutaflow.improve.protocol import ProposedTest
+from mutaflow.improve.test_files import TestFiles
 from mutaflow.improve.validation import admitted
 from mutaflow.languages import engine_for
 from mutaflow.languages.dotnet import syntax
@@ -48,9 +48,9 @@ def admit(root, files, proposals):
     engine = SimpleNamespace(test_writing=test_writing, likely_sources=lambda *_: [])
     target_model = SimpleNamespace(tree=Tree(root, root), engine=engine, target=None)
     target_model.text = lambda path: language.read(target_model.tree.read(path))
-    shelf = Shelf(SimpleNamespace(target_model=target_model, test_files=list(files)))
+    shelf = TestFiles(SimpleNamespace(target_model=target_model, test_files=list(files)))
     with mock.patch.object(protocol, "parse", lambda _, texts: parse(texts)):
-        return list(admitted(shelf, [Proposal("source", *each) for each in proposals], []))
+        return list(admitted(shelf, [ProposedTest("source", *each) for each in proposals], []))
 
 
 @cache

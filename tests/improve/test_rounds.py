@@ -9,7 +9,7 @@ from toy import SHOP
 
 from mutaflow.improve.improvement import Improvement
 from mutaflow.improve.proof import Proof
-from mutaflow.improve.report import Outcome
+from mutaflow.improve.report import ImproveReport
 from mutaflow.llm.protocol import Answer
 from mutaflow.llm.settings import ALIASES
 from mutaflow.model.clean_runs import CleanRun
@@ -137,7 +137,7 @@ def test_a_spent_budget_stops_the_run_and_the_next_goes_on(shop):
 )
 def test_only_another_provider_on_the_command_line_drops_the_settings(shop, monkeypatch, llm, provider, model):
     project, used = shop({}, options={"llm": llm}), []
-    nothing = Outcome(1, [], [], 0, 0, "", [], {}, [])
+    nothing = ImproveReport(1, [], [], 0, 0, "", [], {}, [])
     monkeypatch.setattr(Improvement, "perform", lambda improvement, _: used.append(improvement.options.llm) or nothing)
 
     project.run("improve", "--provider", provider, expect=0)

@@ -18,7 +18,7 @@ from toy_extras import ToyWithExtras
 from toy_language import span_of
 
 from mutaflow.improve import protocol, test_files
-from mutaflow.improve.protocol import Fault, Host, Place, Reason, Screened
+from mutaflow.improve.protocol import CheckedTest, Fault, FileStructure, InsertionPoint, Reason
 from mutaflow.llm.asking import Asker
 from mutaflow.llm.protocol import Answer
 from mutaflow.model.clean_runs import CleanRun
@@ -134,12 +134,12 @@ def screened(fragment, host):
     if "assert" not in fragment.text.value:
         return Fault(Reason.ASSERTS_NOTHING)
     name = ast.parse(fragment.text.value).body[0].name
-    return Screened(Span(0, len(fragment.text)), name, len(f"def {name}"), ())
+    return CheckedTest(Span(0, len(fragment.text)), name, len(f"def {name}"), ())
 
 
 def host(file, model):
     names = frozenset(each.name for each in ast.parse(file.text.value).body)
-    return Host({"": test_files.end_of_file(file.text)}, Place(0), names, {}, "    ")
+    return FileStructure({"": test_files.end_of_file(file.text)}, InsertionPoint(0), names, {}, "    ")
 
 
 def frame(neighbour, path):

@@ -6,19 +6,19 @@ from importlib.metadata import version
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from mutaflow.ci.outcome import Ending, Outcome
+from mutaflow.ci.outcome import RunEnding, RunOutcome
 from mutaflow.ci.summary import one_line, verdict
 from mutaflow.reports.findings import Finding
 from mutaflow.system.printable import printable
 
-_PROBLEMS = {Ending.FAILED: "failure", Ending.ERROR: "error", Ending.REFUSED: "error"}
+_PROBLEMS = {RunEnding.FAILED: "failure", RunEnding.ERROR: "error", RunEnding.REFUSED: "error"}
 
 
-def junit(outcome: Outcome, now: datetime) -> str:
+def junit(outcome: RunOutcome, now: datetime) -> str:
     suite = Element("testsuite", name="mutaflow", package="mutaflow", id="0", hostname="localhost", time="0")
     suite.set("timestamp", now.strftime("%Y-%m-%dT%H:%M:%S"))
     SubElement(suite, "properties")
-    if outcome.ending is not Ending.UNGATED:
+    if outcome.ending is not RunEnding.UNGATED:
         gate = _case(suite, "mutaflow", "gate")
         if kind := _PROBLEMS.get(outcome.ending):
             problem = SubElement(gate, kind, type=outcome.ending.value, message=verdict(outcome))
@@ -53,7 +53,7 @@ _PLAIN = str.maketrans({"[": "\\[", "]": "\\]", "\\": "\\\\", "{": "{{", "}": "}
 """Even in a plain message, brackets make a link, and braces a placeholder."""
 
 
-def sarif(outcome: Outcome) -> str:
+def sarif(outcome: RunOutcome) -> str:
     """A run with no result has no `results`: an empty list would say that it looked, and found nothing."""
     notes = [] if outcome.findings else [f"{verdict(outcome)}. {printable(outcome.run.error)}".strip()]
     if (total := outcome.new_count or 0) > len(outcome.new):
@@ -76,7 +76,7 @@ def sarif(outcome: Outcome) -> str:
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
 
 
-def _result(outcome: Outcome, finding: Finding) -> dict[str, object]:
+def _result(outcome: RunOutcome, finding: Finding) -> dict[str, object]:
     start, end = finding.location
     region = {"startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column}
     file = {"uri": quote(outcome.path(finding.file)), "uriBaseId": "%SRCROOT%"}

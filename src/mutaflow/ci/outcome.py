@@ -24,7 +24,7 @@ from mutaflow.system.run import BASELINE
 
 
 @dataclass(frozen=True)
-class Changes:
+class PullRequestChanges:
     files: frozenset[str] = frozenset()
     """From the top of the repository."""
     added: Sequence[BaselineEntry] = ()
@@ -33,7 +33,7 @@ class Changes:
     """Why that cannot be told."""
 
 
-def changes(root: Path, ref: str = "") -> Changes | None:
+def changes(root: Path, ref: str = "") -> PullRequestChanges | None:
     """None if there is neither a pull request nor a `ref` to compare with."""
     service = services.current()
     target = ref or (os.environ.get(service.TARGET, "") if service else "")
@@ -42,14 +42,18 @@ def changes(root: Path, ref: str = "") -> Changes | None:
     try:
         base = (service and not ref and _first_parent(root, service)) or merge_base(root, target)
     except UsageError:
-        return Changes(unknown=f"this clone has no commit in common with {target}. Check out with a depth of 2 or more")
+        return PullRequestChanges(
+            unknown=f"this clone has no commit in common with {target}. Check out with a depth of 2 or more"
+        )
     listed = git.ask(root, "diff", "--name-only", "--no-relative", "--no-renames", "-z", base, "--").output
     files = frozenset(listed.split("\0")[:-1])
     try:
         before, now = git.content(root, base, f"./{BASELINE}").decode("utf-8-sig", "replace"), baseline.load(root)
-        return Changes(files, added(baseline.parse(before).entries if before else (), now.entries if now else ()))
+        return PullRequestChanges(
+            files, added(baseline.parse(before).entries if before else (), now.entries if now else ())
+        )
     except UsageError as error:
-        return Changes(files, unknown=f"one of the two cannot be read: {error.what}")
+        return PullRequestChanges(files, unknown=f"one of the two cannot be read: {error.what}")
 
 
 def added(before: Sequence[BaselineEntry], now: Sequence[BaselineEntry]) -> list[BaselineEntry]:
@@ -82,7 +86,7 @@ def _first_parent(root: Path, service: services.Service) -> str:
     return target if os.environ.get(service.COMMIT, head) == head else ""
 
 
-class Ending(StrEnum):
+class RunEnding(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     UNGATED = "ungated"
@@ -98,22 +102,22 @@ _NO_RECORD = LastRun(
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunOutcome:
     run: LastRun
     findings: Findings | None
     """None unless there is a result to stand behind."""
     effort: Effort
-    changes: Changes | None
+    changes: PullRequestChanges | None
     """None outside a pull request."""
     folder: str
     """That of pipeline.yaml, from the top of the repository."""
 
     @property
-    def ending(self) -> Ending:
+    def ending(self) -> RunEnding:
         if self.run.exit_code == Exit.OK:
-            return Ending.PASSED if self.findings and self.findings.gate else Ending.UNGATED
-        others: dict[int, Ending] = {Exit.GATE_FAILED: Ending.FAILED, Exit.UNTRUSTED: Ending.REFUSED}
-        return others.get(self.run.exit_code, Ending.ERROR)
+            return RunEnding.PASSED if self.findings and self.findings.gate else RunEnding.UNGATED
+        others: dict[int, RunEnding] = {Exit.GATE_FAILED: RunEnding.FAILED, Exit.UNTRUSTED: RunEnding.REFUSED}
+        return others.get(self.run.exit_code, RunEnding.ERROR)
 
     @property
     def new(self) -> list[Finding]:
@@ -132,10 +136,10 @@ class Outcome:
         return posixpath.normpath(posixpath.join(self.folder, file))
 
 
-def read(root: Path, base: str = "") -> Outcome:
+def read(root: Path, base: str = "") -> RunOutcome:
     run = _last_run(root)
     found = findings.load(root) if run.has_findings and run.exit_code in (Exit.OK, Exit.GATE_FAILED) else None
-    return Outcome(run, found, effort(root, run.tested, run.reused), changes(root, base), _folder(root))
+    return RunOutcome(run, found, effort(root, run.tested, run.reused), changes(root, base), _folder(root))
 
 
 def one_a_line(found: list[Finding]) -> list[Finding]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mutaflow.ci import summary
 from mutaflow.ci.formats import junit, sarif
-from mutaflow.ci.outcome import Ending, Outcome, one_a_line, read
+from mutaflow.ci.outcome import RunEnding, RunOutcome, one_a_line, read
 from mutaflow.model.text import counted
 from mutaflow.reports import last_run, outputs
 from mutaflow.system import services
@@ -53,7 +53,7 @@ def publish(root: Path, base: str = "") -> None:
         service.add_report(root / outputs.MERGED_HTML)
 
 
-def _variables(outcome: Outcome) -> dict[str, str]:
+def _variables(outcome: RunOutcome) -> dict[str, str]:
     """What is not known is empty, never 0."""
     scores = outcome.findings.counts.scores if outcome.findings else {}
     values = {
@@ -69,10 +69,10 @@ def _variables(outcome: Outcome) -> dict[str, str]:
     return {name: "" if value is None else str(value) for name, value in values.items()}
 
 
-def _annotate(service: Service, outcome: Outcome) -> None:
-    if outcome.ending is Ending.FAILED and outcome.findings:
+def _annotate(service: Service, outcome: RunOutcome) -> None:
+    if outcome.ending is RunEnding.FAILED and outcome.findings:
         service.annotate("error", summary.one_line(outcome))
-    elif outcome.ending not in (Ending.PASSED, Ending.UNGATED):
+    elif outcome.ending not in (RunEnding.PASSED, RunEnding.UNGATED):
         service.annotate("error", f"{summary.verdict(outcome)}. {outcome.run.error[:2000]}")
     about_the_gate = _about_the_gate(outcome)
     room = MAX_ANNOTATIONS - 1 if about_the_gate else MAX_ANNOTATIONS
@@ -83,7 +83,7 @@ def _annotate(service: Service, outcome: Outcome) -> None:
         service.annotate("warning", about_the_gate)
 
 
-def _about_the_gate(outcome: Outcome) -> str:
+def _about_the_gate(outcome: RunOutcome) -> str:
     if outcome.changes and outcome.changes.unknown:
         return f"The baseline was not compared with the target branch's: {outcome.changes.unknown}."
     if outcome.changes and outcome.changes.added:

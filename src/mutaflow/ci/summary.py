@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from mutaflow.ci.outcome import Changes, Ending, Outcome
+from mutaflow.ci.outcome import PullRequestChanges, RunEnding, RunOutcome
 from mutaflow.core.baseline import BaselineEntry
 from mutaflow.model.errors import Exit
 from mutaflow.model.mutants import Status
@@ -42,29 +42,29 @@ IN_FULL = 10
 LISTED = 40
 
 
-def verdict(outcome: Outcome) -> str:
+def verdict(outcome: RunOutcome) -> str:
     """Holds no text but ours."""
     gate, exit_code = outcome.findings and outcome.findings.gate, outcome.run.exit_code
     match outcome.ending:
-        case Ending.PASSED:
+        case RunEnding.PASSED:
             return "The gate passed"
-        case Ending.FAILED:
+        case RunEnding.FAILED:
             return f"The gate failed: {', and '.join(gate.failures)}" if gate and gate.failures else "The gate failed"
-        case Ending.UNGATED:
+        case RunEnding.UNGATED:
             return "No gate was run"
-        case Ending.REFUSED:
+        case RunEnding.REFUSED:
             return "The result was refused, as it cannot be trusted"
     stopped = exit_code in (Exit.INTERRUPTED, Exit.TERMINATED)
     return "The run was stopped" if stopped else f"The run failed with exit code {exit_code}"
 
 
-def one_line(outcome: Outcome) -> str:
+def one_line(outcome: RunOutcome) -> str:
     score = f"Honest score {percent(outcome.findings.counts.honest)}" if outcome.findings else "There is no score"
     added = len(outcome.changes.added) if outcome.changes else 0
     return f"{verdict(outcome)}. {score}." + (f" {counted(added, 'survivor')} added to the baseline." if added else "")
 
 
-def summary(outcome: Outcome) -> str:
+def summary(outcome: RunOutcome) -> str:
     return "\n\n".join(_paragraphs(outcome)) + "\n"
 
 
@@ -80,13 +80,13 @@ def inside(declaration: str) -> str:
     return f" in {code(declaration)}" if declaration else ""
 
 
-def _paragraphs(outcome: Outcome) -> Iterator[str]:
+def _paragraphs(outcome: RunOutcome) -> Iterator[str]:
     found = outcome.findings
     yield f"## Mutation testing{' of ' + code(outcome.folder) if outcome.folder else ''}"
     yield f"**{verdict(outcome)}.**" + ("" if found else " There is no score, and no survivor was looked for.")
     if outcome.run.error and not (found and found.gate and found.gate.failures):
         yield block(outcome.run.error)
-    if outcome.ending is Ending.UNGATED:
+    if outcome.ending is RunEnding.UNGATED:
         yield f"The last command was {code('mutaflow ' + outcome.run.command)}. The gate is `mutaflow verify`."
     if found:
         yield from _scores(outcome, found)
@@ -96,7 +96,7 @@ def _paragraphs(outcome: Outcome) -> Iterator[str]:
         yield from _new(outcome, outcome.new_count)
 
 
-def _scores(outcome: Outcome, found: Findings) -> Iterator[str]:
+def _scores(outcome: RunOutcome, found: Findings) -> Iterator[str]:
     counts = found.counts
     cells = {
         "Honest score": f"**{percent(counts.honest)}**",
@@ -114,7 +114,7 @@ def _scores(outcome: Outcome, found: Findings) -> Iterator[str]:
         yield f"The tests now kill {counted(found.killed, 'accepted survivor')}. Run `mutaflow baseline` to keep it so."
 
 
-def _own_gate(outcome: Outcome, changes: Changes) -> Iterator[str]:
+def _own_gate(outcome: RunOutcome, changes: PullRequestChanges) -> Iterator[str]:
     if changes.unknown:
         yield f"**It is not known whether this pull request adds survivors to `{BASELINE}`:**"
         yield block(f"{changes.unknown}.")
@@ -126,13 +126,13 @@ def _own_gate(outcome: Outcome, changes: Changes) -> Iterator[str]:
         yield "**This pull request changes `pipeline.yaml`,** which says what is mutated and what passes."
 
 
-def _entry(outcome: Outcome, entry: BaselineEntry) -> str:
+def _entry(outcome: RunOutcome, entry: BaselineEntry) -> str:
     reason = f"Reason: {code(entry.reason)}" if entry.reason else "No reason is given."
     change = f"{code(entry.original)} → {code(entry.replacement)}"
     return f"{_item(outcome.path(entry.file))}{inside(entry.declaration)}: {change}. {reason}"
 
 
-def _new(outcome: Outcome, total: int) -> Iterator[str]:
+def _new(outcome: RunOutcome, total: int) -> Iterator[str]:
     yield f"### {counted(total, 'new survivor')}"
     yield "The tests still pass with each of these changes. Kill it with a test, or accept it with `mutaflow baseline`."
     new = outcome.new
@@ -145,7 +145,7 @@ def _new(outcome: Outcome, total: int) -> Iterator[str]:
         yield _listed(lines, total - IN_FULL, "the log")
 
 
-def _place(outcome: Outcome, finding: Finding) -> str:
+def _place(outcome: RunOutcome, finding: Finding) -> str:
     return f"{outcome.path(finding.file)}:{finding.line}"
 
 

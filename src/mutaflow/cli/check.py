@@ -7,7 +7,7 @@ from mutaflow.model.mutants import Status
 from mutaflow.model.text import counted
 from mutaflow.pipeline.running import load_for, opened
 from mutaflow.survivors import formatting
-from mutaflow.survivors.by_id import Checked
+from mutaflow.survivors.by_id import CheckedMutant
 from mutaflow.system.console import show
 
 
@@ -28,7 +28,7 @@ def main(arguments: Namespace) -> None:
         show(f"{tally}.")
 
 
-def _outcome(mutant: Checked) -> str:
+def _outcome(mutant: CheckedMutant) -> str:
     if mutant.item:
         return formatting.outcome(mutant.item)
     return f"{mutant.id}  Gone (its code in {mutant.file} changed, or is no longer mutated)"

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from mutaflow.ci import outcome
 from mutaflow.ci.azure.client import from_environment
-from mutaflow.ci.azure.comments import Commenting
+from mutaflow.ci.azure.comments import Commenter
 from mutaflow.cli import publish
 from mutaflow.model.errors import UsageError
 from mutaflow.pipeline.load import find
@@ -34,9 +34,9 @@ def _comment(arguments: Namespace) -> None:
     if os.environ.get("SYSTEM_PULLREQUEST_ISFORK", "").lower() == "true":
         raise UsageError("it comes from a fork, whose builds are not trusted with the token", "See the run's summary.")
     pull_request, root = from_environment(), find(arguments.pipeline).parent
-    commenting = Commenting(root, outcome.read(root, arguments.base), pull_request, arguments.max_threads)
-    commenting.perform()
-    for error in commenting.rejected:
+    commenter = Commenter(root, outcome.read(root, arguments.base), pull_request, arguments.max_threads)
+    commenter.perform()
+    for error in commenter.rejected:
         _warn(f"A comment was left out, which does not change the gate: {error}")
 
 

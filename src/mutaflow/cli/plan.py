@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from mutaflow.ci.parts.flags import MOST_PARTS
-from mutaflow.ci.parts.plan import Plan
+from mutaflow.ci.parts.plan import PartPlan
 from mutaflow.ci.parts.split import split, times
 from mutaflow.model.errors import Exit, UsageError
 from mutaflow.model.text import counted
@@ -41,7 +41,7 @@ def main(arguments: Namespace) -> Exit | None:
     return None
 
 
-def _show(plan: Plan) -> None:
+def _show(plan: PartPlan) -> None:
     if not plan.parts:
         show("No part is needed: the ledger has every verdict.", parts=0)
         return

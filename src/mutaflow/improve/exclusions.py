@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 import yaml
 
 from mutaflow.improve import protocol
-from mutaflow.improve.measurement import View
+from mutaflow.improve.measurement import Measurement
 from mutaflow.model.errors import UsageError
 from mutaflow.model.mutants import Status
 from mutaflow.model.scores import count_by_file, percent
@@ -46,14 +46,14 @@ def listed(suggestions: Sequence[Exclusion]) -> str:
     return "\n    ".join(["These may not be worth testing:", *map(str, suggestions)])
 
 
-def suggested(view: View) -> list[Exclusion]:
+def suggested(view: Measurement) -> list[Exclusion]:
     files = list(_infrastructure(view))
     if len(files) == len(view.target_model.layout.sources):
         files = []  # the target needs tests, and would have no source left
     return [*files, *_logging(view, {each.entry for each in files})]
 
 
-def _infrastructure(view: View) -> Iterator[Exclusion]:
+def _infrastructure(view: Measurement) -> Iterator[Exclusion]:
     """A name is never enough."""
     for file, counts in count_by_file([view.standing.built_ins]).items():
         uncovered = 100 * counts[Status.NO_COVERAGE] / max(1, counts.scored)
@@ -63,7 +63,7 @@ def _infrastructure(view: View) -> Iterator[Exclusion]:
             yield Exclusion(view.target_model.target.name, FILES, file, reason)
 
 
-def _logging(view: View, left_out: set[str]) -> Iterator[Exclusion]:
+def _logging(view: Measurement, left_out: set[str]) -> Iterator[Exclusion]:
     target_model, survivors = (
         view.target_model,
         [each.result.mutant for each in view.living.values() if not each.is_extra],

@@ -9,11 +9,11 @@ from mutaflow.core.verdicts import turn_on
 from mutaflow.extras.options import ExtrasOptions
 from mutaflow.improve import exclusions, levels, patch, report, saved_state
 from mutaflow.improve.exclusions import Exclusion
-from mutaflow.improve.levels import Tier
-from mutaflow.improve.measurement import View
+from mutaflow.improve.levels import TargetAtLevel
+from mutaflow.improve.measurement import Measurement
 from mutaflow.improve.options import ImproveOptions
-from mutaflow.improve.rounds import Loop
-from mutaflow.improve.saved_state import Harvest, Progress
+from mutaflow.improve.rounds import Rounds
+from mutaflow.improve.saved_state import AcceptedTests, FileProgress
 from mutaflow.llm.asking import Asker, asker_for
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted, UsageError
@@ -29,11 +29,11 @@ class Improvement:
     extras: Mapping[str, ExtrasOptions]
     """By target."""
     smoke_first: bool
-    harvest: Harvest
+    harvest: AcceptedTests
     asker: Asker
     only_applies: bool
     """The user has been shown a patch, and asks for it: nothing may be added to it."""
-    loops: list[Loop] = field(default_factory=list)
+    loops: list[Rounds] = field(default_factory=list)
 
     @classmethod
     def begun(
@@ -41,10 +41,10 @@ class Improvement:
     ) -> "Improvement":
         known, asker = saved_state.load(run), asker_for(options.llm, run.root)
         if options.discard:
-            known = saved_state.Memory(flooded=known.flooded, declined=known.declined)
+            known = saved_state.SavedState(flooded=known.flooded, declined=known.declined)
         waits = known.offered and not patch.is_applied(run.root, known.patched)
         only_applies = waits and options.apply and not options.retry
-        return cls(run, options, extras, smoke_first, Harvest(run, known), asker, only_applies)
+        return cls(run, options, extras, smoke_first, AcceptedTests(run, known), asker, only_applies)
 
     def require_ready(self) -> None:
         """Refuses at once what cannot succeed. Tests that wait are proven again without a key."""
@@ -56,7 +56,7 @@ class Improvement:
             if not any(known.tests.values()):
                 self.asker.require_ready()
 
-    def own_tiers(self, targets: Sequence[Target]) -> list[tuple[Tier, frozenset[str]]]:
+    def own_tiers(self, targets: Sequence[Target]) -> list[tuple[TargetAtLevel, frozenset[str]]]:
         """Each with the files that were named. Files that have tests waiting are measured too."""
         sources = {each.name: frozenset(model_of(self.run, each).layout.sources) for each in targets}
         named = paths_named(self.run.tree, self.options.paths, frozenset[str]().union(*sources.values()))
@@ -84,7 +84,7 @@ class Improvement:
         self.harvest.memory.declined |= {exclusion.id for exclusion in suggestions}
         self.harvest.save()
 
-    def perform(self, targets: Sequence[Target]) -> report.Outcome:
+    def perform(self, targets: Sequence[Target]) -> report.ImproveReport:
         """Show the outcome, and then call `require_answers`."""
         if not targets:
             raise UsageError("pipeline.yaml has no targets, so there is nothing to improve", "Add one.")
@@ -99,7 +99,7 @@ class Improvement:
             loop.settle()
         return self._finish()
 
-    def _improve(self, tier: Tier, files: frozenset[str]) -> None:
+    def _improve(self, tier: TargetAtLevel, files: frozenset[str]) -> None:
         first = tier.view(self.run)
         if not first.test_files:
             if first.living:
@@ -110,7 +110,7 @@ class Improvement:
         if tier.level:
             self._other_tier(own)
 
-    def _other_tier(self, own: Loop) -> None:
+    def _other_tier(self, own: Rounds) -> None:
         """Standard for files that still have survivors at Basic; Basic for those that a higher level floods."""
         tier, flooded = own.tier, self.harvest.memory.flooded
         if tier.level == levels.BASIC:
@@ -134,8 +134,10 @@ class Improvement:
             wanted -= lost
         self._work(other, first, own.files & wanted, own.progress)
 
-    def _work(self, tier: Tier, first: View, files: frozenset[str], spent: Mapping[str, Progress]) -> Loop:
-        loop = Loop(tier, first, files, self.harvest, self.asker, self.options)
+    def _work(
+        self, tier: TargetAtLevel, first: Measurement, files: frozenset[str], spent: Mapping[str, FileProgress]
+    ) -> Rounds:
+        loop = Rounds(tier, first, files, self.harvest, self.asker, self.options)
         self.loops.append(loop)
         loop.resume()
         loop.work(spent)
@@ -144,7 +146,7 @@ class Improvement:
     def _waiting(self, tier: str) -> set[str]:
         return {each.proposal.subject for each in self.harvest.memory.tests.get(tier, ())}
 
-    def _finish(self) -> report.Outcome:
+    def _finish(self) -> report.ImproveReport:
         harvest, known = self.harvest, self.harvest.memory
         known.tests = {loop.tier.name: known.tests[loop.tier.name] for loop in self.loops}
         known.offered = bool(harvest.tests) and not self.options.apply

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from mutaflow.core.verdicts import verdicts_of
 from mutaflow.extras.options import ExtrasOptions
-from mutaflow.improve.measurement import View
+from mutaflow.improve.measurement import Measurement
 from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Status
 from mutaflow.model.scores import count_by_file
-from mutaflow.survivors.work_list import Item, standing
+from mutaflow.survivors.work_list import WorkItem, standing
 from mutaflow.system.run import Run
 
 BASIC, STANDARD = "Basic", "Standard"
@@ -20,7 +20,7 @@ _FEWEST_FOR_A_FLOOD = 4
 
 
 @dataclass(frozen=True)
-class Tier:
+class TargetAtLevel:
     """Some files of a target, at one level."""
 
     target: Target
@@ -33,31 +33,33 @@ class Tier:
     def name(self) -> str:
         return self.target.name
 
-    def view(self, run: Run) -> View:
+    def view(self, run: Run) -> Measurement:
         found, verdicts = standing(run, self.target, self.files, self.extras), verdicts_of(run, self.target)
-        return View(verdicts.target_model, found, verdicts.snapshot.fingerprints if verdicts.snapshot else {})
+        return Measurement(verdicts.target_model, found, verdicts.snapshot.fingerprints if verdicts.snapshot else {})
 
-    def comes_first(self, item: Item) -> bool:
+    def comes_first(self, item: WorkItem) -> bool:
         return self.level not in ("", BASIC) and not item.is_extra and _is_basic(item)
 
 
-def own_tier(run: Run, target: Target, files: Collection[str], extras: ExtrasOptions | None) -> Tier:
+def own_tier(run: Run, target: Target, files: Collection[str], extras: ExtrasOptions | None) -> TargetAtLevel:
     """As pipeline.yaml has it, so that `verify` sees the very same mutants."""
-    return Tier(target, frozenset(files), engine_for(target.engine).level(run, target), extras)
+    return TargetAtLevel(target, frozenset(files), engine_for(target.engine).level(run, target), extras)
 
 
-def other_name(own: Tier) -> str:
+def other_name(own: TargetAtLevel) -> str:
     return f"{own.name} at {_other_level(own)}"
 
 
-def other_tier(own: Tier, files: Iterable[str]) -> Tier:
+def other_tier(own: TargetAtLevel, files: Iterable[str]) -> TargetAtLevel:
     """Standard for a target at Basic, and Basic for any other. Its name gives it a ledger and a workspace."""
     level, chosen = _other_level(own), tuple(sorted(files))
     stryker = {**own.target.stryker, "mutation-level": level}
-    return Tier(replace(own.target, name=other_name(own), mutate=chosen, stryker=stryker), frozenset(chosen), level)
+    return TargetAtLevel(
+        replace(own.target, name=other_name(own), mutate=chosen, stryker=stryker), frozenset(chosen), level
+    )
 
 
-def flooded(view: View) -> set[str]:
+def flooded(view: Measurement) -> set[str]:
     """The files of which most mutants do not compile. One such takes all of its method's with it."""
     return {
         file
@@ -67,9 +69,9 @@ def flooded(view: View) -> set[str]:
     }
 
 
-def _other_level(own: Tier) -> str:
+def _other_level(own: TargetAtLevel) -> str:
     return STANDARD if own.level == BASIC else BASIC
 
 
-def _is_basic(item: Item) -> bool:
+def _is_basic(item: WorkItem) -> bool:
     return item.result.mutant.mutator.startswith(_BASIC_MUTATORS)

@@ -6,10 +6,10 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from mutaflow.core.verdicts import verdicts_of
-from mutaflow.improve.levels import Tier
-from mutaflow.improve.measurement import View
+from mutaflow.improve.levels import TargetAtLevel
+from mutaflow.improve.measurement import Measurement
 from mutaflow.improve.protocol import Candidate, Fault, Reason, Rejection
-from mutaflow.improve.test_files import Written, written
+from mutaflow.improve.test_files import EditedFiles, written
 from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.events import Phase, PhaseBegan
@@ -25,7 +25,7 @@ Owner = Callable[[Test], Candidate | None]
 
 
 @dataclass(frozen=True)
-class Blame:
+class BatchResult:
     own: dict[Candidate, Fault] = field(default_factory=dict)
     unowned: Fault | None = None
     """What one or more of the candidates did, with no sign of which."""
@@ -34,31 +34,35 @@ class Blame:
 
 
 def for_clean_runs(
-    runs: Iterable[CleanRun], new: Sequence[Candidate], text: Written, owner: Owner, excused: Collection[Test] = ()
-) -> Blame:
+    runs: Iterable[CleanRun], new: Sequence[Candidate], text: EditedFiles, owner: Owner, excused: Collection[Test] = ()
+) -> BatchResult:
     """Asks for no more runs than it needs. The tests that are `excused` fail without any candidate too."""
     outcomes: dict[Candidate, list[str]] = defaultdict(list)
     for run in runs:
         if own := _not_compiling(run, new, text):
-            return Blame(own)
+            return BatchResult(own)
         if run.unloadable or run.aborted:
-            return Blame(unowned=_cut_short(run))
+            return BatchResult(unowned=_cut_short(run))
         failures: dict[Candidate, str] = {}
         for test, failure in run.tests.items():
             if (candidate := owner(test)) and candidate in new:
                 failures[candidate] = failures.get(candidate) or failure
             elif failure and test not in excused:
-                return Blame(unowned=Fault(Reason.BREAKS_OTHERS, f"{test.name}: {failure}"))
+                return BatchResult(unowned=Fault(Reason.BREAKS_OTHERS, f"{test.name}: {failure}"))
         for candidate, failure in failures.items():
             outcomes[candidate].append(failure)
     failed = {each: _failing(said) for each, said in outcomes.items() if any(said)}
     if missing := [each for each in new if each not in outcomes]:
         # Beside a failure, a runner may pass over a file that did not load.
-        return Blame(failed or dict.fromkeys(missing, Fault(Reason.NOT_RUN, "the runner skips it or does not find it")))
-    return Blame(failed, final=True)
+        return BatchResult(
+            failed or dict.fromkeys(missing, Fault(Reason.NOT_RUN, "the runner skips it or does not find it"))
+        )
+    return BatchResult(failed, final=True)
 
 
-def kills(before: View, after: View, new: Sequence[Candidate], owner: Owner) -> dict[Candidate, list[str]]:
+def kills(
+    before: Measurement, after: Measurement, new: Sequence[Candidate], owner: Owner
+) -> dict[Candidate, list[str]]:
     """The ids of the survivors that each one killed. Where several killed one, it counts for the first."""
     found: dict[Candidate, list[str]] = {each: [] for each in new}
     for item in (after.items[id_] for id_ in before.living if id_ in after.items):
@@ -69,7 +73,7 @@ def kills(before: View, after: View, new: Sequence[Candidate], owner: Owner) -> 
     return found
 
 
-def _not_compiling(run: CleanRun, new: Sequence[Candidate], text: Written) -> dict[Candidate, Fault]:
+def _not_compiling(run: CleanRun, new: Sequence[Candidate], text: EditedFiles) -> dict[Candidate, Fault]:
     """Where the tests can run all the same, an error that the user's own lines have too is no fault."""
     usual = {each.message for each in run.errors if not run.unloadable and (each.file, each.line) not in text.owners}
     messages: dict[Candidate, list[str]] = defaultdict(list)
@@ -92,7 +96,7 @@ def _failing(said: Sequence[str]) -> Fault:
 
 _LEAST_SECONDS = 60
 _SLACK = 3
-_Judge = Callable[[Sequence[Candidate], Sequence[Candidate]], Blame]
+_Judge = Callable[[Sequence[Candidate], Sequence[Candidate]], BatchResult]
 """Given the candidates that are taken as sound, and those on trial."""
 
 
@@ -104,17 +108,17 @@ def run_with(run: Run, candidates: Sequence[Candidate]) -> Run:
 @dataclass
 class Proof:
     run: Run
-    tier: Tier
+    tier: TargetAtLevel
     kept: Sequence[Candidate]
-    before: View
+    before: Measurement
     """With the kept ones."""
     clean_runs: int
     rejections: list[Rejection] = field(default_factory=list)
     kills: dict[Candidate, list[str]] = field(default_factory=dict)
-    _views: dict[tuple[Candidate, ...], View] = field(default_factory=dict)
+    _views: dict[tuple[Candidate, ...], Measurement] = field(default_factory=dict)
     _excused: frozenset[Test] | None = None
 
-    def proven(self, candidates: Sequence[Candidate], *, steady: bool = False) -> tuple[list[Candidate], View]:
+    def proven(self, candidates: Sequence[Candidate], *, steady: bool = False) -> tuple[list[Candidate], Measurement]:
         """Those that stand, and the verdicts with exactly those. `steady` ones have had their clean runs."""
         sound = list(candidates) if steady else self._sifted(self._run_clean, [], candidates)
         proven = self._sifted(self._run_mutants, [], sound)
@@ -135,7 +139,7 @@ class Proof:
                 break
         return left
 
-    def _run_clean(self, sound: Sequence[Candidate], new: Sequence[Candidate]) -> Blame:
+    def _run_clean(self, sound: Sequence[Candidate], new: Sequence[Candidate]) -> BatchResult:
         self.run.emit(PhaseBegan(Phase.PROVING_NEW_TESTS, self.tier.name, count=len(new)))
         found = self._blame(sound, new)
         if found.unowned and self._excused is None:
@@ -143,7 +147,7 @@ class Proof:
             return self._blame(sound, new) if self._excused else found
         return found
 
-    def _blame(self, sound: Sequence[Candidate], new: Sequence[Candidate]) -> Blame:
+    def _blame(self, sound: Sequence[Candidate], new: Sequence[Candidate]) -> BatchResult:
         every, target = [*self.kept, *sound, *new], self.tier.target
         engine, run = self.before.target_model.engine, run_with(self.run, every)
         with closing(engine.clean_runs(run, target, self.clean_runs, self._seconds)) as runs:
@@ -171,16 +175,16 @@ class Proof:
                 f"Unset {', '.join(names)} for this command, and let the tests use values of their own.",
             )
 
-    def _run_mutants(self, sound: Sequence[Candidate], new: Sequence[Candidate]) -> Blame:
+    def _run_mutants(self, sound: Sequence[Candidate], new: Sequence[Candidate]) -> BatchResult:
         every = [*self.kept, *sound, *new]
         try:
             after = self._views[*sound, *new] = self.tier.view(run_with(self.run, every))
         except (RunFailed, Untrusted) as refusal:
             self.run.tree.require_unchanged(self.before.target_model.inputs & self.run.tree.files.keys())
-            return Blame(unowned=Fault(Reason.STOPS_ENGINE, "\n".join([refusal.what, *refusal.evidence])))
+            return BatchResult(unowned=Fault(Reason.STOPS_ENGINE, "\n".join([refusal.what, *refusal.evidence])))
         self.kills |= kills(self.before, after, [*sound, *new], self._owner(every))
         idle = Fault(Reason.KILLS_NOTHING, "it passes with every mutant that the other tests leave alive")
-        return Blame({each: idle for each in new if not self.kills[each]})
+        return BatchResult({each: idle for each in new if not self.kills[each]})
 
     def _owner(self, candidates: Sequence[Candidate]) -> Owner:
         likeness = self.before.target_model.engine.test_writing().likeness

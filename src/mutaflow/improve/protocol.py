@@ -45,7 +45,7 @@ class Fault(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Proposal:
+class ProposedTest:
     """One test, as the model wrote it."""
 
     subject: str
@@ -59,7 +59,7 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Rejection:
-    proposal: Proposal
+    proposal: ProposedTest
     name: str
     reason: Reason
     detail: str
@@ -74,7 +74,7 @@ class Import(NamedTuple):
     after: str = ""
 
 
-class Screened(NamedTuple):
+class CheckedTest(NamedTuple):
     """Where the test stands in its parsed fragment."""
 
     span: Span
@@ -83,7 +83,7 @@ class Screened(NamedTuple):
     imports: tuple[Import, ...]
 
 
-class Place(NamedTuple):
+class InsertionPoint(NamedTuple):
     """Where lines can be added. `before` and `after` set them apart from their neighbours."""
 
     offset: int
@@ -93,12 +93,12 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Host:
+class FileStructure:
     """What a test file offers to new tests."""
 
-    suites: Mapping[str, Place]
+    suites: Mapping[str, InsertionPoint]
     """The first is the default."""
-    imports: Place
+    imports: InsertionPoint
     names: frozenset[str]
     """Those that a new test cannot have."""
     bindings: Mapping[str, str]
@@ -116,10 +116,10 @@ class TestFile:
     text: Text
     """The user's, or an empty frame for a file that does not exist."""
     newline: str
-    host: Host
+    host: FileStructure
 
 
-class Line(NamedTuple):
+class CodeLine(NamedTuple):
     depth: int | None
     """None inside a string, where the line must stay as it is."""
     text: str
@@ -129,11 +129,11 @@ class Line(NamedTuple):
 class Candidate:
     """A proposal that passed the screen."""
 
-    proposal: Proposal
+    proposal: ProposedTest
     file: TestFile = field(repr=False)
     suite: str
     name: str
-    lines: tuple[Line, ...]
+    lines: tuple[CodeLine, ...]
     imports: tuple[Import, ...]
 
     def rejected(self, fault: Fault) -> Rejection:
@@ -147,12 +147,12 @@ class TestWriting(Protocol):
     NUMBERED: str
     """What a name that is taken gets at its end, with `{}` for the number."""
 
-    def fragment(self, proposal: Proposal, /) -> str:
+    def fragment(self, proposal: ProposedTest, /) -> str:
         """The imports and the test, as a text that parses alone."""
 
-    def screened(self, fragment: Parsed, host: Host, /) -> Screened | Fault: ...
+    def screened(self, fragment: Parsed, host: FileStructure, /) -> CheckedTest | Fault: ...
 
-    def host(self, file: Parsed, model: Text, /) -> Host:
+    def host(self, file: Parsed, model: Text, /) -> FileStructure:
         """It indents as `model` does, which for a new file is its neighbour."""
 
     def frame(self, neighbour: Parsed, path: str, /) -> str:

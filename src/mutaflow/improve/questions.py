@@ -7,13 +7,13 @@ from pathlib import PurePosixPath
 
 import msgspec
 
-from mutaflow.improve.measurement import View
-from mutaflow.improve.protocol import Proposal, Rejection
+from mutaflow.improve.measurement import Measurement
+from mutaflow.improve.protocol import ProposedTest, Rejection
 from mutaflow.llm.prompts import closed, list_of, rendered
 from mutaflow.llm.protocol import Question
 from mutaflow.model.program import Node
 from mutaflow.model.text import BOM, Span
-from mutaflow.survivors.work_list import Item
+from mutaflow.survivors.work_list import WorkItem
 
 # The files that a model is shown beside a source file: its nearest tests, and the code that both use.
 
@@ -21,7 +21,7 @@ from mutaflow.survivors.work_list import Item
 _MOST_TESTS = 2
 
 
-def nearest_tests(view: View, file: str) -> list[str]:
+def nearest_tests(view: Measurement, file: str) -> list[str]:
     """First one that is named after it, then those that run most of it, then those whose paths are most like its."""
     stem = _stem(file)
     runners = view.runners_by_file(each for each in view.items.values() if each.result.mutant.file == file)
@@ -33,7 +33,7 @@ def nearest_tests(view: View, file: str) -> list[str]:
     return sorted(view.test_files, key=closeness, reverse=True)[:_MOST_TESTS]
 
 
-def used_by(view: View, items: Sequence[Item], tests: Sequence[str]) -> list[str]:
+def used_by(view: Measurement, items: Sequence[WorkItem], tests: Sequence[str]) -> list[str]:
     """Other files whose declarations the mutants or those tests name, the closest first."""
     target_model, nodes = view.target_model, view.target_model.program.nodes
     starts = [target_model.node_called[each.result.mutant.file, each.result.identity.declaration] for each in items]
@@ -42,7 +42,7 @@ def used_by(view: View, items: Sequence[Item], tests: Sequence[str]) -> list[str
     return list(dict.fromkeys(file for file in _outwards(nodes, starts) if file not in left_out))
 
 
-def declarations_of(view: View, items: Sequence[Item]) -> list[Span]:
+def declarations_of(view: Measurement, items: Sequence[WorkItem]) -> list[Span]:
     program, named = view.target_model.program, view.target_model.node_called
     found = (program.spans(named[each.result.mutant.file, each.result.identity.declaration]) for each in items)
     return sorted({Span(spans[0].start, spans[-1].end) for spans in found if spans})
@@ -93,7 +93,7 @@ class _Answer(msgspec.Struct):
     equivalent: list[_Equivalent]
 
 
-def question(view: View, file: str, items: Sequence[Item], feedback: Sequence[Rejection]) -> Question:
+def question(view: Measurement, file: str, items: Sequence[WorkItem], feedback: Sequence[Rejection]) -> Question:
     tests = nearest_tests(view, file)
     prompt = rendered(
         "improve/prompt.j2",
@@ -110,11 +110,13 @@ def question(view: View, file: str, items: Sequence[Item], feedback: Sequence[Re
     )
 
 
-def read(value: Mapping[str, object], file: str, shown: Sequence[Item]) -> tuple[list[Proposal], dict[str, str]]:
+def read(
+    value: Mapping[str, object], file: str, shown: Sequence[WorkItem]
+) -> tuple[list[ProposedTest], dict[str, str]]:
     """The tests; and the reasons, by id, for thinking that a mutant is equivalent."""
     answer, ids = msgspec.convert(value, _Answer), {each.id for each in shown}
     proposals = [
-        Proposal(file, _path(each.file), each.suite, tuple(map(_lines, each.imports)), _lines(each.code).strip())
+        ProposedTest(file, _path(each.file), each.suite, tuple(map(_lines, each.imports)), _lines(each.code).strip())
         for each in answer.tests[:MOST_TESTS]
     ]
     reasons = {each.id: " ".join(each.reason.split())[:300] for each in answer.equivalent if each.id in ids}
@@ -130,11 +132,11 @@ def _lines(code: str) -> str:
     return "\n".join(code.splitlines())
 
 
-def _text(view: View, file: str) -> str:
+def _text(view: Measurement, file: str) -> str:
     return _lines(view.target_model.text(file).value.removeprefix(BOM))
 
 
-def _source(view: View, file: str, items: Sequence[Item]) -> str:
+def _source(view: Measurement, file: str, items: Sequence[WorkItem]) -> str:
     """With line numbers. Of a long file, only the start and the declarations that hold the mutants."""
     text = view.target_model.text(file)
     numbers: Sequence[int] = range(1, text.line_count + 1)
@@ -145,12 +147,12 @@ def _source(view: View, file: str, items: Sequence[Item]) -> str:
     return _cut("\n".join(f"{n:4} {text.line(n).removeprefix(BOM)}".rstrip() for n in numbers), 2 * _MOST_SOURCE)
 
 
-def _original(view: View, item: Item) -> str:
+def _original(view: Measurement, item: WorkItem) -> str:
     text = view.target_model.text(item.result.mutant.file)
     return _cut(_lines(text.cut(text.span(item.result.mutant.location))), _MOST_CHANGE)
 
 
-def _within(view: View, files: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _within(view: Measurement, files: Sequence[str]) -> Iterator[tuple[str, str]]:
     room = _MOST_USED
     for file in files:
         if (size := view.target_model.tree.size(file)) <= room:

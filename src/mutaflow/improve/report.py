@@ -9,14 +9,14 @@ import msgspec
 
 from mutaflow.improve import patch
 from mutaflow.improve.protocol import Rejection
-from mutaflow.improve.rounds import Loop
-from mutaflow.improve.saved_state import Harvest
+from mutaflow.improve.rounds import Rounds
+from mutaflow.improve.saved_state import AcceptedTests
 from mutaflow.llm.budget import Spending
 from mutaflow.model.mutants import Status
 from mutaflow.model.results import SliceResult
 from mutaflow.model.scores import count, percent
 from mutaflow.model.text import Line, counted
-from mutaflow.survivors.work_list import Item
+from mutaflow.survivors.work_list import WorkItem
 from mutaflow.system.files import write_atomically
 from mutaflow.system.run import OUTPUT, Run
 
@@ -39,7 +39,7 @@ class Kill:
 
 
 @dataclass(frozen=True)
-class Proven:
+class ProvenTest:
     file: str
     name: str
     kills: list[Kill]
@@ -53,9 +53,9 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ImproveReport:
     version: int
-    tests: list[Proven]
+    tests: list[ProvenTest]
     scores: list[Score]
     cost_usd: float
     calls: int
@@ -66,15 +66,15 @@ class Outcome:
     rejected: list[Rejection]
 
 
-def outcome_of(loops: Sequence[Loop], harvest: Harvest, spending: Spending) -> Outcome:
+def outcome_of(loops: Sequence[Rounds], harvest: AcceptedTests, spending: Spending) -> ImproveReport:
     """Claims only the kills that hold with all the new tests in place."""
     items = {id_: item for loop in loops for id_, item in loop.now.items.items()}
     killed = {id_: _kill(item) for id_, item in items.items() if item.result.verdict.status is Status.KILLED}
     tests = [
-        Proven(each.file.path, each.name, [killed[id_] for id_ in ids if id_ in killed])
+        ProvenTest(each.file.path, each.name, [killed[id_] for id_ in ids if id_ in killed])
         for each, ids in harvest.kills.items()
     ]
-    return Outcome(
+    return ImproveReport(
         VERSION,
         sorted(tests, key=lambda each: each.file),
         [score for loop in loops for score in _scores(loop)],
@@ -87,11 +87,11 @@ def outcome_of(loops: Sequence[Loop], harvest: Harvest, spending: Spending) -> O
     )
 
 
-def write(run: Run, outcome: Outcome) -> None:
+def write(run: Run, outcome: ImproveReport) -> None:
     write_atomically(run.root / FILE, msgspec.json.format(msgspec.json.encode(outcome)) + b"\n")
 
 
-def lines(run: Run, outcome: Outcome, *, applied: bool) -> Iterator[Line]:
+def lines(run: Run, outcome: ImproveReport, *, applied: bool) -> Iterator[Line]:
     table = [*_first(_table(outcome.tests)), ""] if outcome.tests else []
     yield Line("\n".join(["", *table, *_summary(outcome)]), {"report": str(run.root / FILE)})
     if not outcome.tests:
@@ -103,19 +103,19 @@ def lines(run: Run, outcome: Outcome, *, applied: bool) -> Iterator[Line]:
         yield Line(f"Read {run.root / patch.FILE}. To take it:\n    mutaflow improve --apply\nor  {command}")
 
 
-def _kill(item: Item) -> Kill:
+def _kill(item: WorkItem) -> Kill:
     mutant, identity = item.result.mutant, item.result.identity
     change = mutant.mutator, identity.original, identity.replacement
     return Kill(item.id, item.owner.target, mutant.file, *mutant.location.start, *change, item.is_extra)
 
 
-def _maybe_equivalent(loop: Loop) -> Iterator[tuple[str, str]]:
+def _maybe_equivalent(loop: Rounds) -> Iterator[tuple[str, str]]:
     for file, survivors in loop.survivors.items():
         reasons = loop.progress[file].equivalent if file in loop.progress else {}
         yield from ((each.id, reasons[each.id]) for each in survivors if each.id in reasons)
 
 
-def _scores(loop: Loop) -> Iterator[Score]:
+def _scores(loop: Rounds) -> Iterator[Score]:
     def honest(result: SliceResult) -> float | None:
         return count([result]).scores["honest_score"]
 
@@ -127,7 +127,7 @@ def _scores(loop: Loop) -> Iterator[Score]:
         yield Score(f"the extras of {name}", honest(before.extras), honest(after.extras))
 
 
-def _table(tests: Sequence[Proven]) -> Iterator[str]:
+def _table(tests: Sequence[ProvenTest]) -> Iterator[str]:
     width = max((len(f"{kill.file}:{kill.line}") for each in tests for kill in each.kills), default=0)
     for each in tests:
         yield f"{each.file}: {each.name}"
@@ -136,7 +136,7 @@ def _table(tests: Sequence[Proven]) -> Iterator[str]:
             yield f"    kills  {kill.id}  {place}  {kill.original}  ->  {kill.replacement}{'  (extra)' * kill.extra}"
 
 
-def _summary(outcome: Outcome) -> Iterator[str]:
+def _summary(outcome: ImproveReport) -> Iterator[str]:
     for each in outcome.scores:
         yield f"Honest score of {each.of}: {percent(each.before)} -> {percent(each.after)}"
     yield f"Cost of this run: ${outcome.cost_usd:.4f}, in {counted(outcome.calls, 'call')}."

@@ -7,26 +7,32 @@ from itertools import islice
 
 from mutaflow.core.baseline import load_both_sides
 from mutaflow.improve import questions, saved_state
-from mutaflow.improve.levels import Tier
-from mutaflow.improve.measurement import View
+from mutaflow.improve.levels import TargetAtLevel
+from mutaflow.improve.measurement import Measurement
 from mutaflow.improve.options import ImproveOptions
 from mutaflow.improve.proof import Proof, run_with
-from mutaflow.improve.protocol import Candidate, Proposal, Rejection
-from mutaflow.improve.saved_state import Harvest, Progress, Saved
-from mutaflow.improve.test_files import Shelf
+from mutaflow.improve.protocol import Candidate, ProposedTest, Rejection
+from mutaflow.improve.saved_state import AcceptedTests, FileProgress, SavedTest
+from mutaflow.improve.test_files import TestFiles
 from mutaflow.improve.validation import admitted
 from mutaflow.llm.asking import Asker
 from mutaflow.model.events import NewTestKept, Phase, PhaseBegan, RoundBegan, Warned
-from mutaflow.survivors.work_list import Item
+from mutaflow.survivors.work_list import WorkItem
 from mutaflow.system import cancellation, lock
 from mutaflow.system.files import digest_of
 
 _FILES_A_ROUND = 8
 
 
-class Loop:
+class Rounds:
     def __init__(
-        self, tier: Tier, first: View, files: frozenset[str], harvest: Harvest, asker: Asker, options: ImproveOptions
+        self,
+        tier: TargetAtLevel,
+        first: Measurement,
+        files: frozenset[str],
+        harvest: AcceptedTests,
+        asker: Asker,
+        options: ImproveOptions,
     ) -> None:
         """`first` is of the user's own tree. `files` are those that it may ask about."""
         self.tier, self.files, self.first, self.now = tier, files, first, first
@@ -34,14 +40,14 @@ class Loop:
         self.unanswered: dict[str, str] = {}
         """The files for which the provider failed, and how."""
         self._harvest, self._asker, self._options = harvest, asker, options
-        self._shelf = Shelf(first, harvest.test_files)
+        self._shelf = TestFiles(first, harvest.test_files)
         baseline = load_both_sides(harvest.run.root)
         self._baseline = baseline and baseline.without({each.file for each in baseline.entries} - tier.files)
         self._state = first.target_model.state.key
         self._own: list[Candidate] = []
 
     @property
-    def survivors(self) -> Mapping[str, Sequence[Item]]:
+    def survivors(self) -> Mapping[str, Sequence[WorkItem]]:
         """By file, less those that the user has accepted with a reason."""
         return self.now.work(self._baseline)
 
@@ -58,20 +64,20 @@ class Loop:
         self._prove([each.proposal for each in saved], steady=all(each.steady_in == self._state for each in saved))
         self._harvest.publish()
 
-    def work(self, spent: Mapping[str, Progress]) -> None:
+    def work(self, spent: Mapping[str, FileProgress]) -> None:
         """`spent` is from the files' earlier tier, whose rounds count here too."""
         for file in self.files.intersection(self.survivors):
-            known = self.progress.get(file, Progress())
+            known = self.progress.get(file, FileProgress())
             if self._options.retry or {*self._stamps(file)}.isdisjoint(known.stamps):
-                known = Progress(rounds=spent.get(file, Progress()).rounds, feedback=known.feedback)
+                known = FileProgress(rounds=spent.get(file, FileProgress()).rounds, feedback=known.feedback)
             self.progress[file] = replace(known, stamps=self._stamps(file))
         while (batch := dict(islice(self._due().items(), _FILES_A_ROUND))) and not self._asker.spending.stopped:
             self._round(batch)
 
-    def _due(self) -> dict[str, list[Item]]:
+    def _due(self) -> dict[str, list[WorkItem]]:
         """The mutants to ask about next."""
         wanted = {
-            file: self.progress.get(file, Progress()).wanted(survivors, self.tier.comes_first, self._options)
+            file: self.progress.get(file, FileProgress()).wanted(survivors, self.tier.comes_first, self._options)
             for file, survivors in self.survivors.items()
             if file in self.files and file not in self.unanswered
         }
@@ -93,7 +99,7 @@ class Loop:
         model = [self._options.llm.provider, self._options.llm.model]
         return digest_of([model, self._state]), digest_of([model, self.now.stamp(file)])
 
-    def _round(self, batch: Mapping[str, Sequence[Item]]) -> None:
+    def _round(self, batch: Mapping[str, Sequence[WorkItem]]) -> None:
         with ThreadPoolExecutor(self._options.llm.parallel) as pool:
             answers = dict(zip(batch, pool.map(cancellation.inheriting(self._ask), batch, batch.values()), strict=True))
         before = self.now
@@ -106,7 +112,7 @@ class Loop:
             self.progress[file] = replace(done, feedback=tuple(it for it in rejections if it.proposal.subject == file))
         self._harvest.publish()
 
-    def _ask(self, file: str, items: Sequence[Item]) -> list[Proposal] | None:
+    def _ask(self, file: str, items: Sequence[WorkItem]) -> list[ProposedTest] | None:
         """None if there was no answer, which says nothing about the file."""
         known = self.progress[file]
         self._harvest.run.emit(RoundBegan(file, known.rounds + 1, len(items)))
@@ -122,11 +128,11 @@ class Loop:
         proposals, equivalent = questions.read(answer.value, file, items)
         with lock.for_threads(self._harvest.run.root / saved_state.FILE):
             self.progress[file] = replace(known, equivalent={**known.equivalent, **equivalent})
-            self._harvest.memory.tests[self.tier.name] += [Saved(each, "") for each in proposals]
+            self._harvest.memory.tests[self.tier.name] += [SavedTest(each, "") for each in proposals]
             self._harvest.save()
         return proposals
 
-    def _prove(self, proposals: Sequence[Proposal], *, steady: bool = False) -> list[Rejection]:
+    def _prove(self, proposals: Sequence[ProposedTest], *, steady: bool = False) -> list[Rejection]:
         harvest = self._harvest
         screened = list(admitted(self._shelf, proposals, harvest.tests))
         refused = [each for each in screened if isinstance(each, Rejection)]
@@ -138,5 +144,5 @@ class Loop:
             harvest.kills[each] = proof.kills[each]
             harvest.run.emit(NewTestKept(each.name, each.file.path, len(proof.kills[each])))
         self._own += proven
-        harvest.memory.tests[self.tier.name] = [Saved(each.proposal, each.name, self._state) for each in self._own]
+        harvest.memory.tests[self.tier.name] = [SavedTest(each.proposal, each.name, self._state) for each in self._own]
         return [*refused, *proof.rejections]

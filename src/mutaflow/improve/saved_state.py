@@ -8,11 +8,11 @@ import msgspec
 
 from mutaflow.improve import patch
 from mutaflow.improve.options import ImproveOptions
-from mutaflow.improve.protocol import Candidate, Proposal, Rejection, TestFile
+from mutaflow.improve.protocol import Candidate, ProposedTest, Rejection, TestFile
 from mutaflow.improve.test_files import written
 from mutaflow.model.errors import UsageError
 from mutaflow.model.events import NewTestRejected, Warned
-from mutaflow.survivors.work_list import Item
+from mutaflow.survivors.work_list import WorkItem
 from mutaflow.system.files import write_atomically
 from mutaflow.system.run import STATE, Run
 
@@ -21,7 +21,7 @@ MOST_MUTANTS = 30
 
 
 @dataclass(frozen=True)
-class Progress:
+class FileProgress:
     stamps: tuple[str, ...] = ()
     """It holds while one of these does."""
     rounds: int = 0
@@ -36,8 +36,8 @@ class Progress:
     """The model's reasons for thinking that no test can kill these."""
 
     def wanted(
-        self, survivors: Sequence[Item], comes_first: Callable[[Item], bool], options: ImproveOptions
-    ) -> list[Item]:
+        self, survivors: Sequence[WorkItem], comes_first: Callable[[WorkItem], bool], options: ImproveOptions
+    ) -> list[WorkItem]:
         """None once the file's turn is over. Those that were shown least go first, and else the order stays."""
         if self.resisted or self.rounds >= options.rounds:
             return []
@@ -45,7 +45,7 @@ class Progress:
         chosen = first or [each for each in survivors if not comes_first(each)]
         return sorted(chosen, key=lambda each: self.asked.get(each.id, 0))[:MOST_MUTANTS]
 
-    def after(self, shown: Sequence[Item], *, basic: bool, gained: bool, patience: int) -> "Progress":
+    def after(self, shown: Sequence[WorkItem], *, basic: bool, gained: bool, patience: int) -> "FileProgress":
         asked = {**self.asked, **{each.id: self.asked.get(each.id, 0) + 1 for each in shown}}
         done = replace(self, rounds=self.rounds + 1, idle=0 if gained else self.idle + 1, asked=asked)
         if done.idle <= patience:
@@ -61,19 +61,19 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Saved:
-    proposal: Proposal
+class SavedTest:
+    proposal: ProposedTest
     name: str
     steady_in: str = ""
     """The state of the user's tree in which it passed its clean runs."""
 
 
 @dataclass
-class Memory:
+class SavedState:
     version: int = VERSION
-    tests: dict[str, list[Saved]] = field(default_factory=dict)
+    tests: dict[str, list[SavedTest]] = field(default_factory=dict)
     """By tier. They are not in the user's tree yet."""
-    progress: dict[str, dict[str, Progress]] = field(default_factory=dict)
+    progress: dict[str, dict[str, FileProgress]] = field(default_factory=dict)
     """By tier and file."""
     patched: dict[str, tuple[str, str]] = field(default_factory=dict)
     """The hashes of each file of the patch, before and after."""
@@ -92,29 +92,29 @@ class _Head(msgspec.Struct):
     version: int
 
 
-def load(run: Run) -> Memory:
+def load(run: Run) -> SavedState:
     root = run.root
     try:
         data = (root / FILE).read_bytes()
         if (version := msgspec.json.decode(data, type=_Head).version) > VERSION:
             what = f"{FILE} has version {version}, and this mutaflow reads version {VERSION}"
             raise UsageError(what, "Upgrade mutaflow, or delete the file and the tests that wait in it.")
-        return msgspec.json.decode(data, type=Memory)
+        return msgspec.json.decode(data, type=SavedState)
     except FileNotFoundError:
-        return Memory()
+        return SavedState()
     except (ValueError, msgspec.DecodeError) as error:
         (root / FILE).replace(root / f"{FILE}.set-aside")
         run.emit(Warned(f"{FILE} cannot be read ({error}): it is set aside, and `improve` starts afresh"))
-        return Memory()
+        return SavedState()
 
 
 # The tests that a run has proven so far. Each change is saved at once, with its patch.
 
 
 @dataclass
-class Harvest:
+class AcceptedTests:
     run: Run
-    memory: Memory
+    memory: SavedState
     kills: dict[Candidate, Sequence[str]] = field(default_factory=dict)
     """Each proven test, of any target, with the ids of the survivors that it killed."""
     rejections: list[Rejection] = field(default_factory=list)

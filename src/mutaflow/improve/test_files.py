@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from mutaflow.improve import protocol
-from mutaflow.improve.measurement import View
-from mutaflow.improve.protocol import Candidate, Fault, Import, Line, Place, Reason, TestFile
+from mutaflow.improve.measurement import Measurement
+from mutaflow.improve.protocol import Candidate, CodeLine, Fault, Import, InsertionPoint, Reason, TestFile
 from mutaflow.model.text import BOM, Position, Span, Text
 from mutaflow.syntax.tree import Parsed, Syntax
 from mutaflow.system.patched_tree import PatchedTree
@@ -25,31 +25,31 @@ def unit_of(text: Text, default: str) -> str:
     return steps.most_common(1)[0][0] if steps else default
 
 
-def end_of_block(text: Text, brace: Syntax, last: Syntax | None, unit: str) -> Place:
+def end_of_block(text: Text, brace: Syntax, last: Syntax | None, unit: str) -> InsertionPoint:
     """Before a block's closing brace, and after its `last` member."""
     outer, start = indent_at(text, brace.start), _line_start(text, brace.start)
     if text.cut(Span(start, brace.start)).strip():
-        return Place(brace.start, outer + unit, "\n", outer)
-    return Place(start, indent_at(text, last.start) if last else outer + unit, "\n" if last else "")
+        return InsertionPoint(brace.start, outer + unit, "\n", outer)
+    return InsertionPoint(start, indent_at(text, last.start) if last else outer + unit, "\n" if last else "")
 
 
-def end_of_file(text: Text) -> Place:
+def end_of_file(text: Text) -> InsertionPoint:
     ended = "" if text.value.endswith("\n") else "\n"
-    return Place(len(text), "", f"{ended}\n" if text.value.strip(BOM) else "")
+    return InsertionPoint(len(text), "", f"{ended}\n" if text.value.strip(BOM) else "")
 
 
-def for_imports(text: Text, last_import: Syntax | None, first_other: Syntax | None) -> Place:
+def for_imports(text: Text, last_import: Syntax | None, first_other: Syntax | None) -> InsertionPoint:
     if not last_import and not first_other and text.value.strip(BOM):
-        return Place(len(text), before="\n")
+        return InsertionPoint(len(text), before="\n")
     if not last_import:
-        return Place(_line_start(text, first_other.start) if first_other else len(text), after="\n")
+        return InsertionPoint(_line_start(text, first_other.start) if first_other else len(text), after="\n")
     line, indent = text.position(last_import.end).line, indent_at(text, last_import.start)
     if line == text.line_count or (first_other and text.position(first_other.start).line == line):
-        return Place(last_import.end, indent, "\n")
-    return Place(text.offset(Position(line + 1, 1)), indent)
+        return InsertionPoint(last_import.end, indent, "\n")
+    return InsertionPoint(text.offset(Position(line + 1, 1)), indent)
 
 
-def lines_of(fragment: Parsed, text: Text, span: Span) -> tuple[Line, ...]:
+def lines_of(fragment: Parsed, text: Text, span: Span) -> tuple[CodeLine, ...]:
     """A test's lines, each with its depth. `text` is the fragment's, perhaps with a longer name for the test."""
     lines = text.cut(span).split("\n")
     first = fragment.text.position(span.start).line
@@ -63,7 +63,9 @@ def lines_of(fragment: Parsed, text: Text, span: Span) -> tuple[Line, ...]:
     base = min(widths.values(), default=0)
     step = min((width - base for width in widths.values() if width > base), default=1)
     return tuple(
-        Line(None, line) if number in in_strings else Line((widths.get(number, base) - base) // step, line.lstrip())
+        CodeLine(None, line)
+        if number in in_strings
+        else CodeLine((widths.get(number, base) - base) // step, line.lstrip())
         for number, line in enumerate(lines)
     )
 
@@ -84,8 +86,8 @@ _NAME_SIGNS = "._- "
 
 
 @dataclass
-class Shelf:
-    view: View
+class TestFiles:
+    view: Measurement
     """Of the user's own tree."""
     opened: dict[str, TestFile] = field(default_factory=dict)
 
@@ -162,13 +164,13 @@ _Line = tuple[str, _Owners]
 
 
 @dataclass(frozen=True)
-class Written:
+class EditedFiles:
     files: Mapping[str, bytes]
     owners: Mapping[tuple[str, int], _Owners]
     """The candidates that brought each new line, by file and number."""
 
 
-def written(candidates: Sequence[Candidate]) -> Written:
+def written(candidates: Sequence[Candidate]) -> EditedFiles:
     by_path: dict[str, list[Candidate]] = defaultdict(list)
     for candidate in candidates:
         by_path[candidate.file.path].append(candidate)
@@ -180,7 +182,7 @@ def written(candidates: Sequence[Candidate]) -> Written:
                 owners[path, line] = whose
             line += text.count("\n")
         files[path] = own[0].file.bom + "".join(text for text, _ in pieces).encode()
-    return Written(files, owners)
+    return EditedFiles(files, owners)
 
 
 def _pieces(file: TestFile, candidates: Sequence[Candidate]) -> Iterator[_Line]:
@@ -196,7 +198,7 @@ def _pieces(file: TestFile, candidates: Sequence[Candidate]) -> Iterator[_Line]:
     yield file.text.cut(Span(done, len(file.text))), ()
 
 
-def _imports(place: Place, candidates: Sequence[Candidate]) -> list[_Line]:
+def _imports(place: InsertionPoint, candidates: Sequence[Candidate]) -> list[_Line]:
     """A name is imported once, from where the first to need it says."""
     first: dict[str, Import] = {}
     for each in (each for candidate in candidates for each in candidate.imports):
@@ -213,7 +215,7 @@ def _imports(place: Place, candidates: Sequence[Candidate]) -> list[_Line]:
     ]
 
 
-def _tests(place: Place, unit: str, candidates: Sequence[Candidate]) -> Iterator[_Line]:
+def _tests(place: InsertionPoint, unit: str, candidates: Sequence[Candidate]) -> Iterator[_Line]:
     for number, candidate in enumerate(candidates):
         if number:
             yield "\n", ()

@@ -8,8 +8,8 @@ from itertools import chain, count
 from pathlib import PureWindowsPath
 
 from mutaflow.improve import protocol, test_files
-from mutaflow.improve.protocol import Candidate, Fault, Proposal, Reason, Rejection, Screened, TestFile
-from mutaflow.improve.test_files import Shelf
+from mutaflow.improve.protocol import Candidate, CheckedTest, Fault, ProposedTest, Reason, Rejection, TestFile
+from mutaflow.improve.test_files import TestFiles
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.tree import Parsed
 
@@ -17,18 +17,18 @@ _CODE = (".cs", ".csproj", ".dll", ".pdb", ".js", ".mjs", ".cjs", ".jsx", ".ts",
 _SWITCH_WORDS = ("stryker", "strymutact", "strycov", "activemutant", "mutantcontrol", "mutaflow")
 
 
-class Unspelt(Enum):
+class ComputedPath(Enum):
     TEMP = "the temp folder, or a new file or folder in it"
     UNKNOWN = "any other value"
 
 
-Parts = Sequence[str | Unspelt]
+Parts = Sequence[str | ComputedPath]
 """A path, in the pieces that it is put together from."""
 
 
 def joined(paths: Iterable[Parts]) -> Parts:
     """As `Path.Combine` and `path.resolve` do it: a path from the root discards those before it."""
-    whole: list[str | Unspelt] = []
+    whole: list[str | ComputedPath] = []
     for parts in paths:
         is_rooted = bool(parts) and isinstance(parts[0], str) and bool(PureWindowsPath(parts[0]).anchor)
         whole = [*([] if is_rooted else whole), *parts]
@@ -52,7 +52,7 @@ def names_the_switch(word: str) -> bool:
 
 def _in_temp(path: Parts) -> bool:
     climbs = any(".." in PureWindowsPath(each).parts for each in path if isinstance(each, str))
-    return bool(path) and path[0] is Unspelt.TEMP and not climbs
+    return bool(path) and path[0] is ComputedPath.TEMP and not climbs
 
 
 def _suffix(path: Parts) -> str:
@@ -62,7 +62,9 @@ def _suffix(path: Parts) -> str:
 # From proposals to candidates: all that can be decided without running anything.
 
 
-def admitted(shelf: Shelf, proposals: Sequence[Proposal], kept: Sequence[Candidate]) -> Iterator[Candidate | Rejection]:
+def admitted(
+    shelf: TestFiles, proposals: Sequence[ProposedTest], kept: Sequence[Candidate]
+) -> Iterator[Candidate | Rejection]:
     """One for each proposal, in order. No candidate has a name that its file, or a kept one, has."""
     target_model, dialect = shelf.view.target_model, shelf.view.target_model.engine.test_writing()
     faults = {each.file: shelf.fault_of(each.file) for each in proposals}
@@ -92,7 +94,7 @@ def admitted(shelf: Shelf, proposals: Sequence[Proposal], kept: Sequence[Candida
             yield _candidate(proposal, file, fragment, found, ending)
 
 
-def _candidate(proposal: Proposal, file: TestFile, fragment: Parsed, found: Screened, ending: str) -> Candidate:
+def _candidate(proposal: ProposedTest, file: TestFile, fragment: Parsed, found: CheckedTest, ending: str) -> Candidate:
     text = fragment.text.replace(Span(found.name_end, found.name_end), ending)
     span = Span(found.span.start, found.span.end + len(ending))
     suite = proposal.suite if proposal.suite in file.host.suites else next(iter(file.host.suites))

@@ -10,7 +10,7 @@ from mutaflow.model.errors import UsageError, did_you_mean
 from mutaflow.model.mutants import LIVING, Status
 from mutaflow.model.scores import Counts, count
 from mutaflow.reports.survivors import short_id
-from mutaflow.survivors.work_list import Item, Pool
+from mutaflow.survivors.work_list import MutantSet, WorkItem
 from mutaflow.system.run import Run
 
 _WHERE_FROM = "`mutaflow survivors` lists today's ids; one changes when its code is edited, renamed or moved."
@@ -18,7 +18,7 @@ _WHERE_FROM = "`mutaflow survivors` lists today's ids; one changes when its code
 
 @dataclass(frozen=True)
 class Named:
-    pool: Pool
+    pool: MutantSet
     key: Key
 
     @property
@@ -27,10 +27,10 @@ class Named:
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckedMutant:
     id: str
     file: str
-    item: Item | None
+    item: WorkItem | None
     """It is None if the mutant no longer exists."""
 
     @property
@@ -38,11 +38,11 @@ class Checked:
         return self.item.result.verdict.status if self.item else None
 
 
-def named(ids: Sequence[str], pools: Sequence[Pool], baseline: Baseline | None) -> list[Named]:
+def named(ids: Sequence[str], mutant_sets: Sequence[MutantSet], baseline: Baseline | None) -> list[Named]:
     """Starts no engine. The longer id of a baseline's entry will do too, if only one mutant has it."""
     wanted = list(dict.fromkeys(each.strip().lower() for each in ids))
     known: dict[str, dict[str, Named]] = {}
-    for mutants in _ever_further(pools, baseline or Baseline()):
+    for mutants in _ever_further(mutant_sets, baseline or Baseline()):
         for each in mutants:
             short = each.id
             known.setdefault(short, {}).setdefault(short, each)
@@ -58,30 +58,32 @@ def named(ids: Sequence[str], pools: Sequence[Pool], baseline: Baseline | None) 
     return list({found.id: found for each in wanted for found in known[each].values()}.values())
 
 
-def checked(ids: Sequence[str], pools: Sequence[Pool], baseline: Baseline | None) -> list[Checked]:
+def check_mutants(
+    ids: Sequence[str], mutant_sets: Sequence[MutantSet], baseline: Baseline | None
+) -> list[CheckedMutant]:
     """Tests the mutants with these ids, in one session for each pool."""
-    mutants, results = named(ids, pools, baseline), []
-    for pool in pools:
+    mutants, results = named(ids, mutant_sets, baseline), []
+    for pool in mutant_sets:
         if own := [mutant for mutant in mutants if mutant.pool is pool]:
             found = pool.check([mutant.key for mutant in own])
-            results += [Checked(mutant.id, mutant.key[0], found.get(mutant.key)) for mutant in own]
+            results += [CheckedMutant(mutant.id, mutant.key[0], found.get(mutant.key)) for mutant in own]
     return results
 
 
-def _ever_further(pools: Sequence[Pool], baseline: Baseline) -> Iterator[list[Named]]:
+def _ever_further(mutant_sets: Sequence[MutantSet], baseline: Baseline) -> Iterator[list[Named]]:
     """Where to look, cheapest first: the last run, other states of the tree, and what a clone with no ledger has."""
-    yield [each for pool in pools for each in _listed(pool, pool.ledger.newest())]
-    for pool in pools:
+    yield [each for pool in mutant_sets for each in _listed(pool, pool.ledger.newest())]
+    for pool in mutant_sets:
         verdicts = pool.verdicts
         pasts = [verdicts.snapshot, *verdicts.ledger.closest(verdicts.target_model.state)]
         yield [each for past in pasts for each in _listed(pool, past)]
-    for pool in pools:
+    for pool in mutant_sets:
         sources = set(pool.verdicts.target_model.layout.sources)
         own = (each for each in baseline.entries if each.file in sources and each.is_extra == pool.is_extra)
         yield [Named(pool, (each.file, each.id)) for each in own]
 
 
-def _listed(pool: Pool, snapshot: Snapshot | None) -> list[Named]:
+def _listed(pool: MutantSet, snapshot: Snapshot | None) -> list[Named]:
     return [Named(pool, record.key) for record in snapshot.records] if snapshot else []
 
 
@@ -97,7 +99,7 @@ def _unknown(ids: Sequence[str], known: Sequence[str]) -> UsageError:
 
 @dataclass(frozen=True)
 class Acceptance:
-    items: Sequence[Item]
+    items: Sequence[WorkItem]
     replaced_reasons: Sequence[str]
     is_changed: bool
     is_new_file: bool
@@ -106,8 +108,8 @@ class Acceptance:
     equivalent: int
 
 
-def accept(run: Run, pools: Sequence[Pool], ids: Sequence[str], reason: str) -> Acceptance:
-    items = list(map(_survivor, checked(ids, pools, baseline.load(run.root))))
+def accept(run: Run, mutant_sets: Sequence[MutantSet], ids: Sequence[str], reason: str) -> Acceptance:
+    items = list(map(_survivor, check_mutants(ids, mutant_sets, baseline.load(run.root))))
 
     old = baseline.load(run.root)  # it may have been edited while the mutants were tested
     new = old or Baseline()
@@ -119,7 +121,7 @@ def accept(run: Run, pools: Sequence[Pool], ids: Sequence[str], reason: str) -> 
     had_a_reason = [entry for entry in old.entries if entry.reason] if old else []
     replaced = [entry.reason for entry in had_a_reason if (entry.id, entry.reason) not in reasons]
 
-    known = [pool.verdicts.known_result() for pool in pools if not pool.is_extra]
+    known = [pool.verdicts.known_result() for pool in mutant_sets if not pool.is_extra]
     results = [result for result in known if result]
     if len(results) < len(known):
         return Acceptance(items, replaced, is_changed, not old, None, 0)
@@ -127,7 +129,7 @@ def accept(run: Run, pools: Sequence[Pool], ids: Sequence[str], reason: str) -> 
     return Acceptance(items, replaced, is_changed, not old, count(results), equivalent)
 
 
-def _survivor(mutant: Checked) -> Item:
+def _survivor(mutant: CheckedMutant) -> WorkItem:
     if mutant.item and mutant.status in LIVING:
         return mutant.item
     now = "its code changed, or is no longer mutated"

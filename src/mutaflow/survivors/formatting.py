@@ -8,7 +8,7 @@ from mutaflow.core.target_model import TargetModel
 from mutaflow.model.mutants import Status, Test
 from mutaflow.model.text import BOM, counted
 from mutaflow.reports.survivors import change_of
-from mutaflow.survivors.work_list import Item, file_of
+from mutaflow.survivors.work_list import WorkItem, file_of
 
 _LINES_AROUND = 3
 _MOST_TESTS = 5
@@ -21,7 +21,7 @@ _NOT_A_KILL = {
 }
 
 
-def as_json(item: Item, target_model: TargetModel) -> dict[str, object]:
+def as_json(item: WorkItem, target_model: TargetModel) -> dict[str, object]:
     mutant, tests = item.result.mutant, _tests_of(item)
     text = target_model.text(mutant.file)
     start, end = mutant.location
@@ -50,7 +50,7 @@ def as_json(item: Item, target_model: TargetModel) -> dict[str, object]:
     }
 
 
-def as_text(group: Sequence[Item], target_model: TargetModel) -> Iterator[str]:
+def as_text(group: Sequence[WorkItem], target_model: TargetModel) -> Iterator[str]:
     """One function's survivors, each under its line of source."""
     first = group[0].result
     text = target_model.text(first.mutant.file)
@@ -62,7 +62,7 @@ def as_text(group: Sequence[Item], target_model: TargetModel) -> Iterator[str]:
             yield f"         {item.id}  column {column:<3} {change(item)}"
 
 
-def outcome(item: Item) -> str:
+def outcome(item: WorkItem) -> str:
     verdict, tests = item.result.verdict, item.owner.tests
     killers = [tests[key].name if key in tests else key for key in verdict.killed_by]
     if verdict.status is Status.KILLED:
@@ -73,12 +73,12 @@ def outcome(item: Item) -> str:
     return f"{item.id}  {verdict.status} {how}".rstrip() + f"\n    {item.result.mutant.place}  {change(item)}"
 
 
-def change(item: Item) -> str:
+def change(item: WorkItem) -> str:
     kind = f"  (extra: {item.result.mutant.mutator})" if item.is_extra else ""
     return "  ->  ".join(change_of(item.result, item.owner)) + kind
 
 
-def _who_runs(group: Sequence[Item], target_model: TargetModel) -> str:
+def _who_runs(group: Sequence[WorkItem], target_model: TargetModel) -> str:
     if group[0].result.verdict.status is Status.NO_COVERAGE:
         return f"{counted(len(group), 'mutant')} that no test runs"
     tests = sorted({test for item in group for test in _tests_of(item)}, key=lambda each: each.key)
@@ -88,7 +88,7 @@ def _who_runs(group: Sequence[Item], target_model: TargetModel) -> str:
     return f"{counted(len(group), 'survivor')}, run by {counted(len(tests), 'test')}{where}"
 
 
-def _tests_of(item: Item) -> list[Test]:
+def _tests_of(item: WorkItem) -> list[Test]:
     coverage, tests = item.result.coverage, item.owner.tests
     keys = tests.keys() if coverage.every_test and not coverage.tests else coverage.tests & tests.keys()
     return sorted((tests[key] for key in keys), key=lambda each: each.name)

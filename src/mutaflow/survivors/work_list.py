@@ -26,7 +26,7 @@ from mutaflow.system.tree import Tree
 
 
 @dataclass(frozen=True)
-class Item:
+class WorkItem:
     result: Result
     owner: SliceResult = field(repr=False, compare=False)
     """Holds its target's name, its file's text and its tests."""
@@ -48,22 +48,22 @@ def file_of(test: Test, target_model: TargetModel) -> str:
     )
 
 
-def items_of(built_ins: Sequence[SliceResult], extras: Sequence[SliceResult]) -> list[Item]:
+def items_of(built_ins: Sequence[SliceResult], extras: Sequence[SliceResult]) -> list[WorkItem]:
     """Whatever their verdicts."""
     owners = [*((each, False) for each in built_ins), *((each, True) for each in extras)]
-    return [Item(result, owner, is_extra) for owner, is_extra in owners for result in owner.results]
+    return [WorkItem(result, owner, is_extra) for owner, is_extra in owners for result in owner.results]
 
 
 def worklist(
     built_ins: Sequence[SliceResult], extras: Sequence[SliceResult], baseline: Baseline | None
-) -> list[list[Item]]:
+) -> list[list[WorkItem]]:
     """The survivors of one function together: code that no test runs first, then the functions with the most.
 
     Those that the baseline accepts with a reason are left out.
     """
     kept = compare(baseline or Baseline(), [*built_ins, *extras]).kept
     equivalent = {id(result) for entry, result in kept if entry.reason}
-    groups: dict[tuple[bool, str, str, str], list[Item]] = defaultdict(list)
+    groups: dict[tuple[bool, str, str, str], list[WorkItem]] = defaultdict(list)
     for item in sorted(items_of(built_ins, extras), key=lambda each: each.result.order):
         result = item.result
         if result.verdict.status in LIVING and id(result) not in equivalent:
@@ -95,7 +95,7 @@ def _named(tree: Tree, path: str, known: Collection[str]) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Pool:
+class MutantSet:
     """A target's built-in mutants; or, given the options of its `extras` stage, its extras."""
 
     run: Run
@@ -121,11 +121,11 @@ class Pool:
         """Of all its mutants in these files."""
         return self._result(Scope(frozenset(files).intersection(self.verdicts.target_model.layout.sources)))
 
-    def check(self, keys: Collection[Key]) -> dict[Key, Item]:
+    def check(self, keys: Collection[Key]) -> dict[Key, WorkItem]:
         """Tests these alone. One that no longer exists is left out."""
         files = frozenset(file for file, _ in keys).intersection(self.verdicts.target_model.layout.sources)
         found = self._result(Scope(files, keys=frozenset(keys)))
-        return {item.key: item for item in (Item(each, found, self.is_extra) for each in found.results)}
+        return {item.key: item for item in (WorkItem(each, found, self.is_extra) for each in found.results)}
 
     def _result(self, scope: Scope) -> SliceResult:
         if self.extras:
@@ -139,41 +139,41 @@ class Standing:
     extras: SliceResult | None
 
 
-def pools_of(run: Run, target: Target, extras: ExtrasOptions | None) -> Iterator[Pool]:
+def mutant_sets_of(run: Run, target: Target, extras: ExtrasOptions | None) -> Iterator[MutantSet]:
     """Extras count once their stage has run: a look at the survivors must not start that by itself."""
-    yield Pool(run, target)
-    if extras and (pool := Pool(run, target, extras)).ledger.holds_anything():
+    yield MutantSet(run, target)
+    if extras and (pool := MutantSet(run, target, extras)).ledger.holds_anything():
         yield pool
 
 
 @dataclass(frozen=True)
 class WorkList:
-    groups: Sequence[tuple[Sequence[Item], TargetModel]]
+    groups: Sequence[tuple[Sequence[WorkItem], TargetModel]]
     """The survivors of each function, with the model that holds its text and tests."""
     equivalent: int
     """How many survivors are left out, because the baseline accepts them with a reason."""
 
     @property
-    def items(self) -> list[Item]:
+    def items(self) -> list[WorkItem]:
         return [item for items, _ in self.groups for item in items]
 
 
-def work_list(run: Run, pools: Sequence[Pool], paths: Sequence[str], *, smoke_first: bool) -> WorkList:
+def work_list(run: Run, mutant_sets: Sequence[MutantSet], paths: Sequence[str], *, smoke_first: bool) -> WorkList:
     baseline = load_both_sides(run.root)
-    models = {pool.target.name: model_of(run, pool.target) for pool in pools}
+    models = {pool.target.name: model_of(run, pool.target) for pool in mutant_sets}
     sources = [file for model in models.values() for file in model.layout.sources]
     files = paths_named(run.tree, paths, sources)
     for model in models.values():
         if smoke_first and files.intersection(model.layout.sources):
             canaries.before_a_run(run, model.target)
 
-    built_ins = [pool.result(files) for pool in pools if not pool.is_extra]
-    extras = [pool.result(files) for pool in pools if pool.is_extra]
+    built_ins = [pool.result(files) for pool in mutant_sets if not pool.is_extra]
+    extras = [pool.result(files) for pool in mutant_sets if pool.is_extra]
     groups = worklist(built_ins, extras, baseline and baseline.without(set(sources) - files))
     equivalent = len(survivors([*built_ins, *extras])) - sum(map(len, groups))
     return WorkList([(items, models[items[0].owner.target]) for items in groups], equivalent)
 
 
 def standing(run: Run, target: Target, files: Collection[str], extras: ExtrasOptions | None) -> Standing:
-    built_ins, *others = (pool.result(files) for pool in pools_of(run, target, extras))
+    built_ins, *others = (pool.result(files) for pool in mutant_sets_of(run, target, extras))
     return Standing(built_ins, others[0] if others else None)

@@ -7,7 +7,7 @@ import pytest
 from driving import STAGES
 from toy import Toy
 
-from mutaflow.ci.parts.split import Piece, Work, best_count, split, times
+from mutaflow.ci.parts.split import Piece, TargetWork, best_count, split, times
 
 PARTS = "StrykerOutput/parts"
 
@@ -112,14 +112,14 @@ def test_a_wrong_number_is_a_usage_error(shop, number):
 def test_uneven_costs_are_shared_out_evenly(seed):
     chance = random.Random(seed)
     pieces = tuple(Piece("a.cs", str(each), 1 + int(chance.lognormvariate(4, 1))) for each in range(400))
-    work = Work("a", 0, pieces)
+    work = TargetWork("a", 0, pieces)
     parts = times(split([work], 4), 4)
     assert sum(parts) == work.cost
     assert max(parts) < 1.05 * work.cost / 4
 
 
 def test_a_further_machine_must_save_enough():
-    work = Work("a", 10_000, tuple(Piece("a.cs", str(each), 1000) for each in range(120)))
+    work = TargetWork("a", 10_000, tuple(Piece("a.cs", str(each), 1000) for each in range(120)))
     assert [best_count([work], 8, saving) for saving in (100_000, 30_000, 0)] == [1, 2, 8]
 
 

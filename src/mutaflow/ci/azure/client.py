@@ -34,7 +34,7 @@ _REMEDIES = {
 T = TypeVar("T")
 
 
-class Rejected(RunFailed):
+class RequestRejected(RunFailed):
     """The service took exception to one request. Others may still succeed."""
 
 
@@ -131,7 +131,7 @@ def _refusal(request: str, status: int, retry_after: str, body: bytes) -> RunFai
         return RunFailed(what, _REMEDIES[401])
     if status in _REMEDIES:
         return RunFailed(what, _REMEDIES[status])
-    return Rejected(what, "The run's summary has it all.")
+    return RequestRejected(what, "The run's summary has it all.")
 
 
 # One pull request, through the Git REST API. Only the fields that we read are declared.

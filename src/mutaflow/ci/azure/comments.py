@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from mutaflow.ci import summary
-from mutaflow.ci.azure.client import PullRequest, Rejected, Thread
-from mutaflow.ci.outcome import Ending, Outcome, one_a_line
+from mutaflow.ci.azure.client import PullRequest, RequestRejected, Thread
+from mutaflow.ci.outcome import RunEnding, RunOutcome, one_a_line
 from mutaflow.ci.summary import code
 from mutaflow.model.text import Text, counted
 from mutaflow.reports.findings import Finding, Findings
@@ -110,17 +110,17 @@ def _without_farewell(text: str) -> tuple[str | None, str]:
 # Brings a pull request's threads, summary and status into line with the last run.
 
 
-_STATES = {Ending.PASSED: "succeeded", Ending.FAILED: "failed", Ending.UNGATED: "notApplicable"}
+_STATES = {RunEnding.PASSED: "succeeded", RunEnding.FAILED: "failed", RunEnding.UNGATED: "notApplicable"}
 _SUMMARY = "summary"
 
 
 @dataclass
-class Commenting:
+class Commenter:
     root: Path
-    outcome: Outcome
+    outcome: RunOutcome
     pull_request: PullRequest
     cap: int
-    rejected: list[Rejected] = field(default_factory=list)
+    rejected: list[RequestRejected] = field(default_factory=list)
     _done: Counter[str] = field(default_factory=Counter)
 
     def perform(self) -> None:
@@ -188,5 +188,5 @@ class Commenting:
     def _going_on(self) -> Iterator[None]:
         try:
             yield
-        except Rejected as error:
+        except RequestRejected as error:
             self.rejected.append(error)

@@ -13,7 +13,7 @@ PART_HELP = "K/N: test one of N shares of the mutants, for `mutaflow merge` to j
 _UNITS = {"s": 1, "m": 60, "h": 3600}
 
 
-class Number(NamedTuple):
+class PartNumber(NamedTuple):
     """Which part, of how many."""
 
     own: int
@@ -23,14 +23,14 @@ class Number(NamedTuple):
         return f"{self.own}/{self.of}"
 
 
-def part_among(flags: Mapping[str, object]) -> Number | None:
+def part_among(flags: Mapping[str, object]) -> PartNumber | None:
     if flags.get("part") is None:
         return None
     text = str(flags["part"])
     with suppress(ValueError):
         own, of = map(int, text.split("/"))
         if 1 <= own <= of <= MOST_PARTS:
-            return Number(own, of)
+            return PartNumber(own, of)
     raise UsageError(f'--part is "{text}"', f"Write K/N, such as 2/4: K runs from 1 to N, and N up to {MOST_PARTS}.")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 from mutaflow.ci.parts import plan
-from mutaflow.ci.parts.flags import Number
+from mutaflow.ci.parts.flags import PartNumber
 from mutaflow.ci.parts.part import FOLDER, PATTERN, Inputs, Part, Share, inputs_of, read
 from mutaflow.core import canaries, target_model
 from mutaflow.core.snapshot import Key, Pace, Record, Snapshot
@@ -29,7 +29,7 @@ _MOST_NAMED = 3
 
 
 @dataclass
-class RollCall:
+class PartCheck:
     usable: list[Part] = field(default_factory=list)
     """At most one of each number. Their verdicts are worth keeping, whatever is wrong with the others."""
     faults: list[str] = field(default_factory=list)
@@ -37,9 +37,9 @@ class RollCall:
     notes: list[str] = field(default_factory=list)
 
 
-def call(arrived: Mapping[str, Part], today: Inputs) -> RollCall:
+def call(arrived: Mapping[str, Part], today: Inputs) -> PartCheck:
     """`arrived` is keyed by the files' names."""
-    roll, ours = RollCall(), {}
+    roll, ours = PartCheck(), {}
     for name, part in arrived.items():
         if part.label.inputs == today:
             ours[name] = part
@@ -53,11 +53,11 @@ def call(arrived: Mapping[str, Part], today: Inputs) -> RollCall:
             f"  part {each.label.number}, split {each.label.split[:8]}: {name}" for name, each in ours.items()
         ]
         return roll
-    copies: dict[Number, dict[str, Part]] = defaultdict(dict)
+    copies: dict[PartNumber, dict[str, Part]] = defaultdict(dict)
     for name, part in ours.items():
         copies[part.label.number][name] = part
     count = next((number.of for number in copies), 0)
-    for number in (Number(own, count) for own in range(1, count + 1)):
+    for number in (PartNumber(own, count) for own in range(1, count + 1)):
         if number in copies:
             _choose(roll, number, copies[number])
         elif not any(part.label.number == number for part in arrived.values()):
@@ -65,7 +65,7 @@ def call(arrived: Mapping[str, Part], today: Inputs) -> RollCall:
     return roll
 
 
-def _choose(roll: RollCall, number: Number, copies: Mapping[str, Part]) -> None:
+def _choose(roll: PartCheck, number: PartNumber, copies: Mapping[str, Part]) -> None:
     """Of two results, neither is believed: picking one would let retries of a flaky test pass the gate."""
     finished = {name: part for name, part in copies.items() if part.is_finished}
     if len({part.label.attempt for part in copies.values()}) < len(copies):

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from mutaflow.ci.parts.flags import Number
+from mutaflow.ci.parts.flags import PartNumber
 from mutaflow.core import ledger
 from mutaflow.core.snapshot import Key, Snapshot
 from mutaflow.core.target_model import model_of
@@ -51,10 +51,10 @@ Inputs = dict[str, dict[str, str]]
 
 
 @dataclass(frozen=True)
-class Label:
+class PartLabel:
     """What tells a part from every other."""
 
-    number: Number
+    number: PartNumber
     split: str
     """Equal for parts that shared the same work out in the same way."""
     attempt: str
@@ -83,7 +83,7 @@ class Share:
 
 @dataclass(frozen=True)
 class Part:
-    label: Label
+    label: PartLabel
     shares: Mapping[str, Share]
 
     @property
@@ -101,7 +101,7 @@ class _StoredShare:
 
 @dataclass(frozen=True)
 class _StoredPart:
-    label: Label
+    label: PartLabel
     shares: dict[str, _StoredShare]
 
 
@@ -114,7 +114,7 @@ def inputs_of(run: Run, targets: Sequence[Target]) -> Inputs:
     return found
 
 
-def path_of(root: Path, number: Number) -> Path:
+def path_of(root: Path, number: PartNumber) -> Path:
     return root / FOLDER / f"part-{number.own}-of-{number.of}.json.gz"
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from mutaflow.ci.parts import part
-from mutaflow.ci.parts.split import Piece, Work, best_count
+from mutaflow.ci.parts.split import Piece, TargetWork, best_count
 from mutaflow.core.prediction import Prediction
 from mutaflow.core.snapshot import Pace, Record
 from mutaflow.core.target_model import TargetModel
@@ -29,7 +29,7 @@ _GUESSED_PACE = Pace(start_up=30.0, mutant=0.25)
 _TOKENS_A_MUTANT = 12
 
 
-def stale_work(verdicts: TargetVerdicts) -> Work | None:
+def stale_work(verdicts: TargetVerdicts) -> TargetWork | None:
     """None if the ledger has every verdict. After a change that no verdict outlives, their costs still hold."""
     target_model, snapshot = verdicts.target_model, verdicts.snapshot
     if snapshot and all(each.verdict for each in snapshot.records):
@@ -49,14 +49,14 @@ def stale_work(verdicts: TargetVerdicts) -> Work | None:
     return _work(verdicts, pace, stale, unseen, recorded=True)
 
 
-def all_work(verdicts: TargetVerdicts) -> Work:
+def all_work(verdicts: TargetVerdicts) -> TargetWork:
     """From the sources alone: machines with different ledgers agree on it."""
     return _work(verdicts, _GUESSED_PACE, (), _source_nodes(verdicts.target_model), recorded=False)
 
 
 def _work(
     verdicts: TargetVerdicts, pace: Pace, stale: Iterable[tuple[int, Record]], unseen: Iterable[int], *, recorded: bool
-) -> Work:
+) -> TargetWork:
     run, target_model, nodes = verdicts.run, verdicts.target_model, verdicts.target_model.program.nodes
     costs: Counter[tuple[str, str]] = Counter()
     for node, record in stale:
@@ -64,7 +64,7 @@ def _work(
         costs[str(nodes[node].file), record.identity.id] += _ms(seconds)
     guessed = sum(_guess(target_model, node, pace) for node in set(unseen))
     pieces = tuple(Piece(*key, cost) for key, cost in sorted(costs.items()))
-    return Work(target_model.target.name, _ms(pace.start_up), pieces, guessed, recorded)
+    return TargetWork(target_model.target.name, _ms(pace.start_up), pieces, guessed, recorded)
 
 
 def _source_nodes(target_model: TargetModel) -> Sequence[int]:
@@ -88,26 +88,26 @@ FILE = f"{STATE}/plan.json"
 
 
 @dataclass(frozen=True)
-class Plan:
+class PartPlan:
     parts: int
     states: dict[str, str]
     """The key of each target's state."""
-    works: tuple[Work, ...]
+    works: tuple[TargetWork, ...]
     """Of the targets that have any."""
 
 
-def make(run: Run, targets: Sequence[Target], most: int, saving: int) -> Plan:
+def make(run: Run, targets: Sequence[Target], most: int, saving: int) -> PartPlan:
     works = tuple(work for target in targets if (work := stale_work(verdicts_of(run, target))))
-    plan = Plan(best_count(works, most, saving), _states(run, targets), works)
+    plan = PartPlan(best_count(works, most, saving), _states(run, targets), works)
     write_atomically(run.root / FILE, part.encode(plan))
     for of_an_older_plan in (run.root / part.FOLDER).glob(part.PATTERN):
         of_an_older_plan.unlink()
     return plan
 
 
-def todays(run: Run, targets: Sequence[Target]) -> Plan | None:
+def todays(run: Run, targets: Sequence[Target]) -> PartPlan | None:
     try:
-        plan = part.decode((run.root / FILE).read_bytes(), Plan)
+        plan = part.decode((run.root / FILE).read_bytes(), PartPlan)
     except FileNotFoundError:
         return None
     except ValueError as error:
@@ -118,7 +118,7 @@ def todays(run: Run, targets: Sequence[Target]) -> Plan | None:
     return plan
 
 
-def works_to_share(run: Run, targets: Sequence[Target]) -> Sequence[Work]:
+def works_to_share(run: Run, targets: Sequence[Target]) -> Sequence[TargetWork]:
     if plan := todays(run, targets):
         return plan.works
     run.emit(PhaseBegan(Phase.SHARING_WITHOUT_A_PLAN))

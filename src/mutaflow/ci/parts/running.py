@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 
 from mutaflow.ci.parts import merging, part, plan
-from mutaflow.ci.parts.flags import Number
-from mutaflow.ci.parts.part import Label, Part, Share
+from mutaflow.ci.parts.flags import PartNumber
+from mutaflow.ci.parts.part import Part, PartLabel, Share
 from mutaflow.ci.parts.split import Split, split
 from mutaflow.core import canaries
 from mutaflow.core.scope import Scope
@@ -25,7 +25,7 @@ from mutaflow.system.run import Run, until_refresh
 @dataclass
 class RunningPart:
     run: Run
-    label: Label
+    label: PartLabel
     splits: Mapping[str, Split]
     """Of the targets that it has a share of."""
     _shares: dict[str, Share] = field(default_factory=dict)
@@ -69,23 +69,25 @@ class RunningPart:
 
 
 @until_refresh
-def running_part(run: Run, targets: tuple[Target, ...], number: Number) -> RunningPart:
+def running_part(run: Run, targets: tuple[Target, ...], number: PartNumber) -> RunningPart:
     works = plan.works_to_share(run, targets)
     splits = {each.work.target: each for each in split(works, number.of) if number.own in each.portions}
     shared = digest_of([number.of, [asdict(work) for work in works]])
     inputs, needed = part.inputs_of(run, targets), tuple(run.tree.needed_places)
-    label = Label(number, shared, uuid.uuid4().hex, inputs, tuple(splits), needed)
+    label = PartLabel(number, shared, uuid.uuid4().hex, inputs, tuple(splits), needed)
     started = RunningPart(run, label, splits)
     started.save()
     return started
 
 
 @until_refresh
-def clear_the_way(run: Run, number: Number) -> None:
+def remove_old_outputs(run: Run, number: PartNumber) -> None:
     """No older report may pass for this part's result, and no older part for this one or its fellows."""
     outputs.discard(run)
     merging.drop_statistics(run)
-    fellows = {part.path_of(run.root, Number(own, number.of)) for own in range(1, number.of + 1) if own != number.own}
+    fellows = {
+        part.path_of(run.root, PartNumber(own, number.of)) for own in range(1, number.of + 1) if own != number.own
+    }
     for path in set((run.root / part.FOLDER).glob(part.PATTERN)) - fellows:
         path.unlink()
 

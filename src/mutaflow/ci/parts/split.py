@@ -22,7 +22,7 @@ class Piece(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Work:
+class TargetWork:
     target: str
     start_up: int
     """Every part that has any of this work pays it."""
@@ -41,7 +41,7 @@ class Work:
 class Split:
     """One target's work, over the parts that have some of it."""
 
-    work: Work
+    work: TargetWork
     portions: Portions
 
     @cached_property
@@ -77,7 +77,7 @@ class Split:
             yield part
 
 
-def split(works: Sequence[Work], count: int) -> list[Split]:
+def split(works: Sequence[TargetWork], count: int) -> list[Split]:
     """Parts may be left with nothing."""
     portions = _filled(works, _least_time(works, count), count)
     assert portions is not None
@@ -90,7 +90,7 @@ def times(splits: Sequence[Split], count: int) -> list[int]:
     return [sum(each.get(part, 0) for each in by_target) for part in range(1, count + 1)]
 
 
-def best_count(works: Sequence[Work], most: int, saving: int) -> int:
+def best_count(works: Sequence[TargetWork], most: int, saving: int) -> int:
     """A further machine must shorten the run by more than `saving`."""
     if not works:
         return 0
@@ -98,12 +98,12 @@ def best_count(works: Sequence[Work], most: int, saving: int) -> int:
     return min(range(1, most + 1), key=lambda count: max(floor, _least_time(works, count)) + count * saving)
 
 
-def _least_time(works: Sequence[Work], count: int) -> int:
+def _least_time(works: Sequence[TargetWork], count: int) -> int:
     alone = sum(work.start_up + work.cost for work in works)
     return bisect_left(range(alone), True, key=lambda time: _filled(works, time, count) is not None)
 
 
-def _filled(works: Sequence[Work], time: int, count: int) -> dict[str, Portions] | None:
+def _filled(works: Sequence[TargetWork], time: int, count: int) -> dict[str, Portions] | None:
     """Fills one part after another up to `time`, so that few targets start on two. None if `count` are too few."""
     part, room, found = 1, time, dict[str, Portions]()
     for work in sorted(works, key=lambda each: (-each.start_up, each.target)):

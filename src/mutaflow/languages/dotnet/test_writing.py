@@ -6,8 +6,18 @@ from pathlib import PurePosixPath
 
 from mutaflow.improve import test_files, validation
 from mutaflow.improve.exclusions import is_logging
-from mutaflow.improve.protocol import Candidate, Fault, Host, Import, Place, Proposal, Reason, Screened, by_name
-from mutaflow.improve.validation import Parts, Unspelt
+from mutaflow.improve.protocol import (
+    Candidate,
+    CheckedTest,
+    Fault,
+    FileStructure,
+    Import,
+    InsertionPoint,
+    ProposedTest,
+    Reason,
+    by_name,
+)
+from mutaflow.improve.validation import ComputedPath, Parts
 from mutaflow.languages.dotnet.syntax import vocabulary
 from mutaflow.languages.dotnet.syntax.names import (
     DOTTED,
@@ -28,11 +38,11 @@ _LOG_METHODS = ("LogTrace", "LogDebug", "LogInformation", "LogWarning", "LogErro
 _RETRYING = ("Retry", "RetryFact", "RetryTheory")
 
 
-def fragment(proposal: Proposal) -> str:
+def fragment(proposal: ProposedTest) -> str:
     return "\n".join([*proposal.imports, "class Fragment", "{", proposal.code, "}"])
 
 
-def screened(fragment: Parsed, host: Host) -> Screened | Fault:
+def screened(fragment: Parsed, host: FileStructure) -> CheckedTest | Fault:
     if fragment.error:
         return Fault(Reason.DOES_NOT_COMPILE, fragment.error.partition(": ")[2])
     if not (method := _only_test(fragment)):
@@ -42,7 +52,7 @@ def screened(fragment: Parsed, host: Host) -> Screened | Fault:
     name = next(token for token in method.tokens if token.kind == "IdentifierToken")
     usings = [each for each in fragment.root.all("UsingDirective") if spelt(each) not in host.bindings]
     imports = tuple(Import(spelt(each), "", " ".join(fragment.text.cut(each.span).split())) for each in usings)
-    return Screened(method.span, name.value, name.end, imports)
+    return CheckedTest(method.span, name.value, name.end, imports)
 
 
 def likeness(test: Test, candidate: Candidate) -> int:
@@ -96,9 +106,9 @@ def is_test(member: Syntax) -> bool:
     return member.kind == "MethodDeclaration" and any(mark.endswith(vocabulary.TEST_ATTRIBUTES) for mark in marks)
 
 
-def host(file: Parsed, model: Text) -> Host:
+def host(file: Parsed, model: Text) -> FileStructure:
     text, unit, nodes = file.text, test_files.unit_of(model, _UNIT), list(file.root.walk())
-    suites: dict[str, Place] = {}
+    suites: dict[str, InsertionPoint] = {}
     for each in _classes(file):
         brace = next(token for token in each.tokens if token.value == "}")
         members = [child for child in each.children if child.kind.endswith("Declaration")]
@@ -107,7 +117,7 @@ def host(file: Parsed, model: Text) -> Host:
         )
     usings = [each for each in nodes if each.kind == "UsingDirective"]
     others = (each for each in file.root.children if each.kind not in ("UsingDirective", "ExternAliasDirective"))
-    return Host(
+    return FileStructure(
         suites,
         test_files.for_imports(text, usings[-1] if usings else None, next(others, None)),
         frozenset(identifier(each) for each in nodes if each.kind in ("MethodDeclaration", "ClassDeclaration")),
@@ -240,7 +250,7 @@ def _against(node: Syntax, variables: _Variables) -> Iterator[Reason | None]:
 def _against_call(call: Syntax, given: list[Parts]) -> Iterator[Reason | None]:
     *_, owner, name = "", *chain(call.children[0])
     yield _CALLS.get((owner, name))
-    if name == "GetEnvironmentVariable" and (not given or Unspelt.UNKNOWN in given[0]):
+    if name == "GetEnvironmentVariable" and (not given or ComputedPath.UNKNOWN in given[0]):
         yield Reason.READS_SWITCH
     if owner not in _STATIC_IO or name in _MAKING_TEMP or not given:
         return
@@ -293,11 +303,11 @@ def _parts(node: Syntax, variables: _Variables) -> Parts:
     if node.kind == "IdentifierName" and len(values := variables.get(identifier(node), [])) == 1:
         return _parts(values[0], {**variables, identifier(node): []})
     if node.kind.endswith("ObjectCreationExpression") and _made(node) in _STREAMS:
-        return [Unspelt.TEMP]
+        return [ComputedPath.TEMP]
     if node.kind == "InvocationExpression":
         *_, owner, name = "", *chain(node.children[0])
         if name in _MAKING_TEMP or (owner == "File" and name.startswith(("Open", "Create"))):
-            return [Unspelt.TEMP]
+            return [ComputedPath.TEMP]
         if (owner, name) in (("Path", "Combine"), ("Path", "Join"), ("Directory", "CreateDirectory")):
             return validation.joined(_parts(each, variables) for each in arguments(node))
-    return [Unspelt.UNKNOWN]
+    return [ComputedPath.UNKNOWN]

@@ -6,8 +6,17 @@ from itertools import takewhile
 
 from mutaflow.improve import test_files, validation
 from mutaflow.improve.exclusions import is_logging
-from mutaflow.improve.protocol import Candidate, Fault, Host, Import, Proposal, Reason, Screened, by_name
-from mutaflow.improve.validation import Parts, Unspelt
+from mutaflow.improve.protocol import (
+    Candidate,
+    CheckedTest,
+    Fault,
+    FileStructure,
+    Import,
+    ProposedTest,
+    Reason,
+    by_name,
+)
+from mutaflow.improve.validation import ComputedPath, Parts
 from mutaflow.languages.js.syntax import suites, vocabulary
 from mutaflow.languages.js.syntax.facts import Fact
 from mutaflow.languages.js.syntax.names import (
@@ -31,11 +40,11 @@ _PLACEHOLDER = re.compile(r"%[a-zA-Z#$%]|\$[\w.#]+")
 """What a table's row fills into a title."""
 
 
-def fragment(proposal: Proposal) -> str:
+def fragment(proposal: ProposedTest) -> str:
     return "\n".join([*proposal.imports, proposal.code])
 
 
-def screened(fragment: Parsed, host: Host) -> Screened | Fault:
+def screened(fragment: Parsed, host: FileStructure) -> CheckedTest | Fault:
     if fragment.error:
         return Fault(Reason.DOES_NOT_COMPILE, fragment.error.partition(": ")[2])
     if not (statement := _only_test(fragment)):
@@ -47,7 +56,7 @@ def screened(fragment: Parsed, host: Host) -> Screened | Fault:
     title = suites.call_of(statement)["arguments"]
     needed = {each.value for each in statement.walk() if each.kind.endswith("Identifier")} - host.bindings.keys()
     missing = tuple(each for each in one_by_one(fragment) if each.name in needed)
-    return Screened(statement.span, literal(title) or "", title.end - 1, missing)
+    return CheckedTest(statement.span, literal(title) or "", title.end - 1, missing)
 
 
 def likeness(test: Test, candidate: Candidate) -> int:
@@ -148,7 +157,7 @@ def one_by_one(fragment: Parsed) -> Iterator[Import]:
 _UNIT = "  "
 
 
-def host(file: Parsed, model: Text) -> Host:
+def host(file: Parsed, model: Text) -> FileStructure:
     text, unit, statements = file.text, test_files.unit_of(model, _UNIT), file.root.each("body")
     found, names = {"": test_files.end_of_file(text)}, set()
     for call in (each for each in file.root.walk() if each.kind in CALLS and suites.role_of(each)):
@@ -163,7 +172,7 @@ def host(file: Parsed, model: Text) -> Host:
     origins = origins_of(file.root)
     declared = [name for each in statements for name in bound(each["declaration"] or each) if name]
     declared += [specifier["local"].value for each in statements for specifier in each.each("specifiers")]
-    return Host(
+    return FileStructure(
         found,
         test_files.for_imports(text, leading[-1] if leading else None, after),
         frozenset(names),
@@ -324,9 +333,9 @@ def _parts(node: Syntax, variables: _Variables) -> Parts:
         return _parts(values[0], {**variables, node.value: []})
     name, given = dotted(node["callee"]).rpartition(".")[2], node.each("arguments")
     if name == "tmpdir":
-        return [Unspelt.TEMP]
+        return [ComputedPath.TEMP]
     if name in ("join", "resolve"):
         return validation.joined(_parts(each, variables) for each in given)
     if given and name.startswith(("mkdtemp", "open", "realpath", "URL", "fileURLToPath")):
         return _parts(given[0], variables)
-    return [Unspelt.UNKNOWN]
+    return [ComputedPath.UNKNOWN]
