@@ -7,7 +7,7 @@ from driving import STAGES
 from toy import SHOP, Toy
 from toy_language import span_of
 
-from mutaflow.extras.protocol import Carried, Extra
+from mutaflow.extras.protocol import Extra, Injection
 from mutaflow.model.text import Span, Text
 
 OPERATORS = ("NumberLiteralValue", "ArrayMethodSwap")
@@ -39,7 +39,7 @@ class ToyWithExtras(Toy):
         }
 
 
-def heuristics(run, target_model, files, operators):
+def find_heuristics(run, target_model, files, operators):
     found = [
         Extra(file, span_of(target_model.text(file), node), replacement, operator)
         for file in files
@@ -50,7 +50,7 @@ def heuristics(run, target_model, files, operators):
     return sorted(found, key=lambda each: (each.file, each.span))
 
 
-def carried(run, target_model, extras):
+def inject(run, target_model, extras):
     dropped = {each: "it does not compile" for each in extras if each.replacement == REFUSED}
     texts, switches = {}, {}
     for extra in (each for each in extras if each not in dropped):
@@ -60,7 +60,7 @@ def carried(run, target_model, extras):
         opening = f"({extra.replacement} if "
         texts[extra.file] = Text(f"{text.value[:start]}{opening}false else {own.cut(extra.span)}){text.value[end:]}")
         switches[extra] = Span(start + len(opening), start + len(opening) + len("false"))
-    return Carried(texts, switches, dropped)
+    return Injection(texts, switches, dropped)
 
 
 def _replacements(node):

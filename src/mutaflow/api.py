@@ -481,9 +481,9 @@ class Project:
         cancel: CancelToken | None = None,
     ) -> TestedExtras:
         """The verdicts of the extras in these files. It may pay a model to propose some."""
-        from mutaflow.extras.running import Task
+        from mutaflow.extras.running import ExtrasRun
 
-        task = Task(self.run.with_workers(workers or self.run.workers), target, options, files)
+        task = ExtrasRun(self.run.with_workers(workers or self.run.workers), target, options, files)
         return self._perform("extras", cancel, lambda: task.perform(smoke_first=smoke_first))
 
     def preview_extras(
@@ -495,9 +495,9 @@ class Project:
         cancel: CancelToken | None = None,
     ) -> list[PreviewedExtra]:
         """The extras in these files. It runs no test, and pays nothing."""
-        from mutaflow.extras.running import Task
+        from mutaflow.extras.running import ExtrasRun
 
-        return self._perform("extras", cancel, Task(self.run, target, options, files).preview)
+        return self._perform("extras", cancel, ExtrasRun(self.run, target, options, files).preview)
 
     # Tests that a model writes
 

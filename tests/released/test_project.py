@@ -21,7 +21,7 @@ from yaml import safe_load
 from mutaflow.core import baseline
 from mutaflow.core.identity import Identities, anchor_of
 from mutaflow.extras.llm_mutants import store
-from mutaflow.extras.llm_mutants.functions import File
+from mutaflow.extras.llm_mutants.functions import SourceFile
 from mutaflow.languages import engine_for
 from mutaflow.languages.dotnet import syntax as csharp
 from mutaflow.languages.dotnet.syntax import parser
@@ -118,7 +118,7 @@ def test_every_stored_answer_finds_its_function(language):
         text = LANGUAGES[language].read(code.encode())
         source = tree.Source(text, samples.SYMBOL if language == "csharp" else ".ts")
         root = tree.parsed(text, recorded_tree(language, source)).root
-        file = File(path, text, root, engine_for("dotnet" if language == "csharp" else "js").llm_mutants())
+        file = SourceFile(path, text, root, engine_for("dotnet" if language == "csharp" else "js").llm_mutants())
         functions |= {(path, function.name, function.fingerprint) for function in file.units}
     answers = [
         (entry.file, entry.function, entry.fingerprint)

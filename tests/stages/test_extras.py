@@ -5,7 +5,7 @@ import toy_extras
 from driving import STAGES
 from toy_extras import EXTRAS, GATED, ToyWithExtras
 
-from mutaflow.extras.protocol import Carried
+from mutaflow.extras.protocol import Injection
 from mutaflow.model.text import Span
 
 SHOP = {
@@ -127,11 +127,11 @@ def test_a_dead_switch_is_refused_and_leaves_no_older_report(project):
 
 
 def test_a_carrier_that_the_engine_does_not_report_is_refused(project, monkeypatch):
-    def misplaced(run, target_model, extras, carried=toy_extras.carried):
+    def misplaced(run, target_model, extras, carried=toy_extras.inject):
         whole = carried(run, target_model, extras)
-        return Carried(whole.texts, {**whole.switches, extras[0]: Span(0, 5)}, {})
+        return Injection(whole.texts, {**whole.switches, extras[0]: Span(0, 5)}, {})
 
-    monkeypatch.setattr(toy_extras, "carried", misplaced)
+    monkeypatch.setattr(toy_extras, "inject", misplaced)
     output = project.run("extras", expect=4).output
     assert "did not report 1 of them" in output and "src/price.toy:2:12 NumberLiteralValue" in output
 

@@ -187,10 +187,10 @@ def _import(tree: Tree, project: str, path: Path) -> str:
     if not (file := _file_named(tree, project, cached.meta.file_name)):
         return "whose file is gone"
     proposals = tuple(
-        store.Proposal(candidate.original, candidate.replacement, candidate.rationale)
+        store.ProposedEdit(candidate.original, candidate.replacement, candidate.rationale)
         for candidate in cached.value.candidates
     )
-    entry = store.Entry("", cached.model, "", file, cached.meta.function_name, proposals)
+    entry = store.StoredAnswer("", cached.model, "", file, cached.meta.function_name, proposals)
     return _IMPORTED if store.save(tree.root, entry) else _PRESENT
 
 

@@ -9,7 +9,7 @@ from mutaflow.core.identity import Identities, anchor_of
 from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.extras.disabling import disabled, in_ignored_calls
 from mutaflow.extras.options import Heuristics
-from mutaflow.extras.protocol import Carried, Extra, Extras
+from mutaflow.extras.protocol import Extra, ExtrasLanguage, Injection
 from mutaflow.languages.protocol import Exclusions
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Mutant, Status, Verdict
@@ -18,7 +18,7 @@ from mutaflow.system.run import Run, until_refresh
 
 
 @dataclass(frozen=True)
-class Catalogue:
+class DiscoveredExtras:
     run: Run
     target_model: TargetModel
     heuristics: Heuristics
@@ -39,9 +39,9 @@ class Catalogue:
         return self.target_model.engine.exclusions(self.run, self.target_model.target)
 
     @cached_property
-    def carried(self) -> Carried:
+    def carried(self) -> Injection:
         wanted = [each for each in self.extras if each not in self._disabled]
-        return self._language.carried(self.run, self.target_model, wanted) if wanted else Carried({}, {}, {})
+        return self._language.inject(self.run, self.target_model, wanted) if wanted else Injection({}, {}, {})
 
     @cached_property
     def settled(self) -> Mapping[Extra, Verdict]:
@@ -54,7 +54,7 @@ class Catalogue:
         return Mutant("", extra.file, location, extra.operator, extra.replacement)
 
     @property
-    def _language(self) -> Extras:
+    def _language(self) -> ExtrasLanguage:
         return self.target_model.engine.extras()
 
     @cached_property
@@ -76,7 +76,7 @@ def heuristics_of(run: Run, target: Target, chosen: Heuristics) -> Sequence[Extr
     target_model = model_of(run, target)
     language = target_model.engine.extras()
     names = [each for each in language.OPERATORS if chosen.enabled and each in (chosen.operators or [each])]
-    return language.heuristics(run, target_model, target_model.state.sources, names) if names else ()
+    return language.find_heuristics(run, target_model, target_model.state.sources, names) if names else ()
 
 
 def _order(extra: Extra) -> tuple[object, ...]:

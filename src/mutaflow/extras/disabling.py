@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from mutaflow.core.target_model import TargetModel
-from mutaflow.extras.orders import Order
+from mutaflow.extras.orders import DisableDirective
 from mutaflow.extras.protocol import Extra
 from mutaflow.model.mutants import LLM_PREFIX
 from mutaflow.syntax.linked import parsed_like
@@ -16,7 +16,7 @@ def disabled(target_model: TargetModel, extras: Sequence[Extra], excluded: Colle
         file for file in {each.file for each in extras} if "stryker" in target_model.text(file).value.lower()
     )
     language = target_model.engine.extras()
-    orders = {file: list(language.orders(each)) for file, each in _parsed(target_model, files).items()}
+    orders = {file: list(language.disable_directives(each)) for file, each in _parsed(target_model, files).items()}
     return {each: why for each in extras if (why := _reason_for(each, orders.get(each.file, ()), excluded))}
 
 
@@ -39,7 +39,7 @@ def _parsed(target_model: TargetModel, files: Sequence[str]) -> dict[str, Parsed
     return dict(zip(files, parsed_like(target_model.program, texts), strict=True)) if files else {}
 
 
-def _reason_for(extra: Extra, orders: Sequence[Order], excluded: Collection[str]) -> str:
+def _reason_for(extra: Extra, orders: Sequence[DisableDirective], excluded: Collection[str]) -> str:
     """Of the orders that apply, the last one decides."""
     applying = (each for each in reversed(orders) if each.scope.start <= extra.span.start < each.scope.end)
     reason = next((each.reason for each in applying if _is_named(extra.operator, each.names)), "")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from mutaflow.core.canaries import plant
 from mutaflow.core.target_model import TargetModel
-from mutaflow.extras.protocol import Carried, Extra
+from mutaflow.extras.protocol import Extra, Injection
 from mutaflow.languages.protocol import Effect
 from mutaflow.model.program import Probe
 from mutaflow.model.text import Span, Text
@@ -28,7 +28,7 @@ class Probed:
     """The declaration that each stands for, in the user's own program."""
 
 
-def probed(target_model: TargetModel, carried: Carried) -> Probed:
+def probed(target_model: TargetModel, carried: Injection) -> Probed:
     before = {
         file: _heeding_no_comment(carried.texts.get(file) or target_model.text(file))
         for file in target_model.state.sources

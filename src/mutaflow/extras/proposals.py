@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.catalogue import heuristics_of
 from mutaflow.extras.options import ExtrasOptions
-from mutaflow.extras.protocol import Extra, Proposals
+from mutaflow.extras.protocol import Extra, LlmMutants
 from mutaflow.system.run import Run
 
 
 def asked(
     run: Run, target_model: TargetModel, files: Sequence[str], options: ExtrasOptions, *, dry_run: bool
-) -> Proposals:
+) -> LlmMutants:
     """Those of all sources, so that the ledger stays whole, though a model is asked only about `files`."""
     own = _of(run, target_model, files, options, dry_run=dry_run)
     others = replayed(run, target_model, sorted(set(target_model.state.sources).difference(files)), options)
@@ -24,9 +24,9 @@ def replayed(run: Run, target_model: TargetModel, files: Sequence[str], options:
 
 def _of(
     run: Run, target_model: TargetModel, files: Sequence[str], options: ExtrasOptions, *, dry_run: bool
-) -> Proposals:
+) -> LlmMutants:
     if not options.llm or not files:
-        return Proposals()
+        return LlmMutants()
     from mutaflow.extras.llm_mutants.proposing import proposed
 
     return proposed(

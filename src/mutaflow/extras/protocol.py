@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from mutaflow.core.target_model import TargetModel
-from mutaflow.extras.orders import Order
+from mutaflow.extras.orders import DisableDirective
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.tree import Parsed, Syntax
 from mutaflow.system.run import Run
@@ -23,7 +23,7 @@ class Extra:
 
 
 @dataclass(frozen=True)
-class Carried:
+class Injection:
     """Extras written as carriers, ready for an `ExtrasJob`. Each extra is either switched or dropped."""
 
     texts: Mapping[str, Text]
@@ -33,7 +33,7 @@ class Carried:
     """Why each of the others has no carrier, such as the compiler's message."""
 
 
-class Proposals(NamedTuple):
+class LlmMutants(NamedTuple):
     """What the LLM tier gives."""
 
     extras: Sequence[Extra] = ()
@@ -43,23 +43,23 @@ class Proposals(NamedTuple):
     cost_usd: float = 0.0
 
 
-class Extras(Protocol):
+class ExtrasLanguage(Protocol):
     OPERATORS: tuple[str, ...]
     """The names of its heuristics."""
 
     def parse(self, target_model: TargetModel, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
         """The tree of each (path, text), in one process. One that does not parse gives ABSENT."""
 
-    def heuristics(
+    def find_heuristics(
         self, run: Run, target_model: TargetModel, files: Sequence[str], names: Collection[str]
     ) -> Sequence[Extra]:
         """Those of the operators named, in source order, with no duplicates."""
 
-    def orders(self, parsed: Parsed) -> Iterable[Order]:
+    def disable_directives(self, parsed: Parsed) -> Iterable[DisableDirective]:
         """Those of its `Stryker disable` and `Stryker restore` comments, in source order."""
 
     def ignored_calls(self, parsed: Parsed, names: Sequence[str]) -> Iterable[tuple[Span, str]]:
         """The calls that `Exclusions.calls` names, each with its name. Needed only if the engine gives any."""
 
-    def carried(self, run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Carried:
+    def inject(self, run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Injection:
         """With every switch off, the texts behave as the user's do. Takes any expression or statement."""

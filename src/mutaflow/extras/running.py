@@ -8,7 +8,7 @@ from mutaflow.core.scope import Scope
 from mutaflow.core.target_model import model_of
 from mutaflow.extras import proposals
 from mutaflow.extras.options import ExtrasOptions
-from mutaflow.extras.verdicts import Extras, extras_of
+from mutaflow.extras.verdicts import ExtrasVerdicts, extras_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.events import MutantsProposed
@@ -29,7 +29,7 @@ class TestedExtras:
 
 
 @dataclass(frozen=True)
-class Task:
+class ExtrasRun:
     run: Run
     target: Target
     options: ExtrasOptions
@@ -38,20 +38,20 @@ class Task:
     def perform(self, *, smoke_first: bool) -> TestedExtras:
         extras, cost_usd = self._extras(dry_run=False)
         if smoke_first and not extras.verdicts.snapshot:
-            count = sum(each.file in self.files for each in extras.catalogue.carried.switches)
+            count = sum(each.file in self.files for each in extras.discovered.carried.switches)
             canaries.before_a_run(self.run, self.target, count * _TOKENS_A_MUTANT)
         return TestedExtras(extras.result(Scope(frozenset(self.files))), cost_usd)
 
     def preview(self) -> list[PreviewedExtra]:
-        catalogue = self._extras(dry_run=True)[0].catalogue
-        text = catalogue.target_model.text
+        discovered = self._extras(dry_run=True)[0].discovered
+        text = discovered.target_model.text
         return [
-            PreviewedExtra(catalogue.mutant(extra), text(extra.file).cut(extra.span), catalogue.settled.get(extra))
-            for extra in catalogue.extras
+            PreviewedExtra(discovered.mutant(extra), text(extra.file).cut(extra.span), discovered.settled.get(extra))
+            for extra in discovered.extras
             if extra.file in self.files
         ]
 
-    def _extras(self, *, dry_run: bool) -> tuple[Extras, float]:
+    def _extras(self, *, dry_run: bool) -> tuple[ExtrasVerdicts, float]:
         proposed = proposals.asked(self.run, model_of(self.run, self.target), self.files, self.options, dry_run=dry_run)
         if proposed.lines:
             self.run.emit(MutantsProposed(self.target.name, tuple(proposed.lines)))

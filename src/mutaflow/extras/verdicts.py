@@ -13,7 +13,7 @@ from mutaflow.core.snapshot import TargetState
 from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.core.verdicts import TargetVerdicts
 from mutaflow.extras import sessions
-from mutaflow.extras.catalogue import Catalogue
+from mutaflow.extras.catalogue import DiscoveredExtras
 from mutaflow.extras.options import ExtrasOptions, Heuristics
 from mutaflow.extras.proposals import replayed
 from mutaflow.extras.protocol import Extra
@@ -30,10 +30,10 @@ from mutaflow.system.run import Run, until_refresh
 class _ExtrasModel(TargetModel):
     """The target, with its extras in place of the engine's own mutants."""
 
-    catalogue: Catalogue = field(kw_only=True)
+    discovered: DiscoveredExtras = field(kw_only=True)
 
     def session(self, run: Run) -> AbstractContextManager[Session]:
-        return sessions.session(run, self.catalogue)
+        return sessions.session(run, self.discovered)
 
     def copies_layout(self, mutant: Mutant) -> bool:
         """A model's text is its own."""
@@ -42,32 +42,32 @@ class _ExtrasModel(TargetModel):
     @cached_property
     def state(self) -> TargetState:
         """The set of extras counts as code, not as context: a new proposal leaves the others' verdicts standing."""
-        plain = self.catalogue.target_model.state
-        return replace(plain, code={**plain.code, "<extras>": self.catalogue.key})
+        plain = self.discovered.target_model.state
+        return replace(plain, code={**plain.code, "<extras>": self.discovered.key})
 
     @cached_property
     def reach(self) -> Sequence[str]:
         """A replacement may name what the original does not, so the edges of the carriers count too."""
         own = {(node.file, node.name): node.hash for node in self.program.nodes if node.file}
-        nodes = self.program.rewritten(self.catalogue.carried.texts).nodes
+        nodes = self.program.rewritten(self.discovered.carried.texts).nodes
         hashes = reach_hashes([node._replace(hash=own.get((node.file or "", node.name), node.hash)) for node in nodes])
         carried = {(node.file, node.name): each for node, each in zip(nodes, hashes, strict=True) if node.file}
         return [
             digest(plain + carried.get((node.file or "", node.name), ""))[:20]
-            for node, plain in zip(self.program.nodes, self.catalogue.target_model.reach, strict=True)
+            for node, plain in zip(self.program.nodes, self.discovered.target_model.reach, strict=True)
         ]
 
 
 @dataclass(frozen=True)
-class Extras:
-    catalogue: Catalogue
+class ExtrasVerdicts:
+    discovered: DiscoveredExtras
     verdicts: TargetVerdicts
 
     def result(self, scope: Scope) -> SliceResult:
         """Tests what is missing in `scope`."""
         verdicts = self.verdicts
-        if not verdicts.snapshot and not self.catalogue.carried.switches:
-            verdicts.snapshot = take_snapshot(verdicts.target_model, Discovery(without_carriers(self.catalogue), {}))
+        if not verdicts.snapshot and not self.discovered.carried.switches:
+            verdicts.snapshot = take_snapshot(verdicts.target_model, Discovery(without_carriers(self.discovered), {}))
             verdicts.ledger.save(verdicts.snapshot)
         found = verdicts.result(verdicts.target_model.target.name, scope)
         return replace(found, results=tuple(each for each in found.results if each.mutant.mutator != PROBE))
@@ -77,7 +77,9 @@ def ledger_of(run: Run, target: Target) -> Ledger:
     return Ledger(run, f"{target.name}/extras")
 
 
-def extras_of(run: Run, target: Target, options: ExtrasOptions, proposals: Sequence[Extra] | None = None) -> Extras:
+def extras_of(
+    run: Run, target: Target, options: ExtrasOptions, proposals: Sequence[Extra] | None = None
+) -> ExtrasVerdicts:
     """Without `proposals`, those on disk are replayed."""
     if proposals is None:
         proposals = _replayed(run, target, options)
@@ -91,8 +93,8 @@ def _replayed(run: Run, target: Target, options: ExtrasOptions) -> Sequence[Extr
 
 
 @until_refresh
-def _extras(run: Run, target: Target, heuristics: Heuristics, proposals: tuple[Extra, ...]) -> Extras:
+def _extras(run: Run, target: Target, heuristics: Heuristics, proposals: tuple[Extra, ...]) -> ExtrasVerdicts:
     plain = model_of(run, target)
-    catalogue = Catalogue(run, plain, heuristics, proposals)
-    model = _ExtrasModel(plain.tree, target, plain.engine, plain.layout, plain.program, catalogue=catalogue)
-    return Extras(catalogue, TargetVerdicts(run, model, ledger_of(run, target)))
+    discovered = DiscoveredExtras(run, plain, heuristics, proposals)
+    model = _ExtrasModel(plain.tree, target, plain.engine, plain.layout, plain.program, discovered=discovered)
+    return ExtrasVerdicts(discovered, TargetVerdicts(run, model, ledger_of(run, target)))

@@ -20,8 +20,8 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 if TYPE_CHECKING:
-    from mutaflow.extras.llm_mutants.dialects import Dialect
-    from mutaflow.extras.protocol import Extras
+    from mutaflow.extras.llm_mutants.dialects import LlmLanguage
+    from mutaflow.extras.protocol import ExtrasLanguage
     from mutaflow.improve.protocol import TestWriting
     from mutaflow.languages.runner import Opener
 
@@ -246,10 +246,10 @@ class Engine(Protocol):
 
     # Each feature says what it needs of a language. These parts are loaded when it first asks.
 
-    def extras(self) -> "Extras":
+    def extras(self) -> "ExtrasLanguage":
         """Finds heuristic mutants, and injects any extra into the code."""
 
-    def llm_mutants(self) -> "Dialect":
+    def llm_mutants(self) -> "LlmLanguage":
         """Reads code, so that a model's mutants can be filtered."""
 
     def test_writing(self) -> "TestWriting":

@@ -3,8 +3,8 @@ from typing import NamedTuple
 import pytest
 from syntax.samples import install_babel
 
-from mutaflow.extras.llm_mutants.dialects import Dialect
-from mutaflow.extras.llm_mutants.functions import File
+from mutaflow.extras.llm_mutants.dialects import LlmLanguage
+from mutaflow.extras.llm_mutants.functions import SourceFile
 from mutaflow.languages import engine_for
 from mutaflow.languages.dotnet.syntax import parser
 from mutaflow.languages.js import syntax
@@ -16,7 +16,7 @@ class Reader(NamedTuple):
     """A real parser, with no project around it."""
 
     language: str
-    dialect: Dialect
+    dialect: LlmLanguage
     dump: object
 
     def parse(self, texts):
@@ -26,7 +26,7 @@ class Reader(NamedTuple):
 
     def files(self, sources):
         texts = [(path, Text(code)) for path, code in sources]
-        return [File(*each, root, self.dialect) for each, root in zip(texts, self.parse(texts), strict=True)]
+        return [SourceFile(*each, root, self.dialect) for each, root in zip(texts, self.parse(texts), strict=True)]
 
 
 @pytest.fixture(scope="session", params=["roslyn", "babel-7", "babel-8"])

@@ -9,9 +9,9 @@ import pytest
 from syntax import samples
 
 from mutaflow.extras.llm_mutants import questions, store, targeting
-from mutaflow.extras.llm_mutants.buying import Buyer
+from mutaflow.extras.llm_mutants.buying import ProposalGenerator
 from mutaflow.extras.llm_mutants.fragments import Fragments
-from mutaflow.extras.llm_mutants.functions import File
+from mutaflow.extras.llm_mutants.functions import SourceFile
 from mutaflow.extras.llm_mutants.options import LlmMutantOptions
 from mutaflow.extras.llm_mutants.replay import replay
 from mutaflow.languages import engine_for
@@ -23,7 +23,7 @@ from mutaflow.model.text import Text
 from mutaflow.syntax import tree
 
 GOOD = Answer({"proposals": [{"original": "1", "replacement": "3", "why": "é"}]}, 1.0)
-ENTRY = store.Entry("f" * 64, "m", "q", "a.ts", "f", (store.Proposal("a", "\u202eb"),))
+ENTRY = store.StoredAnswer("f" * 64, "m", "q", "a.ts", "f", (store.ProposedEdit("a", "\u202eb"),))
 
 
 class Model:
@@ -41,13 +41,15 @@ class Model:
 def file():
     text = Text(samples.SHAPES["javascript"]["a.ts"])
     answer = samples.recorded("javascript")[samples.key_of(tree.Source(text, ".ts"))]
-    return File("a.ts", text, tree.parsed(text, answer).root, engine_for("js").llm_mutants())
+    return SourceFile("a.ts", text, tree.parsed(text, answer).root, engine_for("js").llm_mutants())
 
 
 def buy(root, functions, answer=lambda _: GOOD, mutants=1, **given):
     options = settings_of({"max_cost_usd": 100, **given}, "the test", LlmMutantOptions)
     asker = Asker(Model(answer), options.settings)
-    return Buyer(asker, options, "q", partial(store.save, root), lambda *_: mutants).buy(functions, lambda _: None)
+    return ProposalGenerator(asker, options, "q", partial(store.save, root), lambda *_: mutants).buy(
+        functions, lambda _: None
+    )
 
 
 def test_the_riskiest_function_is_first_and_those_without_risk_are_left_out(file):

@@ -8,8 +8,8 @@ from mutaflow.extras.llm_mutants import questions
 from mutaflow.extras.llm_mutants.alignment import Drop
 from mutaflow.extras.llm_mutants.categories import CATEGORIES
 from mutaflow.extras.llm_mutants.fragments import Fragments
-from mutaflow.extras.llm_mutants.store import Proposal
-from mutaflow.extras.llm_mutants.vetting import Vetting
+from mutaflow.extras.llm_mutants.store import ProposedEdit
+from mutaflow.extras.llm_mutants.vetting import ProposalFilter
 
 pytestmark = pytest.mark.engine
 
@@ -57,9 +57,9 @@ def test_each_proposal_is_named_or_dropped(reader):
     rows = [(file, *row) for file, table in zip(reader.files(sources), tables, strict=True) for row in table]
     fragments = Fragments(reader.parse)
     fragments.learn((file, piece) for file, *pieces, _ in rows for piece in pieces)
-    vetting = Vetting(fragments, [])
+    vetting = ProposalFilter(fragments, [])
 
-    found = [(old, new, wanted, outcome(vetting, file, Proposal(old, new))) for file, old, new, wanted in rows]
+    found = [(old, new, wanted, outcome(vetting, file, ProposedEdit(old, new))) for file, old, new, wanted in rows]
 
     assert not (wrong := [each for each in found if each[2] != each[3]]), "\n".join(map(str, wrong))
     assert {each[3] for each in found} == {*CATEGORIES, *Drop} - {Drop.HEURISTIC}
@@ -68,8 +68,8 @@ def test_each_proposal_is_named_or_dropped(reader):
 def test_monstrous_text_is_dropped_and_breaks_nothing(reader):
     [file] = reader.files([SPELLINGS[reader.language][:2]])
     texts = ["(" * 1900 + "x" + ")" * 1900, "a" + "?.b" * 1200, "!" * 3000 + "a", "a" * 5000, "'\ud800'", "\0", "a /*"]
-    vetting = Vetting(Fragments(reader.parse), [])
-    assert vetting.take({file.units[0]: [Proposal("255", each) for each in texts]}) == 0
+    vetting = ProposalFilter(Fragments(reader.parse), [])
+    assert vetting.take({file.units[0]: [ProposedEdit("255", each) for each in texts]}) == 0
     assert vetting.dropped.total() == len(texts)
 
 

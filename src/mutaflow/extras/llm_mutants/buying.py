@@ -9,14 +9,14 @@ from statistics import fmean
 from mutaflow.extras.llm_mutants import questions
 from mutaflow.extras.llm_mutants.functions import Function
 from mutaflow.extras.llm_mutants.options import LlmMutantOptions
-from mutaflow.extras.llm_mutants.store import Entry
+from mutaflow.extras.llm_mutants.store import StoredAnswer
 from mutaflow.llm.asking import Asker
 from mutaflow.llm.protocol import Answer
 from mutaflow.system import cancellation
 
 
 @dataclass
-class Purchase:
+class Generation:
     answers: dict[Function, Answer] = field(default_factory=dict)
     """Those that failed too."""
     stopped: str = ""
@@ -31,16 +31,16 @@ class Purchase:
 
 
 @dataclass(frozen=True)
-class Buyer:
+class ProposalGenerator:
     asker: Asker
     options: LlmMutantOptions
     question: str
-    save: Callable[[Entry], object]
-    count_mutants: Callable[[Entry], int]
+    save: Callable[[StoredAnswer], object]
+    count_mutants: Callable[[StoredAnswer], int]
 
-    def buy(self, functions: Sequence[Function], finished: Callable[[str], None]) -> Purchase:
+    def buy(self, functions: Sequence[Function], finished: Callable[[str], None]) -> Generation:
         """However it ends, the calls under way finish and are saved."""
-        purchase, queue, parallel = Purchase(), deque(functions), self.options.settings.parallel
+        purchase, queue, parallel = Generation(), deque(functions), self.options.settings.parallel
         yields: deque[int] = deque(maxlen=self.options.yield_window)
         under_way: dict[Future[Answer | None], Function] = {}
         with ThreadPoolExecutor(parallel) as pool:
@@ -66,11 +66,11 @@ class Buyer:
             self.save(entry)
         return answer
 
-    def _entry(self, function: Function, answer: Answer) -> Entry | None:
+    def _entry(self, function: Function, answer: Answer) -> StoredAnswer | None:
         if answer.value is None:
             return None
         model, proposals = self.options.settings.model, questions.proposals_in(answer.value)
-        return Entry(function.fingerprint, model, self.question, function.file.path, function.name, proposals)
+        return StoredAnswer(function.fingerprint, model, self.question, function.file.path, function.name, proposals)
 
     def _meagre(self, yields: Sequence[int]) -> str:
         if len(yields) < self.options.yield_window or fmean(yields) >= self.options.min_yield:

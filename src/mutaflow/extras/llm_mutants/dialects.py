@@ -28,7 +28,7 @@ class Vocabulary:
     """Both are what the engine does itself, as (old, new)."""
 
 
-class Dialect(Protocol):
+class LlmLanguage(Protocol):
     NAME: str
     """As the model is told it."""
     VOCABULARY: Vocabulary

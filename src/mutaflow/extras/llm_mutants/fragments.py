@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from mutaflow.extras.llm_mutants.code import Code, code_of
-from mutaflow.extras.llm_mutants.functions import File
+from mutaflow.extras.llm_mutants.functions import SourceFile
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.tree import Syntax
 
@@ -42,7 +42,7 @@ _AS_STATEMENT = _Brackets("", "{ ", "\n}", "", ("Block", "BlockStatement"))
 class _Placed(NamedTuple):
     """A piece in its brackets, in a text that parses alone."""
 
-    file: File
+    file: SourceFile
     brackets: _Brackets
     text: Text
     span: Span
@@ -54,7 +54,7 @@ class Fragments:
         self._surroundings = cache(lambda file: file.dialect.surroundings(file.code))
         self._known: dict[tuple[str, str, str], Readings] = {}
 
-    def learn(self, pieces: Iterable[tuple[File, str]]) -> None:
+    def learn(self, pieces: Iterable[tuple[SourceFile, str]]) -> None:
         """Starts the parser once at most."""
         wanted = {self._key(file, piece): (file, piece) for file, piece in pieces if _can_be_source(piece)}
         new = {key: each for key, each in wanted.items() if key not in self._known}
@@ -66,13 +66,13 @@ class Fragments:
         found = list(map(_fragment, placed, roots))
         self._known.update(zip(new, map(Readings, found[::2], found[1::2]), strict=True))
 
-    def of(self, file: File, piece: str) -> Readings:
+    def of(self, file: SourceFile, piece: str) -> Readings:
         return self._known.get(self._key(file, piece), Readings())
 
-    def _key(self, file: File, piece: str) -> tuple[str, str, str]:
+    def _key(self, file: SourceFile, piece: str) -> tuple[str, str, str]:
         return PurePosixPath(file.path).suffix, self._surroundings(file)[0], piece
 
-    def _placed(self, file: File, piece: str, brackets: _Brackets) -> _Placed:
+    def _placed(self, file: SourceFile, piece: str, brackets: _Brackets) -> _Placed:
         before, after = self._surroundings(file)
         piece = piece.strip()
         if brackets is _AS_STATEMENT and piece and not piece.endswith((";", "}")):

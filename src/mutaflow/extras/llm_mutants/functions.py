@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from itertools import pairwise
 
 from mutaflow.extras.llm_mutants.code import Code, Kind, code_of
-from mutaflow.extras.llm_mutants.dialects import Dialect
+from mutaflow.extras.llm_mutants.dialects import LlmLanguage
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.tree import Syntax
 
@@ -15,8 +15,8 @@ _LARGE = 1500
 _NAMING = (Kind.TITLE, Kind.BINDING, Kind.PROPERTY)
 
 
-class File:
-    def __init__(self, path: str, text: Text, root: Syntax, dialect: Dialect) -> None:
+class SourceFile:
+    def __init__(self, path: str, text: Text, root: Syntax, dialect: LlmLanguage) -> None:
         self.path, self.text, self.dialect = path, text, dialect
         self.code = code_of(root, partial(dialect.read, text))
         self.holders = {part: each for each in self.code.walk() for part in each.parts}
@@ -49,7 +49,7 @@ class File:
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    file: File
+    file: SourceFile
     code: Code
 
     @property

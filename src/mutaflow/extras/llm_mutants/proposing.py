@@ -6,14 +6,14 @@ from functools import partial
 from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.disabling import disabled
 from mutaflow.extras.llm_mutants import questions, store, summary, targeting
-from mutaflow.extras.llm_mutants.buying import Buyer, Purchase
+from mutaflow.extras.llm_mutants.buying import Generation, ProposalGenerator
 from mutaflow.extras.llm_mutants.categories import CATEGORIES
 from mutaflow.extras.llm_mutants.fragments import Fragments
-from mutaflow.extras.llm_mutants.functions import File, Function
+from mutaflow.extras.llm_mutants.functions import Function, SourceFile
 from mutaflow.extras.llm_mutants.options import LlmMutantOptions
 from mutaflow.extras.llm_mutants.replay import replay
-from mutaflow.extras.llm_mutants.vetting import Vetting
-from mutaflow.extras.protocol import Extra, Proposals
+from mutaflow.extras.llm_mutants.vetting import ProposalFilter
+from mutaflow.extras.protocol import Extra, LlmMutants
 from mutaflow.llm.asking import Asker, asker_for
 from mutaflow.llm.settings import Settings
 from mutaflow.model.errors import RunFailed
@@ -30,22 +30,22 @@ def proposed(
     heuristics: Sequence[Extra],
     *,
     dry_run: bool,
-) -> Proposals:
+) -> LlmMutants:
     """A dry run and a frozen one need no credentials, and write nothing."""
     entries = store.read_all(run.root)
     dialect = target_model.engine.llm_mutants()
     parse = partial(target_model.engine.extras().parse, target_model)
     texts = [(path, target_model.text(path)) for path in sorted(files)]
-    sources = [File(*each, root, dialect) for each, root in zip(texts, parse(texts), strict=True) if root]
+    sources = [SourceFile(*each, root, dialect) for each, root in zip(texts, parse(texts), strict=True) if root]
     fragments, question = Fragments(parse), questions.key_of(dialect.NAME, options.proposals_per_function)
 
     stored = replay(sources, entries, options.settings.model, question, fragments)
-    vetting = Vetting(fragments, heuristics)
+    vetting = ProposalFilter(fragments, heuristics)
     vetting.take(stored.proposals)
 
     unanswered = [unit for source in sources for unit in source.units if unit not in stored.answered]
     waiting = targeting.ranked(_wanted(run, target_model, unanswered), options)
-    chosen, purchase = targeting.capped(waiting, options), Purchase()
+    chosen, purchase = targeting.capped(waiting, options), Generation()
     if options.frozen:
         said = summary.frozen(waiting)
     elif dry_run:
@@ -61,7 +61,7 @@ def proposed(
 
     extras = sorted(vetting.extras, key=lambda each: (each.file, each.span, each.replacement))
     lines = summary.lines(target_model.target.name, stored, said, len(extras), vetting.dropped)
-    return Proposals(extras, list(lines), purchase.cost_usd)
+    return LlmMutants(extras, list(lines), purchase.cost_usd)
 
 
 @until_refresh
@@ -77,9 +77,9 @@ def _bought(
     question: str,
     chosen: Sequence[Function],
     unanswered: Sequence[Function],
-    vetting: Vetting,
-) -> Purchase:
-    def count_mutants(entry: store.Entry) -> int:
+    vetting: ProposalFilter,
+) -> Generation:
+    def count_mutants(entry: store.StoredAnswer) -> int:
         return vetting.take({each: entry.proposals for each in unanswered if each.fingerprint == entry.fingerprint})
 
     asker = _asker(run, options.settings)
@@ -87,7 +87,7 @@ def _bought(
     store.require_writable(run.root)
     save = partial(store.save, run.root, scratch=make_ignored_folder(run.state))
     with run.progress(Phase.ASKING_FOR_MUTANTS, target, len(chosen)) as finished:
-        purchase = Buyer(asker, options, question, save, count_mutants).buy(chosen, finished)
+        purchase = ProposalGenerator(asker, options, question, save, count_mutants).buy(chosen, finished)
     failures = [f"{function.place}: {answer.failure}" for function, answer in purchase.failures.items()]
     if asker.is_down or (failures and not any(each.reached for each in purchase.answers.values())):
         remedy = f"Any answer that came is kept in {store.FOLDER}/. Run again, or go on without more with `--frozen`."

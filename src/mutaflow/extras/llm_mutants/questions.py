@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import msgspec
 
 from mutaflow.extras.llm_mutants.functions import Function, without_comments
-from mutaflow.extras.llm_mutants.store import Proposal
+from mutaflow.extras.llm_mutants.store import ProposedEdit
 from mutaflow.llm.prompts import closed, list_of, rendered
 from mutaflow.llm.protocol import Question
 from mutaflow.system.files import digest_of
@@ -31,9 +31,9 @@ def key_of(language: str, most: int) -> str:
     return digest_of([question.system, question.prompt, question.schema])[:16]
 
 
-def proposals_in(answer: Mapping[str, object]) -> tuple[Proposal, ...]:
+def proposals_in(answer: Mapping[str, object]) -> tuple[ProposedEdit, ...]:
     """The answer must fit the schema."""
-    return msgspec.convert(answer["proposals"], tuple[Proposal, ...])
+    return msgspec.convert(answer["proposals"], tuple[ProposedEdit, ...])
 
 
 def _question(language: str, source: str, most: int) -> Question:

@@ -8,7 +8,7 @@ from functools import cached_property
 from mutaflow.extras.llm_mutants.code import LINKS, Code, Kind, shapes
 from mutaflow.extras.llm_mutants.dialects import Vocabulary
 from mutaflow.extras.llm_mutants.functions import Function
-from mutaflow.extras.llm_mutants.hazards import Hazards, callees
+from mutaflow.extras.llm_mutants.hazards import UnsafeNames, callees
 from mutaflow.extras.llm_mutants.scopes import SCOPES
 
 _MOST_GROWTH = 30
@@ -26,7 +26,7 @@ class _Edit:
     old: Code
     new: Code
     function: Code
-    hazards: Hazards
+    hazards: UnsafeNames
     vocabulary: Vocabulary
 
     @cached_property
@@ -43,7 +43,7 @@ class _Edit:
         return set(self.function.labels(*_NAMES, Kind.BINDING))
 
 
-def is_unsafe(function: Function, site: Code, new: Code, hazards: Hazards) -> bool:
+def is_unsafe(function: Function, site: Code, new: Code, hazards: UnsafeNames) -> bool:
     top = site
     while not top.is_statement and function.file.holders[top].kind not in SCOPES:
         top = function.file.holders[top]

@@ -13,7 +13,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Proposal:
+class ProposedEdit:
     """As the model wrote it. Nothing in it is trusted."""
 
     original: str
@@ -22,7 +22,7 @@ class Proposal:
 
 
 @dataclass(frozen=True)
-class Entry:
+class StoredAnswer:
     fingerprint: str
     """Of the function. An imported entry has none, and finds its function by its proposals."""
     model: str
@@ -31,10 +31,10 @@ class Entry:
     file: str
     function: str
     """Where it stood when it was asked about."""
-    proposals: tuple[Proposal, ...]
+    proposals: tuple[ProposedEdit, ...]
 
 
-def read_all(root: Path) -> list[Entry]:
+def read_all(root: Path) -> list[StoredAnswer]:
     """Raises UsageError for a file of a newer version, and for damaged ones."""
     entries, damaged = [], []
     for path in sorted((root / FOLDER).glob("**/*.json"), key=lambda each: each.parts):
@@ -65,7 +65,7 @@ def require_writable(root: Path) -> None:
         raise _unwritable(error) from None
 
 
-def save(root: Path, entry: Entry, scratch: Path | None = None) -> bool:
+def save(root: Path, entry: StoredAnswer, scratch: Path | None = None) -> bool:
     """False if it was there already."""
     text = _text_of(entry)
     path = root / FOLDER / f"{entry.fingerprint[:16] or 'imported'}-{digest(text)[:12]}.json"
@@ -78,7 +78,7 @@ def save(root: Path, entry: Entry, scratch: Path | None = None) -> bool:
     return True
 
 
-def _entry(value: object, name: str) -> Entry:
+def _entry(value: object, name: str) -> StoredAnswer:
     import msgspec
 
     version = value.get("version") if isinstance(value, dict) else None
@@ -89,12 +89,12 @@ def _entry(value: object, name: str) -> Entry:
             f"{name} has version {version}, and this mutaflow reads up to version {VERSION}", "Upgrade mutaflow."
         )
     try:
-        return msgspec.convert(value, Entry)
+        return msgspec.convert(value, StoredAnswer)
     except msgspec.ValidationError as error:
         raise ValueError(error) from None
 
 
-def _text_of(entry: Entry) -> str:
+def _text_of(entry: StoredAnswer) -> str:
     """A proposal a line."""
     fields = {"version": VERSION, **asdict(entry)}
     proposals: Sequence[object] = fields.pop("proposals")

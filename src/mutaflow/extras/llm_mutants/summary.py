@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from mutaflow.extras.llm_mutants.alignment import Drop
-from mutaflow.extras.llm_mutants.buying import Purchase
+from mutaflow.extras.llm_mutants.buying import Generation
 from mutaflow.extras.llm_mutants.functions import Function
 from mutaflow.extras.llm_mutants.options import LlmMutantOptions
-from mutaflow.extras.llm_mutants.replay import Replay
+from mutaflow.extras.llm_mutants.replay import MatchedAnswers
 from mutaflow.extras.llm_mutants.store import FOLDER
 from mutaflow.extras.llm_mutants.targeting import expected_value
 from mutaflow.model.text import counted
 
 
-def lines(target: str, stored: Replay, asking: Sequence[str], kept: int, dropped: Mapping[Drop, int]) -> Iterator[str]:
+def lines(
+    target: str, stored: MatchedAnswers, asking: Sequence[str], kept: int, dropped: Mapping[Drop, int]
+) -> Iterator[str]:
     total = kept + sum(dropped.values())
     yield f"{target}: {counted(kept, 'LLM mutant')} from {counted(total, 'proposal')}"
     if dropped:
@@ -38,7 +40,7 @@ def dry_run(
 
 
 def bought(
-    purchase: Purchase, chosen: Sequence[Function], waiting: Sequence[Function], options: LlmMutantOptions
+    purchase: Generation, chosen: Sequence[Function], waiting: Sequence[Function], options: LlmMutantOptions
 ) -> list[str]:
     asked, failed = len(purchase.answers), len(purchase.failures)
     line = f"asked {options.settings.model} about {counted(asked, 'function')}, for ${purchase.cost_usd:.4f}"

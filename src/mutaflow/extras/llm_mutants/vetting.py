@@ -10,15 +10,15 @@ from mutaflow.extras.llm_mutants.alignment import Change, Drop, aligned, written
 from mutaflow.extras.llm_mutants.categories import category
 from mutaflow.extras.llm_mutants.code import Code, Kind, descent, shapes
 from mutaflow.extras.llm_mutants.fragments import Fragments
-from mutaflow.extras.llm_mutants.functions import File, Function
+from mutaflow.extras.llm_mutants.functions import Function, SourceFile
 from mutaflow.extras.llm_mutants.safety import is_unsafe
-from mutaflow.extras.llm_mutants.store import Proposal
+from mutaflow.extras.llm_mutants.store import ProposedEdit
 from mutaflow.extras.protocol import Extra
 
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", **{sign: sign for sign in ("==", "!=", "===", "!==")}}
 
 
-class Vetting:
+class ProposalFilter:
     """Collects the mutants and the counts. Two mutants are the same if they make the same file."""
 
     def __init__(self, fragments: Fragments, heuristics: Sequence[Extra]) -> None:
@@ -31,7 +31,7 @@ class Vetting:
         self._made: dict[tuple[str, str], Drop] = {}
         self._declarations = cache(hazards.declarations)
 
-    def take(self, answers: Mapping[Function, Sequence[Proposal]]) -> int:
+    def take(self, answers: Mapping[Function, Sequence[ProposedEdit]]) -> int:
         """The number of new mutants."""
         before, rivals = len(self.extras), {each: self._heuristics_in(each) for each in answers if answers[each]}
         texts = [
@@ -49,7 +49,7 @@ class Vetting:
                     self.extras.append(outcome)
         return len(self.extras) - before
 
-    def _outcome(self, function: Function, proposal: Proposal, dangers: hazards.Hazards) -> Extra | Drop:
+    def _outcome(self, function: Function, proposal: ProposedEdit, dangers: hazards.UnsafeNames) -> Extra | Drop:
         file = function.file
         change = aligned(
             function, *(self._fragments.of(file, each) for each in (proposal.original, proposal.replacement))
@@ -77,7 +77,7 @@ class Vetting:
                 self._made[file.path, file.mutated(site, new.code).shape] = Drop.HEURISTIC
 
 
-def _fault(function: Function, change: Change, dangers: hazards.Hazards) -> Drop | None:
+def _fault(function: Function, change: Change, dangers: hazards.UnsafeNames) -> Drop | None:
     site, new, _ = change
     if _cannot_await(function.file, site, new):
         return Drop.SYNTAX
@@ -92,7 +92,7 @@ def _fault(function: Function, change: Change, dangers: hazards.Hazards) -> Drop
     return Drop.UNSAFE if is_unsafe(function, site, new, dangers) else None
 
 
-def _cannot_await(file: File, site: Code, new: Code) -> bool:
+def _cannot_await(file: SourceFile, site: Code, new: Code) -> bool:
     """Outside an async function the same text may parse as something that was never looked at."""
     awaits = new.kind is not Kind.FUNCTION and any(each.label == "await x" for each in new.walk(Kind.FUNCTION))
     return awaits and not next(each for each in file.around(site) if each.kind is Kind.FUNCTION).syntax.has("async")

@@ -25,8 +25,8 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 if TYPE_CHECKING:
-    from mutaflow.extras.llm_mutants.dialects import Dialect
-    from mutaflow.extras.protocol import Extras
+    from mutaflow.extras.llm_mutants.dialects import LlmLanguage
+    from mutaflow.extras.protocol import ExtrasLanguage
     from mutaflow.improve.protocol import TestWriting
     from mutaflow.languages.runner import Opener
 
@@ -149,13 +149,13 @@ def viewer(run: Run, target: Target) -> str:
     return viewer(run, target)
 
 
-def extras() -> "Extras":
+def extras() -> "ExtrasLanguage":
     from mutaflow.languages.dotnet import extras
 
     return extras
 
 
-def llm_mutants() -> "Dialect":
+def llm_mutants() -> "LlmLanguage":
     from mutaflow.languages.dotnet.extras import llm_mutants
 
     return llm_mutants

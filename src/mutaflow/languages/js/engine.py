@@ -24,8 +24,8 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 if TYPE_CHECKING:
-    from mutaflow.extras.llm_mutants.dialects import Dialect
-    from mutaflow.extras.protocol import Extras
+    from mutaflow.extras.llm_mutants.dialects import LlmLanguage
+    from mutaflow.extras.protocol import ExtrasLanguage
     from mutaflow.improve.protocol import TestWriting
     from mutaflow.languages.runner import Opener
 
@@ -163,13 +163,13 @@ def viewer(run: Run, target: Target) -> str:
     return (elements / "dist" / "mutation-test-elements.js").read_text(encoding="utf-8")
 
 
-def extras() -> "Extras":
+def extras() -> "ExtrasLanguage":
     from mutaflow.languages.js import extras
 
     return extras
 
 
-def llm_mutants() -> "Dialect":
+def llm_mutants() -> "LlmLanguage":
     from mutaflow.languages.js.extras import llm_mutants
 
     return llm_mutants

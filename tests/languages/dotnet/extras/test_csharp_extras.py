@@ -115,23 +115,23 @@ def verdicts(extras):
 
 
 def test_each_heuristic_makes_its_mutants_and_no_others(run, extras):
-    found = csharp.heuristics(run, model_of(run, TARGET), [FAULTS, GENERATED], csharp.OPERATORS)
+    found = csharp.find_heuristics(run, model_of(run, TARGET), [FAULTS, GENERATED], csharp.OPERATORS)
     assert listed(run, found) == Path(__file__).with_name("heuristics.txt").read_text().splitlines()
     assert {each.operator for each in found} == set(csharp.OPERATORS)
 
 
 def test_every_heuristic_mutant_gets_a_carrier_even_in_awkward_code(extras):
-    assert {each: why for each, why in extras.catalogue.carried.dropped.items() if each.operator != "LlmOther"} == {}
+    assert {each: why for each, why in extras.discovered.carried.dropped.items() if each.operator != "LlmOther"} == {}
 
 
 @pytest.mark.parametrize("name", PROPOSALS)
 def test_a_proposal_gets_the_verdict_of_writing_it_into_the_source(run, extras, verdicts, name):
-    verdict = verdicts[extras.catalogue.mutant(proposals(run)[name])]
+    verdict = verdicts[extras.discovered.mutant(proposals(run)[name])]
     assert verdict.status == PROPOSALS[name][-1], verdict.reason
 
 
 def test_a_dropped_proposal_has_the_compilers_reason(run, extras):
-    dropped = extras.catalogue.carried.dropped
+    dropped = extras.discovered.carried.dropped
     assert dropped[proposals(run)["an unknown name"]].startswith("CS0103: The name 'missing'")
     assert dropped[proposals(run)["a span across an await"]].startswith("CS4007")
 
@@ -148,7 +148,7 @@ def test_code_that_uses_a_source_generator_is_mutated(run, verdicts):
 
 def test_what_the_level_advanced_mutates_is_left_to_stryker_at_that_level(run, extras):
     advanced = replace(model_of(run, TARGET), target=replace(TARGET, stryker={"mutation-level": "advanced"}))
-    found = csharp.heuristics(run, advanced, [FAULTS], ["StringMethodArgSwap", "OfAnotherLanguage"])
+    found = csharp.find_heuristics(run, advanced, [FAULTS], ["StringMethodArgSwap", "OfAnotherLanguage"])
     assert [each.replacement for each in found] == ["text.Contains(word)"]
 
 
@@ -165,11 +165,11 @@ def test_what_the_level_advanced_mutates_is_left_to_stryker_at_that_level(run, e
 def test_extras_in_an_ignored_call_are_ignored(run, extras, name, replacements):
     ignoring = replace(model_of(run, TARGET), target=replace(TARGET, ignore_calls=(name,)))
     names = ignoring.engine.exclusions(run, ignoring.target).calls
-    assert [each.replacement for each in in_ignored_calls(ignoring, extras.catalogue.extras, names)] == replacements
+    assert [each.replacement for each in in_ignored_calls(ignoring, extras.discovered.extras, names)] == replacements
 
 
 def test_an_edit_that_changes_no_token_needs_no_compiler(run, extras, verdicts, monkeypatch):
-    before = extras.catalogue
+    before = extras.discovered
     for file in (AWKWARD, FAULTS):
         source = (run.root / file).read_bytes()
         (run.root / file).write_bytes(
@@ -177,7 +177,7 @@ def test_an_edit_that_changes_no_token_needs_no_compiler(run, extras, verdicts, 
         )
     monkeypatch.setattr(csharp, "binder", None)
     later = Run(Tree(run.root), 2)
-    after = extras_of(later, TARGET, ExtrasOptions(), list(proposals(later).values())).catalogue
+    after = extras_of(later, TARGET, ExtrasOptions(), list(proposals(later).values())).discovered
     assert len(after.carried.switches) == len(before.carried.switches)
     assert list(after.carried.dropped.values()) == list(before.carried.dropped.values())
     assert {after.carried.texts[each.file].cut(span) for each, span in after.carried.switches.items()} == {"false"}

@@ -86,7 +86,7 @@ def test_a_carrier_acts_as_the_original_while_off_and_as_the_replacement_while_o
         source += before + node + after
     project.write("src/cases.ts", source)
     run = Run(Tree(project.root), 1)
-    carried = javascript.carried(run, model_of(run, Target("app", "js", ".")), list(extras.values()))
+    carried = javascript.inject(run, model_of(run, Target("app", "js", ".")), list(extras.values()))
     assert carried.dropped == {}
 
     written, plain = carried.texts["src/cases.ts"], Text(source)

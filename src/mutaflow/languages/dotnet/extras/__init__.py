@@ -3,21 +3,21 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from mutaflow.core.target_model import TargetModel
-from mutaflow.extras.protocol import Carried, Extra
+from mutaflow.extras.protocol import Extra, Injection
 from mutaflow.languages.dotnet.extras import kept_places, memory, mutants, operators, placing
 from mutaflow.languages.dotnet.extras.binder import binder
-from mutaflow.languages.dotnet.extras.carriers import Placed
-from mutaflow.languages.dotnet.extras.facts import Fact
-from mutaflow.languages.dotnet.extras.ignoring import ignored_calls, orders
-from mutaflow.languages.dotnet.extras.operators.code import Code
-from mutaflow.languages.dotnet.extras.source import Member, Source
+from mutaflow.languages.dotnet.extras.carriers import Placement
+from mutaflow.languages.dotnet.extras.facts import NodeFacts
+from mutaflow.languages.dotnet.extras.ignoring import disable_directives, ignored_calls
+from mutaflow.languages.dotnet.extras.operators.code import TypedMember
+from mutaflow.languages.dotnet.extras.source import CSharpFile, Member
 from mutaflow.model.config import Target
 from mutaflow.model.text import Text
 from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import ABSENT, Syntax
 from mutaflow.system.run import Run, until_refresh
 
-__all__ = ["OPERATORS", "carried", "heuristics", "ignored_calls", "orders", "parse"]
+__all__ = ["OPERATORS", "disable_directives", "find_heuristics", "ignored_calls", "inject", "parse"]
 
 OPERATORS = tuple(operators.OPERATORS)
 
@@ -28,7 +28,9 @@ def parse(target_model: TargetModel, texts: Sequence[tuple[str, Text]]) -> Seque
     return [ABSENT if each.error else each.root for each in parsed_like(target_model.program, texts)]
 
 
-def heuristics(run: Run, target_model: TargetModel, files: Sequence[str], names: Collection[str]) -> Sequence[Extra]:
+def find_heuristics(
+    run: Run, target_model: TargetModel, files: Sequence[str], names: Collection[str]
+) -> Sequence[Extra]:
     def find(missing: Sequence[Member]) -> dict[Member, object]:
         with binder(run, target_model) as roslyn:
             found = mutants.bound(roslyn, missing)
@@ -40,15 +42,15 @@ def heuristics(run: Run, target_model: TargetModel, files: Sequence[str], names:
     level = target_model.engine.level(run, target_model.target)
     extras: list[Extra] = []
     for member, rows in memory.remembered(run, target_model, "facts", dict.fromkeys(members), find).items():
-        facts = {node: Fact(*row) for node, row in zip(member.walk(), rows, strict=True) if row}
-        extras += Code(member, facts, level in ("Advanced", "Complete")).extras(chosen)
+        facts = {node: NodeFacts(*row) for node, row in zip(member.walk(), rows, strict=True) if row}
+        extras += TypedMember(member, facts, level in ("Advanced", "Complete")).extras(chosen)
     return extras
 
 
-def carried(run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Carried:
+def inject(run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Injection:
     sources = _sources(run, target_model, [each.file for each in extras])
     by_member: dict[Member, list[Extra]] = {}
-    outcomes: dict[Extra, Placed | str] = {}
+    outcomes: dict[Extra, Placement | str] = {}
     for extra in dict.fromkeys(extras):
         member = sources[extra.file].member_at(extra.span)
         if member and member.node_at(extra.span):
@@ -56,8 +58,8 @@ def carried(run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Car
         else:
             outcomes[extra] = "it is not a whole node" if member else _NEVER_MUTATED
     outcomes |= kept_places.placed(run, target_model, by_member)
-    files = placing.written({extra: at for extra, at in outcomes.items() if isinstance(at, Placed)}, sources)
-    return Carried(
+    files = placing.written({extra: at for extra, at in outcomes.items() if isinstance(at, Placement)}, sources)
+    return Injection(
         {file: each.text for file, each in files.items()},
         {extra: span for each in files.values() for extra, span in each.switches.items()},
         {extra: why for extra, why in outcomes.items() if isinstance(why, str)},
@@ -65,13 +67,13 @@ def carried(run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Car
 
 
 @until_refresh
-def _parsed_sources(run: Run, target: Target) -> dict[str, Source]:
+def _parsed_sources(run: Run, target: Target) -> dict[str, CSharpFile]:
     return {}
 
 
-def _sources(run: Run, target_model: TargetModel, files: Sequence[str]) -> Mapping[str, Source]:
+def _sources(run: Run, target_model: TargetModel, files: Sequence[str]) -> Mapping[str, CSharpFile]:
     known = _parsed_sources(run, target_model.target)
     texts = [(file, target_model.text(file)) for file in dict.fromkeys(files) if file not in known]
     for (file, text), parsed in zip(texts, parsed_like(target_model.program, texts), strict=True):
-        known[file] = Source(file, text, parsed)
+        known[file] = CSharpFile(file, text, parsed)
     return {file: known[file] for file in files}

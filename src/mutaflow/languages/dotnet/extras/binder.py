@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 
 from mutaflow.core.target_model import TargetModel
 from mutaflow.languages.dotnet import roslyn
-from mutaflow.languages.dotnet.extras.facts import Fact
+from mutaflow.languages.dotnet.extras.facts import NodeFacts
 from mutaflow.languages.dotnet.extras.source import Member
 from mutaflow.languages.protocol import Compiling
 from mutaflow.model.text import Span, Text
@@ -15,7 +15,7 @@ from mutaflow.syntax.tree import Syntax
 from mutaflow.system.run import Run
 
 
-class Question(NamedTuple):
+class BindRequest(NamedTuple):
     member: Member
     edits: Sequence[tuple[Span, str]]
     """In order, and inside the member."""
@@ -25,22 +25,22 @@ class Question(NamedTuple):
     """Asks for the nodes inside the probe, and not for those around it."""
 
 
-class Error(NamedTuple):
+class Diagnostic(NamedTuple):
     file: str
     offset: int
     message: str
 
 
-class Row(NamedTuple):
+class BoundNode(NamedTuple):
     kind: str
     span: Span
-    fact: Fact | None
+    fact: NodeFacts | None
 
 
-class Answer(NamedTuple):
+class BindResult(NamedTuple):
     errors: Sequence[str]
     """The compiler's errors in the member."""
-    rows: Sequence[Row]
+    rows: Sequence[BoundNode]
     """Outermost first."""
     kinds: Sequence[str]
     """Of the nodes inside the probe."""
@@ -53,15 +53,15 @@ class Binder:
     project: roslyn.LoadedProject
     threads: int
 
-    def ask(self, questions: Sequence[Question]) -> list[Answer]:
+    def ask(self, questions: Sequence[BindRequest]) -> list[BindResult]:
         """Answers the questions in their order. Each question's edits are made on their own."""
-        params = {"questions": list(map(_question, questions)), "threads": self.threads}
+        params = {"questions": list(map(_as_json, questions)), "threads": self.threads}
         return list(map(_answer, self.project.call("bind", params)))
 
-    def errors(self, texts: Mapping[str, Text]) -> list[Error]:
+    def errors(self, texts: Mapping[str, Text]) -> list[Diagnostic]:
         """The errors of compiling the whole project with these texts."""
         params = {"texts": {file: text.value for file, text in texts.items()}}
-        return [Error(*error) for error in self.project.call("errors", params)]
+        return [Diagnostic(*error) for error in self.project.call("errors", params)]
 
 
 @contextmanager
@@ -78,7 +78,7 @@ def growth(edits: Sequence[tuple[Span, str]]) -> int:
     return sum(len(Text(text)) - (span.end - span.start) for span, text in edits)
 
 
-def _question(question: Question) -> dict[str, object]:
+def _as_json(question: BindRequest) -> dict[str, object]:
     start, end = question.member.span
     return {
         "file": question.member.source.file,
@@ -89,10 +89,13 @@ def _question(question: Question) -> dict[str, object]:
     }
 
 
-def _answer(answer: Mapping[str, Any]) -> Answer:
-    return Answer(
+def _answer(answer: Mapping[str, Any]) -> BindResult:
+    return BindResult(
         [message for _, _, message in answer["errors"]],
-        [Row(kind, Span(start, end), Fact(*fact) if fact else None) for kind, start, end, fact in answer["rows"]],
+        [
+            BoundNode(kind, Span(start, end), NodeFacts(*fact) if fact else None)
+            for kind, start, end, fact in answer["rows"]
+        ],
         answer["kinds"],
         [Syntax(kind, "", start, end, value) for kind, start, end, value in answer["tokens"]],
     )

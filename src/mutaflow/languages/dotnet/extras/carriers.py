@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mutaflow.extras.protocol import Extra
-from mutaflow.languages.dotnet.extras.hosts import Form, Host
+from mutaflow.languages.dotnet.extras.hosts import InjectionSite, SiteForm
 from mutaflow.languages.dotnet.extras.mutants import Spelling
-from mutaflow.languages.dotnet.extras.source import Source
+from mutaflow.languages.dotnet.extras.source import CSharpFile
 from mutaflow.languages.dotnet.syntax.directives import GUARD
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.disable_comments import ONLY_GUARDS
@@ -18,8 +18,8 @@ _SWITCH = "false"
 _HEADS, _CLOSES, _CUTS, _OPENS = range(4)
 
 
-class Placed(NamedTuple):
-    host: Host
+class Placement(NamedTuple):
+    host: InjectionSite
     spelling: Spelling
 
 
@@ -33,7 +33,7 @@ class _Edit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Written:
+class InjectedFile:
     text: Text
     switches: Mapping[Extra, Span]
     _edits: Sequence[_Edit]
@@ -47,8 +47,8 @@ class Written:
         return edit.span.end + offset - span.end if offset >= span.end else edit.extra or edit.span.start
 
 
-def write(source: Source, placed: Mapping[Extra, Placed]) -> Written:
-    branches: dict[Host, list[tuple[str, Extra | None]]] = defaultdict(list)
+def write(source: CSharpFile, placed: Mapping[Extra, Placement]) -> InjectedFile:
+    branches: dict[InjectionSite, list[tuple[str, Extra | None]]] = defaultdict(list)
     for extra, at in placed.items():
         branches[at.host].append((mutated(source, extra, at), extra))
     first = source.parsed.tokens[0].start
@@ -64,16 +64,16 @@ def write(source: Source, placed: Mapping[Extra, Placed]) -> Written:
             at_switch = start + edit.text.index(_SWITCH)
             switches[edit.extra] = Span(at_switch, at_switch + len(_SWITCH))
     whole = "".join(parts) + source.text.cut(Span(read, len(source.text)))
-    return Written(source.text.replace(Span(0, len(source.text)), whole), switches, edits, spans)
+    return InjectedFile(source.text.replace(Span(0, len(source.text)), whole), switches, edits, spans)
 
 
-def mutated(source: Source, extra: Extra, at: Placed) -> str:
+def mutated(source: CSharpFile, extra: Extra, at: Placement) -> str:
     """The host's text with the replacement in it."""
     before, after = Span(at.host.span.start, extra.span.start), Span(extra.span.end, at.host.span.end)
     return source.flat(before) + at.spelling.of(extra) + source.flat(after)
 
 
-def blank(source: Source, host: Host) -> list[tuple[Span, str]]:
+def blank(source: CSharpFile, host: InjectionSite) -> list[tuple[Span, str]]:
     """The edits for a carrier whose mutant changes nothing."""
     return [(edit.span, edit.text) for edit in _in_order(list(_edits(source, host, [(source.flat(host.span), None)])))]
 
@@ -82,7 +82,7 @@ def _in_order(edits: Sequence[_Edit]) -> list[_Edit]:
     return sorted(edits, key=lambda each: (each.span.start, each.order))
 
 
-def _edits(source: Source, host: Host, branches: Sequence[tuple[str, Extra | None]]) -> Iterator[_Edit]:
+def _edits(source: CSharpFile, host: InjectionSite, branches: Sequence[tuple[str, Extra | None]]) -> Iterator[_Edit]:
     start, end = host.span
     opening, last, closing = _frame(host)
     at_start, outer_first = Span(start, start), (_OPENS, -end, host.lead)
@@ -90,19 +90,21 @@ def _edits(source: Source, host: Host, branches: Sequence[tuple[str, Extra | Non
     yield from (_Edit(at_start, outer_first, _branch(host, code), extra) for code, extra in branches)
     yield _Edit(at_start, outer_first, last)
     yield _Edit(Span(end, end), (_CLOSES, -start), closing)
-    if host.form in (Form.ARROW, Form.GETTER):
+    if host.form in (SiteForm.ARROW, SiteForm.GETTER):
         yield _Edit(source.token_before(start).span, (_CUTS,), "")
 
 
-def _frame(host: Host) -> tuple[str, str, str]:
+def _frame(host: InjectionSite) -> tuple[str, str, str]:
     """What goes before the branches, before the original, and after it."""
-    if host.form is Form.VALUE:
+    if host.form is SiteForm.VALUE:
         return "(", f"{host.lead}(", "))"
-    return ("{ get { ", f"{{ {host.lead}", " } } }") if host.form is Form.GETTER else ("{ ", f"{{ {host.lead}", " } }")
+    return (
+        ("{ get { ", f"{{ {host.lead}", " } } }") if host.form is SiteForm.GETTER else ("{ ", f"{{ {host.lead}", " } }")
+    )
 
 
-def _branch(host: Host, code: str) -> str:
+def _branch(host: InjectionSite, code: str) -> str:
     throws = code.startswith("throw ")
-    if host.form is Form.VALUE:
+    if host.form is SiteForm.VALUE:
         return f"{GUARD} ? {code if throws else f'{host.lead}({code})'} : "
     return f"if ({GUARD}) {{ {'' if throws else host.lead}{code} }} else "

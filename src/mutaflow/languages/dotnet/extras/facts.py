@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mutaflow.syntax.tree import Syntax
 
 
-class Fact(NamedTuple):
+class NodeFacts(NamedTuple):
     type: str = ""
     """As C# spells it anywhere: `int`, `global::System.Uri`. Empty for what has none of its own, such as `null`."""
     converted: str = ""
@@ -31,5 +31,5 @@ class Fact(NamedTuple):
         return self.type, self.converted, self.conversion, self.overload, self.quoted
 
 
-Facts = Mapping[Syntax, Fact]
+Facts = Mapping[Syntax, NodeFacts]
 """Of each expression and constructor initialiser."""

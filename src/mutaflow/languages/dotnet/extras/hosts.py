@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from mutaflow.languages.dotnet.extras.facts import Fact, Facts
-from mutaflow.languages.dotnet.extras.mutants import Bound, Mutant
+from mutaflow.languages.dotnet.extras.facts import Facts, NodeFacts
+from mutaflow.languages.dotnet.extras.mutants import BoundMember, BoundMutant
 from mutaflow.model.text import Span
 from mutaflow.syntax.tree import Syntax
 
@@ -26,7 +26,7 @@ _TAKE_NO_COPY = (
 """A child of these may be a variable, a receiver or a constant, which the value of a `?:` cannot stand in for."""
 
 
-class Form(StrEnum):
+class SiteForm(StrEnum):
     VALUE = "value"
     STATEMENTS = "statements"
     ARROW = "arrow"
@@ -34,16 +34,16 @@ class Form(StrEnum):
     GETTER = "getter"
 
 
-class Host(NamedTuple):
+class InjectionSite(NamedTuple):
     """The code that a carrier holds twice: mutated, and as it was."""
 
     span: Span
-    form: Form
+    form: SiteForm
     lead: str = ""
     """Goes before each copy: a cast, or `return`."""
 
 
-def candidates(home: Bound, mutant: Mutant) -> Iterator[Host]:
+def candidates(home: BoundMember, mutant: BoundMutant) -> Iterator[InjectionSite]:
     """Those outside which the mutant changes no meaning, so that switching it on equals writing it in."""
     line = [mutant.node, *mutant.node.ancestors()]
     if any(each.kind in ("AttributeList", "Parameter") for each in line) or _changes_laziness(home, mutant):
@@ -54,7 +54,7 @@ def candidates(home: Bound, mutant: Mutant) -> Iterator[Host]:
             yield from _hosts_at(node, home.facts, mutant)
 
 
-def _changes_laziness(home: Bound, mutant: Mutant) -> bool:
+def _changes_laziness(home: BoundMember, mutant: BoundMutant) -> bool:
     """A `yield` makes its whole function an iterator, even in a branch that is off."""
     replaced = {each for each in mutant.node.walk() if each.kind in _YIELDS}
     if bool(replaced) == any(each in _YIELDS for each in mutant.kinds):
@@ -65,34 +65,34 @@ def _changes_laziness(home: Bound, mutant: Mutant) -> bool:
     return not any(each.kind in _YIELDS for each in function.walk({mutant.node, *nested}))
 
 
-def _hosts_at(node: Syntax, facts: Facts, mutant: Mutant) -> Iterator[Host]:
+def _hosts_at(node: Syntax, facts: Facts, mutant: BoundMutant) -> Iterator[InjectionSite]:
     function = node.parent
     if node in facts and _takes_a_copy(node, facts) and (mutated := mutant.fact(node)):
-        yield from (Host(node.span, Form.VALUE, cast) for cast in _casts(facts[node], mutated))
+        yield from (InjectionSite(node.span, SiteForm.VALUE, cast) for cast in _casts(facts[node], mutated))
     elif node.kind == "ArrowExpressionClause" and mutant.keeps(function):
         span = Span(node.children[0].start, function.end)
-        form = Form.GETTER if function.kind in _GETTERS else Form.ARROW
-        yield from (Host(span, form, lead) for lead in ("return ", ""))
+        form = SiteForm.GETTER if function.kind in _GETTERS else SiteForm.ARROW
+        yield from (InjectionSite(span, form, lead) for lead in ("return ", ""))
     elif (node.kind == "Block" or node.kind.endswith("Statement")) and mutant.keeps(node.parent):
         yield from _statement_hosts(node, mutant)
 
 
 def _is_read_as_data(node: Syntax, facts: Facts) -> bool:
     """An expression tree would show the carrier to whatever reads it, and a query may be made of those."""
-    is_a_tree = node.kind in _LAMBDAS and "System.Linq.Expressions." in facts.get(node, Fact()).converted
+    is_a_tree = node.kind in _LAMBDAS and "System.Linq.Expressions." in facts.get(node, NodeFacts()).converted
     return is_a_tree or node.kind == "QueryExpression"
 
 
 def _takes_a_copy(node: Syntax, facts: Facts) -> bool:
     holder = node.parent
     if holder.kind == "Argument":
-        takes_addresses = "takes-addresses" in facts.get(holder.parent.parent, Fact()).traits
+        takes_addresses = "takes-addresses" in facts.get(holder.parent.parent, NodeFacts()).traits
         return not holder.has("ref", "out", "in") and (not takes_addresses or node.kind.endswith("LiteralExpression"))
     is_assigned = holder.kind.endswith("AssignmentExpression") and node is holder.children[0]
     return holder.kind not in _TAKE_NO_COPY and not is_assigned
 
 
-def _casts(original: Fact, mutated: Fact) -> Iterator[str]:
+def _casts(original: NodeFacts, mutated: NodeFacts) -> Iterator[str]:
     """A constant, a lambda or a `null` takes its type from its place, and a branch of a `?:` is another place."""
     if original.converted in ("", "void") or original.converted != mutated.converted:
         return
@@ -103,16 +103,16 @@ def _casts(original: Fact, mutated: Fact) -> Iterator[str]:
         yield ""
 
 
-def _statement_hosts(statement: Syntax, mutant: Mutant) -> Iterator[Host]:
+def _statement_hosts(statement: Syntax, mutant: BoundMutant) -> Iterator[InjectionSite]:
     """Braces end the scope of what it declares, so then the rest of its block goes with it."""
     if statement.kind == "GlobalStatement":
         return
     if statement.kind == "Block" or not (_declares(statement) or any(each in _DECLARING for each in mutant.kinds)):
-        yield Host(statement.span, Form.STATEMENTS)
+        yield InjectionSite(statement.span, SiteForm.STATEMENTS)
     if statement.parent.kind == "Block":
         rest = [each for each in statement.parent.children if each.start >= statement.start]
         if not any(each.kind in _SEEN_FROM_AFAR for each in rest):
-            yield Host(Span(statement.start, rest[-1].end), Form.STATEMENTS)
+            yield InjectionSite(Span(statement.start, rest[-1].end), SiteForm.STATEMENTS)
 
 
 def _declares(statement: Syntax) -> bool:

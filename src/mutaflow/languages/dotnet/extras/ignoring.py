@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from mutaflow.extras.orders import Order, call_pattern, orders_in
+from mutaflow.extras.orders import DisableDirective, call_pattern, orders_in
 from mutaflow.languages.dotnet.syntax.calls import calls
 from mutaflow.languages.dotnet.syntax.directives import directives
 from mutaflow.model.text import Span
@@ -13,7 +13,7 @@ _COMMENT = re.compile(r"\s*Stryker\s*(disable|restore)\s*(?:once)?\s*([^:]*)(?::
 """As Stryker.NET (5.1) reads it."""
 
 
-def orders(parsed: Parsed) -> Iterator[Order]:
+def disable_directives(parsed: Parsed) -> Iterator[DisableDirective]:
     """A comment inside a block says nothing of the code after that block."""
     blocks = [each.span for each in parsed.root.walk() if each.kind == "Block"]
     for text, (start, end) in directives(parsed):

@@ -7,8 +7,8 @@ from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.protocol import Extra
 from mutaflow.languages.dotnet.extras import memory, mutants, placing
 from mutaflow.languages.dotnet.extras.binder import binder
-from mutaflow.languages.dotnet.extras.carriers import Placed
-from mutaflow.languages.dotnet.extras.hosts import Form, Host
+from mutaflow.languages.dotnet.extras.carriers import Placement
+from mutaflow.languages.dotnet.extras.hosts import InjectionSite, SiteForm
 from mutaflow.languages.dotnet.extras.source import Member
 from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.model.text import Span
@@ -17,7 +17,7 @@ from mutaflow.system.run import Run
 
 def placed(
     run: Run, target_model: TargetModel, by_member: Mapping[Member, Sequence[Extra]]
-) -> dict[Extra, Placed | str]:
+) -> dict[Extra, Placement | str]:
     """Or why it has no carrier."""
 
     def find(missing: Sequence[Member]) -> dict[Member, object]:
@@ -41,15 +41,15 @@ def _asked(member: Member, extra: Extra) -> object:
     return member.by_tokens(extra.span), "".join(extra.replacement.split()) if is_plain else extra.replacement
 
 
-def _saved(member: Member, outcome: Placed | str) -> object:
+def _saved(member: Member, outcome: Placement | str) -> object:
     if isinstance(outcome, str):
         return outcome
     return *member.by_tokens(outcome.host.span), outcome.host.form, outcome.host.lead, outcome.spelling
 
 
-def _loaded(member: Member, saved: Any) -> Placed | str:
+def _loaded(member: Member, saved: Any) -> Placement | str:
     if isinstance(saved, str):
         return saved
     first, end, form, lead, spelling = saved
     span = Span(member.tokens[first].start, member.tokens[end - 1].end)
-    return Placed(Host(span, Form(form), lead), mutants.Spelling(*spelling))
+    return Placement(InjectionSite(span, SiteForm(form), lead), mutants.Spelling(*spelling))

@@ -15,7 +15,7 @@ _STRINGS = ("StringLiteralToken", "MultiLineRawStringLiteralToken")
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class CSharpFile:
     file: str
     text: Text
     parsed: Parsed
@@ -56,7 +56,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Member:
-    source: Source
+    source: CSharpFile
     nodes: tuple[Syntax, ...]
 
     @property

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 
 from mutaflow.core.target_model import TargetModel
-from mutaflow.extras.protocol import Carried, Extra
+from mutaflow.extras.protocol import Extra, Injection
 from mutaflow.languages.js.extras import carriers, hosts, operators
-from mutaflow.languages.js.extras.ignoring import ignored_calls, orders
+from mutaflow.languages.js.extras.ignoring import disable_directives, ignored_calls
 from mutaflow.languages.js.syntax import dialect_of
 from mutaflow.model.config import Target
 from mutaflow.model.events import Warned
@@ -15,7 +15,7 @@ from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import ABSENT, Syntax
 from mutaflow.system.run import Run, until_refresh
 
-__all__ = ["OPERATORS", "carried", "heuristics", "ignored_calls", "orders", "parse"]
+__all__ = ["OPERATORS", "disable_directives", "find_heuristics", "ignored_calls", "inject", "parse"]
 
 OPERATORS = tuple(operators.OPERATORS)
 
@@ -27,7 +27,9 @@ def parse(target_model: TargetModel, texts: Sequence[tuple[str, Text]]) -> Seque
     return [each.root if each and not each.error else ABSENT for each in found]
 
 
-def heuristics(run: Run, target_model: TargetModel, files: Sequence[str], names: Collection[str]) -> Sequence[Extra]:
+def find_heuristics(
+    run: Run, target_model: TargetModel, files: Sequence[str], names: Collection[str]
+) -> Sequence[Extra]:
     roots = _roots(run, target_model, files)
     if unread := [file for file in files if not roots[file]]:
         what = f"{counted(len(unread), 'source')} with markup or a syntax error"
@@ -35,7 +37,7 @@ def heuristics(run: Run, target_model: TargetModel, files: Sequence[str], names:
     return [extra for file in files for extra in _extras_in(file, target_model.text(file), roots[file], names)]
 
 
-def carried(run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Carried:
+def inject(run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Injection:
     roots = _roots(run, target_model, [each.file for each in extras])
     chains = _optional_chains(target_model, extras)
     placed = {
@@ -80,11 +82,11 @@ def _optional_chains(target_model: TargetModel, extras: Sequence[Extra]) -> set[
     return {each for each, root in zip(possible, roots, strict=True) if "Optional" in root["body"]["expression"].kind}
 
 
-def _written(target_model: TargetModel, placed: Mapping[Extra, hosts.Placed | str]) -> Carried:
+def _written(target_model: TargetModel, placed: Mapping[Extra, hosts.Placement | str]) -> Injection:
     kept = sorted(((each, at) for each, at in placed.items() if not isinstance(at, str)), key=lambda pair: pair[0].file)
     texts: dict[str, Text] = {}
     switches: dict[Extra, Span] = {}
     for file, own in groupby(kept, lambda pair: pair[0].file):
         texts[file], found = carriers.write(target_model.text(file), dict(own))
         switches |= found
-    return Carried(texts, switches, {each: why for each, why in placed.items() if isinstance(why, str)})
+    return Injection(texts, switches, {each: why for each, why in placed.items() if isinstance(why, str)})

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from mutaflow.extras.protocol import Extra
-from mutaflow.languages.js.extras.hosts import CAST, Placed, inferred_name, is_statement
+from mutaflow.languages.js.extras.hosts import CAST, Placement, inferred_name, is_statement
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.tree import Syntax
 
@@ -22,7 +22,7 @@ class _Edit(NamedTuple):
     """An extra stands for its switch."""
 
 
-def write(text: Text, placed: Mapping[Extra, Placed]) -> tuple[Text, dict[Extra, Span]]:
+def write(text: Text, placed: Mapping[Extra, Placement]) -> tuple[Text, dict[Extra, Span]]:
     """The new text, and where each extra's switch is in it."""
     parts: list[str] = []
     switches, read, written = {}, 0, 0
@@ -36,7 +36,7 @@ def write(text: Text, placed: Mapping[Extra, Placed]) -> tuple[Text, dict[Extra,
     return Text("".join(parts) + text.cut(Span(read, len(text)))), switches
 
 
-def _edits(placed: Mapping[Extra, Placed]) -> Iterator[_Edit]:
+def _edits(placed: Mapping[Extra, Placement]) -> Iterator[_Edit]:
     by_host: dict[Syntax, dict[Extra, str]] = defaultdict(dict)
     for extra, (host, mutated) in placed.items():
         by_host[host][extra] = mutated

@@ -23,13 +23,13 @@ _ASSIGNING = ("AssignmentExpression", "AssignmentPattern", "ForInStatement", "Fo
 _JSX_HOLDERS = ("JSXAttribute", "JSXElement", "JSXFragment")
 
 
-class Placed(NamedTuple):
+class Placement(NamedTuple):
     host: Syntax
     mutated: str
     """The host's text with the replacement in it."""
 
 
-def placed(text: Text, root: Syntax, extra: Extra, is_a_chain: bool) -> Placed | str:
+def placed(text: Text, root: Syntax, extra: Extra, is_a_chain: bool) -> Placement | str:
     """Or why it has no carrier. `is_a_chain` says that the replacement is an optional chain."""
     node = _node_at(root, extra.span)
     if not node:
@@ -43,7 +43,7 @@ def placed(text: Text, root: Syntax, extra: Extra, is_a_chain: bool) -> Placed |
     replacement = extra.replacement + ("\n" if "//" in extra.replacement else "")
     if node is not host and _is_value(node) and not (is_a_chain and node.role in _CHAIN_ROLES):
         replacement = f"{node.value}: ({replacement})" if _is_shorthand(node) else f"({replacement})"
-    return Placed(host, before + replacement + after)
+    return Placement(host, before + replacement + after)
 
 
 def is_never_mutated(node: Syntax) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from mutaflow.extras.orders import Order, call_pattern, orders_in
+from mutaflow.extras.orders import DisableDirective, call_pattern, orders_in
 from mutaflow.languages.js.syntax.directives import directives
 from mutaflow.languages.js.syntax.names import CALLS, MEMBERS, key_of
 from mutaflow.model.text import Span
@@ -14,7 +14,7 @@ _COMMENT = re.compile(r"\s?Stryker (disable|restore)(?: next-line)? ([a-zA-Z, ]+
 """As StrykerJS (9.6.1, 10.1.1) reads it."""
 
 
-def orders(parsed: Parsed) -> Iterator[Order]:
+def disable_directives(parsed: Parsed) -> Iterator[DisableDirective]:
     for text, scope in directives(parsed):
         yield from orders_in(text, scope, _COMMENT)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from mutaflow.languages.dotnet.extras.operators.code import Code, inner, is_discarded, method_name, outer
+from mutaflow.languages.dotnet.extras.operators.code import TypedMember, inner, is_discarded, method_name, outer
 from mutaflow.languages.dotnet.syntax.names import arguments, last_name
 from mutaflow.model.text import Span
 from mutaflow.syntax.tree import Syntax
@@ -36,7 +36,7 @@ _OTHER_UNIT = {
 _TOKEN = "global::System.Threading.CancellationToken"
 
 
-def swapped_arguments(node: Syntax, code: Code) -> Iterator[str]:
+def swapped_arguments(node: Syntax, code: TypedMember) -> Iterator[str]:
     """Each argument with the next one of its type."""
     name = code[node].name
     if node.kind not in _CALLS or (name.rpartition(".")[2] in _SYMMETRIC and name not in _SYMMETRIC_BUT):
@@ -48,7 +48,7 @@ def swapped_arguments(node: Syntax, code: Code) -> Iterator[str]:
             yield code.edited(node, (first.span, code.text(second)), (second.span, code.text(first)))
 
 
-def other_end(node: Syntax, code: Code) -> Iterator[str]:
+def other_end(node: Syntax, code: TypedMember) -> Iterator[str]:
     name, values = method_name(node), arguments(node)
     if not name or any(each.parent.first("NameColon") for each in values):
         return
@@ -65,7 +65,7 @@ def other_end(node: Syntax, code: Code) -> Iterator[str]:
         )
 
 
-def combinator(node: Syntax, code: Code) -> Iterator[str]:
+def combinator(node: Syntax, code: TypedMember) -> Iterator[str]:
     """Only where the result goes unused, since the two have different ones."""
     values = arguments(node)
     if not method_name(node) or not values or (len(values) == 1 and _is_one_task(code[values[0]].type)):
@@ -78,7 +78,7 @@ def combinator(node: Syntax, code: Code) -> Iterator[str]:
         yield from _renamed(node, code, _AWAITED)
 
 
-def string_search(node: Syntax, code: Code) -> Iterator[str]:
+def string_search(node: Syntax, code: TypedMember) -> Iterator[str]:
     holder, _, name = code[node].name.rpartition(".")
     types = [code[each].converted for each in arguments(node)]
     is_shared = len(types) == 1 or types == ["string", "global::System.StringComparison"]
@@ -87,7 +87,7 @@ def string_search(node: Syntax, code: Code) -> Iterator[str]:
         yield from (code.edited(node, (method_name(node).span, each)) for each in others)
 
 
-def time_unit(node: Syntax, code: Code) -> Iterator[str]:
+def time_unit(node: Syntax, code: TypedMember) -> Iterator[str]:
     fact = code[node]
     if len(arguments(node)) == 1:
         yield from _renamed(node, code, _OTHER_UNIT)
@@ -95,14 +95,14 @@ def time_unit(node: Syntax, code: Code) -> Iterator[str]:
         yield code.edited(node, (node.children[-1].span, _OTHER_UNIT[fact.name]))
 
 
-def cancellation(node: Syntax, code: Code) -> Iterator[str]:
+def cancellation(node: Syntax, code: TypedMember) -> Iterator[str]:
     is_passed = node.parent.kind == "Argument" and not node.parent.has("ref", "out", "in")
     is_none = last_name(node) == "None" or node.kind.startswith("Default")
     if is_passed and code[node].type == _TOKEN and not is_none and not node.kind.startswith("Declaration"):
         yield f"{_TOKEN.removeprefix('global::')}.None"
 
 
-def _passed_as(value: Syntax, code: Code) -> tuple[str, list[str]]:
+def _passed_as(value: Syntax, code: TypedMember) -> tuple[str, list[str]]:
     return code[value].converted, [token.value for token in value.parent.tokens]
 
 
@@ -110,6 +110,6 @@ def _is_one_task(type_: str) -> bool:
     return type_.startswith(f"global::{_TASK}") and not type_.endswith("[]")
 
 
-def _renamed(call: Syntax, code: Code, others: Mapping[str, str]) -> Iterator[str]:
+def _renamed(call: Syntax, code: TypedMember, others: Mapping[str, str]) -> Iterator[str]:
     if method_name(call) and code[call].name in others:
         yield code.edited(call, (method_name(call).tokens[0].span, others[code[call].name]))

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mutaflow.extras.protocol import Extra
-from mutaflow.languages.dotnet.extras.facts import Fact, Facts
+from mutaflow.languages.dotnet.extras.facts import Facts, NodeFacts
 from mutaflow.languages.dotnet.extras.source import Member
 from mutaflow.languages.dotnet.syntax.names import attributes, identifier
 from mutaflow.model.text import Span
 from mutaflow.syntax.tree import ABSENT, Syntax
 
-Operator = Callable[[Syntax, "Code"], Iterator[str]]
+Operator = Callable[[Syntax, "TypedMember"], Iterator[str]]
 """Gives the replacements for one node."""
 
 _TABLES = ("ArrayInitializerExpression", "CollectionInitializerExpression", "CollectionExpression")
@@ -20,14 +20,14 @@ _LABELS = ("CaseSwitchLabel", "ConstantPattern", "RelationalPattern", "GotoCaseS
 
 
 @dataclass(frozen=True)
-class Code:
+class TypedMember:
     member: Member
     facts: Facts
     is_advanced: bool
     """Whether Stryker makes the mutants of its level Advanced."""
 
-    def __getitem__(self, node: Syntax) -> Fact:
-        return self.facts.get(node, Fact())
+    def __getitem__(self, node: Syntax) -> NodeFacts:
+        return self.facts.get(node, NodeFacts())
 
     def text(self, node: Syntax) -> str:
         return self.member.source.flat(node.span)

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 from decimal import Decimal
 
-from mutaflow.languages.dotnet.extras.operators.code import Code, is_a_label, outer
+from mutaflow.languages.dotnet.extras.operators.code import TypedMember, is_a_label, outer
 from mutaflow.languages.dotnet.syntax.names import last_name
 from mutaflow.syntax.tree import Syntax
 
@@ -24,7 +24,7 @@ _CASES = {each: f"{each}IgnoreCase" for each in ("Ordinal", "InvariantCulture", 
 _OTHER_CASE = _CASES | {ignoring: plain for plain, ignoring in _CASES.items()}
 
 
-def number(node: Syntax, code: Code) -> Iterator[str]:
+def number(node: Syntax, code: TypedMember) -> Iterator[str]:
     fact = code[node]
     if node.kind != "NumericLiteralExpression" or not fact.value or "as-enum" in fact.traits or _counts_items(node):
         return
@@ -39,14 +39,14 @@ def number(node: Syntax, code: Code) -> Iterator[str]:
             yield f"({spelt})" if other < 0 and node.parent.kind in _TIGHT else spelt
 
 
-def character(node: Syntax, code: Code) -> Iterator[str]:
+def character(node: Syntax, code: TypedMember) -> Iterator[str]:
     if node.kind == "CharacterLiteralExpression" and code[node].value:
         other = (int(code[node].value) + 1) % 2**16
         if other not in _other_labels(node, code):
             yield f"'{chr(other)}'" if 32 <= other < 127 and chr(other) not in "'\\" else f"'\\u{other:04x}'"
 
 
-def named_constant(node: Syntax, code: Code) -> Iterator[str]:
+def named_constant(node: Syntax, code: TypedMember) -> Iterator[str]:
     """At each use, because no carrier can stand in its declaration."""
     fact = code[node]
     is_ours = "const" in fact.traits and not fact.name.startswith(_LIBRARIES)
@@ -55,14 +55,14 @@ def named_constant(node: Syntax, code: Code) -> Iterator[str]:
         yield f"{code.text(node)} + 1" if node.parent.kind in _LOOSE else f"({code.text(node)} + 1)"
 
 
-def enum_member(node: Syntax, code: Code) -> Iterator[str]:
+def enum_member(node: Syntax, code: TypedMember) -> Iterator[str]:
     fact = code[node]
     is_chosen = not fact.name.startswith(_LIBRARIES) or fact.name.rpartition(".")[0] in _LIBRARY_ENUMS
     if node.kind == "SimpleMemberAccessExpression" and fact.next_in_enum and is_chosen and not is_a_label(node):
         yield code.edited(node, (node.children[-1].span, fact.next_in_enum))
 
 
-def string_comparison(node: Syntax, code: Code) -> Iterator[str]:
+def string_comparison(node: Syntax, code: TypedMember) -> Iterator[str]:
     holder = code[node].name.rpartition(".")[0]
     is_one = node.kind == "SimpleMemberAccessExpression" and last_name(node) in _OTHER_CASE
     if is_one and holder in ("System.StringComparison", "System.StringComparer") and not is_a_label(node):
@@ -81,7 +81,7 @@ def _counts_items(node: Syntax) -> bool:
     return is_a_size and bool(creation.first("ArrayInitializerExpression"))
 
 
-def _other_labels(node: Syntax, code: Code) -> set[Decimal]:
+def _other_labels(node: Syntax, code: TypedMember) -> set[Decimal]:
     switches = (each for each in node.ancestors() if each.kind in ("SwitchStatement", "SwitchExpression"))
     switch = next(switches, None) if outer(node).parent.kind in ("CaseSwitchLabel", "ConstantPattern") else None
     labels = [each for each in switch.walk() if is_a_label(each)] if switch else []
@@ -89,7 +89,7 @@ def _other_labels(node: Syntax, code: Code) -> set[Decimal]:
     return {Decimal(code[each].value) for each in literals if code[each].value}
 
 
-def _fits(node: Syntax, code: Code, value: Decimal) -> bool:
+def _fits(node: Syntax, code: TypedMember, value: Decimal) -> bool:
     """Whether the compiler takes that constant here."""
     whole = outer(node)
     holder = whole.parent
