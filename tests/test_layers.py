@@ -69,7 +69,7 @@ def test_imports_point_down():
         return other[0] == "mutaflow" and len(other) > 1 and DEPTH[layer_of(other[1:])] < DEPTH[part]
 
     # The Protocol names the types of each feature's own contract, and never loads them.
-    contracts = ("extras.protocol.Extras", "extras.llm_mutants.dialects.Dialect", "improve.protocol.TestWriting")
+    contracts = ("extras.protocol.ExtrasLanguage", "extras.protocol.LlmLanguage", "improve.protocol.TestWriting")
     assert set(offences(is_wrong)) <= {f"languages.protocol imports mutaflow.{contract}" for contract in contracts}
 
 
@@ -101,7 +101,7 @@ STARTS_WORK = ("verdicts_of", "model_of", "canaries", "extras_of", "MutantSet")
 def test_the_front_ends_reach_the_core_only_through_the_api():
     """Nor may they go round it, through a feature that drives the core. Data types are free."""
     drivers = {name for name, other in IMPORTS if other[-1] in STARTS_WORK and name != ("api",)}
-    assert ("extras", "running") in drivers
+    assert ("extras", "verdicts") in drivers
 
     def is_wrong(part, other):
         if part not in FRONT_ENDS or other[0] != "mutaflow":

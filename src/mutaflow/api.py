@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from mutaflow.core.canaries import SmokeSkipped
     from mutaflow.core.forecast import Explanation
     from mutaflow.extras.options import ExtrasOptions
-    from mutaflow.extras.running import TestedExtras
+    from mutaflow.extras.verdicts import TestedExtras
     from mutaflow.improve.exclusions import Exclusion
     from mutaflow.improve.improvement import Improvement
     from mutaflow.improve.options import ImproveOptions
@@ -466,7 +466,7 @@ class Project:
 
         None selects all.
         """
-        from mutaflow.extras.running import chosen_files
+        from mutaflow.extras.verdicts import chosen_files
 
         return self._perform("extras", cancel, lambda: chosen_files(self.run, targets, patterns))
 
@@ -481,7 +481,7 @@ class Project:
         cancel: CancelToken | None = None,
     ) -> TestedExtras:
         """The verdicts of the extras in these files. It may pay a model to propose some."""
-        from mutaflow.extras.running import ExtrasRun
+        from mutaflow.extras.verdicts import ExtrasRun
 
         task = ExtrasRun(self.run.with_workers(workers or self.run.workers), target, options, files)
         return self._perform("extras", cancel, lambda: task.perform(smoke_first=smoke_first))
@@ -495,7 +495,7 @@ class Project:
         cancel: CancelToken | None = None,
     ) -> list[PreviewedExtra]:
         """The extras in these files. It runs no test, and pays nothing."""
-        from mutaflow.extras.running import ExtrasRun
+        from mutaflow.extras.verdicts import ExtrasRun
 
         return self._perform("extras", cancel, ExtrasRun(self.run, target, options, files).preview)
 

@@ -54,4 +54,4 @@ def test_a_cache_is_imported_once_and_what_is_left_out_is_counted(repository):
     ]
     assert "1 imported before" in second[0]
     [entry] = store.read_all(repository.root)
-    assert (entry.file, entry.proposals) == ("web/src/a.js", (store.Proposal("a", "b", "c"),))
+    assert (entry.file, entry.proposals) == ("web/src/a.js", (store.ProposedEdit("a", "b", "c"),))

@@ -1,7 +1,6 @@
 import pytest
 
-from mutaflow.llm.prices import Prices
-from mutaflow.llm.settings import Settings, settings_of
+from mutaflow.llm.settings import Prices, Settings, settings_of
 from mutaflow.model.errors import UsageError
 
 

@@ -1,13 +1,28 @@
 """Which extras the user has switched off, by a `Stryker disable` comment or in the engine's config."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 
 from mutaflow.core.target_model import TargetModel
-from mutaflow.extras.orders import DisableDirective
-from mutaflow.extras.protocol import Extra
+from mutaflow.extras.protocol import DisableDirective, Extra
 from mutaflow.model.mutants import LLM_PREFIX
+from mutaflow.model.text import Span
 from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import Parsed
+
+# How a user switches extras off, in either language: `Stryker disable` comments, and names of calls.
+
+
+def orders_in(comment: str, scope: Span, form: re.Pattern[str]) -> Iterator[DisableDirective]:
+    """`form` matches what follows the comment's opening. Its groups are the verb, the names and the reason."""
+    if match := form.match(comment[2:].removesuffix("*/")):
+        reason = (match[3] or "").strip() or "Ignored using a comment"
+        yield DisableDirective(scope, match[2].split(","), reason if match[1].lower() == "disable" else "")
+
+
+def call_pattern(name: str) -> re.Pattern[str]:
+    """The end of a dotted name, in any case. A `*` stays within one part."""
+    return re.compile(r"(?:^|\.)" + "[^.]*".join(map(re.escape, name.split("*"))) + "$", re.IGNORECASE)
 
 
 def disabled(target_model: TargetModel, extras: Sequence[Extra], excluded: Collection[str]) -> dict[Extra, str]:

@@ -1,10 +1,11 @@
 """The verdicts of a target's extras, by the ledger, rule and guards of the built-in mutants."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from mutaflow.core import canaries
 from mutaflow.core.impact import take_snapshot
 from mutaflow.core.ledger import Ledger
 from mutaflow.core.reach import reach_hashes
@@ -12,16 +13,18 @@ from mutaflow.core.scope import Scope
 from mutaflow.core.snapshot import TargetState
 from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.core.verdicts import TargetVerdicts
-from mutaflow.extras import sessions
-from mutaflow.extras.catalogue import DiscoveredExtras
+from mutaflow.extras import discovery
+from mutaflow.extras.discovery import DiscoveredExtras, replayed
 from mutaflow.extras.options import ExtrasOptions, Heuristics
-from mutaflow.extras.proposals import replayed
 from mutaflow.extras.protocol import Extra
-from mutaflow.extras.sessions import PROBE, without_carriers
+from mutaflow.extras.session import PROBE, session, without_carriers
 from mutaflow.languages.protocol import Session
 from mutaflow.model.config import Target
+from mutaflow.model.errors import UsageError
+from mutaflow.model.events import MutantsProposed
 from mutaflow.model.mutants import LLM_PREFIX, Discovery, Mutant
-from mutaflow.model.results import SliceResult
+from mutaflow.model.results import PreviewedExtra, SliceResult
+from mutaflow.system import globs
 from mutaflow.system.files import digest
 from mutaflow.system.run import Run, until_refresh
 
@@ -33,7 +36,7 @@ class _ExtrasModel(TargetModel):
     discovered: DiscoveredExtras = field(kw_only=True)
 
     def session(self, run: Run) -> AbstractContextManager[Session]:
-        return sessions.session(run, self.discovered)
+        return session(run, self.discovered)
 
     def copies_layout(self, mutant: Mutant) -> bool:
         """A model's text is its own."""
@@ -98,3 +101,68 @@ def _extras(run: Run, target: Target, heuristics: Heuristics, proposals: tuple[E
     discovered = DiscoveredExtras(run, plain, heuristics, proposals)
     model = _ExtrasModel(plain.tree, target, plain.engine, plain.layout, plain.program, discovered=discovered)
     return ExtrasVerdicts(discovered, TargetVerdicts(run, model, ledger_of(run, target)))
+
+
+# What the extras stage does for one target.
+
+
+_TOKENS_A_MUTANT = 6
+"""Roughly, for built-in mutants. Engines tell a long run by its tokens."""
+
+
+@dataclass(frozen=True)
+class TestedExtras:
+    __test__ = False  # keeps pytest from collecting it
+
+    result: SliceResult
+    cost_usd: float
+
+
+@dataclass(frozen=True)
+class ExtrasRun:
+    run: Run
+    target: Target
+    options: ExtrasOptions
+    files: Sequence[str]
+
+    def perform(self, *, smoke_first: bool) -> TestedExtras:
+        extras, cost_usd = self._extras(dry_run=False)
+        if smoke_first and not extras.verdicts.snapshot:
+            count = sum(each.file in self.files for each in extras.discovered.carried.switches)
+            canaries.before_a_run(self.run, self.target, count * _TOKENS_A_MUTANT)
+        return TestedExtras(extras.result(Scope(frozenset(self.files))), cost_usd)
+
+    def preview(self) -> list[PreviewedExtra]:
+        discovered = self._extras(dry_run=True)[0].discovered
+        text = discovered.target_model.text
+        return [
+            PreviewedExtra(discovered.mutant(extra), text(extra.file).cut(extra.span), discovered.settled.get(extra))
+            for extra in discovered.extras
+            if extra.file in self.files
+        ]
+
+    def _extras(self, *, dry_run: bool) -> tuple[ExtrasVerdicts, float]:
+        proposed = discovery.asked(self.run, model_of(self.run, self.target), self.files, self.options, dry_run=dry_run)
+        if proposed.lines:
+            self.run.emit(MutantsProposed(self.target.name, tuple(proposed.lines)))
+        return extras_of(self.run, self.target, self.options, proposed.extras), proposed.cost_usd
+
+
+def chosen_files(run: Run, targets: Sequence[Target], mutate: str) -> Mapping[str, Sequence[str]]:
+    """Each target's sources that `--mutate` selects. It must select some, in one target or another."""
+    patterns = _split(mutate)
+    files = {each.name: globs.chosen(model_of(run, each).state.sources, patterns, ()) for each in targets}
+    if patterns and not any(files.values()):
+        raise UsageError(
+            f'--mutate "{mutate}" selects none of the files that the targets mutate',
+            "Globs start at the folder of pipeline.yaml, and are case-sensitive.",
+        )
+    return files
+
+
+def _split(patterns: str) -> list[str]:
+    """At each comma that is not between braces."""
+    found: list[str] = []
+    for piece in patterns.split(","):
+        found.append(f"{found.pop()},{piece}" if found and found[-1].count("{") > found[-1].count("}") else piece)
+    return [each.strip() for each in found if each.strip()]

@@ -1,18 +1,19 @@
 """The one way to ask a model: within the budget, with retries, and with the answer checked. Safe for threads."""
 
+import json
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from mutaflow.llm.answers import checked
 from mutaflow.llm.budget import Budget, Spending
 from mutaflow.llm.protocol import Answer, Provider, Question
 from mutaflow.llm.settings import Settings
 from mutaflow.model.errors import MutaflowError
-from mutaflow.system import processes, secrets
+from mutaflow.system import credentials, processes, secrets
 
 BACKOFF_SECONDS = (0.5, 2.0)
 """The least wait before each retry."""
@@ -99,3 +100,41 @@ def _wait(seconds: float) -> None:
     while (left := end - time.monotonic()) > 0:
         processes.raise_if_interrupted()
         time.sleep(min(left, 0.1))
+
+
+# What every answer passes before a feature sees it: it fits its schema, and holds no key.
+
+
+_FAILURE_LENGTH = 400
+
+
+def checked(answer: Answer, question: Question) -> Answer:
+    failure = answer.failure
+    if answer.value is not None:
+        value = _respelled(answer.value, question.schema)
+        if not (failure := _fault_of(value, question)):
+            return replace(answer, value=value)
+    return replace(answer, value=None, failure=" ".join(secrets.masked(failure).split())[:_FAILURE_LENGTH])
+
+
+def _respelled(value: Any, schema: Any) -> Any:
+    """Structured output does not keep the case of an enum's values."""
+    if not isinstance(schema, Mapping):
+        return value
+    if isinstance(value, dict):
+        return {key: _respelled(each, schema.get("properties", {}).get(key)) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_respelled(each, schema.get("items")) for each in value]
+    if isinstance(value, str) and value not in (allowed := schema.get("enum", ())):
+        return next((each for each in allowed if str(each).lower() == value.lower()), value)
+    return value
+
+
+def _fault_of(value: object, question: Question) -> str:
+    from jsonschema import Draft202012Validator
+
+    text = json.dumps(value, ensure_ascii=False)
+    if credentials.occur_in(text):
+        return "the answer holds a key"
+    error = next(Draft202012Validator(question.schema).iter_errors(value), None)
+    return f"the answer does not fit the schema at {error.json_path}: {error.message}" if error else ""

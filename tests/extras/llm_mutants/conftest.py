@@ -3,8 +3,8 @@ from typing import NamedTuple
 import pytest
 from syntax.samples import install_babel
 
-from mutaflow.extras.llm_mutants.dialects import LlmLanguage
 from mutaflow.extras.llm_mutants.functions import SourceFile
+from mutaflow.extras.protocol import LlmLanguage
 from mutaflow.languages import engine_for
 from mutaflow.languages.dotnet.syntax import parser
 from mutaflow.languages.js import syntax

@@ -8,12 +8,12 @@ from functools import partial
 import pytest
 from syntax import samples
 
-from mutaflow.extras.llm_mutants import questions, store, targeting
-from mutaflow.extras.llm_mutants.buying import ProposalGenerator
-from mutaflow.extras.llm_mutants.fragments import Fragments
+from mutaflow.extras.llm_mutants import generation, store
+from mutaflow.extras.llm_mutants.alignment import Fragments
 from mutaflow.extras.llm_mutants.functions import SourceFile
+from mutaflow.extras.llm_mutants.generation import ProposalGenerator
 from mutaflow.extras.llm_mutants.options import LlmMutantOptions
-from mutaflow.extras.llm_mutants.replay import replay
+from mutaflow.extras.llm_mutants.store import replay
 from mutaflow.languages import engine_for
 from mutaflow.llm.asking import Asker
 from mutaflow.llm.protocol import Answer
@@ -54,9 +54,9 @@ def buy(root, functions, answer=lambda _: GOOD, mutants=1, **given):
 
 def test_the_riskiest_function_is_first_and_those_without_risk_are_left_out(file):
     options = LlmMutantOptions(functions_per_file=2)
-    ranked = targeting.ranked(file.units[::-1], options)
+    ranked = generation.ranked(file.units[::-1], options)
     assert [each.name for each in ranked] == ["rate", "disabled", "size", "of", "strict"]
-    assert targeting.capped(ranked, options) == ranked[:2]
+    assert generation.capped(ranked, options) == ranked[:2]
 
 
 def test_each_answer_is_on_disk_before_the_next_call_so_a_crash_wastes_nothing(tmp_path, file):
@@ -107,7 +107,7 @@ def test_an_answer_serves_its_model_and_outlives_its_prompt(file):
 
 def test_the_question_is_the_one_that_committed_answers_were_given_to():
     """Another key has every function asked about, and paid for, again."""
-    assert questions.key_of("C#", 20) == "6a7e9439a196f22e"
+    assert generation.key_of("C#", 20) == "6a7e9439a196f22e"
 
 
 def test_an_entry_is_saved_once_shows_hidden_characters_and_survives_an_editor(tmp_path):

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from mutaflow.extras.llm_mutants import questions
-from mutaflow.extras.llm_mutants.alignment import Drop
+from mutaflow.extras.llm_mutants import generation
+from mutaflow.extras.llm_mutants.alignment import Drop, Fragments
 from mutaflow.extras.llm_mutants.categories import CATEGORIES
-from mutaflow.extras.llm_mutants.fragments import Fragments
+from mutaflow.extras.llm_mutants.filtering import ProposalFilter
 from mutaflow.extras.llm_mutants.store import ProposedEdit
-from mutaflow.extras.llm_mutants.vetting import ProposalFilter
 
 pytestmark = pytest.mark.engine
 
@@ -80,7 +79,7 @@ def test_a_fingerprint_follows_meaning_and_the_model_sees_no_comment(reader):
 
     assert first.fingerprint == second.fingerprint
     assert len({each.fingerprint for each in (first, *others)}) == 1 + len(edits)
-    prompt = questions.question_about(second, 5).prompt
+    prompt = generation.question_about(second, 5).prompt
     assert "0xFF" in prompt
     assert not any(word in prompt for word in ("New.", "why", "NEVER", "H()"))
     assert first.fingerprint[:16] == stored

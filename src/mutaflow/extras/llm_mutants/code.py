@@ -5,7 +5,7 @@ A function's shape is its fingerprint in mutation-proposals/. Kinds, labels and 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import NamedTuple
@@ -140,3 +140,42 @@ def shapes(parts: Sequence[Code]) -> list[str]:
 
 def _code(syntax: Syntax, kind: Kind, label: str, parts: Sequence[Code]) -> Code:
     return Code(syntax, kind, label, tuple(parts), digest_of([kind.value, label, *shapes(parts)]))
+
+
+# What reading either language's nodes has in common.
+
+
+_CLOSERS = ("]", "}", ")", ">")
+
+
+def outline(node: Syntax, holes: Collection[Syntax] = ()) -> str:
+    """Its own tokens, with `_` for each child and hole, less the punctuation that a formatter adds or drops."""
+    items = sorted([*node.tokens, *node.children], key=lambda each: each.start)
+    own = set(node.tokens).difference(holes)
+    words = [each.value if each in own else "_" for each in items]
+    words = [word for word, after in zip(words, [*words[1:], ""], strict=False) if word != "," or after not in _CLOSERS]
+    optional = ("(", ")") if node.kind == "ForStatement" else ("(", ")", ";")
+    return " ".join(word for word in words if word not in optional)
+
+
+def plain(node: Syntax, kind: Kind, parts: Sequence[Syntax | Form] | None = None) -> Form:
+    return Form(node, kind, f"{node.kind} {outline(node)}", node.children if parts is None else parts)
+
+
+def grouped(holder: Syntax, kind: Kind, parts: Sequence[Syntax]) -> Form:
+    """For a group that has no node of its own, such as a call's arguments in JavaScript."""
+    start, end = (parts[0].start, parts[-1].end) if parts else (holder.end - 1, holder.end)
+    group = Syntax("Group", "", start, end)
+    group.parent = holder
+    return Form(group, kind, "", parts)
+
+
+def unary(node: Syntax, sign: str) -> Form:
+    """Labelled like `x++`, `-x` or `await x`."""
+    if node.children[0].start == node.start:
+        return Form(node, Kind.OPERATOR, f"x{sign}", node.children)
+    return Form(node, Kind.OPERATOR, f"{sign} x" if sign.isalpha() else f"{sign}x", node.children)
+
+
+def string(node: Syntax, value: str) -> Form:
+    return Form(node, Kind.STRING, f'"{value}')

@@ -1,23 +1,24 @@
 """The tier's mutants for some files: first all that is stored, then what the budget buys."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.disabling import disabled
-from mutaflow.extras.llm_mutants import questions, store, summary, targeting
-from mutaflow.extras.llm_mutants.buying import Generation, ProposalGenerator
+from mutaflow.extras.llm_mutants import generation, store
+from mutaflow.extras.llm_mutants.alignment import Drop, Fragments
 from mutaflow.extras.llm_mutants.categories import CATEGORIES
-from mutaflow.extras.llm_mutants.fragments import Fragments
+from mutaflow.extras.llm_mutants.filtering import ProposalFilter
 from mutaflow.extras.llm_mutants.functions import Function, SourceFile
+from mutaflow.extras.llm_mutants.generation import Generation, ProposalGenerator, expected_value
 from mutaflow.extras.llm_mutants.options import LlmMutantOptions
-from mutaflow.extras.llm_mutants.replay import replay
-from mutaflow.extras.llm_mutants.vetting import ProposalFilter
+from mutaflow.extras.llm_mutants.store import FOLDER, MatchedAnswers, replay
 from mutaflow.extras.protocol import Extra, LlmMutants
 from mutaflow.llm.asking import Asker, asker_for
 from mutaflow.llm.settings import Settings
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.events import Phase, Warned
+from mutaflow.model.text import counted
 from mutaflow.system.files import make_ignored_folder
 from mutaflow.system.run import Run, until_refresh
 
@@ -37,30 +38,30 @@ def proposed(
     parse = partial(target_model.engine.extras().parse, target_model)
     texts = [(path, target_model.text(path)) for path in sorted(files)]
     sources = [SourceFile(*each, root, dialect) for each, root in zip(texts, parse(texts), strict=True) if root]
-    fragments, question = Fragments(parse), questions.key_of(dialect.NAME, options.proposals_per_function)
+    fragments, question = Fragments(parse), generation.key_of(dialect.NAME, options.proposals_per_function)
 
     stored = replay(sources, entries, options.settings.model, question, fragments)
     vetting = ProposalFilter(fragments, heuristics)
     vetting.take(stored.proposals)
 
     unanswered = [unit for source in sources for unit in source.units if unit not in stored.answered]
-    waiting = targeting.ranked(_wanted(run, target_model, unanswered), options)
-    chosen, purchase = targeting.capped(waiting, options), Generation()
+    waiting = generation.ranked(_wanted(run, target_model, unanswered), options)
+    chosen, purchase = generation.capped(waiting, options), Generation()
     if options.frozen:
-        said = summary.frozen(waiting)
+        said = frozen(waiting)
     elif dry_run:
-        asked = [questions.question_about(each, options.proposals_per_function) for each in chosen]
-        said = summary.dry_run(chosen, waiting, _asker(run, options.settings).most_usd(asked) if asked else 0, options)
+        asked = [generation.question_about(each, options.proposals_per_function) for each in chosen]
+        said = _preview(chosen, waiting, _asker(run, options.settings).most_usd(asked) if asked else 0, options)
     else:
         purchase = (
             _bought(run, target_model.target.name, options, question, chosen, unanswered, vetting)
             if chosen
             else purchase
         )
-        said = summary.bought(purchase, chosen, waiting, options)
+        said = bought(purchase, chosen, waiting, options)
 
     extras = sorted(vetting.extras, key=lambda each: (each.file, each.span, each.replacement))
-    lines = summary.lines(target_model.target.name, stored, said, len(extras), vetting.dropped)
+    lines = _summary(target_model.target.name, stored, said, len(extras), vetting.dropped)
     return LlmMutants(extras, list(lines), purchase.cost_usd)
 
 
@@ -108,3 +109,51 @@ def _wanted(run: Run, target_model: TargetModel, functions: Sequence[Function]) 
 def _trials(function: Function) -> Iterator[Extra]:
     spans = [each.syntax.span for each in function.code.parts[-1].walk() if not each.parts]
     return (Extra(function.file.path, span, "", name) for span in (spans[0], spans[-1]) for name in CATEGORIES)
+
+
+# What the tier tells people.
+
+
+def _summary(
+    target: str, stored: MatchedAnswers, asking: Sequence[str], kept: int, dropped: Mapping[Drop, int]
+) -> Iterator[str]:
+    total = kept + sum(dropped.values())
+    yield f"{target}: {counted(kept, 'LLM mutant')} from {counted(total, 'proposal')}"
+    if dropped:
+        yield f"  dropped: {', '.join(f'{dropped[each]} {each}' for each in Drop if each in dropped)}"
+    yield f"  replayed {counted(len(stored.proposals), 'function')} from {FOLDER}/, free"
+    if stored.other_models:
+        yield f"  not used: the answers of {', '.join(sorted(stored.other_models))}, as `model` names another"
+    yield from (f"  {line}" for line in asking)
+
+
+def frozen(waiting: Sequence[Function]) -> list[str]:
+    return [f"frozen: no answer is stored for {counted(len(waiting), 'function')}"] if waiting else []
+
+
+def _preview(
+    chosen: Sequence[Function], waiting: Sequence[Function], most_usd: float, options: LlmMutantOptions
+) -> list[str]:
+    return [
+        f"would send {counted(len(chosen), 'function')} to {options.settings.model}, for ${most_usd:.4f} at most",
+        *(f"  {each.place} (expected value {expected_value(each.code):g})" for each in chosen),
+        *_held_back(len(waiting) - len(chosen), options),
+    ]
+
+
+def bought(
+    purchase: Generation, chosen: Sequence[Function], waiting: Sequence[Function], options: LlmMutantOptions
+) -> list[str]:
+    asked, failed = len(purchase.answers), len(purchase.failures)
+    line = f"asked {options.settings.model} about {counted(asked, 'function')}, for ${purchase.cost_usd:.4f}"
+    stop = f"stopped with {counted(len(chosen) - asked, 'function')} left: {purchase.stopped}"
+    return [
+        line + (f"; {failed} gave no usable answer" if failed else ""),
+        *([stop] if asked < len(chosen) else []),
+        *_held_back(len(waiting) - len(chosen), options),
+    ]
+
+
+def _held_back(number: int, options: LlmMutantOptions) -> list[str]:
+    limit = options.functions_per_file
+    return [f"left for a later run by `functions_per_file` ({limit}): {counted(number, 'function')}"] if number else []

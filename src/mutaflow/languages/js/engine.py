@@ -24,8 +24,7 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 if TYPE_CHECKING:
-    from mutaflow.extras.llm_mutants.dialects import LlmLanguage
-    from mutaflow.extras.protocol import ExtrasLanguage
+    from mutaflow.extras.protocol import ExtrasLanguage, LlmLanguage
     from mutaflow.improve.protocol import TestWriting
     from mutaflow.languages.runner import Opener
 

@@ -6,19 +6,18 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from mutaflow.llm.prices import CACHE_WRITE_FACTOR
 from mutaflow.llm.protocol import Answer, Question
-from mutaflow.llm.providers import replies, sdk
-from mutaflow.llm.settings import Settings
+from mutaflow.llm.providers import transport
+from mutaflow.llm.settings import CACHE_WRITE_FACTOR, Settings
 from mutaflow.system import credentials
 
 if TYPE_CHECKING:
     from anthropic import Anthropic
 
 _FAILURES = {
-    "refusal": replies.REFUSED,
-    "max_tokens": replies.TRUNCATED,
-    "model_context_window_exceeded": replies.TRUNCATED,
+    "refusal": transport.REFUSED,
+    "max_tokens": transport.TRUNCATED,
+    "model_context_window_exceeded": transport.TRUNCATED,
 }
 
 
@@ -28,10 +27,10 @@ class _Block(Struct):
 
 
 class _Usage(Struct):
-    input_tokens: replies.Amount
-    output_tokens: replies.Amount
-    cache_creation_input_tokens: replies.Amount | None = None
-    cache_read_input_tokens: replies.Amount | None = None
+    input_tokens: transport.Amount
+    output_tokens: transport.Amount
+    cache_creation_input_tokens: transport.Amount | None = None
+    cache_read_input_tokens: transport.Amount | None = None
 
     @property
     def billed_input(self) -> float:
@@ -55,20 +54,20 @@ class Provider:
         return self._prices.worst_case(question)
 
     def require_ready(self) -> None:
-        sdk.require_key("anthropic", credentials.ANTHROPIC_KEYS)
-        sdk.require_installed("anthropic")
+        transport.require_key("anthropic", credentials.ANTHROPIC_KEYS)
+        transport.require_installed("anthropic")
 
     def ask(self, question: Question) -> Answer:
         worst, client = self.worst_case_usd(question), self._client
-        body = sdk.exchange("anthropic", lambda: self._send(client, question), self._settings.timeout, worst)
+        body = transport.exchange("anthropic", lambda: self._send(client, question), self._settings.timeout, worst)
         if isinstance(body, Answer):
             return body
-        if (message := replies.decoded(body, _Message)) is None:
-            return replies.unreadable(body, worst)
+        if (message := transport.decoded(body, _Message)) is None:
+            return transport.unreadable(body, worst)
         cost = self._prices.of(message.usage.billed_input, message.usage.output_tokens) if message.usage else worst
         if (reason := message.stop_reason) != "end_turn":
             return Answer(None, cost, _FAILURES.get(reason or "", f"the model stopped early: {reason}"))
-        return replies.answer_in("".join(each.text for each in message.content if each.type == "text"), cost)
+        return transport.answer_in("".join(each.text for each in message.content if each.type == "text"), cost)
 
     @cached_property
     def _client(self) -> "Anthropic":

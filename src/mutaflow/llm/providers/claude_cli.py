@@ -6,10 +6,9 @@ from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
-from mutaflow.llm.prices import CACHE_WRITE_FACTOR
 from mutaflow.llm.protocol import Answer, Question
-from mutaflow.llm.providers import program, replies
-from mutaflow.llm.settings import Settings
+from mutaflow.llm.providers import transport
+from mutaflow.llm.settings import CACHE_WRITE_FACTOR, Settings
 from mutaflow.model.errors import UsageError
 from mutaflow.system import credentials, secrets
 
@@ -20,7 +19,7 @@ _TURNS = 3
 """The CLI checks its cap between turns. So it may spend the cap, which is one turn's worth, and then one more turn,
 which reads the earlier ones as well."""
 _REJECTED = (401, 402, 403, 404)
-_FAILURES = {"refusal": replies.REFUSED, "max_tokens": replies.TRUNCATED}
+_FAILURES = {"refusal": transport.REFUSED, "max_tokens": transport.TRUNCATED}
 
 
 class _Result(Struct):
@@ -29,7 +28,7 @@ class _Result(Struct):
     result: str | None = None
     stop_reason: str | None = None
     structured_output: dict[str, object] | None = None
-    total_cost_usd: replies.Amount | None = None
+    total_cost_usd: transport.Amount | None = None
     api_error_status: int | None = None
     errors: list[object] | None = None
 
@@ -56,13 +55,15 @@ class Provider:
             env["ANTHROPIC_BASE_URL"] = settings.base_url
         # It would run the hooks and MCP servers of the folder that it starts in.
         with TemporaryDirectory(prefix="mutaflow-", ignore_cleanup_errors=True) as empty:
-            ended = program.finished(self._argv(question), Path(empty), env, question.prompt, settings.timeout)
+            ended = transport.finished(self._argv(question), Path(empty), env, question.prompt, settings.timeout)
         if ended is None:
-            return replies.timed_out(settings.timeout, worst)
-        if result := replies.decoded(ended.output, _Result):
+            return transport.timed_out(settings.timeout, worst)
+        if result := transport.decoded(ended.output, _Result):
             return _answer_of(result, worst)
         return (
-            replies.outage(program.last_words(ended), worst) if ended.code else replies.unreadable(ended.output, worst)
+            transport.outage(transport.last_words(ended), worst)
+            if ended.code
+            else transport.unreadable(ended.output, worst)
         )
 
     def _turn_usd(self, question: Question) -> float:
@@ -71,7 +72,7 @@ class Provider:
 
     def _program(self) -> list[str]:
         name, *arguments = self._settings.command or ["claude"]
-        return [program.located(name, self._root), *arguments]
+        return [transport.located(name, self._root), *arguments]
 
     def _argv(self, question: Question) -> list[str]:
         cap = self._turn_usd(question)
@@ -92,13 +93,13 @@ def _answer_of(result: _Result, worst: float) -> Answer:
     if status in _REJECTED:
         raise UsageError(f"the provider claude-cli got HTTP {status}: {said[:400]}", "Check the key, and `model`.")
     if status:
-        retry_after = 0 if status in replies.RETRIED_STATUSES else None
-        return replies.outage(f"the provider claude-cli got HTTP {status}: {said}", cost, retry_after)
+        retry_after = 0 if status in transport.RETRIED_STATUSES else None
+        return transport.outage(f"the provider claude-cli got HTTP {status}: {said}", cost, retry_after)
     if failure := _FAILURES.get(result.stop_reason or ""):
         return Answer(None, cost, failure)
     if result.is_error or result.subtype != "success":
-        return replies.outage(f"the provider claude-cli failed: {said}", cost)
+        return transport.outage(f"the provider claude-cli failed: {said}", cost)
     # Before 2.1.205, a schema that the CLI did not take gave plain text in silence.
     if result.structured_output is None:
-        return Answer(None, cost, replies.NOT_JSON)
+        return Answer(None, cost, transport.NOT_JSON)
     return Answer(result.structured_output, cost)

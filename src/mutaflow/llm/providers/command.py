@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from mutaflow.llm.protocol import Answer, Question
-from mutaflow.llm.providers import program, replies
+from mutaflow.llm.providers import transport
 from mutaflow.llm.settings import Settings
 from mutaflow.system import credentials
 
@@ -15,16 +15,16 @@ VERSION = 1
 
 
 class _Usage(Struct):
-    input_tokens: replies.Amount
-    output_tokens: replies.Amount
+    input_tokens: transport.Amount
+    output_tokens: transport.Amount
 
 
 class _Reply(Struct):
     answer: dict[str, object] | None = None
     error: str | None = None
-    retry_after: replies.Amount | None = None
+    retry_after: transport.Amount | None = None
     usage: _Usage | None = None
-    cost_usd: replies.Amount | None = None
+    cost_usd: transport.Amount | None = None
 
 
 class Provider:
@@ -37,20 +37,20 @@ class Provider:
         return self._prices.worst_case(question)
 
     def require_ready(self) -> None:
-        program.located(self._settings.command[0], self._root)
+        transport.located(self._settings.command[0], self._root)
 
     def ask(self, question: Question) -> Answer:
         settings, worst = self._settings, self.worst_case_usd(question)
         request = json.dumps({"version": VERSION, "model": settings.model, **asdict(question)})
         keys = credentials.held(credentials.PROVIDER_KEYS)
-        ended = program.finished(settings.command, self._root, keys, f"{request}\n", settings.timeout)
+        ended = transport.finished(settings.command, self._root, keys, f"{request}\n", settings.timeout)
         if ended is None:
-            return replies.timed_out(settings.timeout, worst)
+            return transport.timed_out(settings.timeout, worst)
         if ended.code:
-            return replies.outage(program.last_words(ended), worst)
-        reply = replies.decoded(ended.output.removeprefix("\ufeff"), _Reply)
+            return transport.outage(transport.last_words(ended), worst)
+        reply = transport.decoded(ended.output.removeprefix("\ufeff"), _Reply)
         if reply is None or (reply.answer is None and not reply.error):
-            return replies.unreadable(ended.output, worst)
+            return transport.unreadable(ended.output, worst)
         cost = self._cost_of(reply, worst)
         if reply.error:
             return Answer(None, cost, reply.error, reached=reply.retry_after is None, retry_after=reply.retry_after)

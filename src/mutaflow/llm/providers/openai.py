@@ -6,17 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
 
-from mutaflow.llm.prices import Prices
 from mutaflow.llm.protocol import Answer, Question
-from mutaflow.llm.providers import replies, sdk
-from mutaflow.llm.settings import Settings
+from mutaflow.llm.providers import transport
+from mutaflow.llm.settings import Prices, Settings
 from mutaflow.system import credentials
 
 if TYPE_CHECKING:
     from openai import OpenAI
 
 _KEY = "OPENAI_API_KEY"
-_FAILURES = {"length": replies.TRUNCATED, "content_filter": replies.REFUSED}
+_FAILURES = {"length": transport.TRUNCATED, "content_filter": transport.REFUSED}
 
 
 class _Message(Struct):
@@ -30,8 +29,8 @@ class _Choice(Struct):
 
 
 class _Usage(Struct):
-    prompt_tokens: replies.Amount
-    completion_tokens: replies.Amount
+    prompt_tokens: transport.Amount
+    completion_tokens: transport.Amount
 
 
 class _Completion(Struct):
@@ -50,23 +49,23 @@ class Provider:
     def require_ready(self) -> None:
         is_own_server = self._settings.base_url and self._prices == Prices(0, 0)
         if not is_own_server or credentials.held([_KEY]):
-            sdk.require_key("openai", [_KEY])
-        sdk.require_installed("openai")
+            transport.require_key("openai", [_KEY])
+        transport.require_installed("openai")
 
     def ask(self, question: Question) -> Answer:
         worst, client = self.worst_case_usd(question), self._client
-        body = sdk.exchange("openai", lambda: self._send(client, question), self._settings.timeout, worst)
+        body = transport.exchange("openai", lambda: self._send(client, question), self._settings.timeout, worst)
         if isinstance(body, Answer):
             return body
-        if (completion := replies.decoded(body, _Completion)) is None:
-            return replies.unreadable(body, worst)
+        if (completion := transport.decoded(body, _Completion)) is None:
+            return transport.unreadable(body, worst)
         usage, choice = completion.usage, completion.choices[0]
         cost = self._prices.of(usage.prompt_tokens, usage.completion_tokens) if usage else worst
         if choice.message.refusal:
-            return Answer(None, cost, f"{replies.REFUSED}: {choice.message.refusal}")
+            return Answer(None, cost, f"{transport.REFUSED}: {choice.message.refusal}")
         if failure := _FAILURES.get(choice.finish_reason or ""):
             return Answer(None, cost, failure)
-        return replies.answer_in(choice.message.content or "", cost)
+        return transport.answer_in(choice.message.content or "", cost)
 
     @cached_property
     def _client(self) -> "OpenAI":

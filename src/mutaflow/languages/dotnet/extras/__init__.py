@@ -1,25 +1,50 @@
 """Extras for C#. Roslyn says what the code means; all decisions are made here."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from mutaflow.core.target_model import TargetModel
-from mutaflow.extras.protocol import Extra, Injection
-from mutaflow.languages.dotnet.extras import kept_places, memory, mutants, operators, placing
-from mutaflow.languages.dotnet.extras.binder import binder
-from mutaflow.languages.dotnet.extras.carriers import Placement
-from mutaflow.languages.dotnet.extras.facts import NodeFacts
-from mutaflow.languages.dotnet.extras.ignoring import disable_directives, ignored_calls
-from mutaflow.languages.dotnet.extras.operators.code import TypedMember
-from mutaflow.languages.dotnet.extras.source import CSharpFile, Member
+from mutaflow.extras.disabling import call_pattern, orders_in
+from mutaflow.extras.protocol import DisableDirective, Extra, Injection
+from mutaflow.languages.dotnet.extras import heuristics, injection
+from mutaflow.languages.dotnet.extras.binder import CSharpFile, Member, NodeFacts, binder, remembered
+from mutaflow.languages.dotnet.extras.heuristics import TypedMember
+from mutaflow.languages.dotnet.extras.injection import Placement
+from mutaflow.languages.dotnet.syntax.calls import calls
+from mutaflow.languages.dotnet.syntax.directives import directives
 from mutaflow.model.config import Target
-from mutaflow.model.text import Text
+from mutaflow.model.text import Span, Text
 from mutaflow.syntax.linked import parsed_like
-from mutaflow.syntax.tree import ABSENT, Syntax
+from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
 from mutaflow.system.run import Run, until_refresh
+
+# What Stryker.NET's comments and its `ignore-methods` switch off. It cannot apply them to carriers itself.
+
+
+_COMMENT = re.compile(r"\s*Stryker\s*(disable|restore)\s*(?:once)?\s*([^:]*)(?::(.*))?", re.IGNORECASE)
+"""As Stryker.NET (5.1) reads it."""
+
+
+def disable_directives(parsed: Parsed) -> Iterator[DisableDirective]:
+    """A comment inside a block says nothing of the code after that block."""
+    blocks = [each.span for each in parsed.root.walk() if each.kind == "Block"]
+    for text, (start, end) in directives(parsed):
+        end = min([end, *(each.end for each in blocks if each.start < start < each.end)])
+        yield from orders_in(text, Span(start, end), _COMMENT)
+
+
+def ignored_calls(parsed: Parsed, names: Sequence[str]) -> Iterator[tuple[Span, str]]:
+    """Each with the name that matches it."""
+    patterns = {name: call_pattern(name) for name in names if name.strip()}
+    for span, callees in calls(parsed.root):
+        matching = (name for name, pattern in patterns.items() if any(map(pattern.search, callees)))
+        if name := next(matching, ""):
+            yield span, name
+
 
 __all__ = ["OPERATORS", "disable_directives", "find_heuristics", "ignored_calls", "inject", "parse"]
 
-OPERATORS = tuple(operators.OPERATORS)
+OPERATORS = tuple(heuristics.OPERATORS)
 
 _NEVER_MUTATED = "Stryker.NET mutates nothing in a constant, an enum, a type's header or generated code"
 
@@ -33,15 +58,15 @@ def find_heuristics(
 ) -> Sequence[Extra]:
     def find(missing: Sequence[Member]) -> dict[Member, object]:
         with binder(run, target_model) as roslyn:
-            found = mutants.bound(roslyn, missing)
+            found = injection.bound(roslyn, missing)
         return {member: [each.facts.get(node) for node in member.walk()] for member, each in found.items()}
 
-    chosen = {name: operator for name, operator in operators.OPERATORS.items() if name in names}
+    chosen = {name: operator for name, operator in heuristics.OPERATORS.items() if name in names}
     sources = _sources(run, target_model, files if chosen else ())
     members = [member for source in sources.values() for member in source.members]
     level = target_model.engine.level(run, target_model.target)
     extras: list[Extra] = []
-    for member, rows in memory.remembered(run, target_model, "facts", dict.fromkeys(members), find).items():
+    for member, rows in remembered(run, target_model, "facts", dict.fromkeys(members), find).items():
         facts = {node: NodeFacts(*row) for node, row in zip(member.walk(), rows, strict=True) if row}
         extras += TypedMember(member, facts, level in ("Advanced", "Complete")).extras(chosen)
     return extras
@@ -57,8 +82,8 @@ def inject(run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Inje
             by_member.setdefault(member, []).append(extra)
         else:
             outcomes[extra] = "it is not a whole node" if member else _NEVER_MUTATED
-    outcomes |= kept_places.placed(run, target_model, by_member)
-    files = placing.written({extra: at for extra, at in outcomes.items() if isinstance(at, Placement)}, sources)
+    outcomes |= injection.placed(run, target_model, by_member)
+    files = injection.written({extra: at for extra, at in outcomes.items() if isinstance(at, Placement)}, sources)
     return Injection(
         {file: each.text for file, each in files.items()},
         {extra: span for each in files.values() for extra, span in each.switches.items()},

@@ -1,23 +1,59 @@
 """Extras for JavaScript and TypeScript."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from mutaflow.core.target_model import TargetModel
-from mutaflow.extras.protocol import Extra, Injection
-from mutaflow.languages.js.extras import carriers, hosts, operators
-from mutaflow.languages.js.extras.ignoring import disable_directives, ignored_calls
+from mutaflow.extras.disabling import call_pattern, orders_in
+from mutaflow.extras.protocol import DisableDirective, Extra, Injection
+from mutaflow.languages.js.extras import heuristics, injection
 from mutaflow.languages.js.syntax import dialect_of
+from mutaflow.languages.js.syntax.directives import directives
+from mutaflow.languages.js.syntax.names import CALLS, MEMBERS, key_of
 from mutaflow.model.config import Target
 from mutaflow.model.events import Warned
 from mutaflow.model.text import Span, Text, counted
 from mutaflow.syntax.linked import parsed_like
-from mutaflow.syntax.tree import ABSENT, Syntax
+from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
 from mutaflow.system.run import Run, until_refresh
+
+# What StrykerJS's comments and a target's `ignore_calls` switch off.
+
+
+_AROUND_A_CALL = ("AwaitExpression", "ExpressionStatement", "ParenthesizedExpression")
+_COMMENT = re.compile(r"\s?Stryker (disable|restore)(?: next-line)? ([a-zA-Z, ]+)(?::(.*))?")
+"""As StrykerJS (9.6.1, 10.1.1) reads it."""
+
+
+def disable_directives(parsed: Parsed) -> Iterator[DisableDirective]:
+    for text, scope in directives(parsed):
+        yield from orders_in(text, scope, _COMMENT)
+
+
+def ignored_calls(parsed: Parsed, names: Sequence[str]) -> Iterator[tuple[Span, str]]:
+    """Matched as `languages/js/helpers/ignore-calls.mjs` does. A call's `await` and its semicolon belong to it."""
+    patterns = {name: call_pattern(name) for name in names}
+    for call in (each for each in parsed.root.walk() if each.kind in CALLS):
+        callee = _dotted(call["callee"])
+        if name := next((name for name, pattern in patterns.items() if pattern.search(callee)), ""):
+            while call.parent.kind in _AROUND_A_CALL:
+                call = call.parent
+            yield call.span, name
+
+
+def _dotted(node: Syntax) -> str:
+    """A part that has no name, such as `this` or a call, is empty."""
+    parts = []
+    while node.kind in MEMBERS:
+        parts.append("" if node.has("[") else key_of(node, "property") or "")
+        node = node["object"]
+    return ".".join([node.value if node.kind == "Identifier" else "", *reversed(parts)])
+
 
 __all__ = ["OPERATORS", "disable_directives", "find_heuristics", "ignored_calls", "inject", "parse"]
 
-OPERATORS = tuple(operators.OPERATORS)
+OPERATORS = tuple(heuristics.OPERATORS)
 
 
 def parse(target_model: TargetModel, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
@@ -41,7 +77,7 @@ def inject(run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Inje
     roots = _roots(run, target_model, [each.file for each in extras])
     chains = _optional_chains(target_model, extras)
     placed = {
-        each: hosts.placed(target_model.text(each.file), roots[each.file], each, each in chains) for each in extras
+        each: injection.placed(target_model.text(each.file), roots[each.file], each, each in chains) for each in extras
     }
     whole = _written(target_model, placed)
     # The reuse rule asks for this program anyway, so the check costs no parse of its own.
@@ -55,10 +91,10 @@ def inject(run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Inje
 def _extras_in(file: str, text: Text, root: Syntax, names: Collection[str]) -> list[Extra]:
     found = (
         Extra(file, node.span, replacement, name)
-        for node in root.walk({each for each in root.walk() if hosts.is_never_mutated(each)})
+        for node in root.walk({each for each in root.walk() if injection.is_never_mutated(each)})
         for name in OPERATORS
         if name in names
-        for replacement in operators.OPERATORS[name](node, text)
+        for replacement in heuristics.OPERATORS[name](node, text)
     )
     return list(dict.fromkeys(found))
 
@@ -82,11 +118,11 @@ def _optional_chains(target_model: TargetModel, extras: Sequence[Extra]) -> set[
     return {each for each, root in zip(possible, roots, strict=True) if "Optional" in root["body"]["expression"].kind}
 
 
-def _written(target_model: TargetModel, placed: Mapping[Extra, hosts.Placement | str]) -> Injection:
+def _written(target_model: TargetModel, placed: Mapping[Extra, injection.Placement | str]) -> Injection:
     kept = sorted(((each, at) for each, at in placed.items() if not isinstance(at, str)), key=lambda pair: pair[0].file)
     texts: dict[str, Text] = {}
     switches: dict[Extra, Span] = {}
     for file, own in groupby(kept, lambda pair: pair[0].file):
-        texts[file], found = carriers.write(target_model.text(file), dict(own))
+        texts[file], found = injection.write(target_model.text(file), dict(own))
         switches |= found
     return Injection(texts, switches, {each: why for each, why in placed.items() if isinstance(why, str)})

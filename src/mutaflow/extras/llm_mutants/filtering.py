@@ -5,15 +5,14 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 
-from mutaflow.extras.llm_mutants import hazards, scopes
-from mutaflow.extras.llm_mutants.alignment import Change, Drop, aligned, written
+from mutaflow.extras.llm_mutants import functions, safety
+from mutaflow.extras.llm_mutants.alignment import Change, Drop, Fragments, aligned, written
 from mutaflow.extras.llm_mutants.categories import category
 from mutaflow.extras.llm_mutants.code import Code, Kind, descent, shapes
-from mutaflow.extras.llm_mutants.fragments import Fragments
 from mutaflow.extras.llm_mutants.functions import Function, SourceFile
 from mutaflow.extras.llm_mutants.safety import is_unsafe
 from mutaflow.extras.llm_mutants.store import ProposedEdit
-from mutaflow.extras.protocol import Extra
+from mutaflow.extras.protocol import Extra, Vocabulary
 
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", **{sign: sign for sign in ("==", "!=", "===", "!==")}}
 
@@ -29,7 +28,7 @@ class ProposalFilter:
         for each in heuristics:
             self._heuristics.setdefault(each.file, []).append(each)
         self._made: dict[tuple[str, str], Drop] = {}
-        self._declarations = cache(hazards.declarations)
+        self._declarations = cache(safety.declarations)
 
     def take(self, answers: Mapping[Function, Sequence[ProposedEdit]]) -> int:
         """The number of new mutants."""
@@ -40,7 +39,7 @@ class ProposalFilter:
         self._fragments.learn([*texts, *((key.file, each.replacement) for key in rivals for each in rivals[key])])
         for function, heuristics in rivals.items():
             self._note(function, heuristics)
-            dangers = hazards.hazards(function, self._declarations(function.file))
+            dangers = safety.hazards(function, self._declarations(function.file))
             for proposal in answers[function]:
                 outcome = self._outcome(function, proposal, dangers)
                 if isinstance(outcome, Drop):
@@ -49,7 +48,7 @@ class ProposalFilter:
                     self.extras.append(outcome)
         return len(self.extras) - before
 
-    def _outcome(self, function: Function, proposal: ProposedEdit, dangers: hazards.UnsafeNames) -> Extra | Drop:
+    def _outcome(self, function: Function, proposal: ProposedEdit, dangers: safety.UnsafeNames) -> Extra | Drop:
         file = function.file
         change = aligned(
             function, *(self._fragments.of(file, each) for each in (proposal.original, proposal.replacement))
@@ -77,13 +76,13 @@ class ProposalFilter:
                 self._made[file.path, file.mutated(site, new.code).shape] = Drop.HEURISTIC
 
 
-def _fault(function: Function, change: Change, dangers: hazards.UnsafeNames) -> Drop | None:
+def _fault(function: Function, change: Change, dangers: safety.UnsafeNames) -> Drop | None:
     site, new, _ = change
     if _cannot_await(function.file, site, new):
         return Drop.SYNTAX
     if _changes_nothing(*descent(site, new)[-1]):
         return Drop.NO_OP
-    if scopes.loses_a_name(site) or scopes.free_names(new) - scopes.in_reach(function, site):
+    if functions.loses_a_name(site) or functions.free_names(new) - functions.in_reach(function, site):
         suspect = dangers.powerful | function.file.dialect.VOCABULARY.barred
         added = set(new.labels(Kind.NAME, Kind.PROPERTY)) - set(site.labels(Kind.NAME, Kind.PROPERTY))
         return Drop.SCOPE if added.isdisjoint(suspect) else Drop.UNSAFE
@@ -100,10 +99,49 @@ def _cannot_await(file: SourceFile, site: Code, new: Code) -> bool:
 
 def _changes_nothing(old: Code, new: Code) -> bool:
     is_mirrored = old.kind is new.kind is Kind.OPERATOR and _MIRRORED.get(old.label) == new.label
-    keeps_effects = is_mirrored and sum(bool(hazards.callees(each)) for each in old.parts) < 2
+    keeps_effects = is_mirrored and sum(bool(safety.callees(each)) for each in old.parts) < 2
     return old.shape == new.shape or (keeps_effects and shapes(old.parts) == shapes(new.parts[::-1]))
 
 
 def _is_built_in(function: Function, site: Code, new: Code) -> bool:
     pairs = descent(function.code, function.file.mutated(site, new, function.code))
     return any(function.file.dialect.is_built_in(holder, *pair) for (holder, _), pair in pairwise(pairs))
+
+
+# The mutants that both engines make. A dialect adds its engine's own.
+
+
+BOOLEANS = ("true", "false")
+_UNDONE = ("!x", "~x")
+
+
+def is_common(vocabulary: Vocabulary, holder: Code, old: Code, new: Code) -> bool:
+    labels = old.label, new.label
+    if old.kind is Kind.OPERATOR and old.label in _UNDONE and old.parts[0].shape == new.shape:
+        return True
+    if is_nothing(new) and (old.syntax.kind.endswith(("Block", "BlockStatement")) or _is_alone(old, holder)):
+        return True
+    if new.kind is Kind.STRING and new.label == '"':
+        return old.label.startswith('"') or old.syntax.kind in ("TemplateLiteral", "InterpolatedStringExpression")
+    if old.kind is not new.kind or shapes(old.parts) != shapes(new.parts):
+        return False
+    if old.kind is Kind.PROPERTY:
+        return labels in vocabulary.method_swaps and _is_called(holder)
+    return labels in vocabulary.operator_swaps if old.kind is Kind.OPERATOR else set(labels) == set(BOOLEANS)
+
+
+def is_nothing(statement: Code) -> bool:
+    return not statement.parts and (statement.kind is Kind.SCOPE or statement.syntax.kind == "EmptyStatement")
+
+
+def is_test_of(holder: Code, code: Code, *kinds: str) -> bool:
+    return holder.syntax.kind in kinds and code is holder.parts[0]
+
+
+def _is_alone(statement: Code, holder: Code) -> bool:
+    return statement.is_statement and holder.syntax.kind in ("Block", "BlockStatement") and len(holder.parts) == 1
+
+
+def _is_called(member: Code) -> bool:
+    call = member.syntax.parent
+    return call.kind.endswith(("CallExpression", "InvocationExpression")) and call.children[0] is member.syntax

@@ -8,8 +8,8 @@ from itertools import groupby
 from mutaflow.core.identity import Identities, anchor_of
 from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.extras.disabling import disabled, in_ignored_calls
-from mutaflow.extras.options import Heuristics
-from mutaflow.extras.protocol import Extra, ExtrasLanguage, Injection
+from mutaflow.extras.options import ExtrasOptions, Heuristics
+from mutaflow.extras.protocol import Extra, ExtrasLanguage, Injection, LlmMutants
 from mutaflow.languages.protocol import Exclusions
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Mutant, Status, Verdict
@@ -81,3 +81,36 @@ def heuristics_of(run: Run, target: Target, chosen: Heuristics) -> Sequence[Extr
 
 def _order(extra: Extra) -> tuple[object, ...]:
     return extra.file, extra.span, extra.operator, extra.replacement
+
+
+# The LLM tier, as the runner sees it. While it is off, none of it is loaded.
+
+
+def asked(
+    run: Run, target_model: TargetModel, files: Sequence[str], options: ExtrasOptions, *, dry_run: bool
+) -> LlmMutants:
+    """Those of all sources, so that the ledger stays whole, though a model is asked only about `files`."""
+    own = _of(run, target_model, files, options, dry_run=dry_run)
+    others = replayed(run, target_model, sorted(set(target_model.state.sources).difference(files)), options)
+    return own._replace(extras=[*own.extras, *others])
+
+
+def replayed(run: Run, target_model: TargetModel, files: Sequence[str], options: ExtrasOptions) -> Sequence[Extra]:
+    return _of(run, target_model, files, options.frozen, dry_run=False).extras
+
+
+def _of(
+    run: Run, target_model: TargetModel, files: Sequence[str], options: ExtrasOptions, *, dry_run: bool
+) -> LlmMutants:
+    if not options.llm or not files:
+        return LlmMutants()
+    from mutaflow.extras.llm_mutants.proposing import proposed
+
+    return proposed(
+        run,
+        target_model,
+        files,
+        options.llm,
+        heuristics_of(run, target_model.target, options.heuristics),
+        dry_run=dry_run,
+    )

@@ -1,9 +1,122 @@
-"""Babel's nodes as code. Versions 7 and 8 give the same shapes, so an upgrade of Stryker keeps the fingerprints."""
+"""JavaScript and TypeScript, for the LLM tier."""
 
-from mutaflow.extras.llm_mutants.code import Form, Kind
-from mutaflow.extras.llm_mutants.forms import grouped, plain, string, unary
+from mutaflow.extras.llm_mutants.code import Code, Form, Kind, grouped, plain, shapes, string, unary
+from mutaflow.extras.llm_mutants.filtering import BOOLEANS, is_common, is_test_of
+from mutaflow.extras.protocol import Vocabulary, swaps, words
 from mutaflow.model.text import Text
 from mutaflow.syntax.tree import Syntax
+
+# What a replacement may bring into JavaScript, and what it may not go near.
+
+
+DROPPED_CALLS = words("charAt filter reverse slice sort substr substring trim")
+"""StrykerJS replaces such a call with its receiver."""
+
+VOCABULARY = Vocabulary(
+    forms=words(
+        """ExpressionStatement ReturnStatement IfStatement WhileStatement BlockStatement BreakStatement
+        ContinueStatement EmptyStatement ThrowStatement VariableDeclaration VariableDeclarator ArrowFunctionExpression
+        TemplateLiteral ObjectProperty SpreadElement ParenthesizedExpression TSTypeAnnotation"""
+    ),
+    globals=words(
+        """Array BigInt Boolean Date Error Infinity JSON Map Math NaN Number Object Promise RangeError Set String
+        SyntaxError TypeError WeakMap WeakSet decodeURI decodeURIComponent encodeURI encodeURIComponent isFinite isNaN
+        parseFloat parseInt structuredClone"""
+    ),
+    members=words(
+        """at charAt charCodeAt codePointAt concat endsWith includes indexOf lastIndexOf localeCompare match matchAll
+        normalize padEnd padStart repeat replace replaceAll search slice split startsWith substr substring toLowerCase
+        toUpperCase toLocaleLowerCase toLocaleUpperCase trim trimEnd trimStart toString valueOf toFixed toPrecision test
+        length size every fill filter find findIndex findLast findLastIndex flat flatMap forEach join map pop push
+        reduce reduceRight reverse shift some sort splice toReversed toSorted unshift entries keys values fromEntries
+        hasOwn hasOwnProperty is isArray from of add clear delete get has set abs ceil floor max min pow round sign sqrt
+        trunc exp log log2 log10 sin cos tan hypot isFinite isInteger isNaN isSafeInteger parseFloat parseInt parse
+        stringify all allSettled any race reject resolve then catch finally getTime getDate getDay getMonth getFullYear
+        getHours getMinutes getSeconds getMilliseconds getUTCDate getUTCDay getUTCMonth getUTCFullYear getUTCHours
+        getUTCMinutes toISOString toDateString now EPSILON PI MAX_VALUE MIN_VALUE MAX_SAFE_INTEGER MIN_SAFE_INTEGER"""
+    ),
+    powerful=words(
+        """eval Function require import import.meta process global globalThis window Reflect Proxy WebAssembly fetch
+        XMLHttpRequest WebSocket EventSource Worker SharedWorker importScripts navigator Deno Bun createRequire
+        getBuiltinModule mainModule execSync execFile execFileSync spawn spawnSync readFile readFileSync writeFile
+        writeFileSync appendFile appendFileSync rm rmSync rmdir rmdirSync unlink unlinkSync sendBeacon"""
+    ),
+    powerful_modules=words(
+        """child_process cluster dgram dns fs http http2 https inspector module net os process repl sqlite tls v8 vm
+        wasi worker_threads axios cross-fetch cross-spawn del execa fs-extra got graceful-fs ky node-fetch ofetch rimraf
+        shelljs superagent tinyexec undici ws zx"""
+    ),
+    barred=words(
+        """constructor prototype __proto__ __defineGetter__ __defineSetter__ __lookupGetter__ __lookupSetter__ call
+        apply bind caller callee arguments module self getPrototypeOf setPrototypeOf defineProperty defineProperties
+        getOwnPropertyDescriptor getOwnPropertyDescriptors prepareStackTrace ownerDocument defaultView innerHTML"""
+    ),
+    index_reads_members=True,
+    operator_swaps=swaps(
+        """+ -, - +, * /, / *, % *, < <=, < >=, <= <, <= >, > >=, > <=, >= >, >= <, == !=, != ==, === !==, !== ===,
+        && ||, || &&, ?? &&, += -=, -= +=, *= /=, /= *=, %= *=, <<= >>=, >>= <<=, &= |=, |= &=, &&= ||=, ||= &&=,
+        ??= &&=, +x -x, -x +x, ++x --x, --x ++x, x++ x--, x-- x++"""
+    ),
+    method_swaps=swaps(
+        """endsWith startsWith, startsWith endsWith, every some, some every, min max, max min, trimEnd trimStart,
+        trimStart trimEnd, toLowerCase toUpperCase, toUpperCase toLowerCase, toLocaleLowerCase toLocaleUpperCase,
+        toLocaleUpperCase toLocaleLowerCase, setDate setTime, setTime setDate, setFullYear setMonth,
+        setMonth setFullYear, setHours setMinutes, setMinutes setHours, setSeconds setMilliseconds,
+        setMilliseconds setSeconds"""
+    ),
+)
+
+
+__all__ = ["NAME", "VOCABULARY", "is_built_in", "module_of", "read", "surroundings"]
+
+NAME = "JavaScript or TypeScript"
+_CONDITIONS = ("==", "!=", "===", "!==", "<", "<=", ">", ">=", "&&", "||")
+_NEVER_FORCED = (("||", "true"), ("&&", "false"))
+
+
+def surroundings(file: Code) -> tuple[str, str]:
+    """Babel refuses a private name that no class declares."""
+    names = sorted({each.label for each in file.walk() if each.syntax.kind == "PrivateName"})
+    return f"class _ extends Object {{ {''.join(f'{name}; ' for name in names)}async *_() {{ for (;;) ", " } }"
+
+
+def module_of(declaration: Code) -> str | None:
+    sources = (each for each in declaration.parts if each.syntax.role in ("source", "moduleReference"))
+    source = next(sources, None) or _required(declaration.parts[-1])
+    names = source.labels(Kind.STRING) if source else []
+    return names[0][1:].removeprefix("node:").partition("/")[0] if names else None
+
+
+def is_built_in(holder: Code, old: Code, new: Code) -> bool:
+    """As of StrykerJS 9.6.1 and 10.1.1."""
+    if is_common(VOCABULARY, holder, old, new):
+        return True
+    if new.kind is Kind.CONSTANT and new.label in BOOLEANS:
+        return _is_forced(holder, old, new.label)
+    if old.kind is Kind.CALL and old.parts[0].kind is Kind.MEMBER and old.parts[0].parts[0].shape == new.shape:
+        return old.parts[0].last_name in DROPPED_CALLS
+    if old.kind is new.kind is Kind.LIST:
+        return old.is_expression and old.syntax.kind == new.syntax.kind and not new.parts
+    return (old.kind, old.label, new.label) == (new.kind, "?.", "") and shapes(old.parts) == shapes(new.parts)
+
+
+def _is_forced(holder: Code, old: Code, value: str) -> bool:
+    if old.syntax.role == "test" and holder.syntax.kind.startswith(("For", "While", "DoWhile")):
+        return value == "false"
+    is_a_condition = old.kind is Kind.OPERATOR and old.label in _CONDITIONS
+    return is_test_of(holder, old, "IfStatement") or (is_a_condition and (holder.label, value) not in _NEVER_FORCED)
+
+
+def _required(value: Code) -> Code | None:
+    """The arguments of `require("a")` or `require("a").b`."""
+    while value.kind is Kind.MEMBER:
+        value = value.parts[0]
+    is_one = value.kind is Kind.CALL and (value.parts[0].kind, value.parts[0].label) == (Kind.NAME, "require")
+    return value.parts[-1] if is_one and [each.kind for each in value.parts[-1].parts] == [Kind.STRING] else None
+
+
+# Babel's nodes as code. Versions 7 and 8 give the same shapes, so an upgrade of Stryker keeps the fingerprints.
+
 
 _IMPORTS = ("ImportDeclaration", "TSImportEqualsDeclaration")
 _SEE_THROUGH = (
