@@ -6,8 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.languages.dotnet import xunit_v3
-from mutaflow.languages.dotnet.xunit_v3 import Hit
+from mutaflow.languages.dotnet.shim import V3Use, find_v3_uses
 from mutaflow.model.errors import UsageError
 from mutaflow.model.results import SliceResult
 from mutaflow.reports import outputs
@@ -20,7 +19,7 @@ class Detection:
     """What the detector found in a suite."""
 
     scanned: int
-    hits: Sequence[Hit]
+    hits: Sequence[V3Use]
     lost_lines: Sequence[str] | None
     """The source lines that only tests in the files with hits reach. None where no report can tell."""
 
@@ -49,7 +48,7 @@ def look_at(root: Path, paths: Sequence[str]) -> Detection:
     """Scans the C# files of these projects, folders or files."""
     sources = [file for path in paths for file in _sources(root / path)]
     files = sorted({Path(os.path.relpath(file, root)).as_posix() for file in sources})
-    hits = xunit_v3.detect(root, files)
+    hits = find_v3_uses(root, files)
     return Detection(len(files), hits, lost_lines(root, {hit.file for hit in hits}))
 
 

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from mutaflow.languages.documents import mapping, read_mapping
-from mutaflow.languages.dotnet import stryker_config
-from mutaflow.languages.dotnet.stryker_config import Config
+from mutaflow.languages.dotnet.config import StrykerConfig, parse_config, read_config, with_config
 from mutaflow.languages.paths import folder_of, free_name
 from mutaflow.model.config import Explained, Target
 from mutaflow.model.errors import UsageError
@@ -26,7 +25,7 @@ class OldSlice:
     """A slice as the old scripts knew it: a name, and a Stryker config of its own."""
 
     name: str
-    config: Config
+    config: StrykerConfig
 
 
 def find(tree: Tree, note: Note) -> list[OldSlice]:
@@ -38,7 +37,7 @@ def find(tree: Tree, note: Note) -> list[OldSlice]:
         file_name = path.rpartition("/")[2]
         if file_name.startswith(_SHARD) and file_name.endswith(".json"):
             name = free_name(file_name.removeprefix(_SHARD).removesuffix(".json"))
-            slices.append(OldSlice(name, stryker_config.read(tree, path, note)))
+            slices.append(OldSlice(name, read_config(tree, path, note)))
     return slices
 
 
@@ -58,7 +57,7 @@ def read(tree: Tree, path: str, note: Note) -> list[OldSlice]:
             raise UsageError(f'{path}: two slices are named "{name}"', "Rename one.")
         where = f'{path}: slice "{name}"'
         theirs = {key: value for key, value in keys.items() if key not in _OWN_KEYS}
-        slices[name] = OldSlice(name, stryker_config.parse(tree, theirs, where, folder_of(path), note))
+        slices[name] = OldSlice(name, parse_config(tree, theirs, where, folder_of(path), note))
         if not slices[name].config.mutate:
             raise UsageError(f'{where} has no "mutate"', example)
     return list(slices.values())
@@ -90,7 +89,7 @@ def _sliced(tree: Tree, target: Target, slices: Sequence[OldSlice]) -> list[Targ
         if not slice.config.is_for(target):
             continue
         name = slice.name
-        own = stryker_config.applied(tree, target, slice.config)
+        own = with_config(tree, target, slice.config)
         patterns = own.mutate or ("**/*.cs",)
         taken = [_held(tree, rest, earlier) for earlier in rest.slices.values()]
         left = set(_sources(tree, rest)).difference(*taken)

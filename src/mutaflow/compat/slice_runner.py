@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from mutaflow.compat import copies, old_slices, translation
 from mutaflow.compat.old_slices import OldSlice
-from mutaflow.languages.dotnet import stryker_config
+from mutaflow.languages.dotnet.config import tree_path
 from mutaflow.languages.paths import free_name
 from mutaflow.model.config import Target
 from mutaflow.model.errors import Exit, UsageError
@@ -137,12 +137,12 @@ def _copies_of(reports: Sequence[str], flags: SliceRunnerFlags) -> dict[str, Pat
 
 def _leave_copies_out_of_the_tree(tree: Tree, places: dict[str, Path]) -> None:
     """Keeps the copies from counting as data that the tests read."""
-    tree.leave_out([stryker_config.relative(tree, str(place)) for place in places.values()])
+    tree.leave_out([tree_path(tree, str(place)) for place in places.values()])
 
 
 def _old_slices(tree: Tree, path: str | None) -> list[OldSlice]:
     if path:
-        return old_slices.read(tree, stryker_config.relative(tree, path), warn)
+        return old_slices.read(tree, tree_path(tree, path), warn)
     if found := old_slices.find(tree, warn):
         return found
     what = f"there is no {old_slices.FILE} here, and no shard config"

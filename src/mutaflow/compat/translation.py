@@ -5,20 +5,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from mutaflow.languages.documents import read_xml
-from mutaflow.languages.dotnet import discovery, options, stryker_config
-from mutaflow.languages.dotnet import solution as solutions
-from mutaflow.languages.dotnet.project_files import Projects
-from mutaflow.languages.dotnet.stryker_config import Config
+from mutaflow.languages.dotnet import discovery, workspaces
+from mutaflow.languages.dotnet.config import StrykerConfig, find_config, from_file, read_config, tree_path, with_config
+from mutaflow.languages.dotnet.projects import ProjectFiles, msbuild_properties, restore_key, shimmed
 from mutaflow.languages.paths import folder_of, joined
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
+from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.onboarding import first_files
 from mutaflow.onboarding.draft import named_apart
 from mutaflow.pipeline.load import Pipeline, from_text
 from mutaflow.pipeline.stage_code import StageCode
 from mutaflow.stage import Context
 from mutaflow.system.console import warn
+from mutaflow.system.files import digest_of, remove, write_atomically
+from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree, find_top
+from mutaflow.system.workspace import sync, workspace
 
 
 def tree_here(solution: str | None) -> Tree:
@@ -36,20 +39,20 @@ def tree_here(solution: str | None) -> Tree:
     return Tree(root, find_top(root, existing))
 
 
-def config_from(tree: Tree, path: str | None) -> Config:
+def config_from(tree: Tree, path: str | None) -> StrykerConfig:
     """The config in the named file, else the one that Stryker.NET would find here."""
-    path = stryker_config.relative(tree, path) if path else stryker_config.find(tree, ["."])
-    return stryker_config.read(tree, path, warn) if path else Config()
+    path = tree_path(tree, path) if path else find_config(tree, ["."])
+    return read_config(tree, path, warn) if path else StrykerConfig()
 
 
-def targets_for(tree: Tree, config: Config, solution: str | None) -> list[Target]:
+def targets_for(tree: Tree, config: StrykerConfig, solution: str | None) -> list[Target]:
     """The targets that the config and the solution select. In a project's folder, only those that it is part of."""
     notes: list[str] = []
     if config.tests:
         found = discovery.tested_by(tree, config.tests, notes.append)
     else:
         found = _of_this_folder(tree, discovery.find(tree, notes.append))
-    listed = Projects(tree).in_solution(_existing(tree, solution)) if solution else None
+    listed = ProjectFiles(tree).in_solution(_existing(tree, solution)) if solution else None
     chosen = [target for target in found if config.is_for(target) and (listed is None or target.project in listed)]
     if not chosen:
         is_unmatched = found and config.project
@@ -58,7 +61,7 @@ def targets_for(tree: Tree, config: Config, solution: str | None) -> list[Target
             "Name the project with `project`, and its tests with `test-projects`, in the Stryker config.",
             [f"found {target.project}" for target in found] or notes,
         )
-    return [stryker_config.applied(tree, _unnarrowed(tree, target), config) for target in chosen]
+    return [with_config(tree, _unnarrowed(tree, target), config) for target in chosen]
 
 
 def pipeline_of(tree: Tree, targets: Sequence[Target]) -> Pipeline:
@@ -92,7 +95,7 @@ def building_first(pipeline: Pipeline, solution: str | None) -> Pipeline:
         return pipeline
     path = _existing(pipeline.tree, solution)
     return followed_by(
-        pipeline, "doctor", lambda context: solutions.build(context.run, context.project.targets[0], path)
+        pipeline, "doctor", lambda context: _build_solution(context.run, context.project.targets[0], path)
     )
 
 
@@ -107,10 +110,27 @@ def _of_this_folder(tree: Tree, targets: list[Target]) -> list[Target]:
 
 def _unnarrowed(tree: Tree, target: Target) -> Target:
     """The target without the `mutate` of a config beside its tests: the flags and files given say what to mutate."""
-    return replace(target, stryker={"mutate": []}) if options.from_file(tree, target).get("mutate") else target
+    return replace(target, stryker={"mutate": []}) if from_file(tree, target).get("mutate") else target
 
 
 def _existing(tree: Tree, solution: str) -> str:
     if not (tree.root / solution.replace("\\", "/")).is_file():
         raise UsageError(f"the solution {solution} does not exist", "Check --sln and SLN.")
-    return stryker_config.relative(tree, solution)
+    return tree_path(tree, solution)
+
+
+# Builds a whole solution, for the old scripts' `--sln`. A target needs only its own projects built.
+
+
+def _build_solution(run: Run, target: Target, solution: str) -> None:
+    """In the target's workspace, whose own build then finds most of its work done. Not again until a file changes."""
+    key = digest_of([solution, run.tree.digest(run.tree.files), restore_key(run, target)])
+    with workspaces.leased(run, target.name) as name:
+        marker = workspace(run.tree, name).private / "solution"
+        if marker.exists() and marker.read_text() == key:
+            return
+        run.emit(PhaseBegan(Phase.BUILDING_SOLUTION, subject=solution))
+        space = sync(run.tree, name, shimmed(run, target)[0])
+        remove(marker)
+        workspaces.msbuild(run, target, space, solution, ["-restore", *msbuild_properties(run.tree, target)], {})
+        write_atomically(marker, key)

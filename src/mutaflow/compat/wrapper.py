@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mutaflow.compat import copies, translation
-from mutaflow.languages.dotnet import stryker_config
+from mutaflow.languages.dotnet.config import parse_config, tree_path
 from mutaflow.model.errors import Exit, GateFailed, UsageError
 from mutaflow.pipeline.arguments import Parser
 from mutaflow.pipeline.running import execute
@@ -57,7 +57,7 @@ def run(typed: WrapperFlags, argv: Sequence[str]) -> Exit:
     keys = dict(forwarded.keys)
     if flags.shim_project:
         keys["test-projects"] = flags.shim_project
-    config = stryker_config.parse(tree, keys, "the command line", ".", warn)
+    config = parse_config(tree, keys, "the command line", ".", warn)
     config = config.over(translation.config_from(tree, forwarded.config_file))
     since = _since(forwarded.since, is_gate=bool(config.break_at))
 
@@ -68,7 +68,7 @@ def run(typed: WrapperFlags, argv: Sequence[str]) -> Exit:
 
     copies.withdraw(tree, (*outputs.WHOLE, *outputs.REVIEW) if since else outputs.PARTIAL)
     log = Path(flags.logfile or f"{OUTPUT}/wrapper.log")
-    pipeline.tree.leave_out([stryker_config.relative(tree, str(log))])
+    pipeline.tree.leave_out([tree_path(tree, str(log))])
     with following_logs(tree.root / OUTPUT / "logs", log):
         code = execute(pipeline, ["changed", f"--since={since}"] if since else ["report"])
 

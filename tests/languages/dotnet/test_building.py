@@ -3,7 +3,7 @@ import shutil
 import pytest
 from driving import PROJECTS
 
-from mutaflow.languages.dotnet import building
+from mutaflow.languages.dotnet.build import fresh_build
 from mutaflow.model.config import Target
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
@@ -19,7 +19,7 @@ def test_an_edit_inside_a_method_of_a_netstandard_library_compiles_no_test_again
 
     def built_with(value):
         (root / "src/Lib/Edited.cs").write_text(f"public class Edited {{ public int Value() {{ return {value}; }} }}")
-        with building.built(Run(Tree(root), 2), TARGET, {}) as build:
+        with fresh_build(Run(Tree(root), 2), TARGET, {}) as build:
             return build.original.read_bytes(), build.assemblies[0].stat().st_mtime_ns
 
     (library, tests), (edited_library, tests_after) = built_with(1), built_with(2)

@@ -5,7 +5,9 @@ from dataclasses import replace
 import pytest
 from driving import Project
 
-from mutaflow.languages.dotnet import engine, options, tool
+from mutaflow.languages.dotnet import engine
+from mutaflow.languages.dotnet.config import options_of
+from mutaflow.languages.dotnet.tools import STRYKER_VARIABLE, StrykerTool, choose_stryker
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.system.tree import Tree
@@ -15,7 +17,7 @@ TARGET = Target("lib", "dotnet", "src/Lib/Lib.csproj", ("tests/Lib.Tests/Lib.Tes
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    monkeypatch.delenv(tool.VARIABLE, raising=False)
+    monkeypatch.delenv(STRYKER_VARIABLE, raising=False)
     return Project.copy("dotnet-runs/xunit2", tmp_path / "project")
 
 
@@ -40,7 +42,7 @@ def test_a_wrong_path_or_key_is_found_with_a_remedy(project, changes, keys, reme
 def test_a_config_file_is_honoured_under_the_target_but_for_what_is_ours(project):
     config = '{"stryker-config": {"mutation-level": "basic", // why\n "since": {}, "concurrency": 2,}}'
     project.write("tests/Lib.Tests/stryker-config.json", f"\ufeff{config}")
-    found = options.of(Tree(project.root), replace(TARGET, stryker={"concurrency": 1, "coverage-analysis": False}))
+    found = options_of(Tree(project.root), replace(TARGET, stryker={"concurrency": 1, "coverage-analysis": False}))
     assert found == {"mutation-level": "Basic", "concurrency": 1, "coverage-analysis": "off"}
 
 
@@ -48,7 +50,7 @@ def test_a_config_file_is_honoured_under_the_target_but_for_what_is_ours(project
 def test_a_wrong_config_file_is_named(project, content):
     project.write("tests/Lib.Tests/stryker-config.yaml", content)
     with pytest.raises(UsageError, match=r"stryker-config\.yaml"):
-        options.of(Tree(project.root), TARGET)
+        options_of(Tree(project.root), TARGET)
 
 
 def test_globs_of_the_config_start_at_the_project_and_those_of_the_target_at_the_root(project):
@@ -62,11 +64,11 @@ def test_globs_of_the_config_start_at_the_project_and_those_of_the_target_at_the
 def test_the_manifest_chooses_the_version_and_changes_the_stamp(project):
     before = engine.cache_key(Tree(project.root), TARGET)
     project.write(".config/dotnet-tools.json", '{"isRoot": true, "tools": {"dotnet-stryker": {"version": "4.16.0"}}}')
-    assert tool.choose(Tree(project.root), TARGET) == tool.Tool("4.16.0", ".config/dotnet-tools.json")
+    assert choose_stryker(Tree(project.root), TARGET) == StrykerTool("4.16.0", ".config/dotnet-tools.json")
     assert engine.cache_key(Tree(project.root), TARGET) != before
 
 
 def test_a_variable_that_names_no_program_is_refused(project, monkeypatch):
-    monkeypatch.setenv(tool.VARIABLE, str(project.root / "nowhere"))
-    with pytest.raises(UsageError, match=tool.VARIABLE):
-        tool.choose(Tree(project.root), TARGET)
+    monkeypatch.setenv(STRYKER_VARIABLE, str(project.root / "nowhere"))
+    with pytest.raises(UsageError, match=STRYKER_VARIABLE):
+        choose_stryker(Tree(project.root), TARGET)

@@ -3,36 +3,35 @@ from pathlib import Path
 
 import pytest
 
-from mutaflow.languages.dotnet import guards, report
-from mutaflow.languages.dotnet import log as logs
+from mutaflow.languages.dotnet.mutants import ended_badly, is_unknown_log, leaves_files_out, parse_report, too_old
 from mutaflow.model.errors import Exit
 
 RECORDED = Path(__file__).parent / "recorded"
 LOG = (RECORDED / "pricing.log").read_text().replace("/repo/", "")
-REPORT = report.parse((RECORDED / "pricing-report.json").read_bytes(), lambda path: path.removeprefix("/repo/"))
+REPORT = parse_report((RECORDED / "pricing-report.json").read_bytes(), lambda path: path.removeprefix("/repo/"))
 FILE = "src/Lib/Pricing.cs"
 
 
 def test_a_sound_run_passes_every_guard():
-    assert [guards.too_old("4.16.0"), guards.ended_badly(0, LOG), guards.leaves_files_out(REPORT, [FILE])] == [None] * 3
+    assert [too_old("4.16.0"), ended_badly(0, LOG), leaves_files_out(REPORT, [FILE])] == [None] * 3
 
 
 def test_an_older_stryker_is_refused():
-    assert guards.too_old("4.8.1").remedy == "Use Stryker.NET 4.16 to 5.1."
+    assert too_old("4.8.1").remedy == "Use Stryker.NET 4.16 to 5.1."
 
 
 def test_a_killed_engine_is_a_failed_run():
-    refusal = guards.ended_badly(-9, LOG[: LOG.index("..S")])
+    refusal = ended_badly(-9, LOG[: LOG.index("..S")])
     assert (refusal.exit, refusal.what) == (Exit.RUN_FAILED, "Stryker.NET was ended by signal 9")
 
 
 def test_a_message_that_is_wrapped_is_still_recognised():
     log = "For more information see the logs \nbelow:\n\nFailed to restore the project \nto a buildable state."
-    assert "could not compile" in guards.ended_badly(1, log).what
+    assert "could not compile" in ended_badly(1, log).what
 
 
 def test_a_file_must_not_come_back_as_a_stub():
-    assert guards.leaves_files_out(replace(REPORT, stubs=frozenset({FILE})), [FILE]).evidence == (FILE,)
+    assert leaves_files_out(replace(REPORT, stubs=frozenset({FILE})), [FILE]).evidence == (FILE,)
 
 
 @pytest.mark.parametrize(
@@ -41,4 +40,4 @@ def test_a_file_must_not_come_back_as_a_stub():
     ids=["known", "another format", "other words"],
 )
 def test_a_log_that_no_longer_parses_is_noticed(log, is_foreign):
-    assert logs.is_foreign(log) is is_foreign
+    assert is_unknown_log(log) is is_foreign

@@ -3,8 +3,16 @@ from pathlib import Path
 
 import pytest
 
-from mutaflow.languages.dotnet import listing, patterns, report
-from mutaflow.languages.dotnet.report import BLOCK_COVERED, UNSELECTED
+from mutaflow.languages.dotnet.config import mutate_scope
+from mutaflow.languages.dotnet.mutants import (
+    BLOCK_COVERED,
+    UNSELECTED,
+    ReportedMutant,
+    discovered_mutants,
+    filter_blocks,
+    mutants_of_job,
+    parse_report,
+)
 from mutaflow.languages.protocol import BuiltInJob, CanaryJob
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status, Verdict
@@ -13,15 +21,15 @@ from mutaflow.model.text import Location, Position, Span, Text
 FILE = "src/Lib/Pricing.cs"
 TARGET = Target("lib", "dotnet", "src/Lib/Lib.csproj")
 RECORDED = (Path(__file__).parent / "recorded/pricing-report.json").read_bytes()
-REPORT = report.parse(RECORDED, lambda path: path.removeprefix("/repo/"))
+REPORT = parse_report(RECORDED, lambda path: path.removeprefix("/repo/"))
 INVENTORY = replace(
     REPORT, entries=tuple(replace(each, status="Ignored", reason=UNSELECTED) for each in REPORT.entries)
 )
 
 
 def listed(job=None, options=None, of=INVENTORY):
-    entries = listing.entries_of(of, job or BuiltInJob(TARGET, (FILE,)), patterns.scope_of(TARGET, options or {}))
-    return listing.mutants_of(entries, (), ())
+    entries = mutants_of_job(of, job or BuiltInJob(TARGET, (FILE,)), mutate_scope(TARGET, options or {}))
+    return discovered_mutants(entries, (), ())
 
 
 def at(first, last, mutator="Block removal mutation", settled=None):
@@ -40,13 +48,13 @@ def test_a_mutant_that_only_our_own_selection_ignored_is_in_play():
 
 
 def entry_of(listed, status):
-    return report.Entry(listed.mutant, Span(0, 0), status, "", False)
+    return ReportedMutant(listed.mutant, Span(0, 0), status, "", False)
 
 
 def test_a_recovered_mutant_is_in_play_and_leaves_its_block_as_stock_stryker_has_it():
     dropped = [at(3, 3, "Update"), at(4, 4, "Update"), at(7, 9), at(8, 8, "Update"), at(11, 11, "Update")]
     entries = [entry_of(at(2, 5), ""), *(entry_of(mutant, "CompileError") for mutant in dropped)]
-    block, watched, unseen, recovered_block, _, invalid = listing.mutants_of(entries, ["3", "4", "7", "8"], [3])
+    block, watched, unseen, recovered_block, _, invalid = discovered_mutants(entries, ["3", "4", "7", "8"], [3])
     assert (block.settled, watched.settled, unseen.settled) == (None, None, None)
     assert (watched.coverage.every_test, unseen.coverage.every_test) == (False, True)
     assert (recovered_block.settled.status, invalid.settled.status) == (Status.IGNORED, Status.COMPILE_ERROR)
@@ -88,6 +96,6 @@ def test_a_carrier_is_listed_alone_even_if_a_filter_removed_it():
     ],
 )
 def test_a_block_is_ignored_only_if_it_holds_a_mutant_in_play(other, ignored):
-    block, same = listing.filter_blocks([at(2, 5), other])
+    block, same = filter_blocks([at(2, 5), other])
     assert block.settled == (Verdict(Status.IGNORED, reason=BLOCK_COVERED) if ignored else None)
     assert same == other

@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from mutaflow.languages.dotnet import memos
+from mutaflow.languages.dotnet.dry_run import widened_for_memos
 from mutaflow.model.mutants import Coverage, Test
 from mutaflow.model.program import Node
 
@@ -16,4 +16,8 @@ TESTS = [Test("first", "first"), Test("second(1)", "second"), Test("second(2)", 
 def test_every_test_counts_only_where_one_that_could_call_the_code_was_not_seen_to():
     coverage = [Coverage(frozenset(keys)) for keys in (["first"], ["first", "second(1)"], [])]
     entry = SimpleNamespace(mutant=SimpleNamespace(file="A.cs"), span=None)
-    assert [each.every_test for each in memos.widened(PROGRAM, TESTS, [entry] * 3, coverage)] == [True, False, False]
+    assert [each.every_test for each in widened_for_memos(PROGRAM, TESTS, [entry] * 3, coverage)] == [
+        True,
+        False,
+        False,
+    ]

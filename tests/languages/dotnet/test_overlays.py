@@ -1,4 +1,4 @@
-from mutaflow.languages.dotnet.overlays import commented_out, line_directives, without_mutants, without_stryker_comments
+from mutaflow.languages.dotnet.build import commented_out, line_directives, without_mutants, without_stryker_comments
 from mutaflow.model.program import CodeFile
 from mutaflow.model.text import Text
 

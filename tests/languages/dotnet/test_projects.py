@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from mutaflow.languages.dotnet import choices, doctor, evaluation, layout
-from mutaflow.languages.dotnet.choices import Platform
-from mutaflow.languages.dotnet.projects import Project, Reference, graph_of
-from mutaflow.languages.dotnet.tool import Tool
-from mutaflow.languages.dotnet.toolchain import BASE_RUNTIME
+from mutaflow.languages.dotnet import doctor, layout
+from mutaflow.languages.dotnet.config import config_for_stryker, limit_of
+from mutaflow.languages.dotnet.projects import EvaluatedProject, ProjectReference, graph_of, restored_in
+from mutaflow.languages.dotnet.runners.isolated import Platform
+from mutaflow.languages.dotnet.runners.platforms import global_json_asks_for_mtp, platform_of, runs_under_vstest
+from mutaflow.languages.dotnet.tools import BASE_RUNTIME, StrykerTool
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.limits import LONG, Limit
@@ -21,13 +22,15 @@ VSTEST, MTP = "microsoft.testplatform.testhost", "microsoft.testing.platform"
 
 def project(path, major=10, compiled=(), read=(), references=(), packages=()):
     packages = dict.fromkeys(packages, "1.0")
-    return Project(
+    return EvaluatedProject(
         path, f"net{major}.0", (major, 0), False, "10.0.100", "", "", (), compiled, read, references, packages
     )
 
 
 def suite(major=10, **fields):
-    return project("tests/T.csproj", major, references=(Reference(TARGET.project, f"net{major}.0", True),), **fields)
+    return project(
+        "tests/T.csproj", major, references=(ProjectReference(TARGET.project, f"net{major}.0", True),), **fields
+    )
 
 
 def graph(*projects, wanted="", runtimes=(10,)):
@@ -76,7 +79,7 @@ def test_each_file_is_code_a_setting_data_or_of_no_account(tmp_path):
         TARGET.project,
         compiled=("src/A.cs", "src/Program.cs", "shared/Linked.cs", "src/obj/Made.cs"),
         read=("key.snk", "src/embedded.md"),
-        references=(Reference("gen/G.csproj", "", False),),
+        references=(ProjectReference("gen/G.csproj", "", False),),
     )
     projects = graph(suite(compiled=("tests/ATests.cs",)), source, project("gen/G.csproj", compiled=("gen/G.cs",)))
     found = layout.files_of(Tree(tmp_path), replace(TARGET, exclude=("**/Program.cs",)), projects, {})
@@ -111,27 +114,27 @@ MSTEST = ("mstest.testframework", "mstest.testadapter", VSTEST)
     ],
 )
 def test_the_platform_follows_the_project_whatever_the_config_says(tests, global_json, is_vstest_its_own, platform):
-    assert choices.runs_under_vstest(tests, global_json) is is_vstest_its_own
-    assert choices.platform_of(tests, {"test-runner": "vstest"}, global_json) is platform
+    assert runs_under_vstest(tests, global_json) is is_vstest_its_own
+    assert platform_of(tests, {"test-runner": "vstest"}, global_json) is platform
 
 
 def test_the_nearest_global_json_says_how_dotnet_test_runs(tmp_path):
     (tmp_path / "global.json").write_text('{"test": {"runner": "Microsoft.Testing.Platform"}} // a comment')
     (tmp_path / "tests").mkdir()
-    assert choices.global_json_asks_for_mtp(Tree(tmp_path), suite())
+    assert global_json_asks_for_mtp(Tree(tmp_path), suite())
     (tmp_path / "tests/global.json").write_text("{}")
-    assert not choices.global_json_asks_for_mtp(Tree(tmp_path), suite())
+    assert not global_json_asks_for_mtp(Tree(tmp_path), suite())
 
 
 def test_the_config_keeps_the_users_settings_but_not_for_carriers():
     own = {"mutation-level": "Basic", "ignore-methods": ["Log"]}
-    plain, carriers = (choices.stryker_config(own, "5.1.0", carriers=each) for each in (False, True))
+    plain, carriers = (config_for_stryker(own, "5.1.0", carriers=each) for each in (False, True))
     assert (plain["mutation-level"], plain["ignore-methods"]) == ("Basic", ["Log"])
     assert (carriers["mutation-level"], "ignore-methods" in carriers) == ("Standard", False)
 
 
 def test_strykers_timeout_settings_can_only_raise_the_limit():
-    assert choices.limit_of({"additional-timeout": 30_000, "timeout-ratio": 1.5}) == Limit(30, LONG.factor)
+    assert limit_of({"additional-timeout": 30_000, "timeout-ratio": 1.5}) == Limit(30, LONG.factor)
 
 
 def test_the_doctor_names_a_missing_adapter():
@@ -152,7 +155,7 @@ def test_the_doctor_names_a_missing_runtime_unless_the_tests_roll_forward(monkey
 def test_the_doctor_names_a_missing_asp_net_core_runtime_that_a_referenced_project_needs(tmp_path):
     libraries = {"Web/1.0.0": {"type": "project", "frameworkReferences": ["Microsoft.AspNetCore.App"]}}
     (tmp_path / "assets").write_text(json.dumps({"targets": {"net10.0": libraries}, "project": {"frameworks": {}}}))
-    needed = evaluation.restored_in(str(tmp_path / "assets"), "net10.0").shared_frameworks
+    needed = restored_in(str(tmp_path / "assets"), "net10.0").shared_frameworks
     tests, installed = replace(suite(), shared_frameworks=needed), {BASE_RUNTIME: ["10.0.1"]}
     [missing] = fatal_findings(tests, installed | {"Microsoft.AspNetCore.App": ["8.0.1"]})
     assert "needs the ASP.NET Core 10 runtime" in missing
@@ -168,5 +171,5 @@ def test_the_doctor_names_a_missing_asp_net_core_runtime_that_a_referenced_proje
     ],
 )
 def test_the_doctor_judges_the_version_of_stryker(version, runtime, says, fatal):
-    finding = doctor.tool_finding(Tool(version, "a manifest"), [runtime])
+    finding = doctor.tool_finding(StrykerTool(version, "a manifest"), [runtime])
     assert (says in finding.what, finding.fatal) == (True, fatal)

@@ -3,7 +3,7 @@
 import pytest
 
 from mutaflow.languages.dotnet import recovery, source_edits
-from mutaflow.languages.dotnet.report import Entry
+from mutaflow.languages.dotnet.mutants import ReportedMutant
 from mutaflow.languages.dotnet.syntax import parser
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import Span, Text
@@ -63,4 +63,4 @@ def test_the_compiler_reads_the_mutant_as_stryker_made_it(parsed, member, replac
 def test_a_dropped_mutant_that_the_user_ignores_is_not_recovered(parsed, member, options, is_ignored):
     code, span = parsed[member]
     mutant = Mutant("1", "C.cs", None, "PostIncrementExpression to PostDecrementExpression mutation", "n--")
-    assert recovery.is_ignored(Entry(mutant, span, "CompileError", "", False), code, options) is is_ignored
+    assert recovery.is_ignored(ReportedMutant(mutant, span, "CompileError", "", False), code, options) is is_ignored

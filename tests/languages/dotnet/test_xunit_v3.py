@@ -3,7 +3,7 @@ import json
 import pytest
 from driving import Project
 
-from mutaflow.languages.dotnet.xunit_v3 import detect
+from mutaflow.languages.dotnet.shim import find_v3_uses
 
 pytestmark = pytest.mark.engine
 
@@ -42,7 +42,7 @@ def project(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def hits(project):
-    return detect(project.root, ["a/Suite.cs", "b/Innocent.cs", "c/Explicit.cs"])
+    return find_v3_uses(project.root, ["a/Suite.cs", "b/Innocent.cs", "c/Explicit.cs"])
 
 
 def test_each_construct_is_found_and_classed(hits):

@@ -1,23 +1,23 @@
 """What can be said about a target at once, with no process."""
 
-import posixpath
 from collections.abc import Iterator, Sequence
 
-from mutaflow.languages.dotnet import options, patterns, tool, toolchain
+from mutaflow.languages.dotnet.config import mutate_scope, option_problems, options_of, sources_among
+from mutaflow.languages.dotnet.tools import choose_stryker, find_dotnet
+from mutaflow.languages.paths import folder_of
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.errors import UsageError, did_you_mean
 from mutaflow.system.files import digest_of
 from mutaflow.system.tree import Tree
-
-PROJECT_FILES = (".csproj", ".fsproj", ".vbproj")
+from mutaflow.system.walk import PROJECT_SUFFIXES
 
 
 def check(tree: Tree, target: Target) -> Sequence[Problem]:
-    problems = [*_wrong_path(tree, ("project",), target.project, (".csproj",)), *options.problems(target.stryker)]
+    problems = [*_wrong_path(tree, ("project",), target.project, (".csproj",)), *option_problems(target.stryker)]
     if not target.tests:
         problems.append(Problem(("tests",), "a dotnet target needs `tests`", "List its test projects' .csproj files."))
     for index, path in enumerate(target.tests):
-        problems += _wrong_path(tree, ("tests", index), path, PROJECT_FILES)
+        problems += _wrong_path(tree, ("tests", index), path, PROJECT_SUFFIXES)
         if path == target.project:
             problems.append(Problem(("tests", index), f'"{path}" is the project to mutate', "Name its test project."))
     return problems
@@ -28,20 +28,16 @@ def likely_sources(tree: Tree, target: Target) -> Sequence[str]:
     tests = tuple(f"{folder_of(path)}/" for path in target.tests if not f"{folder}/".startswith(f"{folder_of(path)}/"))
     own = sorted(set(tree.under(folder)) - tree.git_ignored)
     files = [path for path in own if path.endswith(".cs") and not path.startswith(tests)]
-    return patterns.sources_among(files, target, patterns.scope_of(target, options.of(tree, target)))
+    return sources_among(files, target, mutate_scope(target, options_of(tree, target)))
 
 
 def cache_key(tree: Tree, target: Target) -> str:
-    dotnet = toolchain.find()
+    dotnet = find_dotnet()
     try:
-        version = tool.choose(tree, target).version
+        version = choose_stryker(tree, target).version
     except UsageError as error:  # which `doctor` reports
         version = error.what
     return digest_of([version, dotnet and [dotnet.sdks, dotnet.shared_frameworks]])
-
-
-def folder_of(path: str) -> str:
-    return posixpath.dirname(path) or "."
 
 
 def _wrong_path(tree: Tree, keys: tuple[str | int, ...], path: str, kinds: tuple[str, ...]) -> Iterator[Problem]:

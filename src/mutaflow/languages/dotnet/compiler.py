@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.languages.dotnet import toolchain
+from mutaflow.languages.dotnet.tools import BASE_RUNTIME, ENV_FOR_TOOLS, require_dotnet
 from mutaflow.system import processes
 from mutaflow.system.files import built_once, digest_of, digest_of_file
 
@@ -57,7 +57,7 @@ def compiled(name: str, runtime: str = "", libraries: Sequence[Path] = (), symbo
 
     It is built for that version of the runtime, or for the newest. `libraries` stand for the project's packages.
     """
-    dotnet, project = toolchain.require(), read_project(name)
+    dotnet, project = require_dotnet(), read_project(name)
     runtime = runtime or dotnet.runtimes[-1]
     config = _runtime_config(project, runtime)
     flags = ["-nologo", "-nostdlib", "-optimize", "-unsafe", "-warn:0"]
@@ -65,7 +65,7 @@ def compiled(name: str, runtime: str = "", libraries: Sequence[Path] = (), symbo
 
     def build(folder: Path) -> None:
         output = folder / project.file_name
-        platform = (dotnet.root / "shared" / toolchain.BASE_RUNTIME / runtime).glob("*.dll")
+        platform = (dotnet.root / "shared" / BASE_RUNTIME / runtime).glob("*.dll")
         references = [*(path for path in platform if _is_managed(path.name)), *libraries]
         lines = [*flags, f'-out:"{output}"']
         lines += [f'-r:"{path}"' for path in references]
@@ -75,7 +75,7 @@ def compiled(name: str, runtime: str = "", libraries: Sequence[Path] = (), symbo
         for library in libraries:
             shutil.copyfile(library, folder / library.name)
         argv: processes.Argv = [dotnet.program, "exec", dotnet.roslyn / "csc.dll", "-noconfig", "@csc.rsp"]
-        done = processes.capture(argv, cwd=folder, env={**dotnet.env, **toolchain.FOR_TOOLS})
+        done = processes.capture(argv, cwd=folder, env={**dotnet.env, **ENV_FOR_TOOLS})
         if done.code:
             error = (done.output + done.errors).strip().partition("\n")[0]
             raise Unsupported(f"{output.name} does not compile with this SDK and test framework: {error}")
@@ -87,7 +87,7 @@ def compiled(name: str, runtime: str = "", libraries: Sequence[Path] = (), symbo
 
 
 def _runtime_config(project: HelperProject, runtime: str) -> str:
-    options: dict[str, object] = {"framework": {"name": toolchain.BASE_RUNTIME, "version": runtime}}
+    options: dict[str, object] = {"framework": {"name": BASE_RUNTIME, "version": runtime}}
     if project.is_invariant:
         options["configProperties"] = {"System.Globalization.Invariant": True}
     return json.dumps({"runtimeOptions": options})

@@ -6,9 +6,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from mutaflow.languages.documents import read_mapping
-from mutaflow.languages.dotnet import options, stryker_config
-from mutaflow.languages.dotnet.project_files import SOLUTION_SUFFIXES, Project, Projects
-from mutaflow.languages.dotnet.stryker_config import Config
+from mutaflow.languages.dotnet.config import StrykerConfig, config_file, find_config, read_config, with_config
+from mutaflow.languages.dotnet.projects import SOLUTION_SUFFIXES, ProjectFile, ProjectFiles
 from mutaflow.languages.paths import folder_of, holds, is_aside, nearest_file
 from mutaflow.languages.protocol import FoundTarget, Note
 from mutaflow.model.closure import closure
@@ -35,7 +34,7 @@ _SUPPORT_WORDS = frozenset(
 
 def find(tree: Tree, note: Note) -> list[Target]:
     """One target for each C# project that a test project reaches. `note` hears of each project left out."""
-    files = Projects(tree)
+    files = ProjectFiles(tree)
     projects = dict(_readable(files, note))
     tests = {path: _with_subject(each, projects) for path, each in projects.items() if _is_test(tree, each)}
     reasons = _set_aside(tree, files, projects, note)
@@ -49,13 +48,13 @@ def find(tree: Tree, note: Note) -> list[Target]:
 
 def tested_by(tree: Tree, paths: Sequence[str], note: Note) -> list[Target]:
     """The targets of these test projects, whatever solutions and names say of them."""
-    projects = dict(_readable(Projects(tree), note))
+    projects = dict(_readable(ProjectFiles(tree), note))
     if unknown := [path for path in paths if path not in projects]:
         raise UsageError(f"the test project {unknown[0]} was not found, or cannot be read", "Check its path.")
     return _targets(projects, {path: _with_subject(projects[path], projects) for path in paths}, ())
 
 
-def _readable(files: Projects, note: Note) -> Iterator[tuple[str, Project]]:
+def _readable(files: ProjectFiles, note: Note) -> Iterator[tuple[str, ProjectFile]]:
     for path in files.paths:
         try:
             yield path, files.read(path)
@@ -63,7 +62,7 @@ def _readable(files: Projects, note: Note) -> Iterator[tuple[str, Project]]:
             note(f"left out {path}: {error.what}")
 
 
-def _set_aside(tree: Tree, files: Projects, projects: Mapping[str, Project], note: Note) -> dict[str, str]:
+def _set_aside(tree: Tree, files: ProjectFiles, projects: Mapping[str, ProjectFile], note: Note) -> dict[str, str]:
     """The projects that count only where there are no others, each with the reason."""
     solutions = {}
     for path in tree.files:
@@ -84,7 +83,9 @@ def _set_aside(tree: Tree, files: Projects, projects: Mapping[str, Project], not
     return reasons
 
 
-def _targets(projects: Mapping[str, Project], tests: Mapping[str, Project], aside: Collection[str]) -> list[Target]:
+def _targets(
+    projects: Mapping[str, ProjectFile], tests: Mapping[str, ProjectFile], aside: Collection[str]
+) -> list[Target]:
     """A project that no test project names is tested by those that reach it through others."""
     usable = {path: test for path, test in tests.items() if path not in aside}
     reached = {path: _reach(test, projects) for path, test in usable.items()}
@@ -98,12 +99,12 @@ def _targets(projects: Mapping[str, Project], tests: Mapping[str, Project], asid
     return targets
 
 
-def _reach(start: Project, projects: Mapping[str, Project]) -> set[str]:
+def _reach(start: ProjectFile, projects: Mapping[str, ProjectFile]) -> set[str]:
     named = closure(start.references, lambda path: projects[path].references if path in projects else ())
     return named & projects.keys()
 
 
-def _is_test(tree: Tree, project: Project) -> bool:
+def _is_test(tree: Tree, project: ProjectFile) -> bool:
     """A test framework alone says little: shared settings give one to helpers, and under a condition to all."""
     if not project.says_it_tests and not any(name.startswith(_TEST_PACKAGES) for name in project.packages):
         return False
@@ -116,24 +117,24 @@ def _is_test(tree: Tree, project: Project) -> bool:
     )
 
 
-def _subject(test: Project) -> str:
+def _subject(test: ProjectFile) -> str:
     """`Shop` for `Shop.UnitTests`."""
     return test.name.rpartition(".")[0]
 
 
-def _with_subject(test: Project, projects: Mapping[str, Project]) -> Project:
+def _with_subject(test: ProjectFile, projects: Mapping[str, ProjectFile]) -> ProjectFile:
     """Shared settings may compute the reference from the test project's name, in a way that only MSBuild can."""
     named = tuple(path for path, project in projects.items() if project.name == _subject(test))
     return replace(test, references=test.references or named)
 
 
-def _supports_tests(project: Project, tests: Mapping[str, Project]) -> bool:
+def _supports_tests(project: ProjectFile, tests: Mapping[str, ProjectFile]) -> bool:
     """A library for writing tests is a product if it has tests of its own."""
     words = {word for part in PurePosixPath(project.path.lower()).parts for word in part.split(".")}
     return bool(words & _SUPPORT_WORDS) and not any(_subject(test) == project.name for test in tests.values())
 
 
-def _why_not(project: Project, tests: Mapping[str, Project]) -> str:
+def _why_not(project: ProjectFile, tests: Mapping[str, ProjectFile]) -> str:
     if project.path in tests:
         return "it tests no project that is mutated"
     if not project.path.endswith(".csproj"):
@@ -141,27 +142,27 @@ def _why_not(project: Project, tests: Mapping[str, Project]) -> str:
     return "it looks like a helper of the tests" if _supports_tests(project, tests) else "no test project refers to it"
 
 
-def _config_of(tree: Tree, target: Target, note: Callable[[str], None]) -> Config:
+def _config_of(tree: Tree, target: Target, note: Callable[[str], None]) -> StrykerConfig:
     """The first config that means this target, in the folders from which people run Stryker.NET."""
     for folder in (*map(folder_of, (*target.tests, target.project)), "."):
-        if path := stryker_config.find(tree, [folder]):
-            config = stryker_config.read(tree, path, note)
-            if path == options.config_file(tree, target):  # which each run reads for itself
-                return Config(break_at=config.break_at)
+        if path := find_config(tree, [folder]):
+            config = read_config(tree, path, note)
+            if path == config_file(tree, target):  # which each run reads for itself
+                return StrykerConfig(break_at=config.break_at)
             if config.is_for(target):
                 note(f"took settings from {path}")
                 return config if config.project or folder != "." else replace(config, tests=())
-    return Config()
+    return StrykerConfig()
 
 
 def find_targets(tree: Tree, note: Note) -> list[FoundTarget]:
     configured = [(target, _config_of(tree, target, note)) for target in find(tree, note)]
-    return [FoundTarget(stryker_config.applied(tree, target, config), config.break_at) for target, config in configured]
+    return [FoundTarget(with_config(tree, target, config), config.break_at) for target, config in configured]
 
 
 def sdks_needed(tree: Tree, targets: Sequence[Target]) -> list[str]:
     """Ours, those that a global.json pins, and one for the runtime of each test project."""
-    projects = Projects(tree)
+    projects = ProjectFiles(tree)
     found = {_OWN_SDK} if targets else set()
     for target in targets:
         if path := nearest_file(tree, target.project, "global.json"):

@@ -4,11 +4,29 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from mutaflow.languages.dotnet import choices, evaluation, guards, options, patterns, tool, toolchain
-from mutaflow.languages.dotnet.choices import Platform
-from mutaflow.languages.dotnet.options import Options
-from mutaflow.languages.dotnet.projects import Graph, Project
-from mutaflow.languages.dotnet.toolchain import Dotnet, numbers
+from mutaflow.languages.dotnet.config import (
+    RESERVED_KEYS,
+    MutateScope,
+    StrykerOptions,
+    config_file,
+    from_file,
+    mutate_scope,
+    options_of,
+)
+from mutaflow.languages.dotnet.mutants import too_old
+from mutaflow.languages.dotnet.projects import EvaluatedProject, ProjectGraph, project_graph
+from mutaflow.languages.dotnet.runners.isolated import Platform
+from mutaflow.languages.dotnet.runners.platforms import VSTEST_HOST, global_json_asks_for_mtp, platform_of
+from mutaflow.languages.dotnet.tools import (
+    BASE_RUNTIME,
+    PINNED_STRYKER,
+    STRYKER_PACKAGE,
+    Dotnet,
+    StrykerTool,
+    choose_stryker,
+    require_dotnet,
+    version_numbers,
+)
 from mutaflow.languages.protocol import Diagnosis
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
@@ -16,7 +34,7 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 _RUNTIME_TITLES = {"Microsoft.AspNetCore.App": "ASP.NET Core", "Microsoft.WindowsDesktop.App": ".NET Desktop"}
-_PIN = f"dotnet new tool-manifest; dotnet tool update {tool.NAME} --version {{}} --allow-downgrade"
+_PIN = f"dotnet new tool-manifest; dotnet tool update {STRYKER_PACKAGE} --version {{}} --allow-downgrade"
 
 
 def doctor(run: Run, target: Target) -> Sequence[Diagnosis]:
@@ -30,14 +48,14 @@ def doctor(run: Run, target: Target) -> Sequence[Diagnosis]:
 
 
 def _examine(run: Run, target: Target) -> Iterator[Diagnosis]:
-    dotnet, stryker = toolchain.require(), tool.choose(run.tree, target)
+    dotnet, stryker = require_dotnet(), choose_stryker(run.tree, target)
     yield from root_findings(dotnet, os.environ.get("DOTNET_ROOT"))
     yield tool_finding(stryker, dotnet.runtimes)
-    own, graph = options.of(run.tree, target), evaluation.graph(run, target)
+    own, graph = options_of(run.tree, target), project_graph(run, target)
     yield Diagnosis(f".NET SDK {graph.source.sdk}, in {dotnet.root}")
     for project in graph.tests:
         yield from runtime_findings(project, dotnet.shared_frameworks)
-        yield from platform_findings(project, own, choices.global_json_asks_for_mtp(run.tree, project))
+        yield from platform_findings(project, own, global_json_asks_for_mtp(run.tree, project))
     yield from _config_findings(run.tree, target, graph, own)
 
 
@@ -48,18 +66,20 @@ def root_findings(dotnet: Dotnet, root: str | None) -> Iterator[Diagnosis]:
         )
 
 
-def tool_finding(stryker: tool.Tool, runtimes: Sequence[str]) -> Diagnosis:
+def tool_finding(stryker: StrykerTool, runtimes: Sequence[str]) -> Diagnosis:
     name = f"Stryker.NET {stryker.version}, from {stryker.origin}"
-    if numbers(stryker.version) >= (5,) and not any(numbers(each) >= (10,) for each in runtimes):
+    if version_numbers(stryker.version) >= (5,) and not any(version_numbers(each) >= (10,) for each in runtimes):
         return Diagnosis(f"{name}, needs .NET 10: install that, or use 4.16", _PIN.format("4.16.0"), fatal=True)
-    if guards.too_old(stryker.version):
-        return Diagnosis(f"{name}, is older than 4.16", _PIN.format(tool.PINNED), fatal=True)
+    if too_old(stryker.version):
+        return Diagnosis(f"{name}, is older than 4.16", _PIN.format(PINNED_STRYKER), fatal=True)
     if not stryker.is_tested:
-        return Diagnosis(f"{name}, is untested with mutaflow, which relies on its canaries", _PIN.format(tool.PINNED))
+        return Diagnosis(
+            f"{name}, is untested with mutaflow, which relies on its canaries", _PIN.format(PINNED_STRYKER)
+        )
     return Diagnosis(name)
 
 
-def runtime_findings(project: Project, installed: Mapping[str, Sequence[str]]) -> Iterator[Diagnosis]:
+def runtime_findings(project: EvaluatedProject, installed: Mapping[str, Sequence[str]]) -> Iterator[Diagnosis]:
     """`installed` has the versions of each shared framework."""
     if not project.runtime:
         remedy = "Add net10.0 to its <TargetFrameworks>."
@@ -69,10 +89,10 @@ def runtime_findings(project: Project, installed: Mapping[str, Sequence[str]]) -
     rolls = project.rolls_forward or os.environ.get("DOTNET_ROLL_FORWARD", "").lower().endswith("major")
 
     def fitting(name: str) -> list[str]:
-        majors = {version: numbers(version)[0] for version in installed.get(name, ())}
+        majors = {version: version_numbers(version)[0] for version in installed.get(name, ())}
         return [version for version, found in majors.items() if found == major or (rolls and found > major)]
 
-    if not (runtimes := fitting(toolchain.BASE_RUNTIME)):
+    if not (runtimes := fitting(BASE_RUNTIME)):
         what = f"{project.path} needs the .NET {major} runtime: install it, or run the tests on a newer one"
         yield Diagnosis(what, "export DOTNET_ROLL_FORWARD=Major", fatal=True)
         return
@@ -84,29 +104,29 @@ def runtime_findings(project: Project, installed: Mapping[str, Sequence[str]]) -
             yield Diagnosis(what, f"Install it beside the SDK: https://dot.net/download/dotnet/{major}.0", fatal=True)
 
 
-def platform_findings(project: Project, own: Options, asks_for_mtp: bool) -> Iterator[Diagnosis]:
-    framework, platform = project.test_framework, choices.platform_of(project, own, asks_for_mtp)
+def platform_findings(project: EvaluatedProject, own: StrykerOptions, asks_for_mtp: bool) -> Iterator[Diagnosis]:
+    framework, platform = project.test_framework, platform_of(project, own, asks_for_mtp)
     if platform is Platform.MTP:
         yield Diagnosis(f"{project.path} runs on {platform}")
     if platform:
         return
     missing = [framework.adapter] if framework.adapter and framework.adapter.lower() not in project.packages else []
-    missing += [] if choices.VSTEST_HOST in project.packages else ["Microsoft.NET.Test.Sdk"]
+    missing += [] if VSTEST_HOST in project.packages else ["Microsoft.NET.Test.Sdk"]
     effect = "each mutant needs a build of its own" if framework.is_a_program else "no test would be found"
     for package in missing:
         fix = f'dotnet add "{project.path}" package {package}'
         yield Diagnosis(f"{project.path} lacks {package}, so {effect}", fix, fatal=not framework.is_a_program)
 
 
-def _config_findings(tree: Tree, target: Target, graph: Graph, own: Options) -> Iterator[Diagnosis]:
-    if left_out := sorted(options.from_file(tree, target).keys() & options.OURS.keys()):
-        yield Diagnosis(f"{options.config_file(tree, target)} is honoured, but for {', '.join(left_out)}")
+def _config_findings(tree: Tree, target: Target, graph: ProjectGraph, own: StrykerOptions) -> Iterator[Diagnosis]:
+    if left_out := sorted(from_file(tree, target).keys() & RESERVED_KEYS.keys()):
+        yield Diagnosis(f"{config_file(tree, target)} is honoured, but for {', '.join(left_out)}")
     wanted = own.get("target-framework")
     if wanted and wanted not in {project.framework for project in (graph.source, *graph.tests)}:
         fix = f"stryker: {{target-framework: {graph.tests[0].framework}}}"
         yield Diagnosis(f"`target-framework` is {wanted}, which the tests do not target", fix, fatal=True)
-    for pattern in patterns.scope_of(target, own).patterns:
-        alone = patterns.Scope(target.project, (pattern,))
+    for pattern in mutate_scope(target, own).patterns:
+        alone = MutateScope(target.project, (pattern,))
         if not pattern.excludes and not any(map(alone.has, graph.source.compiled)):
             fix = f"Stryker reads it from the project's folder; write **/{pattern.glob.rpartition('/')[2]}"
             yield Diagnosis(f'the `mutate` pattern "{pattern.glob}" matches no file of {target.project}', fix)

@@ -83,21 +83,23 @@ def program(run: Run, target: Target, layout: Layout) -> Program:
 
 
 def is_long(run: Run, target: Target, tokens: int) -> bool:
-    from mutaflow.languages.dotnet import choices, evaluation, options
+    from mutaflow.languages.dotnet.config import options_of
+    from mutaflow.languages.dotnet.projects import project_graph
+    from mutaflow.languages.dotnet.runners.warm_host import why_not_hosted
 
-    own, projects = options.of(run.tree, target), evaluation.graph(run, target).tests
-    is_isolated = any(choices.why_not_hosted(target, project, own) for project in projects)
+    own, projects = options_of(run.tree, target), project_graph(run, target).tests
+    is_isolated = any(why_not_hosted(target, project, own) for project in projects)
     return tokens >= (2000 if is_isolated else 20_000)
 
 
 def exclusions(run: Run, target: Target) -> Exclusions:
     """`ignore-mutations` takes only Stryker's own names."""
-    from mutaflow.languages.dotnet import options, patterns
+    from mutaflow.languages.dotnet.config import mutate_scope, options_of
 
-    chosen = options.of(run.tree, target)
+    chosen = options_of(run.tree, target)
     calls = chosen.get("ignore-methods")
     names = tuple(calls) if isinstance(calls, list | tuple) else ()
-    return Exclusions(selects=patterns.scope_of(target, chosen).selects, calls=names)
+    return Exclusions(selects=mutate_scope(target, chosen).selects, calls=names)
 
 
 def guarded(effect: Effect) -> str:
@@ -107,43 +109,43 @@ def guarded(effect: Effect) -> str:
 
 
 def compiler_call(run: Run, target: Target) -> AbstractContextManager[CompilerCall]:
-    from mutaflow.languages.dotnet.arguments import compiler_call
+    from mutaflow.languages.dotnet.build import compiler_call
 
     return compiler_call(run, target)
 
 
 def build(run: Run, target: Target) -> None:
-    from mutaflow.languages.dotnet.building import build
+    from mutaflow.languages.dotnet.build import build
 
     build(run, target)
 
 
 def session(run: Run, job: Job) -> AbstractContextManager[Session]:
-    from mutaflow.languages.dotnet.sessions import session
+    from mutaflow.languages.dotnet.session import session
 
     return session(run, job)
 
 
 def test_command(run: Run, target: Target) -> "Opener":
-    from mutaflow.languages.dotnet.runners import own_command
+    from mutaflow.languages.dotnet.runners.command import open_command
 
-    return lambda: own_command.opened(run, target, {})
+    return lambda: open_command(run, target, {})
 
 
 def clean_runs(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
-    from mutaflow.languages.dotnet.clean_runs import clean_runs
+    from mutaflow.languages.dotnet.runners.command import clean_runs
 
     return clean_runs(run, target, times, seconds)
 
 
 def level(run: Run, target: Target) -> str:
-    from mutaflow.languages.dotnet import options
+    from mutaflow.languages.dotnet.config import options_of
 
-    return str(options.of(run.tree, target).get("mutation-level", "Standard"))
+    return str(options_of(run.tree, target).get("mutation-level", "Standard"))
 
 
 def viewer(run: Run, target: Target) -> str:
-    from mutaflow.languages.dotnet.viewer import viewer
+    from mutaflow.languages.dotnet.tools import viewer
 
     return viewer(run, target)
 

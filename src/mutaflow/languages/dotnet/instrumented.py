@@ -11,26 +11,31 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from mutaflow.languages.dotnet import (
-    choices,
     compiler,
-    evaluation,
-    guards,
-    listing,
-    options,
-    patterns,
     recovery,
-    report,
-    stryker,
-    tool,
-    toolchain,
     workspaces,
 )
-from mutaflow.languages.dotnet.building import Build
+from mutaflow.languages.dotnet.build import Build
 from mutaflow.languages.dotnet.compiler import Unsupported
-from mutaflow.languages.dotnet.options import Options
+from mutaflow.languages.dotnet.config import (
+    SELECTS_NOTHING,
+    StrykerOptions,
+    config_for_stryker,
+    mutate_scope,
+    options_of,
+)
+from mutaflow.languages.dotnet.mutants import (
+    ReportedMutant,
+    enforce,
+    leaves_files_out,
+    make_mutants,
+    mutants_of_job,
+    parse_report,
+)
+from mutaflow.languages.dotnet.projects import restore_key
 from mutaflow.languages.dotnet.recovery import Recompiler, Recovered
-from mutaflow.languages.dotnet.report import Entry
 from mutaflow.languages.dotnet.runners import probe
+from mutaflow.languages.dotnet.tools import choose_stryker, require_dotnet, stryker_file
 from mutaflow.languages.protocol import InjectedJob, Job
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
@@ -65,7 +70,7 @@ class _Notes:
 
 @dataclass(frozen=True)
 class Instrumented:
-    entries: Sequence[Entry]
+    entries: Sequence[ReportedMutant]
     """The job's mutants, as Stryker reported them."""
     recovered: Mapping[str, Recovered]
     rewriting: Rewriting
@@ -82,17 +87,17 @@ class Instrumented:
 
 
 def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> Instrumented:
-    own = options.of(run.tree, job.target)
+    own = options_of(run.tree, job.target)
     is_injected = isinstance(job, InjectedJob)
-    scope = patterns.scope_of(job.target, {} if is_injected else own)
-    config = choices.stryker_config(own, tool.choose(run.tree, job.target).version, carriers=is_injected)
-    config["mutate"] = [patterns.NOTHING]
+    scope = mutate_scope(job.target, {} if is_injected else own)
+    config = config_for_stryker(own, choose_stryker(run.tree, job.target).version, carriers=is_injected)
+    config["mutate"] = [SELECTS_NOTHING]
     folder, key = _folder(build), _key(run, job, build, config)
 
-    def entries() -> list[Entry]:
-        listed = report.parse((folder / "report.json").read_bytes(), build.space.relative)
-        guards.enforce(guards.leaves_files_out(listed, job.files))
-        return listing.entries_of(listed, job, scope)
+    def entries() -> list[ReportedMutant]:
+        listed = parse_report((folder / "report.json").read_bytes(), build.space.relative)
+        enforce(leaves_files_out(listed, job.files))
+        return mutants_of_job(listed, job, scope)
 
     notes = read_record(folder / "notes.json", _Notes)
     if notes and notes.key == key and (notes.rewriting.failure or (folder / "probed.dll").exists()):
@@ -101,7 +106,7 @@ def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> Instrumented:
     remove(folder)
     if _expects_dropped_mutants(run, job):
         roslyn.start()
-    output = stryker.make_mutants(run, job.target, build, config)
+    output = make_mutants(run, job.target, build, config)
     write_atomically(folder / "report.json", output.report.read_bytes())
     made = entries()
     dropped = [entry for entry in made if entry.status == Status.COMPILE_ERROR and not is_injected]
@@ -133,7 +138,7 @@ def throwing_stub(build: Build, instrumented: Instrumented) -> bytes:
     A test that passes on it only inspects the library, as a test of its public API does, and can kill nothing.
     Coverage cannot show that: on the instrumented DLL such a test ends at its failure, and might have gone on.
     """
-    dotnet, stub = toolchain.require(), instrumented.folder / "stub.dll"
+    dotnet, stub = require_dotnet(), instrumented.folder / "stub.dll"
     program = compiler.compiled("ThrowingStub")
     argv: processes.Argv = [dotnet.program, program, build.original, instrumented.strykers_library, stub]
     done = processes.capture(argv, cwd=stub.parent, env=dotnet.env)
@@ -146,9 +151,9 @@ def throwing_stub(build: Build, instrumented: Instrumented) -> bytes:
 def _rewrite(run: Run, target: Target, build: Build, library: Path, recovered: Mapping[str, Recovered]) -> Rewriting:
     if not library.exists():
         raise Unsupported(f"Stryker.NET left no instrumented {library.name}")
-    dotnet, folder = toolchain.require(), _folder(build)
+    dotnet, folder = require_dotnet(), _folder(build)
     library = library.replace(folder / "stryker.dll")
-    cecil = tool.file_of(tool.choose(run.tree, target), run, _CECIL)
+    cecil = stryker_file(choose_stryker(run.tree, target), run, _CECIL)
     program = compiler.compiled("Rewriter", libraries=[cecil])
     # Mono.Cecil reads the enums of other assemblies, where they are the types of constants.
     references = (line.strip() for line in build.compiler_arguments.read_text("utf-8-sig").splitlines())
@@ -173,7 +178,7 @@ def _folder(build: Build) -> Path:
     return build.space.private / "instrumented"
 
 
-def _key(run: Run, job: Job, build: Build, config: Options) -> str:
+def _key(run: Run, job: Job, build: Build, config: StrykerOptions) -> str:
     """All that the three steps read. The built DLL stands for resources, generated code and the version."""
     graph = build.graph
     projects = [project for project in (*graph.linked, *graph.tools) if project not in graph.tests]
@@ -186,10 +191,10 @@ def _key(run: Run, job: Job, build: Build, config: Options) -> str:
             job.files,
             {path: text.value for path, text in job.texts.items()},
             [project.packages for project in projects],
-            evaluation.restore_key(run, job.target),
-            tool.choose(run.tree, job.target).version,
+            restore_key(run, job.target),
+            choose_stryker(run.tree, job.target).version,
             config,
-            options.of(run.tree, job.target).get("mutate"),
+            options_of(run.tree, job.target).get("mutate"),
             str(build.space.root),
         ]
     )

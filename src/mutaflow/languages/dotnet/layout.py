@@ -3,15 +3,18 @@
 import posixpath
 from collections.abc import Collection, Iterable
 
-from mutaflow.languages.dotnet import evaluation, options, patterns, syntax, tool, toolchain
-from mutaflow.languages.dotnet.checks import PROJECT_FILES, folder_of
-from mutaflow.languages.dotnet.projects import Graph
+from mutaflow.languages.dotnet import syntax
+from mutaflow.languages.dotnet.config import config_file, mutate_scope, options_of, sources_among
+from mutaflow.languages.dotnet.projects import IMPORT_SUFFIXES, ProjectGraph, is_msbuild_input, project_graph
+from mutaflow.languages.dotnet.tools import choose_stryker, require_dotnet, version_numbers
+from mutaflow.languages.paths import folder_of
 from mutaflow.languages.protocol import Layout
 from mutaflow.model.config import Target
 from mutaflow.model.program import Program
 from mutaflow.system.files import digest_of
 from mutaflow.system.run import BASELINE, Run, until_refresh
 from mutaflow.system.tree import Tree
+from mutaflow.system.walk import PROJECT_SUFFIXES
 
 _DOCS = (".md", ".markdown", ".rst", ".adoc")
 _DOC_NAMES = ("readme", "changelog", "license", "licence", "contributing", "notice")
@@ -21,12 +24,12 @@ _FOUND_FROM_BELOW = (".editorconfig", ".globalconfig", "version.json", "gitversi
 
 @until_refresh
 def layout(run: Run, target: Target) -> Layout:
-    graph, dotnet = evaluation.graph(run, target), toolchain.require()
+    graph, dotnet = project_graph(run, target), require_dotnet()
     runtimes = {project.runtime[:1] for project in graph.tests}
     tools = {
-        "stryker-net": tool.choose(run.tree, target).version,
+        "stryker-net": choose_stryker(run.tree, target).version,
         "sdk": graph.source.sdk,
-        "runtime": ", ".join(each for each in dotnet.runtimes if toolchain.numbers(each)[:1] in runtimes),
+        "runtime": ", ".join(each for each in dotnet.runtimes if version_numbers(each)[:1] in runtimes),
         "frameworks": ", ".join(project.framework for project in graph.linked),
         "symbols": digest_of([project.symbols for project in graph.linked]),
         "packages": digest_of([project.packages for project in (*graph.linked, *graph.tools)]),
@@ -36,18 +39,18 @@ def layout(run: Run, target: Target) -> Layout:
 
 @until_refresh
 def program(run: Run, target: Target) -> Program:
-    files = symbols_by_file(run.tree, evaluation.graph(run, target))
+    files = symbols_by_file(run.tree, project_graph(run, target))
     return syntax.program(run, files)
 
 
-def files_of(tree: Tree, target: Target, graph: Graph, tools: dict[str, str]) -> Layout:
+def files_of(tree: Tree, target: Target, graph: ProjectGraph, tools: dict[str, str]) -> Layout:
     projects = (*graph.linked, *graph.tools)
     own = {*target.tests, *(project.path for project in projects)}
     foreign = _foreign_folders(tree, own, target.tests)
     nearby = {path for project in own for path in tree.under(folder_of(project)) if not path.startswith(foreign)}
     code = symbols_by_file(tree, graph).keys()
-    scope = patterns.scope_of(target, options.of(tree, target))
-    sources = patterns.sources_among(sorted(code & set(graph.source.compiled) - tree.git_ignored), target, scope)
+    scope = mutate_scope(target, options_of(tree, target))
+    sources = sources_among(sorted(code & set(graph.source.compiled) - tree.git_ignored), target, scope)
     settings = _settings(tree, target, own, foreign)
     in_tests = {path for project in target.tests for path in tree.under(folder_of(project))}
     data = {path for path in nearby - code if not _is_doc(path, path in in_tests)}
@@ -64,7 +67,7 @@ def files_of(tree: Tree, target: Target, graph: Graph, tools: dict[str, str]) ->
     )
 
 
-def symbols_by_file(tree: Tree, graph: Graph) -> dict[str, tuple[str, ...]]:
+def symbols_by_file(tree: Tree, graph: ProjectGraph) -> dict[str, tuple[str, ...]]:
     """Each C# file that the tests can run, with the preprocessor symbols that it is compiled with."""
     found = {path: project.symbols for project in (*graph.linked, graph.source) for path in project.compiled}
     return {path: found[path] for path in sorted(found) if path.endswith(".cs") and path in tree.files}
@@ -73,7 +76,7 @@ def symbols_by_file(tree: Tree, graph: Graph) -> dict[str, tuple[str, ...]]:
 def _foreign_folders(tree: Tree, own: Collection[str], tests: Iterable[str]) -> tuple[str, ...]:
     """Those of other projects. One inside a test project's folder may be test data."""
     inside_tests = tuple(f"{folder_of(path)}/" for path in tests)
-    folders = {f"{folder_of(path)}/" for path in tree.files if path.endswith(PROJECT_FILES)}
+    folders = {f"{folder_of(path)}/" for path in tree.files if path.endswith(PROJECT_SUFFIXES)}
     return tuple(
         folder
         for folder in folders
@@ -84,12 +87,12 @@ def _foreign_folders(tree: Tree, own: Collection[str], tests: Iterable[str]) -> 
 def _settings(tree: Tree, target: Target, own: Collection[str], foreign: tuple[str, ...]) -> set[str]:
     """MSBuild cannot list a project's imports, so every file that could be one counts."""
     above = {folder for project in own for folder in _folders_above(tree, project)}
-    found = {path for path in (*own, options.config_file(tree, target)) if path and path in tree.files}
+    found = {path for path in (*own, config_file(tree, target)) if path and path in tree.files}
     for path in tree.files:
         name = posixpath.basename(path).lower()
-        if name.endswith(evaluation.IMPORTS) and not name.startswith(("directory.build.", "directory.packages.")):
+        if name.endswith(IMPORT_SUFFIXES) and not name.startswith(("directory.build.", "directory.packages.")):
             counts = name.endswith((".props", ".targets", ".projitems")) or not path.startswith(foreign)
-        elif name in _FOUND_FROM_BELOW or (evaluation.is_msbuild_input(path) and not name.endswith(PROJECT_FILES)):
+        elif name in _FOUND_FROM_BELOW or (is_msbuild_input(path) and not name.endswith(PROJECT_SUFFIXES)):
             counts = folder_of(path) in above
         else:
             counts = False
@@ -110,7 +113,7 @@ def _is_doc(path: str, beside_tests: bool) -> bool:
     return is_named_as_one or path.startswith(_NOT_INPUTS) or (name.endswith(_DOCS) and not beside_tests)
 
 
-def _compiled_in_two_ways(tree: Tree, graph: Graph) -> set[str]:
+def _compiled_in_two_ways(tree: Tree, graph: ProjectGraph) -> set[str]:
     first: dict[str, tuple[str, ...]] = {}
     return {
         path

@@ -15,9 +15,9 @@ from functools import cached_property, partial
 from typing import Any, cast
 
 from mutaflow.languages.dotnet import layout, roslyn, source_edits, syntax, workspaces
-from mutaflow.languages.dotnet.building import Build
-from mutaflow.languages.dotnet.options import Options
-from mutaflow.languages.dotnet.report import Entry
+from mutaflow.languages.dotnet.build import Build
+from mutaflow.languages.dotnet.config import StrykerOptions
+from mutaflow.languages.dotnet.mutants import ReportedMutant
 from mutaflow.languages.dotnet.source_edits import Edit
 from mutaflow.languages.dotnet.syntax.calls import calls
 from mutaflow.languages.dotnet.syntax.names import attributes
@@ -68,7 +68,7 @@ class NotBuilt(Exception):
 
 
 def recover(
-    run: Run, target: Target, recompiler: "Recompiler", dropped: Sequence[Entry], options: Options
+    run: Run, target: Target, recompiler: "Recompiler", dropped: Sequence[ReportedMutant], options: StrykerOptions
 ) -> dict[str, Recovered]:
     """The dropped mutants that compile and that the user's settings leave in play, by their ids."""
     files = list(dict.fromkeys(entry.mutant.file for entry in dropped))
@@ -85,7 +85,7 @@ def recover(
     return recovered
 
 
-def is_ignored(entry: Entry, parsed: Parsed, options: Options) -> bool:
+def is_ignored(entry: ReportedMutant, parsed: Parsed, options: StrykerOptions) -> bool:
     """Whether one of Stryker's filters would have removed the mutant. Stryker applies none to those that it drops."""
     kinds, methods = (cast(Sequence[str], options.get(key, ())) for key in ("ignore-mutations", "ignore-methods"))
     around = source_edits.node_at(parsed.root, entry.span).ancestors()

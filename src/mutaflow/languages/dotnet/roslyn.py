@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mutaflow.languages.dotnet import compiler, toolchain
+from mutaflow.languages.dotnet import compiler
+from mutaflow.languages.dotnet.tools import require_dotnet
 from mutaflow.languages.protocol import CompilerCall
 from mutaflow.model.errors import RunFailed, UsageError
 from mutaflow.model.text import Span
@@ -20,7 +21,7 @@ _LIBRARIES = ("Microsoft.CodeAnalysis.dll", "Microsoft.CodeAnalysis.CSharp.dll")
 
 def program() -> Path:
     """The server's DLL. It is built once for each SDK."""
-    folder = toolchain.require().roslyn
+    folder = require_dotnet().roslyn
     try:
         return compiler.compiled("Roslyn", libraries=[folder / name for name in _LIBRARIES])
     except compiler.Unsupported as error:
@@ -51,7 +52,7 @@ class LoadedProject:
 @contextmanager
 def loaded(call: CompilerCall, log: Path, purpose: str) -> Iterator[LoadedProject]:
     """Starts a server, which loads the project while the caller goes on."""
-    argv = [toolchain.require().program, program()]
+    argv = [require_dotnet().program, program()]
     with log.open("ab") as errors, rpc.started(argv, cwd=call.folder, env=call.env, errors=errors) as server:
         server.notify("load", {"arguments": str(call.arguments), "folder": str(call.folder), "root": str(call.root)})
         yield LoadedProject(server, log, purpose)

@@ -3,17 +3,24 @@
 It takes the place of the suite's own project file, and so keeps its name, key, references and data files.
 """
 
+import json
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import cast
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from defusedxml.ElementTree import fromstring
 
-from mutaflow.languages.dotnet import xunit_v3
-from mutaflow.languages.dotnet.checks import folder_of
+from mutaflow.languages.dotnet import syntax
+from mutaflow.languages.dotnet.syntax import parser
+from mutaflow.languages.dotnet.syntax.names import DOTTED, SIMPLE_NAMES, attributes, identifier, last_name
+from mutaflow.languages.paths import folder_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
+from mutaflow.syntax import tree
+from mutaflow.syntax.tree import Syntax
 from mutaflow.system import globs
 from mutaflow.system.tree import Tree
 
@@ -36,7 +43,7 @@ def overlay(tree: Tree, target: Target) -> tuple[dict[str, bytes], tuple[str, ..
     sources = {test: _sources(tree, test) for test in target.tests if _may_be_xunit(tree, test)}
     every = sorted({file for files in sources.values() for file in files})
     excluded = _excluded(target, every)
-    if hits := xunit_v3.detect(tree.root, [file for file in every if file not in excluded]):
+    if hits := find_v3_uses(tree.root, [file for file in every if file not in excluded]):
         raise UsageError(
             f'the shim of target "{target.name}" cannot run these tests as xunit.v3 does',
             "Decide in pipeline.yaml: list their files under `shim: {exclude: [...]}`, which leaves out all tests in "
@@ -90,3 +97,145 @@ def _project(original: bytes, excluded: Sequence[str]) -> bytes:
     for path in excluded:
         SubElement(items, "Compile", Remove=path)
     return cast(bytes, tostring(project, encoding="utf-8"))
+
+
+# Finds what an xunit.v3 suite uses that xunit 2 lacks, and so would break a shim.
+
+
+_CONSTRUCTS = {
+    "explicit": False,
+    "dynamic-skip": False,
+    "test-context": False,
+    "assembly-fixture": False,
+    "cancellation-token": True,
+    "valuetask-lifetime": True,
+    "valuetask-test": True,
+    "theory-data-row": True,
+}
+"""Whether each can be written for xunit 2 with no change in what it tests."""
+_WORDS = (b"Explicit", b"Skip", b"TestContext", b"ValueTask", b"TheoryDataRow", b"AssemblyFixture")
+"""A file without any of these needs no parser."""
+_SYMBOLS = ";".join(["DEBUG", "TRACE", "NET", "NETCOREAPP", *(f"NET{major}_0_OR_GREATER" for major in range(5, 11))])
+_SKIPS = ("Skip", "SkipWhen", "SkipUnless")
+_TESTS = ("Fact", "Theory")
+
+
+@dataclass(frozen=True)
+class V3Use:
+    file: str
+    line: int
+    construct: str
+    snippet: str
+    is_bearing: bool
+    """Whether the code runs, and so covers something, in an ordinary run."""
+
+    @property
+    def is_translatable(self) -> bool:
+        return _CONSTRUCTS[self.construct]
+
+    @property
+    def compile_ability(self) -> str:
+        return "clean-translatable" if self.is_translatable else "no-v2-equivalent"
+
+    @property
+    def coverage_impact(self) -> str:
+        return "bearing" if self.is_bearing else "neutral"
+
+    def __str__(self) -> str:
+        kind = f"{self.construct} ({self.compile_ability}, {self.coverage_impact})"
+        return f"{self.file}:{self.line}: {kind}: {self.snippet}"
+
+
+def find_v3_uses(root: Path, files: Sequence[str]) -> list[V3Use]:
+    """Reads the code that a debug build for today's .NET compiles."""
+    contents = {file: (root / file).read_bytes() for file in files}
+    texts = {file: syntax.read(data) for file, data in contents.items() if any(word in data for word in _WORDS)}
+    sources = [tree.Source(text, _SYMBOLS) for text in texts.values()]
+    answers = parser.dump(sources) if sources else []
+    return [
+        hit
+        for (file, text), answer in zip(texts.items(), answers, strict=True)
+        for hit in _uses_in(file, tree.parsed(text, answer), _runs_explicit_tests(root / file))
+    ]
+
+
+def _uses_in(file: str, parsed: tree.Parsed, explicit_tests_run: bool) -> list[V3Use]:
+    hits = []
+    for node in parsed.root.walk():
+        for construct, place in _constructs(node):
+            line = parsed.text.position(place.start).line
+            is_bearing = explicit_tests_run or not _is_in_an_explicit_test(node)
+            hits.append(V3Use(file, line, construct, parsed.text.line(line).strip(), is_bearing))
+    return sorted(dict.fromkeys(hits), key=lambda hit: hit.line)
+
+
+def _constructs(node: Syntax) -> Iterator[tuple[str, Syntax]]:
+    if node.kind == "Attribute":
+        yield from _of_attribute(node)
+    elif node.kind == "MethodDeclaration":
+        yield from _of_method(node)
+    elif node.kind in DOTTED and last_name(node.children[0]) == "Assert" and last_name(node) in _SKIPS:
+        yield "dynamic-skip", node
+    elif node.kind in DOTTED and (last_name(node.children[0]), last_name(node)) == ("TestContext", "Current"):
+        yield "cancellation-token" if last_name(node.parent) == "CancellationToken" else "test-context", node
+    elif node.kind in SIMPLE_NAMES and identifier(node) in ("ITestContext", "ITestContextAccessor"):
+        yield "test-context", node
+    elif node.kind in SIMPLE_NAMES and identifier(node) in ("TheoryDataRow", "ITheoryDataRow"):
+        yield "theory-data-row", node
+
+
+def _of_attribute(attribute: Syntax) -> Iterator[tuple[str, Syntax]]:
+    name = last_name(attribute.children[0]).removesuffix("Attribute")
+    if name == "AssemblyFixture":
+        yield "assembly-fixture", attribute
+    if name.endswith((*_TESTS, "Data")):
+        for argument in attribute.first("AttributeArgumentList").children:
+            key = identifier(argument.first("NameEquals").first("IdentifierName"))
+            if key == "Explicit":
+                yield "explicit", argument
+            elif key in ("SkipWhen", "SkipUnless"):
+                yield "dynamic-skip", argument
+
+
+def _of_method(method: Syntax) -> Iterator[tuple[str, Syntax]]:
+    """xunit 2 compiles a test that returns a ValueTask, and never waits for it."""
+    returned = next(child for child in method.children if child.kind != "AttributeList")
+    if last_name(returned) != "ValueTask":
+        return
+    if _is_test(method):
+        yield "valuetask-test", returned
+    elif identifier(method) in ("InitializeAsync", "DisposeAsync") and _has_a_lifetime(method.parent):
+        yield "valuetask-lifetime", returned
+
+
+def _has_a_lifetime(owner: Syntax) -> bool:
+    bases = {last_name(base.children[0]) for base in owner.first("BaseList").children}
+    return "IAsyncLifetime" in bases or any(map(_is_test, owner.all("MethodDeclaration")))
+
+
+def _is_test(method: Syntax) -> bool:
+    return any(name.endswith(_TESTS) for name in attributes(method))
+
+
+def _is_in_an_explicit_test(node: Syntax) -> bool:
+    methods = (each for each in (node, *node.ancestors()) if each.kind == "MethodDeclaration")
+    marks = (mark for method in methods for group in method.all("AttributeList") for mark in group.all("Attribute"))
+    return any(
+        construct == "explicit" and argument.first("TrueLiteralExpression")
+        for mark in marks
+        if not last_name(mark.children[0]).endswith("Data")
+        for construct, argument in _of_attribute(mark)
+    )
+
+
+def _runs_explicit_tests(source: Path) -> bool:
+    """By the nearest xunit.runner.json, up to the project's folder."""
+    for folder in source.resolve().parents:
+        if (config := folder / "xunit.runner.json").is_file():
+            try:
+                return str(json.loads(config.read_bytes()).get("explicit")).lower() in ("on", "only")
+            except (ValueError, AttributeError) as error:
+                raise UsageError(f"{config} is not a JSON object: {error}", "Mend the file.") from None
+        if any(folder.glob("*.csproj")):
+            break
+    return False

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from mutaflow.languages.dotnet import toolchain
+from mutaflow.languages.dotnet.tools import ENV_FOR_TOOLS, INSTALL_SDK, require_dotnet
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, UsageError
 from mutaflow.system import lock, processes
@@ -58,23 +58,23 @@ def _turn(space: Workspace, target: str) -> int:
 
 
 def env_of(space: Workspace) -> dict[str, str]:
-    return {**toolchain.require().env, **space.env}
+    return {**require_dotnet().env, **space.env}
 
 
 def env_for_tools(space: Workspace) -> dict[str, str]:
     """For a process in which none of the user's tests runs."""
-    return {**env_of(space), **toolchain.FOR_TOOLS}
+    return {**env_of(space), **ENV_FOR_TOOLS}
 
 
 @contextmanager
 def compiler_server(space: Workspace) -> Iterator[None]:
     """Keeps one compiler running for all the builds of a workspace. Without it, each build starts its own."""
-    dotnet = toolchain.require()
+    dotnet = require_dotnet()
     if sys.platform == "win32":
         yield
         return
     argv: processes.Argv = [dotnet.program, "exec", dotnet.roslyn / "VBCSCompiler.dll", f"-pipename:{_pipe_of(space)}"]
-    with processes.started(argv, cwd=dotnet.root, env={**dotnet.env, **toolchain.FOR_TOOLS}, stdout=subprocess.DEVNULL):
+    with processes.started(argv, cwd=dotnet.root, env={**dotnet.env, **ENV_FOR_TOOLS}, stdout=subprocess.DEVNULL):
         yield
 
 
@@ -88,7 +88,7 @@ def msbuild(run: Run, target: Target, space: Workspace, project: str, arguments:
     env = {**env_for_tools(space), **env, "CustomBeforeDirectoryBuildProps": str(HOOK)}
     if sys.platform != "win32":  # a compiler server of our own ends with the process group
         env |= {"UseSharedCompilation": "true", "SharedCompilationId": _pipe_of(space)}
-    argv: processes.Argv = [toolchain.require().program, "msbuild", file.name, f"-maxCpuCount:{run.workers}"]
+    argv: processes.Argv = [require_dotnet().program, "msbuild", file.name, f"-maxCpuCount:{run.workers}"]
     quiet = ("-nologo", "-verbosity:minimal", "-nodeReuse:false", "-property:NuGetAudit=false")
     ended = processes.run(
         [*argv, *quiet, *arguments], cwd=file.parent, env=env, log=log, max_silence=target.max_silence
@@ -98,10 +98,10 @@ def msbuild(run: Run, target: Target, space: Workspace, project: str, arguments:
     evidence = error_lines(as_the_user_sees(ended.output, space))
     if asked := [line.strip() for line in ended.output.splitlines() if "Requested SDK version" in line]:
         remedy = 'Install that SDK, or put "rollForward": "latestMajor" under "sdk" in global.json.'
-        installed = f"Installed: {', '.join(toolchain.require().sdks)}"
+        installed = f"Installed: {', '.join(require_dotnet().sdks)}"
         raise UsageError(f"the global.json of {project} asks for an SDK that is missing", remedy, [*asked, installed])
     if "NETSDK1045" in ended.output:
-        raise UsageError(f"no installed .NET SDK can build {project}", toolchain.INSTALL, evidence)
+        raise UsageError(f"no installed .NET SDK can build {project}", INSTALL_SDK, evidence)
     raise RunFailed(f"{project} does not build", f"Correct that, and run again. The whole log is {log}.", evidence)
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from defusedxml import ElementTree
 
-from mutaflow.languages.dotnet import compiler, frameworks, toolchain
+from mutaflow.languages.dotnet import compiler, frameworks
+from mutaflow.languages.dotnet.tools import require_dotnet
 from mutaflow.system import own_code, processes
 
 SOLUTION = compiler.HELPERS / "Helpers.slnx"
@@ -46,7 +47,7 @@ def test_each_framework_with_a_driver_has_a_host():
 
 @pytest.mark.engine
 def test_the_unit_tests_pass_and_leave_no_file_in_the_package(tmp_path):
-    dotnet, before = toolchain.require(), set(compiler.HELPERS.rglob("*"))
+    dotnet, before = require_dotnet(), set(compiler.HELPERS.rglob("*"))
     argv = [dotnet.program, "test", UNIT_TESTS, "-maxCpuCount:1", "-p:RunAnalyzers=false"]
     # One compiler serves all the projects. It is this test's own, and ends with it.
     argv += ["-p:UseSharedCompilation=true", f"-p:SharedCompilationId=mutaflow-helpers-{os.getpid()}"]

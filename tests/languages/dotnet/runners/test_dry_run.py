@@ -5,11 +5,18 @@ from types import SimpleNamespace
 
 import pytest
 
-from mutaflow.languages.dotnet.choices import Platform
 from mutaflow.languages.dotnet.compiler import Unsupported
-from mutaflow.languages.dotnet.runners import dry_run
-from mutaflow.languages.dotnet.runners.coverage_reuse import CoverageReuse, Times
-from mutaflow.languages.dotnet.runners.dry_run import DryRun, FailsWhenInstrumented, NeedsTheCommand
+from mutaflow.languages.dotnet.coverage_reuse import CoverageReuse, Times
+from mutaflow.languages.dotnet.dry_run import (
+    DryRun,
+    FailsWhenInstrumented,
+    NeedsTheCommand,
+    result_of_first_pass,
+    with_coverage,
+    with_memos,
+    with_reloads,
+)
+from mutaflow.languages.dotnet.runners.isolated import Platform
 from mutaflow.languages.dotnet.runners.results import AssemblyResult, TestResult, finished
 from mutaflow.languages.dotnet.runners.workers import Assembly
 from mutaflow.languages.protocol import KnownCoverage
@@ -30,12 +37,12 @@ def ran(failing="", **reached):
 
 
 CLEAN = ran(A_one=[1, 2], A_api=[], B_two=[3])
-FINDINGS = dry_run.findings_of(CLEAN)
+FINDINGS = result_of_first_pass(CLEAN)
 API_FAILS, ONE_FAILS = (ran(name, A_one=[1, 2], A_api=[], B_two=[3]) for name in ("A_api", "A_one"))
 
 
 def test_a_mutant_that_a_test_reaches_only_once_lies_behind_a_memo():
-    assert dry_run.with_memos(FINDINGS, ran(A_one=[1], B_two=[3, 9]).coverage).once == {2}
+    assert with_memos(FINDINGS, ran(A_one=[1], B_two=[3, 9]).coverage).once == {2}
 
 
 @pytest.mark.parametrize(
@@ -44,18 +51,18 @@ def test_a_mutant_that_a_test_reaches_only_once_lies_behind_a_memo():
     ids=["reaches less", "fails", "dirty"],
 )
 def test_a_class_that_acts_differently_after_a_reload_gets_none(reloaded):
-    assert dry_run.with_reloads(FINDINGS, {"A": ran(A_one=[1, 2]), "B": reloaded}).not_reloading == {"B"}
+    assert with_reloads(FINDINGS, {"A": ran(A_one=[1, 2]), "B": reloaded}).not_reloading == {"B"}
 
 
 def test_a_class_that_has_to_fill_a_memo_itself_still_reloads_and_is_known_to_reach_it():
-    found = dry_run.with_reloads(FINDINGS, {"A": ran(A_one=[1, 2]), "B": ran(B_two=[2, 3])})
+    found = with_reloads(FINDINGS, {"A": ran(A_one=[1, 2]), "B": ran(B_two=[2, 3])})
     assert (found.not_reloading, found.once, found.reached_by) == (set(), {2}, {2: {"A", "B"}})
 
 
 def test_what_only_the_whole_run_reached_belongs_to_every_test():
     whole = replace(ran(A_one=[], B_two=[]), unattributed=frozenset({1, 2}))
-    assert dry_run.with_coverage(whole, ran(A_one=[1], B_two=[])).unattributed == {2}
-    assert dry_run.with_coverage(whole, ran(A_one=[1])).unattributed == {1, 2}
+    assert with_coverage(whole, ran(A_one=[1], B_two=[])).unattributed == {2}
+    assert with_coverage(whole, ran(A_one=[1])).unattributed == {1, 2}
 
 
 def take(*answers):
@@ -95,5 +102,5 @@ def test_a_class_is_spared_whole_or_not_at_all_and_keeps_its_place_and_coverage(
     )
     reuse = CoverageReuse(recalled, {"T": Times.of(replace(FINDINGS, not_reloading=frozenset("B")))})
     assert list(reuse.spared("T")) == ["B.two"]
-    whole = reuse.completed("T", dry_run.findings_of(ran(A_one=[1, 2], A_api=[])))
+    whole = reuse.completed("T", result_of_first_pass(ran(A_one=[1, 2], A_api=[])))
     assert (whole.coverage, whole.once, whole.not_reloading) == (FINDINGS.coverage, {3}, {"B"})

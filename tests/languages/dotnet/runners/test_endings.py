@@ -7,7 +7,7 @@ import psutil
 import pytest
 from driving import Project
 
-from mutaflow.languages.dotnet import choices, engine
+from mutaflow.languages.dotnet import config, engine
 from mutaflow.languages.protocol import BuiltInJob, KnownCoverage
 from mutaflow.model import limits
 from mutaflow.model.config import Target
@@ -72,7 +72,7 @@ public class ScanTests
     ("case", "runner"), [("xunit2", "auto"), ("xunit3-mtp", "auto"), *cases.in_the_matrix(("xunit2", "stock"))]
 )
 def test_each_ending_gets_its_verdict_and_the_users_filter_holds(tmp_path, monkeypatch, case, runner):
-    monkeypatch.setattr(choices, "LONG", Limit(2, 3))  # only a mutant that never ends meets it
+    monkeypatch.setattr(config, "LONG", Limit(2, 3))  # only a mutant that never ends meets it
     monkeypatch.setattr(limits, "GIB", GIB // 8)
     project = Project.copy(f"dotnet-runs/{case}", tmp_path / "my project")
     project.write("src/Lib/Odd.cs", f"namespace Lib;\npublic static class Odd\n{{\n{LIBRARY}}}\n")

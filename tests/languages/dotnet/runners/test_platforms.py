@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from mutaflow.languages.dotnet.runners import filters, mtp, results, vstest
+from mutaflow.languages.dotnet.runners import mtp, results, vstest
+from mutaflow.languages.dotnet.runners.mtp import filter_matches
 from mutaflow.languages.dotnet.runners.results import TestResult
 from mutaflow.languages.runner import Ending
 from mutaflow.model.errors import UsageError
@@ -92,7 +93,7 @@ def test_a_filter_means_under_mtp_what_it_means_to_vstest(expression, is_chosen)
 @pytest.mark.parametrize("expression", ["(A", "A)", "A&", "|A"])
 def test_a_malformed_filter_is_refused(expression):
     with pytest.raises(UsageError, match="is malformed"):
-        filters.matches(expression, lambda name: [])
+        filter_matches(expression, lambda name: [])
 
 
 def test_a_crash_is_told_in_the_words_of_the_runtime():

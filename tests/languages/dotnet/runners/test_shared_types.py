@@ -1,6 +1,6 @@
 import pytest
 
-from mutaflow.languages.dotnet.runners.shared_types import may_hold_state
+from mutaflow.languages.dotnet.runners.warm_host import may_hold_state
 
 
 @pytest.mark.parametrize(

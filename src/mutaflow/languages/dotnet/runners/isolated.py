@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 from mutaflow.languages.runner import RunResult, wait_within
@@ -10,8 +11,13 @@ from mutaflow.system import processes
 from mutaflow.system.usage import Meter
 
 
+class Platform(StrEnum):
+    VSTEST = "VSTest"
+    MTP = "Microsoft.Testing.Platform"
+
+
 @dataclass(frozen=True)
-class Launch:
+class AssemblyLaunch:
     """A test assembly, and all that a platform needs to run it."""
 
     assembly: Path
@@ -24,7 +30,7 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Exit:
+class ProgramExit:
     code: int | None
     output: str
     memory: int
@@ -35,8 +41,8 @@ class Exit:
 
 def run_program(
     argv: processes.Argv, cwd: Path, env: processes.Env, log: Path, allowance: Allowance, stop: threading.Event
-) -> Exit:
+) -> ProgramExit:
     with log.open("wb") as sink, processes.started(argv, cwd=cwd, env=env, stdout=sink) as child:
         meter = Meter(child.pid, log)
         exceeded = wait_within(child, meter, allowance, stop)
-    return Exit(child.returncode, log.read_text("utf-8", "replace"), meter.peak_memory, exceeded)
+    return ProgramExit(child.returncode, log.read_text("utf-8", "replace"), meter.peak_memory, exceeded)

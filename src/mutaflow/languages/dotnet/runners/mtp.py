@@ -5,22 +5,25 @@ It gives no exit code, and a hook may fail without failing a test. So a whole as
 """
 
 import os
+import re
 import socket
 import subprocess
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mutaflow.languages.dotnet import toolchain
 from mutaflow.languages.dotnet.frameworks import Console
-from mutaflow.languages.dotnet.runners import filters, results
-from mutaflow.languages.dotnet.runners.isolated import Launch, run_program
+from mutaflow.languages.dotnet.runners import results
+from mutaflow.languages.dotnet.runners.isolated import AssemblyLaunch, run_program
 from mutaflow.languages.dotnet.runners.probe import Probe
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
+from mutaflow.languages.dotnet.tools import require_dotnet
 from mutaflow.languages.runner import Ending, Stopped, excess
+from mutaflow.model.errors import UsageError
 from mutaflow.model.limits import Allowance
 from mutaflow.system import processes, rpc
 from mutaflow.system.usage import Meter
@@ -45,7 +48,7 @@ class ServerEnded(Exception):
 
 @dataclass(frozen=True)
 class Mtp:
-    launch: Launch
+    launch: AssemblyLaunch
     takes_vstest_options: bool
     console: Console | None
     probe: Probe | None = None
@@ -74,7 +77,7 @@ class Mtp:
             nodes = self._chosen(server, None)
         file = self.launch.scratch / "filter.rsp"
         if self.console:
-            names = dict.fromkeys(names_of(node)[0] for node in nodes) or ["none"]
+            names = dict.fromkeys(_names_of_node(node)[0] for node in nodes) or ["none"]
             file.write_text("".join(f"{self.console.method_flag}\n{name}\n" for name in names), "utf-8")
             return [self.console.file_flag, str(file)]
         ids = [f'"{node["uid"]}"' for node in nodes]
@@ -93,12 +96,12 @@ class Mtp:
 
     @property
     def _argv(self) -> list[str | Path]:
-        return [toolchain.require().program, self.launch.assembly, "--results-directory", self.launch.scratch / "mtp"]
+        return [require_dotnet().program, self.launch.assembly, "--results-directory", self.launch.scratch / "mtp"]
 
     def _as_a_program(self, allowance: Allowance) -> AssemblyResult:
         launch = self.launch
         try:
-            program = [toolchain.require().program, launch.assembly] if self.console else self._argv
+            program = [require_dotnet().program, launch.assembly] if self.console else self._argv
             argv = [*program, *self.options(allowance)]
         except ServerEnded as ended:
             return AssemblyResult(ended.ending, message=str(ended))
@@ -130,7 +133,7 @@ class Mtp:
         with suppress(ServerEnded), self._server(allowance) as server:
             rows: dict[str, list[Node]] = {}
             for node in self._chosen(server, request.tests):
-                rows.setdefault(names_of(node)[0], []).append(node)
+                rows.setdefault(_names_of_node(node)[0], []).append(node)
             outside, _ = probe.drain()
             for name, class_name in (request.tests or {}).items():
                 server.meter.seconds = 0.0
@@ -143,7 +146,8 @@ class Mtp:
         return [
             node
             for node in server.discover()
-            if (tests is None or names_of(node)[0] in tests) and (not self._filter or is_chosen(node, self._filter))
+            if (tests is None or _names_of_node(node)[0] in tests)
+            and (not self._filter or is_chosen(node, self._filter))
         ]
 
     @contextmanager
@@ -159,7 +163,7 @@ class Mtp:
                 yield server
 
 
-def names_of(node: Node) -> tuple[str, str]:
+def _names_of_node(node: Node) -> tuple[str, str]:
     """The name of a node's test, and that of its class."""
     namespace, type_, method = (node.get(f"location.{part}") or "" for part in ("namespace", "type", "method"))
     owner = type_ if type_.startswith(f"{namespace}.") else f"{namespace}.{type_}".strip(".")
@@ -171,13 +175,13 @@ def row_of(node: Node) -> tuple[str, TestResult] | None:
     state = node.get("execution-state")
     if node.get("node-type") != "action" or state not in ("passed", "skipped", *_FAILURES):
         return None
-    name, class_name = names_of(node)
+    name, class_name = _names_of_node(node)
     failure = f"{node.get('display-name', name)}: {node.get('error.message') or state}" if state in _FAILURES else None
     return name, TestResult(class_name, (node.get("time.duration-ms") or 0) / 1000, failure, state == "skipped")
 
 
 def is_chosen(node: Node, test_filter: str) -> bool:
-    name, class_name = names_of(node)
+    name, class_name = _names_of_node(node)
     known = {
         "fullyqualifiedname": name,
         "classname": class_name,
@@ -192,14 +196,19 @@ def is_chosen(node: Node, test_filter: str) -> bool:
         wanted = wanted.replace("testcategory", "category")
         return [known[wanted]] if wanted in known else [value for key, value in traits if key == wanted]
 
-    return filters.matches(test_filter, values)
+    return filter_matches(test_filter, values)
 
 
 class _Server:
     """A test assembly in server mode. Each call raises ServerEnded if it crashes or exceeds its allowance."""
 
     def __init__(
-        self, child: subprocess.Popen[bytes], listener: socket.socket, log: Path, allowance: Allowance, launch: Launch
+        self,
+        child: subprocess.Popen[bytes],
+        listener: socket.socket,
+        log: Path,
+        allowance: Allowance,
+        launch: AssemblyLaunch,
     ) -> None:
         self.meter = Meter(child.pid, log)
         self._log = log
@@ -261,3 +270,57 @@ class _Server:
             raise Stopped
         if exceeded := excess(self.meter, self._allowance):
             raise ServerEnded(exceeded.ending, exceeded.message)
+
+
+# VSTest's filter expressions, for the frameworks that do not read them under Microsoft.Testing.Platform.
+
+
+Values = Callable[[str], Sequence[str]]
+"""Gives a test's values for a property, whose name is in lower case."""
+
+_TOKEN = re.compile(r"[()&|]|(?:\\.|[^()&|\\])+")
+_CONDITION = re.compile(r"((?:\\.|[^=~!\\])+)(!?[=~])(.*)", re.DOTALL)
+
+
+def filter_matches(expression: str, values: Values) -> bool:
+    """Whether the filter chooses a test. As in VSTest, `&` binds tighter than `|`, and case does not count."""
+    tokens = deque(token.strip() for token in _TOKEN.findall(expression) if token.strip())
+    malformed = UsageError(f'the test-case-filter "{expression}" is malformed', "Check its parentheses and operators.")
+
+    def takes(symbol: str) -> bool:
+        return bool(tokens and tokens[0] == symbol and tokens.popleft())
+
+    def any_of() -> bool:
+        found = all_of()
+        while takes("|"):
+            found |= all_of()
+        return found
+
+    def all_of() -> bool:
+        found = one()
+        while takes("&"):
+            found &= one()
+        return found
+
+    def one() -> bool:
+        if takes("("):
+            found = any_of()
+            if takes(")"):
+                return found
+        elif tokens and tokens[0] not in "&|)":
+            return _condition_holds(tokens.popleft(), values)
+        raise malformed
+
+    chosen = any_of()
+    if tokens:
+        raise malformed
+    return chosen
+
+
+def _condition_holds(condition: str, values: Values) -> bool:
+    parts = _CONDITION.fullmatch(condition)
+    name, operator, wanted = parts.groups() if parts else ("FullyQualifiedName", "~", condition)
+    wanted = re.sub(r"\\(.)", r"\1", wanted.strip()).lower()
+    found = [value.lower() for value in values(name.strip().lower())]
+    is_met = wanted in found if operator.endswith("=") else any(wanted in value for value in found)
+    return is_met != operator.startswith("!")

@@ -10,8 +10,9 @@ import struct
 from enum import IntEnum
 from pathlib import Path
 
-from mutaflow.languages.dotnet import compiler, toolchain
+from mutaflow.languages.dotnet import compiler
 from mutaflow.languages.dotnet.compiler import Unsupported
+from mutaflow.languages.dotnet.tools import require_dotnet
 from mutaflow.system.files import remove
 
 PLACEHOLDER = "<the path of mutaflow's probe>".ljust(1024)
@@ -37,7 +38,7 @@ class _Field(IntEnum):
 
 class Probe:
     def __init__(self, folder: Path, highest_id: int) -> None:
-        self._assembly = compiler.compiled("Probe", toolchain.require().runtimes[0])
+        self._assembly = compiler.compiled("Probe", require_dotnet().runtimes[0])
         remove(folder)
         (folder / _OUTSIDE).mkdir(parents=True)
         for place in (folder, folder / _OUTSIDE):

@@ -11,10 +11,10 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from mutaflow.languages.dotnet import copies, workspaces
-from mutaflow.languages.dotnet.building import Build
+from mutaflow.languages.dotnet import built_copies, workspaces
+from mutaflow.languages.dotnet.build import Build
 from mutaflow.languages.dotnet.compiler import Unsupported
-from mutaflow.languages.dotnet.projects import Project
+from mutaflow.languages.dotnet.projects import EvaluatedProject
 from mutaflow.languages.dotnet.runners.probe import Probe
 from mutaflow.system.files import remove, write_atomically
 from mutaflow.system.folder_state import FolderState
@@ -69,7 +69,7 @@ class WorkspaceFiles(Restorable):
             if folder.is_dir() and folder.is_relative_to(space.top):
                 shutil.copytree(folder, self.backup_of(folder), symlinks=True, dirs_exist_ok=True)
         skipped = {folder.relative_to(space.top).as_posix() for folder in unwatched}
-        super().__init__(space.top, self._write, lambda path: path in skipped or copies.is_never_built(path))
+        super().__init__(space.top, self._write, lambda path: path in skipped or built_copies.is_never_built(path))
 
     def backup_of(self, path: Path) -> Path:
         return self._backup / path.relative_to(self._build.space.top)
@@ -100,11 +100,11 @@ class SharedWorkspace:
         self.bin_folders = list(dict.fromkeys(Path(os.path.normpath(dll.parent)) for dll in build.assemblies))
         self._remove_sandboxes()
         self._require_no_embedded_copy()
-        found = copies.find(build.space, build.original, lambda path: path in tree.files)
+        found = built_copies.find(build.space, build.original, lambda path: path in tree.files)
         self.copies = found.same
         self.sandboxes = [Sandbox(self, worker) for worker in range(workers)]
         outside_copy = self.sandboxes[0].probe.attached(library, is_outside=True)
-        copies.note_as_replaced(build.space, [*found.same, *found.other_builds])
+        built_copies.note_as_replaced(build.space, [*found.same, *found.other_builds])
         # A test that needs another build of the library now fails, and the project's own command takes over.
         for file in (*found.same, *found.other_builds):
             remove(file)
@@ -171,7 +171,7 @@ class Sandbox:
     def env(self) -> Mapping[str, str]:
         return {**workspaces.env_of(self.build.space), **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp))}
 
-    def assembly_of(self, project: Project) -> Path:
+    def assembly_of(self, project: EvaluatedProject) -> Path:
         built = Path(os.path.normpath(self.build.space.root / project.assembly))
         return self._copies[built.parent] / built.name
 

@@ -10,11 +10,12 @@ from xml.etree.ElementTree import Element, ParseError, SubElement, tostring
 
 from defusedxml import ElementTree
 
-from mutaflow.languages.dotnet import compiler, toolchain
+from mutaflow.languages.dotnet import compiler
 from mutaflow.languages.dotnet.runners import results, run_settings
-from mutaflow.languages.dotnet.runners.isolated import Launch, run_program
+from mutaflow.languages.dotnet.runners.isolated import AssemblyLaunch, run_program
 from mutaflow.languages.dotnet.runners.probe import Probe
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
+from mutaflow.languages.dotnet.tools import require_dotnet
 from mutaflow.languages.runner import Ending
 from mutaflow.system.files import remove
 
@@ -26,7 +27,7 @@ _OBJECT_MODEL = "Microsoft.VisualStudio.TestPlatform.ObjectModel.dll"
 
 @dataclass(frozen=True)
 class VsTest:
-    launch: Launch
+    launch: AssemblyLaunch
     probe: Probe | None = None
     """It is None where no run takes coverage."""
     sees_each_test: bool = True
@@ -36,7 +37,7 @@ class VsTest:
         launch, folder = self.launch, self.launch.scratch / "vstest"
         remove(folder)
         folder.mkdir()
-        argv: list[str | Path] = [toolchain.require().program, "vstest", launch.assembly]
+        argv: list[str | Path] = [require_dotnet().program, "vstest", launch.assembly]
         argv += ["--logger:trx;LogFileName=run.trx", f"--ResultsDirectory:{folder}"]
         settings = launch.run_settings
         if request.takes_coverage and self.probe and self.sees_each_test:
@@ -67,7 +68,7 @@ class VsTest:
         own, object_model = self.launch.run_settings, self.launch.assembly.with_name(_OBJECT_MODEL)
         if not object_model.exists():
             return own
-        library = compiler.compiled("Collector", toolchain.require().runtimes[0], [object_model])
+        library = compiler.compiled("Collector", require_dotnet().runtimes[0], [object_model])
         root = run_settings.root_of(own)
         for paths in root.iterfind("RunConfiguration/TestAdaptersPaths"):
             paths.text = ";".join(os.path.join(own.parent, path) for path in (paths.text or "").split(";") if own)

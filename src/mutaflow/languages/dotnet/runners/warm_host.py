@@ -5,8 +5,9 @@ helpers/WarmHost holds its source.
 """
 
 import json
+import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,15 +16,18 @@ from typing import Any
 
 import psutil
 
-from mutaflow.languages.dotnet import compiler, toolchain
-from mutaflow.languages.dotnet.building import Build
+from mutaflow.languages.dotnet import compiler
+from mutaflow.languages.dotnet.build import Build
 from mutaflow.languages.dotnet.compiler import Unsupported
-from mutaflow.languages.dotnet.projects import Project
-from mutaflow.languages.dotnet.runners import results, run_settings, shared_types
+from mutaflow.languages.dotnet.config import StrykerOptions
+from mutaflow.languages.dotnet.projects import EvaluatedProject
+from mutaflow.languages.dotnet.runners import results, run_settings
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
 from mutaflow.languages.dotnet.runners.sandbox import Sandbox
 from mutaflow.languages.dotnet.runners.workers import RunnerMaker
+from mutaflow.languages.dotnet.tools import require_dotnet, version_numbers
 from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Isolation, Stopped, excess
+from mutaflow.model.config import Target
 from mutaflow.model.limits import GIB
 from mutaflow.system import processes, rpc
 from mutaflow.system.usage import Meter
@@ -39,14 +43,14 @@ _NO_DIAGNOSTICS = {"DOTNET_EnableDiagnostics": "0"}  # their sockets would lie i
 
 @dataclass(frozen=True)
 class _Recipe:
-    project: Project
+    project: EvaluatedProject
     env: Mapping[str, str]
     options: Mapping[str, object]
     library: Path
     """The user's own DLL of the mutated project."""
 
 
-def prepare(build: Build, project: Project, test_filter: str) -> RunnerMaker:
+def prepare(build: Build, project: EvaluatedProject, test_filter: str) -> RunnerMaker:
     """Compiles the host for a test project, and puts it beside the tests. Raises Unsupported."""
     framework, assembly = project.test_framework, build.space.root / project.assembly
     assert framework.driver
@@ -73,11 +77,11 @@ def runtime_of(assembly: Path) -> str:
     config = assembly.with_suffix(".runtimeconfig.json")
     options = json.loads(config.read_bytes())["runtimeOptions"] if config.exists() else {}
     frameworks = options.get("frameworks", [options.get("framework", {})])
-    wanted = max((toolchain.numbers(entry["version"])[0] for entry in frameworks if "version" in entry), default=0)
+    wanted = max((version_numbers(entry["version"])[0] for entry in frameworks if "version" in entry), default=0)
     if wanted < _OLDEST_RUNTIME:
         raise Unsupported(f"{assembly.name} does not run on a shared .NET {_OLDEST_RUNTIME} or later")
-    for version in toolchain.require().runtimes:
-        if toolchain.numbers(version)[0] >= wanted:
+    for version in require_dotnet().runtimes:
+        if version_numbers(version)[0] >= wanted:
             return version
     raise Unsupported(f".NET {wanted}, which {assembly.name} asks for, is not installed")
 
@@ -119,7 +123,7 @@ class WarmHost:
         if result.shared_types:
             driver = self._recipe.project.test_framework.driver
             assert driver
-            self._is_self_contained = not shared_types.may_hold_state(result.shared_types, driver.stateless_namespaces)
+            self._is_self_contained = not may_hold_state(result.shared_types, driver.stateless_namespaces)
         result = replace(result, known_state=reloads and bool(self._is_self_contained))
         if request.isolation is not Isolation.NEW_PROCESS and self._sandbox.probe.stale_code_ran:
             result = replace(result, stale_code_ran=True)
@@ -137,7 +141,7 @@ class WarmHost:
     def _started(self, role: str) -> "_Process":
         sandbox, recipe = self._sandbox, self._recipe
         assembly = sandbox.assembly_of(recipe.project)
-        argv: list[str | Path] = [toolchain.require().program, "exec"]
+        argv: list[str | Path] = [require_dotnet().program, "exec"]
         argv += ["--runtimeconfig", assembly.with_suffix(".runtimeconfig.json")]
         if (dependencies := assembly.with_suffix(".deps.json")).exists():
             argv += ["--depsfile", dependencies]
@@ -237,3 +241,75 @@ def _memory_of(pid: int) -> int:
     with suppress(psutil.Error):
         return psutil.Process(pid).memory_info().rss
     return 0
+
+
+def why_not_hosted(target: Target, project: EvaluatedProject, options: StrykerOptions) -> str:
+    """Completes "because ...". It is empty where the warm host is to be tried."""
+    if target.runner == "stock":
+        return "the target has `runner: stock`"
+    if options.get("coverage-analysis") == "off":
+        return "`coverage-analysis` is off"
+    return "" if project.test_framework.driver else f"it does not run {project.test_framework.name}"
+
+
+# Whether a reload in the warm host is as good as a new process.
+#
+# A reload gives the tests new copies of their own assemblies. Those of .NET and of the test
+# framework keep their statics.
+# The host lists the types that the reloaded assemblies name in them.
+# If none of those can carry anything from one run to the next, no run can prepare another.
+# An unknown type may carry anything, so a name that these lists lack costs time, and never truth.
+
+
+_STATELESS_NAMESPACES = (
+    "System.Collections",
+    "System.Collections.Concurrent",
+    "System.Collections.Frozen",
+    "System.Collections.Generic",
+    "System.Collections.Immutable",
+    "System.Collections.ObjectModel",
+    "System.Linq",
+    "System.Numerics",
+    "System.Runtime.CompilerServices",
+)
+_WATCHED_NAMESPACES = (
+    "System.Globalization",
+    "System.Text",
+    "System.Text.RegularExpressions",
+    "System.Threading.Tasks",
+)
+"""The host checks after each run that their settings are unchanged, and that no task is left."""
+_STATELESS_TYPES = {
+    "System": """
+        Action Array ArraySegment AsyncCallback AttributeTargets Base64FormattingOptions BitConverter Boolean Byte Char
+        Comparison Convert DateOnly DateTime DateTimeKind DateTimeOffset DayOfWeek Decimal Delegate Double Enum
+        EventArgs EventHandler FormattableString Func Guid Half HashCode IAsyncDisposable IAsyncResult ICloneable
+        IComparable IConvertible IDisposable IEquatable IFormatProvider IFormattable IParsable ISpanFormattable
+        ISpanParsable Index Int128 Int16 Int32 Int64 IntPtr Lazy Math MathF Memory MemoryExtensions MidpointRounding
+        MulticastDelegate Nullable Object Predicate Range ReadOnlyMemory ReadOnlySpan RuntimeFieldHandle
+        RuntimeTypeHandle SByte Single Span String StringComparer StringComparison StringSplitOptions TimeOnly TimeSpan
+        Tuple Type UInt128 UInt16 UInt32 UInt64 UIntPtr Uri UriKind ValueTuple ValueType Version Void Environment
+    """,
+    "Microsoft.VisualStudio.TestPlatform": "TestSDKAutoGeneratedCode",
+    "System.ComponentModel": "EditorBrowsableState",
+    "System.Diagnostics": "DebuggerBrowsableState",
+    "System.IO": "MemoryStream Stream StringReader StringWriter TextReader TextWriter",
+    "System.Reflection": "MemberInfo",
+    "System.Runtime.Serialization": "ISerializable SerializationInfo StreamingContext",
+    "System.Security.Permissions": "SecurityAction",
+    "System.Threading": "CancellationToken CancellationTokenSource Interlocked Lock Monitor Volatile",
+}
+"""The host watches what `Environment` can change."""
+_ONLY_DESCRIBES = re.compile(r"(System|Microsoft)\.(\w+\.)*\w*(Attribute|Exception)")
+
+
+def may_hold_state(types: Iterable[str], framework_namespaces: Collection[str]) -> list[str]:
+    """Those of these shared types through which a run may leave something for the next."""
+    namespaces = {*_STATELESS_NAMESPACES, *_WATCHED_NAMESPACES, *framework_namespaces}
+
+    def is_stateless(full_name: str) -> bool:
+        namespace, _, name = full_name.partition("`")[0].rpartition(".")
+        is_listed = name in _STATELESS_TYPES.get(namespace, "").split()
+        return is_listed or namespace in namespaces or bool(_ONLY_DESCRIBES.fullmatch(full_name))
+
+    return [name for name in types if not is_stateless(name)]

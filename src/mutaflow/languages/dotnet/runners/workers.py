@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mutaflow.core.execution import Turns
-from mutaflow.languages.dotnet.choices import Platform
-from mutaflow.languages.dotnet.projects import Project
+from mutaflow.languages.dotnet.projects import EvaluatedProject
 from mutaflow.languages.dotnet.recovery import NotBuilt
+from mutaflow.languages.dotnet.runners.isolated import Platform
 from mutaflow.languages.dotnet.runners.probe import NO_MUTANT
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, AssemblyRunner, Usual
 from mutaflow.languages.dotnet.runners.sandbox import Sandbox, SharedWorkspace
@@ -26,7 +26,7 @@ class Assembly:
 
     name: str
     """The first part of its tests' keys."""
-    project: Project
+    project: EvaluatedProject
     make_runner: RunnerMaker
     platform: Platform | None = None
     """That of its isolated runs. It is None for the warm host."""

@@ -8,7 +8,7 @@ namespace Mutaflow;
 
 /// <summary>
 /// Lists the types that reloaded code names outside itself. Only through those can one run leave state for the next.
-/// runners/shared_types.py decides whether they hold any.
+/// runners/warm_host.py decides whether they hold any.
 /// </summary>
 static class SharedTypes
 {

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from mutaflow.languages.dotnet.runners.dry_run import Findings
+from mutaflow.languages.dotnet.dry_run import DryRunResult
 from mutaflow.languages.dotnet.runners.results import TestResult, Usual
 from mutaflow.languages.protocol import BuiltInJob, Job, KnownCoverage
 from mutaflow.languages.runner import key_of
@@ -33,7 +33,7 @@ class Times:
     not_reloading: list[str]
 
     @classmethod
-    def of(cls, findings: Findings) -> "Times":
+    def of(cls, findings: DryRunResult) -> "Times":
         tests = [(name, test.class_name, test.seconds) for name, test in findings.tests.items()]
         usual = findings.usual
         return cls(tests, usual.seconds, usual.memory, dict(usual.steps), sorted(findings.not_reloading))
@@ -51,7 +51,7 @@ class CoverageReuse:
         affected = {owner for name, owner, _ in timed if key_of(assembly, name) not in self.known.tests}
         return {name: TestResult(owner, seconds) for name, owner, seconds in timed if owner not in affected}
 
-    def completed(self, assembly: str, partial: Findings) -> Findings:
+    def completed(self, assembly: str, partial: DryRunResult) -> DryRunResult:
         """The findings, with the spared tests put back in their places."""
         if not (spared := self.spared(assembly)):
             return partial
@@ -99,7 +99,7 @@ def plan(job: Job, space: Workspace, known: KnownCoverage) -> CoverageReuse:
     return reuse if saved and sum(saved) >= WORTH_SECONDS else CoverageReuse()
 
 
-def save_times(job: Job, space: Workspace, findings: Mapping[str, Findings]) -> None:
+def save_times(job: Job, space: Workspace, findings: Mapping[str, DryRunResult]) -> None:
     """Only the assemblies that are given here can be spared later."""
     if isinstance(job, BuiltInJob):
         write_atomically(

@@ -6,20 +6,24 @@ in only one of them lies behind a memo, so any test may depend on it. Reuse need
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from mutaflow.core import command
 from mutaflow.core.coverage import unsteady
-from mutaflow.languages.dotnet import copies
-from mutaflow.languages.dotnet.choices import Platform
+from mutaflow.languages.dotnet import built_copies
 from mutaflow.languages.dotnet.compiler import Unsupported
+from mutaflow.languages.dotnet.mutants import ReportedMutant
+from mutaflow.languages.dotnet.runners.isolated import Platform
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult, Usual
 from mutaflow.languages.dotnet.runners.workers import Assembly, Workers
-from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Isolation, RunResult
+from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunResult, Suite, key_of
+from mutaflow.model.closure import closure
 from mutaflow.model.limits import LONG, Limit
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Test
+from mutaflow.model.program import Program
 
 _LEAST_SECONDS = 1.0
 _CUT_SHORT = (Ending.TIMED_OUT, Ending.CRASHED)
@@ -34,7 +38,7 @@ class FailsWhenInstrumented(NeedsTheCommand):
 
 
 @dataclass(frozen=True)
-class Findings:
+class DryRunResult:
     tests: Mapping[str, TestResult]
     """In the framework's own order, without those that were skipped or left out."""
     usual: Usual
@@ -79,14 +83,14 @@ class DryRun:
     """For the first run, before anything is known of the tests' times."""
     throwing_stub: Callable[[], bytes]
 
-    def take(self, spared: Collection[str] = ()) -> Findings:
+    def take(self, spared: Collection[str] = ()) -> DryRunResult:
         """`spared` tests do not run. Raises Unsupported if the tests do not pass on this runner, or not twice."""
         first, left_out = self._coverage_pass(spared), frozenset[str]()
         if not first.passed and spared:
             raise Unsupported("a test needs one that was spared")
         if not first.passed:
             left_out = self._reflection_only_tests(first)
-        findings = replace(findings_of(first.without(left_out)), left_out=left_out)
+        findings = replace(result_of_first_pass(first.without(left_out)), left_out=left_out)
         if self.assembly.platform or not findings.tests:
             return findings
         findings = self._backwards_in_the_same_state(findings)
@@ -114,7 +118,7 @@ class DryRun:
     def _require_no_build(self, result: AssemblyResult) -> None:
         shared = self.workers.shared
         replaced = {shared.build.space.relative(file) for file in shared.copies}
-        if any(path in replaced or path.endswith(copies.INTERMEDIATE_MARK) for path in result.files):
+        if any(path in replaced or path.endswith(built_copies.INTERMEDIATE_MARK) for path in result.files):
             raise NeedsTheCommand("the tests build a project themselves, from source that holds no mutant")
 
     def _reflection_only_tests(self, first: AssemblyResult) -> frozenset[str]:
@@ -140,7 +144,7 @@ class DryRun:
 
     # The warm host's further passes
 
-    def _backwards_in_the_same_state(self, findings: Findings) -> Findings:
+    def _backwards_in_the_same_state(self, findings: DryRunResult) -> DryRunResult:
         """A memo is full by now. A failure means nothing here, as a test need not pass twice in one process."""
         again: dict[str, frozenset[int]] = {}
         reaching = {name: test.class_name for name, test in findings.tests.items() if test.reached}
@@ -151,14 +155,14 @@ class DryRun:
             again |= result.coverage
         return with_memos(findings, dict.fromkeys(reaching, frozenset[int]()) | again)
 
-    def _class_by_class(self, findings: Findings) -> Findings:
+    def _class_by_class(self, findings: DryRunResult) -> DryRunResult:
         """Runs each class after a reload, as the policy will."""
         reloaded = {
             name: self._run(self._warm(findings, tests, Isolation.RELOADED)) for name, tests in findings.classes.items()
         }
         return with_reloads(findings, reloaded)
 
-    def _backwards_after_a_reload(self, findings: Findings) -> Findings:
+    def _backwards_after_a_reload(self, findings: DryRunResult) -> DryRunResult:
         """Shows a memo that one test empties and fills, and a later one only reads. Here the reader has to fill it.
 
         It stops once asking for the tests one by one has cost as much again as they take.
@@ -177,7 +181,7 @@ class DryRun:
             again |= {name: reached | test.reached for name, reached in result.coverage.items() if name in every}
         return with_memos(findings, again)
 
-    def _warm(self, findings: Findings, tests: Mapping[str, str], isolation: Isolation) -> AssemblyRequest:
+    def _warm(self, findings: DryRunResult, tests: Mapping[str, str], isolation: Isolation) -> AssemblyRequest:
         return AssemblyRequest(tests, isolation, LONG, findings.usual, takes_coverage=True)
 
     def _run(self, request: AssemblyRequest, library: bytes | None = None) -> AssemblyResult:
@@ -185,9 +189,9 @@ class DryRun:
         return result
 
 
-def findings_of(clean: AssemblyResult) -> Findings:
+def result_of_first_pass(clean: AssemblyResult) -> DryRunResult:
     tests = {name: test for name, test in clean.tests.items() if test.reached or not test.skipped}
-    return Findings(
+    return DryRunResult(
         tests,
         Usual(clean.seconds, clean.memory, _steps_of(clean)),
         once=clean.outside | clean.unattributed,
@@ -206,14 +210,14 @@ def with_coverage(whole: AssemblyResult, one_by_one: AssemblyResult) -> Assembly
     return replace(whole, tests=tests, outside=whole.outside | one_by_one.outside, unattributed=unattributed)
 
 
-def with_memos(findings: Findings, again: Mapping[str, frozenset[int]]) -> Findings:
+def with_memos(findings: DryRunResult, again: Mapping[str, frozenset[int]]) -> DryRunResult:
     """Adds the mutants that a test reached in only one of two passes. One that the first never reached stays so."""
     first = findings.coverage
     differing = frozenset[int]().union(*unsteady(first, again).values())
     return replace(findings, once=findings.once | (differing & frozenset[int]().union(*first.values())))
 
 
-def with_reloads(findings: Findings, reloaded: Mapping[str, AssemblyResult]) -> Findings:
+def with_reloads(findings: DryRunResult, reloaded: Mapping[str, AssemblyResult]) -> DryRunResult:
     """Adds what each class showed when it ran on its own after a reload."""
     not_reloading, reached_by, steps = set(), defaultdict[int, set[str]](set), dict(findings.usual.steps)
     for class_name, result in reloaded.items():
@@ -248,3 +252,108 @@ def _backwards(tests: Mapping[str, str], seconds: float) -> Iterator[Mapping[str
         yield dict([left.popitem()])
     if left:
         yield left
+
+
+# Turns the dry runs of a target's test assemblies into what the rest needs: its inventory, and the policy's suite.
+
+
+def discovery_of(
+    mutants: Sequence[DiscoveredMutant],
+    findings: Mapping[str, DryRunResult],
+    behind: Callable[[Collection[int]], Collection[int]] = frozenset,
+) -> Discovery:
+    """`findings` are by assembly. `behind` takes the mutants in memos, and gives those in all that they may call."""
+    tests: dict[str, Test] = {}
+    reaching: dict[int, set[str]] = defaultdict(set)
+    for assembly, found in findings.items():
+        for name, result in found.tests.items():
+            test = Test(key_of(assembly, name), name, group=key_of(assembly, result.class_name))
+            tests[test.key] = test
+            for mutant in result.reached:
+                reaching[mutant].add(test.key)
+    once = frozenset[int]().union(*(found.once for found in findings.values()))
+    static = frozenset[int]().union(*(found.static for found in findings.values()))
+    if memos := once - static:
+        # What a memo calls may run on every lookup too, and then all passes show the same.
+        fillers = set[str]().union(*(reaching[mutant] for mutant in memos))
+        once |= {mutant for mutant in behind(memos) if not fillers.isdisjoint(reaching[mutant])}
+
+    def covered(listed: DiscoveredMutant) -> DiscoveredMutant:
+        mutant, known = int(listed.mutant.id), listed.coverage
+        is_static = known.static or mutant in static
+        every_test = known.every_test or is_static or mutant in once
+        return replace(listed, coverage=Coverage(frozenset(reaching[mutant]), every_test, is_static))
+
+    return Discovery(tuple(map(covered, mutants)), tests)
+
+
+def suite_of(findings: Mapping[str, DryRunResult], hosted: Collection[str], limit: Limit) -> Suite:
+    """`hosted` are the assemblies that run in the warm host."""
+    groups, outside = [], defaultdict[str, frozenset[str]](frozenset)
+    for assembly, found in findings.items():
+        classes = found.classes
+        for name, tests in classes.items():
+            seconds = sum(found.tests[test].seconds for test in tests)
+            reloads = assembly in hosted and name not in found.not_reloading
+            keys = tuple(key_of(assembly, test) for test in tests)
+            groups.append(Group(key_of(assembly, name), keys, assembly, seconds, reloads))
+        for mutant in found.once:
+            outside[str(mutant)] |= {key_of(assembly, name) for name in found.reached_by.get(mutant, classes)}
+    isolations = frozenset(Isolation if hosted else [Isolation.NEW_PROCESS])
+    writes_files = any(found.writes_files for found in findings.values())
+    return Suite(groups, isolations, dict(outside), writes_files, limit)
+
+
+# Where coverage may lack a test, going by the code: it credits a memo only to the test that fills it.
+#
+# The policy does not need this, as it settles a survivor with whole assemblies. Reuse does: it must test a survivor
+# again once a test changes that only reads the memo.
+
+
+def widened_for_memos(
+    program: Program, tests: Iterable[Test], entries: Sequence[ReportedMutant], coverage: Sequence[Coverage]
+) -> list[Coverage]:
+    """Each entry's coverage; every test counts where one could call the mutant's code and was not seen to."""
+    beyond = cache(_Callers(program, tests).beyond)
+    return [
+        replace(each, every_test=True)
+        if each.tests and beyond(program.node_at(entry.mutant.file, entry.span), each.tests)
+        else each
+        for entry, each in zip(entries, coverage, strict=True)
+    ]
+
+
+def behind_memos(program: Program, entries: Sequence[ReportedMutant], memos: Collection[int]) -> set[int]:
+    """The ids of the mutants in all the code that these mutants' declarations may call."""
+    nodes = {int(entry.mutant.id): program.node_at(entry.mutant.file, entry.span) for entry in entries}
+    called = closure((nodes[each] for each in memos if each in nodes), lambda node: program.nodes[node].uses)
+    return {mutant for mutant, node in nodes.items() if node in called}
+
+
+class _Callers:
+    """Which tests could call a declaration, going by the code."""
+
+    def __init__(self, program: Program, tests: Iterable[Test]) -> None:
+        self._users: dict[int, list[int]] = defaultdict(list)
+        for index, node in enumerate(program.nodes):
+            for used in node.uses:
+                self._users[used].append(index)
+        # The rows of a theory share their roots, and an edit affects them together.
+        self._roots = {test.key: frozenset(program.roots(test)) for test in tests}
+        self._rooted: dict[int, set[frozenset[int]]] = defaultdict(set)
+        for roots in set(self._roots.values()):
+            for root in roots:
+                self._rooted[root].add(roots)
+
+    def beyond(self, node: int, covering: Collection[str]) -> bool:
+        """Whether some test could call the declaration, and yet is not among those that cover it."""
+        known = {self._roots[key] for key in covering}
+        reached, pending = {node}, [node]
+        while pending:
+            current = pending.pop()
+            if not known.issuperset(self._rooted.get(current, ())):
+                return True
+            unseen = [user for user in self._users.get(current, ()) if user not in reached]
+            reached.update(unseen)
+            pending += unseen
+        return False

@@ -14,24 +14,32 @@ from pathlib import PurePosixPath
 from mutaflow.core import command
 from mutaflow.core.execution import Execution
 from mutaflow.languages.dotnet import (
-    building,
-    choices,
-    guards,
+    coverage_reuse,
     instrumented,
-    inventory,
     layout,
-    listing,
-    memos,
-    options,
 )
-from mutaflow.languages.dotnet.building import Build
+from mutaflow.languages.dotnet.build import Build, fresh_build
 from mutaflow.languages.dotnet.compiler import Unsupported
-from mutaflow.languages.dotnet.projects import Project
+from mutaflow.languages.dotnet.config import filter_of, limit_of, options_of, workers_of
+from mutaflow.languages.dotnet.coverage_reuse import CoverageReuse
+from mutaflow.languages.dotnet.dry_run import (
+    DryRun,
+    DryRunResult,
+    FailsWhenInstrumented,
+    NeedsTheCommand,
+    behind_memos,
+    discovery_of,
+    suite_of,
+    widened_for_memos,
+)
+from mutaflow.languages.dotnet.mutants import discovered_mutants
+from mutaflow.languages.dotnet.projects import EvaluatedProject
 from mutaflow.languages.dotnet.recovery import Recompiler
-from mutaflow.languages.dotnet.runners import coverage_reuse, own_command, platforms, warm_host
-from mutaflow.languages.dotnet.runners.coverage_reuse import CoverageReuse
-from mutaflow.languages.dotnet.runners.dry_run import DryRun, FailsWhenInstrumented, Findings, NeedsTheCommand
+from mutaflow.languages.dotnet.runners import platforms, warm_host
+from mutaflow.languages.dotnet.runners.command import open_command
+from mutaflow.languages.dotnet.runners.platforms import global_json_asks_for_mtp, platform_of
 from mutaflow.languages.dotnet.runners.sandbox import SharedWorkspace
+from mutaflow.languages.dotnet.runners.warm_host import why_not_hosted
 from mutaflow.languages.dotnet.runners.workers import Assembly, KnownTests, Worker, Workers
 from mutaflow.languages.protocol import BuiltInJob, InjectedJob, Job, KnownCoverage, Session, VerdictStream
 from mutaflow.languages.runner import Isolation, Suite
@@ -71,7 +79,7 @@ class _Routed:
 @contextmanager
 def session(run: Run, job: Job) -> Iterator[Session]:
     with ExitStack() as stack:
-        build = stack.enter_context(building.built(run, job.target, job.texts))
+        build = stack.enter_context(fresh_build(run, job.target, job.texts))
         try:
             yield _Session(run, job, build, stack)
         except Untrusted:
@@ -91,12 +99,12 @@ class _Session:
     def __init__(self, run: Run, job: Job, build: Build, stack: ExitStack) -> None:
         self.run, self.job, self.build, self.stack = run, job, build, stack
         target = job.target
-        self._options = options.of(run.tree, target)
-        self._limit = choices.limit_of(self._options)
-        self._filter = choices.filter_of(self._options)
+        self._options = options_of(run.tree, target)
+        self._limit = limit_of(self._options)
+        self._filter = filter_of(self._options)
         self._roslyn = stack.enter_context(Recompiler(run, target, build))
         self._made = instrumented.of(run, job, build, self._roslyn)
-        self._mutants = listing.mutants_of(self._made.entries, self._made.recovered, self._made.rewriting.watched)
+        self._mutants = discovered_mutants(self._made.entries, self._made.recovered, self._made.rewriting.watched)
         self._declined = _declined_hosts(run, target)
 
     @property
@@ -121,12 +129,12 @@ class _Session:
         except Unsupported as unsupported:
             why = unsupported.why
             if isinstance(unsupported, FailsWhenInstrumented) and (generators := self._made.rewriting.generators):
-                why = guards.misled_generators(why, generators)
+                why = _blaming_generators(why, generators)
         execution = self.stack.enter_context(self._command(why))
         return _Routed(command.inventory(self._mutants), [_Route(lambda mutant: True, lambda: execution)])
 
     def _command(self, why: str) -> AbstractContextManager[Execution]:
-        opener = partial(own_command.opened, self.run, self.job.target, self.job.texts)
+        opener = partial(open_command, self.run, self.job.target, self.job.texts)
         return command.execution(self.run, self.job.target, opener, why, self._limit)
 
     # The dry runs
@@ -137,7 +145,7 @@ class _Session:
             raise NeedsTheCommand(made.rewriting.failure)
         ladders = [self._ladder(name, project) for name, project in _named(self.build.graph.tests).items()]
         highest = max(int(entry.mutant.id) for entry in made.entries)
-        count = choices.workers_of(self._options, run.workers)
+        count = workers_of(self._options, run.workers)
         shared = SharedWorkspace(run.tree, self.build, made.library.read_bytes(), highest, count)
         workers = stack.enter_context(closing(Workers(shared)))
         reuse = coverage_reuse.plan(self.job, self.build.space, known)
@@ -151,10 +159,10 @@ class _Session:
         self._report(chosen, found)
         return self._routed(workers, chosen, found)
 
-    def _ladder(self, name: str, project: Project) -> list[Assembly]:
+    def _ladder(self, name: str, project: EvaluatedProject) -> list[Assembly]:
         """The runners to try for a test project, the fastest first."""
         ladder = []
-        why = choices.why_not_hosted(self.job.target, project, self._options) or self._declined.get(project.path)
+        why = why_not_hosted(self.job.target, project, self._options) or self._declined.get(project.path)
         try:
             if not why:
                 ladder.append(Assembly(name, project, warm_host.prepare(self.build, project, self._filter)))
@@ -162,16 +170,18 @@ class _Session:
             why = unsupported.why
         if why:
             self._declined[project.path] = why
-        asks_for_mtp = choices.global_json_asks_for_mtp(self.run.tree, project)
-        if platform := choices.platform_of(project, self._options, asks_for_mtp):
+        asks_for_mtp = global_json_asks_for_mtp(self.run.tree, project)
+        if platform := platform_of(project, self._options, asks_for_mtp):
             ladder.append(Assembly(name, project, platforms.prepare(project, platform, self._filter), platform))
         elif not project.test_framework.is_a_program:
-            raise guards.no_tests([project.path])
+            raise _no_tests([project.path])
         if not ladder:
             raise NeedsTheCommand(f"{project.path} runs on neither VSTest nor Microsoft.Testing.Platform")
         return ladder
 
-    def _dry_run(self, workers: Workers, ladder: Sequence[Assembly], reuse: CoverageReuse) -> tuple[Assembly, Findings]:
+    def _dry_run(
+        self, workers: Workers, ladder: Sequence[Assembly], reuse: CoverageReuse
+    ) -> tuple[Assembly, DryRunResult]:
         assembly, *slower = ladder
         stub = partial(instrumented.throwing_stub, self.build, self._made)
         dry_run = DryRun(workers, assembly, Limit(self.job.target.max_silence, of_silence=True), stub)
@@ -193,29 +203,29 @@ class _Session:
         workers.end_processes(0)
         return self._dry_run(workers, slower, reuse)
 
-    def _inventory(self, chosen: Sequence[tuple[Assembly, Findings]]) -> Discovery:
+    def _inventory(self, chosen: Sequence[tuple[Assembly, DryRunResult]]) -> Discovery:
         entries, program = self._made.entries, partial(layout.program, self.run, self.job.target)
         findings = {assembly.name: found for assembly, found in chosen}
         mutants = self._mutants
         if self._options.get("coverage-analysis") == "off":
             mutants = [replace(listed, coverage=replace(listed.coverage, every_test=True)) for listed in mutants]
-        found = inventory.inventory_of(mutants, findings, lambda ids: memos.behind(program(), entries, ids))
+        found = discovery_of(mutants, findings, lambda ids: behind_memos(program(), entries, ids))
         if isinstance(self.job, InjectedJob) or not any(assembly.platform for assembly, _ in chosen):
             return found
         # An isolated run has only one coverage pass, and so cannot observe a memo.
         observed = [listed.coverage for listed in found.mutants]
-        coverage = memos.widened(program(), found.tests.values(), entries, observed)
+        coverage = widened_for_memos(program(), found.tests.values(), entries, observed)
         widened = (replace(listed, coverage=wider) for listed, wider in zip(found.mutants, coverage, strict=True))
         return replace(found, mutants=tuple(widened))
 
-    def _report(self, chosen: Sequence[tuple[Assembly, Findings]], found: Discovery) -> None:
+    def _report(self, chosen: Sequence[tuple[Assembly, DryRunResult]], found: Discovery) -> None:
         silent = [
             assembly.project.path
             for assembly, findings in chosen
             if not (findings.tests or findings.left_out or findings.has_skipped_tests or self._filter)
         ]
         if silent or not any(findings.tests for _, findings in chosen):
-            raise guards.no_tests(silent or [assembly.project.path for assembly, _ in chosen])
+            raise _no_tests(silent or [assembly.project.path for assembly, _ in chosen])
         for assembly, findings in chosen:
             if assembly.platform:
                 why, which = self._declined[assembly.project.path], assembly.name if len(chosen) > 1 else ""
@@ -223,16 +233,16 @@ class _Session:
                     RunnerChosen(self.job.target.name, Fallback.NEW_PROCESSES, assembly.platform, why, which)
                 )
             for test in sorted(findings.left_out):
-                self._warn(guards.left_out(test))
+                self._warn(_left_out_warning(test))
         if isinstance(self.job, BuiltInJob) and not any(listed.coverage for listed in found.mutants):
             self._warn("no test reaches any mutant, so each one is NoCoverage")
 
     # The routes
 
-    def _routed(self, workers: Workers, chosen: Sequence[tuple[Assembly, Findings]], found: Discovery) -> _Routed:
+    def _routed(self, workers: Workers, chosen: Sequence[tuple[Assembly, DryRunResult]], found: Discovery) -> _Routed:
         run, name, recovered = self.run, self.job.target.name, self._made.recovered
         hosted = {assembly.name: findings for assembly, findings in chosen if not assembly.platform}
-        suite = inventory.suite_of({assembly.name: findings for assembly, findings in chosen}, hosted, self._limit)
+        suite = suite_of({assembly.name: findings for assembly, findings in chosen}, hosted, self._limit)
         known = [
             KnownTests(assembly, findings.class_of, findings.usual, findings.left_out) for assembly, findings in chosen
         ]
@@ -280,8 +290,30 @@ class _Session:
         self.run.emit_once(Warned(text, self.job.target.name))
 
 
-def _named(projects: Sequence[Project]) -> Mapping[str, Project]:
+def _named(projects: Sequence[EvaluatedProject]) -> Mapping[str, EvaluatedProject]:
     """Each test project by its file's name, or by its path if another has that name too."""
     stems = [PurePosixPath(project.path).stem for project in projects]
     counts = Counter(stems)
     return {stem if counts[stem] == 1 else project.path: project for stem, project in zip(stems, projects, strict=True)}
+
+
+def _no_tests(projects: Sequence[str]) -> Untrusted:
+    return Untrusted(
+        "no test of these projects ran, so mutants that they kill would pass for survivors",
+        "Check `test-case-filter`, and that `dotnet test` runs them: a test adapter may be missing. "
+        "Or remove them from `tests`.",
+        projects,
+    )
+
+
+def _left_out_warning(test: str) -> str:
+    """For a warning."""
+    return f"the test {test} is left out: it fails on Stryker's instrumented DLL alone, and reaches no mutant"
+
+
+def _blaming_generators(why: str, generators: Sequence[str]) -> str:
+    """Adds the likely cause to the reason why the instrumented DLL is not used."""
+    return (
+        f"{why}: the source generator {' and '.join(generators)} reads mutated code. "
+        "For a faster run, put `// Stryker disable all` on the code that sets it up"
+    )

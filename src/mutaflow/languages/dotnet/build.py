@@ -1,18 +1,32 @@
 """Syncs a workspace and builds the tests in it, once: Stryker's own build is then left with nothing to do."""
 
+import codecs
 import os
-from collections.abc import Iterator, Mapping
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.languages.dotnet import copies, evaluation, layout, overlays, workspaces
-from mutaflow.languages.dotnet.projects import Graph, Project
+from mutaflow.languages.dotnet import built_copies, layout, syntax, workspaces
+from mutaflow.languages.dotnet.projects import (
+    EvaluatedProject,
+    ProjectGraph,
+    msbuild_properties,
+    project_graph,
+    restore_key,
+    restored_marker,
+    shimmed,
+)
+from mutaflow.languages.protocol import CompilerCall
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.events import Phase, PhaseBegan
-from mutaflow.model.text import Text
-from mutaflow.system.files import remove, write_atomically
+from mutaflow.model.program import CodeFile
+from mutaflow.model.text import Position, Span, Text
+from mutaflow.syntax.disable_comments import muted
+from mutaflow.system.files import digest_of, remove, write_atomically
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace, sync, workspace
 
@@ -24,7 +38,7 @@ _REWRITERS = ("fody", "ilrepack", "ilmerge", "postsharp", "metalama", "publicize
 @dataclass(frozen=True)
 class Build:
     space: Workspace
-    graph: Graph
+    graph: ProjectGraph
     overlay: Mapping[str, bytes]
     """The files that differ from the user's."""
     warnings_are_off: bool = False
@@ -68,22 +82,22 @@ class Build:
         """The file with the arguments of the project's last compile, one a line."""
         return self.space.private / "compiler-arguments"
 
-    def run_settings_of(self, project: Project) -> Path | None:
+    def run_settings_of(self, project: EvaluatedProject) -> Path | None:
         return self.space.root / project.run_settings if project.run_settings else None
 
 
 def build(run: Run, target: Target) -> None:
     """Leaves the build for this run's next session."""
-    evaluation.graph(run, target)
+    project_graph(run, target)
     with workspaces.leased(run, target.name) as name:
         if name not in _unused(run):
             _unused(run)[name] = _build(run, target, name, {})
 
 
 @contextmanager
-def built(run: Run, target: Target, carriers: Mapping[str, Text]) -> Iterator[Build]:
+def fresh_build(run: Run, target: Target, carriers: Mapping[str, Text]) -> Iterator[Build]:
     """A build that no test has run in."""
-    evaluation.graph(run, target)
+    project_graph(run, target)
     with workspaces.leased(run, f"{target.name}/carriers" if carriers else target.name) as name:
         yield _unused(run).pop(name) if name in _unused(run) else _build(run, target, name, carriers)
 
@@ -97,8 +111,8 @@ def _unused(run: Run) -> dict[str, Build]:
 def _build(run: Run, target: Target, name: str, carriers: Mapping[str, Text]) -> Build:
     phase = Phase.BUILDING_WITH_INJECTED_MUTANTS if carriers else Phase.BUILDING
     run.emit(PhaseBegan(phase, target.name))
-    source = evaluation.graph(run, target).source
-    overlay = overlays.of(run, target, source, set(carriers or layout.layout(run, target).sources), carriers)
+    source = project_graph(run, target).source
+    overlay = _overlay_for(run, target, source, set(carriers or layout.layout(run, target).sources), carriers)
     made = compile_tests(run, target, name, overlay, warnings_are_off=bool(carriers))
     _keep_original(made)
     return made
@@ -108,12 +122,12 @@ def compile_tests(
     run: Run, target: Target, name: str, overlay: Mapping[str, bytes], *, warnings_are_off: bool
 ) -> Build:
     """Builds the tests in the leased workspace of that name, with `overlay` laid over the user's files."""
-    graph = evaluation.graph(run, target)
+    graph = project_graph(run, target)
     _unused(run.outermost).pop(name, None)
-    copies.remove_replaced(workspace(run.tree, name))
+    built_copies.remove_replaced(workspace(run.tree, name))
     made = Build(sync(run.tree, name, overlay), graph, overlay, warnings_are_off)
     _clear_output(made)
-    marker, key = evaluation.restored_marker(made.space), evaluation.restore_key(run, target)
+    marker, key = restored_marker(made.space), restore_key(run, target)
 
     rewritten = any(word in package for each in graph.linked for package in each.packages for word in _REWRITERS)
     env = {
@@ -124,7 +138,7 @@ def compile_tests(
     }
 
     def compile_all(*, restore: bool) -> None:
-        properties = evaluation.properties(run.tree, target)
+        properties = msbuild_properties(run.tree, target)
         if restore:
             remove(marker)
         for project in graph.tests:
@@ -157,3 +171,94 @@ def _keep_original(made: Build) -> None:
             'Remove `Private="false"` from the ProjectReference, or whatever else keeps it from being copied.',
         )
     write_atomically(made.original, made.mutated[0].read_bytes())
+
+
+# Files of a workspace that differ from the user's: the shim, carriers, and sources with a line added or cut.
+
+
+_DIRECTIVE = re.compile(r"([ \t]*)# *line\s")
+
+
+def _overlay_for(
+    run: Run, target: Target, source: EvaluatedProject, wanted: Collection[str], carriers: Mapping[str, Text]
+) -> dict[str, bytes]:
+    """`wanted` are the files whose mutants will be asked for."""
+    compiled = [path for path in source.compiled if path in run.tree.files and path.endswith(".cs")]
+    texts = {path: without_stryker_comments(text) for path, text in carriers.items()}
+    marked = [path for path in compiled if re.search(rb"# *line", run.tree.read(path))]
+    if marked:
+        parsed = syntax.program(run, dict.fromkeys(marked, source.symbols)).files
+        for path in marked:
+            own = syntax.read(run.tree.read(path))
+            if lines := line_directives(own, parsed[path]):
+                texts[path] = commented_out(texts.get(path, own), lines)
+    edited = {path: text.value.encode("utf-8-sig") for path, text in texts.items()}
+    spared = {path: without_mutants(edited.get(path) or run.tree.read(path)) for path in compiled if path not in wanted}
+    return {**shimmed(run, target)[0], **edited, **spared}
+
+
+def without_mutants(source: bytes) -> bytes:
+    """Stryker instruments every file, whatever `mutate` says, and each switch slows the compile and the tests down.
+
+    No line moves, so a file that starts with a directive is left alone; so is one in UTF-16.
+    """
+    body = source.removeprefix(codecs.BOM_UTF8)
+    if body.lstrip(b" \t").startswith(b"#") or b"\0" in body[:4]:
+        return source
+    return source.removesuffix(body) + b"/* Stryker disable all */" + body
+
+
+def line_directives(text: Text, tokens: CodeFile) -> list[int]:
+    """The numbers of the lines that hold a `#line`. One inside a string is none."""
+    found = ((number, _DIRECTIVE.match(text.line(number))) for number in range(1, text.line_count + 1))
+    starts = {number: text.offset(Position(number, len(match[1]) + 1)) for number, match in found if match}
+    return [number for number, at in starts.items() if not _inside_a_token(at, tokens.starts, tokens.ends)]
+
+
+def commented_out(text: Text, lines: Iterable[int]) -> Text:
+    """With `#line`, Stryker.NET 5.1 reports mapped positions but selects physical ones. Every offset stays as it is."""
+    for number in lines:
+        if match := _DIRECTIVE.match(text.line(number)):
+            at = text.offset(Position(number, len(match[1]) + 1))
+            text = text.replace(Span(at, at + 2), "//")
+    return text
+
+
+def without_stryker_comments(text: Text) -> Text:
+    """A `// Stryker disable` would keep a carrier out of the build. Every offset stays as it is."""
+    return syntax.read(muted(text.value).encode())
+
+
+def _inside_a_token(offset: int, starts: Sequence[int], ends: Sequence[int]) -> bool:
+    index = bisect_right(starts, offset - 1) - 1
+    return index >= 0 and offset < ends[index]
+
+
+# The compiler's arguments for a target's project, in a workspace that holds all that they name.
+
+
+@contextmanager
+def compiler_call(run: Run, target: Target) -> Iterator[CompilerCall]:
+    graph = project_graph(run, target)
+    with workspaces.leased(run, f"{target.name}/compiler") as name:
+        space, key = sync(run.tree, name), _arguments_key(run, target, graph)
+        arguments, marker = space.private / "arguments", space.private / "arguments-key"
+        if not marker.exists() or marker.read_text() != key:
+            run.emit(PhaseBegan(Phase.BUILDING_FOR_REFERENCES, target.name))
+            remove(marker)
+            framework = graph.source.framework and f"TargetFramework={graph.source.framework}"
+            env = {"MutaflowCarriers": "true", "MutaflowArguments": str(arguments), "MutaflowFramework": framework}
+            options = ["-restore", "-t:MutaflowCompilerCall", *msbuild_properties(run.tree, target)]
+            workspaces.msbuild(run, target, space, graph.source.path, options, env)
+            write_atomically(marker, key)
+        yield CompilerCall(space.root, (space.root / graph.source.path).parent, arguments, workspaces.env_of(space))
+
+
+def _arguments_key(run: Run, target: Target, graph: ProjectGraph) -> str:
+    """All that the build reads, but for the project's own code."""
+    others = [each for each in (*graph.linked, *graph.tools) if each not in (graph.source, *graph.tests)]
+    read = [*graph.source.read, *(path for each in others for path in (*each.compiled, *each.read))]
+    present = [path for path in read if path in run.tree.files]
+    return digest_of(
+        [restore_key(run, target), graph.source.framework, graph.source.compiled, run.tree.digest(present)]
+    )
