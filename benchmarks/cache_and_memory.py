@@ -1,7 +1,9 @@
-"""Weigh the cache and the memory of real JavaScript runs in repositories that hold much that no test needs.
+"""Weigh the cache and the memory of real JavaScript runs, among many files that no test needs.
 
-Each case runs at a tenth of its size and then at its whole size, with two workers and a cache folder of its own.
-Prints Markdown. Exits 1 if a figure misses its goal. Peak memory comes from wait4, so this needs Linux or macOS.
+Each case runs at a tenth of its size and then at its whole size.
+It has two workers and a cache folder of its own.
+Prints Markdown. Exits 1 if a figure misses its goal.
+Peak memory comes from wait4, so this needs Linux or macOS.
 """
 
 import argparse
@@ -15,8 +17,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.commands import git, say
-from benchmarks.errors import BenchmarkError, run_main
+from benchmarks.commands import BenchmarkError, git, run_main, say
 
 MB = 1_000_000
 MANIFEST = {"name": "case", "private": True, "devDependencies": {"mocha": "^11"}}
@@ -28,7 +29,7 @@ PACKAGE = {
 
 
 @dataclass(frozen=True)
-class Row:
+class Measurement:
     case: str
     found: str
     goal: str
@@ -43,7 +44,8 @@ class Clone:
     def write(self, files: Mapping[str, str | bytes]) -> None:
         for path, content in files.items():
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / path).write_bytes(content.encode() if isinstance(content, str) else content)
+            data = content.encode() if isinstance(content, str) else content
+            (self.root / path).write_bytes(data)
 
     def begin(self, files: Mapping[str, str | bytes]) -> None:
         self.write(files)
@@ -62,42 +64,51 @@ class Clone:
         return usage.ru_maxrss / (MB if sys.platform == "darwin" else 1000)
 
     def megabytes(self) -> tuple[float, float]:
-        """Of the workspaces, and of the installed tools and packages. A file with several hard links counts once."""
+        """The sizes of the workspaces, and of the installed tools and packages.
+
+        A file with several hard links counts once.
+        """
         tools = _files_in(self.cache / "tools") | _files_in(self.cache / "node")
-        own = (size for inode, size in _files_in(self.cache / "workspaces").items() if inode not in tools)
+        workspaces = _files_in(self.cache / "workspaces")
+        own = (size for inode, size in workspaces.items() if inode not in tools)
         return sum(own) / MB, sum(tools.values()) / MB
 
 
-def many_targets(clone: Clone, share: float) -> Row:
+def many_targets(clone: Clone, share: float) -> Measurement:
     targets, size = round(50 * share), 53 * share
-    files: dict[str, str | bytes] = {"package.json": json.dumps({**MANIFEST, "workspaces": ["packages/*"]})}
+    root_manifest = json.dumps({**MANIFEST, "workspaces": ["packages/*"]})
+    files: dict[str, str | bytes] = {"package.json": root_manifest}
     for number in range(targets):
-        manifest = json.dumps({"name": f"p{number}", "version": "1.0.0", "scripts": {"test": "mocha"}})
-        own = {**PACKAGE, "package.json": manifest}
+        manifest = {"name": f"p{number}", "version": "1.0.0", "scripts": {"test": "mocha"}}
+        own = {**PACKAGE, "package.json": json.dumps(manifest)}
         files |= {f"packages/p{number}/{path}": text for path, text in own.items()}
         files[f"packages/p{number}/picture.png"] = os.urandom(round(size * MB / targets))
     clone.begin(files)
     clone.run("baseline")
     workspaces, tools = clone.megabytes()
-    found = f"{workspaces:.0f} MB of workspaces ({workspaces / size:.1f} times), and {tools:.0f} MB of tools"
-    return Row(f"{targets} targets in a {size:.1f} MB repository", found, "under 4 times", workspaces < 4 * size)
+    case = f"{targets} targets in a {size:.1f} MB repository"
+    found = f"{workspaces:.0f} MB of workspaces ({workspaces / size:.1f} times)"
+    found += f", and {tools:.0f} MB of tools"
+    return Measurement(case, found, "under 4 times", workspaces < 4 * size)
 
 
-def unused_bundle(clone: Clone, share: float) -> Row:
-    """Git tracks the bundle. One that it ignores is not even looked at."""
+def unused_bundle(clone: Clone, share: float) -> Measurement:
+    """A large bundle that git tracks. One that it ignores is not even looked at."""
     clone.begin({**PACKAGE, "package.json": json.dumps({**MANIFEST, "scripts": SCRIPTS})})
     clone.run("doctor")  # so that no install is weighed
     without = clone.run("report")
-    functions = (f'function f{n:06}(a,b){{return a>{n:06}?"x"+b:b(a-1)}}' for n in range(round(100_000 * share)))
+    numbers = range(round(100_000 * share))
+    functions = (f'function f{n:06}(a,b){{return a>{n:06}?"x"+b:b(a-1)}}' for n in numbers)
     clone.write({"public/vendor.min.js": (bundle := "".join(functions))})
     shutil.rmtree(clone.root / ".mutaflow")
     peak = clone.run("report")
     case = f"A {len(bundle) / MB:.1f} MB bundle that nothing imports"
-    return Row(case, f"peak memory {peak:.0f} MB, and {without:.0f} MB without it", "within 50 MB", peak < without + 50)
+    found = f"peak memory {peak:.0f} MB, and {without:.0f} MB without it"
+    return Measurement(case, found, "within 50 MB", peak < without + 50)
 
 
-def ignored_output(clone: Clone, share: float) -> Row:
-    """A script names the folder, as a build script does."""
+def ignored_output(clone: Clone, share: float) -> Measurement:
+    """A large ignored folder, which a script names as a build script does."""
     files = {".gitignore": "build/\n", "build.js": "require('fs').mkdirSync('build');\n"}
     clone.begin({**PACKAGE, **files, "package.json": json.dumps({**MANIFEST, "scripts": SCRIPTS})})
     clone.write({f"build/{number}.bin": bytes(MB) for number in range(round(1000 * share))})
@@ -106,11 +117,12 @@ def ignored_output(clone: Clone, share: float) -> Row:
     clone.run("verify")
     tested = json.loads((clone.root / "StrykerOutput/last-run.json").read_bytes())["tested"]
     workspaces, _ = clone.megabytes()
+    case = f"A {1000 * share:,.0f} MB ignored `build/`"
     found = f"{workspaces:.1f} MB of workspaces, and {tested} re-tested after it changes"
-    return Row(f"A {1000 * share:,.0f} MB ignored `build/`", found, "under 10 MB, none", workspaces < 10 and not tested)
+    return Measurement(case, found, "under 10 MB, none", workspaces < 10 and not tested)
 
 
-CASES: Mapping[str, Callable[[Clone, float], Row]] = {
+CASES: Mapping[str, Callable[[Clone, float], Measurement]] = {
     "targets": many_targets,
     "bundle": unused_bundle,
     "build": ignored_output,
@@ -119,19 +131,25 @@ CASES: Mapping[str, Callable[[Clone, float], Row]] = {
 
 def _files_in(folder: Path) -> dict[int, int]:
     """The size of each file, by its inode."""
-    stats = (os.lstat(os.path.join(place, name)) for place, _, names in os.walk(folder) for name in names)
-    return {stat.st_ino: stat.st_size for stat in stats}
+    paths = (os.path.join(place, name) for place, _, names in os.walk(folder) for name in names)
+    return {stat.st_ino: stat.st_size for stat in map(os.lstat, paths)}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.cache_and_memory", description=__doc__)
-    parser.add_argument("--only", choices=list(CASES), action="append", help="run this case alone; may be repeated")
+    parser.add_argument(
+        "--only",
+        choices=list(CASES),
+        action="append",
+        help="run this case alone; may be repeated",
+    )
     rows = []
     for name in parser.parse_args().only or CASES:
         for share in (0.1, 1.0):
             say(f"{name}, at {share:.0%} of its size")
             with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
-                rows.append(CASES[name](Clone(Path(scratch, "clone"), Path(scratch, "cache")), share))
+                clone = Clone(Path(scratch, "clone"), Path(scratch, "cache"))
+                rows.append(CASES[name](clone, share))
     print("| Case | Found | Goal |\n|---|---|---|")
     for row in rows:
         print(f"| {row.case} | {row.found} | {row.goal}{'' if row.is_met else ': MISSED'} |")

@@ -1,43 +1,42 @@
-"""Stock Stryker, its incremental mode and mutaflow, one after the other on the same trees."""
+"""Runs stock Stryker, its incremental mode and mutaflow one after the other on the same trees."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
-from benchmarks.commands import say
-from benchmarks.drawing import comment_edit
-from benchmarks.errors import BenchmarkError
-from benchmarks.product import Mutaflow, OurRun
-from benchmarks.projects import Project
-from benchmarks.results import Results, Row, Timing
+from benchmarks.commands import BenchmarkError, say
+from benchmarks.drawing import comment_edit, draw_edits, stacked
+from benchmarks.product import BrokenTreeError, Mutaflow, OurRun
+from benchmarks.projects import Changes, Edit, MeasuredProject, ProjectCopy
+from benchmarks.results import Results, RunRow, Timing
 from benchmarks.stock import StockRun
-from benchmarks.trees import Changes, Copy, Edit
 from benchmarks.verdicts import Report, differences
 
 
 @dataclass(frozen=True)
 class Setting:
-    project: Project
+    project: MeasuredProject
     start: Changes
     """The unedited tree: the project as given, or where a replay begins."""
     scratch: Path
     pipeline: Path | None
     concurrency: int
 
-    def copy(self, name: str) -> Copy:
-        copy = Copy(self.project.root, self.scratch / name)
+    def copy(self, name: str) -> ProjectCopy:
+        copy = ProjectCopy(self.project.root, self.scratch / name)
         copy.switch_to(self.start)
         return copy
 
-    def mutaflow(self, copy: Copy, mutate: Sequence[str]) -> Mutaflow:
+    def mutaflow(self, copy: ProjectCopy, mutate: Sequence[str]) -> Mutaflow:
         mutaflow = Mutaflow(copy.root, {"MUTAFLOW_WORKERS": str(self.concurrency)})
         mutaflow.set_up(self.pipeline, mutate)
         return mutaflow
 
 
 class Comparison:
-    """Each tool has a copy of its own. Call `stock_full`, then `cold`, then the rest."""
+    """Both tools, each in a copy of its own. Call `stock_full`, then `cold`, then the rest."""
 
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
@@ -51,7 +50,8 @@ class Comparison:
         say("checking that the tests pass")
         # In another copy: this fills the machine's package cache, and must not warm stock's build.
         if not self._stock.tests_pass(self._setting.copy("check").root):
-            raise BenchmarkError("stock Stryker cannot run the unedited tests; run it by hand, or narrow --mutate")
+            what = "stock Stryker cannot run the unedited tests"
+            raise BenchmarkError(f"{what}; run it by hand, or narrow --mutate")
         say("stock: full run")
         run = self._stock.full(self._stock_copy.root)
         say(f"stock: {run.seconds:.1f} s")
@@ -60,15 +60,18 @@ class Comparison:
     def install_our_tools(self, truth: Report) -> None:
         say("mutaflow: installing its tools, untimed")
         # In another copy, whose ledger and workspaces the cold run does not see.
-        self._setting.mutaflow(self._setting.copy("tools"), [_smallest_tested_file(truth)]).run("baseline")
+        copy = self._setting.copy("tools")
+        self._setting.mutaflow(copy, [_smallest_tested_file(truth)]).run("baseline")
 
     def timeouts_decided(self, stock: Report, ours: Sequence[Report], allowance: int) -> Report:
-        """Where stock's timed run gave up on a mutant and we did not, stock tries again with a long limit."""
-        found = {each.mutant for report in ours for each in differences(stock, report) if each.expected == "Timeout"}
+        """Stock's report, after a long limit has settled the timeouts that we do not share."""
+        differing = (difference for report in ours for difference in differences(stock, report))
+        found = {difference.mutant for difference in differing if difference.expected == "Timeout"}
         if not found:
             return stock
         say(f"stock: {len(found)} of its timeouts again, with {allowance} s of slack")
-        patient = self._stock.only(sorted(found), stock.sources).full(self._stock_copy.root, allowance=allowance)
+        narrowed = self._stock.only(sorted(found), stock.sources)
+        patient = narrowed.full(self._stock_copy.root, allowance=allowance)
         return stock.with_timeouts_decided_by(patient.report)
 
     def cold(self) -> OurRun:
@@ -86,23 +89,24 @@ class Comparison:
             stock_full=judged(stock, truth),
             stock_testing_seconds=stock.testing_seconds,
             our_testing_seconds=cold.testing_seconds,
-            cold=Row("Cold", judged(cold, truth), cold.tested, cold.reused),
+            cold=RunRow("Cold", judged(cold, truth), cold.tested, cold.reused),
             nothing_changed=self._nothing_changed(truth, incremental=incremental),
             comment_only=self._comment_only(truth, incremental=incremental),
             edits=[],
         )
 
-    def _nothing_changed(self, truth: Report, *, incremental: bool) -> Row:
+    def _nothing_changed(self, truth: Report, *, incremental: bool) -> RunRow:
         start = self._setting.start
-        return self.edit(Edit("Nothing changed", after=start, before=start), truth, incremental=incremental)
+        no_edit = Edit("Nothing changed", after=start, before=start)
+        return self.edit(no_edit, truth, incremental=incremental)
 
-    def _comment_only(self, truth: Report, *, incremental: bool) -> Row:
+    def _comment_only(self, truth: Report, *, incremental: bool) -> RunRow:
         [(file, _)] = _kills_by_file(truth).most_common(1)
         self._our_copy.switch_to(self._setting.start)
         edit = comment_edit(file, (self._our_copy.root / file).read_bytes(), self._setting.start)
         return self.edit(edit, truth.one_line_down(file), incremental=incremental)
 
-    def edit(self, edit: Edit, truth: Report | None, *, incremental: bool) -> Row:
+    def edit(self, edit: Edit, truth: Report | None, *, incremental: bool) -> RunRow:
         say(f"mutaflow: {edit.name}")
         self._our_copy.switch_to(edit.before)
         self._mutaflow.run("verify")
@@ -110,7 +114,7 @@ class Comparison:
         ours = self._mutaflow.run("verify")
         say(f"mutaflow: {ours.seconds:.2f} s, tested {ours.tested}, reused {ours.reused}")
         theirs = judged(self._stock_incremental(edit), truth) if incremental else None
-        return Row(edit.name, judged(ours, truth), ours.tested, ours.reused, theirs)
+        return RunRow(edit.name, judged(ours, truth), ours.tested, ours.reused, theirs)
 
     def _stock_incremental(self, edit: Edit) -> StockRun:
         say(f"stock incremental: {edit.name}")
@@ -133,5 +137,71 @@ def _smallest_tested_file(report: Report) -> str:
 def _kills_by_file(report: Report) -> Counter[str]:
     kills = Counter(mutant.file for mutant, verdict in report.verdicts if verdict == "Killed")
     if not kills:
-        raise BenchmarkError("stock Stryker killed no mutant; check that --mutate matches files that the tests reach")
+        remedy = "check that --mutate matches files that the tests reach"
+        raise BenchmarkError(f"stock Stryker killed no mutant; {remedy}")
     return kills
+
+
+# Stacked edits are the cheap way to measure.
+# Each edit is made on top of the last, and stock Stryker runs once, on the result.
+
+
+Runs = Sequence[tuple[Edit, OurRun]]
+
+
+class _Editor:
+    """A copy in which mutaflow has seen the unedited tree."""
+
+    def __init__(self, setting: Setting) -> None:
+        self._copy = setting.copy("edited")
+        self._mutaflow = setting.mutaflow(self._copy, setting.project.mutate)
+        say("mutaflow: the unedited tree, untimed")
+        self.unedited = self._mutaflow.run("baseline").report
+
+    def verify(self, tree: Changes) -> OurRun | None:
+        """None if the tree does not build, or fails a test."""
+        self._copy.switch_to(tree)
+        try:
+            run = self._mutaflow.run("verify")
+        except BrokenTreeError as error:
+            say(f"passed over: {error}")
+            return None
+        say(f"mutaflow: {run.seconds:.2f} s, tested {run.tested}, reused {run.reused}")
+        return run
+
+
+def replayed_runs(setting: Setting, commits: Sequence[Edit]) -> Runs:
+    editor = _Editor(setting)
+    return [(commit, run) for commit in commits if (run := editor.verify(commit.after))]
+
+
+def drawn_runs(setting: Setting, seed: int, count: int) -> Runs:
+    editor, files = _Editor(setting), setting.project.files
+    edits: list[Edit] = []
+    runs: list[OurRun] = []
+
+    def tests_pass(candidate: Changes) -> bool:
+        *_, on_top = stacked([*edits, Edit("", candidate)], files)
+        if run := editor.verify(on_top.after):
+            runs.append(run)
+        return run is not None
+
+    for edit in islice(draw_edits(editor.unedited, files, seed, tests_pass), count):
+        edits.append(edit)
+    return list(zip(stacked(edits, files), runs, strict=True))
+
+
+def beside_stock(setting: Setting, runs: Runs, allowance: int) -> Results:
+    """Checks the last stacked run, and a cold run of that tree, against one run of stock's."""
+    if not runs:
+        raise BenchmarkError("no edit keeps the tests passing; try another --seed or --mutate")
+    edit, last = runs[-1]
+    comparison = Comparison(replace(setting, start=edit.after))
+    stock = comparison.stock_full()
+    cold = comparison.cold()
+    truth = comparison.timeouts_decided(stock.report, [cold.report, last.report], allowance)
+    rows = []
+    for edit, run in runs:
+        timing = judged(run, truth if run is last else None)
+        rows.append(RunRow(edit.name, timing, run.tested, run.reused))
+    return replace(comparison.results(stock, cold, truth, incremental=False), edits=rows)

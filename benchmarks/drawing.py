@@ -1,4 +1,4 @@
-"""Drawing one-function edits, by seed, from a report of the unedited tree."""
+"""Draws one-function edits, by seed, from a report of the unedited tree."""
 
 import codecs
 import random
@@ -6,17 +6,22 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from os.path import commonprefix
 
-from benchmarks.trees import Changes, Edit
-from benchmarks.verdicts import Mutant, Position, Report, offset
+from benchmarks.projects import Changes, Edit
+from benchmarks.verdicts import Report, ReportedMutant, ReportPosition, offset
 
 BLOCK_MUTATORS = {"BlockStatement", "Block removal mutation"}
 
 
-def function_bodies(report: Report) -> list[Mutant]:
+def function_bodies(report: Report) -> list[ReportedMutant]:
     """The outermost block mutants of the mutated files, whatever their verdicts."""
     mutated = {mutant.file for mutant, _ in report.scored}
-    blocks = {mutant for mutant, _ in report.verdicts if mutant.mutator in BLOCK_MUTATORS and mutant.file in mutated}
-    return sorted(block for block in blocks if not any(other != block and other.contains(block) for other in blocks))
+    mutants = {mutant for mutant, _ in report.verdicts if mutant.file in mutated}
+    blocks = {mutant for mutant in mutants if mutant.mutator in BLOCK_MUTATORS}
+
+    def is_nested(block: ReportedMutant) -> bool:
+        return any(other != block and other.contains(block) for other in blocks)
+
+    return sorted(block for block in blocks if not is_nested(block))
 
 
 def draw_edits(
@@ -27,12 +32,15 @@ def draw_edits(
     random.Random(seed).shuffle(bodies)
     for body in bodies:
         candidates = _candidates(body, report, files[body.file], seed)
-        if edit := next((each for each in candidates if tests_pass(each.after)), None):
+        if edit := next((edit for edit in candidates if tests_pass(edit.after)), None):
             yield edit
 
 
 def stacked(edits: Iterable[Edit], files: Mapping[str, bytes]) -> Iterator[Edit]:
-    """The same edits, each made on top of those before it. Each must change one stretch of the unedited files."""
+    """The same edits, each made on top of those before it.
+
+    Each must change one stretch of the unedited files.
+    """
     tree: dict[str, bytes] = {}
     stretches: dict[str, list[tuple[int, int, bytes]]] = defaultdict(list)
     for edit in edits:
@@ -53,17 +61,19 @@ def _stretch(old: bytes, new: bytes) -> tuple[int, int, bytes]:
 
 def comment_edit(file: str, content: bytes, tree: Changes) -> Edit:
     """A new first line, so that every mutant of the file moves."""
-    commented = _with_mark_of(content, b"// Only a comment.\n" + content.removeprefix(codecs.BOM_UTF8))
+    text = content.removeprefix(codecs.BOM_UTF8)
+    commented = _with_mark_of(content, b"// Only a comment.\n" + text)
     return Edit("Comment-only edit", after={**tree, file: commented}, before=tree)
 
 
-def _candidates(body: Mutant, report: Report, content: bytes, seed: int) -> Iterator[Edit]:
+def _candidates(body: ReportedMutant, report: Report, content: bytes, seed: int) -> Iterator[Edit]:
     """The function's survivors made real, in a seeded order; then a statement that does nothing."""
     source = report.sources[body.file]
 
-    def edit(what: str, start: Position, end: Position, text: str) -> Edit:
+    def edit(what: str, start: ReportPosition, end: ReportPosition, text: str) -> Edit:
         edited = source[: offset(source, start)] + text + source[offset(source, end) :]
-        return Edit(f"{body.file}:{start.line} {what}", {body.file: _with_mark_of(content, edited.encode())})
+        changes = {body.file: _with_mark_of(content, edited.encode())}
+        return Edit(f"{body.file}:{start.line} {what}", changes)
 
     # An emptied block would take its mutants with it, and make the edit unfairly cheap.
     survivors = sorted(
@@ -74,8 +84,9 @@ def _candidates(body: Mutant, report: Report, content: bytes, seed: int) -> Iter
     random.Random(f"{seed} {body}").shuffle(survivors)
     for survivor in survivors:
         yield edit(survivor.mutator, survivor.start, survivor.end, survivor.replacement)
-    inside = Position(body.start.line, body.start.column + len("{"))
-    yield edit("neutral statement", inside, inside, " _ = 0;" if body.file.endswith(".cs") else " void 0;")
+    inside = ReportPosition(body.start.line, body.start.column + len("{"))
+    statement = " _ = 0;" if body.file.endswith(".cs") else " void 0;"
+    yield edit("neutral statement", inside, inside, statement)
 
 
 def _with_mark_of(original: bytes, edited: bytes) -> bytes:

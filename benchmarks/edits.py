@@ -9,14 +9,11 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks import stacking
-from benchmarks.comparison import Comparison, Setting, judged
-from benchmarks.errors import run_main
-from benchmarks.history import replay
-from benchmarks.projects import add_project_options, load_project
+from benchmarks.commands import run_main
+from benchmarks.comparison import Comparison, Setting, beside_stock, drawn_runs, judged, replayed_runs
+from benchmarks.projects import Edit, add_project_options, load_project, replay
 from benchmarks.references import References
 from benchmarks.results import Results, as_json, as_markdown
-from benchmarks.trees import Edit
 
 ALL = sys.maxsize
 
@@ -24,13 +21,43 @@ ALL = sys.maxsize
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.edits", description=__doc__)
     add = parser.add_argument
-    add("project", type=Path, metavar="PROJECT", help="a git repository with its packages installed; only read")
+    add(
+        "project",
+        type=Path,
+        metavar="PROJECT",
+        help="a git repository with its packages installed; only read",
+    )
     add_project_options(parser)
-    add("--replay", type=int, metavar="N", help="replay the last N commits that change code, and generate no edits")
-    add("--pipeline", type=Path, metavar="FILE", help="a ready pipeline.yaml (default: the project's, else init's)")
-    add("--references", type=Path, metavar="DIR", help="keep stock's true verdicts here, for later runs")
-    add("--stacked", action="store_true", help="make each edit on top of the last, and run stock on the result only")
-    add("--check", type=int, default=ALL, metavar="K", help="run stock to check the first K edits only")
+    add(
+        "--replay",
+        type=int,
+        metavar="N",
+        help="replay the last N commits that change code, and generate no edits",
+    )
+    add(
+        "--pipeline",
+        type=Path,
+        metavar="FILE",
+        help="a ready pipeline.yaml (default: the project's, else init's)",
+    )
+    add(
+        "--references",
+        type=Path,
+        metavar="DIR",
+        help="keep stock's true verdicts here, for later runs",
+    )
+    add(
+        "--stacked",
+        action="store_true",
+        help="make each edit on top of the last, and run stock on the result only",
+    )
+    add(
+        "--check",
+        type=int,
+        default=ALL,
+        metavar="K",
+        help="run stock to check the first K edits only",
+    )
     add(
         "--stock-incremental",
         type=int,
@@ -45,17 +72,19 @@ def parse_options() -> argparse.Namespace:
 def measure(options: argparse.Namespace, scratch: Path) -> Results:
     project = load_project(options.project, options)
     replayed = replay(project.root, options.replay) if options.replay else []
-    setting = Setting(project, replayed[0].before if replayed else {}, scratch, options.pipeline, options.concurrency)
-    if options.stacked:
-        runs = (
-            stacking.replayed(setting, replayed) if replayed else stacking.drawn(setting, options.seed, options.edits)
-        )
-        return stacking.beside_stock(setting, runs, options.allowance)
-    return one_by_one(setting, replayed, options)
+    start = replayed[0].before if replayed else {}
+    setting = Setting(project, start, scratch, options.pipeline, options.concurrency)
+    if not options.stacked:
+        return one_by_one(setting, replayed, options)
+    if replayed:
+        return beside_stock(setting, replayed_runs(setting, replayed), options.allowance)
+    runs = drawn_runs(setting, options.seed, options.edits)
+    return beside_stock(setting, runs, options.allowance)
 
 
 def one_by_one(setting: Setting, replayed: list[Edit], options: argparse.Namespace) -> Results:
-    references = References(setting.project, options.references or setting.scratch / "references", options.allowance)
+    folder = options.references or setting.scratch / "references"
+    references = References(setting.project, folder, options.allowance)
     comparison = Comparison(setting)
     stock = comparison.stock_full()
     recorded = references.recorded(setting.start)
@@ -64,7 +93,8 @@ def one_by_one(setting: Setting, replayed: list[Edit], options: argparse.Namespa
     cold = comparison.cold()
     results = comparison.results(stock, cold, unedited, incremental=options.stock_incremental > 0)
     edits = []
-    for index, edit in enumerate(replayed or references.edits(unedited, options.seed, options.edits)):
+    wanted = replayed or references.edits(unedited, options.seed, options.edits)
+    for index, edit in enumerate(wanted):
         truth = references.recorded(edit.after)
         if not truth and index < options.check:
             truth = references.true_verdicts(edit.name, edit.after)

@@ -11,15 +11,19 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
-from benchmarks.commands import git, say, timed
-from benchmarks.errors import BenchmarkError, run_main
+from benchmarks.commands import BenchmarkError, git, run_main, say, timed
 from benchmarks.product import Mutaflow
 
 FILES_IN_A_FOLDER = 100
-PACKAGES = {"@stryker-mutator/core": "10.1.1", "@stryker-mutator/vitest-runner": "10.1.1", "vitest": "4.1.12"}
+PACKAGES = {
+    "@stryker-mutator/core": "10.1.1",
+    "@stryker-mutator/vitest-runner": "10.1.1",
+    "vitest": "4.1.12",
+}
+MANIFEST = {"name": "tiny", "private": True, "type": "module", "devDependencies": PACKAGES}
 TINY_PROJECT = {
     ".gitignore": "node_modules/\n",
-    "package.json": json.dumps({"name": "tiny", "private": True, "type": "module", "devDependencies": PACKAGES}),
+    "package.json": json.dumps(MANIFEST),
     "src/add.js": "export function add(a, b) {\n  return a + b;\n}\n",
     "test/add.test.js": (
         'import { expect, test } from "vitest";\n'
@@ -30,10 +34,10 @@ TINY_PROJECT = {
 
 
 def build_project(root: Path, count: int) -> None:
-    others = {
-        f"other/{number // FILES_IN_A_FOLDER}/{number}.js": f"export const times{number} = (x) => x * {number};\n"
-        for number in range(count)
-    }
+    others = {}
+    for number in range(count):
+        path = f"other/{number // FILES_IN_A_FOLDER}/{number}.js"
+        others[path] = f"export const times{number} = (x) => x * {number};\n"
     for path, text in (TINY_PROJECT | others).items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text(text)
@@ -66,7 +70,8 @@ def measure(scratch: Path, files: int, repeats: int) -> int:
     for program in ("mutaflow", "doit"):
         seconds = [mutaflow.run("verify", program).seconds for _ in range(repeats)]
         started = programs_started(mutaflow, "verify", program, log)
-        times = " | ".join(f"{each:.2f} s" for each in (seconds[0], median(seconds), max(seconds)))
+        figures = seconds[0], median(seconds), max(seconds)
+        times = " | ".join(f"{figure:.2f} s" for figure in figures)
         print(f"| `{program} verify` | {times} | {', '.join(sorted(started)) or 'none'} |")
         idle = idle and not started
     return 0 if idle else 1
@@ -74,8 +79,20 @@ def measure(scratch: Path, files: int, repeats: int) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.no_change", description=__doc__)
-    parser.add_argument("--files", type=int, default=10_000, metavar="N", help="other source files (default: 10,000)")
-    parser.add_argument("--repeats", type=int, default=7, metavar="N", help="timed runs of each command (default: 7)")
+    parser.add_argument(
+        "--files",
+        type=int,
+        default=10_000,
+        metavar="N",
+        help="other source files (default: 10,000)",
+    )
+    parser.add_argument(
+        "--repeats",
+        type=int,
+        default=7,
+        metavar="N",
+        help="timed runs of each command (default: 7)",
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="benchmark-", ignore_cleanup_errors=True) as scratch:
         return measure(Path(scratch), options.files, options.repeats)

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks.commands import Timed, timed
-from benchmarks.errors import BenchmarkError
+from benchmarks.commands import BenchmarkError, Timed, timed
 from benchmarks.verdicts import Report, parse_report
 
 GATE_PASSED_OR_FAILED = (0, 1)
@@ -36,7 +35,7 @@ class Mutaflow:
     env: Mapping[str, str]
 
     def set_up(self, pipeline: Path | None, mutate: Sequence[str]) -> None:
-        """Leaves no ledger behind, so the next run is cold."""
+        """Puts the pipeline in place. It leaves no ledger behind, so the next run is cold."""
         shutil.rmtree(self.root / ".mutaflow", ignore_errors=True)
         own_pipeline = self.root / "pipeline.yaml"
         if pipeline:
@@ -52,9 +51,11 @@ class Mutaflow:
         last_run.unlink(missing_ok=True)
         result = self._command(program, task)
         record = json.loads(last_run.read_bytes()) if last_run.exists() else {}
-        if result.exit_code == record.get("exit_code") == RUN_FAILED:
-            raise BrokenTreeError(str(result.failure(f"`{program} {task}` could not build or test the tree")))
-        if result.exit_code not in GATE_PASSED_OR_FAILED or record.get("exit_code") != result.exit_code:
+        is_recorded = record.get("exit_code") == result.exit_code
+        if is_recorded and result.exit_code == RUN_FAILED:
+            failure = result.failure(f"`{program} {task}` could not build or test the tree")
+            raise BrokenTreeError(str(failure))
+        if not is_recorded or result.exit_code not in GATE_PASSED_OR_FAILED:
             raise result.failure(f"`{program} {task}` gave no result")
         return OurRun(
             report=parse_report((self.root / "StrykerOutput/mutation-report.json").read_bytes()),

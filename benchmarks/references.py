@@ -1,6 +1,7 @@
-"""Record the true verdicts of projects and their generated edits, from stock Stryker run from scratch.
+"""Record the true verdicts of projects and their generated edits, from full runs of stock Stryker.
 
-They are kept by the content of the tree, so an interrupted recording resumes, and `benchmarks.edits` finds them.
+They are kept by the content of the tree.
+So an interrupted recording resumes, and `benchmarks.edits` finds them.
 """
 
 import argparse
@@ -11,20 +12,18 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
 
-from benchmarks.commands import say
+from benchmarks.commands import run_main, say
 from benchmarks.drawing import draw_edits
-from benchmarks.errors import run_main
-from benchmarks.projects import Project, add_project_options, load_project
-from benchmarks.trees import Changes, Copy, Edit
+from benchmarks.projects import Changes, Edit, MeasuredProject, ProjectCopy, add_project_options, load_project
 from benchmarks.verdicts import Report, parse_report
 
 
 @dataclass(frozen=True)
 class References:
-    project: Project
+    project: MeasuredProject
     folder: Path
     allowance: int
-    """Seconds added to each mutant's time limit, so that load does not turn a survivor into a timeout."""
+    """The seconds added to each mutant's time limit, so that load causes no false timeout."""
 
     def recorded(self, tree: Changes) -> Report | None:
         path = self.path(tree)
@@ -47,7 +46,7 @@ class References:
         return self.folder / f"{self.project.key(tree)}.json"
 
     def _tests_pass(self, tree: Changes) -> bool:
-        """The answer is kept, so a later run draws the same edits, and at no cost."""
+        """Whether the tests pass. The answer is kept, so a later run draws the same edits."""
         answer = self.path(tree).with_suffix(".tests")
         if not answer.exists():
             say(f"{self.project.root.name}: checking that an edit keeps the tests passing")
@@ -58,7 +57,7 @@ class References:
     @contextmanager
     def _fresh_copy(self, tree: Changes) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="reference-", ignore_cleanup_errors=True) as scratch:
-            copy = Copy(self.project.root, Path(scratch, "project"))
+            copy = ProjectCopy(self.project.root, Path(scratch, "project"))
             copy.switch_to(tree)
             yield copy.root
 
@@ -79,14 +78,27 @@ def _record(references: References, seed: int, count: int) -> Iterator[Report]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.references", description=__doc__)
-    parser.add_argument("projects", nargs="+", type=Path, metavar="PROJECT", help="git repositories, taken in turns")
-    parser.add_argument("--references", required=True, type=Path, metavar="DIR", help="where the verdicts are kept")
+    parser.add_argument(
+        "projects",
+        nargs="+",
+        type=Path,
+        metavar="PROJECT",
+        help="git repositories, taken in turns",
+    )
+    parser.add_argument(
+        "--references",
+        required=True,
+        type=Path,
+        metavar="DIR",
+        help="where the verdicts are kept",
+    )
     add_project_options(parser)
     options = parser.parse_args()
-    projects = [
-        References(load_project(root, options), options.references, options.allowance) for root in options.projects
-    ]
-    for turn, _ in enumerate(zip_longest(*(_record(each, options.seed, options.edits) for each in projects))):
+    recordings = []
+    for root in options.projects:
+        references = References(load_project(root, options), options.references, options.allowance)
+        recordings.append(_record(references, options.seed, options.edits))
+    for turn, _ in enumerate(zip_longest(*recordings)):
         say(f"recorded: the unedited trees and {turn} of {options.edits} edits")
     return 0
 

@@ -14,11 +14,11 @@ NOT_MEASURED = "-"
 class Timing:
     seconds: float
     differences: Sequence[Difference] | None
-    """From the true verdicts; None if this run was not checked."""
+    """How its verdicts differ from the true ones. It is None if this run was not checked."""
 
 
 @dataclass(frozen=True)
-class Row:
+class RunRow:
     name: str
     ours: Timing
     tested: int
@@ -33,13 +33,13 @@ class Results:
     stock_full: Timing
     stock_testing_seconds: float | None
     our_testing_seconds: float | None
-    cold: Row
-    nothing_changed: Row
-    comment_only: Row
-    edits: Sequence[Row]
+    cold: RunRow
+    nothing_changed: RunRow
+    comment_only: RunRow
+    edits: Sequence[RunRow]
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[RunRow]:
         return [self.cold, self.nothing_changed, self.comment_only, *self.edits]
 
     @property
@@ -47,24 +47,24 @@ class Results:
         """mutaflow's time over stock's; None where it was not measured."""
         full = self.stock_full.seconds
         ours, theirs = self.our_testing_seconds, self.stock_testing_seconds
+        edit_seconds = [row.ours.seconds for row in self.edits]
         return {
             "cold": self.cold.ours.seconds / full,
             "nothing_changed": self.nothing_changed.ours.seconds / full,
             "comment_only": self.comment_only.ours.seconds / full,
-            "median_edit": median(row.ours.seconds for row in self.edits) / full if self.edits else None,
+            "median_edit": median(edit_seconds) / full if edit_seconds else None,
             "testing": ours / theirs if ours and theirs else None,
         }
 
     @property
     def wrong_verdicts(self) -> int:
-        return sum(not each.involves_timeout for row in self.rows for each in row.ours.differences or ())
+        found = (difference for row in self.rows for difference in row.ours.differences or ())
+        return sum(not difference.involves_timeout for difference in found)
 
 
 def as_json(results: Results) -> str:
-    return (
-        json.dumps({"ratios": results.ratios, "wrong_verdicts": results.wrong_verdicts, **asdict(results)}, indent=1)
-        + "\n"
-    )
+    summary = {"ratios": results.ratios, "wrong_verdicts": results.wrong_verdicts}
+    return json.dumps({**summary, **asdict(results)}, indent=1) + "\n"
 
 
 def as_markdown(results: Results) -> str:
@@ -85,9 +85,8 @@ def _table(results: Results) -> Iterator[str]:
         yield _line([row.name, *ours, _time(theirs, full), _count(row.stock_incremental)])
     if results.edits:
         theirs = [row.stock_incremental for row in results.edits if row.stock_incremental]
-        yield _line(
-            ["**Median edit**", _time([row.ours for row in results.edits], full), "", "", "", _time(theirs, full), ""]
-        )
+        our_time = _time([row.ours for row in results.edits], full)
+        yield _line(["**Median edit**", our_time, "", "", "", _time(theirs, full), ""])
 
 
 def _line(cells: Sequence[str]) -> str:
@@ -104,15 +103,17 @@ def _time(timings: Sequence[Timing], full: float) -> str:
 def _count(timing: Timing | None) -> str:
     if timing is None or timing.differences is None:
         return NOT_MEASURED
-    timeouts = sum(each.involves_timeout for each in timing.differences)
-    missing = sum(each.actual is None for each in timing.differences)
-    apart = [f"{count} {kind}" for count, kind in ((missing, "missing"), (timeouts, "by timeout")) if count]
+    timeouts = sum(difference.involves_timeout for difference in timing.differences)
+    missing = sum(difference.actual is None for difference in timing.differences)
+    kinds = {"missing": missing, "by timeout": timeouts}
+    apart = [f"{count} {kind}" for kind, count in kinds.items() if count]
     return " + ".join([str(len(timing.differences) - timeouts - missing), *apart])
 
 
 def _testing(results: Results) -> str:
     ours, stock = results.our_testing_seconds, results.stock_testing_seconds
-    our_text, stock_text = ("not reported" if seconds is None else f"{seconds:.1f} s" for seconds in (ours, stock))
+    our_text = "not reported" if ours is None else f"{ours:.1f} s"
+    stock_text = "not reported" if stock is None else f"{stock:.1f} s"
     ratio = results.ratios["testing"]
     ratio_text = f" ({ratio:.3f})" if ratio else ""
     return f"Testing the mutants, start-up apart: stock {stock_text}, mutaflow {our_text}{ratio_text}."
@@ -121,16 +122,23 @@ def _testing(results: Results) -> str:
 def _differences(results: Results) -> Iterator[str]:
     checked = sum(row.ours.differences is not None for row in results.rows)
     yield f"mutaflow's verdicts were checked against stock's in {checked} of {len(results.rows)} runs."
-    found = [(row.name, each) for row in results.rows for each in row.ours.differences or ()]
-    yield _listing("Differing verdicts", [pair for pair in found if not pair[1].involves_timeout])
-    yield _listing("Differences that involve a Timeout", [pair for pair in found if pair[1].involves_timeout])
+    wrong: list[str] = []
+    timed_out: list[str] = []
+    for row in results.rows:
+        for difference in row.ours.differences or ():
+            lines = timed_out if difference.involves_timeout else wrong
+            lines.append(_bullet(row.name, difference))
+    yield _listing("Differing verdicts", wrong)
+    yield _listing("Differences that involve a Timeout", timed_out)
     if (own := results.stock_full.differences) is not None:
-        yield _listing("Stock's timed run against its own reference", [("Full run", each) for each in own])
+        lines = [_bullet("Full run", difference) for difference in own]
+        yield _listing("Stock's timed run against its own reference", lines)
 
 
-def _listing(title: str, found: Sequence[tuple[str, Difference]]) -> str:
-    lines = [
-        f"- {run}: {each.mutant}: expected {each.expected or 'no mutant'}, got {each.actual or 'no mutant'}"
-        for run, each in found
-    ]
-    return "\n".join([f"{title}: {len(found)}", *lines])
+def _bullet(run: str, difference: Difference) -> str:
+    expected, actual = difference.expected or "no mutant", difference.actual or "no mutant"
+    return f"- {run}: {difference.mutant}: expected {expected}, got {actual}"
+
+
+def _listing(title: str, lines: Sequence[str]) -> str:
+    return "\n".join([f"{title}: {len(lines)}", *lines])

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import synthetic_engine
-from benchmarks.errors import BenchmarkError, run_main
+from benchmarks.commands import BenchmarkError, run_main
 
 PIPELINE = """\
 version: 1
@@ -59,7 +59,7 @@ def measure(scratch: Path, files: int) -> Iterator[tuple[str, float, int, int]]:
 
 
 def _run(root: Path, *command: str) -> tuple[float, int, int]:
-    """Peak memory comes from wait4, so this runs on Linux and macOS only."""
+    """A run's seconds, peak megabytes and tested mutants. wait4 needs Linux or macOS."""
     env = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
     argv, began = [sys.executable, "-m", synthetic_engine.__name__, *command], time.monotonic()
     with subprocess.Popen(argv, cwd=root, env=env, stdout=subprocess.DEVNULL) as process:

@@ -9,9 +9,8 @@ from typing import Protocol
 
 import json5
 
-from benchmarks.commands import Timed, git, git_paths, timed
-from benchmarks.errors import BenchmarkError
-from benchmarks.verdicts import Mutant, Report, offset, parse_report, with_relative_keys
+from benchmarks.commands import BenchmarkError, Timed, git, git_paths, timed
+from benchmarks.verdicts import Report, ReportedMutant, offset, parse_report, with_relative_keys
 
 INCREMENTAL_FILE = "stryker-incremental.json"
 
@@ -31,9 +30,9 @@ class Stock(Protocol):
     def tests_pass(self, root: Path) -> bool: ...
 
     def full(self, root: Path, *, allowance: int = 0) -> StockRun:
-        """Tests every mutant. `allowance` is in seconds, and replaces the slack in each mutant's time limit."""
+        """Tests every mutant. `allowance` replaces the seconds of slack in each time limit."""
 
-    def only(self, mutants: Sequence[Mutant], sources: Mapping[str, str]) -> "Stock":
+    def only(self, mutants: Sequence[ReportedMutant], sources: Mapping[str, str]) -> "Stock":
         """The same tool, for these mutants and those inside them."""
 
     def remember(self, root: Path) -> str:
@@ -54,8 +53,12 @@ class StrykerJs:
         limit = ["--timeoutMS", str(allowance * 1000)] if allowance else []
         return self._run(root, "--force", *limit)
 
-    def only(self, mutants: Sequence[Mutant], sources: Mapping[str, str]) -> Stock:
-        ranges = [f"{m.file}:{m.start.line}:{m.start.column - 1}-{m.end.line}:{m.end.column - 1}" for m in mutants]
+    def only(self, mutants: Sequence[ReportedMutant], sources: Mapping[str, str]) -> Stock:
+        ranges = []
+        for mutant in mutants:
+            start, end = mutant.start, mutant.end
+            lines_and_columns = f"{start.line}:{start.column - 1}-{end.line}:{end.column - 1}"
+            ranges.append(f"{mutant.file}:{lines_and_columns}")
         return replace(self, mutate=ranges)
 
     def remember(self, root: Path) -> str:
@@ -69,13 +72,15 @@ class StrykerJs:
     def _run(self, root: Path, *options: str) -> StockRun:
         report = root / "reports/mutation/mutation.json"
         report.unlink(missing_ok=True)
-        result = timed([*self._command(root), "--incremental", "--incrementalFile", INCREMENTAL_FILE, *options], root)
+        incremental = ["--incremental", "--incrementalFile", INCREMENTAL_FILE]
+        result = timed([*self._command(root), *incremental, *options], root)
         return _stock_run(result, report, root, testing=("Initial test run succeeded", "Done in"))
 
     def _command(self, root: Path) -> list[str]:
         stryker = root / "node_modules/@stryker-mutator/core/bin/stryker.js"
         if not stryker.exists():
-            raise BenchmarkError("the project has no node_modules/@stryker-mutator/core; install it, and a runner")
+            what = "the project has no node_modules/@stryker-mutator/core"
+            raise BenchmarkError(f"{what}; install it, and a runner")
         command = ["node", str(stryker), "run", "--reporters", "json"]
         command += ["--concurrency", str(self.concurrency), "--dryRunTimeoutMinutes", "60"]
         if self.mutate:
@@ -96,14 +101,19 @@ class StrykerNet:
     def full(self, root: Path, *, allowance: int = 0) -> StockRun:
         return self._run(root, {"additional-timeout": allowance * 1000} if allowance else {})
 
-    def only(self, mutants: Sequence[Mutant], sources: Mapping[str, str]) -> Stock:
-        spans = [(m.file, offset(sources[m.file], m.start), offset(sources[m.file], m.end)) for m in mutants]
-        return replace(self, mutate=[f"{file}{{{start}..{end}}}" for file, start, end in spans])
+    def only(self, mutants: Sequence[ReportedMutant], sources: Mapping[str, str]) -> Stock:
+        spans = []
+        for mutant in mutants:
+            source = sources[mutant.file]
+            start, end = offset(source, mutant.start), offset(source, mutant.end)
+            spans.append(f"{mutant.file}{{{start}..{end}}}")
+        return replace(self, mutate=spans)
 
     def remember(self, root: Path) -> str:
         git(root, "add", "--all")
         identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"]
-        git(root, *identity, "commit", "--allow-empty", "--no-verify", "--no-gpg-sign", "--message=Before the edit")
+        options = ["--allow-empty", "--no-verify", "--no-gpg-sign", "--message=Before the edit"]
+        git(root, *identity, "commit", *options)
         return git(root, "rev-parse", "HEAD").decode().strip()
 
     def incremental(self, root: Path, memory: str) -> StockRun:
@@ -112,27 +122,33 @@ class StrykerNet:
     def _run(self, root: Path, options: dict[str, object]) -> StockRun:
         folder = (root / self.tests).parent
         own_config = folder / "stryker-config.json"
-        config = json5.loads(own_config.read_text("utf-8-sig"))["stryker-config"] if own_config.exists() else {}
+        config = {}
+        if own_config.exists():
+            config |= json5.loads(own_config.read_text("utf-8-sig"))["stryker-config"]
         config |= {"concurrency": self.concurrency, "reporters": ["json"], **options}
         if self.mutate:
             config["mutate"] = [f"{root.as_posix()}/{glob}" for glob in self.mutate]
         with tempfile.TemporaryDirectory() as output:
             config_file = Path(output, "stryker-config.json")
             config_file.write_text(json.dumps({"stryker-config": config}))
-            result = timed([self.executable, "--skip-version-check", "-f", config_file, "--output", output], folder)
+            options_of_run = ["--skip-version-check", "-f", str(config_file), "--output", output]
+            result = timed([self.executable, *options_of_run], folder)
             report = Path(output, "reports/mutation-report.json")
             return _stock_run(result, report, root, testing=("mutants will be tested", "Time Elapsed"))
 
 
 def find_test_project(root: Path) -> str:
-    found = [path for path in git_paths(root, "ls-files", "*.csproj") if "test" in Path(path).stem.lower()]
+    projects = git_paths(root, "ls-files", "*.csproj")
+    found = [path for path in projects if "test" in Path(path).stem.lower()]
     if len(found) != 1:
-        raise BenchmarkError(f"{root} has no package.json and {len(found)} test projects; name one with --tests")
+        what = f"{root} has no package.json and {len(found)} test projects"
+        raise BenchmarkError(f"{what}; name one with --tests")
     return found[0]
 
 
 def _stock_run(result: Timed, report: Path, root: Path, testing: tuple[str, str]) -> StockRun:
-    """The report decides, not the exit code: a score below the project's own threshold is still a result."""
+    """The run, if it wrote a report. Its exit code may only mean a score below a threshold."""
     if not report.exists():
         raise result.failure("stock Stryker wrote no report")
-    return StockRun(with_relative_keys(report.read_bytes(), root), result.seconds, result.seconds_between(*testing))
+    document = with_relative_keys(report.read_bytes(), root)
+    return StockRun(document, result.seconds, result.seconds_between(*testing))

@@ -1,6 +1,7 @@
-"""An engine that makes its answers up, on generated JavaScript, so that all the time measured is mutaflow's own.
+"""An engine that makes its answers up, so that all the time measured is mutaflow's own.
 
-The code is really parsed, by Babel. `python -m benchmarks.synthetic_engine` is mutaflow with this engine.
+The generated JavaScript is really parsed, by Babel.
+`python -m benchmarks.synthetic_engine` is mutaflow with this engine.
 """
 
 import re
@@ -22,9 +23,9 @@ from mutaflow.system.tree import Tree
 
 TOOL, LANGUAGE = "stryker-js", "javascript"
 MUTANTS = 10
-"""In each source file."""
+"""The number of mutants in each source file."""
 _GROUP = 10
-"""Each function calls the next in its group, and a group has one test file, with a test for each function."""
+"""The functions in a group. Each calls the next, and has a test in the group's one test file."""
 
 read = syntax.read
 
@@ -42,7 +43,8 @@ def write_project(root: Path, files: int) -> None:
             head = f'import {{ f{n + 1} }} from "./m{n + 1}.js";\n' if n + 1 in group else ""
             call = f"f{n + 1}(x)" if head else "x"
             steps = "".join(f"  x = x + {step};\n" for step in range(MUTANTS))
-            (root / source_path(n)).write_text(f"{head}export function f{n}(x) {{\n{steps}  return {call};\n}}\n")
+            function = f"export function f{n}(x) {{\n{steps}  return {call};\n}}\n"
+            (root / source_path(n)).write_text(head + function)
         imports = "".join(f'import {{ f{n} }} from "../{source_path(n)}";\n' for n in group)
         tests = "".join(f'test("f{n}", () => expect(f{n}(1)).toBeTruthy());\n' for n in group)
         (root / str(_test(first).file)).write_text(imports + tests)
@@ -80,23 +82,27 @@ def viewer(run: Run, target: Target) -> str:
 @contextmanager
 def session(run: Run, job: Job) -> Iterator["_Session"]:
     run.count("engine_invocations")
-    yield _Session(_inventory(run, job.files))
+    yield _Session(_discovery(run, job.files))
 
 
 class _Session:
     awaiting_coverage = ()
 
-    def __init__(self, inventory: Discovery) -> None:
-        self._discovery = inventory
+    def __init__(self, discovery: Discovery) -> None:
+        self._discovery = discovery
 
     def discover(self, known: KnownCoverage) -> Discovery:
         return self._discovery
 
-    def test(self, trials: Sequence[MutantRun]) -> Iterator[tuple[Mutant, Verdict]]:
-        """One mutant in ten survives."""
-        for trial in trials:
-            killed = Verdict(Status.KILLED, (min(trial.coverage.tests),), f"expected {trial.mutant.id} to be truthy")
-            yield trial.mutant, Verdict(Status.SURVIVED) if trial.mutant.replacement == "x - 0" else killed
+    def test(self, requests: Sequence[MutantRun]) -> Iterator[tuple[Mutant, Verdict]]:
+        """Lets one mutant in ten survive."""
+        for request in requests:
+            mutant = request.mutant
+            if mutant.replacement == "x - 0":
+                yield mutant, Verdict(Status.SURVIVED)
+            else:
+                killer, reason = min(request.coverage.tests), f"expected {mutant.id} to be truthy"
+                yield mutant, Verdict(Status.KILLED, (killer,), reason)
 
 
 def _test(number: int) -> Test:
@@ -105,19 +111,17 @@ def _test(number: int) -> Test:
 
 
 @until_refresh
-def _inventory(run: Run, files: tuple[str, ...]) -> Discovery:
+def _discovery(run: Run, files: tuple[str, ...]) -> Discovery:
     tests = [_test(number) for number in range(len(files))]
     listed: list[DiscoveredMutant] = []
     for number, file in enumerate(map(source_path, range(len(files)))):
         text = read(run.tree.read(file))
-        coverage = Coverage(frozenset(test.key for test in tests[number - number % _GROUP : number + 1]))
+        callers = tests[number - number % _GROUP : number + 1]
+        coverage = Coverage(frozenset(test.key for test in callers))
         for found in re.finditer(r"x \+ \d", text.value):
-            location = text.location(Span(*found.span()))
-            listed.append(
-                DiscoveredMutant(
-                    Mutant(str(len(listed)), file, location, "Arithmetic", found[0].replace("+", "-")), coverage
-                )
-            )
+            location, replacement = text.location(Span(*found.span())), found[0].replace("+", "-")
+            mutant = Mutant(str(len(listed)), file, location, "Arithmetic", replacement)
+            listed.append(DiscoveredMutant(mutant, coverage))
     return Discovery(tuple(listed), {test.key: test for test in tests})
 
 

@@ -6,8 +6,8 @@ import pytest
 from benchmarks import edits
 from benchmarks.drawing import stacked
 from benchmarks.product import BrokenTreeError, Mutaflow, OurRun
+from benchmarks.projects import Edit
 from benchmarks.stock import StockRun, StrykerJs
-from benchmarks.trees import Edit
 from benchmarks.verdicts import parse_report
 
 BODY = "{ return a < b; }"

@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from benchmarks.errors import BenchmarkError
+from benchmarks.commands import BenchmarkError
 from benchmarks.no_change import programs_started
 from benchmarks.product import Mutaflow, narrowed
 

@@ -1,9 +1,8 @@
 import pytest
 
-from benchmarks.projects import Project
+from benchmarks.projects import MeasuredProject, read_files
 from benchmarks.references import References
 from benchmarks.stock import StockRun
-from benchmarks.trees import read_files
 
 SOURCE = "function f() { return 1; }"
 
@@ -32,7 +31,9 @@ def references(repository, stock, tmp_path):
     repository.commit({"a.js": SOURCE.encode(), ".gitignore": b"ignored"})
 
     def load(*mutate):
-        return References(Project(repository.root, read_files(repository.root), mutate, stock), tmp_path / "kept", 30)
+        return References(
+            MeasuredProject(repository.root, read_files(repository.root), mutate, stock), tmp_path / "kept", 30
+        )
 
     return load
 

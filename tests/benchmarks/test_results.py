@@ -1,10 +1,10 @@
 import json
 from dataclasses import replace
 
-from benchmarks.results import Results, Row, Timing, as_json, as_markdown
-from benchmarks.verdicts import Difference, Mutant, Position
+from benchmarks.results import Results, RunRow, Timing, as_json, as_markdown
+from benchmarks.verdicts import Difference, ReportedMutant, ReportPosition
 
-MUTANT = Mutant("a.js", Position(3, 5), Position(3, 9), "Equality", "a <= b")
+MUTANT = ReportedMutant("a.js", ReportPosition(3, 5), ReportPosition(3, 9), "Equality", "a <= b")
 WRONG, SLOW = Difference(MUTANT, "Killed", "Survived"), Difference(MUTANT, "Timeout", "Killed")
 RESULTS = Results(
     project="lib",
@@ -12,13 +12,13 @@ RESULTS = Results(
     stock_full=Timing(100, None),
     stock_testing_seconds=80,
     our_testing_seconds=20,
-    cold=Row("Cold", Timing(50, [SLOW]), 9, 0),
-    nothing_changed=Row("Nothing changed", Timing(1, []), 0, 9),
-    comment_only=Row("Comment-only edit", Timing(2, []), 0, 9),
+    cold=RunRow("Cold", Timing(50, [SLOW]), 9, 0),
+    nothing_changed=RunRow("Nothing changed", Timing(1, []), 0, 9),
+    comment_only=RunRow("Comment-only edit", Timing(2, []), 0, 9),
     edits=[
-        Row("first", Timing(5, [WRONG]), 1, 8),
-        Row("second", Timing(10, []), 2, 7, Timing(20, [WRONG, WRONG])),
-        Row("third", Timing(90, None), 8, 1),
+        RunRow("first", Timing(5, [WRONG]), 1, 8),
+        RunRow("second", Timing(10, []), 2, 7, Timing(20, [WRONG, WRONG])),
+        RunRow("third", Timing(90, None), 8, 1),
     ],
 )
 

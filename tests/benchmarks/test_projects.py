@@ -1,8 +1,7 @@
 import pytest
 
-from benchmarks.errors import BenchmarkError
-from benchmarks.history import replay
-from benchmarks.trees import Copy, read_files
+from benchmarks.commands import BenchmarkError
+from benchmarks.projects import ProjectCopy, read_files, replay
 
 
 def test_replay_steps_through_the_code_of_each_commit_and_keeps_the_rest(repository, tmp_path):
@@ -11,7 +10,7 @@ def test_replay_steps_through_the_code_of_each_commit_and_keeps_the_rest(reposit
     repository.commit({"README": b"today"})
     repository.commit({"src/né w.js": b"new"})
     first, second = replay(repository.root, 2)
-    copy = Copy(repository.root, tmp_path / "copy")
+    copy = ProjectCopy(repository.root, tmp_path / "copy")
 
     trees = []
     for tree in (first.before, first.after, second.after):
