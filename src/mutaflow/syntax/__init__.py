@@ -1,1 +1,5 @@
-"""Each language's own parser -> one generic tree -> an outline for each file -> a graph of declarations."""
+"""Source code as a graph of declarations.
+
+Each language's own parser gives a generic syntax tree, from which an outline of the file is made.
+The outlines of all files are then linked into the graph.
+"""

@@ -28,9 +28,9 @@ class Graph:
         for file, outline in outlines.items():
             first = len(self.placed)
             self.of_file[file] = range(first, first + len(outline.declarations))
-            for node, each in enumerate(outline.declarations, first):
-                self.placed.append(Placed(node, first + each.parent, file, each))
-        self.uses = [[each.parent] for each in self.placed]
+            for node, declaration in enumerate(outline.declarations, first):
+                self.placed.append(Placed(node, first + declaration.parent, file, declaration))
+        self.uses = [[placed.parent] for placed in self.placed]
         self.writers: dict[int, list[int]] = {}
         self._labels: list[tuple[str, str]] = []
         self._junctions: dict[Hashable, int] = {}
@@ -52,7 +52,7 @@ class Graph:
     def with_writers(self, read: Iterable[int]) -> list[int]:
         """What a reader of these depends on: them, and all that change them. `writers` must be complete."""
         found = list(read)
-        for node in sorted(each for each in found if each in self.writers):
+        for node in sorted(index for index in found if index in self.writers):
             name = f"<writers of {self.placed[node].declaration.name}>"
             found.append(self.junction(("writers", node), name, self.writers[node].copy))
         return found
@@ -61,7 +61,7 @@ class Graph:
         while self._unfilled:
             junction, uses = self._unfilled.pop()
             self.uses[junction] += uses()
-        heads = [(each.file, each.declaration.name, each.declaration.hash) for each in self.placed]
+        heads = [(placed.file, placed.declaration.name, placed.declaration.hash) for placed in self.placed]
         return [
             Node(*head, tuple(sorted({*self.uses[node]} - {node})))
             for node, head in enumerate([*heads, *((None, *label) for label in self._labels)])

@@ -1,4 +1,7 @@
-"""The limits on a file to mutate. They lie above what people write, and keep a generated file from stalling a run."""
+"""The limits on a file to mutate.
+
+They lie above what people write, and keep a generated file from stalling a run.
+"""
 
 from collections.abc import Iterable, Mapping
 
@@ -7,11 +10,11 @@ from mutaflow.model.program import CodeFile
 from mutaflow.system.tree import Tree
 
 LARGEST_SOURCE = 1_000_000
-"""Bytes."""
+"""The most bytes in a file."""
 MOST_BRACKETS = 200
-"""Open at once."""
+"""The most brackets that are open at once."""
 MOST_LEVELS = 2000
-"""Of the syntax tree, in which each link of a chain such as `a + b + c` is a level."""
+"""The most levels of the syntax tree. Each link of a chain such as `a + b + c` is a level."""
 TOO_DEEP = "nested too deeply"
 
 _REMEDY = "If it is generated, list it under the target's `exclude`. Otherwise split it up."

@@ -30,8 +30,14 @@ class Linked:
     @cached_property
     def files(self) -> Mapping[str, CodeFile]:
         return {
-            file: CodeFile(each.hash, Offsets(each.starts), Offsets(each.ends), frozenset(each.strings), each.error)
-            for file, each in self.outlines.items()
+            file: CodeFile(
+                outline.hash,
+                Offsets(outline.starts),
+                Offsets(outline.ends),
+                frozenset(outline.strings),
+                outline.error,
+            )
+            for file, outline in self.outlines.items()
         }
 
     @property
@@ -90,9 +96,9 @@ class Linked:
     @cached_property
     def _starts(self) -> Mapping[str, list[tuple[int, int]]]:
         starts = {file: [(-1, nodes[0])] for file, nodes in self._graph.of_file.items()}
-        for each in self._graph.placed:
-            if each.declaration.extent:
-                starts[each.file].append((each.declaration.extent[0], each.node))
+        for placed in self._graph.placed:
+            if placed.declaration.extent:
+                starts[placed.file].append((placed.declaration.extent[0], placed.node))
         return {file: sorted(found) for file, found in starts.items()}
 
 

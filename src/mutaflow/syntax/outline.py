@@ -1,4 +1,7 @@
-"""What one file declares and mentions. It depends on the file's text alone, so it can be cached."""
+"""An outline: what one file declares and mentions.
+
+It depends on the file's text alone, so it can be cached.
+"""
 
 from __future__ import annotations
 
@@ -99,7 +102,7 @@ def finish(
         spans = hasher.stretches(draft.own) if draft in holders else [extent] if extent else []
         hashed = hasher.of(draft.own, draft.salt)
         declarations.append(Declaration(name, hashed, indexes[draft.parent or draft], extent, spans, draft.facts))
-    paths = sorted({each for each in strings if 0 < len(each) <= _LONGEST_PATH and "\n" not in each})
+    paths = sorted({text for text in strings if 0 < len(text) <= _LONGEST_PATH and "\n" not in text})
     starts, ends = pack(token.start for token in parsed.tokens), pack(token.end for token in parsed.tokens)
     return Outline(hasher.of_file(), starts, ends, paths, "", declarations, bodies)
 

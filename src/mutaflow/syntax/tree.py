@@ -1,4 +1,7 @@
-"""The one tree that both parsers' output becomes. Walks are flat, so no depth of nesting overflows the stack."""
+"""The one syntax tree that both parsers' output becomes.
+
+No walk over it is recursive, so no depth of nesting overflows the stack.
+"""
 
 from __future__ import annotations
 
@@ -143,7 +146,7 @@ def parsed(text: Text, answer: Dump) -> Parsed:
         error = "{}:{}: {}".format(*text.position(offset), message)
     if (offset := _too_deep_at(root, tokens)) is not None:
         error = "{}:{}: {}".format(*text.position(offset), limits.TOO_DEEP)
-    return Parsed(text, root, tokens, [Trivia(*each) for each in answer["trivia"]], error)
+    return Parsed(text, root, tokens, [Trivia(*row) for row in answer["trivia"]], error)
 
 
 def _too_deep_at(root: Syntax, tokens: Sequence[Syntax]) -> int | None:

@@ -15,7 +15,7 @@ _WITH_RESULT_TYPE = ("MethodDeclaration", "OperatorDeclaration")
 def bodies(drafts: Sequence[Draft], directives: Sequence[Directive]) -> list[Body]:
     found = []
     for index, draft in enumerate(drafts):
-        for function in (each for part in draft.parts for each in (part, *part.first("AccessorList").children)):
+        for function in (member for part in draft.parts for member in (part, *part.first("AccessorList").children)):
             body = function.first("Block", "ArrowExpressionClause")
             if body.children and _is_mutated(function) and not is_disabled(directives, body.start):
                 found.append(_block(index, body) if body.kind == "Block" else _arrow(index, function, body))
@@ -23,7 +23,7 @@ def bodies(drafts: Sequence[Draft], directives: Sequence[Directive]) -> list[Bod
 
 
 def _is_mutated(function: Syntax) -> bool:
-    excluded = any("ExcludeFromCodeCoverage" in attributes(each) for each in (function, *function.ancestors()))
+    excluded = any("ExcludeFromCodeCoverage" in attributes(holder) for holder in (function, *function.ancestors()))
     return function.kind.endswith("Declaration") and not excluded
 
 

@@ -32,7 +32,7 @@ def outline(parsed: Parsed) -> Outline:
         note_mentions(draft, receivers)
     found = directives(parsed)
     hasher = Hasher(parsed, [parsed.text.cut(token.span) for token in parsed.tokens], found)
-    return finish(parsed, hasher, drafts, (each for node in nodes for each in strings(node)), bodies(drafts, found))
+    return finish(parsed, hasher, drafts, (string for node in nodes for string in strings(node)), bodies(drafts, found))
 
 
 def _top_level(root: Syntax, file: Draft) -> Iterator[Draft]:
@@ -68,10 +68,10 @@ def _using(node: Syntax, file: Draft) -> Iterator[Draft]:
         yield owner
     if node.has("static"):
         owner.note(Fact.STATIC_USINGS, target)
-        owner.note(Fact.MENTIONS, *(last_name(each) for each in node.children[-1].walk()))
+        owner.note(Fact.MENTIONS, *(last_name(part) for part in node.children[-1].walk()))
     if equals := node.first("NameEquals"):
         alias = last_name(equals.children[0])
-        named = [last_name(each) for each in node.children[-1].walk()]
+        named = [last_name(part) for part in node.children[-1].walk()]
         facts: dict[str, list[str]] = {Fact.TYPE: [alias, ""], Fact.BASES: [target], Fact.MENTIONS: named}
         yield Draft(f"using {alias}", [], owner, facts=facts)
 
@@ -99,8 +99,8 @@ def _members(node: Syntax, owner: Draft, plain_prefix: str) -> Iterator[Draft]:
         if child.kind in (*_TYPES, *_WHOLE_TYPES):
             yield from _type(child, owner, f"{owner.name}.", plain_prefix)
         elif child.kind == "ExtensionBlockDeclaration":
-            for each in child.children:
-                if each.kind.endswith("Declaration"):
-                    yield member(each, owner, receiver=child.first("ParameterList"))
+            for inner in child.children:
+                if inner.kind.endswith("Declaration"):
+                    yield member(inner, owner, receiver=child.first("ParameterList"))
         elif child.kind.endswith("Declaration"):
             yield member(child, owner)

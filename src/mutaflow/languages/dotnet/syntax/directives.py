@@ -40,4 +40,4 @@ def _end_of_next(parsed: Parsed, offset: int) -> int:
     if index == len(parsed.tokens):
         return offset
     token = parsed.tokens[index]
-    return max(each.end for each in (token, *token.ancestors()) if each.start == token.start)
+    return max(holder.end for holder in (token, *token.ancestors()) if holder.start == token.start)

@@ -26,9 +26,9 @@ class _Linker:
 
     def link(self) -> None:
         graph = self._graph
-        everywhere = [each for each in graph.placed if Fact.GLOBAL in each.declaration.facts]
-        shared = graph.junction("global", "<global>", lambda: [*graph.opaque, *(each.node for each in everywhere)])
-        imported = [name for each in everywhere for name in each.declaration.get(Fact.STATIC_USINGS)]
+        everywhere = [entry for entry in graph.placed if Fact.GLOBAL in entry.declaration.facts]
+        shared = graph.junction("global", "<global>", lambda: [*graph.opaque, *(entry.node for entry in everywhere)])
+        imported = [name for entry in everywhere for name in entry.declaration.get(Fact.STATIC_USINGS)]
         scopes = []
         for nodes in graph.of_file.values():
             graph.uses[nodes[0]].append(shared)
@@ -41,7 +41,9 @@ class _Linker:
 
     def _note_writes(self, writer: Placed, scope: Sequence[str]) -> None:
         for fact in (Fact.ASSIGNS, Fact.CALLS_ON):
-            for node in (each for reference in writer.declaration.get(fact) for each in self._bound(reference, scope)):
+            for node in (
+                found for reference in writer.declaration.get(fact) for found in self._bound(reference, scope)
+            ):
                 state = self._graph.placed[node].declaration.facts.get(Fact.STATE)
                 if (state is not None and fact is Fact.ASSIGNS) or (state and not self._singletons.is_unchanging(node)):
                     self._graph.writers.setdefault(node, []).append(writer.node)
@@ -52,7 +54,7 @@ class _Linker:
             yield from self._mentioned(reference, scope)
         for reference in declaration.get(Fact.MENTIONS_ON):
             yield from self._on_type(reference)
-        for holder, static, name in (each.split(".") for each in declaration.get(Fact.MENTIONS_THROUGH)):
+        for holder, static, name in (mention.split(".") for mention in declaration.get(Fact.MENTIONS_THROUGH)):
             if held := self._singletons.type_of(holder, static):
                 yield from self._on_type(f"{held}.{name}")
                 yield from self._graph.with_writers(self._bound(f"{static}.{name}", scope))  # a type may be so called
@@ -80,7 +82,7 @@ class _Linker:
             return []
         if dot and owner != "this":
             return self._member(owner, name) if owner in self._types.named else []
-        return [node for each in scope for node in self._member(each, name)]
+        return [node for holder in scope for node in self._member(holder, name)]
 
     def _find_on_type(self, reference: str) -> Sequence[int]:
         """A type from outside needs no search for heirs: all that it can call of them is in their shells."""
@@ -104,18 +106,22 @@ class _Linker:
         yield from (self._all_of(name) for name in declaration.get(Fact.REFLECTS_TYPES) if name in types.named)
 
     def _all_of(self, owner: str) -> int:
-        members = (each.node for each in self._types.all_members(owner) if Fact.TEST not in each.declaration.facts)
+        members = (
+            member.node for member in self._types.all_members(owner) if Fact.TEST not in member.declaration.facts
+        )
         return self._graph.junction(("typeof", owner), f"typeof({owner})", lambda: members)
 
     def _shell(self, placed: Placed) -> Iterator[int]:
         types = self._types
         simple, qualified, *_ = placed.declaration.get(Fact.TYPE)
         yield from self._either("parts", qualified, types.qualified.get(qualified, ()))
-        yield from (each.node for each in types.members.get(placed.node, ()) if Fact.SHELL in each.declaration.facts)
+        yield from (
+            member.node for member in types.members.get(placed.node, ()) if Fact.SHELL in member.declaration.facts
+        )
         for base in types.lineage(simple):
             yield from (node for name in vocabulary.PLAIN_BASES.get(base, ()) for node in self._member(simple, name))
         if types.is_open(simple):
-            public = (each.node for each in types.all_members(simple) if Fact.PUBLIC in each.declaration.facts)
+            public = (member.node for member in types.all_members(simple) if Fact.PUBLIC in member.declaration.facts)
             yield self._graph.junction(("public", simple), f"public {simple}", lambda: public)
 
     def _either(self, kind: str, name: str, nodes: Sequence[int]) -> Sequence[int]:

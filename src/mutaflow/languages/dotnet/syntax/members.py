@@ -16,7 +16,7 @@ _PASSING = ("ref", "out", "in")
 def member(node: Syntax, owner: Draft, receiver: Syntax = ABSENT) -> Draft:
     """`receiver` is that of the extension block that holds it."""
     variables = node.first("VariableDeclaration").all("VariableDeclarator")
-    names = [identifier(each) for each in variables or [node]]
+    names = [identifier(declarator) for declarator in variables or [node]]
     block = f"extension{_parameters(receiver)}." if receiver else ""
     draft = Draft(f"{owner.name}.{block}{_signature(node, ','.join(names))}", [node], owner, salt=[block])
     marks = set(attributes(node)) - vocabulary.INERT_ATTRIBUTES
@@ -39,7 +39,7 @@ def member(node: Syntax, owner: Draft, receiver: Syntax = ABSENT) -> Draft:
 
 def _only_constructs(node: Syntax) -> bool:
     is_constructor = node.kind == "ConstructorDeclaration" and not node.has("static")
-    return is_constructor and not any(each.kind.endswith(_FUNCTIONS) for each in node.walk())
+    return is_constructor and not any(inner.kind.endswith(_FUNCTIONS) for inner in node.walk())
 
 
 def _extension(draft: Draft, name: str) -> None:
@@ -55,9 +55,13 @@ def _method(draft: Draft, node: Syntax, name: str, marks: set[str]) -> None:
     draft.note(Fact.MEMBER, name)
     if any(mark.endswith(vocabulary.TEST_ATTRIBUTES) and not mark.startswith(("Before", "After")) for mark in marks):
         groups = node.all("AttributeList")
-        arguments = (each for group in groups for each in group.walk() if each.kind == "AttributeArgument")
-        titled = (each for each in arguments if each.first("NameEquals") or _is_test_attribute(each.parent.parent))
-        draft.note(Fact.TEST, *(text for each in titled for text in strings(each.children[-1])))
+        arguments = (inner for group in groups for inner in group.walk() if inner.kind == "AttributeArgument")
+        titled = (
+            argument
+            for argument in arguments
+            if argument.first("NameEquals") or _is_test_attribute(argument.parent.parent)
+        )
+        draft.note(Fact.TEST, *(text for argument in titled for text in strings(argument.children[-1])))
         return
     static = node.has("static")
     by_pattern = name in vocabulary.UNNAMED or name.startswith(vocabulary.UNNAMED_PREFIXES)
@@ -85,7 +89,7 @@ def _data(draft: Draft, node: Syntax, names: list[str], marks: set[str]) -> None
     if node.has("const"):
         return
     variable = node.first("VariableDeclaration")
-    initialised = any(each.first("EqualsValueClause") for each in (node, *variable.children))
+    initialised = any(part.first("EqualsValueClause") for part in (node, *variable.children))
     if marks or initialised or not node.has("static") or node.first("ExplicitInterfaceSpecifier"):
         draft.note(Fact.SHELL)
     declared = declared_type(variable or node)
@@ -102,7 +106,7 @@ def _data(draft: Draft, node: Syntax, names: list[str], marks: set[str]) -> None
 def note_fields(draft: Draft, names: list[str], declaration: Syntax) -> None:
     draft.note(Fact.FIELDS, *names)
     declared = declared_type(declaration)
-    elements = (each for node in declared.walk() if node.kind == "TypeArgumentList" for each in node.children)
+    elements = (element for node in declared.walk() if node.kind == "TypeArgumentList" for element in node.children)
     if any(map(_is_mutable, (declared, *elements))):
         draft.note(Fact.MUTABLE_FIELDS, *names)
 
@@ -117,7 +121,9 @@ def _is_mutable(declared: Syntax) -> bool:
 def _is_a_singleton(node: Syntax, declared: Syntax) -> bool:
     """Whether a static cannot be set, and holds an instance of the type that declares it."""
     owner, accessors = node.parent, node.first("AccessorList").children
-    only_gets = node.first("ArrowExpressionClause") or [each.kind for each in accessors] == ["GetAccessorDeclaration"]
+    only_gets = node.first("ArrowExpressionClause") or [accessor.kind for accessor in accessors] == [
+        "GetAccessorDeclaration"
+    ]
     if not (node.has("readonly") or only_gets) or owner.has("partial"):
         return False
     if _spells(declared, owner):
@@ -129,8 +135,8 @@ def _is_a_singleton(node: Syntax, declared: Syntax) -> bool:
         bool(created)
         and _spells(created.children[0], owner)
         and spelt(declared) in (spelt(base.children[0]) for base in owner.first("BaseList").children)
-        and not any(each.first("Block", "ArrowExpressionClause") for each in accessors)
-        and not any(each.has("static") for each in owner.all("ConstructorDeclaration"))
+        and not any(accessor.first("Block", "ArrowExpressionClause") for accessor in accessors)
+        and not any(constructor.has("static") for constructor in owner.all("ConstructorDeclaration"))
     )
 
 
@@ -159,7 +165,7 @@ def _signature(node: Syntax, name: str) -> str:
 def _parameters(parameters: Syntax) -> str:
     def one(parameter: Syntax) -> str:
         passing = [token.value for token in parameter.tokens if token.value in _PASSING]
-        types = [spelt(each) for each in parameter.children if each.kind not in ("AttributeList", "EqualsValueClause")]
+        types = [spelt(part) for part in parameter.children if part.kind not in ("AttributeList", "EqualsValueClause")]
         return " ".join([*passing, *types])
 
     return f"({', '.join(map(one, parameters.children))})" if parameters else ""

@@ -40,13 +40,13 @@ def _facts(node: Syntax) -> Iterator[tuple[Fact, str]]:
     if kind == "Attribute":
         yield Fact.MENTIONS, f"{last_name(node.children[0])}Attribute"
     elif kind == "TypeOfExpression":
-        yield from ((Fact.REFLECTS_TYPES, last_name(each)) for each in node.walk())
+        yield from ((Fact.REFLECTS_TYPES, last_name(inner)) for inner in node.walk())
     elif kind == "InvocationExpression":
         yield from _call(node)
     elif written := _written(node):
-        yield from ((Fact.ASSIGNS, each) for each in _holders(written))
+        yield from ((Fact.ASSIGNS, held_by) for held_by in _holders(written))
         if written.kind not in SIMPLE_NAMES:
-            yield from ((Fact.CALLS_ON, each) for each in _holders(written))
+            yield from ((Fact.CALLS_ON, held_by) for held_by in _holders(written))
     elif kind == "StringLiteralExpression":
         words = node.tokens[0].value.translate(_SEPARATORS).split()
         if all(word.isidentifier() for word in words) and " " not in node.tokens[0].value.replace(", ", ""):
@@ -61,13 +61,13 @@ def _name(node: Syntax, draft: Draft, receivers: Receivers) -> Iterator[tuple[Fa
     accessed = dot and node.parent.kind == "SimpleMemberAccessExpression"
     typed = receivers.type_of(node.parent.children[0], draft) if accessed else ""
     holder = receivers.holder_of(node.parent.children[0], draft) if accessed else ""
-    for each in vocabulary.SWAPPED.get(name, [name]) if dot else [name]:
+    for spelling in vocabulary.SWAPPED.get(name, [name]) if dot else [name]:
         if typed:
-            yield Fact.MENTIONS_ON, f"{typed}.{each}"
+            yield Fact.MENTIONS_ON, f"{typed}.{spelling}"
         elif holder:
-            yield Fact.MENTIONS_THROUGH, f"{holder}.{owner}.{each}"
+            yield Fact.MENTIONS_THROUGH, f"{holder}.{owner}.{spelling}"
         else:
-            yield Fact.MENTIONS, owner + dot + each
+            yield Fact.MENTIONS, owner + dot + spelling
     if owner == "this":
         yield Fact.HANDS_ON, handed_on(node.parent)
     elif not dot and not receivers.is_local(node, draft):
@@ -115,13 +115,13 @@ def _call(node: Syntax) -> Iterator[tuple[Fact, str]]:
     elif name in vocabulary.LOOKING_UP and given and not _is_spelt_out(given[0]):
         yield Fact.REFLECTS_ALL, ""
     if name not in vocabulary.READING and (bound or callee.kind in DOTTED):
-        yield from ((Fact.CALLS_ON, each) for each in _holders(_tested(callee) if bound else callee.children[0]))
+        yield from ((Fact.CALLS_ON, held_by) for held_by in _holders(_tested(callee) if bound else callee.children[0]))
 
 
 def _tested(binding: Syntax) -> Syntax:
     """The `a` of `a?.b` or `a?[b]`."""
-    accesses = (each for each in binding.ancestors() if each.kind == "ConditionalAccessExpression")
-    return next((each.children[0] for each in accesses if each.children[0].end <= binding.start), ABSENT)
+    accesses = (ancestor for ancestor in binding.ancestors() if ancestor.kind == "ConditionalAccessExpression")
+    return next((access.children[0] for access in accesses if access.children[0].end <= binding.start), ABSENT)
 
 
 def _is_looked_up(name_of: Syntax) -> bool:
@@ -155,4 +155,4 @@ def _holders(target: Syntax) -> Iterator[str]:
     elif target.kind == "FieldExpression":
         yield "field"
     elif target.kind == "TupleExpression":
-        yield from (each for argument in target.children for each in _holders(argument.children[-1]))
+        yield from (held_by for argument in target.children for held_by in _holders(argument.children[-1]))

@@ -20,22 +20,22 @@ def last_name(node: Syntax) -> str:
 
 def spelt(node: Syntax) -> str:
     """A name or a type without its layout."""
-    tokens = sorted((token for each in node.walk() for token in each.tokens), key=lambda token: token.start)
+    tokens = sorted((token for inner in node.walk() for token in inner.tokens), key=lambda token: token.start)
     return "".join(token.value for token in tokens)
 
 
 def arguments(call: Syntax) -> list[Syntax]:
-    return [each.children[-1] for each in call.first("ArgumentList").children]
+    return [argument.children[-1] for argument in call.first("ArgumentList").children]
 
 
 def declared_type(declaration: Syntax) -> Syntax:
     """Of a variable, parameter or property; or a method's result."""
-    return next((each for each in declaration.children if each.kind != "AttributeList"), ABSENT)
+    return next((child for child in declaration.children if child.kind != "AttributeList"), ABSENT)
 
 
 def attributes(node: Syntax) -> list[str]:
-    found = (each for group in node.all("AttributeList") for each in group.all("Attribute"))
-    return [last_name(each.children[0]).removesuffix("Attribute") for each in found]
+    found = (attribute for group in node.all("AttributeList") for attribute in group.all("Attribute"))
+    return [last_name(attribute.children[0]).removesuffix("Attribute") for attribute in found]
 
 
 def strings(node: Syntax) -> list[str]:

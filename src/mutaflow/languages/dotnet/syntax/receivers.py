@@ -30,11 +30,11 @@ class Receivers:
             return ""
         if not declared and name not in ("value", "field"):
             declared = self._fields(draft.parts[0].parent).get(name)
-        names = {self._name(_type_of_variable(each)) for each in declared or ()}
+        names = {self._name(_type_of_variable(variable)) for variable in declared or ()}
         return names.pop() if len(names) == 1 else ""
 
     def is_local(self, name: Syntax, draft: Draft) -> bool:
-        return any(_scope(each).span.holds(name.span) for each in self._locals(draft).get(identifier(name), ()))
+        return any(_scope(variable).span.holds(name.span) for variable in self._locals(draft).get(identifier(name), ()))
 
     def holder_of(self, receiver: Syntax, draft: Draft) -> str:
         """`A` of `A.B`, if it may be a type."""
@@ -60,8 +60,8 @@ def _by_name(nodes: Iterable[Syntax]) -> _Variables:
 
 
 def _fields(owner: Syntax) -> _Variables:
-    fields = (each.first("VariableDeclaration") for each in owner.all("FieldDeclaration"))
-    variables = (each for field in fields for each in field.all("VariableDeclarator"))
+    fields = (member.first("VariableDeclaration") for member in owner.all("FieldDeclaration"))
+    variables = (declarator for field in fields for declarator in field.all("VariableDeclarator"))
     return _by_name([*variables, *owner.all("PropertyDeclaration"), *owner.first("ParameterList").children])
 
 

@@ -15,15 +15,15 @@ class Roots:
         self._types = types
         self._titled: dict[str, list[int]] = defaultdict(list)
         """By display name, and by the method's name alone."""
-        self._ambient = [each.node for each in graph.placed if Fact.AMBIENT in each.declaration.facts]
+        self._ambient = [placed.node for placed in graph.placed if Fact.AMBIENT in placed.declaration.facts]
         self._ambient += graph.opaque
         every_test: list[int] = []
-        for each in filter(_may_be_a_test, graph.placed):
-            owner = types.name_of(each.parent)
+        for placed in filter(_may_be_a_test, graph.placed):
+            owner = types.name_of(placed.parent)
             classes = graph.junction(("heirs", owner), f"heirs of {owner}", partial(types.parts_of_heirs, owner))
-            every_test += (each.node, classes)
-            for title in (*each.declaration.get(Fact.TEST), *each.declaration.get(Fact.MEMBER)):
-                self._titled[_without_row(title)] += (each.node, classes)
+            every_test += (placed.node, classes)
+            for title in (*placed.declaration.get(Fact.TEST), *placed.declaration.get(Fact.MEMBER)):
+                self._titled[_without_row(title)] += (placed.node, classes)
         self._every_test = graph.junction("tests", "<every test>", lambda: every_test or [graph.everything])
 
     def roots(self, test: Test) -> Sequence[int]:
@@ -34,7 +34,7 @@ class Roots:
             owner, method = path, ""
         if parts := self._types.qualified.get(owner):
             simple = owner.rpartition(".")[2]
-            tests = (each.node for each in self._types.all_members(simple) if _may_be_a_test(each))
+            tests = (placed.node for placed in self._types.all_members(simple) if _may_be_a_test(placed))
             return [*parts, *(self._types.find(simple, method) or tests), *self._titled.get(name, ())]
         return self._titled.get(name) or [self._every_test]
 

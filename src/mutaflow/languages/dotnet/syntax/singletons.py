@@ -19,7 +19,7 @@ class Singletons:
         self._values = types.declared.union(fields)
         self._harmless = (fields | vocabulary.MEASURING).difference(_values_of(graph.placed, Fact.MUTABLE_FIELDS))
         self._through_a_dot = {
-            fact: {name for each in graph.placed for owner, name in _changes(each, fact) if owner}
+            fact: {name for placed in graph.placed for owner, name in _changes(placed, fact) if owner}
             for fact in (Fact.ASSIGNS, Fact.CALLS_ON)
         }
 
@@ -42,26 +42,26 @@ class Singletons:
         """Whether only constructors change the instances of a type and of its heirs."""
         types = self._types
         family = {base for heir in types.heirs[name] for base in types.lineage(heir)}
-        if any(types.is_outside(each) and each not in vocabulary.PLAIN_BASES for each in family):
+        if any(types.is_outside(relative) and relative not in vocabulary.PLAIN_BASES for relative in family):
             return False
-        parts = [self._placed[part] for each in family for part in types.named.get(each, ())]
+        parts = [self._placed[part] for relative in family for part in types.named.get(relative, ())]
         members = [member for part in parts for member in types.members.get(part.node, ())]
-        methods = [each for each in members if Fact.CONSTRUCTS not in each.declaration.facts]
+        methods = [member for member in members if Fact.CONSTRUCTS not in member.declaration.facts]
         fields, mutable = (
             {_BACKING_FIELD, *_values_of([*parts, *members], fact)} for fact in (Fact.FIELDS, Fact.MUTABLE_FIELDS)
         )
         for change, state in ((Fact.ASSIGNS, fields), (Fact.CALLS_ON, mutable)):
-            changed = {field for each in methods for _, field in _changes(each, change)}
+            changed = {field for method in methods for _, field in _changes(method, change)}
             if not (state.isdisjoint(changed) and state.isdisjoint(self._through_a_dot[change])):
                 return False
         # A property that hands a field on is a field itself, and what is done to it shows.
-        no_fields = (each for each in methods if Fact.FIELDS not in each.declaration.facts)
-        handed = (each.partition(".") for each in _values_of(no_fields, Fact.HANDS_ON))
+        no_fields = (method for method in methods if Fact.FIELDS not in method.declaration.facts)
+        handed = (value.partition(".") for value in _values_of(no_fields, Fact.HANDS_ON))
         return mutable.isdisjoint(field for field, _, taken in handed if taken not in self._harmless)
 
 
 def _values_of(declarations: Iterable[Placed], fact: Fact) -> Iterator[str]:
-    return (value for each in declarations for value in each.declaration.get(fact))
+    return (value for placed in declarations for value in placed.declaration.get(fact))
 
 
 def _changes(placed: Placed, fact: Fact) -> Iterator[tuple[str, str]]:

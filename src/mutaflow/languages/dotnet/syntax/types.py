@@ -26,11 +26,11 @@ class Types:
         self._within: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._bases: dict[str, set[str]] = defaultdict(set)
         self.lineage = cache(self._lineage)
-        for each in graph.placed:
-            if Fact.TYPE in each.declaration.facts:
-                self._add_type(each)
-            elif self.name_of(each.parent):
-                self._add_member(each)
+        for placed in graph.placed:
+            if Fact.TYPE in placed.declaration.facts:
+                self._add_type(placed)
+            elif self.name_of(placed.parent):
+                self._add_member(placed)
         self.heirs: dict[str, list[str]] = defaultdict(list)
         """A type, and all that derive from it."""
         for name in self.named:
@@ -74,11 +74,11 @@ class Types:
 
     def _lineage(self, name: str) -> list[str]:
         """A type and all its bases, ours or not."""
-        return sorted(closure([name], lambda each: self._bases.get(each, ())))
+        return sorted(closure([name], lambda derived: self._bases.get(derived, ())))
 
     def find(self, owner: str, name: str) -> list[int]:
         """A type's members of one name, with those that it inherits."""
-        return [node for each in self.lineage(owner) for node in self._within.get((each, name), ())]
+        return [node for ancestor in self.lineage(owner) for node in self._within.get((ancestor, name), ())]
 
     def all_members(self, owner: str) -> Iterator[Placed]:
         for name in self.lineage(owner):
@@ -94,4 +94,4 @@ class Types:
     def is_open(self, name: str) -> bool:
         """Whether code from outside may call its public methods, through a base that we cannot read."""
         unknown = filter(self.is_outside, self.lineage(name))
-        return name.endswith(vocabulary.BY_CONVENTION) or any(each not in vocabulary.PLAIN_BASES for each in unknown)
+        return name.endswith(vocabulary.BY_CONVENTION) or any(base not in vocabulary.PLAIN_BASES for base in unknown)

@@ -65,5 +65,5 @@ def dump(sources: Sequence[tree.Source], babel_from: Path) -> Iterator[tree.Dump
 
 def dialect_of(path: str) -> str:
     """Empty for a file that only holds scripts, like a `.vue`."""
-    extension = next((each for each in SCRIPTS if path.endswith(each)), "")
+    extension = next((suffix for suffix in SCRIPTS if path.endswith(suffix)), "")
     return f".d{extension}" if path.endswith(f".d{extension}") and "ts" in extension else extension

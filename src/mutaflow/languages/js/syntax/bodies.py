@@ -13,7 +13,9 @@ def bodies(drafts: Sequence[Draft], directives: Sequence[Directive]) -> list[Bod
     for index, draft in enumerate(drafts):
         for function in (node for node in draft.own if node.kind in FUNCTIONS):
             body = function["body"]
-            if any(each.kind in FUNCTIONS for each in function.ancestors()) or is_disabled(directives, body.start):
+            if any(ancestor.kind in FUNCTIONS for ancestor in function.ancestors()) or is_disabled(
+                directives, body.start
+            ):
                 continue
             if body.kind != "BlockStatement":
                 found.append(Body(index, body.span, body.start, body.start, body.end, "{ ", " return ", " }"))

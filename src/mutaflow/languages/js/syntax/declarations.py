@@ -104,5 +104,5 @@ def _label(call: Syntax) -> str:
 
 def _header(statement: Syntax, inner: Sequence[Syntax]) -> list[str]:
     """What tells a loop from its siblings, whatever rows it runs over."""
-    rows = [each for each in statement.walk(inner) if each.kind == "ArrayExpression"]
-    return [each.value or each.kind for each in statement.walk({*inner, *rows})]
+    rows = [node for node in statement.walk(inner) if node.kind == "ArrayExpression"]
+    return [node.value or node.kind for node in statement.walk({*inner, *rows})]

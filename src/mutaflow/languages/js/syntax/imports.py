@@ -15,7 +15,9 @@ def listed(statement: Syntax, module: Draft) -> list[Draft] | None:
     kind = statement.kind
     if kind == "ImportDeclaration":
         specifier = _load(statement, statement["source"].value, module)
-        return [_import(each["local"].value, specifier, _taken(each), module) for each in statement.each("specifiers")]
+        return [
+            _import(entry["local"].value, specifier, _taken(entry), module) for entry in statement.each("specifiers")
+        ]
     if kind in ("ExportNamedDeclaration", "ExportAllDeclaration") and not statement["declaration"]:
         return list(_exports(statement, module))
     if kind == "TSImportEqualsDeclaration" and not statement.has("export"):
@@ -48,8 +50,8 @@ def _exports(statement: Syntax, module: Draft) -> Iterator[Draft]:
         _load(statement, source.value, module)
     if statement.kind == "ExportAllDeclaration":
         module.note(Fact.PASSES_ON, source.value)
-    for each in statement.each("specifiers"):
-        name, taken = each["exported"].value, _taken(each)
+    for entry in statement.each("specifiers"):
+        name, taken = entry["exported"].value, _taken(entry)
         origin: dict[str, list[str]] = {Fact.TAKES: [source.value, taken]} if source else {Fact.MENTIONS: [taken]}
         yield Draft(f"export {name}", [], module, [source.value, taken], {Fact.EXPORTS: [name], **origin})
 
@@ -62,7 +64,7 @@ def _required(declarator: Syntax, module: Draft) -> list[Draft] | None:
     specifier = literal(call["arguments"]) if dotted(call["callee"]) == "require" else None
     pairs = [(pattern, taken)]
     if pattern.kind == "ObjectPattern":
-        pairs = [(each["value"], key_of(each) or "") for each in pattern.each("properties")]
+        pairs = [(entry["value"], key_of(entry) or "") for entry in pattern.each("properties")]
     if not specifier or not all(local.kind == "Identifier" and name for local, name in pairs):
         return None
     module.note(Fact.LOADS, specifier)

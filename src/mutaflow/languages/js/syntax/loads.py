@@ -23,11 +23,18 @@ class Loads:
 
     def of_imports(self, file: str) -> list[int]:
         """The imports that have an effect. Their order counts."""
-        origins = {each: self._modules.resolve(file, each) for each in self._modules.head(file).get(Fact.LOADS)}
-        acting = [each for each, origin in origins.items() if origin in self._acting or self._is_loud(file, each)]
+        origins = {
+            loaded_name: self._modules.resolve(file, loaded_name)
+            for loaded_name in self._modules.head(file).get(Fact.LOADS)
+        }
+        acting = [
+            loaded_name
+            for loaded_name, origin in origins.items()
+            if origin in self._acting or self._is_loud(file, loaded_name)
+        ]
         if not acting:
             return []
-        loaded = [node for each in acting for node in self.of(origins[each])]
+        loaded = [node for loaded_name in acting for node in self.of(origins[loaded_name])]
         return [self._graph.junction(("imports", file), "<imports>", lambda: loaded, digest("\0".join(acting)))]
 
     def _run_by(self, origin: Origin) -> Iterator[int]:
@@ -44,12 +51,18 @@ class Loads:
         modules = self._modules
         importers: dict[str | Origin, list[str | Origin]] = defaultdict(list)
         origins, acting = set[Origin](), list[str | Origin](modules.test_files)
-        for each in self._graph.placed:
-            origins.update(modules.resolve(each.file, specifier) for specifier in each.declaration.get(Fact.REQUIRES))
+        for placed in self._graph.placed:
+            origins.update(
+                modules.resolve(placed.file, specifier) for specifier in placed.declaration.get(Fact.REQUIRES)
+            )
         for file, outline in self._graph.outlines.items():
             head = modules.head(file)
             loads = head.get(Fact.LOADS)
-            if outline.opaque or Fact.ACTS in head.facts or any(self._is_loud(file, each) for each in loads):
+            if (
+                outline.opaque
+                or Fact.ACTS in head.facts
+                or any(self._is_loud(file, loaded_name) for loaded_name in loads)
+            ):
                 acting.append(file)
             for origin in (modules.resolve(file, specifier) for specifier in loads):
                 importers[origin].append(file)
@@ -57,4 +70,4 @@ class Loads:
         for origin in origins:
             for file in modules.files_of(origin):
                 importers[file].append(origin)
-        return closure(acting, lambda each: importers.get(each, ()))
+        return closure(acting, lambda imported: importers.get(imported, ()))

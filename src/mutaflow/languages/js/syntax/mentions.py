@@ -43,7 +43,7 @@ def _facts(node: Syntax, scopes: Scopes) -> _Found:
         if node.value.endswith(SCRIPTS) and not _is_a_load(node.parent):
             yield Fact.NAMES_FILES, node.value
     elif kind == "ThisExpression":
-        if not any(each.kind in CLASSES for each in node.ancestors()):
+        if not any(ancestor.kind in CLASSES for ancestor in node.ancestors()):
             yield Fact.MENTIONS, "this"
     elif kind in ("JSXElement", "JSXFragment"):  # the classic transform calls one of these
         yield from ((Fact.MENTIONS, name) for name in ("React", "h", "jsx", "Fragment", "createElement"))
@@ -106,8 +106,8 @@ def _change(fact: Fact, target: Syntax, scopes: Scopes, through_alias: bool = Tr
 
 def _initialisers(local: Syntax) -> Iterator[Syntax]:
     for block in local.ancestors():
-        for declarator in (each for statement in block.all("VariableDeclaration") for each in statement.children):
-            if any(each.value == local.value for each in targets(declarator["id"])):
+        for declarator in (child for statement in block.all("VariableDeclaration") for child in statement.children):
+            if any(target.value == local.value for target in targets(declarator["id"])):
                 yield declarator["init"] or block["right"]
 
 

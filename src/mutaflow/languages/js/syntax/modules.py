@@ -22,8 +22,8 @@ class Modules:
         self._exports: dict[str, list[int]] = defaultdict(list)
         self.test_files: set[str] = set()
         self.common_js: set[str] = set()
-        for each in graph.placed:
-            self._add(each)
+        for placed in graph.placed:
+            self._add(placed)
 
     def _add(self, placed: Placed) -> None:
         node, parent, file, declaration = placed
@@ -82,11 +82,11 @@ class Modules:
     def _find_behind(self, origin: Origin) -> set[str]:
         """The files whose exports it may pass on."""
 
-        def passed_on(each: Origin) -> Iterator[Origin]:
-            for file in self.files_of(each):
+        def passed_on(source: Origin) -> Iterator[Origin]:
+            for file in self.files_of(source):
                 yield from (self.resolve(file, specifier) for specifier in self.head(file).get(Fact.PASSES_ON))
 
-        return {file for each in closure([origin], passed_on) for file in self.files_of(each)}
+        return {file for source in closure([origin], passed_on) for file in self.files_of(source)}
 
     def files_of(self, origin: Origin) -> Iterator[str]:
         yield from origin.files

@@ -61,7 +61,7 @@ def dotted(node: Syntax) -> str:
 
 def spelt(node: Syntax) -> str:
     """Its tokens without their layout."""
-    tokens = sorted((token for each in node.walk() for token in each.tokens), key=lambda token: token.start)
+    tokens = sorted((token for inner in node.walk() for token in inner.tokens), key=lambda token: token.start)
     return "".join(token.value for token in tokens)
 
 
@@ -77,8 +77,8 @@ def targets(pattern: Syntax) -> Iterator[Syntax]:
 def bound(node: Syntax) -> list[str]:
     """The names that a statement or a variable's declarator declares."""
     declarators = node.each("declarations") if node.kind == "VariableDeclaration" else [node]
-    patterns = (each["id"] for each in declarators)
-    return [(dotted(each) or spelt(each)).partition(".")[0] for pattern in patterns for each in targets(pattern)]
+    patterns = (declarator["id"] for declarator in declarators)
+    return [(dotted(target) or spelt(target)).partition(".")[0] for pattern in patterns for target in targets(pattern)]
 
 
 def first_argument(call: Syntax) -> Syntax:

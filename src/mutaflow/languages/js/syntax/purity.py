@@ -44,9 +44,9 @@ def evaluated(node: Syntax) -> Iterator[Syntax]:
         later = node.kind in FUNCTIONS or (node.parent.kind == "ClassBody" and not node.has("static"))
         if later and node.kind != "StaticBlock":
             waiting += [*node.each("decorators"), *node.each("key")]
-            waiting += [each for parameter in node.each("params") for each in parameter.each("decorators")]
+            waiting += [decorator for parameter in node.each("params") for decorator in parameter.each("decorators")]
         else:
-            waiting += [each for each in node.children if each.role not in (*_TYPE_ROLES, "implements")]
+            waiting += [child for child in node.children if child.role not in (*_TYPE_ROLES, "implements")]
 
 
 def is_pure(node: Syntax) -> bool:
@@ -74,7 +74,7 @@ def _may_be_anything(value: Syntax) -> bool:
 
 
 def _arguments(call: Syntax) -> Iterator[Syntax]:
-    return (each for argument in call.each("arguments") for each in evaluated(argument))
+    return (part for argument in call.each("arguments") for part in evaluated(argument))
 
 
 def is_mutable(value: Syntax) -> bool:

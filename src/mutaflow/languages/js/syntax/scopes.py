@@ -30,10 +30,10 @@ class Scopes:
     def _find_locals(self, node: Syntax) -> frozenset[str]:
         if node.kind in FUNCTIONS or node.kind == "CatchClause":
             parameters = (*node.each("params"), node["param"])
-            return frozenset(each.value for parameter in parameters for each in targets(parameter))
+            return frozenset(target.value for parameter in parameters for target in targets(parameter))
         if node.kind == "BlockStatement" or node.kind in _LOOPS:
-            statements = (each for each in node.all(*_DECLARING) if each not in self._declared)
-            return frozenset(name for each in statements for name in bound(each))
+            statements = (statement for statement in node.all(*_DECLARING) if statement not in self._declared)
+            return frozenset(name for statement in statements for name in bound(statement))
         return frozenset()
 
 

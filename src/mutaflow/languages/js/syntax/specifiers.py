@@ -60,11 +60,11 @@ class Resolver:
         inside = "" if path == "." else f"{path}/"
         candidates = [
             path,
-            *(stem + each for each in _COMPILED_FROM.get(extension, ())),
-            *(path + each for each in _ENDINGS),
-            *(f"{inside}index{each}" for each in _ENDINGS),
+            *(stem + ending for ending in _COMPILED_FROM.get(extension, ())),
+            *(path + ending for ending in _ENDINGS),
+            *(f"{inside}index{ending}" for ending in _ENDINGS),
         ]
-        files = tuple(each for each in candidates if each in self.code)
+        files = tuple(candidate for candidate in candidates if candidate in self.code)
         if not files and not path.endswith(SCRIPTS) and (path in self.every_file or f"{path}.json" in self.every_file):
             return Origin(outside=True)
         if not files or f"{inside}package.json" in self.every_file:

@@ -64,15 +64,17 @@ def inner_statements(statement: Syntax) -> list[Syntax]:
     """What a suite, loop, branch, block or `forEach` runs."""
     call = call_of(statement)
     if role_of(call) is Fact.SUITE or key_of(call["callee"], "property") in ("forEach", "map"):
-        bodies = [each["body"] for each in map(bare, call.each("arguments")) if each.kind in FUNCTION_VALUES]
+        bodies = [
+            argument["body"] for argument in map(bare, call.each("arguments")) if argument.kind in FUNCTION_VALUES
+        ]
     elif statement.kind in _LOOPS:
         bodies = [statement["body"]]
     elif statement.kind == "IfStatement":
         bodies = [*statement.each("consequent"), *statement.each("alternate")]
     else:
         bodies = [statement] if statement.kind == "BlockStatement" else []
-    return [each for body in bodies for each in (body.each("body") if body.kind == "BlockStatement" else [body])]
+    return [inner for body in bodies for inner in (body.each("body") if body.kind == "BlockStatement" else [body])]
 
 
 def holds_tests(statement: Syntax) -> bool:
-    return any(role_of(call_of(each)) for each in closure([statement], inner_statements))
+    return any(role_of(call_of(inner)) for inner in closure([statement], inner_statements))

@@ -32,8 +32,8 @@ class Declared:
     def add(self, name: str, part: Syntax, value: Syntax, binds: list[str], exports: list[str]) -> Draft:
         draft = Draft(self.prefix + name, [part], self.scope, [*exports])
         draft.facts = {fact: names for fact, names in ((Fact.BINDS, binds), (Fact.EXPORTS, exports)) if names}
-        names = (each for each in evaluated(value) if each.kind == "Identifier")
-        self.drafts[draft] = {each.value for each in names if is_reference(each)} or None
+        names = (inner for inner in evaluated(value) if inner.kind == "Identifier")
+        self.drafts[draft] = {inner.value for inner in names if is_reference(inner)} or None
         if value and not is_pure(value):
             draft.note(Fact.USED_BY_PARENT)
         if bare(value).kind in CLASSES:
@@ -106,7 +106,7 @@ def _common_js(found: Declared, statement: Syntax) -> None:
     elif target != "module.exports":
         return
     elif _is_a_list_of_exports(value):
-        exports = [(key_of(each) or "", each, each) for each in value.children]
+        exports = [(key_of(entry) or "", entry, entry) for entry in value.children]
         found.add("exports", statement, ABSENT, [], [])
     else:
         exports = [(WHOLE, statement, value)]
@@ -117,5 +117,5 @@ def _common_js(found: Declared, statement: Syntax) -> None:
 
 
 def _is_a_list_of_exports(value: Syntax) -> bool:
-    plain = all(each.kind != "SpreadElement" and key_of(each) for each in value.children)
+    plain = all(entry.kind != "SpreadElement" and key_of(entry) for entry in value.children)
     return value.kind == "ObjectExpression" and plain

@@ -50,12 +50,12 @@ class Writes:
         name, _, member = reference.partition(".")
 
         def following(node: int) -> Sequence[int]:
-            each = self._graph.placed[node]
-            if takes := each.declaration.get(Fact.TAKES):
-                origin = modules.resolve(each.file, takes[0])
+            reached = self._graph.placed[node]
+            if takes := reached.declaration.get(Fact.TAKES):
+                origin = modules.resolve(reached.file, takes[0])
                 return modules.exported(origin, member if takes[1] == WHOLE else takes[1])
-            passed_on = () if Fact.BINDS in each.declaration.facts else each.declaration.get(Fact.MENTIONS)
-            return [node for local in passed_on for node in modules.in_scope(each, local)]
+            passed_on = () if Fact.BINDS in reached.declaration.facts else reached.declaration.get(Fact.MENTIONS)
+            return [node for local in passed_on for node in modules.in_scope(reached, local)]
 
         own = modules.exported(Origin((placed.file,)), member) if name == "exports" else ()
         return closure([*modules.in_scope(placed, name), *own], following)
@@ -67,7 +67,7 @@ class Writes:
             if parent in renewed or name in declaration.get(Fact.RENEWS):
                 renewed.add(node)
             elif Fact.TEST in declaration.facts and name in {
-                each.partition(".")[0] for each in declaration.get(Fact.MENTIONS)
+                mention.partition(".")[0] for mention in declaration.get(Fact.MENTIONS)
             }:
                 return False
         return bool(renewed)
