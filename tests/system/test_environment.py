@@ -5,8 +5,7 @@ import sys
 import pytest
 
 from mutaflow.system import processes
-from mutaflow.system.patched_tree import PatchedTree
-from mutaflow.system.tree import Tree
+from mutaflow.system.tree import PatchedTree, Tree
 from mutaflow.system.workspace import sync
 
 

@@ -15,8 +15,8 @@ from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.model.mutants import Status, Test
 from mutaflow.system import secrets
-from mutaflow.system.patched_tree import PatchedTree
 from mutaflow.system.run import Run
+from mutaflow.system.tree import PatchedTree
 
 # Whose fault it is when runs with candidates go wrong, and which candidate killed what. Pure decisions.
 

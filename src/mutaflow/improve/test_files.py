@@ -11,7 +11,7 @@ from mutaflow.improve.measurement import Measurement
 from mutaflow.improve.protocol import Candidate, CodeLine, Fault, Import, InsertionPoint, Reason, TestFile
 from mutaflow.model.text import BOM, Position, Span, Text
 from mutaflow.syntax.tree import Parsed, Syntax
-from mutaflow.system.patched_tree import PatchedTree
+from mutaflow.system.tree import PatchedTree
 
 
 def indent_at(text: Text, offset: int) -> str:

@@ -20,14 +20,14 @@ from types import FrameType
 from typing import IO
 
 from mutaflow.model.errors import Exit, Interrupted, RunFailed, UsageError
-from mutaflow.system import cancellation, credentials, environment, guardian, secrets
+from mutaflow.system import cancellation, credentials, environment, reaper, secrets
 from mutaflow.system.environment import Env as Env
 
 Argv = Sequence[str | Path]
 Stream = int | IO[bytes] | None
 
 _POLL_SECONDS = 0.05
-_RUN = guardian.new_run()
+_RUN = reaper.new_run()
 _alive: set[int] = set()
 _signalled: list[Exit] = []
 _telling = threading.Lock()
@@ -49,7 +49,7 @@ def handle_signals() -> Iterator[None]:
             os._exit(_signalled[0])
         _signalled.append(Exit(128 + number))
         for pid in list(_alive):
-            guardian.end_group(pid)
+            reaper.end_group(pid)
         raise_if_interrupted()
 
     before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
@@ -87,7 +87,7 @@ def started(
     """
     raise_if_interrupted()
     variables = environment.for_child(cwd, env or {})
-    variables[guardian.VARIABLE] = f"{os.environ.get(guardian.VARIABLE, '')}<{_RUN}>"
+    variables[reaper.VARIABLE] = f"{os.environ.get(reaper.VARIABLE, '')}<{_RUN}>"
     name = str(argv[0])
     program = shutil.which(cwd / name if os.path.dirname(name) else name, path=variables.get("PATH"))
     if program is None:
@@ -97,16 +97,16 @@ def started(
         [program, *argv[1:]], cwd=cwd, env=variables, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
     )
     try:
-        guardian.mark(child.pid, _RUN)
+        reaper.mark(child.pid, _RUN)
         _alive.add(child.pid)
         _tell(f"+{child.pid}")
-        with cancellation.current().calling(lambda: guardian.end_group(child.pid)):
+        with cancellation.current().calling(lambda: reaper.end_group(child.pid)):
             raise_if_interrupted()  # one that came while the child was starting did not end it
             yield child
     finally:
-        guardian.end_group(child.pid)
+        reaper.end_group(child.pid)
         if environment.copy_around(cwd):
-            guardian.end_detached(child.pid, _RUN)
+            reaper.end_detached(child.pid, _RUN)
         with suppress(BrokenPipeError), child:  # closes its pipes, and waits
             pass
         _alive.discard(child.pid)
@@ -178,7 +178,7 @@ def hung(program: str, seconds: float, log: Path) -> RunFailed:
 
 @cache
 def _guardian() -> subprocess.Popen[bytes]:
-    argv, nowhere = [sys.executable, "-I", "-S", guardian.__file__, str(_RUN)], subprocess.DEVNULL
+    argv, nowhere = [sys.executable, "-I", "-S", reaper.__file__, str(_RUN)], subprocess.DEVNULL
     env, pipe = credentials.public_environment(), subprocess.PIPE
     process = subprocess.Popen(argv, env=env, stdin=pipe, stdout=nowhere, stderr=nowhere, start_new_session=True)
     atexit.register(process.communicate)

@@ -23,7 +23,7 @@ from mutaflow.languages.js.projects import SCRIPTS, is_test
 from mutaflow.languages.js.tools import node_env, preloading
 from mutaflow.model.config import Target
 from mutaflow.model.events import Phase, PhaseBegan
-from mutaflow.system import environment, guardian, own_code, processes, secrets
+from mutaflow.system import environment, own_code, processes, reaper, secrets
 from mutaflow.system.files import digest, digest_of, read_record, remove, write_atomically
 from mutaflow.system.folder_state import FolderState
 from mutaflow.system.run import Run, until_refresh
@@ -32,7 +32,7 @@ from mutaflow.system.workspace import Workspace, workspace
 NPM_TEST = ("npm", "test")
 _HOME, _TEMP = "<folder of the workspace>", "<temporary folder>"
 _OF_COVERAGE_TOOLS = ("NODE_V8_COVERAGE", "NYC_", "NODE_PRELOAD_")
-_OF_THE_MOMENT = ("_", "PWD", "OLDPWD", "SHLVL", guardian.VARIABLE)
+_OF_THE_MOMENT = ("_", "PWD", "OLDPWD", "SHLVL", reaper.VARIABLE)
 
 
 @dataclass(frozen=True)
