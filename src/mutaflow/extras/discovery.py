@@ -7,7 +7,7 @@ from itertools import groupby
 
 from mutaflow.core.identity import Identities, anchor_of
 from mutaflow.core.target_model import TargetModel, model_of
-from mutaflow.extras.disabling import disabled, in_ignored_calls
+from mutaflow.extras.disabling import disabled_by_name, in_ignored_calls
 from mutaflow.extras.options import ExtrasOptions, Heuristics
 from mutaflow.extras.protocol import Extra, ExtrasLanguage, Injection, LlmMutants
 from mutaflow.languages.protocol import Exclusions
@@ -59,7 +59,7 @@ class DiscoveredExtras:
 
     @cached_property
     def _disabled(self) -> Mapping[Extra, str]:
-        commented = disabled(self.target_model, self.extras, self.exclusions.mutators)
+        commented = disabled_by_name(self.target_model, self.extras, self.exclusions.mutators)
         return in_ignored_calls(self.target_model, self.extras, self.exclusions.calls) | commented
 
     def _proposals_by_tokens(self) -> Iterator[object]:

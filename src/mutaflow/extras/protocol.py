@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.llm_mutants.code import Code, Form
 from mutaflow.model.text import Span, Text
+from mutaflow.syntax.disable_comments import DisableDirective
 from mutaflow.syntax.tree import Parsed, Syntax
 from mutaflow.system.run import Run
 
@@ -33,13 +34,6 @@ class Injection:
     """Why each of the others has no carrier, such as the compiler's message."""
 
 
-class DisableDirective(NamedTuple):
-    scope: Span
-    names: Sequence[str]
-    reason: str
-    """Empty for `restore`."""
-
-
 class LlmMutants(NamedTuple):
     """What the LLM tier gives."""
 
@@ -62,7 +56,7 @@ class ExtrasLanguage(Protocol):
     ) -> Sequence[Extra]:
         """Those of the operators named, in source order, with no duplicates."""
 
-    def disable_directives(self, parsed: Parsed) -> Iterable[DisableDirective]:
+    def disable_directives(self, parsed: Parsed) -> Sequence[DisableDirective]:
         """Those of its `Stryker disable` and `Stryker restore` comments, in source order."""
 
     def ignored_calls(self, parsed: Parsed, names: Sequence[str]) -> Iterable[tuple[Span, str]]:

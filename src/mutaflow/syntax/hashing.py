@@ -68,9 +68,3 @@ class Hasher:
             else:
                 steps[max(first + 1, bisect_left(self._starts, scope.end))] -= int(weight, 16)
         return list(accumulate(steps[:-1]))
-
-
-def is_disabled(directives: Sequence[Directive], offset: int) -> bool:
-    """Whether the last word to Stryker about this place is `disable`."""
-    said = [text.lower() for text, scope in directives if scope.start <= offset < scope.end]
-    return next(("disable" in text for text in reversed(said) if "stryker" in text), False)

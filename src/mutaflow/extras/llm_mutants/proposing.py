@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from mutaflow.core.target_model import TargetModel
-from mutaflow.extras.disabling import disabled
+from mutaflow.extras.disabling import disabled_by_name
 from mutaflow.extras.llm_mutants import generation, store
 from mutaflow.extras.llm_mutants.alignment import Drop, Fragments
 from mutaflow.extras.llm_mutants.categories import CATEGORIES
@@ -102,7 +102,7 @@ def _wanted(run: Run, target_model: TargetModel, functions: Sequence[Function]) 
     """Nothing is paid for a function in which every category is switched off, at its start and at its end."""
     exclusions = target_model.engine.exclusions(run, target_model.target)
     trials = {each: list(_trials(each)) for each in functions}
-    off = disabled(target_model, [extra for own in trials.values() for extra in own], exclusions.mutators)
+    off = disabled_by_name(target_model, [extra for own in trials.values() for extra in own], exclusions.mutators)
     return [each for each, own in trials.items() if any(extra not in off for extra in own)]
 
 

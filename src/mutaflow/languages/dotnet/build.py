@@ -25,7 +25,7 @@ from mutaflow.model.errors import RunFailed
 from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.model.program import CodeFile
 from mutaflow.model.text import Position, Span, Text
-from mutaflow.syntax.disable_comments import muted
+from mutaflow.syntax.disable_comments import DISABLE_FILE, muted
 from mutaflow.system.files import digest_of, remove, write_atomically
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace, sync, workspace
@@ -205,7 +205,7 @@ def without_mutants(source: bytes) -> bytes:
     body = source.removeprefix(codecs.BOM_UTF8)
     if body.lstrip(b" \t").startswith(b"#") or b"\0" in body[:4]:
         return source
-    return source.removesuffix(body) + b"/* Stryker disable all */" + body
+    return source.removesuffix(body) + DISABLE_FILE.encode() + body
 
 
 def line_directives(text: Text, tokens: CodeFile) -> list[int]:

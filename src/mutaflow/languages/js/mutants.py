@@ -21,6 +21,7 @@ from mutaflow.model.errors import MutaflowError, RunFailed, UsageError
 from mutaflow.model.events import Fallback, Phase, RunnerChosen
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status, Verdict
 from mutaflow.model.text import Location, Position
+from mutaflow.syntax.disable_comments import muted
 from mutaflow.system import processes
 from mutaflow.system.folder_state import FolderState
 from mutaflow.system.run import Run, until_refresh
@@ -111,7 +112,7 @@ def _options(run: Run, job: Job, space: Workspace, *, checks: bool) -> dict[str,
 
 def _carriers(job: Job) -> dict[str, bytes]:
     """A comment that disables mutants would disable the carriers too. Its length must stay."""
-    texts = {path: text.value.replace("Stryker disable", "Stryker-disable") for path, text in job.texts.items()}
+    texts = {path: muted(text.value) for path, text in job.texts.items()}
     return {path: text.encode("utf-8", "replace") for path, text in texts.items()}
 
 

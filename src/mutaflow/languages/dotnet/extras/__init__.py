@@ -1,11 +1,10 @@
 """Extras for C#. Roslyn says what the code means; all decisions are made here."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from mutaflow.core.target_model import TargetModel
-from mutaflow.extras.disabling import call_pattern, orders_in
-from mutaflow.extras.protocol import DisableDirective, Extra, Injection
+from mutaflow.extras.disabling import call_pattern
+from mutaflow.extras.protocol import Extra, Injection
 from mutaflow.languages.dotnet.extras import heuristics, injection
 from mutaflow.languages.dotnet.extras.binder import CSharpFile, Member, NodeFacts, binder, remembered
 from mutaflow.languages.dotnet.extras.heuristics import TypedMember
@@ -14,6 +13,7 @@ from mutaflow.languages.dotnet.syntax.calls import calls
 from mutaflow.languages.dotnet.syntax.directives import directives
 from mutaflow.model.config import Target
 from mutaflow.model.text import Span, Text
+from mutaflow.syntax.disable_comments import STRYKER_NET, DisableDirective
 from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
 from mutaflow.system.run import Run, until_refresh
@@ -21,16 +21,15 @@ from mutaflow.system.run import Run, until_refresh
 # What Stryker.NET's comments and its `ignore-methods` switch off. It cannot apply them to carriers itself.
 
 
-_COMMENT = re.compile(r"\s*Stryker\s*(disable|restore)\s*(?:once)?\s*([^:]*)(?::(.*))?", re.IGNORECASE)
-"""As Stryker.NET (5.1) reads it."""
-
-
-def disable_directives(parsed: Parsed) -> Iterator[DisableDirective]:
+def disable_directives(parsed: Parsed) -> list[DisableDirective]:
     """A comment inside a block says nothing of the code after that block."""
     blocks = [each.span for each in parsed.root.walk() if each.kind == "Block"]
-    for text, (start, end) in directives(parsed):
+    found = []
+    for directive in STRYKER_NET.read(directives(parsed)):
+        start, end = directive.scope
         end = min([end, *(each.end for each in blocks if each.start < start < each.end)])
-        yield from orders_in(text, Span(start, end), _COMMENT)
+        found.append(directive._replace(scope=Span(start, end)))
+    return found
 
 
 def ignored_calls(parsed: Parsed, names: Sequence[str]) -> Iterator[tuple[Span, str]]:

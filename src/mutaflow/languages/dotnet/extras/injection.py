@@ -27,7 +27,7 @@ from mutaflow.languages.dotnet.extras.binder import (
 from mutaflow.languages.dotnet.syntax.directives import GUARD
 from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.model.text import Span, Text
-from mutaflow.syntax.disable_comments import ONLY_GUARDS
+from mutaflow.syntax.disable_comments import DISABLE_BUILT_INS
 from mutaflow.syntax.tree import Syntax
 from mutaflow.system.run import Run
 
@@ -316,7 +316,7 @@ def write(source: CSharpFile, placed: Mapping[Extra, Placement]) -> InjectedFile
     for extra, at in placed.items():
         branches[at.host].append((mutated(source, extra, at), extra))
     first = source.parsed.tokens[0].start
-    edits = [_Edit(Span(first, first), (_HEADS,), ONLY_GUARDS)]
+    edits = [_Edit(Span(first, first), (_HEADS,), DISABLE_BUILT_INS)]
     edits = _in_order([*edits, *(edit for host in branches for edit in _edits(source, host, branches[host]))])
     parts, spans, switches, read, written = [], [], {}, 0, 0
     for edit in edits:

@@ -1,12 +1,11 @@
 """Extras for JavaScript and TypeScript."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from mutaflow.core.target_model import TargetModel
-from mutaflow.extras.disabling import call_pattern, orders_in
-from mutaflow.extras.protocol import DisableDirective, Extra, Injection
+from mutaflow.extras.disabling import call_pattern
+from mutaflow.extras.protocol import Extra, Injection
 from mutaflow.languages.js.extras import heuristics, injection
 from mutaflow.languages.js.syntax import dialect_of
 from mutaflow.languages.js.syntax.directives import directives
@@ -14,6 +13,7 @@ from mutaflow.languages.js.syntax.names import CALLS, MEMBERS, key_of
 from mutaflow.model.config import Target
 from mutaflow.model.events import Warned
 from mutaflow.model.text import Span, Text, counted
+from mutaflow.syntax.disable_comments import STRYKER_JS, DisableDirective
 from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
 from mutaflow.system.run import Run, until_refresh
@@ -22,13 +22,10 @@ from mutaflow.system.run import Run, until_refresh
 
 
 _AROUND_A_CALL = ("AwaitExpression", "ExpressionStatement", "ParenthesizedExpression")
-_COMMENT = re.compile(r"\s?Stryker (disable|restore)(?: next-line)? ([a-zA-Z, ]+)(?::(.*))?")
-"""As StrykerJS (9.6.1, 10.1.1) reads it."""
 
 
-def disable_directives(parsed: Parsed) -> Iterator[DisableDirective]:
-    for text, scope in directives(parsed):
-        yield from orders_in(text, scope, _COMMENT)
+def disable_directives(parsed: Parsed) -> list[DisableDirective]:
+    return STRYKER_JS.read(directives(parsed))
 
 
 def ignored_calls(parsed: Parsed, names: Sequence[str]) -> Iterator[tuple[Span, str]]:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from mutaflow.languages.js.syntax.names import FUNCTIONS
-from mutaflow.syntax.hashing import Directive, is_disabled
+from mutaflow.syntax.disable_comments import is_disabled
+from mutaflow.syntax.hashing import Directive
 from mutaflow.syntax.outline import Body, Draft
 from mutaflow.syntax.tree import Syntax
 

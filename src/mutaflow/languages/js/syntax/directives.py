@@ -3,6 +3,7 @@
 from bisect import bisect_left
 
 from mutaflow.model.text import Position, Span
+from mutaflow.syntax.disable_comments import STRYKER_JS, Extent
 from mutaflow.syntax.hashing import TO_THE_END, Directive
 from mutaflow.syntax.tree import Parsed
 
@@ -24,12 +25,12 @@ def directives(parsed: Parsed) -> list[Directive]:
     found = []
     for kind, start, end in parsed.trivia:
         text = parsed.text.cut(Span(start, end)).replace("\r\n", "\n")
-        to_stryker = "Stryker" in text and ("disable" in text or "restore" in text)
+        extent = STRYKER_JS.extent_of(text)
         if kind == "InterpreterDirective" or any(word in text for word in _FOR_THE_FILE):
             found.append(Directive(text, Span(0, TO_THE_END)))
-        elif to_stryker and " next-line " not in text.partition(":")[0]:
+        elif extent is Extent.REST:
             found.append(Directive(text, Span(start, TO_THE_END)))
-        elif to_stryker or any(word in text for word in _FOR_THE_NEXT_LINE):
+        elif extent is Extent.NEXT or any(word in text for word in _FOR_THE_NEXT_LINE):
             found.append(Directive(text, _line_of_next_token(parsed, end)))
         elif any(word in text for word in _FOR_THE_NEXT_TOKEN):
             found.append(Directive(text, Span(start, start)))
