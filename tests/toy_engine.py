@@ -15,9 +15,9 @@ from toy_language import Program, span_of
 from mutaflow.languages import ENGINES
 from mutaflow.languages.protocol import BuiltInJob, Effect, Exclusions, Layout
 from mutaflow.languages.runner import Ending, RunResult
-from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, Status, Test, Verdict
+from mutaflow.model.results import CleanRun
 from mutaflow.model.text import Text
 from mutaflow.system import globs, processes, workspace
 

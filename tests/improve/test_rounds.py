@@ -12,9 +12,9 @@ from mutaflow.improve.proof import Proof
 from mutaflow.improve.report import ImproveReport
 from mutaflow.llm.protocol import Answer
 from mutaflow.llm.settings import ALIASES
-from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.errors import Exit, Interrupted
 from mutaflow.model.mutants import Test
+from mutaflow.model.results import CleanRun
 
 PRICE, STOCK, TESTS = SHOP
 BULK, UNUSED = check_that("price(50) == 353", "bulk"), check_that("unused() == 4", "unused", "tests/stock.toy")

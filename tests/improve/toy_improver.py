@@ -21,8 +21,8 @@ from mutaflow.improve import protocol, test_files
 from mutaflow.improve.protocol import CheckedTest, Fault, FileStructure, InsertionPoint, Reason
 from mutaflow.llm.asking import Asker
 from mutaflow.llm.protocol import Answer
-from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.mutants import Status, Test, Verdict
+from mutaflow.model.results import CleanRun
 from mutaflow.model.text import Span
 from mutaflow.syntax.tree import ABSENT, Parsed
 

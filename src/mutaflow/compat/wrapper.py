@@ -19,7 +19,7 @@ from mutaflow.pipeline.running import execute
 from mutaflow.reports import merged, outputs
 from mutaflow.stage import Context
 from mutaflow.system.console import say, warn
-from mutaflow.system.files import stamp
+from mutaflow.system.files import stat_key
 from mutaflow.system.run import OUTPUT
 
 VARIABLES = {
@@ -252,7 +252,7 @@ class _LogFollower:
     def __init__(self, folder: Path, own_log: Path) -> None:
         self._folder = folder
         self._own_log = own_log.resolve()
-        self._earlier = {log: stamp(log.stat()) for log in folder.glob("*.log")}
+        self._earlier = {log: stat_key(log.stat()) for log in folder.glob("*.log")}
         self._offsets: dict[Path, int] = {}
         self._last_log: Path | None = None
 
@@ -260,7 +260,7 @@ class _LogFollower:
         """What was written since the last call, with a heading wherever the log changes."""
         pieces = []
         for log in sorted(self._folder.glob("*.log")):
-            if log.resolve() == self._own_log or self._earlier.get(log) == stamp(log.stat()):
+            if log.resolve() == self._own_log or self._earlier.get(log) == stat_key(log.stat()):
                 continue
             with log.open("rb") as file:
                 file.seek(self._offsets.get(log, 0))

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from mutaflow.model.closure import closure
-from mutaflow.model.program import Node
+from mutaflow.model.program import Node, closure
 from mutaflow.system.files import digest
 
 

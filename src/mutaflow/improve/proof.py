@@ -10,10 +10,10 @@ from mutaflow.improve.levels import TargetAtLevel
 from mutaflow.improve.measurement import Measurement
 from mutaflow.improve.protocol import Candidate, Fault, Reason, Rejection
 from mutaflow.improve.test_files import EditedFiles, written
-from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.model.mutants import Status, Test
+from mutaflow.model.results import CleanRun
 from mutaflow.system import secrets
 from mutaflow.system.run import Run
 from mutaflow.system.tree import PatchedTree

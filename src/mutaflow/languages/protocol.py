@@ -11,10 +11,10 @@ from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun, Verdict
 from mutaflow.model.program import Program
+from mutaflow.model.results import CleanRun
 from mutaflow.model.text import Span, Text
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree

@@ -1,8 +1,8 @@
 """A target's code as a graph of declarations: all that reuse needs to know of a language."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from mutaflow.model.mutants import Test
 from mutaflow.model.text import Span, Text
@@ -71,3 +71,19 @@ class Program(Protocol):
 
     def rewritten(self, texts: Mapping[str, Text]) -> "Program":
         """The program in which these texts stand in for their files."""
+
+
+# Everything that a walk from some starts can come to.
+
+
+T = TypeVar("T")
+
+
+def closure(starts: Iterable[T], following: Callable[[T], Iterable[T]]) -> set[T]:
+    found = set(starts)
+    waiting = list(found)
+    while waiting:
+        fresh = set(following(waiting.pop())) - found
+        found |= fresh
+        waiting += fresh
+    return found

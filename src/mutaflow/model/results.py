@@ -1,7 +1,8 @@
 """Finished verdicts, as reports and the gate see them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from mutaflow.model.mutants import LIVING, Coverage, Mutant, Test, Verdict
 from mutaflow.model.text import Location
@@ -63,3 +64,29 @@ def survivors(slices: Iterable[SliceResult]) -> list[Result]:
     """In source order."""
     living = (result for each in slices for result in each.results if result.verdict.status in LIVING)
     return sorted(living, key=lambda result: result.order)
+
+
+# What the tests do on the code as it is, with no mutant and no instrumentation.
+
+
+class CompileError(NamedTuple):
+    file: str
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
+class CleanRun:
+    """One run of every test, or a compiler's findings before the first."""
+
+    tests: Mapping[Test, str] = field(default_factory=dict)
+    """Those that ran, each with its failure. A pass is empty."""
+    errors: tuple[CompileError, ...] = ()
+    unloadable: str = ""
+    """Why the tests could not be built or loaded."""
+    aborted: str = ""
+    """Why the run did not end by itself."""
+
+    @property
+    def passed(self) -> bool:
+        return not (self.errors or self.unloadable or self.aborted or any(self.tests.values()))

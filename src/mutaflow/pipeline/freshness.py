@@ -23,7 +23,7 @@ from mutaflow.pipeline.stages import Step
 from mutaflow.pipeline.state import DOIT_KEYS
 from mutaflow.stage import Context, Plan
 from mutaflow.system import console, globs, own_code
-from mutaflow.system.files import digest_of, stamp
+from mutaflow.system.files import digest_of, stat_key
 from mutaflow.system.tree import Tree
 from mutaflow.system.walk import walk
 
@@ -233,7 +233,7 @@ def stats_of(root: Path, paths: Sequence[str]) -> dict[str, str]:
     stats = {}
     for path in paths:
         with suppress(FileNotFoundError):
-            stats[path] = stamp(os.stat(os.path.join(root, path)))
+            stats[path] = stat_key(os.stat(os.path.join(root, path)))
     return stats
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from mutaflow.model.closure import closure
 from mutaflow.model.config import Slice, Target
+from mutaflow.model.program import closure
 from mutaflow.model.validation import Node, check, suggestion
 from mutaflow.pipeline import schema, templating
 from mutaflow.pipeline.stage_code import StageCode, code_of_module, code_of_program

@@ -43,16 +43,16 @@ def digest_of_files(paths: Iterable[Path]) -> str:
     return digest_of([path.is_file() and digest_of_file(path) for path in paths])
 
 
-def stamp(stat: os.stat_result) -> str:
+def stat_key(stat: os.stat_result) -> str:
     """Differs after any write, even one that puts the modification time back, and when another file takes its place."""
     inode = 0 if sys.platform == "win32" else stat.st_ino  # there, a folder's listing does not give it
     return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{inode}"
 
 
-def stamp_at(path: Path | str) -> str | None:
+def stat_key_at(path: Path | str) -> str | None:
     """None if there is no such file."""
     try:
-        return stamp(os.stat(path))
+        return stat_key(os.stat(path))
     except OSError:
         return None
 

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from mutaflow.system.files import is_link, remove
-from mutaflow.system.tree import stamp
+from mutaflow.system.files import is_link, remove, stat_key
 
 _FOLDER = "folder"
 
@@ -61,5 +60,5 @@ class FolderState:
                         stamps[path] = _FOLDER
                         waiting.append((f"{path}/", entry.path))
                     else:
-                        stamps[path] = stamp(entry.stat(follow_symlinks=False))
+                        stamps[path] = stat_key(entry.stat(follow_symlinks=False))
         return stamps, folder_times

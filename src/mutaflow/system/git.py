@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from mutaflow.model.errors import UsageError
 from mutaflow.system import processes
 from mutaflow.system.environment import GIT_LOCATIONS
-from mutaflow.system.files import clone_folder, digest_of, read_record, remove, stamp_at, write_atomically
+from mutaflow.system.files import clone_folder, digest_of, read_record, remove, stat_key_at, write_atomically
 
 _UNSAFE_SETTING = re.compile(
     rb"(?im)^[ \t]*(worktree|bare|hookspath|fsmonitor|path|pushurl|extraheader|helper|\w*(token|pass\w*))[ \t]*=.*\n?"
@@ -91,7 +91,7 @@ def _sources(top: Path) -> tuple[Path, list[Path]] | None:
 
 def _stamps(place: Path) -> list[str | None]:
     below = (os.path.join(folder, name) for folder, folders, files in os.walk(place) for name in (*folders, *files))
-    return [stamp_at(place), *map(stamp_at, below)]
+    return [stat_key_at(place), *map(stat_key_at, below)]
 
 
 # What git says about the user's files: where the checkout begins, and which files it ignores.
@@ -157,7 +157,7 @@ def _ignored_places(
             raise UsageError(f"git cannot list the files that it ignores in {folder}", "Run `git status` to see why.")
         return [line[3:].rstrip("/") for line in answer.split("\0") if line.startswith("!! ")]
 
-    facts = [sorted(files), [stamp_at(top / path) for path in lists]]
+    facts = [sorted(files), [stat_key_at(top / path) for path in lists]]
     return _remembered(clone_folder(root) / f"ignored-{digest_of([str(top), prefix])[:8]}.json", folder, facts, query)
 
 
@@ -175,7 +175,7 @@ def _holds_the_project(repository: Path, project: Path, root: Path) -> bool:
         }
         return [fact for fact, is_true in found.items() if is_true]
 
-    lists = [stamp_at(folder / ".gitignore") for folder in between]
+    lists = [stat_key_at(folder / ".gitignore") for folder in between]
     file = clone_folder(root) / f"around-{digest_of(inside)[:8]}.json"
     facts = _remembered(file, repository, lists, query) if shutil.which("git") else []
     names = {name for folder in between for name in _names_in(folder)}
@@ -197,7 +197,7 @@ def _remembered(file: Path, repository: Path, facts: object, query: Callable[[],
     """The answer in the file, if `facts` and git's own files are as they were. Otherwise a new one."""
 
     def key_of(watched: Sequence[str]) -> str:
-        return digest_of([facts, [stamp_at(repository / path) for path in watched]])
+        return digest_of([facts, [stat_key_at(repository / path) for path in watched]])
 
     key, watched, answer = read_record(file, tuple[str, list[str], list[str]]) or ("", [], [])
     if key != key_of(watched):

@@ -21,10 +21,10 @@ from mutaflow.system.files import (
     digest_of_file,
     make_ignored_folder,
     read_record,
-    stamp_at,
+    stat_key,
+    stat_key_at,
     write_atomically,
 )
-from mutaflow.system.files import stamp as stamp
 from mutaflow.system.git import find_top as find_top
 from mutaflow.system.ignored_files import IgnoredFiles, Mentions
 from mutaflow.system.walk import walk
@@ -247,7 +247,7 @@ class Tree:
             except (FileNotFoundError, PermissionError):  # an editor's temporary file, say
                 continue
             if (stat.st_dev, stat.st_ino) not in own_output and self.from_top(path) not in self._ignored:
-                found[path] = stamp(stat)
+                found[path] = stat_key(stat)
         ignored = set(map(self.from_top, git.ignored_among(found, self.top, self.root)))
         stamps = {self.from_top(path): now for path, now in found.items()}
         sizes = {path: int(stamps[path].partition(":")[0]) for path in sorted(ignored)}
@@ -319,7 +319,7 @@ class Tree:
             return {}
 
     def _stamp_now(self, path: str) -> str | None:
-        return stamp_at(os.path.join(self.root, path))
+        return stat_key_at(os.path.join(self.root, path))
 
 
 def _own_output() -> set[tuple[int, int]]:

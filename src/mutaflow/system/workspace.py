@@ -3,15 +3,21 @@
 All targets share them: a clone has one copy for each worker that is busy at the same time.
 """
 
+import atexit
 import json
 import os
 import posixpath
+import shutil
+import sys
+import tempfile
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from mutaflow.system import environment, git, temp
-from mutaflow.system.files import digest, is_link, read_record, remove, stamp, write_atomically
+from mutaflow.model.errors import UsageError
+from mutaflow.system import environment, git
+from mutaflow.system.files import digest, is_link, read_record, remove, stat_key, write_atomically
 from mutaflow.system.tree import Tree
 from mutaflow.system.walk import walk
 
@@ -52,7 +58,7 @@ def workspace(tree: Tree, name: str) -> Workspace:
     copy, target, *_ = (*name.split("|"), "")
     folder = tree.home / f"{PREFIX}{digest(copy)[:5]}"
     top, private = folder / "tree", folder / (private_name(target) if target else "private")
-    return Workspace(top, top / tree.root.relative_to(tree.top), private, temp.folder_for(folder))
+    return Workspace(top, top / tree.root.relative_to(tree.top), private, _temp_folder_for(folder))
 
 
 def private_name(target: str) -> str:
@@ -66,7 +72,7 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
     """
     space, overlay = workspace(tree, name), overlay or {}
     tree.mark_as_used()
-    temp.make_empty(space.temp)
+    empty_temp_folder(space.temp)
     real = {tree.home}
     for folder in (space.top, space.private):
         _make_real(folder, real)
@@ -83,7 +89,7 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
         if hashed := _write(tree, path, copy, overlay):
             if path in tree.tentative:  # so that the first read shows in its access time
                 os.utime(copy, ns=(0, copy.stat().st_mtime_ns))
-            copied[path] = [hashed, stamp(copy.stat())]
+            copied[path] = [hashed, stat_key(copy.stat())]
     if copied != before:
         write_atomically(manifest, json.dumps(copied))
     os.utime(space.top.parent)  # for pruning
@@ -128,7 +134,7 @@ def _remove_all_but(tree: Tree, space: Workspace, wanted: Mapping[str, str], bef
     kept = {}
     for inside, entry in walk(space.top, follow_links=False):
         path = tree.from_top(inside)
-        if before.get(path) == [wanted.get(path), stamp(entry.stat(follow_symlinks=False))]:
+        if before.get(path) == [wanted.get(path), stat_key(entry.stat(follow_symlinks=False))]:
             kept[path] = before[path]
         else:
             os.unlink(entry.path)
@@ -156,3 +162,41 @@ def _remove_folders_without_files(top: Path, in_use: Collection[str]) -> None:
         return False
 
     holds_something(str(top))
+
+
+# Temporary folders for builds and tests.
+#
+# Tests make sockets and pipes in their temporary folder, and a socket's path may hold only 104 bytes.
+# So these folders lie in the system's own, however deep the cache is.
+
+
+_LONGEST_BASE = 24
+"""With our own name, that leaves 60 bytes for a socket's."""
+
+
+def _temp_folder_for(owner: Path) -> Path:
+    """The temporary folder of a workspace. It is the same in every run, so what a killed run left is removed."""
+    return _temp_base(tempfile.gettempdir()) / f"mf-{digest(str(owner))[:10]}"
+
+
+def empty_temp_folder(folder: Path) -> None:
+    """Makes the folder anew, for its owner alone. It is removed when this process ends."""
+    try:
+        remove(folder)
+        folder.mkdir(mode=0o700)
+    except (PermissionError, FileExistsError):
+        raise UsageError(
+            f"the temporary folder {folder} belongs to another user or program",
+            "Remove it, or set TMPDIR to a short folder of your own.",
+        ) from None
+    _remove_at_exit(folder)
+
+
+def _temp_base(usual: str) -> Path:
+    is_too_long = sys.platform != "win32" and len(os.fsencode(usual)) > _LONGEST_BASE
+    return Path("/tmp" if is_too_long and os.access("/tmp", os.W_OK) else usual).resolve()
+
+
+@cache
+def _remove_at_exit(folder: Path) -> None:
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)

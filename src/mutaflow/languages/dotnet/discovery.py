@@ -10,9 +10,9 @@ from mutaflow.languages.dotnet.config import StrykerConfig, config_file, find_co
 from mutaflow.languages.dotnet.projects import SOLUTION_SUFFIXES, ProjectFile, ProjectFiles
 from mutaflow.languages.paths import folder_of, holds, is_aside, nearest_file
 from mutaflow.languages.protocol import FoundTarget, Note
-from mutaflow.model.closure import closure
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
+from mutaflow.model.program import closure
 from mutaflow.system.tree import Tree
 
 _OWN_SDK = "10.0.x"

@@ -20,10 +20,9 @@ from mutaflow.languages.dotnet.runners.isolated import Platform
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult, Usual
 from mutaflow.languages.dotnet.runners.workers import Assembly, Workers
 from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunResult, Suite, key_of
-from mutaflow.model.closure import closure
 from mutaflow.model.limits import LONG, Limit
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Test
-from mutaflow.model.program import Program
+from mutaflow.model.program import Program, closure
 
 _LEAST_SECONDS = 1.0
 _CUT_SHORT = (Ending.TIMED_OUT, Ending.CRASHED)

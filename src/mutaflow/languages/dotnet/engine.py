@@ -16,10 +16,10 @@ from mutaflow.languages.protocol import (
     Note,
     Session,
 )
-from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.program import Program
+from mutaflow.model.results import CleanRun
 from mutaflow.model.text import Text
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree

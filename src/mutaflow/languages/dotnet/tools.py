@@ -13,9 +13,9 @@ from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.system import processes
-from mutaflow.system.files import built_once, digest
+from mutaflow.system.files import built_once, digest, stat_key
 from mutaflow.system.run import Run
-from mutaflow.system.tree import Tree, stamp
+from mutaflow.system.tree import Tree
 
 INSTALL_SDK = "Install the .NET 10 SDK (https://dot.net/download), and put it on PATH or set DOTNET_ROOT to its folder."
 
@@ -181,7 +181,7 @@ def stryker_file(tool: StrykerTool, run: Run, name: str) -> Path:
 def _installed(program: str, origin: str) -> StrykerTool:
     path = Path(program).absolute()
     package = _package_of(path)
-    return StrykerTool(package.name if package else f"unknown ({stamp(path.stat())})", origin, path)
+    return StrykerTool(package.name if package else f"unknown ({stat_key(path.stat())})", origin, path)
 
 
 def _from_manifest(tree: Tree, target: Target) -> StrykerTool | None:

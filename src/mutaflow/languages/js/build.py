@@ -15,9 +15,9 @@ from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.system import environment, processes
-from mutaflow.system.files import built_once, cache_folder, digest, digest_of
+from mutaflow.system.files import built_once, cache_folder, digest, digest_of, stat_key
 from mutaflow.system.run import Run, until_refresh
-from mutaflow.system.tree import Tree, stamp
+from mutaflow.system.tree import Tree
 from mutaflow.system.walk import walk
 
 PINNED = "10.1.1"
@@ -224,7 +224,7 @@ def stamp_of(tree: Tree, packages: Packages) -> str:
     stamps = []
     for file in files:
         with suppress(OSError):
-            stamps.append(stamp(file.stat()))
+            stamps.append(stat_key(file.stat()))
     return digest_of([node_stamp(tree), stamps])
 
 

@@ -14,11 +14,11 @@ from mutaflow.languages.js.projects import SCRIPTS, packages_of, strings_in
 from mutaflow.languages.js.tools import resolve
 from mutaflow.languages.paths import nearest_file
 from mutaflow.languages.protocol import Diagnosis, Effect, Exclusions, FoundTarget, Job, Layout, Note, Session
-from mutaflow.model.clean_runs import CleanRun
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.program import Program
+from mutaflow.model.results import CleanRun
 from mutaflow.model.text import Span, Text
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree

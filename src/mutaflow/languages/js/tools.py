@@ -8,8 +8,8 @@ from typing import Any
 
 from mutaflow.model.errors import UsageError
 from mutaflow.system import processes
-from mutaflow.system.files import cache_folder, digest, write_atomically
-from mutaflow.system.tree import Tree, stamp
+from mutaflow.system.files import cache_folder, digest, stat_key, write_atomically
+from mutaflow.system.tree import Tree
 
 QUIET = {
     "NO_COLOR": "1",
@@ -26,7 +26,7 @@ def node_stamp(tree: Tree) -> str:
     """Changes with the program on PATH, and with the files that steer a version switcher's shim."""
     program = shutil.which("node")
     chosen = [tree.hash(name) for name in _VERSION_FILES if name in tree.files]
-    return f"{os.path.realpath(program)}:{stamp(os.stat(program))}:{chosen}" if program else ""
+    return f"{os.path.realpath(program)}:{stat_key(os.stat(program))}:{chosen}" if program else ""
 
 
 def node_version(tree: Tree) -> str:

@@ -23,18 +23,17 @@ from mutaflow.languages.dotnet.runners.platforms import global_json_asks_for_mtp
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest
 from mutaflow.languages.dotnet.runners.sandbox import WorkspaceFiles
 from mutaflow.languages.runner import Ending, Isolation, RunResult
-from mutaflow.model.clean_runs import CleanRun, CompileError
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, UsageError
 from mutaflow.model.limits import Allowance, Limit
 from mutaflow.model.mutants import Mutant, Test
+from mutaflow.model.results import CleanRun, CompileError
 from mutaflow.model.text import Text
 from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import Parsed
-from mutaflow.system import temp
 from mutaflow.system.folder_state import FolderState
 from mutaflow.system.run import Run
-from mutaflow.system.workspace import workspace
+from mutaflow.system.workspace import empty_temp_folder, workspace
 
 
 @contextmanager
@@ -77,7 +76,7 @@ class OwnCommand:
             if not (mutant and any(": error " in line for line in failure.evidence)):
                 raise
             return RunResult(Ending.NOT_BUILT, message="\n".join(failure.evidence)), 0
-        temp.make_empty(self._space.temp)
+        empty_temp_folder(self._space.temp)
         state = FolderState(self._space.top, built_copies.is_never_built)
         try:
             return self._test(build, allowance, stop)
@@ -178,7 +177,7 @@ def errors_in(lines: Iterable[str]) -> tuple[CompileError, ...]:
 
 def _once(run: Run, target: Target, build: Build, seconds: float) -> CleanRun:
     own, space, tests = options_of(run.tree, target), build.space, dict[Test, str]()
-    temp.make_empty(space.temp)
+    empty_temp_folder(space.temp)
     (scratch := space.temp / "runner").mkdir()
     request = AssemblyRequest(None, Isolation.NEW_PROCESS, Limit(seconds), lists_tests=True)
     for project in build.graph.tests:

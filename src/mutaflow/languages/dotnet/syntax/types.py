@@ -6,7 +6,7 @@ from functools import cache
 
 from mutaflow.languages.dotnet.syntax import vocabulary
 from mutaflow.languages.dotnet.syntax.facts import Fact
-from mutaflow.model.closure import closure
+from mutaflow.model.program import closure
 from mutaflow.syntax.graph import Graph, Placed
 
 

@@ -22,10 +22,10 @@ from mutaflow.languages.js.runners.driver import DriverRequest
 from mutaflow.languages.js.runners.framework import LaunchResult, Unsupported
 from mutaflow.languages.js.script import NPM_TEST, ScriptObserver, TestScript, env_for, script_of
 from mutaflow.languages.runner import Command, Ending, Opener, RunResult, wait_within
-from mutaflow.model.clean_runs import CleanRun, CompileError
 from mutaflow.model.config import Target
 from mutaflow.model.limits import Allowance
 from mutaflow.model.mutants import Mutant, Test
+from mutaflow.model.results import CleanRun, CompileError
 from mutaflow.model.text import Text
 from mutaflow.system import processes
 from mutaflow.system.folder_state import FolderState

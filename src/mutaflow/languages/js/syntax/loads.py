@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mutaflow.languages.js.syntax.facts import Fact
 from mutaflow.languages.js.syntax.modules import Modules, declares_tests
 from mutaflow.languages.js.syntax.specifiers import Origin, is_quiet
-from mutaflow.model.closure import closure
+from mutaflow.model.program import closure
 from mutaflow.syntax.graph import Graph
 from mutaflow.system.files import digest
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from mutaflow.languages.js.syntax.facts import WHOLE, Fact
 from mutaflow.languages.js.syntax.specifiers import Origin, Resolver
-from mutaflow.model.closure import closure
+from mutaflow.model.program import closure
 from mutaflow.syntax.graph import Graph, Placed
 from mutaflow.syntax.outline import Declaration
 

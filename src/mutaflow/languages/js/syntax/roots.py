@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from mutaflow.languages.js.syntax.facts import Fact
 from mutaflow.languages.js.syntax.modules import Modules
-from mutaflow.model.closure import closure
 from mutaflow.model.mutants import Test
+from mutaflow.model.program import closure
 from mutaflow.syntax.graph import Graph
 
 _ROOT_HOOKS = ("mochaHooks", "mochaGlobalSetup", "mochaGlobalTeardown")

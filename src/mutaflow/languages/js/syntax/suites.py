@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mutaflow.languages.js.syntax import vocabulary
 from mutaflow.languages.js.syntax.facts import Fact
 from mutaflow.languages.js.syntax.names import CALLS, FUNCTION_VALUES, MEMBERS, bare, key_of
-from mutaflow.model.closure import closure
+from mutaflow.model.program import closure
 from mutaflow.syntax.tree import ABSENT, Syntax
 
 _LOOPS = ("ForStatement", "ForInStatement", "ForOfStatement", "WhileStatement")

@@ -8,7 +8,7 @@ from mutaflow.languages.js.syntax import vocabulary
 from mutaflow.languages.js.syntax.facts import WHOLE, Fact
 from mutaflow.languages.js.syntax.modules import Modules
 from mutaflow.languages.js.syntax.specifiers import Origin
-from mutaflow.model.closure import closure
+from mutaflow.model.program import closure
 from mutaflow.syntax.graph import Graph, Placed
 
 
