@@ -1,4 +1,4 @@
-"""Accepts today's survivors: records them in mutation-baseline.json."""
+"""Accepts the current survivors: records them in mutation-baseline.json."""
 
 from mutaflow.model.text import counted
 from mutaflow.reports import extras, outputs, overview, survivors
@@ -8,6 +8,13 @@ from mutaflow.system.console import show_all
 from mutaflow.system.run import BASELINE
 
 EACH = (None,)
+
+_FOR_A_FIRST_BASELINE = (
+    "A mutant is a small bug that is put into a copy of your code, "
+    "and a survivor is one that no test noticed.\n"
+    "From now on `mutaflow verify` fails only on new survivors. "
+    "`mutaflow survivors` lists these, to write tests against."
+)
 
 
 def agenda(context: Context) -> Agenda:
@@ -29,6 +36,7 @@ def run(context: Context) -> None:
         skipped(context)
         return
     results = read_scored(context.run, context.slices)
+    is_first = not (context.root / BASELINE).exists()
     update = context.project.write_baseline(results, extras.read(context.run, context.gated_extras))
     if not update.is_changed:
         skipped(context)
@@ -42,11 +50,13 @@ def run(context: Context) -> None:
     added, removed = len(comparison.new), comparison.departed
     changes = f"{counted(update.entries, 'survivor')}: {added} added, {removed} removed"
     show(f"Wrote {BASELINE} with {changes}. Commit it.", added=added, removed=removed)
+    if is_first and added:
+        show(_FOR_A_FIRST_BASELINE)
     _write_overview(context)
 
 
 def skipped(context: Context) -> None:
-    why = "it holds exactly today's survivors" if context.slices else "pipeline.yaml has no targets"
+    why = "it holds exactly the current survivors" if context.slices else "pipeline.yaml has no targets"
     show(f"{BASELINE} is unchanged: {why}.", added=0, removed=0)
     _write_overview(context)
 

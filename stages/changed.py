@@ -1,6 +1,6 @@
 """Tests only the mutants on lines changed since a git ref. It feeds no baseline and no gate."""
 
-from mutaflow.reports import outputs
+from mutaflow.reports import merged, outputs
 from mutaflow.stage import Context, Option
 from mutaflow.system.console import show_all
 
@@ -14,8 +14,6 @@ def precheck(context: Context) -> None:
 
 
 def run(context: Context) -> None:
-    from mutaflow.reports import merged
-
     project, ref = context.project, _ref(context)
     if not context.agenda.rewrites_reports:
         outputs.withdraw_outdated(context.run)

@@ -84,7 +84,7 @@ def run(context: Context) -> None:
 
 def skipped(context: Context) -> None:
     for target in context.targets:
-        context.run.count("reused", reports.stand_by(context.run, target.name))
+        context.run.count("reused", reports.mark_current(context.run, target.name))
     _publish(context)
 
 

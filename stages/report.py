@@ -1,4 +1,4 @@
-"""Merges the slices into the reports on the whole project, and prints the scores."""
+"""Merges the slices into the reports on the whole project, and prints the score."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -56,12 +56,13 @@ def skipped(context: Context) -> None:
 def _warn_of_misleading_scores(context: Context, results: Sequence[SliceResult]) -> None:
     for name in (target.name for target in context.targets):
         if not count(result for result in results if result.target == name).scored:
-            warn(f'target "{name}" has no scored mutant, so the scores say nothing about it')
+            warn(f'target "{name}" has no scored mutant, so the score says nothing about it')
 
     mutated = {(result.target, file) for result in results for file in result.sources}
     targets_of = Counter(file for _, file in mutated)
     if shared := [file for file, targets in targets_of.items() if targets > 1]:
-        warn(f"several targets mutate {min(shared)}, so its mutants count once for each; `exclude` it from all but one")
+        what = f"several targets mutate {min(shared)}, so its mutants count once for each"
+        warn(f"{what}; `exclude` it from all but one")
 
 
 def _count_equivalent(context: Context, results: Sequence[SliceResult]) -> int:

@@ -1,4 +1,4 @@
-"""The gate: fails on a survivor that the baseline lacks, or on an honest score below `min_score`."""
+"""The gate: fails on a survivor that the baseline lacks, or on a score below `min_score`."""
 
 from mutaflow.model.scores import percent
 from mutaflow.model.text import counted
@@ -44,7 +44,9 @@ def run(context: Context) -> None:
     for paragraph in survivors.departed(comparison):
         show(paragraph)
     if comparison.new:
-        show(f"{counted(len(comparison.new), 'new survivor')}:\n")
+        new = counted(len(comparison.new), "new survivor")
+        changes = "this change" if len(comparison.new) == 1 else "each of these changes"
+        show(f"\n{new}: the tests still pass with {changes} to your code.\n")
         show_all(survivors.described(comparison.new, results + extra_results))
     gate = GateOutcome(judged.min_score, tuple(failures))
     show_all(overview.write(context.run, results, extra_results, comparison, gate))
@@ -54,13 +56,15 @@ def run(context: Context) -> None:
     accepted, score = len(comparison.kept), percent(judged.counts.honest)
     show(f"The gate passed: no new survivor, {accepted} accepted, honest score {score}.")
     if comparison.departed:
-        show("Run `mutaflow baseline` to drop what no longer survives, so that it cannot come back unnoticed.")
+        why = "so that it cannot come back unnoticed"
+        show(f"Run `mutaflow baseline` to drop what no longer survives, {why}.")
 
 
 def skipped(context: Context) -> None:
     gate = GateOutcome(_min_score(context))
     show_all(overview.refresh(context.run, context.slices, context.gated_extras, gate))
-    show("The gate passed: the verdicts, the baseline and the options are the same as when it last passed.")
+    same = "the verdicts, the baseline and the options are the same as when it last passed"
+    show(f"The gate passed: {same}.")
 
 
 def _min_score(context: Context) -> float:

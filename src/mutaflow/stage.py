@@ -78,7 +78,7 @@ class Plan:
 class NothingToDo:
     """What `run` returns if it found no work.
 
-    The task succeeds, and says why in place of "done".
+    The task succeeds, and says why it did nothing.
     """
 
     why: str

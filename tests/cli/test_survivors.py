@@ -75,7 +75,7 @@ def test_check_tests_only_what_it_is_asked_and_leaves_the_rest_to_the_next_run(s
     output = shop.run("check", *known.values(), expect=1).output
     assert f"1 of 3 mutants killed. Not killed: {known['3']} {known['4']}" in output and shop.counts()[0] == 1
     assert shop.read(REPORT) == report
-    assert "(4 of 6 killed)" in shop.run("verify", expect=0).output
+    assert "killed 4 of 6 mutants" in shop.run("verify", expect=0).output
 
 
 def test_the_gate_names_a_new_survivor_by_the_id_that_check_takes(shop):
@@ -112,7 +112,10 @@ def test_nothing_is_accepted_without_a_reason(tmp_path, reason):
 
 def test_a_reason_survives_later_baselines_and_adjusts_the_score(shop):
     known, why = ids(shop), 'Nobody calls it: "é" {{ x }}'
-    scores = "Raw score 50.00%, adjusted score 60.00% (without 1 survivor accepted as equivalent)."
+    scores = (
+        "Honest score 50.00%: the tests killed 3 of 6 mutants. "
+        "The adjusted score is 60.00%, as it leaves out 1 survivor accepted as equivalent.\n"
+    )
     assert scores in shop.run("accept", known["4"], "--reason", why, expect=0).output
     assert list(ids(shop)) == ["3", "50"]
     assert scores in shop.run("verify", expect=0).output

@@ -139,7 +139,7 @@ def test_every_dropped_reason_is_printed_however_many_there_are():
     entries = [BaselineEntry.of(result(f"m{number}"), {"reason": "why"} if number % 2 else {}) for number in range(200)]
     [text] = survivors.departed(compare(Baseline(tuple(entries)), [sliced(result("other"))]), are_dropped=True)
     assert text.count("(reason: why)") == 100
-    assert text.endswith("and 100 more\n")
+    assert text.count("\n") == 102 and "\n  200 in src/a.js\n" in text
 
 
 def test_a_baseline_that_is_a_link_stays_one(tmp_path):
@@ -168,7 +168,7 @@ def test_the_report_the_overview_and_the_gate_share_one_comparison(shop, monkeyp
     calls = []
     monkeypatch.setattr(gate, "compare", lambda *given: calls.append(given) or compare(*given))
     output = shop.run("verify", expect=0).output
-    assert "without 1 survivor accepted as equivalent" in output
+    assert "leaves out 1 survivor accepted as equivalent" in output
     assert len(calls) == 1
 
 

@@ -1,8 +1,8 @@
+import pytest
 from reports.samples import result, sliced
 
 from mutaflow.model.mutants import Status
 from mutaflow.model.scores import Counts, count, headline
-from mutaflow.reports.breakdown import MAX_FILES, table
 
 
 def test_only_strykers_score_counts_a_timeout_and_neither_counts_an_error():
@@ -16,23 +16,27 @@ def test_no_mutants_is_no_score():
 
 
 def test_a_true_zero_is_a_score():
-    assert headline(Counts({Status.SURVIVED: 2})).startswith("Honest score 0.00% (0 of 2 killed)")
+    assert headline(Counts({Status.SURVIVED: 2})) == "Honest score 0.00%: the tests killed 0 of 2 mutants."
 
 
-def test_the_table_has_a_row_a_file_and_a_column_for_rare_verdicts_only_if_they_occur():
-    files = {"b.js": Counts({Status.IGNORED: 1}), "[a].js": Counts({Status.KILLED: 3, Status.NO_COVERAGE: 1})}
-    assert table(files).splitlines() == [
-        "File       Honest  Stryker  Killed  Survived  NoCoverage  Timeout  Ignored",
-        "--------------------------------------------------------------------------",
-        "[a].js     75.00%   75.00%       3         0           1        0        0",
-        "b.js            -        -       0         0           0        0        1",
-        "--------------------------------------------------------------------------",
-        "All files  75.00%   75.00%       3         0           1        0        1",
-    ]
+def test_another_score_follows_the_honest_one_where_it_differs():
+    counts = Counts({Status.KILLED: 2, Status.SURVIVED: 2, Status.TIMEOUT: 1})
+    assert headline(counts, equivalent=1) == (
+        "Honest score 50.00%: the tests killed 2 of 4 mutants. "
+        "Stryker's score is 60.00%, as it counts 1 timeout as killed. "
+        "The adjusted score is 66.67%, as it leaves out 1 survivor accepted as equivalent."
+    )
 
 
-def test_a_long_table_keeps_the_files_with_most_survivors_and_sums_the_rest():
-    files = {f"f{n:03}.js": Counts({Status.KILLED: 1, Status.SURVIVED: n}) for n in range(MAX_FILES + 3)}
-    rows = [row.split() for row in table(files).splitlines()[2:-2]]
-    assert [row[0] for row in rows[:-1]] == sorted(files)[3:]
-    assert rows[-1] == ["3", "more", "files", "50.00%", "50.00%", "3", "3", "0", "0"]
+@pytest.mark.parametrize(
+    ("by_status", "equivalent"),
+    [
+        ({Status.KILLED: 1, Status.SURVIVED: 2}, 0),
+        ({Status.KILLED: 2, Status.TIMEOUT: 1}, 0),
+        ({Status.KILLED: 99_000, Status.SURVIVED: 1000, Status.TIMEOUT: 1}, 1),
+        ({Status.SURVIVED: 2}, 1),
+        ({Status.SURVIVED: 2}, 2),
+    ],
+)
+def test_the_honest_score_stands_alone_where_no_other_shows_another_figure(by_status, equivalent):
+    assert headline(Counts(by_status), equivalent).count("score") == 1

@@ -41,11 +41,19 @@ def test_the_context_says_what_the_task_stands_for(here):
     assert "s a x {'p': 'a/x'} True False" in here.call("s:x")
 
 
-def test_a_stage_that_finds_no_work_says_why_in_place_of_done(here):
+def test_a_stage_that_finds_no_work_says_why(here):
     here.write("s.py", failing("return NothingToDo('the badge is the same')"))
     here.stages("a: {uses: ./s.py}")
     output = here.call("a")
-    assert "a: nothing to do: the badge is the same" in output and "done" not in output
+    assert "a: nothing to do: the badge is the same" in output
+
+
+def test_a_task_takes_one_line_and_a_json_log_has_its_end_too(here):
+    here.write("s.py", NOTHING)
+    here.stages("a: {uses: ./s.py}")
+    assert [line.partition("] ")[2] for line in here.call("a").splitlines()[:-1]] == ["a: running"]
+    *events, _ = map(json.loads, here.call("--log", "json", "a").splitlines())
+    assert [(event["task"], event["status"]) for event in events] == [("a", "running"), ("a", "done")]
 
 
 def test_a_run_stage_gets_its_arguments_as_they_are_and_rests_on_its_script(here):
@@ -84,7 +92,7 @@ def test_a_failure_has_its_exit_code_and_stops_what_needs_it(here, threads, stat
     here.stages("a: {uses: ./s.py}", "b: {uses: ./s.py, needs: [a]}")
     output = here.call("-n", threads, "--continue", "b", expect=code)
     assert words in output
-    assert "tested 3, reused 1\n" in output
+    assert "Tested 3 mutants and reused 1 earlier verdict, in " in output
     assert words in here.last_run()["error"]
     assert here.last_run() | {"seconds": 0, "error": ""} == {
         **{"command": "b", "exit_code": code, "seconds": 0, "error": "", "has_findings": False, "build": ""},

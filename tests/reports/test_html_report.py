@@ -3,6 +3,7 @@ from html.parser import HTMLParser
 
 from reports.samples import result, sliced
 
+from mutaflow.model.scores import Counts
 from mutaflow.reports.html_report import render
 from mutaflow.reports.json_report import encode
 
@@ -25,7 +26,7 @@ class Page(HTMLParser):
 def test_markup_in_sources_names_and_the_viewer_stays_text(tmp_path):
     report = tmp_path / "report.json"
     report.write_text("".join(encode([sliced(result("a", file=MARKUP), source=MARKUP)], {})))
-    parsed = Page(render(report, f"/* {MARKUP} */", "Scores.", warning=MARKUP))
+    parsed = Page(render(report, f"/* {MARKUP} */", "Scores.", Counts({}), warning=MARKUP))
     assert (parsed.tags.count("script"), parsed.tags.count("img")) == (2, 0)
     assert MARKUP in parsed.texts
     [embedded] = [text for text in parsed.texts if text.startswith('{"schemaVersion"')]

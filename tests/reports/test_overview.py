@@ -8,6 +8,7 @@ from toy import Toy
 
 from mutaflow.core.baseline import Baseline
 from mutaflow.core.gate import compare
+from mutaflow.ci import outcome, summary
 from mutaflow.reports import overview
 from mutaflow.reports.findings import GateOutcome
 
@@ -34,6 +35,14 @@ def test_the_page_follows_the_baseline_the_gate_and_the_verdicts(shop):
     assert "<h1>The gate passed</h1>" in shop.read(PAGE)
     shop.run("clean", expect=0)
     assert not (shop.root / PAGE).exists()
+
+
+@pytest.mark.parametrize(("status", "differs"), [("Timeout", True), ("CompileError", False)])
+def test_the_page_and_the_ci_summary_give_strykers_score_only_if_it_differs(tmp_path, status, differs):
+    project = Judged(tmp_path).judge(result("a"), result("b", status))
+    for text in (project.read(PAGE), summary.summary(outcome.read(tmp_path, ""))):
+        assert "50.00%" in text
+        assert ("Stryker" in text, "66.67%" in text) == (differs, differs)
 
 
 @pytest.fixture(scope="module")

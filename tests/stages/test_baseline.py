@@ -51,6 +51,23 @@ def test_it_says_what_it_added_and_removed(tmp_path, capsys):
     ]
 
 
+def test_it_sums_up_many_survivors_by_file_and_says_once_what_a_survivor_is(tmp_path, capsys):
+    many = [result(f"m{size}_{n}", file=f"src/{size}.js") for size in range(10, 80, 10) for n in range(size)]
+    accept(tmp_path, *many)
+    first = capsys.readouterr().out.splitlines()
+    assert first[:7] == [
+        "Added 280 survivors",
+        *(f"  {size} in src/{size}.js" for size in (70, 60, 50, 40, 30)),
+        "  30 in 2 other files",
+    ]
+    assert len(first) < 15 and any("a survivor is one that no test noticed" in line for line in first)
+
+    accept(tmp_path, *many[:10])
+    later = capsys.readouterr().out
+    assert "270 accepted survivors\n  70 in src/70.js\n" in later
+    assert later.count("\n") < 15 and "no test noticed" not in later
+
+
 def test_it_resolves_a_conflict_that_git_made_and_keeps_both_reasons(tmp_path):
     versions = {"base": accept(tmp_path, result("a"))}
     for side in ("ours", "theirs"):

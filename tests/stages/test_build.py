@@ -15,7 +15,7 @@ def built(monkeypatch):
 
 def test_it_builds_when_mutants_are_to_be_tested(shop, built):
     shop.edit("src/price.toy", "return 7", "return 3 + 4")
-    assert "build:shop: done" in shop.run("verify", expect=0).output
+    assert "build:shop: nothing to do" not in shop.run("verify", expect=0).output
     assert built == ["shop"]
 
 

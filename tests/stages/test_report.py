@@ -12,7 +12,7 @@ from mutaflow.reports import html_report, outputs
 
 WEB = sliced(result("a", "Killed"), result("b", line=2), result("c", "NoCoverage", line=3), result("d", "Timeout"))
 SHOP = sliced(result("e", "Killed", "Tax.cs"), result("f", "CompileError", "Tax.cs"), name="shop", tool="stryker-net")
-SCORES = "Honest score 50.00% (2 of 4 killed). Stryker's score 60.00%"
+SCORES = "Honest score 50.00%: the tests killed 2 of 4 mutants. Stryker's score is 60.00%"
 
 
 @pytest.fixture(autouse=True)

@@ -100,7 +100,7 @@ def _scores(outcome: RunOutcome, found: Findings) -> Iterator[str]:
     counts = found.counts
     cells = {
         "Honest score": f"**{percent(counts.honest)}**",
-        "Stryker's score": percent(counts.stryker),
+        **({"Stryker's score": percent(counts.stryker)} if counts.stryker_differs else {}),
         **{status.value: str(counts[status]) for status in Status if counts[status]},
         "Tested": str(outcome.effort.tested),
         "Reused": str(outcome.effort.reused),

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from mutaflow.model.errors import UsageError
-from mutaflow.model.scores import raw_and_adjusted
+from mutaflow.model.scores import headline
 from mutaflow.pipeline.running import load_for, opened
 from mutaflow.survivors import formatting
 from mutaflow.survivors.by_id import Acceptance
@@ -36,9 +36,10 @@ def _show(acceptance: Acceptance) -> None:
     else:
         show(f"{BASELINE} had that reason already.")
     if acceptance.is_new_file:
-        show("It is new, so `verify` fails on every other survivor until `mutaflow baseline` records them.")
+        until = "until `mutaflow baseline` records them"
+        show(f"It is new, so `verify` fails on every other survivor {until}.")
 
     if acceptance.counts:
-        show(raw_and_adjusted(acceptance.counts, acceptance.equivalent))
+        show(headline(acceptance.counts, acceptance.equivalent))
     else:
-        show("`mutaflow verify` gives the raw and the adjusted score.")
+        show("`mutaflow verify` gives the score, with and without the equivalent survivors.")

@@ -42,6 +42,11 @@ class Counts:
     def stryker(self) -> float | None:
         return _percent(self[Status.KILLED] + self[Status.TIMEOUT], self.scored + self[Status.TIMEOUT])
 
+    @property
+    def stryker_differs(self) -> bool:
+        """Whether Stryker's score is another figure as it is shown. Only then is it shown."""
+        return percent(self.stryker) != percent(self.honest)
+
     def adjusted(self, equivalent: int) -> float | None:
         """The honest score without the survivors that are accepted as equivalent, to two decimals."""
         score = _percent(self[Status.KILLED], self.scored - equivalent)
@@ -70,20 +75,24 @@ def percent(score: float | None) -> str:
     return "-" if score is None else f"{score:.2f}%"
 
 
-def headline(counts: Counts) -> str:
+def headline(counts: Counts, equivalent: int = 0) -> str:
+    """The honest score in words. Each other score follows only if it differs, with the reason."""
     if not counts.scored:
         return "No score: no mutant was killed, survived or went uncovered."
-    return (
-        f"Honest score {percent(counts.honest)} ({counts[Status.KILLED]} of {counts.scored} killed). "
-        f"Stryker's score {percent(counts.stryker)} (timeouts count as killed)."
-    )
+    killed = f"{counts[Status.KILLED]} of {counted(counts.scored, 'mutant')}"
+    sentences = [f"Honest score {percent(counts.honest)}: the tests killed {killed}."]
+    if counts.stryker_differs:
+        sentences.append(strykers_score(counts))
+    adjusted = counts.adjusted(equivalent)
+    if adjusted is not None and percent(adjusted) != percent(counts.honest):
+        left_out = f"{counted(equivalent, 'survivor')} accepted as equivalent"
+        sentences.append(f"The adjusted score is {percent(adjusted)}, as it leaves out {left_out}.")
+    return " ".join(sentences)
 
 
-def raw_and_adjusted(counts: Counts, equivalent: int) -> str:
-    return (
-        f"Raw score {percent(counts.honest)}, adjusted score {percent(counts.adjusted(equivalent))} "
-        f"(without {counted(equivalent, 'survivor')} accepted as equivalent)."
-    )
+def strykers_score(counts: Counts) -> str:
+    timeouts = counted(counts[Status.TIMEOUT], "timeout")
+    return f"Stryker's score is {percent(counts.stryker)}, as it counts {timeouts} as killed."
 
 
 def _percent(part: int, whole: int) -> float | None:

@@ -167,10 +167,11 @@ class StepTask:
 
         self._values = freshness.values_to_save(self.step, dependencies, run.tree)
         seconds = round(time.monotonic() - began, 1)
-        ending = f"done in {seconds} s"
+        fields = {"task": name, "status": "done", "seconds": seconds}
         if isinstance(returned, NothingToDo):
-            ending = f"nothing to do: {returned.why}"
-        console.say(f"{name}: {ending}", task=name, status="done", seconds=seconds)
+            console.say(f"{name}: nothing to do: {returned.why}", **fields)
+        elif console.prints_json():  # a person sees that it is done from what comes next
+            console.say(f"{name}: done in {seconds} s", **fields)
         self._work.outcome.finished.append(self.step)
 
     def _values_to_save(self) -> freshness.Hashes:

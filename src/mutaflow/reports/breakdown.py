@@ -1,4 +1,4 @@
-"""The table of verdicts by file."""
+"""Results by file and by function: the console's table, and the overview's lists of weak spots."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,43 +11,73 @@ from mutaflow.model.text import counted
 
 MAX_FILES = 40
 
-_ALWAYS = (Status.KILLED, Status.SURVIVED, Status.NO_COVERAGE, Status.TIMEOUT)
+_ALWAYS_SHOWN = (Status.KILLED, Status.SURVIVED, Status.NO_COVERAGE)
+"""Any other verdict gets a column only if it occurs."""
 
 
-def by_file(slices: Sequence[SliceResult], total_label: str = "All files") -> str:
-    """The table of these slices. A file with a member that no mutant could test is marked, and the member is named."""
-    lost = untestable(slices)
-    marked = {member.file for member in lost}
-    files = {f"{file} *" if file in marked else file: counts for file, counts in count_by_file(slices).items()}
-    lines = [table(files, total_label)]
-    if lost:
-        lines.append(f"* Not fully tested, as no mutant compiles in {counted(len(lost), 'member')}:")
-        lines += (f"    {member.file}:{member.first} {member.declaration}".rstrip() for member in lost[:MAX_FILES])
-    if lost[MAX_FILES:]:
-        lines.append(f"    and {len(lost) - MAX_FILES} more")
+# The table
+
+
+def table_by_file(slices: Sequence[SliceResult], total_label: str = "All files") -> str:
+    """The table of these slices. A note below it names the functions that could not be tested."""
+    untested = untestable(slices)
+    marked = {function.file for function in untested}
+    rows = {}
+    for file, counts in count_by_file(slices).items():
+        rows[f"{file} *" if file in marked else file] = counts
+
+    lines = [table(rows, total_label)]
+    if untested:
+        members = counted(len(untested), "member")
+        lines.append(f"* Not fully tested, as no mutant compiles in {members}:")
+    for function in untested[:MAX_FILES]:
+        lines.append(f"    {function.file}:{function.first_line} {function.declaration}".rstrip())
+    if others := untested[MAX_FILES:]:
+        lines.append(f"    and {len(others)} more")
     return "\n".join(lines)
 
 
-def table(files: Mapping[str, Counts], total_label: str = "All files", heading: str = "File") -> str:
-    """Past MAX_FILES, only the files with the most survivors get a row of their own."""
-    worst = sorted(files, key=lambda file: (-files[file].survivors, file))
-    shown, others = (worst, []) if len(worst) <= MAX_FILES + 1 else (worst[:MAX_FILES], worst[MAX_FILES:])
-    rows = [(file, files[file]) for file in sorted(shown)]
-    if others:
-        rows.append((f"{len(others)} more files", _sum(files[file] for file in others)))
-    total = _sum(files.values())
-    statuses = [status for status in Status if status in _ALWAYS or total[status]]
-    cells = [[heading, "Honest", "Stryker", *statuses]] + [
-        [label, percent(counts.honest), percent(counts.stryker), *(str(counts[status]) for status in statuses)]
-        for label, counts in [*rows, (total_label, total)]
-    ]
+def table(
+    by_label: Mapping[str, Counts],
+    total_label: str = "All files",
+    heading: str = "File",
+) -> str:
+    """A row for each label, and one for their total.
+
+    Stryker's score has a column only if it differs somewhere, and a figure only in those rows.
+    """
+    total = _sum(by_label.values())
+    rows = [*_bounded(by_label), (total_label, total)]
+    statuses = [status for status in Status if status in _ALWAYS_SHOWN or total[status]]
+    has_strykers_score = any(counts.stryker_differs for _, counts in rows)
+
+    cells = [[heading, "Honest score", *(["Stryker's"] if has_strykers_score else []), *statuses]]
+    for label, counts in rows:
+        scores = [percent(counts.honest)]
+        if has_strykers_score:
+            scores.append(percent(counts.stryker) if counts.stryker_differs else "")
+        cells.append([label, *scores, *(str(counts[status]) for status in statuses)])
     head, *body, foot = _aligned(cells)
-    return "\n".join([head, "-" * len(head), *body, "-" * len(head), foot])
+    rule = "-" * len(head)
+    return "\n".join([head, rule, *body, rule, foot])
+
+
+def _bounded(files: Mapping[str, Counts]) -> list[tuple[str, Counts]]:
+    """The rows in order. Past MAX_FILES, one row sums the files with the fewest survivors."""
+    if len(files) <= MAX_FILES + 1:
+        return [(file, files[file]) for file in sorted(files)]
+    worst_first = sorted(files, key=lambda file: (-files[file].survivors, file))
+    shown, others = worst_first[:MAX_FILES], worst_first[MAX_FILES:]
+    rest = f"{len(others)} more files", _sum(files[file] for file in others)
+    return [*((file, files[file]) for file in sorted(shown)), rest]
 
 
 def _aligned(cells: list[list[str]]) -> list[str]:
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    return ["  ".join([label.ljust(first), *map(str.rjust, numbers, widths)]) for label, *numbers in cells]
+    label_width, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+    lines = []
+    for label, *numbers in cells:
+        lines.append("  ".join([label.ljust(label_width), *map(str.rjust, numbers, widths)]))
+    return lines
 
 
 def _sum(parts: Iterable[Counts]) -> Counts:
@@ -57,16 +87,17 @@ def _sum(parts: Iterable[Counts]) -> Counts:
     return Counts(total)
 
 
-# Where the tests are thinnest: functions that they do not run, and files in which most survives.
+# Weak spots
 
 
 @dataclass(frozen=True)
-class Uncovered:
+class WeakFunction:
+    """A function with mutants that no test was run against."""
+
     file: str
     declaration: str
-    first: int
-    last: int
-    """Lines."""
+    first_line: int
+    last_line: int
     mutants: int
 
 
@@ -77,48 +108,48 @@ class WeakFile:
     survivors: Sequence[Result]
 
 
-def uncovered(survivors: Sequence[Result]) -> list[Uncovered]:
-    """The functions with the most first."""
-    return _listed(_by_function(result for result in survivors if result.verdict.status is Status.NO_COVERAGE))
+def uncovered(survivors: Sequence[Result]) -> list[WeakFunction]:
+    """The functions with mutants that no test runs, those with the most first."""
+    results = (result for result in survivors if result.verdict.status is Status.NO_COVERAGE)
+    return _weak_functions(_by_function(results))
 
 
-def untestable(slices: Iterable[SliceResult]) -> list[Uncovered]:
+def untestable(slices: Iterable[SliceResult]) -> list[WeakFunction]:
     """The functions whose mutants all fail to compile. No score says anything about them."""
-    results = (result for each in slices for result in each.results if result.verdict.status is not Status.IGNORED)
-    return _listed(
-        {
-            function: own
-            for function, own in _by_function(results).items()
-            if all(result.verdict.status is Status.COMPILE_ERROR for result in own)
-        }
+    results = (result for part in slices for result in part.results)
+    live = (result for result in results if result.verdict.status is not Status.IGNORED)
+    return _weak_functions(
+        own
+        for own in _by_function(live)
+        if all(result.verdict.status is Status.COMPILE_ERROR for result in own)
     )
 
 
-def _by_function(results: Iterable[Result]) -> dict[tuple[str, str], list[Result]]:
-    functions: dict[tuple[str, str], list[Result]] = defaultdict(list)
-    for result in results:
-        functions[result.mutant.file, result.identity.declaration].append(result)
-    return functions
-
-
-def _listed(functions: Mapping[tuple[str, str], Sequence[Result]]) -> list[Uncovered]:
-    found = [
-        Uncovered(
-            file,
-            declaration,
-            min(result.mutant.location.start.line for result in results),
-            max(result.mutant.location.end.line for result in results),
-            len(results),
-        )
-        for (file, declaration), results in functions.items()
-    ]
-    return sorted(found, key=lambda each: (-each.mutants, each.file, each.first))
-
-
 def weakest(survivors: Sequence[Result], files: Mapping[str, Counts]) -> list[WeakFile]:
-    """By the number of survivors, which is what there is to gain, and then by score."""
+    """The files with survivors, by their number, which is what there is to gain, then by score."""
     by_file: dict[str, list[Result]] = defaultdict(list)
     for result in survivors:
         by_file[result.mutant.file].append(result)
-    found = [WeakFile(file, files[file], results) for file, results in by_file.items()]
-    return sorted(found, key=lambda each: (-len(each.survivors), each.counts.honest, each.file))
+    weak_files = [WeakFile(file, files[file], results) for file, results in by_file.items()]
+    return sorted(weak_files, key=lambda weak: (-len(weak.survivors), weak.counts.honest, weak.file))
+
+
+def _by_function(results: Iterable[Result]) -> Iterable[Sequence[Result]]:
+    groups: dict[tuple[str, str], list[Result]] = defaultdict(list)
+    for result in results:
+        groups[result.mutant.file, result.identity.declaration].append(result)
+    return groups.values()
+
+
+def _weak_functions(groups: Iterable[Sequence[Result]]) -> list[WeakFunction]:
+    functions = [
+        WeakFunction(
+            file=results[0].mutant.file,
+            declaration=results[0].identity.declaration,
+            first_line=min(result.mutant.location.start.line for result in results),
+            last_line=max(result.mutant.location.end.line for result in results),
+            mutants=len(results),
+        )
+        for results in groups
+    ]
+    return sorted(functions, key=lambda weak: (-weak.mutants, weak.file, weak.first_line))

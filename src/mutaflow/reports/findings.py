@@ -1,4 +1,8 @@
-"""findings.json: what a run found, small enough for `publish` and `comment` to read whatever the project's size."""
+"""Findings: a run's new survivors, ranked for a reviewer, with the gate's verdict and the counts.
+
+The overview shows them. findings.json hands them to `publish` and `comment`, and stays small
+whatever the project's size.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,24 +21,29 @@ from mutaflow.system.printable import one_line
 
 VERSION = 1
 
+_CONTEXT = 70
+"""The most characters of a line that are kept on each side of a mutant."""
+_LONGEST_NAME = 200
+
 
 @dataclass(frozen=True)
 class Finding:
     """One survivor. Each text is one printable line of bounded length."""
 
     id: str
-    """As `mutaflow check` and `accept` take it."""
+    """The id that `mutaflow check` and `accept` take."""
     file: str
     location: Location
     declaration: str
     mutator: str
     before: str
+    """The rest of the mutant's first line."""
     original: str
     replacement: str
     after: str
-    """`before` and `after` are the rest of the mutant's first and last line."""
+    """The rest of the mutant's last line."""
     tests: tuple[str, ...]
-    """The first of those that missed it."""
+    """The names of the first tests that ran it and passed."""
     more_tests: int
     covered: bool
 
@@ -52,7 +61,9 @@ class Finding:
 
     @property
     def diff(self) -> str:
-        return f"- {self.before}{self.original}{self.after}\n+ {self.before}{self.replacement}{self.after}"
+        old = f"{self.before}{self.original}{self.after}"
+        new = f"{self.before}{self.replacement}{self.after}"
+        return f"- {old}\n+ {new}"
 
     @property
     def missed_by(self) -> str:
@@ -63,8 +74,9 @@ class Finding:
 
     @property
     def told(self) -> str:
-        """In one line."""
-        names = ", ".join([*self.tests, *([f"and {self.more_tests} more"] if self.more_tests else [])])
+        """The change, and the tests that missed it, in one line."""
+        more = [f"and {self.more_tests} more"] if self.more_tests else []
+        names = ", ".join([*self.tests, *more])
         return f"{self.change}. {self.missed_by}{': ' if names else ''}{names}."
 
 
@@ -76,21 +88,23 @@ class GateOutcome:
 
 @dataclass(frozen=True)
 class Findings:
+    """The content of findings.json."""
+
     version: int
     stamp: str
-    """Of the extras among them, and of the baseline and the gate that they were judged by."""
+    """The cache key: a hash of the extras among them, the baseline and the gate."""
     totals: Mapping[Status, int]
     extras: Mapping[Status, int]
-    """Those that the gate judges. They are no part of the totals."""
+    """The counts of the extras that the gate judges. They are no part of the totals."""
     gate: GateOutcome | None
-    """None unless `verify` ran."""
+    """It is None unless `verify` ran."""
     has_baseline: bool
-    """Without one, every survivor counts as new."""
+    """Without a baseline, every survivor counts as new."""
     new: tuple[Finding, ...]
     """The most useful of the new survivors, in that order."""
     new_ids: tuple[str, ...]
+    """The ids of all new survivors."""
     accepted_ids: tuple[str, ...]
-    """These two are complete."""
     killed: int
     """How many of the baseline's survivors are now killed."""
 
@@ -106,29 +120,26 @@ def render(findings: Findings) -> str:
 
 
 def load(root: Path) -> Findings | None:
-    """None if the file is missing, damaged, or of another version."""
+    """The last run's findings, or None if the file is missing, damaged or of another version."""
     findings = read_record(root / FINDINGS, Findings)
     return findings if findings and findings.version == VERSION else None
 
 
-# Which survivors a reviewer should see first, and each as a finding.
-
-
-_AROUND = 70
-_LONGEST_NAME = 200
+# Ranking
 
 
 def ranked(survivors: Iterable[Result]) -> list[Result]:
-    """Each function gets its turn before any gets a second, and each line before any does.
+    """The survivors in the order in which a reviewer should see them.
 
-    Within a turn, logic comes before the wording of a string, and what tests ran and missed before what none runs.
+    Each function gets its turn before any gets a second, and each line before any does. Within a
+    turn, logic comes before the wording of a string, and covered code before uncovered code.
     """
     on_line: Counter[tuple[str, int]] = Counter()
     in_function: Counter[tuple[str, str]] = Counter()
     turns = []
-    for result in sorted(survivors, key=lambda each: (_dullness(each), each.order)):
-        file = result.mutant.file
-        line, function = (file, result.mutant.location.start.line), (file, result.identity.declaration)
+    for result in sorted(survivors, key=lambda result: (_dullness(result), result.order)):
+        line = result.mutant.file, result.mutant.location.start.line
+        function = result.mutant.file, result.identity.declaration
         turns.append(((on_line[line], in_function[function]), result))
         in_function[function] += not on_line[line]
         on_line[line] += 1
@@ -139,11 +150,20 @@ def _dullness(result: Result) -> tuple[bool, bool]:
     return result.mutant.mutator.startswith("String"), result.verdict.status is Status.NO_COVERAGE
 
 
+# From a result to a finding
+
+
 class FindingMaker:
-    """Tells the survivors of some slices. By object, as two targets can hold equal results for one file."""
+    """Makes findings of the survivors of some slices."""
 
     def __init__(self, slices: Sequence[SliceResult]) -> None:
-        self._owners = {id(result): s for s in slices for result in s.results if result.verdict.status in LIVING}
+        # Results are keyed as objects, because two targets can hold equal ones for one file.
+        self._owners = {
+            id(result): part
+            for part in slices
+            for result in part.results
+            if result.verdict.status in LIVING
+        }
         self._text = lru_cache(maxsize=64)(Text)
 
     def id_of(self, result: Result) -> str:
@@ -151,7 +171,7 @@ class FindingMaker:
 
     def finding(self, result: Result) -> Finding:
         owner, mutant, identity = self._owners[id(result)], result.mutant, result.identity
-        before, after = _around(self._text(owner.sources[mutant.file]), mutant.location)
+        before, after = _context(self._text(owner.sources[mutant.file]), mutant.location)
         covered = result.verdict.status is not Status.NO_COVERAGE
         names, more = missed_by(result, owner.tests) if covered else ([], 0)
         return Finding(
@@ -171,15 +191,19 @@ class FindingMaker:
 
 
 def clipped(text: str) -> str:
+    """A user's text as one printable line of bounded length."""
     line = one_line(text)
     return line if len(line) <= _LONGEST_NAME else f"{line[:_LONGEST_NAME]}..."
 
 
-def _around(text: Text, location: Location) -> tuple[str, str]:
+def _context(text: Text, location: Location) -> tuple[str, str]:
+    """The text before a location on its first line, and after it on its last."""
     start, end = (Position(min(line, text.line_count), column) for line, column in location)
-    before = text.cut(Span(text.offset(Position(start.line, 1)), text.offset(start))).lstrip(BOM).lstrip()
-    after = "".join(text.cut(Span(text.offset(end), text.offset(end) + _AROUND + 1)).splitlines()[:1]).rstrip()
+    line_start, past_end = text.offset(Position(start.line, 1)), text.offset(end)
+    before = text.cut(Span(line_start, text.offset(start))).lstrip(BOM).lstrip()
+    following = text.cut(Span(past_end, past_end + _CONTEXT + 1))
+    after = "".join(following.splitlines()[:1]).rstrip()
     return (
-        before if len(before) <= _AROUND else f"...{before[-_AROUND:]}",
-        after if len(after) <= _AROUND else f"{after[:_AROUND]}...",
+        before if len(before) <= _CONTEXT else f"...{before[-_CONTEXT:]}",
+        after if len(after) <= _CONTEXT else f"{after[:_CONTEXT]}...",
     )

@@ -1,4 +1,4 @@
-"""last-run.json: how the last command ended."""
+"""last-run.json: how the last command ended, and how much it tested and reused."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -22,7 +22,7 @@ class LastRun:
     has_findings: bool = False
     """Whether findings.json is this run's."""
     build: str = ""
-    """The CI service's, if one ran it."""
+    """The id of the CI service's build, if one ran the command."""
     published: bool = False
     """Whether the run has shown itself in that service."""
 
@@ -38,11 +38,10 @@ def read(root: Path) -> LastRun | None:
     return read_record(root / LAST_RUN, LastRun)
 
 
-# How much of a result was tested for it, and how much reused.
-
-
 @dataclass(frozen=True)
 class Effort:
+    """How many of a result's verdicts were tested for it, and how many reused."""
+
     tested: int
     reused: int
     parts: int = 0
@@ -50,7 +49,7 @@ class Effort:
 
 @dataclass(frozen=True)
 class PartStatistics:
-    """What `merge` took from the parts."""
+    """The work of the parts that `merge` joined."""
 
     build: str
     files: str
@@ -61,7 +60,10 @@ class PartStatistics:
 
 
 def effort(root: Path, tested: int, reused: int) -> Effort:
-    """After `merge`, a run takes from the ledger what the parts have only just tested."""
+    """A run's effort, with that of its parts.
+
+    After `merge`, a run takes from the ledger what the parts have only just tested.
+    """
     merged = read_record(root / PART_STATISTICS, PartStatistics)
     if not merged or merged.build != services.build():
         return Effort(tested, reused)

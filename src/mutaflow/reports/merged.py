@@ -1,7 +1,11 @@
-"""The reports on the whole project."""
+"""The reports that merge all slices: those on the whole project, and the partial one of `changed`.
+
+The whole project gets four files. Two are the standard report, as JSON and as HTML. The other two,
+aggregate-mutation-report.json and summary.json, are small and meant for scripts.
+"""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 
@@ -9,110 +13,116 @@ from mutaflow.core.baseline import reasons_key
 from mutaflow.model.config import Explained, Target
 from mutaflow.model.mutants import Status
 from mutaflow.model.results import SliceResult, survivors
-from mutaflow.model.scores import Counts, count, headline, raw_and_adjusted
+from mutaflow.model.scores import Counts, count, headline
 from mutaflow.model.text import Line
 from mutaflow.reports import html_report, outputs
-from mutaflow.reports.breakdown import by_file
+from mutaflow.reports.breakdown import table_by_file
 from mutaflow.reports.json_report import encode
 from mutaflow.reports.survivors import described
 from mutaflow.system.files import remove
 from mutaflow.system.run import Run
 
+_SCHEMA_VERSION = 1
+
+
+# The whole project
+
+
+def publish_whole(
+    run: Run,
+    slices: Sequence[SliceResult],
+    targets: Sequence[Target],
+    equivalent: int,
+) -> list[Line]:
+    """Writes the four files, and gives the table and the score."""
+    script = html_report.viewer(run, targets[0])
+    totals, excluded = count(slices), excluded_by(targets)
+    outputs.write(run, outputs.MERGED_JSON, encode(slices, {"partial": False, **totals.scores}))
+    html = html_report.render(run.root / outputs.MERGED_JSON, script, headline(totals), totals)
+    outputs.write(run, outputs.MERGED_HTML, html)
+    outputs.write(run, outputs.AGGREGATE, aggregate(slices))
+    outputs.write(run, outputs.SUMMARY, _summary(slices, equivalent, excluded))
+    return [Line(f"\n{table_by_file(slices)}\n"), *excluded_lines(excluded), *score_lines(run)]
+
+
+def score_lines(run: Run) -> list[Line]:
+    """The score of the reports on disk, and where they are. It reads only the small ones."""
+    totals = totals_of((run.root / outputs.AGGREGATE).read_bytes())
+    equivalent = 0
+    if reasons_key(run.root):
+        equivalent = int(json.loads((run.root / outputs.SUMMARY).read_bytes())["equivalent"])
+    adjusted = {"adjusted_score": totals.adjusted(equivalent)} if equivalent else {}
+    html = run.root / outputs.MERGED_HTML
+    return [
+        Line(headline(totals, equivalent), {**totals.scores, **adjusted}),
+        Line(f"Report: {html}", {"report": str(html)}),
+    ]
+
+
+# What pipeline.yaml leaves out. No report gives a score without naming it.
+
 
 @dataclass(frozen=True)
 class Excluded:
+    """One entry of a target's `exclude` or `ignore_calls`."""
+
     target: str
     kind: str
-    """`files` or `calls`."""
+    """It is `files` or `calls`."""
     pattern: str
     reason: str
-    """The comment beside it, if it has one."""
+    """The comment beside the entry, if it has one."""
 
     @property
     def what(self) -> str:
         return f"calls of {self.pattern}" if self.kind == "calls" else self.pattern
 
 
-def publish_whole(run: Run, slices: Sequence[SliceResult], targets: Sequence[Target], equivalent: int) -> list[Line]:
-    """Writes the four files, and gives the table and the scores. The first target lends its engine's viewer."""
-    script, totals = html_report.viewer(run, targets[0]), count(slices)
-    outputs.write(run, outputs.MERGED_JSON, encode(slices, {"partial": False, **totals.scores}))
-    outputs.write(
-        run, outputs.MERGED_HTML, html_report.render(run.root / outputs.MERGED_JSON, script, headline(totals))
-    )
-    outputs.write(run, outputs.AGGREGATE, aggregate(slices))
-    outputs.write(run, outputs.SUMMARY, summary(slices, equivalent, datetime.now(UTC), excluded_by(targets)))
-    return [Line(f"\n{by_file(slices)}\n"), *excluded_lines(excluded_by(targets)), *score_lines(run)]
+def excluded_by(targets: Iterable[Target]) -> list[Excluded]:
+    excluded = []
+    for target in targets:
+        for kind, patterns in (("files", target.exclude), ("calls", target.ignore_calls)):
+            for pattern in patterns:
+                reason = pattern.reason if isinstance(pattern, Explained) else ""
+                excluded.append(Excluded(target.name, kind, str(pattern), reason))
+    return excluded
 
 
-def score_lines(run: Run) -> Iterator[Line]:
-    """Those of the published reports, from the smallest of them."""
-    totals, html = totals_of((run.root / outputs.AGGREGATE).read_bytes()), run.root / outputs.MERGED_HTML
-    yield Line(headline(totals), totals.scores)
-    if reasons_key(run.root) and (equivalent := equivalent_of((run.root / outputs.SUMMARY).read_bytes())):
-        yield Line(
-            raw_and_adjusted(totals, equivalent), {**totals.scores, "adjusted_score": totals.adjusted(equivalent)}
-        )
-    yield Line(f"Report: {html}", {"report": str(html)})
+def excluded_in_summary(run: Run) -> list[Excluded]:
+    file = run.root / outputs.SUMMARY
+    entries = json.loads(file.read_bytes()).get("excluded", ()) if file.exists() else ()
+    return [Excluded(**entry) for entry in entries]
 
 
-# The report of `changed`, which is labelled partial wherever it shows, and kept apart from the whole ones.
+def excluded_lines(excluded: Iterable[Excluded]) -> list[Line]:
+    lines = []
+    for entry in excluded:
+        reason = entry.reason or "no reason given"
+        lines.append(Line(f"EXCLUDED {entry.what} \N{EM DASH} {reason}", {"target": entry.target}))
+    return lines
 
 
-def publish_partial(run: Run, slices: Sequence[SliceResult], since: str, targets: Sequence[Target]) -> list[Line]:
-    """`targets` holds those of the slices: one of them lends its engine's viewer."""
-    totals, html = count(slices), run.root / outputs.PARTIAL_HTML
-    outputs.write(run, outputs.PARTIAL_JSON, encode(slices, {"partial": True, "since": since, **totals.scores}))
-    if not totals.by_status:
-        remove(html)
-        return [Line(f"Partial run: there are no mutants on the lines changed since {since}, so there is no score.")]
-    warning = f"Partial: only mutants on lines changed since {since}. This is not the project's score."
-    used = {each.target for each in slices if each.results}
-    script = html_report.viewer(run, next(target for target in targets if target.name in used))
-    outputs.write(
-        run,
-        outputs.PARTIAL_HTML,
-        html_report.render(run.root / outputs.PARTIAL_JSON, script, headline(totals), warning),
-    )
-    partial = {"partial": True}
-    return [
-        Line(f"\n{warning}\n", partial),
-        *described(survivors(slices), slices),
-        Line(f"{by_file(slices, 'Changed lines (partial)')}\n", partial),
-        Line(f"Partial result. {headline(totals)}", {**partial, **totals.scores}),
-        Line(f"Partial report: {html}", {**partial, "report": str(html)}),
-    ]
-
-
-# The two small files that scripts read: aggregate-mutation-report.json and summary.json.
-
-
-SCHEMA_VERSION = 1
+# The two files for scripts
 
 
 def aggregate(slices: Sequence[SliceResult]) -> str:
+    """The text of aggregate-mutation-report.json."""
     totals = count(slices)
-    by_slice = {each.name: count([each]).as_json() for each in slices}
+    by_slice = {part.name: count([part]).as_json() for part in slices}
     return _document(slices, {"slices": by_slice, "totals": totals.as_json(), **totals.scores})
 
 
-def totals_of(content: bytes) -> Counts:
-    return Counts({Status(name): number for name, number in json.loads(content)["totals"].items()})
+def totals_of(aggregate_report: bytes) -> Counts:
+    totals = json.loads(aggregate_report)["totals"]
+    return Counts({Status(name): number for name, number in totals.items()})
 
 
-def equivalent_of(content: bytes) -> int:
-    return int(json.loads(content)["equivalent"])
-
-
-def excluded_of(content: bytes) -> list[Excluded]:
-    return [Excluded(**each) for each in json.loads(content).get("excluded", ())]
-
-
-def summary(slices: Sequence[SliceResult], equivalent: int, now: datetime, excluded: Sequence[Excluded] = ()) -> str:
+def _summary(slices: Sequence[SliceResult], equivalent: int, excluded: Sequence[Excluded]) -> str:
+    """The text of summary.json."""
     totals = count(slices)
     content = {
-        "scope": sorted({result.mutant.file for each in slices for result in each.results}),
-        "captured_at": now.strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "scope": sorted({result.mutant.file for part in slices for result in part.results}),
+        "captured_at": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         "total": totals.scored,
         "killed": totals[Status.KILLED],
         "survived": totals.survivors,
@@ -137,25 +147,42 @@ def summary(slices: Sequence[SliceResult], equivalent: int, now: datetime, exclu
 
 
 def _document(slices: Sequence[SliceResult], content: Mapping[str, object]) -> str:
-    tools = {each.tool for each in slices}
+    tools = {part.tool for part in slices}
     tool = tools.pop() if len(tools) == 1 else "mixed"
-    return json.dumps({"schema_version": SCHEMA_VERSION, "tool": tool, **content}, indent=2) + "\n"
+    return json.dumps({"schema_version": _SCHEMA_VERSION, "tool": tool, **content}, indent=2) + "\n"
 
 
-# What pipeline.yaml leaves out of the scores, so that no report gives one without saying so.
+# The changed lines
 
 
-def excluded_by(targets: Iterable[Target]) -> list[Excluded]:
+def publish_partial(
+    run: Run,
+    slices: Sequence[SliceResult],
+    since: str,
+    targets: Sequence[Target],
+) -> list[Line]:
+    """Writes the report of `changed`, and gives its survivors, table and score.
+
+    It is labelled partial wherever it shows, and kept apart from the whole project's reports.
+    """
+    totals, partial = count(slices), {"partial": True}
+    report, page = run.root / outputs.PARTIAL_JSON, run.root / outputs.PARTIAL_HTML
+    about = {**partial, "since": since, **totals.scores}
+    outputs.write(run, outputs.PARTIAL_JSON, encode(slices, about))
+    if not totals.by_status:
+        remove(page)
+        why = f"there are no mutants on the lines changed since {since}"
+        return [Line(f"Partial run: {why}, so there is no score.")]
+
+    warning = f"Partial: only mutants on lines changed since {since}. This is not the project's score."
+    tested = {part.target for part in slices if part.results}
+    script = html_report.viewer(run, next(target for target in targets if target.name in tested))
+    html = html_report.render(report, script, headline(totals), totals, warning)
+    outputs.write(run, outputs.PARTIAL_HTML, html)
     return [
-        Excluded(target.name, kind, str(each), each.reason if isinstance(each, Explained) else "")
-        for target in targets
-        for kind, patterns in (("files", target.exclude), ("calls", target.ignore_calls))
-        for each in patterns
-    ]
-
-
-def excluded_lines(excluded: Iterable[Excluded]) -> list[Line]:
-    return [
-        Line(f"EXCLUDED {each.what} \N{EM DASH} {each.reason or 'no reason given'}", {"target": each.target})
-        for each in excluded
+        Line(f"\n{warning}\n", partial),
+        *described(survivors(slices), slices),
+        Line(f"{table_by_file(slices, 'Changed lines (partial)')}\n", partial),
+        Line(f"Partial result. {headline(totals)}", {**partial, **totals.scores}),
+        Line(f"Partial report: {page}", {**partial, "report": str(page)}),
     ]

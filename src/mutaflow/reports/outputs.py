@@ -1,4 +1,8 @@
-"""Where the reports are, and which of them this run stands behind."""
+"""The paths of the reports, and which of them are current.
+
+A report is current if this run wrote it, or found it up to date. A run that fails removes all
+the others, so that none can pass for its result.
+"""
 
 import json
 from collections.abc import Iterable
@@ -17,9 +21,11 @@ WHOLE = (MERGED_JSON, MERGED_HTML, AGGREGATE, SUMMARY)
 
 OVERVIEW = f"{OUTPUT}/overview.html"
 FINDINGS = f"{OUTPUT}/findings.json"
-MARKDOWN, SARIF, JUNIT = (f"{OUTPUT}/ci/{name}" for name in ("summary.md", "mutaflow.sarif", "junit.xml"))
+MARKDOWN = f"{OUTPUT}/ci/summary.md"
+SARIF = f"{OUTPUT}/ci/mutaflow.sarif"
+JUNIT = f"{OUTPUT}/ci/junit.xml"
 REVIEW = (OVERVIEW, FINDINGS, MARKDOWN, SARIF, JUNIT)
-"""Those that rest on the baseline and the gate too."""
+"""The reports that rest on the baseline and the gate too."""
 LAST_RUN = f"{OUTPUT}/last-run.json"
 PARTS = f"{OUTPUT}/parts"
 PART_STATISTICS = f"{PARTS}/merged.json"
@@ -27,12 +33,14 @@ PART_STATISTICS = f"{PARTS}/merged.json"
 PARTIAL_JSON = f"{OUTPUT}/changed/partial-report.json"
 PARTIAL_HTML = f"{OUTPUT}/changed/partial-report.html"
 PARTIAL = (PARTIAL_JSON, PARTIAL_HTML)
-"""Named unlike the others, so that a CI step that collects `**/mutation-report.json` leaves them out."""
+"""The reports of `changed`. Their names keep them out of a glob for `**/mutation-report.json`."""
 
 EXTRAS_JSON = f"{OUTPUT}/extras/mutation-report.json"
 EXTRAS_HTML = f"{OUTPUT}/extras/mutation-report.html"
 EXTRAS = (EXTRAS_JSON, EXTRAS_HTML)
-_WRITTEN_FOR = "reported-tree.json"
+
+_REPORTED_TREE = "reported-tree.json"
+"""The file with the hash of the tree that the reports were written for."""
 
 
 def extras_path(target: str) -> str:
@@ -65,7 +73,7 @@ def withdraw_review(run: Run) -> None:
 
 
 def discard(run: Run) -> None:
-    """After a run that failed: removes every report that could pass for its result."""
+    """Removes every report that is not current, after a run that failed."""
     of_targets = (extras_path(file.stem) for file in run.root.glob(extras_path("*")))
     for path in {*EXTRAS, *of_targets, *WHOLE, *REVIEW, *PARTIAL} - _current(run):
         _remove(run.root / path)
@@ -74,8 +82,11 @@ def discard(run: Run) -> None:
 
 @until_refresh
 def withdraw_outdated(run: Run) -> None:
-    """For a run that writes only some reports: removes the others, if a file has changed since they were written."""
-    if read_record(run.state / _WRITTEN_FOR, str) != run.tree.digest():
+    """Removes the reports that are not current, if a file has changed since they were written.
+
+    It is for a run that writes only some of them.
+    """
+    if read_record(run.state / _REPORTED_TREE, str) != run.tree.digest():
         for path in {*WHOLE, *REVIEW, *PARTIAL} - _current(run):
             _remove(run.root / path)
         _keep_only(run, _current(run))
@@ -83,9 +94,10 @@ def withdraw_outdated(run: Run) -> None:
 
 
 def note_reported_tree(run: Run) -> None:
-    """Notes that the reports are those of today's files."""
-    if read_record(run.state / _WRITTEN_FOR, str) != (today := run.tree.digest()):
-        write_atomically(make_ignored_folder(run.state) / _WRITTEN_FOR, json.dumps(today))
+    """Notes that the reports are those of the current files."""
+    tree_hash = run.tree.digest()
+    if read_record(run.state / _REPORTED_TREE, str) != tree_hash:
+        write_atomically(make_ignored_folder(run.state) / _REPORTED_TREE, json.dumps(tree_hash))
 
 
 def prune(run: Run, slice_names: Iterable[str]) -> None:
@@ -94,7 +106,8 @@ def prune(run: Run, slice_names: Iterable[str]) -> None:
 
 
 def _keep_only(run: Run, paths: Iterable[str]) -> None:
-    # Files are compared, not names: where case is ignored, a folder keeps the spelling that it was made with.
+    """Removes the reports of slices, apart from these."""
+    # Files are compared, not names: where case is ignored, a folder keeps its first spelling.
     kept = [run.root / path for path in paths if (run.root / path).exists()]
     for report in set(run.root.glob(slice_path("*"))).difference(kept):
         if not any(map(report.samefile, kept)):

@@ -1,4 +1,7 @@
-"""The page for people: what to do next. It has no script, asks for nothing, and lists a bounded number of things."""
+"""The content of overview.html, the page that tells a person what to do next.
+
+It has no script, loads nothing, and lists a bounded number of things.
+"""
 
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -10,9 +13,9 @@ from urllib.parse import quote
 import msgspec
 
 from mutaflow.core import guards
-from mutaflow.model import results as model
 from mutaflow.model.mutants import Status
-from mutaflow.model.scores import Counts, count_by_file, percent
+from mutaflow.model.results import SliceResult, survivors
+from mutaflow.model.scores import Counts, count_by_file, percent, strykers_score
 from mutaflow.model.text import counted
 from mutaflow.reports import breakdown, merged, outputs
 from mutaflow.reports.findings import FindingMaker, Findings, clipped, ranked
@@ -21,13 +24,72 @@ from mutaflow.reports.last_run import effort
 from mutaflow.system.files import make_ignored_folder, read_record, write_atomically
 from mutaflow.system.run import Run
 
-MOST = {"new": 100, "uncovered": 100, "files": 50, "in_file": 5}
+_MOST_LISTED = {"new": 100, "uncovered": 100, "files": 50, "in_file": 5}
+_VIEWER = posixpath.basename(outputs.MERGED_HTML)
+
+_HISTORY = "history.json"
+_HISTORY_VERSION = 1
+_MOST_POINTS = 40
 _SMALLEST_RANGE = 4
-"""Points of score that the trend's height stands for at least, so that a tenth of a point does not look like a fall."""
+"""The fewest points of score that the trend's height stands for, so a tenth looks like no fall."""
+
+
+def render(
+    run: Run,
+    findings: Findings,
+    slices: Sequence[SliceResult],
+    maker: FindingMaker,
+) -> Iterator[str]:
+    """The pieces of the page. It also adds the score to the history."""
+    now, files, living = datetime.now(UTC), count_by_file(slices), survivors(slices)
+    shared_folders = len(commonprefix([file.split("/")[:-1] for file in files]))
+    guards_by_target = {
+        target: (guards.passes(run, target), guards.passed_in_this_run(run, target))
+        for target in sorted({part.target for part in slices})
+    }
+
+    def link(file: str) -> str:
+        """A file's address in the viewer, whose paths leave out the folders that all share."""
+        path = quote("/".join(file.split("/")[shared_folders:]), errors="backslashreplace")
+        return f"{_VIEWER}#mutant/{path}"
+
+    pages = environment()
+    pages.filters.update(
+        percent=percent,
+        strykers_score=strykers_score,
+        counted=counted,
+        clipped=clipped,
+        ranked=ranked,
+        thousands="{:,}".format,
+    )
+    return pages.get_template("overview/page.html.j2").generate(
+        project=run.root.name,
+        now=now,
+        link=link,
+        finding_of=maker.finding,
+        findings=findings,
+        counts=findings.counts,
+        extras=Counts(findings.extras),
+        Status=Status,
+        most=_MOST_LISTED,
+        uncovered=breakdown.uncovered(living),
+        untestable=breakdown.untestable(slices),
+        weakest=breakdown.weakest(living, files),
+        file_count=len(files),
+        dots=_dots(_extend_history(run, findings.counts, now)),
+        effort=effort(run.root, int(run.tally["tested"]), int(run.tally["reused"])),
+        starts=int(run.tally["engine_invocations"]),
+        guards=guards_by_target,
+        excluded=merged.excluded_in_summary(run),
+        viewer=_VIEWER,
+    )
+
+
+# The trend of the honest score. Its history lies with the ledger, and like that it is a cache.
 
 
 @dataclass(frozen=True)
-class Point:
+class _PastScore:
     at: datetime
     killed: int
     scored: int
@@ -38,80 +100,45 @@ class Point:
 
 
 @dataclass(frozen=True)
-class _Dot:
-    x: float
-    y: float
-    """In percent of the chart."""
-    point: Point
-
-
-def render(run: Run, findings: Findings, slices: Sequence[model.SliceResult], told: FindingMaker) -> Iterator[str]:
-    now, files, survivors = datetime.now(UTC), count_by_file(slices), model.survivors(slices)
-    targets = sorted({each.target for each in slices})
-    shared = len(commonprefix([file.split("/")[:-1] for file in files]))
-
-    def link(file: str) -> str:
-        """The viewer's paths leave out the folders that all files share."""
-        path = quote("/".join(file.split("/")[shared:]), errors="backslashreplace")
-        return f"{posixpath.basename(outputs.MERGED_HTML)}#mutant/{path}"
-
-    pages = environment()
-    pages.filters.update(percent=percent, counted=counted, clipped=clipped, ranked=ranked, thousands="{:,}".format)
-    return pages.get_template("overview/page.html.j2").generate(
-        project=run.root.name,
-        now=now,
-        link=link,
-        finding_of=told.finding,
-        findings=findings,
-        counts=findings.counts,
-        extras=Counts(findings.extras),
-        Status=Status,
-        most=MOST,
-        uncovered=breakdown.uncovered(survivors),
-        untestable=breakdown.untestable(slices),
-        weakest=breakdown.weakest(survivors, files),
-        file_count=len(files),
-        dots=_dots(extended(run, findings.counts, now)),
-        effort=effort(run.root, int(run.tally["tested"]), int(run.tally["reused"])),
-        starts=int(run.tally["engine_invocations"]),
-        guards={name: (guards.passes(run, name), guards.passed_in_this_run(run, name)) for name in targets},
-        excluded=merged.excluded_of(summary.read_bytes()) if (summary := run.root / outputs.SUMMARY).exists() else [],
-        viewer=posixpath.basename(outputs.MERGED_HTML),
-    )
-
-
-def _dots(points: Sequence[Point]) -> list[_Dot]:
-    low, high = min(each.score for each in points), max(each.score for each in points)
-    middle, height = (low + high) / 2, max(high - low, _SMALLEST_RANGE)
-    return [
-        _Dot(round(100 * index / max(1, len(points) - 1), 2), round(50 - 100 * (each.score - middle) / height, 2), each)
-        for index, each in enumerate(points)
-    ]
-
-
-# The honest score over time. It lies with the ledger, and like that it is a cache.
-
-
-MAX_POINTS = 40
-_FILE = "history.json"
-_VERSION = 1
+class _History:
+    version: int
+    points: list[_PastScore]
 
 
 @dataclass(frozen=True)
-class _History:
-    version: int
-    points: list[Point]
+class _Dot:
+    """A score's place in the chart, in percent of its width and height."""
+
+    x: float
+    y: float
+    point: _PastScore
 
 
-def extended(run: Run, counts: Counts, now: datetime) -> list[Point]:
-    """Adds today's score, unless it is the last one again."""
-    points, today = _read(run), Point(now, counts[Status.KILLED], counts.scored)
-    if not points or (points[-1].killed, points[-1].scored) != (today.killed, today.scored):
-        points = [*points, today][-MAX_POINTS:]
-        write_atomically(make_ignored_folder(run.state) / _FILE, msgspec.json.encode(_History(_VERSION, points)))
-    return points
+def _extend_history(run: Run, counts: Counts, now: datetime) -> list[_PastScore]:
+    """The history, with the current score added unless it is the last one again."""
+    points = _read_history(run)
+    current = _PastScore(now, counts[Status.KILLED], counts.scored)
+    if points and (points[-1].killed, points[-1].scored) == (current.killed, current.scored):
+        return points
+    history = _History(_HISTORY_VERSION, [*points, current][-_MOST_POINTS:])
+    write_atomically(make_ignored_folder(run.state) / _HISTORY, msgspec.json.encode(history))
+    return history.points
 
 
-def _read(run: Run) -> list[Point]:
-    history = read_record(run.state / _FILE, _History)
-    return [point for point in history.points if point.scored > 0] if history and history.version == _VERSION else []
+def _read_history(run: Run) -> list[_PastScore]:
+    history = read_record(run.state / _HISTORY, _History)
+    if not history or history.version != _HISTORY_VERSION:
+        return []
+    return [point for point in history.points if point.scored > 0]
+
+
+def _dots(points: Sequence[_PastScore]) -> list[_Dot]:
+    scores = [point.score for point in points]
+    middle = (min(scores) + max(scores)) / 2
+    height = max(max(scores) - min(scores), _SMALLEST_RANGE)
+    dots = []
+    for index, point in enumerate(points):
+        x = 100 * index / max(1, len(points) - 1)
+        y = 50 - 100 * (point.score - middle) / height
+        dots.append(_Dot(round(x, 2), round(y, 2), point))
+    return dots
