@@ -194,7 +194,8 @@ def test_a_survivor_can_be_listed_explained_checked_and_audited(opened):
     shop.files.write("tests/more.toy", "def test_fifty():\n    assert price(50) == 353\n")
     project.refresh()
     [forecast] = project.explain("src/price.toy").forecasts
-    assert "50" in [retest.first.original for retest in forecast.retests]
+    [retest] = forecast.retests
+    assert (retest.example.declaration, retest.count, retest.reason.edit.declaration) == ("price", 2, "test_fifty")
 
     shop.newly_tested()
     [checked] = project.check([survivor.id])

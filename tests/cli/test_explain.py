@@ -1,7 +1,15 @@
-from toy import Toy
+from toy import SHOP, Toy
+
+TEST_OF_NOTHING = "def test_fee():\n    fee()\n"
 
 
-def test_it_gives_the_chain_from_the_edit_to_the_test_to_the_mutant_and_starts_no_engine(shop):
+def sentences(project, *arguments):
+    """The lines below each mutant."""
+    lines = project.run("explain", *arguments, expect=0).output.splitlines()
+    return [line.strip() for line in lines if line.startswith("    ")]
+
+
+def test_it_says_in_a_sentence_what_changed_and_which_test_it_reaches_and_starts_no_engine(shop):
     shop.write("tests/check.toy", "def same(a, b):\n    assert a == b\n")
     shop.edit("tests/shop.toy", "assert left(1) == 9", "same(left(1), 9)")
     shop.run("verify", expect=0)
@@ -11,20 +19,44 @@ def test_it_gives_the_chain_from_the_edit_to_the_test_to_the_mutant_and_starts_n
         "shop: about 1 mutant would be tested again, and 5 verdicts kept; that takes about 1 s",
         "",
         "src/stock.toy:2  10 -> 11",
-        "    same (tests/check.toy) is new or edited",
-        "    which test_left (tests/shop.toy) uses",
-        '    which affects the test "test_left"',
-        "    which killed it",
+        '    same (tests/check.toy:1) changed, and the test "test_left", which killed this mutant, may run that code.',
     ]
     assert not (shop.root / "started").exists()
     shop.run("verify", expect=1)
     assert shop.counts()[:2] == (1, 5)
 
 
+def test_it_says_runs_only_of_a_test_that_was_seen_to_run_the_edited_code(shop):
+    shop.edit("src/price.toy", "return 7", "return 3 + 4")
+    seen = 'rate (src/price.toy:1) changed, and the test "test_price", which killed this mutant, runs that code.'
+    assert sentences(shop) == [seen, seen, "That edit also reaches 1 other mutant in price."]
+
+
+def test_it_names_a_test_that_ran_a_survivor_and_none_for_code_that_no_test_runs(tmp_path):
+    source = "def fee():\n    return 3\n\ndef idle():\n    return 5\n"
+    project = Toy.create(tmp_path / "shop", {**SHOP, "src/fee.toy": source, "tests/fee.toy": TEST_OF_NOTHING})
+    project.run("baseline", expect=0)
+    project.edit("src/fee.toy", "return 3", "return 1 + 2")
+    project.edit("src/fee.toy", "return 5", "return 6")
+    assert sentences(project) == [
+        'fee (src/fee.toy:1) changed, and the test "test_fee", which runs this mutant, runs that code.',
+        "idle (src/fee.toy:4) changed, and this mutant is in that code.",
+    ]
+
+
+def test_it_says_when_code_that_a_test_used_was_removed(tmp_path):
+    shop = Toy.create(tmp_path / "shop", {**SHOP, "tests/set_up.toy": "def set_up():\n    pass\n"})
+    shop.run("baseline", expect=0)
+    (shop.root / "tests/set_up.toy").unlink()
+    assert sentences(shop, "src/stock.toy") == [
+        'Some code was removed or moved, and the test "test_left", which killed this mutant, may have run it.'
+    ]
+
+
 def test_a_file_and_line_narrow_it(shop):
     shop.edit("src/price.toy", "return 7", "return 3 + 4")
-    assert "which price (src/price.toy) uses" in shop.run("explain", "src/price.toy:5:30", expect=0).output
-    assert "which price" not in shop.run("explain", "src/price.toy:2", expect=0).output
+    assert "src/price.toy:4  " in shop.run("explain", "src/price.toy:5:30", expect=0).output
+    assert "src/price.toy:4  " not in shop.run("explain", "src/price.toy:2", expect=0).output
     assert "no edit reaches a mutant here" in shop.run("explain", "./src/stock.toy", expect=0).output
     assert 'Did you mean "src/stock.toy"' in shop.run("explain", "src/stok.toy", expect=3).output
 
@@ -39,7 +71,7 @@ def test_it_says_why_everything_would_be_tested(shop, tmp_path):
     assert "all mutants would be tested, as data/rows.csv changed" in shop.run("explain", expect=0).output
     new = Toy.create(tmp_path / "new")
     new.commit()
-    assert "no ledger yet" in new.run("explain", expect=0).output
+    assert "no ledger of earlier verdicts yet" in new.run("explain", expect=0).output
     assert new.git("status", "--porcelain") == ""
 
 
@@ -47,5 +79,5 @@ def test_it_names_new_code(shop):
     shop.write("src/tax.toy", "def tax():\n    return 2\n")
     shop.write("tests/more.toy", "def test_unused():\n    unused()\n")
     output = shop.run("explain", expect=0).output
-    assert "src/tax.toy\n    is new among the sources" in output
-    assert "which may now run unused (src/stock.toy)" in output
+    assert "src/tax.toy\n    This source file is new" in output
+    assert "test_unused (tests/more.toy:1) is new, and may now lead a test to this mutant." in output

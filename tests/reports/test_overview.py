@@ -6,9 +6,9 @@ from reports.browser import chromium
 from reports.samples import new_run, result, sliced
 from toy import Toy
 
+from mutaflow.ci import outcome, summary
 from mutaflow.core.baseline import Baseline
 from mutaflow.core.gate import compare
-from mutaflow.ci import outcome, summary
 from mutaflow.reports import overview
 from mutaflow.reports.findings import GateOutcome
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from datetime import timedelta
 
-from mutaflow.core.forecast import Focus, FullRun, NewCode, PartialRun, Retest
+from mutaflow.core.forecast import Connection, EditedCode, Focus, FullRun, NewCode, PartialRun, Retest, RetestReason
 from mutaflow.model.text import counted
 from mutaflow.pipeline.load import load
 from mutaflow.pipeline.running import opened
@@ -12,6 +12,13 @@ from mutaflow.system.console import show
 
 _MOST_PARAGRAPHS = 20
 _MOST_NAMED = 5
+_ROLES = {
+    Connection.KILLER: "killed this mutant",
+    Connection.COVERING_TEST: "runs this mutant",
+    Connection.ANY_TEST: "may run this mutant",
+    Connection.NEIGHBOUR: "shares a class or file with this mutant's tests",
+}
+"""What a test has to do with a mutant."""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -35,7 +42,7 @@ def main(arguments: Namespace) -> None:
 
 
 def _file_and_line(place: str) -> tuple[str, int | None]:
-    """A place that is pasted from a report has a column too, which is dropped."""
+    """The parts of FILE[:LINE]. A place that is pasted from a report has a column too."""
     file, line = place, None
     for _ in ("column", "line"):
         head, colon, number = file.rpartition(":")
@@ -46,7 +53,7 @@ def _file_and_line(place: str) -> tuple[str, int | None]:
 
 def _why_all(forecast: FullRun) -> str:
     if forecast.seconds is None:
-        return "there is no ledger yet"
+        return "there is no ledger of earlier verdicts yet"
     named = ", ".join(forecast.changed[:_MOST_NAMED])
     if others := forecast.changed[_MOST_NAMED:]:
         named += f" and {len(others)} more"
@@ -55,8 +62,9 @@ def _why_all(forecast: FullRun) -> str:
 
 def _paragraphs(forecast: PartialRun, focus: Focus) -> Iterator[str]:
     if forecast.is_same_state and not forecast.retested:
-        why = f"no token changed, and all {forecast.kept} verdicts hold"
-        yield f"{forecast.target}: nothing would be tested: {why}"
+        why = "this code was tested before, apart from comments and layout"
+        kept = counted(forecast.kept, "verdict")
+        yield f"{forecast.target}: nothing would be tested, and {kept} kept: {why}"
         return
     yield (
         f"{forecast.target}: about {counted(forecast.retested, 'mutant')} would be tested again, "
@@ -76,15 +84,56 @@ def _paragraphs(forecast: PartialRun, focus: Focus) -> Iterator[str]:
 
 
 def _retest(retest: Retest) -> str:
-    change = f"{retest.first.original} -> {retest.first.replacement}"
-    more = f", and {retest.count - 1} more" if retest.count > 1 else ""
-    return "\n    ".join([f"\n{retest.file}:{retest.line}  {change}{more}", *retest.chain])
+    example, reason = retest.example, retest.reason
+    lines = [f"\n{retest.file}:{retest.line}  {example.original} -> {example.replacement}"]
+    lines.append(_sentence(reason, _called(example.declaration)))
+    if retest.count > 1:
+        subject = "That edit also reaches" if reason.edit else "The same goes for"
+        others = counted(retest.count - 1, "other mutant")
+        lines.append(f"{subject} {others} in {_called(example.declaration)}.")
+    return "\n    ".join(lines)
+
+
+def _sentence(reason: RetestReason, declaration: str) -> str:
+    """What changed, and how that reaches a mutant in this declaration."""
+    change = _change(reason.edit) if reason.edit else "Some code was removed or moved"
+    effect = "may run that code" if reason.edit else "may have run it"
+    match reason.connection:
+        case Connection.NONE:
+            return "This mutant has not been tested yet."
+        case Connection.SAME_CODE:
+            return f"{change}, and this mutant is in that code."
+        case Connection.USED_CODE:
+            return f"{change}, and {declaration}, which holds this mutant, {effect}."
+        case Connection.NEW_PATH if reason.edit:
+            return f"{change}, and may now lead a test to this mutant."
+        case Connection.NEW_PATH:
+            return "Other tests than before may run this mutant."
+    test = f'the test "{reason.test}"' if reason.test else "the test suite"
+    effect = "runs that code" if reason.is_observed else effect
+    return f"{change}, and {test}, which {_ROLES[reason.connection]}, {effect}."
+
+
+def _change(edit: EditedCode) -> str:
+    if not _has_a_name(edit.declaration):
+        return f"{edit.file} changed"
+    return f"{edit.declaration} ({edit.file}:{edit.line}) {'is new' if edit.is_new else 'changed'}"
 
 
 def _new_code(code: NewCode) -> str:
     if not code.declaration:
-        return f"\n{code.file}\n    is new among the sources, so all its mutants would be tested"
-    return f"\n{code.file}:{code.line}\n    {code.declaration} is new or edited, so any mutant in it would be tested"
+        return f"\n{code.file}\n    This source file is new, so all its mutants would be tested."
+    why = f"{_called(code.declaration)} is new or changed, so any mutant in it would be tested."
+    return f"\n{code.file}:{code.line}\n    {why}"
+
+
+def _called(declaration: str) -> str:
+    return declaration if _has_a_name(declaration) else "the top-level code"
+
+
+def _has_a_name(declaration: str) -> bool:
+    """False for the placeholders of code outside any declaration, such as `<file>`."""
+    return bool(declaration) and not declaration.startswith("<")
 
 
 def _time(seconds: float) -> str:

@@ -119,9 +119,7 @@ def untestable(slices: Iterable[SliceResult]) -> list[WeakFunction]:
     results = (result for part in slices for result in part.results)
     live = (result for result in results if result.verdict.status is not Status.IGNORED)
     return _weak_functions(
-        own
-        for own in _by_function(live)
-        if all(result.verdict.status is Status.COMPILE_ERROR for result in own)
+        own for own in _by_function(live) if all(result.verdict.status is Status.COMPILE_ERROR for result in own)
     )
 
 

@@ -159,10 +159,7 @@ class FindingMaker:
     def __init__(self, slices: Sequence[SliceResult]) -> None:
         # Results are keyed as objects, because two targets can hold equal ones for one file.
         self._owners = {
-            id(result): part
-            for part in slices
-            for result in part.results
-            if result.verdict.status in LIVING
+            id(result): part for part in slices for result in part.results if result.verdict.status in LIVING
         }
         self._text = lru_cache(maxsize=64)(Text)
 

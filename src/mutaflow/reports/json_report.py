@@ -66,8 +66,7 @@ def read_report(run: Run, path: str, owner: str, stage: str) -> SliceResult:
     except FileNotFoundError:
         raise Untrusted(
             f"{owner} has no report: {path} is missing",
-            f"Make this stage need the `{stage}` stage in pipeline.yaml, "
-            "and run the command again.",
+            f"Make this stage need the `{stage}` stage in pipeline.yaml, and run the command again.",
         ) from None
     except ValueError as error:
         remedy = "Delete it, and run the command again."
