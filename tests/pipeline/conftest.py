@@ -11,7 +11,7 @@ from mutaflow.cli.main import main
 from mutaflow.model.config import Problem
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Here(Project):
     """A project whose commands run in this process."""
 
@@ -42,7 +42,7 @@ def here(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("MUTAFLOW_WORKERS", "4")
     monkeypatch.delenv("MUTAFLOW_LOG", raising=False)
     monkeypatch.setattr(sys, "dont_write_bytecode", False)
-    return Here(root.resolve(), capsys)
+    return Here(root.resolve(), capsys=capsys)
 
 
 @pytest.fixture(autouse=True)
