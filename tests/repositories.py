@@ -4,7 +4,7 @@ import json
 
 from driving import Project
 
-from mutaflow.onboarding.draft import draft
+from mutaflow.onboarding.first_files import draft
 from mutaflow.system.tree import Tree
 
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from toy import Toy
 
-from mutaflow.onboarding import ci_tools
+from mutaflow.onboarding import ci_files
 
 
 @pytest.mark.parametrize(
@@ -20,8 +20,8 @@ from mutaflow.onboarding import ci_tools
 )
 def test_ci_installs_neither_a_bare_name_nor_an_address_with_a_password(tmp_path, monkeypatch, origin, source):
     installed = SimpleNamespace(read_text=lambda _: origin and json.dumps(origin))
-    monkeypatch.setattr(ci_tools, "distribution", lambda _: installed)
-    assert ci_tools.own_source(tmp_path) == source
+    monkeypatch.setattr(ci_files, "distribution", lambda _: installed)
+    assert ci_files.own_source(tmp_path) == source
 
 
 @pytest.mark.parametrize("name", ["mutaflow", "Mutaflow==0.1.0", "mutaflow[openai]>=0"])

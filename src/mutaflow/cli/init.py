@@ -8,7 +8,7 @@ from mutaflow.compat import llm_mutator
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.onboarding import ci_files, first_files
-from mutaflow.onboarding.draft import Draft, draft
+from mutaflow.onboarding.first_files import PipelineDraft, draft
 from mutaflow.pipeline.load import FILE, Pipeline, from_text, load
 from mutaflow.system.console import show
 from mutaflow.system.run import BASELINE
@@ -62,12 +62,12 @@ def _preview(root: Path, arguments: Namespace) -> str:
     return _for_ci(from_text(root, text), arguments).files[0].text if arguments.ci else text
 
 
-def _for_ci(pipeline: Pipeline, arguments: Namespace) -> ci_files.Setup:
+def _for_ci(pipeline: Pipeline, arguments: Namespace) -> ci_files.CiSetup:
     stages = {stage.uses: stage.name for stage in reversed(list(pipeline.stages.values()))}
     return ci_files.setup(arguments.ci, pipeline.tree, pipeline.targets, stages, arguments.install)
 
 
-def _add_ci(setup: ci_files.Setup) -> None:
+def _add_ci(setup: ci_files.CiSetup) -> None:
     for file in setup.files:
         if os.path.lexists(file.path):
             show(f"Kept {os.path.relpath(file.path)}, which exists. {file.if_kept}")
@@ -77,7 +77,7 @@ def _add_ci(setup: ci_files.Setup) -> None:
         show(f"note: {note}")
 
 
-def _find_targets(root: Path) -> Draft:
+def _find_targets(root: Path) -> PipelineDraft:
     found = draft(Tree(root, top=root))
     if not found.targets:
         raise UsageError(

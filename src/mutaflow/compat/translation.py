@@ -13,7 +13,7 @@ from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.onboarding import first_files
-from mutaflow.onboarding.draft import named_apart
+from mutaflow.onboarding.first_files import named_apart
 from mutaflow.pipeline.load import Pipeline, from_text
 from mutaflow.pipeline.stage_code import StageCode
 from mutaflow.stage import Context

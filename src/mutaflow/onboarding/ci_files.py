@@ -8,12 +8,13 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib.metadata import distribution
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from mutaflow.languages import ENGINES, engine_for
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
-from mutaflow.onboarding import ci_tools
 from mutaflow.system import git
 from mutaflow.system.files import digest
 from mutaflow.system.tree import Tree, find_top
@@ -25,20 +26,22 @@ _TO_COMPARE = "With --print, this shows what a new one would hold."
 
 
 @dataclass(frozen=True)
-class File:
+class CiFile:
     path: Path
     text: str
     if_kept: str
 
 
 @dataclass(frozen=True)
-class Setup:
-    files: Sequence[File]
+class CiSetup:
+    files: Sequence[CiFile]
     """The one with the jobs is first."""
     notes: Sequence[str]
 
 
-def setup(service: str, tree: Tree, targets: Sequence[Target], stages: Mapping[str, str], install: str | None) -> Setup:
+def setup(
+    service: str, tree: Tree, targets: Sequence[Target], stages: Mapping[str, str], install: str | None
+) -> CiSetup:
     """`stages` has the name of a stage for each `uses`."""
     if lacking := [uses for uses in ("mutate", "verify") if uses not in stages]:
         remedy = "Add one: `mutaflow init --print` shows a whole pipeline."
@@ -50,7 +53,7 @@ def setup(service: str, tree: Tree, targets: Sequence[Target], stages: Mapping[s
         )
     top = find_top(tree.root)
     folder = tree.root.relative_to(top).as_posix()
-    source = ci_tools.own_source(top) if install is None else install
+    source = own_source(top) if install is None else install
     name = _name(folder)
     render = partial(
         _render,
@@ -64,20 +67,20 @@ def setup(service: str, tree: Tree, targets: Sequence[Target], stages: Mapping[s
     )
     if service == "github":
         setting = "MUTAFLOW_INSTALL"
-        files = [File(top / ".github/workflows" / f"{name}.yml", render("github_workflow"), _TO_COMPARE)]
+        files = [CiFile(top / ".github/workflows" / f"{name}.yml", render("github_workflow"), _TO_COMPARE)]
     else:
         setting, stage = "the parameter `install`", tree.root / AZURE_STAGE
         usage = f"stages:\n- template: {_quoted('/' + stage.relative_to(top).as_posix())}\n  parameters:\n    parts: 4"
         to_add = f"If it lacks the stage, add this to it:\n\n{textwrap.indent(usage, '  ')}\n"
         files = [
-            File(stage, render("azure_stage", usage=usage), _TO_COMPARE),
-            File(top / "azure-pipelines.yml", render("azure_pipeline", usage=usage), to_add),
+            CiFile(stage, render("azure_stage", usage=usage), _TO_COMPARE),
+            CiFile(top / "azure-pipelines.yml", render("azure_pipeline", usage=usage), to_add),
         ]
     unknown = (
         f"this mutaflow came from a folder, file or index that CI may not reach. Unless its machines have mutaflow, "
         f"set {setting} to a git+ address, or to a wheel in the repository."
     )
-    return Setup(files, [unknown] if not source and install is None and not files[0].path.exists() else [])
+    return CiSetup(files, [unknown] if not source and install is None and not files[0].path.exists() else [])
 
 
 def _tools(tree: Tree, targets: Sequence[Target]) -> dict[str, Sequence[str]]:
@@ -129,3 +132,24 @@ def _render(template: str, /, **values: object) -> str:
     )
     environment.filters["quoted"] = _quoted
     return environment.get_template(f"{template}.yml.j2").render(values)
+
+
+# What a CI machine must set up for these targets, read from the repository's own files.
+
+
+def own_source(top: Path) -> str:
+    """Where pip got this very mutaflow. Empty if CI cannot get it there: a bare name might be a stranger's package."""
+    from urllib.request import url2pathname
+
+    origin = json.loads(distribution("mutaflow").read_text("direct_url.json") or "{}")
+    if not origin:
+        return ""
+    address = urlsplit(url := str(origin["url"]))
+    if address.scheme == "file":
+        path = Path(url2pathname(address.path)).resolve()
+        return f"./{path.relative_to(top).as_posix()}".removesuffix("/.") if path.is_relative_to(top) else ""
+    if address.password or (address.username and address.scheme.startswith("http")):  # the file is to be committed
+        url = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
+    if vcs := origin.get("vcs_info"):
+        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    return f"{url}#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else url

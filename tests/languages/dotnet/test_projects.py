@@ -128,9 +128,9 @@ def test_the_nearest_global_json_says_how_dotnet_test_runs(tmp_path):
 
 def test_the_config_keeps_the_users_settings_but_not_for_carriers():
     own = {"mutation-level": "Basic", "ignore-methods": ["Log"]}
-    plain, carriers = (config_for_stryker(own, "5.1.0", carriers=each) for each in (False, True))
+    plain, injected = (config_for_stryker(own, "5.1.0", injected=each) for each in (False, True))
     assert (plain["mutation-level"], plain["ignore-methods"]) == ("Basic", ["Log"])
-    assert (carriers["mutation-level"], "ignore-methods" in carriers) == ("Standard", False)
+    assert (injected["mutation-level"], "ignore-methods" in injected) == ("Standard", False)
 
 
 def test_strykers_timeout_settings_can_only_raise_the_limit():

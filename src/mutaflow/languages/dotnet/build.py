@@ -46,7 +46,7 @@ class Build:
     @property
     def warnings(self) -> dict[str, str]:
         """The variable that turns warnings off, in our build and in Stryker's."""
-        return {"MutaflowCarriers": "true" if self.warnings_are_off else ""}
+        return {"MutaflowNoWarnings": "true" if self.warnings_are_off else ""}
 
     @property
     def assemblies(self) -> list[Path]:
@@ -95,11 +95,11 @@ def build(run: Run, target: Target) -> None:
 
 
 @contextmanager
-def fresh_build(run: Run, target: Target, carriers: Mapping[str, Text]) -> Iterator[Build]:
+def fresh_build(run: Run, target: Target, injected: Mapping[str, Text]) -> Iterator[Build]:
     """A build that no test has run in."""
     project_graph(run, target)
-    with workspaces.leased(run, f"{target.name}/carriers" if carriers else target.name) as name:
-        yield _unused(run).pop(name) if name in _unused(run) else _build(run, target, name, carriers)
+    with workspaces.leased(run, f"{target.name}/carriers" if injected else target.name) as name:
+        yield _unused(run).pop(name) if name in _unused(run) else _build(run, target, name, injected)
 
 
 @until_refresh
@@ -108,12 +108,12 @@ def _unused(run: Run) -> dict[str, Build]:
     return {}
 
 
-def _build(run: Run, target: Target, name: str, carriers: Mapping[str, Text]) -> Build:
-    phase = Phase.BUILDING_WITH_INJECTED_MUTANTS if carriers else Phase.BUILDING
+def _build(run: Run, target: Target, name: str, injected: Mapping[str, Text]) -> Build:
+    phase = Phase.BUILDING_WITH_INJECTED_MUTANTS if injected else Phase.BUILDING
     run.emit(PhaseBegan(phase, target.name))
     source = project_graph(run, target).source
-    overlay = _overlay_for(run, target, source, set(carriers or layout.layout(run, target).sources), carriers)
-    made = compile_tests(run, target, name, overlay, warnings_are_off=bool(carriers))
+    overlay = _overlay_for(run, target, source, set(injected or layout.layout(run, target).sources), injected)
+    made = compile_tests(run, target, name, overlay, warnings_are_off=bool(injected))
     _keep_original(made)
     return made
 
@@ -180,11 +180,11 @@ _DIRECTIVE = re.compile(r"([ \t]*)# *line\s")
 
 
 def _overlay_for(
-    run: Run, target: Target, source: EvaluatedProject, wanted: Collection[str], carriers: Mapping[str, Text]
+    run: Run, target: Target, source: EvaluatedProject, wanted: Collection[str], injected: Mapping[str, Text]
 ) -> dict[str, bytes]:
     """`wanted` are the files whose mutants will be asked for."""
     compiled = [path for path in source.compiled if path in run.tree.files and path.endswith(".cs")]
-    texts = {path: without_stryker_comments(text) for path, text in carriers.items()}
+    texts = {path: without_stryker_comments(text) for path, text in injected.items()}
     marked = [path for path in compiled if re.search(rb"# *line", run.tree.read(path))]
     if marked:
         parsed = syntax.program(run, dict.fromkeys(marked, source.symbols)).files
@@ -247,7 +247,7 @@ def compiler_call(run: Run, target: Target) -> Iterator[CompilerCall]:
             run.emit(PhaseBegan(Phase.BUILDING_FOR_REFERENCES, target.name))
             remove(marker)
             framework = graph.source.framework and f"TargetFramework={graph.source.framework}"
-            env = {"MutaflowCarriers": "true", "MutaflowArguments": str(arguments), "MutaflowFramework": framework}
+            env = {"MutaflowNoWarnings": "true", "MutaflowArguments": str(arguments), "MutaflowFramework": framework}
             options = ["-restore", "-t:MutaflowCompilerCall", *msbuild_properties(run.tree, target)]
             workspaces.msbuild(run, target, space, graph.source.path, options, env)
             write_atomically(marker, key)

@@ -127,10 +127,10 @@ def filter_of(options: StrykerOptions) -> str:
     return str(options.get("test-case-filter", ""))
 
 
-def config_for_stryker(options: StrykerOptions, version: str, *, carriers: bool) -> dict[str, object]:
+def config_for_stryker(options: StrykerOptions, version: str, *, injected: bool) -> dict[str, object]:
     """The user's settings, for a run of Stryker that makes every mutant and tests none."""
     config = _without(options, ["test-case-filter"])
-    if carriers:
+    if injected:
         config = _without(config, _IGNORING) | {"mutation-level": "Standard"}
     if is_before(version, 5):
         config = _without(config, ["timeout-ratio"])

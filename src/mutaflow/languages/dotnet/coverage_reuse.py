@@ -22,7 +22,7 @@ WORTH_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
-class Times:
+class DryRunTimes:
     """What is stored of an assembly's dry run."""
 
     tests: list[tuple[str, str, float]]
@@ -33,7 +33,7 @@ class Times:
     not_reloading: list[str]
 
     @classmethod
-    def of(cls, findings: DryRunResult) -> "Times":
+    def of(cls, findings: DryRunResult) -> "DryRunTimes":
         tests = [(name, test.class_name, test.seconds) for name, test in findings.tests.items()]
         usual = findings.usual
         return cls(tests, usual.seconds, usual.memory, dict(usual.steps), sorted(findings.not_reloading))
@@ -42,7 +42,7 @@ class Times:
 @dataclass(frozen=True)
 class CoverageReuse:
     known: KnownCoverage = field(default_factory=KnownCoverage)
-    times: Mapping[str, Times] = field(default_factory=dict)
+    times: Mapping[str, DryRunTimes] = field(default_factory=dict)
     """By assembly."""
 
     def spared(self, assembly: str) -> dict[str, TestResult]:
@@ -79,7 +79,7 @@ class CoverageReuse:
             | {test.class_name for test in spared.values()}.intersection(before.not_reloading),
         )
 
-    def leaves_doubt(self, inventory: Discovery) -> bool:
+    def lost_shared_coverage(self, inventory: Discovery) -> bool:
         """Whether code that ran once for all tests was not seen to. A spared test, or its fixture, may run it now."""
         before = self.known.coverage
         lost = (listed.mutant.id for listed in inventory.mutants if not listed.coverage.every_test)
@@ -103,12 +103,12 @@ def save_times(job: Job, space: Workspace, findings: Mapping[str, DryRunResult])
     """Only the assemblies that are given here can be spared later."""
     if isinstance(job, BuiltInJob):
         write_atomically(
-            _file(space, job), json.dumps({name: asdict(Times.of(found)) for name, found in findings.items()})
+            _file(space, job), json.dumps({name: asdict(DryRunTimes.of(found)) for name, found in findings.items()})
         )
 
 
-def _times(job: Job, space: Workspace) -> dict[str, Times]:
-    stored = read_record(_file(space, job), dict[str, Times]) if isinstance(job, BuiltInJob) else None
+def _times(job: Job, space: Workspace) -> dict[str, DryRunTimes]:
+    stored = read_record(_file(space, job), dict[str, DryRunTimes]) if isinstance(job, BuiltInJob) else None
     return stored or {}
 
 

@@ -75,7 +75,7 @@ class DryRunResult:
 
 
 @dataclass(frozen=True)
-class DryRun:
+class DryRunner:
     workers: Workers
     assembly: Assembly
     patience: Limit

@@ -85,10 +85,10 @@ def program(run: Run, target: Target, layout: Layout) -> Program:
 def is_long(run: Run, target: Target, tokens: int) -> bool:
     from mutaflow.languages.dotnet.config import options_of
     from mutaflow.languages.dotnet.projects import project_graph
-    from mutaflow.languages.dotnet.runners.warm_host import why_not_hosted
+    from mutaflow.languages.dotnet.runners.warm_host import why_no_warm_host
 
     own, projects = options_of(run.tree, target), project_graph(run, target).tests
-    is_isolated = any(why_not_hosted(target, project, own) for project in projects)
+    is_isolated = any(why_no_warm_host(target, project, own) for project in projects)
     return tokens >= (2000 if is_isolated else 20_000)
 
 

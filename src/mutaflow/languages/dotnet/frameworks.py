@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Driver:
+class WarmHostDriver:
     """How the warm host runs a framework's tests."""
 
     helper: str
@@ -36,7 +36,7 @@ class Framework:
     """A project that has restored one of these uses the framework. They are in lower case."""
     adapter: str = ""
     """The package with which VSTest finds its tests, if there is one."""
-    driver: Driver | None = None
+    driver: WarmHostDriver | None = None
     is_a_program: bool = False
     """Its test assemblies are programs. VSTest starts them as children, and so hears of each test too late."""
     console: Console | None = None
@@ -71,7 +71,7 @@ FRAMEWORKS = (
         "xunit 2",
         ("xunit.extensibility.core",),
         "xunit.runner.visualstudio",
-        Driver(
+        WarmHostDriver(
             "WarmHost.Xunit",
             ("xunit.abstractions.dll", "xunit.core.dll", "xunit.execution.dotnet.dll"),
             ("Xunit", "Xunit.Abstractions", "Xunit.Sdk"),
@@ -83,7 +83,7 @@ FRAMEWORKS = (
         "NUnit",
         ("nunit",),
         "NUnit3TestAdapter",
-        Driver("WarmHost.NUnit", ("nunit.framework.dll",)),
+        WarmHostDriver("WarmHost.NUnit", ("nunit.framework.dll",)),
         takes_vstest_options=True,
         settings_section="NUnit",
     ),

@@ -69,7 +69,7 @@ class _Notes:
 
 
 @dataclass(frozen=True)
-class Instrumented:
+class InstrumentedBuild:
     entries: Sequence[ReportedMutant]
     """The job's mutants, as Stryker reported them."""
     recovered: Mapping[str, Recovered]
@@ -86,11 +86,11 @@ class Instrumented:
         return self.folder / "stryker.dll"
 
 
-def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> Instrumented:
+def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> InstrumentedBuild:
     own = options_of(run.tree, job.target)
     is_injected = isinstance(job, InjectedJob)
     scope = mutate_scope(job.target, {} if is_injected else own)
-    config = config_for_stryker(own, choose_stryker(run.tree, job.target).version, carriers=is_injected)
+    config = config_for_stryker(own, choose_stryker(run.tree, job.target).version, injected=is_injected)
     config["mutate"] = [SELECTS_NOTHING]
     folder, key = _folder(build), _key(run, job, build, config)
 
@@ -102,7 +102,7 @@ def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> Instrumented:
     notes = read_record(folder / "notes.json", _Notes)
     if notes and notes.key == key and (notes.rewriting.failure or (folder / "probed.dll").exists()):
         with suppress(OSError, ValueError):
-            return Instrumented(entries(), notes.recovered, notes.rewriting, folder)
+            return InstrumentedBuild(entries(), notes.recovered, notes.rewriting, folder)
     remove(folder)
     if _expects_dropped_mutants(run, job):
         roslyn.start()
@@ -117,7 +117,7 @@ def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> Instrumented:
     except Unsupported as unsupported:
         rewriting = Rewriting(failure=unsupported.why)
     write_atomically(folder / "notes.json", json.dumps(asdict(_Notes(key, recovered, rewriting))))
-    return Instrumented(made, recovered, rewriting, folder)
+    return InstrumentedBuild(made, recovered, rewriting, folder)
 
 
 def _expects_dropped_mutants(run: Run, job: Job) -> bool:
@@ -132,7 +132,7 @@ def forget(build: Build) -> None:
     remove(_folder(build) / "notes.json")
 
 
-def throwing_stub(build: Build, instrumented: Instrumented) -> bytes:
+def throwing_stub(build: Build, instrumented: InstrumentedBuild) -> bytes:
     """The user's own DLL, in which every method of a type that holds a mutant throws.
 
     A test that passes on it only inspects the library, as a test of its public API does, and can kill nothing.

@@ -162,7 +162,7 @@ _DUMMY_PROJECT = Path(__file__).parent / "msbuild/DummyTests.csproj"
 
 
 @dataclass(frozen=True)
-class StrykerOutput:
+class StrykerFiles:
     """The files that Stryker left."""
 
     report: Path
@@ -170,7 +170,7 @@ class StrykerOutput:
     """The project's DLL, with every mutant behind a switch."""
 
 
-def make_mutants(run: Run, target: Target, build: Build, config: StrykerOptions) -> StrykerOutput:
+def make_mutants(run: Run, target: Target, build: Build, config: StrykerOptions) -> StrykerFiles:
     space, chosen = build.space, choose_stryker(run.tree, target)
     enforce(too_old(chosen.version))
     program, folder = stryker_program(chosen, run), space.private / "stryker"
@@ -194,7 +194,7 @@ def make_mutants(run: Run, target: Target, build: Build, config: StrykerOptions)
     )
     log = workspaces.as_the_user_sees(ended.output, space)
     enforce(ended_badly(ended.code, log))
-    output = StrykerOutput(folder / "reports/mutation-report.json", tests.parent / "bin" / build.original.name)
+    output = StrykerFiles(folder / "reports/mutation-report.json", tests.parent / "bin" / build.original.name)
     _require_report(output.report, space.relative, log)
     if is_unknown_log(log):
         what = (
@@ -239,8 +239,8 @@ def mutants_of_job(report: StrykerReport, job: Job, scope: MutateScope) -> list[
     entries = [entry for entry in report.entries if entry.mutant.file in files]
     if isinstance(job, InjectedJob):
         # Stryker's filters come after the compile, so our runners can still switch on what they removed.
-        carriers = (entry for entry in entries if _is_injected(entry, job))
-        return [_in_play(entry) if entry.reason.startswith("Removed by") else entry for entry in carriers]
+        injected = (entry for entry in entries if _is_injected(entry, job))
+        return [_in_play(entry) if entry.reason.startswith("Removed by") else entry for entry in injected]
     cut = set(filter(scope.cuts, files))
 
     def settled(entry: ReportedMutant) -> ReportedMutant:

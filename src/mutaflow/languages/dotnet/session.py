@@ -23,7 +23,7 @@ from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.config import filter_of, limit_of, options_of, workers_of
 from mutaflow.languages.dotnet.coverage_reuse import CoverageReuse
 from mutaflow.languages.dotnet.dry_run import (
-    DryRun,
+    DryRunner,
     DryRunResult,
     FailsWhenInstrumented,
     NeedsTheCommand,
@@ -39,7 +39,7 @@ from mutaflow.languages.dotnet.runners import platforms, warm_host
 from mutaflow.languages.dotnet.runners.command import open_command
 from mutaflow.languages.dotnet.runners.platforms import global_json_asks_for_mtp, platform_of
 from mutaflow.languages.dotnet.runners.sandbox import SharedWorkspace
-from mutaflow.languages.dotnet.runners.warm_host import why_not_hosted
+from mutaflow.languages.dotnet.runners.warm_host import why_no_warm_host
 from mutaflow.languages.dotnet.runners.workers import Assembly, KnownTests, Worker, Workers
 from mutaflow.languages.protocol import BuiltInJob, InjectedJob, Job, KnownCoverage, Session, VerdictStream
 from mutaflow.languages.runner import Isolation, Suite
@@ -65,12 +65,12 @@ class _Routed:
     routes: Sequence[_Route] = ()
     _used: set[Execution] = field(default_factory=set)
 
-    def test(self, trials: Sequence[MutantRun]) -> VerdictStream:
+    def test(self, mutant_runs: Sequence[MutantRun]) -> VerdictStream:
         for execution in self._used:  # the routes share their workers, so an earlier call has to end first
             execution.close()
         for route in self.routes:
-            taken = [trial for trial in trials if route.takes(trial.mutant)]
-            trials = [trial for trial in trials if not route.takes(trial.mutant)]
+            taken = [mutant_run for mutant_run in mutant_runs if route.takes(mutant_run.mutant)]
+            mutant_runs = [mutant_run for mutant_run in mutant_runs if not route.takes(mutant_run.mutant)]
             if taken:
                 self._used.add(route.execution())
                 yield from route.execution().test(taken)
@@ -88,7 +88,7 @@ def session(run: Run, job: Job) -> Iterator[Session]:
 
 
 @until_refresh
-def _declined_hosts(run: Run, target: Target) -> dict[str, str]:
+def _why_no_warm_host_by_project(run: Run, target: Target) -> dict[str, str]:
     """By test project, why the warm host does not run it."""
     return {}
 
@@ -105,7 +105,7 @@ class _Session:
         self._roslyn = stack.enter_context(Recompiler(run, target, build))
         self._made = instrumented.of(run, job, build, self._roslyn)
         self._mutants = discovered_mutants(self._made.entries, self._made.recovered, self._made.rewriting.watched)
-        self._declined = _declined_hosts(run, target)
+        self._declined = _why_no_warm_host_by_project(run, target)
 
     @property
     def awaiting_coverage(self) -> Sequence[DiscoveredMutant]:
@@ -115,8 +115,8 @@ class _Session:
         self._runners = self._open(known)
         return self._runners.inventory
 
-    def test(self, trials: Sequence[MutantRun]) -> VerdictStream:
-        return self._runners.test(trials)
+    def test(self, mutant_runs: Sequence[MutantRun]) -> VerdictStream:
+        return self._runners.test(mutant_runs)
 
     def _open(self, known: KnownCoverage) -> _Routed:
         if all(listed.settled for listed in self._mutants):
@@ -151,7 +151,7 @@ class _Session:
         reuse = coverage_reuse.plan(self.job, self.build.space, known)
         chosen = [self._dry_run(workers, ladder, reuse) for ladder in ladders]
         found = self._inventory(chosen)
-        if reuse.leaves_doubt(found):
+        if reuse.lost_shared_coverage(found):
             chosen = [self._dry_run(workers, ladder, CoverageReuse()) for ladder in ladders]
             found = self._inventory(chosen)
         elif spared := sum(len(reuse.spared(assembly.name)) for assembly, _ in chosen if not assembly.platform):
@@ -162,7 +162,7 @@ class _Session:
     def _ladder(self, name: str, project: EvaluatedProject) -> list[Assembly]:
         """The runners to try for a test project, the fastest first."""
         ladder = []
-        why = why_not_hosted(self.job.target, project, self._options) or self._declined.get(project.path)
+        why = why_no_warm_host(self.job.target, project, self._options) or self._declined.get(project.path)
         try:
             if not why:
                 ladder.append(Assembly(name, project, warm_host.prepare(self.build, project, self._filter)))
@@ -184,7 +184,7 @@ class _Session:
     ) -> tuple[Assembly, DryRunResult]:
         assembly, *slower = ladder
         stub = partial(instrumented.throwing_stub, self.build, self._made)
-        dry_run = DryRun(workers, assembly, Limit(self.job.target.max_silence, of_silence=True), stub)
+        dry_run = DryRunner(workers, assembly, Limit(self.job.target.max_silence, of_silence=True), stub)
         try:
             if not assembly.platform and (spared := reuse.spared(assembly.name)):
                 with suppress(Unsupported):

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from mutaflow.languages.dotnet.compiler import Unsupported
-from mutaflow.languages.dotnet.coverage_reuse import CoverageReuse, Times
+from mutaflow.languages.dotnet.coverage_reuse import CoverageReuse, DryRunTimes
 from mutaflow.languages.dotnet.dry_run import (
-    DryRun,
+    DryRunner,
     FailsWhenInstrumented,
     NeedsTheCommand,
     result_of_first_pass,
@@ -71,7 +71,7 @@ def take(*answers):
     build = SimpleNamespace(original=SimpleNamespace(read_bytes=bytes))
     workers = SimpleNamespace(run=lambda *_, **__: [waiting.pop(0)], shared=SimpleNamespace(build=build, copies=()))
     assembly = Assembly("T", SimpleNamespace(path="T.csproj"), None, Platform.VSTEST)
-    return DryRun(workers, assembly, LONG, bytes).take()
+    return DryRunner(workers, assembly, LONG, bytes).take()
 
 
 def test_a_test_that_only_inspects_the_library_is_left_out():
@@ -100,7 +100,7 @@ def test_a_class_is_spared_whole_or_not_at_all_and_keeps_its_place_and_coverage(
     recalled = KnownCoverage(
         frozenset({"T#A.one", "T#B.two"}), {"3": Coverage(frozenset({"T#B.two"}), every_test=True)}
     )
-    reuse = CoverageReuse(recalled, {"T": Times.of(replace(FINDINGS, not_reloading=frozenset("B")))})
+    reuse = CoverageReuse(recalled, {"T": DryRunTimes.of(replace(FINDINGS, not_reloading=frozenset("B")))})
     assert list(reuse.spared("T")) == ["B.two"]
     whole = reuse.completed("T", result_of_first_pass(ran(A_one=[1, 2], A_api=[])))
     assert (whole.coverage, whole.once, whole.not_reloading) == (FINDINGS.coverage, {3}, {"B"})

@@ -80,9 +80,11 @@ def test_each_ending_gets_its_verdict_and_the_users_filter_holds(tmp_path, monke
     run = Run(Tree(project.root), 2)
     target = replace(TARGET, runner=runner, stryker={"test-case-filter": "Category!=Slow"})
     with engine.session(run, BuiltInJob(target, engine.layout(run, target).sources)) as session:
-        trials = [MutantRun(listed.mutant, listed.coverage) for listed in session.discover(KnownCoverage()).mutants]
-        next(session.test(trials[-2:]))  # a caller may leave early
-        verdicts = {mutant.replacement.split()[0]: verdict for mutant, verdict in session.test(trials)}
+        mutant_runs = [
+            MutantRun(listed.mutant, listed.coverage) for listed in session.discover(KnownCoverage()).mutants
+        ]
+        next(session.test(mutant_runs[-2:]))  # a caller may leave early
+        verdicts = {mutant.replacement.split()[0]: verdict for mutant, verdict in session.test(mutant_runs)}
     for name, (status, words) in ENDINGS.items():
         assert (verdicts[name].status, words in verdicts[name].reason) == (status, True), (name, verdicts[name])
     assert verdicts["scans"].killed_by == ("Lib.Tests#Lib.Tests.ScanTests.Takes_the_first_library",)

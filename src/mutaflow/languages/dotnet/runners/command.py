@@ -37,22 +37,22 @@ from mutaflow.system.workspace import empty_temp_folder, workspace
 
 
 @contextmanager
-def open_command(run: Run, target: Target, carriers: Mapping[str, Text]) -> Iterator["OwnCommand"]:
+def open_command(run: Run, target: Target, injected: Mapping[str, Text]) -> Iterator["OwnCommand"]:
     """`carriers` are texts that stand in for their files."""
     project_graph(run, target)  # which may need a workspace of its own
     with (
         workspaces.leased(run, f"{target.name}/command") as name,
         workspaces.compiler_server(workspace(run.tree, name)),
     ):
-        yield OwnCommand(run, target, name, carriers)
+        yield OwnCommand(run, target, name, injected)
 
 
 class OwnCommand:
-    def __init__(self, run: Run, target: Target, workspace_name: str, carriers: Mapping[str, Text]) -> None:
+    def __init__(self, run: Run, target: Target, workspace_name: str, injected: Mapping[str, Text]) -> None:
         self._run = run
         self._target = target
         self._name = workspace_name
-        self._carriers = carriers
+        self._carriers = injected
         self._space = workspace(run.tree, workspace_name)
         self._graph = project_graph(run, target)
         self._filter = filter_of(options_of(run.tree, target))

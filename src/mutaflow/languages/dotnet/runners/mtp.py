@@ -19,7 +19,7 @@ from typing import Any
 from mutaflow.languages.dotnet.frameworks import Console
 from mutaflow.languages.dotnet.runners import results
 from mutaflow.languages.dotnet.runners.isolated import AssemblyLaunch, run_program
-from mutaflow.languages.dotnet.runners.probe import Probe
+from mutaflow.languages.dotnet.runners.probe import ProbeMap
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
 from mutaflow.languages.dotnet.tools import require_dotnet
 from mutaflow.languages.runner import Ending, Stopped, excess
@@ -51,7 +51,7 @@ class Mtp:
     launch: AssemblyLaunch
     takes_vstest_options: bool
     console: Console | None
-    probe: Probe | None = None
+    probe: ProbeMap | None = None
     """It is None where no run takes coverage."""
 
     def run(self, request: AssemblyRequest) -> AssemblyResult:
@@ -127,7 +127,7 @@ class Mtp:
         except ServerEnded as ended:
             return AssemblyResult(ended.ending, results.by_method(rows), message=str(ended))
 
-    def _with_coverage(self, request: AssemblyRequest, allowance: Allowance, probe: Probe) -> AssemblyResult:
+    def _with_coverage(self, request: AssemblyRequest, allowance: Allowance, probe: ProbeMap) -> AssemblyResult:
         """Runs each test method on its own, in one process. In a whole run, results come too late to tell whose."""
         tests, outside = dict[str, TestResult](), frozenset[int]()
         with suppress(ServerEnded), self._server(allowance) as server:

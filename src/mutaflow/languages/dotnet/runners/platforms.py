@@ -12,7 +12,7 @@ from mutaflow.languages.dotnet.projects import EvaluatedProject
 from mutaflow.languages.dotnet.runners import run_settings
 from mutaflow.languages.dotnet.runners.isolated import AssemblyLaunch, Platform
 from mutaflow.languages.dotnet.runners.mtp import Mtp
-from mutaflow.languages.dotnet.runners.probe import Probe
+from mutaflow.languages.dotnet.runners.probe import ProbeMap
 from mutaflow.languages.dotnet.runners.results import AssemblyRunner
 from mutaflow.languages.dotnet.runners.sandbox import Sandbox
 from mutaflow.languages.dotnet.runners.vstest import VsTest
@@ -75,7 +75,7 @@ def launch_of(
 
 
 def runner_of(
-    project: EvaluatedProject, platform: Platform, launch: AssemblyLaunch, probe: Probe | None = None
+    project: EvaluatedProject, platform: Platform, launch: AssemblyLaunch, probe: ProbeMap | None = None
 ) -> AssemblyRunner:
     framework = project.test_framework
     if platform is Platform.MTP:

@@ -36,7 +36,7 @@ class _Field(IntEnum):
     OUTSIDE_COPY_RAN = 16
 
 
-class Probe:
+class ProbeMap:
     def __init__(self, folder: Path, highest_id: int) -> None:
         self._assembly = compiler.compiled("Probe", require_dotnet().runtimes[0])
         remove(folder)

@@ -15,7 +15,7 @@ from mutaflow.languages.dotnet import built_copies, workspaces
 from mutaflow.languages.dotnet.build import Build
 from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.projects import EvaluatedProject
-from mutaflow.languages.dotnet.runners.probe import Probe
+from mutaflow.languages.dotnet.runners.probe import ProbeMap
 from mutaflow.system.files import remove, write_atomically
 from mutaflow.system.folder_state import FolderState
 from mutaflow.system.tree import Tree
@@ -114,8 +114,8 @@ class SharedWorkspace:
         for file in self.copies:
             write_atomically(self.files.backup_of(file), outside_copy)
 
-    def new_probe(self, worker: int) -> Probe:
-        return Probe(self.build.space.private / "probes" / str(worker), self._highest_id)
+    def new_probe(self, worker: int) -> ProbeMap:
+        return ProbeMap(self.build.space.private / "probes" / str(worker), self._highest_id)
 
     def close(self) -> None:
         for sandbox in self.sandboxes:
@@ -159,7 +159,7 @@ class Sandbox:
         return list(self._copies.values())
 
     @cached_property
-    def probe(self) -> Probe:
+    def probe(self) -> ProbeMap:
         return self._shared.new_probe(self._worker)
 
     @cached_property

@@ -13,7 +13,7 @@ from defusedxml import ElementTree
 from mutaflow.languages.dotnet import compiler
 from mutaflow.languages.dotnet.runners import results, run_settings
 from mutaflow.languages.dotnet.runners.isolated import AssemblyLaunch, run_program
-from mutaflow.languages.dotnet.runners.probe import Probe
+from mutaflow.languages.dotnet.runners.probe import ProbeMap
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
 from mutaflow.languages.dotnet.tools import require_dotnet
 from mutaflow.languages.runner import Ending
@@ -28,7 +28,7 @@ _OBJECT_MODEL = "Microsoft.VisualStudio.TestPlatform.ObjectModel.dll"
 @dataclass(frozen=True)
 class VsTest:
     launch: AssemblyLaunch
-    probe: Probe | None = None
+    probe: ProbeMap | None = None
     """It is None where no run takes coverage."""
     sees_each_test: bool = True
     """False if the adapter runs the tests in another process, whose news reaches a collector too late."""
@@ -63,7 +63,7 @@ class VsTest:
     def close(self) -> None:
         """No process outlives its run."""
 
-    def _with_collector(self, recording: Probe, folder: Path) -> Path | None:
+    def _with_collector(self, recording: ProbeMap, folder: Path) -> Path | None:
         """The user's run settings, and helpers/Collector. They lie elsewhere, so relative paths are made whole."""
         own, object_model = self.launch.run_settings, self.launch.assembly.with_name(_OBJECT_MODEL)
         if not object_model.exists():

@@ -243,7 +243,7 @@ def _memory_of(pid: int) -> int:
     return 0
 
 
-def why_not_hosted(target: Target, project: EvaluatedProject, options: StrykerOptions) -> str:
+def why_no_warm_host(target: Target, project: EvaluatedProject, options: StrykerOptions) -> str:
     """Completes "because ...". It is empty where the warm host is to be tried."""
     if target.runner == "stock":
         return "the target has `runner: stock`"
