@@ -32,6 +32,7 @@ def baseline(folder, tests, runner, **stryker):
     project.declare(lib={**target, "runner": runner, "stryker": stryker})
     output = project.run("baseline", expect=0).output
     assert "no mutant compiles in 1 member:\n    src/Lib/Shop.cs:49 Lib.Shop.Greeting" in output
+    assert output.count("lib: the runner is ") == 1, output
     return {mutant[1]: status for mutant, status in project.verdicts().items()}, output
 
 

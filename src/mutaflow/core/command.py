@@ -14,7 +14,7 @@ from mutaflow.core.execution import Execution, require_room
 from mutaflow.languages.runner import Command, Ending, Group, Opener, RunRequest, RunResult, Suite
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
-from mutaflow.model.events import Fallback, RunnerChosen
+from mutaflow.model.events import RunnerChoice, RunnerChosen
 from mutaflow.model.limits import LONG, Allowance, Limit
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Test
 from mutaflow.system.run import Run
@@ -75,13 +75,20 @@ def commands(target: Target, opener: Opener) -> Iterator[Commands]:
 
 
 @contextmanager
-def execution(run: Run, target: Target, opener: Opener, why: str, limit: Limit = LONG) -> Iterator[Execution]:
-    """Tests mutants with the command. `why` completes "because ...", and says what is wrong with the faster runners.
+def execution(
+    run: Run,
+    target: Target,
+    opener: Opener,
+    choice: RunnerChoice | None,
+    limit: Limit = LONG,
+) -> Iterator[Execution]:
+    """Tests mutants with the command. If it is the target's only runner, `choice` is emitted.
 
     Raises RunFailed if the tests fail with no mutant, since then the faster runners were not at fault.
     """
     with commands(target, opener) as opened:
-        run.emit_once(RunnerChosen(target.name, Fallback.OWN_COMMAND, opened.line, why))
+        if choice:
+            run.emit_once(RunnerChosen(target.name, (replace(choice, tool=opened.line),)))
         suite = Suite([Group(ALL_TESTS.group, (ALL_TESTS.key,), process=0)], limit=limit)
         with closing(Execution(run, target.name, suite, opened.runner_for, opened.stop)) as applied:
             yield applied

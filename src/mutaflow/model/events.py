@@ -6,7 +6,7 @@ Their text may quote the user's tests, so a listener must pass it through `secre
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
@@ -94,26 +94,43 @@ class RedFlagRaised:
 # Testing mutants
 
 
-class Fallback(Enum):
-    """A slower way to a true verdict."""
+class RunnerKind(Enum):
+    """How tests are run against a mutant. The fastest comes first."""
 
+    WARM = auto()
     NEW_PROCESSES = auto()
     OWN_COMMAND = auto()
-    TYPE_CHECKER = auto()
+
+
+@dataclass(frozen=True)
+class RunnerChoice:
+    kind: RunnerKind
+    framework: str
+    """The test framework's name. It is empty if that is not known."""
+    why: str = field(default="", compare=False)
+    """Why no faster kind is used. It completes "because ...", and may quote a test's failure."""
+    tool: str = ""
+    """The test platform or the command that it drives."""
+    used_for: str = ""
+    """The test project or the mutants that it serves, where a target may have several runners."""
 
 
 @dataclass(frozen=True)
 class RunnerChosen:
-    """The fastest runner does not suit the target, so another one is used."""
+    """Says how a target's mutants are tested. It comes again only if that changes."""
 
     target: str
-    runner: Fallback
+    choices: tuple[RunnerChoice, ...]
+
+
+@dataclass(frozen=True)
+class TypeCheckerChosen:
+    """A slower tool stands in for the type checker that the user's Stryker config names."""
+
+    target: str
     tool: str
-    """The test platform, command or compiler that it drives."""
     why: str
     """It completes "because ..."."""
-    test_project: str = ""
-    """The one that this is about, if the target has several."""
 
 
 @dataclass(frozen=True)
@@ -177,7 +194,7 @@ class PartFinished:
 
 @dataclass(frozen=True)
 class AnomalyFound:
-    """The verdicts show a pattern that a broken runner would give too, so canaries are about to run."""
+    """The verdicts show a pattern that a broken runner would give too, so canaries will run."""
 
     target: str
     what: str
@@ -256,6 +273,7 @@ Event = (
     | Warned
     | RedFlagRaised
     | RunnerChosen
+    | TypeCheckerChosen
     | CoverageKept
     | MutantsSelected
     | MutantDecided

@@ -3,12 +3,13 @@
 Everything goes through the console, which masks secrets and honours `--log json`.
 """
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import assert_never
 
 from mutaflow.model import events
-from mutaflow.model.events import CanaryOutcome, Event, Fallback, Phase
+from mutaflow.model.events import CanaryOutcome, Event, Phase, RunnerChoice, RunnerKind
 from mutaflow.model.text import counted
 from mutaflow.system import console, progress, secrets
 
@@ -44,13 +45,6 @@ _BAR_LABELS = {
     Phase.ASKING_FOR_MUTANTS: "asking the model",
 }
 """Any other bar is labelled with its target alone."""
-_RUNNERS = {
-    Fallback.NEW_PROCESSES: (
-        "the warm host is not used{for_project}, because {why}; each run is a new process under {tool}"
-    ),
-    Fallback.OWN_COMMAND: "each mutant is written into the source and tested with `{tool}`, because {why}",
-    Fallback.TYPE_CHECKER: "`{tool}` checks each mutant, because {why}",
-}
 _CANARIES = {
     CanaryOutcome.PASSED: "the canary that changes nothing survived, and the one that breaks its function died",
     CanaryOutcome.ANOMALY_IS_TRUE: "the canaries gave their known answers, so that is true",
@@ -68,7 +62,7 @@ class Printer:
 
     def __init__(self) -> None:
         self._bars: dict[int, tuple[Callable[[str], None], ExitStack]] = {}
-        """By the id of each piece of work that is under way: how to advance its bar, and how to close it."""
+        """The open bars by their work's id, each as a way to advance it and a way to close it."""
 
     def __call__(self, event: Event) -> None:
         match event:
@@ -89,7 +83,9 @@ class Printer:
             case events.RedFlagRaised():
                 console.red_flag(_about(event.target, event.what))
             case events.RunnerChosen():
-                _say(event.target, _runner(event))
+                _say(event.target, _runners(event.choices))
+            case events.TypeCheckerChosen():
+                _say(event.target, f"`{event.tool}` checks each mutant, because {event.why}")
             case events.CoverageKept():
                 _say(event.target, f"kept the coverage of {event.kept} of {event.tests} tests")
             case events.MutantsSelected():
@@ -142,9 +138,31 @@ def _phase(event: events.PhaseBegan) -> str:
     return _PHASES[event.phase].format(subject=event.subject, count=event.count, s=plural)
 
 
-def _runner(event: events.RunnerChosen) -> str:
-    for_project = f" for {event.test_project}" if event.test_project else ""
-    return _RUNNERS[event.runner].format(tool=event.tool, why=event.why, for_project=for_project)
+def _runners(choices: Sequence[RunnerChoice]) -> str:
+    """One line, which says what each runner is used for only if there are several."""
+    users: dict[str, list[str]] = defaultdict(list)
+    for choice in choices:
+        users[_runner(choice)].append(choice.used_for)
+    if len(users) == 1:
+        return f"the runner is {next(iter(users))}"
+    clauses = (f"for {' and '.join(names)} is {runner}" for runner, names in users.items())
+    return f"the runner {'. The runner '.join(clauses)}"
+
+
+def _runner(choice: RunnerChoice) -> str:
+    why = " ".join(secrets.masked(choice.why).split())
+    match choice.kind:
+        case RunnerKind.WARM:
+            return f"{choice.framework}, warm: a test process is reused for many mutants"
+        case RunnerKind.NEW_PROCESSES:
+            platform = f" under {choice.tool}" if choice.tool else ""
+            how = f"{choice.framework}, in a new process{platform} for each run"
+            return f"{how}; the faster warm host is not used, because {why}"
+        case RunnerKind.OWN_COMMAND:
+            framework = f" ({choice.framework})" if choice.framework else ""
+            command = f"`{choice.tool}`" if choice.tool else "it"
+            how = f"each mutant is written into the source and tested with {command}"
+            return f"your own test command{framework}, which is the slowest: {how}, because {why}"
 
 
 def _flaky_test(event: events.FlakyTestFound) -> str:
@@ -163,7 +181,8 @@ def _ignored_files(event: events.IgnoredFilesNeeded) -> str:
 
 def _part(event: events.PartFinished) -> str:
     how = "is done" if event.had_work else "has nothing to test"
-    return f"Part {event.number} {how}: {event.file}\nIt has no report: `mutaflow merge` joins all parts."
+    next_step = "It has no report: `mutaflow merge` joins all parts."
+    return f"Part {event.number} {how}: {event.file}\n{next_step}"
 
 
 def _level(event: events.LevelChanged) -> str:

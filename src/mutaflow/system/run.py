@@ -126,8 +126,8 @@ class Run:
             self.tally[what] += amount
 
     def emit_once(self, event: Event) -> None:
-        """Emits an event that every session of a target would repeat."""
-        _emitted(self, event)
+        """Emits an event that every session of a target would repeat, on any copy of the tree."""
+        _emitted(self.outermost, event)
 
     @contextmanager
     def progress(

@@ -55,6 +55,7 @@ def test_ends_with_the_true_verdicts_or_a_refusal(case, laid, tmp_path):
     if not truth["exit"]:
         assert verdicts(project) == sorted(truth["verdicts"])
         assert (BY_COMMAND in ended.output) == (case in NEED_THEIR_COMMAND)
+        assert ended.output.count(": the runner is ") == 1 or not project.last_run()["tested"]
     if truth.get("audit"):
         assert "0 stale, 0 flaky" in project.run("audit", expect=0).output
 
@@ -63,8 +64,9 @@ def test_ends_with_the_true_verdicts_or_a_refusal(case, laid, tmp_path):
 def test_each_framework_gives_the_verdicts_of_stock_in_one_invocation(major, runner, laid):
     project = laid("runners", f"stryker-{major}", name="a [b] é", stryker={"testRunner": runner})
 
-    assert BY_COMMAND not in project.run("report", env={"MUTAFLOW_WORKERS": "2"}, expect=0).output
+    output = project.run("report", env={"MUTAFLOW_WORKERS": "2"}, expect=0).output
 
+    assert BY_COMMAND not in output and output.count(f": the runner is {runner}, ") == 1
     assert verdicts(project) == sorted(json.loads((RUNS / "runners.json").read_text()))
     assert project.last_run()["engine_invocations"] == 1
 

@@ -41,11 +41,11 @@ from mutaflow.languages.dotnet.runners.platforms import global_json_asks_for_mtp
 from mutaflow.languages.dotnet.runners.sandbox import SharedWorkspace
 from mutaflow.languages.dotnet.runners.warm_host import why_no_warm_host
 from mutaflow.languages.dotnet.runners.workers import Assembly, KnownTests, Worker, Workers
-from mutaflow.languages.protocol import BuiltInJob, InjectedJob, Job, KnownCoverage, Session, VerdictStream
+from mutaflow.languages.protocol import BuiltInJob, CanaryJob, InjectedJob, Job, KnownCoverage, Session, VerdictStream
 from mutaflow.languages.runner import Isolation, Suite
 from mutaflow.model.config import Target
 from mutaflow.model.errors import Untrusted
-from mutaflow.model.events import CoverageKept, Fallback, RunnerChosen, Warned
+from mutaflow.model.events import CoverageKept, RunnerChoice, RunnerChosen, RunnerKind, Warned
 from mutaflow.model.limits import Limit
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun
 from mutaflow.system.run import Run, until_refresh
@@ -130,12 +130,14 @@ class _Session:
             why = unsupported.why
             if isinstance(unsupported, FailsWhenInstrumented) and (generators := self._made.rewriting.generators):
                 why = _blaming_generators(why, generators)
-        execution = self.stack.enter_context(self._command(why))
+        frameworks = sorted({project.test_framework.name for project in self.build.graph.tests})
+        choice = RunnerChoice(RunnerKind.OWN_COMMAND, " and ".join(frameworks), why)
+        execution = self.stack.enter_context(self._command(choice))
         return _Routed(command.inventory(self._mutants), [_Route(lambda mutant: True, lambda: execution)])
 
-    def _command(self, why: str) -> AbstractContextManager[Execution]:
+    def _command(self, choice: RunnerChoice | None = None) -> AbstractContextManager[Execution]:
         opener = partial(open_command, self.run, self.job.target, self.job.texts)
-        return command.execution(self.run, self.job.target, opener, why, self._limit)
+        return command.execution(self.run, self.job.target, opener, choice, self._limit)
 
     # The dry runs
 
@@ -226,12 +228,7 @@ class _Session:
         ]
         if silent or not any(findings.tests for _, findings in chosen):
             raise _no_tests(silent or [assembly.project.path for assembly, _ in chosen])
-        for assembly, findings in chosen:
-            if assembly.platform:
-                why, which = self._declined[assembly.project.path], assembly.name if len(chosen) > 1 else ""
-                self.run.emit_once(
-                    RunnerChosen(self.job.target.name, Fallback.NEW_PROCESSES, assembly.platform, why, which)
-                )
+        for _, findings in chosen:
             for test in sorted(findings.left_out):
                 self._warn(_left_out_warning(test))
         if isinstance(self.job, BuiltInJob) and not any(listed.coverage for listed in found.mutants):
@@ -265,9 +262,9 @@ class _Session:
         def has_no_switch(mutant: Mutant) -> bool:
             return mutant.file in self._compiled_twice or (runs_an_outside_copy and mutant.id in recovered)
 
-        why = "the tests run some of them in a second assembly, which has no switch for them; the others run as usual"
+        choices = [runner_choice(assembly, self._declined) for assembly, _ in chosen]
         routes = [
-            _Route(has_no_switch, cache(lambda: self.stack.enter_context(self._command(why)))),
+            _Route(has_no_switch, cache(lambda: self.stack.enter_context(self._command()))),
             _Route(lambda mutant: mutant.id not in recovered, cache(lambda: execution(suite))),
             _Route(lambda mutant: True, cache(recompiling)),
         ]
@@ -277,6 +274,10 @@ class _Session:
                 replace(listed, coverage=unseen) if has_no_switch(listed.mutant) else listed for listed in found.mutants
             ]
             found = Discovery(tuple(mutants), {**found.tests, command.ALL_TESTS.key: command.ALL_TESTS})
+            why = "the tests run them in a second assembly, where they cannot be switched on"
+            choices.append(RunnerChoice(RunnerKind.OWN_COMMAND, "", why, used_for="some mutants"))
+        if not isinstance(self.job, CanaryJob):
+            run.emit_once(RunnerChosen(name, tuple(choices)))
         return _Routed(found, routes)
 
     @cached_property
@@ -288,6 +289,15 @@ class _Session:
 
     def _warn(self, text: str) -> None:
         self.run.emit_once(Warned(text, self.job.target.name))
+
+
+def runner_choice(assembly: Assembly, declined: Mapping[str, str]) -> RunnerChoice:
+    """How a test project is run. `declined` says, by project, why the warm host does not run it."""
+    framework = assembly.project.test_framework.name
+    if not assembly.platform:
+        return RunnerChoice(RunnerKind.WARM, framework, used_for=assembly.name)
+    why = declined[assembly.project.path]
+    return RunnerChoice(RunnerKind.NEW_PROCESSES, framework, why, assembly.platform, assembly.name)
 
 
 def _named(projects: Sequence[EvaluatedProject]) -> Mapping[str, EvaluatedProject]:

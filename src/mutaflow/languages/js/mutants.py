@@ -18,7 +18,7 @@ from mutaflow.languages.js.tools import node_env
 from mutaflow.languages.protocol import ExtrasJob, InjectedJob, Job
 from mutaflow.model.config import Target
 from mutaflow.model.errors import MutaflowError, RunFailed, UsageError
-from mutaflow.model.events import Fallback, Phase, RunnerChosen
+from mutaflow.model.events import Phase, TypeCheckerChosen
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status, Verdict
 from mutaflow.model.text import Location, Position
 from mutaflow.syntax.disable_comments import muted
@@ -192,7 +192,7 @@ def _rejected_by_tsc(
                 raise RunFailed("the code has type errors before any mutation", remedy, errors.splitlines())
             needs_tsc.add(target.name)
             why = "Stryker's checker fails with this TypeScript"
-            run.emit(RunnerChosen(target.name, Fallback.TYPE_CHECKER, "tsc", why))
+            run.emit(TypeCheckerChosen(target.name, "tsc", why))
         with run.progress(Phase.CHECKING_TYPES, target.name, len(chosen)) as advance:
             for mutant in chosen:
                 if errors := tsc_errors(run, target, name, mutant):

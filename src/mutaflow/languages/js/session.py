@@ -21,11 +21,11 @@ from mutaflow.languages.js.runners import command as own_command
 from mutaflow.languages.js.runners import framework
 from mutaflow.languages.js.runners.driver import DriverRequest
 from mutaflow.languages.js.runners.framework import FrameworkRunner, LaunchResult, Unsupported
-from mutaflow.languages.js.script import script_of
-from mutaflow.languages.protocol import BuiltInJob, Job, KnownCoverage, VerdictStream
+from mutaflow.languages.js.script import FrameworkLaunch, script_of
+from mutaflow.languages.protocol import BuiltInJob, CanaryJob, Job, KnownCoverage, VerdictStream
 from mutaflow.languages.runner import Ending, RunResult
 from mutaflow.model.errors import Untrusted
-from mutaflow.model.events import Warned
+from mutaflow.model.events import RunnerChoice, RunnerChosen, RunnerKind, Warned
 from mutaflow.model.limits import Allowance
 from mutaflow.model.mutants import Discovery, MutantRun
 from mutaflow.model.text import counted
@@ -53,7 +53,8 @@ def session(run: Run, job: Job) -> Iterator["_Session"]:
                 stack.close()
         if why:
             opener, limit = own_command.opener(run, job.target, job.texts), limit_of(config_of(run, job.target))
-            execution = stack.enter_context(command.execution(run, job.target, opener, why, limit))
+            choice = RunnerChoice(RunnerKind.OWN_COMMAND, _frameworks_of(script.launches), why)
+            execution = stack.enter_context(command.execution(run, job.target, opener, choice, limit))
             inventory, test = command.inventory(instrumented.mutants), execution.test
         yield _Session(run, job, inventory, test)
 
@@ -111,7 +112,12 @@ class _Driven:
         target = self._job.target
         files = self._dry.files_reaching([trial.mutant.id for trial in trials])
         may_reload = target.runner == "auto" and not self._dry.usual.runs_elsewhere
-        suite = self._dry.suite(self._reloading(files) if may_reload else (), limit_of(self._config))
+        reloading = self._reloading(files) if may_reload else set()
+        if not isinstance(self._job, CanaryJob):
+            launches = script_of(self._run, target).launches
+            choice = runner_choice(target.runner, launches, self._dry, is_warm=bool(reloading))
+            self._run.emit_once(RunnerChosen(target.name, (choice,)))
+        suite = self._dry.suite(reloading, limit_of(self._config))
         execution = Execution(self._run, target.name, suite, self._runner, self._stop)
         self._stack.callback(execution.close)
         return execution.test(trials)
@@ -191,3 +197,25 @@ class _Driven:
             what = counted(len(missing), "test file")
             line = f"the test runner's configuration leaves out {what}: {shown}"
             run.emit_once(Warned(line, target.name))
+
+
+def runner_choice(setting: str, launches: Sequence[FrameworkLaunch], dry: DryRun, *, is_warm: bool) -> RunnerChoice:
+    """How the drivers run the tests, and why if not warm. `setting` is the target's `runner`."""
+    frameworks = _frameworks_of(launches)
+    if is_warm:
+        return RunnerChoice(RunnerKind.WARM, frameworks)
+    if setting != "auto":
+        why = f"the target has `runner: {setting}`"
+    elif all(launch.row.reporter_flags for launch in launches):
+        why = f"it does not run {frameworks}"
+    elif dry.usual.runs_elsewhere:
+        why = "the tests run your code in processes of their own"
+    elif not any(result.answer.reloads for result in dry.passes):
+        why = f"it does not run this version or configuration of {frameworks}"
+    else:
+        why = "no test file that reaches these mutants acts the same after a reload"
+    return RunnerChoice(RunnerKind.NEW_PROCESSES, frameworks, why)
+
+
+def _frameworks_of(launches: Sequence[FrameworkLaunch]) -> str:
+    return " and ".join(sorted({launch.framework for launch in launches}))
