@@ -166,7 +166,7 @@ class Proof:
 
     def _require_no_secret_needed(self) -> None:
         """A model's tests run in the same process as the user's, so neither gets a secret while they are proven."""
-        if not (names := sorted(secrets.stand_ins())):
+        if not (names := sorted(secrets.masked_variables())):
             return
         run, engine = self.run.over(PatchedTree(self.run.tree, {})), self.before.target_model.engine
         if not all(clean.passed for clean in list(engine.clean_runs(run, self.tier.target, 1, self._seconds))):

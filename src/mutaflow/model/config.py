@@ -1,4 +1,7 @@
-"""What pipeline.yaml says, once checked. Paths and globs are relative to its folder, with forward slashes."""
+"""What pipeline.yaml says, once it is checked.
+
+Paths and globs are relative to its folder, and have forward slashes.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,7 +18,7 @@ class Shim:
     """A person's decision to test an xunit.v3 suite through a generated xunit 2 project."""
 
     exclude: tuple[str, ...] = ()
-    """Test files that the shim leaves out."""
+    """The test files that the shim leaves out."""
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,13 @@ class Target:
     mutate: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()
-    """Files that the build or the tests read, and that we cannot see them read."""
+    """The files that the build or the tests read, and that we cannot see them read."""
     slices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     stryker: Mapping[str, object] = field(default_factory=dict)
     runner: str = "auto"
     """Which runners may be used. `stock` gives every run of the tests a new process."""
     max_silence: float = 900.0
-    """Seconds without a sign of life after which an engine counts as hung."""
+    """The seconds without a sign of life after which an engine counts as hung."""
     shim: Shim | None = None
     ignore_calls: tuple[str, ...] = ()
     """The names of calls whose mutants are Ignored, such as `logger.info`."""
@@ -53,13 +56,14 @@ class Slice:
     patterns: tuple[str, ...] = ()
     """The globs of a named slice. An automatic one has none."""
     first: str = ""
-    """The first path of an automatic slice, which holds the remaining files up to the next one's first."""
+    """The first path of an automatic slice. It holds the files up to the next slice's first."""
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Something wrong with a target. `keys` leads from the target to the value, so that its line can be named."""
+    """Something that is wrong with a target."""
 
     keys: tuple[str | int, ...]
+    """The keys that lead from the target to the value, so that its line can be named."""
     what: str
     remedy: str = ""

@@ -15,7 +15,7 @@ class Exit(IntEnum):
 
 
 class MutaflowError(Exception):
-    """What happened and where, what to do about it, and the lines that show it."""
+    """An error that says what happened and where, what to do, and the lines that show it."""
 
     exit = Exit.RUN_FAILED
 
@@ -28,11 +28,12 @@ class MutaflowError(Exception):
     def __str__(self) -> str:
         if not self.evidence:
             return f"{self.what.removesuffix('.')}. {self.remedy}" if self.remedy else self.what
-        return "\n".join([self.what, *(f"    {line}" for line in self.evidence), self.remedy]).rstrip()
+        indented = (f"    {line}" for line in self.evidence)
+        return "\n".join([self.what, *indented, self.remedy]).rstrip()
 
 
 class GateFailed(MutaflowError):
-    """A new survivor, or a score below `min_score`."""
+    """There is a new survivor, or the score is below `min_score`."""
 
     exit = Exit.GATE_FAILED
 
@@ -44,7 +45,7 @@ class RunFailed(MutaflowError):
 
 
 class UsageError(MutaflowError):
-    """Usage, configuration or toolchain."""
+    """The command line, the configuration or the toolchain is wrong."""
 
     exit = Exit.USAGE
 
@@ -72,7 +73,11 @@ class Cancelled(Interrupted):
 
 
 def did_you_mean(wrong: str, known: Iterable[str], cutoff: float = 0.6) -> str:
-    """A remedy that names the closest of `known`; empty if none is as alike as `cutoff`, which is from 0 to 1."""
+    """A remedy that names the closest of `known`.
+
+    It is empty if none is as alike as `cutoff`, which is from 0 to 1.
+    """
     from difflib import get_close_matches
 
-    return "".join(f'Did you mean "{each}"?' for each in get_close_matches(wrong, known, 1, cutoff))
+    closest = get_close_matches(wrong, known, 1, cutoff)
+    return f'Did you mean "{closest[0]}"?' if closest else ""

@@ -1,13 +1,13 @@
-"""How long a test run may take, and how much memory it may hold. The limits are the same for every runner."""
+"""How long a test run may take, and how much memory it may hold, for every runner alike."""
 
 import math
 from dataclasses import dataclass, replace
 
 GIB = 2**30
 HOT_LOOP = 10_000
-"""Code that runs this often in one process with no mutant is limited by time alone."""
+"""The rounds with no mutant from which code is a hot loop. Only time limits such code."""
 SHARE_PAST_THE_ROUNDS = 0.2
-"""A new process that is past its rounds still gets this share of the grace."""
+"""The share of the grace that a new process still gets when it is past its rounds."""
 _ROUNDS_A_SECOND = 100_000
 
 
@@ -17,11 +17,11 @@ class Allowance:
 
     seconds: float
     memory: float = math.inf
-    """Bytes, for each process."""
+    """The bytes that each process may hold."""
     rounds: float = math.inf
-    """How often one place in the code may run, where a runner can count that and it is not usually in a hot loop."""
+    """How often one place in the code may run, if a runner can count that and it is no hot loop."""
     of_silence: bool = False
-    """The seconds count from the last sign of life, and not from the start."""
+    """Whether the seconds count from the last sign of life, and not from the start."""
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,14 @@ class Limit:
         A step is one test if the runner sees each test start, and otherwise the whole run.
         """
         seconds = self.grace + self.factor * usual_seconds
-        return Allowance(seconds, 2 * GIB + 2 * usual_memory, self.grace * _ROUNDS_A_SECOND, self.of_silence)
+        memory, rounds = 2 * GIB + 2 * usual_memory, self.grace * _ROUNDS_A_SECOND
+        return Allowance(seconds, memory, rounds, self.of_silence)
 
     def times(self, scale: float) -> "Limit":
         return replace(self, grace=self.grace * scale, factor=self.factor * scale)
 
 
 SHORT = Limit(1, 2)
-"""For a warm process. A run that exceeds it decides nothing, and the mutant goes on to a new process."""
+"""The limit for a warm process. To exceed it decides nothing: the mutant gets a new process."""
 LONG = Limit(10, 3)
-"""For a new process."""
+"""The limit for a new process."""

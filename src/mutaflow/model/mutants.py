@@ -7,7 +7,7 @@ from enum import StrEnum
 from mutaflow.model.text import Location
 
 LLM_PREFIX = "Llm"
-"""Starts the mutator's name of every mutant that a model proposed."""
+"""The start of the mutator's name of every mutant that a model proposed."""
 
 
 class Status(StrEnum):
@@ -21,7 +21,7 @@ class Status(StrEnum):
 
 
 LIVING = frozenset({Status.SURVIVED, Status.NO_COVERAGE})
-"""What the baseline records and the gate counts as a survivor."""
+"""The verdicts that the baseline records, and that the gate counts as survivors."""
 TESTED = frozenset({Status.KILLED, Status.SURVIVED, Status.TIMEOUT, Status.RUNTIME_ERROR})
 """The verdicts that it takes a test run to reach."""
 REUSABLE = TESTED | {Status.NO_COVERAGE}
@@ -33,9 +33,13 @@ class Test:
     __test__ = False  # keeps pytest from collecting it
 
     key: str
-    """Unique in its target, and the same after edits, rebuilds and in another folder."""
+    """A name that is unique in its target, and the same after edits and in another folder."""
     name: str
-    """JS: the suites' and the test's titles, joined by spaces. C#: `Namespace.Class.Method`, then any `(row)`."""
+    """The name that people know it by.
+
+    In JavaScript it is the suites' and the test's titles, joined by spaces.
+    In C# it is `Namespace.Class.Method`, and then any `(row)`.
+    """
     file: str | None = None
     line: int | None = None
     group: str = field(default="", compare=False)
@@ -45,7 +49,7 @@ class Test:
 @dataclass(frozen=True, slots=True)
 class Mutant:
     id: str
-    """The engine's own, good for one session only."""
+    """The engine's own id, which is good for one session only."""
     file: str
     location: Location
     mutator: str
@@ -60,20 +64,20 @@ class Mutant:
 class Verdict:
     status: Status
     killed_by: tuple[str, ...] = ()
-    """Keys of the tests that failed; for a timeout or crash, of the test that was running, if that is known."""
+    """The keys of the tests that failed, or of the one that was running at a timeout or crash."""
     reason: str = ""
     seconds: float = 0.0
-    """What it cost one worker."""
+    """The time that it cost one worker."""
     tests_run: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Coverage:
-    """Which tests run a mutant's code. With no test and `every_test` off, the verdict is NoCoverage."""
+    """The tests that run a mutant's code. With none, and `every_test` off, it is NoCoverage."""
 
     tests: frozenset[str] = frozenset()
     every_test: bool = False
-    """Any test may depend on it: it is static, runs once a process (a memo), or coverage is unknown."""
+    """Whether any test may depend on it: it is static or memoised, or its coverage is unknown."""
     static: bool = False
     """The engine's own flag, for the report."""
 
@@ -88,7 +92,7 @@ class DiscoveredMutant:
     mutant: Mutant
     coverage: Coverage
     settled: Verdict | None = None
-    """Ignored or CompileError, where a from-scratch run would say so without testing it."""
+    """Its verdict, if that is Ignored or CompileError and so takes no test."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,9 @@ class MutantRun:
     first: tuple[str, ...] = ()
     """The tests that killed it before."""
     passed: frozenset[str] = frozenset()
-    """The tests that are known to pass with it. They are spared only if all that share their memory are too."""
+    """The tests that are known to pass with it.
+
+    They are skipped only if all tests that share their memory are too.
+    """
     known_infinite_loop: bool = False
-    """Its code is the same as when a long limit ran out. So a second timeout is not suspicious, and needs no other."""
+    """Whether its code is as it was when a long limit ran out. Then one timeout is enough."""

@@ -7,28 +7,30 @@ from typing import NamedTuple, Protocol, TypeVar
 from mutaflow.model.mutants import Test
 from mutaflow.model.text import Span, Text
 
+T = TypeVar("T")
+
 
 class Node(NamedTuple):
-    """A declaration, or (with no file) a junction that stands for a name and keeps the edges few."""
+    """A declaration, or with no file a junction, which stands for a name and keeps edges few."""
 
     file: str | None
     name: str
-    """Qualified, unique in its file, free of paths and positions: `Shop.Tax.Rate(decimal)`, `parseURL`."""
+    """Its qualified name, which is unique in its file: `Shop.Tax.Rate(decimal)` or `parseURL`."""
     hash: str
-    """Of its own tokens and their tree. Comments, layout and the file's path are left out; directives are kept."""
+    """The hash of its own tokens, their tree and directives, without comments, layout or path."""
     uses: tuple[int, ...]
-    """Every node whose change can change what this one does, with or without a mutant, by index."""
+    """The index of every node whose change can change what this one does."""
 
 
 @dataclass(frozen=True)
 class CodeFile:
     hash: str
-    """Equal for two texts only if the engine makes the same mutants of them, and they behave alike."""
+    """A hash that two texts share only if they have the same mutants, and behave alike."""
     starts: Sequence[int]
     ends: Sequence[int]
-    """Offsets of each token. Two texts of one hash have the same number of tokens."""
+    """The offsets of each token. Two texts of one hash have the same number of tokens."""
     strings: frozenset[str]
-    """String literals that could be a file's or folder's name."""
+    """The string literals that could be a file's or folder's name."""
     error: str = ""
     """`line:column: message`, if it does not parse. Then all of its text is in `hash`."""
 
@@ -36,7 +38,7 @@ class CodeFile:
 class Probe(NamedTuple):
     """How to make a statement the first thing that a function does, and change nothing else.
 
-    Put `before`, the statement and `after` in the place of `span`. The number of lines stays the same.
+    Put `before`, the statement and `after` in the place of `span`. That adds no line.
     """
 
     node: int
@@ -61,25 +63,20 @@ class Program(Protocol):
         """The text that belongs to a declaration."""
 
     def roots(self, test: Test) -> Sequence[int]:
-        """The test's own code, set-up and fixtures. Where the test cannot be found, all that might be."""
+        """The test's own code, set-up and fixtures. If it is not found, all that might be those."""
 
     def ambient(self, tests: Iterable[Test], sources: Iterable[str]) -> Sequence[int]:
-        """Code that may run for any test without being named by it: configuration, global set-up, initialisers."""
+        """The code that may run for any test unnamed: configuration, set-up and initialisers."""
 
     def probes(self, file: str) -> Sequence[Probe]:
-        """One for each function, with a block or an expression for its body, that the engine would mutate."""
+        """A probe for each function that the engine would mutate."""
 
     def rewritten(self, texts: Mapping[str, Text]) -> "Program":
         """The program in which these texts stand in for their files."""
 
 
-# Everything that a walk from some starts can come to.
-
-
-T = TypeVar("T")
-
-
 def closure(starts: Iterable[T], following: Callable[[T], Iterable[T]]) -> set[T]:
+    """Everything that a walk from the starts can come to, the starts included."""
     found = set(starts)
     waiting = list(found)
     while waiting:

@@ -1,4 +1,4 @@
-"""Finished verdicts, as reports and the gate see them."""
+"""What testing finds: the verdicts that reports and the gate see, and runs with no mutant."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -16,11 +16,11 @@ class Identity:
     """
 
     id: str
-    """A short hash of the declaration, mutator, original tokens, replacement and rank among equals."""
+    """A short hash of the declaration, mutator, original tokens, replacement and rank."""
     declaration: str
     original: str
     replacement: str
-    """These two are for people: one short line each, the same whatever the line endings, indentation and comments."""
+    """The two texts for people: one short line each, whatever the layout and comments."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +32,9 @@ class Result:
 
     @property
     def order(self) -> tuple[str, Location, str, str]:
-        """The key that sorts results as they stand in the source, whatever order they were reached in."""
-        return self.mutant.file, self.mutant.location, self.mutant.mutator, self.mutant.replacement
+        """The key that sorts results as they stand in the source."""
+        mutant = self.mutant
+        return mutant.file, mutant.location, mutant.mutator, mutant.replacement
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,9 @@ class SliceResult:
     name: str
     target: str
     tool: str
-    """`stryker-net` or `stryker-js`."""
+    """The engine's name in reports: `stryker-net` or `stryker-js`."""
     language: str
-    """The report schema's name for it."""
+    """The language, as the report schema names it."""
     sources: Mapping[str, str]
     """The text of each file that has mutants."""
     results: tuple[Result, ...]
@@ -61,12 +62,13 @@ class PreviewedExtra:
 
 
 def survivors(slices: Iterable[SliceResult]) -> list[Result]:
-    """In source order."""
-    living = (result for each in slices for result in each.results if result.verdict.status in LIVING)
+    """The surviving and uncovered mutants, in source order."""
+    results = (result for slice_result in slices for result in slice_result.results)
+    living = (result for result in results if result.verdict.status in LIVING)
     return sorted(living, key=lambda result: result.order)
 
 
-# What the tests do on the code as it is, with no mutant and no instrumentation.
+# What the tests do on the code as it is, with no mutant and no instrumentation
 
 
 class CompileError(NamedTuple):
@@ -80,7 +82,7 @@ class CleanRun:
     """One run of every test, or a compiler's findings before the first."""
 
     tests: Mapping[Test, str] = field(default_factory=dict)
-    """Those that ran, each with its failure. A pass is empty."""
+    """The tests that ran, each with its failure. That is empty if the test passed."""
     errors: tuple[CompileError, ...] = ()
     unloadable: str = ""
     """Why the tests could not be built or loaded."""

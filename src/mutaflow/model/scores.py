@@ -35,12 +35,17 @@ class Counts:
 
     @property
     def honest(self) -> float | None:
-        """In percent. A timeout is left out: it shows that the mutant is slow, not that a test would notice it."""
+        """The honest score, in percent.
+
+        A timeout is left out. It shows that the mutant is slow, not that a test would notice it.
+        """
         return _percent(self[Status.KILLED], self.scored)
 
     @property
     def stryker(self) -> float | None:
-        return _percent(self[Status.KILLED] + self[Status.TIMEOUT], self.scored + self[Status.TIMEOUT])
+        """Stryker's score, in percent. It counts a timeout as a kill."""
+        timeouts = self[Status.TIMEOUT]
+        return _percent(self[Status.KILLED] + timeouts, self.scored + timeouts)
 
     @property
     def stryker_differs(self) -> bool:
@@ -48,25 +53,26 @@ class Counts:
         return percent(self.stryker) != percent(self.honest)
 
     def adjusted(self, equivalent: int) -> float | None:
-        """The honest score without the survivors that are accepted as equivalent, to two decimals."""
+        """The honest score without the survivors accepted as equivalent, to two decimals."""
         score = _percent(self[Status.KILLED], self.scored - equivalent)
         return None if score is None else round(score, 2)
 
     @property
     def scores(self) -> dict[str, float | None]:
-        """As files and JSON logs give them."""
+        """Both scores, as files and JSON logs give them."""
         both = {"honest_score": self.honest, "stryker_score": self.stryker}
         return {name: None if score is None else round(score, 2) for name, score in both.items()}
 
 
 def count(slices: Iterable[SliceResult]) -> Counts:
-    return Counts(Counter(result.verdict.status for each in slices for result in each.results))
+    results = (result for slice_result in slices for result in slice_result.results)
+    return Counts(Counter(result.verdict.status for result in results))
 
 
 def count_by_file(slices: Iterable[SliceResult]) -> dict[str, Counts]:
     files: dict[str, dict[Status, int]] = defaultdict(lambda: defaultdict(int))
-    for each in slices:
-        for result in each.results:
+    for slice_result in slices:
+        for result in slice_result.results:
             files[result.mutant.file][result.verdict.status] += 1
     return {file: Counts(files[file]) for file in sorted(files)}
 

@@ -1,4 +1,7 @@
-"""Source text, and the two ways that engines point into it: offsets and line:column, both in UTF-16 units."""
+"""Source text, and the two ways in which engines point into it: by offset, and by line and column.
+
+Both count UTF-16 units.
+"""
 
 import re
 from bisect import bisect_right
@@ -11,21 +14,21 @@ BOM = "\ufeff"
 
 
 class Position(NamedTuple):
-    """1-based, as in a report."""
+    """A line and a column. Both count from 1, as in a report."""
 
     line: int
     column: int
 
 
 class Location(NamedTuple):
-    """The end is exclusive."""
+    """A stretch of text between two positions. The end is exclusive."""
 
     start: Position
     end: Position
 
 
 class Span(NamedTuple):
-    """0-based offsets; the end is exclusive."""
+    """A stretch of text between two offsets, which count from 0. The end is exclusive."""
 
     start: int
     end: int
@@ -72,7 +75,9 @@ class Text:
 
     def cut(self, span: Span) -> str:
         part = self._units[span.start : span.end]
-        return part if part.isascii() else part.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+        if part.isascii():
+            return part
+        return part.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
     def split(self, edges: Sequence[int]) -> list[str]:
         """The pieces between each offset and the next."""
@@ -85,7 +90,8 @@ class Text:
         return self.cut(Span(self._line_starts[number - 1], end)).rstrip(self._breaks)
 
     def replace(self, span: Span, new: str) -> "Text":
-        return Text(self.cut(Span(0, span.start)) + new + self.cut(Span(span.end, len(self))), self._breaks)
+        before, after = self.cut(Span(0, span.start)), self.cut(Span(span.end, len(self)))
+        return Text(before + new + after, self._breaks)
 
 
 class Line(NamedTuple):

@@ -1,1 +1,1 @@
-"""Processes, files, locks, workspaces, git and the console."""
+"""Processes, files, the store of caches, locks, workspaces, git and the console."""

@@ -1,4 +1,4 @@
-"""The variables that hold the keys of providers and the tokens of CI services. No build or test gets them."""
+"""Credentials: the variables with providers' keys and CI tokens, which no build or test gets."""
 
 import os
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ CI_TOKENS = (
 )
 WITHHELD = (*PROVIDER_KEYS, *CI_TOKENS)
 _SHORTEST_KEY = 8
-"""Local servers take a stand-in such as "x" or "none", which is no secret and occurs in any text."""
+"""The length of the shortest real key. Local servers take a dummy, such as "x" or "none"."""
 
 
 def public_environment() -> dict[str, str]:
@@ -32,7 +32,7 @@ def public_environment() -> dict[str, str]:
 
 
 def held(names: Iterable[str]) -> dict[str, str]:
-    """Those of the variables that are set, without the line break that pasting leaves."""
+    """The values of these variables, where set, without the line break that pasting leaves."""
     return {name: value for name in names if (value := os.environ.get(name, "").strip())}
 
 

@@ -15,7 +15,7 @@ from mutaflow.system.files import cache_folder
 from mutaflow.system.walk import is_a_cache
 
 Env = Mapping[str, str | None]
-"""Laid over our own environment, less its keys and tokens; None removes a variable."""
+"""Changes to our own environment, which has lost its credentials. None removes a variable."""
 
 GIT_LOCATIONS = (
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
@@ -32,13 +32,14 @@ GIT_LOCATIONS = (
     "GIT_SHALLOW_FILE",
     "GIT_WORK_TREE",
 )
-"""Git sets these for a hook. They would send any git command to the user's repository."""
+"""The variables that git sets for a hook. They would send any git command to the user's tree."""
 _OF_TOOLS = re.compile(
-    r"HOME|USERPROFILE|SHELL|VIRTUAL_ENV|(XDG|DOTNET|NUGET|CONDA|MAMBA|MUTAFLOW|NVM|VOLTA|COREPACK|PLAYWRIGHT|SSL)_.*"
-    r"|.*(_CACHE(_FOLDER|_DIR)?|_STORE_DIR|_CA_CERTS|_CA_BUNDLE|_EXECPATH|_USERCONFIG)|(PNPM|JAVA)_HOME|NODE",
+    r"HOME|USERPROFILE|SHELL|VIRTUAL_ENV|(PNPM|JAVA)_HOME|NODE"
+    r"|(XDG|DOTNET|NUGET|CONDA|MAMBA|MUTAFLOW|NVM|VOLTA|COREPACK|PLAYWRIGHT|SSL)_.*"
+    r"|.*(_CACHE(_FOLDER|_DIR)?|_STORE_DIR|_CA_CERTS|_CA_BUNDLE|_EXECPATH|_USERCONFIG)",
     re.IGNORECASE,
 )
-"""They name tools and their caches, which CI keeps in the checkout and no workspace holds."""
+"""The variables that name tools and their caches. CI keeps those in the checkout."""
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONPATH")
 
 
@@ -56,7 +57,7 @@ _copies: dict[Path, Copy] = {}
 
 
 def register(copy: Copy) -> None:
-    """Applies to all children that start in the copy, or beside it."""
+    """Redirects the variables of every child that starts in the copy, or beside it."""
     _copies[copy.top.parent] = copy
 
 
@@ -74,29 +75,39 @@ def for_child(cwd: Path, env: Env) -> dict[str, str]:
         }
         variables |= _redirected(inherited, copy)
         if copy.has_generated_tests:
-            variables |= {name: value for name, value in secrets.stand_ins().items() if name in inherited}
+            masked = secrets.masked_variables()
+            variables |= {name: value for name, value in masked.items() if name in inherited}
         variables |= dict.fromkeys((*GIT_LOCATIONS, "OLDPWD"))
         # The cache may lie in a repository: the checkout itself, or a home folder.
-        variables["GIT_CEILING_DIRECTORIES"] = os.pathsep.join([str(copy.top.parent), str(cache_folder())])
+        ceilings = str(copy.top.parent), str(cache_folder())
+        variables["GIT_CEILING_DIRECTORIES"] = os.pathsep.join(ceilings)
     variables["PWD"] = os.path.abspath(cwd)
     return {name: value for name, value in variables.items() if value is not None}
 
 
 def paths_into(top: Path) -> list[str]:
-    """What the variables name in the user's tree. Tests will look for it in the workspace."""
+    """The paths in the user's tree that variables name. Tests will seek them in the workspace."""
     named = re.compile(rf"{_pattern_of(top)}[/\\]([^\s;:\"']+)")
-    values = (value for name, value in os.environ.items() if not (_OF_TOOLS.fullmatch(name) or name in _SEARCH_PATHS))
-    return [path.replace("\\", "/") for value in values for path in named.findall(value)]
+    return [
+        path.replace("\\", "/")
+        for name, value in os.environ.items()
+        if not _OF_TOOLS.fullmatch(name) and name not in _SEARCH_PATHS
+        for path in named.findall(value)
+    ]
 
 
 def _redirected(variables: Mapping[str, str], copy: Copy) -> dict[str, str]:
-    """Those that name a place in the user's tree, with the same place in the copy. A tool's folder stays."""
+    """The variables that name a place in the user's tree, changed to that place in the copy.
+
+    A tool's folder stays as it is.
+    """
     original = re.compile(rf"{_pattern_of(copy.original)}(?=(?P<below>[^;:\"']*))")
 
     def counterpart(match: re.Match[str]) -> str:
         place = Path(f"{copy.original}{match['below']}")
         folders = takewhile(lambda folder: folder != copy.original, (place, *place.parents))
-        return match[0] if any(folder == cache_folder() or is_a_cache(folder) for folder in folders) else str(copy.top)
+        is_a_tools = any(folder == cache_folder() or is_a_cache(folder) for folder in folders)
+        return match[0] if is_a_tools else str(copy.top)
 
     def moved(value: str) -> str:
         return original.sub(counterpart, value)
@@ -104,17 +115,21 @@ def _redirected(variables: Mapping[str, str], copy: Copy) -> dict[str, str]:
     def moved_if_copied(folder: str) -> str:
         return moved(folder) if os.path.exists(moved(folder)) else folder
 
+    def moved_search_path(value: str) -> str:
+        return os.pathsep.join(map(moved_if_copied, value.split(os.pathsep)))
+
     return {
-        name: os.pathsep.join(map(moved_if_copied, value.split(os.pathsep))) if name in _SEARCH_PATHS else moved(value)
+        name: moved_search_path(value) if name in _SEARCH_PATHS else moved(value)
         for name, value in variables.items()
         if original.search(value) and not _OF_TOOLS.fullmatch(name)
     }
 
 
 def _pattern_of(top: Path) -> str:
-    """Matches the folder in a value, also as a shell spells it that came to it through a link."""
+    """A pattern for the folder's path, also as a shell spells it that came there through a link."""
     spellings = {str(top), top.as_posix()}
     if os.path.isabs(shell := os.environ.get("PWD", "")):
-        spellings |= {str(place) for place in (Path(shell), *Path(shell).parents) if place.resolve() == top}
+        places = Path(shell), *Path(shell).parents
+        spellings |= {str(place) for place in places if place.resolve() == top}
     either = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
     return rf"(?<![\w.-])(?{'i' if os.name == 'nt' else ''}:{either})(?![\w.-])"

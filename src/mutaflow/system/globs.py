@@ -10,7 +10,8 @@ def matching(paths: Iterable[str], patterns: Sequence[str]) -> list[str]:
         return []
     plain = [pattern.removeprefix("./").rstrip("/") for pattern in patterns]
     folders = tuple(f"{pattern}/" for pattern in plain)
-    matches, anywhere = _compiled(plain), _compiled([pattern for pattern in plain if pattern.startswith("**/")])
+    matches = _compiled(plain)
+    anywhere = _compiled([pattern for pattern in plain if pattern.startswith("**/")])
     return [
         path
         for path in paths
@@ -29,12 +30,16 @@ def _compiled(patterns: Sequence[str]) -> Callable[[str], object]:
         return lambda _: False
     from wcmatch import glob
 
-    expressions, _ = glob.translate(wild, flags=glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX)
+    flags = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
+    expressions, _ = glob.translate(wild, flags=flags)
     return re.compile("|".join(expressions)).fullmatch
 
 
 def chosen(paths: Iterable[str], include: Sequence[str], exclude: Sequence[str]) -> list[str]:
-    """The paths that `include` matches (all, if it is empty), less those of `exclude` and of any `!pattern`."""
+    """The paths that `include` matches, less those of `exclude` and of any `!pattern`.
+
+    An empty `include` matches all.
+    """
     wanted = [pattern for pattern in include if not pattern.startswith("!")]
     unwanted = [*exclude, *(pattern[1:] for pattern in include if pattern.startswith("!"))]
     kept = matching(paths, wanted) if wanted else list(paths)

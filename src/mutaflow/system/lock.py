@@ -1,4 +1,4 @@
-"""Taking turns: one writing run at a time in a repository, and one thread at a time on a file."""
+"""Locks: one writing run at a time in a repository, and one thread at a time on a file."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Keeps a copy of a folder of installed packages. Only files whose size or date differs are copied."""
+"""Mirrors a folder of installed packages. Only files whose size or date differs are copied."""
 
 import os
 import shutil
@@ -15,6 +15,8 @@ _LARGEST_REWRITTEN = 2_000_000
 
 @dataclass(frozen=True)
 class Mirror:
+    """The rules by which one folder is kept equal to another."""
+
     link_target: Callable[[Path], Path]
     """Where the copy of a link leads, given the real path that the link leads to."""
     holds_paths: Callable[[str], bool]
@@ -22,13 +24,19 @@ class Mirror:
     rewritten: Callable[[bytes], bytes]
     """The content for the copy of such a file."""
     unmirrored: Collection[str] = ()
-    """Names at the top that are neither copied nor removed."""
+    """The names at the top that are neither copied nor removed."""
     hard_links: bool = False
 
     def update(self, source: Path, copy: Path) -> None:
         self._folder(str(source), str(copy), self.unmirrored, False)
 
-    def _folder(self, source: str, copy: str, unmirrored: Collection[str], holds_paths: bool) -> None:
+    def _folder(
+        self,
+        source: str,
+        copy: str,
+        unmirrored: Collection[str],
+        holds_paths: bool,
+    ) -> None:
         if is_link(Path(copy)) or not os.path.isdir(copy):
             remove(Path(copy))
             os.makedirs(copy)
@@ -43,11 +51,12 @@ class Mirror:
                 self._folder(entry.path, to, (), holds_paths or self.holds_paths(name))
             elif entry.is_file():
                 rewrites = holds_paths and entry.stat().st_size <= _LARGEST_REWRITTEN
-                if name in found and _is_same(entry, found[name], rewrites) and self._may_stay(found[name]):
-                    continue
-                if name in found:
+                if old := found.get(name):
+                    if _is_same(entry, old, rewrites) and self._may_stay(old):
+                        continue
                     remove(Path(to))
-                with suppress(PermissionError, FileNotFoundError):  # whatever needs the file will say so
+                # Whatever needs a file that cannot be copied will say so.
+                with suppress(PermissionError, FileNotFoundError):
                     self._file(entry.path, to, rewrites)
 
     def _may_stay(self, copy: os.DirEntry[str]) -> bool:

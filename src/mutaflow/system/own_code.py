@@ -1,4 +1,4 @@
-"""A hash of mutaflow itself. Verdicts and finished tasks are keyed on it, so that an upgrade drops them."""
+"""A hash of mutaflow itself. Verdicts and caches are keyed on it, so that an upgrade drops them."""
 
 import hashlib
 import os
@@ -10,7 +10,7 @@ _PACKAGE = Path(__file__).parent.parent
 
 @cache
 def digest(package: Path = _PACKAGE) -> str:
-    """Covers the helpers in other languages too. It is the same wherever, and on whichever system, they lie."""
+    """The hash of every file of ours, in any language. It is the same in any folder and system."""
     hashed = hashlib.sha256()
     for folder, folders, names in os.walk(package):
         folders[:] = sorted(filter(_is_ours, folders))
@@ -21,6 +21,6 @@ def digest(package: Path = _PACKAGE) -> str:
 
 
 def _is_ours(name: str) -> bool:
-    """False for build output, and for what an IDE keeps beside the C# solution."""
+    """Whether a file is source, and not build output or an IDE's file beside the C# solution."""
     is_output = name in ("__pycache__", "bin", "obj", "node_modules")
     return not (is_output or name.startswith(".") or name.endswith(".user"))

@@ -3,6 +3,7 @@
 import atexit
 import codecs
 import io
+import math
 import os
 import shutil
 import signal
@@ -83,18 +84,26 @@ def started(
 ) -> Iterator[subprocess.Popen[bytes]]:
     """A child in a group of its own. Leaving the block ends the whole group.
 
-    What it detached in a workspace ends too. What a user's stage detached, such as a database, lasts as long as we do.
+    What it detached in a workspace ends too.
+    What a user's stage detached, such as a database, lasts as long as we do.
     """
     raise_if_interrupted()
     variables = environment.for_child(cwd, env or {})
     variables[reaper.VARIABLE] = f"{os.environ.get(reaper.VARIABLE, '')}<{_RUN}>"
     name = str(argv[0])
-    program = shutil.which(cwd / name if os.path.dirname(name) else name, path=variables.get("PATH"))
+    sought = cwd / name if os.path.dirname(name) else name
+    program = shutil.which(sought, path=variables.get("PATH"))
     if program is None:
         raise UsageError(f'the program "{name}" was not found', "Install it, or put it on PATH.")
-    _tell("-0")  # the guardian must be there before the child is
+    _tell("-0")  # the reaper must be there before the child is
     child = subprocess.Popen(
-        [program, *argv[1:]], cwd=cwd, env=variables, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+        [program, *argv[1:]],
+        cwd=cwd,
+        env=variables,
+        stdin=stdin,
+        stdout=stdout,
+        stderr=stderr,
+        start_new_session=True,
     )
     try:
         reaper.mark(child.pid, _RUN)
@@ -115,13 +124,22 @@ def started(
 
 
 def capture(
-    argv: Argv, *, cwd: Path, env: Env | None = None, feed: bytes = b"", timeout: float | None = None
+    argv: Argv,
+    *,
+    cwd: Path,
+    env: Env | None = None,
+    feed: bytes = b"",
+    timeout: float | None = None,
 ) -> Finished:
-    """Runs a short query, and returns its two streams apart. Past `timeout`, it is ended and TimeoutExpired raised."""
+    """Runs a short query, and returns its two streams apart.
+
+    After `timeout` seconds it is ended, and TimeoutExpired is raised.
+    """
     pipe = subprocess.PIPE
     with started(argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe) as child:
         output, errors = child.communicate(feed, timeout)
-    return Finished(child.returncode, output.decode(errors="replace"), errors.decode(errors="replace"))
+    texts = output.decode(errors="replace"), errors.decode(errors="replace")
+    return Finished(child.returncode, *texts)
 
 
 def run(
@@ -133,11 +151,16 @@ def run(
     max_silence: float | None = None,
     watch: Callable[[str], None] | None = None,
 ) -> Finished:
-    """Runs a tool with its output added to `log`. `watch` gets each new piece of it, and may raise to stop the tool."""
+    """Runs a tool, and adds its output to `log`.
+
+    `watch` gets each new piece of the output, and may raise to stop the tool.
+    """
     with secrets.masked_log(log) as add_to_log, _spool() as (sink, source):
         # A piece may end inside a character, or between CR and LF.
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")("replace"), translate=True)
+        utf_8 = codecs.getincrementaldecoder("utf-8")("replace")
+        decoder = io.IncrementalNewlineDecoder(utf_8, translate=True)
         pieces: list[str] = []
+        patience = max_silence or math.inf
         heard = time.monotonic()
         with started(argv, cwd=cwd, env=env, stdout=sink) as child:
             while child.returncode is None:
@@ -149,14 +172,17 @@ def run(
                     heard = time.monotonic()
                     if watch:
                         watch(piece)
-                elif child.returncode is None and max_silence and time.monotonic() - heard > max_silence:
-                    raise hung(Path(argv[0]).name, max_silence, log)
+                elif child.returncode is None and time.monotonic() - heard > patience:
+                    raise hung(Path(argv[0]).name, patience, log)
     return Finished(child.returncode, "".join(pieces))
 
 
 @contextmanager
 def _spool() -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-    """The two ends of a private file. Unlike a pipe it never blocks, and a detached process cannot hold it open."""
+    """The two ends of a private file.
+
+    Unlike a pipe it never blocks, and a detached process cannot hold it open.
+    """
     descriptor, path = tempfile.mkstemp(prefix="mutaflow-")
     os.close(descriptor)
     try:
@@ -177,15 +203,22 @@ def hung(program: str, seconds: float, log: Path) -> RunFailed:
 
 
 @cache
-def _guardian() -> subprocess.Popen[bytes]:
-    argv, nowhere = [sys.executable, "-I", "-S", reaper.__file__, str(_RUN)], subprocess.DEVNULL
-    env, pipe = credentials.public_environment(), subprocess.PIPE
-    process = subprocess.Popen(argv, env=env, stdin=pipe, stdout=nowhere, stderr=nowhere, start_new_session=True)
+def _reaper() -> subprocess.Popen[bytes]:
+    argv = [sys.executable, "-I", "-S", reaper.__file__, str(_RUN)]
+    env, pipe, nowhere = credentials.public_environment(), subprocess.PIPE, subprocess.DEVNULL
+    process = subprocess.Popen(
+        argv,
+        env=env,
+        stdin=pipe,
+        stdout=nowhere,
+        stderr=nowhere,
+        start_new_session=True,
+    )
     atexit.register(process.communicate)
     return process
 
 
 def _tell(line: str) -> None:
     with _telling, suppress(BrokenPipeError):
-        if pipe := _guardian().stdin:
+        if pipe := _reaper().stdin:
             os.write(pipe.fileno(), f"{line}\n".encode())

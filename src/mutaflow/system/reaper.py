@@ -1,12 +1,15 @@
-"""Ends our descendants, even those that left their process group, and even if we are killed first.
+"""The reaper: ends our descendants, even if they left their process group or we are killed first.
 
 Each child leads a group of its own, and carries two marks that its descendants inherit.
-One is a variable. The other, on Linux, is the value of a resource limit that the kernel no longer enforces,
-which also survives in a process that was started with an empty environment.
+One is a variable.
+The other, on Linux, is the value of a resource limit that the kernel no longer enforces.
+That one survives even in a process that was started with an empty environment.
 On Windows, a job object does all of this.
+The marks must not change between releases, since one mutaflow may run below another.
 
-As a program, this reads `+pid` and `-pid` lines. When its input closes we are gone, and it ends what is left.
-It runs with `-I -S`, so it uses the standard library only.
+As a program, this reads `+pid` and `-pid` lines.
+When its input closes we are gone, and it ends what is left.
+It runs with `-I -S`, so it is one file and uses the standard library only.
 """
 
 import os
@@ -18,11 +21,11 @@ from contextlib import suppress
 from functools import cache
 
 VARIABLE = "MUTAFLOW_RUNS"
-"""The numbers of all the runs that a process descends from."""
+"""The variable with the numbers of all the runs that a process descends from."""
 _RLIMIT_LOCKS = 10
 _PID_BITS = 22
 _MOST_SWEEPS = 20
-"""A process may start another while it is being ended."""
+"""How often descendants are sought. A process may start another while it is being ended."""
 
 
 def new_run() -> int:
@@ -44,14 +47,18 @@ def mark(pid: int, run: int) -> None:
 def end_group(pid: int) -> None:
     """Kills a process that leads its own group, with the rest of that group."""
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
+        argv = ["taskkill", "/T", "/F", "/PID", str(pid)]
+        subprocess.run(argv, capture_output=True, check=False)
     else:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
 
 
 def end_detached(pid: int, run: int) -> None:
-    """Kills the descendants of one child. Only Linux can find them quickly: elsewhere they end with the run."""
+    """Kills the descendants of one child.
+
+    Only Linux can find them quickly. Elsewhere they end with the run.
+    """
     _sweep(lambda: (found for found, limit in _limits() if limit == run << _PID_BITS | pid))
 
 
@@ -91,7 +98,8 @@ def _environments() -> Iterator[tuple[int, bytes]]:
             with suppress(OSError), open(f"/proc/{pid}/environ", "rb") as file:
                 yield pid, file.read()
     elif sys.platform == "darwin":
-        listing = subprocess.run(["/bin/ps", "-xwwE", "-o", "pid=,command="], capture_output=True, check=False)
+        argv = ["/bin/ps", "-xwwE", "-o", "pid=,command="]
+        listing = subprocess.run(argv, capture_output=True, check=False)
         for line in listing.stdout.splitlines():
             number, _, rest = line.strip().partition(b" ")
             if number.isdigit():
@@ -108,7 +116,7 @@ if sys.platform == "win32":
 
     @cache
     def _job_that_ends_with_us() -> Callable[[int], None]:
-        """Gives the function that puts a process into the job. Windows kills them all when our handle closes."""
+        """The function that puts a process into a job, which Windows kills when we end."""
         import ctypes
 
         kernel, handle = ctypes.WinDLL("kernel32"), ctypes.c_void_p

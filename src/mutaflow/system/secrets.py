@@ -1,6 +1,6 @@
 """Secret values, and the mask that keeps them out of everything that we print, store or send.
 
-A value is a secret if its name says so, or if it is the password in an address or a connection string.
+A value is a secret if its name says so, or if it is the password in a URL or a connection string.
 Values come from the environment, and from the git-ignored files that a workspace holds.
 """
 
@@ -17,14 +17,17 @@ from urllib.parse import quote, quote_plus, unquote
 from mutaflow.system.files import write_atomically
 
 _SHORTEST = 6
-"""Local servers take a stand-in such as "x" or "none", which is no secret and occurs in any text."""
+"""The length of the shortest secret. Local servers take a dummy, such as "x" or "none"."""
 _SHORTEST_PART = 12
-"""Test frameworks cut long values short. So much of a secret's start or end is masked too."""
+"""The shortest start or end of a secret that is masked too. Test frameworks cut long values."""
 _SECRET_WORDS = re.compile(
     r"PASSW(OR)?D|PASSPHRASE|SECRET|TOKEN(?!IZ|S)|CREDENTIAL|(API|ACCESS|PRIVATE|ACCOUNT)KEY"
     r"|(^|_)(KEY|PASS|PW|PAT|AUTH|AUTHORIZATION|SAS|SALT|JWT|BEARER|COOKIE|WEBHOOK)(_|$)|_PWD(_|$)"
 )
-_ABOUT_A_SECRET = re.compile(r"_(FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|TYPE|MODE|METHOD|ENABLED|HOST|HEADER|LENGTH)$")
+_ABOUT_A_SECRET = re.compile(
+    r"_(FILE|PATH|DIR|SOCK|HOST|HEADER"  # where it is
+    r"|NAME|USER|USERNAME|TYPE|MODE|METHOD|ENABLED|LENGTH)$"
+)
 _NO_SECRET_NAMES = re.compile(r"GIT_CONFIG_KEY_\d+")
 _EMBEDDED = re.compile(
     r"://[^\s/:@]*:(?P<address>[^\s/]+)@|://(?P<user>[\w-]{20,})@"
@@ -33,12 +36,16 @@ _EMBEDDED = re.compile(
 )
 _ASSIGNMENT = re.compile(
     r"""\b(?P<name>[A-Za-z_][\w-]{0,80})["']?[ \t]*[:=][ \t]*@?"""
-    r"""(?:(?P<quote>["'`])(?P<quoted>.*?)(?P=quote)|(?P<bare>[^\s"'`(){}\[\],;]+)[ \t]*(?:\#.*)?$)""",
+    r"""(?:(?P<quote>["'`])(?P<quoted>.*?)(?P=quote)"""
+    r"""|(?P<bare>[^\s"'`(){}\[\],;]+)[ \t]*(?:\#.*)?$)""",
     re.MULTILINE,
 )
 _XML_SETTING = re.compile(r'\b(?:key|name)="([^"]*)"\s+(?:value|connectionString)="([^"]*)"')
 _SETTINGS = (
-    re.compile(r"""^[ \t]*(?:export )?([\w.-]{1,80})[ \t]*[:=][ \t]*([^\s"'`{\[](?:(?![ \t]\#).)*)""", re.MULTILINE),
+    re.compile(
+        r"""^[ \t]*(?:export )?([\w.-]{1,80})[ \t]*[:=][ \t]*([^\s"'`{\[](?:(?![ \t]\#).)*)""",
+        re.MULTILINE,
+    ),
     _XML_SETTING,
     re.compile(r"<([\w.]+)>([^<]*)</"),
 )
@@ -46,10 +53,12 @@ _SETTINGS = (
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY-----([^-]*)-----END")
 _LOCK_FILE = re.compile(r"[.-]lock\b")
 _LIKE_A_TOKEN = re.compile(
-    r"""(?<=["'`=>])(?=(?:[A-Za-z_+=-]*\d){3})(?=[\w+=-]*[A-Za-z])[\w+=-]{16,}(?=["'`<]|\s*$)""", re.MULTILINE
+    r"""(?<=["'`=>])(?=(?:[A-Za-z_+=-]*\d){3})(?=[\w+=-]*[A-Za-z])[\w+=-]{16,}(?=["'`<]|\s*$)""",
+    re.MULTILINE,
 )
 _LIKE_A_NAME = re.compile(r"[A-Za-z_.]+")
-_CODE = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte", ".cs", ".fs", ".vb", ".razor")
+_SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte")
+_CODE = (*_SCRIPTS, ".cs", ".fs", ".vb", ".razor")
 _from_files: dict[str, str] = {}
 
 
@@ -59,7 +68,7 @@ def masked(text: str) -> str:
 
 
 def masker() -> Callable[[str], str]:
-    """`masked`, for the secrets that are known now."""
+    """A function like `masked`, for the secrets that are known now."""
     return _masker((*_from_files.copy().items(), *_of_environment()))
 
 
@@ -68,14 +77,14 @@ def words_of_masks() -> set[str]:
     return {word for name in _from_files.copy().values() for word in re.findall(r"\w+", name)}
 
 
-def stand_ins() -> dict[str, str]:
+def masked_variables() -> dict[str, str]:
     """Each variable that holds a secret, with a value that does not."""
     mask = masker()
     return {name: mask(os.environ[name]) for _, name in _of_environment()}
 
 
 def learn_from(text: str, file: str) -> None:
-    """Takes the secrets of a git-ignored file, which a failing test may quote."""
+    """Learns the secrets of a git-ignored file, which a failing test may quote."""
     if _LOCK_FILE.search(os.path.basename(file)):  # its checksums look like tokens
         return
     text, is_code = text.replace("\r", ""), file.endswith(_CODE)
@@ -96,23 +105,28 @@ def learn_from(text: str, file: str) -> None:
 
 
 def _of_environment() -> list[tuple[str, str]]:
-    return [(secret, name) for name, value in os.environ.items() for secret in _secrets_in(name, value)]
+    variables = os.environ.items()
+    return [(secret, name) for name, value in variables for secret in _secrets_in(name, value)]
 
 
 @lru_cache(maxsize=4096)
 def _secrets_in(name: str, value: str) -> tuple[str, ...]:
     value = value.strip()
-    found = [(match["address"] or match["user"] or match["setting"]).strip() for match in _EMBEDDED.finditer(value)]
+    embedded = _EMBEDDED.finditer(value)
+    found = [(match["address"] or match["user"] or match["setting"]).strip() for match in embedded]
     is_a_path = os.path.isabs(value) and os.path.exists(value)
     if _is_secret_name(name) and not is_a_path:
-        found += [value, *(line.strip() for line in value.splitlines() if len(line.strip()) >= _SHORTEST_PART)]
+        lines = (line.strip() for line in value.splitlines())
+        found += [value, *(line for line in lines if len(line) >= _SHORTEST_PART)]
     return tuple(secret for secret in dict.fromkeys(found) if len(secret) >= _SHORTEST)
 
 
 @cache
 def _is_secret_name(name: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9]", "_", name).upper()
-    return bool(_SECRET_WORDS.search(words)) and not (_ABOUT_A_SECRET.search(words) or _NO_SECRET_NAMES.match(words))
+    if _ABOUT_A_SECRET.search(words) or _NO_SECRET_NAMES.match(words):
+        return False
+    return bool(_SECRET_WORDS.search(words))
 
 
 @lru_cache(maxsize=1)
@@ -143,18 +157,22 @@ def _spellings(secret: str) -> Iterator[str]:
 
 
 def _without_starts(text: str, secret: str, label: str) -> str:
-    """With the label in the place of each long start of the secret."""
+    """The text with the label in the place of each long start of the secret."""
     first, *others = text.split(secret[:_SHORTEST_PART])
     rest = secret[_SHORTEST_PART:]
-    return label.join([first, *(piece[len(os.path.commonprefix([piece, rest])) :] for piece in others)])
+    tails = (piece[len(os.path.commonprefix([piece, rest])) :] for piece in others)
+    return label.join([first, *tails])
 
 
-# The logs of tools. CI uploads them, so a tool's output is masked on its way there.
+# CI uploads the logs of tools, so a tool's output is masked on its way there.
 
 
 @contextmanager
 def masked_log(log: Path) -> Iterator[Callable[[str], None]]:
-    """Gives a function that takes a tool's output in pieces. It writes whole lines, as a piece may end in a secret."""
+    """Gives a function that adds a piece of a tool's output to the log.
+
+    It writes whole lines only, since a piece may end in the middle of a secret.
+    """
     log.parent.mkdir(parents=True, exist_ok=True)
     mask, unfinished = masker(), ""
     with log.open("ab", buffering=0) as file:
@@ -171,7 +189,7 @@ def masked_log(log: Path) -> Iterator[Callable[[str], None]]:
 
 
 def mask_log(log: Path) -> None:
-    """For a log that a tool wrote itself. It is read a line at a time, as it may be large."""
+    """Masks a log that a tool wrote itself. It is read a line at a time, as it may be large."""
     mask = masker()
     with log.open(encoding="utf-8", errors="replace", newline="") as file:
         if all(mask(line) == line for line in file):

@@ -1,4 +1,7 @@
-"""The time and memory that a child process and its descendants use, in terms that a busy machine does not distort."""
+"""Measures the time and memory that a child and its descendants use.
+
+The time is counted in a way that a busy machine does not distort.
+"""
 
 import time
 from contextlib import suppress
@@ -10,13 +13,13 @@ LOOK_SECONDS = 0.1
 """How often a meter should be read."""
 _LIST_SECONDS = 0.4
 _IDLE_SHARE = 0.02
-"""Processes that got less of a core than this were waiting for something other than their turn."""
+"""The share of a core below which processes wait for something other than their turn."""
 _LONGEST_GAP = 1.0
-"""A longer gap between two looks means that we were held up or suspended ourselves."""
+"""The most seconds that count between two looks. After more, we were held up ourselves."""
 
 
 class Meter:
-    """Measures from the moment that it is made. It costs nothing until LOOK_SECONDS have passed."""
+    """A process's usage since the meter was made. It costs nothing for the first LOOK_SECONDS."""
 
     def __init__(self, pid: int, *outputs: Path) -> None:
         """A change in the size of one of the `outputs` is a sign of life."""
@@ -62,7 +65,10 @@ class Meter:
 
 
 def charge(wall: float, cpu: float) -> float:
-    """What counts of the time between two looks. Computing, sleeping and deadlock do; waiting for a core does not."""
+    """The seconds that count between two looks.
+
+    Computing, sleeping and deadlock count. Waiting for a core does not.
+    """
     wall = min(wall, _LONGEST_GAP)
     return wall if cpu < _IDLE_SHARE * wall else min(cpu, wall)
 

@@ -1,4 +1,4 @@
-"""Which files make up a tree: all but installed packages and build caches. `tree.py` then asks git about them."""
+"""Lists the files of a folder, without installed packages and build caches."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -7,16 +7,22 @@ from pathlib import Path
 from mutaflow.system.files import is_link
 
 _NEVER = frozenset(
-    {".git", ".hg", ".svn", ".vs", ".idea", "node_modules", ".stryker-tmp", ".mutaflow", "StrykerOutput"}
+    {".git", ".hg", ".svn", ".vs", ".idea", ".DS_Store", "Thumbs.db"}
+    | {"node_modules", ".next", ".nuxt", ".turbo", ".nx", ".pnpm-store"}
+    | {".stryker-tmp", ".mutaflow", "StrykerOutput", ".doit.db"}
     | {"__pycache__", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".hypothesis", ".tox"}
-    | {".next", ".nuxt", ".turbo", ".nx", ".pnpm-store", ".doit.db", ".DS_Store", "Thumbs.db"}
 )
 _SWAP_FILES = (".swp", ".swo")
 _MARKS_OF_A_CACHE = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 PROJECT_SUFFIXES = (".csproj", ".fsproj", ".vbproj")
 
 
-def walk(top: Path, *, follow_links: bool, but: Collection[str] = ()) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def walk(
+    top: Path,
+    *,
+    follow_links: bool,
+    but: Collection[str] = (),
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Each file under `top`, by its path from there. A link that is not followed counts as a file.
 
     `but` has the absolute paths of folders to leave out.
@@ -32,15 +38,16 @@ def walk(top: Path, *, follow_links: bool, but: Collection[str] = ()) -> Iterato
                 continue
             if follow_links and entry.is_symlink() and not os.path.exists(entry.path):
                 continue
-            if not entry.is_dir(follow_symlinks=follow_links) or (not follow_links and is_link(entry)):
+            is_folder = entry.is_dir(follow_symlinks=follow_links)
+            if not is_folder or (not follow_links and is_link(entry)):
                 if not follow_links or entry.is_file():
                     yield prefix + entry.name, entry
-            elif entry.path not in but and not _is_build_output(entry, entries) and not _loops(entry):
+            elif not (entry.path in but or _is_build_output(entry, entries) or _loops(entry)):
                 pending.append((f"{prefix}{entry.name}/", entry.path))
 
 
 def is_a_cache(folder: Path) -> bool:
-    """True for a tool's environment or cache, which is no part of a tree."""
+    """Whether this is a tool's environment or cache, which is no part of a tree."""
     return any(os.path.exists(folder / mark) for mark in _MARKS_OF_A_CACHE)
 
 
@@ -53,15 +60,18 @@ def _list(folder: str) -> list[os.DirEntry[str]]:
 
 
 def _is_build_output(entry: os.DirEntry[str], siblings: list[os.DirEntry[str]]) -> bool:
-    """MSBuild's `bin` and `obj`, beside a project or moved. Elsewhere `bin` holds scripts that people wrote."""
+    """Whether this is MSBuild's `bin` or `obj`, beside a project or moved, or test results.
+
+    Elsewhere, `bin` holds scripts that people wrote.
+    """
     if entry.name == "TestResults":
         return not any(Path(entry.path).rglob("*.cs*"))
     if entry.name not in ("bin", "obj"):
         return False
+    if any(sibling.name.endswith(PROJECT_SUFFIXES) for sibling in siblings):
+        return True
     obj = Path(entry.path).with_name("obj")
-    return any(sibling.name.endswith(PROJECT_SUFFIXES) for sibling in siblings) or any(
-        any(obj.glob(pattern)) for pattern in ("project.assets.json", "*/project.assets.json")
-    )
+    return any(obj.glob("project.assets.json")) or any(obj.glob("*/project.assets.json"))
 
 
 def _loops(entry: os.DirEntry[str]) -> bool:

@@ -1,4 +1,4 @@
-"""How many things may run at once."""
+"""The worker budget: how many things may run at once."""
 
 import math
 import os
@@ -9,18 +9,22 @@ from mutaflow.model.errors import UsageError
 
 
 def budget() -> int:
-    """MUTAFLOW_WORKERS, else every core that we may use."""
+    """The number in MUTAFLOW_WORKERS, or else every core that we may use."""
     chosen = os.environ.get("MUTAFLOW_WORKERS")
     if not chosen:
         return cores()
     if not chosen.isdecimal() or int(chosen) < 1:
-        raise UsageError(f'MUTAFLOW_WORKERS is "{chosen}"', "Set it to a whole number of 1 or more.")
+        raise UsageError(
+            f'MUTAFLOW_WORKERS is "{chosen}"',
+            "Set it to a whole number of 1 or more.",
+        )
     return int(chosen)
 
 
 def cores(system: Path = Path("/")) -> int:
     """The machine's cores, less what affinity and a container's CPU quota withhold."""
-    visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    has_affinity = hasattr(os, "sched_getaffinity")
+    visible = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
     return max(1, min([visible, *_quotas(system)]))
 
 
@@ -29,10 +33,11 @@ def _quotas(system: Path) -> list[int]:
     mount, quotas = system / "sys/fs/cgroup", []
     groups = ["/"]
     with suppress(OSError):
-        groups += [line.split(":", 2)[2] for line in (system / "proc/self/cgroup").read_text().splitlines()]
+        lines = (system / "proc/self/cgroup").read_text().splitlines()
+        groups += [line.split(":", 2)[2] for line in lines]
     for group in {above for path in groups for above in (Path(path[1:]), *Path(path[1:]).parents)}:
-        v1 = mount / "cpu" / group
-        for files in ([mount / group / "cpu.max"], [v1 / "cpu.cfs_quota_us", v1 / "cpu.cfs_period_us"]):
+        v1_files = [mount / "cpu" / group / f"cpu.cfs_{name}_us" for name in ("quota", "period")]
+        for files in ([mount / group / "cpu.max"], v1_files):
             with suppress(OSError, ValueError):  # no such file, or "max"
                 quota, period = map(int, " ".join(file.read_text() for file in files).split())
                 if quota > 0:
