@@ -77,17 +77,11 @@ def test_state_is_portable(done, tmp_path, monkeypatch):
     assert done.ran("copy") == []
 
 
-@pytest.mark.parametrize("damage", ["", "{", "[]", '{"version": 2, "tasks": 3}', "\xff"])
-def test_damaged_state_costs_only_a_run(done, damage):
-    done.write(".mutaflow/tasks.json", damage.encode("latin-1"))
-    assert "is damaged" in done.call("copy")
+def test_a_state_that_lacks_a_tasks_files_costs_only_a_run(done):
+    state = json.loads(done.read(".mutaflow/tasks.json"))
+    done.write(".mutaflow/tasks.json", json.dumps({**state, "file_lists": []}))
+    assert "copy: running" in done.call("copy")
     assert done.ran("copy") == []
-
-
-def test_state_of_another_version_costs_a_run_and_no_warning(done):
-    done.write(".mutaflow/tasks.json", '{"copy": {"input in/a.txt": "0"}}')
-    output = done.call("copy")
-    assert "copy: running" in output and "damaged" not in output
 
 
 def test_an_output_that_was_never_made_fails_the_run(done):

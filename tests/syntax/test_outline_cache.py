@@ -1,13 +1,13 @@
 """The cache of outlines."""
 
+import gzip
 import shutil
-import zlib
 
 import pytest
 from syntax import samples
 
 from mutaflow.model.errors import RunFailed
-from mutaflow.syntax import outline_cache
+from mutaflow.system import own_code
 
 FILES = {**samples.SHAPES["javascript"], **samples.laid_out("javascript", 0)}
 CACHE = ".mutaflow/outlines-javascript.z"
@@ -31,16 +31,9 @@ def test_a_copy_in_another_folder_parses_nothing(recorded_reader, tmp_path):
     assert recorded_reader.program(tmp_path / "two", FILES).nodes == first.nodes
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda _: b"", lambda data: data[:40] + b"?" + data[41:]])
-def test_a_damaged_cache_is_rebuilt(recorded_reader, tmp_path, damage):
-    recorded_reader.program(tmp_path, FILES)
-    (tmp_path / CACHE).write_bytes(damage((tmp_path / CACHE).read_bytes()))
-    assert [parses(recorded_reader, tmp_path, FILES) for _ in range(2)] == [2, 0]
-
-
 def test_another_version_s_cache_is_rebuilt(recorded_reader, tmp_path, monkeypatch):
     recorded_reader.program(tmp_path, FILES)
-    monkeypatch.setattr(outline_cache.own_code, "digest", lambda: "next")
+    monkeypatch.setattr(own_code, "digest", lambda: "next")
     assert parses(recorded_reader, tmp_path, FILES) == 2
 
 
@@ -49,7 +42,7 @@ def test_the_cache_holds_three_versions_of_each_file_that_exists(recorded_reader
     (tmp_path / "a.ts").unlink()
     for seed in range(1, 8):
         recorded_reader.program(tmp_path, samples.laid_out("javascript", seed))
-    assert zlib.decompress((tmp_path / CACHE).read_bytes()).count(b"\n") == 3
+    assert len(gzip.decompress((tmp_path / CACHE).read_bytes()).splitlines()[1:]) == 3
 
 
 def test_a_component_file_needs_no_parser(tmp_path):

@@ -5,8 +5,8 @@ import pytest
 from toy import SHOP, Toy
 
 from mutaflow.languages.dotnet import workspaces
-from mutaflow.system import cache, lock
-from mutaflow.system.files import built_once, cache_folder
+from mutaflow.system import cache, lock, store
+from mutaflow.system.files import cache_folder
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 from mutaflow.system.workspace import sync
@@ -71,7 +71,7 @@ def test_dotnet_targets_share_a_copy_and_what_was_kept_for_a_former_one_goes(pro
 
 def test_the_command_shows_the_size_and_empties_only_what_is_ours_and_idle(shop, tmp_path, monkeypatch):
     monkeypatch.setenv("MUTAFLOW_CACHE", str(tmp_path / "cache"))
-    tool = built_once("tool", lambda folder: (folder / "program").write_bytes(bytes(2_000_000)))
+    tool = store.tool("tool").get(lambda folder: (folder / "program").write_bytes(bytes(2_000_000)))
     shop.write("../cache/tools/mine/a", "mine")
     output = shop.run("cache", expect=0).output
     assert f"workspaces of {shop.root}" in output and "2.0 MB  installed tools" in output

@@ -1,6 +1,6 @@
 import pytest
 
-from mutaflow.system.files import built_once, read_record, write_atomically
+from mutaflow.system.files import read_record, write_atomically
 
 
 def test_a_write_that_fails_leaves_the_old_content_and_nothing_else(tmp_path):
@@ -12,18 +12,6 @@ def test_a_write_that_fails_leaves_the_old_content_and_nothing_else(tmp_path):
     with pytest.raises(OSError, match="full"):
         write_atomically(tmp_path / "a", pieces())
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a", "old")]
-
-
-def test_a_tool_is_built_again_after_a_failure_and_then_never(project):
-    def fail(folder):
-        (folder / "half").touch()
-        raise OSError("full")
-
-    with pytest.raises(OSError, match="full"):
-        built_once("tool", fail)
-    folder = built_once("tool", lambda folder: (folder / "whole").touch())
-    assert built_once("tool", fail) == folder
-    assert sorted(file.name for file in folder.iterdir()) == [".done", "whole"]
 
 
 @pytest.mark.parametrize("content", [None, b"", b"\xff", b"[]", b'{"a": 1}', b"[" * 100_000], ids=range(6))

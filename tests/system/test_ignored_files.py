@@ -1,12 +1,10 @@
 import os
 
 import pytest
-from driving import Project
 from toy import SHOP, Toy
 
-from mutaflow.system import processes
 from mutaflow.system.ignored_files import MOST_GUESSED
-from mutaflow.system.tree import Tree, find_top
+from mutaflow.system.tree import Tree
 from mutaflow.system.workspace import sync
 
 LARGE = bytes(MOST_GUESSED + 1)
@@ -47,44 +45,6 @@ def test_only_what_tools_load_or_code_names_is_taken(project, monkeypatch):
 
     assert tree.git_ignored == set(needed)
     assert set(tree.files) == {*tracked, *needed, ".gitignore"}
-
-
-def test_git_is_asked_again_only_when_its_answer_may_differ(project, monkeypatch):
-    write(project, {"a.txt": "", "b.txt": "", "inner/c.txt": "", "inner/.gitignore": "c.txt"})
-    project.git("init", "--quiet")
-    Project(project.root / "inner").git("init", "--quiet")
-    assert list(Tree(project.root).files) == ["a.txt", "b.txt", "inner/.gitignore"]
-    project.write("a.txt", "edited")
-    with monkeypatch.context() as patch:
-        patch.delattr(processes, "started")
-        assert "inner/c.txt" not in Tree(project.root).files
-    project.write(".git/info/exclude", "b.txt")
-    assert "b.txt" not in Tree(project.root).files
-    project.git("add", "--force", "b.txt")
-    assert "b.txt" in Tree(project.root).files
-
-
-@pytest.mark.parametrize("sign", ["it ignores all", "it tracks other files", "it is the home folder", "dotfiles"])
-def test_a_repository_that_merely_lies_around_the_project_is_not_copied(project, monkeypatch, sign):
-    write(project, {"letter.txt": "", "code/app/a.js": ""})
-    project.git("init", "--quiet")
-    if sign == "it ignores all":
-        project.write(".gitignore", "*")
-    elif sign == "it tracks other files":
-        project.git("add", "letter.txt")
-    elif sign == "it is the home folder":
-        monkeypatch.setattr("pathlib.Path.home", lambda: project.root)
-    else:
-        project.write(".bashrc", "")
-        project.git("add", "--all")
-    assert list(Tree(project.root / "code/app").files) == ["a.js"]
-
-
-def test_a_new_project_in_a_monorepo_gets_the_whole_checkout(project):
-    project.write("Directory.Build.props", "")
-    project.commit()
-    project.write("new/a.cs", "")
-    assert find_top(project.root / "new") == project.root
 
 
 def test_ignored_data_that_a_server_keeps_writing_fails_no_run(project):

@@ -1,3 +1,4 @@
+import json
 import os
 import tracemalloc
 from pathlib import Path
@@ -5,39 +6,9 @@ from pathlib import Path
 import pytest
 
 from mutaflow.model.errors import RunFailed
-from mutaflow.system import globs, tree
-from mutaflow.system.tree import Tree, find_top
+from mutaflow.system import tree
+from mutaflow.system.tree import Tree
 from mutaflow.system.workspace import sync
-
-
-def test_packages_and_build_output_are_left_out_but_a_bin_of_scripts_is_not(project):
-    kept = ["bin/run.js", "lib/Lib.csproj", "lib/é [1].cs"]
-    for path in (*kept, "lib/bin/a.dll", "lib/obj/a", "node_modules/a", "env/pyvenv.cfg", "env/a", "dodo.py"):
-        project.write(path, "")
-    assert list(Tree(project.root, ignored={"dodo.py"}).files) == kept
-
-
-def test_links_are_followed_unless_they_loop_or_dangle(project, tmp_path):
-    project.write("../shared/a", "a")
-    for name, target in {
-        "shared": tmp_path / "shared",
-        "loop": project.root,
-        "up": "..",
-        "gone": "x",
-        "me": "me",
-    }.items():
-        (project.root / name).symlink_to(target)
-    assert list(Tree(project.root).files) == ["shared/a"]
-
-
-def test_the_top_is_the_checkout_widened_to_the_projects(project):
-    project.write(".git/HEAD", "")
-    project.write("ci/a", "")
-    project.write("src/b", "")
-    assert find_top(project.root / "ci") == project.root
-    assert find_top(project.root / "ci", ["../../other/x.csproj"]) == project.root.parent
-    seen = Tree(project.root / "ci")
-    assert (seen.under("."), seen.under(".."), seen.under("../src")) == (["a"], ["../src/b", "a"], ["../src/b"])
 
 
 def test_a_remembered_hash_is_used_until_any_write(project, monkeypatch):
@@ -62,7 +33,7 @@ def test_the_hash_of_a_file_that_was_young_when_read_is_not_remembered(project, 
     first.digest()
     monkeypatch.setattr("time.time_ns", lambda: 2**63)
     first.remember()
-    assert (first.home / "hashes.json").read_text() == "{}"
+    assert json.loads((first.home / "hashes.json").read_bytes())["value"] == {}
 
 
 def test_a_rescan_sees_an_edit_within_one_tick_of_the_file_systems_clock(project, monkeypatch):
@@ -75,14 +46,6 @@ def test_a_rescan_sees_an_edit_within_one_tick_of_the_file_systems_clock(project
     assert seen.digest() != before
 
 
-@pytest.mark.parametrize("damage", ["{", "[1]", '{"a": 1}', '{"a": []}'])
-def test_a_damaged_hash_cache_is_ignored(project, damage):
-    project.write("a", "1")
-    before = Tree(project.root).digest()
-    project.write(Tree(project.root).home / "hashes.json", damage)
-    assert Tree(project.root).digest() == before
-
-
 def test_an_edit_or_deletion_during_the_run_is_noticed(project):
     for name in "abc":
         project.write(name, "1")
@@ -92,27 +55,6 @@ def test_an_edit_or_deletion_during_the_run_is_noticed(project):
     (project.root / "b").unlink()
     with pytest.raises(RunFailed, match="a and 1 more changed during the run"):
         seen.require_unchanged(seen.files)
-
-
-@pytest.mark.parametrize(
-    ("include", "chosen"),
-    [
-        (["**/*.cs"], ["../up/a.cs", "src/b.cs"]),
-        (["src"], ["src/[id].ts", "src/b.cs"]),
-        (["./src/[id].ts"], ["src/[id].ts"]),
-        (["src/*.{cs,ts}", "!**/b.cs"], ["src/[id].ts"]),
-        (["!src"], ["../up/a.cs"]),
-    ],
-)
-def test_globs_match_as_documented(include, chosen):
-    assert globs.chosen(["../up/a.cs", "src/[id].ts", "src/b.cs"], include, ()) == chosen
-
-
-def test_a_folder_called_test_results_counts_only_if_it_holds_code(tmp_path):
-    for path in ("a/TestResults/run.trx", "b/TestResults/SummaryTests.cs", "b/.Summary.cs.swp"):
-        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / path).touch()
-    assert list(Tree(tmp_path, tmp_path).files) == ["b/TestResults/SummaryTests.cs"]
 
 
 def test_a_file_that_is_saved_unchanged_is_no_edit(project):

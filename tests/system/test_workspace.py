@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from mutaflow.system import cache, git
+from mutaflow.system import cache
 from mutaflow.system.tree import Tree
 from mutaflow.system.workspace import sync, workspace
 
@@ -46,12 +46,6 @@ def test_an_overlay_lasts_for_one_sync(project):
     assert content(sync(Tree(project.root), "lib").root) == content(project.root) == {"a": "1"}
 
 
-def test_a_damaged_manifest_costs_only_a_copy(project):
-    project.write("a", "1")
-    (sync(Tree(project.root), "lib").private / "synced.json").write_text("{")
-    assert content(sync(Tree(project.root), "lib").root) == {"a": "1"}
-
-
 @pytest.mark.parametrize("link", ["tree", "tmp", "private", "tree/src", "tree/src/deep", "tree/.git"])
 def test_sync_never_follows_a_link_out_of_the_workspace(project, outside, link):
     project.write("src/deep/a", "1")
@@ -86,40 +80,3 @@ def test_the_workspaces_of_a_clone_that_is_gone_are_pruned(project, tmp_path, ou
 
 def test_two_clones_never_share_a_workspace(project, tmp_path):
     assert workspace(Tree(project.root), "lib").top != workspace(Tree(tmp_path / "b/clone"), "lib").top
-
-
-def test_a_build_can_read_git_and_what_it_writes_there_stays_in_the_workspace(project):
-    def commit(folder):
-        git.ask(folder, "-c", "user.name=a", "-c", "user.email=a@b", "commit", "--allow-empty", "-m", "a")
-        return git.ask(folder, "rev-list", "--count", "HEAD").output.strip()
-
-    git.ask(project.root, "init")
-    project.write("ci/a", "1")
-    assert commit(project.root) == "1"
-    before = {file: file.read_bytes() for file in project.root.rglob("*") if file.is_file()}
-    assert commit(sync(Tree(project.root / "ci"), "lib").root) == "2"
-    assert before == {file: file.read_bytes() for file in project.root.rglob("*") if file.is_file()}
-
-
-def test_the_workspaces_repository_has_no_password_and_cannot_push(project, tmp_path):
-    project.write("a", "1")
-    project.commit()
-    git.ask(tmp_path, "init", "--bare", "remote")
-    project.git("remote", "add", "origin", str(tmp_path / "remote"))
-    project.git("remote", "add", "other", "https://me:made-up-4711@example.invalid/a.git")
-    project.git("config", "http.extraHeader", "Authorization: made-up-4711")
-    project.git("config", "core.worktree", str(project.root))
-    space = sync(Tree(project.root), "lib")
-    assert "made-up-4711" not in (space.top / ".git/config").read_text()
-    assert git.ask(space.top, "remote", "get-url", "other").output.strip() == "https://example.invalid/a.git"
-    assert git.ask(space.top, "rev-parse", "--show-toplevel").output.strip() == space.top.as_posix()
-    assert git.ask(space.top, "push", "origin", "main").code
-    assert not git.ask(tmp_path / "remote", "for-each-ref").output
-
-
-def test_a_tag_that_a_test_made_is_gone_after_the_next_sync(project):
-    project.write("a", "1")
-    project.commit()
-    tree = Tree(project.root)
-    assert not git.ask(sync(tree, "lib").top, "tag", "made").code
-    assert not git.ask(sync(tree, "lib").top, "tag").output

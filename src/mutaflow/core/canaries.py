@@ -9,7 +9,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from pathlib import Path
 from typing import NamedTuple
 
 from mutaflow.core import guards
@@ -33,7 +32,8 @@ from mutaflow.model.events import (
 from mutaflow.model.mutants import MutantRun, Status, Verdict
 from mutaflow.model.program import Probe
 from mutaflow.model.text import Span, Text
-from mutaflow.system.files import digest_of, write_atomically
+from mutaflow.system import store
+from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run
 
 _SWITCH = "false"
@@ -79,17 +79,16 @@ def on_request(run: Run, target: Target) -> None:
 
 
 def has_passed(run: Run, model: TargetModel) -> bool:
-    marker = _marker(run, model.target)
-    return marker.exists() and marker.read_bytes() == digest_of(model.setup).encode()
+    return _passed_setup(run, model.target).load() == digest_of(model.setup)
 
 
 def remember_as_passed(run: Run, model: TargetModel) -> None:
-    write_atomically(_marker(run, model.target), digest_of(model.setup))
+    _passed_setup(run, model.target).save(digest_of(model.setup))
 
 
 def _smoke_test(run: Run, model: TargetModel) -> None:
     name = model.target.name
-    _marker(run, model.target).unlink(missing_ok=True)
+    _passed_setup(run, model.target).remove()
     run.emit(PhaseBegan(Phase.RUNNING_CANARIES, name))
     try:
         is_proven = _prove(run, model, _likely_covered(model))
@@ -104,8 +103,9 @@ def _smoke_test(run: Run, model: TargetModel) -> None:
     remember_as_passed(run, model)
 
 
-def _marker(run: Run, target: Target) -> Path:
-    return run.state / "smoke" / target.name
+def _passed_setup(run: Run, target: Target) -> store.CachedRecord[str]:
+    """The hash of the setup with which the target's canaries last passed."""
+    return store.CachedRecord(run.state / "smoke" / f"{target.name}.json", str)
 
 
 # Anomalies

@@ -11,9 +11,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import Enum, auto
-from pathlib import Path
-
-import msgspec
 
 from mutaflow.core.snapshot import Key, Record
 from mutaflow.core.target_model import TargetModel
@@ -22,8 +19,8 @@ from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.events import RedFlagRaised
 from mutaflow.model.mutants import TESTED, Status
 from mutaflow.model.text import counted
-from mutaflow.system import globs, lock
-from mutaflow.system.files import make_ignored_folder, read_record, write_atomically
+from mutaflow.system import globs, lock, store
+from mutaflow.system.files import make_ignored_folder
 from mutaflow.system.run import Run, until_refresh
 
 _SHARE_FOR_A_FLOOD = 0.9
@@ -31,7 +28,7 @@ _FEWEST_COMPILE_ERRORS = 10
 _FEWEST_TIMEOUTS = 4
 _FIRST_LOOK = 32
 _MOST_EVIDENCE = 3
-_PASSES_VERSION = 1
+_PASSES_FORMAT = 1
 
 # Integrity errors
 
@@ -214,7 +211,6 @@ class GuardPass:
 
 @dataclass(frozen=True)
 class _StoredPasses:
-    version: int
     guards: dict[str, GuardPass]
 
 
@@ -225,17 +221,17 @@ def note_final_look(run: Run, target: str, fresh: int) -> None:
 
 
 def note_pass(run: Run, target: str, guard: str, seen: str) -> None:
-    path = _file_of_passes(run, target)
-    with lock.for_threads(path):
+    record = _stored_passes(run, target)
+    with lock.for_threads(record.path):
         guards = passes(run, target) | {guard: GuardPass(seen, datetime.now(UTC))}
         make_ignored_folder(run.state)
-        write_atomically(path, msgspec.json.encode(_StoredPasses(_PASSES_VERSION, guards)))
+        record.save(_StoredPasses(guards))
         passed_in_this_run(run, target).add(guard)
 
 
 def passes(run: Run, target: str) -> dict[str, GuardPass]:
-    stored = read_record(_file_of_passes(run, target), _StoredPasses)
-    return stored.guards if stored and stored.version == _PASSES_VERSION else {}
+    stored = _stored_passes(run, target).load()
+    return stored.guards if stored else {}
 
 
 @until_refresh
@@ -243,5 +239,6 @@ def passed_in_this_run(run: Run, target: str) -> set[str]:
     return set()
 
 
-def _file_of_passes(run: Run, target: str) -> Path:
-    return run.state / "guards" / f"{target}.json"
+def _stored_passes(run: Run, target: str) -> store.CachedRecord[_StoredPasses]:
+    path = run.state / "guards" / f"{target}.json"
+    return store.CachedRecord(path, _StoredPasses, _PASSES_FORMAT)

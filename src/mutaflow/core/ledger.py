@@ -6,35 +6,46 @@ Beside them lies the journal, which takes each verdict as it arrives.
 All of it is a cache. A file that cannot be read is set aside, and its verdicts are tested again.
 """
 
-import gzip
 import json
 import time
-import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from mutaflow.core.snapshot import Anchor, Key, Pace, Record, Snapshot, TargetState
 from mutaflow.model.events import Warned
 from mutaflow.model.mutants import Coverage, Mutant, Status, Test, Verdict
 from mutaflow.model.results import Identity
 from mutaflow.model.text import Location, Position
-from mutaflow.system.files import remove, write_atomically
+from mutaflow.system import store
+from mutaflow.system.files import remove
 from mutaflow.system.run import Run
 
-FORMAT_VERSION = 2
+FORMAT = 2
+"""Snapshots outlive an upgrade. Their verdicts go then, but `explain` can say why."""
 MOST_SNAPSHOTS = 32
 MOST_BYTES = 64_000_000
-_DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error, ValueError, LookupError, TypeError)
 
-T = TypeVar("T")
+
+@dataclass(frozen=True)
+class _Head:
+    """The first line of a snapshot's file, which is read alone to choose among snapshots."""
+
+    saved: float
+    context: Mapping[str, str]
+    code: Mapping[str, str]
+    sources: tuple[str, ...]
+
+    @property
+    def state(self) -> TargetState:
+        return TargetState(self.context, self.code, self.sources)
 
 
 class _Stored(NamedTuple):
-    """What the first line of a snapshot's file says of it."""
+    """A snapshot on disk, of which only the head has been read."""
 
     path: Path
     state: TargetState
@@ -78,17 +89,19 @@ class Ledger:
         return [snapshot for path in paths if (snapshot := self._load(path))]
 
     def save(self, snapshot: Snapshot) -> None:
-        path = self._path(snapshot.state)
+        state = snapshot.state
+        path = self._path(state)
         older = [stored.path for stored in self._stored if stored.path != path]
-        data = gzip.compress(encode(snapshot, time.time()), compresslevel=1)
-        write_atomically(path, data)
+        head = _Head(time.time(), state.context, state.code, state.sources)
+        _record_at(path).save(head, encode(snapshot))
 
-        kept, size = {path}, len(data)
+        kept = {path, path.with_name(path.name + store.SET_ASIDE)}
+        size = path.stat().st_size
         for other in list(filter(Path.exists, older))[: MOST_SNAPSHOTS - 1]:
             size += other.stat().st_size
             if size <= MOST_BYTES:
                 kept.add(other)
-        for pattern in ("*.json.gz", ".*.partial"):
+        for pattern in ("*.json.gz", f"*{store.SET_ASIDE}", ".*.partial"):
             for unwanted in set(self.folder.glob(pattern)) - kept:
                 remove(unwanted)
         del self._stored
@@ -103,92 +116,57 @@ class Ledger:
     @cached_property
     def _stored(self) -> list[_Stored]:
         """The snapshots, newest first by the time in each. A restored cache has lost its dates."""
-
-        def first_line(path: Path) -> _Stored:
-            with gzip.open(path) as file:
-                return _Stored(path, *_decode_head(file.readline()))
-
-        found = (self._read(path, first_line) for path in list(self.folder.glob("*.json.gz")))
-        return sorted(filter(None, found), key=lambda stored: -stored.saved)
+        found = []
+        for path in list(self.folder.glob("*.json.gz")):
+            if head := _record_at(path).load_head(warn=self._warn):
+                found.append(_Stored(path, head.state, head.saved))
+        return sorted(found, key=lambda stored: -stored.saved)
 
     def _load(self, path: Path) -> Snapshot | None:
-        return self._read(path, lambda file: decode(gzip.decompress(file.read_bytes())))
+        return _record_at(path).load(lambda head, body: decode(head.state, body), warn=self._warn)
 
-    def _read(self, path: Path, parse: Callable[[Path], T]) -> T | None:
-        try:
-            return parse(path)
-        except FileNotFoundError:
-            return None
-        except _DAMAGE as error:
-            path.replace(self.folder / "set-aside")
-            if not self._has_warned:
-                what = f'the ledger of "{self.name}" cannot be read ({error})'
-                self.run.emit(Warned(f"{what}: it is set aside, and will be rebuilt"))
-            self._has_warned = True
-            return None
+    def _warn(self, why: str) -> None:
+        if not self._has_warned:
+            what = f'the ledger of "{self.name}" cannot be read ({why})'
+            self.run.emit(Warned(f"{what}: it is set aside, and will be rebuilt"))
+        self._has_warned = True
+
+
+def _record_at(path: Path) -> store.LargeRecord[_Head]:
+    return store.LargeRecord(path, _Head, FORMAT)
 
 
 @dataclass(frozen=True)
 class Journal:
     """The verdicts of a run that is under way, so that one that is stopped loses only seconds.
 
-    The guards have not seen them yet. They are good for one state only: each line's checksum
-    covers that state, so a line of another state counts as a torn one.
+    The guards have not seen them yet, and they are good for one state only.
     """
 
     folder: Path
     state: TargetState
 
     def read(self) -> dict[Key, Verdict]:
-        rows = map(json.loads, self._rows())
-        return {(file, identity): _decode_verdict(verdict) for file, identity, verdict in rows}
+        return dict(self._log.load())
 
     @contextmanager
     def writing(self) -> Iterator[Callable[[Key, Verdict], None]]:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with self._path.open("ab" if any(self._rows()) else "wb", buffering=0) as file:
-
-            def add(key: Key, verdict: Verdict) -> None:
-                row = json.dumps([*key, _encode_verdict(verdict)]).encode()
-                file.write(b"\n" + self._with_checksum(row))
-
-            yield add
+        with self._log.appending() as add:
+            yield lambda key, verdict: add((key, verdict))
 
     def discard(self) -> None:
-        self._path.unlink(missing_ok=True)
+        self._log.remove()
 
     @property
-    def _path(self) -> Path:
-        return self.folder / "journal"
-
-    def _rows(self) -> Iterator[bytes]:
-        if not self._path.exists():
-            return
-        with self._path.open("rb") as file:
-            for line in file:
-                line = line.removesuffix(b"\n")
-                row = line.partition(b" ")[2]
-                if line == self._with_checksum(row):
-                    yield row
-
-    def _with_checksum(self, row: bytes) -> bytes:
-        checksum = zlib.crc32(f"{FORMAT_VERSION} {self.state.key}".encode() + row)
-        return b"%08x %s" % (checksum, row)
+    def _log(self) -> store.RecordLog[tuple[Key, Verdict]]:
+        return store.RecordLog(self.folder / "journal", tuple[Key, Verdict], self.state.key)
 
 
-# The format of a snapshot is two lines of JSON.
-# The first holds its state, and is read alone to choose among snapshots.
-# In the second, mutants refer by number to coverages and verdicts, which many of them share.
+# The body of a snapshot is one line of JSON, with all but its state.
+# Mutants refer by number to coverages and verdicts, which many of them share.
 
 
-def encode(snapshot: Snapshot, saved: float) -> bytes:
-    head = {
-        "version": FORMAT_VERSION,
-        "saved": saved,
-        "context": snapshot.state.context,
-        "code": snapshot.state.code,
-        "sources": snapshot.state.sources,
-    }
+def encode(snapshot: Snapshot) -> bytes:
     coverages: dict[Coverage, int] = {}
     verdicts: dict[Verdict | None, int] = {}
     files: dict[str, list[object]] = {}
@@ -219,13 +197,11 @@ def encode(snapshot: Snapshot, saved: float) -> bytes:
         "verdicts": [verdict and _encode_verdict(verdict) for verdict in verdicts],
         "files": files,
     }
-    return "\n".join(json.dumps(line, separators=(",", ":")) for line in (head, body)).encode()
+    return json.dumps(body, separators=(",", ":")).encode()
 
 
-def decode(data: bytes) -> Snapshot:
-    head, _, rest = data.partition(b"\n")
-    state, _ = _decode_head(head)
-    body = json.loads(rest)
+def decode(state: TargetState, data: bytes) -> Snapshot:
+    body = json.loads(data)
     tests = [Test(*row) for row in body["tests"]]
     coverages = [
         Coverage(frozenset(tests[number].key for number in numbers), every_test, static)
@@ -251,14 +227,6 @@ def decode(data: bytes) -> Snapshot:
         declarations=body["declarations"],
         pace=Pace(*body["pace"]),
     )
-
-
-def _decode_head(line: bytes) -> tuple[TargetState, float]:
-    head = json.loads(line)
-    if (version := head["version"]) != FORMAT_VERSION:
-        raise ValueError(f"it has format version {version}, and this release reads {FORMAT_VERSION}")
-    state = TargetState(dict(head["context"]), dict(head["code"]), tuple(head["sources"]))
-    return state, float(head["saved"])
 
 
 def _encode_verdict(verdict: Verdict) -> Sequence[object]:

@@ -4,7 +4,6 @@ A stage's outputs may be a folder that people write in too, or sources that it o
 So a run notes which files came into being, and `clean` keeps all others.
 """
 
-import json
 import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -12,11 +11,10 @@ from contextlib import contextmanager, suppress
 from mutaflow.pipeline.freshness import files_on_disk, hashes_now, stats_of
 from mutaflow.pipeline.stages import Step
 from mutaflow.stage import Plan
-from mutaflow.system import console, lock
-from mutaflow.system.files import read_record, write_atomically
+from mutaflow.system import console, lock, store
 from mutaflow.system.run import OUTPUT, STATE, Run
 
-_FILE = "created.json"
+_FORMAT = 1
 
 
 @contextmanager
@@ -61,16 +59,19 @@ def clean(run: Run, step: Step, plan: Plan, never: Collection[str], *, dry_run: 
 
 def _created_and_unedited(run: Run, paths: list[str]) -> set[str]:
     """Those of the files that a stage created, and that nobody else has changed since."""
-    noted = _read(run)
+    noted = _created_files(run).load() or {}
     current = hashes_now(run.tree, [path for path in paths if path in noted])
     return {path for path, hashed in current.items() if hashed == noted[path]}
 
 
 def _note(run: Run, paths: list[str]) -> None:
-    with lock.for_threads(run.state / _FILE):
-        noted = {path: hashed for path, hashed in _read(run).items() if (run.root / path).exists()}
-        write_atomically(run.state / _FILE, json.dumps(noted | hashes_now(run.tree, paths)))
+    record = _created_files(run)
+    with lock.for_threads(record.path):
+        noted = record.load() or {}
+        existing = {path: hashed for path, hashed in noted.items() if (run.root / path).exists()}
+        record.save(existing | hashes_now(run.tree, paths))
 
 
-def _read(run: Run) -> dict[str, str]:
-    return read_record(run.state / _FILE, dict[str, str]) or {}
+def _created_files(run: Run) -> store.CachedRecord[dict[str, str]]:
+    """The hash of each file that a stage created. No later run could learn that again."""
+    return store.CachedRecord(run.state / "created.json", dict[str, str], _FORMAT)

@@ -4,32 +4,36 @@ doit's own backends write at exit, so a run that is killed loses every task that
 They also repeat a file for each task that depends on it. Here, tasks share equal lists of files.
 """
 
-import json
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
+from mutaflow.system import store
 
-from mutaflow.system import console
-from mutaflow.system.files import write_atomically
-
-_VERSION = 2
+_FORMAT = 2
+"""The state outlives an upgrade, so that `doit info` can give the upgrade as a task's reason."""
 _VALUES = "_values_:"
 _FILE_DEP = "deps:"
 DOIT_KEYS = (_VALUES, _FILE_DEP, "checker:", "result:", "ignore:")
 """The keys of doit's own in a task's record. Every other key is the path of a `file_dep`."""
 
 
-class _SavedTask(msgspec.Struct):
+@dataclass(frozen=True)
+class _SavedTask:
     values: dict[str, str]
     file_dep: int
     """An index into `_SavedState.file_lists`."""
 
 
-class _SavedState(msgspec.Struct):
+@dataclass(frozen=True)
+class _SavedState:
     tasks: dict[str, _SavedTask]
     file_lists: list[dict[str, str]]
+
+    def __post_init__(self) -> None:
+        if any(task.file_dep not in range(len(self.file_lists)) for task in self.tasks.values()):
+            raise ValueError("a task refers to a list of files that is missing")
 
 
 class TaskState:
@@ -40,17 +44,11 @@ class TaskState:
 
     def __init__(self, name: str, **_: object) -> None:
         self.name = name
-        self._file = Path(name)
+        self._file = store.CachedRecord(Path(name), _SavedState, _FORMAT)
         self._lock = threading.Lock()
         self._has_changed = False
-        self._records: dict[str, dict[str, Any]] = {}
-        try:
-            self._records = _read(self._file)
-        except FileNotFoundError:
-            pass
-        except (ValueError, IndexError, RecursionError, msgspec.ValidationError):
-            shown = f"{self._file.parent.name}/{self._file.name}"
-            console.warn(f"{shown} is damaged, so every task counts as not yet run")
+        saved = self._file.load()
+        self._records = _records_of(saved) if saved else {}
 
     def set(self, task: str, key: str, value: object) -> None:
         with self._lock:
@@ -78,15 +76,11 @@ class TaskState:
     def dump(self) -> None:
         with self._lock:
             if self._has_changed:
-                write_atomically(self._file, _text_of(self._records))
+                self._file.save(_state_of(self._records))
                 self._has_changed = False
 
 
-def _read(file: Path) -> dict[str, dict[str, Any]]:
-    content = json.loads(file.read_bytes())  # msgspec's own parser refuses some file names
-    if isinstance(content, dict) and content.get("version") != _VERSION:
-        return {}
-    saved = msgspec.convert(content, _SavedState)
+def _records_of(saved: _SavedState) -> dict[str, dict[str, Any]]:
     records = {}
     for name, task in saved.tasks.items():
         files = saved.file_lists[task.file_dep]
@@ -94,7 +88,7 @@ def _read(file: Path) -> dict[str, dict[str, Any]]:
     return records
 
 
-def _text_of(records: dict[str, dict[str, Any]]) -> str:
+def _state_of(records: dict[str, dict[str, Any]]) -> _SavedState:
     tasks = {}
     file_lists: list[dict[str, str]] = []
     for name, record in records.items():
@@ -105,5 +99,5 @@ def _text_of(records: dict[str, dict[str, Any]]) -> str:
             files.pop(key, None)
         if files not in file_lists:
             file_lists.append(files)
-        tasks[name] = {"values": record[_VALUES], "file_dep": file_lists.index(files)}
-    return json.dumps({"version": _VERSION, "tasks": tasks, "file_lists": file_lists})
+        tasks[name] = _SavedTask(record[_VALUES], file_lists.index(files))
+    return _SavedState(tasks, file_lists)

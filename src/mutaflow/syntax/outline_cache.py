@@ -1,7 +1,6 @@
-"""Outlines by content, one file for a language. A cache: whatever is wrong with it, it is rebuilt."""
+"""The cache of outlines. It has one file for each language, and finds an outline by its content."""
 
 import json
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,12 +9,12 @@ from typing import NamedTuple
 from mutaflow.model.text import Text
 from mutaflow.syntax.outline import Body, Declaration, Outline
 from mutaflow.syntax.tree import Source
-from mutaflow.system import lock, own_code
-from mutaflow.system.files import digest, make_ignored_folder, write_atomically
+from mutaflow.system import lock, store
+from mutaflow.system.files import digest, make_ignored_folder
 from mutaflow.system.run import Run
 
 _VERSIONS_A_FILE = 3
-"""Enough to switch branches and back, and for two targets that compile one file with different symbols."""
+"""The outlines kept of one file: enough to switch branches and back, or for two targets."""
 _FILES_A_BATCH = 1000
 
 
@@ -30,39 +29,50 @@ class _Entry(NamedTuple):
     outline: str
 
 
+_Record = store.LargeRecord[dict[str, str]]
+"""The head has each entry's key and path. The body has one line for each, with its outline."""
+
+
 def outlines(run: Run, language: Language, dialects: Mapping[str, str]) -> dict[str, Outline]:
-    """The outline of each file, in the order of their paths. Only those that are not cached are parsed."""
+    """The outline of each file, in the order of their paths. Only uncached files are parsed."""
     name, ignored = f"outlines-{language.name}.z", run.tree.git_ignored.intersection(dialects)
     others = {path: dialect for path, dialect in dialects.items() if path not in ignored}
     found = _kept_in(run.state / name, run, language, others)
     if ignored:  # an outline holds the file's strings, and CI uploads the state folder
-        found |= _kept_in(run.tree.home / name, run, language, {path: dialects[path] for path in ignored})
+        private = {path: dialects[path] for path in ignored}
+        found |= _kept_in(run.tree.home / name, run, language, private)
     return dict(sorted(found.items()))
 
 
 def _kept_in(file: Path, run: Run, language: Language, dialects: Mapping[str, str]) -> dict[str, Outline]:
     keys = {path: digest(f"{run.tree.hash(path)} {dialects[path]}") for path in sorted(dialects)}
+    record = store.LargeRecord(file, dict[str, str])
     with lock.for_threads(file):
-        entries = _load(file)
+        entries = record.load(_entries_of) or {}
         missing = list({key: path for path, key in keys.items() if key not in entries}.values())
         for start in range(0, len(missing), _FILES_A_BATCH):
             batch = missing[start : start + _FILES_A_BATCH]
             sources = [Source(language.read(run.tree.read(path)), dialects[path]) for path in batch]
             run.tree.require_unchanged(batch)
             for path, source, outline in zip(batch, sources, language.outline(sources), strict=True):
-                entries[keys[path]] = _Entry(path, _encode(_by_bytes(outline, source.text, keys[path])))
+                key = keys[path]
+                entries[key] = _Entry(path, _encode(_by_bytes(outline, source.text, key)))
         if missing:
             current = {key: _Entry(path, entries[key].outline) for path, key in keys.items()}
             make_ignored_folder(run.state)
-            _save(run, file, current | {key: entry for key, entry in entries.items() if key not in current})
+            older = {key: entry for key, entry in entries.items() if key not in current}
+            _save(run, record, current | older)
     return {path: _decode(entries[key].outline) for path, key in keys.items()}
 
 
 def _by_bytes(outline: Outline, text: Text, key: str) -> Outline:
-    """Bytes that are not UTF-8 all read as U+FFFD, but a compiler may tell them apart: then every edit counts."""
+    """The outline, in which every edit counts if the file is not UTF-8.
+
+    All invalid bytes read as U+FFFD, but a compiler may tell them apart.
+    """
     if "\ufffd" not in text.value:
         return outline
-    declarations = [each._replace(hash=digest(each.hash + key)) for each in outline.declarations]
+    declarations = [declaration._replace(hash=digest(declaration.hash + key)) for declaration in outline.declarations]
     return outline._replace(hash=key, declarations=declarations)
 
 
@@ -71,25 +81,23 @@ def _encode(outline: Outline) -> str:
 
 
 def _decode(line: str) -> Outline:
-    hashed, starts, ends, strings, error, declarations, bodies, opaque = json.loads(line)
-    declared = [Declaration(*each) for each in declarations]
-    return Outline(hashed, starts, ends, strings, error, declared, [Body(*each) for each in bodies], opaque)
+    hashed, starts, ends, strings, error, declaration_rows, body_rows, opaque = json.loads(line)
+    declarations = [Declaration(*row) for row in declaration_rows]
+    bodies = [Body(*row) for row in body_rows]
+    return Outline(hashed, starts, ends, strings, error, declarations, bodies, opaque)
 
 
-def _load(file: Path) -> dict[str, _Entry]:
-    try:
-        version, *lines = zlib.decompress(file.read_bytes()).decode().split("\n")
-    except (OSError, ValueError, zlib.error):
-        return {}
-    rows = (line.split("\t") for line in lines if version == own_code.digest())
-    return {key: _Entry(json.loads(path), outline) for key, path, outline in rows}
+def _entries_of(paths: Mapping[str, str], body: bytes) -> dict[str, _Entry]:
+    rows = zip(paths.items(), body.decode().split("\n")[:-1], strict=True)
+    return {key: _Entry(path, outline) for (key, path), outline in rows}
 
 
-def _save(run: Run, file: Path, newest_first: Mapping[str, _Entry]) -> None:
+def _save(run: Run, record: _Record, newest_first: Mapping[str, _Entry]) -> None:
     versions: Counter[str] = Counter()
-    lines = [own_code.digest()]
+    paths, lines = {}, []
     for key, (path, outline) in newest_first.items():
         versions[path] += 1
         if versions[path] <= _VERSIONS_A_FILE and path in run.tree.files:
-            lines.append(f"{key}\t{json.dumps(path)}\t{outline}")
-    write_atomically(file, zlib.compress("\n".join(lines).encode(), 1))
+            paths[key] = path
+            lines.append(f"{outline}\n")
+    record.save(paths, "".join(lines).encode())

@@ -1,23 +1,21 @@
-"""The size of the cache folder, and what is removed from it, when."""
+"""The user's cache folder: how large it is, and what is removed from it, and when."""
 
-import json
 import os
-import re
 import time
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.system import workspace
-from mutaflow.system.files import cache_folder, digest_of, is_link, read_record, remove, write_atomically
+from mutaflow.system import store, workspace
+from mutaflow.system.files import cache_folder, digest_of, is_link, remove
 from mutaflow.system.run import STATE
 from mutaflow.system.tree import OWNER, Tree
 from mutaflow.system.walk import PROJECT_SUFFIXES
 
 _HOUR = 3600
 _UNUSED_FOR = 30 * 24 * _HOUR
-_TIDIED = "tidied.json"
+_TIDIED_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -29,20 +27,21 @@ class CacheEntry:
 
 
 def entries() -> list[CacheEntry]:
-    """Only what we made: MUTAFLOW_CACHE may name a folder that holds other things too."""
+    """The entries that we made. MUTAFLOW_CACHE may name a folder that holds other things too."""
     top = cache_folder()
-    clones = [folder for folder in top.glob("workspaces/*") if re.fullmatch("[0-9a-f]{16}", folder.name)]
-    tools = [folder for folder in top.glob("tools/*") if _is_a_tool(folder)]
+    tools = [folder for folder in top.glob("tools/*") if store.CachedFolder(folder).was_begun]
+    of_node = [*top.glob("node/compiled"), *top.glob("node/version-*")]
     return [
-        *(CacheEntry(folder, _clone_of(folder)) for folder in sorted(clones)),
-        *map(CacheEntry, sorted([*tools, *top.glob("node/compiled"), *top.glob("node/version-*")])),
+        *(CacheEntry(folder, _clone_of(folder)) for folder in sorted(_clone_folders())),
+        *map(CacheEntry, sorted([*tools, *of_node])),
     ]
 
 
 def sizes(listed: Collection[CacheEntry]) -> dict[CacheEntry, int]:
-    """In bytes. A file with several hard links counts once, for the tool that it belongs to."""
+    """The bytes in each entry. A file with several hard links counts once, for its tool."""
     seen: set[int] = set()
-    return {entry: _size(str(entry.folder), seen) for entry in sorted(listed, key=lambda entry: bool(entry.clone))}
+    tools_first = sorted(listed, key=lambda entry: bool(entry.clone))
+    return {entry: _size(str(entry.folder), seen) for entry in tools_first}
 
 
 def empty() -> list[Path]:
@@ -57,79 +56,100 @@ def empty() -> list[Path]:
                     busy.append(entry.clone)
     for entry in listed:
         if not entry.clone and not busy:
-            if entry.folder.is_dir():
-                remove(entry.folder / ".done")  # first, so that half a tool is never taken for a whole one
-            remove(entry.folder)
+            store.CachedFolder(entry.folder).remove()
     return busy
 
 
 def tidy(tree: Tree, targets: Collection[str]) -> None:
-    """Removes the copies of files that the tree no longer has, and what was kept for former targets and clones.
+    """Removes the copies of deleted files, and what was kept for former targets and clones.
 
-    The caller holds the clone's lock. Unless a file or a target came or went, this only looks at a few dates.
+    The caller holds the clone's lock.
+    Unless a file or a target came or went, this only looks at a few dates.
     """
     _prune_clones()
-    for folder in tree.home.glob("*/tree"):
-        if not folder.parent.name.startswith(workspace.PREFIX) or _idle_seconds(folder.parent) > _UNUSED_FOR:
-            remove(folder.parent)
+    _prune_workspaces(tree)
+    # The ignored files of the last run must be known after an upgrade too: they may hold secrets.
+    tidied = store.CachedRecord(tree.home / "tidied.json", tuple[str, list[str]], _TIDIED_FORMAT)
     key = digest_of([list(tree.files), sorted(targets)])
-    last_key, ignored = read_record(tree.home / _TIDIED, tuple[str, list[str]]) or ("", [])
+    last_key, ignored = tidied.load() or ("", [])
     if key == last_key:
         return
-    deleted = [path for path in ignored if not (tree.root / path).exists()]
-    rebuilt = tuple(f"{group}/" for group in tree.all_ignored.groups)  # a folder of output comes and goes by the file
-    if any(not path.startswith(rebuilt) for path in deleted):
-        # A build may have put what the file held anywhere: into bin/, a bundle or an evaluated config.
-        for kept in tree.home.iterdir():
-            if kept.name != OWNER:
-                remove(kept)
-    for outlines in tree.home.glob("outlines-*") if deleted else ():
-        remove(outlines)
+    _forget_deleted_files(tree, [path for path in ignored if not (tree.root / path).exists()])
     remove_spare_copies(tree)
     in_use = set(map(workspace.private_name, targets))
     for private in tree.home.glob(f"{workspace.PREFIX}*/private-*"):
         if private.name not in in_use:
             remove(private)
     tree.mark_as_used()
-    write_atomically(tree.home / _TIDIED, json.dumps([key, sorted(tree.git_ignored)]))
+    tidied.save((key, sorted(tree.git_ignored)))
 
 
 def remove_spare_copies(tree: Tree) -> None:
-    """From every workspace: one that this run did not use may never be synced again."""
-    for manifest in tree.home.glob(f"{workspace.PREFIX}*/{workspace.MANIFEST}"):
-        top = manifest.with_name("tree")
+    """Removes what the tree lacks from every workspace, since one may never be synced again."""
+    for folder in tree.home.glob(f"{workspace.PREFIX}*"):
+        top = folder / "tree"
         root = top / tree.root.relative_to(tree.top)
-        spare = (read_record(manifest, workspace.Manifest) or {}).keys() - tree.files.keys()
+        spare = (workspace.manifest_of(top).load() or {}).keys() - tree.files.keys()
         copies = [Path(os.path.normpath(root / path)) for path in spare]
         if deleted := {Path(path).name for path in spare if not (tree.root / path).exists()}:
-            projects = (Path(os.path.normpath(root / path)) for path in tree.files if path.endswith(PROJECT_SUFFIXES))
-            copies += (file for project in projects for file in project.parent.glob("bin/**/*") if file.name in deleted)
-            packages = (Path(os.path.normpath(root / path)) for path in tree.files if path.endswith("package.json"))
-            copies += (package.parent / "node_modules/.cache" for package in packages)
-            for compiled in manifest.parent.glob(f"private*/{workspace.TOOL_CACHE}"):
+            copies += _made_by_builds(tree, root, deleted)
+            for compiled in folder.glob(f"private*/{workspace.TOOL_CACHE}"):
                 remove(compiled)
         for copy in copies:
-            if copy.parent.resolve() == copy.parent and copy.is_relative_to(top):  # so it is behind no link
+            is_behind_a_link = copy.parent.resolve() != copy.parent
+            if not is_behind_a_link and copy.is_relative_to(top):
                 remove(copy)
 
 
+def _made_by_builds(tree: Tree, root: Path, deleted: Collection[str]) -> Iterator[Path]:
+    """The places in a workspace where a build may have put the files of these names."""
+    for path in tree.files:
+        if path.endswith(PROJECT_SUFFIXES):
+            project = Path(os.path.normpath(root / path))
+            yield from (file for file in project.parent.glob("bin/**/*") if file.name in deleted)
+        elif path.endswith("package.json"):
+            yield Path(os.path.normpath(root / path)).parent / "node_modules/.cache"
+
+
+def _forget_deleted_files(tree: Tree, deleted: Collection[str]) -> None:
+    """Removes all that may hold the content of these ignored files."""
+    # In a folder of output, files come and go all the time.
+    output_folders = tuple(f"{group}/" for group in tree.all_ignored.groups)
+    if any(not path.startswith(output_folders) for path in deleted):
+        # A build may have put the content anywhere: into bin/, a bundle or an evaluated config.
+        for kept in tree.home.iterdir():
+            if kept.name != OWNER:
+                remove(kept)
+    elif deleted:
+        for outlines in tree.home.glob("outlines-*"):
+            remove(outlines)
+
+
+def _prune_workspaces(tree: Tree) -> None:
+    for top in tree.home.glob("*/tree"):
+        folder = top.parent
+        if not folder.name.startswith(workspace.PREFIX) or _idle_seconds(folder) > _UNUSED_FOR:
+            remove(folder)
+
+
 def _prune_clones() -> None:
-    for folder in cache_folder().glob("workspaces/" + "[0-9a-f]" * 16):
+    for folder in _clone_folders():
         with suppress(OSError):  # another run is pruning it
             clone = _clone_of(folder)
             is_gone = clone is None or not clone.exists()
-            if _idle_seconds(folder / OWNER if clone else folder) > (_HOUR if is_gone else _UNUSED_FOR):
+            idle_seconds = _idle_seconds(folder / OWNER if clone else folder)
+            if idle_seconds > (_HOUR if is_gone else _UNUSED_FOR):
                 remove(folder)
+
+
+def _clone_folders() -> Iterator[Path]:
+    return cache_folder().glob("workspaces/" + "[0-9a-f]" * 16)
 
 
 def _clone_of(folder: Path) -> Path | None:
     with suppress(OSError):
         return Path(os.fsdecode((folder / OWNER).read_bytes()))
     return None
-
-
-def _is_a_tool(folder: Path) -> bool:
-    return (folder / ".done").exists() or folder.with_name(f"{folder.name}.lock").exists()
 
 
 def _idle_seconds(place: Path) -> float:

@@ -1,4 +1,4 @@
-"""Atomic writes, hashes, and caches that are whole or absent."""
+"""Files: their hashes, atomic writes, safe removal, and the user's cache folder."""
 
 import errno
 import hashlib
@@ -16,12 +16,14 @@ T = TypeVar("T")
 PIECE = 1 << 18
 """The bytes of a file that are held at once."""
 CACHE_FOLDERS = ("workspaces", "tools", "node")
-"""All that the cache folder holds of ours, but for a log."""
+"""All of ours that the cache folder holds, except a log."""
 _JUNCTION = 0xA0000003
 
 
 def digest(data: bytes | str) -> str:
-    return hashlib.sha256(data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data).hexdigest()[:32]
+    if isinstance(data, str):
+        data = data.encode("utf-8", "surrogatepass")
+    return hashlib.sha256(data).hexdigest()[:32]
 
 
 def digest_of_file(path: Path) -> str:
@@ -44,43 +46,62 @@ def digest_of_files(paths: Iterable[Path]) -> str:
 
 
 def stat_key(stat: os.stat_result) -> str:
-    """Differs after any write, even one that puts the modification time back, and when another file takes its place."""
-    inode = 0 if sys.platform == "win32" else stat.st_ino  # there, a folder's listing does not give it
+    """A file's size, times and inode, which stand for its content without reading it.
+
+    The key differs after any write, even one that puts the modification time back.
+    It also differs when another file takes this one's place.
+    """
+    inode = 0 if sys.platform == "win32" else stat.st_ino  # there, a listing does not give it
     return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{inode}"
 
 
 def stat_key_at(path: Path | str) -> str | None:
-    """None if there is no such file."""
+    """The stat key of a file, or None if there is no such file."""
     try:
         return stat_key(os.stat(path))
     except OSError:
         return None
 
 
-def write_atomically(path: Path, data: bytes | str | Iterable[str], scratch: Path | None = None) -> None:
-    """A reader, or the run after a kill or a full disk, finds the old content or the new.
+def write_atomically(
+    path: Path,
+    data: bytes | str | Iterable[str],
+    scratch: Path | None = None,
+    *,
+    is_private: bool = False,
+) -> None:
+    """Writes a file so that a reader, or a run after a kill, finds the old content or the new.
 
     `scratch` is a folder for the unfinished file, where none should be left beside `path`.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = (scratch or path.parent) / f".{path.name}.{os.getpid()}-{threading.get_ident()}.partial"
+    writer = f"{os.getpid()}-{threading.get_ident()}"
+    partial = (scratch or path.parent) / f".{path.name}.{writer}.partial"
     try:
-        with partial.open("wb") as file:
+        with open(partial, "wb", opener=open_privately if is_private else None) as file:
             for piece in [data] if isinstance(data, bytes | str) else data:
-                file.write(piece.encode("utf-8", "backslashreplace") if isinstance(piece, str) else piece)
+                if isinstance(piece, str):
+                    piece = piece.encode("utf-8", "backslashreplace")
+                file.write(piece)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         if error.errno != errno.EXDEV or not scratch:
             raise
-        write_atomically(path, partial.read_bytes())  # `scratch` is on another volume
+        # `scratch` is on another volume.
+        write_atomically(path, partial.read_bytes(), is_private=is_private)
     finally:
         partial.unlink(missing_ok=True)
 
 
+def open_privately(path: str, flags: int) -> int:
+    """An `opener` for `open`, by which a new file can be read only by its owner."""
+    return os.open(path, flags, 0o600)
+
+
 def rewrite(path: Path, data: bytes, scratch: Path) -> None:
-    """Writes one of the user's own files atomically. A link stays a link, and the file keeps its permissions."""
+    """Writes one of the user's own files atomically. It keeps its permissions, and a link stays."""
     file = path.resolve()
     mode = file.stat().st_mode if file.exists() else None
     write_atomically(file, data, scratch)
@@ -89,11 +110,12 @@ def rewrite(path: Path, data: bytes, scratch: Path) -> None:
 
 
 def read_record(path: Path, kind: type[T]) -> T | None:
-    """A JSON file that we can do without. None if it is missing, damaged or of another shape."""
+    """A JSON file that is no cache, such as a report. None if it is missing or malformed."""
     import msgspec
 
     try:
-        return msgspec.convert(json.loads(path.read_bytes()), kind)  # msgspec's own parser refuses lone surrogates
+        content = json.loads(path.read_bytes())  # msgspec's own parser refuses lone surrogates
+        return msgspec.convert(content, kind)
     except (OSError, ValueError, RecursionError, msgspec.ValidationError):
         return None
 
@@ -105,7 +127,8 @@ def remove(path: Path) -> None:
         return
     try:
         shutil.rmtree(path)
-    except PermissionError:  # a test took away our right to write, or git made its objects read-only on Windows
+    except PermissionError:
+        # A test took away our right to write, or git made its objects read-only on Windows.
         _make_writable(path)
         shutil.rmtree(path)
 
@@ -118,21 +141,23 @@ def _make_writable(path: Path) -> None:
 
 
 def is_link(place: Path | os.DirEntry[str]) -> bool:
-    """True for a symbolic link, and for a junction on Windows, which `is_symlink` takes for a plain folder."""
-    if os.name != "nt":
-        return place.is_symlink()
-    return place.is_symlink() or (os.path.lexists(place) and getattr(os.lstat(place), "st_reparse_tag", 0) == _JUNCTION)
+    """Whether this is a symbolic link, or a junction on Windows, which `is_symlink` misses."""
+    if place.is_symlink():
+        return True
+    if os.name != "nt" or not os.path.lexists(place):
+        return False
+    return getattr(os.lstat(place), "st_reparse_tag", 0) == _JUNCTION
 
 
 def make_ignored_folder(path: Path) -> Path:
-    """A folder of ours in the user's tree, which git does not show."""
+    """Makes a folder of ours in the user's tree, which git does not show."""
     if not (path / ".gitignore").exists():
         write_atomically(path / ".gitignore", "*\n")
     return path
 
 
 def cache_folder() -> Path:
-    """Where installed tools and workspaces live. It exists, and only its owner can enter it."""
+    """The folder of installed tools and workspaces. It exists, and only its owner can enter it."""
     if chosen := os.environ.get("MUTAFLOW_CACHE"):
         return _made_private(os.path.abspath(chosen))
     from platformdirs import user_cache_dir
@@ -146,7 +171,11 @@ def clone_folder(root: Path) -> Path:
 
 
 def _made_private(path: str) -> Path:
-    """A folder that holds more than our own, such as /tmp, is not ours to close. Our folders in it are closed."""
+    """Makes the cache folder, and closes it to other users.
+
+    A folder that holds more than our own, such as /tmp, is not ours to close.
+    Then only our folders in it are closed.
+    """
     folder = Path(path).resolve()
     with suppress(OSError):  # whoever first writes there reports it
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

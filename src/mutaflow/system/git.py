@@ -1,6 +1,10 @@
-"""Git, read-only as far as the user's repository goes."""
+"""Git: queries, the files that it ignores, and the repository of a workspace.
 
-import json
+Nothing here writes to the user's repository.
+The answers that every run needs are cached until a file changes that git would read for them.
+So a run with nothing changed starts no process.
+"""
+
 import os
 import posixpath
 import re
@@ -8,40 +12,49 @@ import shutil
 import subprocess
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mutaflow.model.errors import UsageError
-from mutaflow.system import processes
+from mutaflow.system import processes, store
 from mutaflow.system.environment import GIT_LOCATIONS
-from mutaflow.system.files import clone_folder, digest_of, read_record, remove, stat_key_at, write_atomically
+from mutaflow.system.files import clone_folder, digest_of, remove, stat_key_at
 
-_UNSAFE_SETTING = re.compile(
-    rb"(?im)^[ \t]*(worktree|bare|hookspath|fsmonitor|path|pushurl|extraheader|helper|\w*(token|pass\w*))[ \t]*=.*\n?"
-)
 _NOWHERE_ELSE = dict.fromkeys(GIT_LOCATIONS)
-_folders: dict[Path, list[Path]] = {}
-_mirrored: dict[Path, object] = {}
 
 
 def ask(folder: Path, *arguments: str) -> processes.Finished:
     """Runs a query that leaves even the index's timestamps alone."""
     argv = ["git", "-c", "core.quotePath=false", "-c", "diff.autoRefreshIndex=false", *arguments]
-    return processes.capture(argv, cwd=folder, env={**_NOWHERE_ELSE, "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"})
+    env = {**_NOWHERE_ELSE, "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+    return processes.capture(argv, cwd=folder, env=env)
 
 
 def content(folder: Path, commit: str, path: str) -> bytes:
     """A file as it was committed."""
     argv = ["git", "cat-file", "blob", f"{commit}:{path}"]
     pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
-    with processes.started(argv, cwd=folder, env=_NOWHERE_ELSE, stdout=pipe, stderr=nowhere) as child:
-        return child.communicate()[0]
+    with processes.started(argv, cwd=folder, env=_NOWHERE_ELSE, stdout=pipe, stderr=nowhere) as git:
+        return git.communicate()[0]
+
+
+# The repository of a workspace
+
+_UNSAFE_SETTING = re.compile(
+    rb"(?im)^[ \t]*"
+    rb"(worktree|bare|hookspath|fsmonitor|path|pushurl|extraheader|helper|\w*(token|pass\w*))"
+    rb"[ \t]*=.*\n?"
+)
+_folders: dict[Path, list[Path]] = {}
+_mirrored: dict[Path, object] = {}
 
 
 def mirror_repository(top: Path, copy: Path) -> None:
     """Gives the copy a repository of its own, which borrows the user's objects.
 
-    Builds that read git (versioning, source links) work, and those that write to it (hooks, the index) do no harm.
+    Builds that read git, for a version or source links, then work.
+    Those that write to it, such as hooks or the index, do no harm.
     It is made again only if either repository has changed.
     """
     own = copy / ".git"
@@ -50,8 +63,8 @@ def mirror_repository(top: Path, copy: Path) -> None:
         remove(own)
         return
     objects, files = sources
-    originals = [_stamps(file) for file in files]
-    if _mirrored.get(own) == (originals, _stamps(own)):
+    originals = [_stat_keys(file) for file in files]
+    if _mirrored.get(own) == (originals, _stat_keys(own)):
         return
     remove(own)
     (own / "objects/info").mkdir(parents=True)
@@ -63,13 +76,15 @@ def mirror_repository(top: Path, copy: Path) -> None:
             (own / file.name).write_bytes(harmless_config(file.read_bytes()))
         elif file.exists():
             shutil.copyfile(file, own / file.name)
-    _mirrored[own] = originals, _stamps(own)
+    _mirrored[own] = originals, _stat_keys(own)
 
 
 def harmless_config(config: bytes) -> bytes:
-    """Without passwords, and without the settings that lead back to the user's files or let a test push."""
-    config = re.sub(rb"(?<=://)[^/\s]*@", b"", _UNSAFE_SETTING.sub(b"", config))
-    return re.sub(rb"(?im)^[ \t]*url[ \t]*=.*$", rb"\g<0>\n\tpushurl = no-pushing-from-a-workspace", config)
+    """The config without passwords, and with no way to reach the user's files or to push."""
+    config = _UNSAFE_SETTING.sub(b"", config)
+    config = re.sub(rb"(?<=://)[^/\s]*@", b"", config)
+    no_pushing = rb"\g<0>\n\tpushurl = no-pushing-from-a-workspace"
+    return re.sub(rb"(?im)^[ \t]*url[ \t]*=.*$", no_pushing, config)
 
 
 def _sources(top: Path) -> tuple[Path, list[Path]] | None:
@@ -89,36 +104,65 @@ def _sources(top: Path) -> tuple[Path, list[Path]] | None:
     ]
 
 
-def _stamps(place: Path) -> list[str | None]:
-    below = (os.path.join(folder, name) for folder, folders, files in os.walk(place) for name in (*folders, *files))
-    return [stat_key_at(place), *map(stat_key_at, below)]
+def _stat_keys(place: Path) -> list[str | None]:
+    keys = [stat_key_at(place)]
+    for folder, folders, files in os.walk(place):
+        keys += [stat_key_at(os.path.join(folder, name)) for name in (*folders, *files)]
+    return keys
 
 
-# What git says about the user's files: where the checkout begins, and which files it ignores.
-#
-# An answer is kept until a file changes that git would read for it, so a run with nothing changed starts no process.
+# Where the checkout begins, and which files git ignores
 
-
-_IN_A_HOME = frozenset({".bashrc", ".bash_profile", ".zshrc", ".profile", ".gitconfig", ".vimrc", ".ssh"})
-_OF_A_BUILD = ("package.json", "pnpm-workspace.yaml", "tsconfig.base.json", "global.json", ".sln", ".slnx", ".props")
-_STATUS = ("status", "--porcelain", "-z", "--ignored=matching", "-uall", "--no-renames", "--ignore-submodules=all")
+_IN_A_HOME = frozenset(
+    {
+        ".bashrc",
+        ".bash_profile",
+        ".zshrc",
+        ".profile",
+        ".gitconfig",
+        ".vimrc",
+        ".ssh",
+    }
+)
+_OF_A_BUILD = (
+    "package.json",
+    "pnpm-workspace.yaml",
+    "tsconfig.base.json",
+    "global.json",
+    ".sln",
+    ".slnx",
+    ".props",
+)
+_STATUS = (
+    "status",
+    "--porcelain",
+    "-z",
+    "--ignored=matching",
+    "-uall",
+    "--no-renames",
+    "--ignore-submodules=all",
+)
 
 
 def find_top(root: Path, paths: Iterable[str] = ()) -> Path:
-    """The folder that a workspace copies: the git checkout around `root`, widened to hold `paths`."""
+    """The folder that a workspace copies: the checkout around `root`, widened to hold `paths`."""
     held = Path(os.path.commonpath([root, *(os.path.normpath(root / path) for path in paths)]))
-    repository = next((folder for folder in (held, *held.parents) if (folder / ".git").exists()), held)
+    repositories = (folder for folder in (held, *held.parents) if (folder / ".git").exists())
+    repository = next(repositories, held)
     return repository if repository == held or _holds_the_project(repository, held, root) else held
 
 
 def ignored_among(files: Collection[str], top: Path, root: Path) -> set[str]:
-    """Those of the files that git ignores. Their paths start at `top`."""
+    """The files among these that git ignores. Their paths start at `top`."""
     lists = [path for path in files if posixpath.basename(path) == ".gitignore"]
-    checkouts = {_checkout_of(path, top) for path in lists} | ({""} if (top / ".git").exists() else set())
+    checkouts = {_checkout_of(path, top) for path in lists}
+    if (top / ".git").exists():
+        checkouts.add("")
     places: set[str] = set()
     for prefix in sorted(checkouts):
         if not _is_within(prefix, places):
-            places.update(prefix + place for place in _ignored_places(top / prefix, prefix, files, lists, top, root))
+            found = _ignored_places(top / prefix, prefix, files, lists, top, root)
+            places.update(prefix + place for place in found)
     return {path for path in files if _is_within(path, places)} if places else set()
 
 
@@ -137,7 +181,12 @@ def _checkout_of(path: str, top: Path) -> str:
 
 
 def _ignored_places(
-    folder: Path, prefix: str, files: Collection[str], lists: Sequence[str], top: Path, root: Path
+    folder: Path,
+    prefix: str,
+    files: Collection[str],
+    lists: Sequence[str],
+    top: Path,
+    root: Path,
 ) -> list[str]:
     if not shutil.which("git"):
         if lists and (folder / ".git").exists():
@@ -149,29 +198,36 @@ def _ignored_places(
 
     def query() -> list[str]:
         answer = _ask_trusting(folder, *_STATUS) if (folder / ".git").exists() else None
-        if answer is None:  # an export, or a work tree whose repository is not mounted: its .gitignore still counts
+        if answer is None:
+            # In an export, or a work tree whose repository is not mounted, .gitignore still counts.
             with TemporaryDirectory() as empty:
                 ask(Path(empty), "init", "--bare", "--template=")
-                answer = _ask_trusting(folder, f"--git-dir={empty}", f"--work-tree={folder}", *_STATUS)
+                locations = f"--git-dir={empty}", f"--work-tree={folder}"
+                answer = _ask_trusting(folder, *locations, *_STATUS)
         if answer is None:
-            raise UsageError(f"git cannot list the files that it ignores in {folder}", "Run `git status` to see why.")
+            raise UsageError(
+                f"git cannot list the files that it ignores in {folder}",
+                "Run `git status` to see why.",
+            )
         return [line[3:].rstrip("/") for line in answer.split("\0") if line.startswith("!! ")]
 
     facts = [sorted(files), [stat_key_at(top / path) for path in lists]]
-    return _remembered(clone_folder(root) / f"ignored-{digest_of([str(top), prefix])[:8]}.json", folder, facts, query)
+    file = clone_folder(root) / f"ignored-{digest_of([str(top), prefix])[:8]}.json"
+    return _remembered(file, folder, facts, query)
 
 
 def _holds_the_project(repository: Path, project: Path, root: Path) -> bool:
-    """False for a repository that merely lies around it, such as one of dotfiles in a home folder."""
+    """Whether the project belongs to the repository. One of dotfiles may merely lie around it."""
     between = [folder for folder in project.parents if folder.is_relative_to(repository)]
     inside = project.relative_to(repository).as_posix()
 
     def query() -> list[str]:
         tracked = (_ask_trusting(repository, "ls-files", "-z") or "").split("\0")
+        ignoring = _ask_trusting(repository, "check-ignore", "--", f"./{inside}")
         found = {
             "tracks a file": any(tracked),
             "tracks the project": any(path.startswith(f"{inside}/") for path in tracked),
-            "ignores the project": bool(_ask_trusting(repository, "check-ignore", "--", f"./{inside}")),
+            "ignores the project": bool(ignoring),
         }
         return [fact for fact, is_true in found.items() if is_true]
 
@@ -182,8 +238,10 @@ def _holds_the_project(repository: Path, project: Path, root: Path) -> bool:
     shares_a_build = any(name.endswith(_OF_A_BUILD) for name in names)
     if "ignores the project" in facts:
         return False
-    if Path.home().resolve().is_relative_to(repository) or not _IN_A_HOME.isdisjoint(_names_in(repository)):
-        return shares_a_build and "tracks the project" in facts  # CI may make the checkout the home folder
+    holds_the_home = Path.home().resolve().is_relative_to(repository)
+    if holds_the_home or not _IN_A_HOME.isdisjoint(_names_in(repository)):
+        # CI may make the checkout the home folder.
+        return shares_a_build and "tracks the project" in facts
     return shares_a_build or "tracks the project" in facts or "tracks a file" not in facts
 
 
@@ -193,19 +251,33 @@ def _names_in(folder: Path) -> list[str]:
     return []
 
 
-def _remembered(file: Path, repository: Path, facts: object, query: Callable[[], list[str]]) -> list[str]:
-    """The answer in the file, if `facts` and git's own files are as they were. Otherwise a new one."""
+@dataclass(frozen=True)
+class _CachedAnswer:
+    watched: list[str]
+    """The files that git reads for the answer. To list them takes git, so they are cached too."""
+    state: str
+    lines: list[str]
 
-    def key_of(watched: Sequence[str]) -> str:
+
+def _remembered(
+    file: Path,
+    repository: Path,
+    facts: object,
+    query: Callable[[], list[str]],
+) -> list[str]:
+    """The cached answer, if `facts` and git's own files are as they were. Otherwise a new one."""
+
+    def state_of(watched: Sequence[str]) -> str:
         return digest_of([facts, [stat_key_at(repository / path) for path in watched]])
 
-    key, watched, answer = read_record(file, tuple[str, list[str], list[str]]) or ("", [], [])
-    if key != key_of(watched):
+    record = store.CachedRecord(file, _CachedAnswer)
+    answer = record.load()
+    if answer is None or answer.state != state_of(answer.watched):
         watched = _files_that_git_reads(repository)
-        key, answer = key_of(watched), query()
+        answer = _CachedAnswer(watched, state_of(watched), query())
         with suppress(OSError):  # it only saves time
-            write_atomically(file, json.dumps([key, watched, answer]))
-    return answer
+            record.save(answer)
+    return answer.lines
 
 
 def _files_that_git_reads(repository: Path) -> list[str]:
@@ -219,7 +291,10 @@ def _files_that_git_reads(repository: Path) -> list[str]:
 
 
 def _ask_trusting(repository: Path, *arguments: str) -> str | None:
-    """A container often runs as another user than the checkout's owner. We were asked to run its code in any case."""
+    """Git's answer, whoever owns the repository, or None if it fails.
+
+    A container often runs as another user than the owner. We were asked to run its code anyway.
+    """
     trusted = ("-c", f"safe.directory={repository.as_posix()}", "-c", "core.fsmonitor=false")
     answer = ask(repository, *trusted, *arguments)
     return None if answer.code else answer.output

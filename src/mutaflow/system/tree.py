@@ -1,7 +1,6 @@
-"""The user's files as they stood when the run began."""
+"""The tree: the user's files as they stood when the run began."""
 
 import hashlib
-import json
 import os
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -11,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mutaflow.model.errors import RunFailed
-from mutaflow.system import environment, git, globs, ignored_files, secrets
+from mutaflow.system import environment, git, globs, ignored_files, secrets, store
 from mutaflow.system.files import (
     CACHE_FOLDERS,
     PIECE,
@@ -20,7 +19,6 @@ from mutaflow.system.files import (
     digest,
     digest_of_file,
     make_ignored_folder,
-    read_record,
     stat_key,
     stat_key_at,
     write_atomically,
@@ -32,15 +30,19 @@ from mutaflow.system.walk import walk
 STATE = ".mutaflow"
 OWNER = "clone"
 """The file in `Tree.home` that names the clone. Its date says since when the folder is idle."""
-_NEEDED = "needed-files.json"
+_NEEDED_FORMAT = 1
 _SETTLED_NS = 2_000_000_000
-"""A file younger than this may change again within one tick of the file system's clock: its hash is not kept."""
+"""The age from which a file's hash is cached. A younger one may change within a clock tick."""
 _LARGE = 1_000_000
 _LATELY_NS = 600 * 10**9
 _MOST_FROZEN = 16_000_000
 _LARGEST_SETTINGS = 100_000
 _UNREADABLE = "unreadable"
-"""Stands for the hash of a file that we may not read."""
+"""What stands for the hash of a file that we may not read."""
+_MODE_OF_A_NEW_FILE = 0o644
+
+_Hashes = dict[str, tuple[str, str]]
+"""For each file, the stat key at which it was hashed, and the hash."""
 
 
 class EditedDuringRun(RunFailed):
@@ -48,7 +50,7 @@ class EditedDuringRun(RunFailed):
 
 
 class Tree:
-    """The files that git tracks or does not ignore, and those ignored ones that a build or a test needs.
+    """The files that git does not ignore, and those ignored ones that a build or a test needs.
 
     Paths are relative to `root`, the folder of pipeline.yaml; those above it start with `../`.
     """
@@ -56,57 +58,70 @@ class Tree:
     HAS_GENERATED_TESTS = False
 
     def __init__(
-        self, root: Path, top: Path | None = None, ignored: Collection[str] = (), inputs: Sequence[str] = ()
+        self,
+        root: Path,
+        top: Path | None = None,
+        ignored: Collection[str] = (),
+        inputs: Sequence[str] = (),
     ) -> None:
-        """`ignored` are our own files, which no build reads. The globs in `inputs` count even if git ignores them."""
+        """`ignored` names our own files, which no build reads.
+
+        The files that match the globs in `inputs` count even if git ignores them.
+        """
         self.root = root
         self.top = top or find_top(root)
         self.home = clone_folder(root)
         """This clone's own folder in the cache."""
         self.tentative: Collection[str] = ()
-        """Ignored files that are here only to see whether the tests read them."""
+        """The ignored files that are here only to see whether the tests read them."""
         self._ignored = ignored
         self._inputs = inputs
         self._left_out: Sequence[str] = ()
         self._spared: Collection[str] = ()
         self._began = time.time_ns()
         self._inside = root.relative_to(self.top).as_posix() + "/" if root != self.top else ""
-        self._learnt = False
-        self._strayed: set[str] = set()
+        self._has_new_hashes = False
+        self._seen_edited: set[str] = set()
         """The files that were seen with other content than they had at first."""
         self._frozen: Mapping[str, bytes] = {}
 
     @cached_property
     def files(self) -> Mapping[str, str]:
-        """Each path, in order, with its stamp."""
-        stamps, ignored = self._listing
+        """Each path, in order, with its stat key."""
+        stat_keys, ignored = self._listing
         taken = self._needed_among(ignored) if ignored.sizes else set()
         for path in taken:
             if ignored.sizes[path] <= _LARGEST_SETTINGS:
                 with suppress(OSError):
-                    secrets.learn_from((self.root / path).read_bytes().decode(errors="replace"), path)
-        self._frozen = self._freeze(path for path in taken if ignored.sizes[path] <= ignored_files.MOST_GUESSED)
-        return self._kept({path: now for path, now in stamps.items() if path in taken or path not in ignored.sizes})
+                    text = (self.root / path).read_bytes().decode(errors="replace")
+                    secrets.learn_from(text, path)
+        small = (path for path in taken if ignored.sizes[path] <= ignored_files.MOST_GUESSED)
+        self._frozen = self._freeze(small)
+        unneeded = ignored.sizes.keys() - taken
+        return self._kept({path: key for path, key in stat_keys.items() if path not in unneeded})
 
     @property
     def all_ignored(self) -> IgnoredFiles:
-        """All that git ignores, needed or not."""
+        """All files that git ignores, whether they are needed or not."""
         return self._listing[1]
 
     @property
     def git_ignored(self) -> set[str]:
-        """Those of `files` that git ignores. They are never mutated, quoted or sent to a model."""
+        """The ignored ones among `files`. They are never mutated, quoted or sent to a model."""
         return self.all_ignored.sizes.keys() & self.files.keys()
 
     @property
     def lacks_ignored_files(self) -> bool:
-        """False too if the tree could not be listed. It never raises, so it can be asked while an error is handled."""
+        """Whether some ignored files were left out. It is False if the tree could not be listed.
+
+        It never raises, so it can be asked while an error is handled.
+        """
         return "files" in vars(self) and not self.all_ignored.sizes.keys() <= self.files.keys()
 
     @property
     def needed_places(self) -> list[str]:
         """The ignored files and folders that tests were seen to need."""
-        return read_record(self.root / STATE / _NEEDED, list[str]) or []
+        return self._needed_record.load() or []
 
     @property
     def needed(self) -> list[str]:
@@ -120,32 +135,36 @@ class Tree:
         ]
 
     def remember_as_needed(self, places: Collection[str]) -> bool:
-        """Takes effect at the next scan. False if all of them were known."""
-        file, known = make_ignored_folder(self.root / STATE) / _NEEDED, set(self.needed_places)
-        write_atomically(file, json.dumps(sorted(known.union(places))))
+        """Takes these places into the tree from the next scan on. Returns whether any is new."""
+        known = set(self.needed_places)
+        make_ignored_folder(self.root / STATE)
+        self._needed_record.save(sorted(known.union(places)))
         return not known.issuperset(places)
 
     def with_tentative(self, paths: Collection[str]) -> "Tree":
+        """The same tree with more ignored files, to see whether the tests read them."""
         wider = shallow_copy(self)
         wider.tentative = paths
-        wider.files = dict(sorted({**self.files, **{path: self._listing[0][path] for path in paths}}.items()))
+        stat_keys, _ = self._listing
+        added = {path: stat_keys[path] for path in paths}
+        wider.files = dict(sorted({**self.files, **added}.items()))
         return wider
 
     def leave_out(self, patterns: Sequence[str], but: Collection[str] = ()) -> None:
-        """Takes what the pipeline's own stages write for no part of the tree."""
+        """Drops the files that the pipeline's own stages write, which are no part of the tree."""
         self._left_out, self._spared = patterns, but
         if patterns and "files" in vars(self):
             self.files = self._kept(self.files)
 
     def rescan(self) -> None:
         """Lets the run begin now. A file that was young at the last scan is read again."""
-        for path, (stamped, _) in list(self._hashes.items()):
-            if not self._is_settled(stamped):
+        for path, (key, _) in list(self._hashes.items()):
+            if not self._is_settled(key):
                 del self._hashes[path]
         self._began = time.time_ns()
         vars(self).pop("files", None)
         vars(self).pop("_listing", None)
-        self._strayed.clear()
+        self._seen_edited.clear()
 
     def from_top(self, path: str) -> str:
         if path.startswith(self._inside):
@@ -179,7 +198,7 @@ class Tree:
         return data
 
     def copy(self, path: str, to: Path) -> str | None:
-        """Copies a file in pieces, and returns the hash of the copy. None if the file is gone or cannot be read."""
+        """Copies a file in pieces. Returns the copy's hash, or None if the file cannot be read."""
         if path in self._frozen:
             to.write_bytes(self._frozen[path])
             with suppress(OSError):
@@ -202,35 +221,41 @@ class Tree:
         return self._hash(path, self.files[path])
 
     def hash_now(self, path: str, now: str) -> str:
-        """Of any file that has this stamp on disk. A report can be hundreds of megabytes, so its hash is kept too."""
+        """The hash of any file, given the stat key that it has on disk now.
+
+        A report can be hundreds of megabytes, so its hash is cached too.
+        """
         if self.files.get(path) == now or self._is_large_output(path, now):
             return self._hash(path, now)
         return self._read_hash(path)
 
     def digest(self, paths: Iterable[str] | None = None) -> str:
         """One hash of the names and content of these files, or of all."""
-        return digest("\0".join(f"{path}\0{self.hash(path)}" for path in (self.files if paths is None else paths)))
+        chosen = self.files if paths is None else paths
+        return digest("\0".join(f"{path}\0{self.hash(path)}" for path in chosen))
 
     def require_unchanged(self, paths: Iterable[str]) -> None:
-        """Stops the run if one of the files was edited since it began. To save a file as it was is no edit."""
-        if edited := [path for path in paths if path in self._strayed or self._differs(path)]:
+        """Stops the run if one of the files was edited since it began. Saving alone is no edit."""
+        if edited := [path for path in paths if path in self._seen_edited or self._differs(path)]:
             raise _edited(edited)
 
     def remember(self) -> None:
-        """Saves the hashes, so that the next run reads only the files whose stamp changed."""
-        if not self._learnt:
+        """Saves the hashes, so that the next run reads only the files whose stat key changed."""
+        if not self._has_new_hashes:
             return
-        kept = {
-            path: known
-            for path, known in dict(self._hashes).items()
-            if (known[0] == self.files.get(path) and self._is_settled(known[0]))
-            or (self._is_large_output(path, known[0]) and known[0] == self._stamp_now(path))
-        }
-        write_atomically(self.home / "hashes.json", json.dumps(kept))
+
+        def still_holds(path: str, key: str) -> bool:
+            if key == self.files.get(path) and self._is_settled(key):
+                return True
+            return self._is_large_output(path, key) and key == self._stat_key_now(path)
+
+        hashes = dict(self._hashes)  # a copy, since other threads may add to it
+        kept = {path: known for path, known in hashes.items() if still_holds(path, known[0])}
+        self._hashes_record.save(kept)
         self.mark_as_used()
 
     def mark_as_used(self) -> None:
-        """Says whose `home` is, and since when it is idle, for pruning."""
+        """Notes which clone owns `home`, and that it is in use, so that it is not pruned."""
         try:
             os.utime(self.home / OWNER)
         except FileNotFoundError:
@@ -238,52 +263,61 @@ class Tree:
 
     @cached_property
     def _listing(self) -> tuple[dict[str, str], IgnoredFiles]:
-        """The stamp of every file, and which of them git ignores."""
+        """The stat key of every file, and which of them git ignores."""
         found, own_output = {}, _own_output()
         cache = cache_folder()
-        for path, entry in walk(self.top, follow_links=True, but={str(cache / name) for name in ("", *CACHE_FOLDERS)}):
+        in_the_cache = {str(cache / name) for name in ("", *CACHE_FOLDERS)}
+        for path, entry in walk(self.top, follow_links=True, but=in_the_cache):
             try:
                 stat = entry.stat()
             except (FileNotFoundError, PermissionError):  # an editor's temporary file, say
                 continue
-            if (stat.st_dev, stat.st_ino) not in own_output and self.from_top(path) not in self._ignored:
+            is_our_output = (stat.st_dev, stat.st_ino) in own_output
+            if not is_our_output and self.from_top(path) not in self._ignored:
                 found[path] = stat_key(stat)
         ignored = set(map(self.from_top, git.ignored_among(found, self.top, self.root)))
-        stamps = {self.from_top(path): now for path, now in found.items()}
-        sizes = {path: int(stamps[path].partition(":")[0]) for path in sorted(ignored)}
-        return stamps, IgnoredFiles(sizes, stamps.keys() - ignored)
+        stat_keys = {self.from_top(path): now for path, now in found.items()}
+        sizes = {path: int(stat_keys[path].partition(":")[0]) for path in sorted(ignored)}
+        return stat_keys, IgnoredFiles(sizes, stat_keys.keys() - ignored)
 
     def _needed_among(self, ignored: IgnoredFiles) -> set[str]:
-        mentions = Mentions(self.root, self._listing[0], ignored.groups, self.home / "mentions.json")
-        guessed = ignored.guess(mentions.in_file, mentions.in_paths(environment.paths_into(self.top)))
+        stat_keys, _ = self._listing
+        mentions = Mentions(self.root, stat_keys, ignored.groups, self.home / "mentions.json")
+        in_variables = mentions.in_paths(environment.paths_into(self.top))
+        guessed = ignored.guess(mentions.in_file, in_variables)
         mentions.save()
         return {*guessed, *self.needed, *globs.matching(ignored.sizes, self._inputs)}
 
     def _freeze(self, ignored: Iterable[str]) -> dict[str, bytes]:
-        """The content of those that were written lately. A dev server may write its database all through the run."""
-        frozen, stamps, room = {}, self._listing[0], _MOST_FROZEN
+        """The content of those of the files that were written lately, for the run to keep to.
+
+        A dev server may write its database all through the run.
+        """
+        frozen, stat_keys, room = {}, self._listing[0], _MOST_FROZEN
         for path in sorted(ignored):
-            size, written, *_ = map(int, stamps[path].split(":"))
+            size, written, *_ = map(int, stat_keys[path].split(":"))
             if time.time_ns() - written < _LATELY_NS and size <= room:
                 with suppress(OSError):
                     frozen[path], room = (self.root / path).read_bytes(), room - size
-                    self._hashes[path] = [stamps[path], digest(frozen[path])]
+                    self._hashes[path] = stat_keys[path], digest(frozen[path])
         return frozen
 
     def _saw(self, path: str, hashed: str) -> str:
-        """The first content that a run sees is the one that its verdicts are about."""
+        """Notes a file's hash. The first content that a run sees is what its verdicts are about."""
         if path in self.files:
             known = self._hashes.get(path)
             if known is None or known[0] != self.files[path]:
-                self._hashes[path], self._learnt = [self.files[path], hashed], True
+                self._hashes[path] = self.files[path], hashed
+                self._has_new_hashes = True
             elif known[1] != hashed:
-                self._strayed.add(path)
+                self._seen_edited.add(path)
         return hashed
 
     def _differs(self, path: str) -> bool:
-        if path in self._frozen or self._stamp_now(path) == self.files[path]:
+        if path in self._frozen or self._stat_key_now(path) == self.files[path]:
             return False
-        return self._hashes.get(path) != [self.files[path], self._read_hash(path)] or self._stamp_now(path) is None
+        has_other_content = self._hashes.get(path) != (self.files[path], self._read_hash(path))
+        return has_other_content or self._stat_key_now(path) is None
 
     def _read_hash(self, path: str) -> str:
         try:
@@ -293,32 +327,38 @@ class Tree:
         except PermissionError:
             return _UNREADABLE
 
-    def _hash(self, path: str, stamped: str) -> str:
+    def _hash(self, path: str, key: str) -> str:
         known = self._hashes.get(path)
-        if known is None or known[0] != stamped:
-            known = self._hashes[path] = [stamped, self._read_hash(path)]
-            self._learnt = True
+        if known is None or known[0] != key:
+            known = self._hashes[path] = key, self._read_hash(path)
+            self._has_new_hashes = True
         return known[1]
 
-    def _is_settled(self, stamped: str) -> bool:
-        return max(map(int, stamped.split(":")[1:3])) < self._began - _SETTLED_NS
+    def _is_settled(self, key: str) -> bool:
+        return max(map(int, key.split(":")[1:3])) < self._began - _SETTLED_NS
 
-    def _is_large_output(self, path: str, stamped: str) -> bool:
-        return path not in self.files and int(stamped.partition(":")[0]) > _LARGE
+    def _is_large_output(self, path: str, key: str) -> bool:
+        return path not in self.files and int(key.partition(":")[0]) > _LARGE
 
     def _kept(self, found: Mapping[str, str]) -> dict[str, str]:
         dropped = {*globs.matching(found, self._left_out)}.difference(self._spared)
         return {path: found[path] for path in sorted(found) if path not in dropped}
 
     @cached_property
-    def _hashes(self) -> dict[str, list[str]]:
-        try:
-            saved = json.loads((self.home / "hashes.json").read_bytes())
-            return {path: [stamped, hashed] for path, (stamped, hashed) in saved.items()}
-        except (OSError, ValueError, TypeError, AttributeError):
-            return {}
+    def _hashes(self) -> _Hashes:
+        return self._hashes_record.load() or {}
 
-    def _stamp_now(self, path: str) -> str | None:
+    @property
+    def _hashes_record(self) -> store.CachedRecord[_Hashes]:
+        return store.CachedRecord(self.home / "hashes.json", _Hashes)
+
+    @property
+    def _needed_record(self) -> store.CachedRecord[list[str]]:
+        """It outlives an upgrade, since it takes a failed run and several more to learn it."""
+        path = self.root / STATE / "needed-files.json"
+        return store.CachedRecord(path, list[str], _NEEDED_FORMAT)
+
+    def _stat_key_now(self, path: str) -> str | None:
         return stat_key_at(os.path.join(self.root, path))
 
 
@@ -340,20 +380,16 @@ def _edited(paths: list[str]) -> RunFailed:
     )
 
 
-# The user's tree as it would be with some files written. They exist in memory and in workspaces only.
-
-
-_NEW_FILE = 0o644
-
-
 class PatchedTree(Tree):
+    """The tree as it would be with some files written. They exist only in memory and workspaces."""
+
     HAS_GENERATED_TESTS = True
 
     def __init__(self, base: Tree, written: Mapping[str, bytes]) -> None:
         super().__init__(base.root, base.top)
         self._base, self._written = base, written
-        stamps = {path: f"{len(data)}:0:0:0" for path, data in written.items()}
-        self.files = dict(sorted({**base.files, **stamps}.items()))
+        stat_keys = {path: f"{len(data)}:0:0:0" for path, data in written.items()}
+        self.files = dict(sorted({**base.files, **stat_keys}.items()))
 
     @property
     def all_ignored(self) -> IgnoredFiles:
@@ -373,7 +409,7 @@ class PatchedTree(Tree):
         return digest(self._written[path]) if path in self._written else self._base.hash(path)
 
     def mode(self, path: str) -> int:
-        return self._base.mode(path) if path in self._base.files else _NEW_FILE
+        return self._base.mode(path) if path in self._base.files else _MODE_OF_A_NEW_FILE
 
     def require_unchanged(self, paths: Iterable[str]) -> None:
         self._base.require_unchanged(path for path in paths if path in self._base.files)

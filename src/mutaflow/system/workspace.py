@@ -1,10 +1,9 @@
-"""Private, persistent copies of the user's tree, where all building and mutating happens.
+"""Workspaces: private, lasting copies of the user's tree, for all building and testing.
 
-All targets share them: a clone has one copy for each worker that is busy at the same time.
+All targets share them. A clone has one copy for each worker that is busy at the same time.
 """
 
 import atexit
-import json
 import os
 import posixpath
 import shutil
@@ -16,18 +15,20 @@ from functools import cache
 from pathlib import Path
 
 from mutaflow.model.errors import UsageError
-from mutaflow.system import environment, git
-from mutaflow.system.files import digest, is_link, read_record, remove, stat_key, write_atomically
+from mutaflow.system import environment, git, store
+from mutaflow.system.files import digest, is_link, remove, stat_key
 from mutaflow.system.tree import Tree
 from mutaflow.system.walk import walk
 
 PREFIX = "w"
-"""Starts the name of a workspace's folder."""
-MANIFEST = "synced.json"
-"""Beside the copy. It has the hash and the stamp of each file that was copied."""
+"""The start of the name of a workspace's folder."""
 TOOL_CACHE = "cache"
-"""The folder in `Workspace.private` for what tools make of the files. It goes when one of those is deleted."""
-Manifest = dict[str, list[str]]
+"""The folder in `Workspace.private` for what tools make of the files. It goes when a file does."""
+Manifest = dict[str, tuple[str, str]]
+"""The hash of each file that was copied, and the stat key of its copy."""
+_MANIFEST_FORMAT = 1
+_LONGEST_TEMP_BASE = 24
+"""The most bytes in the path of the system's temporary folder. It leaves 60 for a socket's name."""
 
 
 @dataclass(frozen=True)
@@ -37,28 +38,35 @@ class Workspace:
     root: Path
     """The copy of the folder of pipeline.yaml."""
     private: Path
-    """Beside the copy, for an engine's own files. Kept between runs."""
+    """A folder beside the copy, for an engine's own files. It is kept between runs."""
     temp: Path
-    """Emptied by each sync."""
+    """The temporary folder of builds and tests. Each sync empties it."""
 
     @property
     def env(self) -> dict[str, str]:
         return dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp))
 
     def relative(self, path: str | Path) -> str:
-        """What the user calls a file of the copy."""
+        """The path by which the user knows a file of the copy."""
         return Path(os.path.relpath(path, self.root)).as_posix()
 
 
 def workspace(tree: Tree, name: str) -> Workspace:
-    """Where this clone's workspace of that name is.
+    """This clone's workspace of that name. Nothing is made until it is synced.
 
-    Names of the form `copy|target|anything` share the copy, and each target has a `private` folder of its own in it.
+    Names of the form `copy|target|anything` share the copy.
+    Each target has a `private` folder of its own beside it.
     """
     copy, target, *_ = (*name.split("|"), "")
     folder = tree.home / f"{PREFIX}{digest(copy)[:5]}"
     top, private = folder / "tree", folder / (private_name(target) if target else "private")
-    return Workspace(top, top / tree.root.relative_to(tree.top), private, _temp_folder_for(folder))
+    root = top / tree.root.relative_to(tree.top)
+    return Workspace(top, root, private, _temp_folder_for(folder))
+
+
+def manifest_of(top: Path) -> store.CachedRecord[Manifest]:
+    """The list of what a copy holds. It outlives an upgrade, so that builds stay warm."""
+    return store.CachedRecord(top.with_name("synced.json"), Manifest, _MANIFEST_FORMAT)
 
 
 def private_name(target: str) -> str:
@@ -66,9 +74,10 @@ def private_name(target: str) -> str:
 
 
 def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> Workspace:
-    """Makes a workspace equal to the tree, with `overlay` laid over it. `obj`, `bin` and `node_modules` stay warm.
+    """Makes a workspace equal to the tree, with `overlay` laid over it.
 
-    Whatever else a build or a test changed or left there is undone. A copied file is dated now, so builds see it.
+    `obj`, `bin` and `node_modules` stay warm. Whatever else a build or a test did there is undone.
+    A copied file is dated now, so that builds see it.
     """
     space, overlay = workspace(tree, name), overlay or {}
     tree.mark_as_used()
@@ -77,9 +86,10 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
     for folder in (space.top, space.private):
         _make_real(folder, real)
     environment.register(environment.Copy(tree.top, space.top, tree.HAS_GENERATED_TESTS))
-    wanted = {path: tree.hash(path) for path in tree.files} | {path: digest(data) for path, data in overlay.items()}
-    manifest = space.top.with_name(MANIFEST)
-    before = read_record(manifest, Manifest) or {}
+    wanted = {path: tree.hash(path) for path in tree.files}
+    wanted |= {path: digest(data) for path, data in overlay.items()}
+    manifest = manifest_of(space.top)
+    before = manifest.load() or {}
     copied = _remove_all_but(tree, space, wanted, before)
     _make_real(space.root, real)
     for path in wanted.keys() - copied.keys():
@@ -89,16 +99,16 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
         if hashed := _write(tree, path, copy, overlay):
             if path in tree.tentative:  # so that the first read shows in its access time
                 os.utime(copy, ns=(0, copy.stat().st_mtime_ns))
-            copied[path] = [hashed, stat_key(copy.stat())]
+            copied[path] = hashed, stat_key(copy.stat())
     if copied != before:
-        write_atomically(manifest, json.dumps(copied))
+        manifest.save(copied)
     os.utime(space.top.parent)  # for pruning
     git.mirror_repository(tree.top, space.top)
     return space
 
 
 def tentative_files_read(tree: Tree) -> set[str] | None:
-    """Those of `tree.on_trial` whose copies have been read. None if this file system does not record reads."""
+    """The tentative files whose copies were read. None if the file system does not record reads."""
     canary = tree.home / "canary"
     canary.write_bytes(b"read me")
     os.utime(canary, ns=(0, canary.stat().st_mtime_ns))
@@ -111,7 +121,10 @@ def tentative_files_read(tree: Tree) -> set[str] | None:
 
 
 def _write(tree: Tree, path: str, copy: Path, overlay: Mapping[str, bytes]) -> str | None:
-    """The hash of what was written. None for a file that is gone or cannot be read: whatever needs it will say so."""
+    """Writes one file of the copy, and returns its hash.
+
+    It returns None if the file is gone or cannot be read. Whatever needs the file will say so.
+    """
     if path not in overlay:
         return tree.copy(path, copy)
     copy.write_bytes(overlay[path])
@@ -121,7 +134,7 @@ def _write(tree: Tree, path: str, copy: Path, overlay: Mapping[str, bytes]) -> s
 
 
 def _make_real(folder: Path, real: set[Path]) -> None:
-    """Makes a folder, with no link on the way to it: a test may have left one that leads out of the workspace."""
+    """Makes a folder with no link on the way to it. A test may have left one that leads outside."""
     if folder not in real:
         _make_real(folder.parent, real)
         if is_link(folder) or not folder.is_dir():
@@ -130,52 +143,55 @@ def _make_real(folder: Path, real: set[Path]) -> None:
         real.add(folder)
 
 
-def _remove_all_but(tree: Tree, space: Workspace, wanted: Mapping[str, str], before: Manifest) -> Manifest:
+def _remove_all_but(
+    tree: Tree,
+    space: Workspace,
+    wanted: Mapping[str, str],
+    before: Manifest,
+) -> Manifest:
+    """Removes each file that is not a current copy of a wanted one, and returns the rest."""
     kept = {}
     for inside, entry in walk(space.top, follow_links=False):
         path = tree.from_top(inside)
-        if before.get(path) == [wanted.get(path), stat_key(entry.stat(follow_symlinks=False))]:
+        if before.get(path) == (wanted.get(path), stat_key(entry.stat(follow_symlinks=False))):
             kept[path] = before[path]
         else:
             os.unlink(entry.path)
-    in_use = {posixpath.dirname(path) for path in wanted}
-    _remove_folders_without_files(space.top, {os.path.normpath(space.root / folder) for folder in in_use})
+    folders = {posixpath.dirname(path) for path in wanted}
+    in_use = {os.path.normpath(space.root / folder) for folder in folders}
+    _remove_folders_without_files(space.top, in_use)
     return kept
 
 
 def _remove_folders_without_files(top: Path, in_use: Collection[str]) -> None:
-    """An empty folder that a test made is state left behind, like a file. So are the packages of a former project."""
+    """Removes the empty folders that tests made, and the packages of former projects."""
 
     def holds_something(folder: str) -> bool:
         with os.scandir(folder) as entries:
-            held = [
-                is_link(entry) or not entry.is_dir() or entry.name in (".git", "bin", "obj") or is_kept(entry.path)
-                for entry in entries
-                if entry.name != "node_modules"
-            ]
-        return any(held)
+            # A list, since every folder below must be visited.
+            kept = [is_kept(entry) for entry in entries if entry.name != "node_modules"]
+        return any(kept)
 
-    def is_kept(folder: str) -> bool:
-        if holds_something(folder) or folder in in_use or any(used.startswith(folder + os.sep) for used in in_use):
+    def is_in_use(folder: str) -> bool:
+        return folder in in_use or any(used.startswith(folder + os.sep) for used in in_use)
+
+    def is_kept(entry: os.DirEntry[str]) -> bool:
+        if is_link(entry) or not entry.is_dir() or entry.name in (".git", "bin", "obj"):
             return True
-        remove(Path(folder))
+        if holds_something(entry.path) or is_in_use(entry.path):
+            return True
+        remove(Path(entry.path))
         return False
 
     holds_something(str(top))
 
 
-# Temporary folders for builds and tests.
-#
-# Tests make sockets and pipes in their temporary folder, and a socket's path may hold only 104 bytes.
-# So these folders lie in the system's own, however deep the cache is.
-
-
-_LONGEST_BASE = 24
-"""With our own name, that leaves 60 bytes for a socket's."""
+# Tests make sockets in their temporary folder, and a socket's path may hold only 104 bytes.
+# So a workspace's temporary folder lies in the system's own, however deep the cache is.
 
 
 def _temp_folder_for(owner: Path) -> Path:
-    """The temporary folder of a workspace. It is the same in every run, so what a killed run left is removed."""
+    """A workspace's temporary folder. Each run has the same, so a killed run's files go too."""
     return _temp_base(tempfile.gettempdir()) / f"mf-{digest(str(owner))[:10]}"
 
 
@@ -193,7 +209,7 @@ def empty_temp_folder(folder: Path) -> None:
 
 
 def _temp_base(usual: str) -> Path:
-    is_too_long = sys.platform != "win32" and len(os.fsencode(usual)) > _LONGEST_BASE
+    is_too_long = sys.platform != "win32" and len(os.fsencode(usual)) > _LONGEST_TEMP_BASE
     return Path("/tmp" if is_too_long and os.access("/tmp", os.W_OK) else usual).resolve()
 
 

@@ -18,7 +18,7 @@ from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.events import Warned
 from mutaflow.reports.last_run import PartStatistics
 from mutaflow.reports.outputs import PART_STATISTICS
-from mutaflow.system import services
+from mutaflow.system import services, store
 from mutaflow.system.files import read_record, write_atomically
 from mutaflow.system.run import Run
 
@@ -187,8 +187,9 @@ def _read(places: Sequence[Path]) -> tuple[dict[str, Part], list[str]]:
     arrived, damaged = {}, []
     for file in dict.fromkeys(file.resolve() for file in files):
         try:
-            arrived[str(file)] = read(file)
-        except ValueError as error:
+            if found := read(file):
+                arrived[str(file)] = found
+        except store.Unreadable as error:
             damaged.append(f"{file} cannot be read as a part: {error}")
     return arrived, damaged
 

@@ -1,48 +1,21 @@
 """What a part hands to the merge, and the file that holds it."""
 
-import gzip
-import json
-import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
-
-import msgspec
 
 from mutaflow.ci.parts.flags import PartNumber
 from mutaflow.core import ledger
-from mutaflow.core.snapshot import Key, Snapshot
+from mutaflow.core.snapshot import Key, Snapshot, TargetState
 from mutaflow.core.target_model import model_of
 from mutaflow.model.config import Target
 from mutaflow.reports import outputs
-from mutaflow.system.files import digest_of, write_atomically
+from mutaflow.system import store
+from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run
 
-# The versioned JSON in which a plan and a part travel between machines.
-
-
-VERSION = 1
-
-T = TypeVar("T")
-
-
-def encode(value: Any) -> bytes:
-    """`value` is a dataclass."""
-    return json.dumps({"version": VERSION, **asdict(value)}, separators=(",", ":")).encode()
-
-
-def decode(data: bytes, kind: type[T]) -> T:
-    """Raises ValueError."""
-    found = json.loads(data)
-    if (version := found.get("version") if isinstance(found, dict) else None) != VERSION:
-        raise ValueError(f"it has format version {version}, and this mutaflow reads version {VERSION}")
-    try:
-        return msgspec.convert(found, kind)
-    except msgspec.ValidationError as error:  # a ValueError only in newer releases of msgspec
-        raise ValueError(error) from None
-
-
+_FORMAT = 2
+"""A part of another release can be read if it has this format. Its label then says what differs."""
 FOLDER = outputs.PARTS
 PATTERN = "part-*-of-*.json.gz"
 
@@ -93,7 +66,7 @@ class Part:
 
 @dataclass(frozen=True)
 class _StoredShare:
-    snapshot: str
+    state: TargetState
     own: list[Key]
     tested: list[Key]
     smoke_passed: bool
@@ -101,6 +74,8 @@ class _StoredShare:
 
 @dataclass(frozen=True)
 class _StoredPart:
+    """The head of a part's file. The body has one line for each share, with its snapshot."""
+
     label: PartLabel
     shares: dict[str, _StoredShare]
 
@@ -119,25 +94,28 @@ def path_of(root: Path, number: PartNumber) -> Path:
 
 
 def write(root: Path, part: Part) -> None:
-    shares = {
-        name: _StoredShare(
-            ledger.encode(each.snapshot, 0).decode(), sorted(each.own), sorted(each.tested), each.smoke_passed
-        )
-        for name, each in part.shares.items()
-    }
-    data = gzip.compress(encode(_StoredPart(part.label, shares)), compresslevel=1)
-    write_atomically(path_of(root, part.label.number), data)
+    shares, lines = {}, []
+    for name, share in part.shares.items():
+        own, tested = sorted(share.own), sorted(share.tested)
+        shares[name] = _StoredShare(share.snapshot.state, own, tested, share.smoke_passed)
+        lines.append(ledger.encode(share.snapshot))
+    record = _record_at(path_of(root, part.label.number))
+    record.save(_StoredPart(part.label, shares), b"\n".join(lines))
 
 
-def read(path: Path) -> Part:
-    """Raises ValueError if the file is damaged, or of another version."""
-    try:
-        found = decode(gzip.decompress(path.read_bytes()), _StoredPart)
-        return Part(found.label, {name: _share(each) for name, each in found.shares.items()})
-    except (gzip.BadGzipFile, EOFError, zlib.error, LookupError, TypeError) as error:
-        raise ValueError(error) from None
+def read(path: Path) -> Part | None:
+    """The part in a file, or None if there is no such file. It may raise `store.Unreadable`."""
+    return _record_at(path).read(_part_of)
 
 
-def _share(found: _StoredShare) -> Share:
-    snapshot = ledger.decode(found.snapshot.encode())
-    return Share(snapshot, frozenset(found.own), frozenset(found.tested), found.smoke_passed)
+def _record_at(path: Path) -> store.LargeRecord[_StoredPart]:
+    return store.LargeRecord(path, _StoredPart, _FORMAT, is_private=False)
+
+
+def _part_of(head: _StoredPart, body: bytes) -> Part:
+    shares = {}
+    for (name, share), line in zip(head.shares.items(), body.splitlines(), strict=True):
+        snapshot = ledger.decode(share.state, line)
+        own, tested = frozenset(share.own), frozenset(share.tested)
+        shares[name] = Share(snapshot, own, tested, share.smoke_passed)
+    return Part(head.label, shares)

@@ -18,7 +18,7 @@ from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.events import Phase, PhaseBegan, Warned
 from mutaflow.model.mutants import TESTED
-from mutaflow.system.files import write_atomically
+from mutaflow.system import store
 from mutaflow.system.run import STATE, Run
 
 # What each target has left to test, and what that will cost. Times are whole milliseconds of one machine, so that
@@ -85,6 +85,7 @@ def _ms(seconds: float) -> int:
 
 
 FILE = f"{STATE}/plan.json"
+_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ class PartPlan:
 def make(run: Run, targets: Sequence[Target], most: int, saving: int) -> PartPlan:
     works = tuple(work for target in targets if (work := stale_work(verdicts_of(run, target))))
     plan = PartPlan(best_count(works, most, saving), _states(run, targets), works)
-    write_atomically(run.root / FILE, part.encode(plan))
+    _record(run).save(plan)
     for of_an_older_plan in (run.root / part.FOLDER).glob(part.PATTERN):
         of_an_older_plan.unlink()
     return plan
@@ -107,12 +108,10 @@ def make(run: Run, targets: Sequence[Target], most: int, saving: int) -> PartPla
 
 def todays(run: Run, targets: Sequence[Target]) -> PartPlan | None:
     try:
-        plan = part.decode((run.root / FILE).read_bytes(), PartPlan)
-    except FileNotFoundError:
-        return None
-    except ValueError as error:
+        plan = _record(run).read()
+    except store.Unreadable as error:  # parts that passed over it would not share out alike
         raise UsageError(f"{FILE} cannot be read: {error}", "Run `mutaflow plan` again, or delete it.") from None
-    if plan.states != _states(run, targets):
+    if plan and plan.states != _states(run, targets):
         run.emit(Warned(f"{FILE} was made for other sources, options or tools, so it is not used"))
         return None
     return plan
@@ -123,6 +122,10 @@ def works_to_share(run: Run, targets: Sequence[Target]) -> Sequence[TargetWork]:
         return plan.works
     run.emit(PhaseBegan(Phase.SHARING_WITHOUT_A_PLAN))
     return [all_work(verdicts_of(run, target)) for target in targets]
+
+
+def _record(run: Run) -> store.CachedRecord[PartPlan]:
+    return store.CachedRecord(run.root / FILE, PartPlan, _FORMAT)
 
 
 def _states(run: Run, targets: Sequence[Target]) -> dict[str, str]:
