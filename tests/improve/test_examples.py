@@ -25,7 +25,8 @@ class Improved:
     patched: Project
 
     def reason_for(self, words):
-        [reason] = [each["reason"] for each in self.report["rejected"] if words in each["proposal"]["code"]]
+        rejected = self.report["rejected"]
+        [reason] = [test["reason"] for test in rejected if words in test["proposal"]["code"]]
         return reason
 
 
@@ -65,7 +66,7 @@ class Checks:
             for (file, line, column, *_, replacement), status in run.patched.verdicts().items()
         }
         claims = [kill for test in run.report["tests"] for kill in test["kills"]]
-        statuses = [verdicts[each["file"], each["line"], each["column"], each["replacement"]] for each in claims]
+        statuses = [verdicts[kill["file"], kill["line"], kill["column"], kill["replacement"]] for kill in claims]
         assert statuses == ["Killed"] * self.SURVIVORS
         [score] = run.report["scores"]
         summary = json.loads(run.patched.read("StrykerOutput/summary.json"))
@@ -74,15 +75,14 @@ class Checks:
     def test_the_mutants_in_an_ignored_call_are_ignored_and_the_report_says_so(self, run):
         files = json.loads(run.patched.read("StrykerOutput/mutation-report.json"))["files"].values()
         logged = [
-            each["status"]
+            mutant["status"]
             for file in files
-            for each in file["mutants"]
-            if "onsole." in file["source"].split("\n")[each["location"]["start"]["line"] - 1]
+            for mutant in file["mutants"]
+            if "onsole." in file["source"].split("\n")[mutant["location"]["start"]["line"] - 1]
         ]
         assert set(logged) == {"Ignored"}
-        assert [each["kind"] for each in json.loads(run.patched.read("StrykerOutput/summary.json"))["excluded"]] == [
-            "calls"
-        ]
+        summary = json.loads(run.patched.read("StrykerOutput/summary.json"))
+        assert [entry["kind"] for entry in summary["excluded"]] == ["calls"]
 
     def test_each_bad_test_is_rejected_for_its_own_reason(self, run):
         assert {words: run.reason_for(words) for words in self.REASONS} == self.REASONS
@@ -92,7 +92,7 @@ class Checks:
         asked = sorted(run.prompts.iterdir())
         try:
             run.project.run("improve", "--apply", expect=0)
-            for file in {each["file"] for each in run.report["tests"]}:
+            for file in {test["file"] for test in run.report["tests"]}:
                 assert run.project.read(file) == run.patched.read(file)
         finally:
             run.project.git("stash", "--include-untracked")

@@ -41,7 +41,7 @@ def test_agreed_exclusions_are_written_with_their_reasons_and_reports_show_them(
     for _ in ("fresh", "skipped"):
         assert f"EXCLUDED src/wiring.toy \N{EM DASH} {REASON}" in project.run("report", expect=0).output
     excluded = json.loads(project.read("StrykerOutput/summary.json"))["excluded"]
-    assert [(each["pattern"], each["reason"]) for each in excluded] == [
+    assert [(entry["pattern"], entry["reason"]) for entry in excluded] == [
         ("src/wiring.toy", REASON),
         ("str", "logging: 1 survivor in these calls"),
     ]

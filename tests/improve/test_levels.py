@@ -5,10 +5,10 @@ from improve.toy_improver import Improving, check_that
 FILES = {
     "src/done.toy": "def done():\n    return 1\ndef label():\n    return 300\n",
     "src/hard.toy": "def same():\n    return 0 * 5\ndef title():\n    return 200\n",
-    "src/flood.toy": "def flood():\n    return 6\ndef lost():\n    return 1000, 2000, 3000, 4000, 5000\n",
+    "src/broken.toy": "def broken():\n    return 6\ndef lost():\n    return 1000, 2000, 3000, 4000, 5000\n",
     "tests/shop.toy": "def test_same():\n    assert same() == 0\n",
 }
-DONE, HARD, FLOOD, _ = FILES
+DONE, HARD, BROKEN, _ = FILES
 
 
 def at(level, folder, script):
@@ -22,20 +22,20 @@ def test_at_basic_only_a_file_with_survivors_left_goes_on_to_standard(tmp_path):
     output = project.run("improve", expect=0).output
 
     assert project.kills() == {"test_done": ["1"], "test_title": ["200"]}
-    assert [each["kills"][0]["target"] for each in project.outcome()["tests"]] == ["shop", "shop at Standard"]
-    assert f"going on at level Standard with {FLOOD}, {HARD}\n" in output
-    assert f"back to Basic for good, as most mutants do not compile, with {FLOOD}\n" in output
+    assert [test["kills"][0]["target"] for test in project.report()["tests"]] == ["shop", "shop at Standard"]
+    assert f"going on at level Standard with {BROKEN}, {HARD}\n" in output
+    assert f"back to Basic for good, as most mutants do not compile, with {BROKEN}\n" in output
 
     project.prompts.clear()
     assert f"going on at level Standard with {HARD}\n" in project.run("improve", expect=0).output
     assert project.prompts == []
 
 
-def test_at_standard_the_basic_mutants_come_first_and_a_flooded_file_falls_back(tmp_path):
+def test_at_standard_the_basic_mutants_come_first_and_a_file_of_compile_errors_falls_back(tmp_path):
     project = at("Standard", tmp_path, {})
 
-    output = project.run("improve", HARD, FLOOD, expect=0).output
+    output = project.run("improve", HARD, BROKEN, expect=0).output
 
     first, second = (prompt for file, prompt in zip(project.asked, project.prompts, strict=True) if file == HARD)
-    assert [("Arithmetic" in each, "String" in each) for each in (first, second)] == [(True, False), (False, True)]
-    assert f"going on at level Basic with {FLOOD}\n" in output
+    assert [("Arithmetic" in text, "String" in text) for text in (first, second)] == [(True, False), (False, True)]
+    assert f"going on at level Basic with {BROKEN}\n" in output

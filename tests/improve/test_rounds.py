@@ -63,9 +63,9 @@ def test_failures_are_fed_back_and_a_round_with_no_gain_is_the_last(shop):
     project.run("improve", PRICE, expect=0)
 
     assert project.kills() == {"test_price_2": ["3"]} and len(project.prompts) == 2
-    reasons = {each["proposal"]["code"]: each["reason"] for each in project.outcome()["rejected"]}
+    reasons = {test["proposal"]["code"]: test["reason"] for test in project.report()["rejected"]}
     expected = ["fails", "flakes", "kills nothing", "breaks existing tests", "edits the source"]
-    assert [reasons[each["code"]] for each in bad] == [*expected, *["belongs in no test file"] * 2]
+    assert [reasons[test["code"]] for test in bad] == [*expected, *["belongs in no test file"] * 2]
     assert all(
         code in project.prompts[1] and f"because it {why}" in project.prompts[1] for code, why in reasons.items()
     )
@@ -87,7 +87,7 @@ def test_a_file_that_converged_or_resisted_costs_nothing_until_what_it_depends_o
 
     project.edit(STOCK, "10 - n", "10 - n  # a comment\ndef other():\n    return left")
     project.run("improve", expect=0)
-    assert project.asked == [] and project.outcome()["resisted"] == [PRICE]
+    assert project.asked == [] and project.report()["resisted"] == [PRICE]
 
     project.edit(PRICE, "return 7", "return 3 + 4")
     project.run("improve", expect=0)
@@ -100,15 +100,15 @@ def test_a_file_that_converged_or_resisted_costs_nothing_until_what_it_depends_o
 
 def test_an_interrupted_run_keeps_what_was_proven_and_what_was_paid_for(shop, monkeypatch):
     project = shop({PRICE: [[check_that("price(60) == 423", "sixty")], [BULK]]})
-    proven = Proof.proven
+    prove = Proof.prove
 
     def interrupted(proof, candidates, **more):
         if len(project.prompts) == 2:
             raise Interrupted(Exit.INTERRUPTED)
-        return proven(proof, candidates, **more)
+        return prove(proof, candidates, **more)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Proof, "proven", interrupted)
+        patch.setattr(Proof, "prove", interrupted)
         project.run("improve", PRICE, expect=130)
     assert "test_sixty" in project.read(PATCH) and "test_bulk" not in project.read(PATCH)
 
@@ -121,7 +121,7 @@ def test_a_spent_budget_stops_the_run_and_the_next_goes_on(shop):
     project = shop({PRICE: [[BULK]], STOCK: [[UNUSED]]})
 
     assert "Stopped early" in project.run("improve", "--max-cost-usd", "0.3", expect=0).output
-    assert len(project.kills()) == 1 and project.outcome()["resisted"] == []
+    assert len(project.kills()) == 1 and project.report()["resisted"] == []
 
     project.run("improve", expect=0)
     assert len(project.kills()) == len(project.prompts) == 2
@@ -142,7 +142,7 @@ def test_only_another_provider_on_the_command_line_drops_the_settings(shop, monk
 
     project.run("improve", "--provider", provider, expect=0)
 
-    assert [(each.provider, each.model) for each in used] == [(provider, model)]
+    assert [(settings.provider, settings.model) for settings in used] == [(provider, model)]
 
 
 def test_a_provider_that_fails_is_exit_2_and_no_file_has_resisted(shop):
@@ -210,7 +210,7 @@ def test_a_model_only_suggests_that_a_mutant_is_equivalent(shop):
 
 
 @pytest.mark.parametrize(("stored", "code", "words"), [('{"version": 2}', 3, "Upgrade"), ("{", 0, "set aside")])
-def test_a_memory_that_is_newer_is_refused_and_a_damaged_one_set_aside(shop, stored, code, words):
+def test_a_saved_state_that_is_newer_is_refused_and_a_damaged_one_set_aside(shop, stored, code, words):
     project = shop({})
     project.write(".mutaflow/improve.json", stored)
 

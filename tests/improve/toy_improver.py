@@ -27,7 +27,7 @@ from mutaflow.model.text import Span
 from mutaflow.syntax.tree import ABSENT, Parsed
 
 PATCH = "StrykerOutput/improve/tests.patch"
-NUMBERED = "_{}"
+NAME_SUFFIX = "_{}"
 
 
 def test_writing():
@@ -51,7 +51,7 @@ class Improving(ToyWithExtras):
 
     def finish(self, arguments, env):
         with (
-            mock.patch.object(protocol, "parse", lambda _, texts: [Parsed(it, ABSENT, [], [], "") for _, it in texts]),
+            mock.patch.object(protocol, "parse", _without_trees),
             mock.patch("mutaflow.improve.improvement.asker_for", lambda settings, _: Asker(self, settings)),
         ):
             return super().finish(arguments, env)
@@ -72,13 +72,18 @@ class Improving(ToyWithExtras):
 
     @property
     def asked(self):
-        return [each.partition("\n")[0].removeprefix("# Source: ") for each in self.prompts]
+        return [prompt.partition("\n")[0].removeprefix("# Source: ") for prompt in self.prompts]
 
-    def outcome(self):
+    def report(self):
         return json.loads(self.read("StrykerOutput/improve/report.json"))
 
     def kills(self):
-        return {test["name"]: [each["original"] for each in test["kills"]] for test in self.outcome()["tests"]}
+        tests = self.report()["tests"]
+        return {test["name"]: [kill["original"] for kill in test["kills"]] for test in tests}
+
+
+def _without_trees(target_model, texts):
+    return [Parsed(text, ABSENT, [], [], "") for _, text in texts]
 
 
 def answering(tests, equivalent=()):
@@ -98,8 +103,9 @@ def session(run, job):
     with toy_engine.session(run, job) as opened:
         if level(run, job.target):
             listed = map(_at_its_level, opened.discovery.mutants)
-            kept = (each for each in listed if level(run, job.target) != "Basic" or each.mutant.mutator != "String")
-            opened.discovery = replace(opened.discovery, mutants=tuple(kept))
+            if level(run, job.target) == "Basic":
+                listed = (found for found in listed if found.mutant.mutator != "String")
+            opened.discovery = replace(opened.discovery, mutants=tuple(listed))
         yield opened
 
 
@@ -126,27 +132,27 @@ def _failure(test):
     return ""
 
 
-def fragment(proposal):
+def fragment_of(proposal):
     return proposal.code
 
 
-def screened(fragment, host):
+def check_test(fragment, structure):
     if "assert" not in fragment.text.value:
         return Fault(Reason.ASSERTS_NOTHING)
     name = ast.parse(fragment.text.value).body[0].name
     return CheckedTest(Span(0, len(fragment.text)), name, len(f"def {name}"), ())
 
 
-def host(file, model):
-    names = frozenset(each.name for each in ast.parse(file.text.value).body)
+def structure_of(file, example):
+    names = frozenset(function.name for function in ast.parse(file.text.value).body)
     return FileStructure({"": test_files.end_of_file(file.text)}, InsertionPoint(0), names, {}, "    ")
 
 
-def frame(neighbour, path):
+def empty_file(neighbour, path):
     return ""
 
 
-def likeness(test, candidate):
+def match_score(test, candidate):
     return test.name == candidate.name
 
 

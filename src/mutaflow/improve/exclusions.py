@@ -1,12 +1,16 @@
-"""Suggests leaving out infrastructure and logging calls. Only a person decides on that."""
+"""Exclusions: the infrastructure files and logging calls that may not be worth testing.
+
+`improve` only suggests them. If a person agrees, they are written into pipeline.yaml.
+"""
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import yaml
 
@@ -19,15 +23,25 @@ from mutaflow.model.text import counted
 from mutaflow.system.files import rewrite
 
 FILES, CALLS = "exclude", "ignore_calls"
-_SCORE_UNDER, _UNCOVERED_OVER = 15, 50
-_HINTS = ("Startup.*", "Program.*", "*ExceptionFilter.*", "*.Designer.cs")
+HOW_TO_EXCLUDE = "Nothing was excluded. `mutaflow improve --exclude-suggested` writes them into pipeline.yaml."
+
+_SCORE_UNDER = 15
+_UNCOVERED_OVER = 50
+_INFRASTRUCTURE_NAMES = ("Startup.*", "Program.*", "*ExceptionFilter.*", "*.Designer.cs")
+_LOGGERS = frozenset({"log", "logger", "logging", "console", "debug", "trace"})
+_LOGGING_METHODS = frozenset(
+    {"trace", "verbose", "debug", "info", "information", "warn", "warning"}
+    | {"error", "fatal", "critical", "log", "write", "writeline"}
+)
 
 
 @dataclass(frozen=True)
 class Exclusion:
+    """An entry for one of a target's lists in pipeline.yaml."""
+
     target: str
     key: str
-    """The target's list in pipeline.yaml."""
+    """The name of the list: `FILES` or `CALLS`."""
     entry: str
     reason: str
 
@@ -36,88 +50,85 @@ class Exclusion:
         return f"{self.target} {self.key} {self.entry}"
 
     def __str__(self) -> str:
-        return f"{'calls of ' * (self.key == CALLS)}{self.entry} \N{EM DASH} {self.reason}"
+        what = f"calls of {self.entry}" if self.key == CALLS else self.entry
+        return f"{what} \N{EM DASH} {self.reason}"
 
 
-HOW_TO_EXCLUDE = "Nothing was excluded. `mutaflow improve --exclude-suggested` writes them into pipeline.yaml."
+def suggested(measurement: Measurement) -> list[Exclusion]:
+    files = list(_infrastructure_files(measurement))
+    if len(files) == len(measurement.target_model.layout.sources):
+        files = []  # the target needs tests, and would have no source left
+    return [*files, *_logging_calls(measurement, {exclusion.entry for exclusion in files})]
 
 
 def listed(suggestions: Sequence[Exclusion]) -> str:
     return "\n    ".join(["These may not be worth testing:", *map(str, suggestions)])
 
 
-def suggested(view: Measurement) -> list[Exclusion]:
-    files = list(_infrastructure(view))
-    if len(files) == len(view.target_model.layout.sources):
-        files = []  # the target needs tests, and would have no source left
-    return [*files, *_logging(view, {each.entry for each in files})]
-
-
-def _infrastructure(view: Measurement) -> Iterator[Exclusion]:
-    """A name is never enough."""
-    for file, counts in count_by_file([view.standing.built_ins]).items():
-        uncovered = 100 * counts[Status.NO_COVERAGE] / max(1, counts.scored)
-        if counts.honest is not None and counts.honest < _SCORE_UNDER and uncovered > _UNCOVERED_OVER:
-            hint = ", and its name suggests it" * any(fnmatchcase(PurePosixPath(file).name, each) for each in _HINTS)
-            reason = f"infrastructure: it scores {percent(counts.honest)}, {percent(uncovered)} has no coverage{hint}"
-            yield Exclusion(view.target_model.target.name, FILES, file, reason)
-
-
-def _logging(view: Measurement, left_out: set[str]) -> Iterator[Exclusion]:
-    target_model, survivors = (
-        view.target_model,
-        [each.result.mutant for each in view.living.values() if not each.is_extra],
-    )
-    files = sorted({each.file for each in survivors if each.file.endswith(target_model.engine.SUFFIXES)} - left_out)
-    noise: Counter[str] = Counter()
-    for file, parsed in zip(
-        files, protocol.parse(target_model, [(it, target_model.text(it)) for it in files]), strict=True
-    ):
-        spans = [parsed.text.span(each.location) for each in survivors if each.file == file]
-        for name, call in target_model.engine.test_writing().logging_calls(parsed):
-            # The removal of the whole statement takes its semicolon too.
-            noise[name] += sum(map(call._replace(end=call.end + 1).holds, spans))
-    for name, number in sorted((+noise).items()):
-        reason = f"logging: {counted(number, 'survivor')} in these calls"
-        if name not in target_model.target.ignore_calls:
-            yield Exclusion(target_model.target.name, CALLS, name, reason)
-
-
-# The names that logging calls have, in either language.
-
-
-_RECEIVERS = frozenset({"log", "logger", "logging", "console", "debug", "trace"})
-_LEVELS = frozenset(
-    {"log", "trace", "verbose", "debug", "info", "information", "warn", "warning", "error", "fatal", "critical"}
-    | {"write", "writeline"}
-)
-
-
 def is_logging(callee: Sequence[str]) -> bool:
-    """`callee` is the dotted name, in its parts."""
-    return len(callee) > 1 and callee[-2].strip("_#").lower() in _RECEIVERS and callee[-1].lower() in _LEVELS
+    """Whether a call's dotted name, given in its parts, is that of a logging call."""
+    if len(callee) < 2:
+        return False
+    *_, receiver, method = callee
+    return receiver.strip("_#").lower() in _LOGGERS and method.lower() in _LOGGING_METHODS
 
 
-# Writes exclusions into pipeline.yaml. It only inserts text, so comments and layout stay as they are.
+def _infrastructure_files(measurement: Measurement) -> Iterator[Exclusion]:
+    """The files with a low score and little coverage. A telling name is never enough."""
+    for file, counts in count_by_file([measurement.built_ins]).items():
+        score = counts.honest
+        uncovered = 100 * counts[Status.NO_COVERAGE] / max(1, counts.scored)
+        if score is None or score >= _SCORE_UNDER or uncovered <= _UNCOVERED_OVER:
+            continue
+        reason = f"infrastructure: it scores {percent(score)}, {percent(uncovered)} has no coverage"
+        if any(fnmatchcase(PurePosixPath(file).name, name) for name in _INFRASTRUCTURE_NAMES):
+            reason += ", and its name suggests it"
+        yield Exclusion(measurement.target_model.target.name, FILES, file, reason)
+
+
+def _logging_calls(measurement: Measurement, left_out: Collection[str]) -> Iterator[Exclusion]:
+    """The logging calls that have built-in survivors in them, outside the files `left_out`."""
+    target_model = measurement.target_model
+    engine, target = target_model.engine, target_model.target
+    survivors = [item.result.mutant for item in measurement.living.values() if not item.is_extra]
+    files = sorted({mutant.file for mutant in survivors}.difference(left_out))
+    texts = [(file, target_model.text(file)) for file in files if file.endswith(engine.SUFFIXES)]
+
+    survivors_by_call: Counter[str] = Counter()
+    for (file, _), parsed in zip(texts, protocol.parse(target_model, texts), strict=True):
+        spans = [parsed.text.span(mutant.location) for mutant in survivors if mutant.file == file]
+        for name, call in engine.test_writing().logging_calls(parsed):
+            statement = call._replace(end=call.end + 1)  # a mutant may remove the semicolon too
+            survivors_by_call[name] += sum(map(statement.holds, spans))
+
+    for name, number in sorted(survivors_by_call.items()):
+        if number and name not in target.ignore_calls:
+            reason = f"logging: {counted(number, 'survivor')} in these calls"
+            yield Exclusion(target.name, CALLS, name, reason)
+
+
+# Writing them into pipeline.yaml
 
 
 def write(file: Path, exclusions: Sequence[Exclusion], scratch: Path) -> None:
+    """Adds exclusions to pipeline.yaml. It only inserts text, so comments and layout stay."""
     data = file.read_bytes()
     encoding = json.detect_encoding(data)
     text = data.decode(encoding)
-    for each in exclusions:
-        text = with_exclusion(text, each)
+    for exclusion in exclusions:
+        text = with_exclusion(text, exclusion)
     rewrite(file, text.encode(encoding), scratch)
 
 
 def with_exclusion(text: str, exclusion: Exclusion) -> str:
-    """Refuses unless the result means what the text meant, with that one entry more."""
-    wanted = json.loads(json.dumps(yaml.safe_load(text), default=str))
+    """The text of pipeline.yaml with one entry more. It raises if anything else would change."""
+    wanted = _without_anchors(yaml.safe_load(text))
     with suppress(yaml.YAMLError, KeyError):
         wanted["targets"][exclusion.target].setdefault(exclusion.key, []).append(exclusion.entry)
-        offset, addition = _addition(text, exclusion)
-        edited = text[:offset] + addition.replace("\n", "\r\n" if "\r\n" in text else "\n") + text[offset:]
-        if _unordered(yaml.safe_load(edited), exclusion) == _unordered(wanted, exclusion):
+        offset, addition = _insertion(text, exclusion)
+        newline = "\r\n" if "\r\n" in text else "\n"
+        edited = text[:offset] + addition.replace("\n", newline) + text[offset:]
+        if _comparable(yaml.safe_load(edited), exclusion) == _comparable(wanted, exclusion):
             return edited
     raise UsageError(
         f'`{exclusion.key}` of target "{exclusion.target}" is shared through an anchor, so nothing was written',
@@ -125,22 +136,27 @@ def with_exclusion(text: str, exclusion: Exclusion) -> str:
     )
 
 
-def _addition(text: str, exclusion: Exclusion) -> tuple[int, str]:
-    target = _fields(_fields(yaml.compose(text, yaml.SafeLoader))["targets"])[exclusion.target]
-    fields, first_key = _fields(target), target.value[0][0]
-    indent = " " * first_key.start_mark.column
+def _insertion(text: str, exclusion: Exclusion) -> tuple[int, str]:
+    """The offset at which to insert an exclusion, and its text in the style of what is there."""
+    targets = _fields(yaml.compose(text, yaml.SafeLoader))["targets"]
+    target = _fields(targets)[exclusion.target]
+    fields = _fields(target)
+    first_key = target.value[0][0].start_mark
+    indent = " " * first_key.column
     in_brackets = f"\n{indent}  {_entry(exclusion, ',')}\n{indent}  "
-    if listed := fields.get(exclusion.key):
-        if listed.flow_style:  # type: ignore[attr-defined]
-            return text.index("[", listed.start_mark.index) + 1, in_brackets
-        dash = " " * listed.start_mark.column
-        return _end_of_line(text, listed.value[-1].end_mark.index), f"\n{dash}- {_entry(exclusion)}"
-    if target.flow_style:  # type: ignore[attr-defined]
-        return first_key.start_mark.index, f"{exclusion.key}: [{in_brackets}], "
+
+    if entries := fields.get(exclusion.key):
+        if _is_in_brackets(entries):
+            return text.index("[", entries.start_mark.index) + 1, in_brackets
+        after_the_last = _end_of_line(text, entries.value[-1].end_mark.index)
+        return after_the_last, f"\n{' ' * entries.start_mark.column}- {_entry(exclusion)}"
+
+    if _is_in_brackets(target):
+        return first_key.index, f"{exclusion.key}: [{in_brackets}], "
     block = f"{exclusion.key}:\n{indent}  - {_entry(exclusion)}"
-    if (project := fields.get("project")) and project.start_mark.index > first_key.start_mark.index:
+    if (project := fields.get("project")) and project.start_mark.index > first_key.index:
         return _end_of_line(text, project.end_mark.index), f"\n{indent}{block}"
-    return first_key.start_mark.index, f"{block}\n{indent}"
+    return first_key.index, f"{block}\n{indent}"
 
 
 def _entry(exclusion: Exclusion, comma: str = "") -> str:
@@ -151,11 +167,21 @@ def _fields(node: yaml.Node) -> dict[str, yaml.Node]:
     return {key.value: value for key, value in node.value}
 
 
+def _is_in_brackets(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.CollectionNode) and bool(node.flow_style)
+
+
 def _end_of_line(text: str, offset: int) -> int:
     return offset + len(text[offset:].partition("\n")[0].removesuffix("\r"))
 
 
-def _unordered(document: object, exclusion: Exclusion) -> object:
-    plain = json.loads(json.dumps(document, default=str))
-    plain["targets"][exclusion.target][exclusion.key].sort(key=str)
-    return plain
+def _without_anchors(document: object) -> Any:
+    """A copy of a document in which no two places share a list."""
+    return json.loads(json.dumps(document, default=str))
+
+
+def _comparable(document: object, exclusion: Exclusion) -> object:
+    """A copy of a document in which the exclusion's list is sorted."""
+    copy = _without_anchors(document)
+    copy["targets"][exclusion.target][exclusion.key].sort(key=str)
+    return copy

@@ -1,7 +1,7 @@
-"""A target's mutants and tests in one tree: the user's, or that with candidates in it."""
+"""The verdicts and tests of a target in one tree: the user's own, or one with new tests in it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,62 +9,73 @@ from mutaflow.core.baseline import Baseline
 from mutaflow.core.target_model import TargetModel
 from mutaflow.model.mutants import LIVING, Test
 from mutaflow.model.results import SliceResult
-from mutaflow.survivors.work_list import Standing, WorkItem, file_of, items_of, worklist
+from mutaflow.survivors.work_list import WorkItem, file_of, items_of, survivors_by_function
 from mutaflow.system.files import digest_of
 
 
 @dataclass(frozen=True)
 class Measurement:
     target_model: TargetModel
-    standing: Standing
+    built_ins: SliceResult
+    extras: SliceResult | None
     fingerprints: Mapping[str, str]
+    """The ledger's hash of each test, by the test's key."""
 
     @cached_property
     def items(self) -> Mapping[str, WorkItem]:
-        """By id, whatever their verdicts."""
-        return {each.id: each for each in items_of([self.standing.built_ins], self._extras)}
+        """Every mutant by its id, whatever its verdict."""
+        return {item.id: item for item in items_of([self.built_ins], self._extra_results)}
 
     @cached_property
     def living(self) -> Mapping[str, WorkItem]:
-        return {id_: each for id_, each in self.items.items() if each.result.verdict.status in LIVING}
+        """The survivors by their ids, including those that the baseline accepts."""
+        return {item.id: item for item in self.items.values() if item.status in LIVING}
 
     @property
     def tests(self) -> Mapping[str, Test]:
-        return self.standing.built_ins.tests
+        return self.built_ins.tests
 
     @cached_property
     def test_files(self) -> Sequence[str]:
-        found = {file_of(each, self.target_model) for each in self.tests.values()}.intersection(
-            self.target_model.layout.code
-        )
-        return sorted(found.difference(self.target_model.layout.sources, self.target_model.tree.git_ignored))
+        """The files that hold the tests, less any that is mutated or that git ignores."""
+        layout, tree = self.target_model.layout, self.target_model.tree
+        files = {file_of(test, self.target_model) for test in self.tests.values()}
+        return sorted(files.intersection(layout.code).difference(layout.sources, tree.git_ignored))
 
-    def runners_by_file(self, items: Iterable[WorkItem]) -> Counter[str]:
-        """How many tests of each test file run some of these mutants."""
-        keys = set[str]().union(*(each.result.coverage.tests for each in items))
-        return Counter(file_of(self.tests[key], self.target_model) for key in keys if key in self.tests)
+    def covering_test_files(self, file: str) -> Counter[str]:
+        """How many tests of each test file run some mutant of this source file."""
+        keys: set[str] = set()
+        for item in self.items.values():
+            if item.file == file:
+                keys.update(item.result.coverage.tests)
+        tests = (self.tests[key] for key in keys if key in self.tests)
+        return Counter(file_of(test, self.target_model) for test in tests)
 
-    def work(self, baseline: Baseline | None) -> dict[str, list[WorkItem]]:
-        """Each file's survivors. Files, and the survivors in each, come in the order of the work list."""
+    def survivors_by_file(self, baseline: Baseline | None) -> dict[str, list[WorkItem]]:
+        """The work list, by file. The files, and the survivors in each, keep its order."""
         by_file: dict[str, list[WorkItem]] = {}
-        for group in worklist([self.standing.built_ins], self._extras, baseline):
-            by_file.setdefault(group[0].result.mutant.file, []).extend(group)
+        for group in survivors_by_function([self.built_ins], self._extra_results, baseline):
+            by_file.setdefault(group[0].file, []).extend(group)
         return by_file
 
-    def stamp(self, file: str) -> str:
-        """Of a file's survivors, the code that they can reach, the tests that run them, and the tools and settings."""
-        target_model = self.target_model
-        survivors = [
-            (
-                id_,
-                target_model.reach[target_model.node_called[file, each.result.identity.declaration]],
-                sorted(self.fingerprints.get(key, "") for key in each.result.coverage.tests),
-            )
-            for id_, each in self.living.items()
-            if each.result.mutant.file == file
-        ]
-        return digest_of([target_model.state.context, sorted(survivors)])
+    def node_of(self, item: WorkItem) -> int:
+        """The number of the declaration that holds a mutant, in the target's program."""
+        return self.target_model.node_called[item.file, item.result.identity.declaration]
+
+    def cache_key(self, file: str) -> str:
+        """A hash of all that the work on a file depends on.
+
+        That is its survivors, the code that they can reach, the tests that run them, and the
+        target's tools and settings.
+        """
+        survivors = []
+        for mutant_id, item in self.living.items():
+            if item.file == file:
+                reach = self.target_model.reach[self.node_of(item)]
+                tests = sorted(self.fingerprints.get(key, "") for key in item.result.coverage.tests)
+                survivors.append((mutant_id, reach, tests))
+        return digest_of([self.target_model.state.context, sorted(survivors)])
 
     @property
-    def _extras(self) -> list[SliceResult]:
-        return [self.standing.extras] if self.standing.extras else []
+    def _extra_results(self) -> list[SliceResult]:
+        return [self.extras] if self.extras else []

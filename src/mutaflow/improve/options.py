@@ -10,7 +10,10 @@ from mutaflow.model.validation import Node, check, described
 
 MOST_ROUNDS = 5
 CLEAN_RUNS = 3
-_Paths = Annotated[list[str], described(wanted="a list of paths", remedy="Write it like [src/Rules].")]
+_Paths = Annotated[
+    list[str],
+    described(wanted="a list of paths", remedy="Write it like [src/Rules]."),
+]
 
 
 @dataclass(frozen=True)
@@ -21,24 +24,29 @@ class ImproveOptions:
     paths: tuple[str, ...] = ()
     rounds: int = MOST_ROUNDS
     patience: int = 0
-    """How many rounds in a row may gain nothing. One more such round ends the work on a file."""
+    """How many rounds in a row may kill nothing. One more such round ends the work on a file."""
     clean_runs: int = CLEAN_RUNS
     apply: bool = False
     retry: bool = False
     discard: bool = False
     names_a_provider: bool = True
-    """Whether the user chose a provider. If not, `llm` has the defaults, and nothing may be asked."""
+    """Whether the user chose a provider. If not, `llm` has defaults, and nothing is asked."""
 
     def require_provider(self) -> None:
         if not self.names_a_provider:
             raise UsageError(
                 "`improve` has no provider, and no code is sent anywhere by default",
-                "Give the improve stage `with: {llm: {provider: anthropic}}` in pipeline.yaml, or pass --provider. "
-                "With no provider, `mutaflow survivors` lists the work, and `mutaflow check` tests it.",
+                "Give the improve stage `with: {llm: {provider: anthropic}}` in pipeline.yaml, "
+                "or pass --provider. With no provider, `mutaflow survivors` lists the work, "
+                "and `mutaflow check` tests it.",
             )
 
 
-def options_of(given: Mapping[str, object], flags: Mapping[str, object], where: str) -> ImproveOptions:
+def options_of(
+    given: Mapping[str, object],
+    flags: Mapping[str, object],
+    where: str,
+) -> ImproveOptions:
     """Checks what the stage's `OPTIONS` leave open: the `llm:` block, and the items of `paths`.
 
     `where` starts an error about a value that is not one of pipeline.yaml.

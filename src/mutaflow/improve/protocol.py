@@ -1,4 +1,7 @@
-"""A test on its way from a model's answer into a file, and the reasons for which it may be turned away."""
+"""`TestWriting`: what `improve` needs of a language, and the types that pass between the two.
+
+Each language implements it in its `test_writing.py`, which `Engine.test_writing` loads.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +17,7 @@ from mutaflow.system.secrets import masked
 
 
 class Reason(StrEnum):
-    """Each completes "the test ..."."""
+    """Why a test is rejected. Each value completes "the test ...", and appears in report.json."""
 
     EDITS_SOURCE = "edits the source"
     MISPLACED = "belongs in no test file"
@@ -34,12 +37,9 @@ class Reason(StrEnum):
     KILLS_NOTHING = "kills nothing"
 
 
-def by_name(reason: Reason, names: str) -> dict[str, Reason]:
-    """For a screen's table of what a test may not use."""
-    return dict.fromkeys(names.split(), reason)
-
-
 class Fault(NamedTuple):
+    """What is wrong with a test."""
+
     reason: Reason
     detail: str = ""
 
@@ -49,8 +49,9 @@ class ProposedTest:
     """One test, as the model wrote it."""
 
     subject: str
-    """The source file that it was asked about."""
+    """The source file that the model was asked about."""
     file: str
+    """The test file to put it in."""
     suite: str
     """The class or the `describe` to put it in."""
     imports: tuple[str, ...]
@@ -59,14 +60,17 @@ class ProposedTest:
 
 @dataclass(frozen=True)
 class Rejection:
+    """A proposed test with its fault. The model is shown it in the next round."""
+
     proposal: ProposedTest
     name: str
+    """The test's name. It is empty if validation failed before the name was read."""
     reason: Reason
     detail: str
 
 
 class Import(NamedTuple):
-    """One name. Those with equal `before` and `after` share a line."""
+    """The import of one name. Imports with equal `before` and `after` share a line."""
 
     name: str
     before: str
@@ -75,16 +79,18 @@ class Import(NamedTuple):
 
 
 class CheckedTest(NamedTuple):
-    """Where the test stands in its parsed fragment."""
+    """A test that passed its language's static checks. The offsets are in its fragment."""
 
     span: Span
     name: str
     name_end: int
+    """The offset at which a number can be added to the name."""
     imports: tuple[Import, ...]
+    """The imports that its file lacks."""
 
 
 class InsertionPoint(NamedTuple):
-    """Where lines can be added. `before` and `after` set them apart from their neighbours."""
+    """A place for new lines. `before` and `after` set them apart from their neighbours."""
 
     offset: int
     indent: str = ""
@@ -94,40 +100,41 @@ class InsertionPoint(NamedTuple):
 
 @dataclass(frozen=True)
 class FileStructure:
-    """What a test file offers to new tests."""
+    """Where a test file takes new tests and imports, and which names it already has."""
 
     suites: Mapping[str, InsertionPoint]
-    """The first is the default."""
+    """The end of each class or `describe`, by its name. The first is the default."""
     imports: InsertionPoint
     names: frozenset[str]
-    """Those that a new test cannot have."""
+    """The names that a new test cannot have."""
     bindings: Mapping[str, str]
     """The names that need no import, each with where it comes from if that is known."""
-    unit: str
-    """One step of indentation."""
+    indent_step: str
 
 
 @dataclass(frozen=True)
 class TestFile:
-    __test__ = False
+    """A file that new tests may go into. It need not exist yet."""
 
     path: str
     bom: bytes
     text: Text
-    """The user's, or an empty frame for a file that does not exist."""
+    """The user's text, or `TestWriting.empty_file` for a file that does not exist."""
     newline: str
-    host: FileStructure
+    structure: FileStructure
 
 
 class CodeLine(NamedTuple):
+    """A line of a test, without its indentation."""
+
     depth: int | None
-    """None inside a string, where the line must stay as it is."""
+    """How many steps to indent it. It is None inside a string, where a line must stay as it is."""
     text: str
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A proposal that passed the screen."""
+    """A proposed test that passed validation, and has its place and a free name."""
 
     proposal: ProposedTest
     file: TestFile = field(repr=False)
@@ -140,31 +147,29 @@ class Candidate:
         return Rejection(self.proposal, self.name, fault.reason, masked(fault.detail))
 
 
-# What `improve` needs to know of a language. `Engine.test_writing` gives it.
-
-
 class TestWriting(Protocol):
-    NUMBERED: str
-    """What a name that is taken gets at its end, with `{}` for the number."""
+    NAME_SUFFIX: str
+    """What is added to a test's name if it is taken, with `{}` for a number."""
 
-    def fragment(self, proposal: ProposedTest, /) -> str:
+    def fragment_of(self, proposal: ProposedTest, /) -> str:
         """The imports and the test, as a text that parses alone."""
 
-    def screened(self, fragment: Parsed, host: FileStructure, /) -> CheckedTest | Fault: ...
+    def check_test(self, fragment: Parsed, structure: FileStructure, /) -> CheckedTest | Fault:
+        """Runs the static checks on a test that is meant for a file with this structure."""
 
-    def host(self, file: Parsed, model: Text, /) -> FileStructure:
-        """It indents as `model` does, which for a new file is its neighbour."""
+    def structure_of(self, file: Parsed, example: Text, /) -> FileStructure:
+        """Reads a test file. New lines are indented as in `example`: the file, or its neighbour."""
 
-    def frame(self, neighbour: Parsed, path: str, /) -> str:
-        """A test file with no test in it, in the manner of its neighbour."""
+    def empty_file(self, neighbour: Parsed, path: str, /) -> str:
+        """The text of a test file with no test in it, in the manner of its neighbour."""
 
-    def likeness(self, test: Test, candidate: Candidate, /) -> int:
-        """Above 0 if this could be what the runner calls the candidate. The likest candidate owns the test."""
+    def match_score(self, test: Test, candidate: Candidate, /) -> int:
+        """A number above 0 if the runner's `test` could be this candidate. The highest wins."""
 
     def logging_calls(self, file: Parsed, /) -> Iterator[tuple[str, Span]]:
-        """Each with the name by which `ignore_calls` would know it."""
+        """A source file's logging calls, each with its name as `ignore_calls` would have it."""
 
 
 def parse(target_model: TargetModel, texts: Sequence[tuple[str, Text]]) -> list[Parsed]:
-    """Each text as the target parses the file that it is paired with."""
+    """Parses each text as the target parses the file that it is paired with."""
     return parsed_like(target_model.program, texts)

@@ -1,4 +1,8 @@
-"""What a model is asked about one file, and what its answer says."""
+"""What the model is asked about one source file, and what its answer says.
+
+The question shows the source, its survivors, the nearest tests, the code that those use, and the
+tests that the last round rejected. The wording is in templates/improve/.
+"""
 
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,6 +11,7 @@ from pathlib import PurePosixPath
 
 import msgspec
 
+from mutaflow.core.target_model import TargetModel
 from mutaflow.improve.measurement import Measurement
 from mutaflow.improve.protocol import ProposedTest, Rejection
 from mutaflow.llm.prompts import closed, list_of, rendered
@@ -15,59 +20,18 @@ from mutaflow.model.program import Node
 from mutaflow.model.text import BOM, Span
 from mutaflow.survivors.work_list import WorkItem
 
-# The files that a model is shown beside a source file: its nearest tests, and the code that both use.
-
-
-_MOST_TESTS = 2
-
-
-def nearest_tests(view: Measurement, file: str) -> list[str]:
-    """First one that is named after it, then those that run most of it, then those whose paths are most like its."""
-    stem = _stem(file)
-    runners = view.runners_by_file(each for each in view.items.values() if each.result.mutant.file == file)
-
-    def closeness(test: str) -> tuple[bool, int, float]:
-        named = _stem(test).removesuffix("s").removesuffix("test").removesuffix("spec").rstrip("_-") == stem
-        return named, runners[test], SequenceMatcher(None, file, test).ratio()
-
-    return sorted(view.test_files, key=closeness, reverse=True)[:_MOST_TESTS]
-
-
-def used_by(view: Measurement, items: Sequence[WorkItem], tests: Sequence[str]) -> list[str]:
-    """Other files whose declarations the mutants or those tests name, the closest first."""
-    target_model, nodes = view.target_model, view.target_model.program.nodes
-    starts = [target_model.node_called[each.result.mutant.file, each.result.identity.declaration] for each in items]
-    starts += [number for number, node in enumerate(nodes) if node.file in tests[:1]]
-    left_out = {*view.test_files, *(each.result.mutant.file for each in items), *target_model.tree.git_ignored}
-    return list(dict.fromkeys(file for file in _outwards(nodes, starts) if file not in left_out))
-
-
-def declarations_of(view: Measurement, items: Sequence[WorkItem]) -> list[Span]:
-    program, named = view.target_model.program, view.target_model.node_called
-    found = (program.spans(named[each.result.mutant.file, each.result.identity.declaration]) for each in items)
-    return sorted({Span(spans[0].start, spans[-1].end) for spans in found if spans})
-
-
-def _outwards(nodes: Sequence[Node], starts: Sequence[int]) -> Iterator[str]:
-    seen, queue = set(starts), list(starts)
-    for number in queue:
-        if file := nodes[number].file:
-            yield file
-        new = [each for each in nodes[number].uses if each not in seen]
-        seen.update(new)
-        queue += new
-
-
-def _stem(path: str) -> str:
-    return PurePosixPath(path).name.partition(".")[0].lower()
-
-
-MOST_TESTS = 30
 _MAX_TOKENS = 8000
-_MOST_SOURCE, _MOST_TEST, _MOST_USED, _MOST_CHANGE = 30_000, 12_000, 16_000, 600
-"""Characters."""
-_MOST_PATHS = 40
+_MOST_PROPOSED_TESTS = 30
+_MOST_TEST_FILES_SHOWN = 2
+_MOST_TEST_FILES_NAMED = 40
+_LINES_AT_THE_TOP = 30
 
+# Limits in characters
+_LONGEST_WHOLE_SOURCE = 30_000
+_LONGEST_TEST_FILE = 12_000
+_LONGEST_USED_CODE = 16_000
+_LONGEST_CHANGE = 600
+_LONGEST_REASON = 300
 
 _TEXT = {"type": "string"}
 SCHEMA = closed(
@@ -76,89 +40,163 @@ SCHEMA = closed(
 )
 
 
-class _Test(msgspec.Struct):
+class _AnsweredTest(msgspec.Struct):
     file: str
     suite: str
     imports: list[str]
     code: str
 
 
-class _Equivalent(msgspec.Struct):
+class _EquivalentMutant(msgspec.Struct):
     id: str
     reason: str
 
 
-class _Answer(msgspec.Struct):
-    tests: list[_Test]
-    equivalent: list[_Equivalent]
+class _TestsAnswer(msgspec.Struct):
+    tests: list[_AnsweredTest]
+    equivalent: list[_EquivalentMutant]
 
 
-def question(view: Measurement, file: str, items: Sequence[WorkItem], feedback: Sequence[Rejection]) -> Question:
-    tests = nearest_tests(view, file)
+def question(
+    measurement: Measurement,
+    file: str,
+    items: Sequence[WorkItem],
+    feedback: Sequence[Rejection],
+) -> Question:
+    """Asks for tests that kill these survivors of a source file."""
+    target_model = measurement.target_model
+    nearest = _nearest_test_files(measurement, file)
+    others = [path for path in measurement.test_files if path not in nearest]
     prompt = rendered(
         "improve/prompt.j2",
         file=file,
-        source=_source(view, file, items),
-        mutants=[(each, _original(view, each), each.result.mutant.replacement[:_MOST_CHANGE]) for each in items],
-        tests=[(each, _cut(_text(view, each), _MOST_TEST)) for each in tests],
-        other_tests=[each for each in view.test_files if each not in tests][:_MOST_PATHS],
-        used=list(_within(view, used_by(view, items, tests))),
+        source=_numbered_source(measurement, file, items),
+        mutants=[(item, *_change(target_model, item)) for item in items],
+        tests=[(path, _cut(_text(target_model, path), _LONGEST_TEST_FILE)) for path in nearest],
+        other_tests=others[:_MOST_TEST_FILES_NAMED],
+        used=list(_texts_that_fit(target_model, _files_used_by(measurement, items, nearest))),
         feedback=feedback,
     )
-    return Question(
-        rendered("improve/system.j2", language=view.target_model.engine.LANGUAGE), prompt, SCHEMA, _MAX_TOKENS
-    )
+    system = rendered("improve/system.j2", language=target_model.engine.LANGUAGE)
+    return Question(system, prompt, SCHEMA, _MAX_TOKENS)
 
 
-def read(
-    value: Mapping[str, object], file: str, shown: Sequence[WorkItem]
+def read_answer(
+    value: Mapping[str, object],
+    file: str,
+    shown: Sequence[WorkItem],
 ) -> tuple[list[ProposedTest], dict[str, str]]:
-    """The tests; and the reasons, by id, for thinking that a mutant is equivalent."""
-    answer, ids = msgspec.convert(value, _Answer), {each.id for each in shown}
+    """The proposed tests, and the model's reason for each shown mutant that it calls equivalent."""
+    answer = msgspec.convert(value, _TestsAnswer)
     proposals = [
-        ProposedTest(file, _path(each.file), each.suite, tuple(map(_lines, each.imports)), _lines(each.code).strip())
-        for each in answer.tests[:MOST_TESTS]
+        ProposedTest(
+            subject=file,
+            file=posixpath.normpath(test.file.strip().replace("\\", "/")),
+            suite=test.suite,
+            imports=tuple(map(_with_plain_newlines, test.imports)),
+            code=_with_plain_newlines(test.code).strip(),
+        )
+        for test in answer.tests[:_MOST_PROPOSED_TESTS]
     ]
-    reasons = {each.id: " ".join(each.reason.split())[:300] for each in answer.equivalent if each.id in ids}
+    ids = {item.id for item in shown}
+    reasons = {}
+    for mutant in answer.equivalent:
+        if mutant.id in ids:
+            reasons[mutant.id] = " ".join(mutant.reason.split())[:_LONGEST_REASON]
     return list(dict.fromkeys(proposals)), reasons
 
 
-def _path(given: str) -> str:
-    return posixpath.normpath(given.strip().replace("\\", "/"))
+# The source and its mutants
 
 
-def _lines(code: str) -> str:
-    """With no other line break than the one that is later turned into the file's own."""
+def _numbered_source(measurement: Measurement, file: str, items: Sequence[WorkItem]) -> str:
+    """A file with line numbers. Of a long one, only the top and the mutants' declarations."""
+    text = measurement.target_model.text(file)
+    numbers: Sequence[int] = range(1, text.line_count + 1)
+    if len(text) > _LONGEST_WHOLE_SOURCE:
+        chosen = set(numbers[:_LINES_AT_THE_TOP])
+        for item in items:
+            chosen.add(item.result.mutant.location.start.line)
+            if spans := measurement.target_model.program.spans(measurement.node_of(item)):
+                start, end = text.location(Span(spans[0].start, spans[-1].end))
+                chosen.update(range(start.line, end.line + 1))
+        numbers = sorted(chosen)
+    lines = (f"{number:4} {text.line(number).removeprefix(BOM)}".rstrip() for number in numbers)
+    return _cut("\n".join(lines), 2 * _LONGEST_WHOLE_SOURCE)
+
+
+def _change(target_model: TargetModel, item: WorkItem) -> tuple[str, str]:
+    """A mutant's original code and its replacement."""
+    mutant, text = item.result.mutant, target_model.text(item.file)
+    original = _with_plain_newlines(text.cut(text.span(mutant.location)))
+    return _cut(original, _LONGEST_CHANGE), mutant.replacement[:_LONGEST_CHANGE]
+
+
+# The files that are shown beside it
+
+
+def _nearest_test_files(measurement: Measurement, file: str) -> list[str]:
+    """The test files to show with a source file.
+
+    One that is named after it comes first, then those with the most tests that run it, and then
+    those whose paths are most like its own.
+    """
+    covering_tests = measurement.covering_test_files(file)
+
+    def closeness(test_file: str) -> tuple[bool, int, float]:
+        subject = _stem(test_file).removesuffix("s").removesuffix("test").removesuffix("spec")
+        is_named_after_it = subject.rstrip("_-") == _stem(file)
+        similarity = SequenceMatcher(None, file, test_file).ratio()
+        return is_named_after_it, covering_tests[test_file], similarity
+
+    return sorted(measurement.test_files, key=closeness, reverse=True)[:_MOST_TEST_FILES_SHOWN]
+
+
+def _stem(path: str) -> str:
+    return PurePosixPath(path).name.partition(".")[0].lower()
+
+
+def _files_used_by(
+    measurement: Measurement,
+    items: Sequence[WorkItem],
+    nearest_tests: Sequence[str],
+) -> list[str]:
+    """The other files that the mutants' code or the nearest test file uses, the closest first."""
+    nodes = measurement.target_model.program.nodes
+    starts = [measurement.node_of(item) for item in items]
+    starts += [number for number, node in enumerate(nodes) if node.file in nearest_tests[:1]]
+    left_out = {item.file for item in items}
+    left_out.update(measurement.test_files, measurement.target_model.tree.git_ignored)
+    reached = dict.fromkeys(_files_breadth_first(nodes, starts))
+    return [file for file in reached if file not in left_out]
+
+
+def _files_breadth_first(nodes: Sequence[Node], starts: Sequence[int]) -> Iterator[str]:
+    seen, queue = set(starts), list(starts)
+    for number in queue:
+        if file := nodes[number].file:
+            yield file
+        new = [used for used in nodes[number].uses if used not in seen]
+        seen.update(new)
+        queue += new
+
+
+def _texts_that_fit(target_model: TargetModel, files: Sequence[str]) -> Iterator[tuple[str, str]]:
+    room = _LONGEST_USED_CODE
+    for file in files:
+        if (size := target_model.tree.size(file)) <= room:
+            room -= size
+            yield file, _text(target_model, file)
+
+
+def _text(target_model: TargetModel, file: str) -> str:
+    return _with_plain_newlines(target_model.text(file).value.removeprefix(BOM))
+
+
+def _with_plain_newlines(code: str) -> str:
+    """The code with every kind of line break as a line feed. A test later gets its file's own."""
     return "\n".join(code.splitlines())
 
 
-def _text(view: Measurement, file: str) -> str:
-    return _lines(view.target_model.text(file).value.removeprefix(BOM))
-
-
-def _source(view: Measurement, file: str, items: Sequence[WorkItem]) -> str:
-    """With line numbers. Of a long file, only the start and the declarations that hold the mutants."""
-    text = view.target_model.text(file)
-    numbers: Sequence[int] = range(1, text.line_count + 1)
-    if len(text) > _MOST_SOURCE:
-        held = (text.location(span) for span in declarations_of(view, items))
-        own = (each.result.mutant.location.start.line for each in items)
-        numbers = sorted({*numbers[:30], *own, *(n for start, end in held for n in range(start.line, end.line + 1))})
-    return _cut("\n".join(f"{n:4} {text.line(n).removeprefix(BOM)}".rstrip() for n in numbers), 2 * _MOST_SOURCE)
-
-
-def _original(view: Measurement, item: WorkItem) -> str:
-    text = view.target_model.text(item.result.mutant.file)
-    return _cut(_lines(text.cut(text.span(item.result.mutant.location))), _MOST_CHANGE)
-
-
-def _within(view: Measurement, files: Sequence[str]) -> Iterator[tuple[str, str]]:
-    room = _MOST_USED
-    for file in files:
-        if (size := view.target_model.tree.size(file)) <= room:
-            room -= size
-            yield file, _text(view, file)
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]}\n... (cut short)"
+def _cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}\n... (cut short)"

@@ -1,4 +1,8 @@
-"""How far the work on one file has come, and what to ask for next."""
+"""What one run of `improve` leaves for the next, in .mutaflow/improve.json.
+
+That is the tests that were paid for and are not in the user's tree yet, and how far each file has
+come. It is saved after every answer and every round, so an interrupted run loses nothing.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,78 +13,95 @@ import msgspec
 from mutaflow.improve import patch
 from mutaflow.improve.options import ImproveOptions
 from mutaflow.improve.protocol import Candidate, ProposedTest, Rejection, TestFile
-from mutaflow.improve.test_files import written
+from mutaflow.improve.test_files import with_tests
 from mutaflow.model.errors import UsageError
 from mutaflow.model.events import NewTestRejected, Warned
 from mutaflow.survivors.work_list import WorkItem
 from mutaflow.system.files import write_atomically
 from mutaflow.system.run import STATE, Run
 
-MOST_MUTANTS = 30
-"""In one question."""
+FILE = f"{STATE}/improve.json"
+VERSION = 1
+_MOST_MUTANTS_A_QUESTION = 30
 
 
 @dataclass(frozen=True)
 class FileProgress:
-    stamps: tuple[str, ...] = ()
-    """It holds while one of these does."""
+    """How far the work on one source file has come, at one mutation level."""
+
+    cache_keys: tuple[str, ...] = ()
+    """The progress counts for as long as one of these is current."""
     rounds: int = 0
     idle: int = 0
-    """The latest rounds that gained nothing."""
-    past_basic: bool = False
+    """How many of the latest rounds killed nothing."""
+    basic_is_done: bool = False
+    """True once the model has stopped killing Basic's mutants. The others are then asked about."""
     resisted: bool = False
+    """True once the model has stopped killing any. The file is then asked about no more."""
     asked: Mapping[str, int] = field(default_factory=dict)
-    """How often each mutant was shown."""
+    """How often each mutant was shown, by its id."""
     feedback: tuple[Rejection, ...] = ()
+    """The tests that the last round rejected."""
     equivalent: Mapping[str, str] = field(default_factory=dict)
-    """The model's reasons for thinking that no test can kill these."""
+    """The model's reasons for thinking that no test can kill a mutant, by its id."""
 
-    def wanted(
-        self, survivors: Sequence[WorkItem], comes_first: Callable[[WorkItem], bool], options: ImproveOptions
+    def next_mutants(
+        self,
+        survivors: Sequence[WorkItem],
+        comes_first: Callable[[WorkItem], bool],
+        options: ImproveOptions,
     ) -> list[WorkItem]:
-        """None once the file's turn is over. Those that were shown least go first, and else the order stays."""
+        """The survivors to ask about next, least shown first. There are none once the work ends."""
         if self.resisted or self.rounds >= options.rounds:
             return []
-        first = [] if self.past_basic else list(filter(comes_first, survivors))
-        chosen = first or [each for each in survivors if not comes_first(each)]
-        return sorted(chosen, key=lambda each: self.asked.get(each.id, 0))[:MOST_MUTANTS]
+        basic = [] if self.basic_is_done else [item for item in survivors if comes_first(item)]
+        chosen = basic or [item for item in survivors if not comes_first(item)]
+        chosen.sort(key=lambda item: self.asked.get(item.id, 0))
+        return chosen[:_MOST_MUTANTS_A_QUESTION]
 
-    def after(self, shown: Sequence[WorkItem], *, basic: bool, gained: bool, patience: int) -> "FileProgress":
-        asked = {**self.asked, **{each.id: self.asked.get(each.id, 0) + 1 for each in shown}}
-        done = replace(self, rounds=self.rounds + 1, idle=0 if gained else self.idle + 1, asked=asked)
-        if done.idle <= patience:
-            return done
-        return replace(done, idle=0, past_basic=True) if basic else replace(done, resisted=True)
-
-
-# What one run of `improve` leaves for the next: tests that were paid for, and how far each file has come.
-
-
-FILE = f"{STATE}/improve.json"
-VERSION = 1
+    def after_round(
+        self,
+        shown: Sequence[WorkItem],
+        *,
+        were_basic: bool,
+        killed_any: bool,
+        patience: int,
+    ) -> "FileProgress":
+        asked = {**self.asked, **{item.id: self.asked.get(item.id, 0) + 1 for item in shown}}
+        idle = 0 if killed_any else self.idle + 1
+        progress = replace(self, rounds=self.rounds + 1, idle=idle, asked=asked)
+        if idle <= patience:
+            return progress
+        if were_basic:
+            return replace(progress, idle=0, basic_is_done=True)
+        return replace(progress, resisted=True)
 
 
 @dataclass(frozen=True)
 class SavedTest:
+    """A test that was paid for. It has a name and `passed_in` once it is proven."""
+
     proposal: ProposedTest
     name: str
-    steady_in: str = ""
-    """The state of the user's tree in which it passed its clean runs."""
+    passed_in: str = ""
+    """The key of the target's state in which it passed its clean runs."""
 
 
 @dataclass
 class SavedState:
+    """The content of the file. A target's name is that of a `TargetAtLevel`."""
+
     version: int = VERSION
     tests: dict[str, list[SavedTest]] = field(default_factory=dict)
-    """By tier. They are not in the user's tree yet."""
+    """The tests that are not in the user's tree yet, by target."""
     progress: dict[str, dict[str, FileProgress]] = field(default_factory=dict)
-    """By tier and file."""
+    """The progress by target and source file."""
     patched: dict[str, tuple[str, str]] = field(default_factory=dict)
     """The hashes of each file of the patch, before and after."""
-    flooded: set[str] = field(default_factory=set)
-    """Files that stay at Basic for good."""
+    basic_only: set[str] = field(default_factory=set)
+    """The source files that stay at level Basic for good."""
     declined: set[str] = field(default_factory=set)
-    """Exclusions that the user said no to."""
+    """The ids of the exclusions that the user said no to."""
     offered: bool = False
     """Whether the last run ended by showing these very tests to the user."""
 
@@ -88,38 +109,42 @@ class SavedState:
         write_atomically(root / FILE, msgspec.json.encode(self, order="deterministic"))
 
 
-class _Head(msgspec.Struct):
+class _StateVersion(msgspec.Struct):
     version: int
 
 
 def load(run: Run) -> SavedState:
-    root = run.root
+    """Reads the file. A damaged one is set aside, and a newer one is refused."""
+    file = run.root / FILE
     try:
-        data = (root / FILE).read_bytes()
-        if (version := msgspec.json.decode(data, type=_Head).version) > VERSION:
-            what = f"{FILE} has version {version}, and this mutaflow reads version {VERSION}"
-            raise UsageError(what, "Upgrade mutaflow, or delete the file and the tests that wait in it.")
+        data = file.read_bytes()
+        version = msgspec.json.decode(data, type=_StateVersion).version
+        if version > VERSION:
+            raise UsageError(
+                f"{FILE} has version {version}, and this mutaflow reads version {VERSION}",
+                "Upgrade mutaflow, or delete the file and the tests that wait in it.",
+            )
         return msgspec.json.decode(data, type=SavedState)
     except FileNotFoundError:
         return SavedState()
     except (ValueError, msgspec.DecodeError) as error:
-        (root / FILE).replace(root / f"{FILE}.set-aside")
-        run.emit(Warned(f"{FILE} cannot be read ({error}): it is set aside, and `improve` starts afresh"))
+        file.replace(run.root / f"{FILE}.set-aside")
+        consequence = "it is set aside, and `improve` starts afresh"
+        run.emit(Warned(f"{FILE} cannot be read ({error}): {consequence}"))
         return SavedState()
-
-
-# The tests that a run has proven so far. Each change is saved at once, with its patch.
 
 
 @dataclass
 class AcceptedTests:
+    """The tests that this run has proven so far, for all its targets, and those it has rejected."""
+
     run: Run
-    memory: SavedState
+    state: SavedState
     kills: dict[Candidate, Sequence[str]] = field(default_factory=dict)
-    """Each proven test, of any target, with the ids of the survivors that it killed."""
+    """Each accepted test, with the ids of the survivors that it killed."""
     rejections: list[Rejection] = field(default_factory=list)
     test_files: dict[str, TestFile] = field(default_factory=dict)
-    """Two targets may share one."""
+    """The test files that were read, by path. Two targets may share one."""
 
     @property
     def tests(self) -> list[Candidate]:
@@ -127,17 +152,20 @@ class AcceptedTests:
 
     @property
     def files(self) -> Mapping[str, bytes]:
-        return written(self.tests).files
+        """The content of each test file, with the accepted tests in it."""
+        return with_tests(self.tests).files
 
     def reject(self, rejections: Sequence[Rejection]) -> None:
         self.rejections += rejections
-        for each in rejections:
-            self.run.emit(NewTestRejected(each.name, each.proposal.subject, each.reason.value, each.detail))
+        for rejection in rejections:
+            subject, reason = rejection.proposal.subject, rejection.reason.value
+            self.run.emit(NewTestRejected(rejection.name, subject, reason, rejection.detail))
 
     def save(self) -> None:
-        self.memory.save(self.run.root)
+        self.state.save(self.run.root)
 
-    def publish(self) -> None:
+    def save_with_patch(self) -> None:
+        """Saves the state and writes the patch. The tests are saved even if the patch fails."""
         self.save()
-        self.memory.patched = patch.publish(self.run, self.files)
+        self.state.patched = patch.publish(self.run, self.files)
         self.save()

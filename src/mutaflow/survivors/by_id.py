@@ -1,4 +1,8 @@
-"""From the ids that a person pasted to mutants, and to their verdicts on the working tree."""
+"""`check` and `accept`, which act on the mutants whose ids a person has pasted.
+
+Both find the mutants without starting an engine, and then test only those. `accept` goes on to
+record them in the baseline as equivalent: no test can kill them, for a reason that it is given.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,92 +17,29 @@ from mutaflow.reports.survivors import short_id
 from mutaflow.survivors.work_list import MutantSet, WorkItem
 from mutaflow.system.run import Run
 
-_WHERE_FROM = "`mutaflow survivors` lists today's ids; one changes when its code is edited, renamed or moved."
-
-
-@dataclass(frozen=True)
-class Named:
-    pool: MutantSet
-    key: Key
-
-    @property
-    def id(self) -> str:
-        return short_id(self.pool.target.name, self.key)
+_WHERE_IDS_COME_FROM = (
+    "`mutaflow survivors` lists the current ids; one changes when its code is edited, renamed or moved."
+)
 
 
 @dataclass(frozen=True)
 class CheckedMutant:
+    """What has become of the mutant with this id in the working tree."""
+
     id: str
     file: str
     item: WorkItem | None
-    """It is None if the mutant no longer exists."""
+    """The mutant with its verdict, or None if it no longer exists."""
 
     @property
     def status(self) -> Status | None:
-        return self.item.result.verdict.status if self.item else None
-
-
-def named(ids: Sequence[str], mutant_sets: Sequence[MutantSet], baseline: Baseline | None) -> list[Named]:
-    """Starts no engine. The longer id of a baseline's entry will do too, if only one mutant has it."""
-    wanted = list(dict.fromkeys(each.strip().lower() for each in ids))
-    known: dict[str, dict[str, Named]] = {}
-    for mutants in _ever_further(mutant_sets, baseline or Baseline()):
-        for each in mutants:
-            short = each.id
-            known.setdefault(short, {}).setdefault(short, each)
-            known.setdefault(each.key[1], {}).setdefault(short, each)
-        if known.keys() >= set(wanted):
-            break
-    if unknown := [each for each in wanted if each not in known]:
-        raise _unknown(unknown, list(known))
-    for name in wanted:
-        if len(known[name]) > 1:
-            places = [f"{twin.id}  {twin.key[0]}" for twin in known[name].values()]
-            raise UsageError(f'several mutants have the identity "{name}"', "Name one by its own id.", places)
-    return list({found.id: found for each in wanted for found in known[each].values()}.values())
-
-
-def check_mutants(
-    ids: Sequence[str], mutant_sets: Sequence[MutantSet], baseline: Baseline | None
-) -> list[CheckedMutant]:
-    """Tests the mutants with these ids, in one session for each pool."""
-    mutants, results = named(ids, mutant_sets, baseline), []
-    for pool in mutant_sets:
-        if own := [mutant for mutant in mutants if mutant.pool is pool]:
-            found = pool.check([mutant.key for mutant in own])
-            results += [CheckedMutant(mutant.id, mutant.key[0], found.get(mutant.key)) for mutant in own]
-    return results
-
-
-def _ever_further(mutant_sets: Sequence[MutantSet], baseline: Baseline) -> Iterator[list[Named]]:
-    """Where to look, cheapest first: the last run, other states of the tree, and what a clone with no ledger has."""
-    yield [each for pool in mutant_sets for each in _listed(pool, pool.ledger.newest())]
-    for pool in mutant_sets:
-        verdicts = pool.verdicts
-        pasts = [verdicts.snapshot, *verdicts.ledger.closest(verdicts.target_model.state)]
-        yield [each for past in pasts for each in _listed(pool, past)]
-    for pool in mutant_sets:
-        sources = set(pool.verdicts.target_model.layout.sources)
-        own = (each for each in baseline.entries if each.file in sources and each.is_extra == pool.is_extra)
-        yield [Named(pool, (each.file, each.id)) for each in own]
-
-
-def _listed(pool: MutantSet, snapshot: Snapshot | None) -> list[Named]:
-    return [Named(pool, record.key) for record in snapshot.records] if snapshot else []
-
-
-def _unknown(ids: Sequence[str], known: Sequence[str]) -> UsageError:
-    longer = [each for each in known if len(ids[0]) > 3 and each.startswith(ids[0])]
-    hint = did_you_mean(ids[0], longer[:1], cutoff=0) or did_you_mean(ids[0], known, cutoff=0.8)
-    quoted = " or ".join(f'"{each}"' for each in ids)
-    return UsageError(f"no mutant has the id {quoted}", f"{hint} {_WHERE_FROM}".lstrip())
-
-
-# Records survivors in the baseline as equivalent: no test can kill them, for a reason.
+        return self.item.status if self.item else None
 
 
 @dataclass(frozen=True)
 class Acceptance:
+    """What `accept` did to the baseline."""
+
     items: Sequence[WorkItem]
     replaced_reasons: Sequence[str]
     is_changed: bool
@@ -108,8 +49,52 @@ class Acceptance:
     equivalent: int
 
 
-def accept(run: Run, mutant_sets: Sequence[MutantSet], ids: Sequence[str], reason: str) -> Acceptance:
-    items = list(map(_survivor, check_mutants(ids, mutant_sets, baseline.load(run.root))))
+@dataclass(frozen=True)
+class _KnownMutant:
+    """A mutant that a ledger or the baseline lists. Its code may have changed since."""
+
+    mutant_set: MutantSet
+    key: Key
+
+    @property
+    def id(self) -> str:
+        return short_id(self.mutant_set.target.name, self.key)
+
+    @property
+    def file(self) -> str:
+        return self.key[0]
+
+    @property
+    def identity(self) -> str:
+        """The longer id that a baseline's entry has. Copies of the same code share it."""
+        return self.key[1]
+
+
+def check_mutants(
+    ids: Sequence[str],
+    mutant_sets: Sequence[MutantSet],
+    accepted: Baseline | None,
+) -> list[CheckedMutant]:
+    """Tests the mutants with these ids, in one session for each set."""
+    mutants = _mutants_named(ids, mutant_sets, accepted or Baseline())
+    checked = []
+    for mutant_set in mutant_sets:
+        if own := [mutant for mutant in mutants if mutant.mutant_set is mutant_set]:
+            items = mutant_set.check([mutant.key for mutant in own])
+            for mutant in own:
+                checked.append(CheckedMutant(mutant.id, mutant.file, items.get(mutant.key)))
+    return checked
+
+
+def accept(
+    run: Run,
+    mutant_sets: Sequence[MutantSet],
+    ids: Sequence[str],
+    reason: str,
+) -> Acceptance:
+    """Gives these mutants a reason in the baseline. It writes nothing unless all survive still."""
+    checked = check_mutants(ids, mutant_sets, baseline.load(run.root))
+    items = [_require_survivor(mutant) for mutant in checked]
 
     old = baseline.load(run.root)  # it may have been edited while the mutants were tested
     new = old or Baseline()
@@ -121,7 +106,7 @@ def accept(run: Run, mutant_sets: Sequence[MutantSet], ids: Sequence[str], reaso
     had_a_reason = [entry for entry in old.entries if entry.reason] if old else []
     replaced = [entry.reason for entry in had_a_reason if (entry.id, entry.reason) not in reasons]
 
-    known = [pool.verdicts.known_result() for pool in mutant_sets if not pool.is_extra]
+    known = [mutants.verdicts.known_result() for mutants in mutant_sets if not mutants.is_extra]
     results = [result for result in known if result]
     if len(results) < len(known):
         return Acceptance(items, replaced, is_changed, not old, None, 0)
@@ -129,7 +114,7 @@ def accept(run: Run, mutant_sets: Sequence[MutantSet], ids: Sequence[str], reaso
     return Acceptance(items, replaced, is_changed, not old, count(results), equivalent)
 
 
-def _survivor(mutant: CheckedMutant) -> WorkItem:
+def _require_survivor(mutant: CheckedMutant) -> WorkItem:
     if mutant.item and mutant.status in LIVING:
         return mutant.item
     now = "its code changed, or is no longer mutated"
@@ -137,3 +122,75 @@ def _survivor(mutant: CheckedMutant) -> WorkItem:
         now = f"its verdict is {mutant.status}"
     remedy = "Nothing was accepted. See `mutaflow survivors`."
     raise UsageError(f"{mutant.id} is no survivor: {now}", remedy)
+
+
+# From ids to mutants
+
+
+def _mutants_named(
+    ids: Sequence[str],
+    mutant_sets: Sequence[MutantSet],
+    accepted: Baseline,
+) -> list[_KnownMutant]:
+    """The mutants with these ids. An identity will do as an id, if only one mutant has it."""
+    wanted = list(dict.fromkeys(name.strip().lower() for name in ids))
+    by_name: dict[str, dict[str, _KnownMutant]] = {}
+    for mutants in _known_mutants(mutant_sets, accepted):
+        for mutant in mutants:
+            short = mutant.id
+            for name in (short, mutant.identity):
+                by_name.setdefault(name, {}).setdefault(short, mutant)
+        if by_name.keys() >= set(wanted):
+            break
+
+    if unknown := [name for name in wanted if name not in by_name]:
+        raise _no_such_ids(unknown, list(by_name))
+    named: dict[str, _KnownMutant] = {}
+    for name in wanted:
+        if len(by_name[name]) > 1:
+            places = [f"{twin.id}  {twin.file}" for twin in by_name[name].values()]
+            what = f'several mutants have the identity "{name}"'
+            raise UsageError(what, "Name one by its own id.", places)
+        named |= by_name[name]
+    return list(named.values())
+
+
+def _known_mutants(
+    mutant_sets: Sequence[MutantSet],
+    accepted: Baseline,
+) -> Iterator[list[_KnownMutant]]:
+    """The mutants in each place that lists any, with the cheapest place first.
+
+    The places are the last run, other states of the tree, and the baseline. A new clone has only
+    the last.
+    """
+    newest = []
+    for mutant_set in mutant_sets:
+        newest += _listed_in(mutant_set.ledger.newest(), mutant_set)
+    yield newest
+
+    for mutant_set in mutant_sets:
+        verdicts = mutant_set.verdicts
+        snapshots = [verdicts.snapshot, *verdicts.ledger.closest(verdicts.target_model.state)]
+        yield [mutant for snapshot in snapshots for mutant in _listed_in(snapshot, mutant_set)]
+
+    for mutant_set in mutant_sets:
+        sources = set(mutant_set.verdicts.target_model.layout.sources)
+        yield [
+            _KnownMutant(mutant_set, (entry.file, entry.id))
+            for entry in accepted.entries
+            if entry.file in sources and entry.is_extra == mutant_set.is_extra
+        ]
+
+
+def _listed_in(snapshot: Snapshot | None, mutant_set: MutantSet) -> list[_KnownMutant]:
+    records = snapshot.records if snapshot else []
+    return [_KnownMutant(mutant_set, record.key) for record in records]
+
+
+def _no_such_ids(ids: Sequence[str], known: Sequence[str]) -> UsageError:
+    first = ids[0]
+    longer = [name for name in known if len(first) > 3 and name.startswith(first)]
+    hint = did_you_mean(first, longer[:1], cutoff=0) or did_you_mean(first, known, cutoff=0.8)
+    quoted = " or ".join(f'"{name}"' for name in ids)
+    return UsageError(f"no mutant has the id {quoted}", f"{hint} {_WHERE_IDS_COME_FROM}".lstrip())

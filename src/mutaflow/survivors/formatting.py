@@ -1,4 +1,4 @@
-"""The work list and the outcome of a check, for a person and as JSON."""
+"""The work list and the result of a check, as text for a person and as JSON for a program."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,10 +22,13 @@ _NOT_A_KILL = {
 
 
 def as_json(item: WorkItem, target_model: TargetModel) -> dict[str, object]:
-    mutant, tests = item.result.mutant, _tests_of(item)
+    """One entry of `survivors --json`. Users' programs rely on its keys."""
+    mutant = item.result.mutant
     text = target_model.text(mutant.file)
     start, end = mutant.location
-    first, last = max(1, start.line - _LINES_AROUND), min(text.line_count, end.line + _LINES_AROUND)
+    first = max(1, start.line - _LINES_AROUND)
+    last = min(text.line_count, end.line + _LINES_AROUND)
+    tests = _covering_tests(item)
     return {
         "id": item.id,
         "file": mutant.file,
@@ -35,7 +38,7 @@ def as_json(item: WorkItem, target_model: TargetModel) -> dict[str, object]:
         "end_column": end.column,
         "target": item.owner.target,
         "function": item.result.identity.declaration,
-        "status": item.result.verdict.status.value,
+        "status": item.status.value,
         "mutator": mutant.mutator,
         "extra": item.is_extra,
         "original": text.cut(text.span(mutant.location)),
@@ -44,17 +47,19 @@ def as_json(item: WorkItem, target_model: TargetModel) -> dict[str, object]:
         "context_line": first,
         "test_count": len(tests),
         "tests": [
-            {"name": each.name, "file": file_of(each, target_model) or None, "line": each.line}
-            for each in tests[:_MOST_TESTS]
+            {"name": test.name, "file": file_of(test, target_model) or None, "line": test.line}
+            for test in tests[:_MOST_TESTS]
         ],
     }
 
 
 def as_text(group: Sequence[WorkItem], target_model: TargetModel) -> Iterator[str]:
-    """One function's survivors, each under its line of source."""
-    first = group[0].result
-    text = target_model.text(first.mutant.file)
-    yield f"{first.identity.declaration or 'Top level'} in {first.mutant.file}: {_who_runs(group, target_model)}"
+    """The lines that show one function's survivors, each under its line of source."""
+    file = group[0].file
+    function = group[0].result.identity.declaration or "Top level"
+    yield f"{function} in {file}: {_coverage_of(group, target_model)}"
+
+    text = target_model.text(file)
     for line, items in groupby(group, lambda item: item.result.mutant.location.start.line):
         yield f"  {line:>4} | {_clipped(text.line(line).lstrip(BOM).strip())}"
         for item in items:
@@ -63,35 +68,48 @@ def as_text(group: Sequence[WorkItem], target_model: TargetModel) -> Iterator[st
 
 
 def outcome(item: WorkItem) -> str:
-    verdict, tests = item.result.verdict, item.owner.tests
-    killers = [tests[key].name if key in tests else key for key in verdict.killed_by]
-    if verdict.status is Status.KILLED:
-        how = f'by "{_clipped(killers[0])}"' if killers else ""
-    else:
-        why = _NOT_A_KILL.get(verdict.status) or _clipped(verdict.reason.strip().partition("\n")[0])
-        how = why and f"({why})"
-    return f"{item.id}  {verdict.status} {how}".rstrip() + f"\n    {item.result.mutant.place}  {change(item)}"
+    """The two lines in which `check` gives a mutant's verdict, and says what the mutant is."""
+    verdict = f"{item.id}  {item.status} {_cause_of_verdict(item)}".rstrip()
+    return f"{verdict}\n    {item.result.mutant.place}  {change(item)}"
 
 
 def change(item: WorkItem) -> str:
+    """The original code and its replacement, on one line."""
     kind = f"  (extra: {item.result.mutant.mutator})" if item.is_extra else ""
     return "  ->  ".join(change_of(item.result, item.owner)) + kind
 
 
-def _who_runs(group: Sequence[WorkItem], target_model: TargetModel) -> str:
-    if group[0].result.verdict.status is Status.NO_COVERAGE:
+def _cause_of_verdict(item: WorkItem) -> str:
+    verdict, tests = item.result.verdict, item.owner.tests
+    if verdict.status is Status.KILLED:
+        killers = [tests[key].name if key in tests else key for key in verdict.killed_by]
+        return f'by "{_clipped(killers[0])}"' if killers else ""
+    why = _NOT_A_KILL.get(verdict.status) or _clipped(verdict.reason.strip().partition("\n")[0])
+    return f"({why})" if why else ""
+
+
+def _coverage_of(group: Sequence[WorkItem], target_model: TargetModel) -> str:
+    """Says how many survivors a function has, and which tests run them."""
+    if group[0].status is Status.NO_COVERAGE:
         return f"{counted(len(group), 'mutant')} that no test runs"
-    tests = sorted({test for item in group for test in _tests_of(item)}, key=lambda each: each.key)
-    files = [file for file, _ in Counter(file_of(each, target_model) for each in tests).most_common() if file]
-    more = f" and {len(files) - _MOST_FILES} more" if files[_MOST_FILES:] else ""
-    where = f" in {', '.join(files[:_MOST_FILES])}{more}" if files else f', such as "{tests[0].name}"' if tests else ""
-    return f"{counted(len(group), 'survivor')}, run by {counted(len(tests), 'test')}{where}"
+
+    covering = {test for item in group for test in _covering_tests(item)}
+    tests = sorted(covering, key=lambda test: test.key)
+    tests_by_file = Counter(file_of(test, target_model) for test in tests)
+    files = [file for file, _ in tests_by_file.most_common() if file]
+
+    words = f"{counted(len(group), 'survivor')}, run by {counted(len(tests), 'test')}"
+    if files:
+        more = f" and {len(files) - _MOST_FILES} more" if len(files) > _MOST_FILES else ""
+        return f"{words} in {', '.join(files[:_MOST_FILES])}{more}"
+    return f'{words}, such as "{tests[0].name}"' if tests else words
 
 
-def _tests_of(item: WorkItem) -> list[Test]:
+def _covering_tests(item: WorkItem) -> list[Test]:
     coverage, tests = item.result.coverage, item.owner.tests
-    keys = tests.keys() if coverage.every_test and not coverage.tests else coverage.tests & tests.keys()
-    return sorted((tests[key] for key in keys), key=lambda each: each.name)
+    is_run_by_all = coverage.every_test and not coverage.tests
+    keys = tests.keys() if is_run_by_all else coverage.tests & tests.keys()
+    return sorted((tests[key] for key in keys), key=lambda test: test.name)
 
 
 def _clipped(line: str) -> str:

@@ -1,4 +1,8 @@
-"""Survivors in the order in which to work on them, each with an id to paste."""
+"""The work list: a project's survivors in the order in which to work on them, each with an id.
+
+Its verdicts are those of the working tree. They come through the ledger and the guards, as in any
+run, but no report is written.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -27,129 +31,35 @@ from mutaflow.system.tree import Tree
 
 @dataclass(frozen=True)
 class WorkItem:
+    """A mutant with its verdict, which need not be Survived."""
+
     result: Result
     owner: SliceResult = field(repr=False, compare=False)
-    """Holds its target's name, its file's text and its tests."""
+    """The results that it is one of. They hold its target's name, its file's text and its tests."""
     is_extra: bool = False
 
     @property
+    def file(self) -> str:
+        return self.result.mutant.file
+
+    @property
+    def status(self) -> Status:
+        return self.result.verdict.status
+
+    @property
     def key(self) -> Key:
-        return self.result.mutant.file, self.result.identity.id
+        return self.file, self.result.identity.id
 
     @property
     def id(self) -> str:
+        """The short id that a person gives to `check` or `accept`."""
         return short_id(self.owner.target, self.key)
-
-
-def file_of(test: Test, target_model: TargetModel) -> str:
-    """Where the runner does not say, the file of the first declaration that the test consists of, if any."""
-    return test.file or next(
-        filter(None, (target_model.program.nodes[each].file for each in target_model.program.roots(test))), ""
-    )
-
-
-def items_of(built_ins: Sequence[SliceResult], extras: Sequence[SliceResult]) -> list[WorkItem]:
-    """Whatever their verdicts."""
-    owners = [*((each, False) for each in built_ins), *((each, True) for each in extras)]
-    return [WorkItem(result, owner, is_extra) for owner, is_extra in owners for result in owner.results]
-
-
-def worklist(
-    built_ins: Sequence[SliceResult], extras: Sequence[SliceResult], baseline: Baseline | None
-) -> list[list[WorkItem]]:
-    """The survivors of one function together: code that no test runs first, then the functions with the most.
-
-    Those that the baseline accepts with a reason are left out.
-    """
-    kept = compare(baseline or Baseline(), [*built_ins, *extras]).kept
-    equivalent = {id(result) for entry, result in kept if entry.reason}
-    groups: dict[tuple[bool, str, str, str], list[WorkItem]] = defaultdict(list)
-    for item in sorted(items_of(built_ins, extras), key=lambda each: each.result.order):
-        result = item.result
-        if result.verdict.status in LIVING and id(result) not in equivalent:
-            is_covered = result.verdict.status is not Status.NO_COVERAGE
-            groups[is_covered, item.owner.target, result.mutant.file, result.identity.declaration].append(item)
-    return [groups[key] for key in sorted(groups, key=lambda key: (key[0], -len(groups[key])))]
-
-
-# From the PATH arguments of a command to source files.
-
-
-def paths_named(tree: Tree, given: Sequence[str], known: Collection[str]) -> frozenset[str]:
-    """Each is a file, folder or glob, from the current folder or else from pipeline.yaml's. None at all means all."""
-    return frozenset([file for path in given for file in _named(tree, path, known)] if given else known)
-
-
-def _named(tree: Tree, path: str, known: Collection[str]) -> set[str]:
-    for start in (Path.cwd(), tree.root):
-        pattern = tree.relative((start / path).resolve())
-        if found := {*globs.matching(known, [pattern]), *tree.under(pattern)}.intersection(known):
-            return found
-    longer = [each for each in known if each.endswith(f"/{path}")]
-    hint = did_you_mean(path, longer[:1], cutoff=0) or did_you_mean(path, known, cutoff=0.8)
-    remedy = hint or "Check the path, and the target's `mutate` and `exclude`."
-    raise UsageError(f'"{path}" holds no file that is mutated', remedy)
-
-
-# Verdicts on the working tree, of whole files or of chosen mutants: by the ledger and the guards, with no report.
-
-
-@dataclass(frozen=True)
-class MutantSet:
-    """A target's built-in mutants; or, given the options of its `extras` stage, its extras."""
-
-    run: Run
-    target: Target
-    extras: ExtrasOptions | None = None
-
-    @property
-    def is_extra(self) -> bool:
-        return self.extras is not None
-
-    @property
-    def ledger(self) -> Ledger:
-        """Unlike `verdicts`, it takes no look at the tree."""
-        return ledger_of(self.run, self.target) if self.is_extra else Ledger(self.run, self.target.name)
-
-    @property
-    def verdicts(self) -> TargetVerdicts:
-        if self.extras:
-            return extras_of(self.run, self.target, self.extras).verdicts
-        return verdicts_of(self.run, self.target)
-
-    def result(self, files: Collection[str]) -> SliceResult:
-        """Of all its mutants in these files."""
-        return self._result(Scope(frozenset(files).intersection(self.verdicts.target_model.layout.sources)))
-
-    def check(self, keys: Collection[Key]) -> dict[Key, WorkItem]:
-        """Tests these alone. One that no longer exists is left out."""
-        files = frozenset(file for file, _ in keys).intersection(self.verdicts.target_model.layout.sources)
-        found = self._result(Scope(files, keys=frozenset(keys)))
-        return {item.key: item for item in (WorkItem(each, found, self.is_extra) for each in found.results)}
-
-    def _result(self, scope: Scope) -> SliceResult:
-        if self.extras:
-            return extras_of(self.run, self.target, self.extras).result(scope)
-        return self.verdicts.result(self.target.name, scope)
-
-
-@dataclass(frozen=True)
-class Standing:
-    built_ins: SliceResult
-    extras: SliceResult | None
-
-
-def mutant_sets_of(run: Run, target: Target, extras: ExtrasOptions | None) -> Iterator[MutantSet]:
-    """Extras count once their stage has run: a look at the survivors must not start that by itself."""
-    yield MutantSet(run, target)
-    if extras and (pool := MutantSet(run, target, extras)).ledger.holds_anything():
-        yield pool
 
 
 @dataclass(frozen=True)
 class WorkList:
     groups: Sequence[tuple[Sequence[WorkItem], TargetModel]]
-    """The survivors of each function, with the model that holds its text and tests."""
+    """The survivors of each function, with the target model that holds its text and tests."""
     equivalent: int
     """How many survivors are left out, because the baseline accepts them with a reason."""
 
@@ -158,22 +68,146 @@ class WorkList:
         return [item for items, _ in self.groups for item in items]
 
 
-def work_list(run: Run, mutant_sets: Sequence[MutantSet], paths: Sequence[str], *, smoke_first: bool) -> WorkList:
+@dataclass(frozen=True)
+class MutantSet:
+    """A target's built-in mutants, or its extras. Each set has a ledger of its own."""
+
+    run: Run
+    target: Target
+    extras: ExtrasOptions | None = None
+    """The options of the target's `extras` stage, if this is the set of its extras."""
+
+    @property
+    def is_extra(self) -> bool:
+        return self.extras is not None
+
+    @property
+    def ledger(self) -> Ledger:
+        """The stored verdicts. Unlike `verdicts`, this does not read the tree."""
+        if self.is_extra:
+            return ledger_of(self.run, self.target)
+        return Ledger(self.run, self.target.name)
+
+    @property
+    def verdicts(self) -> TargetVerdicts:
+        if self.extras:
+            return extras_of(self.run, self.target, self.extras).verdicts
+        return verdicts_of(self.run, self.target)
+
+    def result(self, files: Collection[str]) -> SliceResult:
+        """The verdicts of all its mutants in these files."""
+        return self._result(Scope(self._sources_among(files)))
+
+    def check(self, keys: Collection[Key]) -> dict[Key, WorkItem]:
+        """Tests these mutants alone. One that no longer exists is left out."""
+        files = self._sources_among([file for file, _ in keys])
+        tested = self._result(Scope(files, keys=frozenset(keys)))
+        items = (WorkItem(result, tested, self.is_extra) for result in tested.results)
+        return {item.key: item for item in items}
+
+    def _sources_among(self, files: Collection[str]) -> frozenset[str]:
+        return frozenset(files).intersection(self.verdicts.target_model.layout.sources)
+
+    def _result(self, scope: Scope) -> SliceResult:
+        if self.extras:
+            return extras_of(self.run, self.target, self.extras).result(scope)
+        return self.verdicts.result(self.target.name, scope)
+
+
+def mutant_sets_of(run: Run, target: Target, extras: ExtrasOptions | None) -> Iterator[MutantSet]:
+    """A target's built-in mutants, and then its extras if their stage has run before.
+
+    Listing the survivors must not start that stage by itself.
+    """
+    yield MutantSet(run, target)
+    if extras:
+        of_extras = MutantSet(run, target, extras)
+        if of_extras.ledger.holds_anything():
+            yield of_extras
+
+
+def work_list(
+    run: Run,
+    mutant_sets: Sequence[MutantSet],
+    paths: Sequence[str],
+    *,
+    smoke_first: bool,
+) -> WorkList:
+    """The survivors in the files that `paths` name. It tests whatever the ledger lacks."""
     baseline = load_both_sides(run.root)
-    models = {pool.target.name: model_of(run, pool.target) for pool in mutant_sets}
+    targets = [mutants.target for mutants in mutant_sets]
+    models = {target.name: model_of(run, target) for target in targets}
     sources = [file for model in models.values() for file in model.layout.sources]
     files = paths_named(run.tree, paths, sources)
     for model in models.values():
         if smoke_first and files.intersection(model.layout.sources):
             canaries.before_a_run(run, model.target)
 
-    built_ins = [pool.result(files) for pool in mutant_sets if not pool.is_extra]
-    extras = [pool.result(files) for pool in mutant_sets if pool.is_extra]
-    groups = worklist(built_ins, extras, baseline and baseline.without(set(sources) - files))
+    built_ins = [mutants.result(files) for mutants in mutant_sets if not mutants.is_extra]
+    extras = [mutants.result(files) for mutants in mutant_sets if mutants.is_extra]
+    accepted = baseline and baseline.without(set(sources) - files)
+    groups = survivors_by_function(built_ins, extras, accepted)
     equivalent = len(survivors([*built_ins, *extras])) - sum(map(len, groups))
     return WorkList([(items, models[items[0].owner.target]) for items in groups], equivalent)
 
 
-def standing(run: Run, target: Target, files: Collection[str], extras: ExtrasOptions | None) -> Standing:
-    built_ins, *others = (pool.result(files) for pool in mutant_sets_of(run, target, extras))
-    return Standing(built_ins, others[0] if others else None)
+def survivors_by_function(
+    built_ins: Sequence[SliceResult],
+    extras: Sequence[SliceResult],
+    baseline: Baseline | None,
+) -> list[list[WorkItem]]:
+    """The survivors of each function, less those that the baseline accepts with a reason.
+
+    Code that no test runs comes first, and then the functions with the most survivors.
+    """
+    kept = compare(baseline or Baseline(), [*built_ins, *extras]).kept
+    equivalent = {id(result) for entry, result in kept if entry.reason}
+    groups: dict[tuple[bool, str, str, str], list[WorkItem]] = defaultdict(list)
+    for item in sorted(items_of(built_ins, extras), key=lambda item: item.result.order):
+        if item.status in LIVING and id(item.result) not in equivalent:
+            is_covered = item.status is not Status.NO_COVERAGE
+            function = item.result.identity.declaration
+            groups[is_covered, item.owner.target, item.file, function].append(item)
+    return [groups[key] for key in sorted(groups, key=lambda key: (key[0], -len(groups[key])))]
+
+
+def items_of(built_ins: Sequence[SliceResult], extras: Sequence[SliceResult]) -> list[WorkItem]:
+    """Every mutant of these results, whatever its verdict."""
+    return [
+        WorkItem(result, owner, is_extra)
+        for owners, is_extra in ((built_ins, False), (extras, True))
+        for owner in owners
+        for result in owner.results
+    ]
+
+
+def file_of(test: Test, target_model: TargetModel) -> str:
+    """A test's file. If the runner names none, it is that of the test's first declaration."""
+    if test.file:
+        return test.file
+    program = target_model.program
+    files = (program.nodes[node].file for node in program.roots(test))
+    return next(filter(None, files), "")
+
+
+def paths_named(tree: Tree, paths: Sequence[str], sources: Collection[str]) -> frozenset[str]:
+    """The sources that a command's PATH arguments name. With no argument, those are all of them.
+
+    A path is a file, a folder or a glob, from the current folder or else from pipeline.yaml's.
+    """
+    if not paths:
+        return frozenset(sources)
+    return frozenset(file for path in paths for file in _sources_at(tree, path, sources))
+
+
+def _sources_at(tree: Tree, path: str, sources: Collection[str]) -> set[str]:
+    for start in (Path.cwd(), tree.root):
+        pattern = tree.relative((start / path).resolve())
+        named = {*globs.matching(sources, [pattern]), *tree.under(pattern)}
+        if found := named.intersection(sources):
+            return found
+
+    longer = [file for file in sources if file.endswith(f"/{path}")]
+    hint = did_you_mean(path, longer[:1], cutoff=0) or did_you_mean(path, sources, cutoff=0.8)
+    remedy = hint or "Check the path, and the target's `mutate` and `exclude`."
+    raise UsageError(f'"{path}" holds no file that is mutated', remedy)

@@ -1,8 +1,14 @@
-"""Tests in C#: xunit, NUnit and MSTest."""
+"""Tests that a model writes in C#: where they go, and what they must and must not do.
+
+This module is the `TestWriting` of `improve/protocol.py`. It reads Roslyn's syntax trees, and runs
+nothing. To teach it a test framework or an assertion library, add a row to `LIBRARIES`.
+"""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from mutaflow.improve import test_files, validation
 from mutaflow.improve.exclusions import is_logging
@@ -15,10 +21,8 @@ from mutaflow.improve.protocol import (
     InsertionPoint,
     ProposedTest,
     Reason,
-    by_name,
 )
-from mutaflow.improve.validation import ComputedPath, Parts
-from mutaflow.languages.dotnet.syntax import vocabulary
+from mutaflow.improve.validation import ComputedPath, PathPieces, forbidden
 from mutaflow.languages.dotnet.syntax.names import (
     DOTTED,
     SIMPLE_NAMES,
@@ -33,58 +37,167 @@ from mutaflow.model.mutants import Test
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
 
-NUMBERED = "_{}"
+
+class CSharpLibrary(NamedTuple):
+    """The words that a test framework or an assertion library gives a meaning."""
+
+    test_attributes: tuple[str, ...] = ()
+    """How the attributes that make a method a test end, so that `SkippableFact` counts."""
+    class_attributes: tuple[str, ...] = ()
+    """The attributes of a test class. A new file copies them from its neighbour."""
+    refused_attributes: tuple[str, ...] = ()
+    """The attributes of hooks and retries, which a new test may not have."""
+    asserting_attributes: tuple[str, ...] = ()
+    """The attributes that assert by themselves."""
+    asserting_arguments: tuple[str, ...] = ()
+    """The named arguments of an attribute that assert by themselves."""
+    not_assertions: tuple[str, ...] = ()
+    """The methods of `Assert` that check nothing."""
+    fluent_assertions: tuple[str, ...] = ()
+    """How the methods start that check the value on which they are called."""
+    constraint_classes: tuple[str, ...] = ()
+    equality_constraints: tuple[str, ...] = ()
+
+
+LIBRARIES = {
+    "xunit": CSharpLibrary(
+        test_attributes=("Fact", "Theory"),
+        refused_attributes=("RetryFact", "RetryTheory"),
+        not_assertions=("Skip", "Multiple"),
+    ),
+    "NUnit": CSharpLibrary(
+        test_attributes=("Test", "TestCase", "TestCaseSource"),
+        class_attributes=("TestFixture",),
+        refused_attributes=("SetUpFixture", "Retry"),
+        asserting_arguments=("ExpectedResult",),
+        not_assertions=("Pass", "Ignore", "Inconclusive", "Warn", "Multiple", "EnterMultipleScope"),
+        constraint_classes=("Is", "Has", "Does"),
+        equality_constraints=("Is.EqualTo",),
+    ),
+    "MSTest": CSharpLibrary(
+        test_attributes=("TestMethod",),
+        class_attributes=("TestClass",),
+        refused_attributes=(
+            *("AssemblyInitialize", "AssemblyCleanup"),
+            *("GlobalTestInitialize", "GlobalTestCleanup", "Retry"),
+        ),
+        asserting_attributes=("ExpectedException",),
+        not_assertions=("Inconclusive",),
+    ),
+    "TUnit": CSharpLibrary(
+        test_attributes=("Test",),
+        refused_attributes=("Before", "After", "BeforeEvery", "AfterEvery", "Retry"),
+    ),
+    "Reqnroll and SpecFlow": CSharpLibrary(refused_attributes=("Binding",)),
+    "FluentAssertions and Shouldly": CSharpLibrary(fluent_assertions=("Should",)),
+    "Moq": CSharpLibrary(fluent_assertions=("Verify",)),
+    "NSubstitute": CSharpLibrary(fluent_assertions=("Received", "DidNotReceive")),
+    "FakeItEasy": CSharpLibrary(fluent_assertions=("MustHaveHappened", "MustNotHaveHappened")),
+}
+_WORDS = CSharpLibrary._make(sum(column, ()) for column in zip(*LIBRARIES.values(), strict=True))
+"""All the rows together. A project may mix libraries, so a word counts wherever it appears."""
+
+NAME_SUFFIX = "_{}"
+_DEFAULT_INDENT = "    "
+_COMPILER_HOOKS = ("ModuleInitializer", "InterceptsLocation")
+_ASSERTION_HELPERS = ("Assert", "Verify", "Expect")
+"""How the names of the user's own assertion methods start."""
 _LOG_METHODS = ("LogTrace", "LogDebug", "LogInformation", "LogWarning", "LogError", "LogCritical")
-_RETRYING = ("Retry", "RetryFact", "RetryTheory")
 
 
-def fragment(proposal: ProposedTest) -> str:
+def fragment_of(proposal: ProposedTest) -> str:
     return "\n".join([*proposal.imports, "class Fragment", "{", proposal.code, "}"])
 
 
-def screened(fragment: Parsed, host: FileStructure) -> CheckedTest | Fault:
+def check_test(fragment: Parsed, structure: FileStructure) -> CheckedTest | Fault:
     if fragment.error:
-        return Fault(Reason.DOES_NOT_COMPILE, fragment.error.partition(": ")[2])
+        return validation.syntax_error_in(fragment)
     if not (method := _only_test(fragment)):
-        return Fault(Reason.NOT_ONE_TEST, "send one method with a test attribute, and no directive or global using")
-    if fault := _forbidden_use(fragment) or _missing_assertion(method):
+        wanted = "send one method with a test attribute, and no directive or global using"
+        return Fault(Reason.NOT_ONE_TEST, wanted)
+    if fault := _forbidden_use(fragment):
         return fault
+    if not _has_assertion(method):
+        return validation.NO_ASSERTION
+
     name = next(token for token in method.tokens if token.kind == "IdentifierToken")
-    usings = [each for each in fragment.root.all("UsingDirective") if spelt(each) not in host.bindings]
-    imports = tuple(Import(spelt(each), "", " ".join(fragment.text.cut(each.span).split())) for each in usings)
+    imports = tuple(
+        Import(spelt(using), "", " ".join(fragment.text.cut(using.span).split()))
+        for using in fragment.root.all("UsingDirective")
+        if spelt(using) not in structure.bindings
+    )
     return CheckedTest(method.span, name.value, name.end, imports)
 
 
-def likeness(test: Test, candidate: Candidate) -> int:
-    return re.split("[.+]", re.split("[(<]", test.name)[0])[-2:] == [candidate.suite, candidate.name]
+def structure_of(file: Parsed, example: Text) -> FileStructure:
+    step = test_files.indent_step_of(example, _DEFAULT_INDENT)
+    suites: dict[str, InsertionPoint] = {}
+    for suite in _usable_classes(file):
+        brace = next(token for token in suite.tokens if token.value == "}")
+        members = [child for child in suite.children if child.kind.endswith("Declaration")]
+        end = test_files.end_of_block(file.text, brace, members[-1] if members else None, step)
+        suites.setdefault(identifier(suite), end)
+
+    usings = _all(file.root, "UsingDirective")
+    directives = ("UsingDirective", "ExternAliasDirective")
+    following = next((node for node in file.root.children if node.kind not in directives), None)
+    return FileStructure(
+        suites=suites,
+        imports=test_files.end_of_imports(file.text, usings[-1] if usings else None, following),
+        names=frozenset(map(identifier, _all(file.root, "MethodDeclaration", "ClassDeclaration"))),
+        bindings={spelt(using): "" for using in usings},
+        indent_step=step,
+    )
+
+
+def empty_file(neighbour: Parsed, path: str) -> str:
+    """An empty class, with its neighbour's usings, form of namespace and class attribute."""
+    classes = _usable_classes(neighbour)
+    marks = attributes(classes[0]) if classes else []
+    lines = [f"[{mark}]" for mark in marks if mark in _WORDS.class_attributes]
+    lines += [f"public class {PurePosixPath(path).stem.replace('.', '')}", "{", "}"]
+
+    if namespace := neighbour.root.first("NamespaceDeclaration", "FileScopedNamespaceDeclaration"):
+        heading = f"namespace {spelt(namespace.children[0])}"
+        if namespace.kind == "NamespaceDeclaration":
+            step = test_files.indent_step_of(neighbour.text, _DEFAULT_INDENT)
+            lines = [heading, "{", *(step + line for line in lines), "}"]
+        else:
+            lines = [f"{heading};", "", *lines]
+
+    usings = [using for using in _all(neighbour.root, "UsingDirective") if not using.has("global")]
+    if usings:
+        lines = [*(neighbour.text.cut(using.span) for using in usings), "", *lines]
+    return "\n".join(lines) + "\n"
+
+
+def match_score(test: Test, candidate: Candidate) -> int:
+    """1 if the test's name ends in the candidate's class and method, less any arguments."""
+    qualified_name = re.split("[(<]", test.name)[0]
+    return int(re.split("[.+]", qualified_name)[-2:] == [candidate.suite, candidate.name])
 
 
 def logging_calls(file: Parsed) -> Iterator[tuple[str, Span]]:
-    for statement in (each for each in file.root.walk() if each.kind == "ExpressionStatement"):
-        calls = (each for each in statement.walk() if each.kind == "InvocationExpression")
-        if call := next(calls, None):
-            callee = chain(call.children[0])
+    for statement in _all(file.root, "ExpressionStatement"):
+        if calls := _all(statement, "InvocationExpression"):
+            outermost = calls[0]
+            callee = _dotted_name(outermost.children[0])
             if callee[-1] in _LOG_METHODS:
-                yield callee[-1], call.span
+                yield callee[-1], outermost.span
             elif is_logging(callee):
-                yield ".".join(callee[-2:]), call.span
+                yield ".".join(callee[-2:]), outermost.span
 
 
-def _only_test(fragment: Parsed) -> Syntax:
-    usings = fragment.root.all("UsingDirective")
-    declared = [each for each in fragment.root.children if each not in usings]
-    members = declared[0].children if len(declared) == 1 else []
-    directed = any(each.kind.endswith("DirectiveTrivia") for each in fragment.trivia)
-    if len(members) != 1 or directed or any(each.has("global") for each in usings) or not is_test(members[0]):
-        return ABSENT
-    return members[0] if {*vocabulary.AMBIENT_ATTRIBUTES, *_RETRYING}.isdisjoint(attributes(members[0])) else ABSENT
+# Reading tests
 
 
-# Chains of names, off C# syntax.
+def _all(root: Syntax, *kinds: str) -> list[Syntax]:
+    """The nodes of these kinds at any depth, in the order of the text."""
+    return [node for node in root.walk() if node.kind in kinds]
 
 
-def chain(node: Syntax) -> list[str]:
-    """The names of `a.b.c`. One that is no plain name is empty."""
+def _dotted_name(node: Syntax) -> list[str]:
+    """The parts of `a.b.c`. A part that is no plain name is empty."""
     names = []
     while node.kind in DOTTED:
         names.append(last_name(node))
@@ -93,221 +206,224 @@ def chain(node: Syntax) -> list[str]:
     return names[::-1]
 
 
-# Where tests go in a C# file, and what a new file looks like.
+def _owner_and_method(call: Syntax) -> tuple[str, str]:
+    """`File` and `Delete` for `System.IO.File.Delete(path)`. The owner may be empty."""
+    *_, owner, method = "", *_dotted_name(call.children[0])
+    return owner, method
 
 
-_NAMESPACES = ("NamespaceDeclaration", "FileScopedNamespaceDeclaration")
-_CLASS_MARKS = ("TestClass", "TestFixture")
-_UNIT = "    "
+def _is_test(member: Syntax) -> bool:
+    is_marked = any(name.endswith(_WORDS.test_attributes) for name in attributes(member))
+    return member.kind == "MethodDeclaration" and is_marked
 
 
-def is_test(member: Syntax) -> bool:
-    marks = attributes(member)
-    return member.kind == "MethodDeclaration" and any(mark.endswith(vocabulary.TEST_ATTRIBUTES) for mark in marks)
+def _usable_classes(file: Parsed) -> list[Syntax]:
+    """The classes in which a test can run. Those that have tests come first."""
+    classes = [node for node in _all(file.root, "ClassDeclaration") if node.has("}")]
+    concrete = [node for node in classes if not node.has("abstract", "private")]
+    usable = [node for node in concrete if not node.first("TypeParameterList")]
+    return sorted(usable, key=lambda node: not any(map(_is_test, node.children)))
 
 
-def host(file: Parsed, model: Text) -> FileStructure:
-    text, unit, nodes = file.text, test_files.unit_of(model, _UNIT), list(file.root.walk())
-    suites: dict[str, InsertionPoint] = {}
-    for each in _classes(file):
-        brace = next(token for token in each.tokens if token.value == "}")
-        members = [child for child in each.children if child.kind.endswith("Declaration")]
-        suites.setdefault(
-            identifier(each), test_files.end_of_block(text, brace, members[-1] if members else None, unit)
-        )
-    usings = [each for each in nodes if each.kind == "UsingDirective"]
-    others = (each for each in file.root.children if each.kind not in ("UsingDirective", "ExternAliasDirective"))
-    return FileStructure(
-        suites,
-        test_files.for_imports(text, usings[-1] if usings else None, next(others, None)),
-        frozenset(identifier(each) for each in nodes if each.kind in ("MethodDeclaration", "ClassDeclaration")),
-        {spelt(each): "" for each in usings},
-        unit,
+def _only_test(fragment: Parsed) -> Syntax:
+    """The fragment's test method. It is ABSENT if anything comes with it that affects others."""
+    usings = fragment.root.all("UsingDirective")
+    declarations = [node for node in fragment.root.children if node not in usings]
+    if len(declarations) != 1 or len(declarations[0].children) != 1:
+        return ABSENT
+    has_a_directive = any(trivia.kind.endswith("DirectiveTrivia") for trivia in fragment.trivia)
+    if has_a_directive or any(using.has("global") for using in usings):
+        return ABSENT
+    [member] = declarations[0].children
+    refused = {*_WORDS.refused_attributes, *_COMPILER_HOOKS}
+    return member if _is_test(member) and refused.isdisjoint(attributes(member)) else ABSENT
+
+
+# A test must assert something that the code under test could make false.
+
+
+def _has_assertion(method: Syntax) -> bool:
+    named_arguments = [spelt(name).removesuffix("=") for name in _all(method, "NameEquals")]
+    return (
+        any(name in _WORDS.asserting_arguments for name in named_arguments)
+        or any(name in _WORDS.asserting_attributes for name in attributes(method))
+        or any(map(_is_assertion, _all(method, "InvocationExpression")))
     )
 
 
-def frame(neighbour: Parsed, path: str) -> str:
-    text, root, unit = neighbour.text, neighbour.root, test_files.unit_of(neighbour.text, _UNIT)
-    usings = [text.cut(each.span) for each in root.walk() if each.kind == "UsingDirective" and not each.has("global")]
-    marks = [f"[{mark}]" for each in _classes(neighbour)[:1] for mark in attributes(each) if mark in _CLASS_MARKS]
-    lines = [*marks, f"public class {PurePosixPath(path).stem.replace('.', '')}", "{", "}"]
-    if namespace := root.first(*_NAMESPACES):
-        named = f"namespace {spelt(namespace.children[0])}"
-        in_braces = namespace.kind == "NamespaceDeclaration"
-        lines = [named, "{", *(unit + line for line in lines), "}"] if in_braces else [f"{named};", "", *lines]
-    return "\n".join([*usings, *[""] * bool(usings), *lines, ""])
-
-
-def _classes(file: Parsed) -> list[Syntax]:
-    """Those that a test can run in: first the ones that have tests."""
-    found = [each for each in file.root.walk() if each.kind == "ClassDeclaration" and each.has("}")]
-    usable = [each for each in found if not each.has("abstract", "private") and not each.first("TypeParameterList")]
-    return sorted(usable, key=lambda each: not any(map(is_test, each.children)))
-
-
-# Whether a C# test asserts anything that the code under test could make false.
-
-
-_OF_A_HELPER = ("Assert", "Verify", "Expect")
-_OF_A_SUBJECT = ("Should", "Verify", "Received", "DidNotReceive", "MustHaveHappened", "MustNotHaveHappened")
-_NO_CHECK = ("Pass", "Ignore", "Inconclusive", "Skip", "Warn", "Multiple", "EnterMultipleScope")
-_CONSTRAINTS = ("Is", "Has", "Does")
-
-
-def _missing_assertion(method: Syntax) -> Fault | None:
-    nodes = list(method.walk())
-    expects_result = any(each.kind == "NameEquals" and spelt(each) == "ExpectedResult=" for each in nodes)
-    if expects_result or "ExpectedException" in attributes(method):
-        return None
-    if any(_asserts(each) for each in nodes if each.kind == "InvocationExpression"):
-        return None
-    return Fault(Reason.ASSERTS_NOTHING, "it has no assertion whose outcome depends on the code")
-
-
-def _asserts(call: Syntax) -> bool:
+def _is_assertion(call: Syntax) -> bool:
     callee, given = call.children[0], arguments(call)
-    *owners, name = chain(callee)
+    *owners, name = _dotted_name(callee)
+    checks_a_variable = not all(map(_is_constant, given))
     if owners and owners[-1].endswith("Assert"):
         if name == "Fail":
             return True
-        return name not in _NO_CHECK and not all(map(_is_constant, given)) and not _compares_with_itself(given)
-    if owners and name.startswith(_OF_A_SUBJECT):
+        return name not in _WORDS.not_assertions and checks_a_variable and not _is_tautology(given)
+    if owners and name.startswith(_WORDS.fluent_assertions):
         return not _is_constant(callee.children[0])
-    return name.startswith(_OF_A_HELPER) and not all(map(_is_constant, given))
+    return name.startswith(_ASSERTION_HELPERS) and checks_a_variable
 
 
-def _compares_with_itself(given: list[Syntax]) -> bool:
-    return len(given) == 2 and spelt(given[1]) in (spelt(given[0]), f"Is.EqualTo({spelt(given[0])})")
+def _is_tautology(given: Sequence[Syntax]) -> bool:
+    """Whether an assertion's arguments compare a value with itself."""
+    if len(given) != 2:
+        return False
+    first, second = map(spelt, given)
+    return second in (first, *(f"{equal}({first})" for equal in _WORDS.equality_constraints))
 
 
-def _is_constant(node: Syntax) -> bool:
-    """Literals, and NUnit's constraints on them."""
-    names = (each for each in node.walk() if each.kind in SIMPLE_NAMES)
-    heads = (each for each in names if each.parent.kind != "SimpleMemberAccessExpression" or _is_first(each))
-    return all(identifier(each) in _CONSTRAINTS for each in heads)
+def _is_constant(expression: Syntax) -> bool:
+    """Whether an expression has only literals, and constraints on them."""
+    for name in _all(expression, *SIMPLE_NAMES):
+        is_a_member = name.parent.kind == "SimpleMemberAccessExpression" and not _is_first(name)
+        if not is_a_member and identifier(name) not in _WORDS.constraint_classes:
+            return False
+    return True
 
 
 def _is_first(node: Syntax) -> bool:
     return node.parent.children[0] is node
 
 
-# What a C# test must not do, as far as its syntax tree shows it.
+# A test must keep to the code under test and the temp folder, as far as its syntax shows.
 
-
-_TYPES = {
-    **by_name(Reason.STARTS_PROCESS, "Process ProcessStartInfo DllImport LibraryImport NativeLibrary"),
-    **by_name(
-        Reason.OPENS_SOCKET, "Socket TcpClient TcpListener UdpClient HttpClient HttpListener WebClient WebRequest"
+_FORBIDDEN_TYPES = {
+    **forbidden(Reason.STARTS_PROCESS, "Process ProcessStartInfo"),
+    **forbidden(Reason.STARTS_PROCESS, "DllImport LibraryImport NativeLibrary"),
+    **forbidden(
+        Reason.OPENS_SOCKET,
+        "Socket TcpClient TcpListener UdpClient HttpClient HttpListener WebClient WebRequest",
+        "HttpWebRequest ClientWebSocket SmtpClient Dns Ping SocketsHttpHandler",
+        "NamedPipeClientStream NamedPipeServerStream QuicConnection QuicListener",
     ),
-    **by_name(Reason.OPENS_SOCKET, "HttpWebRequest ClientWebSocket SmtpClient Dns Ping SocketsHttpHandler"),
-    **by_name(Reason.OPENS_SOCKET, "NamedPipeClientStream NamedPipeServerStream QuicConnection QuicListener"),
-    **by_name(Reason.READS_SOURCE, "Assembly AssemblyLoadContext StackTrace StackFrame CallerFilePath PEReader"),
-    **by_name(Reason.WRITES_OUTSIDE, "ZipFile MemoryMappedFile RandomAccess Registry"),
+    **forbidden(
+        Reason.READS_SOURCE,
+        "Assembly AssemblyLoadContext StackTrace StackFrame CallerFilePath PEReader",
+    ),
+    **forbidden(Reason.WRITES_OUTSIDE, "ZipFile MemoryMappedFile RandomAccess Registry"),
 }
-_MEMBERS = {
-    **by_name(Reason.READS_SOURCE, "Assembly GetAssemblies GetMethodBody GetILAsByteArray"),
-    **by_name(Reason.READS_SWITCH, "GetEnvironmentVariables ExpandEnvironmentVariables"),
+_FORBIDDEN_MEMBERS = {
+    **forbidden(Reason.READS_SOURCE, "Assembly GetAssemblies GetMethodBody GetILAsByteArray"),
+    **forbidden(Reason.READS_SWITCH, "GetEnvironmentVariables ExpandEnvironmentVariables"),
 }
-_CALLS = {
-    ("Environment", "Exit"): Reason.STARTS_PROCESS,
-    ("Environment", "FailFast"): Reason.STARTS_PROCESS,
-    ("Type", "GetType"): Reason.READS_SOURCE,
+_FORBIDDEN_CALLS = {
+    **forbidden(Reason.STARTS_PROCESS, "Environment.Exit Environment.FailFast"),
+    **forbidden(Reason.READS_SOURCE, "Type.GetType"),
 }
-_STATIC_IO = ("File", "Directory")
-_WRITERS = ("FileStream", "StreamWriter", "FileInfo", "DirectoryInfo")
-_READING = ("Read", "OpenRead", "OpenText", "Exists", "Get", "Enumerate")
-_TWO_PATHS = ("Move", "Replace", "CreateSymbolicLink")
-_MAKING_TEMP = ("GetTempPath", "GetTempFileName", "CreateTempSubdirectory")
-_STREAMS = ("MemoryStream", "FileStream")
-_Variables = dict[str, list[Syntax]]
+_FILE_CLASSES = ("File", "Directory")
+_WRITER_TYPES = ("FileStream", "StreamWriter", "FileInfo", "DirectoryInfo")
+_READS_FIRST_PATH = ("Read", "OpenRead", "OpenText", "Exists", "Get", "Enumerate", "Copy")
+_WRITES_SECOND_PATH = ("Move", "Replace", "CreateSymbolicLink", "Copy")
+_MAKES_TEMP = ("GetTempPath", "GetTempFileName", "CreateTempSubdirectory")
+_JOINS_PATHS = (("Path", "Combine"), ("Path", "Join"), ("Directory", "CreateDirectory"))
+_NAMES_NO_TYPE_FIRST = (
+    *("InvocationExpression", "SimpleAssignmentExpression", "MemberBindingExpression"),
+    *("NameColon", "NameEquals"),
+)
+_Variables = Mapping[str, Sequence[Syntax]]
+"""The values that are assigned to each variable."""
 
 
 def _forbidden_use(fragment: Parsed) -> Fault | None:
     for token in fragment.tokens:
         if validation.names_the_switch(token.value):
             return Fault(Reason.READS_SWITCH, token.value)
-    nodes = list(fragment.root.walk())
-    variables = _variables(nodes)
-    faults = (Fault(why, fragment.text.cut(node.span)) for node in nodes for why in _against(node, variables) if why)
-    return next(faults, None)
+    variables = _variables_in(fragment.root)
+    for node in fragment.root.walk():
+        if reason := _against(node, variables):
+            return Fault(reason, fragment.text.cut(node.span))
+    return None
 
 
-def _against(node: Syntax, variables: _Variables) -> Iterator[Reason | None]:
+def _against(node: Syntax, variables: _Variables) -> Reason | None:
+    """The reason why a test may not have this node, if there is one."""
     if node.kind in SIMPLE_NAMES:
-        yield (_TYPES if _may_be_a_type(node) else _MEMBERS).get(identifier(node).removesuffix("Attribute"))
-    elif _is_unseeded(node):
-        yield Reason.FLAKES
-    elif node.kind == "UsingDirective" and (node.has("static") or node.first("NameEquals")):
-        yield Reason.WRITES_OUTSIDE if last_name(node.children[-1]) in (*_STATIC_IO, *_WRITERS) else None
-    elif node.kind == "InvocationExpression":
-        yield from _against_call(node, [_parts(each, variables) for each in arguments(node)])
-    elif node.kind.endswith("ObjectCreationExpression") and (given := arguments(node)):
-        path = _parts(given[0], variables)
-        yield validation.against_writing(path) if _made(node) in _WRITERS else None
-        yield validation.against_reading(path) if _made(node) == "StreamReader" else None
-
-
-def _against_call(call: Syntax, given: list[Parts]) -> Iterator[Reason | None]:
-    *_, owner, name = "", *chain(call.children[0])
-    yield _CALLS.get((owner, name))
-    if name == "GetEnvironmentVariable" and (not given or ComputedPath.UNKNOWN in given[0]):
-        yield Reason.READS_SWITCH
-    if owner not in _STATIC_IO or name in _MAKING_TEMP or not given:
-        return
-    yield (validation.against_reading if name.startswith((*_READING, "Copy")) else validation.against_writing)(given[0])
-    if name in (*_TWO_PATHS, "Copy"):
-        yield from map(validation.against_writing, given[1:2])
-
-
-def _is_unseeded(node: Syntax) -> bool:
+        table = _FORBIDDEN_TYPES if _may_be_a_type(node) else _FORBIDDEN_MEMBERS
+        return table.get(identifier(node).removesuffix("Attribute"))
+    if node.kind in DOTTED and _dotted_name(node)[-2:] == ["Random", "Shared"]:
+        return Reason.FLAKES
+    if node.kind == "UsingDirective" and (node.has("static") or node.first("NameEquals")):
+        hides_file_use = last_name(node.children[-1]) in (*_FILE_CLASSES, *_WRITER_TYPES)
+        return Reason.WRITES_OUTSIDE if hides_file_use else None
+    if node.kind == "InvocationExpression":
+        return _against_call(node, variables)
     if node.kind.endswith("ObjectCreationExpression"):
-        return _made(node) == "Random" and not arguments(node)
-    return node.kind in DOTTED and chain(node)[-2:] == ["Random", "Shared"]
+        return _against_creation(node, variables)
+    return None
+
+
+def _against_call(call: Syntax, variables: _Variables) -> Reason | None:
+    owner, method = _owner_and_method(call)
+    if reason := _FORBIDDEN_CALLS.get(f"{owner}.{method}"):
+        return reason
+    given = [_pieces_of(argument, variables) for argument in arguments(call)]
+    if method == "GetEnvironmentVariable" and (not given or ComputedPath.UNKNOWN in given[0]):
+        return Reason.READS_SWITCH
+    if owner not in _FILE_CLASSES or method in _MAKES_TEMP or not given:
+        return None
+    return validation.against_file_call(
+        given,
+        reads_first=method.startswith(_READS_FIRST_PATH),
+        writes_second=method in _WRITES_SECOND_PATH,
+    )
+
+
+def _against_creation(creation: Syntax, variables: _Variables) -> Reason | None:
+    created, given = _created_type(creation), arguments(creation)
+    if not given:
+        return Reason.FLAKES if created == "Random" else None
+    if created in _WRITER_TYPES:
+        return validation.against_writing(_pieces_of(given[0], variables))
+    if created == "StreamReader":
+        return validation.against_reading(_pieces_of(given[0], variables))
+    return None
 
 
 def _may_be_a_type(name: Syntax) -> bool:
-    """`order.Process()`, `Process(order)` and `Process = 1` name something of the user's."""
-    parent = name.parent
-    if parent.kind in DOTTED and parent.children[0] is not name:
-        return chain(parent)[0] in ("System", "global", "Microsoft")
-    is_first = parent.children[0] is name
-    own = ("InvocationExpression", "SimpleAssignmentExpression", "NameColon", "NameEquals", "MemberBindingExpression")
-    return not (is_first and parent.kind in own)
+    """False for `order.Process()`, `Process(order)` and `Process = 1`, which are the user's own."""
+    if _is_first(name):
+        return name.parent.kind not in _NAMES_NO_TYPE_FIRST
+    if name.parent.kind in DOTTED:
+        return _dotted_name(name.parent)[0] in ("System", "global", "Microsoft")
+    return True
 
 
-def _made(creation: Syntax) -> str:
+def _created_type(creation: Syntax) -> str:
+    """The type that a `new` makes. For a bare `new()`, that is its variable's type."""
     if creation.kind == "ImplicitObjectCreationExpression":
-        declared = next((each for each in creation.ancestors() if each.kind == "VariableDeclaration"), creation)
-        return last_name(declared.children[0])
+        for ancestor in creation.ancestors():
+            if ancestor.kind == "VariableDeclaration":
+                return last_name(ancestor.children[0])
     return last_name(creation.children[0])
 
 
-def _variables(nodes: list[Syntax]) -> _Variables:
-    found: _Variables = {}
-    for node in nodes:
+def _variables_in(root: Syntax) -> _Variables:
+    variables: dict[str, list[Syntax]] = defaultdict(list)
+    for node in root.walk():
         if node.kind == "VariableDeclarator" and (value := node.first("EqualsValueClause")):
-            found.setdefault(identifier(node), []).append(value.children[0])
+            variables[identifier(node)].append(value.children[0])
         elif node.kind.endswith("AssignmentExpression"):
-            found.setdefault(identifier(node.children[0]), []).append(node.children[-1])
-    return found
+            variables[identifier(node.children[0])].append(node.children[-1])
+    return variables
 
 
-def _parts(node: Syntax, variables: _Variables) -> Parts:
-    """A stream counts as the temp folder: it is judged where it is opened."""
-    if node.kind in ("StringLiteralExpression", "InterpolatedStringText"):
-        return strings(node)
-    if node.kind in ("AddExpression", "InterpolatedStringExpression", "ParenthesizedExpression"):
-        return [part for child in node.children for part in _parts(child, variables)]
-    if node.kind == "Interpolation" or (node.kind in DOTTED and last_name(node) == "FullName"):
-        return _parts(node.children[0], variables)
-    if node.kind == "IdentifierName" and len(values := variables.get(identifier(node), [])) == 1:
-        return _parts(values[0], {**variables, identifier(node): []})
-    if node.kind.endswith("ObjectCreationExpression") and _made(node) in _STREAMS:
-        return [ComputedPath.TEMP]
-    if node.kind == "InvocationExpression":
-        *_, owner, name = "", *chain(node.children[0])
-        if name in _MAKING_TEMP or (owner == "File" and name.startswith(("Open", "Create"))):
+def _pieces_of(path: Syntax, variables: _Variables) -> PathPieces:
+    """What the text says of a path. A stream counts as safe: it is judged where it is opened."""
+    if path.kind in ("StringLiteralExpression", "InterpolatedStringText"):
+        return strings(path)
+    if path.kind in ("AddExpression", "InterpolatedStringExpression", "ParenthesizedExpression"):
+        return [piece for child in path.children for piece in _pieces_of(child, variables)]
+    if path.kind == "Interpolation" or (path.kind in DOTTED and last_name(path) == "FullName"):
+        return _pieces_of(path.children[0], variables)
+    if path.kind == "IdentifierName" and len(values := variables.get(identifier(path), [])) == 1:
+        return _pieces_of(values[0], {**variables, identifier(path): []})
+    if path.kind.endswith("ObjectCreationExpression"):
+        if _created_type(path) in ("MemoryStream", "FileStream"):
             return [ComputedPath.TEMP]
-        if (owner, name) in (("Path", "Combine"), ("Path", "Join"), ("Directory", "CreateDirectory")):
-            return validation.joined(_parts(each, variables) for each in arguments(node))
+    elif path.kind == "InvocationExpression":
+        owner, method = _owner_and_method(path)
+        if method in _MAKES_TEMP or (owner == "File" and method.startswith(("Open", "Create"))):
+            return [ComputedPath.TEMP]
+        if (owner, method) in _JOINS_PATHS:
+            return validation.joined(_pieces_of(part, variables) for part in arguments(path))
     return [ComputedPath.UNKNOWN]

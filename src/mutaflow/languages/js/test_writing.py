@@ -1,8 +1,14 @@
-"""Tests in JavaScript and TypeScript: Vitest, Jest and Mocha."""
+"""Tests that a model writes in JavaScript or TypeScript: where they go, and what they must do.
+
+This module is the `TestWriting` of `improve/protocol.py`. It reads Babel's syntax trees, and runs
+nothing. To teach it a test framework or an assertion library, add a row to `LIBRARIES`.
+"""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
 from mutaflow.improve import test_files, validation
 from mutaflow.improve.exclusions import is_logging
@@ -14,10 +20,9 @@ from mutaflow.improve.protocol import (
     Import,
     ProposedTest,
     Reason,
-    by_name,
 )
-from mutaflow.improve.validation import ComputedPath, Parts
-from mutaflow.languages.js.syntax import suites, vocabulary
+from mutaflow.improve.validation import ComputedPath, PathPieces, forbidden
+from mutaflow.languages.js.syntax import suites
 from mutaflow.languages.js.syntax.facts import Fact
 from mutaflow.languages.js.syntax.names import (
     CALLS,
@@ -30,312 +35,404 @@ from mutaflow.languages.js.syntax.names import (
     literal,
     spelt,
 )
+from mutaflow.languages.js.syntax.vocabulary import GLOBAL_OBJECTS
 from mutaflow.model.mutants import Test
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
 
-NUMBERED = " ({})"
-_PLAIN = [f"{word}{table}" for word in ("it", "test", "specify") for table in ("", ".each", ".for")]
+
+class JsLibrary(NamedTuple):
+    """The words that a test framework or an assertion library gives a meaning."""
+
+    tests: tuple[str, ...] = ()
+    """The functions that declare a test. `syntax/vocabulary.py` must know them too."""
+    tables: tuple[str, ...] = ()
+    """The members of those that run a test for each row of a table."""
+    module_mocks: tuple[str, ...] = ()
+    """The calls that act on the whole file, wherever they stand. A new test may not have them."""
+    loaders: tuple[str, ...] = ()
+    """The calls that load a module, as `require` does."""
+    expectations: tuple[str, ...] = ()
+    """The calls that take a value, and check it once a matcher follows."""
+    property_chains: tuple[str, ...] = ()
+    """The words after an expectation that lead to matchers which need no call."""
+    fluent_assertions: tuple[str, ...] = ()
+    """The properties that start a check of the value on which they are read."""
+    not_assertions: tuple[str, ...] = ()
+    """The names that start like an assertion, and check no value by themselves."""
+    assertion_modules: tuple[str, ...] = ()
+    """The modules all of whose functions assert."""
+
+
+LIBRARIES = {
+    "Vitest": JsLibrary(
+        tests=("it", "test"),
+        tables=("each", "for"),
+        module_mocks=("vi.mock", "vi.unmock", "vi.hoisted"),
+        loaders=("vi.importActual",),
+        expectations=("expect", "expect.soft", "expect.poll"),
+        not_assertions=("expect", "expectTypeOf", "assertType"),
+    ),
+    "Jest": JsLibrary(
+        tests=("it", "test"),
+        tables=("each",),
+        module_mocks=("jest.mock", "jest.unmock"),
+        loaders=("jest.requireActual",),
+        expectations=("expect",),
+        not_assertions=("expect",),
+    ),
+    "Mocha": JsLibrary(tests=("it", "test", "specify")),
+    "Chai": JsLibrary(
+        expectations=("expect", "chai.expect"),
+        property_chains=("to",),
+        fluent_assertions=("should",),
+    ),
+    "Node": JsLibrary(
+        loaders=("require", "module.require"),
+        assertion_modules=("assert", "assert/strict"),
+    ),
+}
+_WORDS = JsLibrary._make(sum(column, ()) for column in zip(*LIBRARIES.values(), strict=True))
+"""All the rows together. A project may mix libraries, so a word counts wherever it appears."""
+
+NAME_SUFFIX = " ({})"
+_DEFAULT_INDENT = "  "
 _PLACEHOLDER = re.compile(r"%[a-zA-Z#$%]|\$[\w.#]+")
-"""What a table's row fills into a title."""
+"""The part of a title that a table's row fills in."""
+_Origins = Mapping[str, str]
+"""Where each imported name comes from, as `module#name`. A whole module is `module#`."""
 
 
-def fragment(proposal: ProposedTest) -> str:
+def fragment_of(proposal: ProposedTest) -> str:
     return "\n".join([*proposal.imports, proposal.code])
 
 
-def screened(fragment: Parsed, host: FileStructure) -> CheckedTest | Fault:
+def check_test(fragment: Parsed, structure: FileStructure) -> CheckedTest | Fault:
     if fragment.error:
-        return Fault(Reason.DOES_NOT_COMPILE, fragment.error.partition(": ")[2])
-    if not (statement := _only_test(fragment)):
-        wanted = "send one `it` or `test` with a literal title: no `only`, `skip`, `retry`, hook or top-level code"
-        return Fault(Reason.NOT_ONE_TEST, wanted)
-    origins = {**origins_of(fragment.root), **host.bindings}
-    if fault := _forbidden_use(fragment, statement, origins) or _missing_assertion(statement, origins):
+        return validation.syntax_error_in(fragment)
+    if not (test := _only_test(fragment)):
+        wanted = "send one `it` or `test` with a literal title"
+        unwanted = "no `only`, `skip`, `retry`, hook or top-level code"
+        return Fault(Reason.NOT_ONE_TEST, f"{wanted}: {unwanted}")
+    origins = {**_origins_in(fragment.root), **structure.bindings}
+    if fault := _forbidden_use(fragment, test, origins):
         return fault
-    title = suites.call_of(statement)["arguments"]
-    needed = {each.value for each in statement.walk() if each.kind.endswith("Identifier")} - host.bindings.keys()
-    missing = tuple(each for each in one_by_one(fragment) if each.name in needed)
-    return CheckedTest(statement.span, literal(title) or "", title.end - 1, missing)
+    if not any(_is_assertion(node, origins) for node in test.walk()):
+        return validation.NO_ASSERTION
+
+    title = suites.call_of(test)["arguments"]
+    used = {node.value for node in test.walk() if node.kind.endswith("Identifier")}
+    unbound = used - structure.bindings.keys()
+    imports = tuple(needed for needed in _imports_by_name(fragment) if needed.name in unbound)
+    return CheckedTest(test.span, literal(title) or "", title.end - 1, imports)
 
 
-def likeness(test: Test, candidate: Candidate) -> int:
+def structure_of(file: Parsed, example: Text) -> FileStructure:
+    step = test_files.indent_step_of(example, _DEFAULT_INDENT)
+    ends, titles = {"": test_files.end_of_file(file.text)}, set()
+    for call in file.root.walk():
+        if call.kind not in CALLS or not (role := suites.role_of(call)):
+            continue
+        title, block = literal(call["arguments"]) or "", bare(call.each("arguments")[-1])["body"]
+        if role is Fact.TEST:
+            titles.add(title)
+        elif block.kind == "BlockStatement" and call["callee"].kind == "Identifier":
+            last = block.children[-1] if block.children else None
+            ends.setdefault(title, test_files.end_of_block(file.text, block.tokens[-1], last, step))
+
+    statements = file.root.each("body")
+    leading = list(takewhile(_is_import, statements))
+    following = next(iter(statements[len(leading) :]), None)
+    declared: list[str] = []
+    for statement in statements:
+        declared += filter(None, bound(statement["declaration"] or statement))
+        declared += [specifier["local"].value for specifier in statement.each("specifiers")]
+    origins = _origins_in(file.root)
+    return FileStructure(
+        suites=ends,
+        imports=test_files.end_of_imports(file.text, leading[-1] if leading else None, following),
+        names=frozenset(titles),
+        bindings={name: origins.get(name, "") for name in declared},
+        indent_step=step,
+    )
+
+
+def empty_file(neighbour: Parsed, path: str) -> str:
+    """The neighbour's directives alone. Each test brings its imports, so that none is unused."""
+    directives = neighbour.root.each("directives")
+    return "".join(f"{neighbour.text.cut(directive.span)}\n" for directive in directives)
+
+
+def match_score(test: Test, candidate: Candidate) -> int:
+    """0 unless the test's name ends in the candidate's title. A longer title scores higher."""
     if test.file != candidate.file.path:
         return 0
-    name, title = (" ".join(each.replace(" > ", " ").split()) for each in (test.name, candidate.name))
-    pieces = _PLACEHOLDER.split(title)
-    fits = name.endswith(title) or re.search(".*".join(map(re.escape, pieces)) + "$", name)
-    return 1 + sum(map(len, pieces)) if fits else 0
+    name = " ".join(test.name.replace(" > ", " ").split())
+    title = " ".join(candidate.name.replace(" > ", " ").split())
+    fixed_parts = _PLACEHOLDER.split(title)
+    fits = name.endswith(title) or re.search(".*".join(map(re.escape, fixed_parts)) + "$", name)
+    return 1 + sum(map(len, fixed_parts)) if fits else 0
 
 
 def logging_calls(file: Parsed) -> Iterator[tuple[str, Span]]:
-    for call in (each for each in file.root.walk() if each.kind in CALLS):
-        callee = _last_names(call["callee"])
-        if call.parent.kind == "ExpressionStatement" and is_logging(callee):
-            yield ".".join(callee), call.span
-
-
-def _last_names(callee: Syntax) -> list[str]:
-    """`logger` and `info` of `this.logger.info` too."""
-    owner = callee["object"]
-    return [(owner["property"] or owner).value, callee["property"].value]
+    for call in file.root.walk():
+        if call.kind in CALLS and call.parent.kind == "ExpressionStatement":
+            owner = call["callee"]["object"]
+            receiver = owner["property"] or owner  # `logger`, in `this.logger` too
+            callee = [receiver.value, call["callee"]["property"].value]
+            if is_logging(callee):
+                yield ".".join(callee), call.span
 
 
 def _only_test(fragment: Parsed) -> Syntax:
-    rest = [each for each in fragment.root.each("body") if not is_import(each)]
-    if len(rest) != 1 or suites.role_of(call := suites.call_of(rest[0])) is not Fact.TEST:
+    """The fragment's test. It is ABSENT unless that is plain, and only imports come with it."""
+    statements = [node for node in fragment.root.each("body") if not _is_import(node)]
+    call = suites.call_of(statements[0]) if len(statements) == 1 else ABSENT
+    if not call or suites.role_of(call) is not Fact.TEST:
         return ABSENT
     callee = call["callee"]["callee"] or call["callee"]["tag"] or call["callee"]
-    options = (each for argument in call.all("ObjectExpression") for each in argument.each("properties"))
-    is_plain = dotted(callee) in _PLAIN and all(each["key"].value == "timeout" for each in options)
-    return rest[0] if is_plain and (literal(call["arguments"]) or "").strip() else ABSENT
-
-
-# The names that `import` and `require` bind.
-
-
-_LOADERS = ("require", "module.require", "vi.importActual", "jest.requireActual")
-
-
-def is_load(node: Syntax) -> bool:
-    """`require(...)` or `import(...)`."""
-    callee = node["callee"]
-    return node.kind == "ImportExpression" or (
-        node.kind in CALLS and (callee.kind == "Import" or dotted(callee) in _LOADERS)
+    function, _, modifier = dotted(callee).partition(".")
+    objects = call.all("ObjectExpression")
+    options = [option for argument in objects for option in argument.each("properties")]
+    is_plain = (
+        function in _WORDS.tests
+        and modifier in ("", *_WORDS.tables)
+        and all(option["key"].value == "timeout" for option in options)
     )
+    title = literal(call["arguments"]) or ""
+    return statements[0] if is_plain and title.strip() else ABSENT
 
 
-def loaded(value: Syntax) -> str | None:
-    """The module that a value is, or is a member of."""
+# The names that `import` and `require` bind
+
+
+def _is_load(node: Syntax) -> bool:
+    """Whether this is `import(...)`, `require(...)` or the like."""
+    if node.kind in CALLS:
+        return node["callee"].kind == "Import" or dotted(node["callee"]) in _WORDS.loaders
+    return node.kind == "ImportExpression"
+
+
+def _loaded_module(value: Syntax) -> str | None:
+    """The module that a value is, or is a member of, if the value loads one."""
     value = bare(bare(value)["object"] or value)
     value = bare(value["argument"]) if value.kind == "AwaitExpression" else value
-    return literal(first_argument(value)) if is_load(value) else None
+    return literal(first_argument(value)) if _is_load(value) else None
 
 
-def is_import(statement: Syntax) -> bool:
-    declarators = statement.each("declarations")
-    return statement.kind == "ImportDeclaration" or (
-        bool(declarators) and all(loaded(each["init"]) for each in declarators)
-    )
+def _is_import(statement: Syntax) -> bool:
+    values = [declarator["init"] for declarator in statement.each("declarations")]
+    only_loads = bool(values) and all(map(_loaded_module, values))
+    return only_loads or statement.kind == "ImportDeclaration"
 
 
-def origins_of(root: Syntax) -> dict[str, str]:
-    """`module#name` for each imported name; the module itself is `module#`."""
-    found = {}
+def _origins_in(root: Syntax) -> _Origins:
+    origins = {}
     for node in root.walk():
-        for each in node.each("specifiers") if node.kind == "ImportDeclaration" else ():
-            found[each["local"].value] = f"{node['source'].value}#{each['imported'].value}"
-        if node.kind == "VariableDeclarator" and (module := loaded(node["init"])):
-            found |= dict.fromkeys(bound(node), f"{module}#{bare(node['init'])['property'].value}")
-            found |= {each["value"].value: f"{module}#{key_of(each)}" for each in node["id"].all("ObjectProperty")}
-    return found
+        if node.kind == "ImportDeclaration":
+            for specifier in node.each("specifiers"):
+                origin = f"{node['source'].value}#{specifier['imported'].value}"
+                origins[specifier["local"].value] = origin
+        elif node.kind == "VariableDeclarator" and (module := _loaded_module(node["init"])):
+            member = bare(node["init"])["property"].value
+            origins |= dict.fromkeys(bound(node), f"{module}#{member}")
+            for part in node["id"].all("ObjectProperty"):
+                origins[part["value"].value] = f"{module}#{key_of(part)}"
+    return origins
 
 
-def one_by_one(fragment: Parsed) -> Iterator[Import]:
-    def cut(node: Syntax) -> str:
+def _imports_by_name(fragment: Parsed) -> Iterator[Import]:
+    """The fragment's imports, cut up into one for each name."""
+
+    def text_of(node: Syntax) -> str:
         return " ".join(fragment.text.cut(node.span).split())
 
-    for statement in filter(is_import, fragment.root.each("body")):
-        end = ";" * statement.has(";")
-        head, tail = f"import {'type ' * statement.has('type')}", f" from {cut(statement['source'])}{end}"
-        for each in statement.each("specifiers"):
-            if each.kind == "ImportSpecifier":
-                yield Import(each["local"].value, f"{head}{{ ", cut(each), f" }}{tail}")
+    for statement in filter(_is_import, fragment.root.each("body")):
+        end = ";" if statement.has(";") else ""
+        for specifier in statement.each("specifiers"):
+            name = specifier["local"].value
+            head = "import type " if statement.has("type") else "import "
+            tail = f" from {text_of(statement['source'])}{end}"
+            if specifier.kind == "ImportSpecifier":
+                yield Import(name, f"{head}{{ ", text_of(specifier), f" }}{tail}")
             else:
-                yield Import(each["local"].value, "", f"{head}{cut(each)}{tail}")
-        for each in statement.each("declarations"):
-            head, tail = f"{statement.value} ", f" = {cut(each['init'])}{end}"
-            for part in each["id"].all("ObjectProperty"):
-                yield Import(part["value"].value, f"{head}{{ ", cut(part), f" }}{tail}")
-            if each["id"].kind == "Identifier":
-                yield Import(each["id"].value, "", f"{head}{cut(each['id'])}{tail}")
+                yield Import(name, "", f"{head}{text_of(specifier)}{tail}")
+        for declarator in statement.each("declarations"):
+            head, tail = f"{statement.value} ", f" = {text_of(declarator['init'])}{end}"
+            pattern = declarator["id"]
+            for part in pattern.all("ObjectProperty"):
+                yield Import(part["value"].value, f"{head}{{ ", text_of(part), f" }}{tail}")
+            if pattern.kind == "Identifier":
+                yield Import(pattern.value, "", f"{head}{text_of(pattern)}{tail}")
 
 
-# Where tests go in a JavaScript file, and what a new file looks like.
+# A test must assert something that the code under test could make false.
 
 
-_UNIT = "  "
-
-
-def host(file: Parsed, model: Text) -> FileStructure:
-    text, unit, statements = file.text, test_files.unit_of(model, _UNIT), file.root.each("body")
-    found, names = {"": test_files.end_of_file(text)}, set()
-    for call in (each for each in file.root.walk() if each.kind in CALLS and suites.role_of(each)):
-        title, block = literal(call["arguments"]) or "", bare(call.each("arguments")[-1])["body"]
-        if suites.role_of(call) is Fact.TEST:
-            names.add(title)
-        elif block.kind == "BlockStatement" and call["callee"].kind == "Identifier":
-            last = block.children[-1] if block.children else None
-            found.setdefault(title, test_files.end_of_block(text, block.tokens[-1], last, unit))
-    leading = list(takewhile(is_import, statements))
-    after = next(iter(statements[len(leading) :]), None)
-    origins = origins_of(file.root)
-    declared = [name for each in statements for name in bound(each["declaration"] or each) if name]
-    declared += [specifier["local"].value for each in statements for specifier in each.each("specifiers")]
-    return FileStructure(
-        found,
-        test_files.for_imports(text, leading[-1] if leading else None, after),
-        frozenset(names),
-        {name: origins.get(name, "") for name in declared},
-        unit,
-    )
-
-
-def frame(neighbour: Parsed, path: str) -> str:
-    """Each test brings the imports that it needs, so that none is unused."""
-    return "".join(f"{neighbour.text.cut(each.span)}\n" for each in neighbour.root.each("directives"))
-
-
-# Whether a JavaScript test asserts anything that the code under test could make false.
-
-
-_EXPECTING = ("expect", "expect.soft", "expect.poll", "chai.expect")
-_NO_CHECK = ("expect", "expectTypeOf", "assertType")
-
-
-def _missing_assertion(test: Syntax, origins: Mapping[str, str]) -> Fault | None:
-    if any(_asserts(each, origins) for each in test.walk()):
-        return None
-    return Fault(Reason.ASSERTS_NOTHING, "it has no assertion whose outcome depends on the code")
-
-
-def _asserts(node: Syntax, origins: Mapping[str, str]) -> bool:
+def _is_assertion(node: Syntax, origins: _Origins) -> bool:
     if node.kind in MEMBERS:
-        is_continued = node.parent.kind in MEMBERS
-        return key_of(node, "property") == "should" and is_continued and not _is_constant(node["object"])
+        is_fluent = key_of(node, "property") in _WORDS.fluent_assertions
+        return is_fluent and node.parent.kind in MEMBERS and not _is_constant(node["object"])
     if node.kind not in CALLS:
         return False
     name, given = dotted(node["callee"]), node.each("arguments")
-    if name in _EXPECTING:
-        return _is_matched(node) and _tells([*given[:1], *_matcher(node).each("arguments")[:1]], given[:1])
+    if name in _WORDS.expectations:
+        return _is_checked_expectation(node)
+
     head = name.partition(".")[0]
     module = origins.get(head, "").partition("#")[0].removeprefix("node:")
-    is_named_so = head.startswith(("assert", "expect")) and head not in _NO_CHECK
-    is_an_assertion = is_named_so or ".assert." in name or module in ("assert", "assert/strict")
-    return is_an_assertion and (name.endswith(".fail") or _tells(given, given))
+    is_named_so = head.startswith(("assert", "expect")) and head not in _WORDS.not_assertions
+    if not (is_named_so or ".assert." in name or module in _WORDS.assertion_modules):
+        return False
+    return name.endswith(".fail") or not (_is_tautology(given) or all(map(_is_constant, given)))
 
 
-def _is_matched(expectation: Syntax) -> bool:
-    """Jest's and Vitest's matchers do nothing until they are called. Some of Chai's are properties."""
-    last = _matcher(expectation)
-    is_chai = key_of(expectation.parent, "property") == "to"
-    return last is not expectation and (last.kind in CALLS or is_chai)
+def _is_checked_expectation(expectation: Syntax) -> bool:
+    """Whether `expect(value)` has a value that can vary, and a matcher that takes effect."""
+    matcher = expectation
+    while matcher.role in ("object", "callee"):
+        matcher = matcher.parent
+    needs_no_call = key_of(expectation.parent, "property") in _WORDS.property_chains
+    if matcher is expectation or not (matcher.kind in CALLS or needs_no_call):
+        return False
+    actual, expected = expectation.each("arguments")[:1], matcher.each("arguments")[:1]
+    return not (_is_tautology([*actual, *expected]) or all(map(_is_constant, actual)))
 
 
-def _matcher(node: Syntax) -> Syntax:
-    while node.role in ("object", "callee"):
-        node = node.parent
-    return node
+def _is_tautology(compared: Sequence[Syntax]) -> bool:
+    return len(compared) > 1 and spelt(compared[0]) == spelt(compared[1])
 
 
-def _tells(compared: list[Syntax], subjects: list[Syntax]) -> bool:
-    with_itself = len(compared) > 1 and spelt(compared[0]) == spelt(compared[1])
-    return not with_itself and not all(map(_is_constant, subjects))
+def _is_constant(expression: Syntax) -> bool:
+    names = (node for node in expression.walk() if node.kind in ("Identifier", "ThisExpression"))
+    return {name.value for name in names if name.role != "key"} <= {"undefined", "NaN", "Infinity"}
 
 
-def _is_constant(node: Syntax) -> bool:
-    names = (each for each in node.walk() if each.kind in ("Identifier", "ThisExpression") and each.role != "key")
-    return all(each.value in ("undefined", "NaN", "Infinity") for each in names)
+# A test must keep to the code under test and the temp folder, as far as its syntax shows.
 
-
-# What a JavaScript test must not do, as far as its syntax tree shows it.
-
-
-_MODULES = {
-    **by_name(Reason.STARTS_PROCESS, "child_process cluster worker_threads execa cross-spawn shelljs tinyexec zx"),
-    **by_name(Reason.OPENS_SOCKET, "net tls dgram dns http https http2 inspector undici ws axios node-fetch got"),
-    **by_name(Reason.OPENS_SOCKET, "supertest"),
-    **by_name(Reason.READS_SOURCE, "vm v8 module"),
+_FORBIDDEN_MODULES = {
+    **forbidden(Reason.STARTS_PROCESS, "child_process cluster worker_threads"),
+    **forbidden(Reason.STARTS_PROCESS, "execa cross-spawn shelljs tinyexec zx"),
+    **forbidden(Reason.OPENS_SOCKET, "net tls dgram dns http https http2 inspector"),
+    **forbidden(Reason.OPENS_SOCKET, "undici ws axios node-fetch got supertest"),
+    **forbidden(Reason.READS_SOURCE, "vm v8 module"),
 }
-_CALLS = {
-    **by_name(Reason.STARTS_PROCESS, "process.exit process.kill process.abort process.execve process.binding Worker"),
-    **by_name(Reason.OPENS_SOCKET, "fetch WebSocket XMLHttpRequest EventSource navigator.sendBeacon"),
-    **by_name(Reason.READS_SOURCE, "eval Function import.meta.glob process.getBuiltinModule"),
-    **by_name(Reason.READS_SOURCE, "Function.prototype.toString.call"),
-    **by_name(Reason.WRITES_OUTSIDE, "process.chdir"),
-    **by_name(Reason.FLAKES, "Math.random"),
-    **dict.fromkeys(vocabulary.HOISTED, Reason.BREAKS_OTHERS),
+_FORBIDDEN_CALLS = {
+    **forbidden(Reason.STARTS_PROCESS, "process.exit process.kill process.abort"),
+    **forbidden(Reason.STARTS_PROCESS, "process.execve process.binding Worker"),
+    **forbidden(Reason.OPENS_SOCKET, "fetch WebSocket XMLHttpRequest EventSource"),
+    **forbidden(Reason.OPENS_SOCKET, "navigator.sendBeacon"),
+    **forbidden(Reason.READS_SOURCE, "eval Function Function.prototype.toString.call"),
+    **forbidden(Reason.READS_SOURCE, "import.meta.glob process.getBuiltinModule"),
+    **forbidden(Reason.WRITES_OUTSIDE, "process.chdir"),
+    **forbidden(Reason.FLAKES, "Math.random"),
+    **forbidden(Reason.BREAKS_OTHERS, *_WORDS.module_mocks),
 }
 _FILE_MODULES = ("fs", "fs-extra", "graceful-fs")
-_READING = ("read", "createRead", "exists", "stat", "lstat", "access", "realpath", "glob", "opendir", "copy", "cp")
-_TWO_PATHS = ("copy", "cp", "rename", "move", "link", "symlink")
-_Variables = dict[str, list[Syntax]]
+_READS_FIRST_PATH = (
+    *("read", "createRead", "exists", "stat", "lstat", "access"),
+    *("realpath", "glob", "opendir", "copy", "cp"),
+)
+_WRITES_SECOND_PATH = ("copy", "cp", "rename", "move", "link", "symlink")
+_KEEPS_THE_FOLDER = ("mkdtemp", "open", "realpath", "URL", "fileURLToPath")
+_Variables = Mapping[str, Sequence[Syntax]]
+"""The values that are assigned to each variable."""
 
 
-def _forbidden_use(fragment: Parsed, test: Syntax, origins: Mapping[str, str]) -> Fault | None:
-    """`origins` gives `module#name` for each imported name, the file's own too."""
-    nodes = list(test.walk())
-    for word in (each.value for each in fragment.root.walk()):
-        if validation.names_the_switch(word):
-            return Fault(Reason.READS_SWITCH, word)
-    variables = _variables(nodes)
-    found = ((node, why) for node in nodes for why in _against(node, origins, variables) if why)
-    return next((Fault(why, fragment.text.cut(node.span)) for node, why in found), None)
+def _forbidden_use(fragment: Parsed, test: Syntax, origins: _Origins) -> Fault | None:
+    for node in fragment.root.walk():
+        if validation.names_the_switch(node.value):
+            return Fault(Reason.READS_SWITCH, node.value)
+    variables = _variables_in(test)
+    for node in test.walk():
+        if reason := _against(node, origins, variables):
+            return Fault(reason, fragment.text.cut(node.span))
+    return None
 
 
-def _against(node: Syntax, origins: Mapping[str, str], variables: _Variables) -> Iterator[Reason | None]:
+def _against(node: Syntax, origins: _Origins, variables: _Variables) -> Reason | None:
+    """The reason why a test may not have this node, if there is one."""
     if node.kind == "Identifier" and node.role not in ("property", "key"):
-        yield _against_module(origins.get(node.value, "").partition("#")[0])
-    elif node.kind in MEMBERS and dotted(node) == "process.env":
-        is_named = node.role == "object" and key_of(node.parent, "property")
-        yield None if is_named else Reason.READS_SWITCH
-    elif node.kind in MEMBERS and dotted(node["object"]) in vocabulary.GLOBAL_OBJECTS:
-        yield None if key_of(node, "property") else Reason.READS_SWITCH
-    elif is_load(node):
+        return _against_module(origins.get(node.value, "").partition("#")[0])
+    if node.kind in MEMBERS and dotted(node) == "process.env":
+        names_one_variable = node.role == "object" and key_of(node.parent, "property")
+        return None if names_one_variable else Reason.READS_SWITCH
+    if node.kind in MEMBERS and dotted(node["object"]) in GLOBAL_OBJECTS:
+        return None if key_of(node, "property") else Reason.READS_SWITCH
+    if _is_load(node):
         module = literal(first_argument(node))
-        yield Reason.READS_SOURCE if module is None else _against_module(module)
-    elif node.kind in (*CALLS, "NewExpression"):
-        yield from _against_call(node, origins, variables)
+        return Reason.READS_SOURCE if module is None else _against_module(module)
+    if node.kind in (*CALLS, "NewExpression"):
+        return _against_callee(node, origins) or _against_call(node, origins, variables)
+    return None
 
 
 def _against_module(module: str) -> Reason | None:
-    return Reason.READS_SOURCE if "?" in module else _MODULES.get(_package(module))
+    has_a_query = "?" in module  # such as `?raw`, which gives a module's text
+    return Reason.READS_SOURCE if has_a_query else _FORBIDDEN_MODULES.get(_package_of(module))
 
 
-def _against_call(call: Syntax, origins: Mapping[str, str], variables: _Variables) -> Iterator[Reason | None]:
-    callee, given = bare(call["callee"]), call.each("arguments")
-    head, _, rest = (whole := dotted(callee)).partition(".")
+def _against_callee(call: Syntax, origins: _Origins) -> Reason | None:
+    """Looks a callee up by its name. A file's own `fetch` or `Worker` is not the global one."""
+    callee = dotted(call["callee"])
+    head, _, rest = callee.partition(".")
     if head not in origins:
-        yield _CALLS.get(rest if head in vocabulary.GLOBAL_OBJECTS else whole)
-    yield _CALLS.get(whole) if head in ("vi", "jest", "process") else None
-    module, _, imported = origins.get(head, "").partition("#")
+        return _FORBIDDEN_CALLS.get(rest if head in GLOBAL_OBJECTS else callee)
+    is_the_same_if_imported = head == "process" or callee in _WORDS.module_mocks
+    return _FORBIDDEN_CALLS.get(callee) if is_the_same_if_imported else None
+
+
+def _against_call(call: Syntax, origins: _Origins, variables: _Variables) -> Reason | None:
+    """Judges a call that writes a snapshot, takes a function's text, or uses a file."""
+    callee, given = bare(call["callee"]), call.each("arguments")
+    module, _, imported = origins.get(dotted(callee).partition(".")[0], "").partition("#")
     name = key_of(callee, "property") or imported
+
     if name.startswith("to") and name.endswith("Snapshot") and not ("Inline" in name and given):
-        yield Reason.WRITES_OUTSIDE
-    shown = callee["object"] if name == "toString" else call["arguments"] if whole == "String" else None
-    if shown and origins.get(shown.value, "").startswith("."):
-        yield Reason.READS_SOURCE
-    if given and _package(module or loaded(callee) or "") in _FILE_MODULES:
-        paths = [_parts(each, variables) for each in given[:2]]
-        yield (validation.against_reading if name.startswith(_READING) else validation.against_writing)(paths[0])
-        yield from map(validation.against_writing, paths[1:] if name.startswith(_TWO_PATHS) else ())
+        return Reason.WRITES_OUTSIDE
+    if name == "toString" or dotted(callee) == "String":
+        stringified = callee["object"] if name == "toString" else call["arguments"]
+        if stringified and origins.get(stringified.value, "").startswith("."):
+            return Reason.READS_SOURCE
+    if not given or _package_of(module or _loaded_module(callee) or "") not in _FILE_MODULES:
+        return None
+    return validation.against_file_call(
+        [_pieces_of(argument, variables) for argument in given[:2]],
+        reads_first=name.startswith(_READS_FIRST_PATH),
+        writes_second=name.startswith(_WRITES_SECOND_PATH),
+    )
 
 
-def _package(module: str) -> str:
+def _package_of(module: str) -> str:
     return module.removeprefix("node:").partition("/")[0]
 
 
-def _variables(nodes: list[Syntax]) -> _Variables:
-    found: _Variables = {}
-    for node in nodes:
-        if node.kind in ("VariableDeclarator", "AssignmentExpression") and (value := node["init"] or node["right"]):
-            found.setdefault((node["id"] or node["left"]).value, []).append(value)
-    return found
+def _variables_in(test: Syntax) -> _Variables:
+    variables: dict[str, list[Syntax]] = defaultdict(list)
+    for node in test.walk():
+        if node.kind == "VariableDeclarator" and node["init"]:
+            variables[node["id"].value].append(node["init"])
+        elif node.kind == "AssignmentExpression":
+            variables[node["left"].value].append(node["right"])
+    return variables
 
 
-def _parts(node: Syntax, variables: _Variables) -> Parts:
-    node = bare(node)
-    if node.kind in ("StringLiteral", "TemplateElement"):
-        return [node.value] if node.value else []
-    if node.kind in ("TemplateLiteral", "AwaitExpression") or (node.kind, node.value) == ("BinaryExpression", "+"):
-        return [part for child in node.children for part in _parts(child, variables)]
-    if node.kind == "Identifier" and len(values := variables.get(node.value, [])) == 1:
-        return _parts(values[0], {**variables, node.value: []})
-    name, given = dotted(node["callee"]).rpartition(".")[2], node.each("arguments")
-    if name == "tmpdir":
+def _pieces_of(path: Syntax, variables: _Variables) -> PathPieces:
+    """What the text says of a path."""
+    path = bare(path)
+    if path.kind in ("StringLiteral", "TemplateElement"):
+        return [path.value] if path.value else []
+    is_a_sum = path.kind == "BinaryExpression" and path.value == "+"
+    if is_a_sum or path.kind in ("TemplateLiteral", "AwaitExpression"):
+        return [piece for child in path.children for piece in _pieces_of(child, variables)]
+    if path.kind == "Identifier" and len(values := variables.get(path.value, [])) == 1:
+        return _pieces_of(values[0], {**variables, path.value: []})
+
+    function, given = dotted(path["callee"]).rpartition(".")[2], path.each("arguments")
+    if function == "tmpdir":
         return [ComputedPath.TEMP]
-    if name in ("join", "resolve"):
-        return validation.joined(_parts(each, variables) for each in given)
-    if given and name.startswith(("mkdtemp", "open", "realpath", "URL", "fileURLToPath")):
-        return _parts(given[0], variables)
+    if function in ("join", "resolve"):
+        return validation.joined(_pieces_of(part, variables) for part in given)
+    if given and function.startswith(_KEEPS_THE_FOLDER):
+        return _pieces_of(given[0], variables)
     return [ComputedPath.UNKNOWN]
