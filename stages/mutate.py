@@ -1,4 +1,4 @@
-"""Gives each mutant of a slice its verdict, from the ledger or the engine, and writes its report."""
+"""Gives each mutant of a slice its verdict, reused or tested, and writes the slice's report."""
 
 from mutaflow.ci.parts import flags
 from mutaflow.model.config import Slice

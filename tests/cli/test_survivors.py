@@ -31,7 +31,7 @@ def listed(project, *arguments):
 
 
 def ids(project):
-    return {each["original"]: each["id"] for each in listed(project)}
+    return {row["original"]: row["id"] for row in listed(project)}
 
 
 def add_test(project, test):
@@ -39,13 +39,13 @@ def add_test(project, test):
 
 
 def reasons(project):
-    return {each["original"]: each.get("reason") for each in json.loads(project.read(BASELINE))["survivors"]}
+    return {entry["original"]: entry.get("reason") for entry in json.loads(project.read(BASELINE))["survivors"]}
 
 
 def test_the_list_is_ranked_has_context_and_needs_no_earlier_run(tmp_path):
     project = Toy.create(tmp_path / "shop", {**SHOP, "src/stock.toy": "# ##vso[x] é\n" + SHOP["src/stock.toy"]})
     first, second, last = listed(project)
-    assert [(each["original"], each["status"]) for each in (first, second, last)] == [
+    assert [(row["original"], row["status"]) for row in (first, second, last)] == [
         ("3", "NoCoverage"),
         ("4", "NoCoverage"),
         ("50", "Survived"),
@@ -96,7 +96,7 @@ def test_an_id_outlives_the_ledger_and_not_its_code(shop):
     known = ids(shop)
     assert f'Did you mean "{known["4"]}"?' in shop.run("check", known["3"], known["4"][:6], expect=3).output
     assert shop.counts() == (0, 0, 0)
-    [identity] = [each["id"] for each in json.loads(shop.read(BASELINE))["survivors"] if each["original"] == "4"]
+    [identity] = [entry["id"] for entry in json.loads(shop.read(BASELINE))["survivors"] if entry["original"] == "4"]
     assert f"{known['4']}  NoCoverage" in shop.run("check", identity, expect=1).output
     for snapshot in shop.root.glob(".mutaflow/ledger/*/*.gz"):
         snapshot.unlink()
@@ -139,16 +139,16 @@ def test_accepting_with_no_baseline_accepts_nothing_else(tmp_path):
 def test_extras_join_the_list_once_they_have_run_and_keep_their_reasons_outside_the_gate(tmp_path):
     project = ToyWithExtras.create(tmp_path / "shop")
     project.run("baseline", expect=0)
-    assert not any(each["extra"] for each in listed(project))
+    assert not any(row["extra"] for row in listed(project))
     project.run("extras", expect=0)
-    extras = {each["replacement"]: each["id"] for each in listed(project) if each["extra"]}
+    extras = {row["replacement"]: row["id"] for row in listed(project) if row["extra"]}
     assert list(extras) == ["2", "3", "49"]
     project.run("accept", extras["3"], "--reason", "unused", expect=0)
     add_test(project, "\ndef test_below():\n    assert price(49) == 343\n")
     assert "(extra: NumberLiteralValue)" in project.run("check", extras["49"], expect=0).output
     assert project.counts() == (1, 0, 1)
     project.run("baseline", expect=0)
-    assert [each["replacement"] for each in listed(project) if each["extra"]] == ["2"]
+    assert [row["replacement"] for row in listed(project) if row["extra"]] == ["2"]
 
 
 @pytest.mark.parametrize("command", [["survivors"], ["check", "abc"], ["improve"]])
@@ -156,3 +156,11 @@ def test_a_mistake_in_the_pipeline_is_on_record_as_the_last_run(shop, command):
     shop.edit("pipeline.yaml", "version: 1", "version: 0")
     shop.run(*command, expect=3)
     assert (shop.last_run()["command"], shop.last_run()["exit_code"]) == (command[0], 3)
+
+
+def test_the_console_shows_only_the_first_of_many_survivors(shop):
+    shop.write("src/many.toy", "".join(f"def unused_{number}():\n    return {number}\n" for number in range(400)))
+    gate, work = shop.run("verify", expect=1).output, shop.run("survivors", expect=0).output
+    assert (gate.count("    id: "), "and 350 more" in gate) == (50, True)
+    assert (work.count(" column "), "and 203 more" in work) == (200, True)
+    assert shop.run("survivors", "--json", expect=0).output.count('"id"') == 403

@@ -38,7 +38,7 @@ class Tab:
         return answer["result"].get("value")
 
     def seen(self, method):
-        return [each["params"] for each in self.events if each.get("method") == method]
+        return [event["params"] for event in self.events if event.get("method") == method]
 
     def call(self, method, **params):
         id = next(self._ids)

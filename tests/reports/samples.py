@@ -31,7 +31,7 @@ def result(identity, status="Survived", file="src/a.js", line=1, coverage=None):
 
 
 def sliced(*results, name="web", target=None, tool="stryker-js", source=SOURCE, tests=TESTS):
-    sources = {each.mutant.file: source for each in results}
+    sources = {result.mutant.file: source for result in results}
     return SliceResult(name, target or name, tool, "javascript", sources, results, tests)
 
 
@@ -41,8 +41,8 @@ def new_run(root):
 
 def context_after(root, *slices, **settings):
     """The context of a stage in a later run than the one that wrote these slices."""
-    for each in slices:
-        write_slice(new_run(root), each)
-    declared = tuple(Slice(each.name, Target(each.target, "js", ".")) for each in slices)
+    for part in slices:
+        write_slice(new_run(root), part)
+    declared = tuple(Slice(part.name, Target(part.target, "js", ".")) for part in slices)
     targets = dict.fromkeys(part.target for part in declared)
     return Context(Project(Tree(root, root), targets, declared, workers=1), "stage", **settings)

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import jsonschema
 import pytest
 from reports.samples import TESTS, context_after, new_run, result, sliced
 
@@ -8,6 +9,9 @@ from mutaflow.model.errors import Untrusted
 from mutaflow.model.mutants import Coverage, Status, Test, Verdict
 from mutaflow.reports.json_report import encode, read_scored, read_slice, write_slice
 from mutaflow.reports.outputs import slice_path
+from mutaflow.system import processes
+
+PACKAGE = "mutation-testing-report-schema"
 
 
 def merged(*slices):
@@ -15,7 +19,7 @@ def merged(*slices):
 
 
 def without_ids(slice_result):
-    results = tuple(replace(each, mutant=replace(each.mutant, id="")) for each in slice_result.results)
+    results = tuple(replace(one, mutant=replace(one.mutant, id="")) for one in slice_result.results)
     return replace(slice_result, results=results)
 
 
@@ -92,4 +96,16 @@ def test_results_without_a_scored_mutant_are_untrusted(tmp_path, statuses):
 
 def test_an_empty_slice_beside_a_scored_one_is_accepted(tmp_path):
     context = context_after(tmp_path, sliced(name="empty"), sliced(result("a", "NoCoverage")))
-    assert [len(each.results) for each in read_scored(context.run, context.slices)] == [0, 1]
+    assert [len(part.results) for part in read_scored(context.run, context.slices)] == [0, 1]
+
+
+@pytest.mark.engine
+def test_reports_are_valid_against_the_published_schema(tmp_path):
+    (tmp_path / "package.json").write_text("{}")
+    installed = processes.capture(["npm", "install", "--no-audit", "--no-fund", f"{PACKAGE}@3.9.0"], cwd=tmp_path)
+    assert installed.code == 0, installed.errors
+    schema = json.loads((tmp_path / "node_modules" / PACKAGE / "src" / f"{PACKAGE}.json").read_bytes())
+    every_status = sliced(*(result(status, status) for status in Status))
+    for slices in ([], [sliced()], [every_status, sliced(result("a"), name="other")]):
+        report = json.loads("".join(encode(slices, {"partial": False})))
+        assert list(jsonschema.Draft7Validator(schema).iter_errors(report)) == []

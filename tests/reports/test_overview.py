@@ -65,7 +65,7 @@ def address(tmp_path_factory):
 @pytest.mark.engine
 def test_it_is_legible_in_order_and_asks_for_nothing(tab, address, width, scheme):
     tab.open(address, width, scheme=scheme)
-    tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    tab.evaluate("document.querySelectorAll('details').forEach(element => element.open = true)")
     ids = ["new", "uncovered", "files", "reuse", "guards"]
     tops = tab.evaluate(f"{ids}.map(id => document.getElementById(id).offsetTop)")
     assert tops == sorted(tops)
@@ -73,7 +73,7 @@ def test_it_is_legible_in_order_and_asks_for_nothing(tab, address, width, scheme
     texts = tab.evaluate(COLOURS)
     assert min(contrast(*pair) for pair in texts) >= 4.5
     assert (luminance(texts[0][1]) < 0.1) == (scheme == "dark")
-    assert [each["request"]["url"] for each in tab.seen("Network.requestWillBeSent")] == [address]
+    assert [sent["request"]["url"] for sent in tab.seen("Network.requestWillBeSent")] == [address]
     assert tab.seen("Log.entryAdded") == []
 
 
@@ -97,18 +97,19 @@ def test_100_000_mutants_make_a_small_page(tab, tmp_path):
 
 
 COLOURS = """[...document.querySelectorAll('body *')]
-  .filter(each => each.checkVisibility() && [...each.childNodes].some(node => node.nodeType == 3 && node.data.trim()))
-  .map(each => {
-    let back = each;
+  .filter(element => element.checkVisibility())
+  .filter(element => [...element.childNodes].some(node => node.nodeType == 3 && node.data.trim()))
+  .map(element => {
+    let back = element;
     while (getComputedStyle(back).backgroundColor == 'rgba(0, 0, 0, 0)') back = back.parentElement;
-    const pair = [getComputedStyle(each).color, getComputedStyle(back).backgroundColor];
+    const pair = [getComputedStyle(element).color, getComputedStyle(back).backgroundColor];
     return pair.map(colour => colour.match(/\\d+/g).map(Number));
   })"""
 """The colour and the background of each piece of text."""
 
 
 def luminance(colour):
-    linear = [each / 3294.6 if each <= 10 else ((each / 255 + 0.055) / 1.055) ** 2.4 for each in colour]
+    linear = [value / 3294.6 if value <= 10 else ((value / 255 + 0.055) / 1.055) ** 2.4 for value in colour]
     return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
 
 

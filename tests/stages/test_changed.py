@@ -9,9 +9,9 @@ def changed(project, ref="main"):
     assert "Partial" in project.run("changed", "--since", ref, expect=0).output
     report = json.loads(project.read("StrykerOutput/changed/partial-report.json"))
     return {
-        (file, each["location"]["start"]["line"])
+        (file, mutant["location"]["start"]["line"])
         for file in report["files"]
-        for each in report["files"][file]["mutants"]
+        for mutant in report["files"][file]["mutants"]
     }
 
 

@@ -11,7 +11,8 @@ _MOST_CLONES = 20
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--clear", action="store_true", help="delete all workspaces and tools; verdicts are kept")
+    clear = "delete all workspaces and tools; verdicts are kept"
+    parser.add_argument("--clear", action="store_true", help=clear)
 
 
 def main(arguments: Namespace) -> None:
@@ -23,14 +24,16 @@ def main(arguments: Namespace) -> None:
             raise RunFailed(what, "Run this again when it has finished.")
         show(f"Emptied {cache_folder()}, which held {_megabytes(total)}.", bytes=total)
         return
-    clones = sorted(((size, f"workspaces of {entry.clone}") for entry, size in sizes.items() if entry.clone))[::-1]
-    rows = clones[:_MOST_CLONES]
+
+    clones = [(size, entry.clone) for entry, size in sizes.items() if entry.clone]
+    clones.sort(reverse=True)
+    rows = [(size, f"workspaces of {clone}") for size, clone in clones[:_MOST_CLONES]]
     if others := clones[_MOST_CLONES:]:
         rows.append((sum(size for size, _ in others), f"workspaces of {len(others)} more clones"))
     rows.append((total - sum(size for size, _ in clones), "installed tools and packages"))
+    rows.append((total, f"in {cache_folder()}. `mutaflow cache --clear` empties it."))
     for size, what in rows:
         show(f"{_megabytes(size):>12}  {what}", bytes=size)
-    show(f"{_megabytes(total):>12}  in {cache_folder()}. `mutaflow cache --clear` empties it.", bytes=total)
 
 
 def _megabytes(size: int) -> str:

@@ -1,4 +1,7 @@
-"""`mutaflow comment`: shows the last run on its pull request. A failure is a warning, and never changes the gate."""
+"""`mutaflow comment`: shows the last run on its pull request.
+
+A failure is only a warning. A step that failed would fail the pull request, whatever the gate said.
+"""
 
 import os
 from argparse import ArgumentParser, Namespace
@@ -15,36 +18,43 @@ from mutaflow.system.console import show, warn
 
 def configure(parser: ArgumentParser) -> None:
     publish.configure(parser)
-    parser.add_argument("--max-threads", type=int, default=10, metavar="N", help="on new survivors; 10 by default")
+    threads = "the most threads to open on new survivors; 10 by default"
+    parser.add_argument("--max-threads", type=int, default=10, metavar="N", help=threads)
 
 
 def main(arguments: Namespace) -> None:
     if arguments.max_threads < 0:
-        raise UsageError(f"--max-threads is {arguments.max_threads}", "Give 0 for the summary and the status alone.")
+        remedy = "Give 0 for the summary and the status alone."
+        raise UsageError(f"--max-threads is {arguments.max_threads}", remedy)
     if reason := _nowhere_to_comment():
         show(f"No comments: {reason}.")
         return
     try:
         _comment(arguments)
-    except Exception as error:  # a step that failed would fail the pull request, whatever the gate said
-        _warn(f"The pull request was not brought up to date, which does not change the gate: {error}")
+    except Exception as error:
+        what = "The pull request was not brought up to date"
+        _warn(f"{what}, which does not change the gate: {error}")
 
 
 def _comment(arguments: Namespace) -> None:
     if os.environ.get("SYSTEM_PULLREQUEST_ISFORK", "").lower() == "true":
-        raise UsageError("it comes from a fork, whose builds are not trusted with the token", "See the run's summary.")
+        what = "it comes from a fork, whose builds are not trusted with the token"
+        raise UsageError(what, "See the run's summary.")
     pull_request, root = from_environment(), find(arguments.pipeline).parent
-    commenter = Commenter(root, outcome.read(root, arguments.base), pull_request, arguments.max_threads)
+    last_run = outcome.read(root, arguments.base)
+    commenter = Commenter(root, last_run, pull_request, arguments.max_threads)
     commenter.perform()
     for error in commenter.rejected:
         _warn(f"A comment was left out, which does not change the gate: {error}")
 
 
 def _nowhere_to_comment() -> str:
+    """Why this build has no pull request to comment on. It is empty if it has one."""
     if not os.environ.get("SYSTEM_PULLREQUEST_PULLREQUESTID"):
         return "this is not the build of a pull request in Azure Pipelines"
     if os.environ.get("BUILD_REPOSITORY_PROVIDER") != "TfsGit":
-        return "the repository is not in Azure Repos. The annotations and summary of `mutaflow publish` do the job"
+        instead = "The annotations and summary of `mutaflow publish` do the job"
+        return f"the repository is not in Azure Repos. {instead}"
     return ""
 
 

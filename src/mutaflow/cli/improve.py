@@ -1,4 +1,4 @@
-"""`mutaflow improve [PATH...]`: the improve stage, with paths, and with a person to ask about exclusions."""
+"""`mutaflow improve [PATH...]`: runs the improve stage, and asks a person about exclusions."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -22,15 +22,18 @@ _WITHOUT_A_DEFAULT = {"command": ("command", "[python, tools/ask.py]"), "openai"
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="only these files, folders or globs")
+    paths = "only these files, folders or globs"
+    parser.add_argument("paths", nargs="*", metavar="PATH", help=paths)
     for name, flag in FLAGS.items():
-        parser.add_argument(f"--{name}", action="store_true", help=flag.help[0].lower() + flag.help[1:-1])
-    parser.add_argument(
-        "--exclude-suggested", action="store_true", help="write the suggested exclusions into pipeline.yaml, unasked"
-    )
-    parser.add_argument("--provider", choices=PROVIDERS, help="in place of the one in pipeline.yaml")
-    parser.add_argument("--model", help="likewise")
-    parser.add_argument("--max-cost-usd", type=float, metavar="DOLLARS", help="likewise")
+        as_a_phrase = flag.help[0].lower() + flag.help[1:-1]
+        parser.add_argument(f"--{name}", action="store_true", help=as_a_phrase)
+    exclude = "write the suggested exclusions into pipeline.yaml, without asking"
+    parser.add_argument("--exclude-suggested", action="store_true", help=exclude)
+    instead = "in place of the one in pipeline.yaml"
+    parser.add_argument("--provider", choices=PROVIDERS, help=f"the provider, {instead}")
+    parser.add_argument("--model", help=f"the model, {instead}")
+    limit = f"the limit on spending, {instead}"
+    parser.add_argument("--max-cost-usd", type=float, metavar="DOLLARS", help=limit)
 
 
 def main(arguments: Namespace) -> None:
@@ -93,7 +96,7 @@ def _says_yes(question: str) -> bool:
 
 
 def _options(pipeline: Pipeline, arguments: Namespace) -> ImproveOptions:
-    """With no improve stage, the provider is that of extras."""
+    """The improve stage's options, under the flags. With no such stage, extras lend their `llm`."""
     steps = (step for uses in ("improve", "extras") for step in pipeline.steps if step.uses == uses)
     step = next(steps, None)
     llm = step.options.get("llm") if step else None
@@ -103,23 +106,32 @@ def _options(pipeline: Pipeline, arguments: Namespace) -> ImproveOptions:
     else:
         given, llm = {}, {key: value for key, value in llm.items() if key in KEYS}
     given |= {"llm": _overridden(llm, arguments), "paths": arguments.paths or given.get("paths")}
-    where = f'stage "{step.stage}"' if step and (llm or step.uses == "improve") else "the command line"
+    where = "the command line"
+    if step and (llm or step.uses == "improve"):
+        where = f'stage "{step.stage}"'
     return options_of(given, vars(arguments), where)
 
 
 def _overridden(llm: Mapping[str, object], arguments: Namespace) -> dict[str, object]:
-    """Another provider takes none of the settings but the limits, and another model not the prices."""
+    """The `llm` settings under the flags.
+
+    Another provider keeps only the limits, and another model drops the prices.
+    """
     kept = dict(llm)
     if arguments.provider not in (None, provider_in(llm)):
         kept = {key: value for key, value in kept.items() if key.startswith("max_")}
     if arguments.model not in (None, kept.get("model")):
         kept.pop("prices", None)
-    kept |= without_nulls({key: vars(arguments)[key] for key in ("provider", "model", "max_cost_usd")})
+    flags = {key: vars(arguments)[key] for key in ("provider", "model", "max_cost_usd")}
+    kept |= without_nulls(flags)
+
     key, example = _WITHOUT_A_DEFAULT.get(arguments.provider, ("", ""))
     if key and key not in kept:
-        settings = f"provider: {arguments.provider}, {key}: {example}, prices: {{input: 1, output: 5}}"
+        prices = "prices: {input: 1, output: 5}"
+        settings = f"provider: {arguments.provider}, {key}: {example}, {prices}"
+        stage = "improve: {uses: improve, needs: [doctor], with: {llm: {" + settings + "}}}"
         raise UsageError(
             f"--provider {arguments.provider} needs a `{key}`, and pipeline.yaml has none for it",
-            "Under its `stages:`, write `improve: {uses: improve, needs: [doctor], with: {llm: {" + settings + "}}}`.",
+            f"Under its `stages:`, write `{stage}`.",
         )
     return kept

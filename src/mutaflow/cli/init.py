@@ -1,4 +1,7 @@
-"""Find the targets in this folder, and write pipeline.yaml and dodo.py; with `--ci`, the files for a CI service too."""
+"""`mutaflow init`: finds the targets in this folder, and writes pipeline.yaml and dodo.py.
+
+With `--ci`, it writes the files for a CI service too.
+"""
 
 import os
 from argparse import ArgumentParser, Namespace
@@ -17,15 +20,19 @@ from mutaflow.system.tree import Tree
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--print", action="store_true", help="print pipeline.yaml, or the file of --ci; write nothing")
-    parser.add_argument("--ci", choices=ci_files.SERVICES, help="also write a stage or workflow for this CI service")
-    parser.add_argument("--install", metavar="SOURCE", help="with --ci: what pip is to install mutaflow from there")
+    only_print = "print pipeline.yaml, or the file of --ci; write nothing"
+    parser.add_argument("--print", action="store_true", help=only_print)
+    ci = "also write a stage or workflow for this CI service"
+    parser.add_argument("--ci", choices=ci_files.SERVICES, help=ci)
+    install = "with --ci: the source from which pip installs mutaflow there"
+    parser.add_argument("--install", metavar="SOURCE", help=install)
 
 
 def main(arguments: Namespace) -> None:
     root = Path.cwd()
     if arguments.install is not None and not arguments.ci:
-        raise UsageError("--install means nothing without --ci", "Add `--ci azure` or `--ci github`.")
+        remedy = "Add `--ci azure` or `--ci github`."
+        raise UsageError("--install means nothing without --ci", remedy)
     if arguments.print:
         show_file(_preview(root, arguments).rstrip())
         return
@@ -35,17 +42,20 @@ def main(arguments: Namespace) -> None:
         _add_ci(_for_ci(load(root), arguments))
     if not (arguments.ci and (root / BASELINE).exists()):
         show(f"\nNext: run `mutaflow baseline`, and commit {BASELINE} with these files.")
-        show("From then on, `mutaflow verify` fails on any new survivor.")
+        show("It tries small bugs on a copy of your code, and records those that no test notices.")
+        show("These are the survivors. From then on, `mutaflow verify` fails on any new one.")
 
 
 def _start(root: Path) -> None:
     if os.path.lexists(root / FILE):
-        show("Kept pipeline.yaml, which exists. `mutaflow init --print` shows what a new one would hold.")
+        hint = "`mutaflow init --print` shows what a new one would hold."
+        show(f"Kept pipeline.yaml, which exists. {hint}")
     else:
         found = _find_targets(root)
         for line in (*map(_described, found.targets), *(f"note: {note}" for note in found.notes)):
             show(line)
-        _create(root / FILE, first_files.pipeline_yaml(found.targets, found.min_score, found.extras))
+        text = first_files.pipeline_yaml(found.targets, found.min_score, found.extras)
+        _create(root / FILE, text)
     if os.path.lexists(root / "dodo.py"):
         show("Kept dodo.py, which exists. `mutaflow` does not need it.")
     else:
@@ -101,5 +111,6 @@ def _create(path: Path, text: str) -> None:
         with path.open("xb") as file:
             file.write(text.encode())
     except OSError as error:
-        raise UsageError(f"{path} cannot be written: {error.strerror}", "Check the folder's permissions.") from None
+        remedy = "Check the folder's permissions."
+        raise UsageError(f"{path} cannot be written: {error.strerror}", remedy) from None
     show(f"Wrote {os.path.relpath(path)}")

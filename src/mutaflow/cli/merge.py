@@ -23,5 +23,6 @@ def main(arguments: Namespace) -> Exit | None:
         merged = project.merge(arguments.places)
         parts, mutants = counted(merged.parts, "part"), counted(merged.tested, "mutant")
         show(f"Merged {parts}, which tested {mutants}.", parts=merged.parts, by_parts=merged.tested)
-        show("The ledger has every verdict: `mutaflow verify`, `baseline` or `report` takes them from there.")
+        next_step = "`mutaflow verify`, `baseline` or `report` takes them from there"
+        show(f"The ledger has every verdict: {next_step}.")
     return None

@@ -1,4 +1,7 @@
-"""`mutaflow publish`: shows the last run in the CI service. However that run ended, this ends with 0."""
+"""`mutaflow publish`: shows the last run in the CI service.
+
+It ends with 0, however that run ended.
+"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -7,7 +10,8 @@ from mutaflow.pipeline.load import find
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--base", default="", metavar="REF", help="compare the baseline with this branch or commit")
+    base = "compare the baseline with that of this branch or commit"
+    parser.add_argument("--base", default="", metavar="REF", help=base)
 
 
 def main(arguments: Namespace) -> None:

@@ -7,26 +7,29 @@ from mutaflow.compat.slice_runner import RequestedWorkers
 from mutaflow.compat.wrapper import worker_count
 from mutaflow.system.run import OUTPUT
 
+_OPTIONS = (
+    ("--slices-config", "PATH", None, "by default mutation-slices.json, else the shard configs"),
+    ("--slice", "NAME|all", "all", "the slice to run"),
+    ("--sln", "PATH", None, "mutate only projects of this solution"),
+    ("--base-config", "PATH", None, "the Stryker config that each slice's keys are laid over"),
+    ("--output-root", "PATH", OUTPUT, "where the reports go"),
+    ("--total-workers", "N|auto", "auto", "auto is half the cores, and 2 or more"),
+    ("--parallel-slices", "N", None, "how many slices run at once"),
+    ("--per-slice-concurrency", "N", None, "the workers for each slice"),
+)
+
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--slices-config", metavar="PATH", help="by default mutation-slices.json, else the shard configs"
-    )
-    parser.add_argument("--slice", metavar="NAME|all", default="all", help="which to run")
-    parser.add_argument("--sln", metavar="PATH", help="mutate only projects of this solution")
-    parser.add_argument("--base-config", metavar="PATH", help="the Stryker config that each slice's keys are laid over")
-    parser.add_argument("--output-root", metavar="PATH", default=OUTPUT, help="where the reports go")
-    parser.add_argument(
-        "--total-workers", metavar="N|auto", default="auto", help="auto is half the cores, and 2 or more"
-    )
-    parser.add_argument("--parallel-slices", metavar="N", help="slices at once")
-    parser.add_argument("--per-slice-concurrency", metavar="N", help="workers for each")
-    parser.add_argument("--force", action="store_true", help="skip no slice, and allow more workers than is wise")
+    for flag, metavar, default, help in _OPTIONS:
+        parser.add_argument(flag, metavar=metavar, default=default, help=help)
+    force = "skip no slice, and allow more workers than there are spare cores"
+    parser.add_argument("--force", action="store_true", help=force)
 
 
 def main(arguments: Namespace) -> int:
+    total = arguments.total_workers
     hints = RequestedWorkers(
-        None if arguments.total_workers == "auto" else worker_count(arguments.total_workers, "--total-workers"),
+        None if total == "auto" else worker_count(total, "--total-workers"),
         worker_count(arguments.parallel_slices, "--parallel-slices"),
         worker_count(arguments.per_slice_concurrency, "--per-slice-concurrency"),
     )

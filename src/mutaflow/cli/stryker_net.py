@@ -6,14 +6,20 @@ from mutaflow.compat import wrapper
 
 FORWARDS = True
 
+_OPTIONS = (
+    ("--sln", "PATH", "build this solution first, and mutate only its projects (or SLN)"),
+    ("--shim-project", "PATH", "an xunit 2 project to test with (or SHIM_PROJECT)"),
+    ("--stryker-bin", "CMD", "the Stryker.NET tool (or STRYKER_BIN)"),
+    ("--logfile", "PATH", "by default StrykerOutput/wrapper.log (or LOGFILE)"),
+    ("--stryker-concurrency", "N", "the number of workers (or STRYKER_MUTANT_CONCURRENCY)"),
+)
+
 
 def configure(parser: ArgumentParser) -> None:
-    parser.epilog = "Every other argument is read as Stryker.NET reads it: --config-file, --mutate, -O, -c, --since ..."
-    parser.add_argument("--sln", metavar="PATH", help="build it first, and mutate only its projects (or SLN)")
-    parser.add_argument("--shim-project", metavar="PATH", help="an xunit 2 project to test with (or SHIM_PROJECT)")
-    parser.add_argument("--stryker-bin", metavar="CMD", help="the Stryker.NET tool (or STRYKER_BIN)")
-    parser.add_argument("--logfile", metavar="PATH", help="by default StrykerOutput/wrapper.log (or LOGFILE)")
-    parser.add_argument("--stryker-concurrency", metavar="N", help="workers (or STRYKER_MUTANT_CONCURRENCY)")
+    examples = "--config-file, --mutate, -O, -c, --since ..."
+    parser.epilog = f"Every other argument is read as Stryker.NET reads it: {examples}"
+    for flag, metavar, help in _OPTIONS:
+        parser.add_argument(flag, metavar=metavar, help=help)
 
 
 def main(arguments: Namespace) -> int:

@@ -31,7 +31,9 @@ def main(arguments: Namespace) -> None:
             _show_the_first(survivors)
         show(_summary(survivors))
     if arguments.json:
-        rows = [formatting.as_json(item, model) for items, model in survivors.groups for item in items]
+        rows = []
+        for items, model in survivors.groups:
+            rows += [formatting.as_json(item, model) for item in items]
         show_json(json.dumps(rows, indent=2))
 
 

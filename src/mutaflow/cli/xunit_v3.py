@@ -8,7 +8,8 @@ from mutaflow.system.console import show, show_json
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a test project, a folder or a C# file")
+    paths = "a test project, a folder or a C# file"
+    parser.add_argument("paths", nargs="+", metavar="PATH", help=paths)
     parser.add_argument("--json", action="store_true", help="print one JSON document")
 
 

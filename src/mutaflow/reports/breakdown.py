@@ -118,9 +118,7 @@ def untestable(slices: Iterable[SliceResult]) -> list[WeakFunction]:
     """The functions whose mutants all fail to compile. No score says anything about them."""
     results = (result for part in slices for result in part.results)
     live = (result for result in results if result.verdict.status is not Status.IGNORED)
-    return _weak_functions(
-        own for own in _by_function(live) if all(result.verdict.status is Status.COMPILE_ERROR for result in own)
-    )
+    return _weak_functions(filter(_none_compiles, _by_function(live)))
 
 
 def weakest(survivors: Sequence[Result], files: Mapping[str, Counts]) -> list[WeakFile]:
@@ -128,8 +126,12 @@ def weakest(survivors: Sequence[Result], files: Mapping[str, Counts]) -> list[We
     by_file: dict[str, list[Result]] = defaultdict(list)
     for result in survivors:
         by_file[result.mutant.file].append(result)
-    weak_files = [WeakFile(file, files[file], results) for file, results in by_file.items()]
-    return sorted(weak_files, key=lambda weak: (-len(weak.survivors), weak.counts.honest, weak.file))
+    found = [WeakFile(file, files[file], results) for file, results in by_file.items()]
+    return sorted(found, key=lambda weak: (-len(weak.survivors), weak.counts.honest, weak.file))
+
+
+def _none_compiles(results: Iterable[Result]) -> bool:
+    return all(result.verdict.status is Status.COMPILE_ERROR for result in results)
 
 
 def _by_function(results: Iterable[Result]) -> Iterable[Sequence[Result]]:

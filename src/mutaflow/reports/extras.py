@@ -56,8 +56,8 @@ def mark_current(run: Run, target: str) -> int:
 
 def read(run: Run, targets: Iterable[str]) -> list[SliceResult]:
     def result_of(target: str) -> SliceResult:
-        known = _progress(run).results.get(target)
-        return known or read_report(run, outputs.extras_path(target), f'"extras:{target}"', "extras")
+        known, path = _progress(run).results.get(target), outputs.extras_path(target)
+        return known or read_report(run, path, f'"extras:{target}"', "extras")
 
     return list(map(result_of, targets))
 

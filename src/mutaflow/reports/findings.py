@@ -158,9 +158,10 @@ class FindingMaker:
 
     def __init__(self, slices: Sequence[SliceResult]) -> None:
         # Results are keyed as objects, because two targets can hold equal ones for one file.
-        self._owners = {
-            id(result): part for part in slices for result in part.results if result.verdict.status in LIVING
-        }
+        self._owners: dict[int, SliceResult] = {}
+        for part in slices:
+            living = (result for result in part.results if result.verdict.status in LIVING)
+            self._owners |= dict.fromkeys(map(id, living), part)
         self._text = lru_cache(maxsize=64)(Text)
 
     def id_of(self, result: Result) -> str:

@@ -134,11 +134,13 @@ def departed(comparison: Comparison, *, are_dropped: bool = False) -> Iterator[s
     Each kind stands apart, since only a kill is to the tests' credit. If they `are_dropped` from
     the file, every reason that a person wrote is shown, as this is the last that anyone sees of it.
     """
-    unscored = [(entry, f"  (now {result.verdict.status})") for entry, result in comparison.unscored]
+    killed = [(entry, "") for entry in comparison.killed]
+    unscored = [(entry, f"  (now {now.verdict.status})") for entry, now in comparison.unscored]
+    gone = [(entry, "") for entry in comparison.gone]
     kinds = {
-        "Now killed": [(entry, "") for entry in comparison.killed],
+        "Now killed": killed,
         "No longer scored": unscored,
-        "Gone, as the code changed or is no longer mutated": [(entry, "") for entry in comparison.gone],
+        "Gone, as the code changed or is no longer mutated": gone,
     }
     for kind, noted in kinds.items():
         if rows := [(entry, f"- {_entry_line(entry)}{note}") for entry, note in sorted(noted)]:
