@@ -209,14 +209,6 @@ def test_a_model_only_suggests_that_a_mutant_is_equivalent(shop):
     assert not (project.root / "mutation-baseline.json").exists()
 
 
-@pytest.mark.parametrize(("stored", "code", "words"), [('{"version": 2}', 3, "Upgrade"), ("{", 0, "set aside")])
-def test_a_saved_state_that_is_newer_is_refused_and_a_damaged_one_set_aside(shop, stored, code, words):
-    project = shop({})
-    project.write(".mutaflow/improve.json", stored)
-
-    assert words in project.run("improve", expect=code).output
-
-
 def test_neither_a_secret_nor_an_ignored_file_is_sent_or_stored(shop):
     files = {**SHOP, ".gitignore": "local.toy", "src/local.toy": "def rate():\n    return 7  # private words\n"}
     files[PRICE] = SHOP[PRICE].partition("\n\n")[2]

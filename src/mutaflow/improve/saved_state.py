@@ -8,20 +8,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import msgspec
-
 from mutaflow.improve import patch
 from mutaflow.improve.options import ImproveOptions
 from mutaflow.improve.protocol import Candidate, ProposedTest, Rejection, TestFile
 from mutaflow.improve.test_files import with_tests
-from mutaflow.model.errors import UsageError
 from mutaflow.model.events import NewTestRejected, Warned
 from mutaflow.survivors.work_list import WorkItem
-from mutaflow.system.files import write_atomically
+from mutaflow.system import store
 from mutaflow.system.run import STATE, Run
 
 FILE = f"{STATE}/improve.json"
-VERSION = 1
+_FORMAT = 1
+"""The file outlives an upgrade, since its tests were paid for."""
 _MOST_MUTANTS_A_QUESTION = 30
 
 
@@ -91,7 +89,6 @@ class SavedTest:
 class SavedState:
     """The content of the file. A target's name is that of a `TargetAtLevel`."""
 
-    version: int = VERSION
     tests: dict[str, list[SavedTest]] = field(default_factory=dict)
     """The tests that are not in the user's tree yet, by target."""
     progress: dict[str, dict[str, FileProgress]] = field(default_factory=dict)
@@ -106,32 +103,21 @@ class SavedState:
     """Whether the last run ended by showing these very tests to the user."""
 
     def save(self, root: Path) -> None:
-        write_atomically(root / FILE, msgspec.json.encode(self, order="deterministic"))
-
-
-class _StateVersion(msgspec.Struct):
-    version: int
+        _record(root).save(self)
 
 
 def load(run: Run) -> SavedState:
-    """Reads the file. A damaged one is set aside, and a newer one is refused."""
-    file = run.root / FILE
-    try:
-        data = file.read_bytes()
-        version = msgspec.json.decode(data, type=_StateVersion).version
-        if version > VERSION:
-            raise UsageError(
-                f"{FILE} has version {version}, and this mutaflow reads version {VERSION}",
-                "Upgrade mutaflow, or delete the file and the tests that wait in it.",
-            )
-        return msgspec.json.decode(data, type=SavedState)
-    except FileNotFoundError:
-        return SavedState()
-    except (ValueError, msgspec.DecodeError) as error:
-        file.replace(run.root / f"{FILE}.set-aside")
+    """Reads the file. One that is damaged, or of another format, is set aside."""
+
+    def warn(why: str) -> None:
         consequence = "it is set aside, and `improve` starts afresh"
-        run.emit(Warned(f"{FILE} cannot be read ({error}): {consequence}"))
-        return SavedState()
+        run.emit(Warned(f"{FILE} cannot be read ({why}): {consequence}"))
+
+    return _record(run.root).load(warn=warn) or SavedState()
+
+
+def _record(root: Path) -> store.CachedRecord[SavedState]:
+    return store.CachedRecord(root / FILE, SavedState, _FORMAT)
 
 
 @dataclass
