@@ -15,6 +15,13 @@ from mutaflow.reports.findings import GateOutcome
 PAGE = "StrykerOutput/overview.html"
 
 
+def test_the_trend_goes_on_from_the_history_of_the_first_release(shop):
+    point = {"at": "2025-01-02T03:04:05.678901Z", "killed": 1, "scored": 4}
+    shop.write(".mutaflow/history.json", json.dumps({"version": 1, "points": [point]}))
+    shop.run("verify", expect=0)
+    assert "25.00</b> from 25.00%" in shop.read(PAGE)
+
+
 def test_the_page_follows_the_baseline_the_gate_and_the_verdicts(shop):
     assert "<h1>No new survivor</h1>" in shop.read(PAGE)
     shop.run("verify", expect=0)
@@ -28,7 +35,6 @@ def test_the_page_follows_the_baseline_the_gate_and_the_verdicts(shop):
         assert said in shop.read(PAGE)
 
     shop.edit("src/stock.toy", " if n < 77 else 5", "")
-    shop.write(".mutaflow/history.json", "damaged")
     shop.run("verify", expect=0)
     (shop.root / PAGE).unlink()
     assert "verify: up to date" in shop.run("verify", expect=0).output

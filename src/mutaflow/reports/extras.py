@@ -12,13 +12,12 @@ from mutaflow.model.text import Line, counted
 from mutaflow.reports import html_report, outputs
 from mutaflow.reports.breakdown import table
 from mutaflow.reports.json_report import encode, encode_slice, read_report
-from mutaflow.system import lock
-from mutaflow.system.files import digest_of, digest_of_files, remove, write_atomically
+from mutaflow.system import lock, store
+from mutaflow.system.files import digest_of, digest_of_files, remove
 from mutaflow.system.run import Run, until_refresh
 
 _MOST_LISTED = 100
 _WIDTH = 80
-_CACHE_KEY_FILE = "extras-report"
 
 
 @dataclass
@@ -86,10 +85,10 @@ def publish_when_complete(
     results = [progress.results[name] for name in names]
     totals, cost_usd = count(results), sum(progress.costs.get(name, 0) for name in names)
     has_run = any(name in progress.costs for name in names)
-    if has_run or _cache_key(run, names, partial) != _last_cache_key(run):
+    if has_run or _cache_key(run, names, partial) != _last_cache_key(run).load():
         about = {"partial": partial, "cost_usd": round(cost_usd, 6), **totals.scores}
         _write_merged(run, results, targets[0], about)
-        write_atomically(run.state / _CACHE_KEY_FILE, _cache_key(run, names, partial))
+        _last_cache_key(run).save(_cache_key(run, names, partial))
     outputs.mark_current(run, *outputs.EXTRAS)
 
     lines: list[Line] = []
@@ -127,9 +126,8 @@ def _cache_key(run: Run, targets: Sequence[str], partial: bool) -> str:
     return digest_of([partial, digest_of_files(run.root / path for path in paths)])
 
 
-def _last_cache_key(run: Run) -> str:
-    file = run.state / _CACHE_KEY_FILE
-    return file.read_text("ascii", "replace") if file.exists() else ""
+def _last_cache_key(run: Run) -> store.CachedRecord[str]:
+    return store.CachedRecord(run.state / "extras-report", str)
 
 
 # The lines to show

@@ -4,12 +4,12 @@ A report is current if this run wrote it, or found it up to date. A run that fai
 the others, so that none can pass for its result.
 """
 
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from mutaflow.system.files import make_ignored_folder, read_record, write_atomically
+from mutaflow.system import store
+from mutaflow.system.files import make_ignored_folder, write_atomically
 from mutaflow.system.run import OUTPUT, Run, until_refresh
 
 MERGED_JSON = f"{OUTPUT}/mutation-report.json"
@@ -39,7 +39,7 @@ EXTRAS_JSON = f"{OUTPUT}/extras/mutation-report.json"
 EXTRAS_HTML = f"{OUTPUT}/extras/mutation-report.html"
 EXTRAS = (EXTRAS_JSON, EXTRAS_HTML)
 
-_REPORTED_TREE = "reported-tree.json"
+_REPORTED_TREE_FORMAT = 1
 """The file with the hash of the tree that the reports were written for."""
 
 
@@ -86,7 +86,7 @@ def withdraw_outdated(run: Run) -> None:
 
     It is for a run that writes only some of them.
     """
-    if read_record(run.state / _REPORTED_TREE, str) != run.tree.digest():
+    if _reported_tree(run).load() != run.tree.digest():
         for path in {*WHOLE, *REVIEW, *PARTIAL} - _current(run):
             _remove(run.root / path)
         _keep_only(run, _current(run))
@@ -96,8 +96,14 @@ def withdraw_outdated(run: Run) -> None:
 def note_reported_tree(run: Run) -> None:
     """Notes that the reports are those of the current files."""
     tree_hash = run.tree.digest()
-    if read_record(run.state / _REPORTED_TREE, str) != tree_hash:
-        write_atomically(make_ignored_folder(run.state) / _REPORTED_TREE, json.dumps(tree_hash))
+    if _reported_tree(run).load() != tree_hash:
+        make_ignored_folder(run.state)
+        _reported_tree(run).save(tree_hash)
+
+
+def _reported_tree(run: Run) -> store.CachedRecord[str]:
+    """The hash of the files that the reports are about."""
+    return store.CachedRecord(run.state / "reported-tree.json", str, _REPORTED_TREE_FORMAT)
 
 
 def prune(run: Run, slice_names: Iterable[str]) -> None:

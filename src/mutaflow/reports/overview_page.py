@@ -10,8 +10,6 @@ from datetime import UTC, datetime
 from os.path import commonprefix
 from urllib.parse import quote
 
-import msgspec
-
 from mutaflow.core import guards
 from mutaflow.model.mutants import Status
 from mutaflow.model.results import SliceResult, survivors
@@ -21,14 +19,15 @@ from mutaflow.reports import breakdown, merged, outputs
 from mutaflow.reports.findings import FindingMaker, Findings, clipped, ranked
 from mutaflow.reports.html_report import environment
 from mutaflow.reports.last_run import effort
-from mutaflow.system.files import make_ignored_folder, read_record, write_atomically
+from mutaflow.system import store
+from mutaflow.system.files import make_ignored_folder
 from mutaflow.system.run import Run
 
 _MOST_LISTED = {"new": 100, "uncovered": 100, "files": 50, "in_file": 5}
 _VIEWER = posixpath.basename(outputs.MERGED_HTML)
 
-_HISTORY = "history.json"
-_HISTORY_VERSION = 1
+_HISTORY_FORMAT = 1
+"""The history outlives an upgrade, since past scores cannot be worked out again."""
 _MOST_POINTS = 40
 _SMALLEST_RANGE = 4
 """The fewest points of score that the trend's height stands for, so a tenth looks like no fall."""
@@ -101,7 +100,6 @@ class _PastScore:
 
 @dataclass(frozen=True)
 class _History:
-    version: int
     points: list[_PastScore]
 
 
@@ -116,20 +114,16 @@ class _Dot:
 
 def _extend_history(run: Run, counts: Counts, now: datetime) -> list[_PastScore]:
     """The history, with the current score added unless it is the last one again."""
-    points = _read_history(run)
+    record = store.CachedRecord(run.state / "history.json", _History, _HISTORY_FORMAT)
+    history = record.load() or _History([])
+    points = [point for point in history.points if point.scored > 0]
     current = _PastScore(now, counts[Status.KILLED], counts.scored)
     if points and (points[-1].killed, points[-1].scored) == (current.killed, current.scored):
         return points
-    history = _History(_HISTORY_VERSION, [*points, current][-_MOST_POINTS:])
-    write_atomically(make_ignored_folder(run.state) / _HISTORY, msgspec.json.encode(history))
-    return history.points
-
-
-def _read_history(run: Run) -> list[_PastScore]:
-    history = read_record(run.state / _HISTORY, _History)
-    if not history or history.version != _HISTORY_VERSION:
-        return []
-    return [point for point in history.points if point.scored > 0]
+    points = [*points, current][-_MOST_POINTS:]
+    make_ignored_folder(run.state)
+    record.save(_History(points))
+    return points
 
 
 def _dots(points: Sequence[_PastScore]) -> list[_Dot]:
