@@ -4,7 +4,7 @@ import ast
 import io
 import tokenize
 
-from mutaflow.model.program import CodeFile, Node, Probe
+from mutaflow.model.program import CodeFile, Probe, ProgramNode
 from mutaflow.model.text import Position, Span, Text
 from mutaflow.system.files import digest
 
@@ -32,7 +32,7 @@ class Program:
             self._functions += [(file, text, function) for function in module.body]
         self._index = {function.name: number for number, (_, _, function) in enumerate(self._functions)}
         self.nodes = [
-            Node(file, function.name, digest(ast.dump(function)), self._uses(function))
+            ProgramNode(file, function.name, digest(ast.dump(function)), self._uses(function))
             for file, _, function in self._functions
         ]
 

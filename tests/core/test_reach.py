@@ -3,12 +3,14 @@ import random
 import pytest
 
 from mutaflow.core.reach import reach_hashes, reached_from
-from mutaflow.model.program import Node
+from mutaflow.model.program import ProgramNode
 
 
 def graph(chance, size):
     return [
-        Node(f"{n % 4}.cs", f"member{n}", "same", tuple(chance.sample(range(size), chance.choice([0, 1, 1, 2, 3]))))
+        ProgramNode(
+            f"{n % 4}.cs", f"member{n}", "same", tuple(chance.sample(range(size), chance.choice([0, 1, 1, 2, 3])))
+        )
         for n in range(size)
     ]
 
@@ -35,12 +37,12 @@ def test_the_order_of_declarations_and_the_names_of_files_do_not_matter(seed):
 
 
 def test_namesakes_that_swap_files_affect_their_user():
-    user = Node("main.js", "main", "h", (1, 2))
-    before = [user, Node("a.js", "f", "one", ()), Node("b.js", "f", "two", ())]
-    after = [user, Node("a.js", "f", "two", ()), Node("b.js", "f", "one", ())]
+    user = ProgramNode("main.js", "main", "h", (1, 2))
+    before = [user, ProgramNode("a.js", "f", "one", ()), ProgramNode("b.js", "f", "two", ())]
+    after = [user, ProgramNode("a.js", "f", "two", ()), ProgramNode("b.js", "f", "one", ())]
     assert reach_hashes(before)[0] != reach_hashes(after)[0]
 
 
 def test_a_chain_longer_than_the_recursion_limit_is_hashed():
-    chain = [Node("a.js", str(n), "h", (n + 1,) if n < 4999 else ()) for n in range(5000)]
+    chain = [ProgramNode("a.js", str(n), "h", (n + 1,) if n < 4999 else ()) for n in range(5000)]
     assert len(set(reach_hashes(chain))) == 5000

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from mutaflow.model.program import Node, closure
+from mutaflow.model.program import ProgramNode, closure
 from mutaflow.system.files import digest
 
 
-def reach_hashes(nodes: Sequence[Node]) -> list[str]:
+def reach_hashes(nodes: Sequence[ProgramNode]) -> list[str]:
     """A Merkle hash over `uses`, in which the members of a cycle share one value.
 
     Paths stay out of it, so a file may move. They only order namesakes, so two of those cannot swap places unseen.
@@ -31,11 +31,11 @@ def reach_hashes(nodes: Sequence[Node]) -> list[str]:
     return hashes
 
 
-def reached_from(nodes: Sequence[Node], starts: Iterable[int]) -> set[int]:
+def reached_from(nodes: Sequence[ProgramNode], starts: Iterable[int]) -> set[int]:
     return closure(starts, lambda node: nodes[node].uses)
 
 
-def _cycles(nodes: Sequence[Node]) -> Iterator[list[int]]:
+def _cycles(nodes: Sequence[ProgramNode]) -> Iterator[list[int]]:
     """Tarjan's strongly connected components, each after all that it uses. No recursion: chains may be long."""
     unvisited, finished = -1, len(nodes)
     low = [unvisited] * len(nodes)

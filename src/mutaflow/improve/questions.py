@@ -16,7 +16,7 @@ from mutaflow.improve.measurement import Measurement
 from mutaflow.improve.protocol import ProposedTest, Rejection
 from mutaflow.llm.prompts import closed, list_of, rendered
 from mutaflow.llm.protocol import Question
-from mutaflow.model.program import Node
+from mutaflow.model.program import ProgramNode
 from mutaflow.model.text import BOM, Span
 from mutaflow.survivors.work_list import WorkItem
 
@@ -171,7 +171,7 @@ def _files_used_by(
     return [file for file in reached if file not in left_out]
 
 
-def _files_breadth_first(nodes: Sequence[Node], starts: Sequence[int]) -> Iterator[str]:
+def _files_breadth_first(nodes: Sequence[ProgramNode], starts: Sequence[int]) -> Iterator[str]:
     seen, queue = set(starts), list(starts)
     for number in queue:
         if file := nodes[number].file:

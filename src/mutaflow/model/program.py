@@ -10,7 +10,7 @@ from mutaflow.model.text import Span, Text
 T = TypeVar("T")
 
 
-class Node(NamedTuple):
+class ProgramNode(NamedTuple):
     """A declaration, or with no file a junction, which stands for a name and keeps edges few."""
 
     file: str | None
@@ -54,7 +54,7 @@ class Program(Protocol):
     def files(self) -> Mapping[str, CodeFile]: ...
 
     @property
-    def nodes(self) -> Sequence[Node]: ...
+    def nodes(self) -> Sequence[ProgramNode]: ...
 
     def node_at(self, file: str, span: Span) -> int:
         """The innermost declaration that holds the span; the file's own node if no other does."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from mutaflow.model.mutants import Test
-from mutaflow.model.program import Node
+from mutaflow.model.program import ProgramNode
 from mutaflow.syntax.outline import Declaration, Outline
 
 
@@ -57,13 +57,13 @@ class Graph:
             found.append(self.junction(("writers", node), name, self.writers[node].copy))
         return found
 
-    def nodes(self) -> list[Node]:
+    def nodes(self) -> list[ProgramNode]:
         while self._unfilled:
             junction, uses = self._unfilled.pop()
             self.uses[junction] += uses()
         heads = [(placed.file, placed.declaration.name, placed.declaration.hash) for placed in self.placed]
         return [
-            Node(*head, tuple(sorted({*self.uses[node]} - {node})))
+            ProgramNode(*head, tuple(sorted({*self.uses[node]} - {node})))
             for node, head in enumerate([*heads, *((None, *label) for label in self._labels)])
         ]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from mutaflow.model.mutants import Test
-from mutaflow.model.program import CodeFile, Node, Probe, Program
+from mutaflow.model.program import CodeFile, Probe, Program, ProgramNode
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.graph import Graph, Tests
 from mutaflow.syntax.outline import Offsets, Outline
@@ -41,7 +41,7 @@ class Linked:
         }
 
     @property
-    def nodes(self) -> Sequence[Node]:
+    def nodes(self) -> Sequence[ProgramNode]:
         return self._linked[2]
 
     def roots(self, test: Test) -> Sequence[int]:
@@ -88,7 +88,7 @@ class Linked:
         return self._linked[0]
 
     @cached_property
-    def _linked(self) -> tuple[Graph, Tests, list[Node]]:
+    def _linked(self) -> tuple[Graph, Tests, list[ProgramNode]]:
         """In a graph of its own: two threads may come here at once, and linking changes the graph."""
         graph = Graph(self.outlines)
         return graph, self.link(graph), graph.nodes()

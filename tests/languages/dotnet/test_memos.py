@@ -2,11 +2,11 @@ from types import SimpleNamespace
 
 from mutaflow.languages.dotnet.dry_run import widened_for_memos
 from mutaflow.model.mutants import Coverage, Test
-from mutaflow.model.program import Node
+from mutaflow.model.program import ProgramNode
 
 USES = {"computation": (), "memo": (0,), "first": (1,), "second": (1,), "unrelated": ()}
 PROGRAM = SimpleNamespace(
-    nodes=[Node("A.cs", name, "", uses) for name, uses in USES.items()],
+    nodes=[ProgramNode("A.cs", name, "", uses) for name, uses in USES.items()],
     roots=lambda test: [list(USES).index(test.name)],
     node_at=lambda file, span: 0,
 )
