@@ -12,7 +12,7 @@ from pathlib import Path
 
 from mutaflow.languages import ENGINES
 from mutaflow.languages.js import syntax
-from mutaflow.languages.js.build import PINNED, own_stryker
+from mutaflow.languages.js.tools import PINNED, own_stryker
 from mutaflow.languages.protocol import Job, KnownCoverage, Layout
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun, Status, Test, Verdict

@@ -16,7 +16,7 @@ from mutaflow.extras.llm_mutants import store
 from mutaflow.extras.options import options_of
 from mutaflow.languages.documents import mapping
 from mutaflow.languages.js import config, discovery
-from mutaflow.languages.js.config import read_js_config
+from mutaflow.languages.js.config import read_config
 from mutaflow.languages.paths import joined
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
@@ -67,10 +67,10 @@ class PluginConfig:
 
 def plugin_configs(tree: Tree, targets: Sequence[Target], note: Callable[[str], None]) -> Iterator[PluginConfig]:
     for target in targets:
-        path = config.config_file(tree, target) if target.engine == "js" else None
+        path = config.config_file(tree, target.project) if target.engine == "js" else None
         if path and any(word.encode() in tree.read(path) for word in (KEY, config.LLM_MUTATOR)):
             try:
-                options = read_js_config(tree, path)
+                options = read_config(tree, path)
                 block = mapping(options.get(KEY) or {}, f'{path}: "{KEY}"')
                 yield PluginConfig(target, path, dict(_flat(block)))
             except UsageError as error:

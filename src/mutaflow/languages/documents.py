@@ -10,10 +10,13 @@ from mutaflow.model.errors import UsageError
 
 
 def read_mapping(root: Path, path: str) -> Mapping[str, object]:
+    return parse_mapping(_read(root, path), path)
+
+
+def parse_mapping(data: bytes, path: str) -> Mapping[str, object]:
     """A YAML file by its suffix, else JSON, where comments and trailing commas are allowed."""
     import yaml
 
-    data = _read(root, path)
     try:
         value = (yaml.safe_load(data) or {}) if path.endswith((".yml", ".yaml")) else _json(data.decode("utf-8-sig"))
     except (ValueError, RecursionError, yaml.YAMLError) as error:

@@ -37,6 +37,11 @@ def entries() -> list[CacheEntry]:
     ]
 
 
+def size_of(folder: Path) -> int:
+    """The bytes in a folder. A file with several hard links counts once."""
+    return _size(str(folder), set())
+
+
 def sizes(listed: Collection[CacheEntry]) -> dict[CacheEntry, int]:
     """The bytes in each entry. A file with several hard links counts once, for its tool."""
     seen: set[int] = set()

@@ -1,9 +1,13 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
-from mutaflow.languages.js.dry_run import DryRun, differences
+import pytest
+
+from mutaflow.languages.js.dry_run import DryRun, differences, suite_for, take_dry_run
 from mutaflow.languages.js.runners.driver import DriverReport, MutantHit, ReportedTest
-from mutaflow.languages.js.runners.framework import LaunchResult
+from mutaflow.languages.js.runners.framework import LaunchResult, Unsupported
 from mutaflow.languages.runner import Ending, Isolation, RunResult
+from mutaflow.model.errors import Untrusted
 from mutaflow.model.limits import LONG
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status
 from mutaflow.model.text import Location, Position
@@ -23,7 +27,7 @@ FIRST = LaunchResult(
 
 def covered(name, ignores_static=False, dry=None):
     mutant = Mutant(name, "src.js", Location(Position(1, 1), Position(1, 2)), "Toy", "")
-    return (dry or DryRun([FIRST])).covered(DiscoveredMutant(mutant, Coverage()), ignores_static=ignores_static)
+    return (dry or DryRun([FIRST])).with_coverage(DiscoveredMutant(mutant, Coverage()), ignores_static=ignores_static)
 
 
 def test_code_that_runs_outside_a_test_may_matter_to_any():
@@ -52,26 +56,130 @@ def test_a_test_has_its_line_in_the_users_text():
 
 def test_a_file_reloads_only_if_it_passes_warm_does_the_same_and_leaves_no_trace():
     dry = DryRun([FIRST])
-    assert dry.reloading_files(0, FIRST) == {"a.js", "b.js"}
-    assert dry.reloading_files(0, replace(FIRST, hits=HITS[1:])) == {"b.js"}
-    assert dry.reloading_files(0, replace(FIRST, answer=replace(FIRST.answer, dirty_files=("b.js",)))) == {"a.js"}
-    assert not dry.reloading_files(0, replace(FIRST, result=RunResult(Ending.FAILED)))
+    assert dry.files_that_reload(0, FIRST) == {"a.js", "b.js"}
+    assert dry.files_that_reload(0, replace(FIRST, hits=HITS[1:])) == {"b.js"}
+    assert dry.files_that_reload(0, replace(FIRST, report=replace(FIRST.report, dirty_files=("b.js",)))) == {"a.js"}
+    assert not dry.files_that_reload(0, replace(FIRST, result=RunResult(Ending.FAILED)))
     suite = dry.suite({"a.js"}, LONG)
     assert ([group.reloads for group in suite.groups], Isolation.RELOADED in suite.isolations) == ([True, False], True)
 
 
 def test_the_suite_knows_whether_its_files_share_memory_or_leave_files():
     shared = replace(
-        FIRST, answer=replace(FIRST.answer, shares_memory=True), result=RunResult(Ending.PASSED, files=("x",))
+        FIRST, report=replace(FIRST.report, shares_memory=True), result=RunResult(Ending.PASSED, files=("x",))
     )
-    suites = [DryRun([one]).suite((), LONG) for one in (FIRST, shared)]
-    assert [(len({group.process for group in each.groups}), each.writes_files) for each in suites] == [
+    suites = [DryRun([launch]).suite((), LONG) for launch in (FIRST, shared)]
+    assert [(len({group.process for group in suite.groups}), suite.writes_files) for suite in suites] == [
         (2, False),
         (1, True),
     ]
 
 
 def test_code_that_the_first_file_runs_in_either_order_is_a_memo():
-    dry = DryRun([FIRST], by_order=differences(FIRST, replace(FIRST, hits=HITS[1:])))
+    dry = DryRun([FIRST], order_dependent=differences(FIRST, replace(FIRST, hits=HITS[1:])))
     assert covered("in", dry=dry).coverage.every_test
     assert [group.stands_alone for group in dry.suite((), LONG).groups] == [False, True]
+
+
+class ScriptedRunner:
+    """Gives these results in turn, and notes what it was asked for."""
+
+    def __init__(self, folder, *results, launches=1):
+        self.space = SimpleNamespace(private=folder)
+        self.folders = [folder]
+        self.drivers = [SimpleNamespace(launch=SimpleNamespace(framework="vitest"))] * launches
+        self.requests = []
+        self._results = list(results)
+
+    def run_launch(self, number, request, allowance):
+        self.requests.append(request)
+        return self._results.pop(0)
+
+    def end_processes(self):
+        self.requests.append("end")
+
+
+SHARED = replace(FIRST, report=replace(FIRST.report, shares_memory=True))
+RELOADS = replace(FIRST, report=replace(FIRST.report, reloads=True), hits=HITS[:2])
+FAILS = LaunchResult(RunResult(Ending.FAILED, culprit="a.js#one", message="wrong"))
+
+
+def test_files_that_share_memory_also_run_backwards_so_that_a_memo_meets_every_test(tmp_path):
+    def filled_by(file, test):
+        return replace(SHARED, hits=[MutantHit("in", file, test), MutantHit("loads", file, None)])
+
+    runner = ScriptedRunner(tmp_path, filled_by("a.js", "one"), filled_by("b.js", "two"))
+
+    dry = take_dry_run(runner, 60)
+
+    assert [request.backwards for request in runner.requests] == [False, True]
+    assert covered("in", dry=dry).coverage.every_test
+    assert "loads" not in dry.suite((), LONG).reached_outside_tests
+
+
+def test_isolated_files_run_once(tmp_path):
+    runner = ScriptedRunner(tmp_path, FIRST)
+    assert not covered("in", dry=take_dry_run(runner, 60)).coverage.every_test
+    assert len(runner.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("second", "error", "words"),
+    [(FIRST, Untrusted, "is flaky"), (FAILS, Unsupported, "fails on instrumented code")],
+)
+def test_a_launch_that_fails_runs_again_in_new_processes(tmp_path, second, error, words):
+    runner = ScriptedRunner(tmp_path, FAILS, second)
+
+    with pytest.raises(error, match=f'"a.js#one" {words}'):
+        take_dry_run(runner, 60)
+
+    assert runner.requests[1] == "end"
+
+
+def test_a_test_that_loads_a_built_copy_ends_the_dry_run(tmp_path):
+    (tmp_path / "loaded-copies").write_text('"dist/main.js"\n')
+    with pytest.raises(Untrusted, match="built copy"):
+        take_dry_run(ScriptedRunner(tmp_path, FIRST), 60)
+
+
+def warm_files(runner, *launches, may_reload=True):
+    suite = suite_for(runner, DryRun(launches), ["in", "loads"], LONG, may_reload=may_reload)
+    return [group.name for group in suite.groups if group.reloads]
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [
+        pytest.param(RELOADS, ["a.js", "b.js"], id="the same"),
+        pytest.param(FAILS, [], id="fails"),
+        pytest.param(replace(RELOADS, hits=HITS[:1]), ["a.js"], id="runs other code"),
+        pytest.param(
+            replace(RELOADS, report=replace(RELOADS.report, dirty_files=("a.js",))),
+            ["b.js"],
+            id="leaves a trace",
+        ),
+    ],
+)
+def test_a_file_runs_warm_only_after_a_second_run_with_no_mutant(tmp_path, second, expected):
+    runner = ScriptedRunner(tmp_path, second)
+
+    assert warm_files(runner, RELOADS) == expected
+
+    [request] = runner.requests
+    assert (request.files, request.warm, request.mutant) == (["a.js", "b.js"], True, None)
+
+
+def test_a_file_that_two_launches_run_must_reload_in_both(tmp_path):
+    assert warm_files(ScriptedRunner(tmp_path, RELOADS, FAILS, launches=2), RELOADS, RELOADS) == []
+
+
+@pytest.mark.parametrize(
+    ("first", "may_reload"),
+    [
+        pytest.param(RELOADS, False, id="the target forbids it"),
+        pytest.param(replace(RELOADS, hits=HITS), True, id="code runs in a child process"),
+        pytest.param(replace(RELOADS, report=FIRST.report), True, id="the driver cannot"),
+    ],
+)
+def test_no_file_runs_warm(tmp_path, first, may_reload):
+    assert warm_files(ScriptedRunner(tmp_path, first), first, may_reload=may_reload) == []

@@ -1,6 +1,6 @@
 import pytest
 
-from mutaflow.languages.js.rewriting import unchecked, with_mutant
+from mutaflow.languages.js.rewriting import with_mutant, without_type_checks
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import Span, Text
 
@@ -40,4 +40,4 @@ def test_a_statement_never_starts_with_a_parenthesis():
 
 @pytest.mark.parametrize("top", ["", "\ufeff", "#!/usr/bin/env node\n", "/** @jsxImportSource preact */"])
 def test_type_checks_are_turned_off_below_what_must_come_first(top):
-    assert unchecked(f"{top}let a;") == f"{top}// @ts-nocheck\nlet a;"
+    assert without_type_checks(f"{top}let a;") == f"{top}// @ts-nocheck\nlet a;"

@@ -44,8 +44,8 @@ def verdicts(project):
     )
 
 
-@pytest.mark.parametrize("case", sorted(each.name for each in (RUNS / "cases").iterdir()))
-def test_ends_with_the_true_verdicts_or_a_refusal(case, laid, tmp_path):
+@pytest.mark.parametrize("case", sorted(folder.name for folder in (RUNS / "cases").iterdir()))
+def test_ends_with_the_true_verdicts_or_an_error(case, laid, tmp_path):
     truth = json.loads((RUNS / "cases" / case / "truth.json").read_text())
     project = laid(*truth["over"], f"cases/{case}/files")
 

@@ -1,1 +1,1 @@
-"""StrykerJS behind the engine protocol."""
+"""JavaScript and TypeScript, mutated by StrykerJS. The rest of mutaflow calls only engine.py."""

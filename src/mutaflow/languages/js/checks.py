@@ -1,29 +1,41 @@
-"""What can be seen to be wrong with a target without starting a process."""
+"""The calls that every command makes. They start no process, and read few files."""
 
-import posixpath
 from collections.abc import Iterator
 from typing import Annotated, Any
 
+from mutaflow.languages.js.build import install_cache_key
 from mutaflow.languages.js.config import DROPPED, OVERRIDDEN, guessed_config
-from mutaflow.languages.js.projects import inside, packages_of
+from mutaflow.languages.js.frameworks import FRAMEWORKS
+from mutaflow.languages.js.layout import sources_of
+from mutaflow.languages.js.projects import has_package, package_folders, packages_of
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.errors import UsageError, did_you_mean
 from mutaflow.model.validation import described, fits, wanted
 from mutaflow.system.tree import Tree
 
-_Number = Annotated[float | bool, described(wanted="a number")]  # released pipelines could have a Boolean
+# Released pipelines could have a Boolean for a number.
+_Number = Annotated[float | bool, described(wanted="a number")]
+_FlagOrGlob = Annotated[bool | str, described(wanted="true, false or a glob")]
+_FlagOrTable = Annotated[bool | dict[str, Any], described(wanted="true, false or a mapping")]
 _KEYS_BY_TYPE: list[tuple[Any, str]] = [
-    (list, "mutate ignorePatterns checkers checkerNodeArgs plugins appendPlugins testRunnerNodeArgs ignorers"),
-    (dict, "vitest jest mochaOptions karma cucumber tap typescriptChecker commandRunner mutator"),
+    (list, "mutate ignorePatterns checkers checkerNodeArgs"),
+    (list, "plugins appendPlugins testRunnerNodeArgs ignorers"),
+    (dict, " ".join(framework.options_key for framework in FRAMEWORKS.values())),
+    (dict, "karma cucumber tap typescriptChecker commandRunner mutator"),
     (str, "testRunner buildCommand coverageAnalysis tsconfigFile jasmineConfigFile packageManager"),
     (_Number, "timeoutMS timeoutFactor dryRunTimeoutMinutes maxTestRunnerReuse"),
     (bool, "ignoreStatic disableBail"),
-    (Annotated[bool | str, described(wanted="true, false or a glob")], "disableTypeChecks"),
-    (Annotated[bool | dict[str, Any], described(wanted="true, false or a mapping")], "warnings"),
+    (_FlagOrGlob, "disableTypeChecks"),
+    (_FlagOrTable, "warnings"),
 ]
-_KEYS = {key: kind for kind, keys in _KEYS_BY_TYPE for key in keys.split()}
-_SET_BY_US = {*OVERRIDDEN, *DROPPED, "tempDirName", "cleanTempDir", "symlinkNodeModules", "incrementalFile"}
-_INSTEAD = {
+_TYPES = {key: kind for kind, keys in _KEYS_BY_TYPE for key in keys.split()}
+"""The type of each key that a target's `stryker:` may have."""
+_SET_BY_US = {
+    *OVERRIDDEN,
+    *DROPPED,
+    *("tempDirName", "cleanTempDir", "symlinkNodeModules", "incrementalFile", "concurrency"),
+}
+_REMEDIES = {
     "concurrency": "Set MUTAFLOW_WORKERS instead.",
     "thresholds": "Set `min_score` on the verify stage instead.",
     "testFiles": "It gives false survivors: put the other test files in `ignorePatterns` instead.",
@@ -31,15 +43,26 @@ _INSTEAD = {
 
 
 def problems(tree: Tree, target: Target) -> list[Problem]:
-    return [*_paths(tree, target), *_keys(target)]
+    """The wrong paths and `stryker:` keys of a target."""
+    return [*_path_problems(tree, target), *_key_problems(target)]
 
 
-def _paths(tree: Tree, target: Target) -> Iterator[Problem]:
+def likely_sources(tree: Tree, target: Target) -> list[str]:
+    """The files to mutate, unless a config that is a script says otherwise."""
+    return list(sources_of(tree, target, guessed_config(tree, target)))
+
+
+def cache_key(tree: Tree, target: Target) -> str:
+    return install_cache_key(tree, packages_of(tree, target))
+
+
+def _path_problems(tree: Tree, target: Target) -> Iterator[Problem]:
     if target.tests:
-        yield Problem(("tests",), "a js target has no `tests`", "Remove it: the test runner's config finds the tests.")
-    if inside(target.project, "package.json") not in tree.files:
-        folders = [posixpath.dirname(path) or "." for path in tree.files if posixpath.basename(path) == "package.json"]
-        remedy = did_you_mean(target.project, folders, cutoff=0) or "`project` is the folder of package.json."
+        remedy = "Remove it: the test runner's config finds the tests."
+        yield Problem(("tests",), "a js target has no `tests`", remedy)
+    if not has_package(tree, target.project):
+        suggestion = did_you_mean(target.project, package_folders(tree), cutoff=0)
+        remedy = suggestion or "`project` is the folder of package.json."
         yield Problem(("project",), f'there is no package.json in "{target.project}"', remedy)
         return
     try:
@@ -49,14 +72,17 @@ def _paths(tree: Tree, target: Target) -> Iterator[Problem]:
         yield Problem(("project",), error.what, error.remedy)
 
 
-def _keys(target: Target) -> Iterator[Problem]:
+def _key_problems(target: Target) -> Iterator[Problem]:
     for key, value in target.stryker.items():
         place = ("stryker", key)
-        if key in _KEYS:
-            if not fits(value, _KEYS[key]):
-                yield Problem(place, f'StrykerJS\'s "{key}" must be {wanted(_KEYS[key])}', "Correct the value.")
-        elif key in _SET_BY_US or key in _INSTEAD or key.endswith("Reporter"):
-            yield Problem(place, f'mutaflow sets StrykerJS\'s "{key}" itself', _INSTEAD.get(key, "Remove it."))
+        if key in _TYPES:
+            if not fits(value, _TYPES[key]):
+                what = f'StrykerJS\'s "{key}" must be {wanted(_TYPES[key])}'
+                yield Problem(place, what, "Correct the value.")
+        elif key in _SET_BY_US or key.endswith("Reporter"):
+            what = f'mutaflow sets StrykerJS\'s "{key}" itself'
+            yield Problem(place, what, _REMEDIES.get(key, "Remove it."))
         else:
-            remedy = did_you_mean(key, _KEYS) or "A plug-in's own options go in the Stryker config file."
+            suggestion = did_you_mean(key, _TYPES)
+            remedy = suggestion or "A plug-in's own options go in the Stryker config file."
             yield Problem(place, f'StrykerJS has no option "{key}"', remedy)

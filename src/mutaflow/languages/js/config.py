@@ -1,17 +1,24 @@
-"""The user's Stryker config, with the target's `stryker:` keys laid over it."""
+"""The user's StrykerJS config with the target's `stryker:` keys, and the options made from them.
+
+`read_config` is the one reader of a config file. A config that is a script has to be run, and the
+callers differ only in where: a run uses a workspace, `init` the user's folder, and the cheap
+checks run nothing.
+"""
 
 import json
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mutaflow.languages.documents import read_mapping
-from mutaflow.languages.js.build import installed_for, stamp_of
+from mutaflow.languages.documents import parse_mapping
+from mutaflow.languages.js.build import install_cache_key, installation_for
 from mutaflow.languages.js.frameworks import FILES, FRAMEWORKS, HELPERS, INLINE, Framework
-from mutaflow.languages.js.projects import Packages, inside, read_object, strings_in
-from mutaflow.languages.js.tools import node_env
+from mutaflow.languages.js.projects import MANIFEST, Packages, project_folder, strings_in
+from mutaflow.languages.js.tools import node_env, path_in_json
+from mutaflow.languages.paths import joined
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.limits import LONG, Limit
@@ -21,201 +28,257 @@ from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
 
 LLM_MUTATOR = "@hughescr/stryker-llm-mutator"
-"""Never loaded: it patches Stryker, and may pay a model. Extras take its place."""
-_TOP = "<top of the workspace>"
-"""Stands in evaluated options for the one path that differs between workspaces."""
-_NAMES = [
+"""A plug-in that is never loaded: it patches Stryker, and may pay a model. Extras replace it."""
+OUR_PLUGIN = "mutaflow"
+"""The name of each Stryker plug-in in helpers/."""
+OVERRIDDEN: dict[str, Any] = {
+    "incremental": False,
+    "force": False,
+    "allowEmpty": False,
+    "dryRunOnly": False,
+    "reporters": [OUR_PLUGIN],
+    "inPlace": True,
+    "logLevel": "info",
+    "fileLogLevel": "off",
+    "allowConsoleColors": False,
+}
+"""The options that Stryker gets from us, whatever the user's config says."""
+DROPPED = (
+    *("testFiles", "dashboard", "thresholds"),
+    *("maxConcurrentTestRunners", "$schema", "llmMutator"),
+)
+"""The user's options that Stryker never gets."""
+
+_FILE_NAMES = [
     f"{dot}stryker.{word}.{suffix}"
     for dot in ("", ".")
     for word in ("conf", "config")
     for suffix in ("json", "js", "mjs", "cjs")
 ]
+_TOP = "<top of the workspace>"
+"""The placeholder, in evaluated options, for the one path that differs between workspaces."""
+_MOST_ERROR_LINES = 8
+_NO_TESTS: dict[str, Any] = {
+    "testRunner": "command",
+    "commandRunner": {"command": "exit 0"},
+    "coverageAnalysis": "off",
+}
+_FOR_OUR_RUNNERS = (
+    *("buildCommand", "testRunnerNodeArgs", "timeoutMS", "timeoutFactor", "dryRunTimeoutMinutes"),
+    *(framework.options_key for framework in FRAMEWORKS.values()),
+)
+_ALL_BUT_BOOLEAN_MUTATORS = (
+    *("ArithmeticOperator", "ArrayDeclaration", "ArrowFunction", "AssignmentOperator"),
+    *("BlockStatement", "CallExpression", "ConditionalExpression", "EqualityOperator"),
+    *("LogicalOperator", "MethodExpression", "ObjectLiteral", "OptionalChaining"),
+    *("Regex", "StringLiteral", "UnaryOperator", "UpdateOperator"),
+)
 
 
 @dataclass(frozen=True)
 class Config:
-    runner: str
-    options: Mapping[str, Any]
-    """In Stryker's terms. They are passed on, and Stryker checks them."""
+    """A target's StrykerJS settings."""
 
-    def words(self, key: str) -> list[str]:
+    runner: str
+    """Its `testRunner`, or the one that the project's packages suggest."""
+    options: Mapping[str, Any]
+    """The options in Stryker's terms. They are passed on, and Stryker checks them."""
+
+    @property
+    def tsconfig(self) -> str:
+        return str(self.options.get("tsconfigFile", "tsconfig.json"))
+
+    @property
+    def ignores_static(self) -> bool:
+        return self.options.get("ignoreStatic") is True
+
+    @property
+    def limit(self) -> Limit:
+        """The time limit of a test run. `timeoutMS` and `timeoutFactor` can only raise it."""
+        grace = max(LONG.grace, self._number("timeoutMS") / 1000)
+        return Limit(grace, max(LONG.factor, self._number("timeoutFactor")))
+
+    def strings(self, key: str) -> list[str]:
         return list(strings_in(self.options.get(key)))
 
     def table(self, key: str) -> dict[str, Any]:
         value = self.options.get(key)
         return value if isinstance(value, dict) else {}
 
-    def number(self, key: str, default: float) -> float:
+    def in_workspace(self, top: Path) -> "Config":
+        """The same config, with its absolute paths leading into the workspace at `top`."""
+        text = json.dumps(self.options).replace(_TOP, path_in_json(top))
+        return Config(self.runner, json.loads(text))
+
+    def _number(self, key: str) -> float:
         value = self.options.get(key)
-        return value if isinstance(value, int | float) and value >= 0 else default
-
-    def placed(self, top: Path) -> "Config":
-        return Config(self.runner, json.loads(json.dumps(self.options).replace(_TOP, _as_json(top))))
+        return value if isinstance(value, int | float) else 0
 
 
-def config_file(tree: Tree, target: Target) -> str | None:
-    return next((path for name in _NAMES if (path := inside(target.project, name)) in tree.files), None)
+# Reading the config
+
+
+def config_file(tree: Tree, folder: str) -> str | None:
+    """The config that Stryker would take if it were started in this folder."""
+    paths = (joined(folder, name) for name in _FILE_NAMES)
+    return next((path for path in paths if path in tree.files), None)
+
+
+def read_config(
+    tree: Tree,
+    path: str,
+    evaluate: Callable[[str], Mapping[str, Any]] | None = None,
+) -> Mapping[str, Any]:
+    """The options in a config file. `evaluate` runs a script; by default it runs where it lies."""
+    if path.endswith(".json"):
+        return parse_mapping(tree.read(path), path)
+    return evaluate(path) if evaluate else _evaluate_in_place(tree, path)
 
 
 @until_refresh
 def config_of(run: Run, target: Target) -> Config:
-    path = config_file(run.tree, target)
-    own = _evaluated(run, target, path) if path and not path.endswith(".json") else _written(run.tree, path)
-    options = laid_over(own, target.stryker)
-    packages = installed_for(run, target).packages
-    unnamed = "command" if path or "commandRunner" in options else detect_runner(packages)
-    return Config(str(options.get("testRunner", unnamed)), options)
+    path = config_file(run.tree, target.project)
+    written = read_config(run.tree, path, partial(_evaluate_cached, run, target)) if path else {}
+    options = _merged(written, target.stryker)
+    packages = installation_for(run, target).packages
+    # In a config file, Stryker's default for `testRunner` is the command runner.
+    default = "command" if path or "commandRunner" in options else _likeliest_runner(packages)
+    return Config(str(options.get("testRunner", default)), options)
 
 
 def guessed_config(tree: Tree, target: Target) -> Config:
-    """All that can be known without running a JavaScript config."""
-    return Config("", laid_over(_written(tree, config_file(tree, target)), target.stryker))
+    """All that can be known of a target's config without running a script."""
+    path = config_file(tree, target.project)
+    written = read_config(tree, path, evaluate=lambda _: {}) if path else {}
+    return Config("", _merged(written, target.stryker))
 
 
-def read_js_config(tree: Tree, path: str) -> Mapping[str, object]:
-    """A config of StrykerJS. One that is a script is run."""
-    return read_mapping(tree.root, path) if path.endswith(".json") else evaluated_here(tree, path)
-
-
-def evaluated_here(tree: Tree, path: str) -> dict[str, Any]:
-    """A JavaScript config, run where it stands: `init` has no workspace."""
-    from tempfile import TemporaryDirectory
-
-    with TemporaryDirectory() as scratch:
-        output, file = Path(scratch) / "config.json", tree.root / path
-        argv = ["node", str(HELPERS / "evaluate.mjs"), str(file), str(output)]
-        finished = processes.capture(argv, cwd=file.parent, env=node_env())
-        if finished.code or not output.exists():
-            cause = next((f" ({each.strip()})" for each in finished.errors.splitlines() if "Error" in each[:16]), "")
-            raise UsageError(f"{path} could not be loaded{cause}", "Correct the file.")
-        return read_object(output.read_bytes(), f"the default export of {path}")
-
-
-def laid_over(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+def _merged(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(under)
     for key, value in over.items():
-        both = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
-        merged[key] = laid_over(under[key], value) if both else value
+        are_tables = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
+        merged[key] = _merged(under[key], value) if are_tables else value
     return merged
 
 
-def detect_runner(packages: Packages) -> str:
-    """The framework that the test script names, else one with a Stryker runner, else one that is installed."""
+def _likeliest_runner(packages: Packages) -> str:
+    """The framework of a project that has no Stryker config, by the strongest sign of one."""
     script = packages.project.scripts.get("test", "")
     declared = [name for name in FRAMEWORKS if name in packages.declared]
-    likeliest = (
+    candidates = (
         *(name for name in declared if name in script),
         *(name for name in FRAMEWORKS if f"@stryker-mutator/{name}-runner" in packages.declared),
         *(name for name in declared if name in packages.project.dependencies),
         *declared,
+        "command",
     )
-    return next(iter(likeliest), "command")
+    return candidates[0]
 
 
-def _written(tree: Tree, path: str | None) -> dict[str, Any]:
-    return read_object(tree.read(path), path) if path and path.endswith(".json") else {}
-
-
-def _evaluated(run: Run, target: Target, path: str) -> dict[str, Any]:
-    """Runs again when the install changes, or a file whose name says that the config might import it."""
+def _evaluate_cached(run: Run, target: Target, path: str) -> Mapping[str, Any]:
+    """Runs a config again only if the install has changed, or a file that it might import."""
     tree = run.tree
-    words = ("stryker", "conf", "package.json")
-    near = [each for each in tree.files if any(word in posixpath.basename(each) for word in words)]
-    key = digest_of([path, tree.digest(near), stamp_of(tree, installed_for(run, target).packages)])
-    kept = tree.home / "js-config" / f"{key}.json"
-    if (options := read_record(kept, dict[str, Any])) is None:
-        text = _evaluate(run, target, path)
-        options = read_object(text.encode(), f"the default export of {path}")
-        write_atomically(kept, text)
+    words = ("stryker", "conf", MANIFEST)
+    imported = [file for file in tree.files if any(word in posixpath.basename(file) for word in words)]
+    install = install_cache_key(tree, installation_for(run, target).packages)
+    key = digest_of([path, tree.digest(imported), install])
+    cached = tree.home / "js-config" / f"{key}.json"
+    if (options := read_record(cached, dict[str, Any])) is None:
+        options = dict(_evaluate_in_workspace(run, target, path))
+        write_atomically(cached, json.dumps(options))
     return options
 
 
-def _evaluate(run: Run, target: Target, path: str) -> str:
+def _evaluate_in_workspace(run: Run, target: Target, path: str) -> Mapping[str, Any]:
+    # workspaces.py imports this module, and the cheap checks never come here.
     from mutaflow.languages.js import workspaces
 
-    with workspaces.reserved(run, target) as name:
-        space = workspaces.prepared(run, target, name)
+    with workspaces.reserved(run) as name:
+        space = workspaces.synced(run, target, name)
         output = space.temp / "config.json"
-        finished = processes.run(
-            ["node", HELPERS / "evaluate.mjs", space.root / path, output],
-            cwd=workspaces.project_folder(space, target),
+        ended = processes.run(
+            _evaluate_command(space.root / path, output),
+            cwd=project_folder(space, target),
             log=run.log(f"{target.name}-config"),
             env=node_env() | space.env,
             max_silence=target.max_silence,
         )
-        if finished.code or not output.exists():
-            lines = finished.output.replace(f"{space.root}/", "").splitlines()
-            raise UsageError(f"{path} could not be loaded", "Correct the file.", [each for each in lines if each][:8])
-        return output.read_text(encoding="utf-8").replace(_as_json(space.top), _TOP)
+        if ended.code or not output.exists():
+            raise _not_loaded(path, workspaces.with_user_paths(ended.output, space))
+        exported = output.read_text(encoding="utf-8")
+        return _default_export(path, exported.replace(path_in_json(space.top), _TOP))
 
 
-def _as_json(path: Path) -> str:
-    return json.dumps(str(path), ensure_ascii=False)[1:-1]
+def _evaluate_in_place(tree: Tree, path: str) -> Mapping[str, Any]:
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as scratch:
+        script, output = tree.root / path, Path(scratch) / "config.json"
+        argv = _evaluate_command(script, output)
+        ended = processes.capture(argv, cwd=script.parent, env=node_env())
+        if ended.code or not output.exists():
+            raise _not_loaded(path, ended.errors)
+        return _default_export(path, output.read_text(encoding="utf-8"))
 
 
-# StrykerJS's options: the user's, less whatever would break the truth or leave the machine.
+def _evaluate_command(script: Path, output: Path) -> list[str]:
+    return ["node", str(HELPERS / "evaluate.mjs"), str(script), str(output)]
 
 
-OURS = "mutaflow"
-OVERRIDDEN: dict[str, Any] = {
-    "incremental": False,
-    "force": False,
-    "allowEmpty": False,
-    "dryRunOnly": False,
-    "reporters": [OURS],
-    "inPlace": True,
-    "logLevel": "info",
-    "fileLogLevel": "off",
-    "allowConsoleColors": False,
-}
-DROPPED = ("testFiles", "dashboard", "thresholds", "maxConcurrentTestRunners", "$schema", "llmMutator")
-_NO_TESTS: dict[str, Any] = {"testRunner": "command", "commandRunner": {"command": "exit 0"}, "coverageAnalysis": "off"}
-_FOR_RUNNERS = ("buildCommand", "testRunnerNodeArgs", "timeoutMS", "timeoutFactor", "dryRunTimeoutMinutes")
-_NOT_SWITCHES = (
-    *("ArithmeticOperator", "ArrayDeclaration", "ArrowFunction", "AssignmentOperator", "BlockStatement"),
-    *("CallExpression", "ConditionalExpression", "EqualityOperator", "LogicalOperator", "MethodExpression"),
-    *("ObjectLiteral", "OptionalChaining", "Regex", "StringLiteral", "UnaryOperator", "UpdateOperator"),
-)
+def _default_export(path: str, exported: str) -> Mapping[str, Any]:
+    return parse_mapping(exported.encode(), f"the default export of {path}")
 
 
-def for_stryker(config: Config, *, carriers: bool, extras: bool = False) -> dict[str, Any]:
-    """The options of an invocation that makes mutants and runs no test.
+def _not_loaded(path: str, printed: str) -> UsageError:
+    lines = [line for line in printed.splitlines() if line]
+    errors = [line.strip() for line in lines if "Error" in line[:16]]
+    cause = f" ({errors[0]})" if errors else ""
+    what = f"{path} could not be loaded{cause}"
+    return UsageError(what, "Correct the file.", lines[:_MOST_ERROR_LINES])
 
-    Extras need no other mutants in the code. Canaries do, as they must meet what a real run will.
+
+# The options that Stryker and the test frameworks get
+
+
+def stryker_options(config: Config, *, injected: bool, extras: bool = False) -> dict[str, Any]:
+    """The options for a start of Stryker that makes mutants and runs no test.
+
+    They are the user's, less whatever would give false verdicts or leave the machine. Nothing may
+    ignore an `injected` mutant. `extras` need no other mutants in the code, whereas canaries do,
+    because they must meet what a real run will.
     """
-    left_out = {*DROPPED, *_FOR_RUNNERS, *(framework.options_key for framework in FRAMEWORKS.values())}
-    options = {key: value for key, value in config.options.items() if key not in left_out} | OVERRIDDEN | _NO_TESTS
-    options |= {"checkers": [], "ignoreStatic": False}
-    if carriers:
+    left_out = {*DROPPED, *_FOR_OUR_RUNNERS}
+    options = {key: value for key, value in config.options.items() if key not in left_out}
+    options |= OVERRIDDEN | _NO_TESTS | {"checkers": [], "ignoreStatic": False}
+    if injected:
         options |= {"ignorers": [], "disableTypeChecks": True}
-        options = laid_over(options, {"mutator": {"excludedMutations": _NOT_SWITCHES if extras else []}})
+        excluded = _ALL_BUT_BOOLEAN_MUTATORS if extras else ()
+        options = _merged(options, {"mutator": {"excludedMutations": list(excluded)}})
     return options
 
 
-def other_plugins(config: Config) -> list[str]:
-    """The user's plug-ins. By default Stryker loads all of its own, and we need none of those."""
-    named = [*config.words("plugins"), *config.words("appendPlugins")]
-    return [name for name in named if not name.startswith("@stryker-mutator/") and LLM_MUTATOR not in name]
-
-
-def limit_of(config: Config) -> Limit:
-    """The user's `timeoutMS` and `timeoutFactor` can raise the limit, and cannot lower it."""
-    grace, factor = config.number("timeoutMS", 0) / 1000, config.number("timeoutFactor", 0)
-    return Limit(max(LONG.grace, grace), max(LONG.factor, factor))
+def user_plugins(config: Config) -> list[str]:
+    """The user's plug-ins, without Stryker's own. It would load them all, and we need none."""
+    named = [*config.strings("plugins"), *config.strings("appendPlugins")]
+    foreign = [name for name in named if not name.startswith("@stryker-mutator/")]
+    return [name for name in foreign if LLM_MUTATOR not in name]
 
 
 def framework_arguments(framework: Framework, options: Mapping[str, Any]) -> list[str]:
-    """The command line that says what a Stryker config says to this framework's runner."""
+    """The command line that tells a framework what a Stryker config tells Stryker's runner."""
     arguments: list[str] = []
     for key, value in options.items():
         flag = framework.flags.get(key, f"--{key}")
         values = value if isinstance(value, list | tuple) else [value]
+        if not flag or (value is False and key.startswith("no-")):
+            continue
         if flag == INLINE and isinstance(value, Mapping):
             arguments += framework_arguments(framework, value)
         elif flag == FILES:
             arguments += map(str, values)
-        elif flag and value is True:
+        elif value is True:
             arguments.append(flag)
-        elif flag and not (value is False and key.startswith("no-")):
-            arguments += (f"{flag}={one if isinstance(one, str) else json.dumps(one)}" for one in values)
+        else:
+            texts = [item if isinstance(item, str) else json.dumps(item) for item in values]
+            arguments += [f"{flag}={text}" for text in texts]
     return arguments

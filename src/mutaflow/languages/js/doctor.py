@@ -1,82 +1,97 @@
-"""Node, StrykerJS, the runner and the traps in a config, each with a fix."""
+"""What `doctor` checks for a JavaScript target: Node, StrykerJS, the test runner and the config."""
 
 import shutil
 from collections.abc import Iterator
 
-from mutaflow.languages.js.build import CORE, PINNED, Installation, installed_for, installer_of
+from mutaflow.languages.js.build import Installation, installation_for, package_manager_of
 from mutaflow.languages.js.config import Config, config_of
-from mutaflow.languages.js.frameworks import FRAMEWORKS
-from mutaflow.languages.js.tools import installed_manifest, major, node_version, version_of
+from mutaflow.languages.js.frameworks import FRAMEWORKS, Framework
+from mutaflow.languages.js.projects import read_installed
+from mutaflow.languages.js.tools import CORE, PINNED, major, node_version
 from mutaflow.languages.protocol import Diagnosis
 from mutaflow.model.config import Target
 from mutaflow.system.run import Run
 
-_TESTED = ("9.6.1", PINNED)
-_OLDEST = 9
+_TESTED_STRYKERS = ("9.6.1", PINNED)
+_OLDEST_STRYKER = 9
 _ADD = {"npm": "npm install --save-dev", "pnpm": "pnpm add --save-dev", "yarn": "yarn add --dev"}
 
 
-def findings(run: Run, target: Target) -> list[Diagnosis]:
+def diagnoses(run: Run, target: Target) -> list[Diagnosis]:
     if not shutil.which("node"):
-        return [Diagnosis("Node is not on PATH", "micromamba install -c conda-forge nodejs", fatal=True)]
-    installed, config = installed_for(run, target), config_of(run, target)
-    installer = installer_of(run.tree, installed.packages)
+        fix = "micromamba install -c conda-forge nodejs"
+        return [Diagnosis("Node is not on PATH", fix, fatal=True)]
+    installation = installation_for(run, target)
+    config = config_of(run, target)
+    manager = package_manager_of(run.tree, installation.packages)
+    if framework := FRAMEWORKS.get(config.runner):
+        runner = _framework(framework, installation, manager)
+    else:
+        runner = _test_command(config, installation, manager)
     return [
-        node_finding(node_version(run.tree), installed_manifest(installed.core).get("engines", {}).get("node", "")),
-        *_stryker(installed, installer),
-        *_runner(installed, config, installer),
-        *traps(config),
+        _node(node_version(run.tree), read_installed(installation.stryker).node_range),
+        _stryker(installation, manager),
+        runner,
+        *_ignored_options(config),
     ]
 
 
-def node_finding(version: str, needed: str) -> Diagnosis:
+def _node(version: str, needed: str) -> Diagnosis:
     oldest = major(needed.removeprefix(">="))
     if major(version) < oldest:
-        return Diagnosis(f"Node {version} is too old: StrykerJS needs {needed}", f"nvm install {oldest}", fatal=True)
+        what = f"Node {version} is too old: StrykerJS needs {needed}"
+        return Diagnosis(what, f"nvm install {oldest}", fatal=True)
     return Diagnosis(f"Node {version}")
 
 
-def traps(config: Config) -> Iterator[Diagnosis]:
-    if config.words("testFiles"):
+def _stryker(installation: Installation, manager: str) -> Diagnosis:
+    version = installation.stryker_version
+    upgrade = f"{_ADD[manager]} {CORE}@{PINNED}"
+    if major(version) < _OLDEST_STRYKER:
+        what = f"StrykerJS {version} is too old: mutaflow needs {_OLDEST_STRYKER} or later"
+        return Diagnosis(what, upgrade, fatal=True)
+    if version not in _TESTED_STRYKERS:
+        what = f"StrykerJS {version} is untested with mutaflow, which relies on its canaries"
+        return Diagnosis(what, upgrade)
+    if installation.find(CORE):
+        return Diagnosis(f"StrykerJS {version}")
+    if CORE in installation.packages.declared:
+        what = f"{CORE} is not in node_modules, so mutaflow's {version} stands in"
+        return Diagnosis(what, f"{manager} install")
+    return Diagnosis(f"StrykerJS {version}, mutaflow's own")
+
+
+def _framework(framework: Framework, installation: Installation, manager: str) -> Diagnosis:
+    for name in framework.provided_by:
+        if package := installation.find(name):
+            return Diagnosis(f"{package.name} {read_installed(package).version}")
+    is_declared = framework.name in installation.packages.declared
+    fix = f"{manager} install" if is_declared else f"{_ADD[manager]} {framework.name}"
+    return Diagnosis(f"{framework.name} is not installed", fix, fatal=True)
+
+
+def _test_command(config: Config, installation: Installation, manager: str) -> Diagnosis:
+    """The diagnosis for a target whose `testRunner` has no driver."""
+    packages = installation.packages
+    if not config.table("commandRunner").get("command") and "test" not in packages.project.scripts:
+        fix = f"{_ADD[manager]} {next(iter(FRAMEWORKS))}"
+        return Diagnosis("there is no test framework and no test script", fix, fatal=True)
+    usable = [name for name in FRAMEWORKS if name in packages.declared]
+    return Diagnosis(
+        "the tests run through their command, which sees no coverage: every mutant takes every test",
+        f"stryker: {{testRunner: {usable[0]}}}" if usable else "",
+    )
+
+
+def _ignored_options(config: Config) -> Iterator[Diagnosis]:
+    if config.strings("testFiles"):
         yield Diagnosis(
             "`testFiles` gives false survivors among static mutants, so every test file runs",
             'to leave some out, replace it with "ignorePatterns": ["path/of/other/tests/**"]',
         )
-    if config.table("thresholds").get("break") is not None:
+    threshold = config.table("thresholds").get("break")
+    if threshold is not None:
         yield Diagnosis(
             "`thresholds.break` is not applied",
-            f"verify: {{uses: verify, needs: [report], with: {{min_score: {config.table('thresholds')['break']}}}}}",
-        )
-
-
-def _stryker(installed: Installation, installer: str) -> Iterator[Diagnosis]:
-    version, upgrade = installed.version, f"{_ADD[installer]} {CORE}@{PINNED}"
-    if major(version) < _OLDEST:
-        yield Diagnosis(f"StrykerJS {version} is too old: mutaflow needs {_OLDEST} or later", upgrade, fatal=True)
-    elif version not in _TESTED:
-        yield Diagnosis(f"StrykerJS {version} is untested with mutaflow, which relies on its canaries", upgrade)
-    elif installed.find(CORE):
-        yield Diagnosis(f"StrykerJS {version}")
-    elif CORE in installed.packages.declared:
-        yield Diagnosis(f"{CORE} is not in node_modules, so mutaflow's {version} stands in", f"{installer} install")
-    else:
-        yield Diagnosis(f"StrykerJS {version}, mutaflow's own")
-
-
-def _runner(installed: Installation, config: Config, installer: str) -> Iterator[Diagnosis]:
-    runner = config.runner
-    if runner in FRAMEWORKS:
-        if framework := installed.find(runner) or installed.find("react-scripts"):
-            yield Diagnosis(f"{framework.name} {version_of(framework)}")
-        else:
-            declared = runner in installed.packages.declared
-            fix = f"{installer} install" if declared else f"{_ADD[installer]} {runner}"
-            yield Diagnosis(f"{runner} is not installed", fix, fatal=True)
-    elif not config.table("commandRunner").get("command") and "test" not in installed.packages.project.scripts:
-        yield Diagnosis("there is no test framework and no test script", f"{_ADD[installer]} vitest", fatal=True)
-    else:
-        usable = [name for name in FRAMEWORKS if name in installed.packages.declared]
-        fix = f"stryker: {{testRunner: {usable[0]}}}" if usable else ""
-        yield Diagnosis(
-            "the tests run through their command, which sees no coverage: every mutant takes every test", fix
+            f"verify: {{uses: verify, needs: [report], with: {{min_score: {threshold}}}}}",
         )

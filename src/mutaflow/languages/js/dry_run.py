@@ -1,144 +1,260 @@
-"""What the runs with no mutant show: the tests, each mutant's coverage, and the suite that the policy works with."""
+"""The dry run: the tests run on instrumented code with no mutant on.
+
+It shows which tests there are, which of them reach each mutant, and how far a faster way to run
+them can be trusted. `take_dry_run` and `suite_for` run the tests. `DryRun` draws the conclusions.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from mutaflow.core.command import flaky_at_the_start
 from mutaflow.core.coverage import unsteady
-from mutaflow.languages.js.runners.driver import MutantHit
-from mutaflow.languages.js.runners.framework import DryRunFacts, LaunchResult
-from mutaflow.languages.runner import Group, Isolation, Suite, key_of
-from mutaflow.model.limits import Limit
+from mutaflow.core.execution import require_room
+from mutaflow.languages.js import built_copies
+from mutaflow.languages.js.runners.driver import DriverRequest, MutantHit
+from mutaflow.languages.js.runners.framework import (
+    DryRunFacts,
+    FrameworkRunner,
+    LaunchResult,
+    Unsupported,
+)
+from mutaflow.languages.runner import Ending, Group, Isolation, RunResult, Suite, key_of
+from mutaflow.model.limits import Allowance, Limit
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Status, Test, Verdict
 
-_STATIC = Verdict(Status.IGNORED, reason='Static mutant (and "ignoreStatic" was enabled)')
+_IGNORED_AS_STATIC = Verdict(Status.IGNORED, reason='Static mutant (and "ignoreStatic" was enabled)')
 _LONGEST_START = 10.0
+"""The most seconds that count as a framework's start, where each file has a process of its own."""
 
 
 @dataclass(frozen=True)
 class DryRun:
-    passes: Sequence[LaunchResult]
-    """One for each launch, in new processes."""
-    added_lines: Mapping[str, int] = field(default_factory=dict)
-    """How many lines Stryker put at the top of each file."""
-    by_order: Mapping[str, frozenset[str]] = field(default_factory=dict)
-    """The files that reached other mutants when they ran in the opposite order, each with those mutants."""
+    """The results of a dry run, and all that follows from them."""
 
-    @cached_property
-    def memos(self) -> frozenset[str]:
-        return frozenset[str]().union(*self.by_order.values())
+    launches: Sequence[LaunchResult]
+    """One result for each launch of the test script, in new processes."""
+    added_lines: Mapping[str, int] = field(default_factory=dict)
+    """How many lines Stryker put at the top of each test file."""
+    order_dependent: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """The files that reached other mutants in the opposite order, each with those mutants."""
 
     @cached_property
     def tests(self) -> dict[str, Test]:
         tests: dict[str, Test] = {}
-        for case in (case for one in self.passes for case in one.answer.tests):
-            key, line = key_of(case.file, case.name), case.line and case.line - self.added_lines.get(case.file, 0)
-            tests.setdefault(key, Test(key, case.name, case.file, line, group=case.file))
+        for launch in self.launches:
+            for test in launch.report.tests:
+                key = key_of(test.file, test.name)
+                line = test.line and test.line - self.added_lines.get(test.file, 0)
+                tests.setdefault(key, Test(key, test.name, test.file, line, group=test.file))
         return tests
 
     @cached_property
-    def usual(self) -> DryRunFacts:
-        seconds: dict[str, float] = defaultdict(float)
-        start = 0.0
-        for one in self.passes:
-            overhead = max(0.0, one.result.seconds - sum(case.seconds for case in one.answer.tests))
-            for case in one.answer.tests:
-                seconds[case.file] += case.seconds
-            for file in one.answer.files:
-                seconds[file] += overhead / len(one.answer.files)
-            # Files that share a process all load in every run.
-            start = max(start, overhead if one.answer.shares_memory else min(overhead, _LONGEST_START))
-        files = [frozenset(one.answer.files) for one in self.passes]
-        memory = max(one.memory for one in self.passes)
-        hot = frozenset[str]().union(*(one.hot for one in self.passes))
-        runs_elsewhere = not frozenset[str]().union(*files).issuperset(file for _, file, _ in self._hits)
-        return DryRunFacts(self.tests, files, dict(seconds), start, memory, hot, runs_elsewhere)
+    def files(self) -> frozenset[str]:
+        """The test files that ran, including those in which no test did."""
+        return frozenset(file for launch in self.launches for file in launch.report.files)
 
-    def covered(self, listed: DiscoveredMutant, *, ignores_static: bool) -> DiscoveredMutant:
-        mutant = listed.mutant.id
-        if listed.settled:
-            return listed
-        tests, is_static = frozenset(self._by_tests.get(mutant, ())), mutant in self._by_files
-        is_unplaced = mutant in self._elsewhere or mutant in self.memos
-        coverage = Coverage(tests, is_static or is_unplaced, is_static or mutant in self._elsewhere)
-        is_ignored = ignores_static and is_static and not tests and mutant not in self._elsewhere
-        return replace(listed, coverage=coverage, settled=_STATIC if is_ignored else None)
+    @cached_property
+    def facts(self) -> DryRunFacts:
+        seconds: dict[str, float] = defaultdict(float)
+        start_seconds = 0.0
+        for launch in self.launches:
+            report = launch.report
+            overhead = max(0.0, launch.result.seconds - sum(test.seconds for test in report.tests))
+            for test in report.tests:
+                seconds[test.file] += test.seconds
+            for file in report.files:
+                seconds[file] += overhead / len(report.files)
+            # Files that share a process all load in every run.
+            start = overhead if report.shares_memory else min(overhead, _LONGEST_START)
+            start_seconds = max(start_seconds, start)
+        return DryRunFacts(
+            tests=self.tests,
+            files=[frozenset(launch.report.files) for launch in self.launches],
+            seconds=dict(seconds),
+            start_seconds=start_seconds,
+            memory=max(launch.memory for launch in self.launches),
+            hot=frozenset(mutant for launch in self.launches for mutant in launch.hot),
+            runs_elsewhere=any(hit.file not in self.files for hit in self._hits),
+        )
+
+    def with_coverage(self, found: DiscoveredMutant, *, ignores_static: bool) -> DiscoveredMutant:
+        if found.settled:
+            return found
+        mutant = found.mutant.id
+        tests = frozenset(self._tests_by_mutant.get(mutant, ()))
+        runs_outside_tests = mutant in self._files_by_mutant
+        runs_elsewhere = mutant in self._run_elsewhere
+        is_static = runs_outside_tests or runs_elsewhere
+        coverage = Coverage(tests, every_test=is_static or mutant in self._memos, static=is_static)
+        is_ignored = ignores_static and runs_outside_tests and not tests and not runs_elsewhere
+        return replace(found, coverage=coverage, settled=_IGNORED_AS_STATIC if is_ignored else None)
 
     def files_reaching(self, mutants: Collection[str]) -> set[str]:
-        files = {self.tests[key].group for mutant in mutants for key in self._by_tests.get(mutant, ())}
-        return files.union(*(self._by_files.get(mutant, ()) for mutant in mutants))
+        files: set[str] = set()
+        for mutant in mutants:
+            files.update(self.tests[key].group for key in self._tests_by_mutant.get(mutant, ()))
+            files.update(self._files_by_mutant.get(mutant, ()))
+        return files
 
-    def reloading_files(self, number: int, again: LaunchResult) -> set[str]:
-        """The files that did in a warm run of this launch what they had done in new processes."""
-        if not again.result.passed:
+    def files_that_reload(self, number: int, warm: LaunchResult) -> set[str]:
+        """The files that did the same in a warm run of this launch, and left no trace."""
+        if not warm.result.passed:
             return set()
-        return set(again.answer.files).difference(differences(self.passes[number], again), again.answer.dirty_files)
+        different = differences(self.launches[number], warm)
+        return set(warm.report.files).difference(different, warm.report.dirty_files)
 
     def suite(self, reloading: Collection[str], limit: Limit) -> Suite:
-        members: dict[str, list[str]] = defaultdict(list)
+        """The suite for the policy. Only the files in `reloading` may run warm."""
+        keys_by_file: dict[str, list[str]] = defaultdict(list)
         for key, test in self.tests.items():
-            members[test.group].append(key)
-        shares_memory = any(one.answer.shares_memory for one in self.passes)
+            keys_by_file[test.group].append(key)
+        shares_memory = any(launch.report.shares_memory for launch in self.launches)
         groups = [
             Group(
                 file,
                 tuple(keys),
                 process=0 if shares_memory else file,
-                seconds=self.usual.seconds[file],
+                seconds=self.facts.seconds[file],
                 reloads=file in reloading,
-                stands_alone=file not in self.by_order,
+                stands_alone=file not in self.order_dependent,
             )
-            for file, keys in members.items()
+            for file, keys in keys_by_file.items()
         ]
-        unplaced = self._elsewhere | self.memos
-        return Suite(
-            groups,
-            frozenset({Isolation.NEW_PROCESS, *([Isolation.RELOADED] if reloading else [])}),
-            {mutant: frozenset(files) for mutant, files in self._by_files.items() if mutant not in unplaced},
-            writes_files=any(one.result.files for one in self.passes),
-            limit=limit,
-        )
+        isolations = {Isolation.NEW_PROCESS}
+        if reloading:
+            isolations.add(Isolation.RELOADED)
+        # A static mutant with no entry gets every file.
+        reached_outside_tests = {
+            mutant: frozenset(files)
+            for mutant, files in self._files_by_mutant.items()
+            if mutant not in self._run_elsewhere and mutant not in self._memos
+        }
+        writes_files = any(launch.result.files for launch in self.launches)
+        return Suite(groups, frozenset(isolations), reached_outside_tests, writes_files, limit)
 
     @cached_property
-    def _by_tests(self) -> Mapping[str, set[str]]:
+    def _memos(self) -> frozenset[str]:
+        """The mutants that only the first file to need them runs. Any file may see their effect."""
+        return frozenset[str]().union(*self.order_dependent.values())
+
+    @cached_property
+    def _tests_by_mutant(self) -> Mapping[str, set[str]]:
         found: dict[str, set[str]] = defaultdict(set)
-        for mutant, file, name in self._hits:
-            if file and name is not None and key_of(file, name) in self.tests:
-                found[mutant].add(key_of(file, name))
+        for hit in self._hits:
+            if key := self._key_of_test(hit):
+                found[hit.mutant].add(key)
         return dict(found)
 
     @cached_property
-    def _by_files(self) -> Mapping[str, set[str]]:
-        """The mutants that a file reaches outside its tests, as it loads or in a hook."""
+    def _files_by_mutant(self) -> Mapping[str, set[str]]:
+        """The files that reach each mutant outside their tests, as they load or in a hook."""
         found: dict[str, set[str]] = defaultdict(set)
-        for mutant, file, name in self._hits:
-            if file in self._groups and (name is None or key_of(file, name) not in self.tests):
-                found[mutant].add(file)
+        for hit in self._hits:
+            if hit.file in self._files_with_tests and not self._key_of_test(hit):
+                found[hit.mutant].add(hit.file)
         return dict(found)
 
     @cached_property
-    def _elsewhere(self) -> frozenset[str]:
-        """The mutants that ran where no test file could be told, as in a child process, or in a file with no test."""
-        return frozenset(mutant for mutant, file, _ in self._hits if file not in self._groups)
+    def _run_elsewhere(self) -> frozenset[str]:
+        """The mutants that ran outside all files with tests, as in a child process."""
+        return frozenset(hit.mutant for hit in self._hits if hit.file not in self._files_with_tests)
 
     @cached_property
-    def _groups(self) -> frozenset[str]:
+    def _files_with_tests(self) -> frozenset[str]:
         return frozenset(test.group for test in self.tests.values())
 
     @property
     def _hits(self) -> list[MutantHit]:
-        return [hit for one in self.passes for hit in one.hits]
+        return [hit for launch in self.launches for hit in launch.hits]
+
+    def _key_of_test(self, hit: MutantHit) -> str | None:
+        """The key of the test in which a hit happened, or None if it was in no known test."""
+        if not hit.file or hit.test is None:
+            return None
+        key = key_of(hit.file, hit.test)
+        return key if key in self.tests else None
 
 
 def differences(first: LaunchResult, second: LaunchResult) -> dict[str, frozenset[str]]:
-    """The files that reached other mutants in the second pass, each with those mutants."""
-    return unsteady(_reached_by_file(first), _reached_by_file(second))
+    """The files that reached other mutants in the second run, each with those mutants."""
+    return unsteady(_mutants_by_file(first), _mutants_by_file(second))
 
 
-def _reached_by_file(one: LaunchResult) -> dict[str, set[str]]:
-    reached: dict[str, set[str]] = {file: set() for file in one.answer.files}
-    for mutant, file, _ in one.hits:
-        if file in reached:
-            reached[file].add(mutant)
+def _mutants_by_file(launch: LaunchResult) -> dict[str, set[str]]:
+    reached: dict[str, set[str]] = {file: set() for file in launch.report.files}
+    for hit in launch.hits:
+        if hit.file in reached:
+            reached[hit.file].add(hit.mutant)
     return reached
+
+
+# Running the tests
+
+
+def take_dry_run(runner: FrameworkRunner, max_silence: float) -> DryRun:
+    """Runs every launch with coverage. It raises Unsupported if one fails under its driver."""
+    allowance = Allowance(max_silence, of_silence=True)
+    launches = []
+    order_dependent: dict[str, frozenset[str]] = {}
+    for number in range(len(runner.drivers)):
+        first = runner.run_launch(number, DriverRequest(coverage=True), allowance)
+        if not first.result.passed:
+            raise _error_for_failure(runner, number, first.result, allowance)
+        launches.append(first)
+        # Coverage credits a memo to the first file that fills it. The other order shows that.
+        if first.report.shares_memory and len(first.report.files) > 1:
+            backwards = DriverRequest(coverage=True, bail=False, backwards=True)
+            order_dependent |= differences(first, runner.run_launch(number, backwards, allowance))
+    built_copies.require_none_loaded(runner.space)
+    return DryRun(launches, order_dependent=order_dependent)
+
+
+def suite_for(
+    runner: FrameworkRunner,
+    dry_run: DryRun,
+    mutants: Collection[str],
+    limit: Limit,
+    *,
+    may_reload: bool,
+) -> Suite:
+    """The suite for testing these mutants.
+
+    The files that reach them run once more, warm, to see which of them do the same a second time.
+    """
+    facts = dry_run.facts
+    if not may_reload or facts.runs_elsewhere:
+        return dry_run.suite((), limit)
+    reaching = dry_run.files_reaching(mutants)
+    trusted: set[str] = set()
+    distrusted: set[str] = set()
+    for number, first in enumerate(dry_run.launches):
+        files = [file for file in first.report.files if file in reaching]
+        reloading: set[str] = set()
+        if files and first.report.reloads:
+            seconds = facts.start_seconds + sum(facts.seconds[file] for file in files)
+            request = DriverRequest(files=files, warm=True, coverage=True)
+            warm = runner.run_launch(number, request, limit.allowance(seconds, facts.memory))
+            reloading = dry_run.files_that_reload(number, warm)
+        trusted |= reloading
+        distrusted |= set(files) - reloading  # several launches may run one file
+    return dry_run.suite(trusted - distrusted, limit)
+
+
+def _error_for_failure(
+    runner: FrameworkRunner,
+    number: int,
+    failure: RunResult,
+    allowance: Allowance,
+) -> Exception:
+    """The error for a launch that has failed. It runs again, to tell a flaky test from the rest."""
+    require_room(runner.folders)
+    runner.end_processes()
+    if failure.ending is not Ending.TIMED_OUT:
+        again = runner.run_launch(number, DriverRequest(), allowance)
+        if again.result.passed:
+            return flaky_at_the_start(failure)
+    what = f'the test "{failure.culprit}" fails' if failure.culprit else "the tests fail"
+    driver = f"mutaflow's driver for {runner.drivers[number].launch.framework}"
+    return Unsupported(f"{what} on instrumented code under {driver}: {failure.message}")

@@ -1,26 +1,35 @@
-"""The engine protocol, for StrykerJS. What starts a process is imported when it is first needed."""
+"""The `Engine` Protocol for JavaScript and TypeScript, over StrykerJS.
 
-import re
+Every command imports this module. So whatever the cheap checks do not need is imported only when
+it is first called.
+"""
+
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
-from mutaflow.languages.documents import break_threshold, decoded
-from mutaflow.languages.js import checks, workspaces
-from mutaflow.languages.js.build import installed_for, stamp_of
-from mutaflow.languages.js.config import config_file, config_of, guessed_config, read_js_config
-from mutaflow.languages.js.layout import in_range, layout_of, sources_of
-from mutaflow.languages.js.projects import SCRIPTS, packages_of, strings_in
-from mutaflow.languages.js.tools import resolve
-from mutaflow.languages.paths import nearest_file
-from mutaflow.languages.protocol import Diagnosis, Effect, Exclusions, FoundTarget, Job, Layout, Note, Session
+from mutaflow.languages.js import checks, tools
+from mutaflow.languages.js.build import installation_for
+from mutaflow.languages.js.config import config_of
+from mutaflow.languages.js.frameworks import FRAMEWORKS
+from mutaflow.languages.js.layout import layout_of
+from mutaflow.languages.js.projects import SCRIPTS
+from mutaflow.languages.protocol import (
+    Diagnosis,
+    Effect,
+    Exclusions,
+    FoundTarget,
+    Job,
+    Layout,
+    Note,
+    Session,
+)
 from mutaflow.model.config import Problem, Target
-from mutaflow.model.errors import UsageError
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.program import Program
 from mutaflow.model.results import CleanRun
-from mutaflow.model.text import Span, Text
-from mutaflow.system.run import Run
+from mutaflow.model.text import Text
+from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
 
 if TYPE_CHECKING:
@@ -32,7 +41,7 @@ TOOL = "stryker-js"
 LANGUAGE = "typescript"
 SUFFIXES = SCRIPTS
 
-_DEFAULT_NODE = "24.x"
+_LONG_RUN_TOKENS = 20_000
 _EFFECTS = {
     Effect.NOTHING: "void 0;",
     Effect.THROW: 'throw new Error("mutaflow canary");',
@@ -43,29 +52,13 @@ _EFFECTS = {
 def find_targets(tree: Tree, note: Note) -> Sequence[FoundTarget]:
     from mutaflow.languages.js import discovery
 
-    return [FoundTarget(target, _min_score(tree, target, note)) for target in discovery.find(tree, note)]
-
-
-def _min_score(tree: Tree, target: Target, note: Note) -> float | None:
-    path = config_file(tree, target)
-    if not path or b"thresholds" not in tree.read(path):  # a script is not run without cause
-        return None
-    try:
-        keys = read_js_config(tree, path)
-    except UsageError as error:
-        note(f"thresholds.break is not taken: {error.what}. If it has one, set `min_score` on the verify stage")
-        return None
-    return break_threshold(keys, path)
+    return discovery.find_targets(tree, note)
 
 
 def ci_tools(tree: Tree, targets: Sequence[Target]) -> Mapping[str, Sequence[str]]:
-    """One version of Node: the first that a target pins, or else the default."""
-    for target in targets:
-        path = nearest_file(tree, target.project, ".nvmrc", ".node-version")
-        text = decoded(tree.read(path)).strip() if path else ""
-        if pinned := re.fullmatch(r"v?(\d+(\.\d+){0,2})", text):
-            return {"node": [pinned[1] if pinned[1].count(".") == 2 else f"{pinned[1]}.x"]}
-    return {"node": [_DEFAULT_NODE] if targets else []}
+    from mutaflow.languages.js import discovery
+
+    return discovery.ci_tools(tree, targets)
 
 
 def check(tree: Tree, target: Target) -> Sequence[Problem]:
@@ -73,17 +66,17 @@ def check(tree: Tree, target: Target) -> Sequence[Problem]:
 
 
 def likely_sources(tree: Tree, target: Target) -> Sequence[str]:
-    return list(sources_of(tree, target, guessed_config(tree, target)))
+    return checks.likely_sources(tree, target)
 
 
 def cache_key(tree: Tree, target: Target) -> str:
-    return stamp_of(tree, packages_of(tree, target))
+    return checks.cache_key(tree, target)
 
 
 def doctor(run: Run, target: Target) -> Sequence[Diagnosis]:
-    from mutaflow.languages.js.doctor import findings
+    from mutaflow.languages.js.doctor import diagnoses
 
-    return findings(run, target)
+    return diagnoses(run, target)
 
 
 def layout(run: Run, target: Target) -> Layout:
@@ -101,54 +94,70 @@ def copies_layout(mutant: Mutant) -> bool:
 
 
 def program(run: Run, target: Target, layout: Layout) -> Program:
-    from mutaflow.languages.js.program import program_of
+    return _program(run, target, layout.code)
 
-    return program_of(run, target, layout.code)
+
+@until_refresh
+def _program(run: Run, target: Target, code: tuple[str, ...]) -> Program:
+    """The target's code as a graph, parsed by the Babel of its own StrykerJS."""
+    from mutaflow.languages.js import syntax
+
+    installation = installation_for(run, target)
+    framework = FRAMEWORKS.get(config_of(run, target).runner)
+    return syntax.program(
+        run,
+        code,
+        packages={name: package.folder for name, package in installation.packages.local.items()},
+        external=installation.packages.external,
+        babel_from=lambda: installation.babel_from,
+        isolated=bool(framework and framework.isolates_files),
+    )
 
 
 def is_long(run: Run, target: Target, tokens: int) -> bool:
-    return tokens >= 20_000
+    return tokens >= _LONG_RUN_TOKENS
 
 
 def exclusions(run: Run, target: Target) -> Exclusions:
-    config = config_of(run, target)
-    ranged = {path: ranges for path, ranges in sources_of(run.tree, target, config).items() if ranges}
-    texts = {path: read(run.tree.read(path)) for path in ranged}
+    from mutaflow.languages.js import mutants
 
-    def selects(file: str, span: Span) -> bool:
-        return file not in ranged or any(in_range(each, texts[file].location(span)) for each in ranged[file])
-
-    excluded = list(strings_in(config.table("mutator").get("excludedMutations")))
-    return Exclusions(excluded, config.options.get("ignoreStatic") is True, selects, target.ignore_calls)
+    return mutants.exclusions(run, target)
 
 
 def guarded(effect: Effect) -> str:
-    """Compilers and linters take `if (false)` for dead code."""
+    # Compilers and linters would take `if (false)` for dead code.
     return f"if ([false][0]) {{ {_EFFECTS[effect]} }}"
 
 
 def build(run: Run, target: Target) -> None:
-    """A `buildCommand` runs later, on the mutated sources."""
-    with workspaces.reserved(run, target) as name:
-        workspaces.prepared(run, target, name)
+    """Installs the packages and fills a workspace. A `buildCommand` runs later, on mutated code."""
+    from mutaflow.languages.js import workspaces
+
+    with workspaces.reserved(run) as name:
+        workspaces.synced(run, target, name)
 
 
 def session(run: Run, job: Job) -> AbstractContextManager[Session]:
-    from mutaflow.languages.js import session
+    from mutaflow.languages.js.session import open_session
 
-    return session.session(run, job)
+    return open_session(run, job)
 
 
 def test_command(run: Run, target: Target) -> "Opener":
-    from mutaflow.languages.js.runners.command import opener
+    from mutaflow.languages.js.runners import command
 
-    return opener(run, target, {})
+    return command.opener(run, target, {})
 
 
-def clean_runs(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
-    from mutaflow.languages.js.runners.command import clean_runs
+def clean_runs(
+    run: Run,
+    target: Target,
+    times: int,
+    seconds: float,
+) -> Generator[CleanRun, None, None]:
+    from mutaflow.languages.js.runners import command
 
-    return clean_runs(run, target, times, seconds)
+    return command.clean_runs(run, target, times, seconds)
 
 
 def level(run: Run, target: Target) -> str:
@@ -156,10 +165,7 @@ def level(run: Run, target: Target) -> str:
 
 
 def viewer(run: Run, target: Target) -> str:
-    elements = resolve("mutation-testing-elements", installed_for(run, target).core)
-    if elements is None:
-        raise UsageError("StrykerJS is installed without its HTML viewer", "Install your packages again.")
-    return (elements / "dist" / "mutation-test-elements.js").read_text(encoding="utf-8")
+    return tools.viewer_script(installation_for(run, target).stryker)
 
 
 def extras() -> "ExtrasLanguage":

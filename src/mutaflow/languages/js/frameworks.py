@@ -1,4 +1,8 @@
-"""The JavaScript test frameworks that have a driver, one row each. Any other runs through the project's test script."""
+"""The JavaScript test frameworks that have a driver, one row each.
+
+A driver is a script in helpers/ that runs the framework's tests for us. A new framework needs a row
+here and a driver. Any other framework runs through the project's test script.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,66 +10,101 @@ from pathlib import Path
 
 HELPERS = Path(__file__).parent / "helpers"
 
+INLINE = "inline"
+"""A value of `Framework.flags`: the option holds further options."""
+FILES = "files"
+"""A value of `Framework.flags`: the option holds the names of test files."""
+
 
 @dataclass(frozen=True)
 class Framework:
+    """All that the Python code knows of one test framework."""
+
     name: str
     """The name of its package, of its program, and of Stryker's `testRunner` for it."""
+    title: str
+    """Its name in messages."""
     packages: tuple[str, ...]
-    """A process whose main file lies in one of these is a run of it."""
+    """The packages that hold its program. A process whose main file is in one is a run of it."""
+    settings_files: str
+    """A regular expression for the names of its config files."""
     isolates_files: bool
-    """By default, one test file cannot see what another did in memory."""
+    """Whether, by default, one test file cannot see what another did in memory."""
     options_key: str
     """The key of its options in a Stryker config."""
     flags: Mapping[str, str] = field(default_factory=dict)
-    """The flag for each of those options that is not named like it. An empty one is an option without effect here."""
-    drops: tuple[str, ...] = ()
-    """Flags that make it do something besides running the tests once."""
-    adds: tuple[str, ...] = ()
-    """Flags that switch the same off where its config has switched it on."""
+    """The flag for each of those options that is not named like it. An empty flag drops it."""
+    dropped_flags: tuple[str, ...] = ()
+    """The flags that make it do something besides running the tests once."""
+    added_flags: tuple[str, ...] = ()
+    """The flags that switch the same things off where its config has switched them on."""
     reporter_flags: tuple[str, ...] = ()
-    """With these, its own command runs with the driver as its reporter. With none, the driver runs and stays up."""
+    """The flags that load the driver as a reporter of the framework's own command.
+
+    Without any, the driver starts the framework and stays up between runs.
+    """
     bail_flag: str = ""
+    """The flag that stops its own command at the first failure."""
+    bundled_in: tuple[str, ...] = ()
+    """The packages that bring it along, so that a project need not name it."""
+    cache_folders: tuple[str, ...] = ()
+    """The folders in node_modules where it keeps caches. A workspace gets no copy of them."""
 
     @property
     def driver(self) -> Path:
         return HELPERS / f"{self.name}.cjs"
 
+    @property
+    def provided_by(self) -> tuple[str, ...]:
+        """The packages of which a project needs one to use this framework."""
+        return (self.name, *self.bundled_in)
 
-INLINE, FILES = "inline", "files"
-"""Values of `flags`: the option holds further options, or the names of test files."""
 
-FRAMEWORKS = {
-    framework.name: framework
-    for framework in (
-        Framework(
-            name="vitest",
-            packages=("vitest",),
-            isolates_files=True,
-            options_key="vitest",
-            flags={"configFile": "--config", "related": ""},
-            drops=("--coverage", "--typecheck", "--watch", "-w", "--ui", "--run"),
-            adds=("--run", "--coverage.enabled=false", "--typecheck.enabled=false"),
+_ROWS = (
+    Framework(
+        name="vitest",
+        title="Vitest",
+        packages=("vitest",),
+        settings_files=r"(vite|vitest)\.(.*\.)?(config|workspace|projects)\..*",
+        isolates_files=True,
+        options_key="vitest",
+        flags={"configFile": "--config", "related": ""},
+        dropped_flags=("--coverage", "--typecheck", "--watch", "-w", "--ui", "--run"),
+        added_flags=("--run", "--coverage.enabled=false", "--typecheck.enabled=false"),
+        cache_folders=(".vite", ".vite-temp", ".vitest"),
+    ),
+    Framework(
+        name="jest",
+        title="Jest",
+        packages=("jest", "jest-cli"),
+        settings_files=r"jest\.(.*\.)?(config|workspace|projects)\..*",
+        isolates_files=True,
+        options_key="jest",
+        flags={
+            "configFile": "--config",
+            "config": INLINE,
+            "enableFindRelatedTests": "",
+            "projectType": "",
+        },
+        dropped_flags=(
+            *("--coverage", "--no-coverage", "--collectCoverage", "--collect-coverage"),
+            *("--watch", "--watchAll"),
         ),
-        Framework(
-            name="jest",
-            packages=("jest", "jest-cli"),
-            isolates_files=True,
-            options_key="jest",
-            flags={"configFile": "--config", "config": INLINE, "enableFindRelatedTests": "", "projectType": ""},
-            drops=("--coverage", "--no-coverage", "--collectCoverage", "--collect-coverage", "--watch", "--watchAll"),
-            adds=("--coverage=false",),
-        ),
-        Framework(
-            name="mocha",
-            packages=("mocha",),
-            isolates_files=False,
-            options_key="mochaOptions",
-            flags={"spec": FILES},
-            drops=("--watch", "-w"),
-            adds=("--no-watch",),
-            reporter_flags=("--no-parallel", "--reporter"),
-            bail_flag="--bail",
-        ),
-    )
-}
+        added_flags=("--coverage=false",),
+        bundled_in=("react-scripts",),
+    ),
+    Framework(
+        name="mocha",
+        title="Mocha",
+        packages=("mocha",),
+        settings_files=r"\.mocharc.*",
+        isolates_files=False,
+        options_key="mochaOptions",
+        flags={"spec": FILES},
+        dropped_flags=("--watch", "-w"),
+        added_flags=("--no-watch",),
+        reporter_flags=("--no-parallel", "--reporter"),
+        bail_flag="--bail",
+    ),
+)
+FRAMEWORKS = {framework.name: framework for framework in _ROWS}

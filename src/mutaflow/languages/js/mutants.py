@@ -1,4 +1,8 @@
-"""Stock StrykerJS makes the mutants, instruments the sources and asks the user's checkers. It runs no test."""
+"""Runs stock StrykerJS, which makes the mutants, instruments the sources and checks types.
+
+Stryker runs no test here. Our plug-ins in helpers/stryker-plugins.mjs end it as soon as it has
+listed its mutants, or as soon as the user's checkers have seen the chosen ones.
+"""
 
 import json
 import re
@@ -6,117 +10,92 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mutaflow.languages.js import workspaces
-from mutaflow.languages.js.build import installed_for
-from mutaflow.languages.js.config import OURS, config_of, for_stryker, other_plugins
+from mutaflow.languages.js import syntax, workspaces
+from mutaflow.languages.js.build import command_env, installation_for
+from mutaflow.languages.js.config import OUR_PLUGIN, config_of, stryker_options, user_plugins
 from mutaflow.languages.js.frameworks import HELPERS
-from mutaflow.languages.js.layout import mutate_option, sources_of
+from mutaflow.languages.js.layout import in_range, mutate_option, sources_of
 from mutaflow.languages.js.links import in_workspace, plugin_entry
+from mutaflow.languages.js.projects import project_folder, strings_in
 from mutaflow.languages.js.rewriting import Rewriter
-from mutaflow.languages.js.script import env_for
 from mutaflow.languages.js.tools import node_env
-from mutaflow.languages.protocol import ExtrasJob, InjectedJob, Job
+from mutaflow.languages.protocol import Exclusions, ExtrasJob, InjectedJob, Job
 from mutaflow.model.config import Target
 from mutaflow.model.errors import MutaflowError, RunFailed, UsageError
 from mutaflow.model.events import Phase, TypeCheckerChosen
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status, Verdict
-from mutaflow.model.text import Location, Position
+from mutaflow.model.text import Location, Position, Span
 from mutaflow.syntax.disable_comments import muted
 from mutaflow.system import processes
-from mutaflow.system.folder_state import FolderState
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace
 
-_LOG_LINE = re.compile(r"\d\d:\d\d:\d\d \(\d+\) (\w+) \w+ (.*)")
+_MutantRecord = Mapping[str, Any]
+"""A mutant as Stryker describes it."""
+
+_LOG_LINE = re.compile(r"\d\d:\d\d:\d\d \(\d+\) (?P<level>\w+) \w+ (?P<message>.*)")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _COMPLAINTS = ("WARN", "ERROR", "FATAL")
 _SAYS_NOTHING = "Unexpected error occurred while running Stryker Error: Something went wrong"
 _MOST_LINES = 20
+_AS_STRYKER_CHECKS = (
+    "--allowUnreachableCode",
+    *("--noUnusedLocals", "false"),
+    *("--noUnusedParameters", "false"),
+)
+"""The flags that make `tsc` as lenient as Stryker's TypeScript checker is."""
+
+
+# Making the mutants
 
 
 @dataclass(frozen=True)
 class InstrumentedSources:
+    """A job's mutants, and the code in which any of them can be switched on."""
+
     mutants: tuple[DiscoveredMutant, ...]
-    """They have no coverage yet."""
+    """The mutants, which have no coverage yet."""
     files: Mapping[str, bytes]
     """Each file that Stryker rewrote, to instrument it or to turn its type checks off."""
 
 
 def instrument(run: Run, job: Job) -> InstrumentedSources:
-    with workspaces.reserved(run, job.target) as name:
-        space = workspaces.for_tests(run, job.target, name, _carriers(job))
-        before = FolderState(space.top, workspaces.is_installed)
-        raws = _invoke(run, job, space, None)
-        rewritten = (space.top / path for path in before.changes() if not before.is_new(path))
-        files = _carriers(job) | {space.relative(path): path.read_bytes() for path in rewritten if path.is_file()}
-    listed = (_listed(raw, space.relative(raw["fileName"])) for raw in raws)
-    return InstrumentedSources(tuple(each for each in listed if _is_wanted(job, each.mutant)), files)
+    files = _injected_files(job)
+    with workspaces.reserved(run) as name:
+        space = workspaces.for_tests(run, job.target, name, files)
+        before = workspaces.state_of(space)
+        records = _run_stryker(run, job, space, check=None)
+        for path in before.changes():
+            file = space.top / path
+            if not before.is_new(path) and file.is_file():
+                files[space.relative(file)] = file.read_bytes()
+    mutants = [_discovered(record, space.relative(record["fileName"])) for record in records]
+    wanted = tuple(discovered for discovered in mutants if _is_wanted(job, discovered.mutant))
+    return InstrumentedSources(wanted, files)
 
 
-def rejected_by_checkers(run: Run, job: Job, mutants: Collection[Mutant]) -> dict[Mutant, Verdict]:
-    by_id = {mutant.id: mutant for mutant in mutants}
-    with workspaces.reserved(run, job.target) as name:
-        raws = _invoke(run, job, workspaces.for_tests(run, job.target, name, {}), list(by_id))
-    return {by_id[raw["id"]]: Verdict(Status.COMPILE_ERROR, reason=raw.get("statusReason") or "") for raw in raws}
+def exclusions(run: Run, target: Target) -> Exclusions:
+    """What the user's config keeps Stryker from mutating. Extras obey the same."""
+    config = config_of(run, target)
+    sources = sources_of(run.tree, target, config)
+    texts = {path: syntax.read(run.tree.read(path)) for path, ranges in sources.items() if ranges}
+
+    def selects(file: str, span: Span) -> bool:
+        if file not in texts:
+            return True
+        return any(in_range(written, texts[file].location(span)) for written in sources[file])
+
+    mutators = list(strings_in(config.table("mutator").get("excludedMutations")))
+    return Exclusions(mutators, config.ignores_static, selects, target.ignore_calls)
 
 
-def _invoke(run: Run, job: Job, space: Workspace, check: Sequence[str] | None) -> list[Mapping[str, Any]]:
-    """Runs Stryker in place, with helpers/stryker-plugins.mjs. With `check`, it asks the checkers about those ids."""
-    target, folder = job.target, space.temp / "stryker"
-    folder.mkdir()
-    options = _options(run, job, space, checks=check is not None) | {"tempDirName": str(folder / "backup")}
-    (folder / "stryker.json").write_text(json.dumps(options, default=str))
-    (folder / "order.json").write_text(json.dumps({"check": check, "ignoreCalls": target.ignore_calls}))
-    installed = installed_for(run, target)
-    run.count("engine_invocations")
-    ended = processes.run(
-        [
-            "node",
-            in_workspace(run, installed, space, installed.core) / "bin" / "stryker.js",
-            "run",
-            folder / "stryker.json",
-        ],
-        cwd=workspaces.project_folder(space, target),
-        log=run.log(target.name),
-        env={**node_env(), **space.env, "MUTAFLOW_INVOCATION": str(folder)},
-        max_silence=target.max_silence,
-    )
-    try:
-        return list(json.loads((folder / "answer.json").read_bytes()))
-    except (FileNotFoundError, ValueError):
-        output = workspaces.as_the_user_sees(ended.output, space)
-        raise failure(ended.code, output, str(run.log(target.name))) from None
-
-
-def _options(run: Run, job: Job, space: Workspace, *, checks: bool) -> dict[str, Any]:
-    tree, target = run.tree, job.target
-    config = config_of(run, target).placed(space.top)
-    is_injected = isinstance(job, InjectedJob)
-    options = for_stryker(config, carriers=is_injected, extras=isinstance(job, ExtrasJob))
-    sources = sources_of(tree, target, config)
-    chosen = {path: () if is_injected else sources.get(path, ()) for path in job.files}
-    options["mutate"] = mutate_option(space.root.as_posix(), chosen, tree.files.keys() - chosen.keys())
-    options["concurrency"] = run.workers
-    options["plugins"] = other_plugins(config)
-    options["appendPlugins"] = [str(HELPERS / "stryker-plugins.mjs")]
-    if checks:
-        options["checkers"] = [OURS, *config.words("checkers")]
-        names = (f"@stryker-mutator/{checker}-checker" for checker in config.words("checkers"))
-        entries = (plugin_entry(run, installed_for(run, target), space, name) for name in names)
-        options["plugins"] += [str(entry) for entry in entries if entry]
-    if target.ignore_calls and not is_injected:
-        options["ignorers"] = [*config.words("ignorers"), OURS]
-        options["plugins"].append(str(HELPERS / "ignore-calls.mjs"))
-    return options
-
-
-def _carriers(job: Job) -> dict[str, bytes]:
-    """A comment that disables mutants would disable the carriers too. Its length must stay."""
-    texts = {path: muted(text.value) for path, text in job.texts.items()}
-    return {path: text.encode("utf-8", "replace") for path, text in texts.items()}
+def _injected_files(job: Job) -> dict[str, bytes]:
+    """The job's own texts. A disable directive would hit its mutants too, so each is muted."""
+    return {path: muted(text.value).encode("utf-8", "replace") for path, text in job.texts.items()}
 
 
 def _is_wanted(job: Job, mutant: Mutant) -> bool:
+    """Whether the job asks for this mutant. One with injected mutants wants only their switches."""
     if not isinstance(job, InjectedJob):
         return True
     if mutant.mutator != "BooleanLiteral" or mutant.file not in job.texts:
@@ -125,55 +104,63 @@ def _is_wanted(job: Job, mutant: Mutant) -> bool:
     return any(switch.holds(span) for switch in job.switches.get(mutant.file, ()))
 
 
-def _listed(raw: Mapping[str, Any], file: str) -> DiscoveredMutant:
-    start, end = (Position(at["line"] + 1, at["column"] + 1) for at in map(raw["location"].get, ("start", "end")))
-    mutant = Mutant(raw["id"], file, Location(start, end), raw["mutatorName"], raw["replacement"])
-    settled = Verdict(Status(raw["status"]), reason=raw.get("statusReason") or "") if raw.get("status") else None
+def _discovered(record: _MutantRecord, file: str) -> DiscoveredMutant:
+    def position(edge: str) -> Position:
+        place = record["location"][edge]
+        return Position(place["line"] + 1, place["column"] + 1)
+
+    location = Location(position("start"), position("end"))
+    mutant = Mutant(record["id"], file, location, record["mutatorName"], record["replacement"])
+    settled = _verdict(record, Status(record["status"])) if record.get("status") else None
     return DiscoveredMutant(mutant, Coverage(), settled)
 
 
-def failure(code: int, output: str, log: str) -> MutaflowError:
-    """Why Stryker ended without an answer."""
-    lines = relevant_lines(output)
-    if "ERROR OptionsValidator" in output:
-        return UsageError("StrykerJS rejects its options", "Correct its config, or the target's `stryker:`.", lines)
-    ending = f"was killed by signal {-code}" if code < 0 else f"ended early, with exit code {code}"
-    return RunFailed(f"StrykerJS {ending}", f"Read {log}.", lines)
+def _verdict(record: _MutantRecord, status: Status) -> Verdict:
+    return Verdict(status, reason=record.get("statusReason") or "")
 
 
-def relevant_lines(output: str) -> list[str]:
-    """Stryker's complaints without their stack frames, or the end of the output if it has none."""
-    lines = [line.rstrip() for line in _COLOUR.sub("", output).expandtabs(2).splitlines()]
-    lines = [line for line in lines if line and not line.lstrip().startswith("at ")]
-    kept, keeping = [], False
-    for line in lines:
-        if entry := _LOG_LINE.match(line):
-            keeping, line = entry[1] in _COMPLAINTS and not entry[2].startswith(_SAYS_NOTHING), entry[2]
-        if keeping:
-            kept.append(line)
-    return kept[:_MOST_LINES] or lines[-_MOST_LINES:]
+# Type checks
 
 
-# The user's Stryker checkers, which call a mutant a CompileError before any test runs.
+def compile_errors(run: Run, job: Job, mutants: Collection[Mutant]) -> dict[Mutant, Verdict]:
+    """The verdicts of those mutants that the user's Stryker checkers reject.
 
-
-_AS_STRYKER_CHECKS = ("--allowUnreachableCode", "--noUnusedLocals", "false", "--noUnusedParameters", "false")
-
-
-def rejected(run: Run, job: Job, chosen: Collection[Mutant]) -> dict[Mutant, Verdict]:
-    """Where Stryker's checker cannot work with the project's TypeScript, that TypeScript's own `tsc` is asked."""
+    Where Stryker's checker cannot work with the project's TypeScript, its own `tsc` is asked.
+    """
     target = job.target
-    checkers = config_of(run, target).words("checkers")
-    if isinstance(job, InjectedJob) or not checkers or not chosen:
+    checkers = config_of(run, target).strings("checkers")
+    if isinstance(job, InjectedJob) or not checkers or not mutants:
         return {}
-    needs_tsc = _targets_that_need_tsc(run)
-    if target.name not in needs_tsc:
+    if target.name not in _targets_that_need_tsc(run):
         try:
-            return rejected_by_checkers(run, job, chosen)
+            return _rejected_by_checkers(run, job, mutants)
         except RunFailed:
             if checkers != ["typescript"]:
                 raise
-    return _rejected_by_tsc(run, target, chosen, needs_tsc)
+    return _rejected_by_tsc(run, target, mutants)
+
+
+def tsc_errors(
+    run: Run,
+    target: Target,
+    workspace_name: str,
+    mutant: Mutant | None,
+    flags: Sequence[str] = _AS_STRYKER_CHECKS,
+) -> str:
+    """What `tsc` finds wrong with this mutant or with none. It is empty if all is well."""
+    overlay = Rewriter(run, target).overlay(mutant, checks_types=True)
+    space = workspaces.for_tests(run, target, workspace_name, overlay)
+    tsconfig = config_of(run, target).in_workspace(space.top).tsconfig
+    ended = processes.run(
+        ["tsc", "--project", tsconfig, "--noEmit", "--pretty", "false", *flags],
+        cwd=project_folder(space, target),
+        log=run.log(f"{target.name}-tsc"),
+        env=command_env(run, target, space),
+        max_silence=target.max_silence,
+    )
+    if not ended.code:
+        return ""
+    return workspaces.with_user_paths(ended.output, space).strip() or "tsc failed"
 
 
 @until_refresh
@@ -181,37 +168,127 @@ def _targets_that_need_tsc(run: Run) -> set[str]:
     return set()
 
 
+def _rejected_by_checkers(run: Run, job: Job, mutants: Collection[Mutant]) -> dict[Mutant, Verdict]:
+    by_id = {mutant.id: mutant for mutant in mutants}
+    with workspaces.reserved(run) as name:
+        space = workspaces.for_tests(run, job.target, name, {})
+        records = _run_stryker(run, job, space, check=list(by_id))
+    return {by_id[record["id"]]: _verdict(record, Status.COMPILE_ERROR) for record in records}
+
+
 def _rejected_by_tsc(
-    run: Run, target: Target, chosen: Collection[Mutant], needs_tsc: set[str]
+    run: Run,
+    target: Target,
+    mutants: Collection[Mutant],
 ) -> dict[Mutant, Verdict]:
-    found = {}
-    with workspaces.reserved(run, target) as name:
-        if target.name not in needs_tsc:
-            if errors := tsc_errors(run, target, name, None):
-                remedy = "Correct that, or remove `checkers` from the Stryker config."
-                raise RunFailed("the code has type errors before any mutation", remedy, errors.splitlines())
-            needs_tsc.add(target.name)
-            why = "Stryker's checker fails with this TypeScript"
-            run.emit(TypeCheckerChosen(target.name, "tsc", why))
-        with run.progress(Phase.CHECKING_TYPES, target.name, len(chosen)) as advance:
-            for mutant in chosen:
+    rejected = {}
+    with workspaces.reserved(run) as name:
+        if target.name not in _targets_that_need_tsc(run):
+            _switch_to_tsc(run, target, name)
+        with run.progress(Phase.CHECKING_TYPES, target.name, len(mutants)) as advance:
+            for mutant in mutants:
                 if errors := tsc_errors(run, target, name, mutant):
-                    found[mutant] = Verdict(Status.COMPILE_ERROR, reason=errors)
+                    rejected[mutant] = Verdict(Status.COMPILE_ERROR, reason=errors)
                 advance("rejected" if errors else "passed")
-    return found
+    return rejected
 
 
-def tsc_errors(
-    run: Run, target: Target, name: str, mutant: Mutant | None, flags: Sequence[str] = _AS_STRYKER_CHECKS
-) -> str:
-    """What `tsc` finds wrong in the workspace of this name, with this mutant or none."""
-    space = workspaces.for_tests(run, target, name, Rewriter(run, target).overlay(mutant, checks_types=True))
-    project = str(config_of(run, target).placed(space.top).options.get("tsconfigFile", "tsconfig.json"))
+def _switch_to_tsc(run: Run, target: Target, workspace_name: str) -> None:
+    """Has `tsc` check this target from now on, provided that it passes the user's own code."""
+    if errors := tsc_errors(run, target, workspace_name, None):
+        remedy = "Correct that, or remove `checkers` from the Stryker config."
+        raise RunFailed("the code has type errors before any mutation", remedy, errors.splitlines())
+    _targets_that_need_tsc(run).add(target.name)
+    why = "Stryker's checker fails with this TypeScript"
+    run.emit(TypeCheckerChosen(target.name, "tsc", why))
+
+
+# Starting Stryker
+
+
+def _run_stryker(
+    run: Run,
+    job: Job,
+    space: Workspace,
+    check: Sequence[str] | None,
+) -> list[_MutantRecord]:
+    """Runs Stryker in place, and gives all its mutants.
+
+    With the ids in `check`, it gives those of them that the user's checkers reject.
+    """
+    target = job.target
+    folder = space.temp / "stryker"
+    folder.mkdir()
+    options = _options(run, job, space, checks_types=check is not None)
+    options["tempDirName"] = str(folder / "backup")
+    request = {"check": check, "ignoreCalls": target.ignore_calls}
+    (folder / "stryker.json").write_text(json.dumps(options, default=str))
+    (folder / "request.json").write_text(json.dumps(request))
+
+    installation = installation_for(run, target)
+    stryker = in_workspace(run, installation, space, installation.stryker)
+    log = run.log(target.name)
+    run.count("engine_invocations")
     ended = processes.run(
-        ["tsc", "--project", project, "--noEmit", "--pretty", "false", *flags],
-        cwd=workspaces.project_folder(space, target),
-        log=run.log(f"{target.name}-tsc"),
-        env=env_for(run, target, space),
+        ["node", stryker / "bin" / "stryker.js", "run", folder / "stryker.json"],
+        cwd=project_folder(space, target),
+        log=log,
+        env={**node_env(), **space.env, "MUTAFLOW_INVOCATION": str(folder)},
         max_silence=target.max_silence,
     )
-    return workspaces.as_the_user_sees(ended.output, space).strip() or "tsc failed" if ended.code else ""
+    try:
+        return list(json.loads((folder / "mutants.json").read_bytes()))
+    except (FileNotFoundError, ValueError):
+        output = workspaces.with_user_paths(ended.output, space)
+        raise _stryker_error(ended.code, output, str(log)) from None
+
+
+def _options(run: Run, job: Job, space: Workspace, *, checks_types: bool) -> dict[str, Any]:
+    tree, target = run.tree, job.target
+    config = config_of(run, target).in_workspace(space.top)
+    is_injected = isinstance(job, InjectedJob)
+    options = stryker_options(config, injected=is_injected, extras=isinstance(job, ExtrasJob))
+
+    ranges = {} if is_injected else sources_of(tree, target, config)
+    chosen = {path: ranges.get(path, ()) for path in job.files}
+    others = tree.files.keys() - chosen.keys()
+    options["mutate"] = mutate_option(space.root.as_posix(), chosen, others)
+    options["concurrency"] = run.workers
+    options["plugins"] = user_plugins(config)
+    options["appendPlugins"] = [str(HELPERS / "stryker-plugins.mjs")]
+    if checks_types:
+        options["checkers"] = [OUR_PLUGIN, *config.strings("checkers")]
+        for checker in config.strings("checkers"):
+            package = f"@stryker-mutator/{checker}-checker"
+            if entry := plugin_entry(run, installation_for(run, target), space, package):
+                options["plugins"].append(str(entry))
+    if target.ignore_calls and not is_injected:
+        options["ignorers"] = [*config.strings("ignorers"), OUR_PLUGIN]
+        options["plugins"].append(str(HELPERS / "ignore-calls.mjs"))
+    return options
+
+
+def _stryker_error(code: int, output: str, log: str) -> MutaflowError:
+    """The error for a Stryker that ended before it had written its mutants."""
+    lines = _complaints(output)
+    if "ERROR OptionsValidator" in output:
+        remedy = "Correct its config, or the target's `stryker:`."
+        return UsageError("StrykerJS rejects its options", remedy, lines)
+    ending = f"was killed by signal {-code}" if code < 0 else f"ended early, with exit code {code}"
+    return RunFailed(f"StrykerJS {ending}", f"Read {log}.", lines)
+
+
+def _complaints(output: str) -> list[str]:
+    """Stryker's warnings and errors without stack frames, or the output's end if it has none."""
+    plain = _COLOUR.sub("", output).expandtabs(2)
+    lines = [line.rstrip() for line in plain.splitlines()]
+    lines = [line for line in lines if line and not line.lstrip().startswith("at ")]
+    complaints = []
+    is_in_a_complaint = False
+    for line in lines:
+        if entry := _LOG_LINE.match(line):
+            line = entry["message"]
+            is_in_a_complaint = entry["level"] in _COMPLAINTS and not line.startswith(_SAYS_NOTHING)
+        if is_in_a_complaint:
+            complaints.append(line)
+    return complaints[:_MOST_LINES] or lines[-_MOST_LINES:]

@@ -4,27 +4,27 @@ import { existsSync } from "node:fs";
 import { test } from "node:test";
 import { helperPath, Scratch } from "./scratch.mjs";
 
-/** Has the driver do its runs, and gives the last answer. */
-function serve(scratch, order, runs = 1) {
-  const args = [...scratch.obeying(order), helperPath("serve.cjs")];
+/** Has the driver do its runs, and gives the last report. */
+function serve(scratch, request, runs = 1) {
+  const args = [...scratch.obeying(request), helperPath("serve.cjs")];
   const { stderr } = scratch.node(args, { input: "\n".repeat(runs) });
   assert.equal(stderr, "");
-  return JSON.parse(scratch.read("answer.json"));
+  return JSON.parse(scratch.read("report.json"));
 }
 
 test("the loop opens its driver once, and does a run for each line", (t) => {
   const driver = `
     let opened = 0, runs = 0;
     exports.open = () => (opened++, ({ mutant }) => ({ opened, runs: ++runs, mutant }));`;
-  const answer = serve(new Scratch(t, { "driver.cjs": driver }), { mutant: "7" }, 3);
-  assert.deepEqual(answer, { opened: 1, runs: 3, mutant: "7" });
+  const report = serve(new Scratch(t, { "driver.cjs": driver }), { mutant: "7" }, 3);
+  assert.deepEqual(report, { opened: 1, runs: 3, mutant: "7" });
 });
 
-test("a driver that throws ends the loop with no answer", (t) => {
+test("a driver that throws ends the loop with no report", (t) => {
   const scratch = new Scratch(t, { "driver.cjs": `exports.open = () => { throw new Error("as asked"); };` });
   const { status, stderr } = scratch.node([...scratch.obeying({}), helperPath("serve.cjs")], { input: "\n" });
   assert.match(stderr, /as asked/);
-  assert.deepEqual([status, existsSync(scratch.path("answer.json"))], [1, false]);
+  assert.deepEqual([status, existsSync(scratch.path("report.json"))], [1, false]);
 });
 
 function jest(t, results, meanwhile = "") {
@@ -37,13 +37,13 @@ function jest(t, results, meanwhile = "") {
         return { results: ${JSON.stringify(results)} };
       };`,
   });
-  const order = { driver: helperPath("jest.cjs"), entry: scratch.path("jest.js"), args: [], files: ["a.test.js"] };
-  return { ...serve(scratch, order), argv: JSON.parse(scratch.read("argv.json")) };
+  const request = { driver: helperPath("jest.cjs"), entry: scratch.path("jest.js"), args: [], files: ["a.test.js"] };
+  return { ...serve(scratch, request), argv: JSON.parse(scratch.read("argv.json")) };
 }
 
 const JEST_PASSES = { success: true, testResults: [{ testFilePath: "a.test.js", testResults: [] }] };
 
-test("Jest runs the ordered files once, and stays up", (t) => {
+test("Jest runs the requested files once, and stays up", (t) => {
   const { argv, failure, stays_up } = jest(t, JEST_PASSES);
   assert.deepEqual([argv._, argv.watch, argv.bail, failure, stays_up], [["a.test.js"], false, 0, "", true]);
 });
@@ -54,9 +54,9 @@ test("Jest's failures lose their colours and stacks, and skipped tests are left 
     { fullName: "is skipped", status: "pending" },
   ];
   const broken = { testFilePath: "b.test.js", testResults: [], testExecError: {}, failureMessage: "no module" };
-  const answer = jest(t, { success: false, testResults: [{ testFilePath: "a.test.js", testResults: cases }, broken] });
-  assert.deepEqual(answer.tests, [{ file: "a.test.js", name: "fails", seconds: 0.5, failure: "wrong" }]);
-  assert.equal(answer.failure, "b.test.js: no module");
+  const report = jest(t, { success: false, testResults: [{ testFilePath: "a.test.js", testResults: cases }, broken] });
+  assert.deepEqual(report.tests, [{ file: "a.test.js", name: "fails", seconds: 0.5, failure: "wrong" }]);
+  assert.equal(report.failure, "b.test.js: no module");
 });
 
 test("a failure of Jest that no test explains is still one", (t) => {
@@ -99,11 +99,11 @@ function vitest(t, { config = {}, version = "4.1.0", result = "pass", meanwhile 
       });`,
   });
   const file = scratch.path("b.test.js");
-  const order = { driver: helperPath("vitest.cjs"), entry: scratch.path("vitest.js"), args: [], watched: [] };
-  return { ...serve(scratch, { ...order, files: [file] }), file };
+  const request = { driver: helperPath("vitest.cjs"), entry: scratch.path("vitest.js"), args: [], watched: [] };
+  return { ...serve(scratch, { ...request, files: [file] }), file };
 }
 
-test("Vitest runs the ordered files, and each test that ran has its full name", (t) => {
+test("Vitest runs the requested files, and each test that ran has its full name", (t) => {
   const { tests, file, stays_up, reloads } = vitest(t, { result: "fail" });
   assert.deepEqual(tests, [{ file, name: "sums adds", seconds: 0.5, failure: "wrong" }]);
   assert.deepEqual([stays_up, reloads], [true, true]);
@@ -125,7 +125,7 @@ for (const [what, setting, expected] of [
   });
 }
 
-function mocha(t, order, events = "") {
+function mocha(t, request, events = "") {
   const main = `
     const Reporter = require(${JSON.stringify(helperPath("mocha.cjs"))});
     const runner = new (require("node:events"))();
@@ -137,11 +137,11 @@ function mocha(t, order, events = "") {
     runner.emit("start");
     ${events}`;
   const scratch = new Scratch(t, { "main.cjs": main });
-  const { stdout } = scratch.node([...scratch.obeying({ driver: helperPath("mocha.cjs"), ...order }), "main.cjs"]);
-  return { ...JSON.parse(scratch.read("answer.json")), said: stdout.split("\n").filter(Boolean) };
+  const { stdout } = scratch.node([...scratch.obeying({ driver: helperPath("mocha.cjs"), ...request }), "main.cjs"]);
+  return { ...JSON.parse(scratch.read("report.json")), said: stdout.split("\n").filter(Boolean) };
 }
 
-test("Mocha runs the ordered files, backwards if asked", (t) => {
+test("Mocha runs the requested files, backwards if asked", (t) => {
   assert.deepEqual(mocha(t, { files: ["a.js", "c.js"], backwards: true }).files, ["c.js", "a.js"]);
 });
 

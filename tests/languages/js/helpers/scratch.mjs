@@ -36,11 +36,11 @@ export class Scratch {
     return spawnSync(process.execPath, args, options);
   }
 
-  /** Writes an order as runners/driver.py does, and gives the arguments that make a process obey it. */
-  obeying(order) {
+  /** Writes a request as runners/driver.py does, and gives the arguments that make a process obey it. */
+  obeying(request) {
     const switchPath = JSON.stringify(helperPath("switch.cjs"));
-    const fixed = { mutant: null, hot: [], driver: this.path("driver.cjs"), answer: this.path("answer.json") };
-    this.write("order.json", { ...fixed, ...order });
+    const fixed = { mutant: null, hot: [], driver: this.path("driver.cjs"), report_file: this.path("report.json") };
+    this.write("request.json", { ...fixed, ...request });
     this.write("preload.cjs", `module.exports = require(${switchPath}).start(__dirname);`);
     return ["--require", this.path("preload.cjs")];
   }

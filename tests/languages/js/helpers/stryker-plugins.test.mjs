@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { helperPath, helperUrl, Scratch } from "./scratch.mjs";
 
-function withPlugins(t, order, code) {
+function withPlugins(t, request, code) {
   const main = `
     import { strykerPlugins } from ${JSON.stringify(helperUrl("stryker-plugins.mjs"))};
     const make = (kind) => new (strykerPlugins.find((plugin) => plugin.kind === kind).injectableClass)();
@@ -11,17 +11,17 @@ function withPlugins(t, order, code) {
     reporter.onMutationTestingPlanReady({ mutantPlans: [{ mutant: { id: "1" } }, { mutant: { id: "2" } }] });
     ${code};
     console.log("went on");`;
-  const scratch = new Scratch(t, { "order.json": order, "main.mjs": main });
+  const scratch = new Scratch(t, { "request.json": request, "main.mjs": main });
   const { stdout } = scratch.node(["main.mjs"], { env: { MUTAFLOW_INVOCATION: scratch.folder } });
   assert.equal(stdout, "", "Stryker must end before it puts the plain sources back");
-  return JSON.parse(scratch.read("answer.json"));
+  return JSON.parse(scratch.read("mutants.json"));
 }
 
 test("Stryker is ended as soon as it has listed its mutants", (t) => {
   assert.deepEqual(withPlugins(t, { check: null }, ""), [{ id: "1" }, { id: "2" }]);
 });
 
-test("only chosen mutants reach the user's checkers, and only their refusals are reported", (t) => {
+test("only chosen mutants reach the user's checkers, and only their rejections are reported", (t) => {
   const code = `
     for (const [id, { status, reason }] of Object.entries(await checker.check([{ id: "1" }, { id: "2" }]))) {
       reporter.onMutantTested({ id, status: "CompileError", statusReason: status === "passed" ? "TS2322" : reason });
@@ -32,7 +32,7 @@ test("only chosen mutants reach the user's checkers, and only their refusals are
 });
 
 test("ignore_calls matches the end of a callee, in any case, and a star stays within one name", async (t) => {
-  const scratch = new Scratch(t, { "order.json": { ignoreCalls: ["log.*", "$trace", "#note"] } });
+  const scratch = new Scratch(t, { "request.json": { ignoreCalls: ["log.*", "$trace", "#note"] } });
   process.env.MUTAFLOW_INVOCATION = scratch.folder;
   const [{ value: ignorer }] = (await import(helperUrl("ignore-calls.mjs"))).strykerPlugins;
   const named = (name) =>

@@ -10,20 +10,20 @@ const PRELUDE = `
     return __stryker__.activeMutant === id && ++__stryker__.hitCount > 0;
   };
   const mutantSwitch = require("./preload.cjs");
-  const reorder = (changes) =>
-    require("node:fs").writeFileSync("order.json", JSON.stringify({ ...mutantSwitch.order(), ...changes }));
+  const changeRequest = (changes) =>
+    require("node:fs").writeFileSync("request.json", JSON.stringify({ ...mutantSwitch.request(), ...changes }));
   const say = (...values) => process.stdout.write(JSON.stringify(values));
 `;
 
-function run(t, order, code, hits = "") {
+function run(t, request, code, hits = "") {
   const driver = "exports.currentTest = (global) => global.place;";
   const scratch = new Scratch(t, { "driver.cjs": driver, "hits.jsonl": hits, "main.cjs": PRELUDE + code });
-  const { stdout, stderr, status } = scratch.node([...scratch.obeying(order), "main.cjs"]);
+  const { stdout, stderr, status } = scratch.node([...scratch.obeying(request), "main.cjs"]);
   assert.equal(stderr, "");
   return { said: stdout && JSON.parse(stdout), status, hits: scratch.read("hits.jsonl") };
 }
 
-test("only the ordered mutant is on, and nothing is recorded", (t) => {
+test("only the requested mutant is on, and nothing is recorded", (t) => {
   const { said, hits } = run(t, { mutant: "2" }, `say(reach("1"), reach("2"))`);
   assert.deepEqual([said, hits], [[false, true], ""]);
 });
@@ -36,19 +36,19 @@ test("code cannot replace the switch", (t) => {
   assert.deepEqual(run(t, { mutant: "1" }, `globalThis.__stryker__ = {}; say(reach("1"))`).said, [true]);
 });
 
-test("a new context reads the order at its first use, and does not count as a use of the process", (t) => {
+test("a new context reads the request at its first use, and does not count as a use of the process", (t) => {
   const code = `
     const vm = require("node:vm");
     const context = vm.createContext({});
-    reorder({ mutant: "2" });
+    changeRequest({ mutant: "2" });
     say(vm.runInContext("__stryker__.activeMutant", context), mutantSwitch.wasUsed());`;
   assert.deepEqual(run(t, { mutant: "1" }, code).said, ["2", false]);
 });
 
-test("code that holds the switch follows a new order only after a refresh", (t) => {
+test("code that holds the switch follows a new request only after a refresh", (t) => {
   const code = `
     const held = __stryker__;
-    reorder({ mutant: "2" });
+    changeRequest({ mutant: "2" });
     const before = held.activeMutant;
     mutantSwitch.refresh();
     say(before, held.activeMutant, mutantSwitch.wasUsed());`;
@@ -79,7 +79,7 @@ const LIMITED = { mutant: "1", rounds: 1000, least_seconds: 0 };
 for (const mutant of ["2", "1"]) {
   test(`a loop past its rounds ends the process, with mutant ${mutant} on`, (t) => {
     const { said, status, hits } = run(t, { ...LIMITED, mutant }, LOOP);
-    assert.deepEqual([said, status === 0, hits], ["", false, "endless"]);
+    assert.deepEqual([said, status === 0, hits], ["", false, "infinite loop"]);
   });
 }
 
@@ -94,5 +94,5 @@ for (const [why, change] of [
 }
 
 test("once a process of the run has given up, the next one ends at once", (t) => {
-  assert.equal(run(t, LIMITED, `reach("1"); say("ended")`, "endless").said, "");
+  assert.equal(run(t, LIMITED, `reach("1"); say("ended")`, "infinite loop").said, "");
 });

@@ -57,7 +57,7 @@ async function start(t) {
   return { run, scratch };
 }
 
-test("each file obeys the current order, and the worker says when it is no longer clean", async (t) => {
+test("each file obeys the current request, and the worker says when it is no longer clean", async (t) => {
   const { run, scratch } = await start(t);
   const first = await run("__stryker__.activeMutant");
   scratch.obeying({ mutant: "2" });

@@ -8,7 +8,11 @@ function after(t, code, question = "state.isUnchanged()") {
     import { createRequire } from "node:module";
     import { workerState } from ${JSON.stringify(helperUrl("worker-state.mjs"))};
     const require = createRequire(import.meta.url);
-    const vitest = { chai: { expect() {} }, expect: { addSnapshotSerializer() {} }, vi: {} };
+    const chai = { expect() {}, config: {}, Assertion: class {} };
+    const vitest = { chai, expect: { addSnapshotSerializer() {} }, vi: {} };
+    // Vitest's expect.extend and addEqualityTesters write to this object.
+    const registry = { matchers: {}, customEqualityTesters: [] };
+    globalThis[Symbol.for("$$jest-matchers-object")] = registry;
     const state = workerState(vitest);
     ${code};
     process.stdout.write(JSON.stringify(${question}));
@@ -28,6 +32,10 @@ for (const code of [
   "require('node:fs').existsSync = () => true",
   "require('node:http')",
   "vitest.expect.addSnapshotSerializer()",
+  "registry.matchers.toBeEven = () => {}",
+  "registry.customEqualityTesters.push(() => true)",
+  "vitest.chai.config.truncateThreshold = 0",
+  "vitest.chai.Assertion.prototype.even = () => {}",
 ]) {
   test(`a worker is changed by ${code}`, (t) => assert.equal(after(t, code), false));
 }

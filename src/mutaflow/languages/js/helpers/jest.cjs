@@ -1,14 +1,17 @@
-// The driver for Jest 29 and 30. Jest stays up, and loads the code afresh in a new context for each test file.
+// The driver for Jest 29 and 30.
+// Jest stays up, and loads the code afresh in a new context for each test file.
 const { createRequire } = require("node:module");
 const { stripVTControlCharacters } = require("node:util");
 
-const FOR_A_RUN = {
+/** The options that make Jest run its tests once, in this process, whatever the project says. */
+const OVERRIDES = {
   runInBand: true,
   maxWorkers: undefined,
   watch: false,
   watchAll: false,
   watchman: false,
   bail: 0, // Jest bails by ending the process
+  passWithNoTests: true, // and it would end it too if it found no test
   onlyChanged: false,
   changedSince: undefined,
   shard: undefined,
@@ -20,65 +23,92 @@ const FOR_A_RUN = {
   silent: true,
   reporters: [__filename],
 };
-/** Jest keeps every context that it has made, so its process only grows. */
+/** The size at which the process is replaced. Jest keeps every context, so it only grows. */
 const MOST_BYTES = 1 << 30;
 
-/** This is a reporter that says nothing, too. */
-module.exports = class {};
+/** The running test file. Jest's own state does not know it until its set-up files have loaded. */
+let runningFile;
 
-module.exports.currentTest = (global) => {
-  const state = global[Symbol.for("$$jest-matchers-object")]?.state;
-  const file = state?.testPath ?? (running && global !== globalThis ? running : undefined);
-  return file && [file, state?.currentTestName ?? null];
+/** This module is also Jest's reporter, which prints nothing. */
+module.exports = class {
+  onTestFileStart({ path }) {
+    runningFile = path;
+  }
 };
 
-/** The test file whose set-up files are loading. Jest's own state does not know it until they have. */
-let running;
-
-module.exports.prototype.onTestFileStart = ({ path }) => {
-  running = path;
+/** Gives the file and the name of the test that is running in this context. */
+module.exports.currentTest = (global) => {
+  const state = global[Symbol.for("$$jest-matchers-object")]?.state;
+  const file = state?.testPath ?? (global === globalThis ? undefined : runningFile);
+  return file && [file, state?.currentTestName ?? null];
 };
 
 module.exports.open = async ({ entry, args, cache }) => {
   const cli = createRequire(entry).resolve("jest-cli");
-  const buildArgv = require(cli).buildArgv ?? createRequire(cli)("./run.js").buildArgv; // Jest 29 does not export it
-  const { runCLI } = createRequire(cli)("@jest/core");
-  const asked = await buildArgv(args);
+  const requireFromCli = createRequire(cli);
+  // Jest 29 does not export buildArgv.
+  const buildArgv = require(cli).buildArgv ?? requireFromCli("./run.js").buildArgv;
+  const { runCLI } = requireFromCli("@jest/core");
+  const ownOptions = await buildArgv(args);
   const resources = process.getActiveResourcesInfo().length;
 
   return async ({ files, coverage }) => {
-    const chosen = files && { _: files, runTestsByPath: true, testPathPattern: undefined, testPathPatterns: undefined };
-    const argv = { ...asked, ...FOR_A_RUN, ...chosen, cacheDirectory: cache, testLocationInResults: coverage };
-    // With no test, Jest would end the process.
-    const { results } = await runCLI({ ...argv, passWithNoTests: true }, asked.projects ?? [process.cwd()]);
+    const options = {
+      ...ownOptions,
+      ...OVERRIDES,
+      ...(files && onlyFiles(files)),
+      cacheDirectory: cache,
+      testLocationInResults: coverage,
+    };
+    const { results } = await runCLI(options, ownOptions.projects ?? [process.cwd()]);
     await new Promise((resolve) => setImmediate(resolve));
     const isDirty = process.getActiveResourcesInfo().length > resources;
-    const answer = answerOf(results);
-    // A global set-up or a custom environment may have loaded source code, which Node never loads afresh.
+    const report = reportOf(results);
+    // A global set-up or an environment may have loaded source code, which Node never reloads.
     const reloads = !require("./switch.cjs").wasUsed();
-    const staysUp = reloads && !isDirty && process.memoryUsage.rss() < MOST_BYTES;
-    return { ...answer, stays_up: staysUp, reloads, dirty_files: isDirty ? answer.files : [] };
+    return {
+      ...report,
+      stays_up: reloads && !isDirty && process.memoryUsage.rss() < MOST_BYTES,
+      reloads,
+      dirty_files: isDirty ? report.files : [],
+    };
   };
 };
 
-function answerOf({ testResults, success }) {
-  const tests = testResults.flatMap(({ testFilePath, testResults: cases }) =>
-    cases
-      .filter(({ status }) => status === "passed" || status === "failed")
-      .map(({ fullName, location, duration, status, failureMessages }) => ({
-        file: testFilePath,
-        name: fullName,
-        line: location?.line,
-        seconds: (duration ?? 0) / 1000,
-        failure: status === "failed" ? withoutStack(failureMessages.join("\n")) : null,
-      })),
-  );
-  const broken = testResults.filter(({ testExecError }) => testExecError);
-  const failure = broken.map((file) => `${file.testFilePath}: ${withoutStack(file.failureMessage ?? "")}`).join("\n");
-  const files = testResults.map(({ testFilePath }) => testFilePath);
-  return { tests, files, failure: failure || (success ? "" : "Jest reported a failure") };
+function onlyFiles(files) {
+  return {
+    _: files,
+    runTestsByPath: true,
+    testPathPattern: undefined,
+    testPathPatterns: undefined,
+  };
+}
+
+function reportOf({ testResults: files, success }) {
+  const loadErrors = files
+    .filter(({ testExecError }) => testExecError)
+    .map((file) => `${file.testFilePath}: ${withoutStack(file.failureMessage ?? "")}`);
+  return {
+    tests: files.flatMap(testsOf),
+    files: files.map(({ testFilePath }) => testFilePath),
+    failure: loadErrors.join("\n") || (success ? "" : "Jest reported a failure"),
+  };
+}
+
+/** Gives the tests of one file that ran. */
+function testsOf({ testFilePath, testResults }) {
+  return testResults
+    .filter(({ status }) => status === "passed" || status === "failed")
+    .map(({ fullName, location, duration, status, failureMessages }) => ({
+      file: testFilePath,
+      name: fullName,
+      line: location?.line,
+      seconds: (duration ?? 0) / 1000,
+      failure: status === "failed" ? withoutStack(failureMessages.join("\n")) : null,
+    }));
 }
 
 function withoutStack(message) {
-  return stripVTControlCharacters(message).replace(/^\s+at .*\n?/gm, "").trim();
+  const plain = stripVTControlCharacters(message);
+  return plain.replace(/^\s+at .*\n?/gm, "").trim();
 }

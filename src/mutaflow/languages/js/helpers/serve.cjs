@@ -1,29 +1,30 @@
-// The loop of a driver that stays up: each line of input asks for the run that the order describes.
-// runners/driver.py holds the other side, and says what an answer holds.
+// The loop of a driver that stays up. Each line of input asks for the run in the current request.
+// runners/driver.py holds the other side, and says what a report holds.
 const { renameSync, writeFileSync } = require("node:fs");
 const { flushCompileCache } = require("node:module");
 const { createInterface } = require("node:readline");
 
+// Tests may mock these, so they are taken now.
 const exit = process.exit.bind(process);
 const { stringify } = JSON;
 
-exports.answer = (order, answer) => {
-  writeFileSync(`${order.answer}.partial`, stringify(answer));
-  renameSync(`${order.answer}.partial`, order.answer);
+exports.writeReport = ({ report_file }, report) => {
+  writeFileSync(`${report_file}.partial`, stringify(report));
+  renameSync(`${report_file}.partial`, report_file);
 };
 
-/** The driver's `open` starts the test framework, and gives the function that does one run. */
+/** Runs the loop. A driver's `open` starts its framework, and gives the function for one run. */
 async function serve() {
-  const { order } = require("./switch.cjs");
+  const mutantSwitch = require("./switch.cjs");
   let run;
   try {
     for await (const _ of createInterface({ input: process.stdin })) {
-      const asked = order();
+      const request = mutantSwitch.request();
       const isFirst = !run;
-      run ??= await require(asked.driver).open(asked);
-      const answer = await run(asked);
+      run ??= await require(request.driver).open(request);
+      const report = await run(request);
       if (isFirst) flushCompileCache?.(); // Node saves it at exit, and this process is killed
-      exports.answer(asked, answer);
+      exports.writeReport(request, report);
     }
   } catch (error) {
     console.error(error);

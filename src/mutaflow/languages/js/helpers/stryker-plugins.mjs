@@ -1,39 +1,41 @@
-// Two StrykerJS plug-ins, both named "mutaflow". mutants.py writes their order, and reads their answer.
+// Two StrykerJS plug-ins, both named "mutaflow".
+// mutants.py writes their request, and reads the mutants that they write.
 import { readFileSync, writeFileSync } from "node:fs";
 import module from "node:module";
 import { join } from "node:path";
 
-const TURNED_AWAY = "not chosen by mutaflow";
+const NOT_CHOSEN = "not chosen by mutaflow";
 const file = (name) => join(process.env.MUTAFLOW_INVOCATION, name);
-const order = JSON.parse(readFileSync(file("order.json"), "utf8"));
+const request = JSON.parse(readFileSync(file("request.json"), "utf8"));
 
-/** Answers with every mutant, or with the chosen ones that the user's checkers reject. */
+/** Writes every mutant, or with the chosen ones that the user's checkers reject. */
 class Reporter {
   #rejected = [];
 
   onMutationTestingPlanReady({ mutantPlans }) {
-    if (!order.check) answer(mutantPlans.map(({ mutant }) => mutant));
+    if (!request.check) writeAndEnd(mutantPlans.map(({ mutant }) => mutant));
   }
 
   onMutantTested({ id, status, statusReason }) {
-    if (status === "CompileError" && statusReason !== TURNED_AWAY) this.#rejected.push({ id, statusReason });
+    const isRejected = status === "CompileError" && statusReason !== NOT_CHOSEN;
+    if (isRejected) this.#rejected.push({ id, statusReason });
   }
 
   onMutationTestReportReady() {
-    answer(this.#rejected);
+    writeAndEnd(this.#rejected);
   }
 }
 
-function answer(mutants) {
-  writeFileSync(file("answer.json"), JSON.stringify(mutants));
+function writeAndEnd(mutants) {
+  writeFileSync(file("mutants.json"), JSON.stringify(mutants));
   module.flushCompileCache?.();
-  // On any other exit, Stryker would put the plain sources back in place of the instrumented ones.
+  // On any other exit, Stryker would put the plain sources back over the instrumented ones.
   process.kill(process.pid, "SIGKILL");
 }
 
 /** Runs before the user's checkers, and spares them the mutants that were not chosen. */
 class Checker {
-  #chosen = new Set(order.check);
+  #chosen = new Set(request.check);
 
   async init() {}
 
@@ -42,7 +44,8 @@ class Checker {
   }
 
   async check(mutants) {
-    const result = (id) => (this.#chosen.has(id) ? { status: "passed" } : { status: "compileError", reason: TURNED_AWAY });
+    const result = (id) =>
+      this.#chosen.has(id) ? { status: "passed" } : { status: "compileError", reason: NOT_CHOSEN };
     return Object.fromEntries(mutants.map(({ id }) => [id, result(id)]));
   }
 }

@@ -1,8 +1,8 @@
 // Switches a mutant on, and records which test reaches which mutants.
 //
-// Code that Stryker has instrumented keeps both in the global `__stryker__`.
-// This file is loaded first in every Node process of a run, and provides that global in each of its contexts.
-// The order is in a file, so that a process which a test starts obeys it too.
+// Code that Stryker has instrumented keeps both in the global `__stryker__`. This file is loaded
+// first in every Node process of a run, and provides that global in each of its contexts.
+// The request is in a file, so that a process which a test starts obeys it too.
 const { fstatSync, openSync, readSync, writeSync } = require("node:fs");
 const { flushCompileCache } = require("node:module");
 const { join } = require("node:path");
@@ -13,56 +13,64 @@ const { parse, stringify } = JSON;
 const { alloc } = Buffer;
 const { cpuUsage, kill, pid } = process;
 const NAME = "__stryker__";
-const STEPS_BETWEEN_LOOKS = 65536;
+const STEPS_BETWEEN_CHECKS = 65536;
 
-let orderFile;
+let requestFile;
 let hitsFile;
 let driver;
-let own;
+/** The `__stryker__` of this thread's main context, once code has asked for it. */
+let mainNamespace;
 
-/** Starts to obey the order in this folder. */
+/** Starts to obey the request in this folder. */
 exports.start = (folder) => {
-  orderFile = openSync(join(folder, "order.json"), "r");
+  requestFile = openSync(join(folder, "request.json"), "r");
   hitsFile = openSync(join(folder, "hits.jsonl"), "a");
-  driver = require(exports.order().driver);
+  driver = require(exports.request().driver);
   const { createContext } = vm;
-  vm.createContext = (...given) => {
-    const context = createContext(...given);
+  vm.createContext = (...args) => {
+    const context = createContext(...args);
     provide(context, vm.runInContext("globalThis", context));
     return context;
   };
-  provide(globalThis, globalThis, () => (own ??= exports.namespaceFor(globalThis)));
+  provide(globalThis, globalThis, () => (mainNamespace ??= exports.namespaceFor(globalThis)));
   return exports;
 };
 
-exports.order = () => {
-  const bytes = alloc(fstatSync(orderFile).size);
-  readSync(orderFile, bytes, 0, bytes.length, 0);
+/** Reads the current request. runners/driver.py says what it holds. */
+exports.request = () => {
+  const bytes = alloc(fstatSync(requestFile).size);
+  readSync(requestFile, bytes, 0, bytes.length, 0);
   return parse(bytes.toString());
 };
 
-/** Whether instrumented code has run in this thread, outside any context that was made in it. */
-exports.wasUsed = () => own !== undefined;
+/** Says whether instrumented code has run in this thread, outside any context made in it. */
+exports.wasUsed = () => mainNamespace !== undefined;
 
-/** Makes a worker that is kept from run to run obey today's order. */
+/** Makes a worker that is kept from run to run obey the current request. */
 exports.refresh = () => {
-  if (own) Object.defineProperties(own, Object.getOwnPropertyDescriptors(exports.namespaceFor(globalThis)));
+  if (!mainNamespace) return;
+  const current = exports.namespaceFor(globalThis);
+  Object.defineProperties(mainNamespace, Object.getOwnPropertyDescriptors(current));
 };
 
+/** Makes the `__stryker__` of one context, for the current request. */
 exports.namespaceFor = (global) => {
-  const order = exports.order();
-  if (order.rounds && fstatSync(hitsFile).size > 0) giveUp(); // as an earlier test file of this run did
-  if (order.coverage) flushCompileCache?.(); // Node saves it at exit, and a framework kills its workers
-  // Stryker's code counts in `static` how often it runs each place, and in `hitCount` how often it runs the mutant.
-  const counts = order.coverage ? recorder(global, order.hot_loop) : {};
+  const request = exports.request();
+  // An earlier test file of this run may have met an infinite loop.
+  if (request.rounds && fstatSync(hitsFile).size > 0) endInfiniteLoop();
+  // Node saves this cache at exit, and a framework kills its workers.
+  if (request.coverage) flushCompileCache?.();
+  // Stryker's code counts the runs of each place in `static`, and of the mutant in `hitCount`.
+  const counts = request.coverage ? coverageRecorder(global, request.hot_loop) : {};
   let hits = 0;
-  const step = order.rounds ? loopWatcher(order, () => ({ ...counts, [order.mutant]: hits })) : () => {};
+  const allCounts = () => ({ ...counts, [request.mutant]: hits });
+  const step = request.rounds ? loopWatcher(request, allCounts) : () => {};
   return {
     mutantCoverage: { static: counts, perTest: {} },
     // With null in place of undefined, Stryker's code does not go on to look in the environment.
     get activeMutant() {
       step();
-      return order.mutant;
+      return request.mutant;
     },
     // Stryker's own hitLimit is left unset, because it throws an error that a test may catch.
     get hitCount() {
@@ -74,23 +82,27 @@ exports.namespaceFor = (global) => {
   };
 };
 
-/** Gives the function to call at each step of instrumented code. It ends a process that is in an endless loop. */
+/** Gives the function that instrumented code calls at each step. It ends an infinite loop. */
 function loopWatcher({ rounds, least_seconds, hot }, counts) {
   const began = cpuUsage();
-  const isPastItsRounds = () => Object.entries(counts()).some(([id, count]) => count > rounds && !hot.includes(id));
+  const isPastItsRounds = ([id, count]) => count > rounds && !hot.includes(id);
   let steps = 0;
   return () => {
-    if (++steps % STEPS_BETWEEN_LOOKS > 0) return;
-    if (cpuUsage(began).user >= least_seconds * 1e6 && isPastItsRounds()) giveUp();
+    if (++steps % STEPS_BETWEEN_CHECKS > 0) return;
+    const hasHadItsTime = cpuUsage(began).user >= least_seconds * 1e6;
+    if (hasHadItsTime && Object.entries(counts()).some(isPastItsRounds)) endInfiniteLoop();
   };
 }
 
-function giveUp() {
-  writeSync(hitsFile, "endless");
+function endInfiniteLoop() {
+  writeSync(hitsFile, "infinite loop");
   kill(pid, "SIGKILL");
 }
 
-/** The order is read at the first use, because a test framework may start a process long before it uses it. */
+/**
+ * Defines `__stryker__` on a context's global object. The request is read at its first use, because
+ * a test framework may start a process long before it uses it.
+ */
 function provide(holder, global, get) {
   let namespace;
   if (Object.hasOwn(holder, NAME) || !Object.isExtensible(holder)) return;
@@ -98,18 +110,25 @@ function provide(holder, global, get) {
   Object.defineProperty(holder, NAME, { get, set() {}, configurable: true });
 }
 
-/** Each hit is written at once, since nothing tells us when a process or a test file has run its last line. */
-function recorder(global, hotLoop) {
+/**
+ * Gives an object that records each place that Stryker's code counts in it. A hit is written at
+ * once, because nothing tells us when a process or a test file has run its last line.
+ */
+function coverageRecorder(global, hotLoop) {
   const counts = {};
-  let last = [];
+  let lastTest = [];
   let seen = new Set();
+  const write = (record) => writeSync(hitsFile, stringify(record) + "\n");
   const set = (_, id) => {
-    const place = driver.currentTest(global) ?? [];
-    if (place[0] !== last[0] || place[1] !== last[1]) [last, seen] = [place, new Set()];
-    if (!seen.has(id)) writeSync(hitsFile, stringify([id, place[0] ?? null, place[1] ?? null]) + "\n");
+    const test = driver.currentTest(global) ?? []; // its file and its name
+    if (test[0] !== lastTest[0] || test[1] !== lastTest[1]) {
+      lastTest = test;
+      seen = new Set();
+    }
+    if (!seen.has(id)) write([id, test[0] ?? null, test[1] ?? null]);
     seen.add(id);
     counts[id] = (counts[id] ?? 0) + 1;
-    if (counts[id] === hotLoop) writeSync(hitsFile, stringify([id]) + "\n");
+    if (counts[id] === hotLoop) write([id]);
     return true;
   };
   return new Proxy({}, { set });

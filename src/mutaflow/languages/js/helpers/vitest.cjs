@@ -1,10 +1,12 @@
-// The driver for Vitest 2 to 5. Vitest stays up, and gives each test file a new worker of the project's own pool.
+// The driver for Vitest 2 to 5.
+// Vitest stays up, and gives each test file a new worker of the project's own pool.
 const { existsSync, statSync } = require("node:fs");
 const { createRequire } = require("node:module");
 const { basename, resolve } = require("node:path");
 const { pathToFileURL } = require("node:url");
 
-const FOR_A_RUN = {
+/** The options that make Vitest run its tests once, in one worker, whatever the project says. */
+const OVERRIDES = {
   run: true,
   watch: false,
   ui: false,
@@ -20,70 +22,99 @@ const FOR_A_RUN = {
   minWorkers: 1,
   maxWorkers: 1,
 };
-/** Vitest calls its interface for pools experimental, so only a version that we have tested gets warm workers. */
+/** The only version that gets warm workers. Vitest calls its interface for pools experimental. */
 const WARM_VERSION = "4.1.";
 
-const names = new WeakMap();
+const fullNames = new WeakMap();
 
+/** Gives the file and the name of the test that is running in this context. */
 exports.currentTest = (global) => {
   const worker = global.__vitest_worker__;
-  return worker?.filepath && [worker.filepath, worker.current?.type === "test" ? nameOf(worker.current) : null];
+  if (!worker?.filepath) return undefined;
+  return [worker.filepath, worker.current?.type === "test" ? fullName(worker.current) : null];
 };
 
-function nameOf(task) {
-  if (!names.has(task)) names.set(task, task.suite && !task.suite.filepath ? `${nameOf(task.suite)} ${task.name}` : task.name);
-  return names.get(task);
+function fullName(task) {
+  if (!fullNames.has(task)) {
+    const isInSuite = task.suite && !task.suite.filepath;
+    fullNames.set(task, isInSuite ? `${fullName(task.suite)} ${task.name}` : task.name);
+  }
+  return fullNames.get(task);
 }
 
 exports.open = async ({ entry, args, watched }) => {
   const began = Date.now();
-  const fromVitest = (name) => pathToFileURL(createRequire(entry).resolve(name)).href;
-  const api = await import(fromVitest("vitest/node"));
+  const urlOf = (name) => pathToFileURL(createRequire(entry).resolve(name)).href;
+  const api = await import(urlOf("vitest/node"));
   const { filter, options } = api.parseCLI(["vitest", ...args]);
-  // Vitest's own command does the same before it starts.
-  Object.assign(process.env, { TEST: "true", VITEST: "true", NODE_ENV: process.env.NODE_ENV ?? "test" });
-  const { exclude, ...rest } = options;
-  const vitest = await api.createVitest("test", { ...rest, ...(exclude && { cliExclude: [exclude].flat() }), ...FOR_A_RUN });
-  await vitest.report("onInit", vitest);
+  const vitest = await start(api, options);
   // Vitest 2 has other names for these two methods.
-  const specifications = await (vitest.getRelevantTestSpecifications ?? vitest.globTestFiles).call(vitest, filter);
+  const findFiles = (vitest.getRelevantTestSpecifications ?? vitest.globTestFiles).bind(vitest);
   const runFiles = (vitest.runTestSpecifications ?? vitest.runFiles).bind(vitest);
+  const specifications = await findFiles(filter);
+
   const { projects } = vitest;
   const sharesMemory = projects.some(({ config }) => filesShareWorkers(config));
-  const hasGlobalSetup = [vitest, ...projects].some(({ config }) => [config.globalSetup ?? []].flat().length > 0);
-  const canWarm = api.version?.startsWith(WARM_VERSION) && !sharesMemory && !hasGlobalSetup;
-  const pool = canWarm && new (await import("./warm-pool.mjs")).WarmPool(api, fromVitest("vitest/worker"));
+  const hasGlobalSetup = [vitest, ...projects].some(({ config }) => namesGlobalSetup(config));
+  // Shared memory and a global set-up both have to start anew for the next mutant.
+  const canStayUp = !sharesMemory && !hasGlobalSetup;
+  let pool;
+  if (canStayUp && api.version?.startsWith(WARM_VERSION)) {
+    const { WarmPool } = await import("./warm-pool.mjs");
+    pool = new WarmPool(api, urlOf("vitest/worker"));
+  }
   const ranWrittenModule = watchModules(projects, watched, began);
 
-  return async ({ files, warm, bail, coverage, backwards }) => {
-    if (backwards) reverse(vitest.config.sequence);
-    const chosen = specifications.filter(({ moduleId }) => !files || files.includes(resolve(moduleId)));
-    for (const { config } of [vitest, ...projects]) Object.assign(config, { bail: bail ? 1 : 0, includeTaskLocation: coverage });
-    vitest.state.filesMap.clear();
-    vitest.state.idMap.clear();
-    process.exitCode = undefined;
-    const adopted = warm && pool ? chosen.map((specification) => pool.adopt(specification)) : chosen;
-    if (adopted.length > 0) await runFiles(adopted, !files);
-    const answer = answerOf(vitest);
-    // A global set-up, or source code that the config imports, has to run again for the next mutant.
-    const staysUp = !sharesMemory && !hasGlobalSetup && !require("./switch.cjs").wasUsed() && !ranWrittenModule();
+  return async (request) => {
+    const { files, warm } = request;
+    prepareRun(vitest, request);
+    const isWanted = ({ moduleId }) => !files || files.includes(resolve(moduleId));
+    let chosen = specifications.filter(isWanted);
+    if (warm && pool) chosen = chosen.map((specification) => pool.adopt(specification));
+    if (chosen.length > 0) await runFiles(chosen, !files);
+    const report = reportOf(vitest);
+    // Source code that ran in this process, as for the config, is never loaded afresh.
+    const staysUp = canStayUp && !require("./switch.cjs").wasUsed() && !ranWrittenModule();
     const dirtyFiles = pool ? await pool.settle() : [];
-    if (hasGlobalSetup) await tearDown(vitest, answer);
+    if (hasGlobalSetup) await tearDown(vitest, report);
     return {
-      ...answer,
+      ...report,
       stays_up: staysUp,
       starts_new_workers: true,
       shares_memory: sharesMemory,
       reloads: Boolean(pool) && staysUp,
       checks_state: true,
       dirty_files: dirtyFiles,
-      own_temp: [vitest._tmpDir, ...projects.map(({ tmpDir }) => tmpDir)].filter(Boolean).map((path) => basename(path)),
+      own_temp: tempFolderNames(vitest, projects),
     };
   };
 };
 
-/** Files that share memory keep Vitest from staying up, so this lasts for one run. */
-function reverse(sequence) {
+/** Starts Vitest as its own command would, and runs no test yet. */
+async function start(api, { exclude, ...options }) {
+  process.env.TEST = "true";
+  process.env.VITEST = "true";
+  process.env.NODE_ENV ??= "test";
+  if (exclude) options.cliExclude = [exclude].flat();
+  const vitest = await api.createVitest("test", { ...options, ...OVERRIDES });
+  await vitest.report("onInit", vitest);
+  return vitest;
+}
+
+/** Applies a request's settings, and forgets the results of the last run. */
+function prepareRun(vitest, { bail, coverage, backwards }) {
+  if (backwards) reverseFiles(vitest.config.sequence);
+  for (const { config } of [vitest, ...vitest.projects]) {
+    config.bail = bail ? 1 : 0;
+    config.includeTaskLocation = coverage;
+  }
+  vitest.state.filesMap.clear();
+  vitest.state.idMap.clear();
+  process.exitCode = undefined;
+}
+
+/** Reverses the order of the files. They share memory, so Vitest ends after this one run. */
+function reverseFiles(sequence) {
   sequence.sequencer = class extends sequence.sequencer {
     async sort(files) {
       return (await super.sort(files)).reverse();
@@ -92,49 +123,77 @@ function reverse(sequence) {
 }
 
 function filesShareWorkers(config) {
-  const { isolate = config.isolate, singleFork, singleThread } = config.poolOptions?.[config.pool] ?? {};
-  return isolate === false || Boolean(singleFork || singleThread) || !["forks", "threads"].includes(config.pool);
+  const poolOptions = config.poolOptions?.[config.pool] ?? {};
+  const { isolate = config.isolate, singleFork, singleThread } = poolOptions;
+  const isKnownPool = ["forks", "threads"].includes(config.pool);
+  return isolate === false || Boolean(singleFork || singleThread) || !isKnownPool;
 }
 
-/** Vite keeps each module that it has transformed, and would serve one that a test wrote to later runs too. */
+function namesGlobalSetup(config) {
+  return [config.globalSetup ?? []].flat().length > 0;
+}
+
+function tempFolderNames(vitest, projects) {
+  const folders = [vitest._tmpDir, ...projects.map(({ tmpDir }) => tmpDir)];
+  return folders.filter(Boolean).map((folder) => basename(folder));
+}
+
+/**
+ * Gives a function that says whether the last run loaded a module that a test had written.
+ * Vite keeps each module that it has transformed, and would serve that one to later runs too.
+ */
 function watchModules(projects, folders, began) {
   const seen = new Set();
+  const isWatched = (file) =>
+    !file.includes("/node_modules/") && folders.some((folder) => resolve(file).startsWith(folder));
   const wasWritten = (file) => !existsSync(file) || statSync(file).mtimeMs >= began;
-  const filesOf = (project) => {
-    const vite = project.vite ?? project.server;
-    return Object.values(vite.environments ?? { vite }).flatMap(({ moduleGraph }) => [...moduleGraph.fileToModulesMap.keys()]);
+  return () => {
+    const newFiles = projects.flatMap(transformedFiles).filter((file) => !seen.has(file));
+    for (const file of newFiles) seen.add(file);
+    return newFiles.some((file) => isWatched(file) && wasWritten(file));
   };
-  return () =>
-    projects
-      .flatMap(filesOf)
-      .filter((file) => !seen.has(file) && seen.add(file) && !file.includes("/node_modules/"))
-      .some((file) => folders.some((folder) => resolve(file).startsWith(folder)) && wasWritten(file));
 }
 
-async function tearDown(vitest, answer) {
+function transformedFiles(project) {
+  const vite = project.vite ?? project.server;
+  const environments = Object.values(vite.environments ?? { vite });
+  return environments.flatMap(({ moduleGraph }) => [...moduleGraph.fileToModulesMap.keys()]);
+}
+
+async function tearDown(vitest, report) {
   process.exitCode = undefined;
   await vitest.close();
-  if (process.exitCode) answer.failure ||= "the global tear-down failed";
+  if (process.exitCode) report.failure ||= "the global tear-down failed";
 }
 
-function answerOf(vitest) {
+function reportOf(vitest) {
   const tests = [];
   const failures = [];
-  const words = (errors) => (errors ?? []).map((error) => error?.message || error?.name || String(error)).join("\n");
   const visit = (task, file) => {
-    const failure = task.result?.state === "fail" ? words(task.result.errors) : null;
+    const { result } = task;
+    const failure = result?.state === "fail" ? messagesOf(result.errors) : null;
     if (task.tasks) {
       if (failure) failures.push(`${file}: ${failure}`);
       for (const inner of task.tasks) visit(inner, file);
-    } else if (["pass", "fail"].includes(task.result?.state)) {
-      tests.push({ file, name: nameOf(task), line: task.location?.line, seconds: (task.result.duration ?? 0) / 1000, failure });
+    } else if (["pass", "fail"].includes(result?.state)) {
+      const seconds = (result.duration ?? 0) / 1000;
+      tests.push({ file, name: fullName(task), line: task.location?.line, seconds, failure });
     }
   };
   const files = vitest.state.getFiles();
   for (const file of files) visit(file, resolve(file.filepath));
   if (process.exitCode) {
-    failures.push(...vitest.state.getUnhandledErrors().map((error) => `${error?.type ?? "Unhandled error"}: ${words([error])}`));
+    for (const error of vitest.state.getUnhandledErrors()) {
+      failures.push(`${error?.type ?? "Unhandled error"}: ${messagesOf([error])}`);
+    }
   }
-  const failure = failures.join("\n") || (process.exitCode ? "Vitest reported a failure" : "");
-  return { tests, failure, files: files.map(({ filepath }) => resolve(filepath)) };
+  return {
+    tests,
+    files: files.map(({ filepath }) => resolve(filepath)),
+    failure: failures.join("\n") || (process.exitCode ? "Vitest reported a failure" : ""),
+  };
+}
+
+function messagesOf(errors) {
+  return (errors ?? []).map((error) => error?.message || error?.name || String(error)).join("\n");
 }

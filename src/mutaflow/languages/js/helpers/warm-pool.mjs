@@ -1,5 +1,5 @@
-// A Vitest pool that keeps its worker from one test file to the next, for as long as the tests leave no trace in it.
-// The worker is a process or a thread, as the project's own pool says.
+// A Vitest pool that keeps its worker from one test file to the next, for as long as the tests
+// leave no trace in it. The worker is a process or a thread, as the project's own pool says.
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -18,13 +18,14 @@ export class WarmPool {
     this.#workerApi = workerApi;
   }
 
-  /** The same test file, to be run by this pool. */
+  /** Gives a specification of the same test file that this pool will run. */
   adopt({ project, moduleId, testLines }) {
-    project.config.poolRunner ??= { name: NAME, createPoolWorker: (options) => this.#create(options) };
+    const createPoolWorker = (options) => this.#create(options);
+    project.config.poolRunner ??= { name: NAME, createPoolWorker };
     return project.createSpecification(moduleId, testLines, NAME);
   }
 
-  /** Waits for the last file's worker, and gives the files that have cost a worker since the last call. */
+  /** Waits for the last file's worker, and gives the files that dirtied one since the last call. */
   async settle() {
     await this.#released;
     const files = [...this.#dirtyFiles];
@@ -33,23 +34,32 @@ export class WarmPool {
   }
 
   #create(options) {
-    const Worker = options.project.config.pool === "threads" ? this.#api.ThreadsPoolWorker : this.#api.ForksPoolWorker;
-    const worker = new Worker({ ...options, env: { ...options.env, MUTAFLOW_VITEST: this.#workerApi } });
+    const usesThreads = options.project.config.pool === "threads";
+    const Worker = usesThreads ? this.#api.ThreadsPoolWorker : this.#api.ForksPoolWorker;
+    const env = { ...options.env, MUTAFLOW_VITEST: this.#workerApi };
+    const worker = new Worker({ ...options, env });
     worker.entrypoint = ENTRY;
     return new Lease(worker, () => this.#take(options, worker));
   }
 
-  /** Vitest starts on the next file before it has stopped the last, so this waits for that. */
+  /**
+   * Gives the project's idle worker, or else starts the new one. Vitest starts on the next file
+   * before it has stopped the last, so this waits for that first.
+   */
   async #take({ project, environment }, unstarted) {
     const before = this.#released;
     let done;
-    this.#released = new Promise((resolve) => (done = resolve));
+    this.#released = new Promise((resolve) => {
+      done = resolve;
+    });
     await before;
     const mayBeKept = environment.name === "node";
     const worker = (mayBeKept && this.#idle.get(project)) || unstarted;
     if (worker === unstarted) {
       await worker.start();
-      const forget = () => this.#idle.get(project) === worker && this.#idle.delete(project);
+      const forget = () => {
+        if (this.#idle.get(project) === worker) this.#idle.delete(project);
+      };
       worker.on("error", forget);
       worker.on("exit", forget);
     } else {
@@ -111,10 +121,16 @@ class Lease {
 
   deserialize(message) {
     if (message?.type === "stopped") this.#isClean = message.isClean;
-    // Only an error's message is read. Vitest would read a source map for each frame of its stack.
-    if (message?.m === "onTaskUpdate") {
-      for (const error of message.a[0].flatMap(([, result]) => result?.errors ?? [])) if (error?.stack) error.stacks = [];
-    }
+    if (message?.m === "onTaskUpdate") skipStacks(message.a[0]);
     return message;
+  }
+}
+
+/** Keeps Vitest from reading a source map for each frame of an error. We need only its message. */
+function skipStacks(taskUpdates) {
+  for (const [, result] of taskUpdates) {
+    for (const error of result?.errors ?? []) {
+      if (error?.stack) error.stacks = [];
+    }
   }
 }

@@ -11,13 +11,14 @@ const { exit } = process;
 const { stringify } = JSON;
 const later = setImmediate;
 
-// Vitest 4.1 takes its own setTimeout as it loads, and leaves a timer behind that must not pass for the tests'.
+// Vitest 4.1 takes its own setTimeout as it loads, and leaves a timer behind.
+// That timer must not pass for one that a test has left.
 const { setTimeout } = globalThis;
-globalThis.setTimeout = (...given) => setTimeout(...given).unref();
+globalThis.setTimeout = (...args) => setTimeout(...args).unref();
 const { init, runBaseTests, setupEnvironment } = await import(process.env.MUTAFLOW_VITEST);
 globalThis.setTimeout = setTimeout;
 
-/** Vitest 4.1 keeps every file's test runner, so a worker only grows. */
+/** The files after which a worker is replaced. Vitest 4.1 keeps each one's test runner. */
 const MOST_FILES = 250;
 const listeners = [];
 let state;
@@ -38,35 +39,41 @@ async function runTests(worker, traces) {
   isClean = state.ownModulesOnly(worker.evaluatedModules);
 }
 
-function stopped(message) {
+/** Adds to Vitest's last message about a file whether this worker can run another. */
+function withIsClean(message) {
   const isOld = ++files >= MOST_FILES;
   return { ...message, isClean: isClean && !isOld && state.isUnchanged() };
 }
 
-/** Vite's answer for a module never changes while it stays up, so each is asked for once. */
+/** The modules that Vite has sent. They never change while it stays up, so each is fetched once. */
 const modules = new Map();
-const asked = new Map();
+/** The key in `modules` for each fetch that is under way, by the id of its message. */
+const fetches = new Map();
 
+// In Vitest's messages, `m` is the method, `a` its arguments, `i` the id and `r` the result.
+// A `t` of "s" marks a response.
 function post(message) {
   if (message?.m === "fetch") {
     const key = stringify(message.a);
-    if (modules.has(key)) return later(() => receive({ t: "s", i: message.i, r: { ...modules.get(key) } }));
-    asked.set(message.i, key);
+    if (modules.has(key)) {
+      return later(() => receive({ t: "s", i: message.i, r: { ...modules.get(key) } }));
+    }
+    fetches.set(message.i, key);
   }
-  send(message?.type === "stopped" ? stopped(message) : message);
+  send(message?.type === "stopped" ? withIsClean(message) : message);
 }
 
 function receive(message) {
-  if (message?.t === "s" && asked.has(message.i)) {
-    if (message.r) modules.set(asked.get(message.i), { ...message.r });
-    asked.delete(message.i);
+  if (message?.t === "s" && fetches.has(message.i)) {
+    if (message.r) modules.set(fetches.get(message.i), { ...message.r });
+    fetches.delete(message.i);
   }
   for (const listener of listeners) listener(message);
 }
 
 channel.on("message", receive);
 init({
-  // The first listener takes orders, and the second is the channel of the current file.
+  // The first listener takes Vitest's requests, and the second is the channel of the current file.
   on: (listener) => listeners.splice(1, 1, listener),
   off: () => listeners.splice(1),
   post,

@@ -1,17 +1,32 @@
 // Tells whether a test file left anything in its worker that the next one could see.
 //
-// State that can be read is compared before and after the file.
-// State that cannot, such as that of a package or of localStorage, counts as changed once the file has used it.
+// State that can be read is compared before and after the file. State that cannot, such as that of
+// a package or of localStorage, counts as changed once the file has used it.
 import Module, { createRequire } from "node:module";
 import { runInNewContext } from "node:vm";
 
 const require = createRequire(import.meta.url);
-const WATCHED = ["assert", "assert/strict", "buffer", "crypto", "fs", "fs/promises", "os", "path", "process", "url", "util"];
-/** Packages are loaded by Node, which never loads them afresh. Only these hold no state, or have it watched. */
+/** The modules of Node whose properties are compared. */
+const WATCHED = [
+  "assert",
+  "assert/strict",
+  "buffer",
+  "crypto",
+  "fs",
+  "fs/promises",
+  "os",
+  "path",
+  "process",
+  "url",
+  "util",
+];
+/** The modules that hold no state, or have it watched. Node never loads a module afresh. */
 const HARMLESS = new RegExp(`^(node:)?(${WATCHED.join("|")})$|/vitest/dist/|/@vitest/`);
-/** The objects of Node whose state can be read. Any other that the language itself lacks may hide some. */
+/** The globals of Node whose state can be read. Any other that Node adds may hide some. */
 const TRANSPARENT = ["global", "process", "crypto", "navigator", "performance"];
 const VITESTS_OWN = /^(__vitest_|VITEST_(WORKER|POOL)_ID$)/;
+/** The kinds of active resource through which the worker prints, and talks to Vitest. */
+const CHANNELS = ["MessagePort", "PipeWrap", "WriteWrap", "SimpleWriteWrap"];
 
 const { ownKeys, getOwnPropertyDescriptor, defineProperty } = Reflect;
 const { is } = Object;
@@ -24,8 +39,16 @@ export function workerState(vitest) {
   let usedHiddenState = false;
   // Node makes many globals on first use, which would look like a change.
   const globals = ownKeys(globalThis).filter(isWatched).map(readGlobal);
-  reportUseOfHiddenState(vitest, () => (usedHiddenState = true));
-  const watched = objectsAmong([globalThis, ...globals, ...WATCHED.map(require), ...partsOfProcess(), ...partsOf(vitest)]);
+  reportUseOfHiddenState(vitest, () => {
+    usedHiddenState = true;
+  });
+  const watched = objectsAmong([
+    globalThis,
+    ...globals,
+    ...WATCHED.map(require),
+    ...partsOfProcess(),
+    ...partsOfVitest(vitest),
+  ]);
   const describe = () => {
     const found = [ownKeys(require.cache).length, timeline().length, currentFolder()];
     for (const holder of watched) addProperties(holder, found);
@@ -35,11 +58,16 @@ export function workerState(vitest) {
   return {
     isUnchanged() {
       const now = describe();
-      return !usedHiddenState && now.length === before.length && now.every((value, index) => is(value, before[index]));
+      if (usedHiddenState || now.length !== before.length) return false;
+      return now.every((value, index) => is(value, before[index]));
     },
-    ownModulesOnly: (modules) =>
-      [...modules.idToModuleMap.values()].every(({ meta }) => !meta?.externalize || HARMLESS.test(meta.externalize)),
+    ownModulesOnly: (modules) => [...modules.idToModuleMap.values()].every(isReloadedOrHarmless),
   };
+}
+
+/** Says whether a module leaves no state. Vitest reloads all that it has not left to Node. */
+function isReloadedOrHarmless({ meta }) {
+  return !meta?.externalize || HARMLESS.test(meta.externalize);
 }
 
 function objectsAmong(holders) {
@@ -48,11 +76,14 @@ function objectsAmong(holders) {
 }
 
 function partsOfProcess() {
-  return [process.env, process._events, process.argv, process.execArgv, process.versions, process.stdout, process.stderr];
+  const { env, _events, argv, execArgv, versions, stdout, stderr } = process;
+  return [env, _events, argv, execArgv, versions, stdout, stderr];
 }
 
-function partsOf({ chai, expect, vi }) {
-  const { matchers, customEqualityTesters } = globalThis[Symbol.for("$$jest-matchers-object")] ?? {};
+/** Gives the objects that `expect.extend`, `addEqualityTesters` and Chai's plug-ins change. */
+function partsOfVitest({ chai, expect, vi }) {
+  const registry = globalThis[Symbol.for("$$jest-matchers-object")];
+  const { matchers, customEqualityTesters } = registry ?? {};
   return [matchers, customEqualityTesters, expect, vi, ...Object.values(chai)];
 }
 
@@ -60,14 +91,15 @@ function reportUseOfHiddenState({ chai, expect }, report) {
   const ofTheLanguage = runInNewContext("Reflect.ownKeys(globalThis)");
   for (const key of Object.getOwnPropertyNames(globalThis)) {
     const value = isWatched(key) && readGlobal(key);
-    if (value && typeof value === "object" && !ofTheLanguage.includes(key) && !TRANSPARENT.includes(key)) {
-      reportReads(key, value, report);
-    }
+    const canBeCompared = ofTheLanguage.includes(key) || TRANSPARENT.includes(key);
+    if (value && typeof value === "object" && !canBeCompared) reportReads(key, value, report);
   }
   const isHidden = (name) => !HARMLESS.test(name);
   reportCalls(Module.prototype, "require", isHidden, report);
   reportCalls(process, "getBuiltinModule", isHidden, report);
-  for (const holder of [expect, chai.expect]) reportCalls(holder, "addSnapshotSerializer", () => true, report);
+  for (const holder of [expect, chai.expect]) {
+    reportCalls(holder, "addSnapshotSerializer", () => true, report);
+  }
 }
 
 function reportReads(key, value, report) {
@@ -75,20 +107,21 @@ function reportReads(key, value, report) {
     report();
     return value;
   };
-  const set = (other) => defineProperty(globalThis, key, { value: other, writable: true, configurable: true });
+  const set = (other) =>
+    defineProperty(globalThis, key, { value: other, writable: true, configurable: true });
   defineProperty(globalThis, key, { get, set, configurable: true });
 }
 
 function reportCalls(holder, name, counts, report) {
   const original = holder[name];
   if (!original) return;
-  holder[name] = function (...given) {
-    if (counts(given[0])) report();
-    return original.apply(this, given);
+  holder[name] = function (...args) {
+    if (counts(args[0])) report();
+    return original.apply(this, args);
   };
 }
 
-/** The switch is left out, as it is meant to change. */
+/** Gives the value of a global. The switch is left out, because it is meant to change. */
 function readGlobal(key) {
   try {
     return key === "__stryker__" ? undefined : globalThis[key];
@@ -111,5 +144,5 @@ function addProperties(holder, found) {
 }
 
 function timersAndSockets() {
-  return activeResources().filter((kind) => !["MessagePort", "PipeWrap", "WriteWrap", "SimpleWriteWrap"].includes(kind));
+  return activeResources().filter((kind) => !CHANNELS.includes(kind));
 }

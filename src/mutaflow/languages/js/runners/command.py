@@ -1,4 +1,14 @@
-"""The project's own test command, on sources that hold one mutant or none."""
+"""Runs tests on code that is not instrumented: the project's own command, and clean runs.
+
+The command runs on sources that hold one mutant or none. A step of it that judges the code without
+running it must not kill the mutant, and that takes two rules:
+
+- A linter is found beforehand and skipped, so that the steps after it still run. This is the only
+  rule for a script whose tests cannot be told from its other steps.
+- Where the script's launches are known, a failure outside them is no kill: the launches then run
+  by themselves. This covers what cannot be found or skipped, such as a coverage threshold or a
+  linter that is no Node program.
+"""
 
 import re
 import subprocess
@@ -11,16 +21,16 @@ from pathlib import Path
 
 from mutaflow.core.command import ALL_TESTS
 from mutaflow.languages.js import mutants, workspaces
-from mutaflow.languages.js.build import installed_for
+from mutaflow.languages.js.build import command_env, installation_for
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.layout import layout_of
-from mutaflow.languages.js.projects import inside
+from mutaflow.languages.js.projects import project_folder
 from mutaflow.languages.js.rewriting import Rewriter
-from mutaflow.languages.js.runners import framework
-from mutaflow.languages.js.runners.build import build
 from mutaflow.languages.js.runners.driver import DriverRequest
-from mutaflow.languages.js.runners.framework import LaunchResult, Unsupported
-from mutaflow.languages.js.script import NPM_TEST, ScriptObserver, TestScript, env_for, script_of
+from mutaflow.languages.js.runners.framework import LaunchResult, Unsupported, open_runner
+from mutaflow.languages.js.script import NPM_TEST, ScriptObserver, TestScript, script_of
+from mutaflow.languages.js.workspaces import Overlay
+from mutaflow.languages.paths import joined
 from mutaflow.languages.runner import Command, Ending, Opener, RunResult, wait_within
 from mutaflow.model.config import Target
 from mutaflow.model.limits import Allowance
@@ -28,185 +38,243 @@ from mutaflow.model.mutants import Mutant, Test
 from mutaflow.model.results import CleanRun, CompileError
 from mutaflow.model.text import Text
 from mutaflow.system import processes
-from mutaflow.system.folder_state import FolderState
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.usage import Meter
 from mutaflow.system.workspace import Workspace, workspace
 
+_Measured = tuple[RunResult, int]
+"""A result, and the most bytes that one process of its run held."""
 
-def opener(run: Run, target: Target, carriers: Mapping[str, Text]) -> Opener:
+_TSC_ERROR = re.compile(r"^(\S.*?)\((\d+),\d+\): error (.*)", re.MULTILINE)
+
+
+# The project's own command
+
+
+def opener(run: Run, target: Target, injected: Mapping[str, Text]) -> Opener:
+    """Gives each worker the command in a workspace. `injected` stands in for the user's files."""
+
     @contextmanager
     def open_command() -> Iterator[Command]:
-        script_of(run, target)  # this may need a workspace, which is better not one more
-        with workspaces.reserved(run, target) as name:
-            yield _Command(run, target, Rewriter(run, target, carriers), name)
+        script_of(run, target)  # it may take a workspace, which is free again by the next line
+        with workspaces.reserved(run) as name:
+            yield _Command(run, target, Rewriter(run, target, injected), name)
 
     return open_command
 
 
 @dataclass
-class _Way:
-    """How a target's command is run. Its workers share this."""
+class _CommandSetup:
+    """How a target's command is run. All its workers share this."""
 
     script: TestScript
     linters: tuple[str, ...] = ()
-    """The steps that judge how the code is written. They are left out, since they would kill every mutant."""
+    """The steps that judge how the code is written. They would kill every mutant."""
     checks_types: bool = False
-    """The script takes no `@ts-nocheck`, and the step that rejects it cannot be left out."""
+    """Whether `@ts-nocheck` must stay out, because a step that cannot be skipped may reject it."""
     has_sought_linters: bool = False
-    seeking: threading.Lock = field(default_factory=threading.Lock)
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 @until_refresh
-def _way_of(run: Run, target: Target) -> _Way:
-    return _Way(script_of(run, target))
+def _setup_of(run: Run, target: Target) -> _CommandSetup:
+    return _CommandSetup(script_of(run, target))
 
 
 class _Command:
+    """The project's test command in one workspace."""
+
     def __init__(self, run: Run, target: Target, rewriter: Rewriter, name: str) -> None:
-        self._run, self._target, self._rewriter, self._name = run, target, rewriter, name
-        self._way = _way_of(run, target)
+        self._run = run
+        self._target = target
+        self._rewriter = rewriter
+        self._name = name
+        self._setup = _setup_of(run, target)
         space = workspace(run.tree, name)
         self.folders = (space.top, space.temp)
 
     @property
     def line(self) -> str:
-        return self._way.script.line
+        return self._setup.script.line
 
-    def run(self, mutant: Mutant | None, allowance: Allowance, stop: threading.Event) -> tuple[RunResult, int]:
-        way = self._way
-        if mutant and way.script.command:
-            with way.seeking:
-                if not way.has_sought_linters:
+    def run(self, mutant: Mutant | None, allowance: Allowance, stop: threading.Event) -> _Measured:
+        setup = self._setup
+        if mutant and setup.script.command:
+            with setup.lock:
+                if not setup.has_sought_linters:
                     self._find_linters(allowance, stop)
-                    way.has_sought_linters = True
-        overlay = self._rewriter.overlay(mutant, checks_types=way.checks_types)
-        with self._checked_out(overlay) as (space, errors):
+                    setup.has_sought_linters = True
+        overlay = self._rewriter.overlay(mutant, checks_types=setup.checks_types)
+        with self._built(overlay) as (space, errors):
             if errors:
                 return RunResult(Ending.NOT_BUILT, message=errors), 0
             result, memory = self._test(space, allowance, stop)
-        if way.script.replaces_script and not (mutant or result.passed):
-            way.script = TestScript("npm test", NPM_TEST)
+        if setup.script.replaces_script and not mutant and not result.passed:
+            # The tests fail with the Stryker config's arguments, and may pass with the script's.
+            setup.script = NPM_TEST
             return self.run(None, allowance, stop)
         return result, memory
 
     def _find_linters(self, allowance: Allowance, stop: threading.Event) -> None:
-        """The script has passed on the user's code. So a step that fails on an untidy copy of it is a linter."""
-        untidy = self._rewriter.untidy(layout_of(self._run, self._target).sources)
+        """Finds the steps that fail on an untidy copy of the code. The user's own has passed."""
+        untidy = self._rewriter.untidy_overlay(layout_of(self._run, self._target).sources)
         linters: list[str] = []
         while True:
-            with self._checked_out(untidy) as (space, _):
-                result, _, spy = self._script(space, linters, allowance, stop)
+            with self._built(untidy) as (space, _):
+                observer = self._observer(space, linters)
+                result, _ = self._run_script(observer, space, allowance, stop)
             if result.passed:
-                self._way.linters = tuple(linters)
+                self._setup.linters = tuple(linters)
                 return
-            if not (step := spy.failed_step()) or step in linters:
-                self._way.checks_types = not self._way.script.launches
+            step = observer.failed_step()
+            if not step or step in linters:
+                self._setup.checks_types = not self._setup.script.launches
                 return
             linters.append(step)
 
     @contextmanager
-    def _checked_out(self, overlay: Mapping[str, bytes]) -> Iterator[tuple[Workspace, str]]:
-        """Gives the workspace, and the errors of its build."""
+    def _built(self, overlay: Overlay) -> Iterator[tuple[Workspace, str]]:
+        """Gives a clean workspace with this overlay, and the errors of its build."""
         space = workspaces.for_tests(self._run, self._target, self._name, overlay)
-        clean = FolderState(space.top, workspaces.is_installed)
+        clean = workspaces.state_of(space)
         try:
-            yield space, build(self._run, self._target, space)
+            yield space, workspaces.build_in(self._run, self._target, space)
         finally:
             clean.remove_changes()
 
-    def _test(self, space: Workspace, allowance: Allowance, stop: threading.Event) -> tuple[RunResult, int]:
-        script, env = self._way.script, env_for(self._run, self._target, space)
+    def _test(self, space: Workspace, allowance: Allowance, stop: threading.Event) -> _Measured:
+        script = self._setup.script
         result, memory = RunResult(Ending.PASSED), 0
         if script.command:
-            result, memory, spy = self._script(space, self._way.linters, allowance, stop)
-            if result.passed or not script.launches or spy.saw_a_failure():
+            observer = self._observer(space, self._setup.linters)
+            result, memory = self._run_script(observer, space, allowance, stop)
+            if result.passed or not script.launches or observer.saw_a_framework_fail():
                 return result, memory
-        # A step that runs no source has failed. That says nothing about the tests.
+        # Either there is no script, or one of its steps has failed that runs no source.
+        env = command_env(self._run, self._target, space)
         seconds = result.seconds
-        for launch in (launch.placed(space) for launch in script.launches):
-            result, held = _watched(launch.argv, Path(launch.cwd), {**env, **launch.env}, space, allowance, stop)
-            seconds, memory = seconds + result.seconds, max(memory, held)
+        for launch in (launch.in_workspace(space) for launch in script.launches):
+            cwd, launch_env = Path(launch.cwd), {**env, **launch.env}
+            result, peak = _run_within(launch.argv, cwd, launch_env, space, allowance, stop)
+            seconds += result.seconds
+            memory = max(memory, peak)
             if not result.passed:
                 break
         return replace(result, seconds=seconds), memory
 
-    def _script(
-        self, space: Workspace, left_out: Sequence[str], allowance: Allowance, stop: threading.Event
-    ) -> tuple[RunResult, int, ScriptObserver]:
-        script, env = self._way.script, env_for(self._run, self._target, space)
-        # Some frameworks watch for edits unless they are in CI.
-        spy = ScriptObserver(space, env if script.launches else {**env, "CI": "true"}, skip=False, left_out=left_out)
-        cwd = workspaces.project_folder(space, self._target)
-        return *_watched(script.command, cwd, spy.env, space, allowance, stop), spy
+    def _observer(self, space: Workspace, skipped_steps: Sequence[str]) -> ScriptObserver:
+        env = command_env(self._run, self._target, space)
+        if not self._setup.script.launches:
+            env["CI"] = "true"  # some frameworks watch for edits unless they are in CI
+        return ScriptObserver(space, env, skip_tests=False, skipped_steps=skipped_steps)
+
+    def _run_script(
+        self,
+        observer: ScriptObserver,
+        space: Workspace,
+        allowance: Allowance,
+        stop: threading.Event,
+    ) -> _Measured:
+        cwd = project_folder(space, self._target)
+        return _run_within(self._setup.script.command, cwd, observer.env, space, allowance, stop)
 
 
-def _watched(
-    argv: Sequence[str], cwd: Path, env: processes.Env, space: Workspace, allowance: Allowance, stop: threading.Event
-) -> tuple[RunResult, int]:
-    log, began = space.private / "command.log", time.monotonic()
+def _run_within(
+    argv: Sequence[str],
+    cwd: Path,
+    env: processes.Env,
+    space: Workspace,
+    allowance: Allowance,
+    stop: threading.Event,
+) -> _Measured:
+    """Runs a command until it ends, or exceeds its allowance."""
+    log = space.private / "command.log"
+    began = time.monotonic()
     with (
         log.open("wb") as sink,
         processes.started(argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=sink) as child,
     ):
         meter = Meter(child.pid, log)
-        result = wait_within(child, meter, allowance, stop)
-    if not result:
-        result = RunResult(Ending.FAILED, message=workspaces.last_words(log, space))
-        if not child.returncode:
-            result = RunResult(Ending.PASSED)
+        exceeded = wait_within(child, meter, allowance, stop)
+    if exceeded:
+        result = exceeded
+    elif child.returncode:
+        result = RunResult(Ending.FAILED, message=workspaces.log_tail(log, space))
+    else:
+        result = RunResult(Ending.PASSED)
     return replace(result, seconds=time.monotonic() - began), meter.peak_memory
 
 
-# Runs the tests with nothing instrumented, and says how each one did.
+# Clean runs, which say how each test does on the user's own code
 
 
-_ERROR = re.compile(r"^(\S.*?)\((\d+),\d+\): error (.*)", re.MULTILINE)
-
-
-def clean_runs(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
+def clean_runs(
+    run: Run,
+    target: Target,
+    times: int,
+    seconds: float,
+) -> Generator[CleanRun, None, None]:
     if errors := _type_errors(run, target):
         yield CleanRun(errors=errors)
-    if script_of(run, target).why_none:
-        yield from _by_command(run, target, times, seconds)
-        return
+    runs = _clean_runs_by_command if script_of(run, target).why_no_driver else _clean_runs_by_drivers
+    yield from runs(run, target, times, Allowance(seconds))
+
+
+def _clean_runs_by_command(
+    run: Run,
+    target: Target,
+    times: int,
+    allowance: Allowance,
+) -> Iterator[CleanRun]:
+    with opener(run, target, {})() as command:
+        for _ in range(times):
+            result, _ = command.run(None, allowance, threading.Event())
+            yield CleanRun({ALL_TESTS: "" if result.passed else result.message or "it failed"})
+
+
+def _clean_runs_by_drivers(
+    run: Run,
+    target: Target,
+    times: int,
+    allowance: Allowance,
+) -> Iterator[CleanRun]:
+    request = DriverRequest(bail=False)
     try:
-        with framework.opened(run, target, {}, threading.Event()) as runner:
-            launches, order = range(len(runner.drivers)), DriverRequest(bail=False)
-            # Nothing is put back, as nothing would be on the user's machine.
+        with open_runner(run, target, {}, threading.Event()) as runner:
             for _ in range(times):
-                yield _joined([runner.pass_leaving_files(number, order, Allowance(seconds)) for number in launches])
+                # No file is put back, as none would be on the user's machine.
+                launches = [
+                    runner.run_launch(number, request, allowance, put_files_back=False)
+                    for number in range(len(runner.drivers))
+                ]
+                yield _as_clean_run(launches)
     except Unsupported as error:
         yield CleanRun(unloadable=str(error))
 
 
-def _by_command(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
-    with opener(run, target, {})() as command:
-        for _ in range(times):
-            result, _ = command.run(None, Allowance(seconds), threading.Event())
-            yield CleanRun({ALL_TESTS: "" if result.passed else result.message or "it failed"})
-
-
-def _joined(passes: Sequence[LaunchResult]) -> CleanRun:
-    tests: dict[Test, str] = {}
-    for one in passes:
-        if one.result.ending in (Ending.TIMED_OUT, Ending.CRASHED):
-            return CleanRun(aborted=f"the tests did not finish: {one.result.message}")
-        if not one.result.passed and not one.result.culprit:
-            return CleanRun(unloadable=one.result.message)
-        for case in one.answer.tests:
-            test = Test(case.name, case.name, case.file)
-            tests[test] = tests.get(test) or ("" if case.failure is None else case.failure or "it failed")
-    return CleanRun(tests)
+def _as_clean_run(launches: Sequence[LaunchResult]) -> CleanRun:
+    failures: dict[Test, str] = {}
+    for launch in launches:
+        result = launch.result
+        if result.ending in (Ending.TIMED_OUT, Ending.CRASHED):
+            return CleanRun(aborted=f"the tests did not finish: {result.message}")
+        if not result.passed and not result.culprit:
+            return CleanRun(unloadable=result.message)
+        for reported in launch.report.tests:
+            test = Test(reported.name, reported.name, reported.file)
+            failure = "" if reported.failure is None else reported.failure or "it failed"
+            failures[test] = failures.get(test) or failure
+    return CleanRun(failures)
 
 
 def _type_errors(run: Run, target: Target) -> tuple[CompileError, ...]:
-    """Test runners strip types unchecked, so only the project's own compiler can tell."""
-    project = inside(target.project, str(config_of(run, target).options.get("tsconfigFile", "tsconfig.json")))
-    if not installed_for(run, target).find("typescript") or project not in run.tree.files:
+    """The errors that the project's own `tsc` finds. Test runners strip types unchecked."""
+    tsconfig = joined(target.project, config_of(run, target).tsconfig)
+    if not installation_for(run, target).find("typescript") or tsconfig not in run.tree.files:
         return ()
-    with workspaces.reserved(run, target) as name:
-        output = mutants.tsc_errors(run, target, name, None, ())
+    with workspaces.reserved(run) as name:
+        output = mutants.tsc_errors(run, target, name, None, flags=())
     return tuple(
-        CompileError(inside(target.project, file), int(line), message) for file, line, message in _ERROR.findall(output)
+        CompileError(joined(target.project, file), int(line), message)
+        for file, line, message in _TSC_ERROR.findall(output)
     )

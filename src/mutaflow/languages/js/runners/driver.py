@@ -1,4 +1,8 @@
-"""The process of one driver in helpers/: it is given an order, and watched until it answers."""
+"""The process of one driver in helpers/, and the messages that it takes and gives.
+
+A request and its report are JSON files. The request is a file so that helpers/switch.cjs can read
+it in every process of the run, even in one that a test starts with no variables.
+"""
 
 import json
 import os
@@ -14,7 +18,7 @@ from typing import NamedTuple
 from mutaflow.languages.js import workspaces
 from mutaflow.languages.js.frameworks import HELPERS
 from mutaflow.languages.js.script import FrameworkLaunch
-from mutaflow.languages.js.tools import preloading
+from mutaflow.languages.js.tools import preload_option
 from mutaflow.languages.runner import Ending, RunResult, Stopped, excess, wait_within
 from mutaflow.model.limits import HOT_LOOP, Allowance
 from mutaflow.system import processes
@@ -22,29 +26,35 @@ from mutaflow.system.files import read_record
 from mutaflow.system.usage import Meter
 from mutaflow.system.workspace import TOOL_CACHE, Workspace
 
-_SHORTEST_WAIT, _LONGEST_WAIT = 0.002, 0.03
+_SHORTEST_WAIT = 0.002
+_LONGEST_WAIT = 0.03
 
 
 @dataclass(frozen=True)
 class DriverRequest:
+    """Asks a driver for one run."""
+
     mutant: str | None = None
+    """The id of the mutant to switch on."""
     files: Sequence[str] | None = None
-    """Absolute paths. None is every file that the launch would run."""
+    """The absolute paths of the test files. None means every file that the launch would run."""
     warm: bool = False
+    """Whether the run may use a process that has run tests before."""
     bail: bool = True
+    """Whether the run may stop at its first failure."""
     coverage: bool = False
     backwards: bool = False
-    """Files that share memory run in the opposite order."""
+    """Whether files that share memory run in the opposite order."""
     rounds: int = 0
-    """A process ends once any place in the code has run this often in it. With 0 there is no such limit."""
+    """How often one place in the code may run before its process ends. With 0 there is no limit."""
     least_seconds: float = 0.0
-    """It goes on until it has also computed for this long, since even millions of rounds may soon be over."""
+    """How long a process computes before that limit counts. Millions of rounds may soon be over."""
     hot: Sequence[str] = ()
     """The mutants whose places may run any number of times."""
 
 
 class MutantHit(NamedTuple):
-    """A mutant was reached."""
+    """A record that a mutant's place was run."""
 
     mutant: str
     file: str | None
@@ -60,135 +70,173 @@ class ReportedTest:
     name: str
     seconds: float = 0.0
     failure: str | None = None
+    """The message of its failure, which may be empty. None if it passed."""
     line: int | None = None
 
 
 @dataclass(frozen=True)
 class DriverReport:
+    """What a driver says about one run, and about its own state after it."""
+
     tests: tuple[ReportedTest, ...] = ()
     files: tuple[str, ...] = ()
     failure: str = ""
     """Why the framework's own command would fail. The tests' own failures may be left out."""
     stays_up: bool = False
+    """Whether the driver's process can take another request."""
     starts_new_workers: bool = False
-    """The driver gives each test file a new process, unless the order is for a warm run."""
+    """Whether the driver gives each test file a new process, unless the run is warm."""
     shares_memory: bool = False
+    """Whether the test files run in one process, and load each module once between them."""
     reloads: bool = False
-    """The driver can do a warm run."""
+    """Whether the driver can do a warm run."""
     checks_state: bool = False
-    """It keeps a warm worker only while that is as it was."""
+    """Whether the driver keeps a warm worker only while no test has left a trace in it."""
     dirty_files: tuple[str, ...] = ()
+    """The test files that left such a trace."""
     own_temp: tuple[str, ...] = ()
     """The names in the temporary folder that the framework itself still needs."""
 
 
-def folder_of(space: Workspace) -> Path:
-    """Holds the order, the answer and the hits. Syncing the workspace leaves it alone."""
+DriverOutcome = DriverReport | RunResult
+"""A driver's report, or the result of a run that ended without one."""
+
+
+def preload_script(space: Workspace) -> Path:
+    """The script that starts helpers/switch.cjs for this workspace."""
+    return _driver_folder(space) / "preload.cjs"
+
+
+def _driver_folder(space: Workspace) -> Path:
+    """The folder of the request, the report and the hits. Syncing the workspace leaves it alone."""
     return space.private / "driver"
 
 
-def preload_of(space: Workspace) -> Path:
-    return folder_of(space) / "preload.cjs"
-
-
 class DriverProcess:
-    def __init__(self, launch: FrameworkLaunch, space: Workspace, env: processes.Env, stop: threading.Event) -> None:
-        self.launch = launch.placed(space)
-        self.last = DriverReport()
-        """The last answer of the running process."""
+    """One launch of a framework under its driver. The process starts when a request needs it."""
+
+    def __init__(
+        self,
+        launch: FrameworkLaunch,
+        space: Workspace,
+        env: processes.Env,
+        stop: threading.Event,
+    ) -> None:
+        self.launch = launch.in_workspace(space)
+        self.last_report = DriverReport()
+        """The last report of the process that is running now."""
         self.peak_memory = 0
-        self._space, self._env, self._stop = space, env, stop
-        self._folder = folder_of(space)
-        self._log = self._folder / f"output-{id(self)}.log"
-        self._answer_file = self._folder / "answer.json"
-        self._hits = self._folder / "hits.jsonl"
+        self._space = space
+        self._env = env
+        self._stop = stop
         self._stack = ExitStack()
         self._child: subprocess.Popen[bytes] | None = None
-        self._folder.mkdir(exist_ok=True)
-        switch, folder = json.dumps(str(HELPERS / "switch.cjs")), json.dumps(str(self._folder))
-        preload_of(space).write_text(f"module.exports = require({switch}).start({folder});\n")
 
-    def will_start(self, order: DriverRequest) -> bool:
-        """Whether this order takes a new start of the framework."""
-        return not (self._child and (order.warm or self.last.starts_new_workers))
+        folder = _driver_folder(space)
+        self._log = folder / f"output-{id(self)}.log"
+        self._request_file = folder / "request.json"
+        self._report_file = folder / "report.json"
+        self._hits_file = folder / "hits.jsonl"
+        folder.mkdir(exist_ok=True)
+        switch = json.dumps(str(HELPERS / "switch.cjs"))
+        start = f"require({switch}).start({json.dumps(str(folder))})"
+        preload_script(space).write_text(f"module.exports = {start};\n")
 
-    def ask(self, order: DriverRequest, allowance: Allowance) -> DriverReport | RunResult:
-        """Gives the answer, or the result of a run that ended without one."""
-        if self.will_start(order):
-            self.retire()
-        self._write(order)
+    def must_start_for(self, request: DriverRequest) -> bool:
+        """Whether this request takes a new start of the framework."""
+        return not (self._child and (request.warm or self.last_report.starts_new_workers))
+
+    def run(self, request: DriverRequest, allowance: Allowance) -> DriverOutcome:
+        if self.must_start_for(request):
+            self.end()
+        self._write(request)
         try:
-            child = self._child = self._child or self._start(order)
-            meter = Meter(child.pid, self._log, self._hits)
-            wait = self._until_it_ends if self.launch.row.reporter_flags else self._until_it_answers
-            outcome = wait(child, meter, allowance)
+            child = self._child = self._child or self._start(request)
+            meter = Meter(child.pid, self._log, self._hits_file)
+            if self.launch.row.reporter_flags:
+                outcome = self._wait_for_exit(child, meter, allowance)
+            else:
+                outcome = self._wait_for_report(child, meter, allowance)
         except BaseException:
-            self.retire()
+            self.end()
             raise
         self.peak_memory = max(self.peak_memory, meter.peak_memory)
         if isinstance(outcome, DriverReport) and outcome.stays_up:
-            self.last = outcome
+            self.last_report = outcome
         else:
-            self.retire()
-        if order.rounds and self._hits.stat().st_size:
-            return RunResult(Ending.TIMED_OUT, message=f"a loop went on for over {order.rounds:,} rounds")
+            self.end()
+        # With a limit on rounds, the switch writes to this file only when it ends a loop.
+        if request.rounds and self._hits_file.stat().st_size:
+            message = f"a loop went on for over {request.rounds:,} rounds"
+            return RunResult(Ending.TIMED_OUT, message=message)
         return outcome
 
     def coverage(self) -> tuple[list[MutantHit], set[str]]:
-        """What the last run reached, if it took coverage, and the mutants that it ran in a hot loop."""
-        records = json.loads(b"[" + b",".join(dict.fromkeys(self._hits.read_bytes().splitlines())) + b"]")
-        return [MutantHit(*record) for record in records if record[1:]], {
-            record[0] for record in records if not record[1:]
-        }
+        """The hits of the last run, if it took coverage, and the mutants that are in a hot loop."""
+        lines = dict.fromkeys(self._hits_file.read_bytes().splitlines())
+        records = json.loads(b"[" + b",".join(lines) + b"]")
+        hits = [MutantHit(*record) for record in records if len(record) > 1]
+        hot = {record[0] for record in records if len(record) == 1}
+        return hits, hot
 
-    def retire(self) -> None:
-        self._child, self.last = None, DriverReport()
+    def end(self) -> None:
+        """Ends the process, if there is one. The next request starts another."""
+        self._child = None
+        self.last_report = DriverReport()
         self._stack.close()
         self._log.unlink(missing_ok=True)
 
-    def _write(self, order: DriverRequest) -> None:
-        launch = self.launch
-        fixed = {
-            "driver": str(launch.row.driver),
+    def _write(self, request: DriverRequest) -> None:
+        constants = {
+            "driver": str(self.launch.row.driver),
             "hot_loop": HOT_LOOP,
-            "entry": launch.entry,
-            "args": launch.args,
-            "answer": str(self._answer_file),
+            "entry": self.launch.entry,
+            "args": self.launch.args,
+            "report_file": str(self._report_file),
             "cache": str(self._space.private / TOOL_CACHE),
             "watched": [str(self._space.top), str(self._space.temp)],
         }
-        self._answer_file.unlink(missing_ok=True)
+        self._report_file.unlink(missing_ok=True)
         # Running processes hold these two files open, so they are written in place.
-        (self._folder / "order.json").write_text(json.dumps(vars(order) | fixed))
-        self._hits.write_bytes(b"")
+        self._request_file.write_text(json.dumps(vars(request) | constants))
+        self._hits_file.write_bytes(b"")
 
-    def _start(self, order: DriverRequest) -> subprocess.Popen[bytes]:
-        launch, row = self.launch, self.launch.row
-        if row.reporter_flags:
-            argv = [*launch.argv, *row.reporter_flags, str(row.driver), *([row.bail_flag] if order.bail else [])]
+    def _start(self, request: DriverRequest) -> subprocess.Popen[bytes]:
+        launch, framework = self.launch, self.launch.row
+        if framework.reporter_flags:
+            argv = [*launch.argv, *framework.reporter_flags, str(framework.driver)]
+            if request.bail:
+                argv.append(framework.bail_flag)
+            stdin = subprocess.DEVNULL
         else:
             argv = [*launch.node, str(HELPERS / "serve.cjs")]
-        env = _with_switch({**self._env, **launch.env}, preload_of(self._space))
-        stdin = subprocess.DEVNULL if row.reporter_flags else subprocess.PIPE
-        sink = self._stack.enter_context(self._log.open("wb"))
-        return self._stack.enter_context(
-            processes.started(argv, cwd=Path(launch.cwd), env=env, stdin=stdin, stdout=sink)
-        )
+            stdin = subprocess.PIPE
+        env = _with_preload({**self._env, **launch.env}, preload_script(self._space))
+        log = self._stack.enter_context(self._log.open("wb"))
+        starting = processes.started(argv, cwd=Path(launch.cwd), env=env, stdin=stdin, stdout=log)
+        return self._stack.enter_context(starting)
 
-    def _until_it_ends(
-        self, child: subprocess.Popen[bytes], meter: Meter, allowance: Allowance
-    ) -> DriverReport | RunResult:
-        """The framework's own command runs, so its exit code has the last word."""
+    def _wait_for_exit(
+        self,
+        child: subprocess.Popen[bytes],
+        meter: Meter,
+        allowance: Allowance,
+    ) -> DriverOutcome:
+        """Waits for the framework's own command, whose exit code has the last word."""
         if exceeded := wait_within(child, meter, allowance, self._stop):
             return exceeded
-        answer = self._answer() or DriverReport()
-        if child.returncode and not answer.failure:
-            return replace(answer, failure=self._last_words(child))
-        return answer
+        report = self._read_report() or DriverReport()
+        if child.returncode and not report.failure:
+            return replace(report, failure=self._why_it_ended(child))
+        return report
 
-    def _until_it_answers(
-        self, child: subprocess.Popen[bytes], meter: Meter, allowance: Allowance
-    ) -> DriverReport | RunResult:
+    def _wait_for_report(
+        self,
+        child: subprocess.Popen[bytes],
+        meter: Meter,
+        allowance: Allowance,
+    ) -> DriverOutcome:
+        """Tells a driver that stays up to read its request, and waits until its report is there."""
         assert child.stdin
         with suppress(OSError):  # it has ended, which the loop finds
             child.stdin.write(b"\n")
@@ -196,11 +244,11 @@ class DriverProcess:
         wait = _SHORTEST_WAIT
         while True:
             has_ended = child.poll() is not None
-            if answer := self._answer():
-                return answer
+            if report := self._read_report():
+                return report
             if has_ended:
                 processes.raise_if_interrupted()
-                return RunResult(Ending.CRASHED, message=self._last_words(child))
+                return RunResult(Ending.CRASHED, message=self._why_it_ended(child))
             if self._stop.is_set():
                 raise Stopped
             if exceeded := excess(meter, allowance):
@@ -208,14 +256,16 @@ class DriverProcess:
             time.sleep(wait)
             wait = min(1.05 * wait, _LONGEST_WAIT)
 
-    def _answer(self) -> DriverReport | None:
-        return read_record(self._answer_file, DriverReport) if os.path.exists(self._answer_file) else None
+    def _read_report(self) -> DriverReport | None:
+        if not os.path.exists(self._report_file):
+            return None
+        return read_record(self._report_file, DriverReport)
 
-    def _last_words(self, child: subprocess.Popen[bytes]) -> str:
-        said = workspaces.last_words(self._log, self._space)
-        return said or f"the process ended with code {child.returncode}"
+    def _why_it_ended(self, child: subprocess.Popen[bytes]) -> str:
+        printed = workspaces.log_tail(self._log, self._space)
+        return printed or f"the process ended with code {child.returncode}"
 
 
-def _with_switch(env: Mapping[str, str | None], preload: Path) -> dict[str, str | None]:
+def _with_preload(env: Mapping[str, str | None], script: Path) -> dict[str, str | None]:
     options = env.get("NODE_OPTIONS", os.environ.get("NODE_OPTIONS")) or ""
-    return {**env, "NODE_OPTIONS": f"{preloading(preload)} {options}".strip()}
+    return {**env, "NODE_OPTIONS": f"{preload_option(script)} {options}".strip()}

@@ -1,8 +1,12 @@
 import pytest
+from js_projects import APP, MONOREPO
 
+from mutaflow.languages.js import engine
 from mutaflow.languages.js.config import Config
-from mutaflow.languages.js.layout import left_out, mutate_option, sources_of
+from mutaflow.languages.js.layout import ignored_by_config, mutate_option, sources_of
 from mutaflow.model.config import Target
+from mutaflow.system import processes
+from mutaflow.system.run import Run
 
 FILES = ["src/a.ts", "src/a.test.ts", "src/a.d.ts", "src/__tests__/b.js", "src/[id].ts", "lib/c.cjs", "app/d.js"]
 STOCK_DEFAULT = [
@@ -50,7 +54,7 @@ def test_a_project_above_the_pipeline_has_paths_that_lead_up(tree_of):
 def test_ignore_patterns_match_names_and_folders_and_can_be_undone(tree):
     config = Config("vitest", {"ignorePatterns": ["*.TEST.ts", "__tests__/", "/lib", "app/**", "!app/d.js"]})
 
-    found = left_out(tree, Target("web", "js", "web"), config)
+    found = ignored_by_config(tree, Target("web", "js", "web"), config)
 
     assert found == ["web/lib/c.cjs", "web/src/__tests__/b.js", "web/src/a.test.ts"]
 
@@ -61,3 +65,38 @@ def test_a_whole_folder_is_one_pattern_and_names_are_escaped():
     patterns = mutate_option("/w (1)", chosen, ["b/x.test.ts", "a/data.json"])
 
     assert patterns == ["/w [(]1[)]/a/*.js", "/w [(]1[)]/b/[[]id].ts", "/w [(]1[)]/c/z.js:1-2"]
+
+
+def test_the_layout_holds_what_the_project_uses_and_no_docs(tree_of):
+    layout = engine.layout(Run(tree_of(MONOREPO), 1), APP)
+
+    assert layout.sources == ("packages/app/src/main.js",)
+    assert layout.code == (
+        "packages/app/src/main.js",
+        "packages/app/test/main.test.js",
+        "packages/app/vitest.config.ts",
+        "packages/used/index.js",
+        "shared/limits.js",
+    )
+    assert {"package-lock.json", "package.json", "packages/app/vitest.config.ts"} < set(layout.settings)
+    assert layout.data == ("packages/app/test/fixtures/README.md", "packages/used/dist/index.js")
+    assert layout.tools["runner"] == "vitest"
+
+
+def test_after_an_edit_to_code_the_layout_and_doctor_start_no_process(tree_of, monkeypatch):
+    config = {"packages/app/stryker.config.mjs": "export default { testRunner: 'vitest', mutate: ['te' + 'st/*'] };"}
+    before = engine.layout(Run(tree_of(MONOREPO | config), 1), APP)
+    run = Run(tree_of({"packages/app/test/main.test.js": "1;"}), 1)
+    monkeypatch.delattr(processes, "started")
+
+    assert engine.layout(run, APP) == before
+    assert before.sources == ("packages/app/test/main.test.js",)
+    assert not any(finding.fix for finding in engine.doctor(run, APP))
+
+
+def test_an_ignored_source_is_loaded_and_not_mutated(tree_of):
+    files = {".gitignore": "local.js", "packages/app/src/local.js": "", "packages/app/src/b.js": "import './local.js';"}
+
+    layout = engine.layout(Run(tree_of(MONOREPO | files), 1), APP)
+
+    assert "packages/app/src/local.js" in set(layout.code) - set(layout.sources)

@@ -6,58 +6,66 @@ import { helperPath, jsonLines, Scratch } from "./scratch.mjs";
 const FRAMEWORK = "node_modules/tester/bin.js";
 const FILES = {
   [FRAMEWORK]: `
-    console.log(JSON.stringify([process.argv.slice(2), "MUTAFLOW_SPY" in process.env]));
+    console.log(JSON.stringify([process.argv.slice(2), "MUTAFLOW_OBSERVER" in process.env]));
     process.exitCode = Number(process.argv.includes("fails"));`,
   "node_modules/tester-plugin/bin.js": "",
   "lint.js": "process.exitCode = 3;",
   "wrapper.js": `process.exitCode = require("node:child_process").spawnSync(process.execPath, ["lint.js"]).status;`,
 };
-const ROW = { name: "tester", packages: ["tester"], drops: ["--coverage", "--watch"], adds: ["--run"] };
+const ROW = {
+  name: "tester",
+  packages: ["tester"],
+  dropped_flags: ["--coverage", "--watch"],
+  added_flags: ["--run"],
+};
+const REQUEST = { frameworks: [ROW], skip_tests: false, ignore_failures: false, skipped_steps: [] };
 
-function spyOn(t, args, order = () => ({})) {
+function observe(t, args, changes = () => ({})) {
   const scratch = new Scratch(t, FILES);
-  scratch.write("order.json", { frameworks: [ROW], skip: false, forgives: false, left_out: [], ...order(scratch) });
-  const env = { MUTAFLOW_SPY: scratch.folder, NODE_OPTIONS: `--require ${JSON.stringify(helperPath("spy.cjs"))}` };
+  scratch.write("request.json", { ...REQUEST, ...changes(scratch) });
+  const preload = `--require ${JSON.stringify(helperPath("observer.cjs"))}`;
+  const env = { MUTAFLOW_OBSERVER: scratch.folder, NODE_OPTIONS: preload };
   const records = (name) => (existsSync(scratch.path(name)) ? jsonLines(scratch.read(name)) : []);
   return { ...scratch.node(args, { env }), records, scratch };
 }
 
 test("a framework's launch is recorded less the dropped flags, and is not run", (t) => {
   const args = ["--coverage", "true", "--watch=false", "--coverage.enabled", "--coverage.provider", "v8", "true"];
-  const { stdout, status, records, scratch } = spyOn(t, [FRAMEWORK, ...args], () => ({ skip: true }));
+  const { stdout, status, records, scratch } = observe(t, [FRAMEWORK, ...args], () => ({ skip_tests: true }));
   const [launch] = records("launches");
   assert.deepEqual([stdout, status], ["", 0]);
   assert.deepEqual([launch.framework, launch.entry, launch.cwd], ["tester", scratch.path(FRAMEWORK), scratch.folder]);
   assert.deepEqual(launch.args, ["--coverage.provider", "v8", "true"]);
-  assert.ok(!("MUTAFLOW_SPY" in launch.env));
+  assert.ok(!("MUTAFLOW_OBSERVER" in launch.env));
 });
 
 test("a framework that runs gets our flags, and its children are not watched", (t) => {
-  const { stdout, records } = spyOn(t, [FRAMEWORK, "--watch", "a.js"]);
+  const { stdout, records } = observe(t, [FRAMEWORK, "--watch", "a.js"]);
   assert.deepEqual(JSON.parse(stdout), [["a.js", "--run"], false]);
   assert.deepEqual(records("runs"), ["started", "passed"]);
 });
 
-test("a framework's failure is never forgiven", (t) => {
-  const { status, records } = spyOn(t, [FRAMEWORK, "fails"], () => ({ forgives: true }));
+test("a framework's failure is never ignored", (t) => {
+  const { status, records } = observe(t, [FRAMEWORK, "fails"], () => ({ ignore_failures: true }));
   assert.deepEqual([status, records("runs")], [1, ["started"]]);
 });
 
 test("a package whose name only starts like a framework's is a step", (t) => {
-  const { records } = spyOn(t, ["node_modules/tester-plugin/bin.js"]);
+  const { records } = observe(t, ["node_modules/tester-plugin/bin.js"]);
   assert.deepEqual([records("steps").length, records("runs")], [1, []]);
 });
 
-for (const forgives of [false, true]) {
-  test(`a step that fails is recorded with its parent, and is ${forgives ? "" : "not "}forgiven`, (t) => {
-    const { status, records } = spyOn(t, ["wrapper.js"], () => ({ forgives }));
+for (const ignore_failures of [false, true]) {
+  test(`a step that fails is recorded with its parent, and is ${ignore_failures ? "" : "not "}ignored`, (t) => {
+    const { status, records } = observe(t, ["wrapper.js"], () => ({ ignore_failures }));
     const [wrapper, lint] = records("steps");
     assert.deepEqual([wrapper.parent, lint.parent, records("failed")[0]], [null, wrapper.pid, lint.pid]);
-    assert.equal(status, forgives ? 0 : 3);
+    assert.equal(status, ignore_failures ? 0 : 3);
   });
 }
 
-test("a step that is left out does not run", (t) => {
-  const { status, records } = spyOn(t, ["lint.js", "."], (scratch) => ({ left_out: [`${scratch.path("lint.js")} .`] }));
+test("a step that is skipped does not run", (t) => {
+  const changes = (scratch) => ({ skipped_steps: [`${scratch.path("lint.js")} .`] });
+  const { status, records } = observe(t, ["lint.js", "."], changes);
   assert.deepEqual([status, records("steps")], [0, []]);
 });

@@ -1,0 +1,106 @@
+"""The runner around the drivers, on a real workspace and with a stand-in for the driver."""
+
+from dataclasses import replace
+
+import pytest
+from js_projects import APP, MONOREPO
+
+from mutaflow.languages.js.runners.driver import DriverReport, DriverRequest, ReportedTest
+from mutaflow.languages.js.runners.framework import DryRunFacts, FrameworkRunner
+from mutaflow.languages.runner import Ending, Isolation, RunRequest
+from mutaflow.model import mutants
+from mutaflow.model.limits import LONG, Allowance
+from mutaflow.system.run import Run
+
+FILE = "packages/app/test/main.test.js"
+KEY = f"{FILE}#one"
+SOURCE = "packages/app/src/main.js"
+CONTROL = RunRequest(None, (KEY,), Isolation.NEW_PROCESS, LONG)
+
+
+class Driver:
+    """Runs one test, which is the function `test`. What it returns is the test's failure."""
+
+    last_report = DriverReport()
+    peak_memory = 0
+
+    def __init__(self, space):
+        self.file = str(space.root / FILE)
+        self.test = lambda: None
+        self.requests = []
+        self.was_ended = False
+
+    def run(self, request, allowance):
+        self.requests.append(request)
+        test = ReportedTest(self.file, "one", failure=self.test())
+        return DriverReport((test,), (self.file,), stays_up=True)
+
+    def must_start_for(self, request):
+        return False
+
+    def coverage(self):
+        return [], set()
+
+    def end(self):
+        self.was_ended = True
+
+
+@pytest.fixture
+def runner(tree_of):
+    runner = FrameworkRunner(Run(tree_of(MONOREPO), 1), APP, "any", {})
+    runner.drivers = [Driver(runner.space)]
+    runner.facts = DryRunFacts({KEY: mutants.Test(KEY, "one", FILE, group=FILE)}, [{FILE}], {FILE: 1})
+    return runner
+
+
+def in_the_dry_run(runner):
+    return runner.run_launch(0, DriverRequest(), Allowance(60)).result
+
+
+def for_the_policy(runner):
+    return runner.run(CONTROL)
+
+
+@pytest.mark.parametrize("run", [in_the_dry_run, for_the_policy])
+def test_a_test_that_passes_only_once_in_a_folder_passes_every_time(runner, run):
+    locks = [runner.space.root / "lock", runner.space.temp / "lock"]
+    source = runner.space.root / SOURCE
+
+    def test():
+        if any(lock.exists() for lock in locks) or source.read_text() != MONOREPO[SOURCE]:
+            return "the last run left something behind"
+        for lock in locks:
+            lock.touch()
+        return None
+
+    def test_that_edits_a_source():
+        failure = test()
+        source.write_text("")
+        return failure
+
+    [driver] = runner.drivers
+    results = []
+    for driver.test in (test, test_that_edits_a_source, test):
+        results.append(run(runner))
+
+    assert [result.ending for result in results] == [Ending.PASSED] * 3
+    assert [result.files for result in results[:2]] == [("lock",), ("lock", SOURCE)]
+
+
+def test_a_failure_with_no_message_is_a_failure_and_a_failed_control_ends_the_processes(runner):
+    [driver] = runner.drivers
+    assert runner.run(CONTROL).passed and not driver.was_ended
+
+    driver.test = lambda: ""
+    result = runner.run(CONTROL)
+
+    assert (result.ending, result.culprit, driver.was_ended) == (Ending.FAILED, KEY, True)
+
+
+def test_the_whole_suite_includes_files_in_which_no_test_ran(runner):
+    [driver] = runner.drivers
+
+    runner.run(CONTROL)
+    runner.run(replace(CONTROL, isolation=Isolation.RELOADED))
+
+    assert [request.files for request in driver.requests] == [None, [driver.file]]
