@@ -32,7 +32,7 @@ OPTIONS = {
 }
 FLAGS = {
     "apply": Option(bool, False, "Write the proven tests into your files."),
-    "retry": Option(bool, False, "Ask again about files that resisted."),
+    "retry": Option(bool, False, "Ask again about files whose survivors earlier rounds did not kill."),
     "discard": Option(bool, False, "Forget the tests and the rounds of earlier runs."),
 }
 

@@ -48,7 +48,7 @@ def test_signals_leave_the_tree_alone_and_no_process_and_the_next_run_is_true(tm
         engines(mark)[0].kill()
         output, _ = process.communicate()
     assert (process.returncode, "[RED-FLAG]" in output, "Traceback" in output) == (2, True, False), output
-    for number, moment in ((signal.SIGINT, "listing the mutants"), (signal.SIGKILL, "mutants to test")):
+    for number, moment in ((signal.SIGINT, "finding the mutants"), (signal.SIGKILL, "mutants to test")):
         with project.start("report", env={"TEST_MARK": mark}) as process:
             assert any(moment in line for line in process.stdout)
             wait_until(lambda: len(marked(mark)) > 3, 5)  # us, our guardian, the engine and one of its own

@@ -23,7 +23,7 @@ def test_after_an_edit_to_comments_it_has_nothing_to_do_until_it_is_asked_for(sh
     shop.edit("src/price.toy", "return 7", "return 7  # cents")
     output = shop.run("verify", expect=0).output
     assert "build:shop: nothing to do: the ledger has every verdict" in output
-    assert "smoke:shop: nothing to do: the ledger knows this very code" in output
+    assert "smoke:shop: nothing to do: this code has been tested before" in output
     assert (built, shop.counts()[2]) == ([], 0)
 
     shop.run("build", expect=0)

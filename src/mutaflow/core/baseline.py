@@ -104,7 +104,7 @@ def load(root: Path) -> Baseline | None:
     if line := _first_marker(text):
         raise UsageError(
             f"{BASELINE}:{line}: unresolved merge conflict",
-            "Resolve the other files, then run `mutaflow baseline`: it records today's survivors, "
+            "Resolve the other files, then run `mutaflow baseline`: it records the current survivors, "
             "keeps the reasons from both sides, and lists any survivor that neither side accepted. "
             f"Then `git add {BASELINE}`.",
         )
@@ -116,7 +116,7 @@ def require(root: Path) -> Baseline:
         return baseline
     raise UsageError(
         f"there is no {BASELINE} to verify against",
-        "Run `mutaflow baseline` to accept today's survivors, and commit the file.",
+        "Run `mutaflow baseline` to accept the current survivors, and commit the file.",
     )
 
 

@@ -46,8 +46,8 @@ class SmokeSkipped(Enum):
     """Why a run needs no canaries before it."""
 
     PASSED_BEFORE = "canaries have passed with these tools and settings"
-    TESTED_BEFORE = "the ledger knows this very code"
-    SHORT_RUN = "the run is short, and the guards will call for canaries if there is cause"
+    TESTED_BEFORE = "this code has been tested before"
+    SHORT_RUN = "the run is short, so canaries run only if its verdicts look wrong"
 
 
 def before_a_run(run: Run, target: Target, tokens: int | None = None) -> SmokeSkipped | None:
@@ -120,7 +120,7 @@ def check_anomaly(run: Run, model: TargetModel, anomaly: Anomaly) -> None:
         seen = f"{anomaly.what}, but they gave their known answers"
         guards.note_pass(run, name, "Canaries", seen)
     elif any(record.coverage.tests or record.coverage.static for record in anomaly.sample):
-        what = "no canary could be planted among those mutants"
+        what = "no canary could be injected among those mutants"
         run.emit(Warned(f"{what}; coverage shows that the tests run their code", name))
     else:
         raise Untrusted(

@@ -217,7 +217,7 @@ class _StoredPasses:
 def note_final_look(run: Run, target: str, fresh: int) -> None:
     seen = f"{counted(fresh, 'new verdict')}, none missing, and no survivor untested"
     note_pass(run, target, "Evidence", seen)
-    note_pass(run, target, "Patterns", "checked for a dead switch and a flood of timeouts")
+    note_pass(run, target, "Patterns", "checked whether all mutants survive, or most time out")
 
 
 def note_pass(run: Run, target: str, guard: str, seen: str) -> None:

@@ -142,7 +142,7 @@ def _as_probe(node: int, switch: DiscoveredMutant, discovered: DiscoveredExtras)
 def _require_every_carrier(discovered: DiscoveredExtras, written: Probed, reported: Mapping[Place, int]) -> None:
     if lost := [discovered.mutant(extra) for switch, extra in written.extras.items() if reported.get(switch) != 1]:
         raise Untrusted(
-            f'{len(written.extras)} extras of "{discovered.target_model.target.name}" were written as carriers, '
+            f'{len(written.extras)} extras of "{discovered.target_model.target.name}" were injected into the source, '
             f"but the engine did not report {len(lost)} of them exactly once",
             "The engine passes over that code. Put a `// Stryker disable` comment with the operator's name above it.",
             [f"{each.place} {each.mutator}" for each in lost[:10]],

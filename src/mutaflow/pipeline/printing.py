@@ -25,7 +25,7 @@ _PHASES = {
     Phase.BUILDING_FOR_REFERENCES: "building, to learn the project's references",
     Phase.BUILDING_SOLUTION: "building {subject}",
     Phase.RUNNING_CANARIES: "running canaries",
-    Phase.DISCOVERING: "listing the mutants and their coverage",
+    Phase.DISCOVERING: "finding the mutants and their coverage",
     Phase.CHECKING_TYPES: "checking the types of {count} mutant{s}",
     Phase.TESTING: "testing {count} mutant{s}",
     Phase.AUDITING: "writing each mutant into the source, and running `{subject}`",
@@ -40,14 +40,14 @@ _PHASES = {
     Phase.APPLYING_NEW_TESTS: "applying the patch of the last run, and asking for nothing more",
 }
 _BAR_LABELS = {
-    Phase.DISCOVERING: "{target}: listing",
+    Phase.DISCOVERING: "{target}: finding mutants",
     Phase.CHECKING_TYPES: "{target}: type checks",
     Phase.ASKING_FOR_MUTANTS: "asking the model",
 }
 """Any other bar is labelled with its target alone."""
 _CANARIES = {
     CanaryOutcome.PASSED: "the canary that changes nothing survived, and the one that breaks its function died",
-    CanaryOutcome.ANOMALY_IS_TRUE: "the canaries gave their known answers, so that is true",
+    CanaryOutcome.ANOMALY_IS_TRUE: "the canaries gave their known answers, so those verdicts are true",
     CanaryOutcome.NOT_REACHED: (
         "no test ran a canary, so they prove nothing yet; the guards will judge the run itself"
     ),

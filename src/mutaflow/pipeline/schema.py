@@ -72,7 +72,7 @@ class TargetKeys(Keys, frozen=True):
     slices: Annotated[
         dict[str, SliceGlobs],
         _BY_NAME,
-        described("Named parts of the target, each with a task and a report."),
+        described("Named sets of the target's files, each with a task and a report."),
     ] = field(default_factory=dict)
     stryker: Annotated[dict[str, Any], described("The engine's own settings.")] = field(default_factory=dict)
     runner: Annotated[

@@ -79,7 +79,7 @@ def test_a_part_that_failed_may_be_retried(planner):
 
 def test_a_part_of_other_sources_or_tools_is_refused_by_name(planner):
     other_tool = part(planner, "1/1", "newer", env={"TOY_VERSION": "2"})
-    assert "foreign: it had other sources, options or tools" in planner.run("merge", other_tool, expect=4).output
+    assert "another run: it had other sources, options or tools" in planner.run("merge", other_tool, expect=4).output
     other_source = part(planner, "1/1")
     planner.edit("src/price.toy", "return 7", "return 3 + 4")
     assert "(src/price.toy)" in planner.run("merge", other_source, expect=4).output

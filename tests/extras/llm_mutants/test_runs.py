@@ -105,7 +105,7 @@ def test_a_user_of_the_plug_in_moves_over_pays_once_and_then_replays(tmp_path):
     assert "secret" not in prompt
 
     project.edit("src/main.js", "(net * rate, 50)", "(net*rate, /* at most */ 50)")
-    assert "replayed 2 functions" in project.run("extras", expect=0).output
+    assert "reused the proposals for 2 functions" in project.run("extras", expect=0).output
     assert project.extras()[:2] == verdicts
     assert project.last_run()["engine_invocations"] == 0
     shutil.rmtree(project.root / ".mutaflow")

@@ -45,7 +45,7 @@ def call(arrived: Mapping[str, Part], today: Inputs) -> PartCheck:
             ours[name] = part
         else:
             roll.faults.append(
-                f"part {part.label.number} is foreign: it had {_other(part.label.inputs, today)}: {name}"
+                f"part {part.label.number} is from another run: it had {_other(part.label.inputs, today)}: {name}"
             )
     if len({part.label.split for part in ours.values()}) > 1:
         roll.faults.append("the parts did not share the work out alike, as they had different plans or counts:")

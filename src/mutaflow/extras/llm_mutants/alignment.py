@@ -123,7 +123,7 @@ class Drop(StrEnum):
     """The filters, as people read of them."""
 
     SYNTAX = "syntax"
-    UNALIGNED = "not aligned with a node"
+    UNALIGNED = "not a whole expression or statement"
     AMBIGUOUS = "ambiguous"
     NO_OP = "no-op"
     SCOPE = "name out of scope"

@@ -15,7 +15,7 @@ class LlmMutantOptions(Settings, frozen=True):
     """The provider's settings, and how much a model is asked for mutants."""
 
     enabled: Annotated[bool, described("Off also means that stored proposals are not used.")] = False
-    frozen: Annotated[bool, described("Replay what is stored, and ask nothing.")] = False
+    frozen: Annotated[bool, described("Use the stored proposals, and ask no model.")] = False
     functions_per_file: Annotated[_Count, described("The most new functions of one file in one run.")] = 10
     proposals_per_function: Annotated[_Count, described("How many the model is asked for.")] = 20
     min_risk: Annotated[_Amount, described("A function with less risk is not sent.")] = 1.0

@@ -121,7 +121,7 @@ def _summary(
     yield f"{target}: {counted(kept, 'LLM mutant')} from {counted(total, 'proposal')}"
     if dropped:
         yield f"  dropped: {', '.join(f'{dropped[each]} {each}' for each in Drop if each in dropped)}"
-    yield f"  replayed {counted(len(stored.proposals), 'function')} from {FOLDER}/, free"
+    yield f"  reused the proposals for {counted(len(stored.proposals), 'function')} from {FOLDER}/, free"
     if stored.other_models:
         yield f"  not used: the answers of {', '.join(sorted(stored.other_models))}, as `model` names another"
     yield from (f"  {line}" for line in asking)

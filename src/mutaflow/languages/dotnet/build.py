@@ -98,7 +98,7 @@ def build(run: Run, target: Target) -> None:
 def fresh_build(run: Run, target: Target, injected: Mapping[str, Text]) -> Iterator[Build]:
     """A build that no test has run in."""
     project_graph(run, target)
-    with workspaces.leased(run, f"{target.name}/carriers" if injected else target.name) as name:
+    with workspaces.leased(run, f"{target.name}/injected" if injected else target.name) as name:
         yield _unused(run).pop(name) if name in _unused(run) else _build(run, target, name, injected)
 
 

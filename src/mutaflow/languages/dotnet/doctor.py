@@ -120,7 +120,7 @@ def platform_findings(project: EvaluatedProject, own: StrykerOptions, asks_for_m
 
 def _config_findings(tree: Tree, target: Target, graph: ProjectGraph, own: StrykerOptions) -> Iterator[Diagnosis]:
     if left_out := sorted(from_file(tree, target).keys() & RESERVED_KEYS.keys()):
-        yield Diagnosis(f"{config_file(tree, target)} is honoured, but for {', '.join(left_out)}")
+        yield Diagnosis(f"using {config_file(tree, target)}, except for `{'`, `'.join(left_out)}`")
     wanted = own.get("target-framework")
     if wanted and wanted not in {project.framework for project in (graph.source, *graph.tests)}:
         fix = f"stryker: {{target-framework: {graph.tests[0].framework}}}"

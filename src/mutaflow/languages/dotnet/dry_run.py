@@ -86,7 +86,7 @@ class DryRunner:
         """`spared` tests do not run. Raises Unsupported if the tests do not pass on this runner, or not twice."""
         first, left_out = self._coverage_pass(spared), frozenset[str]()
         if not first.passed and spared:
-            raise Unsupported("a test needs one that was spared")
+            raise Unsupported("a test needs one that was left out to reuse its coverage")
         if not first.passed:
             left_out = self._reflection_only_tests(first)
         findings = replace(result_of_first_pass(first.without(left_out)), left_out=left_out)

@@ -170,7 +170,7 @@ def _rewrite(run: Run, target: Target, build: Build, library: Path, recovered: M
     done = processes.capture([dotnet.program, program], cwd=folder, env=env, feed=json.dumps(request).encode())
     if done.code:
         error = done.errors.strip().partition("\n")[0]
-        raise Unsupported(f"the switch in Stryker's {build.original.name} cannot be driven: {error}")
+        raise Unsupported(f"no mutant can be switched on in Stryker's {build.original.name}: {error}")
     return Rewriting(**json.loads(done.output))
 
 

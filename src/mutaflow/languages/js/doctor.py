@@ -56,7 +56,7 @@ def _stryker(installation: Installation, manager: str) -> Diagnosis:
     if installation.find(CORE):
         return Diagnosis(f"StrykerJS {version}")
     if CORE in installation.packages.declared:
-        what = f"{CORE} is not in node_modules, so mutaflow's {version} stands in"
+        what = f"{CORE} is not in node_modules, so mutaflow's {version} is used instead"
         return Diagnosis(what, f"{manager} install")
     return Diagnosis(f"StrykerJS {version}, mutaflow's own")
 

@@ -80,7 +80,7 @@ def inject(run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Inje
         if member and member.node_at(extra.span):
             by_member.setdefault(member, []).append(extra)
         else:
-            outcomes[extra] = "it is not a whole node" if member else _NEVER_MUTATED
+            outcomes[extra] = "it is not a whole expression or statement" if member else _NEVER_MUTATED
     outcomes |= injection.placed(run, target_model, by_member)
     files = injection.written({extra: at for extra, at in outcomes.items() if isinstance(at, Placement)}, sources)
     return Injection(

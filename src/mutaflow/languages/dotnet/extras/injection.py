@@ -377,7 +377,7 @@ def _branch(host: InjectionSite, code: str) -> str:
 # Gives each extra the smallest carrier that the compiler finds to change nothing while it is off.
 
 
-_NO_HOST = "no carrier fits here without changing what the code means"
+_NO_HOST = "it cannot be injected here without changing what the code means"
 
 
 def place(binder: Binder, members: Mapping[Extra, Member]) -> dict[Extra, Placement | str]:
@@ -490,7 +490,7 @@ def placed(
     questions = {member: [_asked(member, extra) for extra in own] for member, own in by_member.items()}
     return {
         extra: _loaded(member, saved)
-        for member, answers in remembered(run, target_model, "carriers", questions, find).items()
+        for member, answers in remembered(run, target_model, "injection", questions, find).items()
         for extra, saved in zip(by_member[member], answers, strict=True)
     }
 

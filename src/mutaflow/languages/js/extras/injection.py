@@ -36,7 +36,7 @@ def placed(text: Text, root: Syntax, extra: Extra, is_a_chain: bool) -> Placemen
     """Or why it has no carrier. `is_a_chain` says that the replacement is an optional chain."""
     node = _node_at(root, extra.span)
     if not node:
-        return "it is not a whole node of a script"
+        return "it is not a whole expression or statement of a script"
     if any(each.role == "typeAnnotation" or (is_never_mutated(each) and each.kind != CAST) for each in _line(node)):
         return "StrykerJS mutates nothing in a type, enum, decorator or import"
     host = next(filter(_can_host, _line(node)), ABSENT)
