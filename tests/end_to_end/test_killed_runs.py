@@ -51,7 +51,7 @@ def test_signals_leave_the_tree_alone_and_no_process_and_the_next_run_is_true(tm
     for number, moment in ((signal.SIGINT, "finding the mutants"), (signal.SIGKILL, "mutants to test")):
         with project.start("report", env={"TEST_MARK": mark}) as process:
             assert any(moment in line for line in process.stdout)
-            wait_until(lambda: len(marked(mark)) > 3, 5)  # us, our guardian, the engine and one of its own
+            wait_until(lambda: len(marked(mark)) > 3, 5)  # us, our reaper, the engine and one of its own
             os.kill(process.pid, number)
             output, _ = process.communicate()
         assert "Traceback" not in output

@@ -23,7 +23,7 @@ def test_a_users_stage_gets_the_services_token_and_no_providers_key(tmp_path):
     assert project.read("StrykerOutput/logs/show.log").split() == ["[GITHUB_TOKEN]"]
 
 
-def test_a_key_is_blanked_but_not_a_local_servers_stand_in(monkeypatch):
+def test_a_key_is_redacted_but_not_a_local_servers_dummy(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-key\n")
     monkeypatch.setenv("OPENAI_API_KEY", "none")
     assert secrets.masked("none but made-up-key") == "none but [ANTHROPIC_API_KEY]"
