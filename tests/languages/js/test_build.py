@@ -7,6 +7,7 @@ from mutaflow.languages.js import engine, tools, workspaces
 from mutaflow.languages.js.build import package_manager_of
 from mutaflow.languages.js.projects import packages_of
 from mutaflow.model.config import Target
+from mutaflow.system import store
 from mutaflow.system.run import Run
 
 
@@ -48,7 +49,7 @@ def test_packages_of_ours_that_a_test_wrote_to_are_installed_again_and_shared_no
     monkeypatch.setattr(tools, "own_stryker", lambda *_: tree.root)
     tree, target = tree_of({"package.json": {"dependencies": {"left": "1"}}}), Target("app", "js", ".")
     first, _ = files_of_two_workers()
-    os.utime(next(tools.tools_folder().glob("js-packages-*/.done")), (0, 0))
+    os.utime(next(store.tools_folder().glob("js-packages-*/.done")), (0, 0))
     first.write_text("written by a test")
 
     first, second = files_of_two_workers()

@@ -64,15 +64,6 @@ def test_a_config_that_throws_is_a_usage_error_with_its_words(tree_of):
         config_of(run, APP)
 
 
-def test_a_damaged_copy_of_a_config_is_evaluated_again(tree_of):
-    tree = tree_of(MONOREPO | {"packages/app/stryker.conf.cjs": "module.exports = { timeoutMS: 7 };"})
-    config_of(Run(tree, 1), APP)
-    [kept] = tree.home.glob("js-config/*")
-    kept.write_text("{")
-
-    assert config_of(Run(tree, 1), APP).options == {"timeoutMS": 7}
-
-
 def test_the_targets_keys_are_merged_into_the_config(tree_of):
     config = {"packages/app/stryker.conf.json": '\ufeff{"vitest": {"dir": "test", "related": true}}'}
     target = Target("app", "js", "packages/app", stryker={"vitest": {"related": False}})

@@ -28,8 +28,8 @@ from mutaflow.languages.js.tools import CORE, NODE_MODULES
 from mutaflow.languages.paths import joined
 from mutaflow.model.config import Target
 from mutaflow.model.events import Phase, PhaseBegan
-from mutaflow.system import environment, processes
-from mutaflow.system.files import built_once, digest, digest_of, read_record, stat_key
+from mutaflow.system import environment, processes, store
+from mutaflow.system.files import digest, digest_of, read_record, stat_key
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
 from mutaflow.system.walk import walk
@@ -194,7 +194,7 @@ def may_be_shared(modules: Path) -> bool:
 
     They may if the install is ours, and no test has ever written to it.
     """
-    ours = tools.tools_folder()
+    ours = store.tools_folder()
     if not modules.is_relative_to(ours):
         return False
     install = ours / modules.relative_to(ours).parts[0]
@@ -209,11 +209,11 @@ def _cached_install(run: Run, packages: Packages) -> Path:
     tree = run.tree
     inputs = {_from_top(tree, path): tree.hash(path) for path in _install_inputs(tree, packages)}
     key = digest_of([inputs, tools.major(tools.node_version(tree))])
-    name = f"js-packages-{key[:16]}"
-    was_written = _discard_if_written(run.outermost, tools.tools_folder() / name)
+    install = store.tool(f"js-packages-{key[:16]}")
+    was_written = _discard_if_written(run.outermost, install)
     if was_written:
         run.emit(PhaseBegan(Phase.REINSTALLING))
-    folder = built_once(name, lambda empty: _install(run, packages, empty / "tree"))
+    folder = install.get(lambda empty: _install(run, packages, empty / "tree"))
     if was_written:
         (folder / _WRITTEN).touch()
     folder.touch()
@@ -221,16 +221,18 @@ def _cached_install(run: Run, packages: Packages) -> Path:
 
 
 @until_refresh
-def _discard_if_written(run: Run, install: Path) -> bool:
+def _discard_if_written(run: Run, install: store.CachedFolder) -> bool:
     """Marks an install as unfinished if one of its files has changed, and says whether one has.
 
     Workspaces hold hard links to these files, so a test that writes to one changes the install.
     """
-    done = install / ".done"
+    installed_at = install.built_at
+    if installed_at is None:
+        return False
     with suppress(FileNotFoundError):
-        installed_at = done.stat().st_mtime_ns
-        if any(installed_at < written <= time.time_ns() for written in _times(install / "tree")):
-            done.unlink()
+        times = _times(install.path / "tree")
+        if any(installed_at < written <= time.time_ns() for written in times):
+            install.invalidate()
             return True
     return False
 
@@ -304,11 +306,11 @@ def _version_for_lock_file(tree: Tree, packages: Packages, manager: str) -> str:
 
 
 def _remove_unused_installs() -> None:
-    for done in tools.tools_folder().glob("js-packages-*/.done"):
-        with suppress(FileNotFoundError):  # another run is removing it
-            if time.time() - done.parent.stat().st_mtime > _UNUSED_FOR:
-                done.unlink()
-                shutil.rmtree(done.parent, ignore_errors=True)
+    for install in map(store.CachedFolder, store.tools_folder().glob("js-packages-*")):
+        with suppress(OSError):  # another run is removing it
+            is_built = install.built_at is not None
+            if is_built and time.time() - install.path.stat().st_mtime > _UNUSED_FOR:
+                install.remove()
 
 
 # The project's own commands

@@ -22,8 +22,8 @@ from mutaflow.languages.paths import joined
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.limits import LONG, Limit
-from mutaflow.system import processes
-from mutaflow.system.files import digest_of, read_record, write_atomically
+from mutaflow.system import processes, store
+from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
 
@@ -182,11 +182,8 @@ def _evaluate_cached(run: Run, target: Target, path: str) -> Mapping[str, Any]:
     imported = [file for file in tree.files if any(word in posixpath.basename(file) for word in words)]
     install = install_cache_key(tree, installation_for(run, target).packages)
     key = digest_of([path, tree.digest(imported), install])
-    cached = tree.home / "js-config" / f"{key}.json"
-    if (options := read_record(cached, dict[str, Any])) is None:
-        options = dict(_evaluate_in_workspace(run, target, path))
-        write_atomically(cached, json.dumps(options))
-    return options
+    record = store.CachedRecord(tree.home / "js-configs" / f"{key}.json", dict[str, Any])
+    return record.get(key, lambda: dict(_evaluate_in_workspace(run, target, path)))
 
 
 def _evaluate_in_workspace(run: Run, target: Target, path: str) -> Mapping[str, Any]:

@@ -21,6 +21,7 @@ from mutaflow.languages.js.projects import Package, parent_folders
 from mutaflow.languages.js.references import reachable_files
 from mutaflow.languages.js.tools import NODE_MODULES
 from mutaflow.languages.paths import folder_of
+from mutaflow.system import store
 from mutaflow.system.cache import size_of
 from mutaflow.system.files import digest, is_link, remove
 from mutaflow.system.mirror import Mirror, link
@@ -69,7 +70,7 @@ def link_modules(run: Run, installation: Installation, space: Workspace) -> None
 
 def in_workspace(run: Run, installation: Installation, space: Workspace, package: Path) -> Path:
     """The workspace's copy of an installed package. What runs there must be loaded from there."""
-    is_in_our_cache = package.is_relative_to(tools.tools_folder())
+    is_in_our_cache = package.is_relative_to(store.tools_folder())
     if is_in_our_cache and not package.is_relative_to(installation.top):
         return package  # this is our own StrykerJS, which is no part of the project
     return _modules_of(run, installation, space).place_of(package)
@@ -121,11 +122,11 @@ def _own_plugin(run: Run, installation: Installation, space: Workspace, name: st
         remove(folder / NODE_MODULES / "typescript")
     for dependency, real in dependencies.items():
         link(folder / NODE_MODULES / dependency, real)
-    copy = folder / name
-    if not (copy / ".done").exists():
-        shutil.copytree(modules / name, copy, dirs_exist_ok=True)
-        (copy / ".done").touch()
-    return copy
+
+    def copy_to(empty: Path) -> None:
+        shutil.copytree(modules / name, empty, dirs_exist_ok=True)
+
+    return store.CachedFolder(folder / name).get(copy_to)
 
 
 @dataclass

@@ -26,7 +26,7 @@ from mutaflow.languages.js.projects import SCRIPTS, is_test, project_folder
 from mutaflow.languages.js.tools import preload_option
 from mutaflow.model.config import Target
 from mutaflow.model.events import Phase, PhaseBegan
-from mutaflow.system import environment, own_code, processes, reaper, secrets
+from mutaflow.system import environment, processes, reaper, secrets, store
 from mutaflow.system.files import digest, digest_of, read_record, remove, write_atomically
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace, workspace
@@ -108,21 +108,20 @@ NPM_TEST = TestScript("npm test", ("npm", "test"))
 @until_refresh
 def script_of(run: Run, target: Target) -> TestScript:
     """The target's test script. It is observed again only after a change that could affect it."""
-    cached = run.tree.home / "js-test-script" / f"{digest(target.name)}.json"
-    key = _cache_key(run, target)
-    saved = read_record(cached, tuple[str, TestScript])
-    if saved and saved[0] == key:
-        return saved[1]
+    path = run.tree.home / "js-test-script" / f"{digest(target.name)}.json"
+    record, key = store.CachedRecord(path, TestScript), _cache_key(run, target)
+    if saved := record.load(key):
+        return saved
     script = _find_script(run, target)
     # A script may hand a secret on under another name. A model's tests must then get its mask, and
     # all other tests its value, so neither is saved.
     if run.tree.HAS_GENERATED_TESTS:
         return script
-    record = json.dumps([key, asdict(script)])
-    if secrets.masked(record) == record:
-        write_atomically(cached, record)
+    text = json.dumps(asdict(script))
+    if secrets.masked(text) == text:
+        record.save(script, key)
     else:
-        remove(cached)
+        record.remove()
     return script
 
 
@@ -145,7 +144,7 @@ def _cache_key(run: Run, target: Target) -> str:
             run.tree.digest(sorted(files)),
             [layout.code, layout.sources, dict(layout.tools), str(installation.top)],
             variables,
-            [config_of(run, target).options, own_code.digest()],
+            config_of(run, target).options,
         ]
     )
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from mutaflow.languages.js.projects import MANIFEST
 from mutaflow.model.errors import RunFailed, UsageError
 from mutaflow.model.events import Phase, PhaseBegan
-from mutaflow.system import processes
-from mutaflow.system.files import built_once, cache_folder, digest, stat_key, write_atomically
+from mutaflow.system import processes, store
+from mutaflow.system.files import cache_folder, digest, stat_key
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
@@ -48,13 +48,16 @@ def node_cache_key(tree: Tree) -> str:
 
 
 def node_version(tree: Tree) -> str:
-    cached = cache_folder() / "node" / f"version-{digest(node_cache_key(tree))}"
-    if not cached.exists():
+    def ask() -> str:
         ended = processes.capture(["node", "--version"], cwd=tree.root)
         if ended.code:
             raise UsageError("`node --version` failed", "Repair Node.", ended.errors.splitlines())
-        write_atomically(cached, ended.output.strip().removeprefix("v"))
-    return cached.read_text()
+        return ended.output.strip().removeprefix("v")
+
+    key = digest(node_cache_key(tree))
+    path = cache_folder() / "node" / f"version-{key}.json"
+    # A format number lets clones with different releases of mutaflow share the file.
+    return store.CachedRecord(path, str, version=1).get(key, ask)
 
 
 def node_env() -> dict[str, str | None]:
@@ -90,10 +93,6 @@ def resolve(name: str, start: Path) -> Path | None:
 # Tools that we install from npm
 
 
-def tools_folder() -> Path:
-    return cache_folder() / "tools"
-
-
 def own_stryker(run: Run, version: str) -> Path:
     """A folder in the cache whose node_modules holds StrykerJS and its type checker."""
     specifiers = [f"{name}@{version}" for name in STRYKER_PACKAGES]
@@ -108,7 +107,7 @@ def installed_tool(run: Run, name: str, specifiers: Sequence[str]) -> Path:
         (folder / MANIFEST).write_text('{"private": true}\n')
         run_installer(run, [*NPM_INSTALL, "--legacy-peer-deps", *specifiers], folder, {})
 
-    return built_once(name, install)
+    return store.tool(name).get(install)
 
 
 def run_installer(run: Run, argv: Sequence[str], folder: Path, env: processes.Env) -> None:
