@@ -12,7 +12,7 @@ from ci.hosted import Hosted
 
 _EXPRESSION = re.compile(r"\$\{\{ (.*?) \}\}")
 _FUNCTIONS = {
-    "and_": lambda *each: all(each),
+    "and_": lambda *values: all(values),
     "not_": lambda value: not value,
     "in_": lambda value, *among: value in among,
     "eq": lambda left, right: left == right,
@@ -29,9 +29,9 @@ def evaluate(expression, names):
 
 def expand(value, names):
     if isinstance(value, dict):
-        return {key: expand(each, names) for key, each in value.items()}
+        return {key: expand(child, names) for key, child in value.items()}
     if isinstance(value, list):
-        return [found for each in value for found in _items(each, names)]
+        return [found for item in value for found in _items(item, names)]
     if not isinstance(value, str):
         return value
     if whole := re.fullmatch(r"\$\{\{ (\S+) \}\}", value):
@@ -42,7 +42,9 @@ def expand(value, names):
 def _items(item, names):
     key = next(iter(item)) if isinstance(item, dict) else ""
     if loop := re.fullmatch(r"\$\{\{ each (\w+) in (.*) \}\}", key):
-        return [found for each in evaluate(loop[2], names) for found in expand(item[key], {**names, loop[1]: each})]
+        return [
+            found for element in evaluate(loop[2], names) for found in expand(item[key], {**names, loop[1]: element})
+        ]
     if condition := re.fullmatch(r"\$\{\{ if (.*) \}\}", key):
         return expand(item[key], names) if evaluate(condition[1], names) else []
     return [expand(item, names)]
@@ -51,7 +53,7 @@ def _items(item, names):
 def stage_of(top, **parameters):
     [use] = yaml.safe_load((top / "azure-pipelines.yml").read_bytes())["stages"]
     template = yaml.safe_load((top / use["template"].lstrip("/")).read_bytes())
-    defaults = {each["name"]: each["default"] for each in template["parameters"]}
+    defaults = {parameter["name"]: parameter["default"] for parameter in template["parameters"]}
     given = use["parameters"] | parameters
     assert given.keys() <= defaults.keys()
     return expand(template["stages"], {"parameters": SimpleNamespace(**defaults | given)})[0]
@@ -69,7 +71,7 @@ class Azure(Hosted):
             names = {"dependencies": SimpleNamespace(**seen), "succeeded": _all_succeeded(build, needs)}
             build.outputs[name], build.results[name] = defaultdict(str), None
             if evaluate(job.get("condition", "succeeded()"), names):
-                own = {key: evaluate(each[2:-1].strip(), names) for key, each in job.get("variables", {}).items()}
+                own = {key: evaluate(text[2:-1].strip(), names) for key, text in job.get("variables", {}).items()}
                 matrix = job.get("strategy", {}).get("matrix")
                 legs = (json.loads(evaluate(matrix[2:-1].strip(), names)) if matrix else {}) or {"": {}}
                 ended = [self._job(job, leg, stage["variables"] | own | more) for leg, more in legs.items()]
@@ -106,12 +108,12 @@ class Azure(Hosted):
 
     def _filled(self, value):
         if isinstance(value, dict):
-            return {key: self._filled(each) for key, each in value.items()}
+            return {key: self._filled(child) for key, child in value.items()}
         known = {**self._variables, "System.AccessToken": TOKEN}
         return re.sub(r"\$\(([\w.]+)\)", lambda match: known[match[1]], value)
 
     def _script(self, step):
-        env = {name.upper().replace(".", "_"): each for name, each in self._variables.items()} | step.get("env", {})
+        env = {name.upper().replace(".", "_"): text for name, text in self._variables.items()} | step.get("env", {})
         succeeded, output = self.bash(step["bash"], step.get("workingDirectory", self._sources), env)
         for command, properties, text in re.findall(r"##vso\[([\w.]+) ?(.*?)\](.*)", output):
             assert "target" not in step or command in ("task.setvariable", "task.setprogress", "task.logissue")
@@ -142,8 +144,8 @@ class Azure(Hosted):
         return True
 
     def result(self):
-        return {key.removeprefix("publish."): each for key, each in self.build.outputs["merge"].items()}
+        return {key.removeprefix("publish."): text for key, text in self.build.outputs["merge"].items()}
 
 
 def _all_succeeded(build, jobs):
-    return lambda: all(build.results[each] for each in jobs)
+    return lambda: all(build.results[job] for job in jobs)

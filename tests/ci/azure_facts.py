@@ -19,8 +19,8 @@ def _object(required, optional=None):
     def check(value):
         fields = {**required, **(optional or {})}
         assert required.keys() <= value.keys() <= fields.keys(), f"wrong fields: {sorted(value)}"
-        for name, each in value.items():
-            assert fields[name](each), f"wrong {name}: {each}"
+        for name, given in value.items():
+            assert fields[name](given), f"wrong {name}: {given}"
         return True
 
     return check

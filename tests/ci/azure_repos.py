@@ -50,11 +50,11 @@ class AzureRepos:
 
     @property
     def on_lines(self):
-        return [each for each in self.threads if each["threadContext"]]
+        return [thread for thread in self.threads if thread["threadContext"]]
 
     @property
     def writes(self):
-        return [each for each in self.requests if each[0] != "GET"]
+        return [request for request in self.requests if request[0] != "GET"]
 
     def fail(self, method, path, status, times=1, headers=None, acts=False):
         self.faults += [(method, path, status, headers or {}, acts)] * times
@@ -69,7 +69,7 @@ class AzureRepos:
         self.requests.append((method, path, body))
         try:
             check_request(method, path, query, headers, body)
-            fault = next((each for each in self.faults if each[:2] == (method, path)), None)
+            fault = next((fault for fault in self.faults if fault[:2] == (method, path)), None)
             if fault:
                 self.faults.remove(fault)
             value = self._act(method, path.split("/")[1:], query, body) if not fault or fault[4] else None
@@ -109,8 +109,10 @@ class AzureRepos:
     def _open(self, body):
         path, context = body.get("threadContext", {}).get("filePath"), body.get("pullRequestThreadContext", {})
         assert context.get("changeTrackingId") == (self.changed.index(path) + 1 if path in self.changed else None)
-        comments = [{**each, "id": n} for n, each in enumerate(body["comments"], 1)]
-        typed = {name: {"$type": "System.String", "$value": each} for name, each in body.get("properties", {}).items()}
+        comments = [{**comment, "id": n} for n, comment in enumerate(body["comments"], 1)]
+        typed = {
+            name: {"$type": "System.String", "$value": value} for name, value in body.get("properties", {}).items()
+        }
         ours = {"id": len(self.threads) + 1, "comments": comments, "properties": typed, "isDeleted": False}
         self.threads.append({"threadContext": None, **body, **ours})
         return self.threads[-1]

@@ -23,7 +23,7 @@ def evaluate(expression, names):
 
 def filled(value, names):
     if isinstance(value, dict):
-        return {key: filled(each, names) for key, each in value.items()}
+        return {key: filled(child, names) for key, child in value.items()}
     text = json.dumps(value) if isinstance(value, bool) else str(value)
     return re.sub(r"\$\{\{ (.*?) \}\}", lambda match: str(evaluate(match[1], names) or ""), text)
 
@@ -52,10 +52,10 @@ class GitHub(Hosted):
                 "env": Context(filled(workflow["env"], {})),
             }
             build.outputs[name], build.results[name] = {}, None
-            if is_due(job, all(build.results[each] for each in needs), names):
+            if is_due(job, all(build.results[needed] for needed in needs), names):
                 legs = evaluate(job["strategy"]["matrix"][3:-2].strip(), names)["part"] if "strategy" in job else [0]
                 assert legs, "an empty matrix is an error"
-                ended = [self._job(name, job, {**names, "matrix": Context(part=each)}) for each in legs]
+                ended = [self._job(name, job, {**names, "matrix": Context(part=leg)}) for leg in legs]
                 build.results[name] = all(ended)
         return build
 
@@ -76,8 +76,8 @@ class GitHub(Hosted):
     def _script(self, step, sources, names):
         temp = names["runner"].temp
         files = {name: temp / name for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")}
-        for each in files.values():
-            each.write_text("")
+        for file in files.values():
+            file.write_text("")
         base = "main" if self.build.is_pull_request else ""
         env = {"GITHUB_ACTIONS": "true", "GITHUB_RUN_ID": self.build.number, "GITHUB_REF": self.build.ref}
         env |= {"GITHUB_BASE_REF": base, "RUNNER_TEMP": temp, **files, **names["env"], **step.get("env", {})}

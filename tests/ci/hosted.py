@@ -63,8 +63,8 @@ class Hosted:
     def machine(self, job):
         """Its folders for sources and for temporary files."""
         made = [self.folder / f"{self.builds}-{job}" / name for name in ("sources", "temp")]
-        for each in made:
-            each.mkdir(parents=True)
+        for folder in made:
+            folder.mkdir(parents=True)
         return made
 
     def check_out(self, sources, depth):
@@ -85,11 +85,11 @@ class Hosted:
         shutil.copytree(self.artifacts / name, path, dirs_exist_ok=True, copy_function=shutil.copyfile)
 
     def download_all(self, pattern, path):
-        for each in self.artifacts.glob(pattern):
-            self.download(each.name, path / each.name)
+        for artifact in self.artifacts.glob(pattern):
+            self.download(artifact.name, path / artifact.name)
 
     def save(self, key, path):
-        assert (self.build.ref, key) not in [each[:2] for each in self.caches], "a cache cannot be written twice"
+        assert (self.build.ref, key) not in [cache[:2] for cache in self.caches], "a cache cannot be written twice"
         self.caches.append((self.build.ref, key, shutil.copytree(path, self.folder / f"cache-{len(self.caches)}")))
 
     def restore(self, prefix, path):
@@ -114,7 +114,7 @@ class Hosted:
 
     def _mutaflow(self):
         cwd, *arguments = (self.folder / "bin/mutaflow.call").read_text().split("\0")[:-1]
-        env = dict(each.split("=", 1) for each in (self.folder / "bin/mutaflow.env").read_text().split("\0")[:-1])
+        env = dict(entry.split("=", 1) for entry in (self.folder / "bin/mutaflow.env").read_text().split("\0")[:-1])
         self.build.calls.append((arguments, env))
         with mock.patch.dict(os.environ, clear=True):
             return Toy(Path(cwd)).run(*arguments, env={"MUTAFLOW_CACHE": str(self.folder / "cache"), **env})

@@ -20,7 +20,7 @@ MARKUP = (
 class Judged(Toy):
     def judge(self, *results, accepted=(), **how):
         self.write("pipeline.yaml", "not read by publish or comment")
-        save(self.root, Baseline(tuple(BaselineEntry.of(each, {}) for each in accepted)))
+        save(self.root, Baseline(tuple(BaselineEntry.of(survivor, {}) for survivor in accepted)))
         code = 1
         with suppress(GateFailed):
             verify.run(context_after(self.root, sliced(result("k", "Killed"), *results, **how)))

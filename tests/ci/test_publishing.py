@@ -114,8 +114,8 @@ def test_users_text_stays_text_in_commands_markdown_and_xml(project):
     assert "1 survivor added to the baseline" in project.read(SUMMARY)
     for markdown in (project.read(SUMMARY), service.on_lines[0]["comments"][0]["content"]):
         blocks = MarkdownIt("commonmark").enable("table").parse(markdown)
-        tokens = [each for block in blocks for each in block.children or [block]]
-        assert {each.type for each in tokens if re.search("img|vso|http", each.content)} == {"fence", "code_inline"}
+        tokens = [token for block in blocks for token in block.children or [block]]
+        assert {token.type for token in tokens if re.search("img|vso|http", token.content)} == {"fence", "code_inline"}
     [case] = ElementTree.fromstring(project.read("StrykerOutput/ci/junit.xml")).findall(".//testcase")[1:]
     assert "</code><img src=x>" in case.find("failure").text
 

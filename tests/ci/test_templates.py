@@ -64,7 +64,7 @@ def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(se
 
         def run_the_pull_request():
             service.env = {
-                name: each for name, each in repos.env.items() if TOKEN not in each and service.NAME == "azure"
+                name: value for name, value in repos.env.items() if TOKEN not in value and service.NAME == "azure"
             }
             return service.run(PULL)
 
@@ -85,7 +85,7 @@ def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(se
         assert build.passed, build.log
         assert counts(service) == ("passed", "0", "1")
 
-    with_token = [arguments for arguments, env in build.calls if any(TOKEN in each for each in env.values())]
+    with_token = [arguments for arguments, env in build.calls if any(TOKEN in value for value in env.values())]
     assert with_token == ([["comment"]] if service.NAME == "azure" else [])
     if service.NAME == "azure":
         assert [thread["threadContext"]["filePath"] for thread in repos.on_lines] == ["/my shop/src/stock.toy"]
@@ -126,7 +126,7 @@ def test_the_parameters_reach_the_stage():
 
 
 @pytest.mark.parametrize("name", OURS)
-def test_this_repository_uses_todays_templates(name):
+def test_this_repository_uses_the_current_templates(name):
     printed = Toy(ROOT).run("init", "--ci", name, "--print", "--install", ".", env={"MUTAFLOW_CACHE": ""}, expect=0)
     assert printed.output == (ROOT / OURS[name]).read_text()
 

@@ -1,10 +1,14 @@
-"""How the last run ended, from its files alone: this must work with a broken pipeline.yaml, and run no user's code."""
+"""How the last run ended, and what its pull request changes about its own gate.
+
+This is read from the run's files and from git alone. It must work with a broken pipeline.yaml, and
+it runs none of the user's code.
+"""
 
 import os
 import posixpath
 import shutil
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from fnmatch import fnmatchcase
@@ -20,80 +24,6 @@ from mutaflow.reports.last_run import Effort, LastRun, effort
 from mutaflow.system import git, services
 from mutaflow.system.run import BASELINE
 
-# What a pull request changes about its own gate.
-
-
-@dataclass(frozen=True)
-class PullRequestChanges:
-    files: frozenset[str] = frozenset()
-    """From the top of the repository."""
-    added: Sequence[BaselineEntry] = ()
-    """The survivors that it adds to the baseline."""
-    unknown: str = ""
-    """Why that cannot be told."""
-
-
-def changes(root: Path, ref: str = "") -> PullRequestChanges | None:
-    """None if there is neither a pull request nor a `ref` to compare with."""
-    service = services.current()
-    target = ref or (os.environ.get(service.TARGET, "") if service else "")
-    if not target:
-        return None
-    try:
-        base = (service and not ref and _first_parent(root, service)) or merge_base(root, target)
-    except UsageError:
-        return PullRequestChanges(
-            unknown=f"this clone has no commit in common with {target}. Check out with a depth of 2 or more"
-        )
-    listed = git.ask(root, "diff", "--name-only", "--no-relative", "--no-renames", "-z", base, "--").output
-    files = frozenset(listed.split("\0")[:-1])
-    try:
-        before, now = git.content(root, base, f"./{BASELINE}").decode("utf-8-sig", "replace"), baseline.load(root)
-        return PullRequestChanges(
-            files, added(baseline.parse(before).entries if before else (), now.entries if now else ())
-        )
-    except UsageError as error:
-        return PullRequestChanges(files, unknown=f"one of the two cannot be read: {error.what}")
-
-
-def added(before: Sequence[BaselineEntry], now: Sequence[BaselineEntry]) -> list[BaselineEntry]:
-    """As at the gate, each entry stands for one mutant: one that moved to another file is not added, and a copy is."""
-    before, now = _unmatched(before, now, _in_place), _unmatched(now, before, _in_place)
-    return _unmatched(now, before, lambda entry: entry.id)
-
-
-def _in_place(entry: BaselineEntry) -> Hashable:
-    return entry.file, entry.id
-
-
-def _unmatched(
-    entries: Sequence[BaselineEntry], others: Sequence[BaselineEntry], key: Callable[[BaselineEntry], Hashable]
-) -> list[BaselineEntry]:
-    free, left = Counter(map(key, others)), []
-    for entry in entries:
-        free[key(entry)] -= 1
-        if free[key(entry)] < 0:
-            left.append(entry)
-    return left
-
-
-def _first_parent(root: Path, service: services.Service) -> str:
-    """The target, if what is checked out is the service's own merge of the pull request into it."""
-    answer = git.ask(root, "rev-parse", "HEAD", "HEAD^1", "HEAD^2")
-    if answer.code or not fnmatchcase(os.environ.get(service.REF, ""), "refs/pull/*/merge"):
-        return ""
-    head, target, _ = answer.output.split()
-    return target if os.environ.get(service.COMMIT, head) == head else ""
-
-
-class RunEnding(StrEnum):
-    PASSED = "passed"
-    FAILED = "failed"
-    UNGATED = "ungated"
-    ERROR = "error"
-    REFUSED = "refused"
-
-
 _NO_RECORD = LastRun(
     "",
     Exit.RUN_FAILED,
@@ -101,59 +31,167 @@ _NO_RECORD = LastRun(
 )
 
 
+class RunEnding(StrEnum):
+    """How a run ended. The values are those of the output variable `result`."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    UNGATED = "ungated"
+    ERROR = "error"
+    REFUSED = "refused"
+
+
+@dataclass(frozen=True)
+class PullRequestChanges:
+    files: frozenset[str] = frozenset()
+    """The changed files, by their paths from the top of the repository."""
+    added: Sequence[BaselineEntry] = ()
+    """The survivors that the pull request adds to the baseline."""
+    unknown: str = ""
+    """Why the baselines could not be compared, if they could not."""
+
+
 @dataclass(frozen=True)
 class RunOutcome:
     run: LastRun
     findings: Findings | None
-    """None unless there is a result to stand behind."""
+    """The run's scores and survivors. They are None unless it ended with a result."""
     effort: Effort
     changes: PullRequestChanges | None
-    """None outside a pull request."""
+    """The pull request's changes, or None if there is no pull request."""
     folder: str
-    """That of pipeline.yaml, from the top of the repository."""
+    """The folder of pipeline.yaml, from the top of the repository."""
 
     @property
     def ending(self) -> RunEnding:
-        if self.run.exit_code == Exit.OK:
-            return RunEnding.PASSED if self.findings and self.findings.gate else RunEnding.UNGATED
-        others: dict[int, RunEnding] = {Exit.GATE_FAILED: RunEnding.FAILED, Exit.UNTRUSTED: RunEnding.REFUSED}
-        return others.get(self.run.exit_code, RunEnding.ERROR)
+        match self.run.exit_code:
+            case Exit.OK if self.findings and self.findings.gate:
+                return RunEnding.PASSED
+            case Exit.OK:
+                return RunEnding.UNGATED
+            case Exit.GATE_FAILED:
+                return RunEnding.FAILED
+            case Exit.UNTRUSTED:
+                return RunEnding.REFUSED
+        return RunEnding.ERROR
 
     @property
     def new(self) -> list[Finding]:
-        """The most useful first, and before all those in files that the pull request changes, as its diff has them."""
+        """The new survivors, most useful first. Those in changed files come before all others."""
         if not self.findings or not self.findings.has_baseline:
             return []
         changed = self.changes.files if self.changes else frozenset()
-        return sorted(self.findings.new, key=lambda each: self.path(each.file) not in changed)
+        return sorted(self.findings.new, key=lambda finding: self.path(finding.file) not in changed)
 
     @property
     def new_count(self) -> int | None:
-        return len(self.findings.new_ids) if self.findings and self.findings.has_baseline else None
+        """How many survivors are new, which may be more than `new` lists. None is "not known"."""
+        if not self.findings or not self.findings.has_baseline:
+            return None
+        return len(self.findings.new_ids)
 
     def path(self, file: str) -> str:
-        """From the top of the repository, as the services name files."""
+        """A file's path from the top of the repository, which is how the services name it."""
         return posixpath.normpath(posixpath.join(self.folder, file))
 
 
 def read(root: Path, base: str = "") -> RunOutcome:
+    """The outcome of the last run. `base` is a git ref that stands for a pull request's target."""
     run = _last_run(root)
-    found = findings.load(root) if run.has_findings and run.exit_code in (Exit.OK, Exit.GATE_FAILED) else None
-    return RunOutcome(run, found, effort(root, run.tested, run.reused), changes(root, base), _folder(root))
+    has_a_result = run.has_findings and run.exit_code in (Exit.OK, Exit.GATE_FAILED)
+    return RunOutcome(
+        run=run,
+        findings=findings.load(root) if has_a_result else None,
+        effort=effort(root, run.tested, run.reused),
+        changes=_changes(root, base),
+        folder=_folder(root),
+    )
 
 
-def one_a_line(found: list[Finding]) -> list[Finding]:
+def first_on_each_line(survivors: Iterable[Finding]) -> list[Finding]:
     first: dict[tuple[str, int], Finding] = {}
-    for each in found:
-        first.setdefault(each.spot, each)
+    for finding in survivors:
+        first.setdefault(finding.spot, finding)
     return list(first.values())
 
 
 def _last_run(root: Path) -> LastRun:
-    """An agent that is not cleaned may still hold the record of an earlier build."""
+    """This build's last run. An agent that is not cleaned may still hold an earlier build's."""
     run = last_run.read(root) or _NO_RECORD
-    return _NO_RECORD if run.build and services.build() not in ("", run.build) else run
+    is_of_another_build = run.build and services.build() not in ("", run.build)
+    return _NO_RECORD if is_of_another_build else run
 
 
 def _folder(root: Path) -> str:
-    return git.ask(root, "rev-parse", "--show-prefix").output.strip(f"/{os.linesep}") if shutil.which("git") else ""
+    if not shutil.which("git"):
+        return ""
+    return git.ask(root, "rev-parse", "--show-prefix").output.strip(f"/{os.linesep}")
+
+
+# What the pull request changes
+
+
+def _changes(root: Path, ref: str) -> PullRequestChanges | None:
+    """The changes since `ref`, or else since the pull request's target. None with neither."""
+    service = services.current()
+    target = ref or (os.environ.get(service.TARGET, "") if service else "")
+    if not target:
+        return None
+    merged_into = _target_of_merge(root, service) if service and not ref else ""
+    try:
+        base = merged_into or merge_base(root, target)
+    except UsageError:
+        why = f"this clone has no commit in common with {target}"
+        return PullRequestChanges(unknown=f"{why}. Check out with a depth of 2 or more")
+
+    diff = git.ask(root, "diff", "--name-only", "--no-relative", "--no-renames", "-z", base, "--")
+    files = frozenset(diff.output.split("\0")[:-1])
+    try:
+        text = git.content(root, base, f"./{BASELINE}").decode("utf-8-sig", "replace")
+        current = baseline.load(root)
+        previous = baseline.parse(text).entries if text else ()
+    except UsageError as error:
+        return PullRequestChanges(files, unknown=f"one of the two cannot be read: {error.what}")
+    return PullRequestChanges(files, added(previous, current.entries if current else ()))
+
+
+def _target_of_merge(root: Path, service: services.Service) -> str:
+    """The target's commit, if the service has checked out its own merge of the pull request."""
+    answer = git.ask(root, "rev-parse", "HEAD", "HEAD^1", "HEAD^2")
+    if answer.code or not fnmatchcase(os.environ.get(service.REF, ""), "refs/pull/*/merge"):
+        return ""
+    head, target, _ = answer.output.split()
+    return target if os.environ.get(service.COMMIT, head) == head else ""
+
+
+def added(
+    previous: Sequence[BaselineEntry],
+    current: Sequence[BaselineEntry],
+) -> list[BaselineEntry]:
+    """The entries that a baseline has gained.
+
+    As at the gate, each entry stands for one mutant. So one that moved to another file is not
+    added, and a copy is.
+    """
+    left = _unmatched(previous, current, _file_and_id)
+    arrived = _unmatched(current, previous, _file_and_id)
+    return _unmatched(arrived, left, lambda entry: entry.id)
+
+
+def _file_and_id(entry: BaselineEntry) -> Hashable:
+    return entry.file, entry.id
+
+
+def _unmatched(
+    entries: Sequence[BaselineEntry],
+    others: Sequence[BaselineEntry],
+    key: Callable[[BaselineEntry], Hashable],
+) -> list[BaselineEntry]:
+    """The entries that are left over once each of the `others` has taken one with its key."""
+    available = Counter(map(key, others))
+    unmatched = []
+    for entry in entries:
+        available[key(entry)] -= 1
+        if available[key(entry)] < 0:
+            unmatched.append(entry)
+    return unmatched

@@ -1,4 +1,4 @@
-"""Hands the last run's outcome to the CI service, and writes it in the formats that services read."""
+"""`publish`: writes the last run's summary, SARIF and JUnit, and hands them to the CI service."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mutaflow.ci import summary
 from mutaflow.ci.formats import junit, sarif
-from mutaflow.ci.outcome import RunEnding, RunOutcome, one_a_line, read
+from mutaflow.ci.outcome import PullRequestChanges, RunEnding, RunOutcome, first_on_each_line, read
 from mutaflow.model.text import counted
 from mutaflow.reports import last_run, outputs
 from mutaflow.system import services
@@ -15,12 +15,13 @@ from mutaflow.system.files import make_ignored_folder, write_atomically
 from mutaflow.system.run import OUTPUT
 from mutaflow.system.services import Place, Service
 
-MAX_ANNOTATIONS = 10
-"""Both services keep this many warnings of a step."""
+_MOST_WARNINGS = 10
+"""The number of a step's warnings that both services keep."""
+_LONGEST_ERROR = 2000
 
 
 def publish_unasked(root: Path) -> None:
-    """At the end of a run in a CI service. Whatever goes wrong here, the run keeps its exit code."""
+    """Publishes at the end of a run in a CI service. If that fails, the run keeps its exit code."""
     try:
         publish(root)
         if ended := last_run.read(root):
@@ -30,22 +31,23 @@ def publish_unasked(root: Path) -> None:
 
 
 def publish(root: Path, base: str = "") -> None:
-    outcome, service = read(root, base), services.current()
+    """Writes the files. In a CI service, it also sets the outputs, annotations and summary."""
+    outcome = read(root, base)
     make_ignored_folder(root / OUTPUT)
     write_atomically(root / outputs.MARKDOWN, summary.summary(outcome))
     write_atomically(root / outputs.SARIF, sarif(outcome))
     write_atomically(root / outputs.JUNIT, junit(outcome, datetime.now(UTC)))
-    variables = _variables(outcome)
+    variables = _output_variables(outcome)
     show(summary.one_line(outcome), **variables)
     show(f"Summary, SARIF and JUnit: {(root / outputs.MARKDOWN).parent}")
-    if not service:
+
+    if not (service := services.current()):
         return
     for name, value in variables.items():
         service.set_output(name, value)
     if outcome.run.published:
-        show(
-            "The run has published its annotations and summary itself. MUTAFLOW_PUBLISH=false leaves them to this step."
-        )
+        remedy = "MUTAFLOW_PUBLISH=false leaves them to this step."
+        show(f"The run has published its annotations and summary itself. {remedy}")
         return
     _annotate(service, outcome)
     service.add_summary(root / outputs.MARKDOWN)
@@ -53,16 +55,17 @@ def publish(root: Path, base: str = "") -> None:
         service.add_report(root / outputs.MERGED_HTML)
 
 
-def _variables(outcome: RunOutcome) -> dict[str, str]:
-    """What is not known is empty, never 0."""
+def _output_variables(outcome: RunOutcome) -> dict[str, str]:
+    """The variables for later steps and jobs. One that is not known is empty, and never 0."""
     scores = outcome.findings.counts.scores if outcome.findings else {}
+    changes = outcome.changes
     values = {
         "result": outcome.ending.value,
         "exit_code": int(outcome.run.exit_code),
         "honest_score": scores.get("honest_score"),
         "stryker_score": scores.get("stryker_score"),
         "new_survivors": outcome.new_count,
-        "added_to_baseline": len(outcome.changes.added) if outcome.changes and not outcome.changes.unknown else None,
+        "added_to_baseline": len(changes.added) if changes and not changes.unknown else None,
         "tested": outcome.effort.tested,
         "reused": outcome.effort.reused,
     }
@@ -70,22 +73,26 @@ def _variables(outcome: RunOutcome) -> dict[str, str]:
 
 
 def _annotate(service: Service, outcome: RunOutcome) -> None:
+    """Adds an error if the run failed, and warnings on new survivors and on the baseline."""
     if outcome.ending is RunEnding.FAILED and outcome.findings:
         service.annotate("error", summary.one_line(outcome))
     elif outcome.ending not in (RunEnding.PASSED, RunEnding.UNGATED):
-        service.annotate("error", f"{summary.verdict(outcome)}. {outcome.run.error[:2000]}")
-    about_the_gate = _about_the_gate(outcome)
-    room = MAX_ANNOTATIONS - 1 if about_the_gate else MAX_ANNOTATIONS
-    for each in one_a_line(outcome.new)[:room]:
-        title = f"New survivor in {each.declaration}" if each.declaration else "New survivor"
-        service.annotate("warning", each.told, Place(outcome.path(each.file), each.location.start, title))
-    if about_the_gate:
-        service.annotate("warning", about_the_gate)
+        error = outcome.run.error[:_LONGEST_ERROR]
+        service.annotate("error", f"{summary.headline(outcome)}. {error}")
+
+    about_the_baseline = _baseline_warning(outcome.changes)
+    room = _MOST_WARNINGS - 1 if about_the_baseline else _MOST_WARNINGS
+    for finding in first_on_each_line(outcome.new)[:room]:
+        title = f"New survivor in {finding.declaration}" if finding.declaration else "New survivor"
+        place = Place(outcome.path(finding.file), finding.location.start, title)
+        service.annotate("warning", finding.told, place)
+    if about_the_baseline:
+        service.annotate("warning", about_the_baseline)
 
 
-def _about_the_gate(outcome: RunOutcome) -> str:
-    if outcome.changes and outcome.changes.unknown:
-        return f"The baseline was not compared with the target branch's: {outcome.changes.unknown}."
-    if outcome.changes and outcome.changes.added:
-        return f"This pull request adds {counted(len(outcome.changes.added), 'survivor')} to the baseline."
+def _baseline_warning(changes: PullRequestChanges | None) -> str:
+    if changes and changes.unknown:
+        return f"The baseline was not compared with the target branch's: {changes.unknown}."
+    if changes and changes.added:
+        return f"This pull request adds {counted(len(changes.added), 'survivor')} to the baseline."
     return ""

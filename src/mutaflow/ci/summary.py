@@ -1,4 +1,8 @@
-"""The outcome in words: one line, and the Markdown summary of the run and of the pull request."""
+"""A run's outcome in words: one line, and the Markdown summary for the run and its pull request.
+
+A user's text gets into Markdown only through `code` and `block`. Inside code, no renderer reads
+markup, HTML, links or mentions.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,54 +18,37 @@ from mutaflow.reports.findings import Finding, Findings, clipped
 from mutaflow.system.printable import printable
 from mutaflow.system.run import BASELINE
 
-# The only two ways for a user's text into Markdown. Inside code, no dialect reads markup, HTML, links or mentions.
-
-
+_MOST_IN_FULL = 10
+_MOST_LISTED = 40
 _LONGEST_BLOCK = 4000
 
 
-def code(text: str) -> str:
-    """Not for a table, whose bars count even in code, nor for the start of a line, where it could open a block."""
-    line = clipped(text)
-    ticks = _fence(line, 1)
-    return f"{ticks} {line} {ticks}" if len(ticks) > 1 or not line.strip() else f"`{line}`"
-
-
-def block(text: str, language: str = "text") -> str:
-    text = printable(text)
-    text = text if len(text) <= _LONGEST_BLOCK else f"{text[:_LONGEST_BLOCK]}\n..."
-    fence = _fence(text, 3)
-    return f"{fence}{language}\n{text}\n{fence}"
-
-
-def _fence(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-IN_FULL = 10
-LISTED = 40
-
-
-def verdict(outcome: RunOutcome) -> str:
-    """Holds no text but ours."""
-    gate, exit_code = outcome.findings and outcome.findings.gate, outcome.run.exit_code
+def headline(outcome: RunOutcome) -> str:
+    """How the run ended, in a sentence without its full stop. It holds none of the user's text."""
     match outcome.ending:
         case RunEnding.PASSED:
             return "The gate passed"
         case RunEnding.FAILED:
-            return f"The gate failed: {', and '.join(gate.failures)}" if gate and gate.failures else "The gate failed"
+            failures = _gate_failures(outcome)
+            return f"The gate failed: {', and '.join(failures)}" if failures else "The gate failed"
         case RunEnding.UNGATED:
             return "No gate was run"
         case RunEnding.REFUSED:
             return "The result was refused, as it cannot be trusted"
-    stopped = exit_code in (Exit.INTERRUPTED, Exit.TERMINATED)
-    return "The run was stopped" if stopped else f"The run failed with exit code {exit_code}"
+    if outcome.run.exit_code in (Exit.INTERRUPTED, Exit.TERMINATED):
+        return "The run was stopped"
+    return f"The run failed with exit code {outcome.run.exit_code}"
 
 
 def one_line(outcome: RunOutcome) -> str:
-    score = f"Honest score {percent(outcome.findings.counts.honest)}" if outcome.findings else "There is no score"
-    added = len(outcome.changes.added) if outcome.changes else 0
-    return f"{verdict(outcome)}. {score}." + (f" {counted(added, 'survivor')} added to the baseline." if added else "")
+    sentences = [headline(outcome)]
+    if outcome.findings:
+        sentences.append(f"Honest score {percent(outcome.findings.counts.honest)}")
+    else:
+        sentences.append("There is no score")
+    if outcome.changes and outcome.changes.added:
+        sentences.append(f"{counted(len(outcome.changes.added), 'survivor')} added to the baseline")
+    return ". ".join(sentences) + "."
 
 
 def summary(outcome: RunOutcome) -> str:
@@ -69,92 +56,145 @@ def summary(outcome: RunOutcome) -> str:
 
 
 def survivor(finding: Finding) -> str:
-    """The change, and the tests that missed it."""
-    tests = [f"- {_item(name)}" for name in finding.tests]
-    more = [f"- and {finding.more_tests} more"] if finding.more_tests else []
-    missed = "\n".join([f"{finding.missed_by}:\n", *tests, *more]) if tests else f"{finding.missed_by}."
-    return f"{block(finding.diff, 'diff')}\n\n{missed}"
+    """A survivor's diff, and the tests that missed it."""
+    diff = block(finding.diff, "diff")
+    if not finding.tests:
+        return f"{diff}\n\n{finding.missed_by}."
+    tests = [f"- {_code_that_starts_an_item(name)}" for name in finding.tests]
+    if finding.more_tests:
+        tests.append(f"- and {finding.more_tests} more")
+    return "\n\n".join([diff, f"{finding.missed_by}:", "\n".join(tests)])
 
 
 def inside(declaration: str) -> str:
+    """The words that say which function a survivor is in. They are empty at the top level."""
     return f" in {code(declaration)}" if declaration else ""
 
 
 def _paragraphs(outcome: RunOutcome) -> Iterator[str]:
-    found = outcome.findings
-    yield f"## Mutation testing{' of ' + code(outcome.folder) if outcome.folder else ''}"
-    yield f"**{verdict(outcome)}.**" + ("" if found else " There is no score, and no survivor was looked for.")
-    if outcome.run.error and not (found and found.gate and found.gate.failures):
+    of_folder = f" of {code(outcome.folder)}" if outcome.folder else ""
+    yield f"## Mutation testing{of_folder}"
+    no_result = "" if outcome.findings else " There is no score, and no survivor was looked for."
+    yield f"**{headline(outcome)}.**{no_result}"
+    if outcome.run.error and not _gate_failures(outcome):
         yield block(outcome.run.error)
     if outcome.ending is RunEnding.UNGATED:
-        yield f"The last command was {code('mutaflow ' + outcome.run.command)}. The gate is `mutaflow verify`."
-    if found:
-        yield from _scores(outcome, found)
+        command = code(f"mutaflow {outcome.run.command}")
+        yield f"The last command was {command}. The gate is `mutaflow verify`."
+    if outcome.findings:
+        yield from _scores(outcome, outcome.findings)
     if outcome.changes:
-        yield from _own_gate(outcome, outcome.changes)
+        yield from _changes_to_the_gate(outcome, outcome.changes)
     if outcome.new_count:
-        yield from _new(outcome, outcome.new_count)
+        yield from _new_survivors(outcome, outcome.new_count)
 
 
-def _scores(outcome: RunOutcome, found: Findings) -> Iterator[str]:
-    counts = found.counts
-    cells = {
-        "Honest score": f"**{percent(counts.honest)}**",
-        **({"Stryker's score": percent(counts.stryker)} if counts.stryker_differs else {}),
-        **{status.value: str(counts[status]) for status in Status if counts[status]},
-        "Tested": str(outcome.effort.tested),
-        "Reused": str(outcome.effort.reused),
-    }
-    yield "\n".join(f"| {' | '.join(row)} |" for row in (cells, ["---:"] * len(cells), cells.values()))
-    if found.extras:
-        yield extras.headline(Counts(found.extras))
-    if not found.has_baseline:
+def _gate_failures(outcome: RunOutcome) -> list[str]:
+    gate = outcome.findings.gate if outcome.findings else None
+    return list(gate.failures) if gate else []
+
+
+def _scores(outcome: RunOutcome, findings: Findings) -> Iterator[str]:
+    counts = findings.counts
+    cells = {"Honest score": f"**{percent(counts.honest)}**"}
+    if counts.stryker_differs:
+        cells["Stryker's score"] = percent(counts.stryker)
+    cells |= {status.value: str(counts[status]) for status in Status if counts[status]}
+    cells |= {"Tested": str(outcome.effort.tested), "Reused": str(outcome.effort.reused)}
+    rows = cells.keys(), ["---:"] * len(cells), cells.values()
+    yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+    if findings.extras:
+        yield extras.headline(Counts(findings.extras))
+    if not findings.has_baseline:
         yield "There is no baseline to compare with. Run `mutaflow baseline`, and commit the file."
-    if found.killed:
-        yield f"The tests now kill {counted(found.killed, 'accepted survivor')}. Run `mutaflow baseline` to keep it so."
+    if findings.killed:
+        killed = counted(findings.killed, "accepted survivor")
+        yield f"The tests now kill {killed}. Run `mutaflow baseline` to keep it so."
 
 
-def _own_gate(outcome: RunOutcome, changes: PullRequestChanges) -> Iterator[str]:
+def _changes_to_the_gate(outcome: RunOutcome, changes: PullRequestChanges) -> Iterator[str]:
     if changes.unknown:
         yield f"**It is not known whether this pull request adds survivors to `{BASELINE}`:**"
         yield block(f"{changes.unknown}.")
     if changes.added:
         yield f"### {counted(len(changes.added), 'survivor')} added to the baseline"
-        yield "This pull request accepts these itself, so the gate lets them pass. Review them as you would code."
-        yield _listed([_entry(outcome, entry) for entry in changes.added[:LISTED]], len(changes.added), BASELINE)
+        what = "This pull request accepts these itself, so the gate lets them pass."
+        yield f"{what} Review them as you would code."
+        entries = [_baseline_entry(outcome, entry) for entry in changes.added[:_MOST_LISTED]]
+        yield _bullets(entries, len(changes.added), rest_is_in=BASELINE)
     if outcome.path("pipeline.yaml") in changes.files:
-        yield "**This pull request changes `pipeline.yaml`,** which says what is mutated and what passes."
+        what = "This pull request changes `pipeline.yaml`"
+        yield f"**{what},** which says what is mutated and what passes."
 
 
-def _entry(outcome: RunOutcome, entry: BaselineEntry) -> str:
+def _baseline_entry(outcome: RunOutcome, entry: BaselineEntry) -> str:
+    place = _code_that_starts_an_item(outcome.path(entry.file)) + inside(entry.declaration)
     reason = f"Reason: {code(entry.reason)}" if entry.reason else "No reason is given."
-    change = f"{code(entry.original)} → {code(entry.replacement)}"
-    return f"{_item(outcome.path(entry.file))}{inside(entry.declaration)}: {change}. {reason}"
+    return f"{place}: {_change(entry)}. {reason}"
 
 
-def _new(outcome: RunOutcome, total: int) -> Iterator[str]:
+def _new_survivors(outcome: RunOutcome, total: int) -> Iterator[str]:
     yield f"### {counted(total, 'new survivor')}"
-    yield "The tests still pass with each of these changes. Kill it with a test, or accept it with `mutaflow baseline`."
+    remedy = "Kill it with a test, or accept it with `mutaflow baseline`."
+    yield f"The tests still pass with each of these changes. {remedy}"
+
     new = outcome.new
-    for number, each in enumerate(new[:IN_FULL], 1):
-        yield f"**{number}.** {code(_place(outcome, each))}{inside(each.declaration)}"
-        yield survivor(each)
-    if others := new[IN_FULL : IN_FULL + LISTED]:
+    for number, finding in enumerate(new[:_MOST_IN_FULL], 1):
+        yield f"**{number}.** {code(_place(outcome, finding))}{inside(finding.declaration)}"
+        yield survivor(finding)
+    if others := new[_MOST_IN_FULL : _MOST_IN_FULL + _MOST_LISTED]:
         yield "#### The others"
-        lines = [f"{_item(_place(outcome, each))}: {code(each.original)} → {code(each.replacement)}" for each in others]
-        yield _listed(lines, total - IN_FULL, "the log")
+        lines = []
+        for finding in others:
+            place = _code_that_starts_an_item(_place(outcome, finding))
+            lines.append(f"{place}: {_change(finding)}")
+        yield _bullets(lines, total - _MOST_IN_FULL, rest_is_in="the log")
 
 
 def _place(outcome: RunOutcome, finding: Finding) -> str:
     return f"{outcome.path(finding.file)}:{finding.line}"
 
 
-def _item(text: str) -> str:
-    """A list item that began with three backticks would open a block in some dialects."""
+def _change(mutant: Finding | BaselineEntry) -> str:
+    return f"{code(mutant.original)} → {code(mutant.replacement)}"
+
+
+# Markdown
+
+
+def code(text: str) -> str:
+    """A text as inline code.
+
+    It is not safe in a table, whose bars count even in code. Nor is it safe at the start of a line,
+    where it could open a block.
+    """
+    line = clipped(text)
+    ticks = _fence_around(line, shortest=1)
+    return f"{ticks} {line} {ticks}" if len(ticks) > 1 or not line.strip() else f"`{line}`"
+
+
+def block(text: str, language: str = "text") -> str:
+    """A text as a fenced block of code."""
+    text = printable(text)
+    if len(text) > _LONGEST_BLOCK:
+        text = f"{text[:_LONGEST_BLOCK]}\n..."
+    fence = _fence_around(text, shortest=3)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _code_that_starts_an_item(text: str) -> str:
+    """Inline code for the start of a list item, where three backticks could open a block."""
     span = code(text)
     return f"&#8203;{span}" if span.startswith("```") else span
 
 
-def _listed(lines: Sequence[str], total: int, rest: str) -> str:
-    more = [f"and {total - len(lines)} more, in {rest}"] if total > len(lines) else []
+def _fence_around(text: str, shortest: int) -> str:
+    """More backticks than the text has in a row."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(shortest, longest + 1)
+
+
+def _bullets(lines: Sequence[str], total: int, rest_is_in: str) -> str:
+    more = [f"and {total - len(lines)} more, in {rest_is_in}"] if total > len(lines) else []
     return "\n".join(f"- {line}" for line in (*lines, *more))

@@ -53,7 +53,7 @@ def test_a_new_survivor_gets_a_thread_on_its_line_with_one_summary_and_one_statu
     assert "- `limits accepts small`" in text(thread)
     assert "The gate failed: 1 new survivor" in text(summary)
     assert "status" not in summary
-    assert [(each["state"], each["iterationId"]) for each in service.statuses] == [("failed", 1)]
+    assert [(status["state"], status["iterationId"]) for status in service.statuses] == [("failed", 1)]
 
     before = list(service.writes)
     assert "no thread changed" in comment()
@@ -68,7 +68,10 @@ def test_a_thread_follows_its_survivor_through_a_kill_a_return_and_acceptance(co
     comment()
     assert (thread["status"], "no longer survives" in text(thread)) == ("fixed", True)
     assert "The gate passed" in text(service.threads[1])
-    assert [(each["state"], each["iterationId"]) for each in service.statuses] == [("failed", 1), ("succeeded", 2)]
+    assert [(status["state"], status["iterationId"]) for status in service.statuses] == [
+        ("failed", 1),
+        ("succeeded", 2),
+    ]
     project.judge(result("a", line=4))
     comment()
     assert (thread["status"], text(thread)) == ("active", opening)
@@ -85,7 +88,7 @@ def test_what_people_do_with_threads_stands(comment, service, project):
     service.reply(answered, "Is this test enough?")
     declined["status"], resolved["status"], deleted["isDeleted"] = "wontFix", "fixed", True
     comment()
-    assert [each["status"] for each in service.on_lines] == ["active", "wontFix", "fixed", "active", "active"]
+    assert [thread["status"] for thread in service.on_lines] == ["active", "wontFix", "fixed", "active", "active"]
     project.judge()
     comment()
     assert (answered["status"], "no longer survives" in text(answered)) == ("active", True)
@@ -93,15 +96,15 @@ def test_what_people_do_with_threads_stands(comment, service, project):
     reopened["status"] = "active"
     comment()
     assert reopened["status"] == "active"
-    assert not [each for each in service.writes if each[1].startswith(f"/threads/{deleted['id']}")]
+    assert not [write for write in service.writes if write[1].startswith(f"/threads/{deleted['id']}")]
 
 
 def test_threads_are_capped_and_one_a_line(comment, service, project):
     project.judge(A, result("a2", line=2), B, result("c", line=6, file="src/unchanged.js"), result("d", line=7))
     for _ in range(2):
         comment("--max-threads", "3")
-    places = [each["threadContext"] for each in service.on_lines]
-    assert [(each["filePath"], each["rightFileStart"]["line"]) for each in places] == [
+    places = [thread["threadContext"] for thread in service.on_lines]
+    assert [(place["filePath"], place["rightFileStart"]["line"]) for place in places] == [
         ("/src/a.js", 2),
         ("/src/unchanged.js", 6),
         ("/src/a.js", 5),
@@ -117,7 +120,7 @@ def test_a_thread_goes_on_the_line_of_the_source_branch_not_of_the_merge(comment
     project.write("src/a.js", SOURCE)
     project.judge(B, result("from-the-target", line=1))
     comment()
-    assert [each["threadContext"].get("rightFileStart") for each in service.on_lines] == [
+    assert [thread["threadContext"].get("rightFileStart") for thread in service.on_lines] == [
         None,
         {"line": 4, "offset": 7},
     ]
@@ -127,11 +130,11 @@ def test_pipelines_in_two_folders_keep_to_their_own_threads(comment, service, pr
     project.commit()
     comment()
     Judged(project.root / "web").judge(B).run("comment", env=service.env, expect=0)
-    assert [(each["threadContext"]["filePath"], each["status"]) for each in service.on_lines] == [
+    assert [(thread["threadContext"]["filePath"], thread["status"]) for thread in service.on_lines] == [
         ("/src/a.js", "active"),
         ("/web/src/a.js", "active"),
     ]
-    assert [each["context"]["name"] for each in service.statuses] == ["gate", "gate-web"]
+    assert [status["context"]["name"] for status in service.statuses] == ["gate", "gate-web"]
 
 
 def test_a_run_with_no_result_closes_nothing_and_says_so(comment, service, project):

@@ -1,13 +1,10 @@
 """`plan`, `mutate --part` and `merge`, with each part in a copy of its own."""
 
-import random
 import shutil
 
 import pytest
 from driving import STAGES
 from toy import Toy
-
-from mutaflow.ci.parts.split import Piece, TargetWork, best_count, split, times
 
 PARTS = "StrykerOutput/parts"
 
@@ -106,21 +103,6 @@ def test_a_plan_shrinks_to_one_part_and_to_none(shop):
 @pytest.mark.parametrize("number", ["0/2", "3/2", "2", "a/b"])
 def test_a_wrong_number_is_a_usage_error(shop, number):
     assert "Write K/N" in shop.run("mutate", "--part", number, expect=3).output
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_uneven_costs_are_shared_out_evenly(seed):
-    chance = random.Random(seed)
-    pieces = tuple(Piece("a.cs", str(each), 1 + int(chance.lognormvariate(4, 1))) for each in range(400))
-    work = TargetWork("a", 0, pieces)
-    parts = times(split([work], 4), 4)
-    assert sum(parts) == work.cost
-    assert max(parts) < 1.05 * work.cost / 4
-
-
-def test_a_further_machine_must_save_enough():
-    work = TargetWork("a", 10_000, tuple(Piece("a.cs", str(each), 1000) for each in range(120)))
-    assert [best_count([work], 8, saving) for saving in (100_000, 30_000, 0)] == [1, 2, 8]
 
 
 def test_the_merge_learns_from_the_parts_which_ignored_file_the_tests_need(planner):

@@ -1,4 +1,4 @@
-"""The values of `--part` and `--time-budget`."""
+"""Reads the values of `--part` and `--time-budget`. Every run loads this, so keep it light."""
 
 import math
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ _UNITS = {"s": 1, "m": 60, "h": 3600}
 
 
 class PartNumber(NamedTuple):
-    """Which part, of how many."""
+    """Which part this is, and of how many."""
 
     own: int
     of: int
@@ -31,7 +31,8 @@ def part_among(flags: Mapping[str, object]) -> PartNumber | None:
         own, of = map(int, text.split("/"))
         if 1 <= own <= of <= MOST_PARTS:
             return PartNumber(own, of)
-    raise UsageError(f'--part is "{text}"', f"Write K/N, such as 2/4: K runs from 1 to N, and N up to {MOST_PARTS}.")
+    remedy = f"Write K/N, such as 2/4: K runs from 1 to N, and N up to {MOST_PARTS}."
+    raise UsageError(f'--part is "{text}"', remedy)
 
 
 def seconds_in(text: str) -> float:
@@ -39,4 +40,5 @@ def seconds_in(text: str) -> float:
     with suppress(ValueError):
         if 0 < (seconds := float(digits) * unit) < math.inf:
             return seconds
-    raise UsageError(f'--time-budget is "{text}"', "Write a time above 0, such as 90s, 50m or 1.5h.")
+    remedy = "Write a time above 0, such as 90s, 50m or 1.5h."
+    raise UsageError(f'--time-budget is "{text}"', remedy)

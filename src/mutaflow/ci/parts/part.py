@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mutaflow.ci.parts.flags import PartNumber
 from mutaflow.core import ledger
-from mutaflow.core.snapshot import Key, Snapshot, TargetState
+from mutaflow.core.snapshot import Key, Record, Snapshot, TargetState
 from mutaflow.core.target_model import model_of
 from mutaflow.model.config import Target
 from mutaflow.reports import outputs
@@ -15,12 +15,12 @@ from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run
 
 _FORMAT = 2
-"""A part of another release can be read if it has this format. Its label then says what differs."""
+"""The file's version. If another release wrote it, the label says what differs."""
 FOLDER = outputs.PARTS
 PATTERN = "part-*-of-*.json.gz"
 
 Inputs = dict[str, dict[str, str]]
-"""For each target, the hash of each file, option and tool that its verdicts rest on."""
+"""The hash of each file, option and tool that a target's verdicts rest on, by target."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ class PartLabel:
 
     number: PartNumber
     split: str
-    """Equal for parts that shared the same work out in the same way."""
+    """A hash that is equal for parts that shared the same work out in the same way."""
     attempt: str
-    """New each time that a part is run."""
+    """An id that is new each time that a part is run."""
     inputs: Inputs
     due: tuple[str, ...]
     """The targets that it has a share of."""
     needed: tuple[str, ...] = ()
-    """The ignored files that its tests turned out to need. The merge runs no test, so it learns of them here."""
+    """The ignored files that its tests needed. The merge runs none, so it learns of them here."""
 
 
 @dataclass(frozen=True)
@@ -44,24 +44,35 @@ class Share:
     """One target in one part."""
 
     snapshot: Snapshot
-    """Lists all of the target's mutants."""
+    """The part's snapshot. It lists all of the target's mutants, and not only the part's own."""
     own: frozenset[Key]
+    """The mutants that this part must give a verdict."""
     tested: frozenset[Key]
+    """The mutants that this part ran tests for. It took its other verdicts from the ledger."""
     smoke_passed: bool
 
     @property
-    def lacking(self) -> int:
-        return sum(each.key in self.own and not each.verdict for each in self.snapshot.records)
+    def own_records(self) -> list[Record]:
+        return [record for record in self.snapshot.records if record.key in self.own]
+
+    @property
+    def is_finished(self) -> bool:
+        return all(record.verdict for record in self.own_records)
 
 
 @dataclass(frozen=True)
 class Part:
     label: PartLabel
     shares: Mapping[str, Share]
+    """The shares that it has come to so far, by target."""
+
+    @property
+    def tested(self) -> int:
+        return sum(len(share.tested) for share in self.shares.values())
 
     @property
     def is_finished(self) -> bool:
-        return all(name in self.shares and not self.shares[name].lacking for name in self.label.due)
+        return all(name in self.shares and self.shares[name].is_finished for name in self.label.due)
 
 
 @dataclass(frozen=True)
@@ -81,12 +92,13 @@ class _StoredPart:
 
 
 def inputs_of(run: Run, targets: Sequence[Target]) -> Inputs:
-    found = {}
+    inputs = {}
     for target in targets:
         state = model_of(run, target).state
         code = {file: run.tree.hash(file) for file in state.code}
-        found[target.name] = {**state.context, **code, "the choice of files to mutate": digest_of(state.sources)}
-    return found
+        choice = {"the choice of files to mutate": digest_of(state.sources)}
+        inputs[target.name] = {**state.context, **code, **choice}
+    return inputs
 
 
 def path_of(root: Path, number: PartNumber) -> Path:

@@ -1,4 +1,8 @@
-"""Running one part: its share of each target goes through the ledger and the guards, and then into its file."""
+"""`mutate --part K/N`: tests one part's share of each target, and writes the part's file.
+
+The verdicts come through the ledger and the guards, as in any run. The file is written at the start
+and after each target, so the merge can tell a part that stopped early from one that is missing.
+"""
 
 import threading
 import uuid
@@ -12,7 +16,6 @@ from mutaflow.ci.parts.part import Part, PartLabel, Share
 from mutaflow.ci.parts.split import Split, split
 from mutaflow.core import canaries
 from mutaflow.core.scope import Scope
-from mutaflow.core.target_model import TargetModel
 from mutaflow.core.verdicts import OutOfTime, TargetVerdicts, turn_on, verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.events import PartFinished
@@ -27,54 +30,73 @@ class RunningPart:
     run: Run
     label: PartLabel
     splits: Mapping[str, Split]
-    """Of the targets that it has a share of."""
+    """The split of each target that this part has a share of."""
     _shares: dict[str, Share] = field(default_factory=dict)
     _saving: threading.Lock = field(default_factory=threading.Lock)
 
     def mutate(self, target: Target) -> None:
-        """The first of a target's slices does the work of all."""
+        """Tests this part's share of a target. The first of its slices to ask does all the work."""
         with turn_on(self.run, target):
             share = self._shares.get(target.name)
-            if target.name in self.splits and (not share or share.lacking):
-                self._mutate(verdicts_of(self.run, target))
+            if target.name not in self.splits or (share and share.is_finished):
+                return
+            verdicts = verdicts_of(self.run, target)
+            scope = self._scope(verdicts)
+            try:
+                verdicts.result(target.name, scope)
+            except OutOfTime:
+                self._add_share(verdicts, scope)
+                raise
+            self._add_share(verdicts, scope)
 
     def save(self) -> None:
-        done, number = Part(self.label, self._shares), self.label.number
-        part.write(self.run.root, done)
-        if done.is_finished:
-            self.run.emit(PartFinished(str(number), part.path_of(self.run.root, number), bool(self.splits)))
+        so_far, number = Part(self.label, self._shares), self.label.number
+        part.write(self.run.root, so_far)
+        if so_far.is_finished:
+            path = part.path_of(self.run.root, number)
+            self.run.emit(PartFinished(str(number), path, bool(self.splits)))
 
-    def _mutate(self, verdicts: TargetVerdicts) -> None:
-        name = verdicts.target_model.target.name
-        scope = _scope(verdicts.target_model, self.splits[name], self.label.number.own)
-        try:
-            verdicts.result(name, scope)
-        except OutOfTime:
-            self._add(verdicts, scope)
-            raise
-        self._add(verdicts, scope)
+    def _scope(self, verdicts: TargetVerdicts) -> Scope:
+        files = frozenset(verdicts.target_model.layout.sources)
+        target_split = self.splits[verdicts.target_model.target.name]
+        if len(target_split.portions) == 1:
+            return Scope(files)
+        return Scope(files, choose=partial(target_split.keys_of, self.label.number.own))
 
-    def _add(self, verdicts: TargetVerdicts, scope: Scope) -> None:
+    def _add_share(self, verdicts: TargetVerdicts, scope: Scope) -> None:
         if not verdicts.snapshot:
             return
-        records, target_model = verdicts.snapshot.records, verdicts.target_model
+        records = verdicts.snapshot.records
         own = list(filter(scope.among(records).wants, records))
-        tested = frozenset(each.key for each in own if each.status in TESTED and verdicts.was_reached_now(each))
+        tested = [record for record in own if record.status in TESTED]
         share = Share(
-            verdicts.snapshot, frozenset(each.key for each in own), tested, canaries.has_passed(self.run, target_model)
+            snapshot=verdicts.snapshot,
+            own=frozenset(record.key for record in own),
+            tested=frozenset(record.key for record in tested if verdicts.was_reached_now(record)),
+            smoke_passed=canaries.has_passed(self.run, verdicts.target_model),
         )
         with self._saving:
-            self._shares[target_model.target.name] = share
+            self._shares[verdicts.target_model.target.name] = share
             self.save()
 
 
 @until_refresh
 def running_part(run: Run, targets: tuple[Target, ...], number: PartNumber) -> RunningPart:
+    """The part that this run is. The first call works out its share, and writes its file."""
     works = plan.works_to_share(run, targets)
-    splits = {each.work.target: each for each in split(works, number.of) if number.own in each.portions}
-    shared = digest_of([number.of, [asdict(work) for work in works]])
-    inputs, needed = part.inputs_of(run, targets), tuple(run.tree.needed_places)
-    label = PartLabel(number, shared, uuid.uuid4().hex, inputs, tuple(splits), needed)
+    splits = {
+        target_split.work.target: target_split
+        for target_split in split(works, number.of)
+        if number.own in target_split.portions
+    }
+    label = PartLabel(
+        number=number,
+        split=digest_of([number.of, [asdict(work) for work in works]]),
+        attempt=uuid.uuid4().hex,
+        inputs=part.inputs_of(run, targets),
+        due=tuple(splits),
+        needed=tuple(run.tree.needed_places),
+    )
     started = RunningPart(run, label, splits)
     started.save()
     return started
@@ -82,18 +104,10 @@ def running_part(run: Run, targets: tuple[Target, ...], number: PartNumber) -> R
 
 @until_refresh
 def remove_old_outputs(run: Run, number: PartNumber) -> None:
-    """No older report may pass for this part's result, and no older part for this one or its fellows."""
+    """Deletes the reports and parts that could pass for this run's. The other parts of N stay."""
     outputs.discard(run)
     merging.drop_statistics(run)
-    fellows = {
-        part.path_of(run.root, PartNumber(own, number.of)) for own in range(1, number.of + 1) if own != number.own
-    }
-    for path in set((run.root / part.FOLDER).glob(part.PATTERN)) - fellows:
+    others = [PartNumber(own, number.of) for own in range(1, number.of + 1) if own != number.own]
+    kept = {part.path_of(run.root, other) for other in others}
+    for path in set((run.root / part.FOLDER).glob(part.PATTERN)) - kept:
         path.unlink()
-
-
-def _scope(target_model: TargetModel, shared: Split, own: int) -> Scope:
-    files = frozenset(target_model.layout.sources)
-    if len(shared.portions) == 1:
-        return Scope(files)
-    return Scope(files, choose=partial(shared.keys_of, own))
