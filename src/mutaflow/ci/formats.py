@@ -65,7 +65,7 @@ def _add_survivor(suite: Element, finding: Finding, path: str) -> None:
     """Adds a failed case. Its name has no line number, since services follow a test by its name."""
     name = f"{finding.declaration or finding.mutator}: {finding.change} ({finding.id})"
     case = _add_case(suite, path, name)
-    failure = SubElement(case, "failure", type=finding.mutator, message=finding.told)
+    failure = SubElement(case, "failure", type=finding.mutator, message=finding.description)
     failure.text = printable(f"{path}:{finding.line}\n{finding.diff}")
 
 
@@ -119,7 +119,7 @@ def _result(finding: Finding, path: str) -> dict[str, object]:
     return {
         "ruleId": "Survived" if finding.covered else "NoCoverage",
         "level": "warning",
-        "message": _message(f"{finding.mutator}: {finding.told}"),
+        "message": _message(f"{finding.mutator}: {finding.description}"),
         "locations": [{"physicalLocation": {"artifactLocation": file, "region": region}}],
         "partialFingerprints": {"mutaflow/v1": finding.id},
     }

@@ -85,7 +85,7 @@ def _annotate(service: Service, outcome: RunOutcome) -> None:
     for finding in first_on_each_line(outcome.new)[:room]:
         title = f"New survivor in {finding.declaration}" if finding.declaration else "New survivor"
         place = Place(outcome.path(finding.file), finding.location.start, title)
-        service.annotate("warning", finding.told, place)
+        service.annotate("warning", finding.description, place)
     if about_the_baseline:
         service.annotate("warning", about_the_baseline)
 

@@ -73,7 +73,7 @@ class Finding:
         return f"{counted(total, 'test') if total else 'The whole suite'} ran it and passed"
 
     @property
-    def told(self) -> str:
+    def description(self) -> str:
         """The change, and the tests that missed it, in one line."""
         more = [f"and {self.more_tests} more"] if self.more_tests else []
         names = ", ".join([*self.tests, *more])
