@@ -1,1 +1,1 @@
-"""Measurements of mutaflow from the outside, beside stock Stryker. See docs/performance.md."""
+"""Measurements of mutaflow from the outside, beside stock Stryker. See docs/internals/performance.md."""
