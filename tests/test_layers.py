@@ -144,3 +144,33 @@ def test_an_engine_uses_the_cores_means_of_running_tests_and_never_its_reuse_or_
 def test_no_built_in_stage_asks_about_another_by_its_name():
     by_name = re.compile(r"\.(leads_to|declared|planned)\b")
     assert [file.name for file in (ROOT / "stages").glob("*.py") if by_name.search(file.read_text("utf-8"))] == []
+
+
+def words_in_the_code(file):
+    """The names and strings of a module, less its docstrings."""
+    nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    values = (value for node in nodes if node not in docstrings for _, value in ast.iter_fields(node))
+    return " ".join(value for value in values if isinstance(value, str))
+
+
+def files_that_say(pattern, files):
+    return {file.name for file in files if re.search(pattern, words_in_the_code(file), re.IGNORECASE)}
+
+
+def test_the_csharp_engine_names_a_test_framework_only_in_its_table_and_the_shim():
+    """Its extras, syntax and test writing read C# code, and so have tables of their own."""
+    package = ROOT / "src/mutaflow/languages/dotnet"
+    files = {*package.glob("*.py"), *package.glob("runners/*.py")} - {package / "test_writing.py"}
+    assert files_that_say("xunit|nunit|mstest|tunit\\b", files) == {"frameworks.py", "shim.py"}
+
+
+def test_onboarding_names_no_language():
+    files = (ROOT / "src/mutaflow/onboarding").glob("*.py")
+    assert not files_that_say(r"dotnet|csproj|\bjs\b|\bnode\b|package\.json", files)
+
+
+def test_the_languages_import_the_parsers_of_json5_and_xml_in_one_place():
+    parsers = ("json5", "defusedxml")
+    importers = {name for name, other in IMPORTS if name[0] == "languages" and other[0] in parsers}
+    assert importers == {("languages", "documents")}

@@ -42,6 +42,7 @@ def test_spans_reach_the_engine(shop):
 
 
 def test_a_config_for_another_project_is_not_taken(shop):
+    shop.library("src/Hop/Hop.csproj")
     shop.write("stryker-config.yml", "stryker-config: {project: hop.csproj, mutation-level: Basic}")
     assert shop.draft().targets[0].stryker == {}
 

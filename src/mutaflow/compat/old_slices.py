@@ -86,7 +86,7 @@ def _sliced(tree: Tree, target: Target, slices: Sequence[OldSlice]) -> list[Targ
     rest = target
     apart = []
     for slice in slices:
-        if not slice.config.is_for(target):
+        if not slice.config.is_for(tree, target):
             continue
         name = slice.name
         own = with_config(tree, target, slice.config)

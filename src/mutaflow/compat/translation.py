@@ -4,10 +4,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mutaflow.languages.documents import read_xml
 from mutaflow.languages.dotnet import discovery, workspaces
-from mutaflow.languages.dotnet.config import StrykerConfig, find_config, from_file, read_config, tree_path, with_config
-from mutaflow.languages.dotnet.projects import ProjectFiles, msbuild_properties, restore_key, shimmed
+from mutaflow.languages.dotnet.config import (
+    StrykerConfig,
+    config_beside_tests,
+    find_config,
+    read_config,
+    tree_path,
+    with_config,
+)
+from mutaflow.languages.dotnet.projects import (
+    ProjectFiles,
+    msbuild_properties,
+    read_as_written,
+    restore_key,
+    shim_files,
+)
 from mutaflow.languages.paths import folder_of, joined
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
@@ -31,9 +43,9 @@ def tree_here(solution: str | None) -> Tree:
     """
     root = Path.cwd().resolve()
     references = [
-        joined(".", reference.get("Include", ""))
+        joined(".", reference)
         for project in root.glob("*.csproj")
-        for reference in read_xml(root, project.name).iter("ProjectReference")
+        for reference in read_as_written(root, project.name).references
     ]
     existing = [path for path in (solution, *references) if path and (root / path).exists()]
     return Tree(root, find_top(root, existing))
@@ -51,9 +63,10 @@ def targets_for(tree: Tree, config: StrykerConfig, solution: str | None) -> list
     if config.tests:
         found = discovery.tested_by(tree, config.tests, notes.append)
     else:
-        found = _of_this_folder(tree, discovery.find(tree, notes.append))
+        found = _of_this_folder(tree, discovery.tested_projects(tree, notes.append))
     listed = ProjectFiles(tree).in_solution(_existing(tree, solution)) if solution else None
-    chosen = [target for target in found if config.is_for(target) and (listed is None or target.project in listed)]
+    in_solution = [target for target in found if listed is None or target.project in listed]
+    chosen = [target for target in in_solution if config.is_for(tree, target)]
     if not chosen:
         is_unmatched = found and config.project
         raise UsageError(
@@ -110,7 +123,8 @@ def _of_this_folder(tree: Tree, targets: list[Target]) -> list[Target]:
 
 def _unnarrowed(tree: Tree, target: Target) -> Target:
     """The target without the `mutate` of a config beside its tests: the flags and files given say what to mutate."""
-    return replace(target, stryker={"mutate": []}) if from_file(tree, target).get("mutate") else target
+    is_narrowed = config_beside_tests(tree, target).mutate
+    return replace(target, stryker={"mutate": []}) if is_narrowed else target
 
 
 def _existing(tree: Tree, solution: str) -> str:
@@ -119,18 +133,19 @@ def _existing(tree: Tree, solution: str) -> str:
     return tree_path(tree, solution)
 
 
-# Builds a whole solution, for the old scripts' `--sln`. A target needs only its own projects built.
-
-
 def _build_solution(run: Run, target: Target, solution: str) -> None:
-    """In the target's workspace, whose own build then finds most of its work done. Not again until a file changes."""
+    """Builds a whole solution for `--sln`, unless no file has changed since the last time.
+
+    It does so in the target's workspace, whose own build then finds most of its work done.
+    """
     key = digest_of([solution, run.tree.digest(run.tree.files), restore_key(run, target)])
     with workspaces.leased(run, target.name) as name:
         marker = workspace(run.tree, name).private / "solution"
         if marker.exists() and marker.read_text() == key:
             return
         run.emit(PhaseBegan(Phase.BUILDING_SOLUTION, subject=solution))
-        space = sync(run.tree, name, shimmed(run, target)[0])
+        space = sync(run.tree, name, shim_files(run, target))
         remove(marker)
-        workspaces.msbuild(run, target, space, solution, ["-restore", *msbuild_properties(run.tree, target)], {})
+        arguments = ["-restore", *msbuild_properties(run.tree, target)]
+        workspaces.msbuild(run, target, space, solution, arguments, {})
         write_atomically(marker, key)

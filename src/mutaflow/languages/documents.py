@@ -1,12 +1,17 @@
-"""Reading the JSON, YAML and XML files that people keep in a repository."""
+"""The parsers of the JSON, YAML and XML files that people keep in a repository.
+
+Every command loads this module, so each parser is imported when it is first needed.
+"""
 
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import cast
-from xml.etree.ElementTree import Element, ParseError
+from typing import TYPE_CHECKING, cast
 
 from mutaflow.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 
 def read_mapping(root: Path, path: str) -> Mapping[str, object]:
@@ -14,24 +19,35 @@ def read_mapping(root: Path, path: str) -> Mapping[str, object]:
 
 
 def parse_mapping(data: bytes, path: str) -> Mapping[str, object]:
-    """A YAML file by its suffix, else JSON, where comments and trailing commas are allowed."""
+    """The keys of a YAML or a JSON file. JSON may have comments and trailing commas."""
     import yaml
 
     try:
-        value = (yaml.safe_load(data) or {}) if path.endswith((".yml", ".yaml")) else _json(data.decode("utf-8-sig"))
+        value = (yaml.safe_load(data) or {}) if is_yaml(path) else _json(data)
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         raise _unreadable(path, error) from None
     return mapping(value, path)
 
 
-def read_xml(root: Path, path: str) -> Element:
-    """Tags come without their namespace."""
-    from defusedxml.ElementTree import fromstring
+def is_yaml(path: str) -> bool:
+    return path.endswith((".yml", ".yaml"))
+
+
+def read_xml(root: Path, path: str) -> "Element":
+    try:
+        return parse_xml(_read(root, path))
+    except ValueError as error:
+        raise _unreadable(path, error) from None
+
+
+def parse_xml(data: bytes) -> "Element":
+    """The root of an XML document, whose tags lose their namespace. It raises ValueError."""
+    from defusedxml.ElementTree import ParseError, fromstring
 
     try:
-        document = cast(Element, fromstring(_read(root, path)))
-    except (ParseError, ValueError, LookupError) as error:
-        raise _unreadable(path, error) from None
+        document = cast("Element", fromstring(data))
+    except (ParseError, LookupError) as error:  # the latter is for an unknown encoding
+        raise ValueError(str(error)) from None
     for element in document.iter():
         element.tag = element.tag.rpartition("}")[2]
     return document
@@ -40,13 +56,13 @@ def read_xml(root: Path, path: str) -> Element:
 def mapping(value: object, where: str) -> Mapping[str, object]:
     if not isinstance(value, dict):
         raise UsageError(f"{where} must hold keys with values", 'Write it as {"key": value}.')
-    return {str(key): each for key, each in value.items()}
+    return {str(key): item for key, item in value.items()}
 
 
 def texts(value: object, where: str) -> tuple[str, ...]:
-    """One text, a list of them, or nothing."""
+    """The texts in a value that may be one text, a list of them, or nothing."""
     values = [] if value is None else value if isinstance(value, list) else [value]
-    if not all(isinstance(each, str) for each in values):
+    if not all(isinstance(item, str) for item in values):
         raise UsageError(f"{where} must be a text or a list of texts", "Put each value in quotes.")
     return tuple(filter(None, values))
 
@@ -65,7 +81,8 @@ def decoded(data: bytes) -> str:
     return data.decode("utf-8-sig", "replace")
 
 
-def _json(text: str) -> object:
+def _json(data: bytes) -> object:
+    text = data.decode("utf-8-sig")
     try:
         return json.loads(text)
     except json.JSONDecodeError:

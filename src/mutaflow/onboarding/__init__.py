@@ -1,1 +1,1 @@
-"""Finding the targets in a repository, and writing its first pipeline.yaml."""
+"""`init`: the first files of a repository. It learns of each language through its `Engine`."""

@@ -30,27 +30,26 @@ class CiFile:
     path: Path
     text: str
     if_kept: str
+    """The advice to give if the file exists already."""
 
 
 @dataclass(frozen=True)
 class CiSetup:
     files: Sequence[CiFile]
-    """The one with the jobs is first."""
+    """The files to write. The one with the jobs is first."""
     notes: Sequence[str]
 
 
 def setup(
-    service: str, tree: Tree, targets: Sequence[Target], stages: Mapping[str, str], install: str | None
+    service: str,
+    tree: Tree,
+    targets: Sequence[Target],
+    stages: Mapping[str, str],
+    install: str | None,
 ) -> CiSetup:
-    """`stages` has the name of a stage for each `uses`."""
-    if lacking := [uses for uses in ("mutate", "verify") if uses not in stages]:
-        remedy = "Add one: `mutaflow init --print` shows a whole pipeline."
-        raise UsageError(f"pipeline.yaml has no stage that uses `{lacking[0]}`, which the CI jobs run", remedy)
-    if install and _BARE_NAME.fullmatch(install.strip()):
-        raise UsageError(
-            f'--install "{install}" would ask the public index, where a stranger could register that name',
-            "Give a git+ address, the address of a wheel in your own feed, or the path of a wheel in the repository.",
-        )
+    """The files for a CI service. `stages` has the name of a stage for each `uses`."""
+    _require_stages(stages)
+    _require_no_bare_name(install or "")
     top = find_top(tree.root)
     folder = tree.root.relative_to(top).as_posix()
     source = own_source(top) if install is None else install
@@ -61,26 +60,45 @@ def setup(
         folder=folder,
         branch=_main_branch(top),
         install=source,
-        **_tools(tree, targets),
         mutate=shlex.quote(stages["mutate"]),
         verify=shlex.quote(stages["verify"]),
+        **_tools(tree, targets),
     )
     if service == "github":
-        setting = "MUTAFLOW_INSTALL"
-        files = [CiFile(top / ".github/workflows" / f"{name}.yml", render("github_workflow"), _TO_COMPARE)]
+        setting, workflow = "MUTAFLOW_INSTALL", top / ".github/workflows" / f"{name}.yml"
+        files = [CiFile(workflow, render("github_workflow"), _TO_COMPARE)]
     else:
         setting, stage = "the parameter `install`", tree.root / AZURE_STAGE
-        usage = f"stages:\n- template: {_quoted('/' + stage.relative_to(top).as_posix())}\n  parameters:\n    parts: 4"
+        template = _quoted(f"/{stage.relative_to(top).as_posix()}")
+        usage = f"stages:\n- template: {template}\n  parameters:\n    parts: 4"
         to_add = f"If it lacks the stage, add this to it:\n\n{textwrap.indent(usage, '  ')}\n"
         files = [
             CiFile(stage, render("azure_stage", usage=usage), _TO_COMPARE),
             CiFile(top / "azure-pipelines.yml", render("azure_pipeline", usage=usage), to_add),
         ]
-    unknown = (
-        f"this mutaflow came from a folder, file or index that CI may not reach. Unless its machines have mutaflow, "
-        f"set {setting} to a git+ address, or to a wheel in the repository."
+    if source or install is not None or files[0].path.exists():
+        return CiSetup(files, [])
+    note = (
+        "this mutaflow came from a folder, file or index that CI may not reach. "
+        f"Unless its machines have mutaflow, set {setting} to a git+ address, "
+        "or to a wheel in the repository."
     )
-    return CiSetup(files, [unknown] if not source and install is None and not files[0].path.exists() else [])
+    return CiSetup(files, [note])
+
+
+def _require_stages(stages: Mapping[str, str]) -> None:
+    for uses in ("mutate", "verify"):
+        if uses not in stages:
+            what = f"pipeline.yaml has no stage that uses `{uses}`, which the CI jobs run"
+            raise UsageError(what, "Add one: `mutaflow init --print` shows a whole pipeline.")
+
+
+def _require_no_bare_name(install: str) -> None:
+    if _BARE_NAME.fullmatch(install.strip()):
+        raise UsageError(
+            f'--install "{install}" would ask the public index, where a stranger could register that name',
+            "Give a git+ address, the address of a wheel in your own feed, or the path of a wheel in the repository.",
+        )
 
 
 def _tools(tree: Tree, targets: Sequence[Target]) -> dict[str, Sequence[str]]:
@@ -93,11 +111,12 @@ def _tools(tree: Tree, targets: Sequence[Target]) -> dict[str, Sequence[str]]:
 
 
 def _name(folder: str) -> str:
-    """One for each pipeline.yaml of a repository, in the letters that Azure allows a stage."""
+    """A name for the pipeline.yaml in this folder, in the letters that Azure allows a stage."""
     if folder == ".":
         return "mutaflow"
     plain = re.sub(r"[^A-Za-z0-9]+", "_", folder).strip("_")
-    return f"mutaflow_{plain if folder.isascii() and 0 < len(plain) <= 60 else digest(folder)[:8]}"
+    is_usable = folder.isascii() and 0 < len(plain) <= 60
+    return f"mutaflow_{plain if is_usable else digest(folder)[:8]}"
 
 
 def _main_branch(top: Path) -> str:
@@ -106,8 +125,10 @@ def _main_branch(top: Path) -> str:
     remote = git.ask(top, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
     if not remote.code:
         return remote.output.strip().removeprefix("refs/remotes/origin/")
-    usual = (name for name in ("main", "master") if not git.ask(top, "show-ref", "--quiet", name).code)
-    return next(usual, "main")
+    for name in ("main", "master"):
+        if not git.ask(top, "show-ref", "--quiet", name).code:
+            return name
+    return "main"
 
 
 def _quoted(value: object) -> str:
@@ -115,7 +136,7 @@ def _quoted(value: object) -> str:
 
 
 def _render(template: str, /, **values: object) -> str:
-    """With square brackets, as the services have the curly ones."""
+    """Renders a template. Its tags have square brackets, as the services use the curly ones."""
     import jinja2
 
     environment = jinja2.Environment(
@@ -134,21 +155,25 @@ def _render(template: str, /, **values: object) -> str:
     return environment.get_template(f"{template}.yml.j2").render(values)
 
 
-# What a CI machine must set up for these targets, read from the repository's own files.
-
-
 def own_source(top: Path) -> str:
-    """Where pip got this very mutaflow. Empty if CI cannot get it there: a bare name might be a stranger's package."""
+    """The address from which pip installed this very mutaflow.
+
+    It is empty if CI cannot reach that. A bare name will not do, as it might be a stranger's.
+    """
     from urllib.request import url2pathname
 
     origin = json.loads(distribution("mutaflow").read_text("direct_url.json") or "{}")
     if not origin:
         return ""
-    address = urlsplit(url := str(origin["url"]))
+    url = str(origin["url"])
+    address = urlsplit(url)
     if address.scheme == "file":
         path = Path(url2pathname(address.path)).resolve()
-        return f"./{path.relative_to(top).as_posix()}".removesuffix("/.") if path.is_relative_to(top) else ""
-    if address.password or (address.username and address.scheme.startswith("http")):  # the file is to be committed
+        if not path.is_relative_to(top):
+            return ""
+        return f"./{path.relative_to(top).as_posix()}".removesuffix("/.")
+    # The address goes into a file that is to be committed.
+    if address.password or (address.username and address.scheme.startswith("http")):
         url = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
     if vcs := origin.get("vcs_info"):
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"

@@ -1,4 +1,4 @@
-"""The text of the files that `init` writes."""
+"""The first pipeline.yaml and dodo.py: what goes into them, and their text."""
 
 import math
 import re
@@ -11,11 +11,11 @@ from mutaflow.languages.paths import free_name
 from mutaflow.model.config import Explained, Target
 from mutaflow.system.tree import Tree
 
-# All the targets of a repository, with what its existing Stryker configs and slices say of them.
-
 
 @dataclass(frozen=True)
 class PipelineDraft:
+    """The targets of a repository, with what its Stryker configs and old slices say of them."""
+
     targets: tuple[Target, ...]
     min_score: float | None
     notes: tuple[str, ...]
@@ -27,7 +27,8 @@ class PipelineDraft:
 def draft(tree: Tree) -> PipelineDraft:
     notes: list[str] = []
     note = notes.append
-    found = [proposal for engine in ENGINES for proposal in engine_for(engine).find_targets(tree, note)]
+    engines = map(engine_for, ENGINES)
+    found = [proposal for engine in engines for proposal in engine.find_targets(tree, note)]
     targets = [proposal.target for proposal in found]
     targets = old_slices.share_out(tree, targets, old_slices.find(tree, note), note)
     extras = llm_mutator.extras_options(list(llm_mutator.plugin_configs(tree, targets, note)), note)
@@ -41,7 +42,10 @@ def draft(tree: Tree) -> PipelineDraft:
 
 
 def named_apart(targets: Iterable[Target]) -> tuple[Target, ...]:
-    """A target's name is also that of its automatic slice, so it must differ from every named one."""
+    """The targets, each with a name that no other target and no slice has.
+
+    A target's name is also that of its automatic slice.
+    """
     targets = list(targets)
     taken = [name for target in targets for name in target.slices]
     named = []
@@ -52,7 +56,9 @@ def named_apart(targets: Iterable[Target]) -> tuple[Target, ...]:
 
 
 def pipeline_yaml(
-    targets: Sequence[Target], min_score: float | None = None, extras: Mapping[str, object] | None = None
+    targets: Sequence[Target],
+    min_score: float | None = None,
+    extras: Mapping[str, object] | None = None,
 ) -> str:
     return _render("init_pipeline.yaml.j2", targets=targets, min_score=min_score, extras=extras)
 
@@ -75,16 +81,23 @@ def _render(template: str, **values: object) -> str:
 
 
 def _as_yaml(value: object) -> str:
-    """On one line, and written so that neither YAML nor Jinja2 reads it as anything else."""
+    """A value on one line, written so that neither YAML nor Jinja2 reads it as anything else."""
     import yaml
 
     class Dumper(yaml.SafeDumper):
         def represent_text(self, text: str) -> yaml.ScalarNode:
-            text = re.sub(r"\{(?=[{%#])", "{{ '{' }}", text) if "{{" in text or "{%" in text else text
+            if "{{" in text or "{%" in text:
+                text = re.sub(r"\{(?=[{%#])", "{{ '{' }}", text)
             is_plain = text.isprintable() and not any(mark in text for mark in "*![{ ")
             return self.represent_scalar("tag:yaml.org,2002:str", text, None if is_plain else '"')
 
     for kind in (str, Explained):
         Dumper.add_representer(kind, Dumper.represent_text)
-    listed = yaml.dump([value], Dumper=Dumper, default_flow_style=True, allow_unicode=True, width=math.inf)
+    listed = yaml.dump(
+        [value],
+        Dumper=Dumper,
+        default_flow_style=True,
+        allow_unicode=True,
+        width=math.inf,
+    )
     return listed.strip()[1:-1]

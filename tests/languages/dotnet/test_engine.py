@@ -55,9 +55,11 @@ def span_of(text, part):
 def verdicts_of(session):
     listed = session.discover(KnownCoverage()).mutants
     tested = dict(
-        session.test([MutantRun(each.mutant, each.coverage) for each in listed if each.coverage and not each.settled])
+        session.test(
+            [MutantRun(found.mutant, found.coverage) for found in listed if found.coverage and not found.settled]
+        )
     )
-    return {each.mutant: each.settled or tested.get(each.mutant) for each in listed}
+    return {found.mutant: found.settled or tested.get(found.mutant) for found in listed}
 
 
 def test_isolated_runs_give_verdicts_at_physical_positions(root):
@@ -66,7 +68,7 @@ def test_isolated_runs_give_verdicts_at_physical_positions(root):
     with engine.session(run, BuiltInJob(TARGET, layout.sources)) as session:
         verdicts = verdicts_of(session)
     assert {
-        (each.file, each.location.start.line): verdict and verdict.status for each, verdict in verdicts.items()
+        (mutant.file, mutant.location.start.line): verdict and verdict.status for mutant, verdict in verdicts.items()
     } == {
         (FEES, 7): Status.IGNORED,
         (FEES, 8): Status.KILLED,
@@ -93,7 +95,7 @@ def test_after_an_edit_to_code_the_layout_and_the_doctor_start_no_process(root, 
     assert not [finding for finding in engine.doctor(run, TARGET) if finding.fatal]
 
 
-def test_carriers_get_their_known_answers_whatever_the_user_ignores(root):
+def test_injected_mutants_get_their_known_answers_whatever_the_user_ignores(root):
     run = Run(Tree(root), 2)
     target = Target(**vars(TARGET) | {"stryker": {"mutation-level": "Basic", "ignore-mutations": ["Boolean"]}})
     plain = engine.read(run.tree.read(LINKED))

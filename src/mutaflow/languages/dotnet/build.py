@@ -1,12 +1,18 @@
-"""Syncs a workspace and builds the tests in it, once: Stryker's own build is then left with nothing to do."""
+"""The build of a target's tests, in a workspace that has just been synced.
+
+It happens once, and leaves Stryker's own build with nothing to do. Some files of the workspace
+differ from the user's: the shim, texts with injected mutants, and sources with a comment added.
+They are called the overlay.
+"""
 
 import codecs
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from mutaflow.languages.dotnet import built_copies, layout, syntax, workspaces
@@ -17,7 +23,7 @@ from mutaflow.languages.dotnet.projects import (
     project_graph,
     restore_key,
     restored_marker,
-    shimmed,
+    shim_files,
 )
 from mutaflow.languages.protocol import CompilerCall
 from mutaflow.model.config import Target
@@ -31,12 +37,18 @@ from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace, sync, workspace
 
 _PACKAGES_ARE_GONE = ("NETSDK1004", "NETSDK1005", "NETSDK1064")
-_REWRITERS = ("fody", "ilrepack", "ilmerge", "postsharp", "metalama", "publicize", "ignoresaccesschecks")
+_REWRITERS = (
+    *("fody", "ilrepack", "ilmerge", "postsharp", "metalama"),
+    *("publicize", "ignoresaccesschecks"),
+)
 """With such a package, the tests may use members that a reference assembly lacks."""
+_LINE_DIRECTIVE = re.compile(r"([ \t]*)# *line\s")
 
 
 @dataclass(frozen=True)
 class Build:
+    """A workspace in which a target's tests have been built."""
+
     space: Workspace
     graph: ProjectGraph
     overlay: Mapping[str, bytes]
@@ -61,14 +73,15 @@ class Build:
 
     @property
     def original(self) -> Path:
-        """Where the project's DLL is kept as it was built."""
+        """The file in which the project's DLL is kept as it was built."""
         return self.space.private / "original" / self.mutated[0].name
 
     @property
     def hook(self) -> dict[str, str]:
         """The variables that tell Stryker's MSBuild what is built."""
-        projects = (*self.graph.linked, *self.graph.tools)
-        built = "".join(f"{Path(each.path).name}:TargetFramework={each.framework}|" for each in projects)
+        built = "".join(
+            f"{Path(project.path).name}:TargetFramework={project.framework}|" for project in self.graph.built
+        )
         return {
             **self.warnings,
             "CustomBeforeDirectoryBuildProps": str(workspaces.HOOK),
@@ -86,67 +99,53 @@ class Build:
         return self.space.root / project.run_settings if project.run_settings else None
 
 
+# Building the tests
+
+
 def build(run: Run, target: Target) -> None:
-    """Leaves the build for this run's next session."""
-    project_graph(run, target)
+    """Builds the tests, and leaves that build for this run's next session."""
+    project_graph(run, target)  # which may need the workspace first
     with workspaces.leased(run, target.name) as name:
-        if name not in _unused(run):
-            _unused(run)[name] = _build(run, target, name, {})
+        if name not in _unused_builds(run):
+            _unused_builds(run)[name] = _build(run, target, name, {})
 
 
 @contextmanager
 def fresh_build(run: Run, target: Target, injected: Mapping[str, Text]) -> Iterator[Build]:
-    """A build that no test has run in."""
-    project_graph(run, target)
+    """A build that no test has run in. The `injected` texts stand in for their files."""
+    project_graph(run, target)  # which may need the workspace first
     with workspaces.leased(run, f"{target.name}/injected" if injected else target.name) as name:
-        yield _unused(run).pop(name) if name in _unused(run) else _build(run, target, name, injected)
-
-
-@until_refresh
-def _unused(run: Run) -> dict[str, Build]:
-    """The builds that no session has taken yet, by the name of their workspace."""
-    return {}
-
-
-def _build(run: Run, target: Target, name: str, injected: Mapping[str, Text]) -> Build:
-    phase = Phase.BUILDING_WITH_INJECTED_MUTANTS if injected else Phase.BUILDING
-    run.emit(PhaseBegan(phase, target.name))
-    source = project_graph(run, target).source
-    overlay = _overlay_for(run, target, source, set(injected or layout.layout(run, target).sources), injected)
-    made = compile_tests(run, target, name, overlay, warnings_are_off=bool(injected))
-    _keep_original(made)
-    return made
+        unused = _unused_builds(run)
+        yield unused.pop(name) if name in unused else _build(run, target, name, injected)
 
 
 def compile_tests(
-    run: Run, target: Target, name: str, overlay: Mapping[str, bytes], *, warnings_are_off: bool
+    run: Run,
+    target: Target,
+    name: str,
+    overlay: Mapping[str, bytes],
+    *,
+    warnings_are_off: bool,
 ) -> Build:
-    """Builds the tests in the leased workspace of that name, with `overlay` laid over the user's files."""
+    """Builds the tests in the leased workspace of that name, with an overlay."""
     graph = project_graph(run, target)
-    _unused(run.outermost).pop(name, None)
+    _unused_builds(run.outermost).pop(name, None)
     built_copies.remove_replaced(workspace(run.tree, name))
     made = Build(sync(run.tree, name, overlay), graph, overlay, warnings_are_off)
     _clear_output(made)
     marker, key = restored_marker(made.space), restore_key(run, target)
-
-    rewritten = any(word in package for each in graph.linked for package in each.packages for word in _REWRITERS)
-    env = {
-        **made.warnings,
-        "MutaflowReferenceAssemblyOf": "" if rewritten else Path(graph.source.path).name,
-        "MutaflowArgumentsOf": f"{Path(graph.source.path).name}|{graph.source.framework}",
-        "MutaflowArgumentsCopy": str(made.compiler_arguments),
-    }
+    properties, env = msbuild_properties(run.tree, target), _env_for_building(made)
 
     def compile_all(*, restore: bool) -> None:
-        properties = msbuild_properties(run.tree, target)
         if restore:
             remove(marker)
         for project in graph.tests:
-            # A restore for one framework alone would force that framework on the referenced projects.
+            msbuild = partial(workspaces.msbuild, run, target, made.space, project.path, env=env)
+            # A restore for one framework alone would force it on the referenced projects.
             if restore:
-                workspaces.msbuild(run, target, made.space, project.path, ["-t:Restore", *properties], env)
+                msbuild(["-t:Restore", *properties])
             framework = [f"-p:TargetFramework={project.framework}"] if project.framework else []
-            workspaces.msbuild(run, target, made.space, project.path, [*framework, *properties], env)
+            msbuild([*framework, *properties])
         write_atomically(marker, key)
 
     try:
@@ -158,49 +157,79 @@ def compile_tests(
     return made
 
 
+@until_refresh
+def _unused_builds(run: Run) -> dict[str, Build]:
+    """The builds that no session has taken yet, by the name of their workspace."""
+    return {}
+
+
+def _build(run: Run, target: Target, name: str, injected: Mapping[str, Text]) -> Build:
+    phase = Phase.BUILDING_WITH_INJECTED_MUTANTS if injected else Phase.BUILDING
+    run.emit(PhaseBegan(phase, target.name))
+    overlay = _overlay_for(run, target, injected)
+    made = compile_tests(run, target, name, overlay, warnings_are_off=bool(injected))
+    _keep_original(made)
+    return made
+
+
+def _env_for_building(made: Build) -> dict[str, str]:
+    source = made.graph.source
+    packages = [package for project in made.graph.linked for package in project.packages]
+    is_rewritten = any(word in package for package in packages for word in _REWRITERS)
+    return {
+        **made.warnings,
+        "MutaflowReferenceAssemblyOf": "" if is_rewritten else Path(source.path).name,
+        "MutaflowArgumentsOf": f"{Path(source.path).name}|{source.framework}",
+        "MutaflowArgumentsCopy": str(made.compiler_arguments),
+    }
+
+
 def _clear_output(made: Build) -> None:
-    """What tests left beside the test DLLs. The build copies the rest back from `obj`."""
+    """Removes what tests left beside the test DLLs. The build copies the rest back from `obj`."""
     for dll in made.mutated:
         remove(dll.parent if "bin" in dll.parent.relative_to(made.space.root).parts else dll)
 
 
 def _keep_original(made: Build) -> None:
-    if missing := [dll for dll in made.mutated if not dll.exists()]:
+    if missing := [made.space.relative(dll) for dll in made.mutated if not dll.exists()]:
         raise RunFailed(
-            f"the build did not put {made.space.relative(missing[0])} beside the tests, where its mutants must go",
+            f"the build did not put {missing[0]} beside the tests, where its mutants must go",
             'Remove `Private="false"` from the ProjectReference, or whatever else keeps it from being copied.',
         )
     write_atomically(made.original, made.mutated[0].read_bytes())
 
 
-# Files of a workspace that differ from the user's: the shim, carriers, and sources with a line added or cut.
+# The overlay
 
 
-_DIRECTIVE = re.compile(r"([ \t]*)# *line\s")
+def source_bytes(texts: Mapping[str, Text]) -> dict[str, bytes]:
+    """Source texts as files. The BOM tells the compiler that they are UTF-8."""
+    return {path: text.value.encode("utf-8-sig") for path, text in texts.items()}
 
 
-def _overlay_for(
-    run: Run, target: Target, source: EvaluatedProject, wanted: Collection[str], injected: Mapping[str, Text]
-) -> dict[str, bytes]:
-    """`wanted` are the files whose mutants will be asked for."""
-    compiled = [path for path in source.compiled if path in run.tree.files and path.endswith(".cs")]
+def _overlay_for(run: Run, target: Target, injected: Mapping[str, Text]) -> dict[str, bytes]:
+    tree, source = run.tree, project_graph(run, target).source
+    mutated = set(injected or layout.layout(run, target).sources)
+    compiled = [path for path in source.compiled if path in tree.files and path.endswith(".cs")]
     texts = {path: without_stryker_comments(text) for path, text in injected.items()}
-    marked = [path for path in compiled if re.search(rb"# *line", run.tree.read(path))]
-    if marked:
+    if marked := [path for path in compiled if re.search(rb"# *line", tree.read(path))]:
         parsed = syntax.program(run, dict.fromkeys(marked, source.symbols)).files
         for path in marked:
-            own = syntax.read(run.tree.read(path))
+            own = syntax.read(tree.read(path))
             if lines := line_directives(own, parsed[path]):
                 texts[path] = commented_out(texts.get(path, own), lines)
-    edited = {path: text.value.encode("utf-8-sig") for path, text in texts.items()}
-    spared = {path: without_mutants(edited.get(path) or run.tree.read(path)) for path in compiled if path not in wanted}
-    return {**shimmed(run, target)[0], **edited, **spared}
+    edited = source_bytes(texts)
+    others = (path for path in compiled if path not in mutated)
+    disabled = {path: without_mutants(edited.get(path) or tree.read(path)) for path in others}
+    return {**shim_files(run, target), **edited, **disabled}
 
 
 def without_mutants(source: bytes) -> bytes:
-    """Stryker instruments every file, whatever `mutate` says, and each switch slows the compile and the tests down.
+    """A source file with a comment that keeps Stryker from mutating it.
 
-    No line moves, so a file that starts with a directive is left alone; so is one in UTF-16.
+    Stryker instruments every file, whatever `mutate` says, and each switch slows the compile and
+    the tests down. No line may move, so a file that starts with a directive is left alone. So is
+    one in UTF-16.
     """
     body = source.removeprefix(codecs.BOM_UTF8)
     if body.lstrip(b" \t").startswith(b"#") or b"\0" in body[:4]:
@@ -208,57 +237,74 @@ def without_mutants(source: bytes) -> bytes:
     return source.removesuffix(body) + DISABLE_FILE.encode() + body
 
 
+def without_stryker_comments(text: Text) -> Text:
+    """The text with no `// Stryker disable`, which could hide an injected mutant. Nothing moves."""
+    return syntax.read(muted(text.value).encode())
+
+
 def line_directives(text: Text, tokens: CodeFile) -> list[int]:
     """The numbers of the lines that hold a `#line`. One inside a string is none."""
-    found = ((number, _DIRECTIVE.match(text.line(number))) for number in range(1, text.line_count + 1))
-    starts = {number: text.offset(Position(number, len(match[1]) + 1)) for number, match in found if match}
-    return [number for number, at in starts.items() if not _inside_a_token(at, tokens.starts, tokens.ends)]
+    return [
+        number
+        for number in range(1, text.line_count + 1)
+        if (at := _line_directive_at(text, number)) is not None and not _is_in_a_token(at, tokens)
+    ]
 
 
 def commented_out(text: Text, lines: Iterable[int]) -> Text:
-    """With `#line`, Stryker.NET 5.1 reports mapped positions but selects physical ones. Every offset stays as it is."""
+    """The text with the `#line` on these lines made a comment. Nothing moves.
+
+    With `#line`, Stryker.NET 5.1 reports mapped positions but selects physical ones.
+    """
     for number in lines:
-        if match := _DIRECTIVE.match(text.line(number)):
-            at = text.offset(Position(number, len(match[1]) + 1))
+        if (at := _line_directive_at(text, number)) is not None:
             text = text.replace(Span(at, at + 2), "//")
     return text
 
 
-def without_stryker_comments(text: Text) -> Text:
-    """A `// Stryker disable` would keep a carrier out of the build. Every offset stays as it is."""
-    return syntax.read(muted(text.value).encode())
+def _line_directive_at(text: Text, number: int) -> int | None:
+    match = _LINE_DIRECTIVE.match(text.line(number))
+    return text.offset(Position(number, len(match[1]) + 1)) if match else None
 
 
-def _inside_a_token(offset: int, starts: Sequence[int], ends: Sequence[int]) -> bool:
-    index = bisect_right(starts, offset - 1) - 1
-    return index >= 0 and offset < ends[index]
+def _is_in_a_token(offset: int, tokens: CodeFile) -> bool:
+    index = bisect_right(tokens.starts, offset - 1) - 1
+    return index >= 0 and offset < tokens.ends[index]
 
 
-# The compiler's arguments for a target's project, in a workspace that holds all that they name.
+# The compiler's arguments, for the extras
 
 
 @contextmanager
 def compiler_call(run: Run, target: Target) -> Iterator[CompilerCall]:
+    """How the target's project is compiled, in a workspace that holds all that this names."""
     graph = project_graph(run, target)
+    source = graph.source
     with workspaces.leased(run, f"{target.name}/compiler") as name:
         space, key = sync(run.tree, name), _arguments_key(run, target, graph)
-        arguments, marker = space.private / "arguments", space.private / "arguments-key"
+        file, marker = space.private / "arguments", space.private / "arguments-key"
         if not marker.exists() or marker.read_text() != key:
             run.emit(PhaseBegan(Phase.BUILDING_FOR_REFERENCES, target.name))
             remove(marker)
-            framework = graph.source.framework and f"TargetFramework={graph.source.framework}"
-            env = {"MutaflowNoWarnings": "true", "MutaflowArguments": str(arguments), "MutaflowFramework": framework}
-            options = ["-restore", "-t:MutaflowCompilerCall", *msbuild_properties(run.tree, target)]
-            workspaces.msbuild(run, target, space, graph.source.path, options, env)
+            env = {
+                "MutaflowNoWarnings": "true",
+                "MutaflowArguments": str(file),
+                "MutaflowFramework": source.framework and f"TargetFramework={source.framework}",
+            }
+            properties = msbuild_properties(run.tree, target)
+            arguments = ["-restore", "-t:MutaflowCompilerCall", *properties]
+            workspaces.msbuild(run, target, space, source.path, arguments, env)
             write_atomically(marker, key)
-        yield CompilerCall(space.root, (space.root / graph.source.path).parent, arguments, workspaces.env_of(space))
+        folder = (space.root / source.path).parent
+        yield CompilerCall(space.root, folder, file, workspaces.env_of(space))
 
 
 def _arguments_key(run: Run, target: Target, graph: ProjectGraph) -> str:
-    """All that the build reads, but for the project's own code."""
-    others = [each for each in (*graph.linked, *graph.tools) if each not in (graph.source, *graph.tests)]
-    read = [*graph.source.read, *(path for each in others for path in (*each.compiled, *each.read))]
-    present = [path for path in read if path in run.tree.files]
-    return digest_of(
-        [restore_key(run, target), graph.source.framework, graph.source.compiled, run.tree.digest(present)]
-    )
+    """A key of all that the project's build reads, but for the content of its own code."""
+    source = graph.source
+    read = list(source.read)
+    for project in graph.built:
+        if project not in (source, *graph.tests):
+            read += [*project.compiled, *project.read]
+    content = run.tree.digest(path for path in read if path in run.tree.files)
+    return digest_of([restore_key(run, target), source.framework, source.compiled, content])

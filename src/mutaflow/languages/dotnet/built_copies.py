@@ -1,4 +1,7 @@
-"""The copies of the project's DLL in a workspace. Tests may load any of them, so each must hold the mutants."""
+"""The copies of the project's DLL in a workspace.
+
+Tests may load any of them, so each must hold the mutants.
+"""
 
 import json
 import os
@@ -10,7 +13,10 @@ from mutaflow.system.files import read_record, remove, write_atomically
 from mutaflow.system.workspace import Workspace
 
 INTERMEDIATE_MARK = ".FileListAbsolute.txt"
-"""MSBuild keeps a file with this ending beside the compiler's output, which later builds take for up to date."""
+"""MSBuild keeps a file with this ending beside the compiler's own output.
+
+Later builds take that output for up to date, so it must not be replaced.
+"""
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,8 @@ def find(space: Workspace, original: Path, is_the_users: Callable[[str], bool]) 
             continue
         folders[:] = [name for name in folders if not is_never_built(name)]
         for file in (Path(folder, name) for name in names):
-            if file.lstat().st_size == len(content) and not file.is_symlink() and file.read_bytes() == content:
+            may_be_equal = file.lstat().st_size == len(content) and not file.is_symlink()
+            if may_be_equal and file.read_bytes() == content:
                 same.append(file)
             elif file.name == original.name and not is_the_users(space.relative(file)):
                 others.append(file)
@@ -43,12 +50,12 @@ def is_never_built(path: str) -> bool:
 
 
 def note_as_replaced(space: Workspace, files: Iterable[Path]) -> None:
-    """Call this before they are replaced, so that the next build removes them even if this run is killed."""
+    """Records files before they are replaced, so that even a killed run leaves none behind."""
     write_atomically(_journal(space), json.dumps([space.relative(file) for file in files]))
 
 
 def remove_replaced(space: Workspace) -> None:
-    """The build then copies them again."""
+    """Removes the files that were replaced. The build then copies them again."""
     for path in read_record(_journal(space), list[str]) or ():
         if (space.root / path).resolve().is_relative_to(space.top.resolve()):
             remove(space.root / path)
@@ -56,5 +63,5 @@ def remove_replaced(space: Workspace) -> None:
 
 
 def _journal(space: Workspace) -> Path:
-    """It lies beside the copy of the tree, since the next build there may be another target's."""
+    """The list of replaced files. It is not private, as the next build may be another target's."""
     return space.top.with_name("replaced.json")

@@ -1,4 +1,4 @@
-"""What can be said about a target at once, with no process."""
+"""The calls that every command makes for a target. None of them starts a process."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,21 +13,26 @@ from mutaflow.system.walk import PROJECT_SUFFIXES
 
 
 def check(tree: Tree, target: Target) -> Sequence[Problem]:
-    problems = [*_wrong_path(tree, ("project",), target.project, (".csproj",)), *option_problems(target.stryker)]
+    problems = list(_wrong_path(tree, ("project",), target.project, (".csproj",)))
+    problems += option_problems(target.stryker)
     if not target.tests:
-        problems.append(Problem(("tests",), "a dotnet target needs `tests`", "List its test projects' .csproj files."))
+        remedy = "List its test projects' .csproj files."
+        problems.append(Problem(("tests",), "a dotnet target needs `tests`", remedy))
     for index, path in enumerate(target.tests):
         problems += _wrong_path(tree, ("tests", index), path, PROJECT_SUFFIXES)
         if path == target.project:
-            problems.append(Problem(("tests", index), f'"{path}" is the project to mutate', "Name its test project."))
+            what = f'"{path}" is the project to mutate'
+            problems.append(Problem(("tests", index), what, "Name its test project."))
     return problems
 
 
 def likely_sources(tree: Tree, target: Target) -> Sequence[str]:
     folder = folder_of(target.project)
-    tests = tuple(f"{folder_of(path)}/" for path in target.tests if not f"{folder}/".startswith(f"{folder_of(path)}/"))
+    test_folders = (f"{folder_of(path)}/" for path in target.tests)
+    # A test project's folder that holds the project itself cannot be left out.
+    left_out = tuple(tests for tests in test_folders if not f"{folder}/".startswith(tests))
     own = sorted(set(tree.under(folder)) - tree.git_ignored)
-    files = [path for path in own if path.endswith(".cs") and not path.startswith(tests)]
+    files = [path for path in own if path.endswith(".cs") and not path.startswith(left_out)]
     return sources_among(files, target, mutate_scope(target, options_of(tree, target)))
 
 
@@ -40,12 +45,17 @@ def cache_key(tree: Tree, target: Target) -> str:
     return digest_of([version, dotnet and [dotnet.sdks, dotnet.shared_frameworks]])
 
 
-def _wrong_path(tree: Tree, keys: tuple[str | int, ...], path: str, kinds: tuple[str, ...]) -> Iterator[Problem]:
-    if path in tree.files and path.endswith(kinds):
+def _wrong_path(
+    tree: Tree,
+    keys: tuple[str | int, ...],
+    path: str,
+    suffixes: tuple[str, ...],
+) -> Iterator[Problem]:
+    if path in tree.files and path.endswith(suffixes):
         return
-    projects = [each for each in tree.files if each.endswith(kinds)]
-    in_that_folder = [each for each in projects if folder_of(each) == path]
+    projects = [file for file in tree.files if file.endswith(suffixes)]
+    in_that_folder = [project for project in projects if folder_of(project) == path]
     close = did_you_mean(path, in_that_folder, 0) or did_you_mean(path, projects, 0.4)
-    what = f"is not a {kinds[0]} file" if (tree.root / path).exists() else "does not exist"
-    remedy = close or f"Give the path of a {kinds[0]} file, from this file's folder."
+    what = f"is not a {suffixes[0]} file" if (tree.root / path).exists() else "does not exist"
+    remedy = close or f"Give the path of a {suffixes[0]} file, from this file's folder."
     yield Problem(keys, f'"{path}" {what}', remedy)

@@ -1,7 +1,8 @@
-"""Builds the C# helpers, once each, with the SDK's own compiler. It needs neither MSBuild nor the network.
+"""Builds the C# helpers, once each, with the SDK's own compiler.
 
-A helper is a project of the solution in helpers/. Its project file says what is compiled here too:
-the sources beside it, and those of the projects that it references. They become one assembly.
+It needs neither MSBuild nor the network. A helper is a project of the solution in helpers/. Its
+project file says what is compiled here too: the sources beside it, and those of the projects that
+it references. They become one assembly.
 """
 
 import json
@@ -10,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mutaflow.languages.dotnet.projects import read_as_written
 from mutaflow.languages.dotnet.tools import BASE_RUNTIME, ENV_FOR_TOOLS, require_dotnet
 from mutaflow.system import processes
 from mutaflow.system.files import built_once, digest_of, digest_of_file
@@ -18,7 +20,7 @@ HELPERS = Path(__file__).with_name("helpers")
 
 
 class Unsupported(Exception):
-    """A runner cannot give true verdicts here, so a slower one must. `why` completes "because ..."."""
+    """A runner cannot give true verdicts, so a slower one must. `why` completes "because ..."."""
 
     def __init__(self, why: str) -> None:
         super().__init__(why)
@@ -33,35 +35,40 @@ class HelperProject:
     sources: tuple[Path, ...]
     is_a_program: bool
     is_invariant: bool
-    """It runs with no data about cultures."""
+    """Whether it runs with no data about cultures."""
 
 
 def read_project(name: str) -> HelperProject:
-    from defusedxml import ElementTree
-
     folder = HELPERS / name
-    root = ElementTree.parse(folder / f"{name}.csproj").getroot()
+    properties, references = read_as_written(folder, f"{name}.csproj")
     sources = set(folder.glob("*.cs"))
-    for reference in root.iter("ProjectReference"):
-        sources.update(read_project(Path(reference.get("Include")).stem).sources)
+    for reference in references:
+        sources.update(read_project(Path(reference).stem).sources)
     return HelperProject(
-        file_name=root.findtext("PropertyGroup/AssemblyName", name) + ".dll",
+        file_name=properties.get("AssemblyName", name) + ".dll",
         sources=tuple(sorted(sources)),
-        is_a_program=root.findtext("PropertyGroup/OutputType") == "Exe",
-        is_invariant=root.findtext("PropertyGroup/InvariantGlobalization") == "true",
+        is_a_program=properties.get("OutputType") == "Exe",
+        is_invariant=properties.get("InvariantGlobalization") == "true",
     )
 
 
-def compiled(name: str, runtime: str = "", libraries: Sequence[Path] = (), symbols: Sequence[str] = ()) -> Path:
-    """The DLL of the helper of this name, with its libraries and runtimeconfig.json beside it. Raises Unsupported.
+def compiled(
+    name: str,
+    runtime: str = "",
+    libraries: Sequence[Path] = (),
+    symbols: Sequence[str] = (),
+) -> Path:
+    """The DLL of the helper of this name, with its libraries and runtimeconfig.json beside it.
 
-    It is built for that version of the runtime, or for the newest. `libraries` stand for the project's packages.
+    It is built for that version of the runtime, or for the newest. `libraries` stand for the
+    project's packages. This raises Unsupported if the helper does not compile.
     """
     dotnet, project = require_dotnet(), read_project(name)
     runtime = runtime or dotnet.runtimes[-1]
     config = _runtime_config(project, runtime)
     flags = ["-nologo", "-nostdlib", "-optimize", "-unsafe", "-warn:0"]
-    flags += ["-target:exe" if project.is_a_program else "-target:library", *(f"-define:{word}" for word in symbols)]
+    flags += ["-target:exe" if project.is_a_program else "-target:library"]
+    flags += [f"-define:{symbol}" for symbol in symbols]
 
     def build(folder: Path) -> None:
         output = folder / project.file_name
@@ -74,15 +81,18 @@ def compiled(name: str, runtime: str = "", libraries: Sequence[Path] = (), symbo
         output.with_suffix(".runtimeconfig.json").write_text(config, encoding="utf-8")
         for library in libraries:
             shutil.copyfile(library, folder / library.name)
-        argv: processes.Argv = [dotnet.program, "exec", dotnet.roslyn / "csc.dll", "-noconfig", "@csc.rsp"]
+        csc = dotnet.roslyn / "csc.dll"
+        argv: processes.Argv = [dotnet.program, "exec", csc, "-noconfig", "@csc.rsp"]
         done = processes.capture(argv, cwd=folder, env={**dotnet.env, **ENV_FOR_TOOLS})
         if done.code:
             error = (done.output + done.errors).strip().partition("\n")[0]
-            raise Unsupported(f"{output.name} does not compile with this SDK and test framework: {error}")
+            what = f"{output.name} does not compile with this SDK and test framework"
+            raise Unsupported(f"{what}: {error}")
 
     # The SDK's version stands for its own libraries, which are too large to hash in every run.
     hashed = [path for path in (*project.sources, *libraries) if path.parent != dotnet.roslyn]
-    key = digest_of([project.file_name, dotnet.sdks[-1], config, flags, *map(digest_of_file, hashed)])
+    hashes = map(digest_of_file, hashed)
+    key = digest_of([project.file_name, dotnet.sdks[-1], config, flags, *hashes])
     return built_once(f"{name}-{key[:16]}", build) / project.file_name
 
 
@@ -94,5 +104,6 @@ def _runtime_config(project: HelperProject, runtime: str) -> str:
 
 
 def _is_managed(name: str) -> bool:
-    """On Windows, the runtime's native libraries are DLLs too."""
-    return name.startswith(("System.", "Microsoft.Win32.", "netstandard.", "mscorlib.")) and ".Native." not in name
+    """Whether a DLL of the runtime is an assembly. On Windows, native libraries are DLLs too."""
+    prefixes = ("System.", "Microsoft.Win32.", "netstandard.", "mscorlib.")
+    return name.startswith(prefixes) and ".Native." not in name

@@ -1,15 +1,21 @@
-"""The user's Stryker settings: a config file beside the tests, with the target's `stryker:` laid over it."""
+"""Stryker.NET's settings: its config file, and the `stryker:` keys of a target.
+
+`read_config` is the one reader of the file, and it accepts what stock Stryker.NET accepts.
+A file beside a target's tests is read by every run, and `stryker:` is laid over it. From a file
+anywhere else, `init` and the old scripts' front ends copy the settings into the target.
+"""
 
 import json
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal, cast, get_args, get_origin
 
-from mutaflow.languages.documents import break_threshold, mapping, read_mapping, texts
+from mutaflow.languages.documents import break_threshold, is_yaml, mapping, parse_mapping, read_mapping, texts
 from mutaflow.languages.dotnet.tools import is_before
 from mutaflow.languages.paths import folder_of, glob_in, joined
+from mutaflow.languages.protocol import Note
 from mutaflow.model.config import Problem, Target
 from mutaflow.model.errors import UsageError, did_you_mean
 from mutaflow.model.limits import LONG, Limit
@@ -19,103 +25,267 @@ from mutaflow.system import globs
 from mutaflow.system.tree import Tree
 
 StrykerOptions = Mapping[str, object]
+"""Settings, by the keys that Stryker.NET gives them."""
 
-_CONFIG_NAMES = ("stryker-config.json", "stryker-config.yml", "stryker-config.yaml")
+_FILE_NAMES = ("stryker-config.json", "stryker-config.yml", "stryker-config.yaml")
 _Texts = Annotated[list[str], described(wanted="a list of texts")]
-_KINDS: dict[str, Any] = {
+_TYPES: dict[str, Any] = {
     "mutation-level": Literal["Basic", "Standard", "Advanced", "Complete"],
     "coverage-analysis": Literal["off", "all", "perTest", "perTestInIsolation"],
     "test-runner": Literal["vstest", "mtp"],
     "timeout-ratio": float,
-    **dict.fromkeys(("additional-timeout", "concurrency"), int),
-    **dict.fromkeys(("disable-bail", "disable-mix-mutants", "break-on-initial-test-failure"), bool),
-    **dict.fromkeys(("language-version", "configuration", "target-framework", "test-case-filter"), str),
-    **dict.fromkeys(("mutate", "ignore-mutations", "ignore-methods"), _Texts),
+    "additional-timeout": int,
+    "concurrency": int,
+    "disable-bail": bool,
+    "disable-mix-mutants": bool,
+    "break-on-initial-test-failure": bool,
+    "language-version": str,
+    "configuration": str,
+    "target-framework": str,
+    "test-case-filter": str,
+    "mutate": _Texts,
+    "ignore-mutations": _Texts,
+    "ignore-methods": _Texts,
 }
 """The type of each key that a user may set."""
-RESERVED_KEYS = {
-    **dict.fromkeys(("since", "baseline"), "It gives stale or partial verdicts; mutaflow reuses exact ones by itself."),
-    **dict.fromkeys(("solution", "project", "test-projects"), "The target's `project` and `tests` say what to test."),
-    **dict.fromkeys(("reporters", "report-file-name"), "mutaflow writes the reports, into StrykerOutput."),
+_IS_INEXACT = "It gives stale or partial verdicts; mutaflow reuses exact ones by itself."
+_IS_THE_TARGETS = "The target's `project` and `tests` say what to test."
+_IS_A_REPORT = "mutaflow writes the reports, into StrykerOutput."
+_RESERVED = {
+    **dict.fromkeys(("since", "baseline"), _IS_INEXACT),
+    **dict.fromkeys(("solution", "project", "test-projects"), _IS_THE_TARGETS),
+    **dict.fromkeys(("reporters", "report-file-name"), _IS_A_REPORT),
     **dict.fromkeys(("dashboard-url", "project-info"), "mutaflow never uploads a report."),
     "thresholds": "Set `min_score` on the verify stage.",
     "verbosity": "The guards read Stryker's log, which is kept in StrykerOutput/logs.",
 }
-"""Keys that are refused in pipeline.yaml and left out of a config file, and why."""
-_IGNORING = ("ignore-mutations", "ignore-methods")
+"""The keys that mutaflow decides for itself, and why. pipeline.yaml may not set them."""
+_NOT_COPIED = ("concurrency", "break-on-initial-test-failure")
+"""These keys have no bearing on verdicts, so they are not copied from a file into a target."""
 _ONLY_MAKES_MUTANTS = {
     "test-runner": "mtp",
     "coverage-analysis": "off",
     "concurrency": 1,
     "reporters": ["json", "dots"],
+    "mutate": ["**/*{0..1}"],  # selects no mutant, and keeps every file in the report
 }
+_WHOLE_FILE = Span(0, 2**31 - 1)
 
 
-def config_file(tree: Tree, target: Target) -> str | None:
-    paths = (posixpath.join(posixpath.dirname(tests), name) for tests in target.tests for name in _CONFIG_NAMES)
+# The config file
+
+
+@dataclass(frozen=True)
+class StrykerConfig:
+    """The content of a config file, or of flags that stand for one."""
+
+    project: str = ""
+    """Any part of the path of the project to mutate, in any case."""
+    tests: tuple[str, ...] = ()
+    mutate: tuple[str, ...] = ()
+    """The patterns as Stryker.NET writes them."""
+    settings: StrykerOptions = field(default_factory=dict)
+    """The other keys that a user may set."""
+    break_at: float | None = None
+    """The lowest score that passes. 0 is no threshold, and takes away that of a base."""
+    reserved_keys: tuple[str, ...] = ()
+    """The keys that it sets and that a run does not take from it."""
+
+    def over(self, base: "StrykerConfig") -> "StrykerConfig":
+        """This config laid over another. Each value replaces the base's, lists included."""
+        return StrykerConfig(
+            self.project or base.project,
+            self.tests or base.tests,
+            self.mutate or base.mutate,
+            {**base.settings, **self.settings},
+            base.break_at if self.break_at is None else self.break_at,
+        )
+
+    def is_for(self, tree: Tree, target: Target) -> bool:
+        """Whether `project` is a part of the target's path, which is Stryker.NET's rule.
+
+        `Core.csproj` is a part of `Shop.Core.csproj` too. Where both exist, it means the first.
+        """
+        wanted = joined(".", self.project).lower().replace("../", "") if self.project else ""
+        if not wanted.endswith(".csproj"):
+            return wanted in f"/{target.project.lower()}"
+
+        def ends_with(path: str, ending: str) -> bool:
+            return joined(tree.root.as_posix(), path).lower().endswith(ending)
+
+        whole_name = f"/{wanted.removeprefix('/')}"
+        projects = (path for path in tree.files if path.endswith(".csproj"))
+        has_exact_match = any(ends_with(path, whole_name) for path in projects)
+        return ends_with(target.project, whole_name if has_exact_match else wanted)
+
+
+def find_config(tree: Tree, folders: Iterable[str]) -> str | None:
+    """The path of the config file in the first of these folders that has one."""
+    paths = (joined(folder, name) for folder in folders for name in _FILE_NAMES)
     return next((path for path in paths if path in tree.files), None)
 
 
-def from_file(tree: Tree, target: Target) -> StrykerOptions:
-    """Every key of the config file, as it is written."""
-    if not (path := config_file(tree, target)):
-        return {}
-    content = _parsed_file(path, tree.read(path))
-    section = content.get("stryker-config") if isinstance(content, dict) else None
+def config_file(tree: Tree, target: Target) -> str | None:
+    """The path of the config file beside a target's tests."""
+    return find_config(tree, map(folder_of, target.tests))
+
+
+def read_config(tree: Tree, path: str, note: Note) -> StrykerConfig:
+    """Reads a config file. As in Stryker.NET, an unknown key is an error in JSON alone."""
+    in_tree = path in tree.files
+    document = parse_mapping(tree.read(path), path) if in_tree else read_mapping(tree.root, path)
+    section = document.get("stryker-config")
     if not isinstance(section, dict):
-        raise UsageError(f'{path} has no "stryker-config" mapping', "Put its settings under that key.")
-    meant = str(section.get("project") or "").replace("\\", "/").rpartition("/")[2]
-    if meant.lower() not in target.project.lower():  # the tests refer to several projects
-        return {}
-    return {str(key): value for key, value in section.items() if value not in (None, "")}
+        what = f'{path} has no "stryker-config" mapping'
+        raise UsageError(what, "Put its settings under that key.")
+    keys = _given(mapping(section, path))
+    checked = _TYPES.keys() if is_yaml(path) else keys.keys() - _RESERVED.keys()
+    _require_valid({key: value for key, value in keys.items() if key in checked}, path)
+    return parse_config(tree, keys, path, folder_of(path), note)
+
+
+def parse_config(
+    tree: Tree,
+    keys: Mapping[str, object],
+    where: str,
+    folder: str,
+    note: Note,
+) -> StrykerConfig:
+    """Makes a config of Stryker's keys, which may come from a file, a slice or a command line.
+
+    Test projects are looked for from the root, as when Stryker runs there, and then from `folder`.
+    """
+    for key in sorted(keys.keys() - _TYPES.keys() - _RESERVED.keys()):
+        note(f'{where}: "{key}" is not a key of Stryker.NET, and is ignored')
+    keys = _given(keys)
+    settings = {key: value for key, value in keys.items() if key in _TYPES and key != "mutate"}
+    _require_valid(settings, where)
+
+    def texts_of(key: str) -> tuple[str, ...]:
+        return texts(keys.get(key), f'{where}: "{key}"')
+
+    return StrykerConfig(
+        project="".join(texts_of("project")[:1]),
+        tests=tuple(_test_project(tree, entry, folder) for entry in texts_of("test-projects")),
+        mutate=texts_of("mutate"),
+        settings=settings,
+        break_at=break_threshold(keys, where),
+        reserved_keys=tuple(sorted(keys.keys() & _RESERVED.keys())),
+    )
+
+
+def config_beside_tests(tree: Tree, target: Target, note: Note = lambda _: None) -> StrykerConfig:
+    """The config that a run of this target reads. It is empty if it is for another project."""
+    path = config_file(tree, target)
+    config = read_config(tree, path, note) if path else StrykerConfig()
+    return config if config.is_for(tree, target) else StrykerConfig()
+
+
+def tree_path(tree: Tree, path: str) -> str:
+    """A path from a command line or a config, as the tree has it."""
+    return tree.relative(tree.root / path.replace("\\", "/"))
+
+
+def _given(keys: Mapping[str, object]) -> dict[str, object]:
+    """The keys that have a value. An empty one leaves the default in place."""
+    return {key: value for key, value in keys.items() if value not in (None, "", [])}
+
+
+def _require_valid(options: StrykerOptions, where: str) -> None:
+    for problem in option_problems(options):
+        raise UsageError(f"{where}: {problem.what}", problem.remedy)
+
+
+def _test_project(tree: Tree, entry: str, folder: str) -> str:
+    """The path of the project that an entry of `test-projects` names, by its file or its folder."""
+    candidates = (tree_path(tree, entry), joined(folder, entry))
+    projects = [path for path in tree.files if path.endswith("proj")]
+    for candidate in candidates:
+        for path in projects:
+            if candidate in (path, folder_of(path)):
+                return path
+    return candidates[-1]
+
+
+# Copying a config into a target
+
+
+def with_config(tree: Tree, target: Target, config: StrykerConfig) -> Target:
+    """The target with a config's test projects, `mutate` patterns and settings."""
+    settings = {key: value for key, value in config.settings.items() if key not in _NOT_COPIED}
+    # Our globs select whole files, so patterns with spans also go to the engine as they are.
+    if any("{" in pattern for pattern in config.mutate):
+        settings["mutate"] = list(config.mutate)
+    tests = tuple(path for path in config.tests if config.project or path in target.tests)
+    return replace(
+        target,
+        tests=tests or target.tests,
+        mutate=_as_our_globs(tree, target, config.mutate) or target.mutate,
+        stryker={**target.stryker, **settings},
+    )
+
+
+def _as_our_globs(tree: Tree, target: Target, patterns: Sequence[str]) -> tuple[str, ...]:
+    """Translates patterns that start at the project's folder into globs that start at the root."""
+    ours = []
+    for pattern in patterns:
+        negation = "!" if pattern.startswith("!") else ""
+        glob, span, _ = pattern.removeprefix("!").replace("\\", "/").partition("{")
+        if not (span and negation):
+            ours.append(negation + _from_root(tree, folder_of(target.project), glob))
+    return tuple(dict.fromkeys(ours))
+
+
+def _from_root(tree: Tree, folder: str, glob: str) -> str:
+    """A glob of a project's folder, made to start at the root.
+
+    One that starts there already stays. It selects nothing in Stryker, but its meaning is clear.
+    """
+    glob = glob.removeprefix(f"{tree.root.as_posix()}/")
+    if glob.startswith("**/"):
+        return glob
+    inside, files = glob_in(folder, glob), tree.under(folder)
+    starts_at_root = not globs.matching(files, [inside]) and globs.matching(files, [glob])
+    return glob if starts_at_root else inside
+
+
+# The settings of a run
 
 
 def options_of(tree: Tree, target: Target) -> StrykerOptions:
-    """The settings that are honoured. A choice is spelt as Stryker's documentation spells it."""
-    honoured = {key: value for key, value in from_file(tree, target).items() if key not in RESERVED_KEYS}
-    for problem in option_problems(honoured):
-        raise UsageError(f"{config_file(tree, target)}: {problem.what}", problem.remedy)
-    chosen = {key: _spelt(key, value) for key, value in {**honoured, **target.stryker}.items()}
+    """The settings that a run honours. A choice is spelt as Stryker's documentation spells it."""
+    config = config_beside_tests(tree, target)
+    mutate = {"mutate": list(config.mutate)} if config.mutate else {}
+    given = {**config.settings, **mutate, **target.stryker}
+    options = {key: _spelt(key, value) for key, value in given.items()}
     if target.ignore_calls:
-        own = chosen.get("ignore-methods")
-        chosen["ignore-methods"] = [*(own if isinstance(own, list) else ()), *target.ignore_calls]
-    return chosen
+        options["ignore-methods"] = [*listed_in(options, "ignore-methods"), *target.ignore_calls]
+    return options
 
 
 def option_problems(options: StrykerOptions) -> Iterator[Problem]:
     for key, value in options.items():
-        keys = ("stryker", key)
-        if key in RESERVED_KEYS:
-            yield Problem(keys, f'Stryker\'s "{key}" cannot be set', f"{RESERVED_KEYS[key]} Remove the key.")
-        elif key not in _KINDS:
-            remedy = did_you_mean(key, _KINDS) or f"The keys are {', '.join(sorted(_KINDS))}."
-            yield Problem(keys, f'Stryker.NET has no setting "{key}"', remedy)
-        elif not fits(_spelt(key, value), _KINDS[key]):
+        place = ("stryker", key)
+        if key in _RESERVED:
+            remedy = f"{_RESERVED[key]} Remove the key."
+            yield Problem(place, f'Stryker\'s "{key}" cannot be set', remedy)
+        elif key not in _TYPES:
+            remedy = did_you_mean(key, _TYPES) or f"The keys are {', '.join(sorted(_TYPES))}."
+            yield Problem(place, f'Stryker.NET has no setting "{key}"', remedy)
+        elif not fits(_spelt(key, value), _TYPES[key]):
             what = f'"{key}" cannot be {json.dumps(value, default=str)}'
-            yield Problem(keys, what, f"Make it {wanted(_KINDS[key])}.")
+            yield Problem(place, what, f"Make it {wanted(_TYPES[key])}.")
 
 
-def _spelt(key: str, value: object) -> object:
-    if get_origin(_KINDS.get(key)) is not Literal:
-        return value
-    choices = get_args(_KINDS[key])
-    word = "off" if value is False else str(value).lower()  # YAML reads a bare `off` as false
-    return next((choice for choice in choices if choice.lower() == word), value)
-
-
-def _parsed_file(path: str, data: bytes) -> object:
-    import json5
-    import yaml
-
-    try:
-        return json5.loads(data.decode("utf-8-sig")) if path.endswith(".json") else yaml.safe_load(data)
-    except (ValueError, RecursionError, yaml.YAMLError) as error:
-        raise UsageError(f"{path} cannot be read: {' '.join(str(error).split())}", "Correct it.") from None
+def listed_in(options: StrykerOptions, key: str) -> Sequence[str]:
+    """The value of a key that holds a list of texts."""
+    return cast(Sequence[str], options.get(key, ()))
 
 
 def limit_of(options: StrykerOptions) -> Limit:
-    """The limit of a new process, which the user's Stryker settings can only raise."""
-    milliseconds, ratio = (cast(float, options.get(key, 0)) for key in ("additional-timeout", "timeout-ratio"))
+    """The time limit of a new process, which the user's settings can only raise."""
+    milliseconds = cast(float, options.get("additional-timeout", 0))
+    ratio = cast(float, options.get("timeout-ratio", 0))
     return Limit(max(LONG.grace, milliseconds / 1000), max(LONG.factor, ratio))
 
 
@@ -127,142 +297,37 @@ def filter_of(options: StrykerOptions) -> str:
     return str(options.get("test-case-filter", ""))
 
 
-def config_for_stryker(options: StrykerOptions, version: str, *, injected: bool) -> dict[str, object]:
-    """The user's settings, for a run of Stryker that makes every mutant and tests none."""
-    config = _without(options, ["test-case-filter"])
+def config_for_stryker(options: StrykerOptions, version: str, *, injected: bool) -> StrykerOptions:
+    """The user's settings, for a run of Stryker that makes every mutant and tests none.
+
+    No setting may hide a mutant that we have injected.
+    """
+    config = dict(options)
+    config.pop("test-case-filter", None)
     if injected:
-        config = _without(config, _IGNORING) | {"mutation-level": "Standard"}
+        config.pop("ignore-mutations", None)
+        config.pop("ignore-methods", None)
+        config["mutation-level"] = "Standard"
     if is_before(version, 5):
-        config = _without(config, ["timeout-ratio"])
+        config.pop("timeout-ratio", None)
     return config | _ONLY_MAKES_MUTANTS
 
 
-def _without(config: StrykerOptions, keys: Iterable[str]) -> dict[str, object]:
-    return {key: value for key, value in config.items() if key not in keys}
+def _spelt(key: str, value: object) -> object:
+    """A choice in its usual spelling, since Stryker accepts any case. Other values stay."""
+    if get_origin(_TYPES.get(key)) is not Literal:
+        return value
+    word = "off" if value is False else str(value).lower()  # YAML reads a bare `off` as false
+    return next((choice for choice in get_args(_TYPES[key]) if choice.lower() == word), value)
 
 
-# Stryker.NET's own config, and what it means for a target.
-
-
-_NAMES = ("stryker-config.json", "stryker-config.yml", "stryker-config.yaml")
-
-_PASSED_ON = frozenset(
-    {"mutation-level", "language-version", "additional-timeout", "timeout-ratio", "configuration", "target-framework"}
-    | {"coverage-analysis", "disable-bail", "disable-mix-mutants", "test-case-filter", "test-runner"}
-    | {"ignore-mutations", "ignore-methods"}
-)
-"""The keys that bear on verdicts. mutaflow decides the others for itself."""
-_KEYS = _PASSED_ON | RESERVED_KEYS.keys() | {"mutate", "concurrency", "break-on-initial-test-failure"}
-
-
-@dataclass(frozen=True)
-class StrykerConfig:
-    project: str = ""
-    """Any part of the project's path, in any case."""
-    tests: tuple[str, ...] = ()
-    mutate: tuple[str, ...] = ()
-    """As Stryker.NET writes them."""
-    settings: Mapping[str, object] = field(default_factory=dict)
-    break_at: float | None = None
-    """0 is no threshold, and takes away that of a base."""
-
-    def over(self, base: "StrykerConfig") -> "StrykerConfig":
-        """Each value replaces the base's, lists included."""
-        return StrykerConfig(
-            self.project or base.project,
-            self.tests or base.tests,
-            self.mutate or base.mutate,
-            {**base.settings, **self.settings},
-            base.break_at if self.break_at is None else self.break_at,
-        )
-
-    def is_for(self, target: Target) -> bool:
-        """Whether it may mean this target. The project's full file name must not match a longer one."""
-        wanted = joined(".", self.project).lower().replace("../", "") if self.project else ""
-        return (f"/{wanted}" if wanted.endswith(".csproj") else wanted) in f"/{target.project.lower()}"
-
-
-def find_config(tree: Tree, folders: Sequence[str]) -> str | None:
-    return next((path for folder in folders for name in _NAMES if (path := joined(folder, name)) in tree.files), None)
-
-
-def tree_path(tree: Tree, path: str) -> str:
-    """A path from a command line or a config, as the tree has it."""
-    return tree.relative(tree.root / path.replace("\\", "/"))
-
-
-def read_config(tree: Tree, path: str, note: Callable[[str], None]) -> StrykerConfig:
-    section = read_mapping(tree.root, path).get("stryker-config")
-    return parse_config(tree, mapping(section, f'{path}: "stryker-config"'), path, folder_of(path), note)
-
-
-def parse_config(
-    tree: Tree, keys: Mapping[str, object], where: str, folder: str, note: Callable[[str], None]
-) -> StrykerConfig:
-    """Test projects are looked for from the root, as when Stryker runs there, and then from `folder`."""
-    for key in sorted(keys.keys() - _KEYS):
-        note(f'{where}: "{key}" is not a key of Stryker.NET, and is ignored')
-    settings = {key: value for key, value in keys.items() if key in _PASSED_ON and value not in (None, "", [])}
-    for problem in option_problems(settings):
-        raise UsageError(f"{where}: {problem.what}", problem.remedy)
-    tests = texts(keys.get("test-projects"), f'{where}: "test-projects"')
-    return StrykerConfig(
-        "".join(texts(keys.get("project"), f'{where}: "project"')[:1]),
-        tuple(_test_project(tree, [tree_path(tree, test), joined(folder, test)]) for test in tests),
-        texts(keys.get("mutate"), f'{where}: "mutate"'),
-        settings,
-        break_threshold(keys, where),
-    )
-
-
-def with_config(tree: Tree, target: Target, config: StrykerConfig) -> Target:
-    """Our globs select whole files, so patterns with spans also go to the engine as they are."""
-    spans = {"mutate": list(config.mutate)} if any("{" in pattern for pattern in config.mutate) else {}
-    return replace(
-        target,
-        tests=tuple(each for each in config.tests if config.project or each in target.tests) or target.tests,
-        mutate=_translated(tree, target, config.mutate) or target.mutate,
-        stryker={**target.stryker, **config.settings, **spans},
-    )
-
-
-def _translated(tree: Tree, target: Target, patterns: Sequence[str]) -> tuple[str, ...]:
-    """Stryker.NET's globs start at the project's folder, and ours at that of pipeline.yaml."""
-    ours = []
-    for pattern in patterns:
-        negation = "!" * pattern.startswith("!")
-        plain, span, _ = pattern.removeprefix("!").replace("\\", "/").partition("{")
-        if not (span and negation):
-            ours.append(negation + _from_root(tree, folder_of(target.project), plain))
-    return tuple(dict.fromkeys(ours))
-
-
-def _from_root(tree: Tree, folder: str, pattern: str) -> str:
-    """One written from the root selects nothing under stock Stryker, but leaves no doubt of what was meant."""
-    pattern = pattern.removeprefix(f"{tree.root.as_posix()}/")
-    if pattern.startswith("**/"):
-        return pattern
-    inside, files = glob_in(folder, pattern), tree.under(folder)
-    return pattern if not globs.matching(files, [inside]) and globs.matching(files, [pattern]) else inside
-
-
-def _test_project(tree: Tree, candidates: Sequence[str]) -> str:
-    """An entry may name the project's folder."""
-    projects = [path for path in tree.files if path.endswith("proj")]
-    found = (path for each in candidates for path in projects if each in (path, folder_of(path)))
-    return next(found, candidates[-1])
-
-
-# Stryker's `mutate` patterns: reading the user's, and writing ours.
-
-
-_WHOLE_FILE = Span(0, 2**31 - 1)
-SELECTS_NOTHING = "**/*{0..1}"
-"""Selects no mutant, and keeps every file in the report."""
+# The `mutate` patterns
 
 
 @dataclass(frozen=True)
 class MutatePattern:
+    """One of Stryker's patterns, such as `!Rules/*.cs{10..20}`."""
+
     glob: str
     excludes: bool
     spans: tuple[Span, ...]
@@ -270,40 +335,47 @@ class MutatePattern:
 
 @dataclass(frozen=True)
 class MutateScope:
-    """What the user's own patterns leave in play."""
+    """The code that the user's own patterns leave to be mutated."""
 
     project: str
     patterns: tuple[MutatePattern, ...]
 
-    def spans(self, file: str, *, excluded: bool) -> list[Span]:
-        patterns = [pattern for pattern in self.patterns if pattern.excludes == excluded]
-        if not patterns and not excluded:
-            return [_WHOLE_FILE]
-        return [span for each in patterns if self._matches(each.glob, file) for span in each.spans]
-
     def has(self, file: str) -> bool:
-        return bool(self.spans(file, excluded=False)) and _WHOLE_FILE not in self.spans(file, excluded=True)
+        """Whether any part of the file is in scope."""
+        return bool(self._included(file)) and _WHOLE_FILE not in self._excluded(file)
 
     def selects(self, file: str, span: Span) -> bool:
-        return any_holds(self.spans(file, excluded=False), span) and not any_holds(
-            self.spans(file, excluded=True), span
-        )
+        return any_holds(self._included(file), span) and not any_holds(self._excluded(file), span)
 
     def cuts(self, file: str) -> bool:
-        """Whether only a part of the file is in play."""
-        return _WHOLE_FILE not in self.spans(file, excluded=False) or bool(self.spans(file, excluded=True))
+        """Whether any part of the file is out of scope."""
+        return _WHOLE_FILE not in self._included(file) or bool(self._excluded(file))
+
+    def _included(self, file: str) -> list[Span]:
+        including = [pattern for pattern in self.patterns if not pattern.excludes]
+        return self._spans(file, including) if including else [_WHOLE_FILE]
+
+    def _excluded(self, file: str) -> list[Span]:
+        return self._spans(file, [pattern for pattern in self.patterns if pattern.excludes])
+
+    def _spans(self, file: str, patterns: Sequence[MutatePattern]) -> list[Span]:
+        matching = (pattern for pattern in patterns if self._matches(pattern.glob, file))
+        return [span for pattern in matching for span in pattern.spans]
 
     def _matches(self, glob: str, file: str) -> bool:
-        """Stryker tries the absolute path too, so `**/Lib/*.cs` may name the project's own folder."""
-        names = [_from_project(file, self.project), *([file] if glob.startswith("**/") else [])]
+        names = [_from_project(file, self.project)]
+        # Stryker tries the absolute path too, so `**/Lib/*.cs` may name the project's own folder.
+        if glob.startswith("**/"):
+            names.append(file)
         return bool(globs.matching(names, [glob]))
 
 
 def mutate_scope(target: Target, options: StrykerOptions) -> MutateScope:
-    return MutateScope(target.project, tuple(map(_parse_pattern, cast(Sequence[str], options.get("mutate", ())))))
+    return MutateScope(target.project, tuple(map(_parse_pattern, listed_in(options, "mutate"))))
 
 
 def sources_among(files: Iterable[str], target: Target, scope: MutateScope) -> list[str]:
+    """The files that both the target's globs and Stryker's patterns select."""
     chosen = globs.chosen(files, target.mutate, target.exclude)
     return list(filter(scope.has, chosen)) if scope.patterns else chosen
 
@@ -314,10 +386,13 @@ def any_holds(spans: Iterable[Span], inner: Span) -> bool:
 
 def _parse_pattern(pattern: str) -> MutatePattern:
     glob = re.sub(r"(\{\d+\.\.\d+\})+$", "", pattern)
-    spans = tuple(Span(int(start), int(end)) for start, end in re.findall(r"(\d+)\.\.(\d+)", pattern[len(glob) :]))
-    return MutatePattern(glob.removeprefix("!").replace("\\", "/"), glob.startswith("!"), spans or (_WHOLE_FILE,))
+    bounds = re.findall(r"(\d+)\.\.(\d+)", pattern[len(glob) :])
+    spans = tuple(Span(int(start), int(end)) for start, end in bounds) or (_WHOLE_FILE,)
+    return MutatePattern(glob.removeprefix("!").replace("\\", "/"), glob.startswith("!"), spans)
 
 
 def _from_project(file: str, project: str) -> str:
-    deep = "/_" * (file.count("../") + project.count("../") + 1)  # relpath must not climb out of the root
+    """A file's path from the project's folder."""
+    # Both paths start deep enough that `relpath` does not climb out of the root.
+    deep = "/_" * (file.count("../") + project.count("../") + 1)
     return posixpath.relpath(f"{deep}/{file}", f"{deep}/{posixpath.dirname(project)}")

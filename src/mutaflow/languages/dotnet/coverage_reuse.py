@@ -1,4 +1,4 @@
-"""Spares the warm host's dry run the classes that no edit reaches.
+"""Coverage reuse: in a slow suite, the warm host's dry run skips the classes that no edit reaches.
 
 Their coverage is the ledger's, and their times are the last dry run's.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 from mutaflow.languages.dotnet.dry_run import DryRunResult
 from mutaflow.languages.dotnet.runners.results import TestResult, Usual
 from mutaflow.languages.protocol import BuiltInJob, Job, KnownCoverage
-from mutaflow.languages.runner import key_of
+from mutaflow.languages.runner import OUTSIDE_TESTS, key_of
 from mutaflow.model.mutants import Discovery
 from mutaflow.system.files import digest, read_record, write_atomically
 from mutaflow.system.workspace import Workspace
@@ -26,90 +26,105 @@ class DryRunTimes:
     """What is stored of an assembly's dry run."""
 
     tests: list[tuple[str, str, float]]
-    """Each one's name, class and seconds."""
+    """Each test's name, class and seconds."""
     seconds: float
     memory: int
     steps: dict[str, float]
     not_reloading: list[str]
 
     @classmethod
-    def of(cls, findings: DryRunResult) -> "DryRunTimes":
-        tests = [(name, test.class_name, test.seconds) for name, test in findings.tests.items()]
-        usual = findings.usual
-        return cls(tests, usual.seconds, usual.memory, dict(usual.steps), sorted(findings.not_reloading))
+    def of(cls, result: DryRunResult) -> "DryRunTimes":
+        tests = [(name, test.class_name, test.seconds) for name, test in result.tests.items()]
+        usual, not_reloading = result.usual, sorted(result.not_reloading)
+        return cls(tests, usual.seconds, usual.memory, dict(usual.steps), not_reloading)
 
 
 @dataclass(frozen=True)
 class CoverageReuse:
+    """What is known of the tests before a dry run. With nothing given, every test runs."""
+
     known: KnownCoverage = field(default_factory=KnownCoverage)
     times: Mapping[str, DryRunTimes] = field(default_factory=dict)
-    """By assembly."""
+    """The times of each assembly."""
 
-    def spared(self, assembly: str) -> dict[str, TestResult]:
+    def reused(self, assembly: str) -> dict[str, TestResult]:
         """The tests of each class that has no affected test. A class runs whole or not at all."""
         timed = self.times[assembly].tests if assembly in self.times else []
-        affected = {owner for name, owner, _ in timed if key_of(assembly, name) not in self.known.tests}
-        return {name: TestResult(owner, seconds) for name, owner, seconds in timed if owner not in affected}
+        unaffected = self.known.tests
+        affected = {owner for name, owner, _ in timed if key_of(assembly, name) not in unaffected}
+        results = {name: TestResult(owner, seconds) for name, owner, seconds in timed}
+        return {name: test for name, test in results.items() if test.class_name not in affected}
 
     def completed(self, assembly: str, partial: DryRunResult) -> DryRunResult:
-        """The findings, with the spared tests put back in their places."""
-        if not (spared := self.spared(assembly)):
+        """The result of a partial dry run, with the reused tests put back in their places."""
+        reused = self._with_coverage(assembly)
+        if not reused:
             return partial
         before, coverage = self.times[assembly], self.known.coverage
-        reached: dict[str, set[int]] = defaultdict(set)
-        for mutant, covered in coverage.items():
-            for key in covered.tests:
-                reached[key].add(int(mutant))
-        tests = {
-            name: replace(test, reached=frozenset(reached[key_of(assembly, name)])) for name, test in spared.items()
-        }
-        theirs = frozenset[int]().union(*(test.reached for test in tests.values()))
-        tests |= partial.tests
+        tests = reused | dict(partial.tests)
         order = [*(name for name, _, _ in before.tests), *tests]
-        usual = partial.usual
-        steps = {name: max(before.steps.get(name, 0.0), usual.steps.get(name, 0.0)) for name in ("", *tests)}
+        reached = frozenset[int]().union(*(test.reached for test in reused.values()))
+        classes = {test.class_name for test in reused.values()}
+        usual, steps = partial.usual, {}
+        for name in (OUTSIDE_TESTS, *tests):
+            steps[name] = max(before.steps.get(name, 0.0), usual.steps.get(name, 0.0))
+        usual = Usual(max(before.seconds, usual.seconds), max(before.memory, usual.memory), steps)
         return replace(
             partial,
             tests={name: tests[name] for name in order if name in tests},
-            usual=Usual(max(before.seconds, usual.seconds), max(before.memory, usual.memory), steps),
-            once=partial.once | {mutant for mutant in theirs if coverage[str(mutant)].every_test},
-            static=partial.static | {mutant for mutant in theirs if coverage[str(mutant)].static},
+            usual=usual,
+            once=partial.once | {mutant for mutant in reached if coverage[str(mutant)].every_test},
+            static=partial.static | {mutant for mutant in reached if coverage[str(mutant)].static},
             reached_by={},
-            not_reloading=partial.not_reloading
-            | {test.class_name for test in spared.values()}.intersection(before.not_reloading),
+            not_reloading=partial.not_reloading | classes.intersection(before.not_reloading),
         )
 
-    def lost_shared_coverage(self, inventory: Discovery) -> bool:
-        """Whether code that ran once for all tests was not seen to. A spared test, or its fixture, may run it now."""
+    def lost_shared_coverage(self, discovery: Discovery) -> bool:
+        """Whether code that used to run once for all tests was not seen to.
+
+        A test that was skipped, or its fixture, may run it now. The whole dry run is then needed.
+        """
         before = self.known.coverage
-        lost = (listed.mutant.id for listed in inventory.mutants if not listed.coverage.every_test)
-        return any(before[mutant].every_test for mutant in lost if mutant in before)
+        unshared = (found.mutant.id for found in discovery.mutants if not found.coverage.every_test)
+        return any(before[mutant].every_test for mutant in unshared if mutant in before)
+
+    def _with_coverage(self, assembly: str) -> dict[str, TestResult]:
+        """The reused tests, each with the mutants that the ledger says it reaches."""
+        reached: dict[str, set[int]] = defaultdict(set)
+        for mutant, coverage in self.known.coverage.items():
+            for key in coverage.tests:
+                reached[key].add(int(mutant))
+        return {
+            name: replace(test, reached=frozenset(reached[key_of(assembly, name)]))
+            for name, test in self.reused(assembly).items()
+        }
 
 
 def is_worthwhile(job: Job, space: Workspace) -> bool:
-    """Whether the last dry run was slow enough for the ledger's coverage to be worth working out."""
+    """Whether the last dry run was so slow that the ledger's coverage is worth working out."""
     tests = (test for times in _times(job, space).values() for test in times.tests)
     return sum(seconds for _, _, seconds in tests) >= WORTH_SECONDS
 
 
 def plan(job: Job, space: Workspace, known: KnownCoverage) -> CoverageReuse:
+    """What to reuse. It is nothing, unless enough time would be saved."""
     times = _times(job, space)
     reuse = CoverageReuse(known, times)
-    saved = [test.seconds for assembly in times for test in reuse.spared(assembly).values()]
+    saved = [test.seconds for assembly in times for test in reuse.reused(assembly).values()]
     return reuse if saved and sum(saved) >= WORTH_SECONDS else CoverageReuse()
 
 
-def save_times(job: Job, space: Workspace, findings: Mapping[str, DryRunResult]) -> None:
-    """Only the assemblies that are given here can be spared later."""
+def save_times(job: Job, space: Workspace, results: Mapping[str, DryRunResult]) -> None:
+    """Stores the times of these assemblies. Only their coverage can be reused later."""
     if isinstance(job, BuiltInJob):
-        write_atomically(
-            _file(space, job), json.dumps({name: asdict(DryRunTimes.of(found)) for name, found in findings.items()})
-        )
+        times = {name: asdict(DryRunTimes.of(result)) for name, result in results.items()}
+        write_atomically(_file(space, job), json.dumps(times))
 
 
 def _times(job: Job, space: Workspace) -> dict[str, DryRunTimes]:
-    stored = read_record(_file(space, job), dict[str, DryRunTimes]) if isinstance(job, BuiltInJob) else None
-    return stored or {}
+    if not isinstance(job, BuiltInJob):
+        return {}
+    return read_record(_file(space, job), dict[str, DryRunTimes]) or {}
 
 
 def _file(space: Workspace, job: Job) -> Path:

@@ -1,68 +1,129 @@
-"""Which C# projects are worth mutating, and which test projects test each."""
+"""What `init` finds out about C#: the projects worth mutating, their tests, and the SDKs for CI.
+
+It reads files and starts nothing, so it works with no SDK.
+"""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from mutaflow.languages.documents import read_mapping
 from mutaflow.languages.dotnet.config import StrykerConfig, config_file, find_config, read_config, with_config
-from mutaflow.languages.dotnet.projects import SOLUTION_SUFFIXES, ProjectFile, ProjectFiles
-from mutaflow.languages.paths import folder_of, holds, is_aside, nearest_file
+from mutaflow.languages.dotnet.frameworks import FRAMEWORKS
+from mutaflow.languages.dotnet.projects import SOLUTION_SUFFIXES, ProjectFile, ProjectFiles, global_json_value
+from mutaflow.languages.paths import folder_of, holds, is_aside
 from mutaflow.languages.protocol import FoundTarget, Note
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.program import closure
 from mutaflow.system.tree import Tree
 
+Projects = Mapping[str, ProjectFile]
+"""Projects, by their paths."""
+
 _OWN_SDK = "10.0.x"
 """Stryker.NET and our own helpers need this SDK, whatever the project does."""
-_TEST_PACKAGES = ("microsoft.net.test.sdk", "microsoft.testing.", "xunit", "nunit", "mstest", "tunit")
-_NET_FRAMEWORK = re.compile(r"net[1-4]\d\d?")
+_TEST_PACKAGES = (
+    "microsoft.net.test.sdk",
+    "microsoft.testing.",
+    *(row.package_prefix for row in FRAMEWORKS),
+)
+_TEST_MARKS = {
+    f"{opening}{attribute}{following}".encode()
+    for row in FRAMEWORKS
+    for attribute in row.test_attributes
+    for opening in ("[", "[<")  # F# writes the latter
+    for following in "](,>"
+}
 _TEST_ENDINGS = ("tests", "test", "specs", "spec", "facts")
-_TEST_ATTRIBUTES = tuple(
-    f"{before}{name}{after}".encode()
-    for name in ("Fact", "Theory", "Test", "TestCase", "TestCaseSource", "TestMethod", "DataTestMethod")
-    for before in ("[", "[<", "[Xunit.")
-    for after in "](,>"
-)
 _SUPPORT_WORDS = frozenset(
-    {"test", "tests", "testing", "testkit", "testbase", "testcommon", "testsupport", "fakes", "mocks"}
-    | {"testhelper", "testhelpers", "testutils", "testutilities"}
+    {"test", "tests", "testing", "testkit", "testbase", "testcommon", "testsupport"}
+    | {"fakes", "mocks", "testhelper", "testhelpers", "testutils", "testutilities"}
 )
+_NET_FRAMEWORK = re.compile(r"net[1-4]\d\d?")
 
 
-def find(tree: Tree, note: Note) -> list[Target]:
-    """One target for each C# project that a test project reaches. `note` hears of each project left out."""
+def find_targets(tree: Tree, note: Note) -> list[FoundTarget]:
+    """The targets of a repository, each with the settings of its Stryker config."""
+    found = []
+    for target in tested_projects(tree, note):
+        config = _config_to_copy(tree, target, note)
+        found.append(FoundTarget(with_config(tree, target, config), config.break_at))
+    return found
+
+
+def tested_projects(tree: Tree, note: Note) -> list[Target]:
+    """One target for each C# project that a test project reaches. `note` hears of the others."""
     files = ProjectFiles(tree)
-    projects = dict(_readable(files, note))
-    tests = {path: _with_subject(each, projects) for path, each in projects.items() if _is_test(tree, each)}
-    reasons = _set_aside(tree, files, projects, note)
+    projects = _readable(files, note)
+    tests = {
+        project.path: _with_subject(project, projects)
+        for project in projects.values()
+        if _is_test_project(tree, project)
+    }
+    reasons = _set_aside(tree, files, projects, tests, note)
     if not _targets(projects, tests, reasons):
         reasons = {}
     targets = _targets(projects, tests, reasons)
-    for path in sorted(projects.keys() - {each for target in targets for each in (target.project, *target.tests)}):
+    used = {path for target in targets for path in (target.project, *target.tests)}
+    for path in sorted(projects.keys() - used):
         note(f"left out {path}: {reasons.get(path) or _why_not(projects[path], tests)}")
     return targets
 
 
 def tested_by(tree: Tree, paths: Sequence[str], note: Note) -> list[Target]:
     """The targets of these test projects, whatever solutions and names say of them."""
-    projects = dict(_readable(ProjectFiles(tree), note))
+    projects = _readable(ProjectFiles(tree), note)
     if unknown := [path for path in paths if path not in projects]:
-        raise UsageError(f"the test project {unknown[0]} was not found, or cannot be read", "Check its path.")
+        what = f"the test project {unknown[0]} was not found, or cannot be read"
+        raise UsageError(what, "Check its path.")
     return _targets(projects, {path: _with_subject(projects[path], projects) for path in paths}, ())
 
 
-def _readable(files: ProjectFiles, note: Note) -> Iterator[tuple[str, ProjectFile]]:
+def sdks_needed(tree: Tree, targets: Sequence[Target]) -> list[str]:
+    """The SDKs for CI: ours, those that a global.json pins, and one for each test project."""
+    files = ProjectFiles(tree)
+    versions = {_OWN_SDK} if targets else set()
+    for target in targets:
+        if pinned := global_json_value(tree, target.project, "sdk", "version"):
+            versions.add(pinned)
+        for tests in target.tests:
+            matches = (re.match(r"\s*net(\d+)\.0", name) for name in files.read(tests).frameworks)
+            if majors := [int(match[1]) for match in matches if match]:
+                versions.add(f"{max(majors)}.0.x")
+    return sorted(versions, key=lambda version: list(map(int, re.findall(r"\d+", version))))
+
+
+def _config_to_copy(tree: Tree, target: Target, note: Note) -> StrykerConfig:
+    """The first config that means this target, in the folders from which people run Stryker.NET."""
+    for folder in (*map(folder_of, (*target.tests, target.project)), "."):
+        if path := find_config(tree, [folder]):
+            config = read_config(tree, path, note)
+            if path == config_file(tree, target):  # which each run reads for itself
+                return StrykerConfig(break_at=config.break_at)
+            if config.is_for(tree, target):
+                note(f"took settings from {path}")
+                return config if config.project or folder != "." else replace(config, tests=())
+    return StrykerConfig()
+
+
+def _readable(files: ProjectFiles, note: Note) -> Projects:
+    projects = {}
     for path in files.paths:
         try:
-            yield path, files.read(path)
+            projects[path] = files.read(path)
         except UsageError as error:
             note(f"left out {path}: {error.what}")
+    return projects
 
 
-def _set_aside(tree: Tree, files: ProjectFiles, projects: Mapping[str, ProjectFile], note: Note) -> dict[str, str]:
+def _set_aside(
+    tree: Tree,
+    files: ProjectFiles,
+    projects: Projects,
+    tests: Projects,
+    note: Note,
+) -> dict[str, str]:
     """The projects that count only where there are no others, each with the reason."""
     solutions = {}
     for path in tree.files:
@@ -74,103 +135,88 @@ def _set_aside(tree: Tree, files: ProjectFiles, projects: Mapping[str, ProjectFi
     listed = {path for paths in solutions.values() for path in paths}
     reasons = {}
     for path, project in projects.items():
-        if path not in listed and any(holds(folder_of(each), path) for each in solutions):
+        if path not in listed and any(holds(folder_of(solution), path) for solution in solutions):
             reasons[path] = "no solution lists it"
-        if all(map(_NET_FRAMEWORK.fullmatch, project.frameworks)) and _is_test(tree, project):
+        if path in tests and all(map(_NET_FRAMEWORK.fullmatch, project.frameworks)):
             reasons[path] = "it targets .NET Framework alone, where mutaflow cannot run tests"
         if is_aside(path) or "benchmarkdotnet" in project.packages:
             reasons[path] = "it looks like a sample or a benchmark"
     return reasons
 
 
-def _targets(
-    projects: Mapping[str, ProjectFile], tests: Mapping[str, ProjectFile], aside: Collection[str]
-) -> list[Target]:
-    """A project that no test project names is tested by those that reach it through others."""
-    usable = {path: test for path, test in tests.items() if path not in aside}
-    reached = {path: _reach(test, projects) for path, test in usable.items()}
+def _targets(projects: Projects, tests: Projects, aside: Collection[str]) -> list[Target]:
+    """Pairs each project with the test projects that refer to it, or else those that reach it."""
+    usable = [test for test in tests.values() if test.path not in aside]
+    reached = {test.path: _reached_from(test, projects) for test in usable}
     targets = []
     for path, project in projects.items():
-        if path in aside or path in tests or not path.endswith(".csproj") or _supports_tests(project, tests):
+        is_csharp = path.endswith(".csproj")
+        if path in aside or path in tests or not is_csharp or _supports_tests(project, tests):
             continue
-        direct = [each for each, test in usable.items() if path in test.references]
-        if testers := direct or [each for each in usable if path in reached[each]]:
+        direct = [test.path for test in usable if path in test.references]
+        indirect = [test.path for test in usable if path in reached[test.path]]
+        if testers := direct or indirect:
             targets.append(Target(project.name.lower(), "dotnet", path, tuple(testers)))
     return targets
 
 
-def _reach(start: ProjectFile, projects: Mapping[str, ProjectFile]) -> set[str]:
-    named = closure(start.references, lambda path: projects[path].references if path in projects else ())
-    return named & projects.keys()
+def _reached_from(start: ProjectFile, projects: Projects) -> set[str]:
+    def references_of(path: str) -> Sequence[str]:
+        return projects[path].references if path in projects else ()
+
+    return closure(start.references, references_of) & projects.keys()
 
 
-def _is_test(tree: Tree, project: ProjectFile) -> bool:
-    """A test framework alone says little: shared settings give one to helpers, and under a condition to all."""
-    if not project.says_it_tests and not any(name.startswith(_TEST_PACKAGES) for name in project.packages):
+def _is_test_project(tree: Tree, project: ProjectFile) -> bool:
+    """Whether a project has a test framework, and also the name or the code of tests.
+
+    A framework alone says little. Shared settings give one to helpers, or under a condition to all.
+    """
+    has_framework = any(name.startswith(_TEST_PACKAGES) for name in project.packages)
+    if not (project.says_it_tests or has_framework):
         return False
-    sources = (path for path in tree.under(folder_of(project.path)) if path.endswith((".cs", ".fs")))
-    nested = {folder_of(path) for path in tree.under(folder_of(project.path)) if path.endswith("proj")}
-    nested.discard(folder_of(project.path))
-    own = (tree.read(path) for path in sources if not any(holds(folder, path) for folder in nested))
-    return project.name.lower().endswith(_TEST_ENDINGS) or any(
-        mark in text for text in own for mark in _TEST_ATTRIBUTES
-    )
+    if project.name.lower().endswith(_TEST_ENDINGS):
+        return True
+    codes = map(tree.read, _own_sources(tree, folder_of(project.path)))
+    return any(mark in code for code in codes for mark in _TEST_MARKS)
+
+
+def _own_sources(tree: Tree, folder: str) -> Iterator[str]:
+    """The source files in a project's folder, less those of the projects inside it."""
+    files = tree.under(folder)
+    nested = {folder_of(path) for path in files if path.endswith("proj")} - {folder}
+    for path in files:
+        if path.endswith((".cs", ".fs")) and not any(holds(other, path) for other in nested):
+            yield path
 
 
 def _subject(test: ProjectFile) -> str:
-    """`Shop` for `Shop.UnitTests`."""
+    """The name of the project that a test project is named for: `Shop` for `Shop.UnitTests`."""
     return test.name.rpartition(".")[0]
 
 
-def _with_subject(test: ProjectFile, projects: Mapping[str, ProjectFile]) -> ProjectFile:
-    """Shared settings may compute the reference from the test project's name, in a way that only MSBuild can."""
+def _with_subject(test: ProjectFile, projects: Projects) -> ProjectFile:
+    """The test project, with a reference to its subject if it has no other.
+
+    Shared settings may compute that reference from its name, in a way that only MSBuild can follow.
+    """
     named = tuple(path for path, project in projects.items() if project.name == _subject(test))
     return replace(test, references=test.references or named)
 
 
-def _supports_tests(project: ProjectFile, tests: Mapping[str, ProjectFile]) -> bool:
-    """A library for writing tests is a product if it has tests of its own."""
-    words = {word for part in PurePosixPath(project.path.lower()).parts for word in part.split(".")}
-    return bool(words & _SUPPORT_WORDS) and not any(_subject(test) == project.name for test in tests.values())
+def _supports_tests(project: ProjectFile, tests: Projects) -> bool:
+    """Whether a project only helps the tests. With tests of its own, it is a product instead."""
+    parts = PurePosixPath(project.path.lower()).parts
+    words = {word for part in parts for word in part.split(".")}
+    has_own_tests = any(_subject(test) == project.name for test in tests.values())
+    return bool(words & _SUPPORT_WORDS) and not has_own_tests
 
 
-def _why_not(project: ProjectFile, tests: Mapping[str, ProjectFile]) -> str:
+def _why_not(project: ProjectFile, tests: Projects) -> str:
     if project.path in tests:
         return "it tests no project that is mutated"
     if not project.path.endswith(".csproj"):
         return "Stryker.NET mutates C# only"
-    return "it looks like a helper of the tests" if _supports_tests(project, tests) else "no test project refers to it"
-
-
-def _config_of(tree: Tree, target: Target, note: Callable[[str], None]) -> StrykerConfig:
-    """The first config that means this target, in the folders from which people run Stryker.NET."""
-    for folder in (*map(folder_of, (*target.tests, target.project)), "."):
-        if path := find_config(tree, [folder]):
-            config = read_config(tree, path, note)
-            if path == config_file(tree, target):  # which each run reads for itself
-                return StrykerConfig(break_at=config.break_at)
-            if config.is_for(target):
-                note(f"took settings from {path}")
-                return config if config.project or folder != "." else replace(config, tests=())
-    return StrykerConfig()
-
-
-def find_targets(tree: Tree, note: Note) -> list[FoundTarget]:
-    configured = [(target, _config_of(tree, target, note)) for target in find(tree, note)]
-    return [FoundTarget(with_config(tree, target, config), config.break_at) for target, config in configured]
-
-
-def sdks_needed(tree: Tree, targets: Sequence[Target]) -> list[str]:
-    """Ours, those that a global.json pins, and one for the runtime of each test project."""
-    projects = ProjectFiles(tree)
-    found = {_OWN_SDK} if targets else set()
-    for target in targets:
-        if path := nearest_file(tree, target.project, "global.json"):
-            sdk = read_mapping(tree.root, path).get("sdk")
-            if isinstance(sdk, dict) and "version" in sdk:
-                found.add(str(sdk["version"]))
-        for tests in target.tests:
-            named = (re.match(r"\s*net(\d+)\.0", each) for each in projects.read(tests).frameworks)
-            if majors := [int(each[1]) for each in named if each]:
-                found.add(f"{max(majors)}.0.x")
-    return sorted(found, key=lambda version: [int(each) for each in re.findall(r"\d+", version)])
+    if _supports_tests(project, tests):
+        return "it looks like a helper of the tests"
+    return "no test project refers to it"

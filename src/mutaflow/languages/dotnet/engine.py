@@ -1,4 +1,8 @@
-"""The engine protocol for Stryker.NET. All but the first three calls import their work late, to start quickly."""
+"""The `Engine` for C#, over Stryker.NET.
+
+Every command loads this module for the three calls in checks.py. Each of the others imports its
+work when it is called, so that a run with nothing to do starts quickly.
+"""
 
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -87,19 +91,18 @@ def is_long(run: Run, target: Target, tokens: int) -> bool:
     from mutaflow.languages.dotnet.projects import project_graph
     from mutaflow.languages.dotnet.runners.warm_host import why_no_warm_host
 
-    own, projects = options_of(run.tree, target), project_graph(run, target).tests
-    is_isolated = any(why_no_warm_host(target, project, own) for project in projects)
+    options, projects = options_of(run.tree, target), project_graph(run, target).tests
+    is_isolated = any(why_no_warm_host(target, project, options) for project in projects)
     return tokens >= (2000 if is_isolated else 20_000)
 
 
 def exclusions(run: Run, target: Target) -> Exclusions:
-    """`ignore-mutations` takes only Stryker's own names."""
-    from mutaflow.languages.dotnet.config import mutate_scope, options_of
+    """What the user's settings leave out. `ignore-mutations` can name no extra, so it is absent."""
+    from mutaflow.languages.dotnet.config import listed_in, mutate_scope, options_of
 
-    chosen = options_of(run.tree, target)
-    calls = chosen.get("ignore-methods")
-    names = tuple(calls) if isinstance(calls, list | tuple) else ()
-    return Exclusions(selects=mutate_scope(target, chosen).selects, calls=names)
+    options = options_of(run.tree, target)
+    calls = tuple(listed_in(options, "ignore-methods"))
+    return Exclusions(selects=mutate_scope(target, options).selects, calls=calls)
 
 
 def guarded(effect: Effect) -> str:
@@ -132,7 +135,12 @@ def test_command(run: Run, target: Target) -> "Opener":
     return lambda: open_command(run, target, {})
 
 
-def clean_runs(run: Run, target: Target, times: int, seconds: float) -> Generator[CleanRun, None, None]:
+def clean_runs(
+    run: Run,
+    target: Target,
+    times: int,
+    seconds: float,
+) -> Generator[CleanRun, None, None]:
     from mutaflow.languages.dotnet.runners.command import clean_runs
 
     return clean_runs(run, target, times, seconds)

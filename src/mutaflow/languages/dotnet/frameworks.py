@@ -1,7 +1,11 @@
-"""The test frameworks, one row each. No other module of this package asks for a framework by its name."""
+"""The test frameworks, one row each.
+
+No other module of this package names a framework, but for the shim, which exists for one of them.
+"""
 
 import json
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,20 +17,28 @@ class WarmHostDriver:
     helper: str
     """The project in helpers/ that is the warm host for this framework."""
     libraries: tuple[str, ...]
-    """The assemblies beside the tests that it is compiled against."""
+    """The assemblies beside the tests that the helper is compiled against."""
     stateless_namespaces: tuple[str, ...] = ()
-    """Those of the framework in which no test can leave anything for a later run."""
+    """The framework's namespaces in which no test can leave anything for a later run."""
+    unsupported_keys: tuple[str, ...] = ()
+    """The keys of the framework's config file that the warm host cannot honour."""
+    lists_rows_key: str = ""
+    """The key of that file which, if false, keeps a test's rows from being listed beforehand."""
 
 
 @dataclass(frozen=True)
 class Console:
-    """A framework's own command line. Its assemblies run on Microsoft.Testing.Platform only when started as servers."""
+    """A framework's own command line.
+
+    An assembly that has one runs on Microsoft.Testing.Platform only when it is started as a server.
+    """
 
     summary: str
-    """It prints this once all tests have run."""
+    """The words that it prints once all tests have run."""
     method_flag: str
+    """The flag that chooses one test method."""
     file_flag: str
-    """It reads its arguments from the file after this, one to a line."""
+    """The flag that names a file of arguments, one to a line."""
 
 
 @dataclass(frozen=True)
@@ -34,61 +46,99 @@ class Framework:
     name: str
     packages: tuple[str, ...] = ()
     """A project that has restored one of these uses the framework. They are in lower case."""
+    package_prefix: str = ""
+    """How its packages' names begin. `init` goes by this, because nothing is restored yet."""
+    test_attributes: tuple[str, ...] = ()
+    """The attributes that mark a test, as they may be written in the source."""
     adapter: str = ""
     """The package with which VSTest finds its tests, if there is one."""
     driver: WarmHostDriver | None = None
     is_a_program: bool = False
-    """Its test assemblies are programs. VSTest starts them as children, and so hears of each test too late."""
+    """Whether its test assemblies are programs.
+
+    VSTest starts those as children, and so hears of each test too late.
+    """
     console: Console | None = None
     takes_vstest_options: bool = False
-    """Under Microsoft.Testing.Platform, it accepts VSTest's `--filter` and `--settings`."""
+    """Whether it accepts VSTest's `--filter` and `--settings` under Microsoft.Testing.Platform."""
     settings_section: str = ""
     """Its element in a .runsettings file."""
+    harmless_settings: tuple[str, ...] = ()
+    """The settings in that element that cannot change a result when tests run one at a time."""
     config_file: str = ""
     """The name of its own settings file, which lies beside the test assembly."""
 
     def config(self, assembly: Path) -> dict[str, object]:
-        """The settings in `config_file`, with keys in lower case. Like xunit, this ignores a file that is no JSON."""
-        for name in (f"{assembly.stem}.{self.config_file}", self.config_file) if self.config_file else ():
-            try:
-                settings = dict(json.loads(assembly.with_name(name).read_bytes()))
-            except (OSError, ValueError, TypeError):
-                continue
-            return {key.lower(): value for key, value in settings.items()}
+        """The settings in `config_file`. Like xunit, this ignores a file that is no JSON object."""
+        if self.config_file:
+            for name in (f"{assembly.stem}.{self.config_file}", self.config_file):
+                with suppress(OSError, ValueError):
+                    return read_framework_config(assembly.with_name(name))
         return {}
 
 
+_XUNIT_ATTRIBUTES = ("Fact", "Theory", "Xunit.Fact", "Xunit.Theory")
+
 FRAMEWORKS = (
-    Framework("TUnit", ("tunit", "tunit.core"), is_a_program=True),
+    Framework(
+        "TUnit",
+        packages=("tunit", "tunit.core"),
+        package_prefix="tunit",
+        test_attributes=("Test",),
+        is_a_program=True,
+    ),
     Framework(
         "xunit.v3",
-        ("xunit.v3.extensibility.core",),
-        "xunit.runner.visualstudio",
+        packages=("xunit.v3.extensibility.core",),
+        package_prefix="xunit",
+        test_attributes=_XUNIT_ATTRIBUTES,
+        adapter="xunit.runner.visualstudio",
         is_a_program=True,
         console=Console("TEST EXECUTION SUMMARY", "-method", "@@"),
     ),
     Framework(
         "xunit 2",
-        ("xunit.extensibility.core",),
-        "xunit.runner.visualstudio",
-        WarmHostDriver(
+        packages=("xunit.extensibility.core",),
+        package_prefix="xunit",
+        test_attributes=_XUNIT_ATTRIBUTES,
+        adapter="xunit.runner.visualstudio",
+        driver=WarmHostDriver(
             "WarmHost.Xunit",
-            ("xunit.abstractions.dll", "xunit.core.dll", "xunit.execution.dotnet.dll"),
-            ("Xunit", "Xunit.Abstractions", "Xunit.Sdk"),
+            libraries=("xunit.abstractions.dll", "xunit.core.dll", "xunit.execution.dotnet.dll"),
+            stateless_namespaces=("Xunit", "Xunit.Abstractions", "Xunit.Sdk"),
+            unsupported_keys=("failSkips",),
+            lists_rows_key="preEnumerateTheories",
         ),
         settings_section="xUnit",
+        harmless_settings=(
+            *("AppDomain", "DiagnosticMessages", "LongRunningTestSeconds", "MaxParallelThreads"),
+            *("MethodDisplay", "MethodDisplayOptions", "ParallelizeAssembly"),
+            *("ParallelizeTestCollections", "ShadowCopy", "StopOnFail"),
+        ),
         config_file="xunit.runner.json",
     ),
     Framework(
         "NUnit",
-        ("nunit",),
-        "NUnit3TestAdapter",
-        WarmHostDriver("WarmHost.NUnit", ("nunit.framework.dll",)),
+        packages=("nunit",),
+        package_prefix="nunit",
+        test_attributes=("Test", "TestCase", "TestCaseSource", "Theory"),
+        adapter="NUnit3TestAdapter",
+        driver=WarmHostDriver("WarmHost.NUnit", libraries=("nunit.framework.dll",)),
         takes_vstest_options=True,
         settings_section="NUnit",
+        harmless_settings=(
+            *("NumberOfTestWorkers", "Verbosity", "ConsoleOut", "DisplayName"),
+            *("TestOutputXml", "InternalTraceLevel"),
+        ),
     ),
     Framework(
-        "MSTest", ("mstest.testframework",), "MSTest.TestAdapter", takes_vstest_options=True, settings_section="MSTest"
+        "MSTest",
+        packages=("mstest.testframework",),
+        package_prefix="mstest",
+        test_attributes=("TestMethod", "DataTestMethod"),
+        adapter="MSTest.TestAdapter",
+        takes_vstest_options=True,
+        settings_section="MSTest",
     ),
 )
 UNKNOWN = Framework("an unknown test framework")
@@ -96,4 +146,13 @@ UNKNOWN = Framework("an unknown test framework")
 
 def among(packages: Collection[str]) -> Framework:
     """The framework of a project that has restored these packages. The first row that fits wins."""
-    return next((row for row in FRAMEWORKS if any(package in packages for package in row.packages)), UNKNOWN)
+    fitting = (row for row in FRAMEWORKS if any(name in packages for name in row.packages))
+    return next(fitting, UNKNOWN)
+
+
+def read_framework_config(file: Path) -> dict[str, object]:
+    """The settings in a framework's JSON file, with keys in lower case. It raises ValueError."""
+    settings = json.loads(file.read_bytes())
+    if not isinstance(settings, dict):
+        raise ValueError("it holds no keys")
+    return {key.lower(): value for key, value in settings.items()}

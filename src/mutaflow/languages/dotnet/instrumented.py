@@ -1,7 +1,8 @@
 """The instrumented build: a job's mutants, and the DLL that holds them all.
 
-It takes three steps. Stryker makes and compiles the mutants. Roslyn finds the valid ones that Stryker dropped. And
-helpers/Rewriter puts our probe in the place of Stryker's switch. The result serves again while only tests change.
+It takes three steps. Stryker makes and compiles the mutants. Roslyn finds the valid ones that
+Stryker dropped. And helpers/Rewriter puts our probe in the place of Stryker's switch.
+The result serves again while only tests change.
 """
 
 import json
@@ -10,6 +11,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from mutaflow.languages.documents import decoded
 from mutaflow.languages.dotnet import (
     compiler,
     recovery,
@@ -18,7 +20,7 @@ from mutaflow.languages.dotnet import (
 from mutaflow.languages.dotnet.build import Build
 from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.config import (
-    SELECTS_NOTHING,
+    MutateScope,
     StrykerOptions,
     config_for_stryker,
     mutate_scope,
@@ -26,11 +28,10 @@ from mutaflow.languages.dotnet.config import (
 )
 from mutaflow.languages.dotnet.mutants import (
     ReportedMutant,
-    enforce,
-    leaves_files_out,
     make_mutants,
     mutants_of_job,
     parse_report,
+    require_listed,
 )
 from mutaflow.languages.dotnet.projects import restore_key
 from mutaflow.languages.dotnet.recovery import Recompiler, Recovered
@@ -56,13 +57,13 @@ class Rewriting:
     watched: list[int] = field(default_factory=list)
     """The recovered mutants whose members now record their coverage."""
     generators: list[str] = field(default_factory=list)
-    """The source generators that wrote other code for the instrumented source than for the real one."""
+    """The source generators whose output the instrumentation has changed."""
     failure: str = ""
     """Why there is no DLL for our runners. It completes "because ..."."""
 
 
 @dataclass(frozen=True)
-class _Notes:
+class _SavedBuild:
     key: str
     recovered: dict[str, Recovered]
     rewriting: Rewriting
@@ -87,68 +88,87 @@ class InstrumentedBuild:
 
 
 def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> InstrumentedBuild:
-    own = options_of(run.tree, job.target)
-    is_injected = isinstance(job, InjectedJob)
-    scope = mutate_scope(job.target, {} if is_injected else own)
-    config = config_for_stryker(own, choose_stryker(run.tree, job.target).version, injected=is_injected)
-    config["mutate"] = [SELECTS_NOTHING]
-    folder, key = _folder(build), _key(run, job, build, config)
+    """The instrumented build of a job. It is the last one, if that had the same inputs."""
+    options, is_injected = options_of(run.tree, job.target), isinstance(job, InjectedJob)
+    scope = mutate_scope(job.target, {} if is_injected else options)
+    version = choose_stryker(run.tree, job.target).version
+    config = config_for_stryker(options, version, injected=is_injected)
+    folder, key = _folder(build), cache_key(run, job, build, config)
 
-    def entries() -> list[ReportedMutant]:
-        listed = parse_report((folder / "report.json").read_bytes(), build.space.relative)
-        enforce(leaves_files_out(listed, job.files))
-        return mutants_of_job(listed, job, scope)
+    def read_entries() -> list[ReportedMutant]:
+        report = parse_report((folder / "report.json").read_bytes(), build.space.relative)
+        require_listed(report, job.files)
+        return mutants_of_job(report, job, scope)
 
-    notes = read_record(folder / "notes.json", _Notes)
-    if notes and notes.key == key and (notes.rewriting.failure or (folder / "probed.dll").exists()):
+    saved = read_record(folder / "notes.json", _SavedBuild)
+    if saved and saved.key == key and (saved.rewriting.failure or (folder / "probed.dll").exists()):
         with suppress(OSError, ValueError):
-            return InstrumentedBuild(entries(), notes.recovered, notes.rewriting, folder)
+            return InstrumentedBuild(read_entries(), saved.recovered, saved.rewriting, folder)
+
     remove(folder)
     if _expects_dropped_mutants(run, job):
         roslyn.start()
     output = make_mutants(run, job.target, build, config)
     write_atomically(folder / "report.json", output.report.read_bytes())
-    made = entries()
-    dropped = [entry for entry in made if entry.status == Status.COMPILE_ERROR and not is_injected]
-    selected = [entry for entry in dropped if scope.selects(entry.mutant.file, entry.span)]
-    recovered = recovery.recover(run, job.target, roslyn, selected, own) if selected else {}
-    try:
-        rewriting = _rewrite(run, job.target, build, output.library, recovered) if made else Rewriting()
-    except Unsupported as unsupported:
-        rewriting = Rewriting(failure=unsupported.why)
-    write_atomically(folder / "notes.json", json.dumps(asdict(_Notes(key, recovered, rewriting))))
-    return InstrumentedBuild(made, recovered, rewriting, folder)
+    entries = read_entries()
+
+    dropped = [] if is_injected else _dropped_among(entries, scope)
+    recovered = recovery.recover(run, job.target, roslyn, dropped, options) if dropped else {}
+
+    rewriting = Rewriting()
+    if entries:
+        try:
+            rewriting = _rewrite(run, job.target, build, output.library, recovered)
+        except Unsupported as unsupported:
+            rewriting = Rewriting(failure=unsupported.why)
+    saved = _SavedBuild(key, recovered, rewriting)
+    write_atomically(folder / "notes.json", json.dumps(asdict(saved)))
+    return InstrumentedBuild(entries, recovered, rewriting, folder)
+
+
+def _dropped_among(entries: Sequence[ReportedMutant], scope: MutateScope) -> list[ReportedMutant]:
+    """The mutants that Stryker could not compile, and that the user's patterns select."""
+    failed = (entry for entry in entries if entry.status == Status.COMPILE_ERROR)
+    return [entry for entry in failed if scope.selects(entry.mutant.file, entry.span)]
 
 
 def _expects_dropped_mutants(run: Run, job: Job) -> bool:
-    """Stryker keeps one core busy, so another may load the project for their recovery meanwhile."""
+    """Whether a second core should load the project for recovery while Stryker works."""
     if isinstance(job, InjectedJob):
         return False
     return run.workers > 1 and sum(map(run.tree.size, job.files)) > _SURE_TO_DROP
 
 
 def forget(build: Build) -> None:
-    """An instrumented build that led to a refusal must not serve again."""
+    """Keeps an instrumented build from serving again, once its results could not be trusted."""
     remove(_folder(build) / "notes.json")
 
 
 def throwing_stub(build: Build, instrumented: InstrumentedBuild) -> bytes:
     """The user's own DLL, in which every method of a type that holds a mutant throws.
 
-    A test that passes on it only inspects the library, as a test of its public API does, and can kill nothing.
-    Coverage cannot show that: on the instrumented DLL such a test ends at its failure, and might have gone on.
+    A test that passes on it is reflection-only, as a test of a public API is, and can kill nothing.
+    Coverage cannot show that. On the instrumented DLL such a test ends at its failure, and might
+    have gone on.
     """
     dotnet, stub = require_dotnet(), instrumented.folder / "stub.dll"
     program = compiler.compiled("ThrowingStub")
-    argv: processes.Argv = [dotnet.program, program, build.original, instrumented.strykers_library, stub]
+    argv = [dotnet.program, program, build.original, instrumented.strykers_library, stub]
     done = processes.capture(argv, cwd=stub.parent, env=dotnet.env)
     if done.code:
         remedy = "Check that the disk is not full, and run again."
-        raise RunFailed(f"{build.original.name} could not be copied", remedy, done.errors.splitlines()[:5])
+        evidence = done.errors.splitlines()[:5]
+        raise RunFailed(f"{build.original.name} could not be copied", remedy, evidence)
     return stub.read_bytes()
 
 
-def _rewrite(run: Run, target: Target, build: Build, library: Path, recovered: Mapping[str, Recovered]) -> Rewriting:
+def _rewrite(
+    run: Run,
+    target: Target,
+    build: Build,
+    library: Path,
+    recovered: Mapping[str, Recovered],
+) -> Rewriting:
     if not library.exists():
         raise Unsupported(f"Stryker.NET left no instrumented {library.name}")
     dotnet, folder = require_dotnet(), _folder(build)
@@ -156,33 +176,46 @@ def _rewrite(run: Run, target: Target, build: Build, library: Path, recovered: M
     cecil = stryker_file(choose_stryker(run.tree, target), run, _CECIL)
     program = compiler.compiled("Rewriter", libraries=[cecil])
     # Mono.Cecil reads the enums of other assemblies, where they are the types of constants.
-    references = (line.strip() for line in build.compiler_arguments.read_text("utf-8-sig").splitlines())
-    paths = (Path(line.partition(":")[2].strip('"')) for line in references if line.startswith("/reference:"))
+    assemblies = (*_references_of(build), *build.assemblies)
     request = {
         "instrumented": str(library),
         "original": str(build.original),
         "output": str(folder / "probed.dll"),
         "placeholder": probe.PLACEHOLDER,
-        "folders": list(dict.fromkeys(str(path.parent) for path in (*paths, *build.assemblies))),
-        "watched": [{"id": int(id_), "type": found.type, "method": found.method} for id_, found in recovered.items()],
+        "folders": list(dict.fromkeys(str(assembly.parent) for assembly in assemblies)),
+        "watched": [
+            {"id": int(mutant_id), "type": mutant.type, "method": mutant.method}
+            for mutant_id, mutant in recovered.items()
+        ],
     }
-    env = workspaces.env_for_tools(build.space)
-    done = processes.capture([dotnet.program, program], cwd=folder, env=env, feed=json.dumps(request).encode())
+    env, feed = workspaces.env_for_tools(build.space), json.dumps(request).encode()
+    done = processes.capture([dotnet.program, program], cwd=folder, env=env, feed=feed)
     if done.code:
-        error = done.errors.strip().partition("\n")[0]
-        raise Unsupported(f"no mutant can be switched on in Stryker's {build.original.name}: {error}")
+        name, error = build.original.name, done.errors.strip().partition("\n")[0]
+        raise Unsupported(f"no mutant can be switched on in Stryker's {name}: {error}")
     return Rewriting(**json.loads(done.output))
+
+
+def _references_of(build: Build) -> list[Path]:
+    """The assemblies that the project was compiled against."""
+    arguments = map(str.strip, decoded(build.compiler_arguments.read_bytes()).splitlines())
+    references = (argument for argument in arguments if argument.startswith("/reference:"))
+    return [Path(reference.partition(":")[2].strip('"')) for reference in references]
 
 
 def _folder(build: Build) -> Path:
     return build.space.private / "instrumented"
 
 
-def _key(run: Run, job: Job, build: Build, config: StrykerOptions) -> str:
-    """All that the three steps read. The built DLL stands for resources, generated code and the version."""
-    graph = build.graph
-    projects = [project for project in (*graph.linked, *graph.tools) if project not in graph.tests]
-    files = [path for project in projects for path in (*project.compiled, *project.read) if path in run.tree.files]
+def cache_key(run: Run, job: Job, build: Build, config: StrykerOptions) -> str:
+    """A key of all that the three steps read.
+
+    The built DLL stands for resources, generated code and the version. It cannot stand for the
+    source, in which a comment may move a mutant or disable it.
+    """
+    projects = [project for project in build.graph.built if project not in build.graph.tests]
+    inputs = (path for project in projects for path in (*project.compiled, *project.read))
+    files = [path for path in inputs if path in run.tree.files]
     return digest_of(
         [
             own_code.digest(),

@@ -1,4 +1,12 @@
-"""Evaluated MSBuild projects, and the choice of one target framework."""
+"""MSBuild projects and solutions, which are read in two ways.
+
+A run asks MSBuild, whose answer is exact. It is kept until a project file changes, or a file
+comes or goes.
+
+`init` and the old scripts' front ends read the XML instead, and only this file does. They must
+work with no SDK, and on a repository that does not restore. Conditions are not evaluated then, so
+a project seems to have all that it has under any condition.
+"""
 
 import json
 import posixpath
@@ -10,11 +18,11 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from mutaflow.languages.documents import read_xml
+from mutaflow.languages.documents import decoded, read_mapping, read_xml
 from mutaflow.languages.dotnet import frameworks, workspaces
 from mutaflow.languages.dotnet.config import options_of
 from mutaflow.languages.dotnet.tools import require_dotnet, version_numbers
-from mutaflow.languages.paths import folder_of, folders_above, joined
+from mutaflow.languages.paths import folder_of, folders_above, joined, nearest_file
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.events import Phase, PhaseBegan
@@ -25,21 +33,50 @@ from mutaflow.system.tree import Tree
 from mutaflow.system.walk import PROJECT_SUFFIXES
 from mutaflow.system.workspace import Workspace, sync
 
-# What .NET projects and solutions say, read without the SDK.
-#
-# Conditions are not evaluated, so a project seems to have all that it has under any condition.
-
-
 SOLUTION_SUFFIXES = (".sln", ".slnx")
 
+IMPORT_SUFFIXES = (
+    *(".props", ".targets", ".projitems", ".proj"),
+    *(".tasks", ".msbuild", ".user", ".rsp"),
+)
+"""The suffixes of files that a project may import."""
+
+_FOUND_BY_NAME = (
+    "global.json",
+    "nuget.config",
+    "packages.lock.json",
+    "paket.lock",
+    "packages.config",
+)
 _PROPERTY = re.compile(r"\$\((\w+)\)")
+_PACKAGE_TAGS = ("PackageReference", "GlobalPackageReference", "Reference")
+
+
+# The XML, read without the SDK
+
+
+class ProjectAsWritten(NamedTuple):
+    """What one project file says by itself, with no import followed and no property expanded."""
+
+    properties: Mapping[str, str]
+    references: tuple[str, ...]
+
+
+def read_as_written(folder: Path, name: str) -> ProjectAsWritten:
+    root = read_xml(folder, name)
+    return ProjectAsWritten(
+        {setting.tag: setting.text or "" for setting in root.iterfind("PropertyGroup/*")},
+        tuple(reference.get("Include", "") for reference in root.iter("ProjectReference")),
+    )
 
 
 @dataclass(frozen=True)
 class ProjectFile:
+    """What the XML of a project and of its imports says."""
+
     path: str
     packages: frozenset[str]
-    """Packages and SDKs, in lower case."""
+    """Its packages and SDKs, in lower case."""
     references: tuple[str, ...]
     says_it_tests: bool
     frameworks: tuple[str, ...] = ()
@@ -50,7 +87,7 @@ class ProjectFile:
 
 
 class ProjectFiles:
-    """The project files of a tree. Windows finds a file whatever the case of its path, and so do we."""
+    """The project files of a tree. As on Windows, a path is found whatever its case."""
 
     def __init__(self, tree: Tree) -> None:
         self.paths = [path for path in tree.files if path.endswith(PROJECT_SUFFIXES)]
@@ -65,66 +102,83 @@ class ProjectFiles:
         packages: set[str] = set()
         references: list[str] = []
         for file, element in self._elements(path, properties):
-            if element.tag in ("PackageReference", "GlobalPackageReference", "Reference"):
-                packages.update(name.partition(",")[0] for name in self._items(element, file, properties))
+            if element.tag in _PACKAGE_TAGS:
+                items = self._items(element, file, properties)
+                packages.update(item.partition(",")[0] for item in items)
             elif element.tag == "ProjectReference" and not _is_build_only(element):
-                named = [self._resolved(folder_of(path), item) for item in self._items(element, file, properties)]
-                references += globs.matching(self.paths, named) or filter(None, map(self._find, named))
+                items = self._items(element, file, properties)
+                named = [self._resolved(folder_of(path), item) for item in items]
+                matching = globs.matching(self.paths, named)
+                references += matching or filter(None, map(self._find, named))
             packages.update(sdk.partition("/")[0] for sdk in element.get("Sdk", "").split(";"))
+        targeted = properties.get("targetframework") or properties.get("targetframeworks", "")
         return ProjectFile(
             path,
             frozenset(name.lower() for name in packages if name),
-            tuple(each for each in dict.fromkeys(references) if each != path),
+            tuple(reference for reference in dict.fromkeys(references) if reference != path),
             properties.get("istestproject", "").lower() == "true",
-            tuple((properties.get("targetframework") or properties.get("targetframeworks", "")).split(";")),
+            tuple(targeted.split(";")),
         )
 
     def in_solution(self, path: str) -> list[str]:
+        """The projects that a solution lists."""
         if path.endswith(".slnx"):
-            named = [element.get("Path", "") for element in read_xml(self._tree.root, path).iter("Project")]
+            entries = read_xml(self._tree.root, path).iter("Project")
+            named = [entry.get("Path", "") for entry in entries]
         else:
-            lines = self._tree.read(path).decode("utf-8-sig", "replace").splitlines()
             # Project("{kind}") = "name", "path", "{id}"
-            named = [part for line in lines if line.lstrip().startswith("Project(") for part in line.split('"')[5:6]]
-        return [found for each in named if (found := self._find(joined(folder_of(path), each)))]
+            lines = decoded(self._tree.read(path)).splitlines()
+            project_lines = [line for line in lines if line.lstrip().startswith("Project(")]
+            named = [part for line in project_lines for part in line.split('"')[5:6]]
+        return list(filter(None, (self._find(joined(folder_of(path), name)) for name in named)))
 
     def _elements(self, path: str, properties: dict[str, str]) -> list[tuple[str, Element]]:
-        """The elements of a project and its imports, each with its file. Fills in `properties` on the way."""
-        files = (self._above(path, "Directory.Build.props"), self._above(path, "Directory.Packages.props"), path)
+        """The elements of a project and its imports, each with its file. It fills `properties`."""
+        files = (
+            self._above(path, "Directory.Build.props"),
+            self._above(path, "Directory.Packages.props"),
+            path,
+            self._above(path, "Directory.Build.targets"),
+        )
         seen: set[str] = set()
-        return [
-            found
-            for file in (*files, self._above(path, "Directory.Build.targets"))
-            for found in self._walk(file, properties, seen)
-        ]
+        return [found for file in files for found in self._walk(file, properties, seen)]
 
-    def _walk(self, file: str | None, properties: dict[str, str], seen: set[str]) -> Iterator[tuple[str, Element]]:
+    def _walk(
+        self,
+        file: str | None,
+        properties: dict[str, str],
+        seen: set[str],
+    ) -> Iterator[tuple[str, Element]]:
         if file is None or file in seen:
             return
         seen.add(file)
         for element in read_xml(self._tree.root, file).iter():
             yield file, element
             if element.tag == "PropertyGroup":
-                for each in element:
-                    properties[each.tag.lower()] = self._expanded(each.text or "", file, properties)
+                for setting in element:
+                    value = self._expanded(setting.text or "", file, properties)
+                    properties[setting.tag.lower()] = value
             elif element.tag == "Import":
                 yield from self._walk(self._imported(element, file, properties), properties, seen)
 
     def _imported(self, element: Element, file: str, properties: dict[str, str]) -> str | None:
         wanted = self._expanded(element.get("Project", ""), file, properties)
-        if "FileAbove(" in wanted:  # the usual way for one Directory.Build.props to bring in the next
+        # This is the usual way for one Directory.Build.props to bring in the next.
+        if "FileAbove(" in wanted:
             return self._above(folder_of(file), PurePosixPath(file).name)
         return self._find(self._resolved(folder_of(file), wanted))
 
     def _above(self, path: str, name: str) -> str | None:
-        candidates = (self._resolved(folder, name) for folder in folders_above(self._absolute(path)))
+        folders = folders_above(self._absolute(path))
+        candidates = (self._resolved(folder, name) for folder in folders)
         return next(filter(None, map(self._find, candidates)), None)
 
     def _find(self, path: str) -> str | None:
         return path if path in self._tree.files else self._by_lower_case.get(path.lower())
 
     def _items(self, element: Element, file: str, properties: dict[str, str]) -> list[str]:
-        return [item.strip() for item in self._expanded(element.get("Include", ""), file, properties).split(";")]
+        included = self._expanded(element.get("Include", ""), file, properties)
+        return [item.strip() for item in included.split(";")]
 
     def _expanded(self, value: str, file: str, properties: dict[str, str]) -> str:
         known = {**properties, "msbuildthisfiledirectory": self._absolute(folder_of(file)) + "/"}
@@ -139,9 +193,19 @@ class ProjectFiles:
 
 
 def _is_build_only(reference: Element) -> bool:
-    """An analyser or a generator, which the tests do not load."""
+    """Whether a reference is to an analyser or a generator, which the tests do not load."""
     key = "ReferenceOutputAssembly"
     return (reference.get(key) or reference.findtext(key) or "").strip().lower() == "false"
+
+
+def global_json_value(tree: Tree, project: str, section: str, key: str) -> str:
+    """A value of the global.json that holds for a project. It is empty if there is none."""
+    path = nearest_file(tree, folder_of(project), "global.json")
+    values = read_mapping(tree.root, path).get(section) if path else None
+    return str(values.get(key) or "") if isinstance(values, dict) else ""
+
+
+# What MSBuild says
 
 
 class RestoredPackages(NamedTuple):
@@ -154,9 +218,9 @@ class RestoredPackages(NamedTuple):
 class ProjectReference(NamedTuple):
     path: str
     framework: str
-    """Empty where MSBuild had nothing to choose."""
+    """The framework that the referenced project is built for, or empty if there was no choice."""
     is_linked: bool
-    """False for an analyzer, a generator or a tool of the build."""
+    """Whether the tests can call its code. They cannot call an analyzer, a generator or a tool."""
 
 
 @dataclass(frozen=True)
@@ -166,7 +230,7 @@ class EvaluatedProject:
     path: str
     framework: str
     runtime: tuple[int, ...]
-    """The version of .NET that it targets; empty for .NET Standard and .NET Framework."""
+    """The version of .NET that it targets. It is empty for .NET Standard and .NET Framework."""
     rolls_forward: bool
     sdk: str
     assembly: str
@@ -174,21 +238,22 @@ class EvaluatedProject:
     symbols: tuple[str, ...]
     compiled: tuple[str, ...]
     read: tuple[str, ...]
-    """Resources, copied content, keys and the like."""
+    """The other files that its build reads: resources, copied content, keys and the like."""
     references: tuple[ProjectReference, ...]
     packages: Mapping[str, str]
     """Each restored package, in lower case, with its version."""
     shared_frameworks: tuple[str, ...] = ()
-    """The runtimes that it needs, such as Microsoft.AspNetCore.App, be it through a reference."""
+    """The runtimes that it or a reference needs, such as Microsoft.AspNetCore.App."""
     is_mtp_application: bool = False
+    """Whether it can run on Microsoft.Testing.Platform."""
     redirects_to_mtp: bool = False
-    """`dotnet test` hands it to Microsoft.Testing.Platform even where global.json does not ask for that."""
+    """Whether `dotnet test` hands it to that platform even if global.json does not ask for it."""
     starts_mtp: bool = False
-    """It asks for that platform's command line in place of its framework's own."""
+    """Whether it asks for that platform's command line in place of its framework's own."""
 
     @property
     def console(self) -> frameworks.Console | None:
-        """The command line that its assembly has, unless it is that of Microsoft.Testing.Platform."""
+        """The command line of its assembly, unless that is Microsoft.Testing.Platform's."""
         return None if self.starts_mtp else self.test_framework.console
 
     @property
@@ -203,98 +268,14 @@ class ProjectGraph:
     source: EvaluatedProject
     tests: tuple[EvaluatedProject, ...]
     linked: tuple[EvaluatedProject, ...]
-    """Every project whose code the tests can call: these two kinds, and what they refer to."""
+    """Every project whose code the tests can call: those above, and what they refer to."""
     tools: tuple[EvaluatedProject, ...]
-    """Projects that only the build runs."""
+    """The projects that only the build runs."""
 
-
-def _parse_description(
-    description: str, relative: Callable[[str], str], restored: Callable[[str, str], RestoredPackages]
-) -> EvaluatedProject:
-    """Reads a file of msbuild/describe.targets. `restored` gets the assets file and the framework."""
-    values: dict[str, list[str]] = defaultdict(list)
-    for line in description.splitlines():
-        kind, _, value = line.partition("=")
-        values[kind] += [value] if value else []
-
-    def one(kind: str) -> str:
-        return "".join(values[kind][:1])
-
-    references = (line.split("|", 2) for line in values["reference"])
-    assets = restored(one("assets"), one("framework"))
-    return EvaluatedProject(
-        path=relative(one("project")),
-        framework=one("framework"),
-        runtime=version_numbers(one("version")) if one("platform") == ".NETCoreApp" else (),
-        rolls_forward=one("roll_forward").lower().endswith("major"),
-        sdk=one("sdk"),
-        assembly=relative(one("assembly")),
-        run_settings=one("run_settings") and relative(one("run_settings")),
-        symbols=tuple(sorted({symbol for each in values["symbol"] for symbol in each.replace(",", " ").split()})),
-        compiled=tuple(map(relative, values["compile"])),
-        read=tuple(map(relative, values["read"])),
-        references=tuple(
-            ProjectReference(relative(path), to, used.lower() != "false") for used, to, path in references
-        ),
-        packages=assets.packages,
-        shared_frameworks=assets.shared_frameworks,
-        is_mtp_application=one("mtp_application").lower() == "true",
-        redirects_to_mtp=one("redirects_to_mtp").lower() == "true",
-        starts_mtp=one("starts_mtp").lower() == "true",
-    )
-
-
-def graph_of(
-    projects: Sequence[EvaluatedProject], source: str, tests: Sequence[str], wanted: str, runtimes: set[int]
-) -> ProjectGraph:
-    """`wanted` is the user's `target-framework`, and `runtimes` are the installed major versions."""
-    suites = tuple(_best([each for each in projects if each.path == path], wanted, runtimes) for path in tests)
-    variants = []
-    for suite in suites:
-        if not (found := [each for each in _reached(projects, [suite], tools=False) if each.path == source]):
-            raise UsageError(
-                f"{suite.path} does not refer to {source}, so its tests cannot see a mutant",
-                f"Correct the target's `project` or `tests`, or run: dotnet add {suite.path} reference {source}",
-            )
-        variants.append(found[0])
-    if len(used := sorted({variant.framework for variant in variants})) > 1:
-        raise UsageError(
-            f"the test projects use different builds of {source} ({', '.join(used)}), and Stryker mutates only one",
-            "Set `stryker: {target-framework: ...}` to one that they share, or give each its own target.",
-        )
-    linked = _reached(projects, suites, tools=False)
-    tools = tuple(each for each in _reached(projects, suites, tools=True) if each not in linked)
-    return ProjectGraph(variants[0], suites, linked, tools)
-
-
-def _best(variants: Sequence[EvaluatedProject], wanted: str, runtimes: set[int]) -> EvaluatedProject:
-    """The wanted framework; else the newest that can run here, and rather one that is tied to no system."""
-
-    def merit(project: EvaluatedProject) -> tuple[object, ...]:
-        runs = not runtimes.isdisjoint(project.runtime[:1])
-        return project.framework == wanted, runs, "-" not in project.framework, project.runtime, project.framework
-
-    return max(variants, key=merit)
-
-
-def _reached(
-    projects: Sequence[EvaluatedProject], start: Sequence[EvaluatedProject], *, tools: bool
-) -> tuple[EvaluatedProject, ...]:
-    reached = list(start)
-    for project in reached:
-        for path, framework, is_linked in project.references:
-            variants = [each for each in projects if each.path == path]
-            variant = max(variants, key=lambda each: each.framework == framework, default=None)
-            if variant and (is_linked or tools) and variant not in reached:
-                reached.append(variant)
-    return tuple(reached)
-
-
-# MSBuild's view of a target, kept until a project file changes or a file comes or goes.
-
-
-IMPORT_SUFFIXES = (".props", ".targets", ".projitems", ".proj", ".tasks", ".msbuild", ".user", ".rsp")
-_BY_NAME = ("global.json", "nuget.config", "packages.lock.json", "paket.lock", "packages.config")
+    @property
+    def built(self) -> tuple[EvaluatedProject, ...]:
+        """Every project that a build of the tests builds."""
+        return (*self.linked, *self.tools)
 
 
 @dataclass(frozen=True)
@@ -307,63 +288,111 @@ class _SavedProjects:
 def project_graph(run: Run, target: Target) -> ProjectGraph:
     wanted = str(options_of(run.tree, target).get("target-framework", ""))
     runtimes = {version_numbers(version)[0] for version in require_dotnet().runtimes}
-    tests = shimmed(run, target)[1]
-    return graph_of(_cached(run, target), target.project, tests, wanted, runtimes)
+    return graph_of(_evaluated(run, target), target.project, target.tests, wanted, runtimes)
+
+
+@until_refresh
+def shim_files(run: Run, target: Target) -> Mapping[str, bytes]:
+    """The project files that the target's shim puts in the place of the user's."""
+    if target.shim is None:
+        return {}
+    from mutaflow.languages.dotnet import shim  # it needs the parser, whose build needs this module
+
+    return shim.project_files(run.tree, target)
 
 
 def is_msbuild_input(path: str) -> bool:
-    return path.endswith((*PROJECT_SUFFIXES, *IMPORT_SUFFIXES)) or posixpath.basename(path).lower() in _BY_NAME
+    has_the_suffix = path.endswith((*PROJECT_SUFFIXES, *IMPORT_SUFFIXES))
+    return has_the_suffix or posixpath.basename(path).lower() in _FOUND_BY_NAME
 
 
 def msbuild_properties(tree: Tree, target: Target) -> list[str]:
-    """MSBuild's arguments for the user's `configuration`, which may be `Release` or `Release|x64`."""
-    chosen = str(options_of(tree, target).get("configuration", "")).split("|")
-    return [f"-p:{name}={value}" for name, value in zip(("Configuration", "Platform"), chosen, strict=False) if value]
+    """MSBuild's arguments for the user's `configuration`, such as `Release` or `Release|x64`."""
+    values = str(options_of(tree, target).get("configuration", "")).split("|")
+    properties = zip(("Configuration", "Platform"), values, strict=False)
+    return [f"-p:{name}={value}" for name, value in properties if value]
 
 
 def restore_key(run: Run, target: Target) -> str:
-    """Changes when a restore could give other packages."""
-    overlay, tests = shimmed(run, target)
-    generated = {path: digest(data) for path, data in overlay.items() if is_msbuild_input(path)}
+    """A key that changes whenever a restore could give other packages."""
+    shim = {path: digest(data) for path, data in shim_files(run, target).items()}
     inputs = run.tree.digest(filter(is_msbuild_input, run.tree.files))
-    dotnet = require_dotnet()
-    return digest_of([inputs, generated, tests, msbuild_properties(run.tree, target), dotnet.root, dotnet.sdks])
+    properties, dotnet = msbuild_properties(run.tree, target), require_dotnet()
+    return digest_of([inputs, shim, target.tests, properties, dotnet.root, dotnet.sdks])
 
 
 def restored_marker(space: Workspace) -> Path:
-    """Holds the `restore_key` of the workspace's last restore."""
+    """The file that holds the `restore_key` of the workspace's last restore."""
     return space.private / "restored"
 
 
-def _cached(run: Run, target: Target) -> list[EvaluatedProject]:
+def _evaluated(run: Run, target: Target) -> list[EvaluatedProject]:
     file = run.tree.home / f"dotnet-{digest(target.name)[:8]}.json"
-    names = [*(path for path in run.tree.files if path != BASELINE), *shimmed(run, target)[0]]
-    key = digest_of([restore_key(run, target), names, workspaces.HOOK.with_name("describe.targets").read_text()])
+    names = [path for path in run.tree.files if path != BASELINE]
+    questions = workspaces.HOOK.with_name("describe.targets").read_text()
+    key = digest_of([restore_key(run, target), names, questions])
     if (saved := read_record(file, _SavedProjects)) and saved.key == key:
         return saved.projects
-    found = _evaluate(run, target)
+    found = _ask_msbuild(run, target)
     write_atomically(file, json.dumps(asdict(_SavedProjects(key, found))))
     return found
 
 
-def _evaluate(run: Run, target: Target) -> list[EvaluatedProject]:
+def _ask_msbuild(run: Run, target: Target) -> list[EvaluatedProject]:
     run.emit(PhaseBegan(Phase.EVALUATING_PROJECTS, target.name))
-    overlay, tests = shimmed(run, target)
+    arguments = ["-restore", "-t:MutaflowDescribe", *msbuild_properties(run.tree, target)]
+    overlay = shim_files(run, target)
     with workspaces.leased(run, target.name) as name:
         space = sync(run.tree, name, overlay)
         folder = space.temp / "descriptions"
         folder.mkdir()
         remove(restored_marker(space))
-        for project in tests:
-            arguments = ["-restore", "-t:MutaflowDescribe", *msbuild_properties(run.tree, target)]
-            workspaces.msbuild(run, target, space, project, arguments, {"MutaflowDescriptions": str(folder)})
+        env = {"MutaflowDescriptions": str(folder)}
+        for tests in target.tests:
+            workspaces.msbuild(run, target, space, tests, arguments, env)
         write_atomically(restored_marker(space), restore_key(run, target))
-        described = (
-            _parse_description(file.read_text("utf-8-sig"), space.relative, restored_in) for file in folder.iterdir()
-        )
+        descriptions = (decoded(file.read_bytes()) for file in folder.iterdir())
+        described = (_parse_description(text, space.relative) for text in descriptions)
         found = {(project.path, project.framework): project for project in described}
-        _require_inside(run.tree, space, list(found.values()))
+        for project in found.values():
+            _require_inside(run.tree, space, project)
     return [found[key] for key in sorted(found)]
+
+
+def _parse_description(description: str, relative: Callable[[str], str]) -> EvaluatedProject:
+    """Reads a file that msbuild/describe.targets has written."""
+    values: dict[str, list[str]] = defaultdict(list)
+    for line in description.splitlines():
+        kind, _, value = line.partition("=")
+        values[kind] += [value] if value else []
+
+    def one(kind: str) -> str:
+        return "".join(values[kind][:1])
+
+    def reference(line: str) -> ProjectReference:
+        is_used, framework, path = line.split("|", 2)
+        return ProjectReference(relative(path), framework, is_used.lower() != "false")
+
+    symbols = {symbol for line in values["symbol"] for symbol in line.replace(",", " ").split()}
+    restored = restored_in(one("assets"), one("framework"))
+    return EvaluatedProject(
+        path=relative(one("project")),
+        framework=one("framework"),
+        runtime=version_numbers(one("version")) if one("platform") == ".NETCoreApp" else (),
+        rolls_forward=one("roll_forward").lower().endswith("major"),
+        sdk=one("sdk"),
+        assembly=relative(one("assembly")),
+        run_settings=one("run_settings") and relative(one("run_settings")),
+        symbols=tuple(sorted(symbols)),
+        compiled=tuple(map(relative, values["compile"])),
+        read=tuple(map(relative, values["read"])),
+        references=tuple(map(reference, values["reference"])),
+        packages=restored.packages,
+        shared_frameworks=restored.shared_frameworks,
+        is_mtp_application=one("mtp_application").lower() == "true",
+        redirects_to_mtp=one("redirects_to_mtp").lower() == "true",
+        starts_mtp=one("starts_mtp").lower() == "true",
+    )
 
 
 def restored_in(assets: str, framework: str) -> RestoredPackages:
@@ -371,37 +400,107 @@ def restored_in(assets: str, framework: str) -> RestoredPackages:
     if not assets or not Path(assets).exists():
         return RestoredPackages({}, ())
     content = json.loads(Path(assets).read_bytes())
-    targets, own = content["targets"], content["project"]["frameworks"]
-    libraries = targets.get(framework) or {name: entry for each in targets.values() for name, entry in each.items()}
-    named = (name.lower().partition("/") for name, entry in libraries.items() if entry.get("type") == "package")
-    users = (own.get(framework, {}), *libraries.values())
+    targets = content["targets"]
+    of_any_target = {name: entry for found in targets.values() for name, entry in found.items()}
+    libraries = targets.get(framework) or of_any_target
+    packages = {}
+    for library, entry in libraries.items():
+        if entry.get("type") == "package":
+            name, _, version = library.lower().partition("/")
+            packages[name] = version
+    users = (content["project"]["frameworks"].get(framework, {}), *libraries.values())
+    needed = {name for user in users for name in user.get("frameworkReferences", ())}
     # A name may end in a profile, as Microsoft.WindowsDesktop.App.WPF does.
-    shared = {".".join(name.split(".")[:3]) for user in users for name in user.get("frameworkReferences", ())}
-    return RestoredPackages({name: version for name, _, version in named}, tuple(sorted(shared)))
+    shared = {".".join(name.split(".")[:3]) for name in needed}
+    return RestoredPackages(packages, tuple(sorted(shared)))
 
 
-def _require_inside(tree: Tree, space: Workspace, found: list[EvaluatedProject]) -> None:
-    for project in found:
-        for path in (*project.compiled, *project.read):
-            copy = Path(posixpath.normpath((space.root / path).as_posix()))
-            if not copy.is_relative_to(space.top) and not copy.exists() and (tree.root / path).exists():
-                raise UsageError(
-                    f"{project.path} needs {path}, which lies outside the folder that mutaflow copies",
-                    "List it under the target's `inputs:`.",
-                )
-        if not (space.root / project.assembly).resolve().is_relative_to(space.top.parent):
+def _require_inside(tree: Tree, space: Workspace, project: EvaluatedProject) -> None:
+    """Refuses a project that reads or writes outside the workspace."""
+    for path in (*project.compiled, *project.read):
+        copy = Path(posixpath.normpath((space.root / path).as_posix()))
+        if not copy.is_relative_to(space.top) and not copy.exists() and (tree.root / path).exists():
             raise UsageError(
-                f"{project.path} builds into a fixed folder, which mutaflow's private copy would overwrite",
-                "Make its OutputPath relative to the project or the repository.",
-                [str((space.root / project.assembly).resolve())],
+                f"{project.path} needs {path}, which lies outside the folder that mutaflow copies",
+                "List it under the target's `inputs:`.",
             )
+    output = (space.root / project.assembly).resolve()
+    if not output.is_relative_to(space.top.parent):
+        raise UsageError(
+            f"{project.path} builds into a fixed folder, which mutaflow's private copy would overwrite",
+            "Make its OutputPath relative to the project or the repository.",
+            [str(output)],
+        )
 
 
-@until_refresh
-def shimmed(run: Run, target: Target) -> tuple[Mapping[str, bytes], tuple[str, ...]]:
-    """The shim's files, and the test projects that run."""
-    if target.shim is None:
-        return {}, target.tests
-    from mutaflow.languages.dotnet import shim
+# The choice of one target framework
 
-    return shim.overlay(run.tree, target)
+
+def graph_of(
+    projects: Sequence[EvaluatedProject],
+    source: str,
+    tests: Sequence[str],
+    wanted: str,
+    runtimes: set[int],
+) -> ProjectGraph:
+    """Chooses a framework for each test project, and follows its references.
+
+    `wanted` is the user's `target-framework`, and `runtimes` are the installed major versions.
+    """
+    suites = tuple(_best(_at(path, projects), wanted, runtimes) for path in tests)
+    variants = []
+    for suite in suites:
+        found = _at(source, _reached(projects, [suite], tools=False))
+        if not found:
+            raise UsageError(
+                f"{suite.path} does not refer to {source}, so its tests cannot see a mutant",
+                f"Correct the target's `project` or `tests`, or run: dotnet add {suite.path} reference {source}",
+            )
+        variants.append(found[0])
+    used = sorted({variant.framework for variant in variants})
+    if len(used) > 1:
+        raise UsageError(
+            f"the test projects use different builds of {source} ({', '.join(used)}), and Stryker mutates only one",
+            "Set `stryker: {target-framework: ...}` to one that they share, or give each its own target.",
+        )
+    linked = _reached(projects, suites, tools=False)
+    built = _reached(projects, suites, tools=True)
+    tools = tuple(project for project in built if project not in linked)
+    return ProjectGraph(variants[0], suites, linked, tools)
+
+
+def _at(path: str, projects: Sequence[EvaluatedProject]) -> list[EvaluatedProject]:
+    """The variants of one project file, which has one for each of its frameworks."""
+    return [project for project in projects if project.path == path]
+
+
+def _best(
+    variants: Sequence[EvaluatedProject],
+    wanted: str,
+    runtimes: set[int],
+) -> EvaluatedProject:
+    """The variant for the wanted framework, or else the newest portable one that can run here."""
+
+    def merit(project: EvaluatedProject) -> tuple[object, ...]:
+        can_run = not runtimes.isdisjoint(project.runtime[:1])
+        is_portable = "-" not in project.framework
+        return project.framework == wanted, can_run, is_portable, project.runtime, project.framework
+
+    return max(variants, key=merit)
+
+
+def _reached(
+    projects: Sequence[EvaluatedProject],
+    start: Sequence[EvaluatedProject],
+    *,
+    tools: bool,
+) -> tuple[EvaluatedProject, ...]:
+    """These projects and all that they refer to, with or without the tools of their builds."""
+    reached = list(start)
+    for project in reached:
+        for path, framework, is_linked in project.references:
+            variants = _at(path, projects)
+            variant = max(variants, key=lambda other: other.framework == framework, default=None)
+            if variant and (is_linked or tools) and variant not in reached:
+                reached.append(variant)
+    return tuple(reached)

@@ -1,8 +1,9 @@
 """Recovers the valid mutants that Stryker drops as CompileError.
 
-Stryker compiles all mutants at once, each behind a switch. Some compile only without the switch, as `Count--` does in
-`void Add() => Count++;`. And where Stryker cannot tell which mutant broke a member, its Safe Mode drops them all.
-Roslyn says which of the dropped mutants compile in the source. Each of those is later tested in a DLL of its own.
+Stryker compiles all mutants at once, each behind a switch. Some compile only without the switch, as
+`Count--` does in `void Add() => Count++;`. And where Stryker cannot tell which mutant broke a
+member, its Safe Mode drops them all. Roslyn says which of the dropped mutants compile in the
+source. Each of those is later tested in a DLL of its own.
 """
 
 import re
@@ -12,11 +13,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
-from typing import Any, cast
+from typing import Any
 
 from mutaflow.languages.dotnet import layout, roslyn, source_edits, syntax, workspaces
 from mutaflow.languages.dotnet.build import Build
-from mutaflow.languages.dotnet.config import StrykerOptions
+from mutaflow.languages.dotnet.config import StrykerOptions, listed_in
 from mutaflow.languages.dotnet.mutants import ReportedMutant
 from mutaflow.languages.dotnet.source_edits import Edit
 from mutaflow.languages.dotnet.syntax.calls import calls
@@ -49,7 +50,7 @@ _MUTATORS = {
     "Conditional operators": "Conditional",
     "Collection expressions": "Collection expression",
 }
-"""Stryker's kinds of mutator, as `ignore-mutations` names them, each with the start of its mutants' names."""
+"""Each kind of mutator that `ignore-mutations` can name, with the start of its mutants' names."""
 
 
 @dataclass(frozen=True)
@@ -64,13 +65,17 @@ class Recovered:
 
 
 class NotBuilt(Exception):
-    """The compiler's errors for a mutant."""
+    """A mutant does not compile. The message has the compiler's errors."""
 
 
 def recover(
-    run: Run, target: Target, recompiler: "Recompiler", dropped: Sequence[ReportedMutant], options: StrykerOptions
+    run: Run,
+    target: Target,
+    recompiler: "Recompiler",
+    dropped: Sequence[ReportedMutant],
+    options: StrykerOptions,
 ) -> dict[str, Recovered]:
-    """The dropped mutants that compile and that the user's settings leave in play, by their ids."""
+    """The dropped mutants that compile and that the user's settings do not ignore, by their ids."""
     files = list(dict.fromkeys(entry.mutant.file for entry in dropped))
     texts = [(file, syntax.read(run.tree.read(file))) for file in files]
     parsed = dict(zip(files, parsed_like(layout.program(run, target), texts), strict=True))
@@ -81,27 +86,35 @@ def recover(
             edits = source_edits.edits_for(parsed[file], entry.span, entry.mutant.replacement)
             answer = recompiler.check(file, edits)
             if not answer["errors"]:
-                recovered[entry.mutant.id] = Recovered(file, edits, answer["type"], answer["method"])
+                mutant = Recovered(file, edits, answer["type"], answer["method"])
+                recovered[entry.mutant.id] = mutant
     return recovered
 
 
 def is_ignored(entry: ReportedMutant, parsed: Parsed, options: StrykerOptions) -> bool:
-    """Whether one of Stryker's filters would have removed the mutant. Stryker applies none to those that it drops."""
-    kinds, methods = (cast(Sequence[str], options.get(key, ())) for key in ("ignore-mutations", "ignore-methods"))
+    """Whether a filter would have removed the mutant. Stryker filters none of those it drops."""
+    kinds, methods = listed_in(options, "ignore-mutations"), listed_in(options, "ignore-methods")
+    if any(_is_of_kind(entry.mutant.mutator, kind) for kind in kinds):
+        return True
     around = source_edits.node_at(parsed.root, entry.span).ancestors()
-    callees = (name for span, names in calls(parsed.root) if span.holds(entry.span) for name in names)
-    return (
-        any(_is_of_kind(entry.mutant.mutator, kind) for kind in kinds)
-        or any("ExcludeFromCodeCoverage" in attributes(node) for node in around)
-        or bool(methods and any(_is_named(callee, method) for callee in callees for method in methods))
-    )
+    if any("ExcludeFromCodeCoverage" in attributes(node) for node in around):
+        return True
+    if not methods:
+        return False
+    enclosing = (names for call, names in calls(parsed.root) if call.holds(entry.span))
+    callees = (name for names in enclosing for name in names)
+    return any(_is_named(callee, method) for callee in callees for method in methods)
 
 
 def _is_of_kind(mutator: str, kind: str) -> bool:
-    """`kind` is a part of a name in _MUTATORS, Stryker's short form of one, or `linq.` and a method."""
-    if kind.lower().startswith("linq."):
-        return mutator.lower().startswith(f"linq method mutation ({kind.lower().removeprefix('linq.')}()")
-    wanted = kind.lower().replace(" ", "").replace("regex", "regular")
+    """Whether an entry of `ignore-mutations` means this mutator.
+
+    It is a part of a name in _MUTATORS, Stryker's short form of one, or `linq.` and a method.
+    """
+    kind = kind.lower()
+    if kind.startswith("linq."):
+        return mutator.lower().startswith(f"linq method mutation ({kind.removeprefix('linq.')}()")
+    wanted = kind.replace(" ", "").replace("regex", "regular")
     starts = [start for name, start in _MUTATORS.items() if wanted in name.lower().replace(" ", "")]
     return bool(starts and re.match(starts[0], mutator))
 
@@ -115,7 +128,7 @@ def _as_json(file: str, edits: Sequence[Edit]) -> dict[str, object]:
 
 
 class Recompiler(ExitStack):
-    """Roslyn with the project loaded. It starts at the first question, and answers one at a time."""
+    """Roslyn with the project loaded. It starts when first asked, and answers one at a time."""
 
     def __init__(self, run: Run, target: Target, build: Build) -> None:
         super().__init__()
@@ -136,7 +149,8 @@ class Recompiler(ExitStack):
     def library(self, mutant: Recovered | None) -> bytes:
         """The project's DLL with this mutant in its source. Raises NotBuilt."""
         output = self._build.space.private / "recompiled.dll"
-        params = {"mutant": _as_json(mutant.file, mutant.edits) if mutant else None, "output": str(output)}
+        edited = _as_json(mutant.file, mutant.edits) if mutant else None
+        params = {"mutant": edited, "output": str(output)}
         with self._lock:
             if errors := self._project.call("emit", params):
                 raise NotBuilt("\n".join(errors))
@@ -144,7 +158,8 @@ class Recompiler(ExitStack):
 
     @cached_property
     def _project(self) -> roslyn.LoadedProject:
-        space = self._build.space
-        folder = (space.root / self._build.graph.source.path).parent
-        call = CompilerCall(space.root, folder, self._build.compiler_arguments, workspaces.env_for_tools(space))
-        return self.enter_context(roslyn.loaded(call, self._log(), "compiling the mutants that Stryker dropped"))
+        build, space = self._build, self._build.space
+        folder, env = (space.root / build.graph.source.path).parent, workspaces.env_for_tools(space)
+        call = CompilerCall(space.root, folder, build.compiler_arguments, env)
+        purpose = "compiling the mutants that Stryker dropped"
+        return self.enter_context(roslyn.loaded(call, self._log(), purpose))

@@ -1,6 +1,7 @@
 """The SDK's Roslyn as a server, whose source is helpers/Roslyn.
 
-It parses C# for syntax/. With the user's project loaded, it binds code for the extras and compiles recovered mutants.
+It parses C# for syntax/. With the user's project loaded, it binds code for the extras, and
+compiles recovered mutants.
 """
 
 from collections.abc import Iterator
@@ -53,8 +54,12 @@ class LoadedProject:
 def loaded(call: CompilerCall, log: Path, purpose: str) -> Iterator[LoadedProject]:
     """Starts a server, which loads the project while the caller goes on."""
     argv = [require_dotnet().program, program()]
-    with log.open("ab") as errors, rpc.started(argv, cwd=call.folder, env=call.env, errors=errors) as server:
-        server.notify("load", {"arguments": str(call.arguments), "folder": str(call.folder), "root": str(call.root)})
+    paths = {"arguments": call.arguments, "folder": call.folder, "root": call.root}
+    with (
+        log.open("ab") as errors,
+        rpc.started(argv, cwd=call.folder, env=call.env, errors=errors) as server,
+    ):
+        server.notify("load", {name: str(path) for name, path in paths.items()})
         yield LoadedProject(server, log, purpose)
 
 

@@ -1,7 +1,7 @@
 """Writes a mutant into C# source, so that the compiler reads it as the tree that Stryker made.
 
-A report gives a replacement as the text of one node. Pasted in, `a || b` may bind otherwise than the `a && b` that it
-replaces, and `{}` leaves a method without the `return` that Stryker adds for it.
+A report gives a replacement as the text of one node. Pasted in, `a || b` may bind otherwise than
+the `a && b` that it replaces, and `{}` leaves a method without the `return` that Stryker adds.
 """
 
 from collections.abc import Iterator, Sequence
@@ -36,7 +36,8 @@ def edits_for(parsed: Parsed, span: Span, replacement: str) -> list[Edit]:
         return _with_defaults(_function_of(node), Edit(span, replacement))
     if _is_binary(node):
         return [Edit(span, f"({_with_the_same_operands(parsed.text, node, replacement)})")]
-    if _is_operand(node) and not parsed.text.cut(span).startswith((".", "[")):  # those go on from a `?`
+    follows_a_question_mark = parsed.text.cut(span).startswith((".", "["))
+    if _is_operand(node) and not follows_a_question_mark:
         return [Edit(span, f"({replacement})")]
     return [Edit(span, f" {replacement} ")]
 
@@ -59,8 +60,9 @@ def node_at(root: Syntax, span: Span) -> Syntax:
 
 
 def _is_binary(node: Syntax) -> bool:
-    """Whether it is two operands around an operator. Such a node is never a statement, so it can take parentheses."""
-    if len(node.children) != 2 or len(node.tokens) != 1 or not node.kind.endswith(("Expression", "Pattern")):
+    """Whether a node is two operands around an operator, and so can take parentheses."""
+    has_the_parts = len(node.children) == 2 and len(node.tokens) == 1
+    if not (has_the_parts and node.kind.endswith(("Expression", "Pattern"))):
         return False
     is_infix = node.children[0].end <= node.tokens[0].start < node.children[1].start
     is_other = node.kind.endswith(("AssignmentExpression", "AccessExpression", *_LAMBDAS))
@@ -71,18 +73,20 @@ def _is_operand(node: Syntax) -> bool:
     parent = node.parent
     is_receiver = parent.kind.endswith("AccessExpression") and node is parent.children[0]
     is_unary = parent.kind.endswith("Expression") and len(parent.children) == len(parent.tokens) == 1
-    is_operated_on = _is_binary(parent) or is_receiver or is_unary or parent.kind == "CastExpression"
-    is_value = node.kind.endswith("Expression") and not node.kind.endswith(("InitializerExpression", "ThrowExpression"))
-    return is_operated_on and is_value
+    is_cast = parent.kind == "CastExpression"
+    is_no_value = node.kind.endswith(("InitializerExpression", "ThrowExpression"))
+    is_value = node.kind.endswith("Expression") and not is_no_value
+    return is_value and (_is_binary(parent) or is_receiver or is_unary or is_cast)
 
 
 def _with_the_same_operands(text: Text, node: Syntax, replacement: str) -> str:
-    """If only the operator changes, an operand that has an operator of its own gets parentheses."""
+    """The replacement, with parentheses around binary operands if only the operator changes."""
     left, right = (text.cut(operand.span) for operand in node.children)
     operator = replacement.removeprefix(left).removesuffix(right)
     if len(left) + len(operator) + len(right) != len(replacement) or not operator.strip():
         return replacement
-    left, right = (f"({text.cut(side.span)})" if _is_binary(side) else text.cut(side.span) for side in node.children)
+    left = f"({left})" if _is_binary(node.children[0]) else left
+    right = f"({right})" if _is_binary(node.children[1]) else right
     return f"{left} {operator} {right}"
 
 
@@ -92,20 +96,20 @@ def _with_the_same_operands(text: Text, node: Syntax, replacement: str) -> str:
 def _removal(text: Text, removed: Syntax) -> list[Edit]:
     function = _function_of(removed)
     # Without its `yield` a method is no iterator, and without its `return` a lambda has no type.
-    is_needed = any(
-        node.kind in _YIELDS or (function.kind in _LAMBDAS and _is_return_of_a_value(node)) for node in _own(removed)
-    )
-    left = f"if (false) {text.cut(removed.span)}" if is_needed else ""
+    yields = any(node.kind in _YIELDS for node in _own(removed))
+    gives_the_type = function.kind in _LAMBDAS and any(map(_is_return_of_a_value, _own(removed)))
+    left = f"if (false) {text.cut(removed.span)}" if yields or gives_the_type else ""
     if removed is function.first("Block"):
         return _with_defaults(function, Edit(Span(removed.start + 1, removed.end - 1), left))
     return _with_defaults(function, Edit(removed.span, f"{{{left}}}"))
 
 
 def _with_defaults(function: Syntax, edit: Edit) -> list[Edit]:
-    """As in Stryker, the function also sets its `out` parameters first, and returns the default value last."""
+    """The edit, with those that Stryker adds: to set `out` parameters, and to return a default."""
     if not (body := function.first("Block")):
         return [edit]
-    outs = [parameter for parameter in function.first("ParameterList").children if parameter.has("out")]
+    parameters = function.first("ParameterList").children
+    outs = [parameter for parameter in parameters if parameter.has("out")]
     opening = "".join(f" @{identifier(parameter)} = default;" for parameter in outs)
     closing = " return default; " if _returns_a_value(function) else ""
     before = [Edit(Span(body.start + 1, body.start + 1), opening)] if opening else []
@@ -114,8 +118,8 @@ def _with_defaults(function: Syntax, edit: Edit) -> list[Edit]:
 
 
 def _returns_a_value(function: Syntax) -> bool:
-    statements = list(_own(function.first("Block")))
-    if any(node.kind in _YIELDS or node.first("RefExpression") for node in statements if "Statement" in node.kind):
+    statements = [node for node in _own(function.first("Block")) if "Statement" in node.kind]
+    if any(node.kind in _YIELDS or node.first("RefExpression") for node in statements):
         return False
     if function.kind in _METHODS:
         result = spelt(declared_type(function))
@@ -128,10 +132,11 @@ def _is_return_of_a_value(node: Syntax) -> bool:
 
 
 def _function_of(node: Syntax) -> Syntax:
-    kinds = (*_LAMBDAS, *_METHODS, "AccessorDeclaration", "OperatorDeclaration", "ConstructorDeclaration")
+    members = ("AccessorDeclaration", "OperatorDeclaration", "ConstructorDeclaration")
+    kinds = (*_LAMBDAS, *_METHODS, *members)
     return next((around for around in node.ancestors() if around.kind.endswith(kinds)), ABSENT)
 
 
 def _own(code: Syntax) -> Iterator[Syntax]:
-    """Its nodes, without those of the lambdas and local functions inside it."""
+    """The nodes of some code, without those of the lambdas and local functions inside it."""
     return code.walk(without={node for node in code.walk() if node.kind in (*_LAMBDAS, *_METHODS)})

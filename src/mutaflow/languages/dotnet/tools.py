@@ -1,10 +1,14 @@
-"""The .NET installation, found by looking at folders: no process is started."""
+"""The installed tools: the .NET SDK, Stryker.NET, and the report viewer inside it.
+
+Finding them starts no process, because every command does it.
+"""
 
 import json
 import os
 import posixpath
 import shutil
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -40,22 +44,44 @@ _QUIET = {
     "DOTNET_NOLOGO": "1",
     "DOTNET_CLI_UI_LANGUAGE": "en",
     "MSBUILDTERMINALLOGGER": "off",
-    "DiffEngine_Disabled": "true",  # or Verify and Shouldly open a diff tool for each snapshot that differs
+    # Without this, Verify and Shouldly open a diff tool for each snapshot that differs.
+    "DiffEngine_Disabled": "true",
 }
-_NO_SERVERS = {"MSBUILDDISABLENODEREUSE": "1", "DOTNET_CLI_USE_MSBUILD_SERVER": "0", "UseSharedCompilation": "false"}
+_NO_SERVERS = {
+    "MSBUILDDISABLENODEREUSE": "1",
+    "DOTNET_CLI_USE_MSBUILD_SERVER": "0",
+    "UseSharedCompilation": "false",
+}
 _SHORT_LIVED = {
-    # These processes spend most of their time compiling code that runs once, and handing over between threads.
+    # These processes spend most of their time compiling code that runs once, and in handing over
+    # between threads.
     "DOTNET_TieredPGO": "0",
     "DOTNET_TC_CallCountingDelayMs": "400",  # hexadecimal, like all of the runtime's numbers
     "DOTNET_EnableWriteXorExecute": "0",
     "DOTNET_ThreadPool_UnfairSemaphoreSpinLimit": "0",
 }
-ENV_FOR_TOOLS = {"DOTNET_gcServer": "0", "DOTNET_gcConcurrent": "0", "DOTNET_GCgen0size": "4000000"}
-"""Fewer collections, where none of the user's tests runs and could tell."""
+ENV_FOR_TOOLS = {
+    "DOTNET_gcServer": "0",
+    "DOTNET_gcConcurrent": "0",
+    "DOTNET_GCgen0size": "4000000",
+}
+"""These make garbage collections rarer, in processes where none of the user's tests could tell."""
+
+PINNED_STRYKER = "5.1.0"
+STRYKER_VARIABLE = "MUTAFLOW_STRYKER_NET"
+STRYKER_PACKAGE = "dotnet-stryker"
+
+_VIEWER_START = b"var MutationTestElements"
+_DELETE_THE_CACHE = "Delete mutaflow's cache folder."
+
+
+# The SDK
 
 
 @dataclass(frozen=True)
 class Dotnet:
+    """An installation of .NET."""
+
     root: Path
 
     @property
@@ -64,16 +90,16 @@ class Dotnet:
 
     @property
     def sdks(self) -> list[str]:
-        return _versions(self.root / "sdk")
+        return _versions_in(self.root / "sdk")
 
     @property
     def runtimes(self) -> list[str]:
-        return _versions(self.root / "shared" / BASE_RUNTIME)
+        return _versions_in(self.root / "shared" / BASE_RUNTIME)
 
     @property
     def shared_frameworks(self) -> dict[str, list[str]]:
-        """The installed versions of each, such as Microsoft.AspNetCore.App."""
-        return {folder.name: _versions(folder) for folder in sorted(self.root.glob("shared/*"))}
+        """The installed versions of each shared framework, such as Microsoft.AspNetCore.App."""
+        return {folder.name: _versions_in(folder) for folder in sorted(self.root.glob("shared/*"))}
 
     @property
     def roslyn(self) -> Path:
@@ -82,55 +108,67 @@ class Dotnet:
 
     @property
     def env(self) -> dict[str, str]:
-        """Stryker starts `dotnet` by name, and its own launcher finds the runtime by DOTNET_ROOT."""
+        """The variables of every .NET process that we start.
+
+        Stryker starts `dotnet` by name, and its own launcher finds the runtime by DOTNET_ROOT.
+        """
         path = os.pathsep.join([str(self.root), os.environ.get("PATH", "")])
-        return {"DOTNET_ROOT": str(self.root), "PATH": path, **_QUIET, **_NO_SERVERS, **_SHORT_LIVED}
+        location = {"DOTNET_ROOT": str(self.root), "PATH": path}
+        return {**location, **_QUIET, **_NO_SERVERS, **_SHORT_LIVED}
 
 
 def find_dotnet() -> Dotnet | None:
     """The first installation with an SDK: at DOTNET_ROOT, on PATH, or in a usual place."""
-    on_path = shutil.which("dotnet")
-    folder = on_path and str(Path(on_path).resolve().parent)
-    places = [os.environ.get("DOTNET_ROOT"), folder, folder and f"{folder}/../lib/dotnet", *_USUAL_PLACES]
-    candidates = (Dotnet(Path(os.path.abspath(os.path.expanduser(place)))) for place in places if place)
-    return next((each for each in candidates if each.program.is_file() and each.sdks), None)
+    places = [os.environ.get("DOTNET_ROOT", "")]
+    if on_path := shutil.which("dotnet"):
+        folder = Path(on_path).resolve().parent
+        places += [str(folder), f"{folder}/../lib/dotnet"]
+    for place in filter(None, (*places, *_USUAL_PLACES)):
+        dotnet = Dotnet(Path(os.path.abspath(os.path.expanduser(place))))
+        if dotnet.program.is_file() and dotnet.sdks:
+            return dotnet
+    return None
 
 
 def require_dotnet() -> Dotnet:
     if dotnet := find_dotnet():
         return dotnet
-    raise UsageError("no .NET SDK was found on PATH, at DOTNET_ROOT or in the usual places", INSTALL_SDK)
+    what = "no .NET SDK was found on PATH, at DOTNET_ROOT or in the usual places"
+    raise UsageError(what, INSTALL_SDK)
 
 
 def version_numbers(version: str) -> tuple[int, ...]:
-    """`v10.0.1-rc.2` is (10, 0, 1)."""
-    return tuple(map(int, takewhile(str.isdecimal, version.removeprefix("v").partition("-")[0].split("."))))
+    """The leading numbers of a version. Those of `v10.0.1-rc.2` are (10, 0, 1)."""
+    parts = version.removeprefix("v").partition("-")[0].split(".")
+    return tuple(map(int, takewhile(str.isdecimal, parts)))
 
 
 def is_before(version: str, *release: int) -> bool:
-    """False for a version that is not known."""
+    """Whether a version is older than a release. A version that is not known is not."""
     return (0,) < version_numbers(version) < release
 
 
-def _versions(folder: Path) -> list[str]:
-    """Oldest first."""
-    return sorted((entry.name for entry in folder.glob("*") if version_numbers(entry.name)), key=version_numbers)
+def _versions_in(folder: Path) -> list[str]:
+    """The names in a folder that are versions, the oldest first."""
+    names = (entry.name for entry in folder.glob("*"))
+    return sorted(filter(version_numbers, names), key=version_numbers)
 
 
-# Which Stryker.NET runs: the one that is asked for, the manifest's, a global one, or ours.
-
-
-PINNED_STRYKER = "5.1.0"
-STRYKER_VARIABLE = "MUTAFLOW_STRYKER_NET"
-STRYKER_PACKAGE = "dotnet-stryker"
+# Stryker.NET
 
 
 @dataclass(frozen=True)
 class StrykerTool:
+    """A version of Stryker.NET, and where the choice of it comes from."""
+
     version: str
     origin: str
     program: Path | None = None
-    """None where we install that version into the cache."""
+    """Its launcher. This is None where we install that version into the cache."""
+
+    @property
+    def is_too_old(self) -> bool:
+        return is_before(self.version, 4, 16)
 
     @property
     def is_tested(self) -> bool:
@@ -141,54 +179,75 @@ OWN_STRYKER = StrykerTool(PINNED_STRYKER, "mutaflow's own copy")
 
 
 def choose_stryker(tree: Tree, target: Target) -> StrykerTool:
-    """Starts no process, and installs nothing."""
+    """The Stryker.NET that runs: the one that is asked for, the manifest's, a global one, or ours.
+
+    This installs nothing.
+    """
     if asked := os.environ.get(STRYKER_VARIABLE):
-        if not (program := shutil.which(STRYKER_PACKAGE, path=asked) if os.path.isdir(asked) else shutil.which(asked)):
-            raise UsageError(
-                f'{STRYKER_VARIABLE} is "{asked}", which is no program', f"Set it to the path of {STRYKER_PACKAGE}."
-            )
-        return _installed(program, STRYKER_VARIABLE)
+        return _asked_for(asked)
     if listed := _from_manifest(tree, target):
         return listed
     home = os.environ.get("DOTNET_CLI_HOME") or os.path.expanduser("~")
-    if program := shutil.which(STRYKER_PACKAGE) or shutil.which(STRYKER_PACKAGE, path=Path(home, ".dotnet/tools")):
-        return _installed(program, "a global install")
+    for path in (None, Path(home, ".dotnet/tools")):
+        if program := shutil.which(STRYKER_PACKAGE, path=path):
+            return _installed(program, "a global install")
     return OWN_STRYKER
 
 
 def stryker_program(tool: StrykerTool, run: Run) -> Path:
-    """Installs the tool if need be."""
-    return (
-        tool.program or built_once(f"stryker-net-{tool.version}", lambda to: _install(tool, run, to)) / STRYKER_PACKAGE
-    )
+    """The tool's launcher. This installs the tool if need be."""
+    if tool.program:
+        return tool.program
+    folder = built_once(f"stryker-net-{tool.version}", lambda to: _install(tool, run, to))
+    return folder / STRYKER_PACKAGE
+
+
+def stryker_file(tool: StrykerTool, run: Run, name: str) -> Path:
+    """One of the tool's own files."""
+    if file := next(_files_named(name, tool, run), None):
+        return file
+    raise UsageError(f"Stryker.NET {PINNED_STRYKER} lacks its {name}", _DELETE_THE_CACHE)
+
+
+def _files_named(name: str, tool: StrykerTool, run: Run) -> Iterator[Path]:
+    """The tool's files of this name, and then those of our own copy.
+
+    Ours serve where the tool's package cannot be found, as behind a script.
+    """
+    for candidate in (tool, OWN_STRYKER):
+        if package := _package_of(stryker_program(candidate, run)):
+            yield from package.rglob(name)
 
 
 def _package_of(program: Path) -> Path | None:
-    """Where `dotnet tool install` unpacked the tool behind a launcher."""
+    """The folder into which `dotnet tool install` unpacked the tool behind a launcher."""
     versions = program.resolve().parent.glob(f".store/{STRYKER_PACKAGE}/*")
     return max(versions, key=lambda folder: version_numbers(folder.name), default=None)
 
 
-def stryker_file(tool: StrykerTool, run: Run, name: str) -> Path:
-    """One of the tool's own files. Where its package cannot be found, as behind a script, our own copy has it."""
-    for candidate in (tool, OWN_STRYKER):
-        package = _package_of(stryker_program(candidate, run))
-        if file := package and next(package.rglob(name), None):
-            return file
-    raise UsageError(f"Stryker.NET {PINNED_STRYKER} lacks its {name}", "Delete mutaflow's cache folder.")
+def _asked_for(asked: str) -> StrykerTool:
+    is_folder = os.path.isdir(asked)
+    program = shutil.which(STRYKER_PACKAGE, path=asked) if is_folder else shutil.which(asked)
+    if not program:
+        what = f'{STRYKER_VARIABLE} is "{asked}", which is no program'
+        raise UsageError(what, f"Set it to the path of {STRYKER_PACKAGE}.")
+    return _installed(program, STRYKER_VARIABLE)
 
 
 def _installed(program: str, origin: str) -> StrykerTool:
     path = Path(program).absolute()
     package = _package_of(path)
-    return StrykerTool(package.name if package else f"unknown ({stat_key(path.stat())})", origin, path)
+    version = package.name if package else f"unknown ({stat_key(path.stat())})"
+    return StrykerTool(version, origin, path)
 
 
 def _from_manifest(tree: Tree, target: Target) -> StrykerTool | None:
-    start = Path(os.path.normpath(tree.root / posixpath.dirname((*target.tests, target.project)[0])))
+    first_project = (*target.tests, target.project)[0]
+    start = Path(os.path.normpath(tree.root / posixpath.dirname(first_project)))
     for folder in (start, *start.parents):
-        for manifest in filter(Path.is_file, (folder / ".config/dotnet-tools.json", folder / "dotnet-tools.json")):
-            name = Path(os.path.relpath(manifest, tree.root)).as_posix()
+        manifests = (folder / ".config/dotnet-tools.json", folder / "dotnet-tools.json")
+        for manifest in filter(Path.is_file, manifests):
+            name = tree.relative(manifest)
             version, is_root = _read_manifest(manifest, name)
             if version or is_root:
                 return StrykerTool(version, name) if version else None
@@ -196,6 +255,7 @@ def _from_manifest(tree: Tree, target: Target) -> StrykerTool | None:
 
 
 def _read_manifest(manifest: Path, name: str) -> tuple[str, bool]:
+    """The version of Stryker.NET that a tool manifest lists, and whether it ends the search."""
     try:
         content = json.loads(manifest.read_bytes())
         version = content.get("tools", {}).get(STRYKER_PACKAGE, {}).get("version", "")
@@ -209,17 +269,10 @@ def _read_manifest(manifest: Path, name: str) -> tuple[str, bool]:
 def _install(tool: StrykerTool, run: Run, folder: Path) -> None:
     run.emit(PhaseBegan(Phase.INSTALLING, subject=f"Stryker.NET {tool.version}"))
     dotnet = require_dotnet()
-    argv: processes.Argv = [
-        dotnet.program,
-        "tool",
-        "install",
-        STRYKER_PACKAGE,
-        "--version",
-        tool.version,
-        "--tool-path",
-        folder,
-    ]
-    ended = processes.capture(argv, cwd=run.root, env=dotnet.env)  # there, so that the user's NuGet.config counts
+    argv: list[str | Path] = [dotnet.program, "tool", "install", STRYKER_PACKAGE]
+    argv += ["--version", tool.version, "--tool-path", folder]
+    # It runs in the user's folder, so that their NuGet.config counts.
+    ended = processes.capture(argv, cwd=run.root, env=dotnet.env)
     if ended.code:
         raise UsageError(
             f"Stryker.NET {tool.version} ({tool.origin}) could not be installed",
@@ -228,29 +281,26 @@ def _install(tool: StrykerTool, run: Run, folder: Path) -> None:
         )
 
 
-# The report viewer's script, taken from the resources of the installed Stryker.NET.
-
-
-_START = b"var MutationTestElements"
+# The report viewer
 
 
 def viewer(run: Run, target: Target) -> str:
+    """The viewer's script, which is taken from the resources of the installed Stryker.NET."""
     chosen = choose_stryker(run.tree, target)
 
     def extract(folder: Path) -> None:
-        for candidate in (chosen, OWN_STRYKER):
-            package = _package_of(stryker_program(candidate, run))
-            for dll in package.rglob("Stryker.Core.dll") if package else ():
-                if script := script_in(dll.read_bytes()):
-                    (folder / "viewer.js").write_bytes(script)
-                    return
-        raise UsageError(f"Stryker.NET {PINNED_STRYKER} holds no report viewer", "Delete mutaflow's cache folder.")
+        for dll in _files_named("Stryker.Core.dll", chosen, run):
+            if script := _viewer_in(dll.read_bytes()):
+                (folder / "viewer.js").write_bytes(script)
+                return
+        raise UsageError(f"Stryker.NET {PINNED_STRYKER} holds no report viewer", _DELETE_THE_CACHE)
 
-    return (built_once(f"stryker-net-viewer-{digest(chosen.version)[:8]}", extract) / "viewer.js").read_text("utf-8")
+    folder = built_once(f"stryker-net-viewer-{digest(chosen.version)[:8]}", extract)
+    return (folder / "viewer.js").read_text("utf-8")
 
 
-def script_in(dll: bytes) -> bytes:
-    """An embedded resource is stored as it is, after its length in four bytes. Empty if there is none."""
-    start = dll.find(_START)
+def _viewer_in(dll: bytes) -> bytes:
+    """The script that a DLL embeds, or nothing. A resource follows its length in four bytes."""
+    start = dll.find(_VIEWER_START)
     end = start + int.from_bytes(dll[max(start - 4, 0) : start], "little")
     return dll[start:end] if start >= 4 and end <= len(dll) else b""

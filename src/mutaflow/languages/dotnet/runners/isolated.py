@@ -1,4 +1,4 @@
-"""What the isolated runs of both test platforms share. Each run starts the platform anew, so nothing stays warm."""
+"""What the isolated runs of both test platforms share. Each run starts its platform anew."""
 
 import threading
 from dataclasses import dataclass
@@ -31,18 +31,26 @@ class AssemblyLaunch:
 
 @dataclass(frozen=True)
 class ProgramExit:
+    """How a program ended."""
+
     code: int | None
     output: str
     memory: int
     """The most bytes that one of its processes held."""
     exceeded: RunResult | None
-    """Set if it was ended for exceeding its allowance."""
+    """The result, if it was ended for exceeding its allowance."""
 
 
 def run_program(
-    argv: processes.Argv, cwd: Path, env: processes.Env, log: Path, allowance: Allowance, stop: threading.Event
+    argv: processes.Argv,
+    cwd: Path,
+    env: processes.Env,
+    log: Path,
+    allowance: Allowance,
+    stop: threading.Event,
 ) -> ProgramExit:
     with log.open("wb") as sink, processes.started(argv, cwd=cwd, env=env, stdout=sink) as child:
         meter = Meter(child.pid, log)
         exceeded = wait_within(child, meter, allowance, stop)
-    return ProgramExit(child.returncode, log.read_text("utf-8", "replace"), meter.peak_memory, exceeded)
+    output = log.read_text("utf-8", "replace")
+    return ProgramExit(child.returncode, output, meter.peak_memory, exceeded)

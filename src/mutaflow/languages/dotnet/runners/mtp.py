@@ -1,7 +1,11 @@
 """An isolated run under Microsoft.Testing.Platform.
 
-The platform's JSON-RPC server mode, on the loopback interface, can choose tests and gives each one's result.
-It gives no exit code, and a hook may fail without failing a test. So a whole assembly also runs as a plain program.
+The platform's JSON-RPC server mode, on the loopback interface, can choose tests and gives each
+one's result. It gives no exit code, and a hook may fail without failing a test. So a whole assembly
+also runs as a plain program.
+
+Some frameworks do not read VSTest's filter expressions on this platform. For those, the last part
+of this file applies the user's filter.
 """
 
 import os
@@ -33,7 +37,7 @@ Node = Mapping[str, Any]
 
 _FAILURES = ("failed", "error", "timed-out", "canceled", "cancelled")
 _NO_TEST_RAN = 8
-"""The platform's exit code."""
+"""The platform's exit code when the filter has left no test."""
 _SUMMARY = "Test run summary"
 _CONTENT_TYPE = "application/testingplatform"
 
@@ -52,13 +56,15 @@ class Mtp:
     takes_vstest_options: bool
     console: Console | None
     probe: ProbeMap | None = None
-    """It is None where no run takes coverage."""
+    """This is None where no run takes coverage."""
 
     def run(self, request: AssemblyRequest) -> AssemblyResult:
         allowance = request.limit.allowance(request.usual.seconds, request.usual.memory)
         if request.lists_tests:
             result = self._served(request, allowance)
-            reached, static = self.probe.drain() if self.probe else (frozenset[int](), frozenset[int]())
+            if not self.probe:
+                return result
+            reached, static = self.probe.drain()
             return replace(result, outside=static, unattributed=reached)
         if request.takes_coverage and self.probe:
             return self._with_coverage(request, allowance, self.probe)
@@ -70,7 +76,7 @@ class Mtp:
         """No process outlives its run."""
 
     def options(self, allowance: Allowance) -> list[str]:
-        """The arguments that apply the user's filter and run settings to the assembly as a program."""
+        """The arguments that give the user's filter and run settings to the assembly as a program."""
         if not self._filter:
             return self._vstest_options
         with self._server(allowance) as server:
@@ -78,7 +84,8 @@ class Mtp:
         file = self.launch.scratch / "filter.rsp"
         if self.console:
             names = dict.fromkeys(_names_of_node(node)[0] for node in nodes) or ["none"]
-            file.write_text("".join(f"{self.console.method_flag}\n{name}\n" for name in names), "utf-8")
+            lines = (f"{self.console.method_flag}\n{name}\n" for name in names)
+            file.write_text("".join(lines), "utf-8")
             return [self.console.file_flag, str(file)]
         ids = [f'"{node["uid"]}"' for node in nodes]
         file.write_text("\n".join(["--filter-uid", *(ids or ['"none"'])]), "utf-8")
@@ -91,12 +98,17 @@ class Mtp:
 
     @property
     def _vstest_options(self) -> list[str]:
-        given = {"--filter": self.launch.test_filter, "--settings": str(self.launch.run_settings or "")}
-        return [part for option in given.items() if option[1] and self.takes_vstest_options for part in option]
+        options = []
+        if self.takes_vstest_options and self.launch.test_filter:
+            options += ["--filter", self.launch.test_filter]
+        if self.takes_vstest_options and self.launch.run_settings:
+            options += ["--settings", str(self.launch.run_settings)]
+        return options
 
     @property
     def _argv(self) -> list[str | Path]:
-        return [require_dotnet().program, self.launch.assembly, "--results-directory", self.launch.scratch / "mtp"]
+        folder = self.launch.scratch / "mtp"
+        return [require_dotnet().program, self.launch.assembly, "--results-directory", folder]
 
     def _as_a_program(self, allowance: Allowance) -> AssemblyResult:
         launch = self.launch
@@ -105,7 +117,8 @@ class Mtp:
             argv = [*program, *self.options(allowance)]
         except ServerEnded as ended:
             return AssemblyResult(ended.ending, message=str(ended))
-        done = run_program(argv, launch.assembly.parent, launch.env, launch.scratch / "output", allowance, launch.stop)
+        log = launch.scratch / "output"
+        done = run_program(argv, launch.assembly.parent, launch.env, log, allowance, launch.stop)
         if done.exceeded:
             return AssemblyResult(done.exceeded.ending, message=done.exceeded.message)
         if (self.console.summary if self.console else _SUMMARY) not in done.output:
@@ -119,16 +132,27 @@ class Mtp:
         try:
             with self._server(allowance) as server:
                 is_all = request.tests is None and not self._filter
-                for name, row in server.run(None if is_all else self._chosen(server, request.tests)):
+                nodes = None if is_all else self._chosen(server, request.tests)
+                for name, row in server.run(nodes):
                     rows.append((name, row))
-                    if row.failure is not None and name not in request.omitted and not request.lists_tests:
+                    has_failed = row.failure is not None and name not in request.omitted
+                    if has_failed and not request.lists_tests:
                         break
-                return replace(results.finished(results.by_method(rows)), memory=server.meter.peak_memory)
+                result = results.finished(results.by_method(rows))
+                return replace(result, memory=server.meter.peak_memory)
         except ServerEnded as ended:
             return AssemblyResult(ended.ending, results.by_method(rows), message=str(ended))
 
-    def _with_coverage(self, request: AssemblyRequest, allowance: Allowance, probe: ProbeMap) -> AssemblyResult:
-        """Runs each test method on its own, in one process. In a whole run, results come too late to tell whose."""
+    def _with_coverage(
+        self,
+        request: AssemblyRequest,
+        allowance: Allowance,
+        probe: ProbeMap,
+    ) -> AssemblyResult:
+        """Runs each test method on its own, in one process.
+
+        In a whole run, results come too late to tell which test reached a mutant.
+        """
         tests, outside = dict[str, TestResult](), frozenset[int]()
         with suppress(ServerEnded), self._server(allowance) as server:
             rows: dict[str, list[Node]] = {}
@@ -143,21 +167,20 @@ class Mtp:
         return AssemblyResult(Ending.PASSED, tests, outside=outside)
 
     def _chosen(self, server: "_Server", tests: Mapping[str, str] | None) -> list[Node]:
-        return [
-            node
-            for node in server.discover()
-            if (tests is None or _names_of_node(node)[0] in tests)
-            and (not self._filter or is_chosen(node, self._filter))
-        ]
+        nodes = server.discover()
+        if tests is not None:
+            nodes = [node for node in nodes if _names_of_node(node)[0] in tests]
+        return [node for node in nodes if not self._filter or is_chosen(node, self._filter)]
 
     @contextmanager
     def _server(self, allowance: Allowance) -> Iterator["_Server"]:
         launch, log = self.launch, self.launch.scratch / "output"
         with socket.create_server(("127.0.0.1", 0)) as listener, log.open("wb") as sink:
-            address = ["--client-host", "127.0.0.1", "--client-port", str(listener.getsockname()[1])]
+            port, folder = listener.getsockname()[1], launch.assembly.parent
+            address = ["--client-host", "127.0.0.1", "--client-port", str(port)]
             argv = [*self._argv, *self._vstest_options, "--server", *address]
             with (
-                processes.started(argv, cwd=launch.assembly.parent, env=launch.env, stdout=sink) as child,
+                processes.started(argv, cwd=folder, env=launch.env, stdout=sink) as child,
                 closing(_Server(child, listener, log, allowance, launch)) as server,
             ):
                 yield server
@@ -165,7 +188,8 @@ class Mtp:
 
 def _names_of_node(node: Node) -> tuple[str, str]:
     """The name of a node's test, and that of its class."""
-    namespace, type_, method = (node.get(f"location.{part}") or "" for part in ("namespace", "type", "method"))
+    parts = ("namespace", "type", "method")
+    namespace, type_, method = (node.get(f"location.{part}") or "" for part in parts)
     owner = type_ if type_.startswith(f"{namespace}.") else f"{namespace}.{type_}".strip(".")
     return results.names_of(owner, method or node.get("display-name", ""))
 
@@ -176,31 +200,14 @@ def row_of(node: Node) -> tuple[str, TestResult] | None:
     if node.get("node-type") != "action" or state not in ("passed", "skipped", *_FAILURES):
         return None
     name, class_name = _names_of_node(node)
-    failure = f"{node.get('display-name', name)}: {node.get('error.message') or state}" if state in _FAILURES else None
-    return name, TestResult(class_name, (node.get("time.duration-ms") or 0) / 1000, failure, state == "skipped")
-
-
-def is_chosen(node: Node, test_filter: str) -> bool:
-    name, class_name = _names_of_node(node)
-    known = {
-        "fullyqualifiedname": name,
-        "classname": class_name,
-        "name": name.rpartition(".")[2],
-        "displayname": node.get("display-name", ""),
-    }
-    # A category may come as a trait that has no value.
-    pairs = (pair for trait in node.get("traits") or () for pair in trait.items())
-    traits = [(key.lower(), value) if value else ("category", key) for key, value in pairs]
-
-    def values(wanted: str) -> list[str]:
-        wanted = wanted.replace("testcategory", "category")
-        return [known[wanted]] if wanted in known else [value for key, value in traits if key == wanted]
-
-    return filter_matches(test_filter, values)
+    title, message = node.get("display-name", name), node.get("error.message") or state
+    failure = f"{title}: {message}" if state in _FAILURES else None
+    seconds = (node.get("time.duration-ms") or 0) / 1000
+    return name, TestResult(class_name, seconds, failure, skipped=state == "skipped")
 
 
 class _Server:
-    """A test assembly in server mode. Each call raises ServerEnded if it crashes or exceeds its allowance."""
+    """A test assembly in server mode. Each call may raise ServerEnded."""
 
     def __init__(
         self,
@@ -235,7 +242,8 @@ class _Server:
     def _call(self, method: str, parameters: rpc.Params) -> Iterator[Node]:
         """Makes a request, and gives the tests that the server reports on meanwhile.
 
-        An assembly may start itself again, as it does to set variables. Then the request goes to the new process.
+        An assembly may start itself again, as it does to set variables. Then the request goes to
+        the new process.
         """
         while True:
             try:
@@ -252,8 +260,12 @@ class _Server:
 
     def _initialize(self) -> None:
         if not self._is_initialized:
-            client = {"processId": os.getpid(), "clientInfo": {"name": "mutaflow", "version": "1.0.0"}}
-            list(self._updates("initialize", {**client, "capabilities": {"testing": {"debuggerProvider": False}}}))
+            client = {
+                "processId": os.getpid(),
+                "clientInfo": {"name": "mutaflow", "version": "1.0.0"},
+                "capabilities": {"testing": {"debuggerProvider": False}},
+            }
+            list(self._updates("initialize", client))
             self._is_initialized = True
 
     def _updates(self, method: str, parameters: rpc.Params) -> Iterator[Node]:
@@ -272,8 +284,7 @@ class _Server:
             raise ServerEnded(exceeded.ending, exceeded.message)
 
 
-# VSTest's filter expressions, for the frameworks that do not read them under Microsoft.Testing.Platform.
-
+# Filter expressions
 
 Values = Callable[[str], Sequence[str]]
 """Gives a test's values for a property, whose name is in lower case."""
@@ -282,10 +293,33 @@ _TOKEN = re.compile(r"[()&|]|(?:\\.|[^()&|\\])+")
 _CONDITION = re.compile(r"((?:\\.|[^=~!\\])+)(!?[=~])(.*)", re.DOTALL)
 
 
+def is_chosen(node: Node, test_filter: str) -> bool:
+    """Whether the user's filter chooses a test."""
+    name, class_name = _names_of_node(node)
+    known = {
+        "fullyqualifiedname": name,
+        "classname": class_name,
+        "name": name.rpartition(".")[2],
+        "displayname": node.get("display-name", ""),
+    }
+    # A category may come as a trait that has no value.
+    pairs = (pair for trait in node.get("traits") or () for pair in trait.items())
+    traits = [(key.lower(), value) if value else ("category", key) for key, value in pairs]
+
+    def values(wanted: str) -> list[str]:
+        wanted = wanted.replace("testcategory", "category")
+        if wanted in known:
+            return [known[wanted]]
+        return [value for key, value in traits if key == wanted]
+
+    return filter_matches(test_filter, values)
+
+
 def filter_matches(expression: str, values: Values) -> bool:
-    """Whether the filter chooses a test. As in VSTest, `&` binds tighter than `|`, and case does not count."""
+    """Evaluates a filter. As in VSTest, `&` binds tighter than `|`, and case does not count."""
     tokens = deque(token.strip() for token in _TOKEN.findall(expression) if token.strip())
-    malformed = UsageError(f'the test-case-filter "{expression}" is malformed', "Check its parentheses and operators.")
+    what = f'the test-case-filter "{expression}" is malformed'
+    malformed = UsageError(what, "Check its parentheses and operators.")
 
     def takes(symbol: str) -> bool:
         return bool(tokens and tokens[0] == symbol and tokens.popleft())

@@ -1,6 +1,6 @@
-"""One worker's probe: the mapped file through which its processes learn the mutant and record their coverage.
+"""A worker's probe: the mapped file through which its processes learn the mutant to switch on.
 
-helpers/ProbeMap holds the other side.
+They record their coverage there too. helpers/ProbeMap holds the other side.
 """
 
 import mmap
@@ -44,12 +44,13 @@ class ProbeMap:
         for place in (folder, folder / _OUTSIDE):
             shutil.copyfile(self._assembly, place / self._assembly.name)
         self.map_file = folder / "map"
-        self.map_file.write_bytes(bytes(_HEADER_BYTES + (highest_id // _WORD_BYTES + 1) * _WORD_BYTES))
+        words = highest_id // _WORD_BYTES + 1
+        self.map_file.write_bytes(bytes(_HEADER_BYTES + words * _WORD_BYTES))
         with self.map_file.open("r+b") as file:
             self._map = mmap.mmap(file.fileno(), 0)
 
     def attached(self, library: bytes, *, is_outside: bool = False) -> bytes:
-        """The instrumented DLL, made to ask this probe. An outside copy also reports that it ran."""
+        """The instrumented DLL, made to ask this probe. An outside copy also says that it ran."""
         folder = self.map_file.parent / (_OUTSIDE if is_outside else "")
         path = os.path.abspath(folder / self._assembly.name).encode("utf-16-le")
         placeholder = PLACEHOLDER.encode("utf-16-le")
@@ -59,7 +60,7 @@ class ProbeMap:
         return library.replace(placeholder, path + blanks)
 
     def begin(self, mutant: int, *, is_recording: bool, is_new_run: bool) -> None:
-        """In a new run, the copies of the library that earlier runs loaded count as stale."""
+        """Switches a mutant on. In a new run, the libraries that earlier runs loaded are stale."""
         self._set(_Field.RUN, self._get(_Field.RUN) + is_new_run)
         self._set(_Field.MUTANT, mutant)
         self._set(_Field.IS_RECORDING, is_recording)
@@ -68,7 +69,7 @@ class ProbeMap:
             self.drain()
 
     def drain(self) -> tuple[frozenset[int], frozenset[int]]:
-        """The mutants reached since the last call, and those among them that a static initialiser reached."""
+        """The mutants reached since the last call, and those that a static initialiser reached."""
         marks = self._map[_HEADER_BYTES:]
         self._map[_HEADER_BYTES:] = bytes(len(marks))
         reached = frozenset(id_ for id_, mark in enumerate(marks) if mark)
@@ -80,7 +81,7 @@ class ProbeMap:
 
     @property
     def outside_copy_ran(self) -> bool:
-        """Whether tests have ever run a copy of the library that lies outside the worker's bin folders."""
+        """Whether tests have ever run a copy of the library outside the worker's bin folders."""
         return bool(self._get(_Field.OUTSIDE_COPY_RAN))
 
     def close(self) -> None:

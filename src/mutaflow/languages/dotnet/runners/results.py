@@ -1,4 +1,4 @@
-"""What the warm host and an isolated run have in common: a request for one test assembly, and its result."""
+"""A request for one test assembly, and its result. The warm host and isolated runs share them."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -17,30 +17,30 @@ class Usual:
     """What an assembly's tests need with no mutant."""
 
     seconds: float = 0.0
-    """For all of them, in a new process."""
+    """The time of all of them, in a new process."""
     memory: int = 0
     steps: Mapping[str, float] = field(default_factory=dict)
-    """By test, the longest time between two signs of life in the warm host. OUTSIDE_TESTS is for the set-up."""
+    """Each test's longest silence in the warm host. OUTSIDE_TESTS stands for the set-up."""
 
     @classmethod
     def unknown(cls) -> "Usual":
-        """For a first run. Its memory limit then lies just over half of what the machine has."""
+        """The guess for a first run, whose memory limit is then just over half the machine's."""
         return cls(memory=psutil.virtual_memory().total // 4)
 
 
 @dataclass(frozen=True)
 class AssemblyRequest:
     tests: Mapping[str, str] | None
-    """The class of each test to run, by the test's name. None runs all that can be discovered."""
+    """The class of each test to run, by the test's name. None runs all that are discovered."""
     isolation: Isolation
     limit: Limit
     usual: Usual = field(default_factory=Usual.unknown)
     omitted: Collection[str] = ()
     """Tests that need not run, and whose failure counts for nothing."""
     takes_coverage: bool = False
-    """Such a run goes on after a failure. In the warm host, a later run may go on in its state."""
+    """Whether to record coverage. Such a run goes on after a failure, and may stay warm."""
     lists_tests: bool = False
-    """The run goes on after a failure, and gives each test's result even if all pass."""
+    """Whether to go on after a failure, and to give each test's result even if all pass."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class TestResult:
 class AssemblyResult:
     ending: Ending
     tests: Mapping[str, TestResult] = field(default_factory=dict)
-    """Those that started, in order, by `Namespace.Class.Method`."""
+    """The tests that started, in order, by `Namespace.Class.Method`."""
     culprit: str = OUTSIDE_TESTS
     message: str = ""
     outside: frozenset[int] = frozenset()
@@ -77,10 +77,10 @@ class AssemblyResult:
     stale_code_ran: bool = False
     known_state: bool = False
     shared_types: tuple[str, ...] = ()
-    """The types that the tests name outside what a reload loads afresh, if the warm host was asked for them."""
+    """The types that the tests name and a reload does not renew, if the warm host was asked."""
     files: tuple[str, ...] = ()
     hides_culprit: bool = False
-    """It failed as a plain program, which says no more. A run of the tests by their names may show which one."""
+    """Whether it failed as a plain program, which names no test. A run by names may show one."""
 
     @property
     def passed(self) -> bool:
@@ -101,7 +101,8 @@ class AssemblyResult:
     def passes(self, name: str) -> bool:
         """Whether the run came to its end, and this test passed in it."""
         test = self.tests.get(name, TestResult("", skipped=True))
-        return self.ending in (Ending.PASSED, Ending.FAILED) and not test.skipped and test.failure is None
+        came_to_its_end = self.ending in (Ending.PASSED, Ending.FAILED)
+        return came_to_its_end and not test.skipped and test.failure is None
 
     def without(self, names: Collection[str]) -> "AssemblyResult":
         """The result as if these tests had not been there."""
@@ -109,11 +110,12 @@ class AssemblyResult:
         if self.ending is not Ending.FAILED or self.culprit not in names:
             return replace(self, tests=tests)
         rest = finished(tests)
-        return replace(self, ending=rest.ending, tests=tests, culprit=rest.culprit, message=rest.message)
+        ending, culprit, message = rest.ending, rest.culprit, rest.message
+        return replace(self, ending=ending, tests=tests, culprit=culprit, message=message)
 
 
 class AssemblyRunner(Protocol):
-    """Runs one test assembly in one worker's sandbox, with the mutant that the sandbox's probe has on."""
+    """Runs one test assembly in a worker's sandbox, with the mutant that its probe has on."""
 
     def run(self, request: AssemblyRequest) -> AssemblyResult: ...
 
@@ -135,10 +137,9 @@ def by_method(rows: Iterable[tuple[str, TestResult]]) -> dict[str, TestResult]:
     for name, row in rows:
         known = tests.get(name, TestResult(row.class_name, skipped=True))
         failure = row.failure if known.failure is None else known.failure
-        is_skipped = known.skipped and row.skipped
-        tests[name] = TestResult(
-            row.class_name, known.seconds + row.seconds, failure, is_skipped, known.reached | row.reached
-        )
+        seconds, is_skipped = known.seconds + row.seconds, known.skipped and row.skipped
+        reached = known.reached | row.reached
+        tests[name] = TestResult(row.class_name, seconds, failure, is_skipped, reached)
     return tests
 
 
@@ -149,6 +150,10 @@ def names_of(class_name: str, method: str) -> tuple[str, str]:
 
 
 def crash_of(output: str, code: int | None) -> str:
-    """A crash in the runtime's words, if it left any."""
-    line = next((line[line.index(sign) :] for line in output.splitlines() for sign in _CRASH_SIGNS if sign in line), "")
-    return f"the process ended with code {code}" + (f": {line.strip()}" if line else "")
+    """The message for a crash, with the runtime's words if it left any."""
+    ended = f"the process ended with code {code}"
+    for line in output.splitlines():
+        for sign in _CRASH_SIGNS:
+            if sign in line:
+                return f"{ended}: {line[line.index(sign) :].strip()}"
+    return ended

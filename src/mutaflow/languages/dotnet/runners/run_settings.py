@@ -1,25 +1,22 @@
-"""A test project's .runsettings file: what a runner that is not VSTest takes from it, and what it cannot honour."""
+"""A .runsettings file: what a runner other than VSTest takes from it, and what it cannot honour."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element
 
-from defusedxml import ElementTree
-
+from mutaflow.languages.documents import parse_xml
 from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.frameworks import FRAMEWORKS, Framework
 
-_WITHOUT_EFFECT = frozenset(
+_HARMLESS = frozenset(
     {"DataCollectionRunSettings", "InProcDataCollectionRunSettings", "LoggerRunSettings"}
-    | {"MaxCpuCount", "ResultsDirectory", "TestSessionTimeout", "TreatNoTestsAsError", "CollectSourceInformation"}
-    | {"DisableAppDomain", "DisableParallelization", "DesignMode", "BatchSize"}
-    | {"NumberOfTestWorkers", "Verbosity", "ConsoleOut", "DisplayName", "TestOutputXml", "InternalTraceLevel"}
-    | {"AppDomain", "DiagnosticMessages", "LongRunningTestSeconds", "MaxParallelThreads", "MethodDisplay"}
-    | {"MethodDisplayOptions", "ParallelizeAssembly", "ParallelizeTestCollections", "ShadowCopy", "StopOnFail"}
+    | {"MaxCpuCount", "ResultsDirectory", "TestSessionTimeout", "TreatNoTestsAsError"}
+    | {"CollectSourceInformation", "DisableAppDomain", "DisableParallelization"}
+    | {"DesignMode", "BatchSize"}
+    | {setting for row in FRAMEWORKS for setting in row.harmless_settings}
 )
-"""Settings that cannot change whether a test passes when tests run one at a time."""
+"""The settings that cannot change whether a test passes when tests run one at a time."""
 
 
 @dataclass(frozen=True)
@@ -31,18 +28,24 @@ class RunSettings:
 
 
 def read(path: Path | None, framework: Framework) -> RunSettings:
-    foreign = {row.settings_section for row in FRAMEWORKS if row is not framework}
-    sections = [section for section in root_of(path) if section.tag not in foreign]
     env, parameters, others = dict[str, str](), dict[str, str](), []
-    for section in sections:
-        for setting in section if section.tag in ("RunConfiguration", framework.settings_section) else [section]:
-            if setting.tag == "EnvironmentVariables":
-                env |= {variable.tag: variable.text or "" for variable in setting}
-            elif setting.tag == "TestRunParameters":
-                parameters |= {parameter.get("name", ""): parameter.get("value", "") for parameter in setting}
-            elif setting.tag not in _WITHOUT_EFFECT:
-                others.append(setting.tag)
+    for setting in _settings_for(framework, root_of(path)):
+        if setting.tag == "EnvironmentVariables":
+            env |= {variable.tag: variable.text or "" for variable in setting}
+        elif setting.tag == "TestRunParameters":
+            parameters |= {entry.get("name", ""): entry.get("value", "") for entry in setting}
+        elif setting.tag not in _HARMLESS:
+            others.append(setting.tag)
     return RunSettings(env, parameters, tuple(others))
+
+
+def _settings_for(framework: Framework, root: Element) -> Iterator[Element]:
+    foreign = {row.settings_section for row in FRAMEWORKS if row is not framework}
+    for section in root:
+        if section.tag in ("RunConfiguration", framework.settings_section):
+            yield from section
+        elif section.tag not in foreign:
+            yield section
 
 
 def root_of(path: Path | None) -> Element:
@@ -50,6 +53,6 @@ def root_of(path: Path | None) -> Element:
     if path is None:
         return Element("RunSettings")
     try:
-        return cast(Element, ElementTree.parse(path).getroot())
-    except (OSError, ValueError, ParseError) as error:
+        return parse_xml(path.read_bytes())
+    except (OSError, ValueError) as error:
         raise Unsupported(f"{path.name} cannot be read: {error}") from None

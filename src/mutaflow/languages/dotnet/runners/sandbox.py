@@ -1,7 +1,8 @@
 """Where the workers run tests, and how files are put back after each run.
 
-Each worker has a sandbox: its own copy of each bin folder, its own temporary folder and its own probe.
-The rest of the workspace is shared. A run that overlapped with a write there is done again, alone.
+Each worker has a sandbox: its own copy of each bin folder, its own temporary folder and its own
+probe. The rest of the workspace is shared. A run that overlapped with a write there is done again,
+alone.
 """
 
 import os
@@ -24,10 +25,13 @@ _COPY_MARK = "-mutaflow"
 
 
 class Restorable:
-    """A folder that can be put back as it is now. `write_back` writes one of its files again, given its path."""
+    """A folder that can be put back as it is now. `write_back` writes one of its files again."""
 
     def __init__(
-        self, folder: Path, write_back: Callable[[str], None], skips: Callable[[str], bool] = lambda path: False
+        self,
+        folder: Path,
+        write_back: Callable[[str], None],
+        skips: Callable[[str], bool] = lambda path: False,
     ) -> None:
         self.folder = folder
         self._write_back = write_back
@@ -38,7 +42,7 @@ class Restorable:
         return self._state.is_untouched()
 
     def put_back(self) -> list[Path]:
-        """Gives the paths that had been created, changed or deleted."""
+        """Restores the folder, and gives the paths that had been created, changed or deleted."""
         if self.is_untouched():
             return []
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -57,7 +61,7 @@ class Restorable:
 
 
 class WorkspaceFiles(Restorable):
-    """A built workspace that can be put back: from the user's tree, or from a backup of the build's output folders."""
+    """A built workspace that can be put back, from the user's tree or a backup of the output."""
 
     def __init__(self, tree: Tree, build: Build, unwatched: Collection[Path] = ()) -> None:
         space = build.space
@@ -65,11 +69,16 @@ class WorkspaceFiles(Restorable):
         self._build = build
         self._backup = space.private / "backup"
         self.close()
-        for folder in {Path(os.path.normpath(space.root / project.assembly)).parent for project in build.graph.linked}:
+        assemblies = (space.root / project.assembly for project in build.graph.linked)
+        for folder in {Path(os.path.normpath(assembly)).parent for assembly in assemblies}:
             if folder.is_dir() and folder.is_relative_to(space.top):
                 shutil.copytree(folder, self.backup_of(folder), symlinks=True, dirs_exist_ok=True)
         skipped = {folder.relative_to(space.top).as_posix() for folder in unwatched}
-        super().__init__(space.top, self._write, lambda path: path in skipped or built_copies.is_never_built(path))
+
+        def skips(path: str) -> bool:
+            return path in skipped or built_copies.is_never_built(path)
+
+        super().__init__(space.top, self._write, skips)
 
     def backup_of(self, path: Path) -> Path:
         return self._backup / path.relative_to(self._build.space.top)
@@ -78,7 +87,10 @@ class WorkspaceFiles(Restorable):
         shutil.rmtree(self._backup, ignore_errors=True)
 
     def _write(self, inside: str) -> None:
-        """A file of the build that has no backup stays deleted. No runner reads it, and the next build makes it."""
+        """Writes a file again. One that the build made, and that has no backup, stays deleted.
+
+        No runner reads such a file, and the next build makes it.
+        """
         file = self._build.space.top / inside
         path = self._build.space.relative(file)
         if os.path.lexists(self.backup_of(file)):
@@ -92,12 +104,20 @@ class WorkspaceFiles(Restorable):
 class SharedWorkspace:
     """A built workspace, made ready for its workers' sandboxes."""
 
-    def __init__(self, tree: Tree, build: Build, library: bytes, highest_id: int, workers: int) -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        build: Build,
+        library: bytes,
+        highest_id: int,
+        workers: int,
+    ) -> None:
         """`library` is the instrumented DLL."""
         self.build = build
         self.library = library
         self._highest_id = highest_id
-        self.bin_folders = list(dict.fromkeys(Path(os.path.normpath(dll.parent)) for dll in build.assemblies))
+        bin_folders = (Path(os.path.normpath(dll.parent)) for dll in build.assemblies)
+        self.bin_folders = list(dict.fromkeys(bin_folders))
         self._remove_sandboxes()
         self._require_no_embedded_copy()
         found = built_copies.find(build.space, build.original, lambda path: path in tree.files)
@@ -105,12 +125,13 @@ class SharedWorkspace:
         self.sandboxes = [Sandbox(self, worker) for worker in range(workers)]
         outside_copy = self.sandboxes[0].probe.attached(library, is_outside=True)
         built_copies.note_as_replaced(build.space, [*found.same, *found.other_builds])
-        # A test that needs another build of the library now fails, and the project's own command takes over.
+        # A test that needs another build of the library now fails, and the command takes over.
         for file in (*found.same, *found.other_builds):
             remove(file)
         for file in self.copies:
             file.write_bytes(outside_copy)
-        self.files = WorkspaceFiles(tree, build, [folder for sandbox in self.sandboxes for folder in sandbox.folders])
+        own_folders = [folder for sandbox in self.sandboxes for folder in sandbox.folders]
+        self.files = WorkspaceFiles(tree, build, unwatched=own_folders)
         for file in self.copies:
             write_atomically(self.files.backup_of(file), outside_copy)
 
@@ -138,16 +159,17 @@ class SharedWorkspace:
 
 
 class Sandbox:
-    """One worker's folders. A bin folder's copy lies beside it, so relative paths lead to the same places."""
+    """One worker's folders. A bin folder's copy lies beside it, so relative paths still work."""
 
     def __init__(self, shared: SharedWorkspace, worker: int) -> None:
         self.build = shared.build
         self.temp = shared.build.space.temp / str(worker)
         self.scratch = shared.build.space.temp / f"{worker}-runner"
-        """For the runner's own files, such as a test platform's results."""
+        """The folder of the runner's own files, such as a test platform's results."""
         self._shared = shared
         self._worker = worker
-        self._copies = {folder: Path(f"{folder}{_COPY_MARK}{worker}") for folder in shared.bin_folders}
+        suffix = f"{_COPY_MARK}{worker}"
+        self._copies = {folder: Path(f"{folder}{suffix}") for folder in shared.bin_folders}
         self._installed: bytes | None = None
         self._restorables: dict[Path, Restorable] = {}
         for folder in (*self.folders, self.temp, self.scratch):
@@ -169,7 +191,8 @@ class Sandbox:
 
     @property
     def env(self) -> Mapping[str, str]:
-        return {**workspaces.env_of(self.build.space), **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp))}
+        own_temp = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp))
+        return {**workspaces.env_of(self.build.space), **own_temp}
 
     def assembly_of(self, project: EvaluatedProject) -> Path:
         built = Path(os.path.normpath(self.build.space.root / project.assembly))
@@ -179,11 +202,12 @@ class Sandbox:
         return self._installed == library
 
     def install(self, library: bytes) -> None:
-        """Puts this DLL in the place of every copy of the project's. No process may have one loaded."""
+        """Replaces every copy of the project's DLL with this one. No process may have one open."""
         self._installed = library
         for built, copy in self._copies.items():
             if built not in self._restorables:
-                shutil.copytree(self._shared.files.backup_of(built), copy, symlinks=True, dirs_exist_ok=True)
+                backup = self._shared.files.backup_of(built)
+                shutil.copytree(backup, copy, symlinks=True, dirs_exist_ok=True)
                 self._restorables[built] = Restorable(copy, self._writer(built))
             for file in self._shared.copies:
                 if file.is_relative_to(built):
@@ -191,7 +215,10 @@ class Sandbox:
             self._restorables[built].accept()
 
     def put_back(self) -> list[Path]:
-        """Gives the paths that differed in the bin folders, as the build names them. Raises OSError for a held file."""
+        """Restores the sandbox, and gives the paths that differed, as the build names them.
+
+        It raises OSError if a process holds a file.
+        """
         self.temp.mkdir(parents=True, exist_ok=True)
         for path in self.temp.iterdir():
             remove(path)
@@ -217,6 +244,7 @@ class Sandbox:
             if built / inside in self._shared.copies and self._installed:
                 file.write_bytes(self._installed)
             else:
-                shutil.copy2(self._shared.files.backup_of(built / inside), file, follow_symlinks=False)
+                backup = self._shared.files.backup_of(built / inside)
+                shutil.copy2(backup, file, follow_symlinks=False)
 
         return write_back

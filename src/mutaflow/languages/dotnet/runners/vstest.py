@@ -6,10 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError, SubElement, tostring
+from xml.etree.ElementTree import Element, SubElement, tostring
 
-from defusedxml import ElementTree
-
+from mutaflow.languages.documents import parse_xml
 from mutaflow.languages.dotnet import compiler
 from mutaflow.languages.dotnet.runners import results, run_settings
 from mutaflow.languages.dotnet.runners.isolated import AssemblyLaunch, run_program
@@ -29,9 +28,9 @@ _OBJECT_MODEL = "Microsoft.VisualStudio.TestPlatform.ObjectModel.dll"
 class VsTest:
     launch: AssemblyLaunch
     probe: ProbeMap | None = None
-    """It is None where no run takes coverage."""
+    """This is None where no run takes coverage."""
     sees_each_test: bool = True
-    """False if the adapter runs the tests in another process, whose news reaches a collector too late."""
+    """Whether a collector hears of each test in time. It does not if they run in a child."""
 
     def run(self, request: AssemblyRequest) -> AssemblyResult:
         launch, folder = self.launch, self.launch.scratch / "vstest"
@@ -48,12 +47,13 @@ class VsTest:
             argv.append(f"--TestCaseFilter:{chosen}")
         argv += ["--", "RunConfiguration.DisableParallelization=true"]
         allowance = request.limit.allowance(request.usual.seconds, request.usual.memory)
-        ended = run_program(argv, launch.assembly.parent, launch.env, folder / "output", allowance, launch.stop)
+        log = folder / "output"
+        ended = run_program(argv, launch.assembly.parent, launch.env, log, allowance, launch.stop)
         if ended.exceeded:
             return AssemblyResult(ended.exceeded.ending, message=ended.exceeded.message)
-        trx, log = (file.read_bytes() if file.exists() else b"" for file in (folder / "run.trx", folder / "coverage"))
-        reached, outside = coverage_in(log.decode())
-        result = replace(result_of(ended.code, ended.output, tests_in(trx, reached)), memory=ended.memory)
+        reached, outside = coverage_in(_read_if_written(folder / "coverage").decode())
+        tests = tests_in(_read_if_written(folder / "run.trx"), reached)
+        result = replace(result_of(ended.code, ended.output, tests), memory=ended.memory)
         if not (request.takes_coverage and self.probe):
             return result
         rest, static = self.probe.drain()
@@ -64,21 +64,25 @@ class VsTest:
         """No process outlives its run."""
 
     def _with_collector(self, recording: ProbeMap, folder: Path) -> Path | None:
-        """The user's run settings, and helpers/Collector. They lie elsewhere, so relative paths are made whole."""
+        """A copy of the user's run settings that adds helpers/Collector.
+
+        The copy lies in another folder, so its relative paths are made whole.
+        """
         own, object_model = self.launch.run_settings, self.launch.assembly.with_name(_OBJECT_MODEL)
         if not object_model.exists():
             return own
         library = compiler.compiled("Collector", require_dotnet().runtimes[0], [object_model])
         root = run_settings.root_of(own)
         for paths in root.iterfind("RunConfiguration/TestAdaptersPaths"):
-            paths.text = ";".join(os.path.join(own.parent, path) for path in (paths.text or "").split(";") if own)
+            relative = (paths.text or "").split(";")
+            paths.text = ";".join(os.path.join(own.parent, path) for path in relative if own)
         collector = SubElement(
             _child(_child(root, "InProcDataCollectionRunSettings"), "InProcDataCollectors"),
             "InProcDataCollector",
             friendlyName=_COLLECTOR,
             uri=f"InProcDataCollector://{_COLLECTOR}/1.0",
-            assemblyQualifiedName=f"Mutaflow.Collector, {_COLLECTOR}, Version=0.0.0.0, Culture=neutral, "
-            "PublicKeyToken=null",
+            assemblyQualifiedName=f"Mutaflow.Collector, {_COLLECTOR}, "
+            "Version=0.0.0.0, Culture=neutral, PublicKeyToken=null",
             codebase=str(library),
         )
         configuration = SubElement(collector, "Configuration")
@@ -89,7 +93,7 @@ class VsTest:
 
 
 def result_of(code: int | None, output: str, tests: Mapping[str, TestResult]) -> AssemblyResult:
-    """The exit code has the last word, as a failed tear-down may fail no test."""
+    """The result of a run. The exit code has the last word, as a tear-down may fail no test."""
     result = results.finished(tests)
     if "Test Run Aborted" in output:
         return AssemblyResult(Ending.CRASHED, tests, message=results.crash_of(output, code))
@@ -99,38 +103,45 @@ def result_of(code: int | None, output: str, tests: Mapping[str, TestResult]) ->
 
 
 def filter_for(classes: Iterable[str], test_filter: str) -> str:
-    """Where the classes cannot all be named safely, or are too many, all run."""
+    """The filter for these classes. If they cannot be named safely, or are too many, all run."""
     names = sorted(set(classes))
     chosen = "|".join(f"FullyQualifiedName~{name}" for name in names)
-    if not chosen or len(chosen) > _LONGEST_FILTER or not all(re.fullmatch(r"[\w.+]+", name) for name in names):
+    are_plain = all(re.fullmatch(r"[\w.+]+", name) for name in names)
+    if not chosen or len(chosen) > _LONGEST_FILTER or not are_plain:
         return test_filter
     return f"({test_filter})&({chosen})" if test_filter else chosen
 
 
 def tests_in(trx: bytes, reached: Mapping[str, set[int]]) -> dict[str, TestResult]:
-    """The tests in the order in which they started. `reached` has the mutants of each, by VSTest's id."""
+    """The tests of a TRX file, in the order in which they started.
+
+    `reached` has the mutants of each, by VSTest's id.
+    """
     try:
-        root = ElementTree.fromstring(trx)
-    except ParseError:  # the run ended before it was written
+        root = parse_xml(trx)
+    except ValueError:  # the run ended before the file was written
         return {}
-    names = {
-        test.get("id"): results.names_of(method.get("className", "").partition(",")[0], method.get("name", ""))
-        for test in root.iterfind(".//{*}UnitTest")
-        for method in test.iterfind("{*}TestMethod")
-    }
+    names = {}
+    for test in root.iter("UnitTest"):
+        for method in test.iterfind("TestMethod"):
+            class_name = method.get("className", "").partition(",")[0]
+            names[test.get("id")] = results.names_of(class_name, method.get("name", ""))
     rows = []
-    for row in sorted(root.iterfind(".//{*}UnitTestResult"), key=lambda row: row.get("startTime", "")):
-        id_, outcome, title = row.get("testId"), row.get("outcome"), row.get("testName", "")
-        name, class_name = names.get(id_) or results.names_of("", title)
-        failure = f"{title}: {row.findtext('.//{*}Message', '')}" if outcome in _FAILURES else None
+    for row in sorted(root.iter("UnitTestResult"), key=lambda row: row.get("startTime", "")):
+        test_id, outcome, title = row.get("testId", ""), row.get("outcome"), row.get("testName", "")
+        name, class_name = names.get(test_id) or results.names_of("", title)
+        failure = f"{title}: {row.findtext('.//Message', '')}" if outcome in _FAILURES else None
         is_skipped = failure is None and outcome != "Passed"
-        seconds = _seconds(row.get("duration", "0"))
-        rows.append((name, TestResult(class_name, seconds, failure, is_skipped, frozenset(reached.get(id_, ())))))
+        seconds, mutants = _seconds(row.get("duration", "0")), frozenset(reached.get(test_id, ()))
+        rows.append((name, TestResult(class_name, seconds, failure, is_skipped, mutants)))
     return results.by_method(rows)
 
 
 def coverage_in(log: str) -> tuple[dict[str, set[int]], frozenset[int]]:
-    """From the collector's lines: the mutants of each test by its id, and those of no test or a static initialiser."""
+    """Reads the collector's lines.
+
+    It gives the mutants of each test by its id, and those of no test or of a static initialiser.
+    """
     reached, outside = defaultdict[str, set[int]](set), set[int]()
     for line in log.splitlines():
         tests, mutants, static = (part.split() for part in line.split(";"))
@@ -141,7 +152,7 @@ def coverage_in(log: str) -> tuple[dict[str, set[int]], frozenset[int]]:
 
 
 def _seconds(duration: str) -> float:
-    """`00:01:02.5` is 62.5."""
+    """A duration in seconds. `00:01:02.5` is 62.5."""
     parts = reversed(duration.split(":"))
     return sum(float(part) * unit for part, unit in zip(parts, (1, 60, 3600), strict=False))
 
@@ -149,3 +160,7 @@ def _seconds(duration: str) -> float:
 def _child(parent: Element, tag: str) -> Element:
     found = parent.find(tag)
     return SubElement(parent, tag) if found is None else found
+
+
+def _read_if_written(file: Path) -> bytes:
+    return file.read_bytes() if file.exists() else b""

@@ -1,7 +1,11 @@
 """The warm host: a process that stays up, and loads the tests and the library afresh for each run.
 
-It drives the test framework itself, so even a new host process starts much sooner than a test platform does.
-helpers/WarmHost holds its source.
+It drives the test framework itself, so even a new process of it starts much sooner than a test
+platform does. helpers/WarmHost holds its source.
+
+A reload gives the tests new copies of their own assemblies. Those of .NET and of the test framework
+keep their statics. So the warm host lists the types in them that the reloaded assemblies name. If
+none of those can carry anything from one run to the next, a reload is as good as a new process.
 """
 
 import json
@@ -32,17 +36,23 @@ from mutaflow.model.limits import GIB
 from mutaflow.system import processes, rpc
 from mutaflow.system.usage import Meter
 
-_VSTEST = ("Microsoft.VisualStudio.TestPlatform.Common.dll", "Microsoft.VisualStudio.TestPlatform.ObjectModel.dll")
+_FILTER_LIBRARIES = (
+    "Microsoft.VisualStudio.TestPlatform.Common.dll",
+    "Microsoft.VisualStudio.TestPlatform.ObjectModel.dll",
+)
 _OLDEST_RUNTIME = 6
 _START_SECONDS = 60.0
 """The runtime's own start is no part of a test's limit."""
 _GROWTH = GIB // 3
-"""Load contexts are never unloaded, so a process that has grown by this much since its first answer is replaced."""
-_NO_DIAGNOSTICS = {"DOTNET_EnableDiagnostics": "0"}  # their sockets would lie in the temporary folder
+"""A process that has grown by this much is replaced, as load contexts are never unloaded."""
+_NO_DIAGNOSTICS = {"DOTNET_EnableDiagnostics": "0"}
+"""Their sockets would lie in the temporary folder."""
 
 
 @dataclass(frozen=True)
 class _Recipe:
+    """All that it takes to start the warm host for a test project."""
+
     project: EvaluatedProject
     env: Mapping[str, str]
     options: Mapping[str, object]
@@ -50,36 +60,51 @@ class _Recipe:
     """The user's own DLL of the mutated project."""
 
 
+def why_no_warm_host(target: Target, project: EvaluatedProject, options: StrykerOptions) -> str:
+    """Why the warm host is not even tried, to complete "because ...". It is empty if it is."""
+    if target.runner == "stock":
+        return "the target has `runner: stock`"
+    if options.get("coverage-analysis") == "off":
+        return "`coverage-analysis` is off"
+    return "" if project.test_framework.driver else f"it does not run {project.test_framework.name}"
+
+
 def prepare(build: Build, project: EvaluatedProject, test_filter: str) -> RunnerMaker:
-    """Compiles the host for a test project, and puts it beside the tests. Raises Unsupported."""
+    """Compiles the warm host for a test project, beside the tests. It raises Unsupported."""
     framework, assembly = project.test_framework, build.space.root / project.assembly
-    assert framework.driver
-    settings, config = run_settings.read(build.run_settings_of(project), framework), framework.config(assembly)
+    driver, config = framework.driver, framework.config(assembly)
+    assert driver
+    settings = run_settings.read(build.run_settings_of(project), framework)
     if settings.others:
         raise Unsupported(f"{Path(project.run_settings).name} sets {settings.others[0]}")
-    if config.get("failskips"):
-        raise Unsupported(f"{framework.config_file} sets failSkips")
+    for key in driver.unsupported_keys:
+        if config.get(key.lower()):
+            raise Unsupported(f"{framework.config_file} sets {key}")
     if "displayname" in test_filter.lower():
-        raise Unsupported("the test-case-filter chooses by DisplayName, which may part the rows of a theory")
-    libraries = [assembly.with_name(name) for name in (*framework.driver.libraries, *(_VSTEST if test_filter else ()))]
+        why = "the test-case-filter chooses by DisplayName, which may part the rows of a theory"
+        raise Unsupported(why)
+    names = (*driver.libraries, *(_FILTER_LIBRARIES if test_filter else ()))
+    libraries = [assembly.with_name(name) for name in names]
     if missing := [path.name for path in libraries if not path.exists()]:
         raise Unsupported(f"{missing[0]} is not beside {assembly.name}")
     symbols = ["FILTER"] if test_filter else []
-    program = compiler.compiled(framework.driver.helper, runtime_of(assembly), libraries, symbols)
+    program = compiler.compiled(driver.helper, _runtime_of(assembly), libraries, symbols)
     _program_of(assembly).write_bytes(program.read_bytes())
-    lists_rows = config.get("preenumeratetheories") is not False
+    lists_rows = config.get(driver.lists_rows_key.lower()) is not False
     options = {"filter": test_filter, "parameters": settings.parameters, "list_rows": lists_rows}
     return partial(WarmHost, _Recipe(project, settings.env, options, build.original))
 
 
-def runtime_of(assembly: Path) -> str:
+def _runtime_of(assembly: Path) -> str:
     """The oldest installed runtime that the tests could run on."""
     config = assembly.with_suffix(".runtimeconfig.json")
     options = json.loads(config.read_bytes())["runtimeOptions"] if config.exists() else {}
     frameworks = options.get("frameworks", [options.get("framework", {})])
-    wanted = max((version_numbers(entry["version"])[0] for entry in frameworks if "version" in entry), default=0)
+    versions = [entry["version"] for entry in frameworks if "version" in entry]
+    wanted = max((version_numbers(version)[0] for version in versions), default=0)
     if wanted < _OLDEST_RUNTIME:
-        raise Unsupported(f"{assembly.name} does not run on a shared .NET {_OLDEST_RUNTIME} or later")
+        why = f"{assembly.name} does not run on a shared .NET {_OLDEST_RUNTIME} or later"
+        raise Unsupported(why)
     for version in require_dotnet().runtimes:
         if version_numbers(version)[0] >= wanted:
             return version
@@ -87,56 +112,66 @@ def runtime_of(assembly: Path) -> str:
 
 
 def _program_of(assembly: Path) -> Path:
-    """Test projects of different frameworks may share their output folder, so each has a host of its own name."""
+    """The warm host's DLL. Test projects may share a folder, so each has one of its own name."""
     return assembly.with_name(f"{assembly.stem}.mutaflow.host.dll")
 
 
 class WarmHost:
-    """Keeps one process for reloads. A run that wants a new process gets another, which ends with it."""
+    """Keeps one process for reloads. A run that wants a new process gets one that ends with it."""
 
     def __init__(self, recipe: _Recipe, sandbox: Sandbox, stop: threading.Event) -> None:
         self._recipe = recipe
         self._sandbox = sandbox
         self._stop = stop
         self._warm: _Process | None = None
-        self._is_spent = False
+        self._is_dirty = False
+        """Whether the warm process is unfit for another reload."""
         self._is_self_contained: bool | None = None
-        """Whether the tests can leave nothing that a reload keeps. The first reload finds that out."""
+        """Whether the tests can leave nothing that a reload keeps. The first reload finds out."""
 
     def run(self, request: AssemblyRequest) -> AssemblyResult:
-        if request.isolation is Isolation.NEW_PROCESS and not request.takes_coverage:
+        isolation = request.isolation
+        if isolation is Isolation.NEW_PROCESS and not request.takes_coverage:
             with closing(self._started("new")) as process:
                 return replace(process.run(request), dirty=False)
-        if request.isolation is Isolation.SAME_STATE:
-            if not self._warm:
+        if isolation is Isolation.SAME_STATE:
+            if not self._warm:  # that state has gone, so the result says nothing
                 return AssemblyResult(Ending.PASSED, stale_code_ran=True)
-        elif self._is_spent or request.isolation is Isolation.NEW_PROCESS:
+        elif self._is_dirty or isolation is Isolation.NEW_PROCESS:
             self.close()
         process = self._warm = self._warm or self._started("warm")
-        reloads = request.isolation is Isolation.RELOADED
         try:
-            asks = reloads and self._is_self_contained is None
-            result = process.run(request, self._recipe.library if asks else None)
+            result = self._run_warm(process, request)
         except BaseException:
             self.close()
             raise
-        if result.shared_types:
-            driver = self._recipe.project.test_framework.driver
-            assert driver
-            self._is_self_contained = not may_hold_state(result.shared_types, driver.stateless_namespaces)
-        result = replace(result, known_state=reloads and bool(self._is_self_contained))
-        if request.isolation is not Isolation.NEW_PROCESS and self._sandbox.probe.stale_code_ran:
-            result = replace(result, stale_code_ran=True)
-        self._is_spent |= result.dirty or result.stale_code_ran or result.memory > process.first_memory + _GROWTH
-        # A thread that is left running could write files while other runs go on. Only the dry run may keep one.
-        if result.ending in (Ending.TIMED_OUT, Ending.CRASHED) or (result.dirty and not request.takes_coverage):
+        has_grown = result.memory > process.first_memory + _GROWTH
+        self._is_dirty |= result.dirty or result.stale_code_ran or has_grown
+        # A thread that is left running could write files while other runs go on. Only the dry run
+        # may keep one.
+        may_have_left_a_thread = result.dirty and not request.takes_coverage
+        if result.ending in (Ending.TIMED_OUT, Ending.CRASHED) or may_have_left_a_thread:
             self.close()
         return result
 
     def close(self) -> None:
-        process, self._warm, self._is_spent = self._warm, None, False
+        process, self._warm, self._is_dirty = self._warm, None, False
         if process:
             process.close()
+
+    def _run_warm(self, process: "_Process", request: AssemblyRequest) -> AssemblyResult:
+        """Runs tests in the warm process, and says what earlier runs may have done to this one."""
+        reloads = request.isolation is Isolation.RELOADED
+        asks_for_shared_types = reloads and self._is_self_contained is None
+        result = process.run(request, self._recipe.library if asks_for_shared_types else None)
+        if result.shared_types:
+            driver = self._recipe.project.test_framework.driver
+            assert driver
+            stateful = may_hold_state(result.shared_types, driver.stateless_namespaces)
+            self._is_self_contained = not stateful
+        if request.isolation is not Isolation.NEW_PROCESS and self._sandbox.probe.stale_code_ran:
+            result = replace(result, stale_code_ran=True)
+        return replace(result, known_state=reloads and bool(self._is_self_contained))
 
     def _started(self, role: str) -> "_Process":
         sandbox, recipe = self._sandbox, self._recipe
@@ -148,31 +183,37 @@ class WarmHost:
         env = {**_NO_DIAGNOSTICS, **sandbox.env, **recipe.env}
         errors = sandbox.scratch / f"{assembly.stem}-{role}.log"
         process = _Process([*argv, _program_of(assembly)], assembly.parent, env, errors, self._stop)
-        process.configure({**recipe.options, "assembly": str(assembly), "map": str(sandbox.probe.map_file)})
+        files = {"assembly": str(assembly), "map": str(sandbox.probe.map_file)}
+        process.configure({**recipe.options, **files})
         return process
 
 
 class _Process:
-    """One running host. After a timeout or a crash it is of no further use."""
+    """One process of the warm host. After a timeout or a crash it is of no further use."""
 
     def __init__(
-        self, argv: processes.Argv, cwd: Path, env: processes.Env, errors: Path, stop: threading.Event
+        self,
+        argv: processes.Argv,
+        cwd: Path,
+        env: processes.Env,
+        errors: Path,
+        stop: threading.Event,
     ) -> None:
         self.first_memory = 0
         """The bytes that it held after its first answer."""
         with ExitStack() as stack:
             sink = stack.enter_context(errors.open("wb"))
-            self._host = stack.enter_context(rpc.started(argv, cwd=cwd, env=env, errors=sink))
+            self._client = stack.enter_context(rpc.started(argv, cwd=cwd, env=env, errors=sink))
             self._stack = stack.pop_all()
         self._errors = errors
         self._stop = stop
         self._is_ready = False
 
     def configure(self, options: rpc.Params) -> None:
-        self._host.notify("configure", options)
+        self._client.notify("configure", options)
 
     def run(self, request: AssemblyRequest, library: Path | None = None) -> AssemblyResult:
-        """With the user's own `library`, the result lists the shared types."""
+        """Runs tests. With the user's own `library`, the result lists the shared types."""
         params = {
             "library": library and str(library),
             "tests": None if request.tests is None else list(request.tests),
@@ -180,21 +221,22 @@ class _Process:
             "coverage": request.takes_coverage,
             "reloads": request.isolation is not Isolation.SAME_STATE,
         }
-        self._host.request("run", params)
-        meter, running, started = Meter(self._host.pid), OUTSIDE_TESTS, dict[str, TestResult]()
+        self._client.request("run", params)
+        meter, running, started = Meter(self._client.pid), OUTSIDE_TESTS, dict[str, TestResult]()
         while not self._stop.is_set():
             try:
-                news = self._host.receive()
+                news = self._client.receive()
             except rpc.Ended as ended:
                 return AssemblyResult(Ending.CRASHED, started, running, self._crash_message(ended))
             if isinstance(news, rpc.Result):
-                memory = _memory_of(self._host.pid)
+                memory = _memory_of(self._client.pid)
                 self.first_memory = self.first_memory or memory
                 return replace(parse(news.value), memory=max(memory, meter.peak_memory))
-            if news:  # a test has started, or the host itself
+            if news:  # a test has started, or the process itself
                 self._is_ready, running, meter.seconds = True, news.params["test"], 0.0
                 started |= {running: TestResult(_class_of(running))} if running else {}
-            allowance = request.limit.allowance(request.usual.steps.get(running, 0.0), request.usual.memory)
+            usual = request.usual
+            allowance = request.limit.allowance(usual.steps.get(running, 0.0), usual.memory)
             if not self._is_ready:
                 allowance = replace(allowance, seconds=_START_SECONDS)
             if exceeded := excess(meter, allowance):
@@ -237,29 +279,15 @@ def _class_of(test: str) -> str:
 
 
 def _memory_of(pid: int) -> int:
-    """Of this process alone. Listing its children after every run would cost more than many runs do."""
+    """The memory of this process alone. To list its children would cost more than many runs do."""
     with suppress(psutil.Error):
         return psutil.Process(pid).memory_info().rss
     return 0
 
 
-def why_no_warm_host(target: Target, project: EvaluatedProject, options: StrykerOptions) -> str:
-    """Completes "because ...". It is empty where the warm host is to be tried."""
-    if target.runner == "stock":
-        return "the target has `runner: stock`"
-    if options.get("coverage-analysis") == "off":
-        return "`coverage-analysis` is off"
-    return "" if project.test_framework.driver else f"it does not run {project.test_framework.name}"
-
-
-# Whether a reload in the warm host is as good as a new process.
+# Which shared types can carry state
 #
-# A reload gives the tests new copies of their own assemblies. Those of .NET and of the test
-# framework keep their statics.
-# The host lists the types that the reloaded assemblies name in them.
-# If none of those can carry anything from one run to the next, no run can prepare another.
 # An unknown type may carry anything, so a name that these lists lack costs time, and never truth.
-
 
 _STATELESS_NAMESPACES = (
     "System.Collections",
@@ -278,17 +306,19 @@ _WATCHED_NAMESPACES = (
     "System.Text.RegularExpressions",
     "System.Threading.Tasks",
 )
-"""The host checks after each run that their settings are unchanged, and that no task is left."""
+"""After each run, the warm host checks that their settings are unchanged and no task is left."""
 _STATELESS_TYPES = {
     "System": """
-        Action Array ArraySegment AsyncCallback AttributeTargets Base64FormattingOptions BitConverter Boolean Byte Char
-        Comparison Convert DateOnly DateTime DateTimeKind DateTimeOffset DayOfWeek Decimal Delegate Double Enum
-        EventArgs EventHandler FormattableString Func Guid Half HashCode IAsyncDisposable IAsyncResult ICloneable
-        IComparable IConvertible IDisposable IEquatable IFormatProvider IFormattable IParsable ISpanFormattable
-        ISpanParsable Index Int128 Int16 Int32 Int64 IntPtr Lazy Math MathF Memory MemoryExtensions MidpointRounding
-        MulticastDelegate Nullable Object Predicate Range ReadOnlyMemory ReadOnlySpan RuntimeFieldHandle
-        RuntimeTypeHandle SByte Single Span String StringComparer StringComparison StringSplitOptions TimeOnly TimeSpan
-        Tuple Type UInt128 UInt16 UInt32 UInt64 UIntPtr Uri UriKind ValueTuple ValueType Version Void Environment
+        Action Array ArraySegment AsyncCallback AttributeTargets Base64FormattingOptions
+        BitConverter Boolean Byte Char Comparison Convert DateOnly DateTime DateTimeKind
+        DateTimeOffset DayOfWeek Decimal Delegate Double Enum EventArgs EventHandler
+        FormattableString Func Guid Half HashCode IAsyncDisposable IAsyncResult ICloneable
+        IComparable IConvertible IDisposable IEquatable IFormatProvider IFormattable IParsable
+        ISpanFormattable ISpanParsable Index Int128 Int16 Int32 Int64 IntPtr Lazy Math MathF Memory
+        MemoryExtensions MidpointRounding MulticastDelegate Nullable Object Predicate Range
+        ReadOnlyMemory ReadOnlySpan RuntimeFieldHandle RuntimeTypeHandle SByte Single Span String
+        StringComparer StringComparison StringSplitOptions TimeOnly TimeSpan Tuple Type UInt128
+        UInt16 UInt32 UInt64 UIntPtr Uri UriKind ValueTuple ValueType Version Void Environment
     """,
     "Microsoft.VisualStudio.TestPlatform": "TestSDKAutoGeneratedCode",
     "System.ComponentModel": "EditorBrowsableState",
@@ -299,12 +329,12 @@ _STATELESS_TYPES = {
     "System.Security.Permissions": "SecurityAction",
     "System.Threading": "CancellationToken CancellationTokenSource Interlocked Lock Monitor Volatile",
 }
-"""The host watches what `Environment` can change."""
+"""The warm host watches what `Environment` can change."""
 _ONLY_DESCRIBES = re.compile(r"(System|Microsoft)\.(\w+\.)*\w*(Attribute|Exception)")
 
 
 def may_hold_state(types: Iterable[str], framework_namespaces: Collection[str]) -> list[str]:
-    """Those of these shared types through which a run may leave something for the next."""
+    """The shared types through which a run may leave something for the next."""
     namespaces = {*_STATELESS_NAMESPACES, *_WATCHED_NAMESPACES, *framework_namespaces}
 
     def is_stateless(full_name: str) -> bool:

@@ -1,4 +1,7 @@
-"""The workers of a session. Each is a core.runner.Runner, which hands a request to each test assembly's own runner."""
+"""The workers of a session.
+
+Each is a `runner.Runner`, which hands its part of a request to each test assembly's own runner.
+"""
 
 import threading
 import time
@@ -18,6 +21,10 @@ from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Isolation, RunReque
 from mutaflow.model.mutants import Mutant
 
 RunnerMaker = Callable[[Sandbox, threading.Event], AssemblyRunner]
+LibraryOf = Callable[[Mutant | None], bytes]
+"""Gives the project's DLL with a mutant, or with none, in its source."""
+Part = tuple["Assembly", AssemblyRequest]
+"""One assembly's part of a request."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class Assembly:
     project: EvaluatedProject
     make_runner: RunnerMaker
     platform: Platform | None = None
-    """That of its isolated runs. It is None for the warm host."""
+    """The platform of its isolated runs. It is None for the warm host."""
 
 
 @dataclass(frozen=True)
@@ -50,22 +57,23 @@ class Workers:
         self.shared = shared
         self.stop = threading.Event()
         self.take_turns = False
-        """The tests write in the shared workspace even with no mutant."""
+        """Whether the tests write in the shared workspace even with no mutant."""
         self._turns = Turns()
         self._runners: list[dict[RunnerMaker, AssemblyRunner]] = [{} for _ in shared.sandboxes]
 
     def run(
         self,
         worker: int,
-        requests: Sequence[tuple[Assembly, AssemblyRequest]],
+        requests: Sequence[Part],
         mutant: int = NO_MUTANT,
         library: bytes | None = None,
         *,
         alone: bool = False,
     ) -> list[AssemblyResult]:
-        """Runs the assemblies in order, until one does not pass. The last result names the files that all of them left.
+        """Runs the assemblies in order, until one does not pass.
 
-        `library` takes the place of the instrumented DLL.
+        `library` takes the place of the instrumented DLL. The last result names the files that all
+        of them left.
         """
         sandbox, workspace = self.shared.sandboxes[worker], self.shared.files
         library = library or sandbox.instrumented
@@ -77,7 +85,7 @@ class Workers:
                 results = self._run_once(worker, requests, mutant)
                 if workspace.is_untouched():
                     return results
-            if requests[0][1].isolation is Isolation.SAME_STATE:  # that state cannot be had a second time
+            if requests[0][1].isolation is Isolation.SAME_STATE:  # which cannot be had twice
                 return [replace(results[0], stale_code_ran=True)]
         with self._turns.taken(alone=True):
             self._put_back(worker, workspace.put_back)
@@ -85,7 +93,8 @@ class Workers:
             if workspace.is_untouched():
                 return [*earlier, last]
             self.take_turns |= mutant == NO_MUTANT
-            return [*earlier, replace(last, files=(*last.files, *self._put_back(worker, workspace.put_back)))]
+            shared_files = self._put_back(worker, workspace.put_back)
+            return [*earlier, replace(last, files=(*last.files, *shared_files))]
 
     def end_processes(self, worker: int) -> None:
         with ExitStack() as stack:
@@ -98,14 +107,11 @@ class Workers:
             for worker in range(len(self._runners)):
                 stack.callback(self.end_processes, worker)
 
-    def _run_once(
-        self, worker: int, requests: Sequence[tuple[Assembly, AssemblyRequest]], mutant: int
-    ) -> list[AssemblyResult]:
+    def _run_once(self, worker: int, requests: Sequence[Part], mutant: int) -> list[AssemblyResult]:
         sandbox, runners = self.shared.sandboxes[worker], self._runners[worker]
         first = requests[0][1]
-        sandbox.probe.begin(
-            mutant, is_recording=first.takes_coverage, is_new_run=first.isolation is not Isolation.SAME_STATE
-        )
+        is_new_run = first.isolation is not Isolation.SAME_STATE
+        sandbox.probe.begin(mutant, is_recording=first.takes_coverage, is_new_run=is_new_run)
         results: list[AssemblyResult] = []
         try:
             for assembly, request in requests:
@@ -114,7 +120,8 @@ class Workers:
                 began = time.monotonic()
                 result = runners[assembly.make_runner].run(request).without(request.omitted)
                 message = sandbox.as_the_user_sees(result.message)
-                results.append(replace(result, message=message, seconds=result.seconds or time.monotonic() - began))
+                seconds = result.seconds or time.monotonic() - began
+                results.append(replace(result, message=message, seconds=seconds))
                 if not result.passed:
                     break
         finally:
@@ -133,8 +140,8 @@ class Worker:
     workers: Workers
     number: int
     assemblies: Sequence[KnownTests]
-    library_of: Callable[[Mutant | None], bytes] | None = None
-    """For mutants that have no switch: the DLL with the mutant in its source."""
+    library_of: LibraryOf | None = None
+    """The source of DLLs, where the mutants have no switch in the instrumented one."""
 
     @property
     def folders(self) -> Sequence[Path]:
@@ -150,14 +157,15 @@ class Worker:
         mutant = int(request.mutant.id) if request.mutant else NO_MUTANT
         results = self.workers.run(self.number, parts, mutant, library)
         if results[-1].hides_culprit:
-            assembly, part = parts[len(results) - 1]
-            by_name = [*parts[: len(results) - 1], (assembly, replace(part, tests=self._all_tests(assembly)))]
-            named = self.workers.run(self.number, by_name, mutant, library)
+            *passed, (assembly, part) = parts[: len(results)]
+            by_name = replace(part, tests=self._all_tests(assembly))
+            named = self.workers.run(self.number, [*passed, (assembly, by_name)], mutant, library)
             results = named if named[-1].ending is Ending.FAILED and named[-1].culprit else results
         ran: list[str] = []
         for (assembly, part), result in zip(parts, results, strict=False):
             # A platform's console lists no test that passes.
-            names = result.tests or (self._all_tests(assembly) if result.passed and part.tests is None else ())
+            passed_whole = result.passed and part.tests is None
+            names = result.tests or (self._all_tests(assembly) if passed_whole else ())
             ran += [key_of(assembly.name, name) for name in names]
         last, assembly = results[-1], parts[len(results) - 1][0]
         culprit = known_culprit(last, self._all_tests(assembly))
@@ -178,21 +186,24 @@ class Worker:
 
 
 def known_culprit(result: AssemblyResult, classes: Mapping[str, str]) -> str:
-    """A platform may report a failed tear-down as a test of its own. The last test of its class then stands for it."""
+    """The test that failed, as the dry run knows it.
+
+    A platform may report a failed tear-down as a test. The last test of its class stands for it.
+    """
     if result.culprit in classes or result.culprit not in result.tests:
         return result.culprit
     owner = result.tests[result.culprit].class_name
     return next((name for name in reversed(list(classes)) if classes[name] == owner), OUTSIDE_TESTS)
 
 
-def split(request: RunRequest, assemblies: Sequence[KnownTests]) -> list[tuple[Assembly, AssemblyRequest]]:
-    """Each assembly's part of a request. One that is wanted whole is run with no filter, as `dotnet test` runs it."""
-    wanted, parts = set(request.tests), []
+def split(request: RunRequest, assemblies: Sequence[KnownTests]) -> list[Part]:
+    """Each assembly's part of a request. A whole one runs with no filter, as in `dotnet test`."""
+    wanted, isolation, parts = set(request.tests), request.isolation, []
     for known in assemblies:
-        tests = {name: owner for name, owner in known.classes.items() if key_of(known.assembly.name, name) in wanted}
-        is_whole = len(tests) == len(known.classes) and request.isolation is not Isolation.SAME_STATE
-        if tests:
-            chosen = None if is_whole else tests
-            part = AssemblyRequest(chosen, request.isolation, request.limit, known.usual, known.left_out)
+        names = [name for name in known.classes if key_of(known.assembly.name, name) in wanted]
+        is_whole = len(names) == len(known.classes) and isolation is not Isolation.SAME_STATE
+        if names:
+            tests = None if is_whole else {name: known.classes[name] for name in names}
+            part = AssemblyRequest(tests, isolation, request.limit, known.usual, known.left_out)
             parts.append((known.assembly, part))
     return parts

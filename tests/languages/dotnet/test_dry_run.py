@@ -1,0 +1,140 @@
+"""What a dry run shows about state, and whose fault it is when it fails."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+from languages.dotnet.results import CLEAN, DRY_RUN, ran
+
+from mutaflow.languages.dotnet.compiler import Unsupported
+from mutaflow.languages.dotnet.dry_run import (
+    DryRunner,
+    DryRunResult,
+    FailsWhenInstrumented,
+    NeedsTheCommand,
+    discovery_of,
+    suite_of,
+    widened_for_memos,
+    with_coverage,
+    with_memos,
+    with_reloads,
+)
+from mutaflow.languages.dotnet.runners.isolated import Platform
+from mutaflow.languages.dotnet.runners.results import AssemblyResult, TestResult, Usual
+from mutaflow.languages.dotnet.runners.workers import Assembly
+from mutaflow.languages.runner import Ending, Group, Isolation
+from mutaflow.model.errors import Untrusted
+from mutaflow.model.limits import LONG
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Test
+from mutaflow.model.program import ProgramNode
+
+API_FAILS, ONE_FAILS = (ran(name, A_one=[1, 2], A_api=[], B_two=[3]) for name in ("A_api", "A_one"))
+
+
+def test_a_mutant_that_a_test_reaches_only_once_lies_behind_a_memo():
+    assert with_memos(DRY_RUN, ran(A_one=[1], B_two=[3, 9]).coverage).once == {2}
+
+
+@pytest.mark.parametrize(
+    "reloaded",
+    [ran(B_two=[]), ran("B_two", B_two=[3]), replace(ran(B_two=[3]), dirty=True)],
+    ids=["reaches less", "fails", "dirty"],
+)
+def test_a_class_that_acts_differently_after_a_reload_gets_none(reloaded):
+    assert with_reloads(DRY_RUN, {"A": ran(A_one=[1, 2]), "B": reloaded}).not_reloading == {"B"}
+
+
+def test_a_class_that_has_to_fill_a_memo_itself_still_reloads_and_is_known_to_reach_it():
+    found = with_reloads(DRY_RUN, {"A": ran(A_one=[1, 2]), "B": ran(B_two=[2, 3])})
+    assert (found.not_reloading, found.once, found.reached_by) == (set(), {2}, {2: {"A", "B"}})
+
+
+def test_what_only_the_whole_run_reached_belongs_to_every_test():
+    whole = replace(ran(A_one=[], B_two=[]), unattributed=frozenset({1, 2}))
+    assert with_coverage(whole, ran(A_one=[1], B_two=[])).unattributed == {2}
+    assert with_coverage(whole, ran(A_one=[1])).unattributed == {1, 2}
+
+
+def take(*answers):
+    """The answers are for the instrumented DLL twice, then the original, then the throwing stub."""
+    waiting = list(answers)
+    build = SimpleNamespace(original=SimpleNamespace(read_bytes=bytes))
+    workers = SimpleNamespace(run=lambda *_, **__: [waiting.pop(0)], shared=SimpleNamespace(build=build, copies=()))
+    assembly = Assembly("T", SimpleNamespace(path="T.csproj"), None, Platform.VSTEST)
+    return DryRunner(workers, assembly, LONG, bytes).take()
+
+
+def test_a_test_that_only_inspects_the_library_is_left_out():
+    found = take(API_FAILS, API_FAILS, CLEAN, CLEAN)
+    assert (found.left_out, list(found.tests)) == ({"A.api"}, ["A.one", "B.two"])
+
+
+@pytest.mark.parametrize(
+    ("answers", "error", "words"),
+    [
+        ([ONE_FAILS, CLEAN], Untrusted, '"A.one" is flaky'),
+        ([ONE_FAILS] * 3, Unsupported, '"A.one" fails under VSTest'),
+        ([ONE_FAILS, ONE_FAILS, CLEAN], FailsWhenInstrumented, "passes on your own"),
+        ([API_FAILS, API_FAILS, CLEAN, API_FAILS], FailsWhenInstrumented, '"A.api"'),
+        ([AssemblyResult(Ending.TIMED_OUT)], NeedsTheCommand, "T.csproj hangs"),
+        ([replace(CLEAN, files=("obj/L.csproj.FileListAbsolute.txt",))], NeedsTheCommand, "build a project"),
+    ],
+)
+def test_a_failed_dry_run_names_its_cause(answers, error, words):
+    with pytest.raises(error, match=words) as raised:
+        take(*answers)
+    assert type(raised.value) is error
+
+
+TESTS = {
+    "A.Fills": TestResult("A", 1, reached=frozenset({0, 1})),
+    "B.Other": TestResult("B", 2, reached=frozenset({2})),
+}
+
+
+FOUND = DryRunResult(TESTS, Usual(), once=frozenset({0}), reached_by={0: frozenset("A")}, not_reloading=frozenset("B"))
+
+
+def test_every_test_counts_for_a_memo_and_for_what_its_filler_reaches_behind_it():
+    mutants = [DiscoveredMutant(Mutant(str(id_), "A.cs", None, "", ""), Coverage()) for id_ in range(4)]
+    found = discovery_of(mutants, {"T": FOUND}, behind=lambda memos: {1, 2})
+    assert [listed.coverage for listed in found.mutants] == [
+        Coverage(frozenset({"T#A.Fills"}), every_test=True),
+        Coverage(frozenset({"T#A.Fills"}), every_test=True),
+        Coverage(frozenset({"T#B.Other"})),
+        Coverage(),
+    ]
+    assert found.tests["T#A.Fills"].group == "T#A"
+
+
+def test_a_group_is_a_class_and_reloads_only_in_the_warm_host():
+    suite = suite_of({"T": FOUND, "U": DryRunResult(TESTS, Usual(), once=frozenset({0}))}, ["T"], LONG)
+    assert suite.groups == [
+        Group("T#A", ("T#A.Fills",), "T", 1, reloads=True),
+        Group("T#B", ("T#B.Other",), "T", 2, reloads=False),
+        Group("U#A", ("U#A.Fills",), "U", 1, reloads=False),
+        Group("U#B", ("U#B.Other",), "U", 2, reloads=False),
+    ]
+    assert suite.reached_outside_tests == {"0": {"T#A", "U#A", "U#B"}}
+    assert suite_of({"T": FOUND}, [], LONG).isolations == {Isolation.NEW_PROCESS}
+
+
+USES = {"computation": (), "memo": (0,), "first": (1,), "second": (1,), "unrelated": ()}
+PROGRAM = SimpleNamespace(
+    nodes=[ProgramNode("A.cs", name, "", uses) for name, uses in USES.items()],
+    roots=lambda test: [list(USES).index(test.name)],
+    node_at=lambda file, span: 0,
+)
+
+
+CALLERS = [Test("first", "first"), Test("second(1)", "second"), Test("second(2)", "second"), Test("other", "unrelated")]
+
+
+def test_every_test_counts_only_where_one_that_could_call_the_code_was_not_seen_to():
+    coverage = [Coverage(frozenset(keys)) for keys in (["first"], ["first", "second(1)"], [])]
+    entry = SimpleNamespace(mutant=SimpleNamespace(file="A.cs"), span=None)
+    assert [wider.every_test for wider in widened_for_memos(PROGRAM, CALLERS, [entry] * 3, coverage)] == [
+        True,
+        False,
+        False,
+    ]
