@@ -95,7 +95,7 @@ class TestScript:
     command: tuple[str, ...]
     """Its arguments. There are none where the Stryker config says how the framework starts."""
     launches: tuple[FrameworkLaunch, ...] = ()
-    """The launches that together run all that the command tests. There are none if that is unsure."""
+    """The launches that together run all that the command tests, or none if that is unsure."""
     why_no_driver: str = ""
     """Why there are no launches. It completes "because ..."."""
     replaces_script: bool = False
@@ -186,7 +186,7 @@ def _started_directly(
     framework: Framework,
     arguments: Sequence[str],
 ) -> TestScript:
-    """The framework with these arguments. It keeps the script's variables, if that starts it too."""
+    """The framework with these arguments. If the script starts it too, its variables stay."""
     by_script = [launch for launch in script.launches if launch.framework == framework.name]
     bare = TestScript(framework.name, (framework.name,))
     launches = by_script or _with_launches(run, target, bare).launches
@@ -377,7 +377,8 @@ def _observe(
         inherited = environment.for_child(space.top, env)
         launches = [observer.launch(record, inherited) for record in records]
         last_launch = max((record["at"] for record in records), default=0) / 1000
-        written = [path for path in before.changes() if _is_older_code(space.top / path, last_launch)]
+        changed = before.changes()
+        written = [path for path in changed if _is_older_code(space.top / path, last_launch)]
         sources_run = _sources_run(coverage, space, layout_of(run, target).sources)
         unseen = _steps_without_coverage(observer, coverage)
         has_effects = before.remove_changes() or sources_run or unseen

@@ -190,7 +190,7 @@ class _DriverTester:
         return added
 
     def _warn_of_files_not_run(self, dry_run: DryRun) -> None:
-        """Warns of the files that are named as tests, and that the framework's config leaves out."""
+        """Warns of files that are named as tests, and that the framework's config leaves out."""
         run, target = self._run, self._job.target
         own_files = set(project_files(run.tree, target).values())
         scripts = [path for path in layout_of(run, target).code if path.endswith(SCRIPTS)]

@@ -216,8 +216,10 @@ def clean_runs(
 ) -> Generator[CleanRun, None, None]:
     if errors := _type_errors(run, target):
         yield CleanRun(errors=errors)
-    runs = _clean_runs_by_command if script_of(run, target).why_no_driver else _clean_runs_by_drivers
-    yield from runs(run, target, times, Allowance(seconds))
+    if script_of(run, target).why_no_driver:
+        yield from _clean_runs_by_command(run, target, times, Allowance(seconds))
+    else:
+        yield from _clean_runs_by_drivers(run, target, times, Allowance(seconds))
 
 
 def _clean_runs_by_command(

@@ -219,7 +219,7 @@ class FrameworkRunner:
         return workspaces.state_of(self.space)
 
     def _put_files_back(self) -> tuple[str, ...]:
-        """Undoes what the last run did to the workspace, and gives the paths that it had changed."""
+        """Undoes what the last run did to the workspace, and gives the paths that it changed."""
         changed = self._clean.remove_changes()
         only_added_files = all(map(self._clean.is_new, changed))
         if not only_added_files or not self.space.temp.is_dir():
