@@ -29,8 +29,9 @@ from mutaflow.onboarding.first_files import named_apart
 from mutaflow.pipeline.load import Pipeline, from_text
 from mutaflow.pipeline.stage_code import StageCode
 from mutaflow.stage import Context
+from mutaflow.system import store
 from mutaflow.system.console import warn
-from mutaflow.system.files import digest_of, remove, write_atomically
+from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree, find_top
 from mutaflow.system.workspace import sync, workspace
@@ -140,12 +141,12 @@ def _build_solution(run: Run, target: Target, solution: str) -> None:
     """
     key = digest_of([solution, run.tree.digest(run.tree.files), restore_key(run, target)])
     with workspaces.leased(run, target.name) as name:
-        marker = workspace(run.tree, name).private / "solution"
-        if marker.exists() and marker.read_text() == key:
+        marker = store.CachedRecord(workspace(run.tree, name).private / "solution", str)
+        if marker.load() == key:
             return
         run.emit(PhaseBegan(Phase.BUILDING_SOLUTION, subject=solution))
         space = sync(run.tree, name, shim_files(run, target))
-        remove(marker)
+        marker.remove()
         arguments = ["-restore", *msbuild_properties(run.tree, target)]
         workspaces.msbuild(run, target, space, solution, arguments, {})
-        write_atomically(marker, key)
+        marker.save(key)

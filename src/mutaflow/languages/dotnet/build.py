@@ -32,6 +32,7 @@ from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.model.program import CodeFile
 from mutaflow.model.text import Position, Span, Text
 from mutaflow.syntax.disable_comments import DISABLE_FILE, muted
+from mutaflow.system import store
 from mutaflow.system.files import digest_of, remove, write_atomically
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace, sync, workspace
@@ -138,7 +139,7 @@ def compile_tests(
 
     def compile_all(*, restore: bool) -> None:
         if restore:
-            remove(marker)
+            marker.remove()
         for project in graph.tests:
             msbuild = partial(workspaces.msbuild, run, target, made.space, project.path, env=env)
             # A restore for one framework alone would force it on the referenced projects.
@@ -146,10 +147,10 @@ def compile_tests(
                 msbuild(["-t:Restore", *properties])
             framework = [f"-p:TargetFramework={project.framework}"] if project.framework else []
             msbuild([*framework, *properties])
-        write_atomically(marker, key)
+        marker.save(key)
 
     try:
-        compile_all(restore=not marker.exists() or marker.read_text() != key)
+        compile_all(restore=marker.load() != key)
     except RunFailed as failure:
         if not any(code in line for line in failure.evidence for code in _PACKAGES_ARE_GONE):
             raise
@@ -282,10 +283,11 @@ def compiler_call(run: Run, target: Target) -> Iterator[CompilerCall]:
     source = graph.source
     with workspaces.leased(run, f"{target.name}/compiler") as name:
         space, key = sync(run.tree, name), _arguments_key(run, target, graph)
-        file, marker = space.private / "arguments", space.private / "arguments-key"
-        if not marker.exists() or marker.read_text() != key:
+        file = space.private / "arguments"
+        marker = store.CachedRecord(space.private / "arguments-key", str)
+        if marker.load() != key:
             run.emit(PhaseBegan(Phase.BUILDING_FOR_REFERENCES, target.name))
-            remove(marker)
+            marker.remove()
             env = {
                 "MutaflowNoWarnings": "true",
                 "MutaflowArguments": str(file),
@@ -294,7 +296,7 @@ def compiler_call(run: Run, target: Target) -> Iterator[CompilerCall]:
             properties = msbuild_properties(run.tree, target)
             arguments = ["-restore", "-t:MutaflowCompilerCall", *properties]
             workspaces.msbuild(run, target, space, source.path, arguments, env)
-            write_atomically(marker, key)
+            marker.save(key)
         folder = (space.root / source.path).parent
         yield CompilerCall(space.root, folder, file, workspaces.env_of(space))
 

@@ -3,13 +3,13 @@
 Tests may load any of them, so each must hold the mutants.
 """
 
-import json
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutaflow.system.files import read_record, remove, write_atomically
+from mutaflow.system import store
+from mutaflow.system.files import remove
 from mutaflow.system.workspace import Workspace
 
 INTERMEDIATE_MARK = ".FileListAbsolute.txt"
@@ -51,17 +51,20 @@ def is_never_built(path: str) -> bool:
 
 def note_as_replaced(space: Workspace, files: Iterable[Path]) -> None:
     """Records files before they are replaced, so that even a killed run leaves none behind."""
-    write_atomically(_journal(space), json.dumps([space.relative(file) for file in files]))
+    _journal(space).save([space.relative(file) for file in files])
 
 
 def remove_replaced(space: Workspace) -> None:
     """Removes the files that were replaced. The build then copies them again."""
-    for path in read_record(_journal(space), list[str]) or ():
+    for path in _journal(space).load() or ():
         if (space.root / path).resolve().is_relative_to(space.top.resolve()):
             remove(space.root / path)
-    remove(_journal(space))
+    _journal(space).remove()
 
 
-def _journal(space: Workspace) -> Path:
-    """The list of replaced files. It is not private, as the next build may be another target's."""
-    return space.top.with_name("replaced.json")
+def _journal(space: Workspace) -> store.CachedRecord[list[str]]:
+    """The list of replaced files. It lies beside the copy, as the next build may be any target's.
+
+    It has a format number, since the files must be removed after an upgrade too.
+    """
+    return store.CachedRecord(space.top.with_name("replaced.json"), list[str], version=1)

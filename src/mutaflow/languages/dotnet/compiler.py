@@ -13,8 +13,8 @@ from pathlib import Path
 
 from mutaflow.languages.dotnet.projects import read_as_written
 from mutaflow.languages.dotnet.tools import BASE_RUNTIME, ENV_FOR_TOOLS, require_dotnet
-from mutaflow.system import processes
-from mutaflow.system.files import built_once, digest_of, digest_of_file
+from mutaflow.system import processes, store
+from mutaflow.system.files import digest_of, digest_of_file
 
 HELPERS = Path(__file__).with_name("helpers")
 
@@ -93,7 +93,7 @@ def compiled(
     hashed = [path for path in (*project.sources, *libraries) if path.parent != dotnet.roslyn]
     hashes = map(digest_of_file, hashed)
     key = digest_of([project.file_name, dotnet.sdks[-1], config, flags, *hashes])
-    return built_once(f"{name}-{key[:16]}", build) / project.file_name
+    return store.tool(f"{name}-{key[:16]}").get(build) / project.file_name
 
 
 def _runtime_config(project: HelperProject, runtime: str) -> str:

@@ -3,18 +3,17 @@
 Their coverage is the ledger's, and their times are the last dry run's.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 from mutaflow.languages.dotnet.dry_run import DryRunResult
 from mutaflow.languages.dotnet.runners.results import TestResult, Usual
 from mutaflow.languages.protocol import BuiltInJob, Job, KnownCoverage
 from mutaflow.languages.runner import OUTSIDE_TESTS, key_of
 from mutaflow.model.mutants import Discovery
-from mutaflow.system.files import digest, read_record, write_atomically
+from mutaflow.system import store
+from mutaflow.system.files import digest
 from mutaflow.system.workspace import Workspace
 
 WORTH_SECONDS = 3.0
@@ -117,15 +116,16 @@ def plan(job: Job, space: Workspace, known: KnownCoverage) -> CoverageReuse:
 def save_times(job: Job, space: Workspace, results: Mapping[str, DryRunResult]) -> None:
     """Stores the times of these assemblies. Only their coverage can be reused later."""
     if isinstance(job, BuiltInJob):
-        times = {name: asdict(DryRunTimes.of(result)) for name, result in results.items()}
-        write_atomically(_file(space, job), json.dumps(times))
+        times = {name: DryRunTimes.of(result) for name, result in results.items()}
+        _record(space, job).save(times)
 
 
 def _times(job: Job, space: Workspace) -> dict[str, DryRunTimes]:
     if not isinstance(job, BuiltInJob):
         return {}
-    return read_record(_file(space, job), dict[str, DryRunTimes]) or {}
+    return _record(space, job).load() or {}
 
 
-def _file(space: Workspace, job: Job) -> Path:
-    return space.private / f"times-{digest(job.target.name)[:8]}.json"
+def _record(space: Workspace, job: Job) -> store.CachedRecord[dict[str, DryRunTimes]]:
+    path = space.private / f"times-{digest(job.target.name)[:8]}.json"
+    return store.CachedRecord(path, dict[str, DryRunTimes])

@@ -8,7 +8,7 @@ The result serves again while only tests change.
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mutaflow.languages.documents import decoded
@@ -41,8 +41,8 @@ from mutaflow.languages.protocol import InjectedJob, Job
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.mutants import Status
-from mutaflow.system import own_code, processes
-from mutaflow.system.files import digest, digest_of, read_record, remove, write_atomically
+from mutaflow.system import processes, store
+from mutaflow.system.files import digest, digest_of, remove, write_atomically
 from mutaflow.system.run import Run
 
 _CECIL = "Mono.Cecil.dll"
@@ -64,7 +64,6 @@ class Rewriting:
 
 @dataclass(frozen=True)
 class _SavedBuild:
-    key: str
     recovered: dict[str, Recovered]
     rewriting: Rewriting
 
@@ -100,8 +99,8 @@ def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> InstrumentedBuil
         require_listed(report, job.files)
         return mutants_of_job(report, job, scope)
 
-    saved = read_record(folder / "notes.json", _SavedBuild)
-    if saved and saved.key == key and (saved.rewriting.failure or (folder / "probed.dll").exists()):
+    saved = _notes(build).load(key)
+    if saved and (saved.rewriting.failure or (folder / "probed.dll").exists()):
         with suppress(OSError, ValueError):
             return InstrumentedBuild(read_entries(), saved.recovered, saved.rewriting, folder)
 
@@ -121,8 +120,7 @@ def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> InstrumentedBuil
             rewriting = _rewrite(run, job.target, build, output.library, recovered)
         except Unsupported as unsupported:
             rewriting = Rewriting(failure=unsupported.why)
-    saved = _SavedBuild(key, recovered, rewriting)
-    write_atomically(folder / "notes.json", json.dumps(asdict(saved)))
+    _notes(build).save(_SavedBuild(recovered, rewriting), key)
     return InstrumentedBuild(entries, recovered, rewriting, folder)
 
 
@@ -141,7 +139,7 @@ def _expects_dropped_mutants(run: Run, job: Job) -> bool:
 
 def forget(build: Build) -> None:
     """Keeps an instrumented build from serving again, once its results could not be trusted."""
-    remove(_folder(build) / "notes.json")
+    _notes(build).remove()
 
 
 def throwing_stub(build: Build, instrumented: InstrumentedBuild) -> bytes:
@@ -203,6 +201,11 @@ def _references_of(build: Build) -> list[Path]:
     return [Path(reference.partition(":")[2].strip('"')) for reference in references]
 
 
+def _notes(build: Build) -> store.CachedRecord[_SavedBuild]:
+    """The record that is written last, and so says that the folder is whole."""
+    return store.CachedRecord(_folder(build) / "notes.json", _SavedBuild)
+
+
 def _folder(build: Build) -> Path:
     return build.space.private / "instrumented"
 
@@ -218,7 +221,6 @@ def cache_key(run: Run, job: Job, build: Build, config: StrykerOptions) -> str:
     files = [path for path in inputs if path in run.tree.files]
     return digest_of(
         [
-            own_code.digest(),
             digest(build.original.read_bytes()),
             run.tree.digest(files),
             job.files,

@@ -13,7 +13,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -26,8 +26,8 @@ from mutaflow.languages.paths import folder_of, folders_above, joined, nearest_f
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.events import Phase, PhaseBegan
-from mutaflow.system import globs
-from mutaflow.system.files import digest, digest_of, read_record, remove, write_atomically
+from mutaflow.system import globs, store
+from mutaflow.system.files import digest, digest_of
 from mutaflow.system.run import BASELINE, Run, until_refresh
 from mutaflow.system.tree import Tree
 from mutaflow.system.walk import PROJECT_SUFFIXES
@@ -278,12 +278,6 @@ class ProjectGraph:
         return (*self.linked, *self.tools)
 
 
-@dataclass(frozen=True)
-class _SavedProjects:
-    key: str
-    projects: list[EvaluatedProject]
-
-
 @until_refresh
 def project_graph(run: Run, target: Target) -> ProjectGraph:
     wanted = str(options_of(run.tree, target).get("target-framework", ""))
@@ -321,21 +315,17 @@ def restore_key(run: Run, target: Target) -> str:
     return digest_of([inputs, shim, target.tests, properties, dotnet.root, dotnet.sdks])
 
 
-def restored_marker(space: Workspace) -> Path:
-    """The file that holds the `restore_key` of the workspace's last restore."""
-    return space.private / "restored"
+def restored_marker(space: Workspace) -> store.CachedRecord[str]:
+    """The `restore_key` of the workspace's last restore."""
+    return store.CachedRecord(space.private / "restored", str)
 
 
 def _evaluated(run: Run, target: Target) -> list[EvaluatedProject]:
     file = run.tree.home / f"dotnet-{digest(target.name)[:8]}.json"
     names = [path for path in run.tree.files if path != BASELINE]
-    questions = workspaces.HOOK.with_name("describe.targets").read_text()
-    key = digest_of([restore_key(run, target), names, questions])
-    if (saved := read_record(file, _SavedProjects)) and saved.key == key:
-        return saved.projects
-    found = _ask_msbuild(run, target)
-    write_atomically(file, json.dumps(asdict(_SavedProjects(key, found))))
-    return found
+    key = digest_of([restore_key(run, target), names])
+    record = store.CachedRecord(file, list[EvaluatedProject])
+    return record.get(key, lambda: _ask_msbuild(run, target))
 
 
 def _ask_msbuild(run: Run, target: Target) -> list[EvaluatedProject]:
@@ -346,11 +336,11 @@ def _ask_msbuild(run: Run, target: Target) -> list[EvaluatedProject]:
         space = sync(run.tree, name, overlay)
         folder = space.temp / "descriptions"
         folder.mkdir()
-        remove(restored_marker(space))
+        restored_marker(space).remove()
         env = {"MutaflowDescriptions": str(folder)}
         for tests in target.tests:
             workspaces.msbuild(run, target, space, tests, arguments, env)
-        write_atomically(restored_marker(space), restore_key(run, target))
+        restored_marker(space).save(restore_key(run, target))
         descriptions = (decoded(file.read_bytes()) for file in folder.iterdir())
         described = (_parse_description(text, space.relative) for text in descriptions)
         found = {(project.path, project.framework): project for project in described}

@@ -16,8 +16,8 @@ from pathlib import Path
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.events import Phase, PhaseBegan
-from mutaflow.system import processes
-from mutaflow.system.files import built_once, digest, stat_key
+from mutaflow.system import processes, store
+from mutaflow.system.files import digest, stat_key
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
@@ -198,7 +198,7 @@ def stryker_program(tool: StrykerTool, run: Run) -> Path:
     """The tool's launcher. This installs the tool if need be."""
     if tool.program:
         return tool.program
-    folder = built_once(f"stryker-net-{tool.version}", lambda to: _install(tool, run, to))
+    folder = store.tool(f"stryker-net-{tool.version}").get(lambda to: _install(tool, run, to))
     return folder / STRYKER_PACKAGE
 
 
@@ -295,7 +295,7 @@ def viewer(run: Run, target: Target) -> str:
                 return
         raise UsageError(f"Stryker.NET {PINNED_STRYKER} holds no report viewer", _DELETE_THE_CACHE)
 
-    folder = built_once(f"stryker-net-viewer-{digest(chosen.version)[:8]}", extract)
+    folder = store.tool(f"stryker-net-viewer-{digest(chosen.version)[:8]}").get(extract)
     return (folder / "viewer.js").read_text("utf-8")
 
 

@@ -1,6 +1,5 @@
 """The workspaces of .NET targets, and the `dotnet` commands that run in them."""
 
-import json
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,8 +10,8 @@ from pathlib import Path
 from mutaflow.languages.dotnet.tools import ENV_FOR_TOOLS, INSTALL_SDK, require_dotnet
 from mutaflow.model.config import Target
 from mutaflow.model.errors import MutaflowError, RunFailed, UsageError
-from mutaflow.system import lock, processes
-from mutaflow.system.files import digest, read_record, remove, write_atomically
+from mutaflow.system import lock, processes, store
+from mutaflow.system.files import digest, remove
 from mutaflow.system.processes import Env
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace, workspace
@@ -49,13 +48,13 @@ def _leased_copies(run: Run) -> set[str]:
 
 def _turn(space: Workspace, target: str) -> int:
     """How often the copy has passed from one target to another, this time included."""
-    record = space.top.with_name("turn.json")
-    last, turn = read_record(record, tuple[str, int]) or ("", 0)
+    record = store.CachedRecord(space.top.with_name("turn.json"), tuple[str, int])
+    last, turn = record.load() or ("", 0)
     if last == target:
         return turn
     for marker in _ABOUT_OBJ:
         remove(space.private / marker)
-    write_atomically(record, json.dumps([target, turn + 1]))
+    record.save((target, turn + 1))
     return turn + 1
 
 
