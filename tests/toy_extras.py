@@ -33,9 +33,9 @@ class ToyWithExtras(Toy):
     def extras(self):
         """Each status by (file, line, column, replacement)."""
         return {
-            (file, *each["location"]["start"].values(), each["replacement"]): each["status"]
+            (file, *mutant["location"]["start"].values(), mutant["replacement"]): mutant["status"]
             for file, entry in self.report()["files"].items()
-            for each in entry["mutants"]
+            for mutant in entry["mutants"]
         }
 
 
@@ -47,13 +47,13 @@ def find_heuristics(run, target_model, files, operators):
         for operator, replacement in _replacements(node)
         if operator in operators
     ]
-    return sorted(found, key=lambda each: (each.file, each.span))
+    return sorted(found, key=lambda extra: (extra.file, extra.span))
 
 
 def inject(run, target_model, extras):
-    dropped = {each: "it does not compile" for each in extras if each.replacement == REFUSED}
+    dropped = {extra: "it does not compile" for extra in extras if extra.replacement == REFUSED}
     texts, switches = {}, {}
-    for extra in (each for each in extras if each not in dropped):
+    for extra in (extra for extra in extras if extra not in dropped):
         own = target_model.text(extra.file)
         text = texts.get(extra.file, own)
         start, end = (edge + len(text) - len(own) for edge in extra.span)

@@ -149,4 +149,4 @@ class Program:
 
     @property
     def calls(self):
-        return [marshal.loads(each.read_bytes()) for each in sorted(self.path.parent.glob("call-*"))]
+        return [marshal.loads(call.read_bytes()) for call in sorted(self.path.parent.glob("call-*"))]

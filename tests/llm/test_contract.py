@@ -45,7 +45,7 @@ def test_bad_json_gives_no_value_and_is_never_free(far):
     far.service.play(Step('{"kind": '), Step('{"kind": "Eel"}'), Step(raw="<html>"))
     asker = far.asker()
     broken, misfit, foreign = (asker.ask(QUESTION) for _ in range(3))
-    assert [each.value for each in (broken, misfit, foreign)] == [None] * 3
+    assert [answer.value for answer in (broken, misfit, foreign)] == [None] * 3
     assert "JSON" in broken.failure and "does not fit the schema at $.kind" in misfit.failure
     assert min(broken.cost_usd, misfit.cost_usd) > 0 and foreign.cost_usd > COST and not foreign.reached
 
@@ -82,7 +82,7 @@ def test_a_key_that_the_service_repeats_goes_no_further(far, capfd):
         said.append(repr(asker.ask(QUESTION)))
     except UsageError as rejected:
         said.append(str(rejected))
-    assert "holds a key" in said[0] and all("_API_KEY]" in each for each in said[1:])
+    assert "holds a key" in said[0] and all("_API_KEY]" in text for text in said[1:])
     assert KEY not in repr([said, asker.spending, capfd.readouterr()])
 
 
@@ -92,5 +92,5 @@ def test_parallel_calls_stop_short_of_the_budget(far):
     asker = far.asker(max_cost_usd=limit, parallel=8)
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(asker.ask, [QUESTION] * 8))
-    assert len(far.service.calls) == len([each for each in answers if each]) == 2
+    assert len(far.service.calls) == len([answer for answer in answers if answer]) == 2
     assert asker.spending.cost_usd <= limit and "max_cost_usd" in asker.spending.stopped

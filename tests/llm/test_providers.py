@@ -84,7 +84,7 @@ def test_each_way_to_ask_for_a_wait_is_obeyed(far, monkeypatch):
     monkeypatch.setattr(asking, "_wait", waits.append)
     asked = [{"retry-after-ms": "1500"}, {"retry-after": formatdate(time.time() + 50, usegmt=True)}]
     declined = [{"retry-after": "3600"}, {"x-should-retry": "false"}]
-    steps = [Step(status=429, headers=each) for each in (*asked, *declined)]
+    steps = [Step(status=429, headers=headers) for headers in (*asked, *declined)]
     far.service.play(*steps[:2], Step(), *steps[2:])
     asker = far.asker()
     assert [bool(asker.ask(QUESTION).value) for _ in range(3)] == [True, False, False]

@@ -126,9 +126,9 @@ def test_a_dead_switch_is_refused_and_leaves_no_older_report(project):
     assert not list(project.root.glob("StrykerOutput/extras/**/*.*"))
 
 
-def test_a_carrier_that_the_engine_does_not_report_is_refused(project, monkeypatch):
-    def misplaced(run, target_model, extras, carried=toy_extras.inject):
-        whole = carried(run, target_model, extras)
+def test_an_injected_mutant_that_the_engine_does_not_report_is_refused(project, monkeypatch):
+    def misplaced(run, target_model, extras, inject=toy_extras.inject):
+        whole = inject(run, target_model, extras)
         return Injection(whole.texts, {**whole.switches, extras[0]: Span(0, 5)}, {})
 
     monkeypatch.setattr(toy_extras, "inject", misplaced)

@@ -30,7 +30,8 @@ def disabled_by_name(
     reasons = {}
     for extra in extras:
         names = _names_of(extra.operator)
-        if reason := disable_comments.reason_at(directives.get(extra.file, ()), extra.span.start, names):
+        in_its_file = directives.get(extra.file, ())
+        if reason := disable_comments.reason_at(in_its_file, extra.span.start, names):
             reasons[extra] = reason
         elif not excluded.isdisjoint(names):
             reasons[extra] = f'Ignored because of excluded mutation "{extra.operator}"'

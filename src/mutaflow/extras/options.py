@@ -21,7 +21,10 @@ class Heuristics(Keys, frozen=True):
     enabled: bool = True
     operators: Annotated[
         tuple[str, ...],
-        described("The names to use; by default, all.", remedy="Write it like [NumberLiteralValue, AwaitDrop]."),
+        described(
+            "The names to use; by default, all.",
+            remedy="Write it like [NumberLiteralValue, AwaitDrop].",
+        ),
     ] = ()
     skip_uncovered: Annotated[
         bool,
@@ -56,10 +59,12 @@ def options_of(given: Mapping[str, object], where: str) -> ExtrasOptions:
 
 
 def _heuristics(block: Node) -> Heuristics:
+    """Checks a `heuristics:` block. An operator of any language may be named."""
     block = check(block, Heuristics)
     heuristics = convert(block, Heuristics)
     if heuristics.operators:
-        known = sorted({name for engine in ENGINES for name in engine_for(engine).extras().OPERATORS})
+        languages = [engine_for(engine).extras() for engine in ENGINES]
+        known = sorted({name for language in languages for name in language.OPERATORS})
         for operator in block.mapping()["operators"].items():
             operator.choice(known)
     return structs.replace(heuristics, operators=tuple(sorted(set(heuristics.operators))))

@@ -1,20 +1,28 @@
-"""What extras need of a language. `Engine.extras` gives it."""
+"""All that extras need of a language.
+
+`Engine.extras` gives an `ExtrasLanguage`, and `Engine.llm_mutants` an `LlmLanguage`. Each is a
+plain module in the language's `extras` package.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from mutaflow.core.target_model import TargetModel
-from mutaflow.extras.llm_mutants.code import Code, Form
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.disable_comments import DisableDirective
 from mutaflow.syntax.tree import Parsed, Syntax
 from mutaflow.system.run import Run
 
+if TYPE_CHECKING:
+    from mutaflow.extras.llm_mutants.code import Code, Form, Reading
+
 
 @dataclass(frozen=True, slots=True)
 class Extra:
-    """One mutant, in the user's own text: `replacement` in the place of `span`, which is a whole node."""
+    """One mutant in the user's own text. `replacement` takes the place of `span`, a whole node."""
 
     file: str
     span: Span
@@ -25,91 +33,114 @@ class Extra:
 
 @dataclass(frozen=True)
 class Injection:
-    """Extras written as carriers, ready for an `ExtrasJob`. Each extra is either switched or dropped."""
+    """Source files with extras injected, ready for an `ExtrasJob`.
+
+    Each extra either has a switch or is dropped.
+    """
 
     texts: Mapping[str, Text]
+    """The new text of each file that got an extra."""
     switches: Mapping[Extra, Span]
-    """Where each one's `false` stands in its file's new text."""
+    """Where each extra's `false` stands in its file's new text."""
     dropped: Mapping[Extra, str]
-    """Why each of the others has no carrier, such as the compiler's message."""
-
-
-class LlmMutants(NamedTuple):
-    """What the LLM tier gives."""
-
-    extras: Sequence[Extra] = ()
-    """`Stryker disable` comments are not applied to them yet."""
-    lines: Sequence[str] = ()
-    """For people: what was replayed, asked, paid and dropped."""
-    cost_usd: float = 0.0
+    """Why each of the others could not be injected, such as the compiler's message."""
 
 
 class ExtrasLanguage(Protocol):
+    """Finds a language's heuristic mutants, and injects any extra into its code."""
+
     OPERATORS: tuple[str, ...]
     """The names of its heuristics."""
 
-    def parse(self, target_model: TargetModel, texts: Sequence[tuple[str, Text]]) -> Sequence[Syntax]:
-        """The tree of each (path, text), in one process. One that does not parse gives ABSENT."""
+    def parse(self, model: TargetModel, texts: Sequence[tuple[str, Text]], /) -> Sequence[Syntax]:
+        """The tree of each (path, text), from one process. A text with an error gives ABSENT."""
 
     def find_heuristics(
-        self, run: Run, target_model: TargetModel, files: Sequence[str], names: Collection[str]
+        self,
+        run: Run,
+        model: TargetModel,
+        files: Sequence[str],
+        operators: Collection[str],
+        /,
     ) -> Sequence[Extra]:
-        """Those of the operators named, in source order, with no duplicates."""
+        """The extras that these operators make in these files, in source order and each once."""
 
     def disable_directives(self, parsed: Parsed) -> Sequence[DisableDirective]:
-        """Those of its `Stryker disable` and `Stryker restore` comments, in source order."""
+        """What a file's comments switch off and on again, in source order."""
 
     def ignored_calls(self, parsed: Parsed, names: Sequence[str]) -> Iterable[tuple[Span, str]]:
-        """The calls that `Exclusions.calls` names, each with its name. Needed only if the engine gives any."""
+        """The calls that `Exclusions.calls` names, each with the name that matches it.
 
-    def inject(self, run: Run, target_model: TargetModel, extras: Sequence[Extra]) -> Injection:
-        """With every switch off, the texts behave as the user's do. Takes any expression or statement."""
+        It is called only if the engine gives any such names.
+        """
 
+    def inject(self, run: Run, model: TargetModel, extras: Sequence[Extra], /) -> Injection:
+        """Writes extras into their files. Each may replace any expression or statement.
 
-# What the tier needs of a language. `Engine.llm_mutants` gives it.
+        With every switch off, the new texts behave as the user's do.
+        """
 
 
 @dataclass(frozen=True)
-class Vocabulary:
-    forms: frozenset[str]
-    """The parser's kinds that a replacement may bring in, besides names, literals, operators, members and calls."""
-    globals: frozenset[str]
-    """Names that are in reach everywhere, and harmless."""
-    members: frozenset[str]
-    """Those of the standard library that only compute."""
-    powerful: frozenset[str]
+class FilterLists:
+    """The names and the syntax by which a language's proposals are filtered."""
+
+    allowed_syntax: frozenset[str]
+    """The parser's kinds that a replacement may bring in.
+
+    Names, literals, operators, members and calls need not be listed.
+    """
+    safe_globals: frozenset[str]
+    """Names that are in scope everywhere, and harmless."""
+    safe_members: frozenset[str]
+    """Members of the standard library that only compute."""
+    dangerous_names: frozenset[str]
     """Names that lead to processes, files, the network, reflection or eval."""
-    powerful_modules: frozenset[str]
-    barred: frozenset[str]
+    dangerous_modules: frozenset[str]
+    """Packages whose every export is dangerous."""
+    barred_members: frozenset[str]
     """Members that harmless code has too, but that no replacement may bring in."""
     index_reads_members: bool
     """Whether `a[b]` can reach a member by its name."""
     operator_swaps: frozenset[tuple[str, ...]]
+    """The (old, new) operators that the engine's own mutants exchange."""
     method_swaps: frozenset[tuple[str, ...]]
-    """Both are what the engine does itself, as (old, new)."""
-
-
-class LlmLanguage(Protocol):
-    NAME: str
-    """As the model is told it."""
-    VOCABULARY: Vocabulary
-
-    def read(self, text: Text, node: Syntax) -> Form: ...
-
-    def surroundings(self, file: Code) -> tuple[str, str]:
-        """The text before and after a statement, in which any piece of this file's functions parses."""
-
-    def module_of(self, declaration: Code) -> str | None:
-        """The package or path that it imports from, if it is an import."""
-
-    def is_built_in(self, holder: Code, old: Code, new: Code) -> bool:
-        """Whether the engine itself puts `new` in the place of `old`, which is a part of `holder`."""
+    """The (old, new) methods that the engine's own mutants exchange."""
 
 
 def words(text: str) -> frozenset[str]:
+    """Reads a list that is written `one two three`."""
     return frozenset(text.split())
 
 
 def swaps(text: str) -> frozenset[tuple[str, ...]]:
-    """From `old new, old new`."""
+    """Reads a list that is written `old new, old new`."""
     return frozenset(tuple(pair.split()) for pair in text.split(","))
+
+
+class LlmLanguage(Protocol):
+    """Reads a language's code, so that a model's proposals can be placed and filtered."""
+
+    NAME: str
+    """The language's name in the prompt. It is part of the key of every stored answer."""
+    FILTER_LISTS: FilterLists
+    OTHER_READINGS: Sequence[Reading]
+    """What `read` would give under each other version of the parser whose trees differ.
+
+    An answer that was stored under one version is then found under the others.
+    """
+
+    def read(self, text: Text, node: Syntax) -> Form:
+        """Normalises one of the parser's nodes. The result is part of every fingerprint."""
+
+    def surroundings(self, file: Code) -> tuple[str, str]:
+        """The text to put before and after a piece of this file's functions, so that it parses."""
+
+    def module_of(self, declaration: Code) -> str | None:
+        """The package or path that a declaration imports from, or None if it is no import."""
+
+    def is_built_in(self, parent: Code, old: Code, new: Code) -> bool:
+        """Whether the engine itself puts `new` in the place of `old`, a part of `parent`.
+
+        The mutants that every engine makes are filtered out before this is asked.
+        """

@@ -1,7 +1,11 @@
-"""A switch that does nothing, first in every function, beside the carriers.
+"""A session whose mutants are a target's extras.
 
-Reuse must know all that a test runs, also through reflection. Built-in mutants show that, as they are everywhere.
-Extras are not, so these switches are listed for their coverage, and never tested.
+It runs a real engine's session on the injected code. To the engine, each extra is the Boolean
+mutant of one `false`, its switch. This module maps extras to switches, and verdicts back.
+
+It also puts a probe first in every function: a switch that does nothing. Reuse must know all that
+a test runs, also through reflection. Built-in mutants show that, because they are everywhere.
+Extras are not, so the probes are listed for their coverage. They are never tested.
 """
 
 from collections import Counter
@@ -15,146 +19,189 @@ from mutaflow.extras.discovery import DiscoveredExtras
 from mutaflow.extras.protocol import Extra, Injection
 from mutaflow.languages.protocol import Effect, ExtrasJob, KnownCoverage, Session, VerdictStream
 from mutaflow.model.errors import Untrusted
-from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun, Status, Verdict
+from mutaflow.model.mutants import (
+    Coverage,
+    DiscoveredMutant,
+    Discovery,
+    Mutant,
+    MutantRun,
+    Status,
+    Verdict,
+)
 from mutaflow.model.program import Probe
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.disable_comments import muted
 from mutaflow.system.run import Run
 
-Place = tuple[str, Span]
+PROBE = ""
+"""The mutator of a probe, which is listed as Ignored and shown nowhere."""
+
+_STATIC = Verdict(Status.IGNORED, reason='Static mutant (and "ignoreStatic" was enabled)')
+_MOST_EVIDENCE = 10
+
+_Switch = tuple[str, Span]
+"""A file, and the place of one `false` in the text that the engine gets."""
 
 
 @dataclass(frozen=True)
-class Probed:
-    """Each place is a switch in `texts`."""
+class _ProbedSources:
+    """The texts that the engine gets, and what each switch in them stands for."""
 
     texts: Mapping[str, Text]
-    extras: Mapping[Place, Extra]
-    probes: Mapping[Place, int]
-    """The declaration that each stands for, in the user's own program."""
+    extras: Mapping[_Switch, Extra]
+    probes: Mapping[_Switch, int]
+    """The declaration that each probe watches, as a node of the user's own program."""
 
+    def switches_by_file(self) -> dict[str, list[Span]]:
+        spans: dict[str, list[Span]] = {}
+        for file, span in sorted([*self.extras, *self.probes]):
+            spans.setdefault(file, []).append(span)
+        return spans
 
-def probed(target_model: TargetModel, carried: Injection) -> Probed:
-    before = {
-        file: _heeding_no_comment(carried.texts.get(file) or target_model.text(file))
-        for file in target_model.state.sources
-    }
-    changed = {file: text for file, text in before.items() if text.value != target_model.text(file).value}
-    program, statement = target_model.program.rewritten(changed), target_model.engine.guarded(Effect.NOTHING)
-    texts, probes = {}, {}
-    chosen = {file: _apart(program.probes(file)) for file in before}
-    for file in (each for each in before if chosen[each] or each in carried.texts):
-        texts[file], switches = plant(before[file], chosen[file], [statement])
-        for probe, [switch] in zip(chosen[file], switches, strict=True):
-            if (node := target_model.node_called.get((file, program.nodes[probe.node].name))) is not None:
-                probes[file, switch] = node
-    extras = {
-        (each.file, _moved(switch, before[each.file], chosen[each.file], statement)): each
-        for each, switch in carried.switches.items()
-    }
-    return Probed(texts, extras, probes)
-
-
-def _heeding_no_comment(text: Text) -> Text:
-    """A function under any `Stryker disable`, even one that names a single operator, would get no probe."""
-    quiet = muted(text.value)
-    return text if quiet == text.value else text.replace(Span(0, len(text)), quiet)
-
-
-def _apart(probes: Sequence[Probe]) -> list[Probe]:
-    found: list[Probe] = []
-    for probe in sorted(probes, key=lambda each: each.span.start):
-        if not found or found[-1].span.end <= probe.span.start:
-            found.append(probe)
-    return found
-
-
-def _moved(switch: Span, text: Text, probes: Sequence[Probe], statement: str) -> Span:
-    """A probe around an expression body holds a copy of that body, between a new opening and closing."""
-    shift = 0
-    for probe in (each for each in probes if each.span.start <= switch.start):
-        after, end = probe.after, probe.span.end
-        if switch.start < end:
-            after, end = after[: after.rindex(text.cut(Span(switch.start, end)))], switch.start
-        shift += len(Text(probe.before + statement + after)) - (end - probe.span.start)
-    return Span(switch.start + shift, switch.end + shift)
-
-
-# A session whose mutants are a target's extras. It injects them into the real engine's, and maps them back.
-
-
-PROBE = ""
-"""The mutator of a probe, which is listed as Ignored and shown nowhere."""
-_STATIC = Verdict(Status.IGNORED, reason='Static mutant (and "ignoreStatic" was enabled)')
+    def switch_of(self, mutant: Mutant) -> _Switch:
+        """Where one of the engine's mutants is."""
+        return mutant.file, self.texts[mutant.file].span(mutant.location)
 
 
 @contextmanager
-def session(run: Run, discovered: DiscoveredExtras) -> Iterator[Session]:
-    target_model = discovered.target_model
-    written = probed(target_model, discovered.carried)
-    job = ExtrasJob(target_model.target, written.texts, _by_file([*written.extras, *written.probes]))
-    with target_model.engine.session(run, job) as real:
-        yield _Mapped(real, discovered, written)
+def extras_session(run: Run, discovered: DiscoveredExtras) -> Iterator[Session]:
+    model = discovered.model
+    sources = _with_probes(model, discovered.injection)
+    job = ExtrasJob(model.target, sources.texts, sources.switches_by_file())
+    with model.engine.session(run, job) as engine_session:
+        yield _ExtrasSession(engine_session, discovered, sources)
 
 
-class _Mapped:
+def settled_mutants(discovered: DiscoveredExtras) -> tuple[DiscoveredMutant, ...]:
+    """The extras that are not injected, each with its verdict."""
+    mutants = []
+    for extra, verdict in discovered.settled.items():
+        mutants.append(DiscoveredMutant(discovered.mutant(extra), Coverage(), verdict))
+    return tuple(mutants)
+
+
+class _ExtrasSession:
     awaiting_coverage = ()
 
-    def __init__(self, session: Session, discovered: DiscoveredExtras, written: Probed) -> None:
-        self._session, self._catalogue, self._written = session, discovered, written
-        self._carriers: dict[Mutant, Mutant] = {}
+    def __init__(
+        self,
+        session: Session,
+        discovered: DiscoveredExtras,
+        sources: _ProbedSources,
+    ) -> None:
+        self._session = session
+        self._discovered = discovered
+        self._sources = sources
+        self._switches: dict[Mutant, Mutant] = {}
+        """For each extra, the engine's mutant that switches it on."""
 
     def discover(self, known: KnownCoverage) -> Discovery:
-        discovered, written, found = self._catalogue, self._written, self._session.discover(known)
-        listed = [(_place_of(each.mutant, written), each) for each in found.mutants]
-        _require_every_carrier(discovered, written, Counter(switch for switch, _ in listed))
-        carriers = {discovered.mutant(written.extras[at]): each for at, each in listed if at in written.extras}
-        extras = [_as_extra(mutant, each, discovered) for mutant, each in carriers.items()]
-        probes = [_as_probe(written.probes[at], each, discovered) for at, each in listed if at in written.probes]
-        self._carriers = {mutant: each.mutant for mutant, each in carriers.items()}
-        return Discovery((*without_carriers(discovered), *extras, *probes), found.tests)
+        sources = self._sources
+        found = self._session.discover(known)
+        reported = [(sources.switch_of(listed.mutant), listed) for listed in found.mutants]
+        self._require_every_extra(Counter(switch for switch, _ in reported))
 
-    def test(self, trials: Sequence[MutantRun]) -> VerdictStream:
-        extras = {carrier: mutant for mutant, carrier in self._carriers.items()}
-        carried = [replace(trial, mutant=self._carriers[trial.mutant]) for trial in trials]
-        with closing(self._session.test(carried)) as verdicts:
-            for carrier, verdict in verdicts:
-                yield extras[carrier], verdict
+        extras, probes = {}, []
+        for switch, listed in reported:
+            if switch in sources.extras:
+                mutant = self._discovered.mutant(sources.extras[switch])
+                self._switches[mutant] = listed.mutant
+                extras[mutant] = self._as_extra(mutant, listed)
+            if switch in sources.probes:
+                probes.append(self._as_probe(sources.probes[switch], listed))
+        mutants = (*settled_mutants(self._discovered), *extras.values(), *probes)
+        return Discovery(mutants, found.tests)
 
+    def test(self, runs: Sequence[MutantRun]) -> VerdictStream:
+        extras = {switch: extra for extra, switch in self._switches.items()}
+        of_switches = [replace(run, mutant=self._switches[run.mutant]) for run in runs]
+        with closing(self._session.test(of_switches)) as verdicts:
+            for switch, verdict in verdicts:
+                yield extras[switch], verdict
 
-def without_carriers(discovered: DiscoveredExtras) -> tuple[DiscoveredMutant, ...]:
-    return tuple(
-        DiscoveredMutant(discovered.mutant(each), Coverage(), verdict) for each, verdict in discovered.settled.items()
-    )
+    def _as_extra(self, mutant: Mutant, switch: DiscoveredMutant) -> DiscoveredMutant:
+        coverage = switch.coverage
+        is_ignored = self._discovered.exclusions.static and coverage.static and not coverage.tests
+        return DiscoveredMutant(mutant, coverage, _STATIC if is_ignored else switch.settled)
 
+    def _as_probe(self, node: int, switch: DiscoveredMutant) -> DiscoveredMutant:
+        """A probe counts as a mutant of the first character of its declaration."""
+        start = self._discovered.model.program.spans(node)[0].start
+        extra = Extra(switch.mutant.file, Span(start, start + 1), "", PROBE)
+        mutant = self._discovered.mutant(extra)
+        return DiscoveredMutant(mutant, switch.coverage, Verdict(Status.IGNORED))
 
-def _as_extra(mutant: Mutant, carrier: DiscoveredMutant, discovered: DiscoveredExtras) -> DiscoveredMutant:
-    is_left_out = discovered.exclusions.static and carrier.coverage.static and not carrier.coverage.tests
-    return DiscoveredMutant(mutant, carrier.coverage, _STATIC if is_left_out else carrier.settled)
-
-
-def _as_probe(node: int, switch: DiscoveredMutant, discovered: DiscoveredExtras) -> DiscoveredMutant:
-    start = discovered.target_model.program.spans(node)[0].start
-    mutant = discovered.mutant(Extra(switch.mutant.file, Span(start, start + 1), "", PROBE))
-    return DiscoveredMutant(mutant, switch.coverage, Verdict(Status.IGNORED))
-
-
-def _require_every_carrier(discovered: DiscoveredExtras, written: Probed, reported: Mapping[Place, int]) -> None:
-    if lost := [discovered.mutant(extra) for switch, extra in written.extras.items() if reported.get(switch) != 1]:
+    def _require_every_extra(self, times_reported: Counter[_Switch]) -> None:
+        injected = self._sources.extras
+        lost = [extra for switch, extra in injected.items() if times_reported[switch] != 1]
+        if not lost:
+            return
+        target = self._discovered.model.target.name
+        examples = map(self._discovered.mutant, lost[:_MOST_EVIDENCE])
         raise Untrusted(
-            f'{len(written.extras)} extras of "{discovered.target_model.target.name}" were injected into the source, '
+            f'{len(injected)} extras of "{target}" were injected into the source, '
             f"but the engine did not report {len(lost)} of them exactly once",
             "The engine passes over that code. Put a `// Stryker disable` comment with the operator's name above it.",
-            [f"{each.place} {each.mutator}" for each in lost[:10]],
+            [f"{mutant.place} {mutant.mutator}" for mutant in examples],
         )
 
 
-def _place_of(mutant: Mutant, written: Probed) -> Place:
-    return mutant.file, written.texts[mutant.file].span(mutant.location)
+# Probes
 
 
-def _by_file(places: Sequence[Place]) -> dict[str, list[Span]]:
-    spans: dict[str, list[Span]] = {}
-    for file, span in sorted(places):
-        spans.setdefault(file, []).append(span)
-    return spans
+def _with_probes(model: TargetModel, injection: Injection) -> _ProbedSources:
+    """Puts a probe in every function of the target's sources, which hold the extras already."""
+    unprobed = {}
+    for file in model.state.sources:
+        unprobed[file] = _without_disable_comments(injection.texts.get(file) or model.text(file))
+    changed = {file: text for file, text in unprobed.items() if text.value != model.text(file).value}
+    program = model.program.rewritten(changed)
+    statement = model.engine.guarded(Effect.NOTHING)
+    probes = {file: _without_overlaps(program.probes(file)) for file in unprobed}
+
+    texts, watched = {}, {}
+    for file, text in unprobed.items():
+        if not probes[file] and file not in injection.texts:
+            continue
+        texts[file], switches = plant(text, probes[file], [statement])
+        for probe, [switch] in zip(probes[file], switches, strict=True):
+            node = model.node_called.get((file, program.nodes[probe.node].name))
+            if node is not None:
+                watched[file, switch] = node
+
+    extras = {}
+    for extra, switch in injection.switches.items():
+        moved = _moved_by_probes(switch, unprobed[extra.file], probes[extra.file], statement)
+        extras[extra.file, moved] = extra
+    return _ProbedSources(texts, extras, watched)
+
+
+def _without_disable_comments(text: Text) -> Text:
+    """A function under such a comment would get no probe, even if it names just one operator."""
+    plain = muted(text.value)
+    return text if plain == text.value else text.replace(Span(0, len(text)), plain)
+
+
+def _without_overlaps(probes: Sequence[Probe]) -> list[Probe]:
+    """The probes in source order, less those that start inside an earlier one."""
+    kept: list[Probe] = []
+    for probe in sorted(probes, key=lambda probe: probe.span.start):
+        if not kept or kept[-1].span.end <= probe.span.start:
+            kept.append(probe)
+    return kept
+
+
+def _moved_by_probes(switch: Span, text: Text, probes: Sequence[Probe], statement: str) -> Span:
+    """Where an extra's switch is once the probes are in the text."""
+    shift = 0
+    for probe in probes:
+        if probe.span.start > switch.start:
+            continue
+        after, end = probe.after, probe.span.end
+        if switch.start < end:
+            # The probe replaces an expression body, and `after` holds a copy of that body.
+            # Only what comes before the switch in that copy moves it.
+            rest_of_the_body = text.cut(Span(switch.start, end))
+            after, end = after[: after.rindex(rest_of_the_body)], switch.start
+        shift += len(Text(probe.before + statement + after)) - (end - probe.span.start)
+    return Span(switch.start + shift, switch.end + shift)

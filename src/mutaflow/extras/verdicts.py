@@ -1,4 +1,8 @@
-"""The verdicts of a target's extras, by the ledger, rule and guards of the built-in mutants."""
+"""The verdicts of a target's extras, and the steps of the extras stage.
+
+Extras go through the same ledger, impact rule and guards as built-in mutants. For that, the core
+is given a model of the target in which they take the place of the engine's own.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -13,11 +17,10 @@ from mutaflow.core.scope import Scope
 from mutaflow.core.snapshot import TargetState
 from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.core.verdicts import TargetVerdicts
-from mutaflow.extras import discovery
-from mutaflow.extras.discovery import DiscoveredExtras, replayed
+from mutaflow.extras.discovery import DiscoveredExtras, ask_for_llm_mutants, stored_llm_mutants
 from mutaflow.extras.options import ExtrasOptions, Heuristics
 from mutaflow.extras.protocol import Extra
-from mutaflow.extras.session import PROBE, session, without_carriers
+from mutaflow.extras.session import PROBE, extras_session, settled_mutants
 from mutaflow.languages.protocol import Session
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
@@ -28,6 +31,9 @@ from mutaflow.system import globs
 from mutaflow.system.files import digest
 from mutaflow.system.run import Run, until_refresh
 
+_TOKENS_PER_MUTANT = 6
+"""The tokens of source for one built-in mutant, roughly. Engines tell a long run by tokens."""
+
 
 @dataclass(frozen=True)
 class _ExtrasModel(TargetModel):
@@ -36,44 +42,63 @@ class _ExtrasModel(TargetModel):
     discovered: DiscoveredExtras = field(kw_only=True)
 
     def session(self, run: Run) -> AbstractContextManager[Session]:
-        return session(run, self.discovered)
+        return extras_session(run, self.discovered)
 
     def copies_layout(self, mutant: Mutant) -> bool:
-        """A model's text is its own."""
+        """A heuristic builds its replacement from the user's text. An LLM writes its own."""
         return not mutant.mutator.startswith(LLM_PREFIX)
 
     @cached_property
     def state(self) -> TargetState:
-        """The set of extras counts as code, not as context: a new proposal leaves the others' verdicts standing."""
-        plain = self.discovered.target_model.state
+        """The target's state, with the set of extras as one more piece of code.
+
+        If that set counted as context, one new proposal would drop the verdicts of all others.
+        """
+        plain = self.discovered.model.state
         return replace(plain, code={**plain.code, "<extras>": self.discovered.key})
 
     @cached_property
     def reach(self) -> Sequence[str]:
-        """A replacement may name what the original does not, so the edges of the carriers count too."""
-        own = {(node.file, node.name): node.hash for node in self.program.nodes if node.file}
-        nodes = self.program.rewritten(self.discovered.carried.texts).nodes
-        hashes = reach_hashes([node._replace(hash=own.get((node.file or "", node.name), node.hash)) for node in nodes])
-        carried = {(node.file, node.name): each for node, each in zip(nodes, hashes, strict=True) if node.file}
+        """The hash of all that each declaration can reach, also through an injected mutant.
+
+        A replacement may name what the original does not. So the edges of the injected code count
+        too, though not its text, which would change with every new extra.
+        """
+        nodes = self.program.nodes
+        own_hashes = {(node.file, node.name): node.hash for node in nodes if node.file}
+        injected = []
+        for node in self.program.rewritten(self.discovered.injection.texts).nodes:
+            own_hash = own_hashes.get((node.file or "", node.name), node.hash)
+            injected.append(node._replace(hash=own_hash))
+        injected_reach = {
+            (node.file, node.name): reach
+            for node, reach in zip(injected, reach_hashes(injected), strict=True)
+            if node.file
+        }
         return [
-            digest(plain + carried.get((node.file or "", node.name), ""))[:20]
-            for node, plain in zip(self.program.nodes, self.discovered.target_model.reach, strict=True)
+            digest(plain_reach + injected_reach.get((node.file or "", node.name), ""))[:20]
+            for node, plain_reach in zip(nodes, self.discovered.model.reach, strict=True)
         ]
 
 
 @dataclass(frozen=True)
 class ExtrasVerdicts:
+    """A target's extras, with the verdicts that are known of them."""
+
     discovered: DiscoveredExtras
     verdicts: TargetVerdicts
 
     def result(self, scope: Scope) -> SliceResult:
-        """Tests what is missing in `scope`."""
+        """The verdicts in `scope`. It tests the extras that have none."""
         verdicts = self.verdicts
-        if not verdicts.snapshot and not self.discovered.carried.switches:
-            verdicts.snapshot = take_snapshot(verdicts.target_model, Discovery(without_carriers(self.discovered), {}))
+        if not verdicts.snapshot and not self.discovered.injection.switches:
+            # Nothing is injected, so no engine needs to start.
+            discovery = Discovery(settled_mutants(self.discovered), {})
+            verdicts.snapshot = take_snapshot(verdicts.target_model, discovery)
             verdicts.ledger.save(verdicts.snapshot)
         found = verdicts.result(verdicts.target_model.target.name, scope)
-        return replace(found, results=tuple(each for each in found.results if each.mutant.mutator != PROBE))
+        without_probes = (result for result in found.results if result.mutant.mutator != PROBE)
+        return replace(found, results=tuple(without_probes))
 
 
 def ledger_of(run: Run, target: Target) -> Ledger:
@@ -81,37 +106,50 @@ def ledger_of(run: Run, target: Target) -> Ledger:
 
 
 def extras_of(
-    run: Run, target: Target, options: ExtrasOptions, proposals: Sequence[Extra] | None = None
+    run: Run,
+    target: Target,
+    options: ExtrasOptions,
+    llm_mutants: Sequence[Extra] | None = None,
 ) -> ExtrasVerdicts:
-    """Without `proposals`, those on disk are replayed."""
-    if proposals is None:
-        proposals = _replayed(run, target, options)
-    return _extras(run, target, options.heuristics, tuple(proposals))
+    """A target's extras. Unless LLM mutants are given, they come from mutation-proposals/."""
+    if llm_mutants is None:
+        llm_mutants = _stored_llm_mutants(run, target, options)
+    return _extras_of(run, target, options.heuristics, tuple(llm_mutants))
 
 
 @until_refresh
-def _replayed(run: Run, target: Target, options: ExtrasOptions) -> Sequence[Extra]:
-    plain = model_of(run, target)
-    return replayed(run, plain, plain.state.sources, options)
+def _stored_llm_mutants(run: Run, target: Target, options: ExtrasOptions) -> Sequence[Extra]:
+    model = model_of(run, target)
+    return stored_llm_mutants(run, model, model.state.sources, options)
 
 
 @until_refresh
-def _extras(run: Run, target: Target, heuristics: Heuristics, proposals: tuple[Extra, ...]) -> ExtrasVerdicts:
+def _extras_of(
+    run: Run,
+    target: Target,
+    heuristics: Heuristics,
+    llm_mutants: tuple[Extra, ...],
+) -> ExtrasVerdicts:
     plain = model_of(run, target)
-    discovered = DiscoveredExtras(run, plain, heuristics, proposals)
-    model = _ExtrasModel(plain.tree, target, plain.engine, plain.layout, plain.program, discovered=discovered)
+    discovered = DiscoveredExtras(run, plain, heuristics, llm_mutants)
+    model = _ExtrasModel(
+        plain.tree,
+        target,
+        plain.engine,
+        plain.layout,
+        plain.program,
+        discovered=discovered,
+    )
     return ExtrasVerdicts(discovered, TargetVerdicts(run, model, ledger_of(run, target)))
 
 
-# What the extras stage does for one target.
-
-
-_TOKENS_A_MUTANT = 6
-"""Roughly, for built-in mutants. Engines tell a long run by its tokens."""
+# The extras stage
 
 
 @dataclass(frozen=True)
 class TestedExtras:
+    """The verdicts of one target's extras, and what a model was paid for new ones."""
+
     __test__ = False  # keeps pytest from collecting it
 
     result: SliceResult
@@ -120,38 +158,48 @@ class TestedExtras:
 
 @dataclass(frozen=True)
 class ExtrasRun:
+    """What the extras stage does for some files of one target."""
+
     run: Run
     target: Target
     options: ExtrasOptions
     files: Sequence[str]
 
     def perform(self, *, smoke_first: bool) -> TestedExtras:
-        extras, cost_usd = self._extras(dry_run=False)
+        """Asks a model about new functions, if that is on, and tests the extras."""
+        extras, cost_usd = self._discover(dry_run=False)
         if smoke_first and not extras.verdicts.snapshot:
-            count = sum(each.file in self.files for each in extras.discovered.carried.switches)
-            canaries.before_a_run(self.run, self.target, count * _TOKENS_A_MUTANT)
+            count = sum(extra.file in self.files for extra in extras.discovered.injection.switches)
+            canaries.before_a_run(self.run, self.target, count * _TOKENS_PER_MUTANT)
         return TestedExtras(extras.result(Scope(frozenset(self.files))), cost_usd)
 
     def preview(self) -> list[PreviewedExtra]:
-        discovered = self._extras(dry_run=True)[0].discovered
-        text = discovered.target_model.text
-        return [
-            PreviewedExtra(discovered.mutant(extra), text(extra.file).cut(extra.span), discovered.settled.get(extra))
-            for extra in discovered.extras
-            if extra.file in self.files
-        ]
+        """Lists the extras. It runs no test, and asks no model."""
+        extras, _ = self._discover(dry_run=True)
+        discovered = extras.discovered
+        previews = []
+        for extra in discovered.extras:
+            if extra.file in self.files:
+                original = discovered.model.text(extra.file).cut(extra.span)
+                verdict = discovered.settled.get(extra)
+                previews.append(PreviewedExtra(discovered.mutant(extra), original, verdict))
+        return previews
 
-    def _extras(self, *, dry_run: bool) -> tuple[ExtrasVerdicts, float]:
-        proposed = discovery.asked(self.run, model_of(self.run, self.target), self.files, self.options, dry_run=dry_run)
-        if proposed.lines:
-            self.run.emit(MutantsProposed(self.target.name, tuple(proposed.lines)))
-        return extras_of(self.run, self.target, self.options, proposed.extras), proposed.cost_usd
+    def _discover(self, *, dry_run: bool) -> tuple[ExtrasVerdicts, float]:
+        """The target's extras, and the cost of asking for them."""
+        model = model_of(self.run, self.target)
+        llm = ask_for_llm_mutants(self.run, model, self.files, self.options, dry_run=dry_run)
+        if llm.summary:
+            self.run.emit(MutantsProposed(self.target.name, tuple(llm.summary)))
+        return extras_of(self.run, self.target, self.options, llm.extras), llm.cost_usd
 
 
 def chosen_files(run: Run, targets: Sequence[Target], mutate: str) -> Mapping[str, Sequence[str]]:
-    """Each target's sources that `--mutate` selects. It must select some, in one target or another."""
-    patterns = _split(mutate)
-    files = {each.name: globs.chosen(model_of(run, each).state.sources, patterns, ()) for each in targets}
+    """By target, the sources that `--mutate` selects. It must select some in at least one."""
+    patterns = _split_globs(mutate)
+    files = {}
+    for target in targets:
+        files[target.name] = globs.chosen(model_of(run, target).state.sources, patterns, ())
     if patterns and not any(files.values()):
         raise UsageError(
             f'--mutate "{mutate}" selects none of the files that the targets mutate',
@@ -160,9 +208,13 @@ def chosen_files(run: Run, targets: Sequence[Target], mutate: str) -> Mapping[st
     return files
 
 
-def _split(patterns: str) -> list[str]:
-    """At each comma that is not between braces."""
-    found: list[str] = []
-    for piece in patterns.split(","):
-        found.append(f"{found.pop()},{piece}" if found and found[-1].count("{") > found[-1].count("}") else piece)
-    return [each.strip() for each in found if each.strip()]
+def _split_globs(joined: str) -> list[str]:
+    """Splits a list of globs at each comma that is not between braces."""
+    patterns: list[str] = []
+    for piece in joined.split(","):
+        is_in_braces = bool(patterns) and patterns[-1].count("{") > patterns[-1].count("}")
+        if is_in_braces:
+            patterns[-1] += f",{piece}"
+        else:
+            patterns.append(piece)
+    return [pattern.strip() for pattern in patterns if pattern.strip()]

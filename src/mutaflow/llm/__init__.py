@@ -1,1 +1,5 @@
-"""Model providers behind one Protocol, and the budget that every call goes through."""
+"""Asking a language model, for LLM mutants and for `improve`.
+
+A feature writes a `Question` and gives it to an `Asker`, which keeps the budget, retries and checks
+the answer. The providers behind it only send one question and read the reply.
+"""

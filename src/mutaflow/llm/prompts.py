@@ -1,4 +1,4 @@
-"""What writing any question takes: its templates, fences for the user's code, and the schema of its answer."""
+"""The parts of a question: its text, from a template, and the schema of its answer."""
 
 import re
 from functools import cache
@@ -7,20 +7,27 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 
 def rendered(template: str, **values: object) -> str:
+    """One of templates/, filled in. Its filter `fenced` is for the user's code."""
     return _environment().get_template(template).render(values)
 
 
 def closed(**properties: object) -> dict[str, object]:
     """The schema of an object that has exactly these properties."""
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
 
 
 def list_of(items: object) -> dict[str, object]:
+    """The schema of a list of such items."""
     return {"type": "array", "items": items}
 
 
 def _fenced(text: str) -> str:
-    """Longer than any run of backticks inside, so that no text can end its own block."""
+    """A text as a code block, whose fence is longer than any run of backticks inside."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
@@ -28,6 +35,11 @@ def _fenced(text: str) -> str:
 @cache
 def _environment() -> Environment:
     loader = PackageLoader("mutaflow.templates", "")
-    environment = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment = Environment(
+        loader=loader,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
     environment.filters["fenced"] = _fenced
     return environment

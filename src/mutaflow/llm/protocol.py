@@ -1,4 +1,7 @@
-"""What a provider does for us. Features do not call one themselves: `llm/asking.py` does, within the budget."""
+"""A question for a model, its answer, and `Provider`, which gets the one from the other.
+
+Features never call a provider themselves. `asking.Asker` does, within the budget.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,18 +10,23 @@ from typing import Protocol
 
 @dataclass(frozen=True)
 class Question:
+    """What a model is sent. The provider `command` gets these fields as the keys of its JSON."""
+
     system: str
     prompt: str
     schema: Mapping[str, object]
-    """Of the answer. Every object is closed, and all its properties are required."""
+    """The answer's JSON schema. Every object in it is closed, and requires all its properties."""
     max_tokens: int
 
 
 @dataclass(frozen=True)
 class Answer:
+    """What came of asking a question, whether or not that worked."""
+
     value: Mapping[str, object] | None
-    """None if the call gave nothing usable; it may have been paid for all the same. An Asker checks the schema."""
+    """The model's JSON, or None if the call gave nothing usable. An Asker checks its schema."""
     cost_usd: float
+    """What the call cost. One that failed may have been paid for all the same."""
     failure: str = ""
     """Why there is no value: a refusal, truncation, bad JSON, a server's error."""
     reached: bool = True
@@ -28,11 +36,16 @@ class Answer:
 
 
 class Provider(Protocol):
+    """One way to reach a model."""
+
     def worst_case_usd(self, question: Question) -> float:
-        """The most that asking once can cost. Needs no credentials."""
+        """The most that asking once can cost. It needs no key."""
 
     def require_ready(self) -> None:
-        """Raises UsageError for missing credentials, SDK or executable. Makes no call."""
+        """Raises UsageError if the key, the SDK or the program is missing. It makes no call."""
 
     def ask(self, question: Question) -> Answer:
-        """Asks once, with no retry. Raises UsageError for what no call can get past, such as a rejected key."""
+        """Asks once, with no retry.
+
+        It raises UsageError for what no call can get past, such as a rejected key.
+        """

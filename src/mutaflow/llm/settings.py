@@ -1,4 +1,4 @@
-"""The provider's settings: the `llm:` block of a stage's `with:`."""
+"""The `llm:` block of a stage's `with:`: the provider, the model, its prices and the limits."""
 
 import json
 from collections.abc import Mapping
@@ -12,13 +12,10 @@ from mutaflow.llm.protocol import Question
 from mutaflow.model.errors import UsageError
 from mutaflow.model.validation import Keys, Node, convert, described
 
-# What tokens cost, and the most that a question can.
-
-
 CACHE_WRITE_FACTOR = 2
 """The most that a token written to a prompt cache costs, as a multiple of a plain one."""
 _FRAMING_TOKENS = 1000
-"""For what a service adds to a question: roles, and its own instructions about the schema."""
+"""The tokens that a service adds to a question: roles, and its instructions about the schema."""
 
 
 class Prices(Keys, frozen=True):
@@ -31,12 +28,12 @@ class Prices(Keys, frozen=True):
         return (input_tokens * self.input + output_tokens * self.output) / 1e6
 
     def worst_case(self, question: Question, framing: int = _FRAMING_TOKENS) -> float:
-        """A token is never shorter than a byte."""
+        """The most that a question can cost. It counts bytes, as no token is shorter than one."""
         text = question.system + question.prompt + json.dumps(question.schema)
         return self.of(len(text.encode(errors="replace")) + framing, question.max_tokens)
 
 
-LISTED = {
+_LISTED_PRICES = {
     "claude-haiku-4-5": Prices(1, 5),
     "claude-haiku-4-5-20251001": Prices(1, 5),
     "claude-sonnet-4-5": Prices(3, 15),
@@ -48,13 +45,20 @@ LISTED = {
 
 ProviderName = Literal["anthropic", "openai", "claude-cli", "command"]
 PROVIDERS: tuple[str, ...] = get_args(ProviderName)
-ALIASES = {"haiku": "claude-haiku-4-5-20251001", "sonnet": "claude-sonnet-4-6", "opus": "claude-opus-4-6"}
-"""The model that each short name stands for. They are pinned, as proposals and prices belong to one model."""
+ALIASES = {
+    "haiku": "claude-haiku-4-5-20251001",
+    "sonnet": "claude-sonnet-4-6",
+    "opus": "claude-opus-4-6",
+}
+"""The model for each short name. It is pinned, because stored answers belong to one model."""
 _DEFAULT_MODELS = {"anthropic": "haiku", "claude-cli": "haiku", "command": "command"}
 _LONGEST_TIMEOUT = 86400
 
 _A_MODEL = ("the name of a model", "Write it as the provider spells it.")
-_AN_ADDRESS = ("an http or https address, with no password or query", "Write it like http://localhost:8000/v1.")
+_AN_ADDRESS = (
+    "an http or https address, with no password or query",
+    "Write it like http://localhost:8000/v1.",
+)
 _A_COMMAND = (
     "a program and its arguments",
     "No shell reads it: write it like [python, tools/ask.py], with any number in quotes.",
@@ -64,16 +68,30 @@ _A_COMMAND = (
 class Settings(Keys, frozen=True):
     """Which model is asked, through which provider, and within which limits."""
 
-    provider: Annotated[ProviderName, described("It is `command` by default if that key is given.")] = "anthropic"
-    model: Annotated[str, described("As the provider spells it. `openai` has no default.")] = ALIASES["haiku"]
+    provider: Annotated[
+        ProviderName,
+        described("It is `command` by default if that key is given."),
+    ] = "anthropic"
+    model: Annotated[
+        str,
+        described("As the provider spells it. `openai` has no default."),
+    ] = ALIASES["haiku"]
     base_url: Annotated[str, described("Where the provider is. Your key is sent there.")] | None = None
     command: Annotated[
         tuple[str, ...],
-        described("A program that answers, and its arguments.", wanted=_A_COMMAND[0], remedy=_A_COMMAND[1]),
+        described(
+            "A program that answers, and its arguments.",
+            wanted=_A_COMMAND[0],
+            remedy=_A_COMMAND[1],
+        ),
     ] = ()
     prices: Annotated[Prices, described(remedy="Write it like {input: 1, output: 5}.")] | None = None
-    """The user's prices, else the listed ones. Without any, stored answers replay but nothing can be asked."""
-    max_cost_usd: Annotated[float, Meta(ge=0), described("The most that one command may spend.")] = 5
+    """The user's prices, or else the listed ones. Without any, only stored answers can be used."""
+    max_cost_usd: Annotated[
+        float,
+        Meta(ge=0),
+        described("The most that one command may spend."),
+    ] = 5
     max_calls: Annotated[int, Meta(ge=0), described("The most calls, with retries.")] | None = None
     parallel: Annotated[int, Meta(ge=1), described("Calls at once.")] = 1
     timeout: Annotated[float, Meta(ge=0.1), described("Seconds for one call.")] = 300
@@ -82,8 +100,8 @@ class Settings(Keys, frozen=True):
         if self.prices is None:
             raise UsageError(
                 f'the price of the model "{self.model}" is unknown, so `max_cost_usd` cannot be kept',
-                "Add `prices: {input: 1, output: 5}` beside `provider`, with its dollars for a million tokens; "
-                "both are 0 for a model that costs nothing.",
+                "Add `prices: {input: 1, output: 5}` beside `provider`, "
+                "with its dollars for a million tokens; both are 0 for a model that costs nothing.",
             )
         return self.prices
 
@@ -100,13 +118,15 @@ def settings_of(given: object, where: str, kind: type[S]) -> S:
     """
     block = Node.of(given, where, "llm")
     if isinstance(block.value, dict):
-        block = replace(block, value={key: node for key, node in block.value.items() if node.value is not None})
+        with_values = {key: node for key, node in block.value.items() if node.value is not None}
+        block = replace(block, value=with_values)
         _refuse_api_keys(block)
     settings = convert(block, kind, quote=False)
 
     keys = block.mapping()
     provider = "command" if "command" in keys and "provider" not in keys else settings.provider
-    model = _model(block, settings.model if "model" in keys else _DEFAULT_MODELS.get(provider, ""), provider)
+    name = settings.model if "model" in keys else _DEFAULT_MODELS.get(provider, "")
+    model = _model(block, name, provider)
     if settings.base_url is not None and not _is_plain_address(settings.base_url):
         raise keys["base_url"].mismatch(*_AN_ADDRESS, quote=False)
     _check_command(block, settings.command, provider)
@@ -114,7 +134,7 @@ def settings_of(given: object, where: str, kind: type[S]) -> S:
         settings,
         provider=provider,
         model=model,
-        prices=settings.prices or LISTED.get(model),
+        prices=settings.prices or _LISTED_PRICES.get(model),
         timeout=min(settings.timeout, _LONGEST_TIMEOUT),
     )
 
@@ -147,7 +167,8 @@ def _check_command(block: Node, argv: tuple[str, ...], provider: str) -> None:
     if "command" not in block.mapping() and provider != "command":
         return
     if provider not in ("command", "claude-cli"):
-        raise _wrong(block, "command", f"left out for the provider {provider}", "Or write `provider: command`.")
+        wanted = f"left out for the provider {provider}"
+        raise _wrong(block, "command", wanted, "Or write `provider: command`.")
     if not argv or any("\0" in argument for argument in argv):
         raise _wrong(block, "command", *_A_COMMAND)
 

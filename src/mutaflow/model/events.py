@@ -227,7 +227,7 @@ class MutantsProposed:
 
     target: str
     summary: tuple[str, ...]
-    """Lines on what was replayed, asked, paid and dropped."""
+    """Lines on what was reused, asked, paid and dropped."""
 
 
 @dataclass(frozen=True)

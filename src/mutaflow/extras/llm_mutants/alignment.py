@@ -1,4 +1,8 @@
-"""From a proposal's two texts to a node of today's function, found by its shape, and what takes its place."""
+"""Alignment: from a proposal's two texts to a node of the function, and what takes its place.
+
+A model gives text, and no positions. So both texts are parsed as fragments, and the original is
+looked for by its shape. A stored proposal thus fits a function whose layout has changed.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
@@ -6,102 +10,195 @@ from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from mutaflow.extras.llm_mutants.code import LINKS, Code, Kind, code_of, descent
+from mutaflow.extras.llm_mutants.code import CHAIN_LINKS, Code, Kind, code_of, path_to_difference
 from mutaflow.extras.llm_mutants.functions import Function, SourceFile, without_comments
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.tree import Syntax
 
-# A model's pieces of text, parsed. A piece counts only if it stays inside the brackets that we put around it.
 
+class Drop(StrEnum):
+    """Why a proposal gives no mutant, in the words that people read."""
+
+    SYNTAX = "syntax"
+    UNALIGNED = "not a whole expression or statement"
+    AMBIGUOUS = "ambiguous"
+    NO_OP = "no-op"
+    SCOPE = "name out of scope"
+    UNSAFE = "unsafe"
+    BUILT_IN = "duplicate of a built-in"
+    HEURISTIC = "duplicate of a heuristic"
+    REPEATED = "duplicate of a proposal"
+
+
+# Parsing a model's text
 
 Parse = Callable[[Sequence[tuple[str, Text]]], Sequence[Syntax]]
-_LONGEST = 4000
-"""Characters. It also bounds the nesting that a parser has to survive."""
+
+_MOST_CHARACTERS = 4000
+"""The longest piece that is parsed. It also bounds the nesting that a parser has to survive."""
 
 
 class Fragment(NamedTuple):
+    """A piece of a model's text, parsed."""
+
     code: Code
     text: Text
-    """What its offsets point into."""
+    """The text that the offsets of `code` point into."""
 
 
 class Readings(NamedTuple):
+    """The two ways to parse a piece. Each is None if the piece does not parse that way."""
+
     expression: Fragment | None = None
     statement: Fragment | None = None
     """Several statements, or none, are read as a block."""
 
 
 class _Brackets(NamedTuple):
+    """What goes around a piece. It counts only if it stays between `opening` and `closing`."""
+
     lead: str
     opening: str
     closing: str
     end: str
     kinds: tuple[str, ...]
+    """The parsers' kinds for the node from `opening` to `closing`."""
 
 
 _AS_EXPRESSION = _Brackets("_ = ", "(", "\n)", ";", ("ParenthesizedExpression",))
 _AS_STATEMENT = _Brackets("", "{ ", "\n}", "", ("Block", "BlockStatement"))
 
 
-class _Placed(NamedTuple):
+class _WrappedPiece(NamedTuple):
     """A piece in its brackets, in a text that parses alone."""
 
     file: SourceFile
     brackets: _Brackets
     text: Text
     span: Span
+    """Where the brackets are in `text`."""
+
+    def fragment_in(self, root: Syntax) -> Fragment | None:
+        """The piece in the tree of `text`, or None if it has broken out of its brackets."""
+        for node in root.walk():
+            if node.span == self.span and node.kind in self.brackets.kinds:
+                code = code_of(node, partial(self.file.language.read, self.text))
+                is_one_statement = self.brackets is _AS_STATEMENT and len(code.parts) == 1
+                return Fragment(code.parts[0] if is_one_statement else code, self.text)
+        return None
 
 
 class Fragments:
+    """Parses pieces of text in batches, and remembers them. Each batch starts a process."""
+
     def __init__(self, parse: Parse) -> None:
         self._parse = parse
-        self._surroundings = cache(lambda file: file.dialect.surroundings(file.code))
+        self._surroundings = cache(lambda file: file.language.surroundings(file.code))
         self._known: dict[tuple[str, str, str], Readings] = {}
 
-    def learn(self, pieces: Iterable[tuple[SourceFile, str]]) -> None:
-        """Starts the parser once at most."""
-        wanted = {self._key(file, piece): (file, piece) for file, piece in pieces if _can_be_source(piece)}
-        new = {key: each for key, each in wanted.items() if key not in self._known}
+    def parse_all(self, pieces: Iterable[tuple[SourceFile, str]]) -> None:
+        """Parses the pieces that are new, each as if it stood in its file."""
+        new = {}
+        for file, piece in pieces:
+            if _can_be_source(piece) and (key := self._key(file, piece)) not in self._known:
+                new[key] = file, piece
         if not new:
             return
-        tries = [(*each, brackets) for each in new.values() for brackets in (_AS_EXPRESSION, _AS_STATEMENT)]
-        placed = [self._placed(*each) for each in tries]
-        roots = self._parse([(each.file.path, each.text) for each in placed])
-        found = list(map(_fragment, placed, roots))
-        self._known.update(zip(new, map(Readings, found[::2], found[1::2]), strict=True))
+        batch = [
+            self._wrapped(file, piece, brackets)
+            for file, piece in new.values()
+            for brackets in (_AS_EXPRESSION, _AS_STATEMENT)
+        ]
+        roots = self._parse([(wrapped.file.path, wrapped.text) for wrapped in batch])
+        fragments = [wrapped.fragment_in(root) for wrapped, root in zip(batch, roots, strict=True)]
+        for key, expression, statement in zip(new, fragments[::2], fragments[1::2], strict=True):
+            self._known[key] = Readings(expression, statement)
 
     def of(self, file: SourceFile, piece: str) -> Readings:
+        """The readings of a piece that `parse_all` has been given."""
         return self._known.get(self._key(file, piece), Readings())
 
     def _key(self, file: SourceFile, piece: str) -> tuple[str, str, str]:
-        return PurePosixPath(file.path).suffix, self._surroundings(file)[0], piece
+        before, _ = self._surroundings(file)
+        return PurePosixPath(file.path).suffix, before, piece
 
-    def _placed(self, file: SourceFile, piece: str, brackets: _Brackets) -> _Placed:
-        before, after = self._surroundings(file)
+    def _wrapped(self, file: SourceFile, piece: str, brackets: _Brackets) -> _WrappedPiece:
         piece = piece.strip()
         if brackets is _AS_STATEMENT and piece and not piece.endswith((";", "}")):
             piece += ";"
-        before, inside = before + brackets.lead, brackets.opening + piece + brackets.closing
+        before, after = self._surroundings(file)
+        before += brackets.lead
+        inside = brackets.opening + piece + brackets.closing
         start = len(Text(before))
         span = Span(start, start + len(Text(inside)))
-        return _Placed(file, brackets, Text(before + inside + brackets.end + after), span)
+        return _WrappedPiece(file, brackets, Text(before + inside + brackets.end + after), span)
 
 
 def _can_be_source(piece: str) -> bool:
-    """JSON can hold half a surrogate pair, which no file can."""
-    return len(piece) <= _LONGEST and not any("\ud800" <= each <= "\udfff" for each in piece)
+    """Whether a piece is short enough, and free of half surrogate pairs, which JSON can hold."""
+    if len(piece) > _MOST_CHARACTERS:
+        return False
+    return not any("\ud800" <= character <= "\udfff" for character in piece)
 
 
-def _fragment(placed: _Placed, root: Syntax) -> Fragment | None:
-    file, brackets, text, span = placed
-    node = next((each for each in root.walk() if each.span == span and each.kind in brackets.kinds), None)
-    if node is None:
-        return None
-    code = code_of(node, partial(file.dialect.read, text))
-    return Fragment(code.parts[0] if brackets is _AS_STATEMENT and len(code.parts) == 1 else code, text)
+# Finding the node
 
 
-_LEVELS = (
+class Change(NamedTuple):
+    """A node of the user's function, and the model's code for it."""
+
+    site: Code
+    new: Code
+    text: Text
+    """The text that the offsets of `new` point into."""
+
+
+def align(function: Function, original: Readings, replacement: Readings) -> Change | Drop:
+    """The change that a proposal makes to a function, or why it makes none."""
+    if not any(replacement):
+        return Drop.SYNTAX
+    sites = _sites(function, original.expression) or _sites(function, original.statement)
+    if len(sites) != 1:
+        return Drop.AMBIGUOUS if sites else Drop.UNALIGNED
+
+    site, statement = sites[0], replacement.statement
+    if site.is_expression:
+        parent = function.file.parents[site]
+        is_whole_statement = parent.syntax.kind == "ExpressionStatement"
+        drops_the_statement = is_whole_statement and statement and not statement.code.parts
+        if replacement.expression and not drops_the_statement:
+            return Change(site, *replacement.expression)
+        if is_whole_statement:
+            site = parent
+    if statement and site.is_statement:
+        return _narrowed(site, statement)
+    return Drop.SYNTAX
+
+
+def _sites(function: Function, sought: Fragment | None) -> list[Code]:
+    """The expressions and statements inside a function that have the shape of a fragment."""
+    if sought is None:
+        return []
+    inside = (code for part in function.code.parts for code in part.walk())
+    alike = (code for code in inside if code.shape == sought.code.shape)
+    return [code for code in alike if code.is_expression or code.is_statement]
+
+
+def _narrowed(site: Code, statement: Fragment) -> Change:
+    """The change of the outermost expression, or else innermost statement, that holds it all.
+
+    A declaration as a whole could not be injected, but the expression in it can.
+    """
+    path = path_to_difference(site, statement.code)
+    expressions = [(old, new) for old, new in path if old.is_expression and new.is_expression]
+    statements = [(old, new) for old, new in path if old.is_statement and new.is_statement]
+    old, new = (expressions or statements[::-1] or path)[0]
+    return Change(old, new, statement.text)
+
+
+# Writing the replacement
+
+_BINARY_LOOSEST_FIRST = (
     "??",
     "||",
     "&&",
@@ -115,93 +212,61 @@ _LEVELS = (
     "* / %",
     "**",
 )
-_BINARY = {sign: level for level, signs in enumerate(_LEVELS, 1) for sign in signs.split()}
-_UNARY, _TIGHTEST = 20, 21
+_BINARY = {
+    sign: precedence  # from 1 up, since 0 is an assignment, a ternary or a lambda
+    for precedence, signs in enumerate(_BINARY_LOOSEST_FIRST, 1)
+    for sign in signs.split()
+}
+_LOOSEST, _UNARY, _TIGHTEST = 0, 20, 21
 
 
-class Drop(StrEnum):
-    """The filters, as people read of them."""
+def replacement_text(change: Change, parent: Code) -> str:
+    """The text that makes this change if it is simply typed over the original.
 
-    SYNTAX = "syntax"
-    UNALIGNED = "not a whole expression or statement"
-    AMBIGUOUS = "ambiguous"
-    NO_OP = "no-op"
-    SCOPE = "name out of scope"
-    UNSAFE = "unsafe"
-    BUILT_IN = "duplicate of a built-in"
-    HEURISTIC = "duplicate of a heuristic"
-    REPEATED = "duplicate of a proposal"
-
-
-class Change(NamedTuple):
-    site: Code
-    new: Code
-    text: Text
-    """What the offsets of `new` point into."""
-
-
-def aligned(function: Function, original: Readings, replacement: Readings) -> Change | Drop:
-    if not any(replacement):
-        return Drop.SYNTAX
-    sites = _sites(function, original.expression) or _sites(function, original.statement)
-    if len(sites) != 1:
-        return Drop.AMBIGUOUS if sites else Drop.UNALIGNED
-    site, statement = sites[0], replacement.statement
-    if site.is_expression:
-        holder = function.file.holders[site]
-        drops_it = statement is not None and not statement.code.parts
-        if replacement.expression and not (drops_it and holder.syntax.kind == "ExpressionStatement"):
-            return Change(site, *replacement.expression)
-        site = holder if holder.syntax.kind == "ExpressionStatement" else site
-    return _narrowed(site, statement) if statement and site.is_statement else Drop.SYNTAX
-
-
-def written(change: Change, holder: Code) -> str:
-    """The replacement, such that it means the same if it is simply typed over the original."""
-    if change.new.is_statement and change.new.kind is Kind.SCOPE and not change.new.parts:
+    It is part of the mutant's id in a baseline.
+    """
+    site, new = change.site, change.new
+    if new.is_statement and new.kind is Kind.SCOPE and not new.parts:
         return "{}"
-    text = without_comments(change.text, change.new.syntax)
-    if change.site.is_statement or change.site.syntax.parent.kind == "ParenthesizedExpression":
+    text = without_comments(change.text, new.syntax)
+    if site.is_statement or site.syntax.parent.kind == "ParenthesizedExpression":
         return text
-    reads_as_a_block = (
-        text.startswith("{") and holder.kind in (Kind.FUNCTION, Kind.STATEMENT) and "return" not in holder.label
-    )
-    return f"({text})" if reads_as_a_block or _level(change.new) < _level_needed(holder, change.site) else text
+    may_start_a_block = parent.kind in (Kind.FUNCTION, Kind.STATEMENT) and "return" not in parent.label
+    reads_as_a_block = may_start_a_block and text.startswith("{")
+    if reads_as_a_block or _precedence(new) < _precedence_needed(parent, site):
+        return f"({text})"
+    return text
 
 
-def _sites(function: Function, sought: Fragment | None) -> list[Code]:
-    inside = (each for part in function.code.parts for each in part.walk())
-    alike = [each for each in inside if each.shape == sought.code.shape] if sought else []
-    return [each for each in alike if each.is_expression or each.is_statement]
-
-
-def _narrowed(site: Code, statement: Fragment) -> Change:
-    """A statement that differs in one expression is a mutant of that expression. No carrier holds a declaration."""
-    pairs = descent(site, statement.code)
-    expressions = [(old, new) for old, new in pairs if old.is_expression and new.is_expression]
-    statements = [(old, new) for old, new in pairs if old.is_statement and new.is_statement]
-    return Change(*(expressions or statements[::-1] or pairs)[0], statement.text)
-
-
-def _level(code: Code) -> int:
+def _precedence(code: Code) -> int:
+    """How tightly an expression holds together."""
     if code.kind is Kind.OPERATOR:
-        return _UNARY if len(code.parts) == 1 else _BINARY.get(code.label, 0)
+        return _UNARY if len(code.parts) == 1 else _BINARY.get(code.label, _LOOSEST)
     if code.syntax.kind == "CastExpression":
         return _UNARY
-    is_loose = code.kind in (Kind.TERNARY, Kind.FUNCTION) or (code.kind is Kind.OTHER and _has_an_open_end(code))
-    return 0 if is_loose else _TIGHTEST
+    if code.kind in (Kind.TERNARY, Kind.FUNCTION):
+        return _LOOSEST
+    if code.kind is Kind.OTHER and _has_an_open_end(code.syntax):
+        return _LOOSEST
+    return _TIGHTEST
 
 
-def _has_an_open_end(code: Code) -> bool:
-    """Like `a as B`, and unlike a template."""
-    return any(each.start == code.syntax.start or each.end == code.syntax.end for each in code.syntax.children)
+def _has_an_open_end(node: Syntax) -> bool:
+    """Whether it starts or ends with an operand, as `a as B` does and a template does not."""
+    return any(child.start == node.start or child.end == node.end for child in node.children)
 
 
-def _level_needed(holder: Code, site: Code) -> int:
-    is_first = site is holder.parts[0]
-    if holder.kind in LINKS or holder.kind is Kind.TERNARY:
-        return (_TIGHTEST if holder.kind in LINKS else 1) if is_first else 0
-    if holder.label == "??":  # JavaScript does not let it mix with && or ||
+def _precedence_needed(parent: Code, site: Code) -> int:
+    """The least precedence with which an expression can stand at `site` without parentheses."""
+    is_first = site is parent.parts[0]
+    if parent.kind in CHAIN_LINKS:
+        return _TIGHTEST if is_first else _LOOSEST
+    if parent.kind is Kind.TERNARY:
+        return _LOOSEST + 1 if is_first else _LOOSEST
+    if parent.label == "??":  # JavaScript does not let it mix with && or ||
         return _BINARY["|"]
-    level = _level(holder) if holder.kind is Kind.OPERATOR or holder.syntax.kind == "CastExpression" else 0
-    return level if not level or (is_first and level < _BINARY["**"]) else level + 1
+    if parent.kind is not Kind.OPERATOR and parent.syntax.kind != "CastExpression":
+        return _LOOSEST
+    precedence = _precedence(parent)
+    groups_to_the_left = is_first and precedence < _BINARY["**"]
+    return precedence if precedence == _LOOSEST or groups_to_the_left else precedence + 1

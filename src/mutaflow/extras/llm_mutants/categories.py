@@ -1,20 +1,25 @@
-"""The name of a model's mutant, from what differs between the two trees. The model has no say in it."""
+"""The category of an LLM mutant, such as `LlmNumber`, which is its mutator's name in reports.
 
+It follows from what differs between the two trees, and the model has no say in it. It is part of
+the mutant's id in a baseline.
+"""
+
+from collections.abc import Sequence
 from itertools import pairwise
 
-from mutaflow.extras.llm_mutants.code import Code, Kind, descent, shapes
+from mutaflow.extras.llm_mutants.code import CHAIN_LINKS, Code, Kind, path_to_difference, shapes
 from mutaflow.model.mutants import LLM_PREFIX
 
-CATEGORIES = tuple(
-    LLM_PREFIX + name
-    for name in (
-        *("Comparison", "Arithmetic", "Logical", "Nullish", "Negate", "Await", "Ternary", "Method"),
-        *("Argument", "Property", "Identifier", "Number", "String", "Constant", "Statement", "Other"),
-    )
+_NAMES = (
+    *("Comparison", "Arithmetic", "Logical", "Nullish", "Negate", "Await", "Ternary", "Method"),
+    *("Argument", "Property", "Identifier", "Number", "String", "Constant", "Statement", "Other"),
 )
+CATEGORIES = tuple(LLM_PREFIX + name for name in _NAMES)
+
+_COMPARISONS = ("==", "!=", "===", "!==", "<", "<=", ">", ">=", "in", "instanceof", "is")
 _ARITHMETIC = ("+", "-", "*", "/", "%", "**", "&", "|", "^", "<<", ">>", ">>>")
 _BY_OPERATOR = {
-    **dict.fromkeys(("==", "!=", "===", "!==", "<", "<=", ">", ">=", "in", "instanceof", "is"), "Comparison"),
+    **dict.fromkeys(_COMPARISONS, "Comparison"),
     **dict.fromkeys((*_ARITHMETIC, *(f"{sign}=" for sign in _ARITHMETIC)), "Arithmetic"),
     **dict.fromkeys(("+x", "-x", "~x", "^x", "++x", "--x", "x++", "x--"), "Arithmetic"),
     **dict.fromkeys(("&&", "||", "&&=", "||="), "Logical"),
@@ -39,59 +44,66 @@ _BY_SYNTAX = {
     **dict.fromkeys(("RelationalPattern", "NotPattern"), "Comparison"),
     **dict.fromkeys(("AndPattern", "OrPattern"), "Logical"),
 }
-_VAGUE = ("Identifier", "Statement", "Other")
-"""They give way to what the other side has to say, the last soonest."""
+_VAGUENESS = {"Identifier": 1, "Statement": 2, "Other": 3}
+"""Where the old node and the new suggest different names, the less vague one wins."""
 
 
 def category(old: Code, new: Code) -> str:
-    pairs = descent(old, new)
-    depth, name = next(
-        ((depth, name) for depth, pair in enumerate(pairs) if (name := _wrapping(*pair) or _wrapping(*pair[::-1]))),
-        (len(pairs) - 1, _difference(*pairs[-1])),
-    )
-    path = [each for each, _ in pairs[: depth + 1]]
+    name, path = _name_and_path(old, new)
     if name in ("Identifier", "Property") and _leads_to_a_callee(path):
         return "LlmMethod"
     is_a_key = len(path) > 1 and path[-1].kind is Kind.PROPERTY and path[-2].kind is not Kind.MEMBER
     return "LlmArgument" if is_a_key else LLM_PREFIX + name
 
 
-def _wrapping(outer: Code, inner: Code) -> str:
-    """The name for what `outer` puts around `inner`, if that is all that it does."""
+def _name_and_path(old: Code, new: Code) -> tuple[str, list[Code]]:
+    """The name of a difference, and the old nodes from the top down to it."""
+    path = []
+    pairs = path_to_difference(old, new)
+    for before, after in pairs:
+        path.append(before)
+        if name := _name_of_wrapper(before, after) or _name_of_wrapper(after, before):
+            return name, path
+    return _name_of_difference(*pairs[-1]), path
+
+
+def _name_of_wrapper(outer: Code, inner: Code) -> str:
+    """The name of what `outer` puts around `inner`. It is empty if `inner` is no operand of it."""
     operands = list(outer.parts)
-    if outer.kind is Kind.CALL:
-        operands += [each for part in outer.parts for each in part.parts]
-    return _of(outer) if inner.shape in shapes(operands) else ""
+    if outer.kind is Kind.CALL:  # its receiver and its arguments count too
+        operands += [operand for part in outer.parts for operand in part.parts]
+    return _name_of(outer) if inner.shape in shapes(operands) else ""
 
 
-def _difference(old: Code, new: Code) -> str:
+def _name_of_difference(old: Code, new: Code) -> str:
     if old.is_statement or new.is_statement:
         return "Statement"
     if old.kind is new.kind is Kind.LIST:
         return "Argument"
     if new.kind in _LITERALS:
         return _LITERALS[new.kind]
-    if _nullish(old) != _nullish(new):
+    if _null_checks(old) != _null_checks(new):
         return "Nullish"
     if Kind.TERNARY in (old.kind, new.kind):
         return "Ternary"
-    return min(_of(new), _of(old), key=lambda name: _VAGUE.index(name) if name in _VAGUE else -1)
+    return min(_name_of(new), _name_of(old), key=lambda name: _VAGUENESS.get(name, 0))
 
 
-def _of(code: Code) -> str:
+def _name_of(code: Code) -> str:
     if code.kind is Kind.OPERATOR:
         return _BY_OPERATOR.get(code.label, "Other")
     return _BY_KIND.get(code.kind) or _BY_SYNTAX.get(code.syntax.kind, "Other")
 
 
-def _nullish(code: Code) -> tuple[int, int]:
-    labels = code.labels(Kind.OPERATOR, Kind.MEMBER, Kind.INDEX, Kind.CALL)
+def _null_checks(code: Code) -> tuple[int, int]:
+    """How many `??` and how many `?.` a node holds."""
+    labels = code.labels(Kind.OPERATOR, *CHAIN_LINKS)
     return labels.count("??") + labels.count("??="), labels.count("?.")
 
 
-def _leads_to_a_callee(path: list[Code]) -> bool:
-    """Or to its receiver."""
-    holder, part = next(
-        (pair for pair in reversed(list(pairwise(path))) if pair[0].kind is not Kind.MEMBER), (None, None)
-    )
-    return holder is not None and holder.kind is Kind.CALL and part is holder.parts[0]
+def _leads_to_a_callee(path: Sequence[Code]) -> bool:
+    """Whether a path ends in what is called, or in its receiver."""
+    for parent, part in reversed(list(pairwise(path))):
+        if parent.kind is not Kind.MEMBER:
+            return parent.kind is Kind.CALL and part is parent.parts[0]
+    return False

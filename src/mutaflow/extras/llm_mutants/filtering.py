@@ -1,147 +1,197 @@
-"""The filters. Every proposal passes them each time it is used, whether it was just bought or is committed."""
+"""Filtering: which of a model's proposals become mutants.
+
+A proposal passes every filter each time that it is used, whether it is fresh or committed. It
+must align with one node, change something, use only names that are in scope, be safe to run, and
+repeat no other mutant.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 
-from mutaflow.extras.llm_mutants import functions, safety
-from mutaflow.extras.llm_mutants.alignment import Change, Drop, Fragments, aligned, written
+from mutaflow.extras.llm_mutants import safety
+from mutaflow.extras.llm_mutants.alignment import Change, Drop, Fragments, align, replacement_text
 from mutaflow.extras.llm_mutants.categories import category
-from mutaflow.extras.llm_mutants.code import Code, Kind, descent, shapes
-from mutaflow.extras.llm_mutants.functions import Function, SourceFile
-from mutaflow.extras.llm_mutants.safety import is_unsafe
+from mutaflow.extras.llm_mutants.code import Code, Kind, path_to_difference, shapes
+from mutaflow.extras.llm_mutants.functions import (
+    Function,
+    SourceFile,
+    declares_a_name,
+    free_names,
+    names_in_scope,
+)
+from mutaflow.extras.llm_mutants.safety import UnsafeNames
 from mutaflow.extras.llm_mutants.store import ProposedEdit
-from mutaflow.extras.protocol import Extra, Vocabulary
+from mutaflow.extras.protocol import Extra, FilterLists
 
-_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", **{sign: sign for sign in ("==", "!=", "===", "!==")}}
+_MIRRORED = {
+    **{"<": ">", ">": "<", "<=": ">=", ">=": "<="},
+    **{sign: sign for sign in ("==", "!=", "===", "!==")},
+}
+"""For each comparison, the one that says the same of its operands the other way round."""
+_BLOCKS = ("Block", "BlockStatement")
+_CALLS = ("CallExpression", "InvocationExpression")
+_TEMPLATES = ("TemplateLiteral", "InterpolatedStringExpression")
 
 
 class ProposalFilter:
-    """Collects the mutants and the counts. Two mutants are the same if they make the same file."""
+    """Collects the mutants that proposals give, and counts the proposals that it drops."""
 
-    def __init__(self, fragments: Fragments, heuristics: Sequence[Extra]) -> None:
+    def __init__(self, fragments: Fragments, heuristic_mutants: Sequence[Extra]) -> None:
         self.extras: list[Extra] = []
         self.dropped: Counter[Drop] = Counter()
         self._fragments = fragments
-        self._heuristics: dict[str, list[Extra]] = {}
-        for each in heuristics:
-            self._heuristics.setdefault(each.file, []).append(each)
-        self._made: dict[tuple[str, str], Drop] = {}
-        self._declarations = cache(safety.declarations)
+        self._heuristic_mutants: dict[str, list[Extra]] = {}
+        for extra in heuristic_mutants:
+            self._heuristic_mutants.setdefault(extra.file, []).append(extra)
+        self._seen: dict[tuple[str, str], Drop] = {}
+        """Why to drop a proposal that gives a file this shape, which another mutant gives it."""
+        self._definitions = cache(safety.definitions_in)
 
-    def take(self, answers: Mapping[Function, Sequence[ProposedEdit]]) -> int:
-        """The number of new mutants."""
-        before, rivals = len(self.extras), {each: self._heuristics_in(each) for each in answers if answers[each]}
-        texts = [
-            (key.file, text) for key in rivals for each in answers[key] for text in (each.original, each.replacement)
-        ]
-        self._fragments.learn([*texts, *((key.file, each.replacement) for key in rivals for each in rivals[key])])
-        for function, heuristics in rivals.items():
-            self._note(function, heuristics)
-            dangers = safety.hazards(function, self._declarations(function.file))
-            for proposal in answers[function]:
-                outcome = self._outcome(function, proposal, dangers)
+    def add(self, proposals: Mapping[Function, Sequence[ProposedEdit]]) -> int:
+        """Filters the proposals for some functions, and gives the number of new mutants."""
+        functions = [function for function in proposals if proposals[function]]
+        heuristic = {function: self._heuristic_mutants_in(function) for function in functions}
+        pieces = []
+        for function in functions:
+            for proposal in proposals[function]:
+                pieces += [(function.file, proposal.original), (function.file, proposal.replacement)]
+            pieces += [(function.file, extra.replacement) for extra in heuristic[function]]
+        self._fragments.parse_all(pieces)
+
+        count_before = len(self.extras)
+        for function in functions:
+            self._mark_as_seen(function, heuristic[function])
+            names = safety.unsafe_names(function, self._definitions(function.file))
+            for proposal in proposals[function]:
+                outcome = self._filter(function, proposal, names)
                 if isinstance(outcome, Drop):
                     self.dropped[outcome] += 1
                 else:
                     self.extras.append(outcome)
-        return len(self.extras) - before
+        return len(self.extras) - count_before
 
-    def _outcome(self, function: Function, proposal: ProposedEdit, dangers: safety.UnsafeNames) -> Extra | Drop:
+    def _filter(self, function: Function, proposal: ProposedEdit, names: UnsafeNames) -> Extra | Drop:
         file = function.file
-        change = aligned(
-            function, *(self._fragments.of(file, each) for each in (proposal.original, proposal.replacement))
-        )
+        original = self._fragments.of(file, proposal.original)
+        replacement = self._fragments.of(file, proposal.replacement)
+        change = align(function, original, replacement)
         if isinstance(change, Drop):
             return change
-        key = file.path, file.mutated(change.site, change.new).shape
-        if fault := (_fault(function, change, dangers) or self._made.get(key)):
-            return fault
-        self._made[key] = Drop.REPEATED
-        text = written(change, file.holders[change.site])
+
+        key = _mutated_file_key(file, change.site, change.new)
+        if drop := _reason_to_drop(function, change, names) or self._seen.get(key):
+            return drop
+        self._seen[key] = Drop.REPEATED
+        text = replacement_text(change, file.parents[change.site])
         return Extra(file.path, change.site.syntax.span, text, category(change.site, change.new))
 
-    def _heuristics_in(self, function: Function) -> list[Extra]:
+    def _heuristic_mutants_in(self, function: Function) -> list[Extra]:
         start, end = function.code.syntax.span
-        return [each for each in self._heuristics.get(function.file.path, ()) if start <= each.span.start < end]
+        in_the_file = self._heuristic_mutants.get(function.file.path, ())
+        return [extra for extra in in_the_file if start <= extra.span.start < end]
 
-    def _note(self, function: Function, heuristics: Sequence[Extra]) -> None:
-        file, spans = function.file, {each.span for each in heuristics}
-        candidates = [each for each in function.code.walk() if each.syntax.span in spans]
-        sites = {each.syntax.span: each for each in candidates if each.is_expression or each.is_statement}
-        for each in heuristics:
-            readings, site = self._fragments.of(file, each.replacement), sites.get(each.span)
-            if site and (new := readings.expression if site.is_expression else readings.statement):
-                self._made[file.path, file.mutated(site, new.code).shape] = Drop.HEURISTIC
+    def _mark_as_seen(self, function: Function, heuristic_mutants: Sequence[Extra]) -> None:
+        spans = {extra.span for extra in heuristic_mutants}
+        sites = {
+            code.syntax.span: code
+            for code in function.code.walk()
+            if code.syntax.span in spans and (code.is_expression or code.is_statement)
+        }
+        for extra in heuristic_mutants:
+            site = sites.get(extra.span)
+            if site is None:
+                continue
+            readings = self._fragments.of(function.file, extra.replacement)
+            if new := (readings.expression if site.is_expression else readings.statement):
+                self._seen[_mutated_file_key(function.file, site, new.code)] = Drop.HEURISTIC
 
 
-def _fault(function: Function, change: Change, dangers: safety.UnsafeNames) -> Drop | None:
+def _mutated_file_key(file: SourceFile, site: Code, new: Code) -> tuple[str, str]:
+    """Two mutants are the same if they make the same file, at whichever node they do it."""
+    return file.path, file.mutated(site, new).shape
+
+
+def _reason_to_drop(function: Function, change: Change, names: UnsafeNames) -> Drop | None:
+    """The first filter that a change fails, of those that need no other mutant."""
     site, new, _ = change
-    if _cannot_await(function.file, site, new):
+    if _awaits_outside_async(function.file, site, new):
         return Drop.SYNTAX
-    if _changes_nothing(*descent(site, new)[-1]):
+    if _changes_nothing(*path_to_difference(site, new)[-1]):
         return Drop.NO_OP
-    if functions.loses_a_name(site) or functions.free_names(new) - functions.in_reach(function, site):
-        suspect = dangers.powerful | function.file.dialect.VOCABULARY.barred
+    if declares_a_name(site) or free_names(new) - names_in_scope(function, site):
+        # People should hear that `process.exit()` was unsafe, and not that it was out of scope.
+        suspect = names.dangerous | function.file.language.FILTER_LISTS.barred_members
         added = set(new.labels(Kind.NAME, Kind.PROPERTY)) - set(site.labels(Kind.NAME, Kind.PROPERTY))
         return Drop.SCOPE if added.isdisjoint(suspect) else Drop.UNSAFE
     if _is_built_in(function, site, new):
         return Drop.BUILT_IN
-    return Drop.UNSAFE if is_unsafe(function, site, new, dangers) else None
+    if safety.is_unsafe(function, site, new, names):
+        return Drop.UNSAFE
+    return None
 
 
-def _cannot_await(file: SourceFile, site: Code, new: Code) -> bool:
-    """Outside an async function the same text may parse as something that was never looked at."""
-    awaits = new.kind is not Kind.FUNCTION and any(each.label == "await x" for each in new.walk(Kind.FUNCTION))
-    return awaits and not next(each for each in file.around(site) if each.kind is Kind.FUNCTION).syntax.has("async")
+def _awaits_outside_async(file: SourceFile, site: Code, new: Code) -> bool:
+    """Outside an async function, an `await` may parse as something that no filter has seen."""
+    if new.kind is Kind.FUNCTION:
+        return False
+    awaits = any(code.label == "await x" for code in new.walk(Kind.FUNCTION))
+    return awaits and not file.functions_around(site)[0].syntax.has("async")
 
 
 def _changes_nothing(old: Code, new: Code) -> bool:
-    is_mirrored = old.kind is new.kind is Kind.OPERATOR and _MIRRORED.get(old.label) == new.label
-    keeps_effects = is_mirrored and sum(bool(safety.callees(each)) for each in old.parts) < 2
-    return old.shape == new.shape or (keeps_effects and shapes(old.parts) == shapes(new.parts[::-1]))
+    """Whether two nodes have one shape, or are like `a < b` and `b > a`."""
+    if old.shape == new.shape:
+        return True
+    if not (old.kind is new.kind is Kind.OPERATOR and _MIRRORED.get(old.label) == new.label):
+        return False
+    operands_with_calls = [operand for operand in old.parts if safety.callees(operand)]
+    keeps_the_order_of_calls = len(operands_with_calls) < 2
+    return keeps_the_order_of_calls and shapes(old.parts) == shapes(new.parts[::-1])
+
+
+# Duplicates of built-in mutants
 
 
 def _is_built_in(function: Function, site: Code, new: Code) -> bool:
-    pairs = descent(function.code, function.file.mutated(site, new, function.code))
-    return any(function.file.dialect.is_built_in(holder, *pair) for (holder, _), pair in pairwise(pairs))
+    """Whether the engine makes the same change, at any node from the function down."""
+    language = function.file.language
+    mutated = function.file.mutated(site, new, function.code)
+    for (parent, _), (before, after) in pairwise(path_to_difference(function.code, mutated)):
+        if _every_engine_makes(parent, before, after, language.FILTER_LISTS):
+            return True
+        if language.is_built_in(parent, before, after):
+            return True
+    return False
 
 
-# The mutants that both engines make. A dialect adds its engine's own.
-
-
-BOOLEANS = ("true", "false")
-_UNDONE = ("!x", "~x")
-
-
-def is_common(vocabulary: Vocabulary, holder: Code, old: Code, new: Code) -> bool:
-    labels = old.label, new.label
-    if old.kind is Kind.OPERATOR and old.label in _UNDONE and old.parts[0].shape == new.shape:
+def _every_engine_makes(parent: Code, old: Code, new: Code, lists: FilterLists) -> bool:
+    is_a_negation = old.kind is Kind.OPERATOR and old.label in ("!x", "~x")
+    if is_a_negation and old.parts[0].shape == new.shape:
         return True
-    if is_nothing(new) and (old.syntax.kind.endswith(("Block", "BlockStatement")) or _is_alone(old, holder)):
+    if new.is_empty_statement and _fills_a_block(old, parent):
         return True
-    if new.kind is Kind.STRING and new.label == '"':
-        return old.label.startswith('"') or old.syntax.kind in ("TemplateLiteral", "InterpolatedStringExpression")
+    if new.kind is Kind.STRING and new.label == '"':  # the empty string
+        return old.label.startswith('"') or old.syntax.kind in _TEMPLATES
+
     if old.kind is not new.kind or shapes(old.parts) != shapes(new.parts):
         return False
+    swap = old.label, new.label
     if old.kind is Kind.PROPERTY:
-        return labels in vocabulary.method_swaps and _is_called(holder)
-    return labels in vocabulary.operator_swaps if old.kind is Kind.OPERATOR else set(labels) == set(BOOLEANS)
+        return swap in lists.method_swaps and _is_called(parent)
+    if old.kind is Kind.OPERATOR:
+        return swap in lists.operator_swaps
+    return set(swap) == {"true", "false"}
 
 
-def is_nothing(statement: Code) -> bool:
-    return not statement.parts and (statement.kind is Kind.SCOPE or statement.syntax.kind == "EmptyStatement")
-
-
-def is_test_of(holder: Code, code: Code, *kinds: str) -> bool:
-    return holder.syntax.kind in kinds and code is holder.parts[0]
-
-
-def _is_alone(statement: Code, holder: Code) -> bool:
-    return statement.is_statement and holder.syntax.kind in ("Block", "BlockStatement") and len(holder.parts) == 1
+def _fills_a_block(code: Code, parent: Code) -> bool:
+    """Whether a node is a block, or the only statement of one."""
+    if code.syntax.kind.endswith(_BLOCKS):
+        return True
+    return code.is_statement and parent.syntax.kind in _BLOCKS and len(parent.parts) == 1
 
 
 def _is_called(member: Code) -> bool:
     call = member.syntax.parent
-    return call.kind.endswith(("CallExpression", "InvocationExpression")) and call.children[0] is member.syntax
+    return call.kind.endswith(_CALLS) and call.children[0] is member.syntax

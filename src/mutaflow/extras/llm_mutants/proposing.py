@@ -1,19 +1,32 @@
-"""The tier's mutants for some files: first all that is stored, then what the budget buys."""
+"""The steps that give the LLM mutants of some files, and the summary that people read of them.
+
+First every stored answer is used, which is free. Then a model is asked about the functions that
+have none, unless the run is frozen or a dry run.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.disabling import disabled_by_name
-from mutaflow.extras.llm_mutants import generation, store
+from mutaflow.extras.discovery import LlmMutants
+from mutaflow.extras.llm_mutants import store
 from mutaflow.extras.llm_mutants.alignment import Drop, Fragments
 from mutaflow.extras.llm_mutants.categories import CATEGORIES
 from mutaflow.extras.llm_mutants.filtering import ProposalFilter
 from mutaflow.extras.llm_mutants.functions import Function, SourceFile
-from mutaflow.extras.llm_mutants.generation import Generation, ProposalGenerator, expected_value
+from mutaflow.extras.llm_mutants.generation import (
+    Generation,
+    ProposalGenerator,
+    capped,
+    expected_value,
+    question_about,
+    question_key,
+    ranked,
+)
 from mutaflow.extras.llm_mutants.options import LlmMutantOptions
-from mutaflow.extras.llm_mutants.store import FOLDER, MatchedAnswers, replay
-from mutaflow.extras.protocol import Extra, LlmMutants
+from mutaflow.extras.protocol import Extra
 from mutaflow.llm.asking import Asker, asker_for
 from mutaflow.llm.settings import Settings
 from mutaflow.model.errors import RunFailed
@@ -23,137 +36,186 @@ from mutaflow.system.files import make_ignored_folder
 from mutaflow.system.run import Run, until_refresh
 
 
-def proposed(
+@dataclass(frozen=True)
+class _NewFunctions:
+    """The functions that have no stored answer."""
+
+    all: Sequence[Function]
+    worth_asking: Sequence[Function]
+    """The ones that are worth a call, best first."""
+    chosen: Sequence[Function]
+    """The ones among those that `functions_per_file` lets this run ask about."""
+
+
+def propose(
     run: Run,
-    target_model: TargetModel,
+    model: TargetModel,
     files: Sequence[str],
     options: LlmMutantOptions,
-    heuristics: Sequence[Extra],
+    heuristic_mutants: Sequence[Extra],
     *,
     dry_run: bool,
 ) -> LlmMutants:
-    """A dry run and a frozen one need no credentials, and write nothing."""
-    entries = store.read_all(run.root)
-    dialect = target_model.engine.llm_mutants()
-    parse = partial(target_model.engine.extras().parse, target_model)
-    texts = [(path, target_model.text(path)) for path in sorted(files)]
-    sources = [SourceFile(*each, root, dialect) for each, root in zip(texts, parse(texts), strict=True) if root]
-    fragments, question = Fragments(parse), generation.key_of(dialect.NAME, options.proposals_per_function)
+    """The LLM mutants of some files. A dry or frozen run needs no key, and writes nothing."""
+    answers = store.read_all(run.root)
+    sources = _read_sources(model, files)
+    fragments = Fragments(partial(model.engine.extras().parse, model))
+    key = question_key(model.engine.llm_mutants().NAME, options.proposals_per_function)
 
-    stored = replay(sources, entries, options.settings.model, question, fragments)
-    vetting = ProposalFilter(fragments, heuristics)
-    vetting.take(stored.proposals)
+    stored = store.match(sources, answers, options.model, key, fragments)
+    mutants = ProposalFilter(fragments, heuristic_mutants)
+    mutants.add(stored.proposals)
 
     unanswered = [unit for source in sources for unit in source.units if unit not in stored.answered]
-    waiting = generation.ranked(_wanted(run, target_model, unanswered), options)
-    chosen, purchase = generation.capped(waiting, options), Generation()
+    worth_asking = ranked(_not_switched_off(run, model, unanswered), options)
+    new = _NewFunctions(unanswered, worth_asking, capped(worth_asking, options))
+    generation = Generation()
     if options.frozen:
-        said = frozen(waiting)
+        about_new = _frozen_lines(new)
     elif dry_run:
-        asked = [generation.question_about(each, options.proposals_per_function) for each in chosen]
-        said = _preview(chosen, waiting, _asker(run, options.settings).most_usd(asked) if asked else 0, options)
+        about_new = _dry_run_lines(new, _most_usd(run, new.chosen, options), options)
     else:
-        purchase = (
-            _bought(run, target_model.target.name, options, question, chosen, unanswered, vetting)
-            if chosen
-            else purchase
-        )
-        said = bought(purchase, chosen, waiting, options)
+        if new.chosen:
+            generation = _generate(run, model.target.name, options, key, new, mutants)
+        about_new = _generation_lines(new, generation, options)
 
-    extras = sorted(vetting.extras, key=lambda each: (each.file, each.span, each.replacement))
-    lines = _summary(target_model.target.name, stored, said, len(extras), vetting.dropped)
-    return LlmMutants(extras, list(lines), purchase.cost_usd)
+    extras = sorted(mutants.extras, key=lambda extra: (extra.file, extra.span, extra.replacement))
+    details = [*_dropped_lines(mutants.dropped), *_stored_lines(stored), *about_new]
+    proposals = counted(len(extras) + mutants.dropped.total(), "proposal")
+    headline = f"{model.target.name}: {counted(len(extras), 'LLM mutant')} from {proposals}"
+    return LlmMutants(extras, [headline, *(f"  {line}" for line in details)], generation.cost_usd)
+
+
+def _read_sources(model: TargetModel, files: Sequence[str]) -> list[SourceFile]:
+    """The files that parse, as normalised code."""
+    language = model.engine.llm_mutants()
+    texts = [(path, model.text(path)) for path in sorted(files)]
+    roots = model.engine.extras().parse(model, texts)
+    return [
+        SourceFile(path, text, root, language)  # markup and broken files have no root
+        for (path, text), root in zip(texts, roots, strict=True)
+        if root
+    ]
+
+
+def _not_switched_off(
+    run: Run,
+    model: TargetModel,
+    functions: Sequence[Function],
+) -> list[Function]:
+    """Leaves out each function at whose start and end the user has switched off every category."""
+    samples = {function: list(_sample_mutants(function)) for function in functions}
+    all_samples = [extra for extras in samples.values() for extra in extras]
+    excluded = model.engine.exclusions(run, model.target).mutators
+    disabled = disabled_by_name(model, all_samples, excluded)
+    return [
+        function  # a model could give it a mutant that counts
+        for function, extras in samples.items()
+        if any(extra not in disabled for extra in extras)
+    ]
+
+
+def _sample_mutants(function: Function) -> Iterator[Extra]:
+    """A made-up mutant of each category, at the first and at the last leaf of a function's body."""
+    leaves = [code for code in function.code.parts[-1].walk() if not code.parts]
+    for leaf in (leaves[0], leaves[-1]):
+        for category in CATEGORIES:
+            yield Extra(function.file.path, leaf.syntax.span, "", category)
 
 
 @until_refresh
-def _asker(run: Run, settings: Settings) -> Asker:
-    """One budget for all the targets of a command."""
+def _shared_asker(run: Run, settings: Settings) -> Asker:
+    """The one asker, and so the one budget, for all the targets of a command."""
     return asker_for(settings, run.root)
 
 
-def _bought(
+def _most_usd(run: Run, functions: Sequence[Function], options: LlmMutantOptions) -> float:
+    """The most that asking about these functions could cost."""
+    if not functions:
+        return 0
+    questions = [question_about(function, options.proposals_per_function) for function in functions]
+    return _shared_asker(run, options.settings).most_usd(questions)
+
+
+def _generate(
     run: Run,
     target: str,
     options: LlmMutantOptions,
-    question: str,
-    chosen: Sequence[Function],
-    unanswered: Sequence[Function],
-    vetting: ProposalFilter,
+    key: str,
+    new: _NewFunctions,
+    mutants: ProposalFilter,
 ) -> Generation:
-    def count_mutants(entry: store.StoredAnswer) -> int:
-        return vetting.take({each: entry.proposals for each in unanswered if each.fingerprint == entry.fingerprint})
+    """Asks about the chosen functions, stores the answers, and adds their mutants to `mutants`."""
 
-    asker = _asker(run, options.settings)
+    def add_mutants(answer: store.StoredAnswer) -> int:
+        equal = [function for function in new.all if function.fingerprint == answer.fingerprint]
+        return mutants.add(dict.fromkeys(equal, answer.proposals))
+
+    asker = _shared_asker(run, options.settings)
     asker.require_ready()
     store.require_writable(run.root)
     save = partial(store.save, run.root, scratch=make_ignored_folder(run.state))
-    with run.progress(Phase.ASKING_FOR_MUTANTS, target, len(chosen)) as finished:
-        purchase = ProposalGenerator(asker, options, question, save, count_mutants).buy(chosen, finished)
-    failures = [f"{function.place}: {answer.failure}" for function, answer in purchase.failures.items()]
-    if asker.is_down or (failures and not any(each.reached for each in purchase.answers.values())):
-        remedy = f"Any answer that came is kept in {store.FOLDER}/. Run again, or go on without more with `--frozen`."
-        raise RunFailed(f"the provider {options.settings.provider} does not answer", remedy, failures[-3:])
+    generator = ProposalGenerator(asker, options, key, save, add_mutants)
+    with run.progress(Phase.ASKING_FOR_MUTANTS, target, len(new.chosen)) as finished:
+        generation = generator.generate(new.chosen, finished)
+
+    failed = generation.failures
+    failures = [f"{function.place}: {answer.failure}" for function, answer in failed.items()]
+    was_reached = any(answer.reached for answer in generation.answers.values())
+    if asker.is_down or (failures and not was_reached):
+        raise RunFailed(
+            f"the provider {options.provider} does not answer",
+            f"Any answer that came is kept in {store.FOLDER}/. Run again, or go on without more with `--frozen`.",
+            failures[-3:],
+        )
     for failure in failures:
         run.emit(Warned(f"no proposals for {failure}"))
-    return purchase
+    return generation
 
 
-def _wanted(run: Run, target_model: TargetModel, functions: Sequence[Function]) -> list[Function]:
-    """Nothing is paid for a function in which every category is switched off, at its start and at its end."""
-    exclusions = target_model.engine.exclusions(run, target_model.target)
-    trials = {each: list(_trials(each)) for each in functions}
-    off = disabled_by_name(target_model, [extra for own in trials.values() for extra in own], exclusions.mutators)
-    return [each for each, own in trials.items() if any(extra not in off for extra in own)]
+# The summary
 
 
-def _trials(function: Function) -> Iterator[Extra]:
-    spans = [each.syntax.span for each in function.code.parts[-1].walk() if not each.parts]
-    return (Extra(function.file.path, span, "", name) for span in (spans[0], spans[-1]) for name in CATEGORIES)
-
-
-# What the tier tells people.
-
-
-def _summary(
-    target: str, stored: MatchedAnswers, asking: Sequence[str], kept: int, dropped: Mapping[Drop, int]
-) -> Iterator[str]:
-    total = kept + sum(dropped.values())
-    yield f"{target}: {counted(kept, 'LLM mutant')} from {counted(total, 'proposal')}"
+def _dropped_lines(dropped: Mapping[Drop, int]) -> Iterator[str]:
     if dropped:
-        yield f"  dropped: {', '.join(f'{dropped[each]} {each}' for each in Drop if each in dropped)}"
-    yield f"  reused the proposals for {counted(len(stored.proposals), 'function')} from {FOLDER}/, free"
+        yield "dropped: " + ", ".join(f"{dropped[drop]} {drop}" for drop in Drop if drop in dropped)
+
+
+def _stored_lines(stored: store.MatchedAnswers) -> Iterator[str]:
+    functions = counted(len(stored.proposals), "function")
+    yield f"reused the proposals for {functions} from {store.FOLDER}/, free"
     if stored.other_models:
-        yield f"  not used: the answers of {', '.join(sorted(stored.other_models))}, as `model` names another"
-    yield from (f"  {line}" for line in asking)
+        models = ", ".join(sorted(stored.other_models))
+        yield f"not used: the answers of {models}, as `model` names another"
 
 
-def frozen(waiting: Sequence[Function]) -> list[str]:
-    return [f"frozen: no answer is stored for {counted(len(waiting), 'function')}"] if waiting else []
+def _frozen_lines(new: _NewFunctions) -> Iterator[str]:
+    if new.worth_asking:
+        yield f"frozen: no answer is stored for {counted(len(new.worth_asking), 'function')}"
 
 
-def _preview(
-    chosen: Sequence[Function], waiting: Sequence[Function], most_usd: float, options: LlmMutantOptions
-) -> list[str]:
-    return [
-        f"would send {counted(len(chosen), 'function')} to {options.settings.model}, for ${most_usd:.4f} at most",
-        *(f"  {each.place} (expected value {expected_value(each.code):g})" for each in chosen),
-        *_held_back(len(waiting) - len(chosen), options),
-    ]
+def _dry_run_lines(new: _NewFunctions, most_usd: float, options: LlmMutantOptions) -> Iterator[str]:
+    functions = counted(len(new.chosen), "function")
+    yield f"would send {functions} to {options.model}, for ${most_usd:.4f} at most"
+    for function in new.chosen:
+        yield f"  {function.place} (expected value {expected_value(function.code):g})"
+    yield from _held_back_lines(new, options)
 
 
-def bought(
-    purchase: Generation, chosen: Sequence[Function], waiting: Sequence[Function], options: LlmMutantOptions
-) -> list[str]:
-    asked, failed = len(purchase.answers), len(purchase.failures)
-    line = f"asked {options.settings.model} about {counted(asked, 'function')}, for ${purchase.cost_usd:.4f}"
-    stop = f"stopped with {counted(len(chosen) - asked, 'function')} left: {purchase.stopped}"
-    return [
-        line + (f"; {failed} gave no usable answer" if failed else ""),
-        *([stop] if asked < len(chosen) else []),
-        *_held_back(len(waiting) - len(chosen), options),
-    ]
+def _generation_lines(
+    new: _NewFunctions,
+    generation: Generation,
+    options: LlmMutantOptions,
+) -> Iterator[str]:
+    asked, failed = len(generation.answers), len(generation.failures)
+    line = f"asked {options.model} about {counted(asked, 'function')}, for ${generation.cost_usd:.4f}"
+    yield f"{line}; {failed} gave no usable answer" if failed else line
+    if left := len(new.chosen) - asked:
+        yield f"stopped with {counted(left, 'function')} left: {generation.stopped}"
+    yield from _held_back_lines(new, options)
 
 
-def _held_back(number: int, options: LlmMutantOptions) -> list[str]:
-    limit = options.functions_per_file
-    return [f"left for a later run by `functions_per_file` ({limit}): {counted(number, 'function')}"] if number else []
+def _held_back_lines(new: _NewFunctions, options: LlmMutantOptions) -> Iterator[str]:
+    if held_back := len(new.worth_asking) - len(new.chosen):
+        limit = f"`functions_per_file` ({options.functions_per_file})"
+        yield f"left for a later run by {limit}: {counted(held_back, 'function')}"

@@ -1,1 +1,1 @@
-"""One module a provider, each with a class `Provider(settings, root)`, and what the two kinds have in common."""
+"""The providers, one a module, which `asking` lists. `transport` holds what they share."""

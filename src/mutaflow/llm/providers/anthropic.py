@@ -1,6 +1,6 @@
 """Anthropic's Messages API, through its SDK."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,8 +34,9 @@ class _Usage(Struct):
 
     @property
     def billed_input(self) -> float:
-        """We ask for no caching, but a gateway may. It is counted at its dearest."""
-        written, read = self.cache_creation_input_tokens or 0, self.cache_read_input_tokens or 0
+        """The input, in plain tokens. A gateway may cache, and that is counted at its dearest."""
+        written = self.cache_creation_input_tokens or 0
+        read = self.cache_read_input_tokens or 0
         return self.input_tokens + CACHE_WRITE_FACTOR * written + read
 
 
@@ -45,7 +46,7 @@ class _Message(Struct):
     usage: _Usage | None = None
 
 
-class Provider:
+class AnthropicProvider:
     def __init__(self, settings: Settings, root: Path) -> None:
         self._settings = settings
         self._prices = settings.known_prices()
@@ -59,15 +60,19 @@ class Provider:
 
     def ask(self, question: Question) -> Answer:
         worst, client = self.worst_case_usd(question), self._client
-        body = transport.exchange("anthropic", lambda: self._send(client, question), self._settings.timeout, worst)
+        send = partial(self._send, client, question)
+        body = transport.exchange("anthropic", send, self._settings.timeout, worst)
         if isinstance(body, Answer):
             return body
         if (message := transport.decoded(body, _Message)) is None:
             return transport.unreadable(body, worst)
-        cost = self._prices.of(message.usage.billed_input, message.usage.output_tokens) if message.usage else worst
-        if (reason := message.stop_reason) != "end_turn":
-            return Answer(None, cost, _FAILURES.get(reason or "", f"the model stopped early: {reason}"))
-        return transport.answer_in("".join(each.text for each in message.content if each.type == "text"), cost)
+        usage, reason = message.usage, message.stop_reason
+        cost = self._prices.of(usage.billed_input, usage.output_tokens) if usage else worst
+        if reason != "end_turn":
+            failure = _FAILURES.get(reason or "", f"the model stopped early: {reason}")
+            return Answer(None, cost, failure)
+        text = "".join(block.text for block in message.content if block.type == "text")
+        return transport.answer_in(text, cost)
 
     @cached_property
     def _client(self) -> "Anthropic":
@@ -85,12 +90,13 @@ class Provider:
     def _send(self, client: "Anthropic", question: Question) -> str:
         from anthropic import transform_schema
 
-        # No temperature: newer models reject it.
+        schema = transform_schema(dict(question.schema))
+        # It sends no temperature, which newer models reject.
         return client.messages.with_raw_response.create(
             model=self._settings.model,
             max_tokens=question.max_tokens,
             system=question.system,
             messages=[{"role": "user", "content": question.prompt}],
-            output_config={"format": {"type": "json_schema", "schema": transform_schema(dict(question.schema))}},
+            output_config={"format": {"type": "json_schema", "schema": schema}},
             timeout=self._settings.timeout,
         ).http_response.text

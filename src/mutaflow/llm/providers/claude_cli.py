@@ -13,11 +13,17 @@ from mutaflow.model.errors import UsageError
 from mutaflow.system import credentials, secrets
 
 # `--allowedTools` would restrict nothing, and `--bare` would rule out a token.
-_ISOLATION = ("--tools", "", "--strict-mcp-config", "--setting-sources=", "--no-session-persistence")
+_ISOLATION = (
+    *("--tools", ""),
+    *("--strict-mcp-config", "--setting-sources=", "--no-session-persistence"),
+)
 _FRAMING_TOKENS = 4000
 _TURNS = 3
-"""The CLI checks its cap between turns. So it may spend the cap, which is one turn's worth, and then one more turn,
-which reads the earlier ones as well."""
+"""How many turns' worth one call can cost.
+
+The CLI checks its cap only between turns. So it may spend the cap, which is one turn's worth, and
+then take one more turn, which reads the earlier ones as well.
+"""
 _REJECTED = (401, 402, 403, 404)
 _FAILURES = {"refusal": transport.REFUSED, "max_tokens": transport.TRUNCATED}
 
@@ -33,7 +39,7 @@ class _Result(Struct):
     errors: list[object] | None = None
 
 
-class Provider:
+class ClaudeCliProvider:
     def __init__(self, settings: Settings, root: Path) -> None:
         self._settings = settings
         self._root = root
@@ -50,29 +56,31 @@ class Provider:
 
     def ask(self, question: Question) -> Answer:
         settings, worst = self._settings, self.worst_case_usd(question)
-        env = {**credentials.held(credentials.CLAUDE_KEYS), "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(question.max_tokens)}
+        env = dict(credentials.held(credentials.CLAUDE_KEYS))
+        env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(question.max_tokens)
         if settings.base_url:
             env["ANTHROPIC_BASE_URL"] = settings.base_url
-        # It would run the hooks and MCP servers of the folder that it starts in.
+        argv = self._argv(question)
+        # The CLI would run the hooks and MCP servers of the folder that it starts in.
         with TemporaryDirectory(prefix="mutaflow-", ignore_cleanup_errors=True) as empty:
-            ended = transport.finished(self._argv(question), Path(empty), env, question.prompt, settings.timeout)
+            ended = transport.run_program(argv, Path(empty), env, question.prompt, settings.timeout)
         if ended is None:
             return transport.timed_out(settings.timeout, worst)
         if result := transport.decoded(ended.output, _Result):
             return _answer_of(result, worst)
-        return (
-            transport.outage(transport.last_words(ended), worst)
-            if ended.code
-            else transport.unreadable(ended.output, worst)
-        )
+        if ended.code:
+            return transport.crashed(ended, worst)
+        return transport.unreadable(ended.output, worst)
 
     def _turn_usd(self, question: Question) -> float:
-        output = self._prices.of(0, question.max_tokens)
-        return output + CACHE_WRITE_FACTOR * (self._prices.worst_case(question, _FRAMING_TOKENS) - output)
+        """The most that one turn can cost. The CLI writes its input to the prompt cache."""
+        output_usd = self._prices.of(0, question.max_tokens)
+        input_usd = self._prices.worst_case(question, _FRAMING_TOKENS) - output_usd
+        return output_usd + CACHE_WRITE_FACTOR * input_usd
 
     def _program(self) -> list[str]:
         name, *arguments = self._settings.command or ["claude"]
-        return [transport.located(name, self._root), *arguments]
+        return [transport.find_program(name, self._root), *arguments]
 
     def _argv(self, question: Question) -> list[str]:
         cap = self._turn_usd(question)
@@ -89,9 +97,13 @@ class Provider:
 def _answer_of(result: _Result, worst: float) -> Answer:
     cost = worst if result.total_cost_usd is None else result.total_cost_usd
     status = result.api_error_status
-    said = secrets.masked(result.result or " ".join(map(str, [result.subtype, *(result.errors or ())])))
+    errors = " ".join(map(str, [result.subtype, *(result.errors or ())]))
+    said = secrets.masked(result.result or errors)
     if status in _REJECTED:
-        raise UsageError(f"the provider claude-cli got HTTP {status}: {said[:400]}", "Check the key, and `model`.")
+        raise UsageError(
+            f"the provider claude-cli got HTTP {status}: {said[:400]}",
+            "Check the key, and `model`.",
+        )
     if status:
         retry_after = 0 if status in transport.RETRIED_STATUSES else None
         return transport.outage(f"the provider claude-cli got HTTP {status}: {said}", cost, retry_after)

@@ -1,4 +1,4 @@
-"""Any program: one JSON question on its standard input, one JSON reply on its standard output."""
+"""Any program that reads one JSON question from its input, and writes one JSON reply."""
 
 import json
 from dataclasses import asdict
@@ -27,7 +27,7 @@ class _Reply(Struct):
     cost_usd: transport.Amount | None = None
 
 
-class Provider:
+class CommandProvider:
     def __init__(self, settings: Settings, root: Path) -> None:
         self._settings = settings
         self._root = root
@@ -37,26 +37,30 @@ class Provider:
         return self._prices.worst_case(question)
 
     def require_ready(self) -> None:
-        transport.located(self._settings.command[0], self._root)
+        transport.find_program(self._settings.command[0], self._root)
 
     def ask(self, question: Question) -> Answer:
         settings, worst = self._settings, self.worst_case_usd(question)
-        request = json.dumps({"version": VERSION, "model": settings.model, **asdict(question)})
+        line = json.dumps({"version": VERSION, "model": settings.model, **asdict(question)}) + "\n"
         keys = credentials.held(credentials.PROVIDER_KEYS)
-        ended = transport.finished(settings.command, self._root, keys, f"{request}\n", settings.timeout)
+        ended = transport.run_program(settings.command, self._root, keys, line, settings.timeout)
         if ended is None:
             return transport.timed_out(settings.timeout, worst)
         if ended.code:
-            return transport.outage(transport.last_words(ended), worst)
+            return transport.crashed(ended, worst)
         reply = transport.decoded(ended.output.removeprefix("\ufeff"), _Reply)
         if reply is None or (reply.answer is None and not reply.error):
             return transport.unreadable(ended.output, worst)
         cost = self._cost_of(reply, worst)
+        if reply.error and reply.retry_after is not None:
+            return transport.outage(reply.error, cost, reply.retry_after)
         if reply.error:
-            return Answer(None, cost, reply.error, reached=reply.retry_after is None, retry_after=reply.retry_after)
+            return Answer(None, cost, reply.error)
         return Answer(reply.answer, cost)
 
     def _cost_of(self, reply: _Reply, worst: float) -> float:
         if reply.cost_usd is not None:
             return reply.cost_usd
-        return self._prices.of(reply.usage.input_tokens, reply.usage.output_tokens) if reply.usage else worst
+        if reply.usage:
+            return self._prices.of(reply.usage.input_tokens, reply.usage.output_tokens)
+        return worst

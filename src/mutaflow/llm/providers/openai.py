@@ -1,6 +1,6 @@
 """Any server with OpenAI's chat completions, local ones included, through OpenAI's SDK."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,7 +38,7 @@ class _Completion(Struct):
     usage: _Usage | None = None
 
 
-class Provider:
+class OpenAiProvider:
     def __init__(self, settings: Settings, root: Path) -> None:
         self._settings = settings
         self._prices = settings.known_prices()
@@ -47,14 +47,15 @@ class Provider:
         return self._prices.worst_case(question)
 
     def require_ready(self) -> None:
-        is_own_server = self._settings.base_url and self._prices == Prices(0, 0)
-        if not is_own_server or credentials.held([_KEY]):
+        is_free_local_server = self._settings.base_url and self._prices == Prices(0, 0)
+        if not is_free_local_server or credentials.held([_KEY]):
             transport.require_key("openai", [_KEY])
         transport.require_installed("openai")
 
     def ask(self, question: Question) -> Answer:
         worst, client = self.worst_case_usd(question), self._client
-        body = transport.exchange("openai", lambda: self._send(client, question), self._settings.timeout, worst)
+        send = partial(self._send, client, question)
+        body = transport.exchange("openai", send, self._settings.timeout, worst)
         if isinstance(body, Answer):
             return body
         if (completion := transport.decoded(body, _Completion)) is None:
@@ -82,7 +83,10 @@ class Provider:
         return client.chat.completions.with_raw_response.create(
             model=self._settings.model,
             max_completion_tokens=question.max_tokens,
-            messages=[{"role": "system", "content": question.system}, {"role": "user", "content": question.prompt}],
+            messages=[
+                {"role": "system", "content": question.system},
+                {"role": "user", "content": question.prompt},
+            ],
             response_format={
                 "type": "json_schema",
                 "json_schema": {"name": "answer", "schema": dict(question.schema), "strict": True},

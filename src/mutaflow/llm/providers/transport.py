@@ -1,4 +1,9 @@
-"""A provider's raw reply, turned into types and into an Answer."""
+"""How a provider's question travels, through a program or an SDK, and how its reply is read.
+
+A failure that asking again might get past becomes an `Answer` with no value. One that no call can
+get past, such as a rejected key, raises UsageError. Where a call's cost is unknown, it counts as
+`worst`, the most that it could be.
+"""
 
 import os
 import shutil
@@ -18,6 +23,8 @@ from mutaflow.llm.protocol import Answer
 from mutaflow.model.errors import UsageError
 from mutaflow.system import credentials, processes, secrets
 
+# Replies
+
 T = TypeVar("T")
 Amount = Annotated[float, msgspec.Meta(ge=0)]
 TRUNCATED = "the answer was truncated at its limit of tokens"
@@ -27,6 +34,7 @@ RETRIED_STATUSES = (408, 409, 429, *range(500, 600))
 
 
 def decoded(text: str, shape: type[T]) -> T | None:
+    """A JSON text as this type, or None if it is not that."""
     try:
         return msgspec.json.decode(text, type=shape)
     except (ValueError, RecursionError, msgspec.DecodeError):
@@ -34,30 +42,32 @@ def decoded(text: str, shape: type[T]) -> T | None:
 
 
 def answer_in(text: str, cost: float) -> Answer:
-    """A server that does not enforce the schema leaves the model free to put a Markdown fence around it."""
+    """The answer in a model's text. Where no schema is enforced, it may have a Markdown fence."""
     value = decoded(text.strip().removeprefix("```json").strip("`"), dict[str, object])
     return Answer(value, cost, NOT_JSON if value is None else "")
 
 
 def outage(failure: str, cost: float, retry_after: float | None = None) -> Answer:
+    """The answer for a failure of the service, which says nothing about the question."""
     return Answer(None, cost, failure, reached=False, retry_after=retry_after)
 
 
 def unreadable(text: str, worst: float) -> Answer:
-    """What it cost is unknown, so it counts in full."""
-    return outage(f"the reply is not the JSON that this provider sends: {text or 'it is empty'}", worst)
+    """The answer for a reply that is not in the provider's format."""
+    reply = text or "it is empty"
+    return outage(f"the reply is not the JSON that this provider sends: {reply}", worst)
 
 
 def timed_out(seconds: float, worst: float) -> Answer:
-    """The service may yet finish, and bill it."""
+    """The answer for a call that took too long. The service may yet finish it, and bill it."""
     return outage(f"no answer came within `timeout` ({seconds:g} s)", worst)
 
 
-# What the providers that start a program have in common.
+# Providers that start a program
 
 
-def located(name: str, root: Path) -> str:
-    """A path is relative to pipeline.yaml, wherever the program then runs."""
+def find_program(name: str, root: Path) -> str:
+    """The full path of a program. A relative one starts at `root`, wherever the program runs."""
     program = shutil.which(root / name if os.path.dirname(name) else name)
     if program is None:
         remedy = "Install it, put it on PATH, or give its path in `command`."
@@ -65,33 +75,42 @@ def located(name: str, root: Path) -> str:
     return os.path.abspath(program)
 
 
-def finished(
-    argv: Sequence[str], folder: Path, env: processes.Env, feed: str, timeout: float
+def run_program(
+    argv: Sequence[str],
+    folder: Path,
+    env: processes.Env,
+    feed: str,
+    timeout: float,
 ) -> processes.Finished | None:
-    """None if it ran out of time, and was ended."""
+    """Runs a program with `feed` as its input. It gives None if the program ran out of time."""
+    data = feed.encode(errors="replace")
     try:
-        return processes.capture(argv, cwd=folder, env=env, feed=feed.encode(errors="replace"), timeout=timeout)
+        return processes.capture(argv, cwd=folder, env=env, feed=data, timeout=timeout)
     except TimeoutExpired:
         return None
     except OSError as error:
-        remedy = "Name its interpreter in `command`, like [python, tools/ask.py]."
-        raise UsageError(f"the provider's program {argv[0]} cannot be started: {error.strerror}", remedy) from None
+        raise UsageError(
+            f"the provider's program {argv[0]} cannot be started: {error.strerror}",
+            "Name its interpreter in `command`, like [python, tools/ask.py].",
+        ) from None
 
 
-def last_words(ended: processes.Finished) -> str:
+def crashed(ended: processes.Finished, worst: float) -> Answer:
+    """The answer for a program that failed. It quotes the program's last lines."""
     lines = (ended.errors.strip() or ended.output.strip()).splitlines()
-    return f"the provider's program exited with code {ended.code}: {' '.join(lines[-3:]) or 'it said nothing'}"
+    last_lines = " ".join(lines[-3:]) or "it said nothing"
+    return outage(f"the provider's program exited with code {ended.code}: {last_lines}", worst)
 
 
-# What the Anthropic and OpenAI SDKs have in common: an optional install, a key, and the same errors.
+# Providers that use an SDK. Anthropic's and OpenAI's have the same classes for their errors.
 
-
-_HOPELESS = {
+_REMEDIES = {
     401: "Check the key.",
     402: "Check the account's billing.",
     403: "Check that the key may use this model.",
     404: "Check `model` and `base_url`.",
 }
+"""What to do about each status that no retry can get past."""
 _GATEWAY_TIMEOUTS = (504, 524)
 """Behind a gateway that gave up, the model may have finished, and billed it."""
 
@@ -114,7 +133,7 @@ def require_key(provider: str, names: Sequence[str]) -> None:
 
 
 def exchange(package: str, send: Callable[[], str], timeout: float, worst: float) -> str | Answer:
-    """The body of a successful reply, or else the failure."""
+    """Calls an SDK through `send`. It gives the body of the reply, or the answer for a failure."""
     sdk = import_module(package)
     try:
         return _within(timeout, send)
@@ -123,13 +142,17 @@ def exchange(package: str, send: Callable[[], str], timeout: float, worst: float
     except sdk.APIConnectionError as error:
         cause = error.__cause__
         was_sent = type(cause).__name__ != "ConnectError"
-        return outage(f"the connection failed: {cause or error}", worst if was_sent else 0, retry_after=0)
+        cost = worst if was_sent else 0
+        return outage(f"the connection failed: {cause or error}", cost, retry_after=0)
     except sdk.APIStatusError as error:
         return _rejection(package, error.response, worst)
 
 
 def _within(seconds: float, send: Callable[[], str]) -> str:
-    """An SDK's own timeout starts again with every byte, and a signal does not end its wait."""
+    """Calls `send` in a thread, and raises TimeoutError if that takes too long.
+
+    An SDK's own timeout starts again with every byte, and a signal does not end its wait.
+    """
     reply: Future[str] = Future()
 
     def work() -> None:
@@ -147,15 +170,17 @@ def _within(seconds: float, send: Callable[[], str]) -> str:
 
 def _rejection(package: str, response: Any, worst: float) -> Answer:
     status = response.status_code
-    failure = f"the provider {package} answered HTTP {status}: {' '.join(secrets.masked(response.text).split())}"
-    if status in _HOPELESS:
-        raise UsageError(failure[:400], _HOPELESS[status]) from None
+    body = " ".join(secrets.masked(response.text).split())
+    failure = f"the provider {package} answered HTTP {status}: {body}"
+    if status in _REMEDIES:
+        raise UsageError(failure[:400], _REMEDIES[status]) from None
     cost = worst if status in _GATEWAY_TIMEOUTS else 0
     may_help = status in RETRIED_STATUSES and response.headers.get("x-should-retry") != "false"
     return outage(failure, cost, _asked_wait(response.headers) if may_help else None)
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float:
+    """The seconds that a reply asks us to wait before a retry."""
     if milliseconds := decoded(headers.get("retry-after-ms", ""), float):
         return milliseconds / 1000
     asked = headers.get("retry-after", "")

@@ -1,4 +1,4 @@
-// Code that a careless carrier would change, and code that must get no extra.
+// Code that a careless injection would change, and code that must get no extra.
 enum Size {
   Small = 1,
 }

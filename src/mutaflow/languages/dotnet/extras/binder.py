@@ -1,4 +1,11 @@
-"""Asks Roslyn what a project's code means, as it is or with an edit."""
+"""The binder: Roslyn, asked what a member's code means, as it is or with an edit.
+
+C# needs this and JavaScript does not. A heuristic must know types and overloads, and an injected
+mutant must compile without changing them for the code around it.
+
+Every question is about one member, such as a method or a field. To load the project takes
+seconds, so the answers are cached until a token changes that the member can reach.
+"""
 
 import json
 import zlib
@@ -13,63 +20,84 @@ from typing import Any, NamedTuple, cast
 from mutaflow.core.target_model import TargetModel
 from mutaflow.languages.dotnet import roslyn
 from mutaflow.languages.protocol import Compiling
+from mutaflow.model.config import Target
 from mutaflow.model.text import Span, Text
+from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
 from mutaflow.system import lock, own_code
 from mutaflow.system.files import digest, digest_of, make_ignored_folder, write_atomically
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, until_refresh
 
-# A parsed C# file, its members that hold code, and their text on one line.
+# Files and their members
 
-
-_CALLABLES = ("Method", "Constructor", "Destructor", "Operator", "ConversionOperator", "Property", "Indexer", "Event")
-_MEMBERS = (*(f"{each}Declaration" for each in (*_CALLABLES, "Field", "EventField")), "PrimaryConstructorBaseType")
+_MEMBERS = (
+    *("MethodDeclaration", "ConstructorDeclaration", "DestructorDeclaration"),
+    *("OperatorDeclaration", "ConversionOperatorDeclaration", "PropertyDeclaration"),
+    *("IndexerDeclaration", "EventDeclaration", "FieldDeclaration", "EventFieldDeclaration"),
+    "PrimaryConstructorBaseType",
+)
 _STRINGS = ("StringLiteralToken", "MultiLineRawStringLiteralToken")
+
+TextEdit = tuple[Span, str]
+"""A span, and the text that takes its place."""
 
 
 @dataclass(frozen=True, eq=False)
 class CSharpFile:
-    file: str
+    """One of the user's sources, parsed."""
+
+    path: str
     text: Text
     parsed: Parsed
 
     @cached_property
     def members(self) -> Sequence["Member"]:
-        """Those that Stryker.NET mutates. Top-level statements make one."""
-        root = self.parsed.root
+        """The members that Stryker.NET mutates. All top-level statements together make one."""
         if self.parsed.error or self._is_generated:
             return []
-        groups = [root.all("GlobalStatement"), *([each] for each in _members_in(root))]
-        return [Member(self, tuple(nodes)) for nodes in groups if nodes]
+        root = self.parsed.root
+        members = [Member(self, (node,)) for node in _member_nodes(root)]
+        if statements := root.all("GlobalStatement"):
+            return [Member(self, tuple(statements)), *members]
+        return members
 
     def member_at(self, span: Span) -> "Member | None":
-        return next((each for each in self.members if each.span.holds(span)), None)
+        return next((member for member in self.members if member.span.holds(span)), None)
 
     def tokens(self, span: Span) -> Sequence[Syntax]:
-        return self.parsed.tokens[slice(*(_index(self.parsed.tokens, at) for at in span))]
+        tokens = self.parsed.tokens
+        return tokens[_token_index(tokens, span.start) : _token_index(tokens, span.end)]
 
     def token_before(self, offset: int) -> Syntax:
-        return self.parsed.tokens[_index(self.parsed.tokens, offset) - 1]
+        return self.parsed.tokens[_token_index(self.parsed.tokens, offset) - 1]
 
     def flat(self, span: Span) -> str:
-        return on_one_line(self.text, span, self.tokens(span), lambda token: json.dumps(token.value))
+        """The code in a span, on one line."""
+        tokens = self.tokens(span)
+        return on_one_line(self.text, span, tokens, lambda token: json.dumps(token.value))
 
-    def edited(self, node: Syntax, *edits: tuple[Span, str]) -> str:
-        """A node's text on one line, with these parts replaced."""
-        starts, ends = [node.start, *(span.end for span, _ in edits)], [*(span.start for span, _ in edits), node.end]
-        kept = (self.flat(Span(start, end)) for start, end in zip(starts, ends, strict=True))
-        return "".join(old + new for old, new in zip(kept, [*(new for _, new in edits), ""], strict=True))
+    def edited(self, node: Syntax, *edits: TextEdit) -> str:
+        """A node's code on one line, with some edits made. They must be in order."""
+        pieces, read = [], node.start
+        for span, new in edits:
+            pieces += [self.flat(Span(read, span.start)), new]
+            read = span.end
+        return "".join(pieces) + self.flat(Span(read, node.end))
 
     @property
     def _is_generated(self) -> bool:
-        first = self.parsed.tokens[0].start if self.parsed.tokens else 0
-        header = self.text.cut(Span(0, first))
-        return self.file.lower().endswith(".designer.cs") or "<auto-generated" in header or "<autogenerated" in header
+        if self.path.lower().endswith(".designer.cs"):
+            return True
+        first_token = self.parsed.tokens[0].start if self.parsed.tokens else 0
+        header = self.text.cut(Span(0, first_token))
+        return "<auto-generated" in header or "<autogenerated" in header
 
 
 @dataclass(frozen=True)
 class Member:
-    source: CSharpFile
+    """A method, property, field or the like, or else the top-level statements of a file."""
+
+    file: CSharpFile
     nodes: tuple[Syntax, ...]
 
     @property
@@ -78,61 +106,96 @@ class Member:
 
     @cached_property
     def tokens(self) -> Sequence[Syntax]:
-        return self.source.tokens(self.span)
+        return self.file.tokens(self.span)
 
-    def by_tokens(self, span: Span) -> tuple[int, int]:
-        return _index(self.tokens, span.start), _index(self.tokens, span.end)
+    def token_range(self, span: Span) -> tuple[int, int]:
+        """A span as indexes into `tokens`, which comments and layout do not move."""
+        return _token_index(self.tokens, span.start), _token_index(self.tokens, span.end)
 
     def walk(self) -> Iterator[Syntax]:
-        return (each for node in self.nodes for each in node.walk())
+        for node in self.nodes:
+            yield from node.walk()
 
-    def around(self, span: Span) -> list[Syntax]:
+    def nodes_around(self, span: Span) -> list[Syntax]:
         """The nodes that hold a span, outermost first."""
-        found, below = [], list(self.nodes)
-        while node := next((each for each in below if each.span.holds(span)), ABSENT):
-            found.append(node)
-            below = node.children
+        found, candidates = [], list(self.nodes)
+        while holder := next((node for node in candidates if node.span.holds(span)), ABSENT):
+            found.append(holder)
+            candidates = holder.children
         return found
 
     def node_at(self, span: Span) -> Syntax:
-        """The innermost with that very span."""
-        return next((each for each in reversed(self.around(span)) if each.span == span), ABSENT)
+        """The innermost node with exactly this span, or ABSENT."""
+        innermost_first = reversed(self.nodes_around(span))
+        return next((node for node in innermost_first if node.span == span), ABSENT)
+
+
+def files_of(run: Run, model: TargetModel, paths: Sequence[str]) -> Mapping[str, CSharpFile]:
+    """These of the user's sources. Each is parsed once."""
+    known = _known_files(run, model.target)
+    texts = [(path, model.text(path)) for path in dict.fromkeys(paths) if path not in known]
+    for (path, text), parsed in zip(texts, parsed_like(model.program, texts), strict=True):
+        known[path] = CSharpFile(path, text, parsed)
+    return {path: known[path] for path in paths}
+
+
+@until_refresh
+def _known_files(run: Run, target: Target) -> dict[str, CSharpFile]:
+    return {}
 
 
 def has_line_break(code: str) -> bool:
-    return any(each in code for each in "\n\r\x85\u2028\u2029")
+    return any(line_break in code for line_break in "\n\r\x85\u2028\u2029")
 
 
-def on_one_line(text: Text, span: Span, tokens: Sequence[Syntax], quoted: Callable[[Syntax], str]) -> str:
-    """Without comments, directives and inactive code. Only a string with holes or a `u8` keeps its line breaks."""
+def on_one_line(
+    text: Text,
+    span: Span,
+    tokens: Sequence[Syntax],
+    quoted: Callable[[Syntax], str],
+) -> str:
+    """The tokens of a span, with one space for any gap: no comments, directives or inactive code.
+
+    `quoted` spells a string of several lines as a plain literal. Only an interpolated string and
+    a `u8` one keep their line breaks.
+    """
     pieces, read = [], span.start
     for token in tokens:
-        spelt = text.cut(token.span)
-        is_long = token.kind in _STRINGS and has_line_break(spelt)
-        pieces += [" " * (token.start > read), quoted(token) if is_long else spelt]
+        if token.start > read:
+            pieces.append(" ")
+        written = text.cut(token.span)
+        is_multiline_string = token.kind in _STRINGS and has_line_break(written)
+        pieces.append(quoted(token) if is_multiline_string else written)
         read = token.end
-    return "".join(pieces) + " " * (span.end > read)
+    if span.end > read:
+        pieces.append(" ")
+    return "".join(pieces)
 
 
-def _index(tokens: Sequence[Syntax], offset: int) -> int:
+def _token_index(tokens: Sequence[Syntax], offset: int) -> int:
     return bisect_left(tokens, offset, key=lambda token: token.start)
 
 
-def _members_in(holder: Syntax) -> Iterator[Syntax]:
-    for child in holder.children:
+def _member_nodes(parent: Syntax) -> Iterator[Syntax]:
+    for child in parent.children:
         if child.kind in _MEMBERS:
             if not child.has("const"):
                 yield child
         elif child.kind.endswith("Declaration") or child.kind == "BaseList":
-            yield from _members_in(child)
+            yield from _member_nodes(child)
 
 
-# What the compiler knows of an expression.
+# What the compiler knows
 
 
 class NodeFacts(NamedTuple):
+    """What the compiler knows of one expression. The server sends the fields in this order."""
+
     type: str = ""
-    """As C# spells it anywhere: `int`, `global::System.Uri`. Empty for what has none of its own, such as `null`."""
+    """Its type, as C# can spell it anywhere: `int`, `global::System.Uri`.
+
+    It is empty for what has no type of its own, such as `null`.
+    """
     converted: str = ""
     """The type that its place takes it as."""
     conversion: str = ""
@@ -143,64 +206,111 @@ class NodeFacts(NamedTuple):
     quoted: str = ""
     """The source text that a call passes on through `[CallerArgumentExpression]`."""
     value: str = ""
-    """Of a number, or the code of a character."""
+    """The value of a number, or the code of a character."""
     traits: Sequence[str] = ()
-    """Its symbol's kind, and any of `const`, `required`, `takes-addresses`, `reference` and `as-enum`."""
+    """Its symbol's kind, and any of: const, required, takes-addresses, reference, as-enum."""
     next_in_enum: str = ""
-    """For a member of an enum, the next one with another value."""
+    """For a member of an enum, the next member that has another value."""
 
     @property
     def meaning(self) -> tuple[str, ...]:
-        """Equal for two spellings of an expression that do the same with their operands."""
+        """What is equal for two expressions that do the same with their operands."""
         return self.type, self.converted, self.conversion, self.overload, self.quoted
 
 
-Facts = Mapping[Syntax, NodeFacts]
-"""Of each expression and constructor initialiser."""
-
-
-class BindRequest(NamedTuple):
-    member: Member
-    edits: Sequence[tuple[Span, str]]
-    """In order, and inside the member."""
-    probe: Span
-    """In the edited text."""
-    inwards: bool = False
-    """Asks for the nodes inside the probe, and not for those around it."""
-
-
-class Diagnostic(NamedTuple):
-    file: str
-    offset: int
-    message: str
+FactsByNode = Mapping[Syntax, NodeFacts]
+"""The facts of each expression and each constructor initialiser in a member."""
 
 
 class BoundNode(NamedTuple):
+    """A node of the compiler's tree, which may be that of an edited text."""
+
     kind: str
     span: Span
-    fact: NodeFacts | None
+    facts: NodeFacts | None
+
+
+def meanings_around(nodes: Sequence[BoundNode], span: Span) -> list[tuple[str, ...]]:
+    """The meaning of each expression that holds a span and is larger than it."""
+    around = (node for node in nodes if node.span.holds(span) and node.span != span)
+    return [node.facts.meaning for node in around if node.facts]
+
+
+class BoundMember(NamedTuple):
+    """A member as the user wrote it, with what the compiler says of it."""
+
+    member: Member
+    facts: FactsByNode
+    errors: Sequence[str]
+    """The errors that it has without any extra. If they are real, the build reports them."""
+
+    def first_new_error(self, errors: Sequence[str]) -> str:
+        return next((error for error in errors if error not in self.errors), "")
+
+    def meanings_around(self, span: Span) -> list[tuple[str, ...]]:
+        around = self.member.nodes_around(span)
+        nodes = [BoundNode(node.kind, node.span, self.facts.get(node)) for node in around]
+        return meanings_around(nodes, span)
+
+
+# Asking the compiler
+
+
+class BindRequest(NamedTuple):
+    """Asks what one span of a member means, once some edits are made."""
+
+    member: Member
+    edits: Sequence[TextEdit]
+    """They are in order, and inside the member."""
+    probe: Span
+    """The span to report on, in the edited text."""
+    inwards: bool = False
+    """Whether to report the nodes inside the probe, and not those around it."""
 
 
 class BindResult(NamedTuple):
     errors: Sequence[str]
     """The compiler's errors in the member."""
-    rows: Sequence[BoundNode]
-    """Outermost first."""
+    nodes: Sequence[BoundNode]
+    """The nodes that were asked for, outermost first."""
     kinds: Sequence[str]
-    """Of the nodes inside the probe."""
+    """The kinds of the nodes inside the probe."""
     tokens: Sequence[Syntax]
-    """Those inside the probe. A `value` is spelt as a plain string literal."""
+    """The tokens inside the probe. A string's `value` is spelt as a plain literal."""
+
+
+class Diagnostic(NamedTuple):
+    """One error of the compiler's."""
+
+    file: str
+    offset: int
+    message: str
 
 
 @dataclass(frozen=True)
 class Binder:
+    """A running Roslyn that holds the user's project."""
+
     project: roslyn.LoadedProject
     threads: int
 
-    def ask(self, questions: Sequence[BindRequest]) -> list[BindResult]:
-        """Answers the questions in their order. Each question's edits are made on their own."""
-        params = {"questions": list(map(_as_json, questions)), "threads": self.threads}
-        return list(map(_answer, self.project.call("bind", params)))
+    def bind(self, requests: Sequence[BindRequest]) -> list[BindResult]:
+        """Answers the requests in their order. Each request's edits are made on their own."""
+        params = {"questions": list(map(_encode_request, requests)), "threads": self.threads}
+        return list(map(_decode_result, self.project.call("bind", params)))
+
+    def bind_members(self, members: Sequence[Member]) -> dict[Member, BoundMember]:
+        """What the compiler says of these members as they are."""
+        requests = [BindRequest(member, (), member.span, inwards=True) for member in members]
+        bound = {}
+        for member, result in zip(members, self.bind(requests), strict=True):
+            known = {(node.kind, node.span): node.facts for node in result.nodes}
+            facts = {}
+            for node in member.walk():
+                if found := known.get((node.kind, node.span)):
+                    facts[node] = found
+            bound[member] = BoundMember(member, facts, result.errors)
+        return bound
 
     def errors(self, texts: Mapping[str, Text]) -> list[Diagnostic]:
         """The errors of compiling the whole project with these texts."""
@@ -209,60 +319,64 @@ class Binder:
 
 
 @contextmanager
-def binder(run: Run, target_model: TargetModel) -> Iterator[Binder]:
-    log = run.log(f"{target_model.target.name}-roslyn")
+def started_binder(run: Run, model: TargetModel) -> Iterator[Binder]:
+    log = run.log(f"{model.target.name}-roslyn")
     with (
-        cast(Compiling, target_model.engine).compiler_call(run, target_model.target) as call,
+        cast(Compiling, model.engine).compiler_call(run, model.target) as call,
         roslyn.loaded(call, log, "reading the project for extras") as project,
     ):
         yield Binder(project, run.workers)
 
 
-def growth(edits: Sequence[tuple[Span, str]]) -> int:
-    return sum(len(Text(text)) - (span.end - span.start) for span, text in edits)
+def growth(edits: Sequence[TextEdit]) -> int:
+    """By how much some edits make a text longer."""
+    return sum(len(Text(new)) - (span.end - span.start) for span, new in edits)
 
 
-def _as_json(question: BindRequest) -> dict[str, object]:
-    start, end = question.member.span
+def _encode_request(request: BindRequest) -> dict[str, object]:
+    start, end = request.member.span
     return {
-        "file": question.member.source.file,
-        "edits": [roslyn.edit(span, text) for span, text in question.edits],
-        "member": Span(start, end + growth(question.edits))._asdict(),
-        "probe": question.probe._asdict(),
-        "inwards": question.inwards,
+        "file": request.member.file.path,
+        "edits": [roslyn.edit(span, new) for span, new in request.edits],
+        "member": Span(start, end + growth(request.edits))._asdict(),
+        "probe": request.probe._asdict(),
+        "inwards": request.inwards,
     }
 
 
-def _answer(answer: Mapping[str, Any]) -> BindResult:
-    return BindResult(
-        [message for _, _, message in answer["errors"]],
-        [
-            BoundNode(kind, Span(start, end), NodeFacts(*fact) if fact else None)
-            for kind, start, end, fact in answer["rows"]
-        ],
-        answer["kinds"],
-        [Syntax(kind, "", start, end, value) for kind, start, end, value in answer["tokens"]],
-    )
+def _decode_result(result: Mapping[str, Any]) -> BindResult:
+    errors = [message for _, _, message in result["errors"]]
+    nodes = [
+        BoundNode(kind, Span(start, end), NodeFacts(*facts) if facts else None)
+        for kind, start, end, facts in result["rows"]
+    ]
+    tokens = [Syntax(kind, "", start, end, value) for kind, start, end, value in result["tokens"]]
+    return BindResult(errors, nodes, result["kinds"], tokens)
 
 
-# What the compiler said of each member, kept until a token changes that the member can reach. A cache.
-
+# The cache
 
 _SPARE_ENTRIES = 2000
-"""Beyond those in use, to switch branches and back."""
+"""How many entries are kept beyond those in use, so as to switch branches and back."""
 
 
-def remembered(
+def cached_by_member(
     run: Run,
-    target_model: TargetModel,
+    model: TargetModel,
     topic: str,
     questions: Mapping[Member, object],
     find: Callable[[Sequence[Member]], Mapping[Member, Any]],
 ) -> dict[Member, Any]:
-    """The answer to each member's question. Both are JSON that holds no offset. `find` gets those with none yet."""
-    context = digest_of([own_code.digest(), target_model.state.context])
-    keys = {member: digest_of([context, _reach(target_model, member), asked]) for member, asked in questions.items()}
-    file = run.state / f"csharp-{topic}-{digest(target_model.target.name)[:8]}.z"
+    """The answer to each member's question. `find` is given the members that have none yet.
+
+    Questions and answers are JSON, and hold no offset, which a comment would move.
+    """
+    context = digest_of([own_code.digest(), model.state.context])
+    keys = {}
+    for member, question in questions.items():
+        keys[member] = digest_of([context, _code_reached_by(model, member), question])
+
+    file = run.state / f"csharp-{topic}-{digest(model.target.name)[:8]}.z"
     with lock.for_threads(file):
         entries = _load(file)
         if missing := [member for member, key in keys.items() if key not in entries]:
@@ -274,11 +388,12 @@ def remembered(
     return {member: entries[key] for member, key in keys.items()}
 
 
-def _reach(target_model: TargetModel, member: Member) -> object:
-    source, program = member.source, target_model.program
-    nodes = {program.node_at(source.file, token.span) for token in member.tokens}
-    declarations = sorted((program.nodes[node].name, target_model.reach[node]) for node in nodes)
-    return source.file, declarations, [source.text.cut(token.span) for token in member.tokens]
+def _code_reached_by(model: TargetModel, member: Member) -> object:
+    """A member's file and tokens, and the hash of all that its declarations can reach."""
+    file, program = member.file, model.program
+    nodes = {program.node_at(file.path, token.span) for token in member.tokens}
+    declarations = sorted((program.nodes[node].name, model.reach[node]) for node in nodes)
+    return file.path, declarations, [file.text.cut(token.span) for token in member.tokens]
 
 
 def _load(file: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The tier through the command line, with a scripted model and the real engines."""
+"""LLM mutants through the command line, with a scripted model and the real engines."""
 
 import json
 import shutil
@@ -67,14 +67,14 @@ class Asking(Project):
     def extras(self):
         report = json.loads(self.read("StrykerOutput/extras/mutation-report.json"))
         return sorted(
-            f"{each['location']['start']['line']} {each['mutatorName']} {each['replacement']} {each['status']}"
+            f"{mutant['location']['start']['line']} {mutant['mutatorName']} {mutant['replacement']} {mutant['status']}"
             for entry in report["files"].values()
-            for each in entry["mutants"]
-            if each["mutatorName"].startswith("Llm")
+            for mutant in entry["mutants"]
+            if mutant["mutatorName"].startswith("Llm")
         )
 
 
-def test_a_user_of_the_plug_in_moves_over_pays_once_and_then_replays(tmp_path):
+def test_a_user_of_the_plug_in_moves_over_pays_once_and_then_uses_the_stored_answers(tmp_path):
     project = Asking(shutil.copytree(PROJECTS / "js-runs" / "base", tmp_path / "project"))
     (project.root / "stryker.conf.json").unlink()
     project.write("stryker.conf.mjs", JAVASCRIPT_CONFIG)

@@ -1,4 +1,7 @@
-"""Real runs on tests/projects/dotnet-extras, whose tests pin what a careless carrier would change."""
+"""Heuristics and injection, which share one real run on tests/projects/dotnet-extras.
+
+That project's tests pin what a careless injection would change.
+"""
 
 import shutil
 from dataclasses import replace
@@ -14,6 +17,7 @@ from mutaflow.extras.options import ExtrasOptions
 from mutaflow.extras.protocol import Extra
 from mutaflow.extras.verdicts import extras_of
 from mutaflow.languages.dotnet import extras as csharp
+from mutaflow.languages.dotnet.extras import binder
 from mutaflow.model.config import Target
 from mutaflow.model.text import Span, Text
 from mutaflow.system.run import Run
@@ -32,8 +36,8 @@ PROPOSALS = {
     "a negative constant widens the sum": ("n + (", "22", "-1", "Killed"),
     "an interpolated string stays formattable": ("=> Format(", '$"{a} left"', '$"{b} left"', "Survived"),
     "a quoted argument is quoted as mutated": ("Quote(n + ", "23", "0x17", "Killed"),
-    "an expression tree shows no carrier": ("(n => ", "n > 24", "n > 0x19", "Survived"),
-    "a query shows no carrier": ("where ", "n > 25", "n > 26", "Survived"),
+    "an expression tree shows no guard": ("(n => ", "n > 24", "n > 0x19", "Survived"),
+    "a query shows no guard": ("where ", "n > 25", "n > 26", "Survived"),
     "an argument keeps its address": ("Same(a, ", "a", "b", "Killed"),
     "a pattern": ("n is ", "> 27", "> 28", "Killed"),
     "a reference is returned": ("=> ref ", "Cells[0]", "Cells[^2]", "Survived"),
@@ -86,15 +90,13 @@ def proposal(text, before, node, replacement, _):
 
 
 def proposals(run):
-    return {name: proposal(model_of(run, TARGET).text(AWKWARD), *each) for name, each in PROPOSALS.items()}
+    return {name: proposal(model_of(run, TARGET).text(AWKWARD), *row) for name, row in PROPOSALS.items()}
 
 
 def listed(run, extras):
-    texts = [model_of(run, TARGET).text(each.file) for each in extras]
-    return [
-        f"{each.operator}: {text.cut(each.span)}  ->  {each.replacement}"
-        for each, text in zip(extras, texts, strict=True)
-    ]
+    for extra in extras:
+        original = model_of(run, TARGET).text(extra.file).cut(extra.span)
+        yield f"{extra.operator}: {original}  ->  {extra.replacement}"
 
 
 @pytest.fixture(scope="module")
@@ -110,18 +112,21 @@ def extras(run):
 
 @pytest.fixture(scope="module")
 def verdicts(extras):
-    """Getting any shows that every test passes with the carriers off."""
-    return {each.mutant: each.verdict for each in extras.result(Scope(frozenset({AWKWARD, FAULTS}))).results}
+    """Getting any shows that every test passes with every switch off."""
+    results = extras.result(Scope(frozenset({AWKWARD, FAULTS}))).results
+    return {result.mutant: result.verdict for result in results}
 
 
 def test_each_heuristic_makes_its_mutants_and_no_others(run, extras):
     found = csharp.find_heuristics(run, model_of(run, TARGET), [FAULTS, GENERATED], csharp.OPERATORS)
-    assert listed(run, found) == Path(__file__).with_name("heuristics.txt").read_text().splitlines()
-    assert {each.operator for each in found} == set(csharp.OPERATORS)
+    expected = Path(__file__).with_name("heuristics.txt").read_text().splitlines()
+    assert list(listed(run, found)) == expected
+    assert {extra.operator for extra in found} == set(csharp.OPERATORS)
 
 
-def test_every_heuristic_mutant_gets_a_carrier_even_in_awkward_code(extras):
-    assert {each: why for each, why in extras.discovered.carried.dropped.items() if each.operator != "LlmOther"} == {}
+def test_every_heuristic_mutant_is_injected_even_in_awkward_code(extras):
+    dropped = extras.discovered.injection.dropped
+    assert {extra: why for extra, why in dropped.items() if extra.operator != "LlmOther"} == {}
 
 
 @pytest.mark.parametrize("name", PROPOSALS)
@@ -131,7 +136,7 @@ def test_a_proposal_gets_the_verdict_of_writing_it_into_the_source(run, extras, 
 
 
 def test_a_dropped_proposal_has_the_compilers_reason(run, extras):
-    dropped = extras.discovered.carried.dropped
+    dropped = extras.discovered.injection.dropped
     assert dropped[proposals(run)["an unknown name"]].startswith("CS0103: The name 'missing'")
     assert dropped[proposals(run)["a span across an await"]].startswith("CS4007")
 
@@ -139,9 +144,9 @@ def test_a_dropped_proposal_has_the_compilers_reason(run, extras):
 def test_code_that_uses_a_source_generator_is_mutated(run, verdicts):
     line = model_of(run, TARGET).text(AWKWARD).line
     found = {
-        each.replacement: verdict.status
-        for each, verdict in verdicts.items()
-        if "Letters()" in line(each.location.start.line) and each.file == AWKWARD
+        mutant.replacement: verdict.status
+        for mutant, verdict in verdicts.items()
+        if "Letters()" in line(mutant.location.start.line) and mutant.file == AWKWARD
     }
     assert found == {"27": "Killed", "25": "Survived", "0": "Survived"}
 
@@ -149,7 +154,7 @@ def test_code_that_uses_a_source_generator_is_mutated(run, verdicts):
 def test_what_the_level_advanced_mutates_is_left_to_stryker_at_that_level(run, extras):
     advanced = replace(model_of(run, TARGET), target=replace(TARGET, stryker={"mutation-level": "advanced"}))
     found = csharp.find_heuristics(run, advanced, [FAULTS], ["StringMethodArgSwap", "OfAnotherLanguage"])
-    assert [each.replacement for each in found] == ["text.Contains(word)"]
+    assert [extra.replacement for extra in found] == ["text.Contains(word)"]
 
 
 @pytest.mark.parametrize(
@@ -165,7 +170,8 @@ def test_what_the_level_advanced_mutates_is_left_to_stryker_at_that_level(run, e
 def test_extras_in_an_ignored_call_are_ignored(run, extras, name, replacements):
     ignoring = replace(model_of(run, TARGET), target=replace(TARGET, ignore_calls=(name,)))
     names = ignoring.engine.exclusions(run, ignoring.target).calls
-    assert [each.replacement for each in in_ignored_calls(ignoring, extras.discovered.extras, names)] == replacements
+    ignored = in_ignored_calls(ignoring, extras.discovered.extras, names)
+    assert [extra.replacement for extra in ignored] == replacements
 
 
 def test_an_edit_that_changes_no_token_needs_no_compiler(run, extras, verdicts, monkeypatch):
@@ -175,11 +181,13 @@ def test_an_edit_that_changes_no_token_needs_no_compiler(run, extras, verdicts, 
         (run.root / file).write_bytes(
             source.replace(b"namespace", b"// moved\r\nnamespace").replace(b"(a, b)", b"(a,b)")
         )
-    monkeypatch.setattr(csharp, "binder", None)
+    monkeypatch.setattr(binder, "Binder", None)
     later = Run(Tree(run.root), 2)
     after = extras_of(later, TARGET, ExtrasOptions(), list(proposals(later).values())).discovered
-    assert len(after.carried.switches) == len(before.carried.switches)
-    assert list(after.carried.dropped.values()) == list(before.carried.dropped.values())
-    assert {after.carried.texts[each.file].cut(span) for each, span in after.carried.switches.items()} == {"false"}
-    old, new = (each.target_model.program.rewritten(each.carried.texts).files for each in (before, after))
+    assert len(after.injection.switches) == len(before.injection.switches)
+    assert list(after.injection.dropped.values()) == list(before.injection.dropped.values())
+    texts, switches = after.injection.texts, after.injection.switches
+    assert {texts[extra.file].cut(span) for extra, span in switches.items()} == {"false"}
+    old = before.model.program.rewritten(before.injection.texts).files
+    new = after.model.program.rewritten(texts).files
     assert [old[file].hash for file in (AWKWARD, FAULTS)] == [new[file].hash for file in (AWKWARD, FAULTS)]

@@ -1,4 +1,7 @@
-"""Real runs on tests/projects/js-extras. Each verdict in verdicts.txt is that of writing the mutant into the source."""
+"""Heuristics and injection, with real runs on tests/projects/js-extras.
+
+Each verdict in verdicts.txt is that of writing the mutant into the source.
+"""
 
 import json
 import subprocess
@@ -43,10 +46,10 @@ def verdicts(project):
     report = json.loads(project.read("StrykerOutput/extras/mutation-report.json"))
     return sorted(
         "{}:{line}:{column} {} {} {}".format(
-            file, each["mutatorName"], each["replacement"], each["status"], **each["location"]["start"]
+            file, mutant["mutatorName"], mutant["replacement"], mutant["status"], **mutant["location"]["start"]
         )
         for file, entry in report["files"].items()
-        for each in entry["mutants"]
+        for mutant in entry["mutants"]
     )
 
 
@@ -61,7 +64,7 @@ def project(tmp_path_factory):
 def test_every_heuristic_gets_its_true_verdict_and_an_edit_retests_only_what_it_reaches(project):
     project.run("extras", expect=0)
     assert verdicts(project) == sorted(VERDICTS)
-    assert {each.split()[1] for each in VERDICTS} == set(javascript.OPERATORS)
+    assert {line.split()[1] for line in VERDICTS} == set(javascript.OPERATORS)
     assert project.counts() == (24, 0, 1)
 
     project.edit("src/faults.ts", "return n * 1;", "return n * 1; // as it is")
@@ -76,7 +79,7 @@ def test_every_heuristic_gets_its_true_verdict_and_an_edit_retests_only_what_it_
     assert project.counts()[0] == 10  # what that test killed, and the survivors that its file reaches
 
 
-def test_a_carrier_acts_as_the_original_while_off_and_as_the_replacement_while_on(tmp_path):
+def test_an_injected_mutant_acts_as_the_original_while_off_and_as_the_replacement_while_on(tmp_path):
     project = Project.copy("js-extras", tmp_path / "project")
     source, extras = "", {}
     for name, (body, replacement) in PROPOSALS.items():
@@ -86,16 +89,17 @@ def test_a_carrier_acts_as_the_original_while_off_and_as_the_replacement_while_o
         source += before + node + after
     project.write("src/cases.ts", source)
     run = Run(Tree(project.root), 1)
-    carried = javascript.inject(run, model_of(run, Target("app", "js", ".")), list(extras.values()))
-    assert carried.dropped == {}
+    injection = javascript.inject(run, model_of(run, Target("app", "js", ".")), list(extras.values()))
+    assert injection.dropped == {}
 
-    written, plain = carried.texts["src/cases.ts"], Text(source)
-    on = [written.replace(carried.switches[each], "true").value for each in extras.values()]
-    straight = [plain.replace(each.span, _as_meant(name, each)).value for name, each in extras.items()]
+    written, plain = injection.texts["src/cases.ts"], Text(source)
+    on = [written.replace(injection.switches[extra], "true").value for extra in extras.values()]
+    straight = [plain.replace(extra.span, _as_meant(name, extra)).value for name, extra in extras.items()]
     off, original, *mutated = _results([written.value, source, *on, *straight])
     assert off == original
     assert mutated[: len(on)] == mutated[len(on) :]
-    assert [name for name, each in zip(extras, mutated, strict=False) if each == original] == ["a chain is cut short"]
+    unchanged = [name for name, result in zip(extras, mutated, strict=False) if result == original]
+    assert unchanged == ["a chain is cut short"]
 
 
 def _as_meant(name, extra):
@@ -106,7 +110,7 @@ def _as_meant(name, extra):
 
 def _results(scripts):
     runner = """
-        const attempt = (each) => { try { return each() ?? null } catch (error) { return error.name } };
+        const attempt = (run) => { try { return run() ?? null } catch (error) { return error.name } };
         console.log(JSON.stringify(JSON.parse(fs.readFileSync(0, "utf8")).map((script) => {
             const cases = {};
             Function("cases", script)(cases);
