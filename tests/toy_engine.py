@@ -161,23 +161,23 @@ class Session:
     def discover(self, known):
         return self.discovery
 
-    def test(self, trials):
-        for trial in trials[: -1 if self._fault == "stops early" else None]:
+    def test(self, mutant_runs):
+        for mutant_run in mutant_runs[: -1 if self._fault == "stops early" else None]:
             time.sleep(float(os.environ.get("TOY_SECONDS", "0")))
-            yield trial.mutant, self._faulty(trial) or self._verdict(trial)
+            yield mutant_run.mutant, self._faulty(mutant_run) or self._verdict(mutant_run)
 
-    def _faulty(self, trial):
+    def _faulty(self, mutant_run):
         return {
             "dead switch": Verdict(Status.SURVIVED),
-            "leaks": Verdict(Status.KILLED, (min(trial.coverage.tests),), "EEXIST"),
+            "leaks": Verdict(Status.KILLED, (min(mutant_run.coverage.tests),), "EEXIST"),
             "times out": Verdict(Status.TIMEOUT),
             "runs no test": Verdict(Status.SURVIVED, tests_run=0),
         }.get(self._fault)
 
-    def _verdict(self, trial):
-        self._active = trial.mutant.id
+    def _verdict(self, mutant_run):
+        self._active = mutant_run.mutant.id
         try:
-            for test in sorted(trial.coverage.tests - trial.passed):
+            for test in sorted(mutant_run.coverage.tests - mutant_run.passed):
                 if failure := self._run(test):
                     return Verdict(Status.KILLED, (test,), failure)
         except Hung:
@@ -199,7 +199,7 @@ class Session:
     def _hang(self):
         raise Hung
 
-    def _instrument(self, module, file, text, carriers):
+    def _instrument(self, module, file, text, is_injected):
         def switched(node, original, replacement):
             mutant = Mutant(str(len(self._mutants)), file, text.location(span_of(text, node)), "Toy", str(replacement))
             self._mutants.append(mutant)
@@ -207,7 +207,9 @@ class Session:
 
         class Instrumenter(ast.NodeTransformer):
             def visit_Constant(self, node):
-                return switched(node, node.value, node.value + 1) if type(node.value) is int and not carriers else node
+                return (
+                    switched(node, node.value, node.value + 1) if type(node.value) is int and not is_injected else node
+                )
 
             def visit_Name(self, node):
                 return switched(node, False, True) if node.id == "false" else node

@@ -59,7 +59,7 @@ class Script:
         return tuple(test for group in self.groups for test in group.tests)
 
     @property
-    def trials(self):
+    def mutant_runs(self):
         return [MutantRun(each, Coverage(effect.reached_by)) for each, effect in self.effects.items()]
 
     def truth(self):
@@ -69,7 +69,7 @@ class Script:
         runners = [ScriptedRunner(self, random.Random(seed + worker)) for worker in range(workers)]
         suite = Suite(self.groups, self.isolations)
         execution = Execution(Run(None, workers, listener), "toy", suite, runners.__getitem__, threading.Event())
-        return {each: verdict.status for each, verdict in execution.test(self.trials)}
+        return {each: verdict.status for each, verdict in execution.test(self.mutant_runs)}
 
 
 class ScriptedRunner:

@@ -28,8 +28,8 @@ def verdicts(run, mutants=3, workers=1, folders=(), listener=ignore):
     runner = SimpleNamespace(run=run, folders=folders)
     suite = Suite([Group("g", ("t",), 0)])
     applied = Execution(Run(None, workers, listener), "toy", suite, lambda _: runner, threading.Event())
-    trials = [MutantRun(mutant(number), Coverage(frozenset("t"))) for number in range(mutants)]
-    return ((each.id, verdict.status) for each, verdict in applied.test(trials))
+    mutant_runs = [MutantRun(mutant(number), Coverage(frozenset("t"))) for number in range(mutants)]
+    return ((each.id, verdict.status) for each, verdict in applied.test(mutant_runs))
 
 
 def test_a_failure_on_a_full_disk_is_no_verdict(tmp_path, monkeypatch):

@@ -22,7 +22,7 @@ def twin(file, status="Survived"):
 
 
 @pytest.mark.parametrize(
-    ("accepted", "today", "new"),
+    ("accepted", "current", "new"),
     [
         pytest.param(["a"], [result("x", file="a", line=8)], [], id="lines shifted"),
         pytest.param(["a"], [twin("a", "NoCoverage")], [], id="no longer covered"),
@@ -37,8 +37,8 @@ def twin(file, status="Survived"):
         pytest.param(["a"], [result("y", file="a")], ["a"], id="another mutant in its place"),
     ],
 )
-def test_what_counts_as_new(accepted, today, new):
-    comparison = compare(accepting(*map(twin, accepted)), [sliced(*today, name="renamed")])
+def test_what_counts_as_new(accepted, current, new):
+    comparison = compare(accepting(*map(twin, accepted)), [sliced(*current, name="renamed")])
     assert [each.mutant.file for each in comparison.new] == new
 
 
@@ -50,8 +50,8 @@ def test_a_file_in_two_targets_needs_an_entry_for_each_survivor():
 
 def test_killed_unscored_and_gone_entries_are_told_apart():
     baseline = accepting(*map(result, ("alive", "killed", "slow", "deleted")))
-    today = sliced(result("alive"), result("killed", "Killed", "moved.js"), result("slow", "Timeout"))
-    comparison = compare(baseline, [today])
+    current = sliced(result("alive"), result("killed", "Killed", "moved.js"), result("slow", "Timeout"))
+    comparison = compare(baseline, [current])
     assert [entry.id for entry, _ in comparison.kept] == ["alive"]
     assert [entry.id for entry in comparison.killed] == ["killed"]
     assert [entry.id for entry, _ in comparison.unscored] == ["slow"]

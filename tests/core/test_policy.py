@@ -63,7 +63,7 @@ def policy(*isolations, shared=False, cold="", **facts):
     return Policy(Suite(groups, frozenset({NEW, *isolations}), **facts))
 
 
-def trial(*tests, line=1, every_test=False, **hints):
+def mutant_run(*tests, line=1, every_test=False, **hints):
     return MutantRun(mutant(line=line), Coverage(frozenset(tests), every_test), **hints)
 
 
@@ -93,17 +93,17 @@ def dialogue(decider, asked, *results):
 
 class TestKills:
     def test_a_kill_repeats_and_has_a_control(self):
-        verdict, requests = follow(policy().decide(trial("a2")), [fail(), PASS, fail()])
+        verdict, requests = follow(policy().decide(mutant_run("a2")), [fail(), PASS, fail()])
         assert list(map(told, requests)) == ["new a", "new a control", "new a"]
         assert (verdict.status, verdict.killed_by, verdict.reason) == (Status.KILLED, ("a2",), "no")
 
     def test_a_control_is_remembered_until_a_failure_comes_in_the_same_words(self):
         decider = policy()
-        dialogue(decider, trial("a2"), fail(), PASS, fail())
+        dialogue(decider, mutant_run("a2"), fail(), PASS, fail())
         other = fail(words="other")
-        assert dialogue(decider, trial("a2"), other, other) == ["Killed", "new a", "new a"]
+        assert dialogue(decider, mutant_run("a2"), other, other) == ["Killed", "new a", "new a"]
         assert decider.memory.unchecked == {("a1", "a2")}
-        assert dialogue(decider, trial("a2"), other, PASS, other)[2] == "new a control"
+        assert dialogue(decider, mutant_run("a2"), other, PASS, other)[2] == "new a control"
         assert not decider.memory.unchecked
 
     def test_a_remembered_control_is_checked_once_at_the_end(self):
@@ -118,68 +118,68 @@ class TestKills:
 
     def test_tests_that_fail_their_control_get_their_neighbours_and_then_the_suite(self):
         decider, fails_anyway = policy(shared=True), [fail()] * (1 + TRIES)
-        said = dialogue(decider, trial("a2"), *fails_anyway, *fails_anyway, PASS)
+        said = dialogue(decider, mutant_run("a2"), *fails_anyway, *fails_anyway, PASS)
         assert [step for step in said if "control" not in step] == ["Survived", "new a", "new ab", "new abc"]
-        assert dialogue(decider, trial("a2"), PASS) == ["Survived", "new abc"]
+        assert dialogue(decider, mutant_run("a2"), PASS) == ["Survived", "new abc"]
 
     @pytest.mark.parametrize(("shared", "first"), [(True, "new ab"), (False, "warm a")])
     def test_a_group_whose_code_depends_on_the_order_never_runs_without_its_neighbours(self, shared, first):
         suite = policy(RELOADED, shared=shared).suite
         decider = Policy(replace(suite, groups=[replace(group, stands_alone=False) for group in suite.groups]))
-        assert told(next(decider.decide(trial("a2")))) == first
+        assert told(next(decider.decide(mutant_run("a2")))) == first
 
     def test_a_suite_that_fails_its_control_is_refused(self):
         with pytest.raises(Untrusted, match="no longer does"):
-            dialogue(policy(writes_files=True), trial("a2"), PASS, *[fail()] * (1 + TRIES))
+            dialogue(policy(writes_files=True), mutant_run("a2"), PASS, *[fail()] * (1 + TRIES))
 
     def test_a_crash_is_a_kill_with_that_reason(self):
-        verdict, _ = follow(policy().decide(trial("a2")), [CRASH, PASS, CRASH])
+        verdict, _ = follow(policy().decide(mutant_run("a2")), [CRASH, PASS, CRASH])
         assert (verdict.status, verdict.reason[:17]) == (Status.KILLED, "the tests crashed")
 
     def test_a_mutant_that_does_not_compile_needs_no_control(self):
-        assert dialogue(policy(), trial("a2"), ended(Ending.NOT_BUILT)) == ["CompileError", "new a"]
+        assert dialogue(policy(), mutant_run("a2"), ended(Ending.NOT_BUILT)) == ["CompileError", "new a"]
 
 
 class TestWarmKills:
     def test_the_control_follows_in_the_same_state_where_that_is_offered(self):
-        said = dialogue(policy(RELOADED, SAME), trial("a2"), fail(), fail(), PASS)
+        said = dialogue(policy(RELOADED, SAME), mutant_run("a2"), fail(), fail(), PASS)
         assert said == ["Killed", "warm a", "same a2", "same a2 control"]
 
     @pytest.mark.parametrize("is_known", [True, False])
     def test_a_control_is_remembered_only_in_a_state_that_is_known(self, is_known):
         decider = policy(RELOADED)
         first, second = (fail(words=words, known_state=is_known) for words in ("one", "two"))
-        assert dialogue(decider, trial("a2"), first, first, PASS)[1:] == ["warm a", "warm a", "warm a control"]
-        assert dialogue(decider, trial("a2"), second, second, *([] if is_known else [PASS]))[0] == "Killed"
+        assert dialogue(decider, mutant_run("a2"), first, first, PASS)[1:] == ["warm a", "warm a", "warm a control"]
+        assert dialogue(decider, mutant_run("a2"), second, second, *([] if is_known else [PASS]))[0] == "Killed"
 
     @pytest.mark.parametrize("known_states", [(True, False), (False, True)])
     def test_a_control_in_one_kind_of_state_does_not_stand_for_the_other(self, known_states):
         decider = policy(RELOADED)
         for is_known in known_states:
             failure = fail(words=str(is_known), known_state=is_known)
-            assert dialogue(decider, trial("a2"), failure, failure, PASS)[-1] == "warm a control"
+            assert dialogue(decider, mutant_run("a2"), failure, failure, PASS)[-1] == "warm a control"
 
     def test_a_control_in_the_same_state_is_never_remembered(self):
         decider = policy(RELOADED, SAME)
         for words in ("one", "two"):
             failure = fail(words=words, known_state=True)
-            assert dialogue(decider, trial("a2"), failure, failure, PASS)[-1] == "same a2 control"
+            assert dialogue(decider, mutant_run("a2"), failure, failure, PASS)[-1] == "same a2 control"
 
     @pytest.mark.parametrize(("isolations", "is_known"), [((RELOADED, SAME), False), ((RELOADED,), True)])
     def test_a_dirty_run_can_kill_if_its_control_meets_the_same_surroundings(self, isolations, is_known):
         failure = fail(dirty=True, known_state=is_known)
-        assert dialogue(policy(*isolations), trial("a2"), failure, failure, PASS)[0] == "Killed"
+        assert dialogue(policy(*isolations), mutant_run("a2"), failure, failure, PASS)[0] == "Killed"
 
     def test_a_failure_beside_stale_code_does_not_make_its_test_flaky(self):
         decider = policy(RELOADED)
-        dialogue(decider, trial("a2"), fail(stale_code_ran=True), PASS, PASS)
+        dialogue(decider, mutant_run("a2"), fail(stale_code_ran=True), PASS, PASS)
         assert not decider.memory.flaky
 
     def test_a_control_that_failed_is_not_remembered(self):
         decider = policy(RELOADED)
         for words in ("one", "two"):
             failure = fail(words=words, known_state=True)
-            assert dialogue(decider, trial("a2"), failure, failure, failure, PASS)[0] == "Survived"
+            assert dialogue(decider, mutant_run("a2"), failure, failure, failure, PASS)[0] == "Survived"
 
     @pytest.mark.parametrize(
         "warm",
@@ -195,81 +195,92 @@ class TestWarmKills:
         ],
     )
     def test_a_new_process_decides_what_is_in_doubt(self, warm):
-        said = dialogue(policy(RELOADED), trial("a2", "b1"), *warm, PASS)
+        said = dialogue(policy(RELOADED), mutant_run("a2", "b1"), *warm, PASS)
         assert (said[0], said[-1], "warm b" in said) == ("Survived", "new ab", False)
 
     def test_a_group_that_does_not_reload_runs_in_new_processes(self):
-        said = dialogue(policy(RELOADED, cold="a"), trial("a2", "b1"), PASS, PASS, PASS)
+        said = dialogue(policy(RELOADED, cold="a"), mutant_run("a2", "b1"), PASS, PASS, PASS)
         assert said == ["Survived", "warm b", "new a", "new b"]
 
     def test_a_group_that_needs_its_neighbours_does_not_run_warm(self):
         decider = policy(RELOADED)
         decider.memory.dependent.add(("a1", "a2"))
-        assert dialogue(decider, trial("a2"), PASS) == ["Survived", "new abc"]
+        assert dialogue(decider, mutant_run("a2"), PASS) == ["Survived", "new abc"]
 
 
 class TestSurvivors:
     def test_a_mutant_that_nothing_reaches_takes_no_run(self):
-        assert dialogue(policy(), trial()) == ["NoCoverage"]
+        assert dialogue(policy(), mutant_run()) == ["NoCoverage"]
 
     def test_warm_passes_in_a_state_that_is_known_settle_their_groups(self):
         passes = [replace(PASS, ran=(test,), known_state=True) for test in ("a1", "b1")]
-        verdict, requests = follow(policy(RELOADED).decide(trial("a1", "b1")), passes)
+        verdict, requests = follow(policy(RELOADED).decide(mutant_run("a1", "b1")), passes)
         assert (verdict.status, verdict.tests_run) == (Status.SURVIVED, 2)
         assert list(map(told, requests)) == ["warm a", "warm b"]
-        assert dialogue(policy(RELOADED, cold="b"), trial("a1", "b1"), passes[0], PASS)[1:] == ["warm a", "new b"]
+        assert dialogue(policy(RELOADED, cold="b"), mutant_run("a1", "b1"), passes[0], PASS)[1:] == ["warm a", "new b"]
 
     def test_groups_that_share_memory_then_pass_together_and_in_order(self):
         known = replace(PASS, known_state=True)
-        assert dialogue(policy(RELOADED, shared=True), trial("b1"), known, known) == ["Survived", "warm b", "warm ab"]
-        assert dialogue(policy(RELOADED, shared=True, cold="a"), trial("b1"), known, PASS)[1:] == ["warm b", "new ab"]
+        assert dialogue(policy(RELOADED, shared=True), mutant_run("b1"), known, known) == [
+            "Survived",
+            "warm b",
+            "warm ab",
+        ]
+        assert dialogue(policy(RELOADED, shared=True, cold="a"), mutant_run("b1"), known, PASS)[1:] == [
+            "warm b",
+            "new ab",
+        ]
 
     @pytest.mark.parametrize(
         "together", [PASS, fail(known_state=True), replace(PASS, known_state=True, stale_code_ran=True)]
     )
     def test_any_doubt_about_that_run_leaves_them_to_a_new_process(self, together):
         known = replace(PASS, known_state=True)
-        assert dialogue(policy(RELOADED, shared=True), trial("b1"), known, together, PASS)[-1] == "new ab"
+        assert dialogue(policy(RELOADED, shared=True), mutant_run("b1"), known, together, PASS)[-1] == "new ab"
 
     def test_so_does_a_warm_failure_that_was_not_proved(self):
         known = replace(PASS, known_state=True)
-        assert dialogue(policy(RELOADED), trial("a1", "b1"), known, CRASH, PASS)[1:] == ["warm a", "warm b", "new b"]
+        assert dialogue(policy(RELOADED), mutant_run("a1", "b1"), known, CRASH, PASS)[1:] == [
+            "warm a",
+            "warm b",
+            "new b",
+        ]
 
     def test_no_warm_pass_settles_tests_that_leave_files(self):
         known = replace(PASS, known_state=True)
-        assert dialogue(policy(RELOADED, writes_files=True), trial("a1"), known, PASS)[-1] == "new abc"
-        assert dialogue(policy(RELOADED), trial("a1"), replace(known, files=("out",)), PASS)[-1] == "new a"
+        assert dialogue(policy(RELOADED, writes_files=True), mutant_run("a1"), known, PASS)[-1] == "new abc"
+        assert dialogue(policy(RELOADED), mutant_run("a1"), replace(known, files=("out",)), PASS)[-1] == "new a"
 
     def test_other_warm_passes_settle_nothing(self):
-        said = dialogue(policy(RELOADED), trial("a1", "b1", "c1"), PASS, PASS, PASS)
+        said = dialogue(policy(RELOADED), mutant_run("a1", "b1", "c1"), PASS, PASS, PASS)
         assert said == ["Survived", "warm a", "warm bc", "new abc"]
 
     def test_all_tests_that_share_its_memory_run(self):
-        assert dialogue(policy(shared=True), trial("a1"), PASS, PASS) == ["Survived", "new a", "new ab"]
+        assert dialogue(policy(shared=True), mutant_run("a1"), PASS, PASS) == ["Survived", "new a", "new ab"]
 
     def test_a_file_that_passed_in_its_own_process_does_not_run_again(self):
-        verdict, requests = follow(policy().decide(trial("a1", "b1")), [PASS, replace(PASS, ran=("b1",))])
+        verdict, requests = follow(policy().decide(mutant_run("a1", "b1")), [PASS, replace(PASS, ran=("b1",))])
         assert (list(map(told, requests)), verdict.tests_run) == (["new a", "new b"], 2)
 
     def test_files_that_it_leaves_bring_in_the_whole_suite(self):
         left = replace(PASS, files=("out.txt",))
-        assert dialogue(policy(), trial("a1"), left, left) == ["Survived", "new a", "new abc"]
-        assert dialogue(policy(), trial("a1", "b1"), left, left)[1:] == ["new a", "new abc"]
+        assert dialogue(policy(), mutant_run("a1"), left, left) == ["Survived", "new a", "new abc"]
+        assert dialogue(policy(), mutant_run("a1", "b1"), left, left)[1:] == ["new a", "new abc"]
 
     def test_so_do_files_that_the_tests_leave_without_it(self):
-        assert dialogue(policy(writes_files=True), trial("a1"), PASS, PASS)[1:] == ["new a", "new abc"]
-        assert dialogue(policy(RELOADED, writes_files=True), trial("a1"), PASS, PASS)[1:] == ["warm a", "new abc"]
+        assert dialogue(policy(writes_files=True), mutant_run("a1"), PASS, PASS)[1:] == ["new a", "new abc"]
+        assert dialogue(policy(RELOADED, writes_files=True), mutant_run("a1"), PASS, PASS)[1:] == ["warm a", "new abc"]
 
     def test_code_outside_tests_gets_the_groups_that_load_it_or_else_all(self):
-        static = trial(every_test=True)
+        static = mutant_run(every_test=True)
         assert dialogue(policy(reached_outside_tests={"0": frozenset("b")}), static, PASS)[1:] == ["new b"]
         assert dialogue(policy(), static, PASS, PASS)[1:] == ["new a", "new bc"]
 
     def test_a_covering_test_that_is_unknown_may_stand_for_any(self):
-        assert dialogue(policy(), trial("z1"), PASS, PASS)[1:] == ["new a", "new bc"]
+        assert dialogue(policy(), mutant_run("z1"), PASS, PASS)[1:] == ["new a", "new bc"]
 
     def test_tests_that_are_known_to_pass_are_spared_only_with_all_that_share_their_memory(self):
-        known = trial("a1", "b1", passed=frozenset({"a1", "a2"}))
+        known = mutant_run("a1", "b1", passed=frozenset({"a1", "a2"}))
         assert dialogue(policy(), known, PASS)[1:] == ["new b"]
         assert dialogue(policy(), replace(known, coverage=Coverage(frozenset({"a1"}))), PASS)[1:] == ["new a"]
         assert dialogue(policy(shared=True), known, PASS, PASS)[-1] == "new ab"
@@ -277,73 +288,76 @@ class TestSurvivors:
 
 class TestOrder:
     def test_the_earlier_killer_goes_first(self):
-        assert dialogue(policy(), trial("a1", "a2", "c1", first=("c1",)), PASS, PASS)[1] == "new c"
+        assert dialogue(policy(), mutant_run("a1", "a2", "c1", first=("c1",)), PASS, PASS)[1] == "new c"
 
     def test_so_does_a_group_that_has_killed_nearby(self):
         decider = policy()
         for killer, file, line in (("a1", "a", 100), ("b1", "other", 1), ("c1", "a", 2)):
-            killed = replace(trial(killer), mutant=replace(mutant(line=line), file=file))
+            killed = replace(mutant_run(killer), mutant=replace(mutant(line=line), file=file))
             dialogue(decider, killed, fail(killer), PASS, fail(killer))
-        assert dialogue(decider, trial("a1", "b1", "c1"), PASS, PASS)[1] == "new c"
+        assert dialogue(decider, mutant_run("a1", "b1", "c1"), PASS, PASS)[1] == "new c"
 
 
 class TestChance:
     def test_a_failure_that_does_not_repeat_is_no_kill_and_its_test_is_flaky(self):
         decider = policy()
-        assert dialogue(decider, trial("a2"), fail(), PASS, PASS)[0] == "Survived"
+        assert dialogue(decider, mutant_run("a2"), fail(), PASS, PASS)[0] == "Survived"
         assert decider.memory.flaky == {"a2"}
         kills = [Verdict(Status.KILLED, (killer,)) for killer in ("a1", "b1", "unknown")]
         assert [decider.is_doubtful(kill, {"a2"}) for kill in kills] == [True, False, False]
 
     def test_so_is_one_that_fails_once_in_a_control(self):
         decider = policy()
-        said = dialogue(decider, trial("a2"), fail(), fail("a1"), PASS, fail(), fail())
+        said = dialogue(decider, mutant_run("a2"), fail(), fail("a1"), PASS, fail(), fail())
         assert said[2:] == ["new a control", "new a control alone", "new a alone", "new a alone"]
         assert decider.memory.flaky == {"a1"}
 
     @pytest.mark.parametrize(("settling", "flaky"), [([PASS], {"a2"}), ([fail(), PASS, fail()], set())])
     def test_a_warm_failure_that_does_not_repeat_is_flaky_only_if_the_mutant_lives(self, settling, flaky):
         decider = policy(RELOADED, SAME)
-        dialogue(decider, trial("a2"), fail(), PASS, *settling)
+        dialogue(decider, mutant_run("a2"), fail(), PASS, *settling)
         assert decider.memory.flaky == flaky
 
     def test_a_flaky_test_kills_only_if_it_fails_every_time_and_never_warm(self):
         decider = policy(RELOADED)
         decider.memory.flaky.add("a2")
-        assert dialogue(decider, trial("a2"), fail(), PASS, *[fail()] * TRIES)[:2] == ["Killed", "new a"]
-        assert dialogue(decider, trial("a2"), fail(), PASS, *[fail()] * (TRIES - 1), PASS)[0] == "Survived"
+        assert dialogue(decider, mutant_run("a2"), fail(), PASS, *[fail()] * TRIES)[:2] == ["Killed", "new a"]
+        assert dialogue(decider, mutant_run("a2"), fail(), PASS, *[fail()] * (TRIES - 1), PASS)[0] == "Survived"
 
     def test_a_crash_that_does_not_repeat_is_the_machines(self):
         decider = policy()
-        assert dialogue(decider, trial("a2"), ended(Ending.CRASHED, ""), PASS, PASS)[0] == "Survived"
+        assert dialogue(decider, mutant_run("a2"), ended(Ending.CRASHED, ""), PASS, PASS)[0] == "Survived"
         assert not decider.memory.flaky
 
 
 class TestTimeouts:
     def test_a_timeout_happens_twice_and_once_under_the_long_limit(self):
-        verdict, requests = follow(policy(RELOADED).decide(trial("a2")), [HANG, HANG, PASS])
+        verdict, requests = follow(policy(RELOADED).decide(mutant_run("a2")), [HANG, HANG, PASS])
         assert (verdict.status, [each.limit for each in requests]) == (Status.TIMEOUT, [SHORT, LONG, LONG.times(0.5)])
         assert verdict.reason.startswith("the tests did not finish")
-        assert dialogue(policy(RELOADED), trial("a2"), CRASH, HANG, PASS, PASS)[0] == "Survived"
-        assert dialogue(policy(), trial("a2"), HANG, PASS, HANG) == ["Timeout", "new a", "new a control", "new a"]
+        assert dialogue(policy(RELOADED), mutant_run("a2"), CRASH, HANG, PASS, PASS)[0] == "Survived"
+        assert dialogue(policy(), mutant_run("a2"), HANG, PASS, HANG) == ["Timeout", "new a", "new a control", "new a"]
 
     def test_its_control_is_never_a_remembered_one(self):
         decider = policy()
-        dialogue(decider, trial("a2"), fail(), PASS, fail())
-        assert "new a control" in dialogue(decider, trial("a2"), HANG, PASS, HANG)
+        dialogue(decider, mutant_run("a2"), fail(), PASS, fail())
+        assert "new a control" in dialogue(decider, mutant_run("a2"), HANG, PASS, HANG)
 
     def test_tests_that_have_turned_slow_get_more_time(self):
-        verdict, requests = follow(policy().decide(trial("a2")), [HANG, HANG, PASS])
+        verdict, requests = follow(policy().decide(mutant_run("a2")), [HANG, HANG, PASS])
         assert (verdict.status, requests[-1].limit) == (Status.SURVIVED, LONG.times(2))
 
     def test_tests_that_hang_with_no_mutant_are_refused_in_the_end(self):
         with pytest.raises(Untrusted):
-            dialogue(policy(), trial("a2"), *[HANG] * 16)
+            dialogue(policy(), mutant_run("a2"), *[HANG] * 16)
 
     @pytest.mark.parametrize("isolations", [(), (RELOADED,)])
     def test_a_known_endless_loop_is_believed_at_once(self, isolations):
-        assert dialogue(policy(*isolations), trial("a2", known_infinite_loop=True), HANG)[0] == "Timeout"
+        assert dialogue(policy(*isolations), mutant_run("a2", known_infinite_loop=True), HANG)[0] == "Timeout"
 
     @pytest.mark.parametrize("isolations", [(), (RELOADED,)])
     def test_but_its_failure_is_checked_like_any_other(self, isolations):
-        assert dialogue(policy(*isolations), trial("a2", known_infinite_loop=True), fail(), PASS, PASS)[0] == "Survived"
+        assert (
+            dialogue(policy(*isolations), mutant_run("a2", known_infinite_loop=True), fail(), PASS, PASS)[0]
+            == "Survived"
+        )

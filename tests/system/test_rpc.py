@@ -88,7 +88,7 @@ def connect(client):
 def news_of(client):
     """All that comes up to the result."""
     news = []
-    while not (news and isinstance(news[-1], rpc.Result)):
+    while not (news and isinstance(news[-1], rpc.Reply)):
         news += filter(None, [client.receive()])
     return news
 
@@ -100,7 +100,7 @@ def test_any_text_comes_back_unchanged(helper):
 
 def test_notifications_come_before_the_result(helper):
     helper.request("echo", {"n": 1})
-    assert news_of(helper) == [rpc.Notification("progress", {"of": "echo"}), rpc.Result({"n": 1})]
+    assert news_of(helper) == [rpc.Notification("progress", {"of": "echo"}), rpc.Reply({"n": 1})]
 
 
 def test_a_notification_of_ours_asks_for_no_answer(helper):
@@ -116,7 +116,7 @@ def test_the_result_of_an_abandoned_request_is_not_taken_for_the_next_one(helper
 @pytest.mark.parametrize("noise", ["a whole line\n", "half a line"])
 def test_other_output_is_passed_over(helper, noise):
     helper.request("echo", {"noise": noise})
-    assert news_of(helper) == [rpc.Notification("progress", {"of": "echo"}), rpc.Result({"noise": noise})]
+    assert news_of(helper) == [rpc.Notification("progress", {"of": "echo"}), rpc.Reply({"noise": noise})]
 
 
 def test_a_silent_server_gives_the_caller_its_turn(helper):
@@ -149,7 +149,7 @@ def test_messages_on_a_socket_are_cut_by_their_length_in_bytes(tmp_path):
         connect(client)
         for params in ({"text": "é"}, {"text": "é\r\n\r\n" * 200_000}):
             client.request("echo", params)
-            assert news_of(client) == [rpc.Notification("progress", "text/test"), rpc.Result(params)]
+            assert news_of(client) == [rpc.Notification("progress", "text/test"), rpc.Reply(params)]
 
 
 def test_a_new_connection_takes_over_and_drops_what_the_last_one_left(tmp_path):

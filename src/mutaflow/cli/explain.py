@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from datetime import timedelta
 
-from mutaflow.core.forecast import Connection, EditedCode, Focus, FullRun, NewCode, PartialRun, Retest, RetestReason
+from mutaflow.core.forecast import EditedCode, Focus, FullRun, NewCode, PartialRun, Relation, Retest, RetestReason
 from mutaflow.model.text import counted
 from mutaflow.pipeline.load import load
 from mutaflow.pipeline.running import opened
@@ -13,10 +13,10 @@ from mutaflow.system.console import show
 _MOST_PARAGRAPHS = 20
 _MOST_NAMED = 5
 _ROLES = {
-    Connection.KILLER: "killed this mutant",
-    Connection.COVERING_TEST: "runs this mutant",
-    Connection.ANY_TEST: "may run this mutant",
-    Connection.NEIGHBOUR: "shares a class or file with this mutant's tests",
+    Relation.KILLER: "killed this mutant",
+    Relation.COVERING_TEST: "runs this mutant",
+    Relation.ANY_TEST: "may run this mutant",
+    Relation.NEIGHBOUR: "shares a class or file with this mutant's tests",
 }
 """What a test has to do with a mutant."""
 
@@ -99,15 +99,15 @@ def _sentence(reason: RetestReason, declaration: str) -> str:
     change = _change(reason.edit) if reason.edit else "Some code was removed or moved"
     effect = "may run that code" if reason.edit else "may have run it"
     match reason.connection:
-        case Connection.NONE:
+        case Relation.NONE:
             return "This mutant has not been tested yet."
-        case Connection.SAME_CODE:
+        case Relation.SAME_CODE:
             return f"{change}, and this mutant is in that code."
-        case Connection.USED_CODE:
+        case Relation.USED_CODE:
             return f"{change}, and {declaration}, which holds this mutant, {effect}."
-        case Connection.NEW_PATH if reason.edit:
+        case Relation.NEW_PATH if reason.edit:
             return f"{change}, and may now lead a test to this mutant."
-        case Connection.NEW_PATH:
+        case Relation.NEW_PATH:
             return "Other tests than before may run this mutant."
     test = f'the test "{reason.test}"' if reason.test else "the test suite"
     effect = "runs that code" if reason.is_observed else effect

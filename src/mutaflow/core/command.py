@@ -1,7 +1,7 @@
 """The project's own test command, with the mutant written into the source. This is what a verdict means.
 
 It serves three ends. It says whether tests that fail under a faster runner are to blame.
-It is the runner of last resort, for a project that no faster one is true to. And `audit` asks it for its witness.
+It is the runner of last resort, for a project that no faster one is true to. And `audit` checks verdicts against it.
 """
 
 import threading
@@ -94,7 +94,7 @@ def execution(
             yield applied
 
 
-def inventory(mutants: Sequence[DiscoveredMutant]) -> Discovery:
+def discovery(mutants: Sequence[DiscoveredMutant]) -> Discovery:
     """The command sees no coverage, so every mutant takes all tests."""
     coverage = Coverage(every_test=True)
     listed = (mutant if mutant.settled else replace(mutant, coverage=coverage) for mutant in mutants)
@@ -102,7 +102,7 @@ def inventory(mutants: Sequence[DiscoveredMutant]) -> Discovery:
 
 
 def flaky_at_the_start(failure: RunResult) -> Untrusted:
-    """The refusal for tests that failed in their first dry run, and passed in the second."""
+    """The error for tests that failed in their first dry run, and passed in the second."""
     who = f'the test "{failure.culprit}"' if failure.culprit else "the suite"
     return Untrusted(
         f"{who} is flaky: with no mutant it failed, and then passed",

@@ -52,10 +52,10 @@ class Execution:
         self._named_flaky: set[str] = set()
         self._working = WeakSet[VerdictStream]()  # held weakly, so that a generator which is dropped ends at once
 
-    def test(self, trials: Sequence[MutantRun]) -> VerdictStream:
+    def test(self, mutant_runs: Sequence[MutantRun]) -> VerdictStream:
         """Gives each verdict as it is reached. A kill that comes into doubt later is given again, corrected."""
         self.close()
-        verdicts = self._timed(trials)
+        verdicts = self._timed(mutant_runs)
         self._working.add(verdicts)
         return verdicts
 
@@ -64,34 +64,36 @@ class Execution:
         for verdicts in list(self._working):
             verdicts.close()
 
-    def _timed(self, trials: Sequence[MutantRun]) -> VerdictStream:
+    def _timed(self, mutant_runs: Sequence[MutantRun]) -> VerdictStream:
         began = time.monotonic()
         try:
-            yield from self._verdicts(trials)
+            yield from self._verdicts(mutant_runs)
         finally:
             self._run.count("testing_seconds", time.monotonic() - began)
 
-    def _verdicts(self, trials: Sequence[MutantRun]) -> VerdictStream:
+    def _verdicts(self, mutant_runs: Sequence[MutantRun]) -> VerdictStream:
         policy = self._policy
         trusted: dict[MutantRun, Verdict] = {}
         """The kills that were reached while nothing was known against their killer."""
-        while trials:
-            with closing(as_finished(self._decide, trials, self._workers, self._stop)) as finished:
-                for trial, (verdict, is_trusted) in finished:
+        while mutant_runs:
+            with closing(as_finished(self._decide, mutant_runs, self._workers, self._stop)) as finished:
+                for mutant_run, (verdict, is_trusted) in finished:
                     if is_trusted:
-                        trusted[trial] = verdict
+                        trusted[mutant_run] = verdict
                     self._name_flaky_tests()
-                    yield trial.mutant, verdict
+                    yield mutant_run.mutant, verdict
             self._check_controls()
             self._name_flaky_tests()
-            trials = [trial for trial, kill in trusted.items() if policy.is_doubtful(kill, policy.memory.flaky)]
-            for trial in trials:
-                del trusted[trial]
+            mutant_runs = [
+                mutant_run for mutant_run, kill in trusted.items() if policy.is_doubtful(kill, policy.memory.flaky)
+            ]
+            for mutant_run in mutant_runs:
+                del trusted[mutant_run]
 
-    def _decide(self, worker: int, trial: MutantRun) -> tuple[Verdict, bool]:
+    def _decide(self, worker: int, mutant_run: MutantRun) -> tuple[Verdict, bool]:
         began, policy = time.monotonic(), self._policy
         flaky_before = frozenset(policy.memory.flaky)
-        verdict = self._follow(worker, policy.decide(trial))
+        verdict = self._follow(worker, policy.decide(mutant_run))
         is_trusted = verdict.status is Status.KILLED and not policy.is_doubtful(verdict, flaky_before)
         return replace(verdict, seconds=time.monotonic() - began), is_trusted
 

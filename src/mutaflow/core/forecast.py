@@ -47,7 +47,7 @@ class EditedCode:
     is_new: bool
 
 
-class Connection(Enum):
+class Relation(Enum):
     """What connects an edit with a mutant."""
 
     KILLER = auto()
@@ -70,7 +70,7 @@ class Connection(Enum):
 
 @dataclass(frozen=True)
 class RetestReason:
-    connection: Connection
+    connection: Relation
     edit: EditedCode | None = None
     """It is None if no declaration can be named, as when one was removed."""
     test: str = ""
@@ -199,7 +199,7 @@ def _retests(prediction: Prediction, focus: Focus) -> list[Retest]:
             line = model.text(file).position(spans[0].start).line
             reason = reasons.why(node, record)
             retest = Retest(file, line, record.identity, reason, count=1)
-            groups[node, reason.edit, reason.connection is Connection.NONE].append(retest)
+            groups[node, reason.edit, reason.connection is Relation.NONE].append(retest)
 
     retests = [replace(min(group, key=_obscurity), count=len(group)) for group in groups.values()]
     edited_files = {model.program.nodes[node].file for node in prediction.edited}
@@ -246,7 +246,7 @@ class _Reasons:
 
     def why(self, node: int, record: Record) -> RetestReason:
         if not record.verdict:
-            return RetestReason(Connection.NONE)
+            return RetestReason(Relation.NONE)
         is_killed = record.status is Status.KILLED
         killers = self._tests.keys() & record.verdict.killed_by if is_killed else set()
         if self._model.reach[node] != record.reach:
@@ -257,7 +257,7 @@ class _Reasons:
                 test = min(affected, key=lambda key: (not self._runs(key, self._edit_for(key)), key))
                 return self._through_a_test(connection, test, self._edit_for(test))
         origin = self._nearest_test_edit.get(node)
-        return RetestReason(Connection.NEW_PATH, self._described(origin.node if origin else None))
+        return RetestReason(Relation.NEW_PATH, self._described(origin.node if origin else None))
 
     def _through_its_code(
         self,
@@ -270,25 +270,25 @@ class _Reasons:
         edit = origin.node if origin else None
         if tests := killers or self._tests.keys() & covering:
             test = min(tests, key=lambda key: (not self._runs(key, edit), key))
-            connection = Connection.KILLER if killers else Connection.COVERING_TEST
+            connection = Relation.KILLER if killers else Relation.COVERING_TEST
             return self._through_a_test(connection, test, edit)
-        connection = Connection.SAME_CODE if edit == node else Connection.USED_CODE
+        connection = Relation.SAME_CODE if edit == node else Relation.USED_CODE
         return RetestReason(connection, self._described(edit))
 
     def _tests_that_matter(
         self,
         record: Record,
         killers: set[str],
-    ) -> Iterator[tuple[Connection, set[str]]]:
+    ) -> Iterator[tuple[Relation, set[str]]]:
         """The tests on which a verdict rests, the closest to the mutant first."""
         own = killers or set(record.coverage.tests)
-        yield Connection.KILLER if killers else Connection.COVERING_TEST, own
+        yield Relation.KILLER if killers else Relation.COVERING_TEST, own
         if record.coverage.every_test and not killers:
-            yield Connection.ANY_TEST, set(self._tests)
+            yield Relation.ANY_TEST, set(self._tests)
         groups = {self._tests[key].group for key in own if key in self._tests} - {""}
-        yield Connection.NEIGHBOUR, {key for key, test in self._tests.items() if test.group in groups}
+        yield Relation.NEIGHBOUR, {key for key, test in self._tests.items() if test.group in groups}
 
-    def _through_a_test(self, connection: Connection, test: str, edit: int | None) -> RetestReason:
+    def _through_a_test(self, connection: Relation, test: str, edit: int | None) -> RetestReason:
         name = "" if test == ALL_TESTS.key else self._tests[test].name
         return RetestReason(connection, self._described(edit), name, self._runs(test, edit))
 

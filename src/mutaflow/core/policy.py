@@ -82,14 +82,14 @@ class Policy:
             if not group.stands_alone and len(self.suite.sharing_memory_with([group])) > 1:
                 self.memory.dependent.add(group.tests)
 
-    def decide(self, trial: MutantRun) -> Steps[Verdict]:
+    def decide(self, mutant_run: MutantRun) -> Steps[Verdict]:
         warm_runs = _WarmRuns()
-        verdict = yield from self._decide(trial, warm_runs)
+        verdict = yield from self._decide(mutant_run, warm_runs)
         if verdict.status is Status.SURVIVED and warm_runs.unrepeated:
             self._note_flaky(warm_runs.unrepeated)
         for killer in verdict.killed_by:
             if group := self.suite.group_of.get(killer):
-                self.memory.kills[group.name].append(trial.mutant)
+                self.memory.kills[group.name].append(mutant_run.mutant)
         return verdict
 
     def check_control(self, tests: Tests) -> Steps[None]:
@@ -106,50 +106,50 @@ class Policy:
         groups = (self.suite.group_of[killer] for killer in kill.killed_by if killer in self.suite.group_of)
         return any(not flaky.isdisjoint(group.tests) for group in groups)
 
-    def _decide(self, trial: MutantRun, warm_runs: _WarmRuns) -> Steps[Verdict]:
-        reaching = self._reaching(trial)
+    def _decide(self, mutant_run: MutantRun, warm_runs: _WarmRuns) -> Steps[Verdict]:
+        reaching = self._reaching(mutant_run)
         if not reaching:
             return Verdict(Status.NO_COVERAGE)
-        unsettled = self._unsettled(trial, reaching)
-        candidates = self._by_promise(trial, [group for group in reaching if group in unsettled])
+        unsettled = self._unsettled(mutant_run, reaching)
+        candidates = self._by_promise(mutant_run, [group for group in reaching if group in unsettled])
         warm = [group for group in candidates if self._runs_warm(group)]
         for groups in (warm[:1], warm[1:]):
             if groups and not warm_runs.failure:
-                verdict = yield from self._search_warm(trial, groups, warm_runs)
+                verdict = yield from self._search_warm(mutant_run, groups, warm_runs)
                 if verdict:
                     return verdict
-        unsettled = yield from self._settle_warm(trial, unsettled, warm_runs)
+        unsettled = yield from self._settle_warm(mutant_run, unsettled, warm_runs)
         untried = [group for group in candidates if group not in warm]
-        return (yield from self._settle(trial, untried, unsettled, warm_runs))
+        return (yield from self._settle(mutant_run, untried, unsettled, warm_runs))
 
     # Choosing tests
 
-    def _reaching(self, trial: MutantRun) -> list[Group]:
-        suite, coverage = self.suite, trial.coverage
-        outside = suite.reached_outside_tests.get(trial.mutant.id)
+    def _reaching(self, mutant_run: MutantRun) -> list[Group]:
+        suite, coverage = self.suite, mutant_run.coverage
+        outside = suite.reached_outside_tests.get(mutant_run.mutant.id)
         if (coverage.every_test and outside is None) or not coverage.tests <= suite.group_of.keys():
             return list(suite.groups)
         names = {suite.group_of[test].name for test in coverage.tests}.union(outside or ())
         return [group for group in suite.groups if group.name in names]
 
-    def _unsettled(self, trial: MutantRun, reaching: Sequence[Group]) -> list[Group]:
+    def _unsettled(self, mutant_run: MutantRun, reaching: Sequence[Group]) -> list[Group]:
         """The groups that must pass before the mutant is a survivor."""
         if self.suite.writes_files:
             return list(self.suite.groups)
         groups = self.suite.sharing_memory_with(reaching)
-        unknown = [group for group in groups if not trial.passed.issuperset(group.tests)]
+        unknown = [group for group in groups if not mutant_run.passed.issuperset(group.tests)]
         return self.suite.sharing_memory_with(unknown or groups)
 
-    def _by_promise(self, trial: MutantRun, groups: Sequence[Group]) -> list[Group]:
+    def _by_promise(self, mutant_run: MutantRun, groups: Sequence[Group]) -> list[Group]:
         """The group of its earlier killer comes first, and then the likeliest killers for their time."""
-        mutant = trial.mutant
+        mutant = mutant_run.mutant
 
         def promise(group: Group) -> tuple[bool, float]:
             kills = self.memory.kills.get(group.name, ())
             near = sum(_are_near(mutant, killed) for killed in kills)
-            covering = len(trial.coverage.tests.intersection(group.tests))
+            covering = len(mutant_run.coverage.tests.intersection(group.tests))
             likelihood = (1 + 8 * near + min(len(kills), 3)) * (0.1 + covering / len(group.tests))
-            return any(test in group.tests for test in trial.first), likelihood / (group.seconds + _LEAST_SECONDS)
+            return any(test in group.tests for test in mutant_run.first), likelihood / (group.seconds + _LEAST_SECONDS)
 
         return sorted(groups, key=promise, reverse=True)
 
@@ -167,15 +167,15 @@ class Policy:
 
     # Warm runs
 
-    def _search_warm(self, trial: MutantRun, groups: list[Group], warm_runs: _WarmRuns) -> Steps[Verdict | None]:
+    def _search_warm(self, mutant_run: MutantRun, groups: list[Group], warm_runs: _WarmRuns) -> Steps[Verdict | None]:
         """Gives a kill, if it finds one that holds. New processes decide on any other failure."""
-        request = RunRequest(trial.mutant, _tests_of(groups), Isolation.RELOADED, SHORT)
+        request = RunRequest(mutant_run.mutant, _tests_of(groups), Isolation.RELOADED, SHORT)
         result = yield request
         if result.passed:
             warm_runs.passes.append((groups, result))
             return None
         warm_runs.failure = result
-        if result.ending is Ending.TIMED_OUT and trial.known_infinite_loop:
+        if result.ending is Ending.TIMED_OUT and mutant_run.known_infinite_loop:
             return _verdict(result)
         if result.ending is not Ending.FAILED or result.culprit not in self.suite.group_of:
             return None
@@ -201,7 +201,7 @@ class Policy:
             self._remember(request, failure)
         return control.passed
 
-    def _settle_warm(self, trial: MutantRun, unsettled: list[Group], warm_runs: _WarmRuns) -> Steps[list[Group]]:
+    def _settle_warm(self, mutant_run: MutantRun, unsettled: list[Group], warm_runs: _WarmRuns) -> Steps[list[Group]]:
         """Gives the groups that are left for new processes."""
         results = [result for _, result in warm_runs.passes]
         if self.suite.writes_files or not results or not all(map(_is_as_in_a_new_process, results)):
@@ -210,7 +210,7 @@ class Policy:
         settled = [group for group in passed if self.suite.sharing_memory_with([group]) == [group]]
         left = [group for group in unsettled if group not in settled]
         if left and not warm_runs.failure and all(map(self._runs_warm, left)):
-            result = yield RunRequest(trial.mutant, _tests_of(left), Isolation.RELOADED, SHORT)
+            result = yield RunRequest(mutant_run.mutant, _tests_of(left), Isolation.RELOADED, SHORT)
             if _is_as_in_a_new_process(result):
                 warm_runs.passes.append((left, result))
                 return []
@@ -219,14 +219,14 @@ class Policy:
     # New processes
 
     def _settle(
-        self, trial: MutantRun, untried: list[Group], unsettled: list[Group], warm_runs: _WarmRuns
+        self, mutant_run: MutantRun, untried: list[Group], unsettled: list[Group], warm_runs: _WarmRuns
     ) -> Steps[Verdict]:
         """New processes are dear, so only the likeliest of the untried groups runs before the others."""
         everything = list(self.suite.groups)
         ran = {test for _, result in warm_runs.passes for test in result.ran}
         groups = untried[:1] or unsettled
         while groups:
-            verdict, passed, groups = yield from self._run_anew(trial, groups, warm_runs)
+            verdict, passed, groups = yield from self._run_anew(mutant_run, groups, warm_runs)
             if verdict:
                 return verdict
             ran.update(passed.ran)
@@ -239,7 +239,7 @@ class Policy:
         return Verdict(Status.SURVIVED, tests_run=len(ran))
 
     def _run_anew(
-        self, trial: MutantRun, groups: list[Group], warm_runs: _WarmRuns
+        self, mutant_run: MutantRun, groups: list[Group], warm_runs: _WarmRuns
     ) -> Steps[tuple[Verdict | None, RunResult, list[Group]]]:
         """Runs the groups in new processes, with their neighbours if they need them.
 
@@ -248,11 +248,13 @@ class Policy:
         while True:
             while _tests_of(groups) in self.memory.dependent:
                 groups = self._wider(groups)
-            request = RunRequest(trial.mutant, _tests_of(groups), Isolation.NEW_PROCESS, self._limit)
+            request = RunRequest(mutant_run.mutant, _tests_of(groups), Isolation.NEW_PROCESS, self._limit)
             result = yield request
             if result.passed:
                 return None, result, groups
-            if result.ending is Ending.NOT_BUILT or (result.ending is Ending.TIMED_OUT and trial.known_infinite_loop):
+            if result.ending is Ending.NOT_BUILT or (
+                result.ending is Ending.TIMED_OUT and mutant_run.known_infinite_loop
+            ):
                 return _verdict(result), result, groups
             failed_control = yield from self._control_for(request, result)
             if not failed_control:

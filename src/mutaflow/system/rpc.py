@@ -33,7 +33,7 @@ class Notification(NamedTuple):
     params: Any
 
 
-class Result(NamedTuple):
+class Reply(NamedTuple):
     value: Any
 
 
@@ -82,11 +82,11 @@ class Client:
 
     def result(self) -> Any:
         """Waits for the result of the open request, however long it takes. Notifications are dropped."""
-        while not isinstance(news := self.receive(), Result):
+        while not isinstance(news := self.receive(), Reply):
             pass
         return news.value
 
-    def receive(self) -> Notification | Result | None:
+    def receive(self) -> Notification | Reply | None:
         """Gives the server's next message, or None if there is no news yet."""
         if (data := self._connection.receive()) is None:
             return None
@@ -95,7 +95,7 @@ class Client:
             return Notification(message["method"], message.get("params"))
         if "error" in message:
             raise ErrorAnswer(message["error"].get("message"))
-        return Result(message.get("result")) if message.get("id") == self._last_id else None
+        return Reply(message.get("result")) if message.get("id") == self._last_id else None
 
     def _send(self, message: Params) -> None:
         self._connection.send(json.dumps({"jsonrpc": "2.0", **message}).encode())

@@ -155,7 +155,7 @@ class _Session:
         choice = RunnerChoice(RunnerKind.OWN_COMMAND, " and ".join(frameworks), why)
         execution = self._open_command(choice)
         only_route = _Route(lambda mutant: True, lambda: execution)
-        return _Router(command.inventory(self._mutants), [only_route])
+        return _Router(command.discovery(self._mutants), [only_route])
 
     def _open_command(self, choice: RunnerChoice | None = None) -> Execution:
         run, target = self.run, self.job.target

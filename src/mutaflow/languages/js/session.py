@@ -71,7 +71,7 @@ def open_session(run: Run, job: Job) -> Iterator[Session]:
             choice = RunnerChoice(RunnerKind.OWN_COMMAND, frameworks, why_no_driver)
             starting = command.execution(run, target, open_command, choice, limit)
             test = stack.enter_context(starting).test
-            discovery = command.inventory(instrumented.mutants)
+            discovery = command.discovery(instrumented.mutants)
         yield _Session(run, job, discovery, test)
 
 

@@ -119,7 +119,7 @@ def require_installed(package: str) -> None:
     try:
         import_module(package)
     except ImportError:
-        remedy = f'Install it beside mutaflow: pip install "mutaflow[{package}]".'
+        remedy = f"Install it beside mutaflow: pip install {package}."
         raise UsageError(f"the provider {package} needs the {package} package", remedy) from None
 
 

@@ -270,7 +270,7 @@ class _Server:
 
     def _updates(self, method: str, parameters: rpc.Params) -> Iterator[Node]:
         self._client.request(method, parameters)
-        while not isinstance(news := self._client.receive(), rpc.Result):
+        while not isinstance(news := self._client.receive(), rpc.Reply):
             if news:
                 self.meter.hear()
                 if news.method == "testing/testUpdates/tests":

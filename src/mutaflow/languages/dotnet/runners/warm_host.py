@@ -228,7 +228,7 @@ class _Process:
                 news = self._client.receive()
             except rpc.Ended as ended:
                 return AssemblyResult(Ending.CRASHED, started, running, self._crash_message(ended))
-            if isinstance(news, rpc.Result):
+            if isinstance(news, rpc.Reply):
                 memory = _memory_of(self._client.pid)
                 self.first_memory = self.first_memory or memory
                 return replace(parse(news.value), memory=max(memory, meter.peak_memory))
