@@ -1,7 +1,12 @@
-"""The project's own test command, with the mutant written into the source. This is what a verdict means.
+"""The runner that uses the project's own test command, with the mutant written into the source.
 
-It serves three ends. It says whether tests that fail under a faster runner are to blame.
-It is the runner of last resort, for a project that no faster one is true to. And `audit` checks verdicts against it.
+What that command says is the meaning of a verdict. So it has three uses:
+
+- It says whether tests that fail under a faster runner are to blame.
+- It is the runner of last resort, where no faster one gives true verdicts.
+- `audit` checks verdicts against it.
+
+Each language starts its command in its own runners/command.py.
 """
 
 import threading
@@ -20,11 +25,11 @@ from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Test
 from mutaflow.system.run import Run
 
 ALL_TESTS = Test("all tests", "all tests", group="all tests")
-"""The command gives one answer for the whole suite."""
+"""The one test that stands for the suite, since the command gives one answer for all."""
 
 
 class Commands:
-    """The command, once for each worker. It has passed with no mutant, or this would have raised."""
+    """The command, once for each worker. Making this raises if the tests fail with no mutant."""
 
     def __init__(self, target: Target, opener: Opener, stack: ExitStack) -> None:
         self.stop = threading.Event()
@@ -33,7 +38,8 @@ class Commands:
         self._lock = threading.Lock()
         self._commands: dict[int, Command] = {}
         first = self._command(0)
-        clean, self._usual_memory = first.run(None, Allowance(target.max_silence, of_silence=True), self.stop)
+        allowance = Allowance(target.max_silence, of_silence=True)
+        clean, self._usual_memory = first.run(None, allowance, self.stop)
         self.line = first.line
         self._usual_seconds = clean.seconds
         if not clean.passed:
@@ -52,6 +58,8 @@ class Commands:
 
 @dataclass(frozen=True)
 class _Runner:
+    """One worker's command, as the policy's `Runner`."""
+
     command: Command
     usual_seconds: float
     usual_memory: int
@@ -69,7 +77,7 @@ class _Runner:
 
 @contextmanager
 def commands(target: Target, opener: Opener) -> Iterator[Commands]:
-    """Raises RunFailed, with the command's own words, if the tests fail with no mutant."""
+    """Opens the command. If the tests fail with no mutant, it raises RunFailed with their words."""
     with ExitStack() as stack:
         yield Commands(target, opener, stack)
 
@@ -84,21 +92,22 @@ def execution(
 ) -> Iterator[Execution]:
     """Tests mutants with the command. If it is the target's only runner, `choice` is emitted.
 
-    Raises RunFailed if the tests fail with no mutant, since then the faster runners were not at fault.
+    Raises RunFailed if the tests fail with no mutant: the faster runners were then not at fault.
     """
     with commands(target, opener) as opened:
         if choice:
             run.emit_once(RunnerChosen(target.name, (replace(choice, tool=opened.line),)))
         suite = Suite([Group(ALL_TESTS.group, (ALL_TESTS.key,), process=0)], limit=limit)
-        with closing(Execution(run, target.name, suite, opened.runner_for, opened.stop)) as applied:
-            yield applied
+        by_command = Execution(run, target.name, suite, opened.runner_for, opened.stop)
+        with closing(by_command):
+            yield by_command
 
 
 def discovery(mutants: Sequence[DiscoveredMutant]) -> Discovery:
-    """The command sees no coverage, so every mutant takes all tests."""
+    """A discovery in which every mutant takes all tests, since the command sees no coverage."""
     coverage = Coverage(every_test=True)
-    listed = (mutant if mutant.settled else replace(mutant, coverage=coverage) for mutant in mutants)
-    return Discovery(tuple(listed), {ALL_TESTS.key: ALL_TESTS})
+    covered = (found if found.settled else replace(found, coverage=coverage) for found in mutants)
+    return Discovery(tuple(covered), {ALL_TESTS.key: ALL_TESTS})
 
 
 def flaky_at_the_start(failure: RunResult) -> Untrusted:

@@ -1,4 +1,7 @@
-"""Applies the policy: spreads the mutants over workers, and hands each request to its worker's runner."""
+"""Applies the policy: spreads the mutants over workers, and hands each request to a runner.
+
+A language's session makes an `Execution` from its suite and its runners, and yields its verdicts.
+"""
 
 import errno
 import shutil
@@ -8,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TypeVar
@@ -41,7 +45,10 @@ class Execution:
         stop: threading.Event,
         workers: int | None = None,
     ) -> None:
-        """`runner_for` gives each worker's own runner, by its number. The runners give up while `stop` is set."""
+        """`name` is the target's. `runner_for` gives each worker's own runner, by its number.
+
+        The runners give up while `stop` is set.
+        """
         self._run = run
         self._name = name
         self._policy = Policy(suite)
@@ -50,18 +57,22 @@ class Execution:
         self._workers = workers or run.workers
         self._turns = Turns()
         self._named_flaky: set[str] = set()
-        self._working = WeakSet[VerdictStream]()  # held weakly, so that a generator which is dropped ends at once
+        self._streams = WeakSet[VerdictStream]()
+        """The open streams. They are held weakly, so that one which is dropped ends at once."""
 
     def test(self, mutant_runs: Sequence[MutantRun]) -> VerdictStream:
-        """Gives each verdict as it is reached. A kill that comes into doubt later is given again, corrected."""
+        """Gives each verdict as it is reached.
+
+        If a killer's group turns out to be flaky, its mutant is tested again and given again.
+        """
         self.close()
         verdicts = self._timed(mutant_runs)
-        self._working.add(verdicts)
+        self._streams.add(verdicts)
         return verdicts
 
     def close(self) -> None:
         """Ends the call of `test` that is being served, and waits for its workers."""
-        for verdicts in list(self._working):
+        for verdicts in list(self._streams):
             verdicts.close()
 
     def _timed(self, mutant_runs: Sequence[MutantRun]) -> VerdictStream:
@@ -76,7 +87,8 @@ class Execution:
         trusted: dict[MutantRun, Verdict] = {}
         """The kills that were reached while nothing was known against their killer."""
         while mutant_runs:
-            with closing(as_finished(self._decide, mutant_runs, self._workers, self._stop)) as finished:
+            finished = as_finished(self._decide, mutant_runs, self._workers, self._stop)
+            with closing(finished):
                 for mutant_run, (verdict, is_trusted) in finished:
                     if is_trusted:
                         trusted[mutant_run] = verdict
@@ -84,30 +96,36 @@ class Execution:
                     yield mutant_run.mutant, verdict
             self._check_controls()
             self._name_flaky_tests()
-            mutant_runs = [
-                mutant_run for mutant_run, kill in trusted.items() if policy.is_doubtful(kill, policy.memory.flaky)
-            ]
+            is_doubtful = partial(policy.is_doubtful, flaky=policy.memory.flaky)
+            mutant_runs = [mutant_run for mutant_run, kill in trusted.items() if is_doubtful(kill)]
             for mutant_run in mutant_runs:
                 del trusted[mutant_run]
 
     def _decide(self, worker: int, mutant_run: MutantRun) -> tuple[Verdict, bool]:
+        """The mutant's verdict, and whether it is a kill by a group with no known flaky test."""
         began, policy = time.monotonic(), self._policy
         flaky_before = frozenset(policy.memory.flaky)
         verdict = self._follow(worker, policy.decide(mutant_run))
-        is_trusted = verdict.status is Status.KILLED and not policy.is_doubtful(verdict, flaky_before)
+        is_killed = verdict.status is Status.KILLED
+        is_trusted = is_killed and not policy.is_doubtful(verdict, flaky_before)
         return replace(verdict, seconds=time.monotonic() - began), is_trusted
 
     def _check_controls(self) -> None:
-        """Every worker runs each control at the same time, which also shows tests that fight over a port or a file."""
-        controls = [tests for tests in sorted(self._policy.memory.unchecked) for _ in range(self._workers)]
+        """Runs the remembered controls once more, each on every worker at the same time.
+
+        That also shows tests that fight over a port or a file.
+        """
+        unchecked = sorted(self._policy.memory.unchecked)
+        controls = [tests for tests in unchecked for _ in range(self._workers)]
 
         def check(worker: int, tests: tuple[str, ...]) -> None:
             self._follow(worker, self._policy.check_control(tests))
 
         with closing(as_finished(check, controls, self._workers, self._stop)) as finished:
-            deque(finished, maxlen=0)
+            list(finished)  # a control that fails raises here
 
     def _follow(self, worker: int, steps: Steps[T]) -> T:
+        """Runs each request of the policy on this worker, and gives what the policy decides."""
         try:
             request = next(steps)
             while True:
@@ -135,7 +153,7 @@ class Execution:
 
 
 def require_room(folders: Sequence[Path]) -> None:
-    """A test that fails on a full disk says nothing about the code."""
+    """Raises RunFailed on a full disk, where a failing test says nothing about the code."""
     for folder in folders:
         if folder.exists() and shutil.disk_usage(folder).free < _LEAST_ROOM:
             raise _full_disk(folder)
@@ -153,6 +171,7 @@ class Turns:
 
     def __init__(self) -> None:
         self._door = threading.Lock()
+        """Each run takes this lock to start. One that runs alone keeps it until it ends."""
         self._idle = threading.Condition()
         self._running = 0
 
@@ -197,7 +216,8 @@ def as_finished(
                 results.put(error)
                 return
 
-    threads = [threading.Thread(target=serve, args=[worker], daemon=True) for worker in range(min(workers, len(items)))]
+    needed = range(min(workers, len(items)))
+    threads = [threading.Thread(target=serve, args=[worker], daemon=True) for worker in needed]
     for thread in threads:
         thread.start()
     try:

@@ -1,17 +1,21 @@
-"""The policy: which runs it takes to believe a verdict. It is the same for every runner and language.
+"""The policy: which runs it takes to believe a verdict, for every runner and language.
 
 A verdict is what the project's own test command would say with the mutant written into the source.
 The policy reaches it in two steps.
 
-1. Search. The groups that reach the mutant run in the cheapest isolation on offer, the likeliest killer first.
-2. Settle. If none kills it, all tests that share memory with those groups run in order in a new process.
-   State flows through fixtures, memos and statics, so a test that never ran the mutated line may be the killer.
-   A warm process will do only if its runner has seen that it is as good as new.
+1. Search. The groups (test classes or test files) that reach the mutant run in the cheapest
+   isolation on offer, the likeliest killer first.
+2. Settle. If none kills it, those groups run in order in a new process, with their neighbours:
+   the groups that share memory with them. State flows through fixtures, memoised values and
+   statics, so a test that never ran the mutated line may be the killer. A warm process will do
+   only if its runner has seen that it is as good as new.
 
-A failure is a kill only if it repeats, and if the same tests pass with no mutant. That second run is the control.
-Tests that fail their control need their neighbours, so they run with more of the suite from then on.
+A failure is a kill only if it repeats, and if the same tests pass with no mutant. The run with no
+mutant is the control. Tests that fail their control need their neighbours, so they run with more
+of the suite from then on.
 
 Nothing here does I/O. `decide` is a generator, which yields each request and is sent its result.
+execution.py drives it, and languages/runner.py defines the requests and the results.
 """
 
 from collections import Counter, defaultdict
@@ -19,19 +23,30 @@ from collections.abc import Generator, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunRequest, RunResult, Suite
+from mutaflow.languages.runner import (
+    OUTSIDE_TESTS,
+    Ending,
+    Group,
+    Isolation,
+    RunRequest,
+    RunResult,
+    Suite,
+)
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.limits import SHORT, Limit
 from mutaflow.model.mutants import Mutant, MutantRun, Status, Verdict
 
 T = TypeVar("T")
 Steps = Generator[RunRequest, RunResult, T]
+"""A generator that yields requests, is sent their results, and returns what it has decided."""
 Tests = tuple[str, ...]
 
 TRIES = 10
 """How often in a row a doubtful run must fail before chance is ruled out."""
 _MOST_PATIENCE = 64
+"""The highest that `Memory.patience` grows."""
 _NEAR_LINES = 10
+"""Mutants within so many lines of each other are likely to have the same killer."""
 _LEAST_SECONDS = 0.05
 """About what it costs to start a group, however quick its tests are."""
 _LONGEST_REASON = 1000
@@ -48,7 +63,7 @@ class Memory:
     """What the policy has learnt about a suite. The workers share it."""
 
     controls: dict[tuple[Tests, Isolation], set[str]] = field(default_factory=dict)
-    """The controls that passed, each with the failure messages that it has since been taken to cover."""
+    """The controls that passed, each with the messages of the failures that rest on it."""
     unchecked: set[Tests] = field(default_factory=set)
     """The tests whose last kill rests on a remembered control."""
     dependent: set[Tests] = field(default_factory=set)
@@ -56,9 +71,9 @@ class Memory:
     flaky: set[str] = field(default_factory=set)
     """The tests that both failed and passed on the same code."""
     patience: int = 1
-    """The limit is multiplied by this, once tests have turned slow with no mutant."""
+    """The factor on the time limit. It grows once tests have turned slow with no mutant."""
     kills: dict[str, list[Mutant]] = field(default_factory=lambda: defaultdict(list))
-    """By the killer's group."""
+    """The killed mutants, by the name of their killer's group."""
 
 
 @dataclass
@@ -67,13 +82,15 @@ class _WarmRuns:
 
     passes: list[tuple[list[Group], RunResult]] = field(default_factory=list)
     failure: RunResult | None = None
-    """A failure that they could not prove."""
+    """A failure that the warm runs could not prove to be a kill."""
     unrepeated: RunResult | None = None
     """The same failure, if the test passed when it ran again."""
 
 
 @dataclass(frozen=True)
 class Policy:
+    """The rules for one suite."""
+
     suite: Suite
     memory: Memory = field(default_factory=Memory)
 
@@ -83,6 +100,7 @@ class Policy:
                 self.memory.dependent.add(group.tests)
 
     def decide(self, mutant_run: MutantRun) -> Steps[Verdict]:
+        """Asks for runs until the mutant has a verdict, and remembers what they showed."""
         warm_runs = _WarmRuns()
         verdict = yield from self._decide(mutant_run, warm_runs)
         if verdict.status is Status.SURVIVED and warm_runs.unrepeated:
@@ -95,15 +113,16 @@ class Policy:
     def check_control(self, tests: Tests) -> Steps[None]:
         """Runs a control that kills rest on once more, at the end.
 
-        It fails if a mutant has spoilt something that no runner puts back, such as a database.
+        It fails if a mutant has damaged something that no runner puts back, such as a database.
         """
         self.memory.unchecked.discard(tests)
         if failure := (yield from self._control(tests, self._limit)):
             raise _no_longer_pass(failure)
 
     def is_doubtful(self, kill: Verdict, flaky: Set[str]) -> bool:
-        """Whether its killer runs beside one of these flaky tests, which may share their cause with it."""
-        groups = (self.suite.group_of[killer] for killer in kill.killed_by if killer in self.suite.group_of)
+        """Whether a killer's group holds one of these flaky tests, and so may be flaky too."""
+        group_of = self.suite.group_of
+        groups = (group_of[killer] for killer in kill.killed_by if killer in group_of)
         return any(not flaky.isdisjoint(group.tests) for group in groups)
 
     def _decide(self, mutant_run: MutantRun, warm_runs: _WarmRuns) -> Steps[Verdict]:
@@ -111,13 +130,18 @@ class Policy:
         if not reaching:
             return Verdict(Status.NO_COVERAGE)
         unsettled = self._unsettled(mutant_run, reaching)
-        candidates = self._by_promise(mutant_run, [group for group in reaching if group in unsettled])
+        candidates = [group for group in reaching if group in unsettled]
+        candidates = self._likeliest_first(mutant_run, candidates)
+
+        # Search: the likeliest killer runs by itself, and then all the others together.
         warm = [group for group in candidates if self._runs_warm(group)]
         for groups in (warm[:1], warm[1:]):
             if groups and not warm_runs.failure:
                 verdict = yield from self._search_warm(mutant_run, groups, warm_runs)
                 if verdict:
                     return verdict
+
+        # Settle.
         unsettled = yield from self._settle_warm(mutant_run, unsettled, warm_runs)
         untried = [group for group in candidates if group not in warm]
         return (yield from self._settle(mutant_run, untried, unsettled, warm_runs))
@@ -125,9 +149,12 @@ class Policy:
     # Choosing tests
 
     def _reaching(self, mutant_run: MutantRun) -> list[Group]:
+        """The groups that run the mutant, or all of them if its coverage does not say which."""
         suite, coverage = self.suite, mutant_run.coverage
         outside = suite.reached_outside_tests.get(mutant_run.mutant.id)
-        if (coverage.every_test and outside is None) or not coverage.tests <= suite.group_of.keys():
+        may_reach_any = coverage.every_test and outside is None
+        names_an_unknown_test = not coverage.tests <= suite.group_of.keys()
+        if may_reach_any or names_an_unknown_test:
             return list(suite.groups)
         names = {suite.group_of[test].name for test in coverage.tests}.union(outside or ())
         return [group for group in suite.groups if group.name in names]
@@ -140,18 +167,21 @@ class Policy:
         unknown = [group for group in groups if not mutant_run.passed.issuperset(group.tests)]
         return self.suite.sharing_memory_with(unknown or groups)
 
-    def _by_promise(self, mutant_run: MutantRun, groups: Sequence[Group]) -> list[Group]:
-        """The group of its earlier killer comes first, and then the likeliest killers for their time."""
+    def _likeliest_first(self, mutant_run: MutantRun, groups: Sequence[Group]) -> list[Group]:
+        """Puts the group of its earlier killer first, and the others by likelihood per second."""
         mutant = mutant_run.mutant
 
-        def promise(group: Group) -> tuple[bool, float]:
+        def rank(group: Group) -> tuple[bool, float]:
             kills = self.memory.kills.get(group.name, ())
             near = sum(_are_near(mutant, killed) for killed in kills)
             covering = len(mutant_run.coverage.tests.intersection(group.tests))
-            likelihood = (1 + 8 * near + min(len(kills), 3)) * (0.1 + covering / len(group.tests))
-            return any(test in group.tests for test in mutant_run.first), likelihood / (group.seconds + _LEAST_SECONDS)
+            by_its_kills = 1 + 8 * near + min(len(kills), 3)
+            by_its_coverage = 0.1 + covering / len(group.tests)
+            likelihood = by_its_kills * by_its_coverage
+            has_earlier_killer = any(test in group.tests for test in mutant_run.first)
+            return has_earlier_killer, likelihood / (group.seconds + _LEAST_SECONDS)
 
-        return sorted(groups, key=promise, reverse=True)
+        return sorted(groups, key=rank, reverse=True)
 
     def _runs_warm(self, group: Group) -> bool:
         return (
@@ -162,12 +192,18 @@ class Policy:
         )
 
     def _wider(self, groups: list[Group]) -> list[Group]:
+        """The groups with their neighbours, or the whole suite if that would add none."""
         neighbours = self.suite.sharing_memory_with(groups)
         return neighbours if len(neighbours) > len(groups) else list(self.suite.groups)
 
     # Warm runs
 
-    def _search_warm(self, mutant_run: MutantRun, groups: list[Group], warm_runs: _WarmRuns) -> Steps[Verdict | None]:
+    def _search_warm(
+        self,
+        mutant_run: MutantRun,
+        groups: list[Group],
+        warm_runs: _WarmRuns,
+    ) -> Steps[Verdict | None]:
         """Gives a kill, if it finds one that holds. New processes decide on any other failure."""
         request = RunRequest(mutant_run.mutant, _tests_of(groups), Isolation.RELOADED, SHORT)
         result = yield request
@@ -179,6 +215,8 @@ class Policy:
             return _verdict(result)
         if result.ending is not Ending.FAILED or result.culprit not in self.suite.group_of:
             return None
+
+        # The failure must repeat, and its control must pass.
         if Isolation.SAME_STATE in self.suite.isolations:
             request = replace(request, tests=(result.culprit,), isolation=Isolation.SAME_STATE)
         else:
@@ -190,19 +228,24 @@ class Policy:
         return _verdict(result) if holds else None
 
     def _passes_warm(self, request: RunRequest, failure: RunResult) -> Steps[bool]:
-        """The control of a warm kill, which has to meet the same surroundings."""
-        is_remembered = request.isolation is Isolation.RELOADED and failure.known_state
-        if is_remembered and self._is_covered(request, failure):
+        """Whether the control of a warm kill passes. It must run where the failure happened."""
+        may_remember = request.isolation is Isolation.RELOADED and failure.known_state
+        if may_remember and self._rests_on_a_control(request, failure):
             return True
         if request.isolation is Isolation.RELOADED and failure.dirty and not failure.known_state:
             return False  # the process of the failure has gone
         control = yield replace(request, mutant=None)
-        if control.passed and is_remembered:
+        if control.passed and may_remember:
             self._remember(request, failure)
         return control.passed
 
-    def _settle_warm(self, mutant_run: MutantRun, unsettled: list[Group], warm_runs: _WarmRuns) -> Steps[list[Group]]:
-        """Gives the groups that are left for new processes."""
+    def _settle_warm(
+        self,
+        mutant_run: MutantRun,
+        unsettled: list[Group],
+        warm_runs: _WarmRuns,
+    ) -> Steps[list[Group]]:
+        """Settles what warm runs can, and gives the groups that are left for new processes."""
         results = [result for _, result in warm_runs.passes]
         if self.suite.writes_files or not results or not all(map(_is_as_in_a_new_process, results)):
             return unsettled
@@ -219,14 +262,23 @@ class Policy:
     # New processes
 
     def _settle(
-        self, mutant_run: MutantRun, untried: list[Group], unsettled: list[Group], warm_runs: _WarmRuns
+        self,
+        mutant_run: MutantRun,
+        untried: list[Group],
+        unsettled: list[Group],
+        warm_runs: _WarmRuns,
     ) -> Steps[Verdict]:
-        """New processes are dear, so only the likeliest of the untried groups runs before the others."""
+        """Runs the unsettled groups in new processes, until one detects the mutant or all pass.
+
+        `untried` are the groups that reach it and cannot run warm. New processes are slow to
+        start, so only the likeliest of those runs before the others.
+        """
         everything = list(self.suite.groups)
         ran = {test for _, result in warm_runs.passes for test in result.ran}
         groups = untried[:1] or unsettled
         while groups:
-            verdict, passed, groups = yield from self._run_anew(mutant_run, groups, warm_runs)
+            running = self._run_in_new_processes(mutant_run, groups, warm_runs)
+            verdict, passed, groups = yield from running
             if verdict:
                 return verdict
             ran.update(passed.ran)
@@ -234,32 +286,36 @@ class Policy:
                 groups = everything  # any other group may read those files
             else:
                 # A group is settled once all that share its memory have run with it.
-                is_whole = self.suite.sharing_memory_with(groups) == groups
-                groups = unsettled = [group for group in unsettled if not (is_whole and group in groups)]
+                if self.suite.sharing_memory_with(groups) == groups:
+                    unsettled = [group for group in unsettled if group not in groups]
+                groups = unsettled
         return Verdict(Status.SURVIVED, tests_run=len(ran))
 
-    def _run_anew(
+    def _run_in_new_processes(
         self, mutant_run: MutantRun, groups: list[Group], warm_runs: _WarmRuns
     ) -> Steps[tuple[Verdict | None, RunResult, list[Group]]]:
         """Runs the groups in new processes, with their neighbours if they need them.
 
-        It gives the verdict if the mutant is detected, the last result, and the groups that it is of.
+        It gives the verdict if the mutant is detected, the last result, and the groups that ran.
         """
         while True:
             while _tests_of(groups) in self.memory.dependent:
                 groups = self._wider(groups)
-            request = RunRequest(mutant_run.mutant, _tests_of(groups), Isolation.NEW_PROCESS, self._limit)
+            tests = _tests_of(groups)
+            request = RunRequest(mutant_run.mutant, tests, Isolation.NEW_PROCESS, self._limit)
             result = yield request
             if result.passed:
                 return None, result, groups
-            if result.ending is Ending.NOT_BUILT or (
-                result.ending is Ending.TIMED_OUT and mutant_run.known_infinite_loop
-            ):
+            loops_as_before = result.ending is Ending.TIMED_OUT and mutant_run.known_infinite_loop
+            if result.ending is Ending.NOT_BUILT or loops_as_before:
                 return _verdict(result), result, groups
             failed_control = yield from self._control_for(request, result)
             if not failed_control:
                 result = yield from self._repeat(request, result, warm_runs)
-                return None if result.passed else _verdict(result), result, groups
+                verdict = None if result.passed else _verdict(result)
+                return verdict, result, groups
+
+            # The tests fail with no mutant too. They get more time, or else more of the suite.
             if failed_control.ending is Ending.TIMED_OUT and self._limit.grace < self._longest.grace:
                 self.memory.patience = round(2 * request.limit.grace / self.suite.limit.grace)
             elif len(groups) < len(self.suite.groups):
@@ -267,16 +323,27 @@ class Policy:
             else:
                 raise _no_longer_pass(failed_control)
 
-    def _repeat(self, request: RunRequest, first: RunResult, warm_runs: _WarmRuns) -> Steps[RunResult]:
-        """Runs the mutant again until chance is ruled out. It gives the failure that holds, or the run that passed."""
-        if first.ending is not Ending.FAILED and warm_runs.failure and _fails_alike(first, warm_runs.failure):
-            return first
+    def _repeat(
+        self,
+        request: RunRequest,
+        first: RunResult,
+        warm_runs: _WarmRuns,
+    ) -> Steps[RunResult]:
+        """Runs the mutant again until chance is ruled out.
+
+        It gives the failure that holds, or the run that passed.
+        """
+        warm_failure = warm_runs.failure
+        repeats_the_warm_one = warm_failure and _fails_alike(first, warm_failure)
+        if first.ending is not Ending.FAILED and repeats_the_warm_one:
+            return first  # a timeout or a crash has now been seen twice
         # Tests that fight other workers for a port or a file look flaky.
         alone = not self.memory.flaky.isdisjoint(request.tests)
         culprits = Counter([] if alone else [first.culprit])
         result = first
         for _ in range(TRIES):
-            previous, result = result, (yield replace(request, alone=alone))
+            previous = result
+            result = yield replace(request, alone=alone)
             if result.passed:
                 self._note_flaky(previous)
                 break
@@ -286,11 +353,11 @@ class Policy:
         return result
 
     def _control_for(self, request: RunRequest, failure: RunResult) -> Steps[RunResult | None]:
-        """Gives None if the tests of a failed run pass with no mutant, and otherwise their failure."""
+        """Gives None if a failed run's tests pass with no mutant, and otherwise their failure."""
         if failure.ending is Ending.TIMED_OUT:
-            # Tests that have turned slow by themselves must not pass for a mutant's endless loop.
+            # Tests that have turned slow by themselves must not pass for an infinite loop.
             return (yield from self._control(request.tests, request.limit.times(0.5)))
-        if self._is_covered(request, failure):
+        if self._rests_on_a_control(request, failure):
             return None
         failed = yield from self._control(request.tests, request.limit)
         if not failed:
@@ -314,12 +381,15 @@ class Policy:
 
     # Memory
 
-    def _is_covered(self, request: RunRequest, failure: RunResult) -> bool:
-        """Whether a remembered control will do. A second failure in the same words may have one outside cause."""
-        covered = self.memory.controls.get((request.tests, request.isolation))
-        if covered is None or failure.message in covered:
+    def _rests_on_a_control(self, request: RunRequest, failure: RunResult) -> bool:
+        """Whether a remembered control will do for this failure, which is then noted with it.
+
+        It will not for a second failure in the same words, as both may have one outside cause.
+        """
+        messages = self.memory.controls.get((request.tests, request.isolation))
+        if messages is None or failure.message in messages:
             return False
-        covered.add(failure.message)
+        messages.add(failure.message)
         self.memory.unchecked.add(request.tests)
         return True
 
@@ -345,11 +415,12 @@ def _tests_of(groups: Iterable[Group]) -> Tests:
 
 
 def _are_near(one: Mutant, other: Mutant) -> bool:
-    return one.file == other.file and abs(one.location.start.line - other.location.start.line) <= _NEAR_LINES
+    distance = abs(one.location.start.line - other.location.start.line)
+    return one.file == other.file and distance <= _NEAR_LINES
 
 
 def _is_as_in_a_new_process(result: RunResult) -> bool:
-    """Whether a warm run passed, in a state that no earlier run had prepared, and left no file for another group."""
+    """Whether a warm run passed, met no trace of an earlier run, and left no file behind."""
     return result.passed and result.known_state and not result.files
 
 
@@ -365,7 +436,8 @@ def _verdict(failure: RunResult) -> Verdict:
     elif failure.ending is Ending.TIMED_OUT:
         reason = f"the tests did not finish: {reason}"
     killers = (failure.culprit,) if failure.culprit != OUTSIDE_TESTS else ()
-    return Verdict(_STATUS[failure.ending], killers, reason[:_LONGEST_REASON], tests_run=len(failure.ran))
+    status = _STATUS[failure.ending]
+    return Verdict(status, killers, reason[:_LONGEST_REASON], tests_run=len(failure.ran))
 
 
 def _no_longer_pass(control: RunResult) -> Untrusted:

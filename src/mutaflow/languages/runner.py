@@ -1,4 +1,4 @@
-"""The contract between the policy and whatever runs tests.
+"""The contract between the policy (core/policy.py) and whatever runs tests.
 
 A runner reports facts and decides nothing. It never repeats a run, and never chooses tests.
 After each run it puts back the files that the run created, changed or deleted.
@@ -20,11 +20,11 @@ from mutaflow.system import processes
 from mutaflow.system.usage import LOOK_SECONDS, Meter
 
 OUTSIDE_TESTS = ""
-"""Stands for a test's key where no test was running, as in a set-up, a tear-down or the loading of a file."""
+"""The key for a time when no test runs: a set-up, a tear-down or the loading of a file."""
 
 
 def key_of(container: str, name: str) -> str:
-    """A test's key. The container is its file or its test project, and the name is the same in every run."""
+    """A test's key, from its file or test project, and a name that is the same in every run."""
     return f"{container}#{name}"
 
 
@@ -32,7 +32,7 @@ class Isolation(IntEnum):
     """How much of an earlier run a run may meet."""
 
     SAME_STATE = auto()
-    """It goes on in the objects and statics of this runner's last run."""
+    """The run goes on in the objects and statics of this runner's last run."""
     RELOADED = auto()
     """The user's code is loaded afresh, in a process that may have run tests before."""
     NEW_PROCESS = auto()
@@ -41,21 +41,23 @@ class Isolation(IntEnum):
 
 @dataclass(frozen=True)
 class RunRequest:
-    """Run these tests with this mutant on from the start. The run may stop at its first failure."""
+    """Asks to run tests with a mutant on from the start. They may stop at the first failure."""
 
     mutant: Mutant | None
     tests: tuple[str, ...]
-    """They are whole groups, unless the isolation is SAME_STATE. Each group runs in the order of its framework."""
+    """The keys of whole groups, except for SAME_STATE. Each group runs in its framework's order."""
     isolation: Isolation
     limit: Limit
     alone: bool = False
-    """No other worker runs tests meanwhile. The runner need not care: execution.py sees to it."""
+    """Whether the other workers must wait meanwhile. core/execution.py sees to that."""
 
 
 class Ending(Enum):
+    """How a run ended."""
+
     PASSED = auto()
     FAILED = auto()
-    """The project's own command would exit with a failure, be it for a test, a hook or a file that does not load."""
+    """The project's own command would fail, for a test, a hook or a file that does not load."""
     TIMED_OUT = auto()
     CRASHED = auto()
     """The process ended early, or outgrew its memory limit."""
@@ -65,21 +67,26 @@ class Ending(Enum):
 
 @dataclass(frozen=True)
 class RunResult:
+    """What a runner saw of one run. The policy turns one or more of these into a verdict."""
+
     ending: Ending
     ran: tuple[str, ...] = ()
     """The keys of the tests that started, in order."""
     culprit: str = OUTSIDE_TESTS
-    """The test that failed first, or was running at the end. For a fixture's failure it is a test of that fixture."""
+    """The test that failed first, or was running at the end.
+
+    For a fixture's failure it is a test of that fixture.
+    """
     message: str = ""
     seconds: float = 0.0
     files: tuple[str, ...] = ()
-    """What the run left created, changed or deleted in the workspace. All of it has been put back."""
+    """The workspace's files that the run created, changed or deleted. All have been put back."""
     dirty: bool = False
-    """The run changed state that a reload does not undo, so the runner's next reload gets another process."""
+    """True if the run changed state that a reload does not undo. Its process is then replaced."""
     known_state: bool = False
-    """For RELOADED: the runner saw that each group began in a process in which no earlier run had left a trace."""
+    """For RELOADED: true if the runner saw that no group met a trace of an earlier run."""
     stale_code_ran: bool = False
-    """A timer or task from an earlier run fired during this one, so the result says nothing."""
+    """True if a timer or task from an earlier run fired during this one. The result is void."""
 
     @property
     def passed(self) -> bool:
@@ -91,10 +98,10 @@ class Runner(Protocol):
 
     @property
     def folders(self) -> Sequence[Path]:
-        """Where the tests write. A failure counts only while there is room in each."""
+        """The folders where the tests write. A failure counts only while there is room in each."""
 
     def run(self, request: RunRequest) -> RunResult:
-        """Raises Stopped once the event that the runner was made with is set."""
+        """Runs the tests once. It raises Stopped once the runner's stop event is set."""
 
 
 class Command(Protocol):
@@ -102,12 +109,17 @@ class Command(Protocol):
 
     @property
     def line(self) -> str:
-        """As a person would type it."""
+        """The command line, as a person would type it."""
 
     @property
     def folders(self) -> Sequence[Path]: ...
 
-    def run(self, mutant: Mutant | None, allowance: Allowance, stop: threading.Event) -> tuple[RunResult, int]:
+    def run(
+        self,
+        mutant: Mutant | None,
+        allowance: Allowance,
+        stop: threading.Event,
+    ) -> tuple[RunResult, int]:
         """Makes the workspace clean, writes the mutant into its source, and runs every test.
 
         A failure's message is the command's own words, uncut, with the user's paths.
@@ -116,25 +128,32 @@ class Command(Protocol):
 
 
 Opener = Callable[[], AbstractContextManager[Command]]
+"""Opens a `Command` for one worker."""
 
 
 class Stopped(Exception):
-    """Nobody wants the result any more."""
+    """A run was given up, because nobody wants its result any more."""
 
 
 @dataclass(frozen=True)
 class Group:
-    """A test class or a test file. Its tests may depend on each other, so it runs whole and in order."""
+    """A test class or file. Its tests may depend on each other, so it runs whole and in order."""
 
     name: str
     tests: tuple[str, ...]
     process: Hashable
-    """It is equal for groups that share memory under the project's own command, as the classes of an assembly do."""
+    """A value that is equal for groups that share memory under the project's own command.
+
+    The classes of one assembly do, for example.
+    """
     seconds: float = 0.0
     reloads: bool = True
-    """False if its tests were seen to act differently after a reload, or to leave their process dirty."""
+    """False if its tests acted differently after a reload, or left their process dirty."""
     stands_alone: bool = True
-    """False if it was seen to run other code in another order. Its neighbours may then hide a failure from it."""
+    """False if it was seen to run other code in another order.
+
+    Its neighbours may then hide a failure from it.
+    """
 
 
 @dataclass(frozen=True)
@@ -142,20 +161,24 @@ class Suite:
     """What the dry run showed of a target's tests, and what its runners offer."""
 
     groups: Sequence[Group]
-    """In the order in which the project's own command runs them."""
+    """The groups, in the order in which the project's own command runs them."""
     isolations: frozenset[Isolation] = frozenset({Isolation.NEW_PROCESS})
     reached_outside_tests: Mapping[str, frozenset[str]] = field(default_factory=dict)
-    """By a mutant's id, the groups whose loading, hooks or fixtures reach it. A static one with no entry gets all."""
+    """By a mutant's id, the groups whose loading, hooks or fixtures reach it.
+
+    A static mutant with no entry gets all groups.
+    """
     writes_files: bool = False
-    """With no mutant, the tests leave files in the workspace, through which any group may reach any other."""
+    """True if the tests leave files even with no mutant. Any group may then affect any other."""
     limit: Limit = LONG
-    """For a new process. The user's Stryker settings may raise it."""
+    """The limit of a run in a new process. The user's Stryker settings may raise it."""
 
     @cached_property
     def group_of(self) -> Mapping[str, Group]:
         return {test: group for group in self.groups for test in group.tests}
 
     def sharing_memory_with(self, groups: Iterable[Group]) -> list[Group]:
+        """These groups and their neighbours, in the suite's order."""
         processes = {group.process for group in groups}
         return [group for group in self.groups if group.process in processes]
 
@@ -164,12 +187,15 @@ def excess(meter: Meter, allowance: Allowance) -> RunResult | None:
     """The result of a run that has exceeded its allowance, or None while it has not."""
     meter.look()
     if meter.memory > allowance.memory:
-        return RunResult(Ending.CRASHED, message=f"it took over {allowance.memory / GIB:.1f} GB of memory")
+        message = f"it took over {allowance.memory / GIB:.1f} GB of memory"
+        return RunResult(Ending.CRASHED, message=message)
     if allowance.of_silence:
         if meter.silence > allowance.seconds:
-            return RunResult(Ending.TIMED_OUT, message=f"it gave no sign of life for {allowance.seconds:.0f} s")
+            message = f"it gave no sign of life for {allowance.seconds:.0f} s"
+            return RunResult(Ending.TIMED_OUT, message=message)
     elif meter.seconds > allowance.seconds:
-        return RunResult(Ending.TIMED_OUT, message=f"it did not end within {allowance.seconds:.0f} s")
+        message = f"it did not end within {allowance.seconds:.0f} s"
+        return RunResult(Ending.TIMED_OUT, message=message)
     return None
 
 
