@@ -81,3 +81,10 @@ def test_it_names_new_code(shop):
     output = shop.run("explain", expect=0).output
     assert "src/tax.toy\n    This source file is new" in output
     assert "test_unused (tests/more.toy:1) is new, and may now lead a test to this mutant." in output
+
+
+def test_where_no_known_mutant_is_reached_it_speaks_of_the_new_ones(shop):
+    shop.write("src/stock.toy", shop.read("src/stock.toy") + "\ndef tax():\n    return 2\n")
+    output = shop.run("explain", expect=0).output
+    assert output.startswith("shop: only new mutants, if any, would be tested, and 6 verdicts kept; ")
+    assert "tax is new or changed, so any mutant in it would be tested." in output

@@ -66,10 +66,7 @@ def _paragraphs(forecast: PartialRun, focus: Focus) -> Iterator[str]:
         kept = counted(forecast.kept, "verdict")
         yield f"{forecast.target}: nothing would be tested, and {kept} kept: {why}"
         return
-    yield (
-        f"{forecast.target}: about {counted(forecast.retested, 'mutant')} would be tested again, "
-        f"and {counted(forecast.kept, 'verdict')} kept; that takes {_time(forecast.seconds)}"
-    )
+    yield _headline(forecast)
 
     paragraphs = [*map(_retest, forecast.retests), *map(_new_code, forecast.new_code)]
     if not focus.file:
@@ -81,6 +78,16 @@ def _paragraphs(forecast: PartialRun, focus: Focus) -> Iterator[str]:
     else:
         place = f"{focus.file}:{focus.line}" if focus.line else focus.file
         yield f"\n{place}: no edit reaches a mutant here"
+
+
+def _headline(forecast: PartialRun) -> str:
+    """The mutants of new code are not known before a run, so the figures leave them out."""
+    kept, time = counted(forecast.kept, "verdict"), _time(forecast.seconds)
+    if not forecast.retested:
+        tested = "only new mutants, if any, would be tested"
+        return f"{forecast.target}: {tested}, and {kept} kept; that takes {time} or more"
+    tested = f"about {counted(forecast.retested, 'mutant')} would be tested again"
+    return f"{forecast.target}: {tested}, and {kept} kept; that takes {time}"
 
 
 def _retest(retest: Retest) -> str:
