@@ -5,7 +5,8 @@ and no engine starts. Otherwise one session of the engine does the rest:
 
 1. It discovers every mutant, with its coverage.
 2. The impact rule keeps the previous verdicts that still hold.
-3. The session tests the others. Each verdict goes into the journal, and the guards watch.
+3. The session tests the others, under the policy. The guards watch, and each verdict goes into the
+   journal, the file from which a stopped run goes on.
 4. The snapshot is saved in the ledger.
 
 A target's slices, and all other callers, share its verdicts and take turns to add to them.

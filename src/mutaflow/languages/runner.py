@@ -1,6 +1,7 @@
 """The contract between the policy (core/policy.py) and whatever runs tests.
 
-A runner reports facts and decides nothing. It never repeats a run, and never chooses tests.
+A runner reports facts and decides no verdict. It never chooses tests, and repeats a run only to
+get its facts: if another worker's files disturbed it, or the test platform named no failed test.
 After each run it puts back the files that the run created, changed or deleted.
 """
 

@@ -1,6 +1,8 @@
 """The test frameworks, one row each.
 
-No other module of this package names a framework, but for the shim, which exists for one of them.
+A new framework needs a row here. To run warm it also needs a driver in helpers/, which implements
+WarmHost/IDriver.cs. syntax/vocabulary.py has its attributes for reuse, and test_writing.py has
+them for `improve`. No runner names a framework.
 """
 
 import json
@@ -43,6 +45,8 @@ class Console:
 
 @dataclass(frozen=True)
 class Framework:
+    """All that the runners and `init` know of one test framework."""
+
     name: str
     packages: tuple[str, ...] = ()
     """A project that has restored one of these uses the framework. They are in lower case."""

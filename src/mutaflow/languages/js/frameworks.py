@@ -2,6 +2,9 @@
 
 A driver is a script in helpers/ that runs the framework's tests for us. A new framework needs a row
 here and a driver. Any other framework runs through the project's test script.
+
+syntax/vocabulary.py has a framework's names for tests and hooks, for reuse, and test_writing.py
+has them for `improve`.
 """
 
 from collections.abc import Mapping
@@ -18,7 +21,7 @@ FILES = "files"
 
 @dataclass(frozen=True)
 class Framework:
-    """All that the Python code knows of one test framework."""
+    """All that the runners and `init` know of one test framework."""
 
     name: str
     """The name of its package, of its program, and of Stryker's `testRunner` for it."""

@@ -1,7 +1,7 @@
 """A session: Stryker makes the mutants, a dry run takes their coverage, and the policy tests them.
 
-The framework's driver runs the tests wherever it is true to the project. Otherwise the project's
-own command does.
+The framework's driver runs the tests wherever it gives true verdicts. Otherwise the project's
+own command does. Either way, core/execution.py and the policy decide which runs a verdict takes.
 """
 
 import threading
@@ -82,7 +82,7 @@ def _failed_drivers(run: Run) -> dict[str, str]:
 
 
 class _Session:
-    """The Protocol's session. The user's checkers see each mutant before it is tested."""
+    """A `Session`. The user's checkers see each mutant before it is tested."""
 
     awaiting_coverage = ()
 

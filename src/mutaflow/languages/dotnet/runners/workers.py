@@ -1,6 +1,7 @@
 """The workers of a session.
 
-Each is a `runner.Runner`, which hands its part of a request to each test assembly's own runner.
+Each `Worker` is a `Runner` of languages/runner.py. It splits a request by test assembly, hands each
+part to that assembly's own runner, and joins their results into one `RunResult`.
 """
 
 import threading
@@ -137,6 +138,8 @@ class Workers:
 
 @dataclass(frozen=True)
 class Worker:
+    """One worker, as the policy's `Runner`."""
+
     workers: Workers
     number: int
     assemblies: Sequence[KnownTests]

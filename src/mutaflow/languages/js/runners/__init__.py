@@ -1,1 +1,5 @@
-"""The runners for JavaScript: a test framework under its driver, and the project's own command."""
+"""The runners of JavaScript tests, the fastest first.
+
+framework.py runs a test framework under its driver, and driver.py is its line to that process.
+command.py writes each mutant into the source, and runs the project's own command.
+"""
