@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 import filelock
 import pytest
 
+from mutaflow.model.config import Explained
 from mutaflow.system import own_code, store
 from mutaflow.system.store import CachedFolder, CachedRecord, LargeRecord, RecordLog, Unreadable
 
@@ -75,6 +76,14 @@ def test_an_upgrade_drops_a_value_unless_it_has_a_format_number(tmp_path, upgrad
     upgrade()
     assert [record.load() for record in records] == [None, "kept"]
     assert CachedRecord(tmp_path / "b", str, 2).load() is None
+
+
+def test_a_subclass_of_str_is_saved_as_its_text_and_an_unknown_type_is_refused(path):
+    record = CachedRecord(path, dict[str, str])
+    record.save({Explained("a"): Explained("b")})
+    with pytest.raises(TypeError):
+        record.save({"a": object()})
+    assert record.load() == {"a": "b"}
 
 
 def test_a_field_that_would_hide_the_version_is_refused(path):

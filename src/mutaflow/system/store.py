@@ -161,7 +161,7 @@ class RecordLog(Generic[T]):
         with open(self.path, mode, buffering=0, opener=open_privately) as file:
 
             def add(row: T) -> None:
-                file.write(b"\n" + self._with_checksum(_json(msgspec.to_builtins(row))))
+                file.write(b"\n" + self._with_checksum(_json(_plain(row))))
 
             yield add
 
@@ -246,7 +246,7 @@ def tool(name: str) -> CachedFolder:
 
 
 def _encode(value: object, version: Version, key: str) -> bytes:
-    content = msgspec.to_builtins(value)
+    content = _plain(value)
     fields = content if is_dataclass(value) else {"value": content}
     keyed = {"cache_key": key} if key else {}
     return _json(dict(version=_resolved(version), **keyed, **fields))
@@ -262,6 +262,11 @@ def _decode(data: bytes, kind: type[T], version: Version, key: str) -> T | None:
     if found.get("cache_key", "") != key:
         return None
     return msgspec.convert(found if is_dataclass(kind) else found["value"], kind)
+
+
+def _plain(value: object) -> Any:
+    """The value in JSON's own types. The hook takes a subclass of str, and refuses all else."""
+    return msgspec.to_builtins(value, enc_hook=str.__str__)
 
 
 def _json(content: object) -> bytes:
