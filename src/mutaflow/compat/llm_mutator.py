@@ -21,7 +21,7 @@ from mutaflow.languages.paths import joined
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.text import counted
-from mutaflow.system.files import read_record
+from mutaflow.system.files import read_json
 from mutaflow.system.tree import Tree
 
 KEY = "llmMutator"
@@ -180,7 +180,7 @@ def import_caches(tree: Tree) -> Iterator[str]:
 
 def _import(tree: Tree, project: str, path: Path) -> str:
     """Imports one cached answer, and returns the outcome in words that follow a count."""
-    if not (cached := read_record(path, _Cached)):
+    if not (cached := read_json(path, _Cached)):
         return "damaged"
     if not cached.meta.file_name:
         return "without a file name (the plug-in's migrate-cache-fingerprint script adds it)"

@@ -16,7 +16,7 @@ from mutaflow.model.scores import Counts
 from mutaflow.model.text import BOM, Location, Position, Span, Text, counted
 from mutaflow.reports.outputs import FINDINGS
 from mutaflow.reports.survivors import missed_by, short_id
-from mutaflow.system.files import read_record
+from mutaflow.system.files import read_json
 from mutaflow.system.printable import one_line
 
 VERSION = 1
@@ -121,7 +121,7 @@ def render(findings: Findings) -> str:
 
 def load(root: Path) -> Findings | None:
     """The last run's findings, or None if the file is missing, damaged or of another version."""
-    findings = read_record(root / FINDINGS, Findings)
+    findings = read_json(root / FINDINGS, Findings)
     return findings if findings and findings.version == VERSION else None
 
 

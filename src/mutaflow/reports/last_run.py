@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mutaflow.reports.outputs import LAST_RUN, PART_STATISTICS
 from mutaflow.system import services
-from mutaflow.system.files import read_record, write_atomically
+from mutaflow.system.files import read_json, write_atomically
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def write(root: Path, ended: LastRun) -> None:
 
 
 def read(root: Path) -> LastRun | None:
-    return read_record(root / LAST_RUN, LastRun)
+    return read_json(root / LAST_RUN, LastRun)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def effort(root: Path, tested: int, reused: int) -> Effort:
 
     After `merge`, a run takes from the ledger what the parts have only just tested.
     """
-    merged = read_record(root / PART_STATISTICS, PartStatistics)
+    merged = read_json(root / PART_STATISTICS, PartStatistics)
     if not merged or merged.build != services.build():
         return Effort(tested, reused)
     by_parts = min(merged.tested, reused)

@@ -7,7 +7,7 @@ import os
 import shutil
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -109,7 +109,7 @@ def rewrite(path: Path, data: bytes, scratch: Path) -> None:
         file.chmod(mode)
 
 
-def read_record(path: Path, kind: type[T]) -> T | None:
+def read_json(path: Path, kind: type[T]) -> T | None:
     """A JSON file that is no cache, such as a report. None if it is missing or malformed."""
     import msgspec
 
@@ -186,21 +186,4 @@ def _made_private(path: str) -> Path:
                 (folder / name).chmod(0o700)
         if is_ours:
             make_ignored_folder(folder).chmod(0o700)
-    return folder
-
-
-def built_once(name: str, build: Callable[[Path], None]) -> Path:
-    """The cached tool of this name. `build` fills an empty folder; the done marker is written last."""
-    folder = cache_folder() / "tools" / name
-    done = folder / ".done"
-    if not done.exists():
-        from filelock import FileLock
-
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.parent / f"{name}.lock"):
-            if not done.exists():
-                remove(folder)
-                folder.mkdir()
-                build(folder)
-                done.touch()
     return folder

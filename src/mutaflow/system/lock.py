@@ -12,7 +12,7 @@ from pathlib import Path
 from mutaflow.model.errors import UsageError
 from mutaflow.model.events import Listener, WaitingForLock
 from mutaflow.system.cancellation import raise_if_cancelled
-from mutaflow.system.files import read_record, write_atomically
+from mutaflow.system.files import read_json, write_atomically
 
 _TIME_TO_SIGN = 0.2
 """The seconds that a holder gets to write its name."""
@@ -49,7 +49,7 @@ def exclusive(folder: Path, command: str, emit: Listener) -> Iterator[bool]:
     waited = not lock.is_locked
     if waited:
         time.sleep(_TIME_TO_SIGN)
-        _announce(read_record(card, _Holder), emit)
+        _announce(read_json(card, _Holder), emit)
     while not lock.is_locked:
         raise_if_cancelled()
         with suppress(Timeout):

@@ -24,7 +24,7 @@ from mutaflow.model.events import Warned
 from mutaflow.reports.last_run import PartStatistics
 from mutaflow.reports.outputs import PART_STATISTICS
 from mutaflow.system import services, store
-from mutaflow.system.files import read_record, write_atomically
+from mutaflow.system.files import read_json, write_atomically
 from mutaflow.system.run import Run
 
 _MOST_NAMED = 3
@@ -266,6 +266,6 @@ def drop_statistics(run: Run) -> None:
 
 def drop_outdated_statistics(run: Run) -> None:
     """Deletes the statistics if a file has changed since the merge."""
-    statistics = read_record(run.root / PART_STATISTICS, PartStatistics)
+    statistics = read_json(run.root / PART_STATISTICS, PartStatistics)
     if statistics and statistics.files != tree_key(run):
         drop_statistics(run)

@@ -29,7 +29,7 @@ from mutaflow.languages.paths import joined
 from mutaflow.model.config import Target
 from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.system import environment, processes, store
-from mutaflow.system.files import digest, digest_of, read_record, stat_key
+from mutaflow.system.files import digest, digest_of, read_json, stat_key
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
 from mutaflow.system.walk import walk
@@ -164,7 +164,7 @@ def _install_record(modules: Path) -> object:
 
     npm's optional packages are left out, because they depend on the platform.
     """
-    if record := read_record(modules / _NPM_RECORD, dict[str, Any]):
+    if record := read_json(modules / _NPM_RECORD, dict[str, Any]):
         entries = record.get("packages", {}).items()
         return {path: entry.get("version") for path, entry in entries if not entry.get("optional")}
     files = [modules / name for name in _RECORDS]

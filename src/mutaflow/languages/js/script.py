@@ -27,7 +27,7 @@ from mutaflow.languages.js.tools import preload_option
 from mutaflow.model.config import Target
 from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.system import environment, processes, reaper, secrets, store
-from mutaflow.system.files import digest, digest_of, read_record, remove, write_atomically
+from mutaflow.system.files import digest, digest_of, read_json, remove, write_atomically
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace, workspace
 
@@ -402,7 +402,7 @@ def _sources_run(coverage: Path, space: Workspace, sources: Sequence[str]) -> li
     """The sources that V8 has compiled in any process. A linter or `tsc` only reads them."""
     urls: set[str] = set()
     for file in coverage.glob("*.json"):
-        scripts = (read_record(file, dict[str, Any]) or {}).get("result", ())
+        scripts = (read_json(file, dict[str, Any]) or {}).get("result", ())
         urls.update(script["url"].partition("?")[0] for script in scripts)
 
     def was_compiled(source: str) -> bool:

@@ -22,7 +22,7 @@ from mutaflow.languages.js.tools import preload_option
 from mutaflow.languages.runner import Ending, RunResult, Stopped, excess, wait_within
 from mutaflow.model.limits import HOT_LOOP, Allowance
 from mutaflow.system import processes
-from mutaflow.system.files import read_record
+from mutaflow.system.files import read_json
 from mutaflow.system.usage import Meter
 from mutaflow.system.workspace import TOOL_CACHE, Workspace
 
@@ -259,7 +259,7 @@ class DriverProcess:
     def _read_report(self) -> DriverReport | None:
         if not os.path.exists(self._report_file):
             return None
-        return read_record(self._report_file, DriverReport)
+        return read_json(self._report_file, DriverReport)
 
     def _why_it_ended(self, child: subprocess.Popen[bytes]) -> str:
         printed = workspaces.log_tail(self._log, self._space)
