@@ -8,13 +8,11 @@ seconds, so the answers are cached until a token changes that the member can rea
 """
 
 import json
-import zlib
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from mutaflow.core.target_model import TargetModel
@@ -24,8 +22,8 @@ from mutaflow.model.config import Target
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.linked import parsed_like
 from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
-from mutaflow.system import lock, own_code
-from mutaflow.system.files import digest, digest_of, make_ignored_folder, write_atomically
+from mutaflow.system import lock, store
+from mutaflow.system.files import digest, digest_of, make_ignored_folder
 from mutaflow.system.run import Run, until_refresh
 
 # Files and their members
@@ -371,20 +369,21 @@ def cached_by_member(
 
     Questions and answers are JSON, and hold no offset, which a comment would move.
     """
-    context = digest_of([own_code.digest(), model.state.context])
+    context = digest_of(model.state.context)
     keys = {}
     for member, question in questions.items():
         keys[member] = digest_of([context, _code_reached_by(model, member), question])
 
     file = run.state / f"csharp-{topic}-{digest(model.target.name)[:8]}.z"
+    record = store.CachedRecord(file, dict[str, Any], is_compressed=True)
     with lock.for_threads(file):
-        entries = _load(file)
+        entries = record.load() or {}
         if missing := [member for member, key in keys.items() if key not in entries]:
             entries |= {keys[member]: answer for member, answer in find(missing).items()}
             used = {key: entries.pop(key) for key in dict.fromkeys(keys.values())}
             entries = used | dict(list(entries.items())[:_SPARE_ENTRIES])
             make_ignored_folder(run.state)
-            write_atomically(file, zlib.compress(json.dumps(entries).encode(), 1))
+            record.save(entries)
     return {member: entries[key] for member, key in keys.items()}
 
 
@@ -394,10 +393,3 @@ def _code_reached_by(model: TargetModel, member: Member) -> object:
     nodes = {program.node_at(file.path, token.span) for token in member.tokens}
     declarations = sorted((program.nodes[node].name, model.reach[node]) for node in nodes)
     return file.path, declarations, [file.text.cut(token.span) for token in member.tokens]
-
-
-def _load(file: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(zlib.decompress(file.read_bytes())))
-    except (OSError, ValueError, TypeError, zlib.error):
-        return {}
