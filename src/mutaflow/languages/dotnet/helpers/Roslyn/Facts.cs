@@ -9,7 +9,7 @@ using Microsoft.CodeAnalysis.Operations;
 
 namespace Mutaflow;
 
-/// <summary>What the compiler knows of one expression. `Fact` in extras/facts.py describes each field.</summary>
+/// <summary>What the compiler knows of one expression. `NodeFacts` in extras/binder.py describes each field.</summary>
 static class Facts
 {
     static readonly SymbolDisplayFormat Dotted = new(
