@@ -28,7 +28,13 @@ for (const code of [
   "process.env.LEAK = '1'",
   "process.chdir('..')",
   "process.on('exit', () => {})",
+  "process.exitCode = 0",
+  "process.stdin.isTTY = true",
+  "globalThis.performance = { now: () => 1 }",
+  "globalThis.Buffer = class {}",
   "setInterval(() => {}, 1000)",
+  "setInterval(() => {}, 1000).unref()",
+  "setTimeout(() => {}, 60_000).unref()",
   "require('node:fs').existsSync = () => true",
   "require('node:http')",
   "vitest.expect.addSnapshotSerializer()",
@@ -46,6 +52,8 @@ test("a worker is unchanged by what is put back, by watched modules and by Vites
     Date.now = () => 1;
     Date.now = now;
     clearTimeout(setTimeout(() => {}, 1000));
+    process.exitCode = 1;
+    process.exitCode = undefined;
     require("node:path");
     globalThis.__vitest_worker__ = {};
     process.env.VITEST_WORKER_ID = "2"`;

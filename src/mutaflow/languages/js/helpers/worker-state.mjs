@@ -39,9 +39,11 @@ export function workerState(vitest) {
   let usedHiddenState = false;
   // Node makes many globals on first use, which would look like a change.
   const globals = ownKeys(globalThis).filter(isWatched).map(readGlobal);
-  reportUseOfHiddenState(vitest, () => {
+  const hidden = reportUseOfHiddenState(vitest, () => {
     usedHiddenState = true;
   });
+  const settable = settableAccessors(hidden);
+  const leftATimer = watchTimers();
   const watched = objectsAmong([
     globalThis,
     ...globals,
@@ -51,6 +53,7 @@ export function workerState(vitest) {
   ]);
   const describe = () => {
     const found = [ownKeys(require.cache).length, timeline().length, currentFolder()];
+    found.push(...settable.map(([holder, key]) => holder[key]));
     for (const holder of watched) addProperties(holder, found);
     return found.concat(...Object.values(process._events), timersAndSockets());
   };
@@ -58,7 +61,7 @@ export function workerState(vitest) {
   return {
     isUnchanged() {
       const now = describe();
-      if (usedHiddenState || now.length !== before.length) return false;
+      if (usedHiddenState || leftATimer() || now.length !== before.length) return false;
       return now.every((value, index) => is(value, before[index]));
     },
     ownModulesOnly: (modules) => [...modules.idToModuleMap.values()].every(isReloadedOrHarmless),
@@ -76,8 +79,42 @@ function objectsAmong(holders) {
 }
 
 function partsOfProcess() {
-  const { env, _events, argv, execArgv, versions, stdout, stderr } = process;
-  return [env, _events, argv, execArgv, versions, stdout, stderr];
+  const { env, _events, argv, execArgv, versions, stdin, stdout, stderr } = process;
+  return [env, _events, argv, execArgv, versions, stdin, stdout, stderr];
+}
+
+/**
+ * Gives the holder and the key of each property that keeps its value behind a getter and a setter,
+ * as `process.exitCode` and `globalThis.performance` do. An assignment leaves its descriptor alone.
+ */
+function settableAccessors(hiddenGlobals) {
+  const isReadable = (key) => !hiddenGlobals.includes(key) && readGlobal(key) !== undefined;
+  const globals = ownKeys(globalThis).filter(isWatched).filter(isReadable);
+  const properties = [
+    ...globals.map((key) => [globalThis, key]),
+    ...Object.keys(process).map((key) => [process, key]),
+  ];
+  return properties.filter(([holder, key]) => getOwnPropertyDescriptor(holder, key).set);
+}
+
+/**
+ * Gives a function that says whether a timer that was set since is still pending.
+ * Node's list of active resources leaves out those on which `unref` was called.
+ */
+function watchTimers() {
+  let timers = [];
+  const apply = (original, self, args) => {
+    const timer = Reflect.apply(original, self, args);
+    timers.push(timer);
+    return timer;
+  };
+  for (const name of ["setTimeout", "setInterval"]) {
+    globalThis[name] = new Proxy(globalThis[name], { apply });
+  }
+  return () => {
+    timers = timers.filter((timer) => !timer._destroyed);
+    return timers.length > 0;
+  };
 }
 
 /** Gives the objects that `expect.extend`, `addEqualityTesters` and Chai's plug-ins change. */
@@ -87,12 +124,16 @@ function partsOfVitest({ chai, expect, vi }) {
   return [matchers, customEqualityTesters, expect, vi, ...Object.values(chai)];
 }
 
+/** Calls `report` at each use of state that cannot be read. It gives the globals that hold some. */
 function reportUseOfHiddenState({ chai, expect }, report) {
   const ofTheLanguage = runInNewContext("Reflect.ownKeys(globalThis)");
+  const hiddenGlobals = [];
   for (const key of Object.getOwnPropertyNames(globalThis)) {
     const value = isWatched(key) && readGlobal(key);
     const canBeCompared = ofTheLanguage.includes(key) || TRANSPARENT.includes(key);
-    if (value && typeof value === "object" && !canBeCompared) reportReads(key, value, report);
+    if (!value || typeof value !== "object" || canBeCompared) continue;
+    reportReads(key, value, report);
+    hiddenGlobals.push(key);
   }
   const isHidden = (name) => !HARMLESS.test(name);
   reportCalls(Module.prototype, "require", isHidden, report);
@@ -100,6 +141,7 @@ function reportUseOfHiddenState({ chai, expect }, report) {
   for (const holder of [expect, chai.expect]) {
     reportCalls(holder, "addSnapshotSerializer", () => true, report);
   }
+  return hiddenGlobals;
 }
 
 function reportReads(key, value, report) {
