@@ -50,6 +50,13 @@ def test_ignore_static_does_not_spare_what_a_child_process_runs():
     assert covered("child", ignores_static=True, dry=dry).settled is None
 
 
+def test_the_runners_know_which_mutants_a_file_of_skipped_tests_reaches():
+    report = replace(FIRST.report, files=("a.js", "b.js", "skipped.js"))
+    hits = [*HITS, MutantHit("loads", "skipped.js", None)]
+    dry = DryRun([replace(FIRST, report=report, hits=hits)])
+    assert dry.facts.skipped_files == {"loads": {"skipped.js"}}
+
+
 def test_a_test_has_its_line_in_the_users_text():
     assert DryRun([FIRST], {"a.js": 1}).tests["a.js#one"].line == 2
 

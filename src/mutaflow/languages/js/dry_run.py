@@ -77,6 +77,7 @@ class DryRun:
             memory=max(launch.memory for launch in self.launches),
             hot=frozenset(mutant for launch in self.launches for mutant in launch.hot),
             runs_elsewhere=any(hit.file not in self.files for hit in self._hits),
+            skipped_files=self._skipped_files_by_mutant,
         )
 
     def with_coverage(self, found: DiscoveredMutant, *, ignores_static: bool) -> DiscoveredMutant:
@@ -153,6 +154,16 @@ class DryRun:
         found: dict[str, set[str]] = defaultdict(set)
         for hit in self._hits:
             if hit.file in self._files_with_tests and not self._key_of_test(hit):
+                found[hit.mutant].add(hit.file)
+        return dict(found)
+
+    @cached_property
+    def _skipped_files_by_mutant(self) -> Mapping[str, set[str]]:
+        """The files that reach each mutant as they load, and then run no test."""
+        skipped = self.files - self._files_with_tests
+        found: dict[str, set[str]] = defaultdict(set)
+        for hit in self._hits:
+            if hit.file in skipped:
                 found[hit.mutant].add(hit.file)
         return dict(found)
 

@@ -1,6 +1,7 @@
 """The runner around the drivers, on a real workspace and with a stand-in for the driver."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from js_projects import APP, MONOREPO
@@ -104,3 +105,22 @@ def test_the_whole_suite_includes_files_in_which_no_test_ran(runner):
     runner.run(replace(CONTROL, isolation=Isolation.RELOADED))
 
     assert [request.files for request in driver.requests] == [None, [driver.file]]
+
+
+@pytest.mark.parametrize(("mutant", "runs_it"), [("reached", True), ("other", False)])
+def test_a_file_of_skipped_tests_runs_with_a_mutant_that_it_reaches_and_with_its_control(runner, mutant, runs_it):
+    [driver] = runner.drivers
+    skipped = "packages/app/test/skipped.test.js"
+    runner.facts = replace(
+        runner.facts,
+        files=[{FILE, skipped}],
+        seconds={FILE: 1, skipped: 1},
+        skipped_files={"reached": {skipped}},
+    )
+    control = replace(CONTROL, isolation=Isolation.RELOADED)
+
+    runner.run(replace(control, mutant=SimpleNamespace(id=mutant)))
+    runner.run(control)
+
+    files = [driver.file, str(runner.space.root / skipped)] if runs_it else [driver.file]
+    assert [request.files for request in driver.requests] == [files, files]

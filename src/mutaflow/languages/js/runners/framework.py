@@ -66,6 +66,11 @@ class DryRunFacts:
 
     Such a process would hold an old mutant if it were left behind.
     """
+    skipped_files: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """For each mutant, the files that reach it though all their tests are skipped.
+
+    They are in no group, yet the mutant may keep one from loading, or bring its tests to life.
+    """
 
 
 @dataclass(frozen=True)
@@ -110,6 +115,8 @@ class FrameworkRunner:
         self._run = run
         self._target = target
         self._name = name
+        self._skipped_files: Collection[str] = ()
+        """Those of the last mutant. They run beside any tests of it, and of its control."""
 
         preload = preload_script(self.space)
         self._overlay = {path: _loading_switch(code, preload) for path, code in instrumented.items()}
@@ -121,7 +128,10 @@ class FrameworkRunner:
     def run(self, request: RunRequest) -> RunResult:
         began = time.monotonic()
         facts = self.facts
-        wanted_files = dict.fromkeys(facts.tests[key].group for key in request.tests)
+        if request.mutant:
+            self._skipped_files = facts.skipped_files.get(request.mutant.id, ())
+        groups = (facts.tests[key].group for key in request.tests)
+        wanted_files = dict.fromkeys([*groups, *self._skipped_files])
         is_warm = request.isolation is Isolation.RELOADED
         # A file whose tests are all skipped is in no group, and a mutant may bring one to life.
         is_whole_suite = len(request.tests) == len(facts.tests) and not is_warm
