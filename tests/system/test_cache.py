@@ -47,6 +47,19 @@ def test_the_copies_of_a_deleted_file_go_though_no_engine_starts(tmp_path, delet
     assert not list((tmp_path / "cache").rglob(deleted))
 
 
+def test_the_copies_of_a_file_go_though_only_the_last_run_found_it_to_be_needed(tmp_path):
+    test = "def test_left():\n    assert left(1) == int(read('lo' + 'cal/nine'))\n"
+    files = {"tests/shop.toy": test, "local/nine": "9", ".gitignore": "local/\n"}
+    project = Toy.create(tmp_path / "shop", SHOP | files)
+    project.run("report", expect=0)
+    [copy] = (tmp_path / "cache").rglob("nine")
+    bundle = copy.parents[2] / "private/bundle"
+    project.write(bundle, "9, put there by a build")
+    (project.root / "local/nine").unlink()
+    project.run("doctor", expect=0)
+    assert [copy.exists(), bundle.exists()] == [False, False]
+
+
 def test_dotnet_targets_share_a_copy_and_what_was_kept_for_a_former_one_goes(project):
     def turn_of(target):
         with workspaces.leased(run, target) as name:

@@ -46,6 +46,7 @@ def _learn(run: Run, target: Target, failure: MutaflowError) -> bool:
         cache.remove_spare_copies(tree)
     if not places or not tree.remember_as_needed(places):
         return False
+    cache.note_needed_files(tree)
     run.emit(IgnoredFilesNeeded(target.name, tuple(places)))
     return True
 

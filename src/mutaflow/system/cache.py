@@ -73,8 +73,7 @@ def tidy(tree: Tree, targets: Collection[str]) -> None:
     """
     _prune_clones()
     _prune_workspaces(tree)
-    # The ignored files of the last run must be known after an upgrade too: they may hold secrets.
-    tidied = store.CachedRecord(tree.home / "tidied.json", tuple[str, list[str]], _TIDIED_FORMAT)
+    tidied = _tidied_record(tree)
     key = digest_of([list(tree.files), sorted(targets)])
     last_key, ignored = tidied.load() or ("", [])
     if key == last_key:
@@ -87,6 +86,21 @@ def tidy(tree: Tree, targets: Collection[str]) -> None:
             remove(private)
     tree.mark_as_used()
     tidied.save((key, sorted(tree.git_ignored)))
+
+
+def note_needed_files(tree: Tree) -> None:
+    """Tells the next `tidy` of the ignored files that were found to be needed since the last."""
+    tidied = _tidied_record(tree)
+    _, ignored = tidied.load() or ("", [])
+    tidied.save(("", sorted({*ignored, *tree.needed})))
+
+
+def _tidied_record(tree: Tree) -> store.CachedRecord[tuple[str, list[str]]]:
+    """A key for the files and targets at the last `tidy`, and the ignored files that were copied.
+
+    Those must be known after an upgrade too, since they may hold secrets.
+    """
+    return store.CachedRecord(tree.home / "tidied.json", tuple[str, list[str]], _TIDIED_FORMAT)
 
 
 def remove_spare_copies(tree: Tree) -> None:
