@@ -1,7 +1,9 @@
+import compileall
 import hashlib
 import os
 import shutil
 
+import mutaflow.stages
 import pytest
 from platformdirs import user_cache_dir
 from repositories import Repository
@@ -11,6 +13,13 @@ for service in ("TF_BUILD", "GITHUB_ACTIONS"):  # the runs that tests start must
     os.environ.pop(service, None)
 # The tests keep their tools and workspaces apart from those of your own projects.
 os.environ["MUTAFLOW_CACHE"] = user_cache_dir("mutaflow-tests")
+
+
+def pytest_configure(config):
+    """Compiles mutaflow once, as pip does. Under PYTHONDONTWRITEBYTECODE, every command would do it again."""
+    if not hasattr(config, "workerinput"):
+        for folder in (*mutaflow.__path__, *mutaflow.stages.__path__):
+            compileall.compile_dir(folder, quiet=1)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import site
 import subprocess
 import sys
 import sysconfig
@@ -40,7 +41,7 @@ def installed(requirement, folder):
     """The `mutaflow` of a new environment, which borrows this one's libraries, but not its editable install."""
     venv.create(folder, symlinks=os.name != "nt")
     paths = sysconfig.get_paths("venv", vars={"base": str(folder), "platbase": str(folder)})
-    Path(paths["purelib"], "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    Path(paths["purelib"], "libraries.pth").write_text("\n".join(site.getsitepackages()))
     python, offline = Path(paths["scripts"], "python"), ("--no-index", "--no-deps", "--no-build-isolation")
     call(python, "-m", "pip", "install", "--ignore-installed", *offline, requirement, cwd=folder)
     found = call(python, "-c", "import mutaflow.stages as stages; print(stages.__file__)", cwd=folder)

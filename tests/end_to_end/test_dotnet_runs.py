@@ -8,7 +8,7 @@ pytestmark = pytest.mark.engine
 
 ELSEWHERE = ("xunit2", "nunit", "xunit3-mtp")
 """Plain projects, which other tests run."""
-ON_A_FURTHER_FRAMEWORK = ("mstest", "static-state-mtp", "xunit3-vstest")
+ON_A_FURTHER_FRAMEWORK = ("leaked-state-mtp", "mstest", "static-state-mtp", "xunit3-vstest")
 CASES = [
     pytest.param(case, marks=[pytest.mark.matrix] * (case in ON_A_FURTHER_FRAMEWORK))
     for case in cases.names("dotnet-runs", "truth.json")

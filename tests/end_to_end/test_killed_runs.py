@@ -16,6 +16,8 @@ PROJECTS = {
     "dotnet": ("dotnet-runs/xunit2", cases.DOTNET, "dotnet-runs/xunit2/truth.json", "mutants"),
     "js": ("js-edits/test-helper/after", cases.JS, "js-edits/test-helper/verdict.json", "after"),
 }
+SLOW_TEST = "public class SlowTests { [Xunit.Fact] public void Waits() => System.Threading.Thread.Sleep(500); }"
+"""Without it, the warm host could be done before the signal arrives."""
 
 
 def marked(mark):
@@ -42,6 +44,8 @@ def test_signals_leave_the_tree_alone_and_no_process_and_the_next_run_is_true(tm
     folder, target, truth, key = PROJECTS[engine]
     project, mark = Project.copy(folder, tmp_path / "shop"), str(tmp_path)
     project.declare(shop=target)
+    if engine == "dotnet":
+        project.write("tests/Lib.Tests/SlowTests.cs", SLOW_TEST)
     project.commit()
     with project.start("report", env={"TEST_MARK": mark}) as process:
         wait_until(lambda: engines(mark), 300)
@@ -51,7 +55,7 @@ def test_signals_leave_the_tree_alone_and_no_process_and_the_next_run_is_true(tm
     for number, moment in ((signal.SIGINT, "finding the mutants"), (signal.SIGKILL, "mutants to test")):
         with project.start("report", env={"TEST_MARK": mark}) as process:
             assert any(moment in line for line in process.stdout)
-            wait_until(lambda: len(marked(mark)) > 3, 5)  # us, our reaper, the engine and one of its own
+            wait_until(lambda: len(marked(mark)) > 2, 5)  # us, our reaper and a child
             os.kill(process.pid, number)
             output, _ = process.communicate()
         assert "Traceback" not in output

@@ -71,7 +71,7 @@ def test_each_framework_gives_the_verdicts_of_stock_in_one_invocation(major, run
     assert project.last_run()["engine_invocations"] == 1
 
 
-@pytest.mark.parametrize("runner", ["vitest", "mocha", *cases.in_the_matrix("jest", "command")])
+@pytest.mark.parametrize("runner", ["vitest", *cases.in_the_matrix("jest", "mocha", "command")])
 def test_state_that_flows_between_tests_and_runs_gives_no_false_verdict(runner, laid):
     stryker = {"testRunner": runner, "commandRunner": {"command": "mocha"}}
     project = laid("state", "stryker-10", stryker=stryker)

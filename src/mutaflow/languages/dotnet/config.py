@@ -130,8 +130,11 @@ def config_file(tree: Tree, target: Target) -> str | None:
     return find_config(tree, map(folder_of, target.tests))
 
 
-def read_config(tree: Tree, path: str, note: Note) -> StrykerConfig:
-    """Reads a config file. As in Stryker.NET, an unknown key is an error in JSON alone."""
+def read_config(tree: Tree, path: str, note: Note, *, for_a_run: bool = False) -> StrykerConfig:
+    """Reads a config file. An unknown key draws a note.
+
+    For a run, one in JSON is an error, as it is in Stryker.NET.
+    """
     in_tree = path in tree.files
     document = parse_mapping(tree.read(path), path) if in_tree else read_mapping(tree.root, path)
     section = document.get("stryker-config")
@@ -139,7 +142,8 @@ def read_config(tree: Tree, path: str, note: Note) -> StrykerConfig:
         what = f'{path} has no "stryker-config" mapping'
         raise UsageError(what, "Put its settings under that key.")
     keys = _given(mapping(section, path))
-    checked = _TYPES.keys() if is_yaml(path) else keys.keys() - _RESERVED.keys()
+    is_strict = for_a_run and not is_yaml(path)
+    checked = keys.keys() - _RESERVED.keys() if is_strict else _TYPES.keys()
     _require_valid({key: value for key, value in keys.items() if key in checked}, path)
     return parse_config(tree, keys, path, folder_of(path), note)
 
@@ -177,7 +181,7 @@ def parse_config(
 def config_beside_tests(tree: Tree, target: Target, note: Note = lambda _: None) -> StrykerConfig:
     """The config that a run of this target reads. It is empty if it is for another project."""
     path = config_file(tree, target)
-    config = read_config(tree, path, note) if path else StrykerConfig()
+    config = read_config(tree, path, note, for_a_run=True) if path else StrykerConfig()
     return config if config.is_for(tree, target) else StrykerConfig()
 
 

@@ -65,7 +65,8 @@ public sealed class WarmHost
         {
             [Path.GetFileNameWithoutExtension(library)] = library,
         };
-        return new JsonArray(SharedTypes.NamedBy(options.Assembly, assemblies).Select(name => (JsonNode)name).ToArray());
+        var types = SharedTypes.NamedBy(options.Assembly, assemblies);
+        return new JsonArray(types.Select(name => (JsonNode?)name).ToArray());
     }
 
     JsonObject Run(RunRequest request)
