@@ -92,7 +92,7 @@ def test_a_failure_has_its_exit_code_and_stops_what_needs_it(here, threads, stat
     here.stages("a: {uses: ./s.py}", "b: {uses: ./s.py, needs: [a]}")
     output = here.call("-n", threads, "--continue", "b", expect=code)
     assert words in output
-    assert "Tested 3 mutants and reused 1 earlier verdict, in " in output
+    assert "tested 3, reused 1\n" in output
     assert words in here.last_run()["error"]
     assert here.last_run() | {"seconds": 0, "error": ""} == {
         **{"command": "b", "exit_code": code, "seconds": 0, "error": "", "has_findings": False, "build": ""},

@@ -48,7 +48,7 @@ def test_doit_shares_state_flags_and_exit_codes_and_leaves_nothing_behind(here, 
     here.stages("a: {uses: ./s.py, inputs: []}", "b: {uses: ./t.py, needs: [a]}")
     with doit(here, "-f", "dodo.py", "-n", "2", "b", "--since", "x=y") as process:
         *_, printed, last = process.stdout.read().splitlines()
-        assert printed == "x=y" and last.startswith("Tested 0 mutants")
+        assert printed == "x=y" and last.startswith("tested 0, reused 0")
     assert process.returncode == 4
     assert here.ran("a") == []
     left = {path.name for path in here.root.iterdir()}

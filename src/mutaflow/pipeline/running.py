@@ -9,7 +9,6 @@ from typing import Any
 
 from mutaflow.api import Project
 from mutaflow.model.errors import Exit, Interrupted, MutaflowError, RunFailed, Untrusted
-from mutaflow.model.text import counted
 from mutaflow.pipeline import boundary, tasks
 from mutaflow.pipeline.load import Pipeline, find, load
 from mutaflow.pipeline.printing import Printer
@@ -195,5 +194,4 @@ def _record(run: Run, command: str, code: Exit, began: float, error: str = "") -
         build=services.build(),
     )
     last_run.write(run.root, ended)
-    tested, reused = counted(ended.tested, "mutant"), counted(ended.reused, "earlier verdict")
-    console.show(f"Tested {tested} and reused {reused}, in {ended.seconds:.1f} s.", **facts)
+    console.show(f"tested {ended.tested}, reused {ended.reused}", **facts)
