@@ -31,7 +31,7 @@ dependencies:
   - mypy>=1.20
   - openai>=2
   - pytest>=9
-  - pytest-xdist>=3
+  - pytest-xdist>=3.8
   - python-build>=1
   - ruff>=0.16
   - types-psutil

@@ -22,6 +22,12 @@ def pytest_configure(config):
             compileall.compile_dir(folder, quiet=1)
 
 
+def pytest_collection_modifyitems(items):
+    """Puts the files with engine tests first, so that the quick tests keep every core busy at the end."""
+    slow_files = {item.path for item in items if item.get_closest_marker("engine")}
+    items.sort(key=lambda item: item.path not in slow_files)
+
+
 @pytest.fixture
 def warm_folder(tmp_path_factory):
     """Gives a path for a copy of these projects, at which there is nothing yet.

@@ -6,9 +6,9 @@ from driving import PROJECTS, Project
 
 pytestmark = pytest.mark.engine
 
-ELSEWHERE = ("xunit2", "nunit", "xunit3-mtp")
+ELSEWHERE = ("xunit2", "xunit3-mtp")
 """Plain projects, which other tests run."""
-ON_A_FURTHER_FRAMEWORK = ("leaked-state-mtp", "mstest", "static-state-mtp", "xunit3-vstest")
+ON_A_FURTHER_FRAMEWORK = ("leaked-state-mtp", "mstest", "process-state-nunit", "static-state-mtp", "xunit3-vstest")
 CASES = [
     pytest.param(case, marks=[pytest.mark.matrix] * (case in ON_A_FURTHER_FRAMEWORK))
     for case in cases.names("dotnet-runs", "truth.json")
@@ -64,9 +64,8 @@ class TestWithNoSetting:
 
 
 class TestOnSlowerRunners:
-    @pytest.mark.parametrize(
-        "case", ["memo-cache-vstest", *cases.in_the_matrix("prebuilt-copy", "static-state-vstest")]
-    )
+    @pytest.mark.matrix
+    @pytest.mark.parametrize("case", ["memo-cache-vstest", "prebuilt-copy", "static-state-vstest"])
     def test_the_verdicts_of_isolated_runs_are_true(self, warm_folder, case):
         check(warm_folder, case, "stock")
 
