@@ -2,6 +2,7 @@ import compileall
 import hashlib
 import os
 import shutil
+from collections import Counter
 
 import mutaflow.stages
 import pytest
@@ -23,9 +24,9 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
-    """Puts the files with engine tests first, so that the quick tests keep every core busy at the end."""
-    slow_files = {item.path for item in items if item.get_closest_marker("engine")}
-    items.sort(key=lambda item: item.path not in slow_files)
+    """Puts the files with the most engine tests first, so that quick tests keep every core busy at the end."""
+    engine_tests = Counter(item.path for item in items if item.get_closest_marker("engine"))
+    items.sort(key=lambda item: -engine_tests[item.path])
 
 
 @pytest.fixture
