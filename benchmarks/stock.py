@@ -122,7 +122,7 @@ class StrykerNet:
     def _run(self, root: Path, options: dict[str, object]) -> StockRun:
         folder = (root / self.tests).parent
         own_config = folder / "stryker-config.json"
-        config = {}
+        config: dict[str, object] = {}
         if own_config.exists():
             config |= json5.loads(own_config.read_text("utf-8-sig"))["stryker-config"]
         config |= {"concurrency": self.concurrency, "reporters": ["json"], **options}

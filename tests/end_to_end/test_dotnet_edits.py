@@ -70,7 +70,7 @@ def test_an_edit_gets_the_true_verdicts_for_the_price_of_what_it_reaches(hosted,
     fails_the_gate = any(flip["from"] == "Killed" for flip in truth["flips"])
     output = project.run("verify", expect=int(fails_the_gate)).output
     assert verdicts_of(project) == cases.verdicts(truth["after"]), output
-    assert "warm host is not used" not in output
+    assert (", warm: " in output) == bool(project.counts()[0]), output
     tested, _, invocations = project.counts()
     assert tested <= TESTED[case], output
     assert invocations == (touches_sources(case) and bool(truth["flips"])), output

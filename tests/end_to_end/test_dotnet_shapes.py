@@ -26,7 +26,7 @@ def test_the_warm_host_gives_the_true_verdicts_and_after_an_edit_keeps_the_cover
     project = Project.copy("dotnet-shapes", tmp_path / "shop")
     project.run("init", expect=0)
     output = project.run("baseline", expect=0).output
-    assert "warm host is not used" not in output
+    assert ", warm: " in output
     assert "is left out" not in output
     assert by_replacement(project) == TRUE, output
 

@@ -32,7 +32,7 @@ def baseline(folder, tests, runner, **stryker):
     project.declare(lib={**target, "runner": runner, "stryker": stryker})
     output = project.run("baseline", expect=0).output
     assert "no mutant compiles in 1 member:\n    src/Lib/Shop.cs:49 Lib.Shop.Greeting" in output
-    assert output.count("lib: the runner is ") == 1, output
+    assert output.count("lib: the runner ") == 1, output
     return {mutant[1]: status for mutant, status in project.verdicts().items()}, output
 
 
@@ -41,13 +41,13 @@ class TestInTheWarmHost:
     def test_xunit_2(self, tmp_path):
         verdicts, output = baseline(tmp_path, "Xunit2", "auto")
         assert verdicts == TRUE, output
-        assert "warm host is not used" not in output and "written into the source" not in output
+        assert ", warm: " in output and "written into the source" not in output
 
     @pytest.mark.matrix
     def test_nunit_whose_tests_also_load_the_dll_from_the_librarys_own_folder(self, tmp_path):
         verdicts, output = baseline(tmp_path, "NUnit4", "auto")
         assert verdicts == TRUE | {18: "Killed"}, output
-        assert "warm host is not used" not in output
+        assert ", warm: " in output
 
 
 class TestInIsolatedRuns:
