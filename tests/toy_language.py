@@ -4,7 +4,7 @@ import ast
 import io
 import tokenize
 
-from mutaflow.model.program import CodeFile, Probe, ProgramNode
+from mutaflow.model.program import CodeFile, Function, Probe, ProgramNode
 from mutaflow.model.text import Position, Span, Text
 from mutaflow.system.files import digest
 
@@ -52,6 +52,10 @@ class Program:
 
     def ambient(self, tests, sources):
         return [self._index["set_up"]] if "set_up" in self._index else []
+
+    def functions(self, file):
+        own = [(text, function) for holder, text, function in self._functions if holder == file]
+        return [Function(span_of(text, function.body[0]).start, span_of(text, function).end) for text, function in own]
 
     def rewritten(self, texts):
         return Program(self._sources | {file: text.value for file, text in texts.items()})

@@ -23,7 +23,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from mutaflow.core import baseline, gate, target_model
+from mutaflow.core import baseline, gate, target_model, time_budget
 from mutaflow.core.gate import BaselineUpdate, GateResult
 from mutaflow.core.scope import Scope, slices_of
 from mutaflow.languages import engine_for
@@ -533,7 +533,7 @@ class Project:
     # What all operations share
 
     def _perform(self, command: str, cancel: CancelToken | None, work: Callable[[], T]) -> T:
-        with (cancel or cancellation.current()).governing():
+        with (cancel or cancellation.current()).governing(), time_budget.enforced(self.run, command):
             if self._is_shared:
                 return work()
             with self._turn, self._holding_the_lock(command):

@@ -9,6 +9,7 @@ from core.scripted import mutant
 
 from mutaflow.core import execution
 from mutaflow.core.execution import Execution
+from mutaflow.core.time_budget import OutOfTime
 from mutaflow.languages.runner import Ending, Group, RunResult, Suite
 from mutaflow.model.errors import Cancelled, RunFailed, Untrusted
 from mutaflow.model.events import FlakyTestFound, ignore
@@ -24,10 +25,11 @@ def fail(request):
     return RunResult(Ending.FAILED, ("t",), "t", f"no {request.mutant}")
 
 
-def verdicts(run, mutants=3, workers=1, folders=(), listener=ignore):
+def verdicts(run, mutants=3, workers=1, folders=(), listener=ignore, stop=None, budget=None):
     runner = SimpleNamespace(run=run, folders=folders)
     suite = Suite([Group("g", ("t",), 0)])
-    applied = Execution(Run(None, workers, listener), "toy", suite, lambda _: runner, threading.Event())
+    whole_run = Run(None, workers, listener, time_budget=budget)
+    applied = Execution(whole_run, "toy", suite, lambda _: runner, stop or threading.Event())
     mutant_runs = [MutantRun(mutant(number), Coverage(frozenset("t"))) for number in range(mutants)]
     return ((each.id, verdict.status) for each, verdict in applied.test(mutant_runs))
 
@@ -103,3 +105,14 @@ def test_a_run_that_asks_to_be_alone_meets_no_other():
             running.remove(request)
 
     assert set(dict(verdicts(run, mutants=40, workers=2)).values()) == {"Survived"}
+
+
+def test_a_mutant_that_is_running_when_the_time_budget_ends_is_given_up():
+    stop = threading.Event()
+
+    def run_until_stopped(_):
+        stop.wait()
+        return PASS
+
+    with pytest.raises(OutOfTime, match='before "toy" was done'):
+        next(verdicts(run_until_stopped, stop=stop, budget=0.01))

@@ -17,6 +17,7 @@ from mutaflow.core.identity import span_of
 from mutaflow.core.ledger import Ledger
 from mutaflow.core.snapshot import Record
 from mutaflow.core.target_model import TargetModel, model_of
+from mutaflow.core.time_budget import OutOfTime
 from mutaflow.languages.protocol import CanaryJob, Effect, KnownCoverage
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
@@ -66,6 +67,8 @@ def before_a_run(run: Run, target: Target, tokens: int | None = None) -> SmokeSk
         return SmokeSkipped.SHORT_RUN
     try:
         _smoke_test(run, model)
+    except OutOfTime:
+        raise
     except RunFailed:
         # If the project is broken, the run itself says so, with positions in the user's own text.
         run.emit(CanariesEnded(target.name, CanaryOutcome.FAILED_TO_RUN))

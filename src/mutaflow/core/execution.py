@@ -13,11 +13,12 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import TypeVar
 from weakref import WeakSet
 
 from mutaflow.core.policy import Policy, Steps
+from mutaflow.core.time_budget import OutOfTime
 from mutaflow.languages.protocol import VerdictStream
 from mutaflow.languages.runner import Runner, RunRequest, RunResult, Suite
 from mutaflow.model.errors import RunFailed
@@ -87,7 +88,7 @@ class Execution:
         trusted: dict[MutantRun, Verdict] = {}
         """The kills that were reached while nothing was known against their killer."""
         while mutant_runs:
-            finished = as_finished(self._decide, mutant_runs, self._workers, self._stop)
+            finished = self._as_finished(self._decide, mutant_runs)
             with closing(finished):
                 for mutant_run, (verdict, is_trusted) in finished:
                     if is_trusted:
@@ -121,8 +122,19 @@ class Execution:
         def check(worker: int, tests: tuple[str, ...]) -> None:
             self._follow(worker, self._policy.check_control(tests))
 
-        with closing(as_finished(check, controls, self._workers, self._stop)) as finished:
+        with closing(self._as_finished(check, controls)) as finished:
             list(finished)  # a control that fails raises here
+
+    def _as_finished(
+        self,
+        work: Callable[[int, T], R],
+        items: Sequence[T],
+    ) -> Generator[tuple[T, R], None, None]:
+        """Like `as_finished`, but it gives the work up when the time budget ends."""
+        try:
+            yield from as_finished(work, items, self._workers, self._stop, self._run.seconds_left)
+        except Empty:
+            raise OutOfTime(self._run, self._name) from None
 
     def _follow(self, worker: int, steps: Steps[T]) -> T:
         """Runs each request of the policy on this worker, and gives what the policy decides."""
@@ -194,12 +206,18 @@ class Turns:
 
 
 def as_finished(
-    work: Callable[[int, T], R], items: Sequence[T], workers: int, stop: threading.Event
+    work: Callable[[int, T], R],
+    items: Sequence[T],
+    workers: int,
+    stop: threading.Event,
+    seconds: float | None = None,
 ) -> Generator[tuple[T, R], None, None]:
     """Spreads work over threads, and gives each result as it arrives.
 
     `work` gets its worker's number. Leaving early sets `stop` until every worker has given up.
+    It raises `queue.Empty` if it has to wait for a result past so many `seconds` from its start.
     """
+    end = None if seconds is None else time.monotonic() + min(seconds, threading.TIMEOUT_MAX)
     waiting = deque(items)
     results: SimpleQueue[tuple[T, R] | BaseException] = SimpleQueue()
 
@@ -222,7 +240,7 @@ def as_finished(
         thread.start()
     try:
         for _ in items:
-            result = results.get()
+            result = results.get(timeout=end and max(0, end - time.monotonic()))
             if isinstance(result, BaseException):
                 raise result
             yield result

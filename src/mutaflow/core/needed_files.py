@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from contextlib import closing
 
 from mutaflow.core import guards
-from mutaflow.core.verdicts import OutOfTime
+from mutaflow.core.time_budget import OutOfTime
 from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
 from mutaflow.model.errors import MutaflowError

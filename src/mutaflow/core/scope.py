@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from mutaflow.core.snapshot import Key, Record
+from mutaflow.core.snapshot import Key, Record, Snapshot
 from mutaflow.languages import engine_for
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.mutants import Mutant
@@ -26,12 +26,12 @@ class Scope:
     """If given, it holds only the mutants that start or end on these lines of each file."""
     keys: frozenset[Key] | None = None
     """If given, it holds only these mutants."""
-    choose: Callable[[Sequence[Record]], frozenset[Key]] | None = None
-    """A pure function that gives `keys`, where those depend on all the target's mutants."""
+    choose: Callable[[Snapshot], frozenset[Key]] | None = None
+    """A pure function that gives `keys`, where those depend on all the target's mutants and tests."""
 
-    def among(self, records: Sequence[Record]) -> "Scope":
+    def among(self, snapshot: Snapshot) -> "Scope":
         """The same scope, once the target's mutants are known."""
-        return replace(self, keys=self.choose(records), choose=None) if self.choose else self
+        return replace(self, keys=self.choose(snapshot), choose=None) if self.choose else self
 
     def wants(self, record: Record) -> bool:
         return (self.keys is None or record.key in self.keys) and self._holds(record.mutant)

@@ -14,22 +14,26 @@ A target's slices, and all other callers, share its verdicts and take turns to a
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from dataclasses import replace
 
 from mutaflow.core import canaries, guards
+from mutaflow.core.function_names import functions_with_survivors
 from mutaflow.core.guards import Anomaly, Watch
 from mutaflow.core.identity import at_current_positions
+from mutaflow.core.ignored_blocks import tried_blocks
 from mutaflow.core.impact import ImpactRule, take_snapshot
 from mutaflow.core.known_coverage import known_coverage
 from mutaflow.core.ledger import Journal, Ledger
 from mutaflow.core.masking import masked_snapshot, verdict_masker
+from mutaflow.core.sampling import sample_first
 from mutaflow.core.scope import Scope, assign
 from mutaflow.core.snapshot import Key, Pace, Record, Snapshot, has_a_reusable_verdict
 from mutaflow.core.target_model import TargetModel, model_of
+from mutaflow.core.time_budget import OutOfTime
 from mutaflow.languages.protocol import KnownCoverage, Session
 from mutaflow.model.config import Slice, Target
-from mutaflow.model.errors import RunFailed, Untrusted
+from mutaflow.model.errors import Untrusted
 from mutaflow.model.events import MutantDecided, MutantsSelected, Phase, PhaseBegan, Warned
 from mutaflow.model.mutants import TESTED, Discovery, Mutant, MutantRun, Status, Verdict
 from mutaflow.model.results import Result, SliceResult
@@ -38,17 +42,6 @@ from mutaflow.system.run import Run, until_refresh
 
 _SHARE_FOR_TESTING = 0.9
 """The rest of a time budget is for the mutants that are still running, and for saving."""
-
-
-class OutOfTime(RunFailed):
-    """The time budget has run out. The verdicts so far are in the ledger."""
-
-    def __init__(self, run: Run, target: Target) -> None:
-        super().__init__(
-            f'the time budget of {run.time_budget:g} s ran out before "{target.name}" was done, so there is no result',
-            "The verdicts so far are kept, and the next run goes on from them. "
-            "For a result in one run, raise --time-budget or use more parts.",
-        )
 
 
 class TargetVerdicts:
@@ -107,7 +100,7 @@ class TargetVerdicts:
     def _test(self, scope: Scope) -> None:
         run, model = self.run, self.target_model
         if not _has_time(run):
-            raise OutOfTime(run, model.target)
+            raise OutOfTime(run, model.target.name)
         previous = [self.snapshot] if self.snapshot else self.ledger.closest(model.state)
         journal = Journal(self.ledger.folder, model.state)
         engine_run = _EngineRun(run, model, journal, previous)
@@ -121,12 +114,12 @@ class TargetVerdicts:
         journal.discard()
         self._reached |= engine_run.reached
         if self.needs_testing(scope):
-            raise OutOfTime(run, model.target)
+            raise OutOfTime(run, model.target.name)
 
     def _within(self, scope: Scope) -> list[Record]:
         if not self.snapshot:
             return []
-        by_file, scope = self.snapshot.by_file, scope.among(self.snapshot.records)
+        by_file, scope = self.snapshot.by_file, scope.among(self.snapshot)
         in_files = (record for file in sorted(scope.files) for record in by_file.get(file, ()))
         return list(filter(scope.wants, in_files))
 
@@ -145,6 +138,7 @@ class TargetVerdicts:
                 if record.verdict
             ),
             tests=self.snapshot.tests if self.snapshot else {},
+            functions=functions_with_survivors(model, records),
         )
 
 
@@ -210,10 +204,11 @@ class _EngineRun:
             rules = [_rule_for(previous, current) for previous in self._previous]
             self._keep(current, rules)
 
-            scope = scope.among(current.records)
-            self._test(session, self._untested(scope), rules)
+            scope = scope.among(current)
+            self._test(session, sample_first(self._untested(scope)), rules)
             if not self._is_out_of_time:
                 guards.require_answers(self._target, self._untested(scope))
+                self._try_ignored_blocks(session)
             records = list(self._records.values())
             _take_a_final_look(self._run, self._model, self._watch, records, self._unguarded)
         guards.require_live_mutants(self._target, records)
@@ -288,25 +283,34 @@ class _EngineRun:
         keys = {request.mutant: key for key, request in waiting.items()}
         unanswered = set(waiting)
         masked = verdict_masker(self._run.tree)
-        with closing(session.test(list(waiting.values()))) as verdicts:
-            for mutant, verdict in verdicts:
-                processes.raise_if_interrupted()  # this verdict may come from a child that we ended
-                key, verdict = keys[mutant], masked(verdict)
-                save(key, verdict)
-                unanswered.discard(key)
-                is_first = self._take(key, mutant, verdict)
-                if is_first:
-                    advance(verdict.status)
-                # The stream's end confirms the kills, so it is never left after the last verdict.
-                if not is_first or not unanswered:
-                    continue
-                if anomaly := self._look_if_due():
-                    return anomaly
-                # Each run gives at least one verdict, so that run after run gets to the end.
-                if not _has_time(self._run):
-                    self._is_out_of_time = True
-                    break
+        try:
+            with closing(session.test(list(waiting.values()))) as verdicts:
+                for mutant, verdict in verdicts:
+                    processes.raise_if_interrupted()  # this may come from a child that we ended
+                    key, verdict = keys[mutant], masked(verdict)
+                    save(key, verdict)
+                    unanswered.discard(key)
+                    is_first = self._take(key, mutant, verdict)
+                    if is_first:
+                        advance(verdict.status)
+                    # The stream's end confirms the kills, so it is not left after the last verdict.
+                    if not is_first or not unanswered:
+                        continue
+                    if anomaly := self._look_if_due():
+                        return anomaly
+                    if not _has_time(self._run):
+                        raise OutOfTime(self._run, self._target.name)
+        except OutOfTime:
+            if not unanswered:  # the kills are not confirmed, and must not make a result
+                raise
+            self._is_out_of_time = True
         return None
+
+    def _try_ignored_blocks(self, session: Session) -> None:
+        """Finds what reports need in order to fold survivors. No verdict rests on it."""
+        records = list(self._records.values())
+        with suppress(OutOfTime):
+            self._records |= tried_blocks(records, self._unguarded, self._previous, session.test)
 
     def _take(self, key: Key, mutant: Mutant, verdict: Verdict) -> bool:
         """Notes a verdict. It is False for one that corrects the mutant's first."""

@@ -8,6 +8,11 @@ from mutaflow.model.text import Location
 
 LLM_PREFIX = "Llm"
 """The start of the mutator's name of every mutant that a model proposed."""
+BLOCK_COVERED = "Removed by block already covered filter"
+"""Stryker.NET's reason for ignoring the removal of a block that holds other mutants."""
+BLOCK_IS_CHECKED = f"{BLOCK_COVERED}; the tests need this block"
+BLOCK_IS_UNCHECKED = f"{BLOCK_COVERED}; the tests pass without this block"
+"""The reasons of such a removal once it has been tried, to fold the survivors in it."""
 
 
 class Status(StrEnum):

@@ -49,6 +49,17 @@ class Probe(NamedTuple):
     after: str
 
 
+class Function(NamedTuple):
+    """A function's body. If that is an expression that Stryker removes, it is the whole function."""
+
+    start: int
+    end: int
+    label: str = ""
+    """Its name within the function around it. It is empty if its declaration's name will do."""
+    stands_alone: bool = False
+    """Whether the label is a whole name, as a route's is."""
+
+
 class Program(Protocol):
     @property
     def files(self) -> Mapping[str, CodeFile]: ...
@@ -70,6 +81,9 @@ class Program(Protocol):
 
     def probes(self, file: str) -> Sequence[Probe]:
         """A probe for each function that the engine would mutate."""
+
+    def functions(self, file: str) -> Sequence[Function]:
+        """The functions that a person would name, routes and callbacks among them."""
 
     def rewritten(self, texts: Mapping[str, Text]) -> "Program":
         """The program in which these texts stand in for their files."""

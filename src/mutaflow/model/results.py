@@ -37,6 +37,16 @@ class Result:
         return mutant.file, mutant.location, mutant.mutator, mutant.replacement
 
 
+class NamedFunction(NamedTuple):
+    """A function that holds a survivor."""
+
+    body: Location
+    name: str
+    """Its name within its declaration. It is empty if the declaration's name will do."""
+    stands_alone: bool
+    """Whether that is its whole name, as a route's is."""
+
+
 @dataclass(frozen=True)
 class SliceResult:
     name: str
@@ -49,6 +59,8 @@ class SliceResult:
     """The text of each file that has mutants."""
     results: tuple[Result, ...]
     tests: Mapping[str, Test]
+    functions: Mapping[str, tuple[NamedFunction, ...]] = field(default_factory=dict)
+    """For each file, the functions that hold survivors. An outer one comes before those in it."""
 
 
 @dataclass(frozen=True)

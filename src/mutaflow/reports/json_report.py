@@ -20,7 +20,7 @@ from mutaflow.core.gate import require_a_score
 from mutaflow.model.config import Slice
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.mutants import Coverage, Mutant, Status, Test, Verdict
-from mutaflow.model.results import Identity, Result, SliceResult
+from mutaflow.model.results import Identity, NamedFunction, Result, SliceResult
 from mutaflow.model.text import Location, Position
 from mutaflow.reports import outputs
 from mutaflow.system import lock
@@ -88,6 +88,7 @@ def encode_slice(result: SliceResult) -> Iterator[str]:
         "target": result.target,
         "tool": result.tool,
         "language": result.language,
+        "functions": result.functions,
     }
     return encode([result], about)
 
@@ -221,7 +222,7 @@ def _decode_slice(report: Json) -> SliceResult:
     about, files = report["mutaflow"], report["files"]
     if about["format"] != _FORMAT:
         raise ValueError("another version of mutaflow wrote it")
-    tests = {}
+    tests, functions = {}, about.get("functions", {})
     for file, entry in report["testFiles"].items():
         for raw in entry["tests"]:
             tests[raw["id"]] = _decode_test(file, raw)
@@ -248,7 +249,13 @@ def _decode_slice(report: Json) -> SliceResult:
         sources={file: entry["source"] for file, entry in files.items()},
         results=results,
         tests={test.key: test for test in tests.values()},
+        functions={file: tuple(map(_decode_function, rows)) for file, rows in functions.items()},
     )
+
+
+def _decode_function(row: Sequence[Any]) -> NamedFunction:
+    (start, end), name, stands_alone = row
+    return NamedFunction(Location(Position(*start), Position(*end)), name, stands_alone)
 
 
 def _decode_test(file: str, raw: Json) -> Test:

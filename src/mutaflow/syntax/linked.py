@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from mutaflow.model.mutants import Test
-from mutaflow.model.program import CodeFile, Probe, Program, ProgramNode
+from mutaflow.model.program import CodeFile, Function, Probe, Program, ProgramNode
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.graph import Graph, Tests
 from mutaflow.syntax.outline import Offsets, Outline
@@ -73,6 +73,9 @@ class Linked:
             )
             for body in self.outlines[file].bodies
         ]
+
+    def functions(self, file: str) -> Sequence[Function]:
+        return self.outlines[file].functions
 
     def rewritten(self, texts: Mapping[str, Text]) -> "Linked":
         key = tuple(sorted((file, text.value) for file, text in texts.items()))

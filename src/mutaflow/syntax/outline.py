@@ -15,6 +15,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple, overload
 
+from mutaflow.model.program import Function
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.hashing import Hasher
 from mutaflow.syntax.tree import Parsed, Syntax
@@ -63,6 +64,7 @@ class Outline(NamedTuple):
     bodies: Sequence[Body]
     opaque: bool = False
     """Nothing is known of what it declares or uses."""
+    functions: Sequence[Function] = ()
 
 
 @dataclass(eq=False)

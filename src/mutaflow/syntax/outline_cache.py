@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from mutaflow.model.program import Function
 from mutaflow.model.text import Text
 from mutaflow.syntax.outline import Body, Declaration, Outline
 from mutaflow.syntax.tree import Source
@@ -81,10 +82,11 @@ def _encode(outline: Outline) -> str:
 
 
 def _decode(line: str) -> Outline:
-    hashed, starts, ends, strings, error, declaration_rows, body_rows, opaque = json.loads(line)
+    hashed, starts, ends, strings, error, declaration_rows, body_rows, opaque, function_rows = json.loads(line)
     declarations = [Declaration(*row) for row in declaration_rows]
     bodies = [Body(*row) for row in body_rows]
-    return Outline(hashed, starts, ends, strings, error, declarations, bodies, opaque)
+    functions = [Function(*row) for row in function_rows]
+    return Outline(hashed, starts, ends, strings, error, declarations, bodies, opaque, functions)
 
 
 def _entries_of(paths: Mapping[str, str], body: bytes) -> dict[str, _Entry]:

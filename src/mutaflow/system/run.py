@@ -101,9 +101,16 @@ class Run:
     def outermost(self) -> Run:
         return self.parent or self
 
+    @property
+    def seconds_left(self) -> float | None:
+        """What is left of the time budget, if there is one."""
+        if not self.time_budget:
+            return None
+        return max(0.0, self.began + self.time_budget - time.monotonic())
+
     def over(self, tree: Tree) -> Run:
         """The same command, at work on another state of the tree."""
-        return Run(tree, self.workers, self.emit, self.tally, parent=self.outermost, logs=self.logs)
+        return replace(self, tree=tree, parent=self.outermost, _results={})
 
     def with_workers(self, workers: int) -> Run:
         """The same run, for a task that has been given a number of workers of its own."""

@@ -8,7 +8,6 @@ import threading
 import uuid
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from functools import partial
 
 from mutaflow.ci.parts import merging, part, plan
 from mutaflow.ci.parts.flags import PartNumber
@@ -16,7 +15,8 @@ from mutaflow.ci.parts.part import Part, PartLabel, Share
 from mutaflow.ci.parts.split import Split, split
 from mutaflow.core import canaries
 from mutaflow.core.scope import Scope
-from mutaflow.core.verdicts import OutOfTime, TargetVerdicts, turn_on, verdicts_of
+from mutaflow.core.time_budget import OutOfTime
+from mutaflow.core.verdicts import TargetVerdicts, turn_on, verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.events import PartFinished
 from mutaflow.model.mutants import TESTED
@@ -61,13 +61,14 @@ class RunningPart:
         target_split = self.splits[verdicts.target_model.target.name]
         if len(target_split.portions) == 1:
             return Scope(files)
-        return Scope(files, choose=partial(target_split.keys_of, self.label.number.own))
+        own = self.label.number.own
+        return Scope(files, choose=lambda snapshot: target_split.keys_of(own, snapshot.records))
 
     def _add_share(self, verdicts: TargetVerdicts, scope: Scope) -> None:
         if not verdicts.snapshot:
             return
         records = verdicts.snapshot.records
-        own = list(filter(scope.among(records).wants, records))
+        own = list(filter(scope.among(verdicts.snapshot).wants, records))
         tested = [record for record in own if record.status in TESTED]
         share = Share(
             snapshot=verdicts.snapshot,

@@ -27,14 +27,13 @@ from mutaflow.languages.protocol import InjectedJob, Job
 from mutaflow.model.config import Target
 from mutaflow.model.errors import MutaflowError, RunFailed, Untrusted, UsageError
 from mutaflow.model.events import RedFlagRaised
-from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status, Verdict
+from mutaflow.model.mutants import BLOCK_COVERED, Coverage, DiscoveredMutant, Mutant, Status, Verdict
 from mutaflow.model.text import Location, Position, Span, Text
 from mutaflow.system import processes
 from mutaflow.system.files import remove, write_atomically
 from mutaflow.system.run import Run
 
 UNSELECTED = "Removed by mutate filter"
-BLOCK_COVERED = "Removed by block already covered filter"
 
 _BLOCK = "Block removal mutation"
 _BOOLEAN = "Boolean mutation"

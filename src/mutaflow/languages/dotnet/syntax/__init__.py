@@ -35,6 +35,7 @@ def program(run: Run, files: Mapping[str, Iterable[str]]) -> Program:
 
 
 def _outline(parsed: tree.Parsed) -> Outline:
+    from mutaflow.languages.dotnet.function_names import functions
     from mutaflow.languages.dotnet.syntax.declarations import outline
 
-    return outline(parsed)
+    return outline(parsed)._replace(functions=list(functions(parsed.root)))

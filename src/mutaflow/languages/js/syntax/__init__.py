@@ -54,9 +54,10 @@ def program(
 
 
 def _outline(parsed: tree.Parsed) -> Outline:
+    from mutaflow.languages.js.function_names import functions
     from mutaflow.languages.js.syntax.declarations import outline
 
-    return outline(parsed)
+    return outline(parsed)._replace(functions=list(functions(parsed.root)))
 
 
 def dump(sources: Sequence[tree.Source], babel_from: Path) -> Iterator[tree.Dump]:
