@@ -30,9 +30,9 @@ def result(identity, status="Survived", file="src/a.js", line=1, coverage=None):
     )
 
 
-def sliced(*results, name="web", target=None, tool="stryker-js", source=SOURCE, tests=TESTS):
+def sliced(*results, name="web", target=None, tool="stryker-js", source=SOURCE, tests=TESTS, functions=()):
     sources = {result.mutant.file: source for result in results}
-    return SliceResult(name, target or name, tool, "javascript", sources, results, tests)
+    return SliceResult(name, target or name, tool, "javascript", sources, results, tests, dict(functions))
 
 
 def new_run(root):

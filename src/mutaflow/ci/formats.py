@@ -63,7 +63,7 @@ def _add_gate(suite: Element, outcome: RunOutcome) -> None:
 
 def _add_survivor(suite: Element, finding: Finding, path: str) -> None:
     """Adds a failed case. Its name has no line number, since services follow a test by its name."""
-    name = f"{finding.declaration or finding.mutator}: {finding.change} ({finding.id})"
+    name = f"{finding.name or finding.mutator}: {finding.change} ({finding.id})"
     case = _add_case(suite, path, name)
     failure = SubElement(case, "failure", type=finding.mutator, message=finding.description)
     failure.text = printable(f"{path}:{finding.line}\n{finding.diff}")
@@ -94,7 +94,9 @@ def _invocation(outcome: RunOutcome) -> dict[str, object]:
     notes = []
     if not outcome.findings:
         notes.append(f"{headline(outcome)}. {printable(outcome.run.error)}".strip())
-    listed, total = len(outcome.new), outcome.new_count or 0
+    elif outcome.is_partial:
+        notes.append(f"Partial: this covers only {outcome.findings.partial}.")
+    listed, total = sum(finding.count for finding in outcome.new), outcome.new_count or 0
     if total > listed:
         notes.append(f"Only the {listed} most useful of {total} new survivors are listed.")
 

@@ -78,7 +78,7 @@ class RunOutcome:
     @property
     def new(self) -> list[Finding]:
         """The new survivors, most useful first. Those in changed files come before all others."""
-        if not self.findings or not self.findings.has_baseline:
+        if not self.findings or not self.findings.tells_what_is_new:
             return []
         changed = self.changes.files if self.changes else frozenset()
         return sorted(self.findings.new, key=lambda finding: self.path(finding.file) not in changed)
@@ -86,9 +86,13 @@ class RunOutcome:
     @property
     def new_count(self) -> int | None:
         """How many survivors are new, which may be more than `new` lists. None is "not known"."""
-        if not self.findings or not self.findings.has_baseline:
+        if not self.findings or not self.findings.tells_what_is_new:
             return None
         return len(self.findings.new_ids)
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.findings and self.findings.partial)
 
     def path(self, file: str) -> str:
         """A file's path from the top of the repository, which is how the services name it."""

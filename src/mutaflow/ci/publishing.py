@@ -51,13 +51,14 @@ def publish(root: Path, base: str = "") -> None:
         return
     _annotate(service, outcome)
     service.add_summary(root / outputs.MARKDOWN)
-    if outcome.findings and (root / outputs.MERGED_HTML).is_file():
-        service.add_report(root / outputs.MERGED_HTML)
+    report = root / (outputs.PARTIAL_HTML if outcome.is_partial else outputs.MERGED_HTML)
+    if outcome.findings and report.is_file():
+        service.add_report(report)
 
 
 def _output_variables(outcome: RunOutcome) -> dict[str, str]:
     """The variables for later steps and jobs. One that is not known is empty, and never 0."""
-    scores = outcome.findings.counts.scores if outcome.findings else {}
+    scores = outcome.findings.counts.scores if outcome.findings and not outcome.is_partial else {}
     changes = outcome.changes
     values = {
         "result": outcome.ending.value,
@@ -83,7 +84,7 @@ def _annotate(service: Service, outcome: RunOutcome) -> None:
     about_the_baseline = _baseline_warning(outcome.changes)
     room = _MOST_WARNINGS - 1 if about_the_baseline else _MOST_WARNINGS
     for finding in first_on_each_line(outcome.new)[:room]:
-        title = f"New survivor in {finding.declaration}" if finding.declaration else "New survivor"
+        title = f"New survivor in {finding.name}" if finding.name else "New survivor"
         place = Place(outcome.path(finding.file), finding.location.start, title)
         service.annotate("warning", finding.description, place)
     if about_the_baseline:

@@ -25,12 +25,13 @@ _LONGEST_BLOCK = 4000
 
 def headline(outcome: RunOutcome) -> str:
     """How the run ended, in a sentence without its full stop. It holds none of the user's text."""
+    gate = "The partial gate" if outcome.is_partial else "The gate"
     match outcome.ending:
         case RunEnding.PASSED:
-            return "The gate passed"
+            return f"{gate} passed"
         case RunEnding.FAILED:
             failures = _gate_failures(outcome)
-            return f"The gate failed: {', and '.join(failures)}" if failures else "The gate failed"
+            return f"{gate} failed: {', and '.join(failures)}" if failures else f"{gate} failed"
         case RunEnding.UNGATED:
             return "No gate was run"
         case RunEnding.REFUSED:
@@ -42,7 +43,9 @@ def headline(outcome: RunOutcome) -> str:
 
 def one_line(outcome: RunOutcome) -> str:
     sentences = [headline(outcome)]
-    if outcome.findings:
+    if outcome.findings and outcome.is_partial:
+        sentences.append(f"It judged {counted(outcome.findings.counts.scored, 'mutant')}")
+    elif outcome.findings:
         sentences.append(f"Honest score {percent(outcome.findings.counts.honest)}")
     else:
         sentences.append("There is no score")
@@ -56,19 +59,21 @@ def summary(outcome: RunOutcome) -> str:
 
 
 def survivor(finding: Finding) -> str:
-    """A survivor's diff, and the tests that missed it."""
-    diff = block(finding.diff, "diff")
-    if not finding.tests:
-        return f"{diff}\n\n{finding.missed_by}."
+    """A survivor's diff, the tests that missed it, and the survivors that are folded under it."""
+    paragraphs = [*(f"{remark}." for remark in finding.remarks), block(finding.diff, "diff")]
     tests = [f"- {_code_that_starts_an_item(name)}" for name in finding.tests]
     if finding.more_tests:
         tests.append(f"- and {finding.more_tests} more")
-    return "\n\n".join([diff, f"{finding.missed_by}:", "\n".join(tests)])
+    paragraphs += [f"{finding.missed_by}:", "\n".join(tests)] if tests else [f"{finding.missed_by}."]
+    if finding.folded:
+        paragraphs.append(f"It stands for {counted(finding.count, 'survivor')}. Folded under it:")
+        paragraphs.append(block("\n".join(finding.folded)))
+    return "\n\n".join(paragraphs)
 
 
-def inside(declaration: str) -> str:
+def inside(function: str) -> str:
     """The words that say which function a survivor is in. They are empty at the top level."""
-    return f" in {code(declaration)}" if declaration else ""
+    return f" in {code(function)}" if function else ""
 
 
 def _paragraphs(outcome: RunOutcome) -> Iterator[str]:
@@ -96,7 +101,10 @@ def _gate_failures(outcome: RunOutcome) -> list[str]:
 
 def _scores(outcome: RunOutcome, findings: Findings) -> Iterator[str]:
     counts = findings.counts
-    cells = {"Honest score": f"**{percent(counts.honest)}**"}
+    if findings.partial:
+        yield f"This covers only {code(findings.partial)}, so it is not the project's score."
+    yield from map(block, findings.warnings)
+    cells = {"Partial score" if findings.partial else "Honest score": f"**{percent(counts.honest)}**"}
     if counts.stryker_differs:
         cells["Stryker's score"] = percent(counts.stryker)
     cells |= {status.value: str(counts[status]) for status in Status if counts[status]}
@@ -106,7 +114,7 @@ def _scores(outcome: RunOutcome, findings: Findings) -> Iterator[str]:
 
     if findings.extras:
         yield extras.headline(Counts(findings.extras))
-    if not findings.has_baseline:
+    if not findings.tells_what_is_new:
         yield "There is no baseline to compare with. Run `mutaflow baseline`, and commit the file."
     if findings.killed:
         killed = counted(findings.killed, "accepted survivor")
@@ -141,15 +149,17 @@ def _new_survivors(outcome: RunOutcome, total: int) -> Iterator[str]:
 
     new = outcome.new
     for number, finding in enumerate(new[:_MOST_IN_FULL], 1):
-        yield f"**{number}.** {code(_place(outcome, finding))}{inside(finding.declaration)}"
+        yield f"**{number}.** {code(_place(outcome, finding))}{inside(finding.name)}"
         yield survivor(finding)
     if others := new[_MOST_IN_FULL : _MOST_IN_FULL + _MOST_LISTED]:
         yield "#### The others"
         lines = []
         for finding in others:
             place = _code_that_starts_an_item(_place(outcome, finding))
-            lines.append(f"{place}: {_change(finding)}")
-        yield _bullets(lines, total - _MOST_IN_FULL, rest_is_in="the log")
+            folded = f", for {finding.count} survivors" if finding.count > 1 else ""
+            lines.append(f"{place}: {_change(finding)}{folded}")
+        unlisted = total - sum(finding.count for finding in new[: _MOST_IN_FULL + _MOST_LISTED])
+        yield _bullets(lines, len(lines) + unlisted, rest_is_in="the log")
 
 
 def _place(outcome: RunOutcome, finding: Finding) -> str:

@@ -1,7 +1,7 @@
 """Results by file and by function: the console's table, and the overview's lists of weak spots."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from mutaflow.model.mutants import Status
@@ -31,7 +31,7 @@ def table_by_file(slices: Sequence[SliceResult], total_label: str = "All files")
         members = counted(len(untested), "member")
         lines.append(f"* Not fully tested, as no mutant compiles in {members}:")
     for function in untested[:MAX_FILES]:
-        lines.append(f"    {function.file}:{function.first_line} {function.declaration}".rstrip())
+        lines.append(f"    {function.file}:{function.first_line} {function.name}".rstrip())
     if others := untested[MAX_FILES:]:
         lines.append(f"    and {len(others)} more")
     return "\n".join(lines)
@@ -89,13 +89,16 @@ def _sum(parts: Iterable[Counts]) -> Counts:
 
 # Weak spots
 
+_Function = tuple[str, str]
+"""A file, and a function's name."""
+
 
 @dataclass(frozen=True)
 class WeakFunction:
     """A function with mutants that no test was run against."""
 
     file: str
-    declaration: str
+    name: str
     first_line: int
     last_line: int
     mutants: int
@@ -108,17 +111,18 @@ class WeakFile:
     survivors: Sequence[Result]
 
 
-def uncovered(survivors: Sequence[Result]) -> list[WeakFunction]:
+def uncovered(survivors: Sequence[Result], name_of: Callable[[Result], str]) -> list[WeakFunction]:
     """The functions with mutants that no test runs, those with the most first."""
     results = (result for result in survivors if result.verdict.status is Status.NO_COVERAGE)
-    return _weak_functions(_by_function(results))
+    return _weak_functions(_by_function(results, name_of).items())
 
 
 def untestable(slices: Iterable[SliceResult]) -> list[WeakFunction]:
     """The functions whose mutants all fail to compile. No score says anything about them."""
     results = (result for part in slices for result in part.results)
     live = (result for result in results if result.verdict.status is not Status.IGNORED)
-    return _weak_functions(filter(_none_compiles, _by_function(live)))
+    groups = _by_function(live, lambda result: result.identity.declaration).items()
+    return _weak_functions(group for group in groups if _none_compiles(group[1]))
 
 
 def weakest(survivors: Sequence[Result], files: Mapping[str, Counts]) -> list[WeakFile]:
@@ -134,22 +138,25 @@ def _none_compiles(results: Iterable[Result]) -> bool:
     return all(result.verdict.status is Status.COMPILE_ERROR for result in results)
 
 
-def _by_function(results: Iterable[Result]) -> Iterable[Sequence[Result]]:
-    groups: dict[tuple[str, str], list[Result]] = defaultdict(list)
+def _by_function(
+    results: Iterable[Result],
+    name_of: Callable[[Result], str],
+) -> Mapping[_Function, Sequence[Result]]:
+    groups: dict[_Function, list[Result]] = defaultdict(list)
     for result in results:
-        groups[result.mutant.file, result.identity.declaration].append(result)
-    return groups.values()
+        groups[result.mutant.file, name_of(result)].append(result)
+    return groups
 
 
-def _weak_functions(groups: Iterable[Sequence[Result]]) -> list[WeakFunction]:
+def _weak_functions(groups: Iterable[tuple[_Function, Sequence[Result]]]) -> list[WeakFunction]:
     functions = [
         WeakFunction(
-            file=results[0].mutant.file,
-            declaration=results[0].identity.declaration,
+            file=file,
+            name=name,
             first_line=min(result.mutant.location.start.line for result in results),
             last_line=max(result.mutant.location.end.line for result in results),
             mutants=len(results),
         )
-        for results in groups
+        for (file, name), results in groups
     ]
     return sorted(functions, key=lambda weak: (-weak.mutants, weak.file, weak.first_line))

@@ -10,12 +10,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from mutaflow.model.mutants import LIVING, Status
+from mutaflow.core.gate import Comparison
+from mutaflow.model.mutants import Status
 from mutaflow.model.results import Result, SliceResult
-from mutaflow.model.scores import Counts
+from mutaflow.model.scores import Counts, count
 from mutaflow.model.text import BOM, Location, Position, Span, Text, counted
+from mutaflow.reports.folding import Fold, Folder, is_run
 from mutaflow.reports.outputs import FINDINGS
-from mutaflow.reports.survivors import missed_by, short_id
+from mutaflow.reports.survivors import folded_lines, id_of, missed_by
 from mutaflow.system.files import read_json
 from mutaflow.system.printable import one_line
 
@@ -24,11 +26,16 @@ VERSION = 1
 _CONTEXT = 70
 """The most characters of a line that are kept on each side of a mutant."""
 _LONGEST_NAME = 200
+_MOST_FINDINGS = 1000
+_ONCE_KILLED = "It was killed at the merge base, by a test that has since been changed or deleted"
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One survivor. Each text is one printable line of bounded length."""
+    """One survivor, or a block with the survivors that are folded under it.
+
+    Each text is one printable line of bounded length.
+    """
 
     id: str
     """The id that `mutaflow check` and `accept` take."""
@@ -46,6 +53,14 @@ class Finding:
     """The names of the first tests that ran it and passed."""
     more_tests: int
     covered: bool
+    name: str = ""
+    """Its function's name for people, such as a route."""
+    remarks: tuple[str, ...] = ()
+    """Sentences on what it shows, without their full stops. They hold none of the user's text."""
+    folded: tuple[str, ...] = ()
+    """A line for each of the first survivors that are folded under it, and one for the rest."""
+    count: int = 1
+    """How many survivors it stands for."""
 
     @property
     def line(self) -> int:
@@ -77,7 +92,9 @@ class Finding:
         """The change, and the tests that missed it, in one line."""
         more = [f"and {self.more_tests} more"] if self.more_tests else []
         names = ", ".join([*self.tests, *more])
-        return f"{self.change}. {self.missed_by}{': ' if names else ''}{names}."
+        missed_by = f"{self.missed_by}: {names}" if names else self.missed_by
+        folded = [f"It stands for {self.count} survivors"] if self.count > 1 else []
+        return ". ".join([*self.remarks, self.change, missed_by, *folded]) + "."
 
 
 @dataclass(frozen=True)
@@ -97,16 +114,25 @@ class Findings:
     extras: Mapping[Status, int]
     """The counts of the extras that the gate judges. They are no part of the totals."""
     gate: GateOutcome | None
-    """It is None unless `verify` ran."""
+    """It is None unless a gate ran."""
     has_baseline: bool
     """Without a baseline, every survivor counts as new."""
     new: tuple[Finding, ...]
-    """The most useful of the new survivors, in that order."""
+    """The most useful of the new survivors, folded, in that order."""
     new_ids: tuple[str, ...]
     """The ids of all new survivors."""
     accepted_ids: tuple[str, ...]
     killed: int
     """How many of the baseline's survivors are now killed."""
+    partial: str = ""
+    """What alone was tested, if not the whole project. The totals are then no project's score."""
+    warnings: tuple[str, ...] = ()
+    """What a partial gate could not look at."""
+
+    @property
+    def tells_what_is_new(self) -> bool:
+        """Whether a baseline or a gate has judged the survivors."""
+        return self.has_baseline or self.gate is not None
 
     @property
     def counts(self) -> Counts:
@@ -128,7 +154,7 @@ def load(root: Path) -> Findings | None:
 # Ranking
 
 
-def ranked(survivors: Iterable[Result]) -> list[Result]:
+def ranked(folds: Iterable[Fold]) -> list[Fold]:
     """The survivors in the order in which a reviewer should see them.
 
     Each function gets its turn before any gets a second, and each line before any does. Within a
@@ -137,43 +163,67 @@ def ranked(survivors: Iterable[Result]) -> list[Result]:
     on_line: Counter[tuple[str, int]] = Counter()
     in_function: Counter[tuple[str, str]] = Counter()
     turns = []
-    for result in sorted(survivors, key=lambda result: (_dullness(result), result.order)):
-        line = result.mutant.file, result.mutant.location.start.line
-        function = result.mutant.file, result.identity.declaration
-        turns.append(((on_line[line], in_function[function]), result))
+    for fold in sorted(folds, key=lambda fold: (_dullness(fold.shown), fold.shown.order)):
+        mutant = fold.shown.mutant
+        line, function = (mutant.file, mutant.location.start.line), (mutant.file, fold.name)
+        turns.append(((on_line[line], in_function[function]), fold))
         in_function[function] += not on_line[line]
         on_line[line] += 1
-    return [result for _, result in sorted(turns, key=lambda turn: turn[0])]
+    return [fold for _, fold in sorted(turns, key=lambda turn: turn[0])]
 
 
 def _dullness(result: Result) -> tuple[bool, bool]:
-    return result.mutant.mutator.startswith("String"), result.verdict.status is Status.NO_COVERAGE
+    return result.mutant.mutator.startswith("String"), not is_run(result)
 
 
-# From a result to a finding
+# From results to findings
 
 
 class FindingMaker:
     """Makes findings of the survivors of some slices."""
 
-    def __init__(self, slices: Sequence[SliceResult]) -> None:
-        # Results are keyed as objects, because two targets can hold equal ones for one file.
-        self._owners: dict[int, SliceResult] = {}
-        for part in slices:
-            living = (result for result in part.results if result.verdict.status in LIVING)
-            self._owners |= dict.fromkeys(map(id, living), part)
+    def __init__(self, slices: Sequence[SliceResult], once_killed: Iterable[Result] = ()) -> None:
+        """`once_killed` are the survivors that a test killed at the merge base."""
+        self.folder = Folder(slices)
+        self._once_killed = set(map(id, once_killed))
         self._text = lru_cache(maxsize=64)(Text)
 
-    def id_of(self, result: Result) -> str:
-        return short_id(self._owners[id(result)].target, (result.mutant.file, result.identity.id))
+    def of_run(
+        self,
+        comparison: Comparison,
+        gate: GateOutcome | None,
+        results: Sequence[SliceResult],
+        extras: Sequence[SliceResult],
+    ) -> Findings:
+        """The findings of a run with a baseline. They have no cache key yet."""
+        return Findings(
+            version=VERSION,
+            stamp="",
+            totals=dict(count(results).by_status),
+            extras=dict(count(extras).by_status),
+            gate=gate,
+            has_baseline=True,
+            new=self.best(comparison.new, _MOST_FINDINGS),
+            new_ids=tuple(map(self._id_of, comparison.new)),
+            accepted_ids=tuple(self._id_of(result) for _, result in comparison.kept),
+            killed=len(comparison.killed),
+        )
 
-    def finding(self, result: Result) -> Finding:
-        owner, mutant, identity = self._owners[id(result)], result.mutant, result.identity
+    def best(self, survivors: Iterable[Result], most: int) -> tuple[Finding, ...]:
+        """The most useful findings among these survivors, in that order."""
+        return tuple(map(self._finding, ranked(self.folder.folds(survivors))[:most]))
+
+    def _id_of(self, survivor: Result) -> str:
+        return id_of(survivor, self.folder.owner_of(survivor))
+
+    def _finding(self, fold: Fold) -> Finding:
+        result, owner = fold.shown, fold.owner
+        mutant, identity = result.mutant, result.identity
         before, after = _context(self._text(owner.sources[mutant.file]), mutant.location)
-        covered = result.verdict.status is not Status.NO_COVERAGE
-        names, more = missed_by(result, owner.tests) if covered else ([], 0)
+        names, more = missed_by(result, owner.tests) if is_run(result) else ([], 0)
+        was_killed = not self._once_killed.isdisjoint(map(id, fold.survivors))
         return Finding(
-            id=self.id_of(result),
+            id=self._id_of(fold.survivors[0]),
             file=one_line(mutant.file),
             location=mutant.location,
             declaration=clipped(identity.declaration),
@@ -184,7 +234,11 @@ class FindingMaker:
             after=one_line(after),
             tests=tuple(map(clipped, names)),
             more_tests=more,
-            covered=covered,
+            covered=is_run(result),
+            name=clipped(fold.name),
+            remarks=tuple(filter(None, [fold.remark, _ONCE_KILLED if was_killed else ""])),
+            folded=tuple(map(clipped, folded_lines(fold))),
+            count=len(fold.survivors),
         )
 
 

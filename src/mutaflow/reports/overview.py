@@ -5,7 +5,7 @@ writes them. The page itself is in `overview_page.py`, which a run with nothing 
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from mutaflow.core import baseline
 from mutaflow.core.baseline import Baseline
@@ -13,15 +13,12 @@ from mutaflow.core.gate import Comparison, compare_once
 from mutaflow.model.config import Slice
 from mutaflow.model.errors import UsageError
 from mutaflow.model.results import SliceResult
-from mutaflow.model.scores import count
 from mutaflow.model.text import Line
 from mutaflow.reports import extras, findings, outputs
-from mutaflow.reports.findings import FindingMaker, Findings, GateOutcome, ranked
+from mutaflow.reports.findings import FindingMaker, GateOutcome
 from mutaflow.reports.json_report import read_scored
 from mutaflow.system.files import digest_of, digest_of_files
 from mutaflow.system.run import BASELINE, Run
-
-_MAX_FINDINGS = 1000
 
 
 def refresh(
@@ -58,17 +55,10 @@ def write(
     from mutaflow.reports import overview_page
 
     maker = FindingMaker([*results, *extra_results])
-    found = Findings(
-        version=findings.VERSION,
+    found = replace(
+        maker.of_run(comparison, gate, results, extra_results),
         stamp=_cache_key(run, [result.target for result in extra_results], gate),
-        totals=dict(count(results).by_status),
-        extras=dict(count(extra_results).by_status),
-        gate=gate,
         has_baseline=has_baseline,
-        new=tuple(map(maker.finding, ranked(comparison.new)[:_MAX_FINDINGS])),
-        new_ids=tuple(map(maker.id_of, comparison.new)),
-        accepted_ids=tuple(maker.id_of(result) for _, result in comparison.kept),
-        killed=len(comparison.killed),
     )
     outputs.withdraw_review(run)
     outputs.write(run, outputs.OVERVIEW, overview_page.render(run, found, results, maker))

@@ -16,7 +16,7 @@ from mutaflow.model.results import SliceResult, survivors
 from mutaflow.model.scores import Counts, count_by_file, percent, strykers_score
 from mutaflow.model.text import counted
 from mutaflow.reports import breakdown, merged, outputs
-from mutaflow.reports.findings import FindingMaker, Findings, clipped, ranked
+from mutaflow.reports.findings import FindingMaker, Findings, clipped
 from mutaflow.reports.html_report import environment
 from mutaflow.reports.last_run import effort
 from mutaflow.system import store
@@ -58,20 +58,19 @@ def render(
         strykers_score=strykers_score,
         counted=counted,
         clipped=clipped,
-        ranked=ranked,
         thousands="{:,}".format,
     )
     return pages.get_template("overview/page.html.j2").generate(
         project=run.root.name,
         now=now,
         link=link,
-        finding_of=maker.finding,
+        best_of=maker.best,
         findings=findings,
         counts=findings.counts,
         extras=Counts(findings.extras),
         Status=Status,
         most=_MOST_LISTED,
-        uncovered=breakdown.uncovered(living),
+        uncovered=breakdown.uncovered(living, maker.folder.name_of),
         untestable=breakdown.untestable(slices),
         weakest=breakdown.weakest(living, files),
         file_count=len(files),

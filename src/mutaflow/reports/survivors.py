@@ -11,6 +11,7 @@ from mutaflow.core.gate import Comparison
 from mutaflow.model.mutants import Status, Test
 from mutaflow.model.results import Result, SliceResult
 from mutaflow.model.text import BOM, Line, Text, counted
+from mutaflow.reports.folding import Fold, Folder, is_run
 from mutaflow.system.files import digest_of
 
 MAX_LINE = 160
@@ -18,6 +19,7 @@ ID_LENGTH = 10
 
 _MAX_DESCRIBED = 50
 _MAX_TESTS = 5
+_MAX_FOLDED = 5
 _MAX_ENTRIES = 10
 """A longer list of the baseline's entries is summed up by file."""
 _MAX_FILES = 5
@@ -37,18 +39,32 @@ def short_id(target: str, key: tuple[str, str]) -> str:
 
 
 def described(survivors: Iterable[Result], slices: Sequence[SliceResult]) -> Iterator[Line]:
-    """A paragraph for each of the first survivors, in source order."""
-    # They are matched as objects, because two targets can hold equal results for one file.
-    wanted = set(map(id, survivors))
-    found = [(result, part) for part in slices for result in part.results if id(result) in wanted]
-    for result, owner in heapq.nsmallest(_MAX_DESCRIBED, found, key=lambda pair: pair[0].order):
-        file, (line, column) = result.mutant.file, result.mutant.location.start
-        mutant_id = short_id(owner.target, (file, result.identity.id))
-        fields = {"file": file, "line": line, "column": column, "id": mutant_id}
-        yield Line("\n".join(_description(result, mutant_id, owner)) + "\n", fields)
-    if (more := len(found) - _MAX_DESCRIBED) > 0:
+    """A paragraph for each of the first survivors, in source order. Those of one block share one."""
+    folds = Folder(slices).folds(survivors)
+    for fold in folds[:_MAX_DESCRIBED]:
+        file, (line, column) = fold.shown.mutant.file, fold.shown.mutant.location.start
+        first, *others = (id_of(survivor, fold.owner) for survivor in fold.survivors)
+        fields = {"file": file, "line": line, "column": column, "id": first}
+        folded = {"folded": others} if others else {}
+        yield Line("\n".join(_description(fold)) + "\n", {**fields, **folded})
+    if more := sum(len(fold.survivors) for fold in folds[_MAX_DESCRIBED:]):
         where = "The report has them all, and so has `mutaflow survivors --json`."
         yield Line(f"... and {more} more. {where}\n", {"more": more})
+
+
+def id_of(result: Result, owner: SliceResult) -> str:
+    return short_id(owner.target, (result.mutant.file, result.identity.id))
+
+
+def folded_lines(fold: Fold) -> list[str]:
+    """A line for each of the first survivors that are folded under a block, and one for the rest."""
+    lines = []
+    for survivor in fold.folded[:_MAX_FOLDED]:
+        line, change = survivor.mutant.location.start.line, change_of(survivor, fold.owner)
+        lines.append(f"{id_of(survivor, fold.owner)}  line {line}: {'  ->  '.join(change)}")
+    if others := fold.folded[_MAX_FOLDED:]:
+        lines.append(f"and {len(others)} more")
+    return lines
 
 
 def change_of(result: Result, owner: SliceResult) -> tuple[str, str]:
@@ -76,22 +92,30 @@ def missed_by(result: Result, tests: Mapping[str, Test]) -> tuple[list[str], int
     return names, len(keys) - len(names)
 
 
-def _description(result: Result, mutant_id: str, owner: SliceResult) -> Iterator[str]:
-    mutant, declaration = result.mutant, result.identity.declaration
+def _description(fold: Fold) -> Iterator[str]:
+    result, owner, mutant = fold.shown, fold.owner, fold.shown.mutant
     text = _text(owner.sources[mutant.file])
     line, column = mutant.location.start
-    inside = f" in {declaration}" if declaration else ""
-    first_test, *other_tests = _test_lines(result, owner.tests)
-    yield f"{mutant.file}:{line}:{column}: {result.verdict.status}: {mutant.mutator}{inside}"
+    status = Status.SURVIVED if is_run(result) else Status.NO_COVERAGE
+    inside = f" in {fold.name}" if fold.name else ""
+    yield f"{mutant.place}: {status}: {mutant.mutator}{inside}"
+    if fold.remark:
+        yield f"    {fold.remark}."
     yield f"    source:  {_excerpt(text.line(min(line, text.line_count)), column)}"
     yield f"    change:  {'  ->  '.join(change_of(result, owner))}"
-    yield f"    id:      {mutant_id}"
-    yield f"    tests:   {first_test}"
-    yield from (f"             {name}" for name in other_tests)
+    if fold.survivors[0] is result:
+        yield f"    id:      {id_of(result, owner)}"
+    yield from _field("tests", _test_lines(result, owner.tests))
+    yield from _field("folded", folded_lines(fold))
+
+
+def _field(label: str, lines: Sequence[str]) -> Iterator[str]:
+    for number, line in enumerate(lines):
+        yield f"    {'' if number else f'{label}:':<9}{line}"
 
 
 def _test_lines(result: Result, tests: Mapping[str, Test]) -> list[str]:
-    if result.verdict.status is Status.NO_COVERAGE:
+    if not is_run(result):
         return ["no test runs this code"]
     names, more = missed_by(result, tests)
     if more:

@@ -62,7 +62,7 @@ class Commenter:
         threads = self._own_threads()
         summary_thread = threads.pop(_SUMMARY, None)
         findings = self.outcome.findings
-        if findings and findings.has_baseline:
+        if findings and findings.tells_what_is_new:
             self._update_threads(threads, findings)
             self._open_threads(threads, findings, iteration)
         self._write_summary(summary_thread)
@@ -180,7 +180,7 @@ def _updates(threads: _Threads, new: Sequence[Finding], findings: Findings) -> l
 
 
 def _text_of(finding: Finding, new: Sequence[Finding]) -> str:
-    where, mutator = summary.inside(finding.declaration), summary.code(finding.mutator)
+    where, mutator = summary.inside(finding.name), summary.code(finding.mutator)
     paragraphs = [f"**New survivor**{where}, by {mutator}:", summary.survivor(finding)]
     if others := sum(other.spot == finding.spot for other in new) - 1:
         paragraphs.append(f"This line has {counted(others, 'more new survivor')}.")
