@@ -4,7 +4,7 @@ An engine is a plain module, listed in `languages/__init__.py`. It never calls t
 guards: all that it needs arrives in its arguments.
 """
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import Enum
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from mutaflow.model.config import Problem, Target
+from mutaflow.model.footprints import Footprint, Units
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun, Verdict
 from mutaflow.model.program import Program
 from mutaflow.model.results import CleanRun
@@ -32,16 +33,21 @@ class Layout:
     sources: tuple[str, ...]
     """The files to mutate: `mutate`, `exclude` and the engine's own config applied."""
     code: tuple[str, ...]
-    """The files whose edits can be traced to declarations: sources, tests and code that they use."""
-    settings: tuple[str, ...]
-    """Project, lock and config files. A change invalidates the target and the smoke gate."""
+    """The files that are parsed: sources, tests and other code that they may use."""
+    settings: Mapping[str, str]
+    """A hash of each config file whose effect is not observed. No verdict outlives a change."""
     data: tuple[str, ...]
-    """All else that a build or a test may read, apart from docs.
+    """The other files that a build or a test is likely to read.
 
-    A change invalidates the target.
+    An engine starts when one comes or goes. An edit to one counts only if it was read.
     """
     tools: Mapping[str, str]
-    """The versions of the engine, the runtime and the packages, and evaluated settings."""
+    """The versions of the engine and the runtime. No verdict outlives a change."""
+    build_inputs: Mapping[str, str] = field(default_factory=dict)
+    """A hash of each thing that counts by its effect, such as a project file or the packages.
+
+    A change starts an engine, and footprints then show which verdicts it has reached.
+    """
 
 
 @dataclass(frozen=True)
@@ -111,8 +117,28 @@ class Exclusions:
 VerdictStream = Generator[tuple[Mutant, Verdict], None, None]
 
 
+class Recorder(Protocol):
+    """What a session knows of footprints, besides those of its single runs."""
+
+    @property
+    def units(self) -> Units: ...
+
+    def shared(self) -> Footprint:
+        """What every run so far may rest on, since it was read once for all, or by no known run."""
+
+    def read_by_builds(self) -> Collection[str]:
+        """The files of the tree that count by their effect. An edit to one starts an engine."""
+
+    def hash_of(self, read: str) -> str:
+        """The current hash of a read whose name is the language's own, even if it is absent."""
+
+
 class Session(Protocol):
     """One start of an engine. It has made the mutants. Call `discover` once, and then `test`."""
+
+    @property
+    def recorder(self) -> Recorder | None:
+        """It is None if the runs are not recorded. `discover` may find that they cannot be."""
 
     @property
     def awaiting_coverage(self) -> Sequence[DiscoveredMutant]:

@@ -7,7 +7,7 @@ After each run it puts back the files that the run created, changed or deleted.
 
 import subprocess
 import threading
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
@@ -15,6 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
+from mutaflow.model.footprints import Footprint, Units, bits_of, union
 from mutaflow.model.limits import GIB, LONG, Allowance, Limit
 from mutaflow.model.mutants import Mutant
 from mutaflow.system import processes
@@ -46,7 +47,10 @@ class RunRequest:
 
     mutant: Mutant | None
     tests: tuple[str, ...]
-    """The keys of whole groups, except for SAME_STATE. Each group runs in its framework's order."""
+    """The keys of whole groups, each of which runs in its framework's order.
+
+    It is one test alone for SAME_STATE, and may be so if the suite `runs_single_tests`.
+    """
     isolation: Isolation
     limit: Limit
     alone: bool = False
@@ -88,6 +92,8 @@ class RunResult:
     """For RELOADED: true if the runner saw that no group met a trace of an earlier run."""
     stale_code_ran: bool = False
     """True if a timer or task from an earlier run fired during this one. The result is void."""
+    footprint: Footprint | None = None
+    """All that it executed and read, however it ended. It is None if that was not recorded."""
 
     @property
     def passed(self) -> bool:
@@ -158,6 +164,36 @@ class Group:
 
 
 @dataclass(frozen=True)
+class SuiteFootprints:
+    """What the policy needs to tell which part of a run a verdict rests on."""
+
+    clean: Footprint
+    """All that the dry run executed and read."""
+    outside_sources: int
+    """The bits of the units in files that are not mutated, such as tests and their helpers."""
+    stateful: int | None = None
+    """The bits of the units that use state. It is None if any unit may."""
+    routine: int = 0
+    """The bits of the units that tests ran again in the same state, so that they fill no memo."""
+
+    @classmethod
+    def of(
+        cls,
+        units: Units,
+        sources: Collection[str],
+        clean: Iterable[Footprint],
+        *,
+        sees_state: bool = False,
+        routine: int = 0,
+    ) -> "SuiteFootprints":
+        """With `sees_state`, each unit names all the state that it uses."""
+        numbered, mutated = list(enumerate(units.values())), frozenset(sources)
+        outside = bits_of(number for number, unit in numbered if unit.file not in mutated)
+        stateful = bits_of(number for number, unit in numbered if unit.state)
+        return cls(union(clean), outside, stateful if sees_state else None, routine)
+
+
+@dataclass(frozen=True)
 class Suite:
     """What the dry run showed of a target's tests, and what its runners offer."""
 
@@ -173,6 +209,10 @@ class Suite:
     """True if the tests leave files even with no mutant. Any group may then affect any other."""
     limit: Limit = LONG
     """The limit of a run in a new process. The user's Stryker settings may raise it."""
+    footprints: SuiteFootprints | None = None
+    """It is None if the runners record nothing."""
+    runs_single_tests: bool = False
+    """Whether the runners can run one test without the rest of its group, in any isolation."""
 
     @cached_property
     def group_of(self) -> Mapping[str, Group]:

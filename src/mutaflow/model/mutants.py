@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from mutaflow.model.footprints import Footprint
 from mutaflow.model.text import Location
 
 LLM_PREFIX = "Llm"
@@ -74,6 +75,8 @@ class Verdict:
     seconds: float = 0.0
     """The time that it cost one worker."""
     tests_run: int | None = None
+    footprint: Footprint | None = None
+    """What it rests on. With None that was not recorded, so it rests on everything."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +88,8 @@ class Coverage:
     """Whether any test may depend on it: it is static or memoised, or its coverage is unknown."""
     static: bool = False
     """The engine's own flag, for the report."""
+    groups: frozenset[str] | None = None
+    """With `every_test`: the only classes or files that reach it, if those are known."""
 
     def __bool__(self) -> bool:
         return self.every_test or bool(self.tests)
@@ -98,6 +103,12 @@ class DiscoveredMutant:
     coverage: Coverage
     settled: Verdict | None = None
     """Its verdict, if that is Ignored or CompileError and so takes no test."""
+    site: str = ""
+    """A hash of its place in the code that runs. Mutants of one site make the same change.
+
+    It changes with the function that holds the mutant, and with nothing else.
+    Where it is empty, the mutant's identity and the tokens of its declaration stand in.
+    """
 
 
 @dataclass(frozen=True)
@@ -106,6 +117,13 @@ class Discovery:
 
     mutants: tuple[DiscoveredMutant, ...]
     tests: Mapping[str, Test]
+    clean: Mapping[str, Footprint] = field(default_factory=dict)
+    """What ran and was read with no mutant on, by the key of each test.
+
+    What lay outside the tests is under the name of its class or file, or else under "".
+    """
+    hides_memos: bool = False
+    """True if a class may read what another has computed, and not be seen to reach that code."""
 
 
 @dataclass(frozen=True, slots=True)
