@@ -60,7 +60,7 @@ def _needed_among(tried: set[str], run: Run, target: Target) -> set[str]:
 
     wider = tree.with_tentative(tried)
     faults = faults_in(wider)
-    read = workspace.tentative_files_read(wider)
+    read = workspace.read_in_any_workspace(wider, tried)
     if (faults and not read) or faults == faults_in(tree):
         return set()
 

@@ -55,6 +55,11 @@ def stat_key(stat: os.stat_result) -> str:
     return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{inode}"
 
 
+def mark_as_unread(path: Path | str) -> None:
+    """Sets a file's access time to zero, so that its next read shows. That changes its stat key."""
+    os.utime(path, ns=(0, os.stat(path).st_mtime_ns))
+
+
 def stat_key_at(path: Path | str) -> str | None:
     """The stat key of a file, or None if there is no such file."""
     try:

@@ -1,11 +1,11 @@
-"""Finds the files that a test run created, changed or deleted in a folder."""
+"""Finds the files that a test run created, changed, deleted or read in a folder."""
 
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from mutaflow.system.files import is_link, remove, stat_key
+from mutaflow.system.files import is_link, mark_as_unread, remove, stat_key
 
 _FOLDER = "folder"
 _UNLISTABLE = (FileNotFoundError, NotADirectoryError, PermissionError)
@@ -17,6 +17,8 @@ class FolderState:
     def __init__(self, folder: Path, skips: Callable[[str], bool] = lambda path: False) -> None:
         self.folder = folder
         self._skips = skips
+        self._accessed: list[str] = []
+        """The files that had been read at the last look."""
         self._stat_keys, self._folder_times = self._read()
 
     def is_untouched(self) -> bool:
@@ -42,6 +44,23 @@ class FolderState:
                 remove(self.folder / path)
         return changed
 
+    def take_reads(self) -> list[str]:
+        """The unchanged files that the last look saw read. They count as unread from now on."""
+        accessed, self._accessed, read = self._accessed, [], []
+        for path in accessed:
+            file = self.folder / path
+            with suppress(OSError):
+                if stat_key(file.stat()) == self._stat_keys.get(path):
+                    read.append(path)
+                    mark_as_unread(file)
+                    self._stat_keys[path] = stat_key(file.stat())
+        return read
+
+    def forget_reads(self) -> None:
+        """Makes every file count as unread."""
+        self._read()
+        self.take_reads()
+
     def is_new(self, path: str) -> bool:
         return path not in self._stat_keys
 
@@ -49,7 +68,7 @@ class FolderState:
         return self._stat_keys.get(path) == _FOLDER
 
     def _read(self) -> tuple[dict[str, str], dict[str, int]]:
-        stat_keys, folder_times = {}, {}
+        stat_keys, folder_times, accessed = {}, {}, []
         waiting = [("", str(self.folder))]
         while waiting:
             prefix, folder = waiting.pop()
@@ -63,5 +82,9 @@ class FolderState:
                         stat_keys[path] = _FOLDER
                         waiting.append((f"{path}/", entry.path))
                     else:
-                        stat_keys[path] = stat_key(entry.stat(follow_symlinks=False))
+                        stat = entry.stat(follow_symlinks=False)
+                        stat_keys[path] = stat_key(stat)
+                        if stat.st_atime_ns and not is_link(entry):
+                            accessed.append(path)
+        self._accessed = accessed
         return stat_keys, folder_times

@@ -9,14 +9,15 @@ import posixpath
 import shutil
 import sys
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from mutaflow.model.errors import UsageError
 from mutaflow.system import environment, git, store
-from mutaflow.system.files import digest, is_link, remove, stat_key
+from mutaflow.system.files import digest, is_link, mark_as_unread, remove, stat_key
 from mutaflow.system.tree import Tree
 from mutaflow.system.walk import walk
 
@@ -97,8 +98,7 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
         _make_real(copy.parent, real)
         remove(copy)
         if hashed := _write(tree, path, copy, overlay):
-            if path in tree.tentative:  # so that the first read shows in its access time
-                os.utime(copy, ns=(0, copy.stat().st_mtime_ns))
+            mark_as_unread(copy)
             copied[path] = hashed, stat_key(copy.stat())
     if copied != before:
         manifest.save(copied)
@@ -107,17 +107,58 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
     return space
 
 
-def tentative_files_read(tree: Tree) -> set[str] | None:
-    """The tentative files whose copies were read. None if the file system does not record reads."""
-    canary = tree.home / "canary"
-    canary.write_bytes(b"read me")
-    os.utime(canary, ns=(0, canary.stat().st_mtime_ns))
-    canary.read_bytes()
-    if not canary.stat().st_atime_ns:
+# Each copy starts with an access time of zero, which its first read moves.
+# That sees the reads of builds and of child processes too.
+
+
+def records_reads(tree: Tree) -> bool:
+    """Whether the file system of the workspaces moves a file's access time when it is read."""
+    tree.mark_as_used()
+    with tempfile.NamedTemporaryFile(dir=tree.home, prefix="canary", delete=False) as file:
+        file.write(b"read me")
+    canary = Path(file.name)
+    try:
+        mark_as_unread(canary)
+        was_unread = not canary.stat().st_atime_ns
+        canary.read_bytes()
+        return was_unread and bool(canary.stat().st_atime_ns)
+    finally:
+        canary.unlink()
+
+
+def files_read(tree: Tree, space: Workspace) -> set[str]:
+    """The tree's files whose copies were read since they were written, or since `forget_reads`."""
+    return _read_in(space.root, tree.files)
+
+
+def forget_reads(tree: Tree, space: Workspace) -> None:
+    """Makes the copies count as unread. The next sync still takes them for current."""
+    manifest = manifest_of(space.top)
+    copied = manifest.load() or {}
+    for path in files_read(tree, space) & copied.keys():
+        copy, (hashed, key) = space.root / path, copied[path]
+        is_current = stat_key(copy.stat()) == key
+        mark_as_unread(copy)
+        if is_current:
+            copied[path] = hashed, stat_key(copy.stat())
+    manifest.save(copied)
+
+
+def read_in_any_workspace(tree: Tree, paths: Collection[str]) -> set[str] | None:
+    """Those of the files of which some copy was read. It is None if reads are not recorded."""
+    if not records_reads(tree):
         return None
-    roots = [top / tree.root.relative_to(tree.top) for top in tree.home.glob(f"{PREFIX}*/tree")]
-    copies = ((path, root / path) for root in roots for path in tree.tentative)
-    return {path for path, copy in copies if copy.is_file() and copy.stat().st_atime_ns}
+    roots = (top / tree.root.relative_to(tree.top) for top in tree.home.glob(f"{PREFIX}*/tree"))
+    return {path for root in roots for path in _read_in(root, paths)}
+
+
+def _read_in(root: Path, paths: Iterable[str]) -> set[str]:
+    read = set()
+    for path in paths:
+        with suppress(OSError):
+            if os.stat(os.path.join(root, path)).st_atime_ns:
+                read.add(path)
+    return read
 
 
 def _write(tree: Tree, path: str, copy: Path, overlay: Mapping[str, bytes]) -> str | None:
