@@ -16,6 +16,11 @@ FOLDER = "folder:"
 """The names in a folder of the tree."""
 VARIABLE = "variable:"
 """The value of an environment variable. With `*` or `?` in its name, those of all that match."""
+ENVIRONMENT = "environment"
+"""The environment as a whole, which a run copied or searched.
+
+Only the variables that the target's files mention count, since CI changes many others each time.
+"""
 
 
 class Unit(NamedTuple):
@@ -53,7 +58,7 @@ class Footprint:
     code: int = 0
     """A bit for each unit that ran."""
     reads: frozenset[str] = frozenset()
-    """All else that was read. A name with none of the prefixes above is the language's own."""
+    """All else that was read. A name that is not explained above is the language's own."""
 
     def __bool__(self) -> bool:
         return True  # an empty footprint is a record too, and None is the lack of one
