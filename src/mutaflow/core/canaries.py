@@ -5,13 +5,15 @@ They run before a long run, which is the smoke test, and whenever the guards nam
 They have a session of their own, so call this only while no other one of the target is testing.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
+from functools import cache
 from typing import NamedTuple
 
 from mutaflow.core import guards
+from mutaflow.core.declarations import word_for_file, words_in, words_of_name
 from mutaflow.core.guards import Anomaly
 from mutaflow.core.identity import span_of
 from mutaflow.core.ledger import Ledger
@@ -145,20 +147,30 @@ class Site(NamedTuple):
 
 
 def _likely_covered(model: TargetModel) -> list[Site]:
-    """The functions that the tests mention most. This is for when no coverage is known yet."""
-    nodes, sources = model.program.nodes, set(model.layout.sources)
-    outside = (node for node in nodes if node.file and node.file not in sources)
-    mentions = Counter(used for node in outside for used in node.uses)
-    for index, count in list(mentions.items()):
-        if nodes[index].file not in sources:  # a junction or a test's helper passes its mentions on
-            mentions.update(dict.fromkeys(nodes[index].uses, count))
+    """The functions that the tests name most. This is for when no coverage is known yet.
 
+    Many functions share a name, so those come first whose file or type a test names too.
+    """
+    program, sources = model.program, set(model.layout.sources)
+    naming: dict[str, set[str]] = defaultdict(set)
+    for file in program.files.keys() - sources:
+        for word in set(words_in(model.text(file).value)):
+            naming[word].add(file)
+
+    def likelihood(index: int) -> tuple[int, int, int]:
+        node = program.nodes[index]
+        *_, holder, name = ("", "", *words_of_name(node.name))
+        of_its_holder = naming[holder] | naming[word_for_file(node.file or "")]
+        return len(naming[name] & of_its_holder), len(naming[name]), len(of_its_holder)
+
+    own = (index for index, node in enumerate(program.nodes) if node.file in sources)
+    probes_of = cache(program.probes)
     sites: list[Site] = []
-    for index, _ in mentions.most_common():
-        file = nodes[index].file
-        if file in sources and len(sites) < _MOST_SITES:
-            probes = [probe for probe in model.program.probes(file) if probe.node == index]
-            sites += [Site(file, probe) for probe in probes[:1]]
+    for index in sorted(own, key=likelihood, reverse=True):
+        file = program.nodes[index].file or ""
+        sites += [Site(file, probe) for probe in probes_of(file) if probe.node == index][:1]
+        if len(sites) == _MOST_SITES:
+            break
     return sites
 
 

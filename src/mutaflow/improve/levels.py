@@ -63,12 +63,10 @@ class TargetAtLevel:
         """The verdicts of its files in this run's tree. It tests whatever the ledger lacks."""
         mutant_sets = mutant_sets_of(run, self.target, self.extras)
         built_ins, *extras = (mutants.result(self.files) for mutants in mutant_sets)
-        verdicts = verdicts_of(run, self.target)
         return Measurement(
-            target_model=verdicts.target_model,
+            target_model=verdicts_of(run, self.target).target_model,
             built_ins=built_ins,
             extras=extras[0] if extras else None,
-            fingerprints=verdicts.snapshot.fingerprints if verdicts.snapshot else {},
         )
 
     def comes_first(self, item: WorkItem) -> bool:

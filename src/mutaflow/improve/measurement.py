@@ -1,15 +1,16 @@
 """The verdicts and tests of a target in one tree: the user's own, or one with new tests in it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from mutaflow.core.baseline import Baseline
+from mutaflow.core.declarations import declaration_of, file_of
 from mutaflow.core.target_model import TargetModel
 from mutaflow.model.mutants import LIVING, Test
 from mutaflow.model.results import SliceResult
-from mutaflow.survivors.work_list import WorkItem, file_of, items_of, survivors_by_function
+from mutaflow.survivors.work_list import WorkItem, items_of, survivors_by_function
 from mutaflow.system.files import digest_of
 
 
@@ -18,8 +19,6 @@ class Measurement:
     target_model: TargetModel
     built_ins: SliceResult
     extras: SliceResult | None
-    fingerprints: Mapping[str, str]
-    """The ledger's hash of each test, by the test's key."""
 
     @cached_property
     def items(self) -> Mapping[str, WorkItem]:
@@ -39,17 +38,14 @@ class Measurement:
     def test_files(self) -> Sequence[str]:
         """The files that hold the tests, less any that is mutated or that git ignores."""
         layout, tree = self.target_model.layout, self.target_model.tree
-        files = {file_of(test, self.target_model) for test in self.tests.values()}
+        files = {file_of(test, self.target_model.program) for test in self.tests.values()}
         return sorted(files.intersection(layout.code).difference(layout.sources, tree.git_ignored))
 
     def covering_test_files(self, file: str) -> Counter[str]:
         """How many tests of each test file run some mutant of this source file."""
-        keys: set[str] = set()
-        for item in self.items.values():
-            if item.file == file:
-                keys.update(item.result.coverage.tests)
+        keys = _tests_of(item for item in self.items.values() if item.file == file)
         tests = (self.tests[key] for key in keys if key in self.tests)
-        return Counter(file_of(test, self.target_model) for test in tests)
+        return Counter(file_of(test, self.target_model.program) for test in tests)
 
     def survivors_by_file(self, baseline: Baseline | None) -> dict[str, list[WorkItem]]:
         """The work list, by file. The files, and the survivors in each, keep its order."""
@@ -60,22 +56,41 @@ class Measurement:
 
     def node_of(self, item: WorkItem) -> int:
         """The number of the declaration that holds a mutant, in the target's program."""
-        return self.target_model.node_called[item.file, item.result.identity.declaration]
+        return self._nodes_by_name[item.file, item.result.identity.declaration]
+
+    def run_with(self, items: Iterable[WorkItem]) -> list[WorkItem]:
+        """Every mutant that is run by a test of one of these."""
+        tests = _tests_of(items)
+        return [item for item in self.items.values() if not tests.isdisjoint(item.result.coverage.tests)]
 
     def cache_key(self, file: str) -> str:
         """A hash of all that the work on a file depends on.
 
-        That is its survivors, the code that they can reach, the tests that run them, and the
+        That is its survivors, the tests that run them, the code that those tests run, and the
         target's tools and settings.
         """
-        survivors = []
-        for mutant_id, item in self.living.items():
-            if item.file == file:
-                reach = self.target_model.reach[self.node_of(item)]
-                tests = sorted(self.fingerprints.get(key, "") for key in item.result.coverage.tests)
-                survivors.append((mutant_id, reach, tests))
-        return digest_of([self.target_model.state.context, sorted(survivors)])
+        survivors = [item for item in self.living.values() if item.file == file]
+        nodes = self.target_model.program.nodes
+        code = {nodes[self.node_of(item)].hash for item in (*survivors, *self.run_with(survivors))}
+        tests = {key: self._hash_of(self.tests[key]) for key in _tests_of(survivors) & self.tests.keys()}
+        ids = sorted(item.id for item in survivors)
+        return digest_of([self.target_model.setup, ids, sorted(code), sorted(tests.items())])
+
+    def _hash_of(self, test: Test) -> str:
+        """The hash of a test's own tokens. If those cannot be found, its file's stand in."""
+        program = self.target_model.program
+        found = declaration_of(test, program) or program.files.get(file_of(test, program))
+        return found.hash if found else ""
+
+    @cached_property
+    def _nodes_by_name(self) -> Mapping[tuple[str | None, str], int]:
+        nodes = enumerate(self.target_model.program.nodes)
+        return {(node.file, node.name): number for number, node in nodes}
 
     @property
     def _extra_results(self) -> list[SliceResult]:
         return [self.extras] if self.extras else []
+
+
+def _tests_of(items: Iterable[WorkItem]) -> set[str]:
+    return {key for item in items for key in item.result.coverage.tests}

@@ -5,18 +5,20 @@ tests that the last round rejected. The wording is in templates/improve/.
 """
 
 import posixpath
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
 import msgspec
 
+from mutaflow.core.declarations import word_for_file, words_in, words_of_name
 from mutaflow.core.target_model import TargetModel
 from mutaflow.improve.measurement import Measurement
 from mutaflow.improve.protocol import ProposedTest, Rejection
 from mutaflow.llm.prompts import closed, list_of, rendered
 from mutaflow.llm.protocol import Question
-from mutaflow.model.program import ProgramNode
+from mutaflow.model.program import Program
 from mutaflow.model.text import BOM, Span
 from mutaflow.survivors.work_list import WorkItem
 
@@ -161,24 +163,44 @@ def _files_used_by(
     items: Sequence[WorkItem],
     nearest_tests: Sequence[str],
 ) -> list[str]:
-    """The other files that the mutants' code or the nearest test file uses, the closest first."""
-    nodes = measurement.target_model.program.nodes
-    starts = [measurement.node_of(item) for item in items]
-    starts += [number for number, node in enumerate(nodes) if node.file in nearest_tests[:1]]
-    left_out = {item.file for item in items}
-    left_out.update(measurement.test_files, measurement.target_model.tree.git_ignored)
-    reached = dict.fromkeys(_files_breadth_first(nodes, starts))
-    return [file for file in reached if file not in left_out]
+    """The other files that may help to write a test, the closest first.
+
+    Those are the files that the mutants' code names, and then those that the nearest test file
+    names. The sources that the mutants' tests run come last.
+    """
+    model = measurement.target_model
+    texts: list[str] = []
+    for item in items:
+        spans = model.program.spans(measurement.node_of(item))
+        texts += map(model.text(item.file).cut, spans)
+    own_files = list(dict.fromkeys(item.file for item in items))
+    texts += [model.text(file).value for file in (*own_files, *nearest_tests[:1])]
+    named = files_named_by("\n".join(texts), model.program)
+
+    run = Counter(item.file for item in measurement.run_with(items))
+    found = dict.fromkeys([*named, *(file for file, _ in run.most_common())])
+    left_out = {*own_files, *measurement.test_files, *model.tree.git_ignored}
+    return [file for file in found if file not in left_out]
 
 
-def _files_breadth_first(nodes: Sequence[ProgramNode], starts: Sequence[int]) -> Iterator[str]:
-    seen, queue = set(starts), list(starts)
-    for number in queue:
-        if file := nodes[number].file:
-            yield file
-        new = [used for used in nodes[number].uses if used not in seen]
-        seen.update(new)
-        queue += new
+def files_named_by(code: str, program: Program) -> list[str]:
+    """The files that declare a name in some code, in the order in which it comes to them.
+
+    Many files declare a member or a variable of one name. So such a name counts only if the code
+    also spells the name of its file.
+    """
+    words = dict.fromkeys(words_in(code))
+    declaring = defaultdict(list)
+    names = [(node.file, words_of_name(node.name)) for node in program.nodes]
+    declared = set(names)
+    for number, (file, name) in enumerate(names):
+        if not file or not name or name[-1] not in words or not program.spans(number):
+            continue
+        is_a_member = len(name) > 1 and (file, name[:-1]) in declared
+        is_a_type = name[-1][0].isupper() and not is_a_member
+        if is_a_type or word_for_file(file) in words:
+            declaring[name[-1]].append(file)
+    return list(dict.fromkeys(file for word in words for file in declaring.get(word, ())))
 
 
 def _texts_that_fit(target_model: TargetModel, files: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -33,6 +33,8 @@ class CodeFile:
     """The string literals that could be a file's or folder's name."""
     error: str = ""
     """`line:column: message`, if it does not parse. Then all of its text is in `hash`."""
+    signatures: str = ""
+    """For C#, a hash of all outside its members' bodies, which is what other code can see of it."""
 
 
 class Probe(NamedTuple):
@@ -61,6 +63,8 @@ class Function(NamedTuple):
 
 
 class Program(Protocol):
+    def __hash__(self) -> int: ...
+
     @property
     def files(self) -> Mapping[str, CodeFile]: ...
 

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from mutaflow.core.declarations import file_of
 from mutaflow.core.target_model import TargetModel
 from mutaflow.model.mutants import Status, Test
 from mutaflow.model.text import BOM, counted
 from mutaflow.reports.survivors import change_of
-from mutaflow.survivors.work_list import WorkItem, file_of
+from mutaflow.survivors.work_list import WorkItem
 
 _LINES_AROUND = 3
 _MOST_TESTS = 5
@@ -47,7 +48,7 @@ def as_json(item: WorkItem, target_model: TargetModel) -> dict[str, object]:
         "context_line": first,
         "test_count": len(tests),
         "tests": [
-            {"name": test.name, "file": file_of(test, target_model) or None, "line": test.line}
+            {"name": test.name, "file": file_of(test, target_model.program) or None, "line": test.line}
             for test in tests[:_MOST_TESTS]
         ],
     }
@@ -95,7 +96,7 @@ def _coverage_of(group: Sequence[WorkItem], target_model: TargetModel) -> str:
 
     covering = {test for item in group for test in _covering_tests(item)}
     tests = sorted(covering, key=lambda test: test.key)
-    tests_by_file = Counter(file_of(test, target_model) for test in tests)
+    tests_by_file = Counter(file_of(test, target_model.program) for test in tests)
     files = [file for file, _ in tests_by_file.most_common() if file]
 
     words = f"{counted(len(group), 'survivor')}, run by {counted(len(tests), 'test')}"

@@ -21,7 +21,7 @@ from mutaflow.extras.options import ExtrasOptions
 from mutaflow.extras.verdicts import extras_of, ledger_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError, did_you_mean
-from mutaflow.model.mutants import LIVING, Status, Test
+from mutaflow.model.mutants import LIVING, Status
 from mutaflow.model.results import Result, SliceResult, survivors
 from mutaflow.reports.survivors import short_id
 from mutaflow.system import globs
@@ -179,15 +179,6 @@ def items_of(built_ins: Sequence[SliceResult], extras: Sequence[SliceResult]) ->
         for owner in owners
         for result in owner.results
     ]
-
-
-def file_of(test: Test, target_model: TargetModel) -> str:
-    """A test's file. If the runner names none, it is that of the test's first declaration."""
-    if test.file:
-        return test.file
-    program = target_model.program
-    files = (program.nodes[node].file for node in program.roots(test))
-    return next(filter(None, files), "")
 
 
 def paths_named(tree: Tree, paths: Sequence[str], sources: Collection[str]) -> frozenset[str]:

@@ -15,7 +15,7 @@ from mutaflow.syntax.tree import Parsed
 Texts = Sequence[tuple[str, Text]]
 
 
-@dataclass
+@dataclass(eq=False)
 class Linked:
     """A `model.program.Program`. It links on first need: comparing the files' hashes takes no graph."""
 
@@ -36,6 +36,7 @@ class Linked:
                 Offsets(outline.ends),
                 frozenset(outline.strings),
                 outline.error,
+                outline.signatures,
             )
             for file, outline in self.outlines.items()
         }

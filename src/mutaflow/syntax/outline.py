@@ -65,6 +65,7 @@ class Outline(NamedTuple):
     opaque: bool = False
     """Nothing is known of what it declares or uses."""
     functions: Sequence[Function] = ()
+    signatures: str = ""
 
 
 @dataclass(eq=False)

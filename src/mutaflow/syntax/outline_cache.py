@@ -74,7 +74,7 @@ def _by_bytes(outline: Outline, text: Text, key: str) -> Outline:
     if "\ufffd" not in text.value:
         return outline
     declarations = [declaration._replace(hash=digest(declaration.hash + key)) for declaration in outline.declarations]
-    return outline._replace(hash=key, declarations=declarations)
+    return outline._replace(hash=key, signatures=key, declarations=declarations)
 
 
 def _encode(outline: Outline) -> str:
@@ -82,11 +82,13 @@ def _encode(outline: Outline) -> str:
 
 
 def _decode(line: str) -> Outline:
-    hashed, starts, ends, strings, error, declaration_rows, body_rows, opaque, function_rows = json.loads(line)
+    hashed, starts, ends, strings, error, declaration_rows, body_rows, opaque, function_rows, signatures = json.loads(
+        line
+    )
     declarations = [Declaration(*row) for row in declaration_rows]
     bodies = [Body(*row) for row in body_rows]
     functions = [Function(*row) for row in function_rows]
-    return Outline(hashed, starts, ends, strings, error, declarations, bodies, opaque, functions)
+    return Outline(hashed, starts, ends, strings, error, declarations, bodies, opaque, functions, signatures)
 
 
 def _entries_of(paths: Mapping[str, str], body: bytes) -> dict[str, _Entry]:

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, cast
 
 from mutaflow.core.target_model import TargetModel
 from mutaflow.languages.dotnet import roslyn
+from mutaflow.languages.dotnet.projects import project_graph
 from mutaflow.languages.protocol import Compiling
 from mutaflow.model.config import Target
 from mutaflow.model.text import Span, Text
@@ -369,10 +370,10 @@ def cached_by_member(
 
     Questions and answers are JSON, and hold no offset, which a comment would move.
     """
-    context = digest_of(model.state.context)
+    context = _surroundings(run, model)
     keys = {}
     for member, question in questions.items():
-        keys[member] = digest_of([context, _code_reached_by(model, member), question])
+        keys[member] = digest_of([context, _own_code(model, member), question])
 
     file = run.state / f"csharp-{topic}-{digest(model.target.name)[:8]}.z"
     record = store.CachedRecord(file, dict[str, Any], is_compressed=True)
@@ -387,9 +388,26 @@ def cached_by_member(
     return {member: entries[key] for member, key in keys.items()}
 
 
-def _code_reached_by(model: TargetModel, member: Member) -> object:
-    """A member's file and tokens, and the hash of all that its declarations can reach."""
+def _surroundings(run: Run, model: TargetModel) -> str:
+    """A hash of all outside a member that can change what its code means.
+
+    The bodies of other members cannot, and nor can the test projects.
+    """
+    graph, code = project_graph(run, model.target), model.program.files
+    projects = [project for project in graph.built if project not in graph.tests]
+    paths: set[str] = set()
+    for project in (graph.source, *projects):
+        paths.update(project.compiled, project.read)
+    hashes = {}
+    for path in sorted(paths & run.tree.files.keys()):
+        signatures = code[path].signatures if path in code else ""
+        hashes[path] = signatures or run.tree.hash(path)
+    return digest_of([model.setup, model.layout.build_inputs, hashes])
+
+
+def _own_code(model: TargetModel, member: Member) -> object:
+    """A member's file and tokens, and the hashes of its declarations, which hold the directives."""
     file, program = member.file, model.program
     nodes = {program.node_at(file.path, token.span) for token in member.tokens}
-    declarations = sorted((program.nodes[node].name, model.reach[node]) for node in nodes)
+    declarations = sorted((program.nodes[node].name, program.nodes[node].hash) for node in nodes)
     return file.path, declarations, [file.text.cut(token.span) for token in member.tokens]

@@ -32,7 +32,15 @@ def outline(parsed: Parsed) -> Outline:
         note_mentions(draft, receivers)
     found = directives(parsed)
     hasher = Hasher(parsed, [parsed.text.cut(token.span) for token in parsed.tokens], found)
-    return finish(parsed, hasher, drafts, (string for node in nodes for string in strings(node)), bodies(drafts, found))
+    whole = finish(
+        parsed, hasher, drafts, (string for node in nodes for string in strings(node)), bodies(drafts, found)
+    )
+    inside = {
+        node
+        for node in nodes
+        if node.kind in ("Block", "ArrowExpressionClause") and node.parent.kind.endswith("Declaration")
+    }
+    return whole._replace(signatures=hasher.of(list(parsed.root.walk(inside)), ()))
 
 
 def _top_level(root: Syntax, file: Draft) -> Iterator[Draft]:
