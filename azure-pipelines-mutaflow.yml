@@ -10,6 +10,10 @@ parameters:
 - name: name  # of the stage, its cache and its artifacts: letters, digits and _
   type: string
   default: "mutaflow"
+- name: mode  # "changed" gates only what a pull request or a commit changes, with no baseline and no full run
+  type: string
+  default: full
+  values: [full, changed]
 - name: pool
   type: object
   default: {vmImage: ubuntu-latest}
@@ -53,6 +57,7 @@ stages:
     DOTNET_CLI_TELEMETRY_OPTOUT: "1"
     MUTAFLOW_PUBLISH: "false"
     MUTAFLOW_FOLDER: $(Build.SourcesDirectory)/${{ parameters.workingDirectory }}
+    MUTAFLOW_MODE: ${{ parameters.mode }}
     MUTAFLOW_TIME_BUDGET: ${{ parameters.timeBudget }}
   jobs:
   # The names of artifacts and caches hold the attempt, as neither can be written twice.
@@ -92,7 +97,13 @@ stages:
         path: $(MUTAFLOW_FOLDER)/.mutaflow
     - bash: |
         echo "##vso[task.setvariable variable=artifact;isOutput=true]$ARTIFACT"
-        mutaflow plan --parts "$PARTS"
+        if [ "$MUTAFLOW_MODE" = changed ]; then  # the job that judges tests all that there is
+          mkdir -p .mutaflow && echo "*" > .mutaflow/.gitignore
+          echo "##vso[task.setvariable variable=parts;isOutput=true]0"
+          echo "##vso[task.setvariable variable=matrix;isOutput=true]{}"
+        else
+          mutaflow plan --parts "$PARTS"
+        fi
       name: plan
       displayName: Plan the parts
       workingDirectory: $(MUTAFLOW_FOLDER)
@@ -211,7 +222,11 @@ stages:
         itemPattern: $(MUTAFLOW_PLAN)-part-*/**
         targetPath: $(Agent.TempDirectory)/parts
     - bash: |
-        mutaflow merge "$AGENT_TEMPDIRECTORY/parts" && mutaflow verify --time-budget "$MUTAFLOW_TIME_BUDGET"
+        if [ "$MUTAFLOW_MODE" = changed ]; then  # a pull request's first parent is its target
+          mutaflow changed --since HEAD^1 --gate --time-budget "$MUTAFLOW_TIME_BUDGET"
+        else
+          mutaflow merge "$AGENT_TEMPDIRECTORY/parts" && mutaflow verify --time-budget "$MUTAFLOW_TIME_BUDGET"
+        fi
         echo "##vso[task.setvariable variable=exit_code;isOutput=true]$?"
       name: verify
       displayName: Merge the parts, and judge

@@ -7,7 +7,7 @@ EACH = ("target", None)
 
 
 def plan(context: Context) -> Plan:
-    project, targets = context.project, context.targets
+    project, targets = context.project, context.targets_in_play
     is_for_testing = any(map(context.agenda.tests, targets))
     return Plan(
         inputs=project.own_files(targets),
@@ -17,7 +17,7 @@ def plan(context: Context) -> Plan:
 
 def run(context: Context) -> NothingToDo | None:
     reasons = []
-    for target in context.targets:
+    for target in context.targets_in_play:
         reasons.append(why_not := _why_not(context, target))
         if not why_not:
             context.project.build(target)

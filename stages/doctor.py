@@ -8,15 +8,15 @@ EACH = (None, "target")
 def plan(context: Context) -> Plan:
     """An edit to code alone cannot break the toolchain. Asked for by itself, it always looks."""
     return Plan(
-        inputs=context.project.files_besides_code(context.targets),
-        stamp=context.project.tools_key(context.targets),
+        inputs=context.project.files_besides_code(context.targets_in_play),
+        stamp=context.project.tools_key(context.targets_in_play),
         always=context.is_alone,
     )
 
 
 def run(context: Context) -> None:
     fatal = []
-    for target in context.targets:
+    for target in context.targets_in_play:
         for diagnosis in context.project.doctor(target):
             what, fix = f"{target.name}: {diagnosis.what}", f"  fix: {diagnosis.fix}"
             if diagnosis.fatal:

@@ -6,18 +6,14 @@ from mutaflow.model.mutants import REUSABLE
 from mutaflow.model.scores import count
 from mutaflow.reports import outputs
 from mutaflow.reports.json_report import write_slice
-from mutaflow.stage import Agenda, Context, NothingToDo, Option, Plan, UsageError
+from mutaflow.stage import TIME_BUDGET, Agenda, Context, NothingToDo, Option, Plan, UsageError, keep_to_the_time_budget
 from mutaflow.system.files import write_atomically
 from mutaflow.system.run import STATE
 
 EACH = ("slice", "target", None)
 FLAGS = {
     "part": Option(str, None, flags.PART_HELP),
-    "time_budget": Option(
-        str,
-        None,
-        "Stop testing after this long, such as 50m, and keep the verdicts so far.",
-    ),
+    "time_budget": TIME_BUDGET,
 }
 LAST_ONLY = ("part",)
 
@@ -27,8 +23,7 @@ def agenda(context: Context) -> Agenda:
 
 
 def precheck(context: Context) -> None:
-    if (budget := context.flags["time_budget"]) is not None:
-        context.project.limit_time(flags.seconds_in(str(budget)))
+    keep_to_the_time_budget(context)
     if context.agenda.part:
         _require_all_slices_and_no_more(context)
         context.project.begin_part(context.agenda.part)

@@ -11,7 +11,7 @@ def agenda(context: Context) -> Agenda:
 
 
 def plan(context: Context) -> Plan:
-    project, agenda, targets = context.project, context.agenda, context.targets
+    project, agenda, targets = context.project, context.agenda, context.targets_in_play
     return Plan(
         inputs=project.own_files(targets),
         stamp=[project.cache_key(targets), any(map(agenda.slices_of, targets)), agenda.part],
@@ -20,7 +20,7 @@ def plan(context: Context) -> Plan:
 
 
 def run(context: Context) -> NothingToDo | None:
-    return NothingToDo.if_all(_run_canaries(context, target) for target in context.targets)
+    return NothingToDo.if_all(_run_canaries(context, target) for target in context.targets_in_play)
 
 
 def _run_canaries(context: Context, target: Target) -> str | None:

@@ -5,11 +5,22 @@ from mutaflow.model.text import counted
 from mutaflow.reports import extras, outputs, overview, survivors
 from mutaflow.reports.findings import GateOutcome
 from mutaflow.reports.json_report import read_scored
-from mutaflow.stage import Agenda, Context, GateFailed, Option, Overview, Plan, show
+from mutaflow.stage import (
+    TIME_BUDGET,
+    Agenda,
+    Context,
+    GateFailed,
+    Option,
+    Overview,
+    Plan,
+    keep_to_the_time_budget,
+    show,
+)
 from mutaflow.system.console import show_all
 from mutaflow.system.run import BASELINE
 
 EACH = (None,)
+FLAGS = {"time_budget": TIME_BUDGET}
 OPTIONS = {
     "min_score": Option(
         float,
@@ -22,20 +33,26 @@ OPTIONS = {
 
 
 def agenda(context: Context) -> Agenda:
-    return Agenda(overview=Overview.GATE)
+    return Agenda(gated_paths=context.paths) if context.paths else Agenda(overview=Overview.GATE)
 
 
 def precheck(context: Context) -> None:
+    keep_to_the_time_budget(context)
     if not context.agenda.writes_baseline:
         context.project.require_baseline()
 
 
 def plan(context: Context) -> Plan:
+    if context.paths:
+        return Plan(always=True)
     slices = (outputs.slice_path(part.name) for part in context.slices)
     return Plan(inputs=(BASELINE, *slices, *map(outputs.extras_path, context.gated_extras)))
 
 
 def run(context: Context) -> None:
+    if context.paths:
+        _gate_the_paths_alone(context)
+        return
     results = read_scored(context.run, context.slices)
     extra_results = extras.read(context.run, context.gated_extras)
     judged = context.project.gate(results, extra_results, _min_score(context))
@@ -65,6 +82,15 @@ def skipped(context: Context) -> None:
     show_all(overview.refresh(context.run, context.slices, context.gated_extras, gate))
     same = "the verdicts, the baseline and the options are the same as when it last passed"
     show(f"The gate passed: {same}.")
+
+
+def _gate_the_paths_alone(context: Context) -> None:
+    from mutaflow.reports import partial
+
+    if not context.agenda.rewrites_reports:
+        outputs.withdraw_outdated(context.run)
+    gate = context.project.gate_files(context.paths, context.gated_extras)
+    show_all(partial.publish_gate(context.run, gate, context.targets, {"paths": context.paths}))
 
 
 def _min_score(context: Context) -> float:

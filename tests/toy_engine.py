@@ -29,7 +29,9 @@ def check(tree, target):
 
 
 def likely_sources(tree, target):
-    files = [path for path in globs.matching(tree.files, ["src/**/*.toy"]) if path not in tree.git_ignored]
+    files = [
+        path for path in globs.matching(tree.files, [f"{target.project}/src/**/*.toy"]) if path not in tree.git_ignored
+    ]
     return globs.chosen(files, target.mutate, target.exclude)
 
 
@@ -37,12 +39,23 @@ def cache_key(tree, target):
     return os.environ.get("TOY_VERSION", "1")
 
 
+def may_depend_on(run, target, paths):
+    return bool(globs.matching(paths, _within(target, "**")))
+
+
+def _within(target, glob):
+    """The glob in the target's own folder, and in those that it `uses`."""
+    return [f"{folder}/{glob}" for folder in (target.project, *target.stryker.get("uses", ()))]
+
+
 def doctor(run, target):
     return []
 
 
 def layout(run, target):
-    code, settings, data = (tuple(globs.matching(run.tree.files, [glob])) for glob in ("**/*.toy", "*.cfg", "data"))
+    code, settings, data = (
+        tuple(globs.matching(run.tree.files, _within(target, glob))) for glob in ("**/*.toy", "*.cfg", "data")
+    )
     return Layout(tuple(likely_sources(run.tree, target)), code, settings, data, {"toy": cache_key(run.tree, target)})
 
 

@@ -13,6 +13,9 @@ permissions:
 env:
   # What pip installs: a git+ address, a wheel or a folder. Empty if the runners have mutaflow.
   MUTAFLOW_INSTALL: "."
+  # "full" gates the whole project against its baseline. "changed" gates only what a pull request or a
+  # commit changes, and needs no baseline and no full run.
+  MUTAFLOW_MODE: full
   # The most runners to use; a small edit takes one or none.
   MUTAFLOW_MOST_PARTS: 4
   # Testing stops after this long, and the next run goes on. Keep it well below the jobs' timeout.
@@ -60,7 +63,13 @@ jobs:
           restore-keys: mutaflow-${{ runner.os }}-
       - name: Plan the parts
         id: plan
-        run: mutaflow plan --parts "$MUTAFLOW_MOST_PARTS"
+        run: |
+          if [ "$MUTAFLOW_MODE" = changed ]; then  # the gate's own job tests all that there is
+            mkdir -p .mutaflow && echo "*" > .mutaflow/.gitignore
+            echo "parts=0" >> "$GITHUB_OUTPUT"
+          else
+            mutaflow plan --parts "$MUTAFLOW_MOST_PARTS"
+          fi
         working-directory: "."
       - name: Hand on the ledger and the plan
         uses: actions/upload-artifact@v6
@@ -156,8 +165,12 @@ jobs:
           path: ${{ runner.temp }}/parts
       - name: Merge the parts, and judge
         run: |
-          mutaflow merge "$RUNNER_TEMP/parts"
-          mutaflow verify --time-budget "$MUTAFLOW_TIME_BUDGET"
+          if [ "$MUTAFLOW_MODE" = changed ]; then  # a pull request's first parent is its target
+            mutaflow changed --since HEAD^1 --gate --time-budget "$MUTAFLOW_TIME_BUDGET"
+          else
+            mutaflow merge "$RUNNER_TEMP/parts"
+            mutaflow verify --time-budget "$MUTAFLOW_TIME_BUDGET"
+          fi
         working-directory: "."
       - name: Save the ledger
         if: always() && steps.ledger.outcome == 'success'

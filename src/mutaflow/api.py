@@ -24,6 +24,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from mutaflow.core import baseline, gate, target_model, time_budget
+from mutaflow.core.duration import Timekeeper
 from mutaflow.core.gate import BaselineUpdate, GateResult
 from mutaflow.core.scope import Scope, slices_of
 from mutaflow.languages import engine_for
@@ -44,7 +45,9 @@ if TYPE_CHECKING:
     from mutaflow.ci.parts.plan import PartPlan
     from mutaflow.core.audit import Audit
     from mutaflow.core.canaries import SmokeSkipped
+    from mutaflow.core.estimate import Estimate
     from mutaflow.core.forecast import Explanation
+    from mutaflow.core.partial_gate import PartialGate
     from mutaflow.extras.options import ExtrasOptions
     from mutaflow.extras.verdicts import TestedExtras
     from mutaflow.improve.exclusions import Exclusion
@@ -93,7 +96,8 @@ class Project:
 
         `smoke_tests` asks for canaries before `survivors` and `improve`.
         """
-        self.run = Run(tree, workers, listener)
+        self._timekeeper = Timekeeper(listener)
+        self.run = Run(tree, workers, self._timekeeper)
         self.targets = tuple(targets)
         self.slices = tuple(slices)
         self._extras = extras or {}
@@ -234,7 +238,8 @@ class Project:
             scopes = scopes_of(self.run, part.target, self.slices)
             others = (other.name for other in along_with if other.name != part.name)
             siblings = [scopes[name] for name in others if name in scopes]
-            return verdicts.result(part.name, scopes[part.name], siblings)
+            with self._timekeeper.expecting(self.run, (other.target for other in along_with)):
+                return verdicts.result(part.name, scopes[part.name], siblings)
 
         return self._perform("test", cancel, work)
 
@@ -256,16 +261,66 @@ class Project:
 
     def changed_since(self, ref: str, *, cancel: CancelToken | None = None) -> Scope:
         """The scope of the lines that differ from the merge base with a git ref."""
-        from mutaflow.core.changed_lines import changed_lines
+        from mutaflow.core.changed_lines import changed_lines, diff_since
 
         def work() -> Scope:
-            base = self.merge_base(ref)
+            diff = diff_since(self.run, ref)
             lines: dict[str, list[range]] = {}
             for target in self.targets:
-                lines |= changed_lines(target_model.model_of(self.run, target), base)
+                lines |= changed_lines(target_model.model_of(self.run, target), diff)
             return Scope(frozenset(lines), lines)
 
         return self._perform("changed", cancel, work)
+
+    def estimate(self, size: int, seed: int = 0, *, cancel: CancelToken | None = None) -> Estimate:
+        """The mutants, time and score of a full run, from testing a sample of about this size."""
+        from mutaflow.core.estimate import estimate
+
+        return self._perform("estimate", cancel, lambda: estimate(self.run, self.targets, size, seed))
+
+    # Gates on a part of the project. They do no work for a target that the part does not touch.
+
+    def targets_touched_since(self, ref: str) -> list[Target]:
+        """The targets that the changes since a git ref may matter to. It starts only git."""
+        from mutaflow.core.changed_lines import diff_since
+        from mutaflow.core.partial_gate import targets_touched_by
+
+        return targets_touched_by(self.run, self.targets, diff_since(self.run, ref).paths)
+
+    def targets_touched_at(self, paths: Sequence[str]) -> list[Target]:
+        """The targets that may hold these files, folders or globs. It starts no process."""
+        from mutaflow.core.partial_gate import targets_touched_by
+        from mutaflow.survivors.work_list import paths_named
+
+        files = paths_named(self.run.tree, paths, self.run.tree.files)
+        return targets_touched_by(self.run, self.targets, files)
+
+    def gate_changes(self, ref: str, *, cancel: CancelToken | None = None) -> PartialGate:
+        """Judges the lines changed since a git ref, and what the changed tests used to kill."""
+        from mutaflow.core.diff_gate import gate_changes
+
+        def work() -> PartialGate:
+            return gate_changes(self.run, self.targets_touched_since(ref), ref)
+
+        return self._perform("changed", cancel, work)
+
+    def gate_files(
+        self,
+        paths: Sequence[str],
+        gated_extras: Sequence[str] = (),
+        *,
+        cancel: CancelToken | None = None,
+    ) -> PartialGate:
+        """Judges these files, folders or globs alone. `gated_extras` are names of targets."""
+        from mutaflow.survivors.file_gate import gate_files
+
+        def work() -> PartialGate:
+            options = self._extras_options()
+            extras = {name: options[name] for name in gated_extras}
+            targets = self.targets_touched_at(paths)
+            return gate_files(self.run, targets, extras, paths, smoke_first=self._smoke_tests)
+
+        return self._perform("verify", cancel, work)
 
     # The gate
 

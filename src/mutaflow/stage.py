@@ -20,7 +20,7 @@ from enum import IntEnum, auto
 from pathlib import Path
 
 from mutaflow.api import Project
-from mutaflow.ci.parts.flags import PartNumber
+from mutaflow.ci.parts.flags import PartNumber, seconds_in
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import GateFailed, RunFailed, Untrusted, UsageError
 from mutaflow.system.console import say, show, warn
@@ -49,6 +49,15 @@ class Option:
     help: str = ""
     minimum: float | None = None
     maximum: float | None = None
+
+
+TIME_BUDGET = Option(str, None, "Stop after this long, such as 50m, and keep the verdicts so far.")
+"""The flag of the built-in stages that test mutants."""
+
+
+def keep_to_the_time_budget(context: "Context") -> None:
+    if (budget := context.flags.get("time_budget")) is not None:
+        context.project.limit_time(seconds_in(str(budget)))
 
 
 @dataclass(frozen=True)
@@ -89,7 +98,7 @@ class NothingToDo:
         distinct = list(dict.fromkeys(reasons))
         if None in distinct:
             return None
-        return cls("; ".join(filter(None, distinct)) or "pipeline.yaml has no targets")
+        return cls("; ".join(filter(None, distinct)) or "there is no target to work on")
 
 
 class Overview(IntEnum):
@@ -119,6 +128,10 @@ class Agenda:
     rewrites_reports: bool = False
     writes_baseline: bool = False
     overview: Overview = Overview.NOTHING
+    gated_since: str = ""
+    """The git ref whose changes alone are gated, if there is one."""
+    gated_paths: tuple[str, ...] = ()
+    """The files, folders and globs that alone are gated, if there are any."""
 
     @classmethod
     def joined(cls, agendas: Iterable["Agenda"]) -> "Agenda":
@@ -131,6 +144,8 @@ class Agenda:
             rewrites_reports=any(agenda.rewrites_reports for agenda in agendas),
             writes_baseline=any(agenda.writes_baseline for agenda in agendas),
             overview=max((agenda.overview for agenda in agendas), default=Overview.NOTHING),
+            gated_since=next(filter(None, (agenda.gated_since for agenda in agendas)), ""),
+            gated_paths=tuple(path for agenda in agendas for path in agenda.gated_paths),
         )
 
     def slices_of(self, target: Target) -> list[Slice]:
@@ -154,6 +169,8 @@ class Context:
     options: Mapping[str, object] = field(default_factory=dict)
     """The stage's `with:`."""
     flags: Mapping[str, object] = field(default_factory=dict)
+    paths: tuple[str, ...] = ()
+    """The PATH arguments of `verify`."""
     agenda: Agenda = Agenda()
     """The work of this whole command."""
     earlier: Agenda = Agenda()
@@ -198,6 +215,16 @@ class Context:
     def targets(self) -> tuple[Target, ...]:
         """The targets that this task stands for."""
         return tuple(dict.fromkeys(part.target for part in self.own_slices))
+
+    @property
+    def targets_in_play(self) -> tuple[Target, ...]:
+        """Those of `targets` that this command may work on. A partial gate passes the others by."""
+        agenda, project = self.agenda, self.project
+        if agenda.slices or agenda.extras or not (agenda.gated_since or agenda.gated_paths):
+            return self.targets
+        touched = project.targets_touched_since(agenda.gated_since) if agenda.gated_since else []
+        touched += project.targets_touched_at(agenda.gated_paths) if agenda.gated_paths else []
+        return tuple(target for target in self.targets if target in touched)
 
     @property
     def gated_extras(self) -> tuple[str, ...]:

@@ -19,16 +19,24 @@ MAIN, PULL = "refs/heads/main", "refs/pull/7/merge"
 OURS = {"azure": "azure-pipelines-mutaflow.yml", "github": ".github/workflows/mutaflow.yml"}
 
 
+@pytest.fixture
+def mode():
+    return "full"
+
+
 @pytest.fixture(params=[Azure, GitHub])
-def service(request, tmp_path, monkeypatch):
+def service(request, tmp_path, monkeypatch, mode):
     """Its repository has the project in a subfolder. With no ledger, that looks worth three machines."""
     monkeypatch.setattr(plan, "_GUESSED_PACE", Pace(start_up=1, mutant=100))
     origin = Toy(tmp_path / "origin")
     project = Toy.create(origin.root / "my shop")
     origin.git("init", "--quiet", "--initial-branch=main")
     cache = {"MUTAFLOW_CACHE": str(tmp_path / "cache")}
-    project.run("baseline", env=cache, expect=0)
-    project.run("init", "--ci", request.param.NAME, "--install", "./wheels/a b.whl", env=cache, expect=0)
+    if mode == "full":
+        project.run("baseline", env=cache, expect=0)
+    project.run(
+        "init", "--ci", request.param.NAME, "--mode", mode, "--install", "./wheels/a b.whl", env=cache, expect=0
+    )
     origin.commit()
     hosted = request.param(origin, tmp_path / "service")
     hosted.project = project
@@ -91,6 +99,33 @@ def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(se
         assert [thread["threadContext"]["filePath"] for thread in repos.on_lines] == ["/my shop/src/stock.toy"]
         assert [status["state"] for status in repos.statuses][-1] == "succeeded"
         assert repos.on_lines[0]["status"] in (2, "fixed")
+
+
+@pytest.mark.parametrize("mode", ["changed"])
+def test_the_changed_mode_gates_a_pull_request_with_no_baseline_and_no_plan(service):
+    with AzureRepos(changed=["/my shop/tests/shop.toy"]) as repos:
+        if service.NAME == "azure":
+            service.env = {name: value for name, value in repos.env.items() if TOKEN not in value}
+        weakened = "\ndef test_left():\n    left(1)\n"
+        service.origin.git("switch", "--quiet", "-c", "topic")
+        service.project.write("tests/shop.toy", service.project.read("tests/shop.toy").split("\ndef test_left")[0])
+        repos.commits = [push_to_the_pull_request(service.origin, "tests/shop.toy", weakened)]
+        build = service.run(PULL)
+        assert (build.results["gate"], build.parts, counts(service)) == (False, [], ("failed", "1", "2")), build.log
+        assert service.result()["honest_score"] == ""
+        assert "The partial gate failed" in build.summary and "killed at the merge base" in build.summary
+        assert "my shop/src/stock.toy" in build.log
+
+        repos.commits.append(push_to_the_pull_request(service.origin, "tests/shop.toy", "    assert left(2) == 8\n"))
+        build = service.run(PULL)
+        assert build.passed, build.log
+    assert {arguments[0] for arguments, _ in build.calls}.isdisjoint({"plan", "merge", "verify"})
+    if service.NAME == "azure":
+        [thread] = repos.on_lines
+        assert (thread["threadContext"]["filePath"], thread["status"] in (2, "fixed")) == (
+            "/my shop/src/stock.toy",
+            True,
+        )
 
 
 def test_a_part_that_fails_fails_the_gate_with_no_score(service):

@@ -12,7 +12,7 @@ EVERYWHERE = {"--help", "--process", "--always-execute", "--continue"}
     [
         (["verify", "--help"], {"--time-budget", "--frozen", "--concurrency"}),
         (["mutate:a", "-h"], {"--time-budget", "--part"}),
-        (["help", "changed"], {"--since"}),
+        (["help", "changed"], {"--since", "--gate", "--time-budget"}),
         (["doctor", "--help"], set()),
     ],
 )

@@ -26,8 +26,10 @@ def test_a_file_that_no_task_has_written_yet_is_listed(shop):
 
 
 def test_a_file_outside_the_target_is_no_file_dep_and_still_makes_mutate_run(shop):
-    shop.declare(shop={"engine": "toy", "project": "src"})
-    assert info(shop, "mutate:shop")["file_dep"] == SOURCES[:2]
+    (shop.root / "lib").mkdir()
+    (shop.root / "src").rename(shop.root / "lib/src")
+    shop.declare(shop={"engine": "toy", "project": "lib", "stryker": {"uses": ["tests"]}})
+    assert info(shop, "mutate:shop")["file_dep"] == [f"lib/{path}" for path in SOURCES[:2]]
     shop.run("mutate", expect=0)
     assert info(shop, "mutate:shop")["status"] == "up-to-date"
     shop.edit("tests/shop.toy", "== 9", "> 0")

@@ -15,6 +15,7 @@ ADMIN_COMMANDS = {
 
 COMMANDS = {
     "init": ("mutaflow.cli.init", "find the targets in a repository, and write pipeline.yaml"),
+    "estimate": ("mutaflow.cli.estimate", "count the mutants, and predict a full run's time and score from a sample"),
     "explain": ("mutaflow.cli.explain", "say what the next run would test again, and why"),
     "audit": ("mutaflow.cli.audit", "test from scratch, and list the verdicts that differ from the ledger's"),
     "plan": ("mutaflow.cli.plan", "say how many machines the stale mutants are worth, and balance their parts"),

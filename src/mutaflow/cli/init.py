@@ -26,13 +26,16 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--ci", choices=ci_files.SERVICES, help=ci)
     install = "with --ci: the source from which pip installs mutaflow there"
     parser.add_argument("--install", metavar="SOURCE", help=install)
+    mode = "with --ci: gate the whole project, as by default, or only what has changed"
+    parser.add_argument("--mode", choices=ci_files.MODES, help=mode)
 
 
 def main(arguments: Namespace) -> None:
     root = Path.cwd()
-    if arguments.install is not None and not arguments.ci:
-        remedy = "Add `--ci azure` or `--ci github`."
-        raise UsageError("--install means nothing without --ci", remedy)
+    for flag in ("install", "mode"):
+        if getattr(arguments, flag) is not None and not arguments.ci:
+            remedy = "Add `--ci azure` or `--ci github`."
+            raise UsageError(f"--{flag} means nothing without --ci", remedy)
     if arguments.print:
         show_file(_preview(root, arguments).rstrip())
         return
@@ -40,10 +43,13 @@ def main(arguments: Namespace) -> None:
         _start(root)
     if arguments.ci:
         _add_ci(_for_ci(load(root), arguments))
-    if not (arguments.ci and (root / BASELINE).exists()):
+    if arguments.mode == "changed":
+        show("\nNext: commit these files. `mutaflow changed --since main --gate` runs the same gate here.")
+    elif not (arguments.ci and (root / BASELINE).exists()):
         show(f"\nNext: run `mutaflow baseline`, and commit {BASELINE} with these files.")
         show("It tries small bugs on a copy of your code, and records those that no test notices.")
         show("These are the survivors. From then on, `mutaflow verify` fails on any new one.")
+        show("In a large codebase, `mutaflow estimate` first tells how long that would take.")
 
 
 def _start(root: Path) -> None:
@@ -74,7 +80,8 @@ def _preview(root: Path, arguments: Namespace) -> str:
 
 def _for_ci(pipeline: Pipeline, arguments: Namespace) -> ci_files.CiSetup:
     stages = {stage.uses: stage.name for stage in reversed(list(pipeline.stages.values()))}
-    return ci_files.setup(arguments.ci, pipeline.tree, pipeline.targets, stages, arguments.install)
+    install, mode = arguments.install, arguments.mode or "full"
+    return ci_files.setup(arguments.ci, pipeline.tree, pipeline.targets, stages, install, mode)
 
 
 def _add_ci(setup: ci_files.CiSetup) -> None:

@@ -1,16 +1,81 @@
-"""The lines that differ from the merge base with a git ref, uncommitted and untracked ones too."""
+"""The diff: the files and lines that differ from the merge base with a git ref.
+
+Uncommitted and untracked files count too. Nothing here writes to the user's repository or tree.
+"""
 
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from pathlib import Path
+from typing import NamedTuple
 
 from mutaflow.core.target_model import TargetModel
 from mutaflow.model.errors import UsageError
 from mutaflow.model.text import Text
 from mutaflow.system import git
-from mutaflow.system.tree import Tree
+from mutaflow.system.run import Run, until_refresh
+from mutaflow.system.tree import PatchedTree, Tree
+
+_MODES_OF_FILES = ("100644", "100755")
+"""Git's other modes are those of links and submodules."""
+
+
+class OldFile(NamedTuple):
+    """A file of the merge base that has been edited, moved or deleted."""
+
+    in_git: str
+    """Its path from the top of the repository."""
+    mode: int
+
+
+@dataclass(frozen=True)
+class Diff:
+    """How a tree differs from a commit. Its paths are the tree's."""
+
+    tree: Tree
+    commit: str
+    old: Mapping[str, OldFile]
+    origins: Mapping[str, str]
+    """For each new or edited file, its path in the commit. That is empty for a new one."""
+    _contents: dict[str, bytes] = field(default_factory=dict)
+
+    @property
+    def paths(self) -> frozenset[str]:
+        """Every path at which something differs, on either side."""
+        return frozenset({*self.old, *self.origins})
+
+    @property
+    def deleted(self) -> frozenset[str]:
+        """The paths that only the commit has, those of moved files included."""
+        return frozenset(path for path in self.old if path not in self.tree.files)
+
+    def path_now(self, old_path: str) -> str:
+        """Where a file of the commit is now. It is empty if the file was deleted."""
+        if old_path not in self.old:
+            return old_path
+        return next((path for path, origin in self.origins.items() if origin == old_path), "")
+
+    def old_content(self, path: str) -> bytes:
+        if path not in self._contents:
+            self._contents[path] = git.content(self.tree.root, self.commit, self.old[path].in_git)
+        return self._contents[path]
+
+
+class EarlierTree(PatchedTree):
+    """The tree as it was at the diff's commit. Its old files exist only in memory and workspaces."""
+
+    HAS_GENERATED_TESTS = False
+
+    def __init__(self, diff: Diff) -> None:
+        super().__init__(diff.tree, {path: diff.old_content(path) for path in diff.old})
+        self._old = diff.old
+        added = diff.origins.keys() - diff.old.keys()
+        self.files = {path: key for path, key in self.files.items() if path not in added}
+
+    def mode(self, path: str) -> int:
+        return self._old[path].mode if path in self._old else super().mode(path)
 
 
 def merge_base(root: Path, ref: str) -> str:
@@ -35,20 +100,50 @@ def merge_base(root: Path, ref: str) -> str:
     return base.output.strip()
 
 
-def changed_lines(model: TargetModel, base: str) -> dict[str, list[range]]:
-    """The new and edited lines of each source.
+@until_refresh
+def diff_since(run: Run, ref: str) -> Diff:
+    """The diff with the merge base of a ref. Files that are no part of the tree are left out."""
+    tree, commit = run.tree, merge_base(run.root, ref)
+    top = Path(git.ask(tree.root, "rev-parse", "--show-toplevel").output.rstrip("\n"))
+    old: dict[str, OldFile] = {}
+    origins: dict[str, str] = {}
+    for before, after in _changes(top, commit):
+        origin = tree.relative(top / before.in_git) if before else ""
+        if before and _belonged_to(tree, origin, top / before.in_git):
+            old[origin] = before
+        if after and (path := tree.relative(top / after)) in tree.files:
+            origins[path] = origin if origin in old else ""
 
-    We compare them ourselves: the engine decides where lines break, and a line ending is no change.
-    """
-    top = Path(git.ask(model.tree.root, "rev-parse", "--show-toplevel").output.rstrip("\n"))
-    path_in_base = dict(_changed_files(model.tree, top, base))
+    # git sees no rename until the new file is staged.
+    gone = old.keys() - tree.files.keys() - set(origins.values())
+    moved_from = {Path(path).name: path for path in sorted(gone)}
+    for path in [path for path, origin in origins.items() if not origin]:
+        origins[path] = path if path in old else moved_from.get(Path(path).name, "")
+    return Diff(tree, commit, old, origins)
+
+
+def changed_lines(model: TargetModel, diff: Diff) -> dict[str, list[range]]:
+    """The new and edited lines of each source."""
     found = {}
-    for file in model.layout.sources:
-        if file in path_in_base:
-            old = git.content(top, base, path_in_base[file]) if path_in_base[file] else b""
-            if ranges := _new_ranges(_lines(model.engine.read(old)), _lines(model.text(file))):
-                found[file] = ranges
+    for file in diff.origins.keys() & set(model.layout.sources):
+        edits = _compared(model, diff, file).get_opcodes()
+        new_parts = ((start, end) for kind, _, _, start, end in edits if kind in ("insert", "replace"))
+        if ranges := [range(start + 1, end + 1) for start, end in new_parts]:
+            found[file] = ranges
     return found
+
+
+def lines_now(model: TargetModel, diff: Diff, file: str) -> dict[int, int]:
+    """For each line of an edited file that is unchanged, its number now by its number before."""
+    blocks = _compared(model, diff, file).get_matching_blocks()
+    return {old + step: new + step for old, new, size in blocks for step in range(1, size + 1)}
+
+
+def _compared(model: TargetModel, diff: Diff, file: str) -> SequenceMatcher[str]:
+    """We compare lines ourselves: the engine says where they break, and an ending is no change."""
+    origin = diff.origins[file]
+    old = model.engine.read(diff.old_content(origin) if origin else b"")
+    return SequenceMatcher(None, _lines(old), _lines(model.text(file)), autojunk=False)
 
 
 def _require_a_repository(root: Path, ref: str) -> None:
@@ -72,26 +167,27 @@ def _commit(root: Path, name: str) -> str:
     return git.ask(root, "rev-parse", *options, f"{name}^{{commit}}").output.strip()
 
 
-def _changed_files(tree: Tree, top: Path, base: str) -> Iterator[tuple[str, str]]:
-    """Each file's path as we name it, and its path in the base, which is empty for a new file."""
-    options = ("--name-status", "--find-renames", "--no-ext-diff", "-z")
-    fields = iter(_fields(top, "diff", *options, base, "--"))
-    deleted: list[str] = []
-    added = _fields(top, "ls-files", "--others", "--exclude-standard", "-z")
-    for status in fields:
-        old = next(fields)
-        new = next(fields) if status[0] in "RC" else old
+def _changes(top: Path, commit: str) -> Iterator[tuple[OldFile | None, str]]:
+    """Each changed file as it was, if it was there, and its path in git now, if it still is."""
+    # The raw list also holds the files whose dates alone differ, as after a copy of the clone.
+    counts = _fields(top, "diff", "--numstat", "--no-renames", "--no-ext-diff", "-z", commit, "--")
+    differing = {line.split("\t", 2)[2] for line in counts}
+    fields = iter(_fields(top, "diff", "--raw", "--find-renames", "--no-ext-diff", "-z", commit, "--"))
+    for head in fields:
+        mode, *_, status = head.removeprefix(":").split()
+        before = next(fields)
+        after = next(fields) if status[0] in "RC" else before
         if status == "A":
-            added.append(new)
-        elif status == "D":
-            deleted.append(old)
-        else:
-            yield tree.relative(top / new), old
+            yield None, after
+        elif mode in _MODES_OF_FILES and after in differing:
+            yield OldFile(before, int(mode, 8)), "" if status == "D" else after
+    for path in _fields(top, "ls-files", "--others", "--exclude-standard", "-z"):
+        yield None, path
 
-    # git sees no rename until the new file is staged.
-    moved_from = {Path(path).name: path for path in deleted}
-    for path in added:
-        yield tree.relative(top / path), moved_from.get(Path(path).name, "")
+
+def _belonged_to(tree: Tree, path: str, place: Path) -> bool:
+    """Whether a file of the commit would be in the tree. Our own files, which exist, are not."""
+    return path in tree.files or (place.is_relative_to(tree.top) and not place.is_file())
 
 
 def _fields(top: Path, *arguments: str) -> list[str]:
@@ -104,9 +200,3 @@ def _fields(top: Path, *arguments: str) -> list[str]:
 
 def _lines(text: Text) -> list[str]:
     return [text.line(number) for number in range(1, text.line_count + 1)]
-
-
-def _new_ranges(old: Sequence[str], new: Sequence[str]) -> list[range]:
-    edits = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    new_parts = ((start, end) for kind, _, _, start, end in edits if kind in ("insert", "replace"))
-    return [range(start + 1, end + 1) for start, end in new_parts]

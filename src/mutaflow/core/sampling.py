@@ -7,11 +7,10 @@ machine or on the ledger, and a larger one holds every smaller one.
 import heapq
 from collections.abc import Iterable, Sequence
 
+from mutaflow.core.duration import OPENING_SAMPLE
 from mutaflow.core.snapshot import Record
 from mutaflow.system.files import digest
 
-OPENING_SAMPLE = 40
-"""How many mutants of a long run are tested first, to tell how long it will take."""
 _FEWEST_FOR_AN_OPENING = 5 * OPENING_SAMPLE
 
 
@@ -25,7 +24,7 @@ def sample(records: Iterable[Record], size: int, seed: int) -> list[Record]:
 def sample_first(records: Sequence[Record]) -> Sequence[Record]:
     """The order in which to test mutants: if they are many, a sample of them opens the run.
 
-    The first files in source order may be far slower or quicker than the rest.
+    They tell how long the run will take. The first files in source order may be far slower or quicker than the rest.
     """
     if len(records) < _FEWEST_FOR_AN_OPENING:
         return records

@@ -4,7 +4,7 @@ An engine is a plain module, listed in `languages/__init__.py`. It never calls t
 guards: all that it needs arrives in its arguments.
 """
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import Enum
@@ -193,6 +193,12 @@ class Engine(Protocol):
         """A text that changes when an installed tool or package does, unless we installed it.
 
         It is as cheap as `check`.
+        """
+
+    def may_depend_on(self, run: Run, target: Target, paths: Collection[str]) -> bool:
+        """Whether the target's build or tests may read one of these files. Some may be deleted.
+
+        It starts no process, so that an untouched target costs next to nothing.
         """
 
     def doctor(self, run: Run, target: Target) -> Sequence[Diagnosis]: ...

@@ -163,6 +163,19 @@ class MutantDecided:
 
 
 @dataclass(frozen=True)
+class DurationForeseen:
+    """A long run's first verdicts show how long the rest will take."""
+
+    target: str
+    seconds: float
+    """What is left of this target's testing."""
+    later_targets: int
+    """How many targets that were never tested are still to come."""
+    later_seconds: float
+    """Their time, as guessed from the size of their sources."""
+
+
+@dataclass(frozen=True)
 class FlakyTestFound:
     target: str
     test: str
@@ -277,6 +290,7 @@ Event = (
     | CoverageKept
     | MutantsSelected
     | MutantDecided
+    | DurationForeseen
     | FlakyTestFound
     | IgnoredFilesNeeded
     | PartFinished

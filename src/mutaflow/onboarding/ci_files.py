@@ -20,6 +20,8 @@ from mutaflow.system.files import digest
 from mutaflow.system.tree import Tree, find_top
 
 SERVICES = ("azure", "github")
+MODES = {"full": ("mutate", "verify"), "changed": ("changed",)}
+"""The stages that the jobs run in each mode."""
 AZURE_STAGE = "azure-pipelines-mutaflow.yml"
 _BARE_NAME = re.compile(r"mutaflow\s*(\[[^]]*\])?\s*([=<>!~;(].*)?", re.IGNORECASE)
 _TO_COMPARE = "With --print, this shows what a new one would hold."
@@ -46,9 +48,10 @@ def setup(
     targets: Sequence[Target],
     stages: Mapping[str, str],
     install: str | None,
+    mode: str = "full",
 ) -> CiSetup:
     """The files for a CI service. `stages` has the name of a stage for each `uses`."""
-    _require_stages(stages)
+    _require_stages(stages, mode)
     _require_no_bare_name(install or "")
     top = find_top(tree.root)
     folder = tree.root.relative_to(top).as_posix()
@@ -60,8 +63,8 @@ def setup(
         folder=folder,
         branch=_main_branch(top),
         install=source,
-        mutate=shlex.quote(stages["mutate"]),
-        verify=shlex.quote(stages["verify"]),
+        mode=mode,
+        **{uses: shlex.quote(stages.get(uses, uses)) for run in MODES.values() for uses in run},
         **_tools(tree, targets),
     )
     if service == "github":
@@ -86,8 +89,8 @@ def setup(
     return CiSetup(files, [note])
 
 
-def _require_stages(stages: Mapping[str, str]) -> None:
-    for uses in ("mutate", "verify"):
+def _require_stages(stages: Mapping[str, str], mode: str) -> None:
+    for uses in MODES[mode]:
         if uses not in stages:
             what = f"pipeline.yaml has no stage that uses `{uses}`, which the CI jobs run"
             raise UsageError(what, "Add one: `mutaflow init --print` shows a whole pipeline.")

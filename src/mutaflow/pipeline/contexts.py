@@ -24,7 +24,7 @@ def contexts_of(
 
     def own_context(step: Step) -> Context:
         flags = selection.flags_of(step)
-        return Context(project, step.stage, step.target, step.slice, step.options, flags)
+        return Context(project, step.stage, step.target, step.slice, step.options, flags, selection.paths)
 
     own = {step.name: own_context(step) for step in steps}
     agendas = {step.name: step.code.agenda(own[step.name]) for step in steps if step.code.agenda}
@@ -54,6 +54,7 @@ def contexts_of(
             slice=step.slice,
             options=step.options,
             flags=own[step.name].flags,
+            paths=selection.paths,
         )
         for step in steps
     }

@@ -10,7 +10,7 @@ from typing import assert_never
 
 from mutaflow.model import events
 from mutaflow.model.events import CanaryOutcome, Event, Phase, RunnerChoice, RunnerKind
-from mutaflow.model.text import counted
+from mutaflow.model.text import counted, roughly
 from mutaflow.system import console, progress, secrets
 
 _PHASES = {
@@ -92,6 +92,9 @@ class Printer:
                 _say(event.target, f"{event.selected} of {event.total} mutants to test")
             case events.MutantDecided():
                 pass  # the bar counts these, and the report lists them
+            case events.DurationForeseen():
+                total = round(event.seconds + event.later_seconds)
+                console.say(_about(event.target, _duration(event)), seconds_left=total)
             case events.FlakyTestFound():
                 console.warn(_about(event.target, _flaky_test(event)))
             case events.IgnoredFilesNeeded():
@@ -163,6 +166,15 @@ def _runner(choice: RunnerChoice) -> str:
             command = f"`{choice.tool}`" if choice.tool else "it"
             how = f"each mutant is written into the source and tested with {command}"
             return f"your own test command{framework}, which is the slowest: {how}, because {why}"
+
+
+def _duration(event: events.DurationForeseen) -> str:
+    sentences = [f"at this pace, testing will take {roughly(event.seconds)} more"]
+    if event.later_targets:
+        later, total = counted(event.later_targets, "target"), event.seconds + event.later_seconds
+        sentences.append(f"With the {later} after it, going by size, the run will take {roughly(total)}")
+    sentences.append("You can stop it at any time: the next run goes on from the verdicts so far")
+    return ". ".join(sentences) + "."
 
 
 def _flaky_test(event: events.FlakyTestFound) -> str:

@@ -14,7 +14,7 @@ from mutaflow.pipeline.load import Pipeline, find, load
 from mutaflow.pipeline.printing import Printer
 from mutaflow.pipeline.projects import project_of
 from mutaflow.pipeline.selection import Selection, select
-from mutaflow.pipeline.stages import preparing
+from mutaflow.pipeline.stages import Step, preparing
 from mutaflow.pipeline.tasks import Outcome, Work, may_lack_a_file
 from mutaflow.reports import last_run, outputs
 from mutaflow.reports.last_run import LastRun
@@ -39,16 +39,17 @@ def load_for(start: Path, command: str) -> Pipeline:
 
 def load_and_execute(start: Path, argv: Sequence[str]) -> Exit:
     pipeline = load_for(start, " ".join(argv))
+    typed_in = Path.cwd()
     with chdir(pipeline.root):  # as doit does, so that a user's stage finds the same under both
-        return execute(pipeline, argv)
+        return execute(pipeline, argv, typed_in)
 
 
-def execute(pipeline: Pipeline, argv: Sequence[str]) -> Exit:
+def execute(pipeline: Pipeline, argv: Sequence[str], typed_in: Path | None = None) -> Exit:
     """Runs the tasks that a command line names. Any error has been printed when it returns."""
     began = time.monotonic()
     try:
         with _early_end_recorded(pipeline.root, " ".join(argv), began):
-            selection, budget = select(pipeline, argv), workers.budget()
+            selection, budget = select(pipeline, argv, typed_in), workers.budget()
         with _published(pipeline.root, selection):
             _execute(pipeline, selection, budget, began)
     except (Exception, Interrupted) as error:
@@ -63,12 +64,14 @@ def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float
     command, outcome = " ".join(selection.names), Outcome()
     with _exclusive(project, command), _recorded(project.run, command, began, outcome.has_result):
         try:
-            tasks.run_all(Work(pipeline, project, selection, outcome, budget))
-            while _finds_needed_files(project, outcome):
+            while True:
+                work = Work(pipeline, project, selection, outcome, budget)
+                tasks.run_all(work)
+                if not _finds_needed_files(work):
+                    break
                 project.refresh()
                 outcome.failed.clear()
                 outcome.finished.clear()
-                tasks.run_all(Work(pipeline, project, selection, outcome, budget))
         finally:
             failures = [failure for _, failure in outcome.failed]
             for failure in failures:
@@ -78,19 +81,19 @@ def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float
             raise max(failures, key=lambda failure: failure.exit)
 
 
-def _finds_needed_files(project: Project, outcome: Outcome) -> bool:
+def _finds_needed_files(work: Work) -> bool:
     return any(
-        project.finds_needed_files(failure, [step.target] if step.target else project.targets)
-        for step, failure in outcome.failed
-        if isinstance(failure, MutaflowError) and may_lack_a_file(project.run, step, failure)
+        work.project.finds_needed_files(failure, work.steps[step.name].context.targets_in_play)
+        for step, failure in work.outcome.failed
+        if isinstance(failure, MutaflowError) and may_lack_a_file(work.run, step, failure)
     )
 
 
 @contextmanager
 def _published(root: Path, selection: Selection) -> Iterator[None]:
-    """In a CI service, a run that leads to a report shows how it ended, unless a signal ended it."""
+    """In a CI service, a run with a report or a gate shows how it ended, unless a signal ended it."""
     is_declined = os.environ.get("MUTAFLOW_PUBLISH", "").lower() in ("false", "0")
-    has_a_report = any(step.uses in ("report", "verify") for step in selection.steps)
+    has_a_report = any(_leads_to_a_report(step, selection) for step in selection.steps)
     try:
         yield
     finally:
@@ -99,6 +102,11 @@ def _published(root: Path, selection: Selection) -> Iterator[None]:
 
             processes.raise_if_interrupted()
             publish_unasked(root)
+
+
+def _leads_to_a_report(step: Step, selection: Selection) -> bool:
+    is_gated = "gate" in selection.flags or bool(step.options.get("gate"))
+    return step.uses in ("report", "verify") or (step.uses == "changed" and is_gated)
 
 
 # The commands that are no stages

@@ -1,9 +1,11 @@
 """The tasks that a command line asks for, and the flags that it gives their stages."""
 
 import argparse
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from glob import glob
+from pathlib import Path
 from typing import Any
 
 from mutaflow.model.errors import UsageError
@@ -11,11 +13,12 @@ from mutaflow.model.validation import fits, from_text, suggestion, wanted
 from mutaflow.pipeline.arguments import Parser, add_run_options, as_help
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.schema import type_of
-from mutaflow.pipeline.stages import Stage, Step, reach
+from mutaflow.pipeline.stages import Stage, Step, reach, upstream
 from mutaflow.stage import Option
 
 _ONLY_ON_REQUEST = ("baseline", "improve")
 """`baseline` would accept the gate's survivors, and `improve` costs money."""
+_TEST_WHOLE_TARGETS = ("mutate", "extras")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class Selection:
     threads: int
     always: bool
     keep_going: bool
+    needs: Mapping[str, Sequence[str]]
+    """Each task of the pipeline, with those that it waits for in this command."""
+    paths: tuple[str, ...] = ()
+    """The files, folders and globs to which it narrows `verify`."""
 
     def flags_of(self, step: Step) -> dict[str, object]:
         """The value of each flag that a step's stage declares."""
@@ -47,10 +54,14 @@ class Selection:
         return value
 
 
-def select(pipeline: Pipeline, argv: Sequence[str]) -> Selection:
+def select(pipeline: Pipeline, argv: Sequence[str], typed_in: Path | None = None) -> Selection:
+    """`typed_in` is the folder in which the command was given, if not that of pipeline.yaml."""
     given = _parser(pipeline, argv).parse_intermixed_args(argv)
     needs = needs_of(pipeline)
-    names = tasks_named(given.tasks, needs) if given.tasks else _default_tasks(pipeline)
+    words, paths = _apart_from_paths(pipeline, given.tasks, needs, typed_in or pipeline.root)
+    if paths:
+        needs |= {gate: _needs_of_a_partial_gate(pipeline, gate) for gate in _gates(pipeline)}
+    names = tasks_named(words, needs) if words else _default_tasks(pipeline)
     reached = reach(names, needs)
 
     flags = {key[2:]: text for key, text in vars(given).items() if key.startswith("--") and text is not None}
@@ -61,7 +72,7 @@ def select(pipeline: Pipeline, argv: Sequence[str]) -> Selection:
         raise UsageError(f"-n is {given.threads}", "Give the number of tasks to run at once.")
 
     steps = tuple(step for step in pipeline.steps if step.name in reached)
-    return Selection(names, steps, flags, given.threads or 1, given.always, given.keep_going)
+    return Selection(names, steps, flags, given.threads or 1, given.always, given.keep_going, needs, paths)
 
 
 def needs_of(pipeline: Pipeline) -> dict[str, list[str]]:
@@ -97,10 +108,51 @@ def tasks_named(patterns: Iterable[str], known: Mapping[str, object]) -> tuple[s
     return tuple(dict.fromkeys(names))
 
 
+def _gates(pipeline: Pipeline) -> tuple[str, ...]:
+    return tuple(stage.name for stage in pipeline.stages.values() if stage.uses == "verify")
+
+
+def _apart_from_paths(
+    pipeline: Pipeline,
+    words: Sequence[str],
+    tasks: Collection[str],
+    typed_in: Path,
+) -> tuple[list[str], tuple[str, ...]]:
+    """The words that name tasks, and the paths that follow a gate's name.
+
+    A bare word that names nothing is taken for a misspelt task.
+    """
+    names: list[str] = []
+    paths = []
+    for word in words:
+        may_be_a_path = not set(names).isdisjoint(_gates(pipeline)) and word
+        if not may_be_a_path or any(fnmatchcase(task, word) for task in tasks):
+            names.append(word)
+        elif (typed_in / word).exists() or glob(word, root_dir=typed_in, recursive=True):
+            paths.append(pipeline.tree.relative((typed_in / word).resolve()))
+        elif (pipeline.root / word).exists() or (":" not in word and set(word) & set("./\\*")):
+            paths.append(word)
+        else:
+            names.append(word)
+    return names, tuple(paths)
+
+
+def _needs_of_a_partial_gate(pipeline: Pipeline, gate: str) -> list[str]:
+    """What `verify PATH...` waits for. It tests by itself, so that is only what comes before."""
+    stages = pipeline.stages
+    needed = reach(stages[gate].needs, {name: stage.needs for name, stage in stages.items()})
+    return [
+        name
+        for name in sorted(needed)
+        if stages[name].uses not in (*_TEST_WHOLE_TARGETS, "build", "smoke")
+        and upstream(stages, name).isdisjoint(_TEST_WHOLE_TARGETS)
+    ]
+
+
 def _default_tasks(pipeline: Pipeline) -> tuple[str, ...]:
     """The gate if there is one, else every stage that leads to nothing that runs only on request."""
     stages = pipeline.stages.values()
-    if gates := tuple(stage.name for stage in stages if stage.uses == "verify"):
+    if gates := _gates(pipeline):
         return gates
     needs = needs_of(pipeline)
     on_request = {stage.name for stage in stages if stage.uses in _ONLY_ON_REQUEST}
@@ -113,10 +165,11 @@ def _parser(pipeline: Pipeline, argv: Sequence[str]) -> Parser:
     stages = list(pipeline.stages.values())
     named = [stage for stage in stages if stage.name in words]
     names = " ".join(stage.name for stage in named)
+    paths = " [PATH...]" if any(stage.uses == "verify" for stage in named) else ""
     summaries = " ".join(stage.summary for stage in named)
     parser = Parser(
         prog="mutaflow",
-        usage=as_help(f"mutaflow {names or 'STAGE[:NAME]...'} [options]"),
+        usage=as_help(f"mutaflow {names or 'STAGE[:NAME]...'}{paths} [options]"),
         description=summaries or f"Runs stages: {', '.join(pipeline.stages)}.",
         epilog="What a stage needs runs first. STAGE:NAME is its task for one target or slice.",
     )

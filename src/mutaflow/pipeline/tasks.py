@@ -28,7 +28,7 @@ from mutaflow.model.errors import Interrupted, MutaflowError, RunFailed, Untrust
 from mutaflow.pipeline import boundary, cleaning, freshness
 from mutaflow.pipeline.contexts import contexts_of
 from mutaflow.pipeline.load import Pipeline
-from mutaflow.pipeline.selection import Selection, needs_of
+from mutaflow.pipeline.selection import Selection
 from mutaflow.pipeline.stage_code import summary_of
 from mutaflow.pipeline.stages import Step, preparing, reach
 from mutaflow.pipeline.state import TaskState
@@ -36,7 +36,7 @@ from mutaflow.stage import Context, NothingToDo
 from mutaflow.system import console, processes, services
 from mutaflow.system.run import Run
 
-_RUNS_TESTS = ("build", "smoke", "mutate", "extras", "changed", "improve")
+_RUNS_TESTS = ("build", "smoke", "mutate", "extras", "changed", "verify", "improve")
 _FOLDED_IN_A_CI_LOG = ("doctor", "build", "smoke", "mutate")
 _SECONDS_TO_UNWIND = 5
 
@@ -205,7 +205,7 @@ class Work:
         self.run = project.run
         self.selection = selection
         self.outcome = outcome
-        self.needs = needs_of(pipeline)
+        self.needs = selection.needs
         self.failed_while_skipped: set[str] = set()
         self._engines = threading.Semaphore(budget)
         contexts = contexts_of(pipeline, project, selection)

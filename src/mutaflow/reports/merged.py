@@ -1,4 +1,4 @@
-"""The reports that merge all slices: those on the whole project, and the partial one of `changed`.
+"""The reports on the whole project, which merge all slices.
 
 The whole project gets four files. Two are the standard report, as JSON and as HTML. The other two,
 aggregate-mutation-report.json and summary.json, are small and meant for scripts.
@@ -18,8 +18,6 @@ from mutaflow.model.text import Line
 from mutaflow.reports import html_report, outputs
 from mutaflow.reports.breakdown import table_by_file
 from mutaflow.reports.json_report import encode
-from mutaflow.reports.survivors import described
-from mutaflow.system.files import remove
 from mutaflow.system.run import Run
 
 _SCHEMA_VERSION = 1
@@ -150,39 +148,3 @@ def _document(slices: Sequence[SliceResult], content: Mapping[str, object]) -> s
     tools = {part.tool for part in slices}
     tool = tools.pop() if len(tools) == 1 else "mixed"
     return json.dumps({"schema_version": _SCHEMA_VERSION, "tool": tool, **content}, indent=2) + "\n"
-
-
-# The changed lines
-
-
-def publish_partial(
-    run: Run,
-    slices: Sequence[SliceResult],
-    since: str,
-    targets: Sequence[Target],
-) -> list[Line]:
-    """Writes the report of `changed`, and gives its survivors, table and score.
-
-    It is labelled partial wherever it shows, and kept apart from the whole project's reports.
-    """
-    totals, partial = count(slices), {"partial": True}
-    report, page = run.root / outputs.PARTIAL_JSON, run.root / outputs.PARTIAL_HTML
-    about = {**partial, "since": since, **totals.scores}
-    outputs.write(run, outputs.PARTIAL_JSON, encode(slices, about))
-    if not totals.by_status:
-        remove(page)
-        why = f"there are no mutants on the lines changed since {since}"
-        return [Line(f"Partial run: {why}, so there is no score.")]
-
-    warning = f"Partial: only mutants on lines changed since {since}. This is not the project's score."
-    tested = {part.target for part in slices if part.results}
-    script = html_report.viewer(run, next(target for target in targets if target.name in tested))
-    html = html_report.render(report, script, headline(totals), totals, warning)
-    outputs.write(run, outputs.PARTIAL_HTML, html)
-    return [
-        Line(f"\n{warning}\n", partial),
-        *described(survivors(slices), slices),
-        Line(f"{table_by_file(slices, 'Changed lines (partial)')}\n", partial),
-        Line(f"Partial result. {headline(totals)}", {**partial, **totals.scores}),
-        Line(f"Partial report: {page}", {**partial, "report": str(page)}),
-    ]

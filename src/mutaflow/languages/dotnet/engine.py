@@ -4,7 +4,7 @@ Every command loads this module for the three calls in checks.py. Each of the ot
 work when it is called, so that a run with nothing to do starts quickly.
 """
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
@@ -56,6 +56,12 @@ def ci_tools(tree: Tree, targets: Sequence[Target]) -> Mapping[str, Sequence[str
     from mutaflow.languages.dotnet import discovery
 
     return {"dotnet": discovery.sdks_needed(tree, targets)}
+
+
+def may_depend_on(run: Run, target: Target, paths: Collection[str]) -> bool:
+    from mutaflow.languages.dotnet.dependence import may_depend_on
+
+    return may_depend_on(run, target, paths)
 
 
 def doctor(run: Run, target: Target) -> Sequence[Diagnosis]:

@@ -3,9 +3,9 @@
 A run asks MSBuild, whose answer is exact. It is kept until a project file changes, or a file
 comes or goes.
 
-`init` and the old scripts' front ends read the XML instead, and only this file does. They must
-work with no SDK, and on a repository that does not restore. Conditions are not evaluated then, so
-a project seems to have all that it has under any condition.
+`init`, the old scripts' front ends and the search for touched targets read the XML instead, and
+only this file does. They must work with no SDK and no restore. Conditions are not evaluated then,
+so a project seems to have all that it has under any condition.
 """
 
 import json
@@ -95,10 +95,7 @@ class ProjectFiles:
         self._by_lower_case = {path.lower(): path for path in tree.files}
 
     def read(self, path: str) -> ProjectFile:
-        properties = {
-            "msbuildprojectname": PurePosixPath(path).stem,
-            "msbuildprojectdirectory": self._absolute(folder_of(path)),
-        }
+        properties = self._reserved_properties(path)
         packages: set[str] = set()
         references: list[str] = []
         for file, element in self._elements(path, properties):
@@ -120,6 +117,16 @@ class ProjectFiles:
             tuple(targeted.split(";")),
         )
 
+    def named_in(self, path: str) -> set[str]:
+        """Every path or glob that a project and its imports include or import, of whatever kind."""
+        properties = self._reserved_properties(path)
+        named = set()
+        for file, element in self._elements(path, properties):
+            named.add(file)
+            items = self._items(element, file, properties) if element.tag not in _PACKAGE_TAGS else ()
+            named.update(self._resolved(folder_of(path), item) for item in items if item)
+        return named
+
     def in_solution(self, path: str) -> list[str]:
         """The projects that a solution lists."""
         if path.endswith(".slnx"):
@@ -131,6 +138,12 @@ class ProjectFiles:
             project_lines = [line for line in lines if line.lstrip().startswith("Project(")]
             named = [part for line in project_lines for part in line.split('"')[5:6]]
         return list(filter(None, (self._find(joined(folder_of(path), name)) for name in named)))
+
+    def _reserved_properties(self, path: str) -> dict[str, str]:
+        return {
+            "msbuildprojectname": PurePosixPath(path).stem,
+            "msbuildprojectdirectory": self._absolute(folder_of(path)),
+        }
 
     def _elements(self, path: str, properties: dict[str, str]) -> list[tuple[str, Element]]:
         """The elements of a project and its imports, each with its file. It fills `properties`."""

@@ -4,7 +4,7 @@ Every command imports this module. So whatever the cheap checks do not need is i
 it is first called.
 """
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
@@ -71,6 +71,12 @@ def likely_sources(tree: Tree, target: Target) -> Sequence[str]:
 
 def cache_key(tree: Tree, target: Target) -> str:
     return checks.cache_key(tree, target)
+
+
+def may_depend_on(run: Run, target: Target, paths: Collection[str]) -> bool:
+    from mutaflow.languages.js.dependence import may_depend_on
+
+    return may_depend_on(run, target, paths)
 
 
 def doctor(run: Run, target: Target) -> Sequence[Diagnosis]:
