@@ -221,6 +221,12 @@ class Engine(Protocol):
         It is as cheap as `check`.
         """
 
+    def may_depend_on(self, run: Run, target: Target, paths: Collection[str]) -> bool:
+        """Whether the target's build or tests may read one of these files. Some may be deleted.
+
+        It starts no process, so that an untouched target costs next to nothing.
+        """
+
     def doctor(self, run: Run, target: Target) -> Sequence[Diagnosis]: ...
 
     def layout(self, run: Run, target: Target) -> Layout:
