@@ -52,12 +52,14 @@ def plan(context: Context) -> Plan:
     llm = _options(context).llm
     if context.flags["dry_run"]:
         return Plan(always=True)
+    paths = tuple(outputs.extras_path(target.name) for target in context.targets)
+    may_ask_more = bool(llm and not llm.frozen)  # the last run may have stopped asking at a limit
     return Plan(
         inputs=context.project.own_files(context.targets),
-        outputs=tuple(outputs.extras_path(target.name) for target in context.targets),
+        outputs=paths,
         shared=outputs.EXTRAS,
         stamp=context.project.cache_key(context.targets),
-        always=bool(llm and not llm.frozen),  # the last run may have stopped asking at a limit
+        always=may_ask_more or context.project.have_variables_changed(paths),
     )
 
 
@@ -79,6 +81,7 @@ def run(context: Context) -> None:
             workers=workers if isinstance(workers, int) else None,
         )
         reports.write(context.run, tested.result, tested.cost_usd)
+        project.note_variables(outputs.extras_path(target.name), tested.result)
     _publish(context)
 
 

@@ -32,11 +32,12 @@ def precheck(context: Context) -> None:
 def plan(context: Context) -> Plan:
     if context.agenda.part:
         return Plan(always=True)
-    files = ((outputs.slice_path(part.name), _count_file(part)) for part in context.own_slices)
+    reports = [outputs.slice_path(part.name) for part in context.own_slices]
     return Plan(
         inputs=context.project.own_files(context.targets),
-        outputs=tuple(path for pair in files for path in pair),
+        outputs=(*reports, *map(_count_file, context.own_slices)),
         stamp=context.project.cache_key(context.targets),
+        always=context.project.have_variables_changed(reports),
     )
 
 
@@ -49,6 +50,7 @@ def run(context: Context) -> NothingToDo | None:
     for part in context.own_slices:
         result = context.project.test_slice(part, along_with=context.agenda.slices)
         write_slice(context.run, result)
+        context.project.note_variables(outputs.slice_path(part.name), result)
         write_atomically(context.root / _count_file(part), str(count([result]).of(REUSABLE)))
     return None
 

@@ -16,10 +16,12 @@ from mutaflow.languages import ENGINES
 from mutaflow.languages.protocol import BuiltInJob, Effect, Exclusions, Layout
 from mutaflow.languages.runner import Ending, RunResult
 from mutaflow.model.errors import RunFailed
+from mutaflow.model.footprints import FILE, VARIABLE, Footprint, Unit, bits_of, joined
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, Status, Test, Verdict
 from mutaflow.model.results import CleanRun
 from mutaflow.model.text import Text
 from mutaflow.system import globs, processes, workspace
+from mutaflow.system.files import digest
 
 TOOL, LANGUAGE, SUFFIXES = "stryker-js", "python", (".toy",)
 
@@ -56,7 +58,8 @@ def layout(run, target):
     code, settings, data = (
         tuple(globs.matching(run.tree.files, _within(target, glob))) for glob in ("**/*.toy", "*.cfg", "data")
     )
-    return Layout(tuple(likely_sources(run.tree, target)), code, settings, data, {"toy": cache_key(run.tree, target)})
+    sources, settings = tuple(likely_sources(run.tree, target)), {path: run.tree.hash(path) for path in settings}
+    return Layout(sources, code, settings, data, {"toy": cache_key(run.tree, target)})
 
 
 def read(data):
@@ -149,27 +152,64 @@ class Hung(BaseException):
 
 
 class Session:
+    """It is its own recorder. Each function is a unit."""
+
     awaiting_coverage = ()
 
     def __init__(self, job, root, files):
-        self._fault = os.environ.get("TOY_FAULT")
+        self._fault, self._root = os.environ.get("TOY_FAULT"), root
+        self.recorder = None if self._fault == "records nothing" else self
         self._mutants, self._active, self._hit, tests = [], None, set(), {}
-        self._names = {"switch": self._switch, "hang": self._hang, "read": lambda path: (root / path).read_text()}
+        self.units, self._sites, self._ran, self._reads = {}, {}, set(), set()
+        self._names = {"switch": self._switch, "hang": self._hang, "read": self._read, "variable": self._variable}
+        self._names["entered"] = lambda number: self._ran.add(number)
         for file in files:
             text = Text((root / file).read_bytes().decode())
             module = ast.parse(text.value)
             tests |= {f.name: Test(f.name, f.name, file, f.lineno) for f in module.body if f.name.startswith("test_")}
-            if file in job.files:
-                module = ast.fix_missing_locations(self._instrument(module, file, text, bool(job.texts)))
-            exec(compile(module, file, "exec"), self._names)
-        hits = {}
+            for function in module.body:
+                self._add_unit(function, file, text, job)
+            exec(compile(ast.fix_missing_locations(module), file, "exec"), self._names)
+        hits, clean = {}, {}
         for test in tests:
             self._hit = hits[test] = set()
             if failure := self._run(test):
                 raise RunFailed(f"{test} fails before any mutation: {failure}")
+            clean[test] = self._take_footprint()
         self._hit = set()
-        listed = [DiscoveredMutant(m, Coverage(frozenset(t for t in tests if m.id in hits[t]))) for m in self._mutants]
-        self.discovery = Discovery(tuple(listed), tests)
+        listed = [
+            DiscoveredMutant(m, Coverage(frozenset(t for t in tests if m.id in hits[t])), site=self._sites[m])
+            for m in self._mutants
+        ]
+        self.discovery = Discovery(tuple(listed), tests, clean if self.recorder else {})
+
+    def _add_unit(self, function, file, text, job):
+        """A later function of one name takes the place of an earlier one."""
+        name = f"{function.name} in {file}" if function.name in self.units else function.name
+        hashed, first = digest(f"{file in job.files} {ast.dump(function)}"), len(self._mutants)
+        if file in job.files:
+            self._instrument(function, file, text, bool(job.texts))
+        self._sites |= {mutant: f"{name} {hashed} {rank}" for rank, mutant in enumerate(self._mutants[first:])}
+        function.body.insert(0, ast.parse(f"entered({len(self.units)})").body[0])
+        self.units[name] = Unit(hashed, file=file, line=function.lineno)
+
+    def shared(self):
+        return Footprint()
+
+    def read_by_builds(self):
+        return ()
+
+    def _read(self, path):
+        self._reads.add(FILE + path)
+        return (self._root / path).read_text()
+
+    def _variable(self, name):
+        self._reads.add(VARIABLE + name)
+        return os.environ.get(name)
+
+    def _take_footprint(self):
+        footprint, self._ran, self._reads = Footprint(bits_of(self._ran), frozenset(self._reads)), set(), set()
+        return footprint if self.recorder else None
 
     def discover(self, known):
         return self.discovery
@@ -188,14 +228,16 @@ class Session:
         }.get(self._fault)
 
     def _verdict(self, mutant_run):
-        self._active = mutant_run.mutant.id
+        self._active, footprints = mutant_run.mutant.id, []
         try:
             for test in sorted(mutant_run.coverage.tests - mutant_run.passed):
-                if failure := self._run(test):
-                    return Verdict(Status.KILLED, (test,), failure)
+                failure = self._run(test)
+                footprints.append(self._take_footprint())
+                if failure:
+                    return Verdict(Status.KILLED, (test,), failure, footprint=footprints[-1])
         except Hung:
-            return Verdict(Status.TIMEOUT)
-        return Verdict(Status.SURVIVED)
+            return Verdict(Status.TIMEOUT, footprint=self._take_footprint())
+        return Verdict(Status.SURVIVED, footprint=joined(footprints))
 
     def _run(self, test):
         try:

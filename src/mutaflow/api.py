@@ -17,13 +17,13 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from mutaflow.core import baseline, gate, target_model, time_budget
+from mutaflow.core import baseline, gate, target_model, time_budget, variables
 from mutaflow.core.duration import Timekeeper
 from mutaflow.core.gate import BaselineUpdate, GateResult
 from mutaflow.core.scope import Scope, slices_of
@@ -150,6 +150,13 @@ class Project:
     def cache_key(self, targets: Sequence[Target]) -> object:
         """A JSON value that changes with any file, and with these targets' options and tools."""
         return [target_model.tree_key(self.run), self.tools_key(targets)]
+
+    def note_variables(self, report: str, result: SliceResult) -> None:
+        """Remembers the environment variables that the verdicts in this report rest on."""
+        variables.remember(self.run, report, result.variables)
+
+    def have_variables_changed(self, reports: Iterable[str]) -> bool:
+        return any(variables.have_changed(self.run, report) for report in reports)
 
     def tools_key(self, targets: Sequence[Target]) -> object:
         return [target_model.tools_key(self.run, target) for target in targets]

@@ -1,7 +1,7 @@
 """`mutaflow explain [FILE[:LINE]]`: says what the next run would test, and why."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from mutaflow.core.forecast import EditedCode, Focus, FullRun, NewCode, PartialRun, Relation, Retest, RetestReason
@@ -12,12 +12,7 @@ from mutaflow.system.console import show
 
 _MOST_PARAGRAPHS = 20
 _MOST_NAMED = 5
-_ROLES = {
-    Relation.KILLER: "killed this mutant",
-    Relation.COVERING_TEST: "runs this mutant",
-    Relation.ANY_TEST: "may run this mutant",
-    Relation.NEIGHBOUR: "shares a class or file with this mutant's tests",
-}
+_ROLES = {Relation.KILLER: "killed this mutant", Relation.COVERING_TEST: "runs this mutant"}
 """What a test has to do with a mutant."""
 
 
@@ -54,10 +49,13 @@ def _file_and_line(place: str) -> tuple[str, int | None]:
 def _why_all(forecast: FullRun) -> str:
     if forecast.seconds is None:
         return "there is no ledger of earlier verdicts yet"
-    named = ", ".join(forecast.changed[:_MOST_NAMED])
-    if others := forecast.changed[_MOST_NAMED:]:
-        named += f" and {len(others)} more"
+    named = _named(forecast.changed)
     return f"{named} changed, which any verdict may depend on; that takes {_time(forecast.seconds)}"
+
+
+def _named(changed: Sequence[str]) -> str:
+    others = len(changed[_MOST_NAMED:])
+    return ", ".join(changed[:_MOST_NAMED]) + (f" and {others} more" if others else "")
 
 
 def _paragraphs(forecast: PartialRun, focus: Focus) -> Iterator[str]:
@@ -67,6 +65,8 @@ def _paragraphs(forecast: PartialRun, focus: Focus) -> Iterator[str]:
         yield f"{forecast.target}: nothing would be tested, and {kept} kept: {why}"
         return
     yield _headline(forecast)
+    if forecast.for_a_build:
+        yield f"\n{_named(forecast.for_a_build)} changed, and only a build can show what that reaches."
 
     paragraphs = [*map(_retest, forecast.retests), *map(_new_code, forecast.new_code)]
     if not focus.file:
@@ -93,7 +93,7 @@ def _headline(forecast: PartialRun) -> str:
 def _retest(retest: Retest) -> str:
     example, reason = retest.example, retest.reason
     lines = [f"\n{retest.file}:{retest.line}  {example.original} -> {example.replacement}"]
-    lines.append(_sentence(reason, _called(example.declaration)))
+    lines.append(_sentence(reason))
     if retest.count > 1:
         subject = "That edit also reaches" if reason.edit else "The same goes for"
         others = counted(retest.count - 1, "other mutant")
@@ -101,24 +101,24 @@ def _retest(retest: Retest) -> str:
     return "\n    ".join(lines)
 
 
-def _sentence(reason: RetestReason, declaration: str) -> str:
-    """What changed, and how that reaches a mutant in this declaration."""
-    change = _change(reason.edit) if reason.edit else "Some code was removed or moved"
-    effect = "may run that code" if reason.edit else "may have run it"
+def _sentence(reason: RetestReason) -> str:
+    """What changed, and how that reaches a mutant."""
+    if reason.read:
+        change, does, did = f"There is a change to {reason.read}", "reads it", "read it"
+    elif reason.edit:
+        change, does, did = _change(reason.edit), "runs that code", "ran that code"
+    else:
+        change, does, did = "Some code was removed or moved", "ran it", "ran it"
     match reason.connection:
         case Relation.NONE:
-            return "This mutant has not been tested yet."
+            return "This mutant has no verdict that can be kept."
         case Relation.SAME_CODE:
             return f"{change}, and this mutant is in that code."
-        case Relation.USED_CODE:
-            return f"{change}, and {declaration}, which holds this mutant, {effect}."
-        case Relation.NEW_PATH if reason.edit:
-            return f"{change}, and may now lead a test to this mutant."
+        case Relation.OTHER_RUN:
+            return f"{change}, and a test that this verdict rests on {did}."
         case Relation.NEW_PATH:
-            return "Other tests than before may run this mutant."
-    test = f'the test "{reason.test}"' if reason.test else "the test suite"
-    effect = "runs that code" if reason.is_observed else effect
-    return f"{change}, and {test}, which {_ROLES[reason.connection]}, {effect}."
+            return f"{change}, and may now lead a test to this mutant."
+    return f'{change}, and the test "{reason.test}", which {_ROLES[reason.connection]}, {does}.'
 
 
 def _change(edit: EditedCode) -> str:

@@ -1,20 +1,18 @@
 """The forecast: what the next run would test, why, and for how long. It runs no test."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-from mutaflow.core.command import ALL_TESTS
 from mutaflow.core.prediction import Prediction
+from mutaflow.core.reads import described, files_among
 from mutaflow.core.snapshot import Pace, Record, has_a_reusable_verdict
 from mutaflow.core.target_model import TargetModel
 from mutaflow.core.verdicts import TargetVerdicts
 from mutaflow.model.errors import UsageError
-from mutaflow.model.mutants import Status
+from mutaflow.model.footprints import Footprint, numbers_in
 from mutaflow.model.results import Identity
 from mutaflow.model.text import Span
 from mutaflow.model.validation import suggestion
@@ -51,21 +49,17 @@ class Relation(Enum):
     """What connects an edit with a mutant."""
 
     KILLER = auto()
-    """The edit reaches the test that killed the mutant."""
+    """The test that killed the mutant runs the edited code."""
     COVERING_TEST = auto()
-    """It reaches a test that was seen to run the mutant."""
-    ANY_TEST = auto()
-    """It reaches some test, and any test may depend on the mutant."""
-    NEIGHBOUR = auto()
-    """It reaches a test in the same class or file as one that runs the mutant."""
+    """A test that runs the mutant does."""
+    OTHER_RUN = auto()
+    """Only a run with the mutant on did, or a test that shares state with the mutant's."""
     SAME_CODE = auto()
     """The mutant lies in the edited declaration."""
-    USED_CODE = auto()
-    """The mutant's declaration uses the edited one."""
     NEW_PATH = auto()
     """Edited test code may now lead to the mutant."""
     NONE = auto()
-    """No edit is needed, as the mutant has no verdict yet."""
+    """No edit is needed, as the mutant has no verdict that can be kept."""
 
 
 @dataclass(frozen=True)
@@ -74,9 +68,9 @@ class RetestReason:
     edit: EditedCode | None = None
     """It is None if no declaration can be named, as when one was removed."""
     test: str = ""
-    """The name of the test that the edit reaches. It is empty for the suite as a whole."""
-    is_observed: bool = False
-    """Whether that test was seen to run the edited code. Otherwise it only may."""
+    """The name of the test that the edit reaches, if one can be named."""
+    read: str = ""
+    """The file or variable that has changed, if the edit is not to code."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +107,8 @@ class PartialRun:
     retests: Sequence[Retest]
     """The retests that meet the focus, those in edited files first."""
     new_code: Sequence[NewCode]
+    for_a_build: Sequence[str] = ()
+    """What has changed with an effect that only a build can show, such as a project file."""
 
 
 @dataclass(frozen=True)
@@ -160,10 +156,13 @@ def _code_file(tree: Tree, targets: Sequence[TargetVerdicts], name: str) -> str:
 
 def _forecast(verdicts: TargetVerdicts, focus: Focus) -> PartialRun | FullRun:
     model = verdicts.target_model
-    previous = verdicts.snapshot or next(iter(verdicts.ledger.closest(model.state)), None)
+    previous = verdicts.snapshot or next(iter(verdicts.ledger.closest(model)), None)
     if not previous:
         return _full_run(verdicts)
     prediction = Prediction(model, previous)
+    if not verdicts.snapshot and not prediction.rule.shared:
+        mutants = sum(map(has_a_reusable_verdict, previous.records))
+        return FullRun(model.target.name, _for_all(prediction), _seconds(previous.pace, mutants))
     reusable = sum(has_a_reusable_verdict(record) for _, record in prediction.placed)
     lost = sum(has_a_reusable_verdict(record) for _, record in prediction.again)
     return PartialRun(
@@ -174,7 +173,27 @@ def _forecast(verdicts: TargetVerdicts, focus: Focus) -> PartialRun | FullRun:
         is_same_state=verdicts.snapshot is not None,
         retests=_retests(prediction, focus),
         new_code=list(_new_code(prediction, focus)),
+        for_a_build=_for_a_build(prediction),
     )
+
+
+def _for_all(prediction: Prediction) -> list[str]:
+    """The changes that every verdict rests on. Where nothing was recorded, that is any."""
+    previous, changed = prediction.previous, prediction.rule.changes.changed
+    if not previous.recording:
+        code = previous.state.code.items() ^ prediction.target_model.state.code.items()
+        return sorted({*dict(code), *map(described, changed.reads), *_for_a_build(prediction)})
+    shared, units = previous.recording.shared, list(previous.recording.units.items())
+    edited = (units[number] for number in numbers_in(shared.code & changed.code))
+    files = {unit.file or name for name, unit in edited}
+    return sorted(files.union(map(described, shared.reads & changed.reads)))
+
+
+def _for_a_build(prediction: Prediction) -> list[str]:
+    previous, state = prediction.previous, prediction.target_model.state
+    inputs = dict(previous.state.build_inputs.items() ^ state.build_inputs.items())
+    unread = prediction.rule.changes.changed.reads - previous.all_that_was_read()
+    return sorted({*inputs, *files_among(unread)})
 
 
 def _full_run(verdicts: TargetVerdicts) -> FullRun:
@@ -191,24 +210,24 @@ def _seconds(pace: Pace, mutants: int) -> float:
 
 
 def _retests(prediction: Prediction, focus: Focus) -> list[Retest]:
-    model, reasons = prediction.target_model, _Reasons(prediction)
-    groups: dict[tuple[int, EditedCode | None, bool], list[Retest]] = defaultdict(list)
+    model = prediction.target_model
+    groups: dict[tuple[int, EditedCode | None, str, bool], list[Retest]] = defaultdict(list)
     for node, record in prediction.again:
         file, spans = prediction.where(node, record)
         if focus.meets(model, file, spans):
             line = model.text(file).position(spans[0].start).line
-            reason = reasons.why(node, record)
+            reason = _reason(prediction, node, record)
             retest = Retest(file, line, record.identity, reason, count=1)
-            groups[node, reason.edit, reason.connection is Relation.NONE].append(retest)
+            groups[node, reason.edit, reason.read, reason.connection is Relation.NONE].append(retest)
 
     retests = [replace(min(group, key=_obscurity), count=len(group)) for group in groups.values()]
     edited_files = {model.program.nodes[node].file for node in prediction.edited}
     return sorted(retests, key=lambda one: (one.file not in edited_files, one.file, one.line))
 
 
-def _obscurity(retest: Retest) -> tuple[bool, bool, int]:
-    """The best example has a test to name, known to run the edit, and a short text."""
-    return not retest.reason.test, not retest.reason.is_observed, len(retest.example.original)
+def _obscurity(retest: Retest) -> tuple[bool, int]:
+    """The best example has a test to name, and a short text."""
+    return not retest.reason.test, len(retest.example.original)
 
 
 def _new_code(prediction: Prediction, focus: Focus) -> Iterator[NewCode]:
@@ -228,129 +247,47 @@ def _new_code(prediction: Prediction, focus: Focus) -> Iterator[NewCode]:
 # Why a mutant will be tested again
 
 
-class _Origin(NamedTuple):
-    """The edited declaration that is nearest to some node."""
+def _reason(prediction: Prediction, node: int, record: Record) -> RetestReason:
+    """One edit that makes a verdict stale, and a test that connects the two."""
+    verdict, previous = record.verdict, prediction.previous
+    if not verdict or not previous.recording:
+        return RetestReason(Relation.NONE)
+    changed, clean = prediction.rule.changes.changed, previous.recording.clean
+    connection = Relation.KILLER if verdict.killed_by else Relation.COVERING_TEST
+    tests = previous.tests.keys() & (verdict.killed_by or record.coverage.tests)
+    for key in sorted(tests):
+        test = previous.tests[key]
+        ran = clean.get(key, Footprint()) | clean.get(test.group, Footprint())
+        if node in prediction.edited:
+            return RetestReason(connection, _described(prediction, node), test.name)
+        if ran.meets(changed):
+            return replace(_first_change(prediction, ran), connection=connection, test=test.name)
 
-    node: int
-    distance: int
-
-
-class _Reasons:
-    """Finds, for a stale mutant, one edit and one test that account for it."""
-
-    def __init__(self, prediction: Prediction) -> None:
-        self._prediction = prediction
-        self._model = prediction.target_model
-        self._tests = prediction.previous.tests
-        self._edit_by_test: dict[str, int | None] = {}
-
-    def why(self, node: int, record: Record) -> RetestReason:
-        if not record.verdict:
-            return RetestReason(Relation.NONE)
-        is_killed = record.status is Status.KILLED
-        killers = self._tests.keys() & record.verdict.killed_by if is_killed else set()
-        if self._model.reach[node] != record.reach:
-            return self._through_its_code(node, killers, record.coverage.tests)
-
-        for connection, tests in self._tests_that_matter(record, killers):
-            if affected := (self._tests.keys() & tests) - self._prediction.rule.unaffected:
-                test = min(affected, key=lambda key: (not self._runs(key, self._edit_for(key)), key))
-                return self._through_a_test(connection, test, self._edit_for(test))
-        origin = self._nearest_test_edit.get(node)
-        return RetestReason(Relation.NEW_PATH, self._described(origin.node if origin else None))
-
-    def _through_its_code(
-        self,
-        node: int,
-        killers: Collection[str],
-        covering: Collection[str],
-    ) -> RetestReason:
-        """The reason for a mutant whose own declaration is edited, or uses one that is."""
-        origin = self._nearest_edit.get(node)
-        edit = origin.node if origin else None
-        if tests := killers or self._tests.keys() & covering:
-            test = min(tests, key=lambda key: (not self._runs(key, edit), key))
-            connection = Relation.KILLER if killers else Relation.COVERING_TEST
-            return self._through_a_test(connection, test, edit)
-        connection = Relation.SAME_CODE if edit == node else Relation.USED_CODE
-        return RetestReason(connection, self._described(edit))
-
-    def _tests_that_matter(
-        self,
-        record: Record,
-        killers: set[str],
-    ) -> Iterator[tuple[Relation, set[str]]]:
-        """The tests on which a verdict rests, the closest to the mutant first."""
-        own = killers or set(record.coverage.tests)
-        yield Relation.KILLER if killers else Relation.COVERING_TEST, own
-        if record.coverage.every_test and not killers:
-            yield Relation.ANY_TEST, set(self._tests)
-        groups = {self._tests[key].group for key in own if key in self._tests} - {""}
-        yield Relation.NEIGHBOUR, {key for key, test in self._tests.items() if test.group in groups}
-
-    def _through_a_test(self, connection: Relation, test: str, edit: int | None) -> RetestReason:
-        name = "" if test == ALL_TESTS.key else self._tests[test].name
-        return RetestReason(connection, self._described(edit), name, self._runs(test, edit))
-
-    def _described(self, edit: int | None) -> EditedCode | None:
-        if edit is None:
-            return None
-        declaration, spans = self._model.program.nodes[edit], self._model.program.spans(edit)
-        file = str(declaration.file)
-        line = self._model.text(file).position(spans[0].start).line if spans else 1
-        is_new = self._prediction.previous_hash(file, declaration.name) is None
-        return EditedCode(file, line, declaration.name, is_new)
-
-    def _runs(self, test: str, edit: int | None) -> bool:
-        return edit in self._run_by.get(test, ())
-
-    def _edit_for(self, test: str) -> int | None:
-        """The edit that reaches a test: one that it was seen to run, or else the nearest."""
-        if test not in self._edit_by_test:
-            roots = self._model.program.roots(self._tests[test])
-            starts = [*roots, *sorted(self._run_by.get(test, ())), *self._ambient]
-            origins = [self._nearest_edit[start] for start in starts if start in self._nearest_edit]
-            origins.sort(key=lambda origin: (not self._runs(test, origin.node), origin.distance))
-            self._edit_by_test[test] = origins[0].node if origins else None
-        return self._edit_by_test[test]
-
-    @cached_property
-    def _ambient(self) -> Sequence[int]:
-        return self._model.program.ambient(self._tests.values(), self._model.layout.sources)
-
-    @cached_property
-    def _run_by(self) -> Mapping[str, set[int]]:
-        """For each test, the declarations in which it was seen to run a mutant."""
-        nodes = defaultdict(set)
-        for node, coverage in {(node, record.coverage) for node, record in self._prediction.placed}:
-            for test in coverage.tests:
-                nodes[test].add(node)
-        return nodes
-
-    @cached_property
-    def _nearest_edit(self) -> Mapping[int, _Origin]:
-        """For each node that uses edited code, directly or not, the nearest such code."""
-        users: dict[int, list[int]] = defaultdict(list)
-        for number, node in enumerate(self._model.program.nodes):
-            for used in node.uses:
-                users[used].append(number)
-        return _nearest(self._prediction.edited, users.__getitem__)
-
-    @cached_property
-    def _nearest_test_edit(self) -> Mapping[int, _Origin]:
-        """For each node that edited test code uses, directly or not, the nearest such code."""
-        nodes = self._model.program.nodes
-        return _nearest(self._prediction.edited_tests, lambda node: nodes[node].uses)
+    if node in prediction.edited:
+        return RetestReason(Relation.SAME_CODE, _described(prediction, node))
+    if verdict.footprint and verdict.footprint.meets(changed):
+        return _first_change(prediction, verdict.footprint)
+    if node in prediction.named:
+        return RetestReason(Relation.NEW_PATH, _described(prediction, prediction.named[node]))
+    return _first_change(prediction, changed) if verdict.footprint else RetestReason(Relation.NONE)
 
 
-def _nearest(edits: Iterable[int], next_to: Callable[[int], Iterable[int]]) -> dict[int, _Origin]:
-    """A breadth-first search from all the edits at once."""
-    origins = {edit: _Origin(edit, 0) for edit in sorted(edits)}
-    pending = deque(origins)
-    while pending:
-        node = pending.popleft()
-        for other in next_to(node):
-            if other not in origins:
-                origins[other] = _Origin(origins[node].node, origins[node].distance + 1)
-                pending.append(other)
-    return origins
+def _first_change(prediction: Prediction, footprint: Footprint) -> RetestReason:
+    """The first edit to something in a footprint, or else to something that it needs."""
+    edits, changed = prediction.edited_units, prediction.rule.changes.changed
+    reads, units = footprint.reads & changed.reads, list(numbers_in(footprint.code & changed.code))
+    if reads and not units:
+        return RetestReason(Relation.OTHER_RUN, read=described(min(reads)))
+    own = [edits[number] for number in units if number in edits] or edits.values()
+    nodes = (node for edit in own if (node := prediction.node_now(edit)) is not None)
+    node = next(nodes, None)
+    return RetestReason(Relation.OTHER_RUN, None if node is None else _described(prediction, node))
+
+
+def _described(prediction: Prediction, node: int) -> EditedCode:
+    model = prediction.target_model
+    declaration, spans = model.program.nodes[node], model.program.spans(node)
+    file = str(declaration.file)
+    line = model.text(file).position(spans[0].start).line if spans else 1
+    is_new = prediction.previous_hash(file, declaration.name) is None
+    return EditedCode(file, line, declaration.name, is_new)

@@ -1,49 +1,64 @@
 """Coverage reuse: which tests a dry run may leave out, because they run nothing that was edited."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from mutaflow.core.impact import node_of, take_snapshot
-from mutaflow.core.prediction import Prediction
+from mutaflow.core.affected_tests import edited_tests
+from mutaflow.core.changes import Changes
+from mutaflow.core.listing import take_snapshot
 from mutaflow.core.snapshot import Snapshot
 from mutaflow.core.target_model import TargetModel
-from mutaflow.languages.protocol import KnownCoverage
+from mutaflow.languages.protocol import KnownCoverage, Recorder
+from mutaflow.languages.runner import OUTSIDE_TESTS
+from mutaflow.model.footprints import Footprint
 from mutaflow.model.mutants import DiscoveredMutant, Discovery, Status
 
-_NEVER_RUN = (Status.COMPILE_ERROR, Status.IGNORED)
+
+@dataclass(frozen=True)
+class KeptDryRun:
+    """What is known of the current dry run from the previous one."""
+
+    known: KnownCoverage = field(default_factory=KnownCoverage)
+    clean: dict[str, Footprint] = field(default_factory=dict)
+    """The footprints of the known tests and of their set-up, in the current numbers."""
+
+    def completed(self, discovery: Discovery) -> Discovery:
+        """The discovery, with the footprints of the tests that its dry run left out."""
+        if self.known.tests.intersection(discovery.tests) <= discovery.clean.keys():
+            return discovery
+        outside = self.clean[OUTSIDE_TESTS] | discovery.clean.get(OUTSIDE_TESTS, Footprint())
+        return replace(discovery, clean={**self.clean, **discovery.clean, OUTSIDE_TESTS: outside})
 
 
-def known_coverage(
+def kept_dry_run(
     model: TargetModel,
     previous: Snapshot,
     mutants: Sequence[DiscoveredMutant],
-) -> KnownCoverage:
-    """The previous coverage of the current mutants.
+    recorder: Recorder,
+) -> KeptDryRun:
+    """Nothing is kept if a test might reach an edit in a way that only a run would show."""
+    before, state = previous.recording, model.state
+    if not before or not recorder.units.keys() <= before.units.keys():
+        return KeptDryRun()  # any test may come to run an addition
+    if (previous.state.sources, previous.state.build_inputs) != (state.sources, state.build_inputs):
+        return KeptDryRun()
+    changes = Changes(before.units, recorder.units, model.reads.stale(previous.reads, recorder))
+    outside = before.clean.get(OUTSIDE_TESTS, Footprint())
+    if not changes.spare(before.shared | outside):
+        return KeptDryRun()
 
-    Nothing is known if a test might reach an edit in a way that only a run would show.
-    """
-    prediction = Prediction(model, previous)
-    if prediction.unlisted:
-        return KnownCoverage()
-    if not prediction.edited <= _with_known_callers(prediction):
-        return KnownCoverage()
-
+    earlier = {(record.mutant.file, record.site): record for record in previous.records}
     coverage = {}
-    for record in take_snapshot(model, Discovery(tuple(mutants), {}), previous).records:
-        earlier = prediction.rule.earlier(record.key)
-        is_in_edited_code = node_of(model, record) in prediction.edited
-        if earlier and earlier.status is not Status.COMPILE_ERROR:
-            coverage[record.mutant.id] = earlier.coverage
-        elif record.status is not Status.COMPILE_ERROR and not is_in_edited_code:
-            return KnownCoverage()  # any test may run it, and none was watched for that
-    return KnownCoverage(prediction.rule.unaffected, coverage)
+    for record in take_snapshot(model, Discovery(tuple(mutants), {}), previous=previous).records:
+        if same := earlier.pop((record.mutant.file, record.site), None):
+            if same.status is Status.COMPILE_ERROR and record.status is not Status.COMPILE_ERROR:
+                return KeptDryRun()  # any test may run it, and none was watched for that
+            coverage[record.mutant.id] = same.coverage
+    if any(record.coverage.every_test for record in earlier.values()):
+        return KeptDryRun()  # edited code ran once for all, so its result reaches tests unseen
 
-
-def _with_known_callers(prediction: Prediction) -> set[int]:
-    """The tests' own declarations, and those in which a mutant recorded each test that came."""
-    program, placed = prediction.target_model.program, prediction.placed
-    roots = (root for test in prediction.previous.tests.values() for root in program.roots(test))
-    test_files = {program.nodes[root].file for root in roots}
-    of_tests = {node for node in prediction.edited_tests if program.nodes[node].file in test_files}
-    watched = {node for node, record in placed if record.status not in _NEVER_RUN}
-    run_for_all = {node for node, record in placed if record.coverage.every_test}
-    return (of_tests | watched) - run_for_all
+    tests = previous.tests.keys() - edited_tests(previous.tests, before, changes)
+    names = before.clean.keys() & {*tests, *(previous.tests[key].group for key in tests)}
+    clean = {name: changes.renumbered(before.clean[name]) for name in names}
+    clean[OUTSIDE_TESTS] = changes.renumbered(outside)
+    return KeptDryRun(KnownCoverage(frozenset(tests), coverage), clean)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
 
-from mutaflow.core.snapshot import Snapshot
+from mutaflow.core.snapshot import Record, Snapshot
 from mutaflow.model.mutants import Coverage, Verdict
 from mutaflow.system import secrets
 from mutaflow.system.tree import Tree
@@ -52,8 +52,8 @@ def verdict_masker(tree: Tree) -> Callable[[Verdict], Verdict]:
     mask, ignored_words = cache(secrets.masker()), _IgnoredWords(tree)
 
     def masked(verdict: Verdict) -> Verdict:
-        reason = ignored_words.masked(mask(verdict.reason))
-        return replace(verdict, reason=reason, killed_by=tuple(map(mask, verdict.killed_by)))
+        verdict = _without_secrets(verdict, mask)
+        return replace(verdict, reason=ignored_words.masked(verdict.reason))
 
     return masked
 
@@ -67,24 +67,28 @@ def masked_snapshot(snapshot: Snapshot) -> Snapshot:
     def mask_coverage(coverage: Coverage) -> Coverage:
         return replace(coverage, tests=frozenset(map(mask, coverage.tests))) if has_secret_keys else coverage
 
-    def mask_verdict(verdict: Verdict) -> Verdict:
-        reason, killers = mask(verdict.reason), tuple(map(mask, verdict.killed_by))
-        is_same = (reason, killers) == (verdict.reason, verdict.killed_by)
-        return verdict if is_same else replace(verdict, reason=reason, killed_by=killers)
+    def mask_record(record: Record) -> Record:
+        verdict = record.verdict and _without_secrets(record.verdict, mask)
+        return record._replace(coverage=mask_coverage(record.coverage), verdict=verdict)
 
+    recording = snapshot.recording
+    if recording:
+        clean = {mask(name): footprint for name, footprint in recording.clean.items()}
+        recording = replace(recording, clean=clean)
     tests = (
         replace(test, key=mask(test.key), name=mask(test.name), group=mask(test.group))
         for test in snapshot.tests.values()
     )
     return replace(
         snapshot,
-        records=[
-            record._replace(
-                coverage=mask_coverage(record.coverage), verdict=record.verdict and mask_verdict(record.verdict)
-            )
-            for record in snapshot.records
-        ],
+        records=list(map(mask_record, snapshot.records)),
         tests={test.key: test for test in tests},
-        fingerprints={mask(key): value for key, value in snapshot.fingerprints.items()},
+        recording=recording,
         test_tokens={mask(key): token for key, token in snapshot.test_tokens.items()},
     )
+
+
+def _without_secrets(verdict: Verdict, mask: Callable[[str], str]) -> Verdict:
+    reason, killers = mask(verdict.reason), tuple(map(mask, verdict.killed_by))
+    is_same = (reason, killers) == (verdict.reason, verdict.killed_by)
+    return verdict if is_same else replace(verdict, reason=reason, killed_by=killers)

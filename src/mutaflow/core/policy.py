@@ -14,6 +14,9 @@ A failure is a kill only if it repeats, and if the same tests pass with no mutan
 mutant is the control. Tests that fail their control need their neighbours, so they run with more
 of the suite from then on.
 
+Each verdict gets the footprint of the runs that it rests on. The repeat and the control of a kill
+run the killer alone where they can, which shows that the kill needs nothing of the other tests.
+
 Nothing here does I/O. `decide` is a generator, which yields each request and is sent its result.
 execution.py drives it, and languages/runner.py defines the requests and the results.
 """
@@ -33,6 +36,7 @@ from mutaflow.languages.runner import (
     Suite,
 )
 from mutaflow.model.errors import Untrusted
+from mutaflow.model.footprints import Footprint, joined
 from mutaflow.model.limits import SHORT, Limit
 from mutaflow.model.mutants import Mutant, MutantRun, Status, Verdict
 
@@ -40,6 +44,8 @@ T = TypeVar("T")
 Steps = Generator[RunRequest, RunResult, T]
 """A generator that yields requests, is sent their results, and returns what it has decided."""
 Tests = tuple[str, ...]
+_Pass = tuple[list[Group], RunResult]
+"""Groups that passed together with the mutant on."""
 
 TRIES = 10
 """How often in a row a doubtful run must fail before chance is ruled out."""
@@ -49,6 +55,8 @@ _NEAR_LINES = 10
 """Mutants within so many lines of each other are likely to have the same killer."""
 _LEAST_SECONDS = 0.05
 """About what it costs to start a group, however quick its tests are."""
+_CHEAP_SECONDS = 1.0
+"""Groups that take less than this together cost little beside the start of their process."""
 _LONGEST_REASON = 1000
 _STATUS = {
     Ending.FAILED: Status.KILLED,
@@ -68,6 +76,8 @@ class Memory:
     """The tests whose last kill rests on a remembered control."""
     dependent: set[Tests] = field(default_factory=set)
     """The sets of tests that need their neighbours."""
+    leaning: set[str] = field(default_factory=set)
+    """The tests that act differently without the earlier tests of their group."""
     flaky: set[str] = field(default_factory=set)
     """The tests that both failed and passed on the same code."""
     patience: int = 1
@@ -80,7 +90,7 @@ class Memory:
 class _WarmRuns:
     """What the warm runs of one mutant showed."""
 
-    passes: list[tuple[list[Group], RunResult]] = field(default_factory=list)
+    passes: list[_Pass] = field(default_factory=list)
     failure: RunResult | None = None
     """A failure that the warm runs could not prove to be a kill."""
     unrepeated: RunResult | None = None
@@ -116,8 +126,13 @@ class Policy:
         It fails if a mutant has damaged something that no runner puts back, such as a database.
         """
         self.memory.unchecked.discard(tests)
-        if failure := (yield from self._control(tests, self._limit)):
-            raise _no_longer_pass(failure)
+        has_passed = any(tests == passed for passed, _ in self.memory.controls)
+        groups = [group for group in self.suite.groups if not set(tests).isdisjoint(group.tests)]
+        while failure := (yield from self._control(tests, self._limit)):
+            if has_passed or len(groups) == len(self.suite.groups):
+                raise _no_longer_pass(failure)
+            groups = self._wider(groups)  # only one test of the group was seen to stand alone
+            tests = _tests_of(groups)
 
     def is_doubtful(self, kill: Verdict, flaky: Set[str]) -> bool:
         """Whether a killer's group holds one of these flaky tests, and so may be flaky too."""
@@ -211,21 +226,30 @@ class Policy:
             warm_runs.passes.append((groups, result))
             return None
         warm_runs.failure = result
-        if result.ending is Ending.TIMED_OUT and mutant_run.known_infinite_loop:
-            return _verdict(result)
         if result.ending is not Ending.FAILED or result.culprit not in self.suite.group_of:
             return None
 
         # The failure must repeat, and its control must pass.
+        repeats = 1
+        if self._may_run_alone(result) and Isolation.SAME_STATE not in self.suite.isolations:
+            if kill := (yield from self._kill_alone(request, result)):
+                return kill
+            repeats = 2
         if Isolation.SAME_STATE in self.suite.isolations:
             request = replace(request, tests=(result.culprit,), isolation=Isolation.SAME_STATE)
         else:
             request = replace(request, tests=self.suite.group_of[result.culprit].tests)
-        again = yield request
-        if again.passed:
-            warm_runs.unrepeated = None if result.stale_code_ran else result
-        holds = _fails_alike(again, result) and (yield from self._passes_warm(request, again))
-        return _verdict(result) if holds else None
+        for _ in range(repeats):
+            again = yield request
+            if again.passed:
+                warm_runs.unrepeated = None if result.stale_code_ran else result
+            if not _fails_alike(again, result):
+                return None
+        if not (yield from self._passes_warm(request, again)):
+            return None
+        if request.isolation is Isolation.SAME_STATE:
+            return _verdict(result, self._of_a_kill_in_the_same_state(result, again))
+        return _verdict(result, again.footprint)
 
     def _passes_warm(self, request: RunRequest, failure: RunResult) -> Steps[bool]:
         """Whether the control of a warm kill passes. It must run where the failure happened."""
@@ -274,14 +298,14 @@ class Policy:
         start, so only the likeliest of those runs before the others.
         """
         everything = list(self.suite.groups)
-        ran = {test for _, result in warm_runs.passes for test in result.ran}
-        groups = untried[:1] or unsettled
+        passes = list(warm_runs.passes)
+        groups = self._first_to_try(untried) or unsettled
         while groups:
             running = self._run_in_new_processes(mutant_run, groups, warm_runs)
             verdict, passed, groups = yield from running
             if verdict:
                 return verdict
-            ran.update(passed.ran)
+            passes.append((groups, passed))
             if groups != everything and (passed.files or self.suite.writes_files):
                 groups = everything  # any other group may read those files
             else:
@@ -289,7 +313,17 @@ class Policy:
                 if self.suite.sharing_memory_with(groups) == groups:
                     unsettled = [group for group in unsettled if group not in groups]
                 groups = unsettled
-        return Verdict(Status.SURVIVED, tests_run=len(ran))
+        ran = {test for _, result in passes for test in result.ran}
+        footprint = self._of_a_survivor(mutant_run, passes)
+        return Verdict(Status.SURVIVED, tests_run=len(ran), footprint=footprint)
+
+    def _first_to_try(self, untried: list[Group]) -> list[Group]:
+        """The likeliest group, or all if they are cheap and would narrow a survivor's footprint."""
+        footprints = self.suite.footprints
+        sees_state = footprints and footprints.stateful is not None
+        if sees_state and sum(group.seconds for group in untried) < _CHEAP_SECONDS:
+            return [group for group in self.suite.groups if group in untried]
+        return untried[:1]
 
     def _run_in_new_processes(
         self, mutant_run: MutantRun, groups: list[Group], warm_runs: _WarmRuns
@@ -306,13 +340,15 @@ class Policy:
             result = yield request
             if result.passed:
                 return None, result, groups
-            loops_as_before = result.ending is Ending.TIMED_OUT and mutant_run.known_infinite_loop
-            if result.ending is Ending.NOT_BUILT or loops_as_before:
-                return _verdict(result), result, groups
+            if result.ending is Ending.NOT_BUILT:
+                return _verdict(result, result.footprint), result, groups
+            is_in_doubt = self._may_run_alone(result)
+            if is_in_doubt and (kill := (yield from self._kill_alone(request, result))):
+                return kill, result, groups
             failed_control = yield from self._control_for(request, result)
             if not failed_control:
-                result = yield from self._repeat(request, result, warm_runs)
-                verdict = None if result.passed else _verdict(result)
+                result = yield from self._repeat(request, result, warm_runs, is_in_doubt)
+                verdict = None if result.passed else _verdict(result, result.footprint)
                 return verdict, result, groups
 
             # The tests fail with no mutant too. They get more time, or else more of the suite.
@@ -328,9 +364,11 @@ class Policy:
         request: RunRequest,
         first: RunResult,
         warm_runs: _WarmRuns,
+        is_in_doubt: bool,
     ) -> Steps[RunResult]:
         """Runs the mutant again until chance is ruled out.
 
+        The first failure does not count if it `is_in_doubt`, as its test alone did not repeat it.
         It gives the failure that holds, or the run that passed.
         """
         warm_failure = warm_runs.failure
@@ -339,7 +377,7 @@ class Policy:
             return first  # a timeout or a crash has now been seen twice
         # Tests that fight other workers for a port or a file look flaky.
         alone = not self.memory.flaky.isdisjoint(request.tests)
-        culprits = Counter([] if alone else [first.culprit])
+        culprits = Counter([] if alone or is_in_doubt else [first.culprit])
         result = first
         for _ in range(TRIES):
             previous = result
@@ -379,6 +417,66 @@ class Policy:
             failures.append(result)
         return failures[-1]
 
+    # What a verdict rests on
+
+    def _may_run_alone(self, failure: RunResult) -> bool:
+        """Whether to try the culprit without the tests that ran before it."""
+        culprit, memory = failure.culprit, self.memory
+        group = self.suite.group_of.get(culprit)
+        return (
+            self.suite.runs_single_tests
+            and failure.ending is Ending.FAILED
+            and group is not None
+            and len(failure.ran) > 1
+            and culprit not in memory.leaning
+            and memory.flaky.isdisjoint(group.tests)
+        )
+
+    def _kill_alone(self, request: RunRequest, failure: RunResult) -> Steps[Verdict | None]:
+        """Gives the kill if the culprit alone fails with the mutant, and passes without it."""
+        request = replace(request, tests=(failure.culprit,))
+        alone = yield request
+        holds = _fails_alike(alone, failure)
+        if holds and request.isolation is Isolation.RELOADED:
+            holds = yield from self._passes_warm(request, alone)
+        elif holds and not self._rests_on_a_control(request, alone):
+            holds = (yield replace(request, mutant=None)).passed
+            if holds:
+                self._remember(request, alone)
+        if not holds:
+            self.memory.leaning.add(failure.culprit)
+            return None
+
+        # An earlier test may come to hide the failure, as by setting a mock's value.
+        footprints, wide = self.suite.footprints, failure.footprint
+        earlier_tests = footprints and wide and Footprint(wide.code & footprints.outside_sources)
+        return _verdict(failure, joined([alone.footprint, earlier_tests or None]))
+
+    def _of_a_kill_in_the_same_state(self, failure: RunResult, repeat: RunResult) -> Footprint | None:
+        """The other tests can matter only through state, or through code that runs only once."""
+        footprints, wide, narrow = self.suite.footprints, failure.footprint, repeat.footprint
+        if not (footprints and wide and narrow):
+            return None
+        if footprints.stateful is None or narrow.code & footprints.stateful:
+            return wide | narrow
+        return Footprint(wide.code & ~footprints.routine, wide.reads) | narrow
+
+    def _of_a_survivor(self, mutant_run: MutantRun, passes: Sequence[_Pass]) -> Footprint | None:
+        """All its runs, less what the groups that do not reach it would have run anyway.
+
+        Those can notice the mutant only through state, so they are left out only where state is
+        seen. core/impact.py then looks at the state that they share.
+        """
+        footprints, everything = self.suite.footprints, joined(result.footprint for _, result in passes)
+        leaves_files = self.suite.writes_files or any(result.files for _, result in passes)
+        if not (footprints and everything) or footprints.stateful is None or leaves_files:
+            return everything
+        reaching = set(self._reaching(mutant_run))
+        own = [(groups, result) for groups, result in passes if reaching.issuperset(groups)]
+        if {group for groups, _ in own for group in groups} != reaching:
+            return everything
+        return joined([everything - footprints.clean, *(result.footprint for _, result in own)])
+
     # Memory
 
     def _rests_on_a_control(self, request: RunRequest, failure: RunResult) -> bool:
@@ -390,12 +488,16 @@ class Policy:
         if messages is None or failure.message in messages:
             return False
         messages.add(failure.message)
-        self.memory.unchecked.add(request.tests)
+        self.memory.unchecked.add(self._whole_groups(request.tests))
         return True
 
     def _remember(self, request: RunRequest, failure: RunResult) -> None:
         self.memory.controls[request.tests, request.isolation] = {failure.message}
         self.memory.unchecked.discard(request.tests)
+
+    def _whole_groups(self, tests: Tests) -> Tests:
+        """The last check of the controls runs a group once, and not each of its tests alone."""
+        return self.suite.group_of[tests[0]].tests if len(tests) == 1 else tests
 
     def _note_flaky(self, failure: RunResult) -> None:
         if failure.culprit != OUTSIDE_TESTS:
@@ -429,7 +531,7 @@ def _fails_alike(one: RunResult, other: RunResult) -> bool:
     return is_sound and (one.ending, one.culprit) == (other.ending, other.culprit)
 
 
-def _verdict(failure: RunResult) -> Verdict:
+def _verdict(failure: RunResult, footprint: Footprint | None) -> Verdict:
     reason = failure.message
     if failure.ending is Ending.CRASHED:
         reason = f"the tests crashed: {reason}"
@@ -437,7 +539,8 @@ def _verdict(failure: RunResult) -> Verdict:
         reason = f"the tests did not finish: {reason}"
     killers = (failure.culprit,) if failure.culprit != OUTSIDE_TESTS else ()
     status = _STATUS[failure.ending]
-    return Verdict(status, killers, reason[:_LONGEST_REASON], tests_run=len(failure.ran))
+    reason = reason[:_LONGEST_REASON]
+    return Verdict(status, killers, reason, tests_run=len(failure.ran), footprint=footprint)
 
 
 def _no_longer_pass(control: RunResult) -> Untrusted:

@@ -1,16 +1,23 @@
-"""What will need testing, told before any engine runs: the rule, applied to the last known coverage."""
+"""What will need testing, told before any engine runs.
+
+Only a build can say which units have changed. So the units in edited declarations are taken for
+changed, and the impact rule is applied to the stored footprints. No verdict rests on this.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from mutaflow.core.declarations import words_in, words_of_name
 from mutaflow.core.identity import span_of
-from mutaflow.core.impact import ImpactRule, fingerprints
-from mutaflow.core.reach import reached_from
+from mutaflow.core.impact import ImpactRule
 from mutaflow.core.snapshot import Record, Snapshot
 from mutaflow.core.target_model import TargetModel
 from mutaflow.model.mutants import LIVING, TESTED, Status
 from mutaflow.model.text import Span
+
+Declaration = tuple[str, str]
+"""A file, and a name in it."""
 
 
 @dataclass(frozen=True)
@@ -21,13 +28,17 @@ class Prediction:
     @cached_property
     def placed(self) -> Sequence[tuple[int, Record]]:
         """The previous mutants whose declarations are still there, each with its current node."""
-        now = {before: file for file, before in self._moves.items()}
         found = (
-            (self.target_model.node_called.get((now.get(file, file), record.identity.declaration)), record)
+            (self.node_now((file, record.identity.declaration)), record)
             for file, records in self.previous.by_file.items()
             for record in records
         )
         return [(node, record) for node, record in found if node is not None]
+
+    def node_now(self, previous: Declaration) -> int | None:
+        """The current node of a previous declaration, if it is still there."""
+        file, name = previous
+        return self.target_model.node_called.get((self._moved_to.get(file, file), name))
 
     @cached_property
     def edited(self) -> frozenset[int]:
@@ -43,23 +54,65 @@ class Prediction:
         return self.previous.declarations.get(self._previous_path(file), {}).get(declaration)
 
     @cached_property
+    def edited_units(self) -> Mapping[int, Declaration]:
+        """By their numbers, the previous units that have probably changed, each with its edit.
+
+        An edit that lies in no known unit, as one to a constant may, counts for its whole file.
+        """
+        recording = self.previous.recording
+        if not recording:
+            return {}
+        files = (unit.file for unit in recording.units.values())
+        homes = list(zip(files, recording.declarations, strict=True))
+        edits, with_units = self._previous_edits, set(homes)
+        in_no_unit = dict(sorted(edits - with_units))
+        any_edit = dict(sorted(edits))
+
+        edited = {}
+        for number, (file, name) in enumerate(homes):
+            if (file, name) in edits:
+                edited[number] = file, name
+            elif file in in_no_unit:
+                edited[number] = file, in_no_unit[file]
+            elif not name and file in any_edit:
+                edited[number] = file, any_edit[file]
+        return edited
+
+    @cached_property
     def rule(self) -> ImpactRule:
-        covered = ((node, record.coverage) for node, record in self.placed)
-        return ImpactRule(
-            self.previous, self.target_model.state, fingerprints(self.target_model, self.previous.tests, covered)
-        )
+        previous, recording = self.previous, self.previous.recording
+        if recording:
+            units = {
+                name: unit._replace(hash="edited") if number in self.edited_units else unit
+                for number, (name, unit) in enumerate(recording.units.items())
+            }
+            recording = replace(recording, units=units)
+        current = replace(previous, state=self.target_model.state, recording=recording)
+        return ImpactRule(previous, current, self.target_model.reads.stale(previous.reads))
 
     @cached_property
     def again(self) -> Sequence[tuple[int, Record]]:
         """The previous mutants that will probably be tested."""
-        # Edited or new code may lead a test to a survivor that it did not run before.
-        exposed = reached_from(self.target_model.program.nodes, self.edited_tests)
+        nodes = self.target_model.program.nodes
         return [
             (node, record)
             for node, record in self.placed
-            if self.target_model.program.nodes[node].file in self._sources
-            and (not self._holds(node, record) or (node in exposed and record.status in LIVING))
+            if nodes[node].file in self._sources
+            and (not self._holds(node, record) or (record.status in LIVING and node in self.named))
         ]
+
+    @cached_property
+    def named(self) -> Mapping[int, int]:
+        """The declarations that edited test code names, each with that code. It may now run them."""
+        model, nodes = self.target_model, self.target_model.program.nodes
+        naming: dict[str, int] = {}
+        for node in sorted(self.edited_tests, reverse=True):
+            text = model.text(str(nodes[node].file))
+            for span in model.program.spans(node):
+                naming |= dict.fromkeys(words_in(text.cut(span)), node)
+        with_mutants = {node for node, _ in self.placed} if naming else ()
+        names = ((node, words_of_name(nodes[node].name)) for node in with_mutants)
+        return {node: naming[words[-1]] for node, words in names if words and words[-1] in naming}
 
     @cached_property
     def edited_tests(self) -> frozenset[int]:
@@ -87,9 +140,19 @@ class Prediction:
             return False
         if record.verdict.status not in TESTED:
             return record.verdict.status is not Status.NO_COVERAGE or node not in self.edited
-        return (
-            record.reach == self.target_model.reach[node] and self.rule.still_holds(record, record.coverage) is not None
-        )
+        return node not in self.edited and self.rule.still_holds(record, record.coverage)
+
+    @cached_property
+    def _previous_edits(self) -> set[Declaration]:
+        """The previous declarations that have changed or gone."""
+        nodes, edits = self.target_model.program.nodes, set()
+        for file, declarations in self.previous.declarations.items():
+            if self.previous.state.code.get(file) != self.target_model.state.code.get(file):
+                for name, hashed in declarations.items():
+                    node = self.node_now((file, name))
+                    if node is None or nodes[node].hash[:12] != hashed:
+                        edits.add((file, name))
+        return edits
 
     def _previous_path(self, file: str) -> str:
         return self._moves.get(file, file)
@@ -99,6 +162,10 @@ class Prediction:
         now, before = self.target_model.state.code, self.previous.state.code
         gone = {tokens: file for file, tokens in before.items() if file not in now}
         return {file: gone[tokens] for file, tokens in now.items() if file not in before and tokens in gone}
+
+    @cached_property
+    def _moved_to(self) -> Mapping[str, str]:
+        return {before: file for file, before in self._moves.items()}
 
     @cached_property
     def _sources(self) -> frozenset[str]:

@@ -1,11 +1,12 @@
 """A snapshot: the verdicts of one state of a target, with the evidence that they rest on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
+from mutaflow.model.footprints import Footprint, Units
 from mutaflow.model.mutants import REUSABLE, Coverage, Mutant, Status, Test, Verdict
 from mutaflow.model.results import Identity
 from mutaflow.system.files import digest_of
@@ -16,17 +17,22 @@ Key = tuple[str, str]
 
 @dataclass(frozen=True)
 class TargetState:
-    """All that a target's verdicts depend on. Two trees in one state have the same verdicts."""
+    """All that is known to matter to a target before any test has run.
+
+    Two trees in one state have the same verdicts, unless a run reads something in which they differ.
+    """
 
     context: Mapping[str, str]
-    """The hashes of what cannot be traced to a declaration. No verdict outlives a change to it."""
+    """The hashes of what acts in ways that no footprint shows. No verdict outlives a change."""
     code: Mapping[str, str]
     """The hash of each code file's tokens."""
     sources: tuple[str, ...]
+    build_inputs: Mapping[str, str] = field(default_factory=dict)
+    """The hashes of what counts by its effect. Of a data file it says only that it is there."""
 
     @cached_property
     def key(self) -> str:
-        return digest_of([self.context, self.code, self.sources])
+        return digest_of([self.context, self.code, self.sources, self.build_inputs])
 
 
 class Anchor(NamedTuple):
@@ -44,8 +50,8 @@ class Record(NamedTuple):
     mutant: Mutant
     identity: Identity
     coverage: Coverage
-    reach: str
-    """The reach hash of its declaration."""
+    site: str
+    """A hash of its place in the code that runs. It changes with the function that holds it."""
     anchor: Anchor
     original: str
     """The text that it replaces, if the replacement copies some of that text's layout."""
@@ -69,13 +75,29 @@ class Pace(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Recording:
+    """What gives a snapshot's footprints their meaning, and what ran with no mutant on."""
+
+    units: Units
+    declarations: Sequence[str]
+    """For each unit, the declaration in which it lies. It is empty where that is not known."""
+    clean: Mapping[str, Footprint]
+    """The footprints of the dry run, as in `Discovery.clean`."""
+    shared: Footprint
+    """What every verdict rests on, besides its own footprint."""
+    hides_memos: bool = False
+
+
+@dataclass(frozen=True)
 class Snapshot:
     state: TargetState
     records: Sequence[Record]
     """Every mutant of the target, in source order."""
     tests: Mapping[str, Test]
-    fingerprints: Mapping[str, str]
-    """For each test, a hash of all the code that it can run."""
+    recording: Recording | None
+    """It is None if the runner recorded nothing."""
+    reads: Mapping[str, str]
+    """The hash of all that a run has read, and of whatever else must start an engine."""
     test_tokens: Mapping[str, int]
     """For each test, the first token on its line."""
     texts: Mapping[str, str]
@@ -92,6 +114,14 @@ class Snapshot:
     @property
     def is_complete(self) -> bool:
         return all(record.verdict for record in self.records)
+
+    def all_that_was_read(self) -> frozenset[str]:
+        """The reads in all its footprints."""
+        verdicts = (record.verdict for record in self.records if record.verdict)
+        footprints = [verdict.footprint for verdict in verdicts if verdict.footprint]
+        if self.recording:
+            footprints += [self.recording.shared, *self.recording.clean.values()]
+        return frozenset[str]().union(*{footprint.reads for footprint in footprints})
 
 
 def has_a_reusable_verdict(record: Record) -> bool:

@@ -1,17 +1,16 @@
 """The target model: a target as it is now.
 
-It holds the target's code as a graph, and a hash of everything else that its verdicts rest on.
+It holds the declarations of the target's code, and a hash of its tools, options and settings.
 Making it starts no engine, so it is how we tell whether one must start.
 """
 
 import posixpath
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
-from mutaflow.core.reach import reach_hashes
+from mutaflow.core.reads import Reads, is_a_log_of_ours
 from mutaflow.core.snapshot import TargetState
 from mutaflow.languages import engine_for
 from mutaflow.languages.protocol import BuiltInJob, Engine, Layout, Session
@@ -46,25 +45,33 @@ class TargetModel:
         for option, value in asdict(self.target).items():
             if option not in _WITHOUT_EFFECT_ON_A_VERDICT:
                 setup[f"the target's `{option}`"] = digest_of(value)
-        return setup | self._hashes(self.layout.settings)
+        return {**setup, **self.layout.settings}
 
     @cached_property
     def state(self) -> TargetState:
+        declared = {path: self.tree.hash(path) for path in self._declared_inputs}
         return TargetState(
-            context={**self.setup, **self._hashes(self._data)},
+            context={**self.setup, **declared},
             code={path: file.hash for path, file in self.program.files.items()},
             sources=tuple(sorted(self.layout.sources)),
+            build_inputs={**dict.fromkeys(self._data, ""), **self.layout.build_inputs},
         )
+
+    @cached_property
+    def reads(self) -> Reads:
+        return Reads(self.tree, self.layout)
+
+    @property
+    def certain_inputs(self) -> Sequence[str]:
+        """The files that count even if no run reads them."""
+        layout = self.layout
+        named = (*layout.code, *layout.settings, *layout.build_inputs, *self._declared_inputs)
+        return [path for path in named if path in self.tree.files]
 
     @property
     def inputs(self) -> Sequence[str]:
-        """The files that must not change while the target is tested."""
-        return [*self.layout.code, *self.layout.settings, *self._data]
-
-    @cached_property
-    def reach(self) -> Sequence[str]:
-        """The reach hash of each node of the program."""
-        return reach_hashes(self.program.nodes)
+        """Those files, and the others that a build or a test is likely to read."""
+        return [*self.certain_inputs, *self._data]
 
     @cached_property
     def node_called(self) -> Mapping[tuple[str, str], int]:
@@ -87,18 +94,13 @@ class TargetModel:
 
     @cached_property
     def _data(self) -> Sequence[str]:
-        """The files that a build or a test may read, apart from code and settings."""
-        files = self.tree.files
-        data = {path for path in self.layout.data if not _is_a_log_of_ours(path)}
-        seen = {*self.layout.code, *self.layout.settings, *data}
-        strings = {path: file.strings for path, file in self.program.files.items()}
-        data.update(named_files(strings, files, seen))
-        data.update(globs.matching(files, self.target.inputs))
-        data.update(files.keys() & self.tree.needed)
-        return sorted(data)
+        return [path for path in self.layout.data if not is_a_log_of_ours(path)]
 
-    def _hashes(self, paths: Iterable[str]) -> dict[str, str]:
-        return {path: self.tree.hash(path) for path in paths}
+    @cached_property
+    def _declared_inputs(self) -> Sequence[str]:
+        """The target's `inputs`, and the git-ignored files without which its tests failed."""
+        files = self.tree.files
+        return sorted({*globs.matching(files, self.target.inputs), *(files.keys() & self.tree.needed)})
 
 
 @until_refresh
@@ -109,11 +111,6 @@ def model_of(run: Run, target: Target) -> TargetModel:
     program = engine.program(run, target, layout)
     limits.require_shallow(program.files, layout.sources)
     return TargetModel(run.tree, target, engine, layout, program)
-
-
-def _is_a_log_of_ours(path: str) -> bool:
-    """A run's own output is often piped into a log beside pipeline.yaml."""
-    return "/" not in path and path.endswith((".log", ".out"))
 
 
 # Cache keys. They are coarser than a target's state, and no process starts for them.
@@ -148,61 +145,3 @@ def own_files(run: Run, targets: tuple[Target, ...]) -> tuple[str, ...]:
     for folder in folders | (projects - project_files):
         found.update(tree.under(folder))
     return tuple(sorted(found))
-
-
-# Files that code names
-
-
-def named_files(
-    strings: Mapping[str, Iterable[str]],
-    files: Collection[str],
-    seen: Collection[str],
-) -> set[str]:
-    """The files outside `seen` that a string in the code names, or whose folder it names.
-
-    A test may read them, even if they are docs or lie outside its project.
-    We do not know the folder that a string starts from, so we take the nearest one where it fits.
-    """
-    unseen_at: dict[str, list[str]] = defaultdict(list)
-    unseen_called: dict[str, list[str]] = defaultdict(list)
-    for file in files:
-        if file not in seen:
-            unseen_called[file.rpartition("/")[2]].append(file)
-            for place in _places_of(file):
-                unseen_at[place].append(file)
-    if not unseen_called:
-        return set()
-
-    places = {place for file in files for place in _places_of(file)}
-    above_the_root = sorted(place for place in places if place and not place.strip("./"))
-    named_places, names = set(), set()
-    for file, literals in strings.items():
-        starts = [*_folders_above(file), *above_the_root]
-        for parts in filter(None, map(_parts, literals)):
-            path = "/".join(parts) + "/"
-            fitting = (start + path for start in starts if start + path in places)
-            if nearest := next(fitting, None):
-                named_places.add(nearest)
-            elif "." in parts[-1]:
-                names.add(parts[-1])
-    by_place = {file for place in named_places for file in unseen_at.get(place, ())}
-    by_name = {file for name in names for file in unseen_called.get(name, ())}
-    return by_place | by_name
-
-
-def _parts(literal: str) -> list[str]:
-    """The names in a path, up to its first wildcard."""
-    head, star, _ = literal.replace("\\", "/").partition("*")
-    names = head.split("/")[:-1] if star else head.split("/")
-    return [name for name in names if name.strip(".")]
-
-
-def _places_of(file: str) -> tuple[str, ...]:
-    return f"{file}/", *_folders_above(file)
-
-
-def _folders_above(file: str) -> Iterator[str]:
-    """The folders that hold a file, the nearest first, each with its last slash."""
-    while file:
-        file = file.rpartition("/")[0]
-        yield f"{file}/" if file else ""

@@ -10,9 +10,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from mutaflow.core import canaries
-from mutaflow.core.impact import take_snapshot
 from mutaflow.core.ledger import Ledger
-from mutaflow.core.reach import reach_hashes
+from mutaflow.core.listing import take_snapshot
 from mutaflow.core.scope import Scope
 from mutaflow.core.snapshot import TargetState
 from mutaflow.core.target_model import TargetModel, model_of
@@ -20,7 +19,7 @@ from mutaflow.core.verdicts import TargetVerdicts
 from mutaflow.extras.discovery import DiscoveredExtras, ask_for_llm_mutants, stored_llm_mutants
 from mutaflow.extras.options import ExtrasOptions, Heuristics
 from mutaflow.extras.protocol import Extra
-from mutaflow.extras.session import PROBE, extras_session, settled_mutants
+from mutaflow.extras.session import extras_session, settled_mutants
 from mutaflow.languages.protocol import Session
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
@@ -28,7 +27,6 @@ from mutaflow.model.events import MutantsProposed
 from mutaflow.model.mutants import LLM_PREFIX, Discovery, Mutant
 from mutaflow.model.results import PreviewedExtra, SliceResult
 from mutaflow.system import globs
-from mutaflow.system.files import digest
 from mutaflow.system.run import Run, until_refresh
 
 _TOKENS_PER_MUTANT = 6
@@ -57,29 +55,6 @@ class _ExtrasModel(TargetModel):
         plain = self.discovered.model.state
         return replace(plain, code={**plain.code, "<extras>": self.discovered.key})
 
-    @cached_property
-    def reach(self) -> Sequence[str]:
-        """The hash of all that each declaration can reach, also through an injected mutant.
-
-        A replacement may name what the original does not. So the edges of the injected code count
-        too, though not its text, which would change with every new extra.
-        """
-        nodes = self.program.nodes
-        own_hashes = {(node.file, node.name): node.hash for node in nodes if node.file}
-        injected = []
-        for node in self.program.rewritten(self.discovered.injection.texts).nodes:
-            own_hash = own_hashes.get((node.file or "", node.name), node.hash)
-            injected.append(node._replace(hash=own_hash))
-        injected_reach = {
-            (node.file, node.name): reach
-            for node, reach in zip(injected, reach_hashes(injected), strict=True)
-            if node.file
-        }
-        return [
-            digest(plain_reach + injected_reach.get((node.file or "", node.name), ""))[:20]
-            for node, plain_reach in zip(nodes, self.discovered.model.reach, strict=True)
-        ]
-
 
 @dataclass(frozen=True)
 class ExtrasVerdicts:
@@ -95,10 +70,8 @@ class ExtrasVerdicts:
             # Nothing is injected, so no engine needs to start.
             discovery = Discovery(settled_mutants(self.discovered), {})
             verdicts.snapshot = take_snapshot(verdicts.target_model, discovery)
-            verdicts.ledger.save(verdicts.snapshot)
-        found = verdicts.result(verdicts.target_model.target.name, scope)
-        without_probes = (result for result in found.results if result.mutant.mutator != PROBE)
-        return replace(found, results=tuple(without_probes))
+            verdicts.ledger.save(verdicts.snapshot, verdicts.target_model)
+        return verdicts.result(verdicts.target_model.target.name, scope)
 
 
 def ledger_of(run: Run, target: Target) -> Ledger:

@@ -143,6 +143,13 @@ class CoverageKept:
 
 
 @dataclass(frozen=True)
+class NothingRecorded:
+    """The target's runner gives no footprints, so any edit makes every verdict stale."""
+
+    target: str
+
+
+@dataclass(frozen=True)
 class MutantsSelected:
     target: str
     selected: int
@@ -288,6 +295,7 @@ Event = (
     | RunnerChosen
     | TypeCheckerChosen
     | CoverageKept
+    | NothingRecorded
     | MutantsSelected
     | MutantDecided
     | DurationForeseen

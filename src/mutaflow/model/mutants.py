@@ -139,5 +139,5 @@ class MutantRun:
 
     They are skipped only if all tests that share their memory are too.
     """
-    known_infinite_loop: bool = False
-    """Whether its code is as it was when a long limit ran out. Then one timeout is enough."""
+    footprint_of_passed: Footprint = field(default_factory=Footprint)
+    """What those passes rest on."""

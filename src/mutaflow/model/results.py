@@ -61,6 +61,8 @@ class SliceResult:
     tests: Mapping[str, Test]
     functions: Mapping[str, tuple[NamedFunction, ...]] = field(default_factory=dict)
     """For each file, the functions that hold survivors. An outer one comes before those in it."""
+    variables: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The salted hashes of the environment variables that the verdicts rest on."""
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,7 @@ _CANARIES = {
 }
 _MOST_PLACES = 5
 _LONGEST_DETAIL = 200
+_NOTHING_RECORDED = "this runner records no footprints, so after an edit every mutant is tested again"
 
 
 class Printer:
@@ -88,6 +89,8 @@ class Printer:
                 _say(event.target, f"`{event.tool}` checks each mutant, because {event.why}")
             case events.CoverageKept():
                 _say(event.target, f"kept the coverage of {event.kept} of {event.tests} tests")
+            case events.NothingRecorded():
+                _say(event.target, _NOTHING_RECORDED)
             case events.MutantsSelected():
                 _say(event.target, f"{event.selected} of {event.total} mutants to test")
             case events.MutantDecided():

@@ -192,6 +192,7 @@ def _record(run: Run, command: str, code: Exit, began: float, error: str = "") -
         "seconds": round(time.monotonic() - began, 3),
         "tested": int(run.tally["tested"]),
         "reused": int(run.tally["reused"]),
+        "spot_checked": int(run.tally["spot_checked"]),
         "engine_invocations": int(run.tally["engine_invocations"]),
         "testing_seconds": round(run.tally["testing_seconds"], 3),
     }

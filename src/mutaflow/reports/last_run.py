@@ -16,6 +16,8 @@ class LastRun:
     seconds: float = 0.0
     tested: int = 0
     reused: int = 0
+    spot_checked: int = 0
+    """How many of the reused verdicts were tested again, as a check."""
     engine_invocations: int = 0
     testing_seconds: float = 0.0
     error: str = ""

@@ -171,7 +171,7 @@ def _known_mutants(
 
     for mutant_set in mutant_sets:
         verdicts = mutant_set.verdicts
-        snapshots = [verdicts.snapshot, *verdicts.ledger.closest(verdicts.target_model.state)]
+        snapshots = [verdicts.snapshot, *verdicts.ledger.closest(verdicts.target_model)]
         yield [mutant for snapshot in snapshots for mutant in _listed_in(snapshot, mutant_set)]
 
     for mutant_set in mutant_sets:

@@ -29,7 +29,7 @@ BASELINE = "mutation-baseline.json"
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
-Count = Literal["tested", "reused", "engine_invocations", "testing_seconds"]
+Count = Literal["tested", "reused", "spot_checked", "engine_invocations", "testing_seconds"]
 
 _progress_ids = itertools.count()
 _counting = threading.Lock()

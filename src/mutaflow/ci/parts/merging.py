@@ -15,12 +15,15 @@ from mutaflow.ci.parts import plan
 from mutaflow.ci.parts.flags import PartNumber
 from mutaflow.ci.parts.part import FOLDER, PATTERN, Inputs, Part, Share, inputs_of, read
 from mutaflow.core import canaries
+from mutaflow.core.changes import Changes
+from mutaflow.core.reads import described, is_a_variable
 from mutaflow.core.snapshot import Key, Pace, Record, Snapshot
 from mutaflow.core.target_model import tree_key
 from mutaflow.core.verdicts import TargetVerdicts, verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.events import Warned
+from mutaflow.model.footprints import union
 from mutaflow.reports.last_run import PartStatistics
 from mutaflow.reports.outputs import PART_STATISTICS
 from mutaflow.system import services, store
@@ -198,7 +201,17 @@ def _first_few(names: set[str]) -> str:
 
 def _enter_in_ledger(verdicts: TargetVerdicts, shares: Sequence[Share]) -> None:
     """Stores the joined shares. The guards look again: a pattern may be too faint in each part."""
-    snapshot = _joined(verdicts.target_model.target.name, shares, verdicts.snapshot)
+    model = verdicts.target_model
+    snapshot = _joined(model.target.name, shares, verdicts.snapshot)
+    stale = {described(read) for read in model.reads.stale(snapshot.reads) if not is_a_variable(read)}
+    if stale:
+        raise Untrusted(
+            f'the parts of "{model.target.name}" read other files than are here ({_first_few(stale)})',
+            "Merge exactly one run of each part, made from this commit.",
+        )
+    # The job that merges runs no test, so it need not have the variables that the parts had.
+    own_variables = model.reads.hashes(filter(is_a_variable, snapshot.reads))
+    snapshot = replace(snapshot, reads={**snapshot.reads, **own_variables})
     verdicts.adopt(snapshot, {key for share in shares for key in share.tested})
     if any(share.smoke_passed for share in shares):
         canaries.remember_as_passed(verdicts.run, verdicts.target_model)
@@ -219,28 +232,44 @@ def _joined(target: str, shares: Sequence[Share], known: Snapshot | None) -> Sna
     if known:
         snapshots.append(known)
 
+    first = snapshots[0]
+    snapshots = [_in_the_numbers_of(first, snapshot) for snapshot in snapshots]
     decided: dict[Key, Record] = {}
     for snapshot in snapshots:
         decided |= {record.key: record for record in snapshot.records if record.verdict}
-    for share in shares:
-        decided |= {record.key: record for record in share.own_records if record.verdict}
+    for share, snapshot in zip(shares, snapshots, strict=False):
+        own = (record for record in snapshot.records if record.key in share.own)
+        decided |= {record.key: record for record in own if record.verdict}
 
-    tests = {key: test for snapshot in snapshots for key, test in snapshot.tests.items()}
-    tokens = {key: token for snapshot in snapshots for key, token in snapshot.test_tokens.items()}
+    recordings = [snapshot.recording for snapshot in snapshots if snapshot.recording]
+    shared = union(recording.shared for recording in recordings)
+    is_recorded = first.recording and len(recordings) == len(snapshots)
     return replace(
-        snapshots[0],
-        records=[decided.get(record.key, record) for record in snapshots[0].records],
-        tests=tests,
-        fingerprints={key: _agreed_fingerprint(key, snapshots) for key in tests},
-        test_tokens=tokens,
+        first,
+        records=[decided.get(record.key, record) for record in first.records],
+        tests={key: test for snapshot in snapshots for key, test in snapshot.tests.items()},
+        recording=replace(recordings[0], shared=shared) if is_recorded else None,
+        reads={read: hashed for snapshot in snapshots for read, hashed in snapshot.reads.items()},
+        test_tokens={key: token for snapshot in snapshots for key, token in snapshot.test_tokens.items()},
         pace=_mean_pace(shares),
     )
 
 
-def _agreed_fingerprint(test: str, snapshots: Sequence[Snapshot]) -> str:
-    """A test's fingerprint, or "" if the machines differ. No later run then calls it unaffected."""
-    fingerprints = {snapshot.fingerprints.get(test, "") for snapshot in snapshots}
-    return fingerprints.pop() if len(fingerprints) == 1 else ""
+def _in_the_numbers_of(first: Snapshot, snapshot: Snapshot) -> Snapshot:
+    """A footprint is lost if it holds a unit that the two machines built differently."""
+    if not (first.recording and snapshot.recording):
+        return snapshot
+    changes = Changes(snapshot.recording.units, first.recording.units)
+
+    def renumbered(record: Record) -> Record:
+        if not record.verdict:
+            return record
+        footprint = changes.carried(record.verdict.footprint)
+        return record._replace(verdict=replace(record.verdict, footprint=footprint))
+
+    shared = changes.carried(snapshot.recording.shared)
+    recording = replace(first.recording, shared=shared) if shared else None
+    return replace(snapshot, records=list(map(renumbered, snapshot.records)), recording=recording)
 
 
 def _mean_pace(shares: Sequence[Share]) -> Pace:

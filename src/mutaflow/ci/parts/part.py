@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mutaflow.ci.parts.flags import PartNumber
-from mutaflow.core import ledger
+from mutaflow.core import encoding
 from mutaflow.core.snapshot import Key, Record, Snapshot, TargetState
 from mutaflow.core.target_model import model_of
 from mutaflow.model.config import Target
@@ -14,7 +14,7 @@ from mutaflow.system import store
 from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run
 
-_FORMAT = 2
+_FORMAT = 3
 """The file's version. If another release wrote it, the label says what differs."""
 FOLDER = outputs.PARTS
 PATTERN = "part-*-of-*.json.gz"
@@ -78,6 +78,7 @@ class Part:
 @dataclass(frozen=True)
 class _StoredShare:
     state: TargetState
+    reads: Mapping[str, str]
     own: list[Key]
     tested: list[Key]
     smoke_passed: bool
@@ -94,10 +95,10 @@ class _StoredPart:
 def inputs_of(run: Run, targets: Sequence[Target]) -> Inputs:
     inputs = {}
     for target in targets:
-        state = model_of(run, target).state
-        code = {file: run.tree.hash(file) for file in state.code}
-        choice = {"the choice of files to mutate": digest_of(state.sources)}
-        inputs[target.name] = {**state.context, **code, **choice}
+        model = model_of(run, target)
+        files = {file: run.tree.hash(file) for file in model.inputs}
+        choice = {"the choice of files to mutate": digest_of(model.state.sources)}
+        inputs[target.name] = {**model.state.context, **model.state.build_inputs, **files, **choice}
     return inputs
 
 
@@ -108,9 +109,9 @@ def path_of(root: Path, number: PartNumber) -> Path:
 def write(root: Path, part: Part) -> None:
     shares, lines = {}, []
     for name, share in part.shares.items():
-        own, tested = sorted(share.own), sorted(share.tested)
-        shares[name] = _StoredShare(share.snapshot.state, own, tested, share.smoke_passed)
-        lines.append(ledger.encode(share.snapshot))
+        snapshot, own, tested = share.snapshot, sorted(share.own), sorted(share.tested)
+        shares[name] = _StoredShare(snapshot.state, snapshot.reads, own, tested, share.smoke_passed)
+        lines.append(encoding.encode(snapshot))
     record = _record_at(path_of(root, part.label.number))
     record.save(_StoredPart(part.label, shares), b"\n".join(lines))
 
@@ -127,7 +128,7 @@ def _record_at(path: Path) -> store.LargeRecord[_StoredPart]:
 def _part_of(head: _StoredPart, body: bytes) -> Part:
     shares = {}
     for (name, share), line in zip(head.shares.items(), body.splitlines(), strict=True):
-        snapshot = ledger.decode(share.state, line)
+        snapshot = encoding.decode(share.state, share.reads, line)
         own, tested = frozenset(share.own), frozenset(share.tested)
         shares[name] = Share(snapshot, own, tested, share.smoke_passed)
     return Part(head.label, shares)

@@ -112,7 +112,7 @@ def _all_work(verdicts: TargetVerdicts) -> TargetWork:
 def _nearest_snapshot(verdicts: TargetVerdicts) -> Snapshot | None:
     if verdicts.snapshot:
         return verdicts.snapshot
-    closest = verdicts.ledger.closest(verdicts.target_model.state)
+    closest = verdicts.ledger.closest(verdicts.target_model)
     return next(iter(closest), None) or verdicts.ledger.newest()
 
 

@@ -1,0 +1,159 @@
+"""Which tests an edit has affected, by their footprints in the dry runs before and after it.
+
+- A test is edited if something that it ran or read has changed.
+- A test is diverted if it is not edited, and yet runs or reads something new. An addition can do
+  that through scanning, dispatch or a search for a file, though no old code names it.
+
+Nothing here starts a process or reads a file.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from functools import cached_property
+
+from mutaflow.core.changes import Changes
+from mutaflow.core.reads import is_a_variable
+from mutaflow.core.snapshot import Recording, Snapshot
+from mutaflow.languages.runner import OUTSIDE_TESTS
+from mutaflow.model.footprints import FOLDER, PLACE, Footprint, bits_of, numbers_in, union
+from mutaflow.model.mutants import Test
+
+_NOTHING = Footprint()
+
+
+def tests_by_group(tests: Mapping[str, Test]) -> Mapping[str, frozenset[str]]:
+    members = defaultdict(set)
+    for key, test in tests.items():
+        members[group_of(test)].add(key)
+    return {group: frozenset(keys) for group, keys in members.items()}
+
+
+def group_of(test: Test) -> str:
+    return test.group or test.key
+
+
+def edited_tests(tests: Mapping[str, Test], recording: Recording, changes: Changes) -> set[str]:
+    """The previous tests that ran or read something that has changed, as did their set-up."""
+    clean = recording.clean
+    return {
+        key
+        for key, test in tests.items()
+        if not changes.spare(clean.get(key)) or not changes.spare(clean.get(test.group, _NOTHING))
+    }
+
+
+class AffectedTests:
+    """The current tests, sorted by what the edit has done to them."""
+
+    def __init__(self, previous: Snapshot, current: Snapshot, changes: Changes) -> None:
+        """Both snapshots must have a recording."""
+        assert previous.recording and current.recording
+        self._previous, self._current = previous, current
+        self._before, self._now = previous.recording, current.recording
+        self._changes = changes
+        self.new = frozenset(current.tests.keys() - previous.tests.keys())
+        edited = edited_tests(previous.tests, self._before, changes)
+        self.edited = frozenset(edited.intersection(current.tests))
+        self.diverted = self._diverted() - self.edited - self.new
+        self.all = self.new | self.edited | self.diverted
+
+    def may_see_state_of(self, groups: Collection[str]) -> bool:
+        """Whether an affected test uses some state that these groups use too.
+
+        It may then notice what a mutant left there, though it never runs the mutated code.
+        """
+        shared = self._users_of_affected_state
+        return bool(shared) and any(shared & self._whole_now.get(group, _NOTHING).code for group in groups)
+
+    def _diverted(self) -> frozenset[str]:
+        before, now, renumbered = self._before, self._now, self._changes.renumbered
+        global_set_up = now.clean.get(OUTSIDE_TESTS, _NOTHING) | now.shared
+        everything_before = renumbered(union([*before.clean.values(), before.shared]))
+        if self._has_gained(global_set_up, everything_before, is_excused=bool(self.new)):
+            return frozenset(self._current.tests)
+
+        diverted: set[str] = set()
+        for group, tests in tests_by_group(self._current.tests).items():
+            if group not in self._whole_before:
+                continue
+            # Which test of a group fills a memo depends on their order, so the whole group counts.
+            known = renumbered(self._whole_before[group] | before.clean.get(OUTSIDE_TESTS, _NOTHING))
+            set_up, has_new_tests = now.clean.get(group, _NOTHING), not self.new.isdisjoint(tests)
+            if self._has_gained(set_up, known, is_excused=has_new_tests) or self._lost_an_import(group):
+                diverted |= tests
+            for key in tests:
+                if key not in now.clean or self._has_gained(now.clean[key], known):
+                    diverted.add(key)
+        return frozenset(diverted)
+
+    def _has_gained(self, now: Footprint, before: Footprint, *, is_excused: bool = False) -> bool:
+        """`is_excused` says that new tests account for some of it, such as their data or a suite."""
+        code = now.code & ~before.code & self._acting
+        if is_excused:
+            return bool(code & ~self._beside_new_tests)
+        return bool(code) or any(map(self._is_new_content, now.reads - before.reads))
+
+    def _is_new_content(self, read: str) -> bool:
+        is_only_a_look = is_a_variable(read) or read.startswith((PLACE, FOLDER))
+        return not is_only_a_look and read not in self._previous.reads
+
+    def _lost_an_import(self, group: str) -> bool:
+        """Whether a part has gone from some `order`, and code that used to act has gone with it."""
+        set_up = self._before.clean.get(group, _NOTHING)
+        if not set_up.code & self._shortened:
+            return False
+        lost = self._changes.renumbered(set_up).code & ~self._whole_now[group].code
+        return bool(lost & self._acting)
+
+    @cached_property
+    def _acting(self) -> int:
+        return bits_of(number for number, unit in enumerate(self._now.units.values()) if unit.acts)
+
+    @cached_property
+    def _shortened(self) -> int:
+        """The previous units whose `order` has lost a part."""
+        now = self._now.units
+        return bits_of(
+            number
+            for number, (name, unit) in enumerate(self._before.units.items())
+            if unit.order and name in now and not set(unit.order) <= set(now[name].order)
+        )
+
+    @cached_property
+    def _beside_new_tests(self) -> int:
+        """The units in the files of the new tests. A runner may not say which files those are."""
+        units, tests = list(self._now.units.items()), self._current.tests
+        files = {tests[key].file for key in self.new}
+        unplaced = (self._now.clean.get(key, _NOTHING) for key in self.new if not tests[key].file)
+        ran = (units[number] for number in numbers_in(union(unplaced).code))
+        files.update(unit.file for name, unit in ran if name not in self._before.units)
+        files -= {"", *self._current.state.sources}
+        return bits_of(number for number, (_, unit) in enumerate(units) if unit.file in files)
+
+    @cached_property
+    def _users_of_affected_state(self) -> int:
+        """The units that use some state which an affected test uses.
+
+        A new test that reads a memo is seen to reach the code behind it, unless memos are hidden.
+        """
+        units = list(self._now.units.values())
+        tests = self.all if self._now.hides_memos else self.all - self.new
+        groups = {self._current.tests[key].group for key in tests} - {OUTSIDE_TESTS}
+        ran = union(self._now.clean.get(name, _NOTHING) for name in (*tests, *groups))
+        state = {name for number in numbers_in(ran.code) for name in units[number].state}
+        return bits_of(number for number, unit in enumerate(units) if not state.isdisjoint(unit.state))
+
+    @cached_property
+    def _whole_before(self) -> Mapping[str, Footprint]:
+        return _of_whole_groups(self._previous.tests, self._before)
+
+    @cached_property
+    def _whole_now(self) -> Mapping[str, Footprint]:
+        return _of_whole_groups(self._current.tests, self._now)
+
+
+def _of_whole_groups(tests: Mapping[str, Test], recording: Recording) -> dict[str, Footprint]:
+    return {
+        group: union(recording.clean.get(name, _NOTHING) for name in (group, *keys))
+        for group, keys in tests_by_group(tests).items()
+    }
