@@ -72,7 +72,7 @@ def copies_layout(mutant: Mutant) -> bool:
 
 
 def program(run: Run, target: Target, layout: Layout) -> Program:
-    return syntax.program(run, layout.code, packages={}, external=(), babel_from=lambda: own_stryker(run, PINNED))
+    return syntax.program(run, layout.code, babel_from=lambda: own_stryker(run, PINNED))
 
 
 def viewer(run: Run, target: Target) -> str:

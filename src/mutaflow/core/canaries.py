@@ -160,14 +160,14 @@ def _likely_covered(model: TargetModel) -> list[Site]:
     def likelihood(index: int) -> tuple[int, int, int]:
         node = program.nodes[index]
         *_, holder, name = ("", "", *words_of_name(node.name))
-        of_its_holder = naming[holder] | naming[word_for_file(node.file or "")]
+        of_its_holder = naming[holder] | naming[word_for_file(node.file)]
         return len(naming[name] & of_its_holder), len(naming[name]), len(of_its_holder)
 
     own = (index for index, node in enumerate(program.nodes) if node.file in sources)
     probes_of = cache(program.probes)
     sites: list[Site] = []
     for index in sorted(own, key=likelihood, reverse=True):
-        file = program.nodes[index].file or ""
+        file = program.nodes[index].file
         sites += [Site(file, probe) for probe in probes_of(file) if probe.node == index][:1]
         if len(sites) == _MOST_SITES:
             break

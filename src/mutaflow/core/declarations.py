@@ -54,7 +54,7 @@ def file_of(test: Test, program: Program) -> str:
     its_class = words_of_name(test.group.rpartition("#")[2])
     for words in (name, its_class, name[:-1]):
         if nodes := by_words.get(words):
-            return nodes[0].file or ""
+            return nodes[0].file
     return ""
 
 

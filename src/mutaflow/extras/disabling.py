@@ -10,7 +10,7 @@ from mutaflow.core.target_model import TargetModel
 from mutaflow.extras.protocol import Extra
 from mutaflow.model.mutants import LLM_PREFIX
 from mutaflow.syntax import disable_comments
-from mutaflow.syntax.linked import parsed_like
+from mutaflow.syntax.program import parsed_like
 from mutaflow.syntax.tree import Parsed
 
 

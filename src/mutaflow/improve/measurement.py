@@ -83,7 +83,7 @@ class Measurement:
         return found.hash if found else ""
 
     @cached_property
-    def _nodes_by_name(self) -> Mapping[tuple[str | None, str], int]:
+    def _nodes_by_name(self) -> Mapping[tuple[str, str], int]:
         nodes = enumerate(self.target_model.program.nodes)
         return {(node.file, node.name): number for number, node in nodes}
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 from mutaflow.core.target_model import TargetModel
 from mutaflow.model.mutants import Test
 from mutaflow.model.text import Span, Text
-from mutaflow.syntax.linked import parsed_like
+from mutaflow.syntax.program import parsed_like
 from mutaflow.syntax.tree import Parsed
 from mutaflow.system.secrets import masked
 

@@ -194,7 +194,7 @@ def files_named_by(code: str, program: Program) -> list[str]:
     names = [(node.file, words_of_name(node.name)) for node in program.nodes]
     declared = set(names)
     for number, (file, name) in enumerate(names):
-        if not file or not name or name[-1] not in words or not program.spans(number):
+        if not name or name[-1] not in words or not program.spans(number):
             continue
         is_a_member = len(name) > 1 and (file, name[:-1]) in declared
         is_a_type = name[-1][0].isupper() and not is_a_member

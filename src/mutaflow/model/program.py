@@ -1,25 +1,22 @@
-"""A target's code as a graph of declarations: all that reuse needs to know of a language."""
+"""A target's code as tokens and named declarations, in the same terms for every language."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar
 
-from mutaflow.model.mutants import Test
 from mutaflow.model.text import Span, Text
 
 T = TypeVar("T")
 
 
 class ProgramNode(NamedTuple):
-    """A declaration, or with no file a junction, which stands for a name and keeps edges few."""
+    """A declaration."""
 
-    file: str | None
+    file: str
     name: str
     """Its qualified name, which is unique in its file: `Shop.Tax.Rate(decimal)` or `parseURL`."""
     hash: str
     """The hash of its own tokens, their tree and directives, without comments, layout or path."""
-    uses: tuple[int, ...]
-    """The index of every node whose change can change what this one does."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +26,6 @@ class CodeFile:
     starts: Sequence[int]
     ends: Sequence[int]
     """The offsets of each token. Two texts of one hash have the same number of tokens."""
-    strings: frozenset[str]
-    """The string literals that could be a file's or folder's name."""
     error: str = ""
     """`line:column: message`, if it does not parse. Then all of its text is in `hash`."""
     signatures: str = ""
@@ -76,12 +71,6 @@ class Program(Protocol):
 
     def spans(self, node: int) -> Sequence[Span]:
         """The text that belongs to a declaration."""
-
-    def roots(self, test: Test) -> Sequence[int]:
-        """The test's own code, set-up and fixtures. If it is not found, all that might be those."""
-
-    def ambient(self, tests: Iterable[Test], sources: Iterable[str]) -> Sequence[int]:
-        """The code that may run for any test unnamed: configuration, set-up and initialisers."""
 
     def probes(self, file: str) -> Sequence[Probe]:
         """A probe for each function that the engine would mutate."""

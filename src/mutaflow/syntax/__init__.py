@@ -1,5 +1,5 @@
-"""Source code as a graph of declarations.
+"""Source code as tokens and named declarations.
 
 Each language's own parser gives a generic syntax tree, from which an outline of the file is made.
-The outlines of all files are then linked into the graph.
+The outlines of a target's files together are its program.
 """

@@ -1,4 +1,4 @@
-"""An outline: what one file declares and mentions.
+"""An outline: the tokens and the declarations of one file.
 
 It depends on the file's text alone, so it can be cached.
 """
@@ -8,9 +8,8 @@ from __future__ import annotations
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple, overload
@@ -22,7 +21,7 @@ from mutaflow.syntax.tree import Parsed, Syntax
 from mutaflow.system.files import digest
 
 FILE = "<file>"
-_LONGEST_PATH = 260
+"""The name of a file's own declaration, which holds whatever no other does."""
 
 
 class Declaration(NamedTuple):
@@ -31,17 +30,17 @@ class Declaration(NamedTuple):
     parent: int
     """An index into the file's declarations. The first is the file's own, and its own parent."""
     extent: Sequence[int]
-    """Start and end, with what is nested in it. Empty if it has no text of its own, like an imported name."""
+    """Its start and end. It is empty if it has no text of its own, like an imported name."""
     spans: Sequence[Sequence[int]]
-    facts: Mapping[str, Sequence[str]]
-    """What the language's linker needs. A fact with no values is a flag."""
-
-    def get(self, fact: StrEnum) -> Sequence[str]:
-        return self.facts.get(fact, ())
+    """Its extent, less the declarations that are nested in it."""
 
 
 class Body(NamedTuple):
-    """A function's body. A probe replaces `start` to `end`, and keeps the text from `kept` on between its halves."""
+    """A function's body, and how to put a statement first in it.
+
+    The text from `start` to `end` gives way to `before`, the statement, `middle`, the text from
+    `kept` to `end`, and `after`.
+    """
 
     declaration: int
     extent: Sequence[int]
@@ -54,18 +53,20 @@ class Body(NamedTuple):
 
 
 class Outline(NamedTuple):
+    """The stored form of all that a `Program` tells of one file."""
+
     hash: str
     starts: str
     ends: str
-    """Of its tokens, packed."""
-    strings: Sequence[str]
-    error: str
+    """The offsets of its tokens, packed."""
     declarations: Sequence[Declaration]
-    bodies: Sequence[Body]
-    opaque: bool = False
-    """Nothing is known of what it declares or uses."""
+    bodies: Sequence[Body] = ()
     functions: Sequence[Function] = ()
+    error: str = ""
     signatures: str = ""
+
+
+# Making one
 
 
 @dataclass(eq=False)
@@ -77,12 +78,8 @@ class Draft:
     parent: Draft | None
     salt: list[str] = field(default_factory=list)
     """What counts towards its hash besides its tokens."""
-    facts: dict[str, list[str]] = field(default_factory=dict)
     own: list[Syntax] = field(default_factory=list)
     """The nodes of `parts` that belong to no nested declaration."""
-
-    def note(self, fact: StrEnum, *values: str) -> None:
-        self.facts.setdefault(fact, []).extend(values)
 
 
 def share_out(drafts: Sequence[Draft], unowned: Iterable[Syntax] = ()) -> None:
@@ -93,40 +90,57 @@ def share_out(drafts: Sequence[Draft], unowned: Iterable[Syntax] = ()) -> None:
 
 
 def finish(
-    parsed: Parsed, hasher: Hasher, drafts: Sequence[Draft], strings: Iterable[str], bodies: Sequence[Body]
+    parsed: Parsed,
+    hasher: Hasher,
+    drafts: Sequence[Draft],
+    bodies: Sequence[Body],
 ) -> Outline:
+    """The outline of a file whose nodes have been shared out. The first draft is its own."""
     indexes = {draft: index for index, draft in enumerate(drafts)}
+    holders = {drafts[0], *(draft.parent for draft in drafts)}
+    declarations = []
+    for draft, name in zip(drafts, _unique_names(drafts), strict=True):
+        extent = Span(draft.parts[0].start, draft.parts[-1].end) if draft.parts else ()
+        spans = [extent] if extent else []
+        if draft in holders:
+            spans = hasher.stretches(draft.own)
+        own_hash, parent = hasher.of(draft.own, draft.salt), indexes[draft.parent or draft]
+        declarations.append(Declaration(name, own_hash, parent, extent, spans))
+    starts = _pack(token.start for token in parsed.tokens)
+    ends = _pack(token.end for token in parsed.tokens)
+    return Outline(hasher.of_file(), starts, ends, declarations, bodies)
+
+
+def _unique_names(drafts: Iterable[Draft]) -> Iterator[str]:
+    """The second declaration of a name ends in `#2`, and so on. Baseline ids rest on that."""
     seen: Counter[str] = Counter()
-    declarations, holders = [], {drafts[0], *(draft.parent for draft in drafts)}
     for draft in drafts:
         seen[draft.name] += 1
-        name = draft.name if seen[draft.name] == 1 else f"{draft.name}#{seen[draft.name]}"
-        extent = Span(draft.parts[0].start, draft.parts[-1].end) if draft.parts else ()
-        spans = hasher.stretches(draft.own) if draft in holders else [extent] if extent else []
-        hashed = hasher.of(draft.own, draft.salt)
-        declarations.append(Declaration(name, hashed, indexes[draft.parent or draft], extent, spans, draft.facts))
-    paths = sorted({text for text in strings if 0 < len(text) <= _LONGEST_PATH and "\n" not in text})
-    starts, ends = pack(token.start for token in parsed.tokens), pack(token.end for token in parsed.tokens)
-    return Outline(hasher.of_file(), starts, ends, paths, "", declarations, bodies)
+        count = seen[draft.name]
+        yield draft.name if count == 1 else f"{draft.name}#{count}"
 
 
 def opaque(text: Text, error: str = "") -> Outline:
-    """One declaration for a file that is not parsed. Its words stand in for tokens."""
-    units = re.sub("[\U00010000-\U0010ffff]", "__", text.value)
-    words = list(re.finditer(r"\w+|\S", units))
-    starts, ends = pack(word.start() for word in words), pack(word.end() for word in words)
-    whole, hashed = (0, len(text)), digest(text.value)
-    return Outline(hashed, starts, ends, (), error, [Declaration(FILE, hashed, 0, whole, [whole], {})], (), opaque=True)
+    """The outline of a file that is not parsed. It is one declaration, and words are its tokens."""
+    in_utf16_units = re.sub("[\U00010000-\U0010ffff]", "__", text.value)
+    words = list(re.finditer(r"\w+|\S", in_utf16_units))
+    starts = _pack(word.start() for word in words)
+    ends = _pack(word.end() for word in words)
+    whole, text_hash = (0, len(text)), digest(text.value)
+    declaration = Declaration(FILE, text_hash, 0, whole, [whole])
+    return Outline(text_hash, starts, ends, [declaration], error=error)
 
 
-# Token offsets, packed as text: most runs need those of a few files only.
+# The offsets of tokens. They are packed as text, since most runs need those of a few files only.
 
 
-def pack(offsets: Iterable[int]) -> str:
+def _pack(offsets: Iterable[int]) -> str:
     return " ".join([str(after - before) for before, after in pairwise([0, *offsets])])
 
 
 class Offsets(Sequence[int]):
+    """Packed offsets, which are unpacked on first use."""
+
     def __init__(self, packed: str) -> None:
         self._packed = packed
 

@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,31 +40,46 @@ def outlines(run: Run, language: Language, dialects: Mapping[str, str]) -> dict[
     name, ignored = f"outlines-{language.name}.z", run.tree.git_ignored.intersection(dialects)
     others = {path: dialect for path, dialect in dialects.items() if path not in ignored}
     found = _kept_in(run.state / name, run, language, others)
-    if ignored:  # an outline holds the file's strings, and CI uploads the state folder
+    if ignored:  # an outline holds the file's names and titles, and CI uploads the state folder
         private = {path: dialects[path] for path in ignored}
         found |= _kept_in(run.tree.home / name, run, language, private)
     return dict(sorted(found.items()))
 
 
-def _kept_in(file: Path, run: Run, language: Language, dialects: Mapping[str, str]) -> dict[str, Outline]:
+def _kept_in(
+    file: Path,
+    run: Run,
+    language: Language,
+    dialects: Mapping[str, str],
+) -> dict[str, Outline]:
     keys = {path: digest(f"{run.tree.hash(path)} {dialects[path]}") for path in sorted(dialects)}
     record = store.LargeRecord(file, dict[str, str])
     with lock.for_threads(file):
         entries = record.load(_entries_of) or {}
         missing = list({key: path for path, key in keys.items() if key not in entries}.values())
         for start in range(0, len(missing), _FILES_A_BATCH):
-            batch = missing[start : start + _FILES_A_BATCH]
-            sources = [Source(language.read(run.tree.read(path)), dialects[path]) for path in batch]
-            run.tree.require_unchanged(batch)
-            for path, source, outline in zip(batch, sources, language.outline(sources), strict=True):
-                key = keys[path]
-                entries[key] = _Entry(path, _encode(_by_bytes(outline, source.text, key)))
+            batch = {path: dialects[path] for path in missing[start : start + _FILES_A_BATCH]}
+            for path, outline in _new_outlines(run, language, batch, keys):
+                entries[keys[path]] = _Entry(path, _encode(outline))
         if missing:
             current = {key: _Entry(path, entries[key].outline) for path, key in keys.items()}
             make_ignored_folder(run.state)
             older = {key: entry for key, entry in entries.items() if key not in current}
             _save(run, record, current | older)
     return {path: _decode(entries[key].outline) for path, key in keys.items()}
+
+
+def _new_outlines(
+    run: Run,
+    language: Language,
+    dialects: Mapping[str, str],
+    keys: Mapping[str, str],
+) -> Iterator[tuple[str, Outline]]:
+    paths = list(dialects)
+    sources = [Source(language.read(run.tree.read(path)), dialects[path]) for path in paths]
+    run.tree.require_unchanged(paths)
+    for path, source, outline in zip(paths, sources, language.outline(sources), strict=True):
+        yield path, _by_bytes(outline, source.text, keys[path])
 
 
 def _by_bytes(outline: Outline, text: Text, key: str) -> Outline:
@@ -82,13 +98,12 @@ def _encode(outline: Outline) -> str:
 
 
 def _decode(line: str) -> Outline:
-    hashed, starts, ends, strings, error, declaration_rows, body_rows, opaque, function_rows, signatures = json.loads(
-        line
+    outline = Outline(*json.loads(line))
+    return outline._replace(
+        declarations=list(starmap(Declaration, outline.declarations)),
+        bodies=list(starmap(Body, outline.bodies)),
+        functions=list(starmap(Function, outline.functions)),
     )
-    declarations = [Declaration(*row) for row in declaration_rows]
-    bodies = [Body(*row) for row in body_rows]
-    functions = [Function(*row) for row in function_rows]
-    return Outline(hashed, starts, ends, strings, error, declarations, bodies, opaque, functions, signatures)
 
 
 def _entries_of(paths: Mapping[str, str], body: bytes) -> dict[str, _Entry]:

@@ -26,12 +26,23 @@ _OVERFLOWS = ("Maximum call stack", "too long or complex")
 
 
 class Syntax:
-    """A node or a token. `role` is its field in the parent, where the parser names one; `value` is unescaped."""
+    """A node or a token.
+
+    `role` is its field in the parent, where the parser names one. `value` has no escapes.
+    """
 
     __slots__ = ("children", "end", "kind", "parent", "role", "start", "tokens", "value")
 
-    def __init__(self, kind: str, role: str = "", start: int = 0, end: int = 0, value: str = "") -> None:
-        self.kind, self.role, self.start, self.end, self.value = kind, role, start, end, value
+    def __init__(
+        self,
+        kind: str,
+        role: str = "",
+        start: int = 0,
+        end: int = 0,
+        value: str = "",
+    ) -> None:
+        self.kind, self.role, self.value = kind, role, value
+        self.start, self.end = start, end
         self.parent = self
         self.children: list[Syntax] = []
         self.tokens: list[Syntax] = []
@@ -97,17 +108,28 @@ class Parsed:
 class Source(NamedTuple):
     text: Text
     dialect: str
-    """All besides the text that decides how it parses: preprocessor symbols, or a file's extension."""
+    """What else decides how it parses: the preprocessor symbols, or the file's extension."""
 
 
-def dump(argv: processes.Argv, sources: Sequence[Source], cwd: Path, env: processes.Env) -> Iterator[Dump]:
-    """Starts a parser, and gives its answer for each source. It parses the next one while the caller reads the last."""
+def dump(
+    argv: processes.Argv,
+    sources: Sequence[Source],
+    cwd: Path,
+    env: processes.Env,
+) -> Iterator[Dump]:
+    """Starts a parser, and gives its answer for each source.
+
+    It parses the next one while the caller reads the last.
+    """
     from mutaflow.system import rpc
 
     if not sources:
         return
     first, *others = ({"text": source.text.value, "dialect": source.dialect} for source in sources)
-    with tempfile.TemporaryFile() as errors, rpc.started(argv, cwd=cwd, env=env, errors=errors) as parser:
+    with (
+        tempfile.TemporaryFile() as errors,
+        rpc.started(argv, cwd=cwd, env=env, errors=errors) as parser,
+    ):
         try:
             answer = parser.call("parse", first)
             for following in others:
@@ -125,7 +147,10 @@ def dump(argv: processes.Argv, sources: Sequence[Source], cwd: Path, env: proces
 
 
 def parsed(text: Text, answer: Dump) -> Parsed:
-    """Rows are in preorder: kind, role, start, end, value, and the number of children, or -1 for a token."""
+    """The tree of a parser's answer.
+
+    Its rows are in preorder. The last field of each is its number of children, or -1 for a token.
+    """
     top, tokens = Syntax("Top"), []
     owed = [top]
     for kind, role, start, end, value, count in answer["rows"]:

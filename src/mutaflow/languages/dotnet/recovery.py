@@ -24,7 +24,7 @@ from mutaflow.languages.dotnet.syntax.calls import calls
 from mutaflow.languages.dotnet.syntax.names import attributes
 from mutaflow.languages.protocol import CompilerCall
 from mutaflow.model.config import Target
-from mutaflow.syntax.linked import parsed_like
+from mutaflow.syntax.program import parsed_like
 from mutaflow.syntax.tree import Parsed
 from mutaflow.system.run import Run
 

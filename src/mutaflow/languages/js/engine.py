@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING
 
 from mutaflow.languages.js import checks, tools
 from mutaflow.languages.js.build import installation_for
-from mutaflow.languages.js.config import config_of
-from mutaflow.languages.js.frameworks import FRAMEWORKS
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.projects import SCRIPTS
 from mutaflow.languages.protocol import (
@@ -105,19 +103,11 @@ def program(run: Run, target: Target, layout: Layout) -> Program:
 
 @until_refresh
 def _program(run: Run, target: Target, code: tuple[str, ...]) -> Program:
-    """The target's code as a graph, parsed by the Babel of its own StrykerJS."""
+    """The target's code, parsed by the Babel of its own StrykerJS."""
     from mutaflow.languages.js import syntax
 
     installation = installation_for(run, target)
-    framework = FRAMEWORKS.get(config_of(run, target).runner)
-    return syntax.program(
-        run,
-        code,
-        packages={name: package.folder for name, package in installation.packages.local.items()},
-        external=installation.packages.external,
-        babel_from=lambda: installation.babel_from,
-        isolated=bool(framework and framework.isolates_files),
-    )
+    return syntax.program(run, code, lambda: installation.babel_from)
 
 
 def is_long(run: Run, target: Target, tokens: int) -> bool:

@@ -23,7 +23,6 @@ from mutaflow.improve.protocol import (
 )
 from mutaflow.improve.validation import ComputedPath, PathPieces, forbidden
 from mutaflow.languages.js.syntax import suites
-from mutaflow.languages.js.syntax.facts import Fact
 from mutaflow.languages.js.syntax.names import (
     CALLS,
     MEMBERS,
@@ -35,7 +34,6 @@ from mutaflow.languages.js.syntax.names import (
     literal,
     spelt,
 )
-from mutaflow.languages.js.syntax.vocabulary import GLOBAL_OBJECTS
 from mutaflow.model.mutants import Test
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
@@ -134,7 +132,7 @@ def structure_of(file: Parsed, example: Text) -> FileStructure:
         if call.kind not in CALLS or not (role := suites.role_of(call)):
             continue
         title, block = literal(call["arguments"]) or "", bare(call.each("arguments")[-1])["body"]
-        if role is Fact.TEST:
+        if role is suites.Role.TEST:
             titles.add(title)
         elif block.kind == "BlockStatement" and call["callee"].kind == "Identifier":
             last = block.children[-1] if block.children else None
@@ -188,7 +186,7 @@ def _only_test(fragment: Parsed) -> Syntax:
     """The fragment's test. It is ABSENT unless that is plain, and only imports come with it."""
     statements = [node for node in fragment.root.each("body") if not _is_import(node)]
     call = suites.call_of(statements[0]) if len(statements) == 1 else ABSENT
-    if not call or suites.role_of(call) is not Fact.TEST:
+    if not call or suites.role_of(call) is not suites.Role.TEST:
         return ABSENT
     callee = call["callee"]["callee"] or call["callee"]["tag"] or call["callee"]
     function, _, modifier = dotted(callee).partition(".")
@@ -317,6 +315,7 @@ _FORBIDDEN_MODULES = {
     **forbidden(Reason.OPENS_SOCKET, "undici ws axios node-fetch got supertest"),
     **forbidden(Reason.READS_SOURCE, "vm v8 module"),
 }
+_GLOBAL_OBJECTS = ("globalThis", "global", "window", "self")
 _FORBIDDEN_CALLS = {
     **forbidden(Reason.STARTS_PROCESS, "process.exit process.kill process.abort"),
     **forbidden(Reason.STARTS_PROCESS, "process.execve process.binding Worker"),
@@ -357,7 +356,7 @@ def _against(node: Syntax, origins: _Origins, variables: _Variables) -> Reason |
     if node.kind in MEMBERS and dotted(node) == "process.env":
         names_one_variable = node.role == "object" and key_of(node.parent, "property")
         return None if names_one_variable else Reason.READS_SWITCH
-    if node.kind in MEMBERS and dotted(node["object"]) in GLOBAL_OBJECTS:
+    if node.kind in MEMBERS and dotted(node["object"]) in _GLOBAL_OBJECTS:
         return None if key_of(node, "property") else Reason.READS_SWITCH
     if _is_load(node):
         module = literal(first_argument(node))
@@ -377,7 +376,7 @@ def _against_callee(call: Syntax, origins: _Origins) -> Reason | None:
     callee = dotted(call["callee"])
     head, _, rest = callee.partition(".")
     if head not in origins:
-        return _FORBIDDEN_CALLS.get(rest if head in GLOBAL_OBJECTS else callee)
+        return _FORBIDDEN_CALLS.get(rest if head in _GLOBAL_OBJECTS else callee)
     is_the_same_if_imported = head == "process" or callee in _WORDS.module_mocks
     return _FORBIDDEN_CALLS.get(callee) if is_the_same_if_imported else None
 

@@ -14,7 +14,7 @@ from mutaflow.languages.dotnet.syntax.calls import calls
 from mutaflow.languages.dotnet.syntax.directives import directives
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.disable_comments import STRYKER_NET, DisableDirective
-from mutaflow.syntax.linked import parsed_like
+from mutaflow.syntax.program import parsed_like
 from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
 
 __all__ = ["OPERATORS", "disable_directives", "find_heuristics", "ignored_calls", "inject", "parse"]

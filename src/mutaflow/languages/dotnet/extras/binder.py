@@ -21,7 +21,7 @@ from mutaflow.languages.dotnet.projects import project_graph
 from mutaflow.languages.protocol import Compiling
 from mutaflow.model.config import Target
 from mutaflow.model.text import Span, Text
-from mutaflow.syntax.linked import parsed_like
+from mutaflow.syntax.program import parsed_like
 from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
 from mutaflow.system import lock, store
 from mutaflow.system.files import digest, digest_of, make_ignored_folder

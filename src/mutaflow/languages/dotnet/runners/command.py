@@ -32,7 +32,7 @@ from mutaflow.model.limits import Allowance, Limit
 from mutaflow.model.mutants import Mutant, Test
 from mutaflow.model.results import CleanRun, CompileError
 from mutaflow.model.text import Text
-from mutaflow.syntax.linked import parsed_like
+from mutaflow.syntax.program import parsed_like
 from mutaflow.syntax.tree import Parsed
 from mutaflow.system.folder_state import FolderState
 from mutaflow.system.run import Run

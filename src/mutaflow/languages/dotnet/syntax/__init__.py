@@ -1,37 +1,43 @@
-"""C# as a graph of declarations."""
+"""C# as tokens and named declarations."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from mutaflow.languages.dotnet.syntax.link import link
 from mutaflow.model.program import Program
 from mutaflow.model.text import Text
 from mutaflow.syntax import outline_cache, tree
-from mutaflow.syntax.linked import Linked, Texts
 from mutaflow.syntax.outline import Outline
+from mutaflow.syntax.program import OutlinedProgram, Texts
 from mutaflow.system.run import Run
+
+_LINE_BREAKS = "\n\r\x85\u2028\u2029"
 
 
 def read(data: bytes) -> Text:
-    """As Stryker.NET counts: a BOM gives the encoding and is no column, and U+0085 breaks a line."""
-    return Text(data.decode(json.detect_encoding(data), "replace"), "\n\r\x85\u2028\u2029")
+    """A file's text as Stryker.NET counts it. A BOM gives the encoding, and is no column."""
+    return Text(data.decode(json.detect_encoding(data), "replace"), _LINE_BREAKS)
 
 
 def program(run: Run, files: Mapping[str, Iterable[str]]) -> Program:
-    """`files` gives each path's preprocessor symbols."""
-
-    def parse_all(sources: Sequence[tree.Source]) -> Iterator[tree.Parsed]:
-        from mutaflow.languages.dotnet.syntax import parser
-
-        return map(tree.parsed, (source.text for source in sources), parser.dump(sources))
+    """The program of these files. `files` gives each path's preprocessor symbols."""
+    dialects = {path: ";".join(sorted(set(symbols))) for path, symbols in files.items()}
 
     def parse(texts: Texts) -> Iterator[tree.Parsed]:
-        return parse_all([tree.Source(text, dialects[path]) for path, text in texts])
+        return _parse_all([tree.Source(text, dialects[path]) for path, text in texts])
 
-    dialects = {path: ";".join(sorted(set(symbols))) for path, symbols in files.items()}
-    language = outline_cache.Language("csharp", read, lambda sources: map(_outline, parse_all(sources)))
+    language = outline_cache.Language("csharp", read, _outline_all)
     outlines = outline_cache.outlines(run, language, dialects)
-    return Linked(outlines, link, lambda path: read(run.tree.read(path)), parse, _outline)
+    return OutlinedProgram(outlines, lambda path: read(run.tree.read(path)), parse, _outline)
+
+
+def _parse_all(sources: Sequence[tree.Source]) -> Iterator[tree.Parsed]:
+    from mutaflow.languages.dotnet.syntax import parser
+
+    return map(tree.parsed, (source.text for source in sources), parser.dump(sources))
+
+
+def _outline_all(sources: Sequence[tree.Source]) -> Iterator[Outline]:
+    return map(_outline, _parse_all(sources))
 
 
 def _outline(parsed: tree.Parsed) -> Outline:

@@ -10,20 +10,25 @@ _AROUND_A_CALL = ("AwaitExpression", "ConditionalAccessExpression", "ExpressionS
 
 
 def calls(root: Syntax) -> Iterator[tuple[Span, list[str]]]:
-    """Each call with the names of its callee. Its receiver belongs to it, as do its `await` and its semicolon."""
+    """Each call with the names of its callee.
+
+    Its receiver belongs to it, as do its `await` and its semicolon.
+    """
     for node in root.walk():
         if callees := _callees(node):
             yield _whole(node).span, callees
 
 
 def _callees(node: Syntax) -> list[str]:
-    """With type arguments and without."""
+    """The names of a call's callee, with type arguments and without."""
     if node.kind not in ("InvocationExpression", "ObjectCreationExpression"):
         return []
-    callee, suffix = node.children[0], ".ctor" if node.kind == "ObjectCreationExpression" else ""
+    callee = node.children[0]
+    suffix = ".ctor" if node.kind == "ObjectCreationExpression" else ""
     name = callee.children[-1] if callee.kind == "MemberBindingExpression" else callee
-    written = spelt(callee)
-    bare = written[: written.rfind(f"{last_name(name)}<")] + last_name(name) if written.endswith(">") else written
+    written = bare = spelt(callee)
+    if written.endswith(">"):
+        bare = written[: written.rfind(f"{last_name(name)}<")] + last_name(name)
     return [written + suffix, bare + suffix]
 
 

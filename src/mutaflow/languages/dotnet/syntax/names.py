@@ -3,7 +3,12 @@
 from mutaflow.syntax.tree import ABSENT, Syntax
 
 SIMPLE_NAMES = ("IdentifierName", "GenericName")
-DOTTED = ("SimpleMemberAccessExpression", "PointerMemberAccessExpression", "QualifiedName", "AliasQualifiedName")
+DOTTED = (
+    "SimpleMemberAccessExpression",
+    "PointerMemberAccessExpression",
+    "QualifiedName",
+    "AliasQualifiedName",
+)
 _STRING_TOKENS = ("StringLiteralToken", "RawStringLiteralToken", "InterpolatedStringTextToken")
 
 
@@ -13,14 +18,15 @@ def identifier(node: Syntax) -> str:
 
 
 def last_name(node: Syntax) -> str:
-    """`C` of `A.B.C<D>`; empty for what is not a name."""
+    """The `C` of `A.B.C<D>`. It is empty for what is not a name."""
     node = node.children[-1] if node.kind in DOTTED else node
     return identifier(node) if node.kind in SIMPLE_NAMES else ""
 
 
 def spelt(node: Syntax) -> str:
     """A name or a type without its layout."""
-    tokens = sorted((token for inner in node.walk() for token in inner.tokens), key=lambda token: token.start)
+    tokens = [token for inner in node.walk() for token in inner.tokens]
+    tokens.sort(key=lambda token: token.start)
     return "".join(token.value for token in tokens)
 
 
@@ -29,12 +35,13 @@ def arguments(call: Syntax) -> list[Syntax]:
 
 
 def declared_type(declaration: Syntax) -> Syntax:
-    """Of a variable, parameter or property; or a method's result."""
+    """The type of a variable, a parameter or a property, or that of a method's result."""
     return next((child for child in declaration.children if child.kind != "AttributeList"), ABSENT)
 
 
 def attributes(node: Syntax) -> list[str]:
-    found = (attribute for group in node.all("AttributeList") for attribute in group.all("Attribute"))
+    groups = node.all("AttributeList")
+    found = (attribute for group in groups for attribute in group.all("Attribute"))
     return [last_name(attribute.children[0]).removesuffix("Attribute") for attribute in found]
 
 

@@ -19,7 +19,7 @@ from mutaflow.languages.js.syntax import dialect_of
 from mutaflow.languages.js.syntax.names import FUNCTION_VALUES, WRAPPERS, bare, key_of
 from mutaflow.model.config import Target
 from mutaflow.model.text import Span, Text
-from mutaflow.syntax.linked import parsed_like
+from mutaflow.syntax.program import parsed_like
 from mutaflow.syntax.tree import ABSENT, Syntax
 from mutaflow.system.run import Run, until_refresh
 

@@ -41,6 +41,7 @@ def _line_of_next_token(parsed: Parsed, offset: int) -> Span:
     """StrykerJS takes the line of the node that the comment leads, however far below."""
     text = parsed.text
     index = bisect_left(parsed.tokens, offset, key=lambda token: token.start)
-    line = text.position(parsed.tokens[index].start if index < len(parsed.tokens) else offset).line
+    start = parsed.tokens[index].start if index < len(parsed.tokens) else offset
+    line = text.position(start).line
     end = text.offset(Position(line + 1, 1)) if line < text.line_count else len(text)
     return Span(text.offset(Position(line, 1)), end)

@@ -7,7 +7,13 @@ from mutaflow.syntax.tree import ABSENT, Syntax
 MEMBERS = ("MemberExpression", "OptionalMemberExpression")
 CALLS = ("CallExpression", "OptionalCallExpression")
 FUNCTION_VALUES = ("FunctionExpression", "ArrowFunctionExpression")
-FUNCTIONS = (*FUNCTION_VALUES, "FunctionDeclaration", "ObjectMethod", "ClassMethod", "ClassPrivateMethod")
+FUNCTIONS = (
+    *FUNCTION_VALUES,
+    "FunctionDeclaration",
+    "ObjectMethod",
+    "ClassMethod",
+    "ClassPrivateMethod",
+)
 CLASSES = ("ClassDeclaration", "ClassExpression")
 WRAPPERS = (
     "ParenthesizedExpression",
@@ -42,7 +48,7 @@ def literal(node: Syntax) -> str | None:
 
 
 def key_of(node: Syntax, role: str = "key") -> str | None:
-    """A property's name; None if it is computed."""
+    """A property's name. It is None if it is computed."""
     key = node[role]
     if node.has("["):
         return literal(key)
@@ -50,18 +56,21 @@ def key_of(node: Syntax, role: str = "key") -> str | None:
 
 
 def dotted(node: Syntax) -> str:
-    """`a.b.c`; empty for anything but a chain of names."""
+    """A chain of names, such as `a.b.c`. It is empty for anything else."""
     parts = []
     while (node := bare(node)).kind in MEMBERS:
         parts.append(key_of(node, "property") or "")
         node = node["object"]
-    parts.append(node.value if node.kind == "Identifier" else spelt(node) if node.kind == "MetaProperty" else "")
+    if node.kind not in ("Identifier", "MetaProperty"):
+        return ""
+    parts.append(node.value if node.kind == "Identifier" else spelt(node))
     return ".".join(reversed(parts)) if all(parts) else ""
 
 
 def spelt(node: Syntax) -> str:
-    """Its tokens without their layout."""
-    tokens = sorted((token for inner in node.walk() for token in inner.tokens), key=lambda token: token.start)
+    """A node's tokens without their layout."""
+    tokens = [token for inner in node.walk() for token in inner.tokens]
+    tokens.sort(key=lambda token: token.start)
     return "".join(token.value for token in tokens)
 
 
@@ -77,8 +86,8 @@ def targets(pattern: Syntax) -> Iterator[Syntax]:
 def bound(node: Syntax) -> list[str]:
     """The names that a statement or a variable's declarator declares."""
     declarators = node.each("declarations") if node.kind == "VariableDeclaration" else [node]
-    patterns = (declarator["id"] for declarator in declarators)
-    return [(dotted(target) or spelt(target)).partition(".")[0] for pattern in patterns for target in targets(pattern)]
+    found = (target for declarator in declarators for target in targets(declarator["id"]))
+    return [(dotted(target) or spelt(target)).partition(".")[0] for target in found]
 
 
 def first_argument(call: Syntax) -> Syntax:

@@ -1,33 +1,53 @@
-"""Recognises the calls that declare suites and tests, and reads their titles."""
+"""Recognises the calls that declare suites and tests, and reads their titles.
 
-from collections.abc import Iterator
+A declaration in a suite is named after it. Those names are part of baseline ids, so the words
+that make a suite or a test must never change.
+"""
 
-from mutaflow.languages.js.syntax import vocabulary
-from mutaflow.languages.js.syntax.facts import Fact
+from enum import Enum, auto
+
 from mutaflow.languages.js.syntax.names import CALLS, FUNCTION_VALUES, MEMBERS, bare, key_of
 from mutaflow.model.program import closure
 from mutaflow.syntax.tree import ABSENT, Syntax
 
+_SUITES = ("describe", "suite", "context", "xdescribe", "fdescribe", "xcontext")
+_TESTS = ("it", "test", "specify", "xit", "fit", "xtest", "xspecify", "bench")
+_TABLES = frozenset({"each", "for"})
+_MODIFIERS = frozenset(
+    {
+        *("only", "skip", "todo", "skipIf", "runIf", "fails", "failing"),
+        *("concurrent", "sequential", "shuffle", *_TABLES),
+    }
+)
 _LOOPS = ("ForStatement", "ForInStatement", "ForOfStatement", "WhileStatement")
+
+
+class Role(Enum):
+    """What a call declares."""
+
+    SUITE = auto()
+    TEST = auto()
 
 
 def call_of(statement: Syntax) -> Syntax:
     """The call that a statement, or an arrow function's body, consists of."""
     value = bare(statement["expression"] if statement.kind == "ExpressionStatement" else statement)
-    value = value["argument"] if value.kind == "AwaitExpression" else value
+    if value.kind == "AwaitExpression":
+        value = value["argument"]
     return value if value.kind in CALLS else ABSENT
 
 
-def role_of(call: Syntax) -> Fact | None:
-    """SUITE or TEST."""
-    first, *modifiers = _callee(call)
-    if not call["arguments"] or not vocabulary.MODIFIERS.issuperset(modifiers):
+def role_of(call: Syntax) -> Role | None:
+    function, *modifiers = _callee(call)
+    if not call["arguments"] or not _MODIFIERS.issuperset(modifiers):
         return None
-    return Fact.SUITE if first in vocabulary.SUITES else Fact.TEST if first in vocabulary.TESTS else None
+    if function in _SUITES:
+        return Role.SUITE
+    return Role.TEST if function in _TESTS else None
 
 
 def _callee(call: Syntax) -> list[str]:
-    """`test`, `skip` and `each` for `test.skip.each(rows)(...)`."""
+    """The words of a callee, such as `test`, `skip` and `each` for `test.skip.each(rows)(...)`."""
     names, node = [], call
     while (node := bare(node)).kind in (*CALLS, *MEMBERS, "TaggedTemplateExpression"):
         if node.kind in MEMBERS:
@@ -36,45 +56,42 @@ def _callee(call: Syntax) -> list[str]:
     return [node.value if node.kind == "Identifier" else "", *reversed(names)]
 
 
-def title(call: Syntax) -> list[str]:
-    """The title's known pieces. Anything may stand between two of them."""
-    pieces = [""]
-    tabled = bool({"each", "for"}.intersection(_callee(call)))
-    for part in _title_parts(call["arguments"]):
-        if part is None:
-            pieces.append("")
-            continue
-        pieces[-1] += part
-        if tabled and ("%" in part or "$" in part):
-            return [*pieces[:-1], pieces[-1].partition("%")[0].partition("$")[0], ""]
-    return [*pieces, ""] if tabled else pieces
-
-
-def _title_parts(title: Syntax) -> Iterator[str | None]:
-    waiting = [title]
+def title(call: Syntax) -> str | None:
+    """The title of a suite or a test. It is None if any of it is computed, or comes from a table."""
+    if not _TABLES.isdisjoint(_callee(call)):
+        return None
+    pieces, waiting = [], [call["arguments"]]
     while waiting:
         node = bare(waiting.pop())
         if node.kind == "TemplateLiteral" or (node.kind, node.value) == ("BinaryExpression", "+"):
             waiting += reversed(node.children)
+        elif node.kind in ("StringLiteral", "TemplateElement"):
+            pieces.append(node.value)
         else:
-            yield node.value if node.kind in ("StringLiteral", "TemplateElement") else None
-
-
-def inner_statements(statement: Syntax) -> list[Syntax]:
-    """What a suite, loop, branch, block or `forEach` runs."""
-    call = call_of(statement)
-    if role_of(call) is Fact.SUITE or key_of(call["callee"], "property") in ("forEach", "map"):
-        bodies = [
-            argument["body"] for argument in map(bare, call.each("arguments")) if argument.kind in FUNCTION_VALUES
-        ]
-    elif statement.kind in _LOOPS:
-        bodies = [statement["body"]]
-    elif statement.kind == "IfStatement":
-        bodies = [*statement.each("consequent"), *statement.each("alternate")]
-    else:
-        bodies = [statement] if statement.kind == "BlockStatement" else []
-    return [inner for body in bodies for inner in (body.each("body") if body.kind == "BlockStatement" else [body])]
+            return None
+    return "".join(pieces)
 
 
 def holds_tests(statement: Syntax) -> bool:
+    """Whether a statement is a suite or a test, or a loop or branch around one."""
     return any(role_of(call_of(inner)) for inner in closure([statement], inner_statements))
+
+
+def inner_statements(statement: Syntax) -> list[Syntax]:
+    """The statements that a suite, loop, branch, block or `forEach` runs."""
+    found = []
+    for body in _bodies(statement):
+        found += body.each("body") if body.kind == "BlockStatement" else [body]
+    return found
+
+
+def _bodies(statement: Syntax) -> list[Syntax]:
+    call = call_of(statement)
+    if role_of(call) is Role.SUITE or key_of(call["callee"], "property") in ("forEach", "map"):
+        arguments = map(bare, call.each("arguments"))
+        return [argument["body"] for argument in arguments if argument.kind in FUNCTION_VALUES]
+    if statement.kind in _LOOPS:
+        return [statement["body"]]
+    if statement.kind == "IfStatement":
+        return [*statement.each("consequent"), *statement.each("alternate")]
+    return [statement] if statement.kind == "BlockStatement" else []
