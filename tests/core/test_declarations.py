@@ -11,7 +11,7 @@ class Declaring:
     """A program that has these names in these files."""
 
     def __init__(self, files):
-        self.nodes = [ProgramNode(file, name, name, ()) for file, names in files.items() for name in ("<file>", *names)]
+        self.nodes = [ProgramNode(file, name, name) for file, names in files.items() for name in ("<file>", *names)]
 
     def spans(self, node):
         return [] if self.nodes[node].name.startswith("import ") else [Span(0, 1)]

@@ -28,7 +28,11 @@ EDIT = re.compile("«(.*?)→(.*?)»", re.DOTALL)
 
 @dataclass(frozen=True)
 class Case:
-    """In cases/*.txt, `«old→new»` is the edit, and `␍` a carriage return."""
+    """In cases/*.txt, `«old→new»` is the edit, and `␍` a carriage return.
+
+    `changes` lists the declarations whose hashes differ. `same` says that no file's hash does, and
+    `signatures` that each file's signatures do.
+    """
 
     name: str
     before: dict
@@ -103,6 +107,46 @@ function disabled() { return 1; }
 """
     },
 }
+RARE_SHAPES = {
+    "csharp": {
+        "R.cs": """global using System.IO;
+using Alias = System.String;
+[assembly: Marks.One, Two]
+Start();
+namespace A.B { namespace C {
+  partial record R(int X) { ~R() { } event Action E; struct S<T, U> { void F(out int x, in int[] y) { } } }
+  partial record R { public static R operator checked -(R r) => r; }
+  static class X { extension(string s) { public int Size => 1; } }
+  delegate void D<T>();
+} }
+"""
+    },
+    "javascript": {
+        "r.ts": """import * as all from "all";
+import legacy = require("legacy");
+export { all as every };
+interface Shape {}
+function over(a: string): void;
+function over(a: unknown) {}
+abstract class Base { abstract size(): number; ["a" + 1]() {} static {} set x(v) {} }
+namespace Outer.Inner {}
+const { left, right: [first] } = pair, Made = (class { m() {} });
+export default () => 1;
+describe("a " + `b`, () => {
+  const shared = 1;
+  it.each([1])("row %d", () => {});
+  for (const n of [1, 2]) it(`n ${n}`, () => {});
+  it("twice", () => {});
+  it("twice", () => {});
+});
+""",
+        "r.cjs": """const { a, b: c } = require("m");
+exports.One = class { m() {} };
+module.exports = { two() {}, three: class { m() {} } };
+module.exports = class { m() {} };
+""",
+    },
+}
 BROKEN = {"csharp": {"B.cs": "class B {\n  int F( }"}, "javascript": {"b.js": "let a;\nlet b = = 1;"}}
 DEEP = {
     "csharp": {"D.cs": "class D { int F() => " + "1 + " * 1500 + "1; }"},
@@ -119,7 +163,8 @@ def released(language):
 
 def sources(language):
     trees = [files for case in cases(language) for files in (case.before, case.after)]
-    trees += [SHAPES[language], BROKEN[language], DEEP[language], *(laid_out(language, seed) for seed in SEEDS)]
+    trees += [SHAPES[language], RARE_SHAPES[language], BROKEN[language], DEEP[language]]
+    trees += [laid_out(language, seed) for seed in SEEDS]
     trees.append(released(language))
     found = {}
     for path, code in (pair for files in trees for pair in files.items()):
@@ -162,15 +207,7 @@ def program_of(language, root, files):
     run = Run(Tree(root, root), 1)
     if language == "csharp":
         return syntax.program(run, dict.fromkeys(files, (SYMBOL,)))
-    packages = {"@acme/core": "packages/core"}
-    return javascript.program(
-        run,
-        list(files),
-        packages=packages,
-        external={"lodash"},
-        babel_from=lambda: root,
-        isolated=".mocharc.js" not in files,
-    )
+    return javascript.program(run, list(files), lambda: root)
 
 
 def parse_released_javascript(babel):

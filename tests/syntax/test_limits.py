@@ -28,7 +28,7 @@ def error_of(answer):
 @pytest.mark.parametrize("answer", [brackets(201), chain(2001), {"error": [0, "Maximum call stack size exceeded"]}])
 def test_a_source_that_is_nested_too_deeply_is_refused(answer):
     with pytest.raises(UsageError, match=r"a\.js:1:\d+: nested too deeply"):
-        limits.require_shallow({"a.js": CodeFile("", (), (), frozenset(), error_of(answer))}, ["a.js"])
+        limits.require_shallow({"a.js": CodeFile("", (), (), error_of(answer))}, ["a.js"])
 
 
 def test_one_at_the_limits_is_not():

@@ -3,12 +3,15 @@
 import pytest
 from syntax import samples
 
-from mutaflow.core.reach import reach_hashes
 from mutaflow.model.text import Span
 
 
 def names(program):
-    return [node.name for node in program.nodes if node.file]
+    return [node.name for node in program.nodes]
+
+
+def hashes_of(program):
+    return [node.hash for node in program.nodes]
 
 
 def probed(reader, folder):
@@ -33,7 +36,7 @@ def check_layouts(reader, folder):
         spans = list(map(Span, file.starts, file.ends))
         assert [text.cut(span) for span in spans] == samples.TOKENS[reader.language], seed
         assert [text.span(text.location(span)) for span in spans] == spans, seed
-        hashes.add((file.hash, *reach_hashes(program.nodes)))
+        hashes.add((file.hash, *hashes_of(program)))
     assert len(hashes) == 1
 
 
@@ -52,7 +55,6 @@ def test_csharp_members_are_named_by_their_signatures(csharp_reader, tmp_path):
         *("Rate`1(ref U, int)", "Run()", "Count()", "operator int(Tax<T>)", "operator +(Tax<T>, Tax<T>)"),
         *("IDisposable.Dispose()", "Excluded()", "Disabled()", "Kind"),
     ]
-    assert program.files["A.cs"].strings == {"data/rates.csv"}
 
 
 def test_javascript_declarations_and_members_are_named(javascript_reader, tmp_path):
@@ -61,7 +63,27 @@ def test_javascript_declarations_and_members_are_named(javascript_reader, tmp_pa
         *("<file>", "import x", "a", "b", "rate", "strict", "empty"),
         *("Tax", "Tax.static of", "Tax.get size", "Tax.#hidden", "disabled"),
     ]
-    assert "./data/rates.csv" in program.files["a.ts"].strings
+
+
+def test_rare_csharp_declarations_keep_the_names_that_baselines_hold(csharp_reader, tmp_path):
+    program = csharp_reader.program(tmp_path, samples.RARE_SHAPES["csharp"])
+    assert [name.removeprefix("A.B.C.") for name in names(program)] == [
+        *("<file>", "<top-level>", "[One,Two]", "global using System.IO"),
+        *("R", "R.Finalize()", "R.E", "R.S`2", "R.S`2.F(out int, in int[])"),
+        *("R#2", "R.operator checked -(R)", "X", "X.extension(string).Size", "D`1"),
+    ]
+
+
+def test_rare_javascript_declarations_keep_the_names_that_baselines_hold(javascript_reader, tmp_path):
+    program = javascript_reader.program(tmp_path, samples.RARE_SHAPES["javascript"])
+    assert [name.replace('"a b" >', ">") for name in names(program)] == [
+        *("<file>", "import a", "import c", "exports.One", "exports.One.m"),
+        *("exports", "exports.two", "exports.three", "exports#2", "exports.m"),
+        *("<file>", "import all", "import legacy", "export every", "type Shape", "over signature", "over"),
+        *("Base", "Base.size signature", 'Base.["a"+1]', "Base.static []", "Base.set x"),
+        *("Outer", "left,first", "Made", "Made.m", "default"),
+        *('"a b"', "> shared", '> "row %d"', "> <f83422>", "> <f83422> > `n ${n}`", '> "twice"', '> "twice"#2'),
+    ]
 
 
 def test_csharp_probes_put_a_statement_first(csharp_reader, tmp_path):
@@ -108,11 +130,11 @@ def test_a_class_s_text_leaves_out_its_members(recorded_reader, tmp_path):
     assert [code[start:end] for start, end in spans] == ["export default class Tax {", "}"]
 
 
-def test_moving_a_file_changes_no_name_or_reach(recorded_reader, tmp_path):
+def test_moving_a_file_changes_no_name_or_hash(recorded_reader, tmp_path):
     [code] = samples.SHAPES["javascript"].values()
     here, there = (recorded_reader.program(tmp_path, {path: code}) for path in ("a.ts", "deep/b [1].ts"))
     assert names(here) == names(there)
-    assert reach_hashes(here.nodes) == reach_hashes(there.nodes)
+    assert hashes_of(here) == hashes_of(there)
 
 
 def test_csharp_that_does_not_parse_says_where(csharp_reader, tmp_path):
