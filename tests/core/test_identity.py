@@ -13,7 +13,7 @@ def identities(source, *replacements, declaration="Shop.Total", mutator="Arithme
     marks = [found.start() - n for n, found in enumerate(re.finditer("[«»]", source))]
     text = re.sub("[«»]", "", source)
     tokens = [found for found in re.finditer(r"//.*|/\*(?s:.*?)\*/|(\"[^\"]*\"|'[^']*'|\w+|\S)", text) if found[1]]
-    code = CodeFile("", [each.start() for each in tokens], [each.end() for each in tokens], frozenset())
+    code = CodeFile("", [each.start() for each in tokens], [each.end() for each in tokens])
     namer, spans = Identities(Text(text), code), map(Span, marks[::2], marks[1::2])
     return [
         namer.next(declaration, mutator, span, anchor_of(code, span), replacement)
@@ -82,7 +82,7 @@ def laid_out(tokens, chance):
         starts.append(units(text))
         text += token
         ends.append(units(text))
-    return Text(text), CodeFile("", starts, ends, frozenset())
+    return Text(text), CodeFile("", starts, ends)
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -102,7 +102,7 @@ def test_columns_count_utf16_units_and_crlf_is_one_break():
 
 
 def test_a_span_inside_a_token_keeps_its_place_in_it():
-    before, after = CodeFile("", [0, 2], [1, 9], frozenset()), CodeFile("", [0, 5], [1, 12], frozenset())
+    before, after = CodeFile("", [0, 2], [1, 9]), CodeFile("", [0, 5], [1, 12])
     assert span_of(after, anchor_of(before, Span(3, 8))) == (6, 11)
 
 

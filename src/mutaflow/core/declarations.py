@@ -13,8 +13,8 @@ from mutaflow.model.mutants import Test
 from mutaflow.model.program import Program, ProgramNode
 
 _WORD = re.compile(r"\w+")
-_NO_PART_OF_A_NAME = re.compile(r"`\d+|#\d+$|\.\.c?ctor$")
-"""The number of type parameters, the number of a namesake, and the mark of a constructor."""
+_NO_PART_OF_A_NAME = re.compile(r"`\d+|#\d+$|\.\.c?ctor$|(?<=\.operator) .*|^global using .*")
+"""The numbers of type parameters and namesakes, a constructor's mark, and others' type names."""
 
 Words = tuple[str, ...]
 

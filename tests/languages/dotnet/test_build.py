@@ -37,7 +37,7 @@ def test_an_edit_inside_a_method_of_a_netstandard_library_compiles_no_test_again
 
 def test_a_line_directive_becomes_a_comment_unless_a_string_holds_it():
     code = '  #line 5 "a"\r\n@"\n#line 6\n"\n#line default\n'
-    string = CodeFile("", [code.index("@")], [code.rindex('"') + 1], frozenset())
+    string = CodeFile("", [code.index("@")], [code.rindex('"') + 1])
     text = Text(code)
     assert (
         commented_out(text, line_directives(text, string)).value == '  //ine 5 "a"\r\n@"\n#line 6\n"\n//ine default\n'

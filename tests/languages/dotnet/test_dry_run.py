@@ -14,7 +14,6 @@ from mutaflow.languages.dotnet.dry_run import (
     NeedsTheCommand,
     discovery_of,
     suite_of,
-    widened_for_memos,
     with_coverage,
     with_memos,
     with_reloads,
@@ -25,8 +24,7 @@ from mutaflow.languages.dotnet.runners.workers import Assembly
 from mutaflow.languages.runner import Ending, Group, Isolation
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.limits import LONG
-from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Test
-from mutaflow.model.program import ProgramNode
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant
 
 API_FAILS, ONE_FAILS = (ran(name, A_one=[1, 2], A_api=[], B_two=[3]) for name in ("A_api", "A_one"))
 
@@ -95,12 +93,12 @@ TESTS = {
 FOUND = DryRunResult(TESTS, Usual(), once=frozenset({0}), reached_by={0: frozenset("A")}, not_reloading=frozenset("B"))
 
 
-def test_every_test_counts_for_a_memo_and_for_what_its_filler_reaches_behind_it():
+def test_every_test_counts_for_a_memo():
     mutants = [DiscoveredMutant(Mutant(str(id_), "A.cs", None, "", ""), Coverage()) for id_ in range(4)]
-    found = discovery_of(mutants, {"T": FOUND}, behind=lambda memos: {1, 2})
+    found = discovery_of(mutants, {"T": FOUND})
     assert [listed.coverage for listed in found.mutants] == [
         Coverage(frozenset({"T#A.Fills"}), every_test=True),
-        Coverage(frozenset({"T#A.Fills"}), every_test=True),
+        Coverage(frozenset({"T#A.Fills"})),
         Coverage(frozenset({"T#B.Other"})),
         Coverage(),
     ]
@@ -117,24 +115,3 @@ def test_a_group_is_a_class_and_reloads_only_in_the_warm_host():
     ]
     assert suite.reached_outside_tests == {"0": {"T#A", "U#A", "U#B"}}
     assert suite_of({"T": FOUND}, [], LONG).isolations == {Isolation.NEW_PROCESS}
-
-
-USES = {"computation": (), "memo": (0,), "first": (1,), "second": (1,), "unrelated": ()}
-PROGRAM = SimpleNamespace(
-    nodes=[ProgramNode("A.cs", name, "", uses) for name, uses in USES.items()],
-    roots=lambda test: [list(USES).index(test.name)],
-    node_at=lambda file, span: 0,
-)
-
-
-CALLERS = [Test("first", "first"), Test("second(1)", "second"), Test("second(2)", "second"), Test("other", "unrelated")]
-
-
-def test_every_test_counts_only_where_one_that_could_call_the_code_was_not_seen_to():
-    coverage = [Coverage(frozenset(keys)) for keys in (["first"], ["first", "second(1)"], [])]
-    entry = SimpleNamespace(mutant=SimpleNamespace(file="A.cs"), span=None)
-    assert [wider.every_test for wider in widened_for_memos(PROGRAM, CALLERS, [entry] * 3, coverage)] == [
-        True,
-        False,
-        False,
-    ]

@@ -2,7 +2,7 @@
 
 Each test assembly has its own. In the warm host, three more coverage passes follow the first, and
 each is compared with it. A mutant that a test reaches in only one of them lies behind a memo, so
-any test may depend on it. An isolated run has one pass, so there memos are guessed from the code.
+any test may depend on it. An isolated run has one pass, so it cannot see a memo.
 
 The policy does not need to know of memos, as it settles a survivor with whole assemblies. Reuse
 does: it must test a survivor again once a test changes that only reads the memo.
@@ -12,21 +12,19 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from mutaflow.core import command
 from mutaflow.core.coverage import unsteady
 from mutaflow.languages.dotnet import built_copies
 from mutaflow.languages.dotnet.compiler import Unsupported
-from mutaflow.languages.dotnet.mutants import ReportedMutant
 from mutaflow.languages.dotnet.runners.isolated import Platform
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult, Usual
 from mutaflow.languages.dotnet.runners.workers import Assembly, Workers
 from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunResult, Suite, key_of
 from mutaflow.model.limits import LONG, Limit
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Test
-from mutaflow.model.program import Program, closure
 
 _LEAST_SECONDS = 1.0
 _CUT_SHORT = (Ending.TIMED_OUT, Ending.CRASHED)
@@ -312,12 +310,8 @@ def _union(sets: Iterable[Iterable[int]]) -> frozenset[int]:
 def discovery_of(
     mutants: Sequence[DiscoveredMutant],
     dry_runs: Mapping[str, DryRunResult],
-    behind: Callable[[Collection[int]], Collection[int]] = frozenset,
 ) -> Discovery:
-    """The mutants with their coverage, and the tests. `dry_runs` has each assembly's, by its name.
-
-    `behind` takes the mutants in memos, and gives those in all the code that they may call.
-    """
+    """The mutants with their coverage, and the tests. `dry_runs` has each assembly's, by its name."""
     tests: dict[str, Test] = {}
     reaching: dict[int, set[str]] = defaultdict(set)
     for assembly, dry in dry_runs.items():
@@ -328,10 +322,6 @@ def discovery_of(
                 reaching[mutant].add(test.key)
     once = _union(dry.once for dry in dry_runs.values())
     static = _union(dry.static for dry in dry_runs.values())
-    if memos := once - static:
-        # What a memo calls may run on every lookup too, and then all passes show the same.
-        fillers = set[str]().union(*(reaching[mutant] for mutant in memos))
-        once |= {mutant for mutant in behind(memos) if not fillers.isdisjoint(reaching[mutant])}
 
     def covered(found: DiscoveredMutant) -> DiscoveredMutant:
         mutant, known = int(found.mutant.id), found.coverage
@@ -358,71 +348,3 @@ def suite_of(dry_runs: Mapping[str, DryRunResult], warm: Collection[str], limit:
     isolations = frozenset(Isolation if warm else [Isolation.NEW_PROCESS])
     writes_files = any(dry.writes_files for dry in dry_runs.values())
     return Suite(groups, isolations, dict(outside), writes_files, limit)
-
-
-# Memos, going by the code
-
-
-def widened_for_memos(
-    program: Program,
-    tests: Iterable[Test],
-    entries: Sequence[ReportedMutant],
-    coverages: Sequence[Coverage],
-) -> list[Coverage]:
-    """Each mutant's coverage. Every test counts where one could call its code, unseen.
-
-    Coverage credits a memo only to the test that fills it.
-    """
-    has_unseen_caller = cache(_Callers(program, tests).has_unseen_caller)
-
-    def widened(entry: ReportedMutant, coverage: Coverage) -> Coverage:
-        if not coverage.tests:
-            return coverage
-        node = program.node_at(entry.mutant.file, entry.span)
-        is_incomplete = has_unseen_caller(node, coverage.tests)
-        return replace(coverage, every_test=True) if is_incomplete else coverage
-
-    return [widened(entry, coverage) for entry, coverage in zip(entries, coverages, strict=True)]
-
-
-def behind_memos(
-    program: Program,
-    entries: Sequence[ReportedMutant],
-    memos: Collection[int],
-) -> set[int]:
-    """The ids of the mutants in all the code that the declarations of these mutants may call."""
-    nodes = {}
-    for entry in entries:
-        nodes[int(entry.mutant.id)] = program.node_at(entry.mutant.file, entry.span)
-    starts = (nodes[mutant] for mutant in memos if mutant in nodes)
-    called = closure(starts, lambda node: program.nodes[node].uses)
-    return {mutant for mutant, node in nodes.items() if node in called}
-
-
-class _Callers:
-    """Which tests could call a declaration, going by the code."""
-
-    def __init__(self, program: Program, tests: Iterable[Test]) -> None:
-        self._users: dict[int, list[int]] = defaultdict(list)
-        for index, node in enumerate(program.nodes):
-            for used in node.uses:
-                self._users[used].append(index)
-        # The rows of a theory share their roots, and an edit affects them together.
-        self._roots = {test.key: frozenset(program.roots(test)) for test in tests}
-        self._rooted: dict[int, set[frozenset[int]]] = defaultdict(set)
-        for roots in set(self._roots.values()):
-            for root in roots:
-                self._rooted[root].add(roots)
-
-    def has_unseen_caller(self, node: int, covering: Collection[str]) -> bool:
-        """Whether a test could call the declaration, and yet is not among those that cover it."""
-        known = {self._roots[key] for key in covering}
-        reached, pending = {node}, [node]
-        while pending:
-            current = pending.pop()
-            if not known.issuperset(self._rooted.get(current, ())):
-                return True
-            unseen = [user for user in self._users.get(current, ()) if user not in reached]
-            reached.update(unseen)
-            pending += unseen
-        return False

@@ -11,7 +11,7 @@ On every route, core/execution.py and the policy decide which runs a verdict tak
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache, partial
@@ -23,7 +23,6 @@ from mutaflow.core.execution import Execution
 from mutaflow.languages.dotnet import (
     coverage_reuse,
     instrumented,
-    layout,
 )
 from mutaflow.languages.dotnet.build import Build, fresh_build
 from mutaflow.languages.dotnet.compiler import Unsupported
@@ -34,10 +33,8 @@ from mutaflow.languages.dotnet.dry_run import (
     DryRunResult,
     FailsWhenInstrumented,
     NeedsTheCommand,
-    behind_memos,
     discovery_of,
     suite_of,
-    widened_for_memos,
 )
 from mutaflow.languages.dotnet.mutants import discovered_mutants
 from mutaflow.languages.dotnet.projects import EvaluatedProject
@@ -48,7 +45,7 @@ from mutaflow.languages.dotnet.runners.platforms import global_json_asks_for_mtp
 from mutaflow.languages.dotnet.runners.sandbox import SharedWorkspace
 from mutaflow.languages.dotnet.runners.warm_host import why_no_warm_host
 from mutaflow.languages.dotnet.runners.workers import Assembly, KnownTests, LibraryOf, Worker, Workers
-from mutaflow.languages.protocol import BuiltInJob, CanaryJob, InjectedJob, Job, KnownCoverage, Session, VerdictStream
+from mutaflow.languages.protocol import BuiltInJob, CanaryJob, Job, KnownCoverage, Session, VerdictStream
 from mutaflow.languages.runner import Isolation, Suite
 from mutaflow.model.config import Target
 from mutaflow.model.errors import Untrusted
@@ -238,24 +235,13 @@ class _Session:
         return self._dry_run(workers, slower, reuse)
 
     def _discovery(self, ready: Sequence[_Ready]) -> Discovery:
-        entries, mutants = self._instrumented.entries, self._mutants
-        program = partial(layout.program, self.run, self.job.target)
+        mutants = self._mutants
         if self._options.get("coverage-analysis") == "off":
             mutants = list(map(_reached_by_every_test, mutants))
         dry_runs = {assembly.name: dry for assembly, dry in ready}
-
-        def behind(memos: Collection[int]) -> set[int]:
-            return behind_memos(program(), entries, memos)
-
-        discovery = discovery_of(mutants, dry_runs, behind)
-        if isinstance(self.job, InjectedJob) or not any(assembly.platform for assembly, _ in ready):
-            return discovery
         # An isolated run has only one coverage pass, and so cannot observe a memo.
-        observed = [found.coverage for found in discovery.mutants]
-        widened = widened_for_memos(program(), discovery.tests.values(), entries, observed)
-        pairs = zip(discovery.mutants, widened, strict=True)
-        mutants = [replace(found, coverage=coverage) for found, coverage in pairs]
-        return replace(discovery, mutants=tuple(mutants))
+        hides_memos = any(assembly.platform for assembly, _ in ready)
+        return replace(discovery_of(mutants, dry_runs), hides_memos=hides_memos)
 
     def _require_tests(self, ready: Sequence[_Ready]) -> None:
         """Refuses a test project that shows no test for no reason, and a target with no test."""
