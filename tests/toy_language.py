@@ -1,4 +1,4 @@
-"""A stand-in for syntax/: Python functions in one namespace, as a graph of declarations."""
+"""A stand-in for syntax/: Python functions in one namespace, as named declarations."""
 
 import ast
 import io
@@ -27,18 +27,11 @@ class Program:
             ]
             starts = [text.offset(Position(each.start[0], each.start[1] + 1)) for each in tokens]
             ends = [start + len(each.string) for start, each in zip(starts, tokens, strict=True)]
-            strings = frozenset(ast.literal_eval(each.string) for each in tokens if each.type == tokenize.STRING)
-            self.files[file] = CodeFile(digest(" ".join(each.string for each in tokens)), starts, ends, strings)
+            self.files[file] = CodeFile(digest(" ".join(each.string for each in tokens)), starts, ends)
             self._functions += [(file, text, function) for function in module.body]
-        self._index = {function.name: number for number, (_, _, function) in enumerate(self._functions)}
         self.nodes = [
-            ProgramNode(file, function.name, digest(ast.dump(function)), self._uses(function))
-            for file, _, function in self._functions
+            ProgramNode(file, function.name, digest(ast.dump(function))) for file, _, function in self._functions
         ]
-
-    def _uses(self, function):
-        names = {each.id for each in ast.walk(function) if isinstance(each, ast.Name)}
-        return tuple(self._index[name] for name in names if name in self._index)
 
     def node_at(self, file, span):
         return max(n for n, node in enumerate(self.nodes) if node.file == file and self.spans(n)[0].start <= span.start)
@@ -46,12 +39,6 @@ class Program:
     def spans(self, node):
         _, text, function = self._functions[node]
         return [span_of(text, function)]
-
-    def roots(self, test):
-        return [self._index[test.name]] if test.name in self._index else []
-
-    def ambient(self, tests, sources):
-        return [self._index["set_up"]] if "set_up" in self._index else []
 
     def functions(self, file):
         own = [(text, function) for holder, text, function in self._functions if holder == file]

@@ -155,7 +155,7 @@ class ChangedTests:
     def _declarations_by_words(self) -> Mapping[tuple[str, ...], list[_Declaration]]:
         found = defaultdict(list)
         for node in self.before.program.nodes:
-            if node.file and node.file not in self._sources:
+            if node.file not in self._sources:
                 is_a_title = node.name.startswith('"')
                 words = _words_of(node.name if is_a_title else _uncalled(node.name))
                 found[words].append((node.file, node.name))
@@ -250,7 +250,7 @@ class ChangedTests:
         """The plain names that each file declares. What it imports is not among them."""
         program, found = self.before.program, defaultdict[str, set[str]](set)
         for index, node in enumerate(program.nodes):
-            if node.file and program.spans(index) and (name := _plain_name(node.name)):
+            if program.spans(index) and (name := _plain_name(node.name)):
                 found[node.file].add(name)
         return found
 

@@ -238,7 +238,7 @@ def _new_code(prediction: Prediction, focus: Focus) -> Iterator[NewCode]:
 
     with_mutants = {node for node, _ in prediction.placed}
     for node in sorted(prediction.edited - prediction.edited_tests - with_mutants):
-        file, spans = str(model.program.nodes[node].file), model.program.spans(node)
+        file, spans = model.program.nodes[node].file, model.program.spans(node)
         if spans and file not in prediction.unlisted and focus.meets(model, file, spans):
             line = model.text(file).position(spans[0].start).line
             yield NewCode(file, line, model.program.nodes[node].name)
@@ -287,7 +287,7 @@ def _first_change(prediction: Prediction, footprint: Footprint) -> RetestReason:
 def _described(prediction: Prediction, node: int) -> EditedCode:
     model = prediction.target_model
     declaration, spans = model.program.nodes[node], model.program.spans(node)
-    file = str(declaration.file)
+    file = declaration.file
     line = model.text(file).position(spans[0].start).line if spans else 1
     is_new = prediction.previous_hash(file, declaration.name) is None
     return EditedCode(file, line, declaration.name, is_new)

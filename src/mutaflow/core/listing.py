@@ -184,6 +184,5 @@ def _first_token(model: TargetModel, file: str, line: int) -> int | None:
 def _declarations(model: TargetModel) -> dict[str, dict[str, str]]:
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for node in model.program.nodes:
-        if node.file:
-            found[node.file][node.name] = node.hash[:12]
+        found[node.file][node.name] = node.hash[:12]
     return dict(found)

@@ -46,7 +46,7 @@ class Prediction:
         return frozenset(
             number
             for number, node in enumerate(self.target_model.program.nodes)
-            if node.file and self.previous_hash(node.file, node.name) != node.hash[:12]
+            if self.previous_hash(node.file, node.name) != node.hash[:12]
         )
 
     def previous_hash(self, file: str, declaration: str) -> str | None:
@@ -107,7 +107,7 @@ class Prediction:
         model, nodes = self.target_model, self.target_model.program.nodes
         naming: dict[str, int] = {}
         for node in sorted(self.edited_tests, reverse=True):
-            text = model.text(str(nodes[node].file))
+            text = model.text(nodes[node].file)
             for span in model.program.spans(node):
                 naming |= dict.fromkeys(words_in(text.cut(span)), node)
         with_mutants = {node for node, _ in self.placed} if naming else ()
@@ -130,7 +130,7 @@ class Prediction:
     def where(self, node: int, record: Record) -> tuple[str, Sequence[Span]]:
         """A previous mutant's current file and span. If tokens changed there, they are its declaration's."""
         program = self.target_model.program
-        file = str(program.nodes[node].file)
+        file = program.nodes[node].file
         if self.target_model.state.code[file] == self.previous.state.code[record.mutant.file]:
             return file, [span_of(program.files[file], record.anchor)]
         return file, program.spans(node) or [Span(0, len(self.target_model.text(file)))]

@@ -77,7 +77,7 @@ class TargetModel:
     def node_called(self) -> Mapping[tuple[str, str], int]:
         """Each declaration's index, by its file and name."""
         nodes = enumerate(self.program.nodes)
-        return {(node.file, node.name): index for index, node in nodes if node.file}
+        return {(node.file, node.name): index for index, node in nodes}
 
     def text(self, file: str) -> Text:
         if file not in self._texts:

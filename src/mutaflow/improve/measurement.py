@@ -56,12 +56,13 @@ class Measurement:
 
     def node_of(self, item: WorkItem) -> int:
         """The number of the declaration that holds a mutant, in the target's program."""
-        return self._nodes_by_name[item.file, item.result.identity.declaration]
+        return self.target_model.node_called[item.file, item.result.identity.declaration]
 
     def run_with(self, items: Iterable[WorkItem]) -> list[WorkItem]:
         """Every mutant that is run by a test of one of these."""
         tests = _tests_of(items)
-        return [item for item in self.items.values() if not tests.isdisjoint(item.result.coverage.tests)]
+        every_item = self.items.values()
+        return [item for item in every_item if not tests.isdisjoint(item.result.coverage.tests)]
 
     def cache_key(self, file: str) -> str:
         """A hash of all that the work on a file depends on.
@@ -72,20 +73,16 @@ class Measurement:
         survivors = [item for item in self.living.values() if item.file == file]
         nodes = self.target_model.program.nodes
         code = {nodes[self.node_of(item)].hash for item in (*survivors, *self.run_with(survivors))}
-        tests = {key: self._hash_of(self.tests[key]) for key in _tests_of(survivors) & self.tests.keys()}
+        keys = sorted(_tests_of(survivors) & self.tests.keys())
+        tests = [(key, self._hash_of(self.tests[key])) for key in keys]
         ids = sorted(item.id for item in survivors)
-        return digest_of([self.target_model.setup, ids, sorted(code), sorted(tests.items())])
+        return digest_of([self.target_model.state.context, ids, sorted(code), tests])
 
     def _hash_of(self, test: Test) -> str:
         """The hash of a test's own tokens. If those cannot be found, its file's stand in."""
         program = self.target_model.program
         found = declaration_of(test, program) or program.files.get(file_of(test, program))
         return found.hash if found else ""
-
-    @cached_property
-    def _nodes_by_name(self) -> Mapping[tuple[str, str], int]:
-        nodes = enumerate(self.target_model.program.nodes)
-        return {(node.file, node.name): number for number, node in nodes}
 
     @property
     def _extra_results(self) -> list[SliceResult]:

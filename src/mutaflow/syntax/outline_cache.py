@@ -89,7 +89,7 @@ def _by_bytes(outline: Outline, text: Text, key: str) -> Outline:
     """
     if "\ufffd" not in text.value:
         return outline
-    declarations = [declaration._replace(hash=digest(declaration.hash + key)) for declaration in outline.declarations]
+    declarations = [old._replace(hash=digest(old.hash + key)) for old in outline.declarations]
     return outline._replace(hash=key, signatures=key, declarations=declarations)
 
 

@@ -133,7 +133,7 @@ def _work(
     target_model = verdicts.target_model
     costs: Counter[Key] = Counter()
     for node, record in stale:
-        file = str(target_model.program.nodes[node].file)
+        file = target_model.program.nodes[node].file
         seconds = record.verdict.seconds / verdicts.run.workers if record.verdict else 0
         costs[file, record.identity.id] += _milliseconds(seconds or pace.mutant)
     return TargetWork(
@@ -153,7 +153,7 @@ def _source_nodes(target_model: TargetModel) -> Sequence[int]:
 def _guessed_cost(target_model: TargetModel, node: int, pace: Pace) -> int:
     """The cost of a declaration's mutants, from the number of its tokens."""
     program = target_model.program
-    starts = program.files[str(program.nodes[node].file)].starts
+    starts = program.files[program.nodes[node].file].starts
     spans = program.spans(node)
     tokens = sum(bisect_left(starts, span.end) - bisect_left(starts, span.start) for span in spans)
     return _milliseconds(tokens / _TOKENS_A_MUTANT * pace.mutant)

@@ -1,8 +1,7 @@
 """The test frameworks, one row each.
 
 A new framework needs a row here. To run warm it also needs a driver in helpers/, which implements
-WarmHost/IDriver.cs. syntax/vocabulary.py has its attributes for reuse, and test_writing.py has
-them for `improve`. No runner names a framework.
+WarmHost/IDriver.cs. test_writing.py has its attributes for `improve`. No runner names a framework.
 """
 
 import json

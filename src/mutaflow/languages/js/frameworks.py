@@ -3,8 +3,7 @@
 A driver is a script in helpers/ that runs the framework's tests for us. A new framework needs a row
 here and a driver. Any other framework runs through the project's test script.
 
-syntax/vocabulary.py has a framework's names for tests and hooks, for reuse, and test_writing.py
-has them for `improve`.
+test_writing.py has a framework's names for tests and hooks, for `improve`.
 """
 
 from collections.abc import Mapping

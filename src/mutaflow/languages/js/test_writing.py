@@ -43,7 +43,7 @@ class JsLibrary(NamedTuple):
     """The words that a test framework or an assertion library gives a meaning."""
 
     tests: tuple[str, ...] = ()
-    """The functions that declare a test. `syntax/vocabulary.py` must know them too."""
+    """The functions that declare a test. `syntax/suites.py` must know them too."""
     tables: tuple[str, ...] = ()
     """The members of those that run a test for each row of a table."""
     module_mocks: tuple[str, ...] = ()

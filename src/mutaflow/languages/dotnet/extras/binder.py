@@ -402,7 +402,7 @@ def _surroundings(run: Run, model: TargetModel) -> str:
     for path in sorted(paths & run.tree.files.keys()):
         signatures = code[path].signatures if path in code else ""
         hashes[path] = signatures or run.tree.hash(path)
-    return digest_of([model.setup, model.layout.build_inputs, hashes])
+    return digest_of([model.state.context, model.layout.build_inputs, hashes])
 
 
 def _own_code(model: TargetModel, member: Member) -> object:

@@ -50,11 +50,13 @@ def outline(parsed: Parsed) -> Outline:
 
 def _trailing_commas(words: Sequence[str]) -> set[int]:
     """The indexes of the commas that formatters add and drop. The last of `[a,,]` makes a hole."""
-    return {
-        index
-        for index in range(1, len(words) - 1)
-        if words[index] == "," and words[index + 1] in (")", "]", "}") and words[index - 1] not in (",", "[")
-    }
+    found = set()
+    for index in range(1, len(words) - 1):
+        if words[index] == "," and words[index + 1] in (")", "]", "}"):
+            makes_a_hole = words[index - 1] in (",", "[")
+            if not makes_a_hole:
+                found.add(index)
+    return found
 
 
 class _Splitter:

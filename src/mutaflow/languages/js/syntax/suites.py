@@ -57,7 +57,7 @@ def _callee(call: Syntax) -> list[str]:
 
 
 def title(call: Syntax) -> str | None:
-    """The title of a suite or a test. It is None if any of it is computed, or comes from a table."""
+    """The title of a suite or a test. It is None if it is computed, or comes from a table."""
     if not _TABLES.isdisjoint(_callee(call)):
         return None
     pieces, waiting = [], [call["arguments"]]
