@@ -12,6 +12,7 @@ import toy_engine
 from toy import SHOP, Toy
 
 from mutaflow.api import Cancelled, CancelToken, Scope
+from mutaflow.core.journal import Journal
 from mutaflow.languages import ENGINES
 from mutaflow.model import events
 from mutaflow.model.errors import RunFailed, Untrusted
@@ -129,8 +130,8 @@ def test_a_cancel_ends_the_children_keeps_the_finished_verdicts_and_leaves_the_p
 
     assert not psutil.pid_exists(children[0])
     finished = many.newly_tested()
-    journal = many.files.root / ".mutaflow/ledger/shop/journal"
-    assert len(finished) == journal.read_bytes().count(b"\n") == 5
+    journal = Journal(many.files.root / ".mutaflow/ledger/shop").read()
+    assert len(finished) == sum(bool(record.verdict) for record in journal.records) == 5
 
     results = statuses(many.project.test())
     assert finished + many.newly_tested() == list(results)

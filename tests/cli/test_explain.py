@@ -19,14 +19,14 @@ def test_it_says_in_a_sentence_what_changed_and_which_test_it_reaches_and_starts
         "shop: about 1 mutant would be tested again, and 5 verdicts kept; that takes about 1 s",
         "",
         "src/stock.toy:2  10 -> 11",
-        '    same (tests/check.toy:1) changed, and the test "test_left", which killed this mutant, may run that code.',
+        '    same (tests/check.toy:1) changed, and the test "test_left", which killed this mutant, runs that code.',
     ]
     assert not (shop.root / "started").exists()
     shop.run("verify", expect=1)
     assert shop.counts()[:2] == (1, 5)
 
 
-def test_it_says_runs_only_of_a_test_that_was_seen_to_run_the_edited_code(shop):
+def test_it_gives_one_example_for_each_declaration_that_an_edit_reaches(shop):
     shop.edit("src/price.toy", "return 7", "return 3 + 4")
     seen = 'rate (src/price.toy:1) changed, and the test "test_price", which killed this mutant, runs that code.'
     assert sentences(shop) == [seen, seen, "That edit also reaches 1 other mutant in price."]
@@ -49,7 +49,7 @@ def test_it_says_when_code_that_a_test_used_was_removed(tmp_path):
     shop.run("baseline", expect=0)
     (shop.root / "tests/set_up.toy").unlink()
     assert sentences(shop, "src/stock.toy") == [
-        'Some code was removed or moved, and the test "test_left", which killed this mutant, may have run it.'
+        'Some code was removed or moved, and the test "test_left", which killed this mutant, ran it.'
     ]
 
 
@@ -67,8 +67,8 @@ def test_it_says_when_nothing_would_be_tested(shop):
 
 
 def test_it_says_why_everything_would_be_tested(shop, tmp_path):
-    shop.write("data/rows.csv", "1")
-    assert "all mutants would be tested, as data/rows.csv changed" in shop.run("explain", expect=0).output
+    shop.write("toy.cfg", "1")
+    assert "all mutants would be tested, as toy.cfg changed" in shop.run("explain", expect=0).output
     new = Toy.create(tmp_path / "new")
     new.commit()
     assert "no ledger of earlier verdicts yet" in new.run("explain", expect=0).output
@@ -88,3 +88,23 @@ def test_where_no_known_mutant_is_reached_it_speaks_of_the_new_ones(shop):
     output = shop.run("explain", expect=0).output
     assert output.startswith("shop: only new mutants, if any, would be tested, and 6 verdicts kept; ")
     assert "tax is new or changed, so any mutant in it would be tested." in output
+
+
+def test_it_names_a_file_that_a_test_reads_and_one_that_takes_a_build_to_judge(shop):
+    shop.write("data/left.txt", "9")
+    shop.edit("tests/shop.toy", "== 9", "== int(read('data/left.txt'))")
+    shop.run("verify", expect=0)
+    shop.write("data/left.txt", "09")
+    assert sentences(shop) == [
+        'There is a change to data/left.txt, and the test "test_left", which killed this mutant, reads it.'
+    ]
+    shop.write("data/more.txt", "")
+    assert "data/more.txt changed, and only a build can show" in shop.run("explain", expect=0).output
+
+
+def test_it_names_code_that_only_the_mutant_makes_a_test_run(tmp_path):
+    source = "def fee():\n    return far() if 0 else None\n\ndef far():\n    return None\n"
+    project = Toy.create(tmp_path / "shop", {**SHOP, "src/fee.toy": source, "tests/fee.toy": TEST_OF_NOTHING})
+    project.run("baseline", expect=0)
+    project.edit("src/fee.toy", "    return None", "    return []")
+    assert sentences(project)[0] == "far (src/fee.toy:4) changed, and a test that this verdict rests on ran that code."

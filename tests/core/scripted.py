@@ -48,6 +48,7 @@ class Script:
     groups: list
     isolations: frozenset
     checks_state: bool = False
+    runs_single_tests: bool = False
     needs: dict = field(default_factory=dict)
     """A test fails unless this other one has run before it."""
     flaky: dict = field(default_factory=dict)
@@ -67,7 +68,7 @@ class Script:
 
     def verdicts(self, seed=0, workers=1, listener=ignore):
         runners = [ScriptedRunner(self, random.Random(seed + worker)) for worker in range(workers)]
-        suite = Suite(self.groups, self.isolations)
+        suite = Suite(self.groups, self.isolations, runs_single_tests=self.runs_single_tests)
         execution = Execution(Run(None, workers, listener), "toy", suite, runners.__getitem__, threading.Event())
         return {each: verdict.status for each, verdict in execution.test(self.mutant_runs)}
 
@@ -127,6 +128,7 @@ def random_script(seed, *, flaky=False):
     ]
     offered = chance.choice([{NEW}, {NEW, RELOADED}, {NEW, RELOADED, SAME}])
     script = Script(groups, frozenset(offered), checks_state=SAME not in offered and chance.random() < 0.5)
+    script.runs_single_tests = bool(seed % 2)
     tests = script.tests
     script.needs = {test: chance.choice(tests[:at]) for at, test in enumerate(tests) if at and chance.random() < 0.25}
     script.flaky = {chance.choice(tests): 0.3} if flaky else {}

@@ -1,242 +1,159 @@
-import random
+"""Each condition of the impact rule, on footprints that are written by hand."""
+
 from dataclasses import replace
 
 import pytest
-from core.snapshots import from_scratch
+from core.worlds import World, covered_by, units
 
-from mutaflow.core.impact import ImpactRule, fingerprints
-from mutaflow.core.prediction import Prediction
+from mutaflow.core.impact import ImpactRule
+from mutaflow.model.footprints import Unit
 from mutaflow.model.mutants import Coverage, Status, Verdict
 
-FUNCTIONS = 9
-
-
-def untested(record):
-    """As a discovery has it."""
-    return record._replace(verdict=None) if record.coverage else record
-
-
-def kept(before, after, change=lambda record: record):
-    """The current mutants by declaration and replacement, where the rule keeps a verdict."""
-    rule = ImpactRule(replace(before, records=list(map(change, before.records))), after.state, after.fingerprints)
-    found = {
-        (each.identity.declaration, each.mutant.replacement): rule.kept(untested(change(each)))
-        for each in after.records
-    }
-    return {key: verdict.status for key, verdict in found.items() if verdict}
+SHOP = World(
+    units("price other far idle host") | units("a1 a2 setUpA", file="A") | units("b1", file="B"),
+    {"A#1": "a1 price file:rates", "A#2": "a2 other", "A": "setUpA", "B#1": "b1 other", "": ""},
+    shared="host",
+)
+KILL = SHOP.kill("A#1", "a1 setUpA price far file:rates")
+SURVIVOR = SHOP.survivor("A#1", "a1 a2 setUpA price other far file:rates")
+STATIC = Coverage(every_test=True)
+NEW = units("new")
+
+
+def rule_for(before, record, after, stale=()):
+    return ImpactRule(before.snapshot(record), after.snapshot(), set(stale))
+
+
+def kept(record, after, *, before=SHOP, stale=(), coverage=None, **now):
+    current = record._replace(verdict=None, coverage=covered_by(coverage or record.coverage), **now)
+    return rule_for(before, record, after, stale).kept(current)
+
+
+@pytest.mark.parametrize("record", [KILL, SURVIVOR], ids=["a kill", "a survivor"])
+class TestEveryVerdict:
+    def test_is_kept_after_edits_to_what_it_never_ran_and_its_footprint_is_renumbered(self, record):
+        after = SHOP.edited("idle").but(NEW)
+        names = " ".join(
+            name for name in [*SHOP.units, "file:rates"] if record.verdict.footprint.meets(SHOP.footprint(name))
+        )
+        assert kept(record, after) == replace(record.verdict, footprint=after.footprint(names))
+
+    @pytest.mark.parametrize("unit", ["far", "setUpA", "host"])
+    def test_is_lost_with_code_that_only_the_mutant_ran_with_its_set_up_and_with_shared_code(self, record, unit):
+        assert not kept(record, SHOP.edited(unit))
+
+    def test_is_lost_with_a_file_that_it_read_though_the_code_is_the_same(self, record):
+        assert not kept(record, SHOP, stale=["file:rates"])
+        assert kept(record, SHOP, stale=["file:other"])
 
-
-class Generated:
-    """Functions that call later ones, some only on a branch that it takes a mutant to enter, and tests of them."""
-
-    def __init__(self, seed):
-        self.chance = random.Random(seed)
-        self.bodies = [self.body(n) for n in range(FUNCTIONS)]
-        self.tests = {n: self.test() for n in range(5)}
-
-    def body(self, n):
-        def term():
-            callee = self.chance.randrange(n + 1, FUNCTIONS + 3)
-            return f"f{callee}()" if callee < FUNCTIONS else str(self.chance.randrange(4))
+    def test_is_lost_with_its_site(self, record):
+        assert not kept(record, SHOP.but(NEW), site="elsewhere")
 
-        return self.chance.choice([term(), f"{term()} + {term()}", f"{term()} if 0 else {term()}", f"{term()} * 0"])
+    @pytest.mark.parametrize("runs_it", ["A#1", "A#2", "A", ""])
+    def test_is_lost_when_its_group_or_the_global_set_up_comes_to_run_an_addition(self, record, runs_it):
+        gains = {runs_it: f"{SHOP.clean[runs_it]} new"}
+        assert not kept(record, SHOP.but(NEW, gains))
+        assert kept(record, SHOP.but(units("new", acts=False), gains))
 
-    def test(self):
-        """Some call by reflection, so that only coverage shows what they run. That takes a mutant to cover."""
-        n = self.chance.randrange(FUNCTIONS)
-        return self.chance.choice([f"f{n}()", f"f{n}() // 2", f"globals()['f{n}']()"])
+    def test_is_lost_when_its_test_finds_a_new_file(self, record):
+        assert not kept(record, SHOP.but(clean={"A#1": "a1 price file:rates file:local-rates"}))
 
-    def edit(self):
-        n, kind = self.chance.randrange(FUNCTIONS), self.chance.randrange(4)
-        if kind < 2:
-            self.bodies[n] = self.body(n)
-        elif kind == 2:
-            self.tests[n] = self.test()
-        else:
-            del self.tests[self.chance.choice(list(self.tests))]
+    def test_is_kept_when_only_another_group_is_diverted(self, record):
+        assert kept(record, SHOP.but(NEW, {"B#1": "b1 new"}))
 
-    def files(self):
-        code = [f"def f{n}():\n    return 1 * ({body})\n" for n, body in enumerate(self.bodies)]
-        names = {}
-        exec("".join(code), names)
-        tests = [f"def test_{n}():\n    assert {call} == {eval(call, names)}\n" for n, call in self.tests.items()]
-        return {"lib_a": "".join(code[::2]), "lib_b": "".join(code[1::2]), "tests": "".join(tests)}
+    def test_is_lost_when_another_group_shows_that_code_which_only_the_mutant_ran_leads_to_an_addition(self, record):
+        before = SHOP.but(clean={"B#1": "b1 far"})
+        assert not kept(record, before.but(NEW, {"B#1": "b1 far new"}), before=before)
 
+    def test_is_lost_with_an_import_that_acted(self, record):
+        before = replace(SHOP.but(clean={"A": "setUpA idle"}), units=SHOP.units | {"setUpA": Unit("", order=("idle",))})
+        assert not kept(record, before.but({"setUpA": Unit("")}, {"A": "setUpA"}), before=before)
+        assert kept(record, before.but({"setUpA": Unit("")}), before=before)
 
-@pytest.fixture(scope="module")
-def histories(tmp_path_factory):
-    def history(seed):
-        project, folder = Generated(seed), tmp_path_factory.mktemp("history")
-        _, before = from_scratch(folder / "before", project.files())
-        project.edit()
-        return before, *from_scratch(folder / "after", project.files())
+    def test_with_no_footprint_is_kept_only_in_the_very_same_state(self, record):
+        record = record._replace(verdict=replace(record.verdict, footprint=None))
+        assert kept(record, SHOP)
+        assert not kept(record, SHOP.edited("idle"))
+        assert not kept(record, SHOP, stale=["file:other"])
 
-    return [history(seed) for seed in range(120)]
 
+class TestAKill:
+    def test_is_kept_beside_a_new_test_and_the_suite_around_that(self):
+        new_test = units("a3 describe", file="A")
+        assert kept(KILL, SHOP.but(new_test, {"A#3": "a3 price", "A": "setUpA describe"}), coverage="A#1 A#3")
 
-def test_every_kept_verdict_is_that_of_a_run_from_scratch(histories):
-    flips = 0
-    for seed, (before, _, after) in enumerate(histories):
-        rule = ImpactRule(before, after.state, after.fingerprints)
-        for record in after.records:
-            earlier, verdict = rule.earlier(record.key), rule.kept(untested(record))
-            flips += bool(earlier and earlier.verdict.status is not record.verdict.status)
-            assert verdict is None or verdict.status is record.verdict.status, (seed, record)
-    assert flips > 100, "the edits must be able to make a verdict stale"
+    def test_is_lost_if_a_new_test_comes_with_set_up_from_another_file(self):
+        assert not kept(KILL, SHOP.but(units("a3", file="A") | NEW, {"A#3": "a3", "A": "setUpA new"}))
 
+    def test_is_kept_when_another_test_of_its_group_is_edited_and_runs_more(self):
+        assert kept(KILL, SHOP.edited("a2").but(clean={"A#2": "a2 other idle"}))
 
-def test_most_verdicts_are_kept(histories):
-    rules = [(ImpactRule(before, after.state, after.fingerprints), after) for before, _, after in histories]
-    outcomes = [rule.kept(untested(record)) is not None for rule, after in rules for record in after.records]
-    assert sum(outcomes) / len(outcomes) > 0.6
+    def test_is_lost_when_its_control_runs_edited_code_that_the_mutant_had_skipped(self):
+        assert not kept(SHOP.kill("A#2", "a2 setUpA"), SHOP.edited("other"))
 
+    def test_is_lost_when_its_killer_has_gone_or_no_longer_reaches_it(self):
+        assert not kept(KILL, SHOP.but(without="A#1"), coverage="A#2")
+        assert not kept(KILL, SHOP.but(NEW), coverage="B#1")
+        assert not kept(KILL, SHOP.but(NEW), coverage=replace(STATIC, groups=frozenset("B")))
+        assert kept(KILL, SHOP.but(NEW), coverage=STATIC)
 
-def test_tests_that_are_spared_would_have_passed(histories):
-    spared = 0
-    for before, _, after in histories:
-        rule = ImpactRule(before, after.state, after.fingerprints)
-        for record in after.records:
-            spared += len(rule.run_for(record).passed)
-            assert not rule.run_for(record).passed & set(record.verdict.killed_by)
-    assert spared > 100
+    @pytest.mark.parametrize("killer", ["B#1", ""], ids=["through state", "outside any test"])
+    def test_by_no_covering_test_needs_those_to_run_as_they_did(self, killer):
+        record = SHOP.kill(killer, "a1 price b1", coverage="A#1", status=Status.TIMEOUT)
+        assert kept(record, SHOP.but(NEW))
+        assert not kept(record, SHOP.but(NEW), coverage="A#2")
+        assert not kept(record, SHOP.but(NEW, {"A#2": "a2 new"}))
 
 
-def test_the_prediction_misses_few_of_the_mutants_that_need_testing(histories):
-    needed = missed = 0
-    for before, target_model, after in histories:
-        rule, prediction = ImpactRule(before, after.state, after.fingerprints), Prediction(target_model, before)
-        predicted = prediction.edited.union(node for node, _ in prediction.again)
-        for record in after.records:
-            if record.coverage and not rule.kept(untested(record)):
-                needed += 1
-                missed += target_model.node_called[record.mutant.file, record.identity.declaration] not in predicted
-    assert missed < needed / 5
+class TestASurvivor:
+    def test_is_lost_to_a_new_test_in_its_group_and_not_to_one_elsewhere(self):
+        assert not kept(SURVIVOR, SHOP.but(NEW, {"A#3": "new"}))
+        assert kept(SURVIVOR, SHOP.but(NEW, {"B#2": "new"}))
 
+    def test_is_lost_when_an_unchanged_group_comes_to_reach_it(self):
+        assert not kept(SURVIVOR, SHOP.but(NEW), coverage="A#1 B#1")
 
-LIBRARY = "def double(n):\n    return n * 2\ndef low(n):\n    return n < 10\n"
-DOUBLE, LOW = "def test_double():\n    assert double(1) == 2\n", "def test_low():\n    assert low(1)\n"
-OTHER = "def test_other():\n    pass\n"
-KILL, SURVIVOR = ("double", "3"), ("low", "11")
+    def test_that_is_static_is_lost_to_a_new_test_in_any_group_that_may_load_it(self):
+        after = SHOP.but(NEW, {"B#2": "new"})
+        assert not kept(SURVIVOR._replace(coverage=STATIC), after)
+        assert kept(SURVIVOR._replace(coverage=replace(STATIC, groups=frozenset("A"))), after)
 
+    @pytest.mark.parametrize(("state", "is_kept"), [("cache", False), ("log", True)])
+    def test_is_lost_to_an_edited_test_that_shares_state_with_its_group(self, state, is_kept):
+        before = SHOP.but(units("price", state=("cache",)) | units("b1", state=(state,)))
+        record = before.survivor("A#1", "a1 price")
+        assert bool(kept(record, before.edited("b1"), before=before)) is is_kept
 
-def compare(tmp_path, before, after, change=lambda record: record):
-    snapshots = [from_scratch(tmp_path / name, files)[1] for name, files in (("before", before), ("after", after))]
-    return set(kept(*snapshots, change))
+    @pytest.mark.parametrize("hides_memos", [False, True])
+    def test_is_lost_to_a_new_test_that_shares_state_only_where_memos_are_hidden(self, hides_memos):
+        before = SHOP.but(units("price", state=("cache",)), hides_memos=hides_memos)
+        after = before.but(units("new", state=("cache",)), {"B#2": "new"})
+        assert bool(kept(before.survivor("A#1", "a1 price"), after, before=before)) is not hides_memos
 
+    @pytest.mark.parametrize(("edited", "passed"), [("b1", {"A#1", "A#2"}), ("far", set())])
+    def test_is_spared_its_unaffected_groups_unless_they_may_have_run_the_edit(self, edited, passed):
+        record, after = SHOP.survivor("A#1 B#1", "a1 b1 far"), SHOP.edited(edited)
+        request = rule_for(SHOP, record, after).run_for(record)
+        assert request.passed == passed
+        assert request.footprint_of_passed == after.footprint("a1 far" if passed else "")
 
-def test_a_new_covering_test_spares_a_kill_but_not_a_survivor(tmp_path):
-    more = "def test_both():\n    assert low(double(1))\n"
-    before = {"lib": LIBRARY, "tests": DOUBLE + LOW}
-    assert compare(tmp_path, before, {**before, "more": more}) == {KILL}
 
+def test_a_mutant_that_is_no_longer_ignored_is_tested():
+    assert not kept(KILL._replace(verdict=Verdict(Status.IGNORED)), SHOP)
 
-def test_a_deleted_test_spares_a_survivor_but_not_its_own_kill(tmp_path):
-    both = "def test_weak():\n    assert low(1) and double(0) == 0\n"
-    assert compare(tmp_path, {"lib": LIBRARY, "tests": DOUBLE + LOW + both}, {"lib": LIBRARY, "tests": both}) == {
-        SURVIVOR
-    }
 
+def test_a_stale_kill_is_tried_first_against_its_killer():
+    assert rule_for(SHOP, KILL, SHOP.edited("price")).run_for(KILL._replace(site="edited")).first == ("A#1",)
 
-def test_a_timeout_needs_the_very_same_tests(tmp_path):
-    def timed_out(record):
-        return record._replace(verdict=Verdict(Status.TIMEOUT))
 
-    before = {"lib": LIBRARY, "tests": DOUBLE + LOW + LOW.replace("test_low", "test_again")}
-    assert compare(tmp_path, before, {**before, "tests": DOUBLE + LOW}, timed_out) == {KILL}
+@pytest.mark.parametrize(("files", "is_followed"), [(["old.cs"], True), (["old.cs", "copy.cs"], False)])
+def test_a_mutant_is_followed_out_of_a_deleted_file_unless_it_has_a_twin(files, is_followed):
+    previous = SHOP.snapshot(*(KILL._replace(mutant=replace(KILL.mutant, file=file)) for file in files))
+    rule = ImpactRule(previous, SHOP.but(NEW).snapshot(), set())
+    assert bool(rule.kept(KILL._replace(verdict=None))) is is_followed
 
 
-def static(record):
-    return record._replace(coverage=Coverage(every_test=True))
-
-
-def test_any_new_test_may_kill_a_static_survivor(tmp_path):
-    before = {"lib": LIBRARY, "tests": DOUBLE + LOW}
-    assert compare(tmp_path, before, {**before, "more": OTHER}, static) == {KILL}
-
-
-def test_a_static_survivor_is_known_to_pass_only_the_tests_that_no_edit_reaches(tmp_path):
-    files = {"lib": LIBRARY, "tests": DOUBLE + LOW}
-    before = from_scratch(tmp_path / "before", files)[1]
-    after = from_scratch(tmp_path / "after", {**files, "tests": DOUBLE + LOW.replace("(1)", "(2)") + OTHER})[1]
-    rule = ImpactRule(replace(before, records=list(map(static, before.records))), after.state, after.fingerprints)
-
-    passed = {each.identity.declaration: rule.run_for(static(each)).passed for each in after.records}
-
-    assert passed["double"] == set()
-    assert [after.tests[key].name for key in passed["low"]] == ["test_double"]
-
-
-def test_an_edit_to_global_set_up_affects_every_test(tmp_path):
-    before = {"lib": LIBRARY, "tests": DOUBLE + LOW, "setup": "def set_up():\n    pass\n"}
-    assert compare(tmp_path, before, {**before, "setup": "def set_up():\n    print\n"}) == set()
-
-
-def test_a_moved_file_keeps_its_verdicts(tmp_path):
-    tests = {"tests": DOUBLE + LOW}
-    assert compare(tmp_path, {"lib": LIBRARY, **tests}, {"lib_moved": LIBRARY, **tests}) == {KILL, SURVIVOR}
-
-
-def test_of_equal_mutants_in_two_deleted_files_neither_is_taken_for_the_moved_one(tmp_path):
-    tests = {"tests": DOUBLE + LOW}
-    before = from_scratch(tmp_path / "before", {"lib": LIBRARY, "lib_copy": LIBRARY, **tests})[1]
-    after = from_scratch(tmp_path / "after", {"lib_moved": LIBRARY, **tests})[1]
-    rule = ImpactRule(before, after.state, after.fingerprints)
-    assert {rule.earlier(each.key) for each in after.records} == {None}
-
-
-def test_a_static_survivor_outlives_an_edit_that_no_test_reaches(tmp_path):
-    before = {"lib": LIBRARY, "tests": DOUBLE + LOW}
-    assert compare(tmp_path, before, {**before, "lib_new": "def new():\n    return 1\n"}, static) == {KILL, SURVIVOR}
-
-
-@pytest.fixture
-def rule_after(tmp_path):
-    """The rule for an unchanged project in which each mutant had this verdict, and one of the current mutants."""
-    _, current = from_scratch(tmp_path / "project", {"lib": LIBRARY, "tests": DOUBLE + LOW})
-
-    def make(verdict):
-        previous = replace(current, records=[each._replace(verdict=verdict) for each in current.records])
-        return ImpactRule(previous, current.state, current.fingerprints), untested(current.records[0])
-
-    return make
-
-
-def test_a_mutant_that_is_no_longer_ignored_is_tested(rule_after):
-    rule, record = rule_after(Verdict(Status.IGNORED))
-    assert rule.kept(record) is None
-
-
-@pytest.mark.parametrize(("status", "known_infinite_loop"), [(Status.TIMEOUT, True), (Status.SURVIVED, False)])
-def test_only_a_timeout_is_known_to_be_endless(rule_after, status, known_infinite_loop):
-    rule, record = rule_after(Verdict(status))
-    assert rule.run_for(record).known_infinite_loop is known_infinite_loop
-
-
-@pytest.mark.parametrize("status", [Status.KILLED, Status.SURVIVED, Status.TIMEOUT])
-def test_no_verdict_outlives_an_edit_that_its_mutant_can_reach_even_if_no_test_looks_affected(rule_after, status):
-    rule, record = rule_after(Verdict(status, ("test_double",) if status is Status.KILLED else ()))
-    assert rule.kept(record).status is status
-    assert rule.kept(record._replace(reach="after an edit")) is None
-
-
-def test_a_survivor_is_tested_again_when_an_unchanged_test_comes_to_run_it(rule_after):
-    rule, record = rule_after(Verdict(Status.SURVIVED))
-    assert rule.unaffected == {"test_double", "test_low"}
-    assert rule.kept(record._replace(coverage=Coverage(rule.unaffected))) is None
-
-
-def test_a_survivor_is_tested_again_when_its_test_is_edited(tmp_path):
-    before = {"lib": LIBRARY, "tests": DOUBLE + LOW}
-    assert compare(tmp_path, before, {**before, "tests": DOUBLE + LOW.replace("(1)", "(2)")}) == {KILL}
-
-
-@pytest.mark.parametrize(("file", "affected"), [("lib_settings", {"test_double", "test_low"}), ("lib", set())])
-def test_static_code_in_a_file_that_no_test_leads_to_counts_for_every_test(tmp_path, file, affected):
-    def fingerprints_with(limit):
-        files = {"lib": LIBRARY, "tests": DOUBLE + LOW}
-        files[file] = files.get(file, "") + f"def limit():\n    return {limit}\n"
-        model, snapshot = from_scratch(tmp_path / str(limit), files)
-        return fingerprints(model, snapshot.tests, [(model.node_called[file, "limit"], Coverage(every_test=True))])
-
-    before, after = fingerprints_with(1), fingerprints_with(2)
-    assert {test for test in before if before[test] != after[test]} == affected
+def test_what_kept_verdicts_share_stays_watched_though_this_run_did_not_read_it():
+    before, after = replace(SHOP, shared="host file:config"), SHOP.but(NEW, shared="")
+    watching = rule_for(before, KILL, after).with_what_is_shared(after.snapshot())
+    assert watching.recording.shared == after.footprint("host file:config")

@@ -1,4 +1,5 @@
 import errno
+import itertools
 import os
 import random
 import signal
@@ -7,7 +8,9 @@ import time
 import psutil
 import pytest
 import toy_engine
-from toy import Toy
+from toy import SHOP, Toy
+
+from mutaflow.model.errors import RunFailed
 
 MANY = {
     "src/many.toy": "".join(f"def f{n}():\n    return {n}\n" for n in range(30)),
@@ -54,7 +57,7 @@ def test_a_signal_at_any_moment_loses_nothing_and_leaves_nothing(tmp_path, finis
         if "to test" in line or seed < 3:
             wait_until(lambda: saved(project) >= 5 or process.poll() is not None)
         time.sleep(chance.random() / 50)
-        known = saved(project)
+        known = min(30, saved(project))
         process.send_signal(number)
         output, _ = process.communicate()
     assert "Traceback" not in output
@@ -104,3 +107,31 @@ def test_an_edit_during_a_run_never_gets_the_verdicts_of_the_text_before(tmp_pat
     assert not (project.root / "mutation-baseline.json").exists()
     project.run("baseline", expect=0)
     assert project.verdicts()["src/stock.toy", 2, 12, 2, 14, "Toy", "11"] == "Survived"
+
+
+def test_an_edit_to_a_file_that_nothing_reads_does_not_end_the_run(tmp_path, monkeypatch):
+    project, original = Toy.create(tmp_path / "shop", {**SHOP, "data/Dockerfile": "FROM a"}), toy_engine.Session.test
+
+    def edit_first(*arguments):
+        project.write("data/Dockerfile", "FROM another")
+        return original(*arguments)
+
+    monkeypatch.setattr(toy_engine.Session, "test", edit_first)
+    project.run("baseline", expect=0)
+    assert project.counts() == (4, 0, 1)
+
+
+def test_an_edit_after_a_stopped_run_loses_only_the_verdicts_that_it_reaches(tmp_path, monkeypatch, finished):
+    project, original = Toy.create(tmp_path / "many", MANY), toy_engine.Session.test
+
+    def stop_after_twenty(*arguments):
+        yield from itertools.islice(original(*arguments), 20)
+        raise RunFailed("the machine stops")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(toy_engine.Session, "test", stop_after_twenty)
+        project.run("baseline", expect=2)
+    project.edit("tests/many.toy", "f1() == 1", "f1() >= 1")
+    project.run("baseline", expect=0)
+    assert project.counts()[0] == 11
+    assert project.verdicts() == finished.verdicts() | {("src/many.toy", 4, 12, 4, 13, "Toy", "2"): "Survived"}

@@ -1,61 +1,68 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import toy_engine
 from core.snapshots import from_scratch
 
-from mutaflow.core.known_coverage import known_coverage
-from mutaflow.languages.protocol import KnownCoverage
-from mutaflow.model.mutants import Coverage, DiscoveredMutant
+from mutaflow.core.known_coverage import KeptDryRun, kept_dry_run
+from mutaflow.model.footprints import Footprint
+from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Status, Verdict
 
 FILES = {
-    "lib": "def double(n):\n    return n * 2\ndef low(n):\n    return n < 10\n",
+    "lib": "def double(n):\n    return n * 2\ndef low(n):\n    return same(n) < 10\n",
     "lib_plain": "def same(n):\n    return n\n",
     "tests": "def test_double():\n    assert double(1) == 2\ndef test_low():\n    assert low(1)\n",
 }
+LOW = {"lib": FILES["lib"].replace("< 10", "<= 10")}
 
 
 @pytest.fixture
-def known_after(tmp_path):
-    """What is known after these edits. `change` alters the previous records."""
+def kept_after(tmp_path):
+    """What is kept after these edits. `change` alters each previous record."""
 
-    def known(edits, sources_before=None, change=lambda records: records):
+    def kept(edits, sources_before=None, change=lambda record: record):
         _, before = from_scratch(tmp_path / "before", FILES, sources_before)
         model, after = from_scratch(tmp_path / "after", FILES | edits)
-        mutants = [DiscoveredMutant(record.mutant, Coverage()) for record in after.records]
-        return known_coverage(model, replace(before, records=change(before.records)), mutants)
+        mutants = [DiscoveredMutant(record.mutant, Coverage(), site=record.site) for record in after.records]
+        recorder = SimpleNamespace(units=after.recording.units)
+        return kept_dry_run(model, replace(before, records=list(map(change, before.records))), mutants, recorder)
 
-    return known
+    return kept
 
 
-def test_a_test_that_runs_no_edited_function_keeps_its_coverage(known_after):
-    known = known_after({"lib": FILES["lib"].replace("< 10", "<= 10")})
+@pytest.mark.parametrize("edits", [LOW, {"lib_plain": "def same(n):\n    return +n\n"}])
+def test_a_test_that_runs_no_edited_function_keeps_its_coverage(kept_after, edits):
+    known = kept_after(edits).known
     assert known.tests == {"test_double"}
     assert known.coverage["0"].tests == {"test_double"}
 
 
-def test_nothing_is_known_after_an_edit_to_a_function_whose_callers_no_mutant_recorded(known_after):
-    assert known_after({"lib_plain": "def same(n):\n    return +n\n"}) == KnownCoverage()
+def test_the_tests_that_a_dry_run_left_out_keep_their_footprints(kept_after):
+    kept, ran = kept_after(LOW), {"test_low": Footprint(0b10110)}
+    discovery = Discovery((), dict.fromkeys(["test_double", "test_low"]), ran)
+    assert kept.completed(discovery).clean == {"": Footprint(), "test_double": Footprint(0b01001), **ran}
 
 
-def test_nothing_is_known_after_an_edit_to_code_that_runs_once_for_all_tests(known_after):
-    def static(records):
-        return [record._replace(coverage=Coverage(every_test=True)) for record in records]
-
-    assert known_after({"lib": FILES["lib"].replace("< 10", "<= 10")}, change=static) == KnownCoverage()
+def test_nothing_is_kept_after_an_addition_that_any_test_may_come_to_run(kept_after):
+    assert kept_after({"lib_plain": FILES["lib_plain"] + "def set_up():\n    pass\n"}) == KeptDryRun()
 
 
-def test_nothing_is_known_while_a_source_has_never_been_listed(known_after):
-    assert known_after({}, sources_before=("lib",)) == KnownCoverage()
+def test_nothing_is_kept_after_an_edit_to_code_that_runs_once_for_all_tests(kept_after):
+    assert kept_after(LOW, change=lambda record: record._replace(coverage=Coverage(every_test=True))) == KeptDryRun()
 
 
-def test_nothing_is_known_if_unedited_code_has_a_mutant_that_it_lacked(known_after):
-    assert known_after({}, change=lambda records: records[1:]) == KnownCoverage()
+def test_nothing_is_kept_while_a_source_has_never_been_listed(kept_after):
+    assert kept_after({}, sources_before=("lib",)) == KeptDryRun()
+
+
+def test_nothing_is_kept_if_a_mutant_has_come_to_compile(kept_after):
+    assert kept_after({}, change=lambda record: record._replace(verdict=Verdict(Status.COMPILE_ERROR))) == KeptDryRun()
 
 
 def test_a_session_that_awaits_coverage_gets_it_before_its_dry_run(shop, monkeypatch):
     def uncovered(session):
-        return [DiscoveredMutant(found.mutant, Coverage()) for found in session.discovery.mutants]
+        return [replace(found, coverage=Coverage()) for found in session.discovery.mutants]
 
     given = []
     monkeypatch.setattr(toy_engine.Session, "awaiting_coverage", property(uncovered))

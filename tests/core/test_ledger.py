@@ -2,12 +2,13 @@ import gzip
 import shutil
 
 import pytest
+from core.worlds import World
 from toy import Toy
 
 from mutaflow.core import ledger
-from mutaflow.core.ledger import Journal
-from mutaflow.core.snapshot import TargetState
-from mutaflow.model.mutants import Status, Verdict
+from mutaflow.core.encoding import decode, encode
+from mutaflow.model.footprints import Unit
+from mutaflow.model.mutants import Coverage
 
 
 def snapshots(project):
@@ -54,9 +55,9 @@ def test_its_size_is_bounded_and_the_newest_state_stays(shop, monkeypatch, bound
     assert shop.counts() == (0, 6, 0)
 
 
-def test_a_journal_gives_back_its_verdicts_to_the_same_state_only(tmp_path):
-    state, killed = TargetState({}, {"a": "1"}, ("a",)), Verdict(Status.KILLED, ("t",), "line one\nline two")
-    with Journal(tmp_path, state).writing() as add:
-        add(("a", "first"), killed)
-    assert Journal(tmp_path, state).read() == {("a", "first"): killed}
-    assert Journal(tmp_path, TargetState({}, {"a": "2"}, ("a",))).read() == {}
+def test_a_snapshot_comes_back_as_it_was_saved():
+    units = {"a": Unit("1", needs=("b", "absent"), members=("m",), state=("s",), file="a.cs", line=3), "b": Unit("2")}
+    world = World(units, {"A#1": "a file:x", "A": "b"}, shared="b variable:V")
+    kill, static = world.kill("A#1", "a b file:x"), Coverage(every_test=True, groups=frozenset("A"))
+    saved = world.snapshot(kill, world.survivor(static, None)._replace(verdict=None))
+    assert decode(saved.state, saved.reads, encode(saved)) == saved

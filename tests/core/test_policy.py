@@ -6,9 +6,10 @@ import pytest
 from core.scripted import NEW, RELOADED, SAME, mutant, random_script
 
 from mutaflow.core.policy import TRIES, Policy
-from mutaflow.languages.runner import Ending, Group, RunResult, Suite
+from mutaflow.languages.runner import Ending, Group, RunResult, Suite, SuiteFootprints
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.events import FlakyTestFound
+from mutaflow.model.footprints import Footprint
 from mutaflow.model.limits import LONG, SHORT
 from mutaflow.model.mutants import Coverage, MutantRun, Status, Verdict
 
@@ -113,8 +114,10 @@ class TestKills:
         assert (list(map(told, requests)), decider.memory.unchecked) == (["new a control"], set())
 
     def test_a_remembered_control_that_fails_at_the_end_refuses_the_run(self):
+        decider = policy()
+        assert dialogue(decider, mutant_run("a2"), fail(), PASS, fail())[0] == "Killed"
         with pytest.raises(Untrusted, match='"a2" passed at the start'):
-            follow(policy().check_control(("a1", "a2")), [fail()] * TRIES)
+            follow(decider.check_control(("a1", "a2")), [fail()] * TRIES)
 
     def test_tests_that_fail_their_control_get_their_neighbours_and_then_the_suite(self):
         decider, fails_anyway = policy(shared=True), [fail()] * (1 + TRIES)
@@ -351,13 +354,61 @@ class TestTimeouts:
         with pytest.raises(Untrusted):
             dialogue(policy(), mutant_run("a2"), *[HANG] * 16)
 
-    @pytest.mark.parametrize("isolations", [(), (RELOADED,)])
-    def test_a_known_endless_loop_is_believed_at_once(self, isolations):
-        assert dialogue(policy(*isolations), mutant_run("a2", known_infinite_loop=True), HANG)[0] == "Timeout"
+
+def ran(units, *tests, ending=Ending.FAILED, **facts):
+    """A run that executed these bits. Its last test ends it."""
+    culprit = "" if ending is Ending.PASSED else tests[-1]
+    return RunResult(ending, tests, culprit, f"no {units}", footprint=Footprint(units), **facts)
+
+
+def passed(units, *tests, **facts):
+    return ran(units, *tests, ending=Ending.PASSED, **facts)
+
+
+class TestFootprints:
+    """Bits 0 and 1 are the code of the tests a1 and a2, and the others are mutated code."""
+
+    SEEN = SuiteFootprints(clean=Footprint(0b011111), outside_sources=0b11)
+    WIDE, NARROW = ran(0b1111, "a1", "a2"), ran(0b1010, "a2")
+
+    def decide(self, decider, *results):
+        verdict, requests = follow(decider.decide(mutant_run("a2")), results)
+        return verdict.status, verdict.footprint, [" ".join(request.tests) for request in requests]
 
     @pytest.mark.parametrize("isolations", [(), (RELOADED,)])
-    def test_but_its_failure_is_checked_like_any_other(self, isolations):
-        assert (
-            dialogue(policy(*isolations), mutant_run("a2", known_infinite_loop=True), fail(), PASS, PASS)[0]
-            == "Survived"
-        )
+    def test_a_kill_that_holds_alone_rests_on_its_test_and_on_the_test_code_before_it(self, isolations):
+        decider = policy(*isolations, footprints=self.SEEN, runs_single_tests=True)
+        found = self.decide(decider, self.WIDE, self.NARROW, PASS)
+        assert found == (Status.KILLED, Footprint(0b1011), ["a1 a2", "a2", "a2"])
+
+    @pytest.mark.parametrize("alone", [[PASS], [NARROW, NARROW]], ids=["passes", "fails its control"])
+    def test_a_kill_that_does_not_hold_alone_rests_on_its_group_and_must_repeat_twice(self, alone):
+        decider = policy(RELOADED, footprints=self.SEEN, runs_single_tests=True)
+        status, footprint, _ = self.decide(decider, self.WIDE, *alone, self.WIDE, self.WIDE, PASS)
+        assert (status, footprint) == (Status.KILLED, Footprint(0b1111))
+        assert self.decide(decider, self.WIDE, self.WIDE, PASS)[2] == ["a1 a2"] * 3
+
+    def test_the_last_check_runs_a_single_tests_group_and_gives_it_neighbours_if_it_needs_them(self):
+        decider = policy(shared=True, footprints=self.SEEN, runs_single_tests=True)
+        self.decide(decider, self.WIDE, self.NARROW, PASS)
+        self.decide(decider, self.WIDE, replace(self.NARROW, message="in other words"))
+        [unchecked] = decider.memory.unchecked
+        _, requests = follow(decider.check_control(unchecked), [*[fail()] * TRIES, PASS])
+        assert (requests[0].tests, requests[-1].tests) == (("a1", "a2"), ("a1", "a2", "b1", "b2"))
+
+    @pytest.mark.parametrize(("stateful", "expected"), [(0b0100, 0b11010), (0b1000, 0b11111), (None, 0b11111)])
+    def test_a_kill_in_the_same_state_rests_on_other_tests_only_through_state_or_a_memo(self, stateful, expected):
+        decider = policy(RELOADED, SAME, footprints=replace(self.SEEN, stateful=stateful, routine=0b01111))
+        assert self.decide(decider, ran(0b11111, "a1", "a2"), self.NARROW, PASS)[1] == Footprint(expected)
+
+    @pytest.mark.parametrize(
+        ("stateful", "files", "expected"), [(0, (), 0b101010), (None, (), 0b111111), (0, ("left",), 0b111111)]
+    )
+    def test_a_survivor_rests_on_its_neighbours_only_where_state_is_unseen(self, stateful, files, expected):
+        decider = policy(RELOADED, shared=True, footprints=replace(self.SEEN, stateful=stateful))
+        results = passed(0b1010, "a2"), passed(0b111111, "a2", "b1", files=files), passed(0b1, "c1")
+        assert self.decide(decider, *results[: 2 + len(files)])[:2] == (Status.SURVIVED, Footprint(expected))
+
+    def test_a_verdict_has_no_footprint_if_one_of_its_runs_was_not_recorded(self):
+        decider = policy(RELOADED, shared=True, footprints=self.SEEN)
+        assert self.decide(decider, passed(0b1010, "a2"), PASS)[:2] == (Status.SURVIVED, None)

@@ -1,8 +1,10 @@
+import gzip
 import json
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -57,11 +59,17 @@ def test_a_moved_file_makes_nothing_new_and_tests_nothing(shop):
     assert {key[0] for key in shop.verdicts()} == {"src/[café] prices.toy", "src/stock.toy"}
 
 
-@pytest.mark.parametrize("path", ["toy.cfg", "data/rows.csv"])
-def test_a_change_that_cannot_be_attributed_tests_everything(shop, path):
-    shop.write(path, "new")
+def test_a_changed_setting_tests_everything(shop):
+    shop.write("toy.cfg", "new")
     shop.run("verify", expect=0)
     assert shop.counts() == (4, 0, 1)
+
+
+def test_a_file_that_nothing_reads_starts_an_engine_when_it_comes_and_none_when_it_changes(shop):
+    for content, engines in (("FROM a", 1), ("FROM b", 0)):
+        shop.write("data/Dockerfile", content)
+        shop.run("verify", expect=0)
+        assert shop.counts() == (0, 6, engines)
 
 
 def test_another_tool_version_or_option_tests_everything(shop):
@@ -72,13 +80,78 @@ def test_another_tool_version_or_option_tests_everything(shop):
     assert shop.counts() == (4, 0, 1)
 
 
-@pytest.mark.parametrize(("name", "inputs"), [("'docs/least.md'", []), ("'do' + 'cs/le' + 'ast.md'", ["docs/*.md"])])
-def test_a_doc_counts_if_code_names_it_or_inputs_does(tmp_path, name, inputs):
-    test = f"def test_left():\n    assert int(read({name})) >= left(1)\n"
-    project = Toy.create(tmp_path / "shop", {**SHOP, "tests/shop.toy": test, "docs/least.md": "9"}, inputs=inputs)
+def reading(tmp_path, least, files=(), **target):
+    """The shop, whose test of the stock takes its bound from this expression."""
+    tests = SHOP["tests/shop.toy"].replace("left(1) == 9", f"int({least}) >= left(1)")
+    return Toy.create(tmp_path / "shop", {**SHOP, "tests/shop.toy": tests, **dict(files)}, **target)
+
+
+def test_a_doc_counts_for_the_verdicts_whose_runs_read_it_and_going_back_is_free(tmp_path):
+    project = reading(tmp_path, "read('do' + 'cs/le' + 'ast.md')", {"docs/least.md": "9"})
     project.run("baseline", expect=0)
     project.write("docs/least.md", "20")
     assert "src/stock.toy:2:12: Survived" in project.run("verify", expect=1).output
+    assert project.counts() == (1, 5, 1)
+    project.write("docs/least.md", "9")
+    project.run("verify", expect=0)
+    assert project.counts() == (0, 6, 0)
+
+
+def test_a_file_in_inputs_counts_for_every_verdict(tmp_path):
+    project = Toy.create(tmp_path / "shop", {**SHOP, "docs/a.md": "1"}, inputs=["docs/*.md"])
+    project.run("baseline", expect=0)
+    project.write("docs/a.md", "2")
+    project.run("verify", expect=0)
+    assert project.counts() == (4, 0, 1)
+
+
+@pytest.mark.parametrize("before", [{}, {"SHOP_LEAST": "0000000009"}])
+def test_a_variable_counts_for_the_verdicts_whose_runs_read_it_and_its_value_is_not_stored(tmp_path, before):
+    project = reading(tmp_path, "variable('SHOP_LEAST') or 9")
+    project.run("baseline", env=before, expect=0)
+    project.run("verify", env={**before, "BUILD_NUMBER": "2"}, expect=0)
+    assert project.counts() == (0, 6, 0)
+    assert "src/stock.toy:2:12: Survived" in project.run("verify", env={"SHOP_LEAST": "0000000020"}, expect=1).output
+    assert project.counts() == (1, 5, 1)
+    for file in filter(Path.is_file, (project.root / ".mutaflow").rglob("*")):
+        content = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+        assert b"00000000" + b"20" not in content, file
+
+
+def test_on_a_runner_that_records_nothing_all_counts_but_comments_and_one_line_says_so(tmp_path):
+    project = reading(tmp_path, "variable('SHOP_LEAST') or read('least.md')", {"least.md": "9"})
+    env = {"TOY_FAULT": "records nothing"}
+    assert project.run("baseline", env=env, expect=0).output.count("records no footprints") == 1
+    for edit, variables, tested in [
+        (lambda: project.edit("src/price.toy", "return 7", "return 7  # cents"), {"BUILD_NUMBER": "2"}, 0),
+        (lambda: project.edit("src/stock.toy", "return 4", "return +4"), {}, 4),
+        (lambda: project.write("least.md", "09"), {}, 4),
+        (lambda: None, {"SHOP_LEAST": "9"}, 4),
+    ]:
+        edit()
+        project.run("verify", env=env | variables, expect=0)
+        assert project.counts()[0] == tested
+
+
+def test_a_run_that_starts_an_engine_checks_a_kept_verdict_and_counts_it_apart(shop):
+    assert shop.last_run()["spot_checked"] == 0
+    shop.edit("src/stock.toy", "return 4", "return +4")
+    shop.run("verify", expect=0)
+    assert (shop.counts(), shop.last_run()["spot_checked"]) == ((0, 5, 1), 1)
+
+
+def test_a_stale_spot_check_drops_the_ledger_and_the_run_goes_on_to_the_true_result(tmp_path):
+    clock = tmp_path / "clock"
+    test = f"def test_left():\n    assert left(1) <= int(open({str(clock)!r}).read())\n"
+    project = Toy.create(tmp_path / "shop", {"src/stock.toy": SHOP["src/stock.toy"], "tests/stock.toy": test})
+    clock.write_text("9")
+    project.run("baseline", expect=0)
+    clock.write_text("20")
+    project.edit("src/stock.toy", "return 4", "return +4")
+    output = project.run("verify", expect=1).output
+    assert "a spot check found a stale verdict: src/stock.toy:2:12 was Killed and is now Survived" in output
+    assert "src/stock.toy:2:12: Survived" in output
+    assert len(list(project.root.glob(".mutaflow/ledger/shop/*.json.gz"))) == 1
 
 
 def test_narrowing_the_sources_keeps_the_verdicts_of_the_rest(shop):

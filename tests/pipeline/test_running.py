@@ -96,7 +96,7 @@ def test_a_failure_has_its_exit_code_and_stops_what_needs_it(here, threads, stat
     assert words in here.last_run()["error"]
     assert here.last_run() | {"seconds": 0, "error": ""} == {
         **{"command": "b", "exit_code": code, "seconds": 0, "error": "", "has_findings": False, "build": ""},
-        **{"tested": 3, "reused": 1, "engine_invocations": 0, "testing_seconds": 0},
+        **{"tested": 3, "reused": 1, "spot_checked": 0, "engine_invocations": 0, "testing_seconds": 0},
     }
     assert (here.root / REPORT).exists() == (code in (1, 3))
 

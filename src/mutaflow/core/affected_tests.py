@@ -65,6 +65,16 @@ class AffectedTests:
         shared = self._users_of_affected_state
         return bool(shared) and any(shared & self._whole_now.get(group, _NOTHING).code for group in groups)
 
+    def may_lead_to_an_addition(self, footprint: Footprint, groups: Collection[str]) -> bool:
+        """Whether a mutant took these groups off their usual path, to code that now runs an addition.
+
+        Their own dry run cannot show that, but the dry run of another test may.
+        """
+        off_the_path = footprint.code & self._beside_additions
+        for group in groups if off_the_path else ():
+            off_the_path &= ~self._whole_before.get(group, _NOTHING).code
+        return bool(off_the_path)
+
     def _diverted(self) -> frozenset[str]:
         before, now, renumbered = self._before, self._now, self._changes.renumbered
         global_set_up = now.clean.get(OUTSIDE_TESTS, _NOTHING) | now.shared
@@ -108,6 +118,16 @@ class AffectedTests:
     @cached_property
     def _acting(self) -> int:
         return bits_of(number for number, unit in enumerate(self._now.units.values()) if unit.acts)
+
+    @cached_property
+    def _beside_additions(self) -> int:
+        """The previous units of the tests that are diverted, or are edited and run a new unit."""
+        before, now = self._before, self._now
+        added = bits_of(number for number, name in enumerate(now.units) if name not in before.units)
+        added &= self._acting
+        with_additions = (key for key in self.edited if now.clean.get(key, _NOTHING).code & added)
+        ran = union(before.clean.get(key, _NOTHING) for key in (*self.diverted, *with_additions))
+        return ran.code & ~before.clean.get(OUTSIDE_TESTS, _NOTHING).code
 
     @cached_property
     def _shortened(self) -> int:

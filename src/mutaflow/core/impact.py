@@ -63,7 +63,11 @@ class ImpactRule:
             return False
         if self._is_same_state:
             return True
-        if not self.shared or not self.changes.spare(verdict.footprint):
+        if not (self.shared and verdict.footprint and self.changes.spare(verdict.footprint)):
+            return False
+        killers = [self.previous.tests[key] for key in verdict.killed_by if key in self.previous.tests]
+        groups = set(map(group_of, killers)) or self._groups_before(earlier.coverage)
+        if self.tests.may_lead_to_an_addition(verdict.footprint, groups):
             return False
         if verdict.status is Status.SURVIVED:
             return self._has_no_new_chance(earlier.coverage, coverage)
@@ -82,7 +86,7 @@ class ImpactRule:
         footprint = earlier.verdict.footprint
         if not (same and self.shared and footprint) or same.status is not Status.SURVIVED:
             return request
-        if footprint.meets(self._changed_outside_test_files):
+        if footprint.meets(self._changed_outside_test_files) or self.tests.diverted:
             return request
         groups = self._groups_before(same.coverage) - self._affected_groups
         if self.tests.may_see_state_of(self._groups_now(record.coverage)):
