@@ -15,9 +15,11 @@ from mutaflow.languages.js import syntax
 from mutaflow.languages.js.tools import PINNED, own_stryker
 from mutaflow.languages.protocol import Job, KnownCoverage, Layout
 from mutaflow.model.config import Problem, Target
+from mutaflow.model.footprints import Footprint, Unit, Units, bits_of, union
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun, Status, Test, Verdict
 from mutaflow.model.program import Program
 from mutaflow.model.text import Span
+from mutaflow.system.files import digest
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
 
@@ -64,7 +66,7 @@ def cache_key(tree: Tree, target: Target) -> str:
 
 def layout(run: Run, target: Target) -> Layout:
     sources = tuple(run.tree.under("src"))
-    return Layout(sources, (*sources, *run.tree.under("test")), (), (), {})
+    return Layout(sources, (*sources, *run.tree.under("test")), {}, (), {})
 
 
 def copies_layout(mutant: Mutant) -> bool:
@@ -82,14 +84,24 @@ def viewer(run: Run, target: Target) -> str:
 @contextmanager
 def session(run: Run, job: Job) -> Iterator["_Session"]:
     run.count("engine_invocations")
-    yield _Session(_discovery(run, job.files))
+    yield _Session(_discovery(run, job.files), _units(run, job.files))
 
 
 class _Session:
+    """It is its own recorder."""
+
     awaiting_coverage = ()
 
-    def __init__(self, discovery: Discovery) -> None:
+    def __init__(self, discovery: Discovery, units: Units) -> None:
         self._discovery = discovery
+        self.units = units
+        self.recorder = self
+
+    def shared(self) -> Footprint:
+        return Footprint()
+
+    def read_by_builds(self) -> Sequence[str]:
+        return ()
 
     def discover(self, known: KnownCoverage) -> Discovery:
         return self._discovery
@@ -97,17 +109,21 @@ class _Session:
     def test(self, requests: Sequence[MutantRun]) -> Iterator[tuple[Mutant, Verdict]]:
         """Lets one mutant in ten survive."""
         for request in requests:
-            mutant = request.mutant
+            mutant, clean = request.mutant, self._discovery.clean
             if mutant.replacement == "x - 0":
-                yield mutant, Verdict(Status.SURVIVED)
+                footprint = union(clean[test] for test in request.coverage.tests)
+                yield mutant, Verdict(Status.SURVIVED, footprint=footprint)
             else:
-                killer, reason = min(request.coverage.tests), f"expected {mutant.id} to be truthy"
-                yield mutant, Verdict(Status.KILLED, (killer,), reason)
+                tests = sorted(request.coverage.tests)
+                killer, reason = tests[int(mutant.id) % len(tests)], f"expected {mutant.id} to be truthy"
+                # Each mutant strays into another unit, so that no two have the same footprint.
+                footprint = clean[killer] | Footprint(1 << int(mutant.id) % len(self.units))
+                yield mutant, Verdict(Status.KILLED, (killer,), reason, footprint=footprint)
 
 
 def _test(number: int) -> Test:
     file = f"test/{number // _GROUP}.test.js"
-    return Test(f"{file}#f{number}", f"f{number}", file, _GROUP + number % _GROUP + 1)
+    return Test(f"{file}#f{number}", f"f{number}", file, _GROUP + number % _GROUP + 1, group=file)
 
 
 @until_refresh
@@ -122,7 +138,24 @@ def _discovery(run: Run, files: tuple[str, ...]) -> Discovery:
             location, replacement = text.location(Span(*found.span())), found[0].replace("+", "-")
             mutant = Mutant(str(len(listed)), file, location, "Arithmetic", replacement)
             listed.append(DiscoveredMutant(mutant, coverage))
-    return Discovery(tuple(listed), {test.key: test for test in tests})
+    clean = {test.key: _ran_by(number) for number, test in enumerate(tests)}
+    return Discovery(tuple(listed), {test.key: test for test in tests}, clean)
+
+
+def _units(run: Run, files: Sequence[str]) -> Units:
+    """Three units for each source: its module, its function and its test."""
+    units = {}
+    for number, file in enumerate(map(source_path, range(len(files)))):
+        test, tokens = _test(number), run.tree.read(file).partition(b"export")[2]
+        units[file] = Unit("module", acts=False, file=file)
+        units[f"{file}#f{number}"] = Unit(digest(tokens), needs=(file,), file=file, line=2)
+        units[test.key] = Unit(test.name, file=test.file or "", line=test.line or 0)
+    return units
+
+
+def _ran_by(test: int) -> Footprint:
+    called = range(test, test - test % _GROUP + _GROUP)
+    return Footprint(bits_of([3 * test + 2, *(3 * number + kind for number in called for kind in (0, 1))]))
 
 
 if __name__ == "__main__":

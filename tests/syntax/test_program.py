@@ -1,7 +1,6 @@
 """Names, offsets, probes and errors."""
 
 import pytest
-from mutaflow.core.reach import reach_hashes
 from syntax import samples
 
 from mutaflow.model.text import Span
