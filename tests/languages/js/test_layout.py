@@ -67,20 +67,51 @@ def test_a_whole_folder_is_one_pattern_and_names_are_escaped():
     assert patterns == ["/w [(]1[)]/a/*.js", "/w [(]1[)]/b/[[]id].ts", "/w [(]1[)]/c/z.js:1-2"]
 
 
-def test_the_layout_holds_what_the_project_uses_and_no_docs(tree_of):
-    layout = engine.layout(Run(tree_of(MONOREPO), 1), APP)
+def test_the_layout_holds_what_the_project_can_reach(tree_of):
+    bundle = {"packages/app/public/bundle.js": "1;" * 200_000}
+    layout = engine.layout(Run(tree_of(MONOREPO | bundle), 1), APP)
 
     assert layout.sources == ("packages/app/src/main.js",)
     assert layout.code == (
+        "packages/app/eslint.config.mjs",
         "packages/app/src/main.js",
         "packages/app/test/main.test.js",
         "packages/app/vitest.config.ts",
         "packages/used/index.js",
         "shared/limits.js",
     )
-    assert {"package-lock.json", "package.json", "packages/app/vitest.config.ts"} < set(layout.settings)
-    assert layout.data == ("packages/app/test/fixtures/README.md", "packages/used/dist/index.js")
+    assert set(layout.settings) == {"packages/app/package.json", "packages/app/vitest.config.ts"}
+    assert {"package-lock.json", "package.json", "packages/app/package.json"} < set(layout.build_inputs)
+    assert {*bundle, "packages/app/test/fixtures/README.md", "packages/used/dist/index.js"} < set(layout.data)
     assert layout.tools["runner"] == "vitest"
+
+
+SCRIPTS = {"test": "run-s test:*", "test:unit": "vitest", "pretest": "node a.js", "lint": "eslint ."}
+CONFIG = "export default { test: { include: ['a//b'] } };"
+
+
+@pytest.mark.parametrize(
+    ("keys", "config", "changes_settings"),
+    [
+        ({"version": "2.0.0", "devDependencies": {"eslint": "9"}}, CONFIG, False),
+        ({"scripts": SCRIPTS | {"lint": "biome lint"}}, CONFIG, False),
+        ({}, f"// Why.\n{CONFIG.replace(' }', '}')} /* And how. */", False),
+        ({}, CONFIG.replace("a//b", "a//c"), True),
+        ({"scripts": SCRIPTS | {"test:unit": "vitest -t one"}}, CONFIG, True),
+        ({"scripts": SCRIPTS | {"pretest": "node b.js"}}, CONFIG, True),
+        ({"jest": {"resetMocks": True}}, CONFIG, True),
+    ],
+)
+def test_only_the_test_script_and_the_frameworks_config_are_settings(tree_of, keys, config, changes_settings):
+    def layout(keys, config):
+        manifest = {"name": "app", "scripts": SCRIPTS} | keys
+        files = {"packages/app/package.json": manifest, "packages/app/vitest.config.ts": config}
+        return engine.layout(Run(tree_of(MONOREPO | files), 1), APP)
+
+    before, after = layout({}, CONFIG), layout(keys, config)
+
+    assert (before.settings != after.settings) == changes_settings
+    assert before.tools == after.tools
 
 
 def test_after_an_edit_to_code_the_layout_and_doctor_start_no_process(tree_of, monkeypatch):

@@ -114,19 +114,15 @@ def install_cache_key(tree: Tree, packages: Packages) -> str:
     return digest_of([tools.node_cache_key(tree), stat_keys])
 
 
-def tool_versions(tree: Tree, installation: Installation) -> dict[str, str]:
-    """The versions of Node and StrykerJS, and one hash for all the installed packages."""
+def packages_hash(installation: Installation) -> str:
+    """One hash for all the installed packages."""
     packages = installation.packages
     direct = {}
     for name in _dependency_names(packages):
         files = _identifying_files(installation.find(name))
         direct[name] = [digest(file.read_bytes()) for file in files]
     record = _install_record(installation.root / packages.root.folder / NODE_MODULES)
-    return {
-        "node": tools.node_version(tree),
-        "stryker": installation.stryker_version,
-        "packages": digest_of([direct, record]),
-    }
+    return digest_of([direct, record])
 
 
 def _resolve(root: Path, packages: Packages, name: str) -> Path | None:

@@ -17,10 +17,12 @@ from mutaflow.languages.js.runners.driver import DriverRequest, MutantHit
 from mutaflow.languages.js.runners.framework import (
     DryRunFacts,
     FrameworkRunner,
+    Hangs,
     LaunchResult,
     Unsupported,
 )
-from mutaflow.languages.runner import Ending, Group, Isolation, RunResult, Suite, key_of
+from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunResult, Suite, key_of
+from mutaflow.model.footprints import Footprint
 from mutaflow.model.limits import Allowance, Limit
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Status, Test, Verdict
 
@@ -78,7 +80,20 @@ class DryRun:
             hot=frozenset(mutant for launch in self.launches for mutant in launch.hot),
             runs_elsewhere=any(hit.file not in self.files for hit in self._hits),
             skipped_files=self._skipped_files_by_mutant,
+            clean=self.clean,
         )
+
+    @cached_property
+    def clean(self) -> dict[str, Footprint]:
+        """What each test, each file outside its tests, and the rest have executed and read."""
+        found = dict.fromkeys([OUTSIDE_TESTS, *self._files_with_tests, *self.tests], Footprint())
+        for launch in self.launches:
+            for (file, test), footprint in launch.footprints.items():
+                keys = (key_of(file or "", test or ""), file or OUTSIDE_TESTS, OUTSIDE_TESTS)
+                # A file whose tests are all skipped runs only with the mutants that it reaches.
+                if file in self._files_with_tests or file not in self.files:
+                    found[next(key for key in keys if key in found)] |= footprint
+        return found
 
     def with_coverage(self, found: DiscoveredMutant, *, ignores_static: bool) -> DiscoveredMutant:
         if found.settled:
@@ -89,6 +104,8 @@ class DryRun:
         runs_elsewhere = mutant in self._run_elsewhere
         is_static = runs_outside_tests or runs_elsewhere
         coverage = Coverage(tests, every_test=is_static or mutant in self._memos, static=is_static)
+        if runs_outside_tests and not runs_elsewhere and not self._shares_memory:
+            coverage = replace(coverage, groups=frozenset(self.files_reaching([mutant])))
         is_ignored = ignores_static and runs_outside_tests and not tests and not runs_elsewhere
         return replace(found, coverage=coverage, settled=_IGNORED_AS_STATIC if is_ignored else None)
 
@@ -111,12 +128,11 @@ class DryRun:
         keys_by_file: dict[str, list[str]] = defaultdict(list)
         for key, test in self.tests.items():
             keys_by_file[test.group].append(key)
-        shares_memory = any(launch.report.shares_memory for launch in self.launches)
         groups = [
             Group(
                 file,
                 tuple(keys),
-                process=0 if shares_memory else file,
+                process=0 if self._shares_memory else file,
                 seconds=self.facts.seconds[file],
                 reloads=file in reloading,
                 stands_alone=file not in self.order_dependent,
@@ -134,6 +150,10 @@ class DryRun:
         }
         writes_files = any(launch.result.files for launch in self.launches)
         return Suite(groups, frozenset(isolations), reached_outside_tests, writes_files, limit)
+
+    @cached_property
+    def _shares_memory(self) -> bool:
+        return any(launch.report.shares_memory for launch in self.launches)
 
     @cached_property
     def _memos(self) -> frozenset[str]:
@@ -204,7 +224,7 @@ def _mutants_by_file(launch: LaunchResult) -> dict[str, set[str]]:
 # Running the tests
 
 
-def take_dry_run(runner: FrameworkRunner, max_silence: float) -> DryRun:
+def take_dry_run(runner: FrameworkRunner, max_silence: float, *, may_be_flaky: bool = True) -> DryRun:
     """Runs every launch with coverage. It raises Unsupported if one fails under its driver."""
     allowance = Allowance(max_silence, of_silence=True)
     launches = []
@@ -212,7 +232,7 @@ def take_dry_run(runner: FrameworkRunner, max_silence: float) -> DryRun:
     for number in range(len(runner.drivers)):
         first = runner.run_launch(number, DriverRequest(coverage=True), allowance)
         if not first.result.passed:
-            raise _error_for_failure(runner, number, first.result, allowance)
+            raise _error_for_failure(runner, number, first.result, allowance, may_be_flaky)
         launches.append(first)
         # Coverage credits a memo to the first file that fills it. The other order shows that.
         if first.report.shares_memory and len(first.report.files) > 1:
@@ -258,14 +278,16 @@ def _error_for_failure(
     number: int,
     failure: RunResult,
     allowance: Allowance,
+    may_be_flaky: bool,
 ) -> Exception:
     """The error for a launch that has failed. It runs again, to tell a flaky test from the rest."""
     require_room(runner.folders)
     runner.end_processes()
-    if failure.ending is not Ending.TIMED_OUT:
+    if may_be_flaky and failure.ending is not Ending.TIMED_OUT:
         again = runner.run_launch(number, DriverRequest(), allowance)
         if again.result.passed:
             return flaky_at_the_start(failure)
     what = f'the test "{failure.culprit}" fails' if failure.culprit else "the tests fail"
     driver = f"mutaflow's driver for {runner.drivers[number].launch.framework}"
-    return Unsupported(f"{what} on instrumented code under {driver}: {failure.message}")
+    kind = Hangs if failure.ending is Ending.TIMED_OUT else Unsupported
+    return kind(f"{what} on instrumented code under {driver}: {failure.message}")

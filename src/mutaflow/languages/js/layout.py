@@ -6,20 +6,27 @@ The sources are the files that Stryker would mutate, by the same rules for `muta
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
 
-from mutaflow.languages.js.build import installation_for, tool_versions
+from mutaflow.languages.documents import parse_mapping
+from mutaflow.languages.js.build import installation_for, packages_hash
 from mutaflow.languages.js.built_copies import built_files
 from mutaflow.languages.js.config import Config, config_of
-from mutaflow.languages.js.projects import MARKUP, SCRIPTS, is_test, parent_folders
-from mutaflow.languages.js.references import is_setting, reachable_files, worth_parsing
+from mutaflow.languages.js.frameworks import FRAMEWORKS
+from mutaflow.languages.js.projects import MARKUP, SCRIPTS, Packages, is_test, parent_folders
+from mutaflow.languages.js.references import is_setting, reachable_files
+from mutaflow.languages.js.tools import node_version
 from mutaflow.languages.paths import joined
 from mutaflow.languages.protocol import Layout
 from mutaflow.model.config import Target
+from mutaflow.model.errors import UsageError
+from mutaflow.model.program import closure
 from mutaflow.model.text import Location
+from mutaflow.syntax.limits import LARGEST_SOURCE
 from mutaflow.system import globs
-from mutaflow.system.files import digest_of
-from mutaflow.system.run import BASELINE, Run, until_refresh
+from mutaflow.system.files import digest, digest_of
+from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
 
 Sources = dict[str, tuple[str, ...]]
@@ -27,25 +34,11 @@ Sources = dict[str, tuple[str, ...]]
 
 _WITH_RANGE = re.compile(r"(.*?)(:\d+(?::\d+)?-\d+(?::\d+)?)")
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
-_UNREAD_FILES = re.compile(
-    r".*\.(md|rst|adoc|txt)|licen[cs]e|notice|authors|readme|changelog"
-    r"|\.(git|editor|prettier).*|azure-pipelines.*"
-    r"|\.(es|style|commit)lintrc.*|(eslint|stylelint|commitlint|prettier|lint-staged)\.config\..*"
-    rf"|pipeline\.yaml|dodo\.py|\.doit\.db.*|.*\.tsbuildinfo|{re.escape(BASELINE)}",
-    re.IGNORECASE,
-)
-_UNREAD_FOLDERS = (
-    ".github/",
-    ".vscode/",
-    ".husky/",
-    ".changeset/",
-    "coverage/",
-    "mutation-proposals/",
-    "reports/mutation/",
-    "reports/stryker",
-)
-_DOCS = (".md", ".mdx", ".rst", ".adoc", ".txt", ".png", ".jpg", ".gif", ".svg")
-_TEST_FOLDER = re.compile("test|spec|fixture", re.IGNORECASE)
+_STRING_OR_LAYOUT = re.compile(rb"""((["'`])(?:\\.|(?!\2).)*\2)|//[^\n]*|/\*.*?\*/|\s+""", re.DOTALL)
+_LARGEST_OTHER_SCRIPT = 200_000
+"""The most bytes of a script that is parsed though it is no source or test. It may be a bundle."""
+_PROPOSALS = "mutation-proposals/"
+ALL_PACKAGES = "the installed packages"
 
 
 @until_refresh
@@ -61,46 +54,74 @@ def layout_of(run: Run, target: Target) -> Layout:
     files.difference_update(ignored_by_config(tree, target, config))
     # A test that loads a built copy is an integrity error, so a rebuild changes no verdict.
     files.difference_update(built_files(tree, packages, sources))
-    files = {path for path in files if path in sources or not _is_unread(path, tops)}
+    code = {path for path in files if _is_worth_parsing(tree, path)}.union(sources)
+    settings = _settings(tree, packages, [path for path in files if is_setting(path, tops)])
 
-    settings = {path for path in files if is_setting(path, tops)}
-    scripts = {path for path in files if path.endswith(SCRIPTS) and "dist" not in path.split("/")}
-    code = worth_parsing(tree, scripts, {*sources, *settings}).union(sources)
-    # Markup is not split into declarations, and a range takes in other mutants when lines shift.
-    opaque = {path for path, ranges in sources.items() if ranges or path.endswith(MARKUP)}
-    data = (files - code - settings) | opaque
+    # A range takes in other mutants when lines shift.
+    by_effect = {path for path, ranges in sources.items() if ranges or path.endswith(MARKUP)}
+    words = {posixpath.basename(word) for line in script_lines(packages) for word in re.split("[ =]", line)}
+    for path in files - code:
+        name = posixpath.basename(path)
+        if is_setting(path, tops) or name in words or name.startswith(".env"):
+            by_effect.add(path)
+    build_inputs = {path: tree.hash(path) for path in sorted(by_effect)}
 
-    tools = tool_versions(tree, installation)
-    tools |= {"runner": config.runner, "options": digest_of(config.options)}
+    others = files - code - by_effect
     return Layout(
         sources=tuple(sources),
         code=tuple(sorted(code)),
-        settings=tuple(sorted(settings)),
-        data=tuple(sorted(data)),
-        tools=tools,
+        settings=settings,
+        data=tuple(sorted(path for path in others if not path.startswith(_PROPOSALS))),
+        tools={
+            "node": node_version(tree),
+            "stryker": installation.stryker_version,
+            "runner": config.runner,
+            "options": digest_of(config.options),
+        },
+        build_inputs=build_inputs | {ALL_PACKAGES: packages_hash(installation)},
     )
 
 
-def _is_unread(path: str, tops: Collection[str]) -> bool:
-    """Whether a file is a doc, a report or a linter's config, which no test reads.
-
-    That holds only at the top of a package. Further down, a Markdown file may be a fixture.
-    """
-    parts = path.split("/")
-    if parts[-1].lower() in ("readme.md", "changelog.md") and not _TEST_FOLDER.search(path):
-        return True
-    for depth in range(len(parts)):
-        folder = "/".join(parts[:depth]) or "."
-        if folder in tops and _is_unread_at_the_top("/".join(parts[depth:])):
-            return True
-    return False
+def _is_worth_parsing(tree: Tree, path: str) -> bool:
+    """Whether a file is a script that people wrote. Any other counts as a whole, once it is loaded."""
+    if not path.endswith(SCRIPTS) or "dist" in path.split("/") or ".min." in path:
+        return False
+    return tree.size(path) <= (LARGEST_SOURCE if is_test(path) else _LARGEST_OTHER_SCRIPT)
 
 
-def _is_unread_at_the_top(path: str) -> bool:
-    if "/" not in path:
-        return bool(_UNREAD_FILES.fullmatch(path))
-    is_doc = path.startswith(("docs/", "doc/")) and path.endswith(_DOCS)
-    return is_doc or path.startswith(_UNREAD_FOLDERS)
+def _settings(tree: Tree, packages: Packages, config_files: Iterable[str]) -> dict[str, str]:
+    """The hashes of the test script and of the frameworks' configs, which decide how tests are run."""
+    manifest = packages.project.manifest
+    keys = parsed_value(tree, manifest)
+    inline = [keys.get(name) for name in FRAMEWORKS] if isinstance(keys, dict) else []
+    settings = {manifest: digest_of([script_lines(packages), inline])}
+    for path in sorted(config_files):
+        if any(re.fullmatch(row.settings_files, posixpath.basename(path)) for row in FRAMEWORKS.values()):
+            is_a_script = path.endswith(SCRIPTS)
+            tokens = is_a_script and digest(_STRING_OR_LAYOUT.sub(rb"\1", tree.read(path)))
+            settings[path] = tokens or digest_of(parsed_value(tree, path))
+    return settings
+
+
+def script_lines(packages: Packages) -> list[str]:
+    """The `test` script, and the scripts that it names, with those that run before and after each."""
+    scripts = packages.project.scripts
+
+    def named_by(name: str) -> list[str]:
+        words = [f"pre{name}", f"post{name}", *re.findall(r"[\w:*.-]+", scripts.get(name, ""))]
+        return [other for other in scripts if any(fnmatchcase(other, word) for word in words if word.strip("*."))]
+
+    return [scripts[name] for name in sorted(closure(["test"], named_by)) if name in scripts]
+
+
+def parsed_value(tree: Tree, path: str) -> object:
+    """The keys of a JSON or YAML file, or its hash if it holds none. It is None for no file."""
+    if path not in tree.files:
+        return None
+    try:
+        return parse_mapping(tree.read(path), path)
+    except UsageError:
+        return tree.hash(path)
 
 
 # Stryker's `mutate` and `ignorePatterns`

@@ -1,13 +1,12 @@
-"""Which files a project can reach, and which of its scripts anything loads.
+"""Which files a project can reach. They get probes, and the packages beside them are copied.
 
-Both are told from the quoted words in its files. That finds every import without a parser, and
-what it finds besides does no harm.
+That is told from the quoted words in its files. A file that this misses still counts for the runs
+that load it, though only as a whole.
 """
 
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from mutaflow.languages.js.frameworks import FRAMEWORKS
@@ -16,7 +15,6 @@ from mutaflow.languages.js.projects import (
     MARKUP,
     SCRIPTS,
     Packages,
-    is_test,
     parent_folders,
 )
 from mutaflow.languages.paths import joined
@@ -32,24 +30,12 @@ _SETTINGS_FILES = (
 )
 _SETTINGS = re.compile("|".join(_SETTINGS_FILES))
 _QUOTED_WORD = re.compile(rb"""(?<=["'`])[\w@.][\w@./ -]*(?=["'`*$])""")
-_END_OF_A_PATH = re.compile(rb"""["'`/ ]([\w@.\[\]-]+)(?=["'`?]|/["'`*$])""")
-_ONLY_DOTS = re.compile(rb"""["'`]\.\.?/?["'`]""")
-"""A path such as `'..'`, which loads a script without naming it."""
-_DECLARES_TESTS = re.compile(rb"^\s*(describe|it|test|suite)\b[\w.]*\(", re.MULTILINE)
-_SMALL = 50_000
-"""The most bytes of a script that is parsed only because it may be loaded by convention."""
-_ALL_SMALL = 500_000
-"""The most bytes of all such scripts together."""
-_LONGEST_AVERAGE_LINE = 1000
 
 
 def is_setting(path: str, tops: Collection[str]) -> bool:
     """Whether a file is a manifest, a lock file or a tool's config, in one of these folders."""
     folder, name = posixpath.split(path)
     return bool(name in LOCK_FILES or _SETTINGS.fullmatch(name)) and (folder or ".") in tops
-
-
-# The files that a project can reach
 
 
 @until_refresh
@@ -94,75 +80,6 @@ def _files_at(tree: Tree, place: str) -> list[str]:
     if (tree.root / place).is_dir():
         files += tree.under(place)
     return files
-
-
-# The scripts that something loads
-
-
-def worth_parsing(tree: Tree, scripts: Collection[str], roots: Collection[str]) -> set[str]:
-    """The scripts that `roots` or a test may load. Parsing a bundle takes 500 times its size.
-
-    A test runner loads some scripts by convention, such as mocks. Such a script is parsed if it may
-    load a parsed one, because the graph would otherwise miss that use. An edit to any other script
-    invalidates the target.
-    """
-    found = {path for path in scripts if path in roots}
-    others = {path for path in scripts if path not in roots and tree.size(path) <= LARGEST_SOURCE}
-    tests = {path for path in others if is_test(path) or _DECLARES_TESTS.search(_text(tree, path))}
-    found |= _loaded_from(tree, {*roots, *tests}, others) & others
-
-    small = [path for path in others - found if _is_small_and_handwritten(tree, path)]
-    if not small:
-        return found
-    names = {name for path in found for name in _names_of(tree, path)}
-    room = _ALL_SMALL
-    for path in sorted(small, key=lambda path: (tree.size(path), path)):
-        if tree.size(path) <= room and _may_load(_text(tree, path), names):
-            found |= _loaded_from(tree, {path}, small)
-            room -= tree.size(path)
-    return found
-
-
-def _loaded_from(tree: Tree, roots: set[str], scripts: Iterable[str]) -> set[str]:
-    """The roots, and those of the scripts that they load, directly or not.
-
-    A script counts as loaded if a path ends in one of its names, so no alias has to be resolved.
-    """
-    by_name = defaultdict(list)
-    for path in scripts:
-        for name in _names_of(tree, path):
-            by_name[name].append(path)
-    found, pending = set(roots), list(roots)
-    while pending and by_name:
-        for word in set(_END_OF_A_PATH.findall(_text(tree, pending.pop()))):
-            new = set(by_name.pop(word.decode(), ())) - found
-            found |= new
-            pending += new
-    return found
-
-
-def _may_load(text: bytes, names: set[str]) -> bool:
-    """Whether a script may load one of those that have these names."""
-    if _ONLY_DOTS.search(text):
-        return True
-    return any(word.decode() in names for word in _END_OF_A_PATH.findall(text))
-
-
-def _names_of(tree: Tree, path: str) -> list[str]:
-    """The words in which a path to this script may end."""
-    folder, name = posixpath.split(path)
-    stem = posixpath.splitext(name)[0]
-    names = [name, stem, f"{stem}.js"]
-    if stem == "index" or tree.size(path) <= _SMALL:
-        names.append(posixpath.basename(folder))
-    return names
-
-
-def _is_small_and_handwritten(tree: Tree, path: str) -> bool:
-    if tree.size(path) > _SMALL:
-        return False
-    lines = _text(tree, path).count(b"\n") + 1
-    return tree.size(path) <= _LONGEST_AVERAGE_LINE * lines
 
 
 def _text(tree: Tree, path: str) -> bytes:

@@ -129,7 +129,7 @@ def _cache_key(run: Run, target: Target) -> str:
     """A hash of all that a script may depend on, but for the text of the sources and the tests."""
     layout = layout_of(run, target)
     installation = installation_for(run, target)
-    files = {*layout.settings, *layout.data}
+    files = run.tree.files.keys() & {*layout.settings, *layout.data, *layout.build_inputs}
     files.update(path for path in set(layout.code).difference(layout.sources) if not is_test(path))
     files.update(path for path in run.tree.files if posixpath.basename(path).startswith(".env"))
     scripts = [text for package in installation.packages.all for text in package.scripts.values()]
@@ -142,7 +142,7 @@ def _cache_key(run: Run, target: Target) -> str:
     return digest_of(
         [
             run.tree.digest(sorted(files)),
-            [layout.code, layout.sources, dict(layout.tools), str(installation.top)],
+            [layout.code, layout.sources, dict(layout.tools), dict(layout.build_inputs), str(installation.top)],
             variables,
             config_of(run, target).options,
         ]

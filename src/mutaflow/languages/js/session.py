@@ -5,26 +5,30 @@ own command does. Either way, core/execution.py and the policy decide which runs
 """
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from enum import IntEnum, auto
 
 from mutaflow.core import command
 from mutaflow.core.execution import Execution
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.dry_run import DryRun, suite_for, take_dry_run
+from mutaflow.languages.js.footprints import Recording
 from mutaflow.languages.js.layout import layout_of, project_files
 from mutaflow.languages.js.mutants import InstrumentedSources, compile_errors, instrument
 from mutaflow.languages.js.projects import SCRIPTS, is_test
 from mutaflow.languages.js.runners.command import opener
 from mutaflow.languages.js.runners.framework import (
     FrameworkRunner,
+    Hangs,
     Unsupported,
     has_known_switch,
     open_runner,
 )
 from mutaflow.languages.js.script import FrameworkLaunch, script_of
+from mutaflow.languages.js.units import SplitCode, lines_of, split_code
 from mutaflow.languages.protocol import (
     BuiltInJob,
     CanaryJob,
@@ -33,9 +37,11 @@ from mutaflow.languages.protocol import (
     Session,
     VerdictStream,
 )
-from mutaflow.languages.runner import Isolation
+from mutaflow.languages.runner import OUTSIDE_TESTS, Isolation, SuiteFootprints
+from mutaflow.model.config import Target
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.events import RunnerChoice, RunnerChosen, RunnerKind, Warned
+from mutaflow.model.footprints import union
 from mutaflow.model.mutants import Discovery, MutantRun
 from mutaflow.model.text import counted
 from mutaflow.system import cancellation
@@ -44,6 +50,14 @@ from mutaflow.system.run import Run, until_refresh
 _Tester = Callable[[Sequence[MutantRun]], VerdictStream]
 
 _MOST_FILES_SHOWN = 5
+
+
+class Probing(IntEnum):
+    """Which files get probes. If the clean tests fail under both, nothing is recorded."""
+
+    ALL = auto()
+    SOURCES = auto()
+    """Any other file counts as a whole. A test may compare the text of a function or a fixture."""
 
 
 @contextmanager
@@ -56,11 +70,13 @@ def open_session(run: Run, job: Job) -> Iterator[Session]:
     failed_drivers = _failed_drivers(run)
     why_no_driver = script.why_no_driver or failed_drivers.get(target.name)
     test: _Tester
+    recording = None
     with ExitStack() as stack:
         if not why_no_driver:
             try:
                 drivers = _DriverTester(run, job, instrumented, stack)
                 discovery, test = drivers.discovery, drivers.test
+                recording = drivers.recording
             except Unsupported as error:
                 why_no_driver = failed_drivers[target.name] = str(error)
                 stack.close()
@@ -72,7 +88,7 @@ def open_session(run: Run, job: Job) -> Iterator[Session]:
             starting = command.execution(run, target, open_command, choice, limit)
             test = stack.enter_context(starting).test
             discovery = command.discovery(instrumented.mutants)
-        yield _Session(run, job, discovery, test)
+        yield _Session(run, job, discovery, test, recording)
 
 
 @until_refresh
@@ -81,12 +97,19 @@ def _failed_drivers(run: Run) -> dict[str, str]:
     return {}
 
 
+@until_refresh
+def _failed_probings(run: Run, target: Target) -> set[Probing]:
+    """Those under which a target's clean tests have failed. They are not tried again."""
+    return set()
+
+
 class _Session:
     """A `Session`. The user's checkers see each mutant before it is tested."""
 
     awaiting_coverage = ()
 
-    def __init__(self, run: Run, job: Job, discovery: Discovery, test: _Tester) -> None:
+    def __init__(self, run: Run, job: Job, discovery: Discovery, test: _Tester, recorder: Recording | None) -> None:
+        self.recorder = recorder
         self._run = run
         self._job = job
         self._test = test
@@ -134,14 +157,18 @@ class _DriverTester:
         self._runners: dict[int, FrameworkRunner] = {}
 
         _require_known_switch(instrumented)
-        self._dry_run = self._take_dry_run()
+        self.recording: Recording | None = None
+        self._dry_run = self._record_dry_run()
+        sites: Mapping[str, str] = self.recording.code.sites if self.recording else {}
         self._runners[0].facts = self._dry_run.facts
         ignores_static = self._config.ignores_static and isinstance(job, BuiltInJob)
         mutants = tuple(
-            self._dry_run.with_coverage(discovered, ignores_static=ignores_static)
-            for discovered in instrumented.mutants
+            self._dry_run.with_coverage(
+                replace(found, site=sites.get(found.mutant.id, "")), ignores_static=ignores_static
+            )
+            for found in instrumented.mutants
         )
-        self.discovery = Discovery(mutants, self._dry_run.tests)
+        self.discovery = Discovery(mutants, self._dry_run.tests, self._dry_run.clean if self.recording else {})
 
     def test(self, mutant_runs: Sequence[MutantRun]) -> VerdictStream:
         target = self._job.target
@@ -152,6 +179,10 @@ class _DriverTester:
             self._config.limit,
             may_reload=target.runner == "auto",
         )
+        if self.recording:
+            sources = layout_of(self._run, target).sources
+            footprints = SuiteFootprints.of(self.recording.units, sources, self._dry_run.clean.values())
+            suite = replace(suite, footprints=footprints, runs_single_tests=True)
         if not isinstance(self._job, CanaryJob):
             launches = script_of(self._run, target).launches
             is_warm = Isolation.RELOADED in suite.isolations
@@ -163,15 +194,48 @@ class _DriverTester:
 
     def _runner(self, worker: int) -> FrameworkRunner:
         if worker not in self._runners:
-            opening = open_runner(self._run, self._job.target, self._instrumented.files, self._stop)
+            opening = open_runner(self._run, self._job.target, self._instrumented.files, self._stop, self.recording)
             runner = self._runners[worker] = self._open_runners.enter_context(opening)
             if worker:  # the first worker's runner is opened for the dry run itself
                 runner.facts = self._dry_run.facts
         return self._runners[worker]
 
-    def _take_dry_run(self) -> DryRun:
+    def _record_dry_run(self) -> DryRun:
+        """Takes the dry run with the most probes under which the clean tests pass."""
+        run, target = self._run, self._job.target
+        code, failed = split_code(run, target, self._instrumented), _failed_probings(run, target)
+        for probing in Probing:
+            if probing not in failed:
+                try:
+                    return self._probed_dry_run(code, probing)
+                except Hangs:
+                    raise
+                except Unsupported:
+                    failed.add(probing)
+                self._open_runners.close()
+                self._runners.clear()
+        self.recording = None
+        return self._take_dry_run(may_be_flaky=False)
+
+    def _probed_dry_run(self, code: SplitCode, probing: Probing) -> DryRun:
+        run, target = self._run, self._job.target
+        if probing is Probing.SOURCES:
+            code = code.only(set(layout_of(run, target).sources))
+        recording = self.recording = Recording(run, target, code)
+        dry_run = self._take_dry_run(may_be_flaky=probing is Probing.ALL)
+        clean = dry_run.clean
+        for file in dry_run.facts.sizes:
+            if not recording.has_seen(file, union([clean[file], clean[OUTSIDE_TESTS]])):
+                raise Unsupported(f"the recorder did not see {file} load")
+        recording.settle(clean, lines_of(run, code, self._instrumented))
+        if probing is Probing.SOURCES:
+            line = "the tests fail with probes in their own code, so each test file counts as a whole for reuse"
+            run.emit_once(Warned(line, target.name))
+        return dry_run
+
+    def _take_dry_run(self, *, may_be_flaky: bool) -> DryRun:
         target = self._job.target
-        dry_run = take_dry_run(self._runner(0), target.max_silence)
+        dry_run = take_dry_run(self._runner(0), target.max_silence, may_be_flaky=may_be_flaky)
         if not dry_run.tests:
             line = script_of(self._run, target).line
             raise Untrusted(

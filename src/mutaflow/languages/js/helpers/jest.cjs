@@ -33,7 +33,20 @@ let runningFile;
 module.exports = class {
   onTestFileStart({ path }) {
     runningFile = path;
+    require("./recorder.cjs").leaveContext();
   }
+
+  onTestFileResult() {
+    runningFile = undefined;
+    require("./recorder.cjs").leaveContext();
+  }
+};
+
+/** The packages whose reads are Jest's own. A mock only passes a test's call on. */
+module.exports.packages = {
+  own: /^(jest(?!-mock$)(-.*)?|@jest\/.*|(babel|ts)-jest)$/,
+  loader: "jest-runtime",
+  scanner: "jest-haste-map",
 };
 
 /** Gives the file and the name of the test that is running in this context. */
@@ -52,11 +65,12 @@ module.exports.open = async ({ entry, args, cache }) => {
   const ownOptions = await buildArgv(args);
   const resources = process.getActiveResourcesInfo().length;
 
-  return async ({ files, coverage }) => {
+  return async ({ files, coverage, name_pattern }) => {
     const options = {
       ...ownOptions,
       ...OVERRIDES,
       ...(files && onlyFiles(files)),
+      ...(name_pattern && { testNamePattern: name_pattern }),
       cacheDirectory: cache,
       testLocationInResults: coverage,
     };

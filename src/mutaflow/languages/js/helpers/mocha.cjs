@@ -18,6 +18,7 @@ module.exports = class {
     // With `--delay`, the suites do not exist before this event.
     runner.on("start", () => {
       if (request.files) keepOnly(runner.suite, new Set(request.files));
+      if (request.name_pattern) keepMatching(runner.suite, new RegExp(request.name_pattern));
       if (request.backwards) runner.suite.suites.reverse();
       const files = new Set();
       runner.suite.eachTest(({ file }) => files.add(file));
@@ -34,6 +35,7 @@ module.exports = class {
   }
 };
 
+module.exports.packages = { own: /^mocha$/ };
 module.exports.currentTest = () => current;
 
 function followCurrentTest(runner) {
@@ -50,6 +52,12 @@ function followCurrentTest(runner) {
   runner.on("end", () => {
     current = undefined;
   });
+}
+
+/** Mocha runs no hook of a suite that has no test left. */
+function keepMatching(suite, pattern) {
+  suite.tests = suite.tests.filter((test) => pattern.test(test.fullTitle()));
+  for (const inner of suite.suites) keepMatching(inner, pattern);
 }
 
 function keepOnly(root, files) {

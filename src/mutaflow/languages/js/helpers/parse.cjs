@@ -35,12 +35,12 @@ function languages(extension) {
   return extension.endsWith("ts") ? [[typescript]] : [["jsx"], ["jsx", "flow"]];
 }
 
-function parse(babel, text, extension) {
+function parse(babel, text, extension, options = {}) {
   const errors = [];
   for (const language of languages(extension)) {
     for (const decorators of DECORATORS) {
       try {
-        return babel.parse(text, { ...OPTIONS, plugins: [...language, ...decorators] });
+        return babel.parse(text, { ...OPTIONS, ...options, plugins: [...language, ...decorators] });
       } catch (error) {
         errors.push(error);
       }
@@ -108,9 +108,14 @@ function answer(babel, text, extension) {
   }
 }
 
-const babel = findBabel(process.argv[2]);
-createInterface({ input: process.stdin }).on("line", (line) => {
-  const { id, params } = JSON.parse(line);
-  const result = answer(babel, params.text, params.dialect);
-  process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", id, result })}\n`);
-});
+function serve() {
+  const babel = findBabel(process.argv[2]);
+  createInterface({ input: process.stdin }).on("line", (line) => {
+    const { id, params } = JSON.parse(line);
+    const result = answer(babel, params.text, params.dialect);
+    process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", id, result })}\n`);
+  });
+}
+
+module.exports = { findBabel, parse };
+if (require.main === module) serve();

@@ -20,6 +20,7 @@ async function serve() {
   try {
     for await (const _ of createInterface({ input: process.stdin })) {
       const request = mutantSwitch.request();
+      require("./recorder.cjs").refresh();
       const isFirst = !run;
       run ??= await require(request.driver).open(request);
       const report = await run(request);

@@ -7,6 +7,7 @@ const { fstatSync, openSync, readSync, writeSync } = require("node:fs");
 const { flushCompileCache } = require("node:module");
 const { join } = require("node:path");
 const vm = require("node:vm");
+const recorder = require("./recorder.cjs");
 
 // Tests may mock all of these, so they are taken now.
 const { parse, stringify } = JSON;
@@ -26,10 +27,13 @@ exports.start = (folder) => {
   requestFile = openSync(join(folder, "request.json"), "r");
   hitsFile = openSync(join(folder, "hits.jsonl"), "a");
   driver = require(exports.request().driver);
+  recorder.start(folder, { driver, request: exports.request, isLate: !module.isPreloading });
   const { createContext } = vm;
   vm.createContext = (...args) => {
     const context = createContext(...args);
-    provide(context, vm.runInContext("globalThis", context));
+    const global = vm.runInContext("globalThis", context);
+    provide(context, global);
+    recorder.provide(context, global);
     return context;
   };
   provide(globalThis, globalThis, () => (mainNamespace ??= exports.namespaceFor(globalThis)));
@@ -48,6 +52,7 @@ exports.wasUsed = () => mainNamespace !== undefined;
 
 /** Makes a worker that is kept from run to run obey the current request. */
 exports.refresh = () => {
+  recorder.refresh();
   if (!mainNamespace) return;
   const current = exports.namespaceFor(globalThis);
   Object.defineProperties(mainNamespace, Object.getOwnPropertyDescriptors(current));

@@ -4,6 +4,7 @@ const { existsSync, statSync } = require("node:fs");
 const { createRequire } = require("node:module");
 const { basename, resolve } = require("node:path");
 const { pathToFileURL } = require("node:url");
+const recorder = require("./recorder.cjs");
 
 /** The options that make Vitest run its tests once, in one worker, whatever the project says. */
 const OVERRIDES = {
@@ -24,6 +25,9 @@ const OVERRIDES = {
 };
 /** The only version that gets warm workers. Vitest calls its interface for pools experimental. */
 const WARM_VERSION = "4.1.";
+
+/** The packages whose reads are Vitest's own. A spy only passes a test's call on. */
+exports.packages = { own: /^(vite|vite-node|vitest|@vitest\/(?!spy).*)$/ };
 
 const fullNames = new WeakMap();
 
@@ -65,14 +69,21 @@ exports.open = async ({ entry, args, watched }) => {
   }
   const ranWrittenModule = watchModules(projects, watched, began);
 
+  const configs = [vitest, ...projects].map(({ config }) => config);
+  const ownPatterns = configs.map(({ testNamePattern }) => testNamePattern);
+
   return async (request) => {
-    const { files, warm } = request;
+    const { files, warm, name_pattern } = request;
     prepareRun(vitest, request);
+    for (const [index, config] of configs.entries()) {
+      config.testNamePattern = name_pattern ? new RegExp(name_pattern) : ownPatterns[index];
+    }
     const isWanted = ({ moduleId }) => !files || files.includes(resolve(moduleId));
     let chosen = specifications.filter(isWanted);
     if (warm && pool) chosen = chosen.map((specification) => pool.adopt(specification));
     if (chosen.length > 0) await runFiles(chosen, !files);
     const report = reportOf(vitest);
+    for (const specification of chosen) recordServedFiles(specification);
     // Source code that ran in this process, as for the config, is never loaded afresh.
     const staysUp = canStayUp && !require("./switch.cjs").wasUsed() && !ranWrittenModule();
     const dirtyFiles = pool ? await pool.settle() : [];
@@ -155,9 +166,27 @@ function watchModules(projects, folders, began) {
 }
 
 function transformedFiles(project) {
+  return graphsOf(project).flatMap(({ fileToModulesMap }) => [...fileToModulesMap.keys()]);
+}
+
+function graphsOf(project) {
   const vite = project.vite ?? project.server;
-  const environments = Object.values(vite.environments ?? { vite });
-  return environments.flatMap(({ moduleGraph }) => [...moduleGraph.fileToModulesMap.keys()]);
+  return Object.values(vite.environments ?? { vite }).map(({ moduleGraph }) => moduleGraph);
+}
+
+/** Records the modules of a test file that no probe shows, such as JSON, styles and raw text. */
+function recordServedFiles({ project, moduleId }) {
+  const roots = [moduleId, ...(project.config.setupFiles ?? [])];
+  const inGraph = (graph) => roots.flatMap((file) => [...(graph.getModulesByFile(file) ?? [])]);
+  const modules = new Set(graphsOf(project).flatMap(inGraph));
+  for (const { id, file, importedModules, transformResult, ssrTransformResult } of modules) {
+    for (const imported of importedModules) modules.add(imported);
+    const code = (transformResult ?? ssrTransformResult)?.code;
+    const asText = /[?&]raw\b/.test(id ?? "");
+    // A module with no id is one that a style sheet includes.
+    const isServed = code === undefined ? !id : asText || !code.includes("__mutaflow__");
+    if (file && isServed) recorder.served(resolve(file), moduleId, { asText });
+  }
 }
 
 async function tearDown(vitest, report) {

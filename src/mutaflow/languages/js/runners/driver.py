@@ -9,7 +9,7 @@ import os
 import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,6 +26,7 @@ from mutaflow.system.files import read_json
 from mutaflow.system.usage import Meter
 from mutaflow.system.workspace import TOOL_CACHE, Workspace
 
+_RECORDS = "records.jsonl"
 _SHORTEST_WAIT = 0.002
 _LONGEST_WAIT = 0.03
 
@@ -38,6 +39,8 @@ class DriverRequest:
     """The id of the mutant to switch on."""
     files: Sequence[str] | None = None
     """The absolute paths of the test files. None means every file that the launch would run."""
+    name_pattern: str = ""
+    """A regular expression for the full names of the only tests to run."""
     warm: bool = False
     """Whether the run may use a process that has run tests before."""
     bail: bool = True
@@ -105,6 +108,26 @@ DriverOutcome = DriverReport | RunResult
 def preload_script(space: Workspace) -> Path:
     """The script that starts helpers/switch.cjs for this workspace."""
     return _driver_folder(space) / "preload.cjs"
+
+
+def ask_for_records(space: Workspace, framework_packages: Collection[str] | None) -> None:
+    """Makes helpers/recorder.cjs record in this workspace, or with None keeps it from that."""
+    settings = _driver_folder(space) / "recording.json"
+    settings.with_name(_RECORDS).unlink(missing_ok=True)
+    settings.unlink(missing_ok=True)
+    if framework_packages is not None:
+        settings.parent.mkdir(exist_ok=True)
+        content = {"home": str(space.top.parent), "framework_packages": sorted(framework_packages)}
+        settings.write_text(json.dumps(content))
+
+
+def take_records(space: Workspace) -> bytes:
+    """What the recorder has written since the last call. Its processes keep the file open."""
+    with (_driver_folder(space) / _RECORDS).open("a+b") as file:
+        file.seek(0)
+        data = file.read()
+        file.truncate(0)
+    return data
 
 
 def _driver_folder(space: Workspace) -> Path:

@@ -2,15 +2,19 @@
 
 import json
 import os
+import re
 import threading
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
-from mutaflow.languages.js import built_copies, workspaces
+from mutaflow.languages.js import built_copies, installed, workspaces
 from mutaflow.languages.js.build import command_env, installation_for
+from mutaflow.languages.js.footprints import Place, Recording, parse_records
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.runners.driver import (
     DriverOutcome,
@@ -19,7 +23,9 @@ from mutaflow.languages.js.runners.driver import (
     DriverRequest,
     MutantHit,
     ReportedTest,
+    ask_for_records,
     preload_script,
+    take_records,
 )
 from mutaflow.languages.js.script import script_of
 from mutaflow.languages.js.workspaces import Overlay
@@ -32,12 +38,13 @@ from mutaflow.languages.runner import (
     key_of,
 )
 from mutaflow.model.config import Target
+from mutaflow.model.footprints import Footprint, union
 from mutaflow.model.limits import SHARE_PAST_THE_ROUNDS, Allowance
 from mutaflow.model.mutants import Test
 from mutaflow.system.files import remove
 from mutaflow.system.folder_state import FolderState
-from mutaflow.system.run import Run
-from mutaflow.system.workspace import workspace
+from mutaflow.system.run import Run, until_refresh
+from mutaflow.system.workspace import forget_reads, workspace
 
 _NEW_NAMESPACE = b"g.__stryker__ = {}"
 """What Stryker's code does where it finds no switch (9.6.1, 10.1.1)."""
@@ -45,6 +52,10 @@ _NEW_NAMESPACE = b"g.__stryker__ = {}"
 
 class Unsupported(Exception):
     """No driver can give true verdicts here. The message completes "because ..."."""
+
+
+class Hangs(Unsupported):
+    """The tests gave no sign of life. Fewer probes would not help, and would take as long."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +82,13 @@ class DryRunFacts:
 
     They are in no group, yet the mutant may keep one from loading, or bring its tests to life.
     """
+    clean: Mapping[str, Footprint] = field(default_factory=dict)
+    """As `Discovery.clean`."""
+
+    @cached_property
+    def sizes(self) -> Mapping[str, int]:
+        """The number of tests in each file."""
+        return Counter(test.group for test in self.tests.values())
 
 
 @dataclass(frozen=True)
@@ -83,6 +101,7 @@ class LaunchResult:
     hot: Collection[str] = ()
     """The mutants that it ran in a hot loop."""
     memory: int = 0
+    footprints: Mapping[Place, Footprint] = field(default_factory=dict)
 
 
 @contextmanager
@@ -91,11 +110,15 @@ def open_runner(
     target: Target,
     instrumented: Overlay,
     stop: threading.Event,
+    recording: Recording | None = None,
 ) -> Iterator["FrameworkRunner"]:
     """Gives a runner with one driver for each launch of the test script."""
     launches = script_of(run, target).launches
     with workspaces.reserved(run) as name:
-        runner = FrameworkRunner(run, target, name, instrumented)
+        runner = FrameworkRunner(run, target, name, instrumented, recording)
+        entries = {Path(launch.in_workspace(runner.space).entry) for launch in launches}
+        own_packages = set[str]().union(*(_packages_used_by(run, entry) for entry in entries))
+        ask_for_records(runner.space, own_packages if recording else None)
         env = command_env(run, target, runner.space)
         runner.drivers = [DriverProcess(launch, runner.space, env, stop) for launch in launches]
         try:
@@ -104,10 +127,17 @@ def open_runner(
             runner.end_processes()
 
 
+@until_refresh
+def _packages_used_by(run: Run, entry: Path) -> set[str]:
+    return installed.names_used_by(entry)
+
+
 class FrameworkRunner:
     """Runs the policy's requests through the drivers, and puts the workspace back after each."""
 
-    def __init__(self, run: Run, target: Target, name: str, instrumented: Overlay) -> None:
+    def __init__(
+        self, run: Run, target: Target, name: str, instrumented: Overlay, recording: Recording | None = None
+    ) -> None:
         self.space = workspace(run.tree, name)
         self.folders = (self.space.top, self.space.temp)
         self.drivers: Sequence[DriverProcess] = ()
@@ -115,10 +145,15 @@ class FrameworkRunner:
         self._run = run
         self._target = target
         self._name = name
+        self._recording = recording
+        self._accessed: list[str] = []
+        """The files whose access times show a read, since the records were last taken."""
         self._skipped_files: Collection[str] = ()
         """Those of the last mutant. They run beside any tests of it, and of its control."""
 
         preload = preload_script(self.space)
+        if recording:
+            instrumented = {**instrumented, **recording.code.overlay}
         self._overlay = {path: _loading_switch(code, preload) for path, code in instrumented.items()}
         packages = installation_for(run, target).packages
         built = built_copies.built_files(run.tree, packages, layout_of(run, target).sources)
@@ -135,17 +170,21 @@ class FrameworkRunner:
         is_warm = request.isolation is Isolation.RELOADED
         # A file whose tests are all skipped is in no group, and a mutant may bring one to life.
         is_whole_suite = len(request.tests) == len(facts.tests) and not is_warm
+        pattern = self._pattern_for(request.tests)
         result = RunResult(Ending.PASSED, known_state=True)
         for driver, own_files in zip(self.drivers, facts.files, strict=True):
             files = [file for file in wanted_files if file in own_files]
             if (files or is_whole_suite) and result.passed:
-                outcome = self._run_files(driver, request, files, is_whole_suite=is_whole_suite)
-                result = _joined(result, self._result_of(outcome))
+                own = self._result_of(self._run_files(driver, request, files, pattern, is_whole_suite))
+                if pattern and own.passed and not own.ran:  # its name is another in this run
+                    own = self._result_of(self._run_files(driver, request, files, "", is_whole_suite))
+                result = _joined(result, own)
         # Whatever a mutant left running may be why the tests now fail without one.
         control_failed = not request.mutant and not result.passed
         if facts.runs_elsewhere or control_failed:
             self.end_processes()
-        return replace(result, files=self._put_files_back(), seconds=time.monotonic() - began)
+        result = replace(result, files=self._put_files_back(), seconds=time.monotonic() - began)
+        return replace(result, footprint=self._footprint_of(result, wanted_files))
 
     def run_launch(
         self,
@@ -169,24 +208,53 @@ class FrameworkRunner:
             hits = self._hits_with_user_paths(hits)
             launch = LaunchResult(result, report, hits, hot, driver.peak_memory)
         changed = self._put_files_back() if put_files_back else ()
-        return replace(launch, result=replace(result, files=changed))
+        places = self._take_footprints().items()
+        footprints = {
+            (file and self.space.relative(file), test and self._with_user_paths(test)): footprint
+            for (file, test), footprint in places
+        }
+        return replace(launch, result=replace(result, files=changed), footprints=footprints)
 
     def end_processes(self) -> None:
         for driver in self.drivers:
             driver.end()
+
+    def _pattern_for(self, keys: Sequence[str]) -> str:
+        """The pattern for a test that is to run without the rest of its file. It is empty otherwise."""
+        test = self.facts.tests[keys[0]] if len(keys) == 1 else None
+        if not test or self.facts.sizes[test.group] == 1 or self._skipped_files:
+            return ""
+        words = (re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", word) for word in test.name.split(" "))
+        return f"^ ?{'(?: > | )'.join(words)}$"  # frameworks join titles in either way
+
+    def _footprint_of(self, result: RunResult, files: Iterable[str]) -> Footprint | None:
+        if not self._recording:
+            return None
+        footprint = union(self._take_footprints().values())
+        if result.ran:
+            return footprint
+        # A module's probe fires only after its imports have loaded, and Vite reports at the end.
+        return union([footprint, *(self.facts.clean.get(file, Footprint()) for file in ("", *files))])
+
+    def _take_footprints(self) -> Mapping[Place, Footprint]:
+        accessed, self._accessed = self._accessed, []
+        if not self._recording:
+            return {}
+        return self._recording.footprints(self.space, parse_records(take_records(self.space)), accessed)
 
     def _run_files(
         self,
         driver: DriverProcess,
         request: RunRequest,
         files: Sequence[str],
-        *,
+        name_pattern: str,
         is_whole_suite: bool,
     ) -> DriverOutcome:
         is_warm = request.isolation is Isolation.RELOADED
         asked = DriverRequest(
             mutant=request.mutant.id if request.mutant else None,
             files=None if is_whole_suite else self._absolute(files),
+            name_pattern=name_pattern,
             warm=is_warm,
             least_seconds=0.0 if is_warm else request.limit.grace * SHARE_PAST_THE_ROUNDS,
             hot=tuple(self.facts.hot),
@@ -224,13 +292,22 @@ class FrameworkRunner:
     def _prepare(self) -> FolderState:
         """Syncs and builds the workspace, and gives the state to which each run returns it."""
         workspaces.for_tests(self._run, self._target, self._name, self._overlay)
+        forget_reads(self._run.tree, self.space)
         if errors := workspaces.build_in(self._run, self._target, self.space):
             raise Unsupported(errors)
-        return workspaces.state_of(self.space)
+        state = workspaces.state_of(self.space)
+        if self._recording:
+            self._recording.add_build(self._reads_in(state))
+        return state
+
+    def _reads_in(self, state: FolderState) -> list[str]:
+        return [path for path in map(self._run.tree.from_top, state.take_reads()) if path in self._run.tree.files]
 
     def _put_files_back(self) -> tuple[str, ...]:
         """Undoes what the last run did to the workspace, and gives the paths that it changed."""
         changed = self._clean.remove_changes()
+        if self._recording:
+            self._accessed += self._reads_in(self._clean)
         only_added_files = all(map(self._clean.is_new, changed))
         if not only_added_files or not self.space.temp.is_dir():
             self.end_processes()

@@ -1,0 +1,308 @@
+"""Turns what helpers/recorder.cjs wrote during a run into footprints.
+
+A read counts for the run that made it if a test made it, or a loader that starts afresh each time.
+What a framework reads for itself may serve many runs, so it counts for all of them.
+docs/internals/footprints.md has the rules.
+"""
+
+import json
+import os
+import posixpath
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from mutaflow.languages.js import installed
+from mutaflow.languages.js.build import installation_for, packages_hash
+from mutaflow.languages.js.layout import ALL_PACKAGES, layout_of, parsed_value, script_lines
+from mutaflow.languages.js.projects import LOCK_FILES, MANIFEST, SCRIPTS
+from mutaflow.languages.js.references import is_setting
+from mutaflow.languages.js.script import FrameworkLaunch, script_of
+from mutaflow.languages.js.tools import NODE_MODULES
+from mutaflow.languages.js.units import COMPILED_IN, PARAMETERS, SplitCode
+from mutaflow.languages.paths import folder_of, folders_above
+from mutaflow.model.config import Target
+from mutaflow.model.footprints import (
+    ENVIRONMENT,
+    FILE,
+    FOLDER,
+    PLACE,
+    VARIABLE,
+    Footprint,
+    Units,
+    bits_of,
+    numbers_in,
+    union,
+)
+from mutaflow.system import reaper, secrets
+from mutaflow.system.files import digest
+from mutaflow.system.run import Run
+from mutaflow.system.workspace import Workspace, records_reads
+
+PACKAGE = "package:"
+"""An installed package, by its folder."""
+PARSED = "parsed:"
+"""A JSON file that a tool has read as its settings. Its layout and comments do not count."""
+LAUNCHES = "the arguments and variables that the test script sets"
+
+_KEYS_OF_RESOLVERS = ("name", "type", "main", "module", "browser", "exports", "imports")
+"""The keys of package.json by which modules are found. A tool's own key is named like the tool."""
+_SET_BY_US = re.compile(
+    rf"(npm|pnpm)_.*|MUTAFLOW_.*|{reaper.VARIABLE}|PATH|PWD|INIT_CWD|TMPDIR|TE?MP|(NO_|FORCE_)?COLOR|EDITOR|NODE",
+    re.IGNORECASE,
+)
+"""The variables that mutaflow or a package manager sets, whatever the user's own values are."""
+
+
+class Reader(StrEnum):
+    TEST = "test"
+    """A test, or the code that it runs."""
+    SETUP = "setup"
+    """The user's code in a driver that stays up, such as a config or a global set-up."""
+    LOADER = "loader"
+    """A module loader that reads each module anew for each run."""
+    SERVER = "server"
+    """Vite, on behalf of a test file. It reads a module once, and its graph says who loads it."""
+    TOOL = "tool"
+    """The framework, a resolver or a compiler."""
+    SCANNER = "scanner"
+    """Jest's index, which reads every script that there is."""
+
+
+class Record(NamedTuple):
+    """One line of the recorder."""
+
+    what: str
+    """`ran`, `text` (of functions), `file`, `place`, `folder`, `tree`, `variable`, `environment`,
+    or `unseen` if code ran in a process before the recorder started there."""
+    subject: str | int
+    """A probe's number, several of those with commas, an absolute path, or a variable's name."""
+    reader: str
+    file: str | None = None
+    """The test file that was running, if that is known."""
+    test: str | None = None
+
+
+Place = tuple[str | None, str | None]
+"""A test file's absolute path and a test's name, as far as they are known."""
+
+
+@dataclass
+class _Gathered:
+    code: set[int] = field(default_factory=set)
+    reads: set[str] = field(default_factory=set)
+
+    @property
+    def footprint(self) -> Footprint:
+        return Footprint(bits_of(self.code), frozenset(self.reads))
+
+
+def parse_records(data: bytes) -> list[Record]:
+    """The whole lines. A process that was killed may have left half of one."""
+    lines = dict.fromkeys(line for line in data.splitlines() if line.startswith(b'["') and line.endswith(b"]"))
+    return [Record(*record) for record in json.loads(b"[" + b",".join(lines) + b"]")]
+
+
+class Recording:
+    """A `Recorder`. The runners of all workers give it their records."""
+
+    def __init__(self, run: Run, target: Target, code: SplitCode) -> None:
+        self.code = code
+        self.units: Units = code.units()
+        self._run = run
+        self._tree = run.tree
+        self._target = target
+        self._numbers = {name: number for number, name in enumerate(self.units)}
+        self._files_of_units = [unit.file for unit in self.units.values()]
+        self._by_probe = {
+            probe: [self._numbers[name] for name in names] for probe, names in code.units_by_probe().items()
+        }
+        self._lock = threading.Lock()
+        self._shared = _Gathered({self._numbers[COMPILED_IN]}, {LAUNCHES, f"{VARIABLE}NODE_OPTIONS"})
+        self._read_by_tools: set[str] = set()
+        self._served: set[str] = set()
+        self._loaded_packages: set[str] = set()
+        self._names_of_tools: frozenset[str] = frozenset()
+        self._root = Path()
+
+    # What runners call
+
+    def footprints(
+        self, space: Workspace, records: Sequence[Record], accessed: Iterable[str] = ()
+    ) -> dict[Place, Footprint]:
+        """The footprint of each place of one run. `accessed` has the files whose times show a read."""
+        places: dict[Place, _Gathered] = defaultdict(_Gathered)
+        fired = {record.subject for record in records if record.what == "ran"}
+        seen = set()
+        with self._lock:
+            self._root = space.root
+            for what, subject, reader, file, test in records:
+                is_shared = reader in (Reader.SETUP, Reader.TOOL)
+                into = self._shared if is_shared else places[file, test]
+                if what == "ran":
+                    into.code.update(self._by_probe.get(int(subject), ()))
+                elif what == "text":
+                    self._add_text(into, [int(probe) for probe in str(subject).split(",") if probe], fired)
+                elif what == "unseen":
+                    into.code.update(range(len(self.units)))
+                    into.reads.update((ENVIRONMENT, ALL_PACKAGES))
+                elif what == "environment":
+                    into.reads.add(ENVIRONMENT)
+                elif what == "variable":
+                    if not _SET_BY_US.fullmatch(str(subject)):
+                        into.reads.add(f"{VARIABLE}{subject}")
+                else:
+                    path = _path_in(space, str(subject))
+                    seen.add(path if what == "file" else None)
+                    into.reads.update(self._reads_of(what, path, reader, str(subject)))
+            self._add_unseen_reads(set(accessed) - seen, fired)
+        return {place: gathered.footprint for place, gathered in places.items()}
+
+    def add_build(self, accessed: Iterable[str]) -> None:
+        """Notes the files that `buildCommand` read. The probes in its output stand for the code."""
+        with self._lock:
+            self._read_by_tools.update(accessed)
+
+    def settle(self, clean: Mapping[str, Footprint], lines: Mapping[str, int]) -> None:
+        """Takes in the dry run, and checks each observer. What one cannot see counts for all."""
+        names = list(self.units)
+        ran = {names[number] for number in numbers_in(union([*clean.values(), self.shared()]).code)}
+        self.units = self.code.units(ran, lines)
+        loaded = set(map(installed.name_of, self._loaded_packages))
+        self._names_of_tools = frozenset(part for name in loaded for part in name.lstrip("@").split("/"))
+        if any(loaded.isdisjoint(launch.row.packages) for launch in self._launches):
+            self._shared.reads.add(ALL_PACKAGES)
+        layout = layout_of(self._run, self._target)
+        if not records_reads(self._tree):
+            self._read_by_tools.update(self._tree.files.keys() & {*layout.data, *layout.build_inputs})
+        self._read_by_tools.update(path for path in layout.build_inputs if path.endswith(MANIFEST))
+        scripts = " ".join(script_lines(installation_for(self._run, self._target).packages))
+        self._shared.reads.update(VARIABLE + name for name in re.findall(r"(?:\$\{?|%)(\w+)", scripts))
+
+    def has_seen(self, path: str, footprint: Footprint) -> bool:
+        """Whether a footprint shows that this module was loaded."""
+        if path in self._numbers:
+            return bool(footprint.code >> self._numbers[path] & 1)
+        return FILE + path in footprint.reads or path not in self._tree.files
+
+    # What the core asks
+
+    def shared(self) -> Footprint:
+        with self._lock:
+            reads = set(filter(None, map(self._read_by_a_tool, self._read_by_tools)))
+            return self._shared.footprint | Footprint(0, frozenset(reads))
+
+    def read_by_builds(self) -> Collection[str]:
+        return {read.removeprefix(PARSED) for read in self.shared().reads if read.startswith(PARSED)}
+
+    def hash_of(self, read: str) -> str:
+        installation = installation_for(self._run, self._target)
+        if read.startswith(PACKAGE):
+            path = read.removeprefix(PACKAGE)
+            return installed.hash_of_package(self._tree, installation.packages, self._root, path)
+        if read.startswith(PARSED):
+            path = read.removeprefix(PARSED)
+            value = parsed_value(self._tree, path)
+            if posixpath.basename(path) == MANIFEST and isinstance(value, dict):
+                keys = {*_KEYS_OF_RESOLVERS, *self._names_of_tools}.intersection(value)
+                value = [[key, value[key]] for key in sorted(keys)]
+            return digest(json.dumps(value, default=str))  # the order of `exports` counts
+        if read == LAUNCHES:
+            return digest(secrets.masked(json.dumps(list(map(_effect_of, self._launches)))))
+        return packages_hash(installation)
+
+    # The rules
+
+    def _reads_of(self, what: str, path: str | None, reader: str, absolute: str) -> list[str]:
+        """The reads for one use of `fs`. `path` is None for a file outside the tree's copy."""
+        if path is None:
+            return [ALL_PACKAGES] if what == "file" and _is_installed(absolute) else []
+        if NODE_MODULES in path.split("/"):
+            if re.match(r"\.(vite|cache|bin)", installed.name_of(path)):
+                return []
+            self._loaded_packages.add(path)
+            return [PACKAGE + path]
+        if reader == Reader.SCANNER or ".git" in path.split("/"):
+            return []
+        is_a_file = path in self._tree.files
+        if reader == Reader.TOOL:
+            if is_a_file and what == "file":
+                self._read_by_tools.add(path)
+            # Units show a new script, and a framework lists folders only to find scripts.
+            is_absent = not is_a_file and path not in self._folders and what in ("file", "place")
+            may_be_settings = "." in posixpath.basename(path) and not path.endswith(SCRIPTS)
+            return [PLACE + path] if is_absent and may_be_settings else []
+        if reader == Reader.SERVER:
+            self._served.add(path)
+        if what == "file" and is_a_file:
+            is_seen_by_probes = reader in (Reader.LOADER, Reader.SERVER) and path in self.code.files
+            return [] if is_seen_by_probes else [FILE + path]
+        if what == "folder":
+            return [FOLDER + path]
+        if what == "tree":
+            below = {folder for file in self._tree.under(path) for folder in folders_above(file)}
+            return [FOLDER + folder for folder in {path, *below} if path == "." or f"{folder}/".startswith(f"{path}/")]
+        return [PLACE + path]
+
+    def _read_by_a_tool(self, path: str) -> str | None:
+        """The read that every run rests on if a tool has read this file."""
+        name = posixpath.basename(path)
+        if path in self.code.files or name in LOCK_FILES:
+            return None
+        if name.endswith(".json") and is_setting(path, {folder_of(path)}):
+            return PARSED + path
+        return None if path in self._served else FILE + path
+
+    def _add_unseen_reads(self, paths: Iterable[str], fired: Collection[str | int]) -> None:
+        """Adds the files that native code or a process without Node has read, for whichever run."""
+        for path in self._tree.files.keys() & set(paths) - self._read_by_tools:
+            file = self.code.files.get(path)
+            has_run = file and (file.pieces[0].probe in fired or self._numbers[path] in self._shared.code)
+            if file and not has_run:
+                self._shared.reads.add(FILE + path)
+            elif is_setting(path, {folder_of(path)}):
+                self._read_by_tools.add(path)
+            elif not file:
+                self._shared.reads.add(FILE + path)
+
+    def _add_text(self, into: _Gathered, probes: Sequence[int], fired: Collection[str | int]) -> None:
+        """Adds a function whose text was taken. If it did not run here, it may have run unseen."""
+        numbers = [number for probe in probes for number in self._by_probe.get(probe, ())]
+        into.code.update(numbers[:1])
+        for path in {self._files_of_units[number] for number in numbers}:
+            if any(probe in fired for probe in probes):
+                into.code.add(self._numbers[path + PARAMETERS])
+            else:
+                into.reads.add(FILE + path)
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {".", *(folder for path in self._tree.files for folder in folders_above(path))}
+
+    @property
+    def _launches(self) -> Sequence[FrameworkLaunch]:
+        return script_of(self._run, self._target).launches
+
+
+def _path_in(space: Workspace, absolute: str) -> str | None:
+    """The path by which the user knows a file, or None if it lies outside the copy of the tree."""
+    if absolute.startswith(f"{space.root}{os.sep}"):
+        return absolute[len(str(space.root)) + 1 :].replace(os.sep, "/")
+    return space.relative(absolute) if Path(absolute).is_relative_to(space.top) else None
+
+
+def _is_installed(absolute: str) -> bool:
+    """Whether a file outside the tree's copy belongs to a package. links.py puts some beside it."""
+    return not {NODE_MODULES, "outside"}.isdisjoint(Path(absolute).parts)
+
+
+def _effect_of(launch: FrameworkLaunch) -> object:
+    """What a launch does to the tests, without this machine's paths."""
+    env = {name: value for name, value in sorted(launch.env.items()) if not _SET_BY_US.fullmatch(name)}
+    return [launch.framework, launch.node[1:], launch.args, launch.cwd, env]

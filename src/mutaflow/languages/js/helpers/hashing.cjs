@@ -1,0 +1,216 @@
+// Hashes a plain tree (plain.cjs). Each function is cut out of the code around it, as a piece.
+//
+// A name is hashed as what it refers to. So a local can be renamed, and a new binding that hides a
+// global changes the code that used the global.
+const { createHash } = require("node:crypto");
+const { childrenOf, isFunction, isNode, keysOf } = require("./plain.cjs");
+
+const BLOCKS = /^(BlockStatement|For.*Statement|SwitchStatement|CatchClause)$/;
+/** The nodes besides functions to which a `var` is hoisted. */
+const BODIES = /^(StaticBlock|TSModuleBlock)$/;
+/** The keys under which an identifier is a word, and refers to nothing. */
+const WORDS = new Set(["key", "property", "label", "meta"]);
+
+function hashOf(...values) {
+  return createHash("sha256").update(JSON.stringify(values)).digest("hex").slice(0, 16);
+}
+
+/** A function or a statement: what will become a unit. */
+class Piece {
+  hash = "";
+  acts = true;
+  members = [];
+  order = [];
+  inner = [];
+  /** The functions in the code of its mutants. Most are copies of those in `inner`. */
+  copies = [];
+  /** A hash of the change that each of its mutants makes, by the mutant's id. */
+  changes = new Map();
+
+  constructor(label, node) {
+    this.label = label;
+    this.node = node;
+  }
+}
+
+class Scope {
+  #names = new Map();
+
+  constructor(parent) {
+    this.parent = parent;
+    this.depth = parent ? parent.depth + 1 : 0;
+  }
+
+  bind(name, meaning) {
+    this.#names.set(name, meaning);
+  }
+
+  /** Binds a local by its number, or by its name if a function or a class takes that name. */
+  declare(name, { keepsName = false } = {}) {
+    if (this.#names.has(name)) return;
+    this.bind(name, `local ${this.depth} ${keepsName ? name : this.#names.size}`);
+  }
+
+  meaningOf(name) {
+    return this.#names.get(name) ?? this.parent?.meaningOf(name) ?? `global ${name}`;
+  }
+}
+
+/** Gives the names that a pattern binds. */
+function namesIn(pattern) {
+  if (!pattern) return [];
+  if (pattern.type === "Identifier") return [pattern.name];
+  const { properties, elements, parameter, argument, left, value } = pattern;
+  return (properties ?? elements ?? [parameter ?? argument ?? left ?? value]).flatMap(namesIn);
+}
+
+/** Gives the names that a statement declares, each with whether a function or class takes it. */
+function declaredBy(statement) {
+  const node = statement?.declaration ?? statement;
+  if (node?.type !== "VariableDeclaration") {
+    return node?.type.endsWith("Declaration") && node.id?.name ? [[node.id.name, true]] : [];
+  }
+  return node.declarations.flatMap(({ id, init }) => {
+    const keepsName = isFunction(init) || init?.type === "ClassExpression";
+    return namesIn(id).map((name) => [name, keepsName]);
+  });
+}
+
+/** Gives the `var` statements that are hoisted out of this node. */
+function varsIn(node) {
+  if (node.kind === "var") return [node];
+  const holdsStatements = (child) => /(Statement|Clause|Case|VariableDeclaration)$/.test(child.type);
+  return childrenOf(node).filter(holdsStatements).flatMap(varsIn);
+}
+
+function declareAll(scope, statements, { keepsNames = false } = {}) {
+  for (const [name, keepsName] of statements.flatMap(declaredBy)) {
+    scope.declare(name, { keepsName: keepsName || keepsNames });
+  }
+}
+
+function blockScope(node, parent) {
+  const scope = new Scope(parent);
+  for (const name of namesIn(node.param)) scope.declare(name);
+  const inCases = node.cases?.flatMap(({ consequent }) => consequent);
+  const statements = inCases ?? (Array.isArray(node.body) ? node.body : [node.init ?? node.left]);
+  const isLexical = (statement) => statement && statement.kind !== "var";
+  declareAll(scope, BODIES.test(node.type) ? varsIn(node) : []);
+  declareAll(scope, statements.filter(isLexical));
+  return scope;
+}
+
+function functionScope(node, parent, options) {
+  const scope = new Scope(parent);
+  for (const name of node.params.flatMap(namesIn)) scope.declare(name);
+  if (node.body.type === "BlockStatement") {
+    declareAll(scope, [...node.body.body, ...varsIn(node.body)], options);
+  }
+  return scope;
+}
+
+/** Gives the name of a property or a method, unless it is computed. */
+function keyOf({ key, computed }) {
+  if (!key || computed) return undefined;
+  return key.type === "PrivateName" ? `#${key.id.name}` : String(key.name ?? key.value);
+}
+
+/** Hashes code that belongs to one piece. */
+class Hasher {
+  #words = [];
+  #mutants = [];
+
+  /** `cuts` gives the piece for a function, where that is not an ordinary one. */
+  constructor(piece, cuts = () => undefined) {
+    this.piece = piece;
+    this.cuts = cuts;
+  }
+
+  /** Gives the hash of all that was added, and notes the changes of the mutants in it. */
+  finish() {
+    const hash = hashOf(this.#words);
+    for (const [id, change] of this.#mutants) this.piece.changes.set(id, hashOf(hash, change));
+    return hash;
+  }
+
+  word(...words) {
+    this.#words.push(...words);
+    return this;
+  }
+
+  add(node, scope, label = "function") {
+    if (!isNode(node)) return this.word(typeof node === "bigint" ? `${node}n` : node);
+    this.addMutants(node, scope);
+    if (isFunction(node)) return this.#addFunction(node, scope, label);
+    if (/^(JSX)?Identifier$/.test(node.type)) this.word(scope.meaningOf(node.name));
+    const isScope = BLOCKS.test(node.type) || BODIES.test(node.type);
+    return this.addKeys(node, isScope ? blockScope(node, scope) : scope);
+  }
+
+  /** Adds a node's own type, and what it holds but for some keys. */
+  addKeys(node, scope, skipped = []) {
+    this.word(node.type, ...(node.signature ?? []));
+    const label = keyOf(node) ?? node.id?.name ?? node.left?.property?.name;
+    for (const key of keysOf(node)) {
+      const value = node[key];
+      const isAbsent = value === false || (value ?? []).length === 0;
+      const isResolved = key === "name" && node.type === "Identifier";
+      if ((isAbsent && value !== "") || isResolved || skipped.includes(key)) continue;
+      this.word(key);
+      if (WORDS.has(key) && !node.computed) this.word(keyOf({ key: value }));
+      else for (const item of [value].flat()) this.add(item, scope, label);
+    }
+    return this.word(")");
+  }
+
+  addMutants({ mutants = [] }, scope) {
+    for (const { id, code } of mutants) {
+      const replaced = new Piece();
+      const hasher = new Hasher(replaced);
+      for (const node of code) hasher.add(node, scope);
+      this.piece.copies.push(...replaced.inner);
+      this.#mutants.push([id, [this.#words.length, hasher.finish()]]);
+    }
+    return this;
+  }
+
+  /** A method's name and decorators run with the class. All else runs when it is called. */
+  #addFunction(node, scope, label) {
+    const name = keyOf(node) ?? node.id?.name;
+    this.word("function", name, node.kind, node.static, ...(node.signature ?? []));
+    const decorators = [node, ...node.params].flatMap((each) => {
+      return [...(each.decorators ?? []), ...(each.parameter?.decorators ?? []), "of"];
+    });
+    if (decorators.some(isNode)) for (const item of decorators) this.add(item, scope);
+    if (node.computed) this.add(node.key, scope);
+    const piece = this.cuts(node, scope) ?? functionPiece(node, scope);
+    piece.label = name ?? label;
+    this.piece.inner.push(piece);
+    return this;
+  }
+}
+
+/** Starts on a function's own hash. The caller adds the statements of a block. */
+function openFunction(node, outer, options) {
+  const piece = new Piece("function", node);
+  const scope = functionScope(node, outer, options);
+  const hasher = new Hasher(piece).addKeys(node, scope, ["body", "key", "id", "decorators"]);
+  if (node.body.type !== "BlockStatement") {
+    hasher.add(node.body, scope);
+    return { piece, scope, hasher, statements: [] };
+  }
+  hasher.addMutants(node.body, scope).addKeys(node.body, scope, ["body"]);
+  return { piece, scope, hasher, statements: node.body.body };
+}
+
+function functionPiece(node, outer) {
+  const { piece, scope, hasher, statements } = openFunction(node, outer);
+  for (const statement of statements) hasher.add(statement, scope);
+  piece.hash = hasher.finish();
+  return piece;
+}
+
+module.exports = {
+  ...{ Hasher, Piece, Scope },
+  ...{ declaredBy, functionPiece, hashOf, keyOf, openFunction, varsIn },
+};

@@ -1,0 +1,255 @@
+"""Splits a target's code into units, and puts probes into the copies that the tests load.
+
+helpers/units.cjs does that for each file alone. This module adds what takes several files to see.
+"""
+
+import json
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import msgspec
+
+from mutaflow.languages.js.build import installation_for
+from mutaflow.languages.js.config import config_of
+from mutaflow.languages.js.frameworks import HELPERS
+from mutaflow.languages.js.layout import layout_of
+from mutaflow.languages.js.mutants import InstrumentedSources
+from mutaflow.languages.js.projects import SCRIPTS
+from mutaflow.languages.js.tools import node_env
+from mutaflow.model.config import Target
+from mutaflow.model.errors import RunFailed
+from mutaflow.model.footprints import Unit
+from mutaflow.model.program import closure
+from mutaflow.system import processes
+from mutaflow.system.files import digest_of
+from mutaflow.system.run import Run
+
+COMPILED_IN = "the types and constant enums"
+"""The unit for what a compiler takes from files that need never load. Every run rests on it."""
+PARAMETERS = "#the names of its parameters"
+"""The end of the name of a file's unit for code that reads the text of its functions."""
+
+_MOST_ERROR_LINES = 12
+
+
+@dataclass(frozen=True)
+class ClassShape:
+    name: str
+    methods: tuple[str, ...]
+    base: str | None = None
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A module, a top-level statement or a function, as the helper describes it."""
+
+    name: str
+    hash: str
+    probe: int
+    """The number that is recorded when it runs. A module's statements have the module's."""
+    members: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
+    acts: bool = True
+    line: int = 0
+    sites: Mapping[str, str] = field(default_factory=dict)
+    """The site of each of its own mutants, by the mutant's id."""
+    part_of: str = ""
+    """For the function of a test or a hook: the unit that leaves that call out of its hash."""
+    is_data: bool = False
+    """Whether it declares a value that is neither a function nor a class."""
+    shape: ClassShape | None = None
+
+
+@dataclass(frozen=True)
+class SplitFile:
+    text: str
+    """The file with its probes."""
+    pieces: tuple[Piece, ...]
+    """The first is the module."""
+    imports: tuple[str, ...] = ()
+    namespaces: tuple[str, ...] = ()
+    """The imports of which it takes the whole namespace."""
+    patterns: tuple[str, ...] = ()
+    """The paths that a bundler expands to all files that fit."""
+    compiled_in: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SplitCode:
+    """The files that have probes."""
+
+    files: Mapping[str, SplitFile]
+    all_paths: Collection[str] = ()
+    """The paths of all the tree's files."""
+
+    @property
+    def overlay(self) -> dict[str, bytes]:
+        return {path: file.text.encode() for path, file in self.files.items()}
+
+    @property
+    def sites(self) -> dict[str, str]:
+        return {mutant: site for _, piece in self._pieces for mutant, site in piece.sites.items()}
+
+    def only(self, paths: Collection[str]) -> "SplitCode":
+        return SplitCode({path: file for path, file in self.files.items() if path in paths}, self.all_paths)
+
+    def units_by_probe(self) -> dict[int, list[str]]:
+        names = defaultdict(list)
+        for _, piece in self._pieces:
+            names[piece.probe].append(piece.name)
+        return dict(names)
+
+    def units(self, ran: Collection[str] = (), lines: Mapping[str, int] = {}) -> dict[str, Unit]:
+        """All units. `ran` names those that the clean tests ran, and `lines` has better lines.
+
+        A call whose function never ran is no test or hook, so it counts as its parent's code.
+        """
+        idle_parts = defaultdict(list)
+        for _, piece in self._pieces:
+            if piece.part_of and piece.name not in ran:
+                idle_parts[piece.part_of].append(piece.name)
+        units = {}
+        for path, file in self.files.items():
+            for piece in file.pieces:
+                is_module = piece.name == path
+                around = self._surroundings(path) if is_module else self._overrides(piece.shape)
+                more = [*idle_parts.get(piece.name, ()), *around]
+                units[piece.name] = Unit(
+                    digest_of([piece.hash, more])[: len(piece.hash)] if more else piece.hash,
+                    members=piece.members,
+                    order=piece.order,
+                    acts=piece.acts or self._may_be_sought(path, piece),
+                    file=path,
+                    line=lines.get(piece.name, 0),
+                )
+            units[path + PARAMETERS] = Unit("", members=file.parameters, acts=False, file=path)
+        compiled_in = {hashed for file in self.files.values() for hashed in file.compiled_in}
+        units[COMPILED_IN] = Unit("", members=tuple(sorted(compiled_in)), acts=False)
+        return units
+
+    @cached_property
+    def _pieces(self) -> list[tuple[str, Piece]]:
+        return [(path, piece) for path, file in self.files.items() for piece in file.pieces]
+
+    # What a new file or a new export can change
+
+    def _may_be_sought(self, path: str, piece: Piece) -> bool:
+        """Whether code that was not edited could find this module or value once it is there."""
+        if piece.name == path:
+            return "__mocks__" in path.split("/") or not _is_among(path, self._imported)
+        return piece.is_data and _is_among(path, self._taken_whole)
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        return {_meant(path, each) for path, file in self.files.items() for each in file.imports}
+
+    @cached_property
+    def _taken_whole(self) -> set[str]:
+        return {_meant(path, each) for path, file in self.files.items() for each in file.namespaces}
+
+    def _surroundings(self, path: str) -> list[str]:
+        """The files that could load in place of this module, and those that its globs could fit."""
+        found = [rival for rival in self._by_module.get(_module_name(path), ()) if rival != path]
+        for pattern in self.files[path].patterns:
+            folder = pattern.partition("*")[0].partition("{")[0].rpartition("/")[0]
+            start = _meant(path, f"{folder}/") if pattern.startswith(".") else "."
+            found += [other for other in self.all_paths if start == "." or other.startswith(f"{start}/")]
+        return found
+
+    @cached_property
+    def _by_module(self) -> Mapping[str, list[str]]:
+        found = defaultdict(list)
+        for path in self.all_paths:
+            if path.endswith((*SCRIPTS, ".json")):
+                found[_module_name(path)].append(path)
+        return found
+
+    # What a new method can change
+
+    def _overrides(self, shape: ClassShape | None) -> list[str]:
+        """The methods that may hide one of a base class. Of a base in a package, any may."""
+        if not shape or not shape.base:
+            return []
+
+        def bases_of(name: str) -> Iterator[str]:
+            return (each.base for each in self._classes.get(name, ()) if each.base)
+
+        bases = closure([shape.base], bases_of)
+        if not all(base in self._classes for base in bases):
+            return sorted(shape.methods)
+        inherited = {method for base in bases for each in self._classes[base] for method in each.methods}
+        return sorted(inherited.intersection(shape.methods))
+
+    @cached_property
+    def _classes(self) -> Mapping[str, list[ClassShape]]:
+        found = defaultdict(list)
+        for _, piece in self._pieces:
+            if piece.shape:
+                found[piece.shape.name].append(piece.shape)
+        return dict(found)
+
+
+def _module_name(path: str) -> str:
+    """The path by which a script may be imported, with no suffix and no `index`."""
+    stem = posixpath.splitext(path)[0] if path.endswith((*SCRIPTS, ".json")) else path
+    return stem.removesuffix("/index")
+
+
+def _meant(importer: str, specifier: str) -> str:
+    """The module that an import names. Of an alias, only the end of the path is known."""
+    if specifier.startswith("."):
+        return _module_name(posixpath.normpath(posixpath.join(posixpath.dirname(importer), specifier)))
+    return "*/" + _module_name(specifier.partition("/")[2])
+
+
+def _is_among(path: str, meant: Collection[str]) -> bool:
+    parts = _module_name(path).split("/")
+    ends = ("*/" + "/".join(parts[start:]) for start in range(len(parts)))
+    return "/".join(parts) in meant or any(end in meant for end in ends)
+
+
+def split_code(run: Run, target: Target, instrumented: InstrumentedSources) -> SplitCode:
+    """Splits every script of the target. One that cannot be parsed gets no probes."""
+    layout, config = layout_of(run, target), config_of(run, target)
+    sources = set(layout.sources)
+    keeps_types = bool(config.strings("checkers")) or config.options.get("disableTypeChecks") is False
+    requests = []
+    for path in filter(lambda path: path.endswith(SCRIPTS), layout.code):
+        with suppress(UnicodeDecodeError, PermissionError):
+            text = (instrumented.files.get(path) or run.tree.read(path)).decode()
+            requests.append({"path": path, "text": text, "is_mutated": path in sources, "keeps_types": keeps_types})
+    answers = zip(requests, _ask_the_helper(run, target, requests), strict=True)
+    return SplitCode({str(request["path"]): file for request, file in answers if file}, run.tree.files)
+
+
+def lines_of(run: Run, code: SplitCode, instrumented: InstrumentedSources) -> dict[str, int]:
+    """A line of each unit in the user's file. Where Stryker printed the file anew, a mutant's."""
+    starts = {found.mutant.id: found.mutant.location.start.line for found in instrumented.mutants}
+    printed = {found.mutant.file for found in instrumented.mutants}
+    lines = {}
+    for path, file in code.files.items():
+        added = file.text.count("\n") - run.tree.read(path).count(b"\n")
+        for piece in file.pieces:
+            own: Iterable[int] = (starts[mutant] for mutant in piece.sites if mutant in starts)
+            lines[piece.name] = min(own, default=0) if path in printed else max(0, piece.line - added)
+    return lines
+
+
+def _ask_the_helper(run: Run, target: Target, requests: Sequence[object]) -> list[SplitFile | None]:
+    babel_from = installation_for(run, target).babel_from
+    ended = processes.capture(
+        ["node", HELPERS / "split.cjs", babel_from],
+        cwd=babel_from,
+        env={**node_env(), "NODE_OPTIONS": None},
+        feed=json.dumps(requests).encode(),
+    )
+    if ended.code:
+        what = f"the helper that adds probes ended with code {ended.code}"
+        remedy = "Run `mutaflow doctor` to check the toolchain."
+        raise RunFailed(what, remedy, ended.errors.splitlines()[:_MOST_ERROR_LINES])
+    return msgspec.convert(json.loads(ended.output), list[SplitFile | None])
