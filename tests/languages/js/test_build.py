@@ -11,14 +11,14 @@ from mutaflow.system import store
 from mutaflow.system.run import Run
 
 
-def test_an_installed_package_changes_the_cache_key_and_the_tools(tree_of):
+def test_an_installed_package_changes_the_cache_key_and_the_build_inputs(tree_of):
     before = tree_of(MONOREPO)
-    key, versions = engine.cache_key(before, APP), engine.layout(Run(before, 1), APP).tools
+    key, versions = engine.cache_key(before, APP), engine.layout(Run(before, 1), APP).build_inputs
 
     after = tree_of({"node_modules/vitest/package.json": {"version": "4.2.0"}})
 
     assert engine.cache_key(after, APP) != key
-    assert engine.layout(Run(after, 1), APP).tools != versions
+    assert engine.layout(Run(after, 1), APP).build_inputs != versions
 
 
 @pytest.mark.parametrize(

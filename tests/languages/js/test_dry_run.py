@@ -33,7 +33,7 @@ def covered(name, ignores_static=False, dry=None):
 def test_code_that_runs_outside_a_test_may_matter_to_any():
     assert [covered(name).coverage for name in ("in", "loads", "child", "never")] == [
         Coverage(frozenset({"a.js#one"})),
-        Coverage(every_test=True, static=True),
+        Coverage(every_test=True, static=True, groups=frozenset({"b.js"})),
         Coverage(frozenset({"a.js#one"}), every_test=True, static=True),
         Coverage(),
     ]

@@ -72,7 +72,7 @@ class Reader(StrEnum):
     TOOL = "tool"
     """The framework, a resolver or a compiler."""
     SCANNER = "scanner"
-    """Jest's index, which reads every script that there is."""
+    """A framework's index, which reads every script that there is."""
 
 
 class Record(NamedTuple):
@@ -272,14 +272,11 @@ class Recording:
                 self._shared.reads.add(FILE + path)
 
     def _add_text(self, into: _Gathered, probes: Sequence[int], fired: Collection[str | int]) -> None:
-        """Adds a function whose text was taken. If it did not run here, it may have run unseen."""
-        numbers = [number for probe in probes for number in self._by_probe.get(probe, ())]
-        into.code.update(numbers[:1])
-        for path in {self._files_of_units[number] for number in numbers}:
-            if any(probe in fired for probe in probes):
-                into.code.add(self._numbers[path + PARAMETERS])
-            else:
-                into.reads.add(FILE + path)
+        """Adds a function whose text was taken. Unless it ran here, all of it may have run elsewhere."""
+        has_run = any(probe in fired for probe in probes[:1])
+        for probe in probes[:1] if has_run else probes:
+            for number in self._by_probe.get(probe, ()):
+                into.code.update((number, self._numbers[self._files_of_units[number] + PARAMETERS]))
 
     @cached_property
     def _folders(self) -> set[str]:

@@ -79,13 +79,15 @@ function vitest(t, { config = {}, version = "4.1.0", result = "pass", meanwhile 
       const config = { pool: "forks", isolate: true, ...${JSON.stringify(config)} };
       const result = { state: "${result}", duration: 500, errors: [{ message: "wrong" }] };
       const tasks = [{ name: "adds", suite: { name: "sums" }, result }, { name: "is skipped" }];
+      const moduleGraph = { fileToModulesMap: new Map(), getModulesByFile() {} };
+      const project = { config, vite: { moduleGraph } };
       let ran = [];
       export const createVitest = async () => ({
         config,
-        projects: [{ config, vite: { moduleGraph: { fileToModulesMap: new Map() } } }],
+        projects: [project],
         report() {},
         close() {},
-        getRelevantTestSpecifications: () => [{ moduleId: "a.test.js" }, { moduleId: "b.test.js" }],
+        getRelevantTestSpecifications: () => ["a.test.js", "b.test.js"].map((moduleId) => ({ project, moduleId })),
         runTestSpecifications(chosen) {
           ran = chosen.map(({ moduleId }) => ({ filepath: moduleId, tasks }));
           ${meanwhile};

@@ -212,5 +212,5 @@ function functionPiece(node, outer) {
 
 module.exports = {
   ...{ Hasher, Piece, Scope },
-  ...{ declaredBy, functionPiece, hashOf, keyOf, openFunction, varsIn },
+  ...{ declaredBy, functionPiece, hashOf, keyOf, namesIn, openFunction, varsIn },
 };

@@ -5,7 +5,7 @@
 const { Hasher, Piece, Scope, ...hashing } = require("./hashing.cjs");
 const { childrenOf, isFunction, makePlain } = require("./plain.cjs");
 
-const { declaredBy, functionPiece, hashOf, keyOf, openFunction, varsIn } = hashing;
+const { declaredBy, functionPiece, hashOf, keyOf, namesIn, openFunction, varsIn } = hashing;
 /** The comments that tell a test framework or a compiler how to treat the file. */
 const PRAGMA = /@(vitest-|jest-|jsx|module-tag).*/gs;
 /** The methods that the language calls by itself, so that a new one overrides something. */
@@ -335,7 +335,7 @@ exports.split = ({ program, comments }, { path, text, is_mutated, keeps_types })
 
   const hashOfType = (node) => new Hasher(new Piece()).add(node, new Scope()).finish();
   const isRead = (node) => keeps_types || (node.declaration ?? node).const;
-  const parametersOf = ({ node }) => text.slice(node.params[0].start, node.params.at(-1).end);
+  const parametersOf = ({ node }) => node.params.map(namesIn);
   const entries = [{ start: start ?? text.length + 1, name: path }, ...pieces.flatMap(entriesOf)];
   const onlyDeclares = /\.d\.[cm]?ts$/.test(path);
   return {

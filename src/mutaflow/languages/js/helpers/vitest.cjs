@@ -175,7 +175,8 @@ function graphsOf(project) {
 }
 
 /** Records the modules of a test file that no probe shows, such as JSON, styles and raw text. */
-function recordServedFiles({ project, moduleId }) {
+function recordServedFiles({ project: given, moduleId }) {
+  const project = given.workspaceProject ?? given; // as Vitest 2 has it
   const roots = [moduleId, ...(project.config.setupFiles ?? [])];
   const inGraph = (graph) => roots.flatMap((file) => [...(graph.getModulesByFile(file) ?? [])]);
   const modules = new Set(graphsOf(project).flatMap(inGraph));
