@@ -4,8 +4,8 @@ using System.IO;
 namespace Mutaflow;
 
 /// <summary>
-/// What the instrumented library asks in place of Stryker's own switch.
-/// The rewriter makes the library load this assembly by its path, and call these methods by their names.
+/// What the instrumented library asks in place of Stryker's own switch, and where the user's assemblies record.
+/// The rewriter makes them load this assembly by its path, and call these methods by their names.
 /// </summary>
 public static unsafe class Probe
 {
@@ -25,6 +25,26 @@ public static unsafe class Probe
 
     /// <summary>Says that this thread is in a static initialiser, until the result is disposed.</summary>
     public static IDisposable EnterStatic() => new StaticScope();
+
+    /// <summary>Gives the address at which an assembly marks the units that run.</summary>
+    public static IntPtr MarksOf(string assembly) => Map.MarksOf(assembly);
+
+    /// <summary>Gives what an assembly calls before it looks at a variable or a path.</summary>
+    public static Action<string, object?> Notes() => Note;
+
+    static void Note(string kind, object? subject)
+    {
+        var name = subject is FileSystemInfo entry ? entry.FullName : subject as string ?? "";
+        try
+        {
+            if (kind is not ("variable" or "environment")) name = Path.GetFullPath(name);
+        }
+        catch (Exception error) when (error is ArgumentException or IOException or NotSupportedException)
+        {
+            return; // no file can have that path
+        }
+        Map.Note(kind, name);
+    }
 
     /// <summary>The switch of one copy of the library. The copy belongs to the run in which it first asks.</summary>
     sealed class Switch

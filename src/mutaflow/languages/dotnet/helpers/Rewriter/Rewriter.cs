@@ -4,13 +4,12 @@ using System.Linq;
 using System.Text.Json.Nodes;
 using Mono.Cecil;
 using Mono.Cecil.Cil;
-using Reflection = System.Reflection;
 
 namespace Mutaflow;
 
 /// <summary>
 /// Turns the DLL that Stryker compiled into the one that our runners load.
-/// It reads one JSON object from its input and prints one. instrumented.py holds the other side.
+/// instrumented.py holds the other side.
 /// <para>
 /// Stryker's switch reads environment variables, which a child process may lack.
 /// It also lives in two types of its own, which tests that list types would see.
@@ -20,33 +19,24 @@ namespace Mutaflow;
 sealed class Rewriter
 {
     readonly ModuleDefinition module;
-    readonly TypeDefinition global;
+    readonly Globals globals;
     readonly TypeReference disposable;
-    readonly MethodDefinition callProbe, isActive, enterStatic;
+    readonly MethodDefinition isActive, enterStatic;
 
     /// <summary>Adds the global methods to the module.</summary>
     Rewriter(ModuleDefinition module, string placeholder)
     {
         this.module = module;
-        global = module.GetType("<Module>");
+        globals = new Globals(module, placeholder);
         disposable = module.ImportReference(typeof(IDisposable));
-        callProbe = DefineCallProbe(placeholder);
         isActive = DefineIsActive();
         enterStatic = DefineEnterStatic();
     }
 
-    static void Main() => Console.Write(Rewrite(JsonNode.Parse(Console.OpenStandardInput())!));
-
     public static JsonObject Rewrite(JsonNode request)
     {
-        using var resolver = new DefaultAssemblyResolver();
-        foreach (var folder in request["folders"]!.AsArray()) resolver.AddSearchDirectory((string?)folder);
-        var reading = new ReaderParameters
-        {
-            AssemblyResolver = resolver,
-            ReflectionImporterProvider = new CoreImporter.Provider(),
-        };
-        using var module = ModuleDefinition.ReadModule((string?)request["instrumented"], reading);
+        using var resolver = RewriterServer.ResolverFor(request);
+        using var module = RewriterServer.Read(request.Text("instrumented"), resolver);
         using var original = ModuleDefinition.ReadModule((string?)request["original"]);
 
         var generators = MisledGenerators(original, module).Select(name => (JsonNode?)name).ToArray();
@@ -62,42 +52,14 @@ sealed class Rewriter
         return new JsonObject { ["watched"] = watched, ["generators"] = new JsonArray(generators) };
     }
 
-    // Assembly.LoadFile(placeholder.Trim()).GetType("Mutaflow.Probe").GetMethod(name).Invoke(null, null)
-    MethodDefinition DefineCallProbe(string placeholder)
-    {
-        var method = Define("CallProbe", module.TypeSystem.Object, module.TypeSystem.String);
-        var il = method.Body.GetILProcessor();
-        il.Emit(OpCodes.Ldstr, placeholder);
-        il.Emit(OpCodes.Callvirt, Import(typeof(string), "Trim"));
-        il.Emit(OpCodes.Call, Import(typeof(Reflection.Assembly), "LoadFile", typeof(string)));
-        il.Emit(OpCodes.Ldstr, "Mutaflow.Probe");
-        il.Emit(OpCodes.Callvirt, Import(typeof(Reflection.Assembly), "GetType", typeof(string)));
-        il.Emit(OpCodes.Ldarg_0);
-        il.Emit(OpCodes.Callvirt, Import(typeof(Type), "GetMethod", typeof(string)));
-        il.Emit(OpCodes.Ldnull);
-        il.Emit(OpCodes.Ldnull);
-        il.Emit(OpCodes.Callvirt, Import(typeof(Reflection.MethodBase), "Invoke", typeof(object), typeof(object[])));
-        il.Emit(OpCodes.Ret);
-        return method;
-    }
-
     // (attached ??= Probe.Attach())(id)
     MethodDefinition DefineIsActive()
     {
-        var predicate = module.ImportReference(typeof(Predicate<int>));
-        var attributes = FieldAttributes.Assembly | FieldAttributes.Static;
-        var attached = new FieldDefinition("<mutaflow>attached", attributes, predicate);
-        global.Fields.Add(attached);
-        var method = Define("IsActive", module.TypeSystem.Boolean, module.TypeSystem.Int32);
+        var method = globals.Method("IsActive", module.TypeSystem.Boolean, module.TypeSystem.Int32);
         var il = method.Body.GetILProcessor();
-        var ask = il.Create(OpCodes.Ldsfld, attached);
-        il.Emit(OpCodes.Ldsfld, attached);
-        il.Emit(OpCodes.Brtrue, ask);
-        EmitProbeCall(il, "Attach", predicate);
-        il.Emit(OpCodes.Stsfld, attached);
-        il.Append(ask);
+        globals.EmitLoad(il, globals.Field("attached", module.ImportReference(typeof(Predicate<int>))), "Attach");
         il.Emit(OpCodes.Ldarg_0);
-        il.Emit(OpCodes.Callvirt, Import(typeof(Predicate<int>), "Invoke", typeof(int)));
+        il.Emit(OpCodes.Callvirt, globals.Import(typeof(Predicate<int>), "Invoke", typeof(int)));
         il.Emit(OpCodes.Ret);
         return method;
     }
@@ -105,30 +67,11 @@ sealed class Rewriter
     // Probe.EnterStatic()
     MethodDefinition DefineEnterStatic()
     {
-        var method = Define("EnterStatic", disposable);
+        var method = globals.Method("EnterStatic", disposable);
         var il = method.Body.GetILProcessor();
-        EmitProbeCall(il, "EnterStatic", disposable);
+        globals.EmitProbeCall(il, "EnterStatic", disposable);
         il.Emit(OpCodes.Ret);
         return method;
-    }
-
-    MethodDefinition Define(string name, TypeReference result, params TypeReference[] parameters)
-    {
-        var attributes = MethodAttributes.Assembly | MethodAttributes.Static;
-        var method = new MethodDefinition($"<mutaflow>{name}", attributes, result);
-        foreach (var parameter in parameters) method.Parameters.Add(new ParameterDefinition(parameter));
-        global.Methods.Add(method);
-        return method;
-    }
-
-    MethodReference Import(Type type, string name, params Type[] parameters) =>
-        module.ImportReference(type.GetMethod(name, parameters));
-
-    void EmitProbeCall(ILProcessor il, string name, TypeReference result)
-    {
-        il.Emit(OpCodes.Ldstr, name);
-        il.Emit(OpCodes.Call, callProbe);
-        il.Emit(OpCodes.Castclass, result);
     }
 
     void RemoveStrykersTypes(ModuleDefinition original)
@@ -141,7 +84,8 @@ sealed class Rewriter
         var bodies = module.GetTypes().SelectMany(MethodsWithBodies).Select(method => method.Body).ToList();
         var trackValue = context.Methods.Single(method => method.Name == "TrackValue");
         context.Methods.Remove(trackValue);
-        global.Methods.Add(trackValue);
+        trackValue.Name = Globals.Prefix + trackValue.Name;
+        globals.Type.Methods.Add(trackValue);
         module.Types.Remove(control);
         module.Types.Remove(context);
         foreach (var variable in bodies.SelectMany(body => body.Variables))
@@ -199,17 +143,4 @@ sealed class Rewriter
 
     static IEnumerable<MethodDefinition> MethodsWithBodies(TypeDefinition? type) =>
         type?.Methods.Where(method => method.HasBody) ?? [];
-}
-
-/// <summary>Finds the types that we use in the library's own core assembly, and not in that of our runtime.</summary>
-sealed class CoreImporter(ModuleDefinition library) : DefaultReflectionImporter(library)
-{
-    public override AssemblyNameReference ImportReference(Reflection.AssemblyName name) =>
-        (AssemblyNameReference)module.TypeSystem.CoreLibrary;
-
-    /// <summary>Hands the importer to Mono.Cecil.</summary>
-    public sealed class Provider : IReflectionImporterProvider
-    {
-        public IReflectionImporter GetReflectionImporter(ModuleDefinition module) => new CoreImporter(module);
-    }
 }

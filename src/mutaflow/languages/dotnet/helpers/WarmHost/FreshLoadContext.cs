@@ -13,7 +13,8 @@ namespace Mutaflow;
 /// It is not collectible, which would turn off quick compilation. The host is replaced when it has grown.
 /// </summary>
 /// <param name="reloaded">The path of each assembly that it loads itself, by name.</param>
-sealed class FreshLoadContext(Dictionary<string, string> reloaded) : AssemblyLoadContext
+/// <param name="onLoad">It is told each such path. The runtime keeps the file open, so no access time shows a reload.</param>
+sealed class FreshLoadContext(Dictionary<string, string> reloaded, Action<string>? onLoad = null) : AssemblyLoadContext
 {
     const int WindDownMilliseconds = 250;
 
@@ -71,8 +72,12 @@ sealed class FreshLoadContext(Dictionary<string, string> reloaded) : AssemblyLoa
         return escaped == null ? null : $"{escaped}, loaded for the whole process";
     }
 
-    protected override Assembly? Load(AssemblyName assemblyName) =>
-        reloaded.TryGetValue(assemblyName.Name!, out var path) ? LoadFromAssemblyPath(path) : null;
+    protected override Assembly? Load(AssemblyName assemblyName)
+    {
+        if (!reloaded.TryGetValue(assemblyName.Name!, out var path)) return null;
+        onLoad?.Invoke(path);
+        return LoadFromAssemblyPath(path);
+    }
 
     static void OnOwnerChanged(AsyncLocalValueChangedArgs<FreshLoadContext?> change)
     {

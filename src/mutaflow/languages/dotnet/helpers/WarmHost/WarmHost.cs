@@ -12,7 +12,7 @@ namespace Mutaflow;
 /// <summary>
 /// The warm host: a process that stays up, and loads the tests and the library afresh for each run.
 /// It is told its options by `configure`, and then answers each `run`. Meanwhile it sends `started` for each test.
-/// A `run` that names the user's own `library` is also answered with the shared types that the tests can reach.
+/// A `run` that names the user's `originals` is also answered with the shared types that the tests can reach.
 /// runners/warm_host.py holds the other side.
 /// </summary>
 public sealed class WarmHost
@@ -22,8 +22,8 @@ public sealed class WarmHost
     readonly Action<string> announce;
     readonly Dictionary<string, string> reloaded;
     readonly ProcessState state = new();
+    readonly ProbeMap map;
     FreshLoadContext? context;
-    ProbeMap? map;
 
     WarmHost(IDriver driver, HostOptions options, Action<string> announce)
     {
@@ -31,6 +31,7 @@ public sealed class WarmHost
         this.options = options;
         this.announce = announce;
         reloaded = FreshLoadContext.AssembliesToReload(driver.SharedAssemblies);
+        map = new ProbeMap(options.Map);
     }
 
     /// <summary>Serves until the input closes. Tests run on other threads, so one that hangs is no obstacle.</summary>
@@ -53,19 +54,22 @@ public sealed class WarmHost
         foreach (var run in runs.GetConsumingEnumerable())
         {
             var result = host.Run(RequestOf(run.Params));
-            if (run.Params["library"] is { } library) result["shared_types"] = host.SharedTypesWith((string)library!);
+            if (run.Params["originals"] is { } originals) result["shared_types"] = host.SharedTypesOf(originals);
             rpc.Answer(run, result.ToJsonString());
         }
     }
 
-    /// <summary>The library stands in for its instrumented copy, which also names the types of our probe.</summary>
-    JsonArray SharedTypesWith(string library)
+    /// <summary>
+    /// The files as they were built stand in for ours, which also name the types of our probe.
+    /// And to read one of ours would put it into the run's footprint.
+    /// </summary>
+    JsonArray SharedTypesOf(JsonNode originals)
     {
-        var assemblies = new Dictionary<string, string>(reloaded, reloaded.Comparer)
-        {
-            [Path.GetFileNameWithoutExtension(library)] = library,
-        };
-        var types = SharedTypes.NamedBy(options.Assembly, assemblies);
+        var (folder, library) = (originals.Text("folder"), originals.Text("library"));
+        string Original(string path) => Path.Combine(folder, Path.GetRelativePath(AppContext.BaseDirectory, path));
+        var assemblies = reloaded.ToDictionary(pair => pair.Key, pair => Original(pair.Value), reloaded.Comparer);
+        assemblies[Path.GetFileNameWithoutExtension(library)] = library;
+        var types = SharedTypes.NamedBy(Original(options.Assembly), assemblies);
         return new JsonArray(types.Select(name => (JsonNode?)name).ToArray());
     }
 
@@ -75,9 +79,8 @@ public sealed class WarmHost
         {
             Trace.Listeners.Clear();
             Trace.Listeners.Add(new ThrowingListener());
-            context = new FreshLoadContext(reloaded);
+            context = new FreshLoadContext(reloaded, path => map.Note("reloaded", path));
         }
-        if (request.TakesCoverage) map ??= new ProbeMap(options.Map);
         var recorder = new Recorder(announce, request.TakesCoverage ? map : null);
         context.Run(() => driver.Run(context.LoadFromAssemblyPath(options.Assembly), request, options, recorder));
         var result = recorder.Results();

@@ -1,0 +1,160 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Security.Cryptography;
+using System.Text.Json.Nodes;
+using Mono.Cecil;
+
+namespace Mutaflow;
+
+/// <summary>
+/// Describes an assembly as units: the assembly itself, each type, and each function.
+/// model/footprints.py says what a unit's parts mean, and units.py reads this description.
+/// </summary>
+sealed class Units(Functions functions, Places places, Project project)
+{
+    /// <summary>The unit that stands for the versions of all the user's assemblies. units.py makes it.</summary>
+    const string Versions = "the versions of the assemblies";
+    readonly JsonArray units = [];
+    readonly List<string> scanned = [];
+
+    /// <summary>The number of each unit that has been described, by its name.</summary>
+    public Dictionary<string, int> Numbers { get; } = [];
+
+    /// <summary>Whether this attribute holds a version. Many builds take theirs from the commit.</summary>
+    public static bool IsAVersion(TypeReference attribute) =>
+        attribute.Name is "AssemblyInformationalVersionAttribute" or "AssemblyFileVersionAttribute";
+
+    public JsonObject Describe()
+    {
+        var own = Add(functions.Assembly, "", []);
+        foreach (var type in functions.Types) DescribeType(type);
+        foreach (var function in functions.All) DescribeFunction(function);
+        DescribeAssembly(own);
+        var assembly = functions.Module.Assembly;
+        var versions = assembly.CustomAttributes.Where(attribute => IsAVersion(attribute.AttributeType))
+            .Select(attribute => $"{attribute.ConstructorArguments[0].Value}".Split('+')[0]);
+        return new JsonObject { ["units"] = units, ["version"] = $"{assembly.Name.Version} {string.Join(" ", versions)}" };
+    }
+
+    void DescribeAssembly(JsonObject unit)
+    {
+        var (module, parts) = (functions.Module, new List<string>());
+        foreach (var attribute in module.Assembly.CustomAttributes.Concat(module.CustomAttributes))
+        {
+            if (IsAVersion(attribute.AttributeType)) continue;
+            // One that lists a type, as a compiled view's does, matters once that type runs.
+            var listing = NewSpelling();
+            var text = listing.Attribute(attribute);
+            (listing.Named.Count > 0 && !project.HoldsTests ? scanned : parts).Add(text);
+        }
+        parts.AddRange(module.Resources.OfType<EmbeddedResource>().Select(
+            resource => resource.Name + Convert.ToHexString(SHA256.HashData(resource.GetResourceData()))));
+        parts.AddRange(module.ExportedTypes.Select(type => $"{type.FullName} {type.Scope.Name}"));
+        var initialiser = InitialiserOf(module.GetType("<Module>"));
+        unit["hash"] = Spelling.Hash($"{string.Join("\n", parts)} {initialiser.Count()}");
+        unit["needs"] = List(initialiser);
+        unit["members"] = List(scanned.Select(Spelling.Hash));
+    }
+
+    void DescribeType(TypeDefinition type)
+    {
+        // What `walked` names is needed too: a serialiser or a mapper would go there, and run nothing.
+        var (name, walked, other) = (functions.NameOf(type), NewSpelling(), NewSpelling());
+        var head = $"{walked.Type(type.BaseType)} {walked.Types(type.Interfaces.Select(each => each.InterfaceType))}"
+            + $" {walked.Attributes(type)}";
+        var shape = new List<string> { head, $"{(int)type.Attributes} {type.PackingSize} {type.ClassSize}", other.Generics(type) };
+        var (members, order) = (new List<string>(), new List<string>());
+
+        // A private constant is written into its users, and nothing else can see it.
+        foreach (var field in type.Fields.Where(field => !(field.IsLiteral && field.IsPrivate) && !CompilerMade.IsOurs(field)))
+        {
+            var spelling = field.IsPublic && !field.IsStatic ? walked : other;
+            shape.Add($"{(int)field.Attributes} {field.Offset} {field.Name} {spelling.Type(field.FieldType)}"
+                + other.Constant(field) + walked.Attributes(field) + other.Nullability(field, field.FieldType, type));
+        }
+        foreach (var property in type.Properties)
+        {
+            var spelling = property.HasThis ? walked : other;
+            var text = $"{property.Name} {spelling.Type(property.PropertyType)} {property.SetMethod != null}"
+                + spelling.Attributes(property) + other.Nullability(property, property.PropertyType, type);
+            if (property.HasThis || property.CustomAttributes.Any(Spelling.MayBeScanned)) shape.Add(text);
+        }
+        var defaults = DefaultMethodsFor(type);
+        foreach (var method in Functions.WrittenMethods(type))
+        {
+            var signature = $"{method.Name} {other.Signature(method)}";
+            var declaration = $"{method.Name} {other.Declaration(method, isSeen: !method.IsPrivate)}";
+            var isScanned = method.CustomAttributes.Any(Spelling.MayBeScanned);
+            var overrides = method.HasOverrides || (method.IsVirtual && (!method.IsNewSlot || defaults.Contains(method.Name)));
+            if (overrides || method.IsConstructor) shape.Add(signature);
+            if (project.HoldsTests && method.HasBody)
+            {
+                if (isScanned) order.Add(Spelling.Hash(signature));
+                continue;
+            }
+            if (isScanned || !method.IsPrivate || !method.HasBody) members.Add(declaration);
+            if (isScanned) scanned.Add($"{name} {declaration}");
+        }
+        // A test class may come and go. A class that only carries attributes may set up any other.
+        if (order.Count == 0 && type.CustomAttributes.Any(Spelling.MayBeScanned)) scanned.Add($"{name} {head}");
+
+        var needs = walked.Named.Append(functions.Assembly).Concat(InitialiserOf(type));
+        var unit = Add(name, Spelling.Hash(string.Join("\n", shape)), needs);
+        unit["members"] = List(members.Select(Spelling.Hash));
+        unit["order"] = List(order);
+        unit["file"] = places.Of(name).File;
+    }
+
+    void DescribeFunction(Function function)
+    {
+        var (spelling, method) = (NewSpelling(), function.Outermost.Method);
+        var body = new FunctionBody(function, spelling);
+        var type = functions.NameOf(method.DeclaringType);
+        var needs = spelling.Named.Append(type).Concat(body.ReadsVersions ? [Versions] : []);
+        var unit = Add(function.Name, body.Hash, needs);
+        var (file, line) = places.Of(function.Name, function.Outermost.Name, type);
+        unit["file"] = file;
+        unit["line"] = line;
+        unit["mutants"] = new JsonArray(body.Mutants.Select(id => (JsonNode)id).ToArray());
+        unit["state"] = List(body.State.Concat(FixturesOf(function)));
+        unit["uses_statics"] = List(body.UsesStatics);
+        unit["sets_statics"] = List(body.SetsStatics);
+        unit["calls"] = List(body.Calls);
+        unit["passes_its_line"] = body.PassesItsLine;
+    }
+
+    /// <summary>The fixtures that a test framework may hand to a test class, and to other classes too.</summary>
+    IEnumerable<string> FixturesOf(Function function)
+    {
+        if (!project.HoldsTests || !function.Method.IsConstructor) return [];
+        var spelling = NewSpelling();
+        var owned = function.Method.DeclaringType.Interfaces.Select(each => each.InterfaceType)
+            .OfType<GenericInstanceType>().SelectMany(generic => generic.GenericArguments).Select(spelling.Type).ToList();
+        return function.Method.Parameters.Select(parameter => parameter.ParameterType)
+            .Where(spelling.IsTheUsers).Select(spelling.Type).Except(owned);
+    }
+
+    /// <summary>The names of the methods to which a type's interfaces give a body. To implement one overrides that.</summary>
+    HashSet<string> DefaultMethodsFor(TypeDefinition type)
+    {
+        var interfaces = type.Interfaces.Select(each => each.InterfaceType).Where(NewSpelling().IsTheUsers);
+        var methods = interfaces.SelectMany(each => each.Resolve()?.Methods ?? []);
+        return methods.Where(method => method.HasBody).Select(method => method.Name).ToHashSet();
+    }
+
+    IEnumerable<string> InitialiserOf(TypeDefinition type) =>
+        type.Methods.Where(method => method.IsConstructor && method.IsStatic).Select(method => functions.Of(method)!.Name);
+
+    JsonObject Add(string name, string hash, IEnumerable<string> needs)
+    {
+        var unit = new JsonObject { ["name"] = name, ["hash"] = hash, ["needs"] = List(needs.Distinct()) };
+        Numbers[name] = units.Count;
+        units.Add(unit);
+        return unit;
+    }
+
+    Spelling NewSpelling() => new(functions, project);
+
+    static JsonArray List(IEnumerable<string> texts) => new(texts.Select(text => (JsonNode?)text).ToArray());
+}
