@@ -96,6 +96,10 @@ class Build:
         """The file with the arguments of the project's last compile, one a line."""
         return self.space.private / "compiler-arguments"
 
+    def backup_of(self, path: Path) -> Path:
+        """Where a built file or folder is kept while tests run."""
+        return self.space.private / "backup" / path.relative_to(self.space.top)
+
     def run_settings_of(self, project: EvaluatedProject) -> Path | None:
         return self.space.root / project.run_settings if project.run_settings else None
 

@@ -4,6 +4,7 @@ Tests may load any of them, so each must hold the mutants.
 """
 
 import os
+import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,6 +53,13 @@ def is_never_built(path: str) -> bool:
 def note_as_replaced(space: Workspace, files: Iterable[Path]) -> None:
     """Records files before they are replaced, so that even a killed run leaves none behind."""
     _journal(space).save([space.relative(file) for file in files])
+
+
+def restore_replaced(space: Workspace, original: Path) -> None:
+    """Puts the user's own DLL back where it was replaced, so that `find` sees those copies again."""
+    for path in _journal(space).load() or ():
+        if (space.root / path).exists():
+            shutil.copyfile(original, space.root / path)
 
 
 def remove_replaced(space: Workspace) -> None:

@@ -4,7 +4,7 @@ Their coverage is the ledger's, and their times are the last dry run's.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from mutaflow.languages.dotnet.dry_run import DryRunResult
@@ -74,7 +74,7 @@ class CoverageReuse:
             usual=usual,
             once=partial.once | {mutant for mutant in reached if coverage[str(mutant)].every_test},
             static=partial.static | {mutant for mutant in reached if coverage[str(mutant)].static},
-            reached_by={},
+            reached_by=self._reached_by(assembly, partial, classes),
             not_reloading=partial.not_reloading | classes.intersection(before.not_reloading),
         )
 
@@ -86,6 +86,22 @@ class CoverageReuse:
         before = self.known.coverage
         unshared = (found.mutant.id for found in discovery.mutants if not found.coverage.every_test)
         return any(before[mutant].every_test for mutant in unshared if mutant in before)
+
+    def _reached_by(
+        self,
+        assembly: str,
+        partial: DryRunResult,
+        reused: Collection[str],
+    ) -> dict[int, frozenset[str]]:
+        """The classes that reach each mutant of a memo: those that ran, and the ledger's others."""
+        reached_by = {}
+        for mutant_id, known in self.known.coverage.items():
+            mutant = int(mutant_id)
+            if known.groups is not None and (mutant in partial.reached_by or mutant not in partial.once):
+                before = {name for name in reused if key_of(assembly, name) in known.groups}
+                seen = {test.class_name for test in partial.tests.values() if mutant in test.reached}
+                reached_by[mutant] = partial.reached_by.get(mutant, frozenset()) | before | seen
+        return reached_by
 
     def _with_coverage(self, assembly: str) -> dict[str, TestResult]:
         """The reused tests, each with the mutants that the ledger says it reaches."""

@@ -2,10 +2,12 @@
 
 Each test assembly has its own. In the warm host, three more coverage passes follow the first, and
 each is compared with it. A mutant that a test reaches in only one of them lies behind a memo, so
-any test may depend on it. An isolated run has one pass, so it cannot see a memo.
+any test may depend on it. An isolated run has one pass, which shows no memo.
 
 The policy does not need to know of memos, as it settles a survivor with whole assemblies. Reuse
 does: it must test a survivor again once a test changes that only reads the memo.
+
+The same passes give the footprints of the tests, of each class's set-up, and of all else.
 """
 
 import time
@@ -21,8 +23,10 @@ from mutaflow.languages.dotnet import built_copies
 from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.runners.isolated import Platform
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult, Usual
+from mutaflow.languages.dotnet.runners.sandbox import Library
 from mutaflow.languages.dotnet.runners.workers import Assembly, Workers
 from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunResult, Suite, key_of
+from mutaflow.model.footprints import Footprint, joined, union
 from mutaflow.model.limits import LONG, Limit
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Test
 
@@ -56,6 +60,10 @@ class DryRunResult:
     """The reflection-only tests, which fail on the instrumented DLL and can kill nothing."""
     writes_files: bool = False
     has_skipped_tests: bool = False
+    clean: Mapping[str, Footprint] = field(default_factory=dict)
+    """The footprint of each test and each class's set-up, by name. OUTSIDE_TESTS has the rest."""
+    routine: int = 0
+    """The bits of the units that ran again in the same state."""
 
     @property
     def class_of(self) -> dict[str, str]:
@@ -119,7 +127,7 @@ class DryRunner:
 
     def _all_tests(
         self,
-        library: bytes | None = None,
+        library: Library | None = None,
         omitted: Collection[str] = (),
     ) -> AssemblyResult:
         request = AssemblyRequest(None, Isolation.NEW_PROCESS, self.patience, omitted=omitted)
@@ -143,7 +151,7 @@ class DryRunner:
         if again.passed:
             failure = RunResult(first.ending, culprit=first.culprit, message=first.message)
             raise command.flaky_at_the_start(failure)
-        original = self._all_tests(self.workers.shared.build.original.read_bytes())
+        original = self._all_tests(Library(self.workers.shared.build.original.read_bytes()))
         if not (original.passed and first.tests):
             platform = self.assembly.platform
             place = f"under {platform}" if platform else "in the warm host"
@@ -154,7 +162,7 @@ class DryRunner:
             tests = {name: first.tests[name].class_name for name in failed}
             request = AssemblyRequest(tests, Isolation.NEW_PROCESS, self.patience)
             request = replace(request, takes_coverage=True, lists_tests=True)
-            on_the_stub = self._run(request, self.throwing_stub())
+            on_the_stub = self._run(request, Library(self.throwing_stub()))
             if all(map(on_the_stub.passes, failed)):
                 return frozenset(failed)
         why = f"{who} fails on Stryker's instrumented DLL, and passes on your own"
@@ -169,12 +177,14 @@ class DryRunner:
         """
         reaching = {name: test.class_name for name, test in dry.tests.items() if test.reached}
         again = dict.fromkeys(reaching, frozenset[int]())
+        routine = 0
         for tests in _backwards(reaching, dry.usual.seconds):
             result = self._run(_warm_request(dry, tests, Isolation.SAME_STATE))
             if result.ending in _CUT_SHORT:
                 break
             again |= result.coverage
-        return with_memos(dry, again)
+            routine |= result.ran
+        return replace(with_memos(dry, again), routine=routine)
 
     def _class_by_class(self, dry: DryRunResult) -> DryRunResult:
         """Runs each class after a reload, as the policy will."""
@@ -205,7 +215,7 @@ class DryRunner:
                     again[ran] = reached | test.reached
         return with_memos(dry, again)
 
-    def _run(self, request: AssemblyRequest, library: bytes | None = None) -> AssemblyResult:
+    def _run(self, request: AssemblyRequest, library: Library | None = None) -> AssemblyResult:
         [result] = self.workers.run(0, [(self.assembly, request)], library=library, alone=True)
         return result
 
@@ -242,19 +252,37 @@ def result_of_first_pass(clean: AssemblyResult) -> DryRunResult:
         static=clean.outside,
         writes_files=bool(clean.files),
         has_skipped_tests=len(tests) < len(clean.tests),
+        clean=_footprints_in(clean, tests),
     )
+
+
+def _footprints_in(result: AssemblyResult, names: Iterable[str]) -> dict[str, Footprint]:
+    """A run's footprint, split among these tests and the rest. Reads are seen only at its end."""
+    if not result.footprint:
+        return {}
+    tests = {name: Footprint(result.tests[name].ran) for name in names if name in result.tests}
+    rest = result.footprint - union(tests.values())
+    return tests | {OUTSIDE_TESTS: rest | Footprint(result.ran_outside)}
 
 
 def with_coverage(whole: AssemblyResult, one_by_one: AssemblyResult) -> AssemblyResult:
     """A whole run's results, with the coverage of a run of each test on its own."""
-    coverage = one_by_one.coverage
     tests = {}
     for name, test in whole.tests.items():
-        tests[name] = replace(test, reached=coverage.get(name, frozenset()))
+        alone = one_by_one.tests.get(name, TestResult(test.class_name))
+        tests[name] = replace(test, reached=alone.reached, ran=alone.ran)
     is_complete = all(name in one_by_one.tests or test.skipped for name, test in tests.items())
     unattributed = whole.unattributed - one_by_one.reached if is_complete else whole.unattributed
     outside = whole.outside | one_by_one.outside
-    return replace(whole, tests=tests, outside=outside, unattributed=unattributed)
+    ran_outside = whole.ran & ~one_by_one.ran if is_complete else whole.ran
+    return replace(
+        whole,
+        tests=tests,
+        outside=outside,
+        unattributed=unattributed,
+        ran_outside=ran_outside | one_by_one.ran_outside,
+        footprint=joined([whole.footprint, one_by_one.footprint]),
+    )
 
 
 def with_memos(dry: DryRunResult, again: Mapping[str, frozenset[int]]) -> DryRunResult:
@@ -291,7 +319,25 @@ def with_reloads(dry: DryRunResult, reloaded: Mapping[str, AssemblyResult]) -> D
         usual=replace(dry.usual, steps=steps),
         reached_by={mutant: frozenset(reached_by[mutant] | not_reloading) for mutant in shared},
         not_reloading=frozenset(not_reloading),
+        clean=dry.clean and _footprints_by_class(dry, reloaded),
     )
+
+
+def _footprints_by_class(
+    dry: DryRunResult,
+    reloaded: Mapping[str, AssemblyResult],
+) -> dict[str, Footprint]:
+    """Adds what each class ran and read on its own. Only what no class did is left for all.
+
+    On its own a class fills its memos itself, so its footprint does not depend on the others.
+    """
+    clean, claimed = dict(dry.clean), list[Footprint]()
+    for class_name, result in reloaded.items():
+        alone = _footprints_in(result, dry.classes[class_name])
+        claimed += alone.values()
+        clean[class_name] = alone.pop(OUTSIDE_TESTS, Footprint())
+        clean |= {name: clean[name] | footprint for name, footprint in alone.items()}
+    return clean | {OUTSIDE_TESTS: clean[OUTSIDE_TESTS] - union(claimed)}
 
 
 def _steps_of(result: AssemblyResult) -> dict[str, float]:
@@ -322,29 +368,45 @@ def discovery_of(
                 reaching[mutant].add(test.key)
     once = _union(dry.once for dry in dry_runs.values())
     static = _union(dry.static for dry in dry_runs.values())
+    groups = _groups_reaching_once(dry_runs)
 
     def covered(found: DiscoveredMutant) -> DiscoveredMutant:
         mutant, known = int(found.mutant.id), found.coverage
         is_static = known.static or mutant in static
         every_test = known.every_test or is_static or mutant in once
-        return replace(found, coverage=Coverage(frozenset(reaching[mutant]), every_test, is_static))
+        only = None if known.every_test else groups.get(found.mutant.id)
+        return replace(found, coverage=Coverage(frozenset(reaching[mutant]), every_test, is_static, only))
 
-    return Discovery(tuple(map(covered, mutants)), tests)
+    return Discovery(tuple(map(covered, mutants)), tests, _clean_of(dry_runs))
+
+
+def _groups_reaching_once(dry_runs: Mapping[str, DryRunResult]) -> dict[str, frozenset[str]]:
+    """For each mutant that is static or lies in a memo, the groups that may reach it."""
+    groups: dict[str, frozenset[str]] = defaultdict(frozenset)
+    for assembly, dry in dry_runs.items():
+        for mutant in dry.once:
+            classes = dry.reached_by.get(mutant, dry.classes)
+            groups[str(mutant)] |= {key_of(assembly, name) for name in classes}
+    return dict(groups)
+
+
+def _clean_of(dry_runs: Mapping[str, DryRunResult]) -> dict[str, Footprint]:
+    clean: dict[str, Footprint] = defaultdict(Footprint)
+    for assembly, dry in dry_runs.items():
+        for name, footprint in dry.clean.items():
+            clean[name and key_of(assembly, name)] |= footprint
+    return dict(clean)
 
 
 def suite_of(dry_runs: Mapping[str, DryRunResult], warm: Collection[str], limit: Limit) -> Suite:
     """The tests as the policy sees them. `warm` are the assemblies that run in the warm host."""
     groups = []
-    outside: dict[str, frozenset[str]] = defaultdict(frozenset)
     for assembly, dry in dry_runs.items():
         for name, tests in dry.classes.items():
             seconds = sum(dry.tests[test].seconds for test in tests)
             reloads = assembly in warm and name not in dry.not_reloading
             keys = tuple(key_of(assembly, test) for test in tests)
             groups.append(Group(key_of(assembly, name), keys, assembly, seconds, reloads))
-        for mutant in dry.once:
-            classes = dry.reached_by.get(mutant, dry.classes)
-            outside[str(mutant)] |= {key_of(assembly, name) for name in classes}
     isolations = frozenset(Isolation if warm else [Isolation.NEW_PROCESS])
     writes_files = any(dry.writes_files for dry in dry_runs.values())
-    return Suite(groups, isolations, dict(outside), writes_files, limit)
+    return Suite(groups, isolations, _groups_reaching_once(dry_runs), writes_files, limit)

@@ -5,18 +5,12 @@ Stryker dropped. And helpers/Rewriter puts our probe in the place of Stryker's s
 The result serves again while only tests change.
 """
 
-import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mutaflow.languages.documents import decoded
-from mutaflow.languages.dotnet import (
-    compiler,
-    recovery,
-    workspaces,
-)
+from mutaflow.languages.dotnet import compiler, recovery
 from mutaflow.languages.dotnet.build import Build
 from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.config import (
@@ -35,17 +29,15 @@ from mutaflow.languages.dotnet.mutants import (
 )
 from mutaflow.languages.dotnet.projects import restore_key
 from mutaflow.languages.dotnet.recovery import Recompiler, Recovered
-from mutaflow.languages.dotnet.runners import probe
-from mutaflow.languages.dotnet.tools import choose_stryker, require_dotnet, stryker_file
+from mutaflow.languages.dotnet.rewriter import NotRewritten, Rewriter
+from mutaflow.languages.dotnet.tools import choose_stryker, require_dotnet
 from mutaflow.languages.protocol import InjectedJob, Job
-from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.mutants import Status
 from mutaflow.system import processes, store
 from mutaflow.system.files import digest, digest_of, remove, write_atomically
 from mutaflow.system.run import Run
 
-_CECIL = "Mono.Cecil.dll"
 _SURE_TO_DROP = 20_000
 """Among the mutants of so many bytes of source, some nearly always fail to compile."""
 
@@ -86,7 +78,7 @@ class InstrumentedBuild:
         return self.folder / "stryker.dll"
 
 
-def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> InstrumentedBuild:
+def of(run: Run, job: Job, build: Build, roslyn: Recompiler, rewriter: Rewriter) -> InstrumentedBuild:
     """The instrumented build of a job. It is the last one, if that had the same inputs."""
     options, is_injected = options_of(run.tree, job.target), isinstance(job, InjectedJob)
     scope = mutate_scope(job.target, {} if is_injected else options)
@@ -117,7 +109,7 @@ def of(run: Run, job: Job, build: Build, roslyn: Recompiler) -> InstrumentedBuil
     rewriting = Rewriting()
     if entries:
         try:
-            rewriting = _rewrite(run, job.target, build, output.library, recovered)
+            rewriting = _rewrite(rewriter, build, output.library, recovered)
         except Unsupported as unsupported:
             rewriting = Rewriting(failure=unsupported.why)
     _notes(build).save(_SavedBuild(recovered, rewriting), key)
@@ -161,44 +153,29 @@ def throwing_stub(build: Build, instrumented: InstrumentedBuild) -> bytes:
 
 
 def _rewrite(
-    run: Run,
-    target: Target,
+    rewriter: Rewriter,
     build: Build,
     library: Path,
     recovered: Mapping[str, Recovered],
 ) -> Rewriting:
     if not library.exists():
         raise Unsupported(f"Stryker.NET left no instrumented {library.name}")
-    dotnet, folder = require_dotnet(), _folder(build)
+    folder = _folder(build)
     library = library.replace(folder / "stryker.dll")
-    cecil = stryker_file(choose_stryker(run.tree, target), run, _CECIL)
-    program = compiler.compiled("Rewriter", libraries=[cecil])
-    # Mono.Cecil reads the enums of other assemblies, where they are the types of constants.
-    assemblies = (*_references_of(build), *build.assemblies)
     request = {
         "instrumented": str(library),
         "original": str(build.original),
         "output": str(folder / "probed.dll"),
-        "placeholder": probe.PLACEHOLDER,
-        "folders": list(dict.fromkeys(str(assembly.parent) for assembly in assemblies)),
         "watched": [
             {"id": int(mutant_id), "type": mutant.type, "method": mutant.method}
             for mutant_id, mutant in recovered.items()
         ],
     }
-    env, feed = workspaces.env_for_tools(build.space), json.dumps(request).encode()
-    done = processes.capture([dotnet.program, program], cwd=folder, env=env, feed=feed)
-    if done.code:
-        name, error = build.original.name, done.errors.strip().partition("\n")[0]
-        raise Unsupported(f"no mutant can be switched on in Stryker's {name}: {error}")
-    return Rewriting(**json.loads(done.output))
-
-
-def _references_of(build: Build) -> list[Path]:
-    """The assemblies that the project was compiled against."""
-    arguments = map(str.strip, decoded(build.compiler_arguments.read_bytes()).splitlines())
-    references = (argument for argument in arguments if argument.startswith("/reference:"))
-    return [Path(reference.partition(":")[2].strip('"')) for reference in references]
+    try:
+        return Rewriting(**rewriter.call("switch", request))
+    except NotRewritten as error:
+        name = build.original.name
+        raise Unsupported(f"no mutant can be switched on in Stryker's {name}: {error}") from None
 
 
 def _notes(build: Build) -> store.CachedRecord[_SavedBuild]:

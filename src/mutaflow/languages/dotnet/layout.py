@@ -1,11 +1,16 @@
-"""Which files make up a target, going by its evaluated projects."""
+"""Which files make up a target, going by its evaluated projects.
 
-import posixpath
-from collections.abc import Collection, Iterable
+This only decides when an engine starts. Footprints then show which verdicts an edit has reached.
+"""
 
+from collections.abc import Iterator
+from dataclasses import asdict
+from xml.etree.ElementTree import Element
+
+from mutaflow.languages.documents import parse_xml
 from mutaflow.languages.dotnet import syntax
 from mutaflow.languages.dotnet.config import config_file, mutate_scope, options_of, sources_among
-from mutaflow.languages.dotnet.projects import IMPORT_SUFFIXES, ProjectGraph, is_msbuild_input, project_graph
+from mutaflow.languages.dotnet.projects import ProjectGraph, is_msbuild_input, project_graph
 from mutaflow.languages.dotnet.tools import choose_stryker, require_dotnet, version_numbers
 from mutaflow.languages.paths import folder_of
 from mutaflow.languages.protocol import Layout
@@ -16,13 +21,7 @@ from mutaflow.system.run import BASELINE, Run, until_refresh
 from mutaflow.system.tree import Tree
 from mutaflow.system.walk import PROJECT_SUFFIXES
 
-_DOC_SUFFIXES = (".md", ".markdown", ".rst", ".adoc")
-_DOC_NAMES = ("readme", "changelog", "license", "licence", "contributing", "notice")
-_NOT_INPUTS = (
-    *("pipeline.yaml", "dodo.py", BASELINE, "mutation-proposals/"),
-    *(".github/", "docs/", ".gitignore"),
-)
-_FOUND_FROM_BELOW = (".editorconfig", ".globalconfig", "version.json", "gitversion.yml")
+_OUR_OWN = ("pipeline.yaml", "dodo.py", BASELINE, "mutation-proposals/")
 
 
 @until_refresh
@@ -34,9 +33,6 @@ def layout(run: Run, target: Target) -> Layout:
         "stryker-net": choose_stryker(run.tree, target).version,
         "sdk": graph.source.sdk,
         "runtime": ", ".join(runtimes),
-        "frameworks": ", ".join(project.framework for project in graph.linked),
-        "symbols": digest_of([project.symbols for project in graph.linked]),
-        "packages": digest_of([project.packages for project in graph.built]),
     }
     return files_of(run.tree, target, graph, tools)
 
@@ -47,31 +43,35 @@ def program(run: Run, target: Target) -> Program:
 
 
 def files_of(tree: Tree, target: Target, graph: ProjectGraph, tools: dict[str, str]) -> Layout:
-    """Sorts the target's files into sources, code, settings and data."""
-    own = {*target.tests, *(project.path for project in graph.built)}
-    foreign = _foreign_folders(tree, own, target.tests)
+    """Sorts the target's files into sources, code, settings, build inputs and data."""
     code = symbols_by_file(tree, graph).keys()
-    scope = mutate_scope(target, options_of(tree, target))
+    options = options_of(tree, target)
+    scope = mutate_scope(target, options)
     mutable = (code & set(graph.source.compiled)) - tree.git_ignored
     sources = sources_among(sorted(mutable), target, scope)
-    settings = _settings(tree, target, own, foreign)
 
-    nearby = {path for path in _files_beside(tree, own) if not path.startswith(foreign)}
-    beside_tests = _files_beside(tree, target.tests)
-    data = {path for path in nearby - code if not _is_doc(path, path in beside_tests)}
-    for project in graph.built:
-        data.update(project.read)
-        data.update(project.compiled if project in graph.tools else set(project.compiled) - code)
+    run_settings = {project.run_settings for project in graph.tests} & tree.files.keys()
+    settings = {path: _hash_of_xml(tree, path) for path in sorted(run_settings)}
+    if config := config_file(tree, target):
+        settings[config] = digest_of(options)
+
+    foreign = foreign_folders(tree, graph)
+    imports = (path for path in tree.files if is_msbuild_input(path) and not path.endswith(PROJECT_SUFFIXES))
+    msbuild = {path for path in imports if not path.startswith(foreign)}
+    msbuild |= {project.path for project in graph.built} & tree.files.keys()
+    build_inputs = {path: _hash_of_xml(tree, path) for path in sorted(msbuild)}
+    build_inputs["what MSBuild makes of the projects"] = _hash_of_projects(tree, graph)
     # Tokens cannot show an edit that moves an offset in the user's patterns. Nor can they stand for
     # a file that is compiled in two ways.
-    data.update(filter(scope.cuts, sources), _compiled_in_two_ways(tree, graph))
-    return Layout(
-        tuple(sources),
-        tuple(sorted(code)),
-        tuple(sorted(settings)),
-        tuple(sorted((data - settings) & tree.files.keys())),
-        tools,
-    )
+    for path in sorted({*filter(scope.cuts, sources), *_compiled_in_two_ways(tree, graph)}):
+        build_inputs[f"the text of {path}"] = tree.hash(path)
+
+    nearby = {path for project in graph.built for path in tree.under(folder_of(project.path))}
+    data = {path for path in nearby if not path.startswith((*foreign, *_OUR_OWN))}
+    for project in graph.built:
+        data.update(project.read, project.compiled)
+    data = (data & tree.files.keys()) - code - settings.keys() - build_inputs.keys()
+    return Layout(tuple(sources), tuple(sorted(code)), settings, tuple(sorted(data)), tools, build_inputs)
 
 
 def symbols_by_file(tree: Tree, graph: ProjectGraph) -> dict[str, tuple[str, ...]]:
@@ -82,14 +82,10 @@ def symbols_by_file(tree: Tree, graph: ProjectGraph) -> dict[str, tuple[str, ...
     return {path: found[path] for path in paths}
 
 
-def _files_beside(tree: Tree, projects: Iterable[str]) -> set[str]:
-    """The files in these projects' folders and below."""
-    return {path for project in projects for path in tree.under(folder_of(project))}
-
-
-def _foreign_folders(tree: Tree, own: Collection[str], tests: Iterable[str]) -> tuple[str, ...]:
+def foreign_folders(tree: Tree, graph: ProjectGraph) -> tuple[str, ...]:
     """The folders of other projects. One inside a test project's folder may be test data."""
-    test_folders = tuple(f"{folder_of(path)}/" for path in tests)
+    own = [project.path for project in graph.built]
+    test_folders = tuple(f"{folder_of(project.path)}/" for project in graph.tests)
     folders = {f"{folder_of(path)}/" for path in tree.files if path.endswith(PROJECT_SUFFIXES)}
     return tuple(
         folder
@@ -98,45 +94,28 @@ def _foreign_folders(tree: Tree, own: Collection[str], tests: Iterable[str]) -> 
     )
 
 
-def _settings(
-    tree: Tree,
-    target: Target,
-    own: Collection[str],
-    foreign: tuple[str, ...],
-) -> set[str]:
-    """The project and config files.
-
-    MSBuild cannot list a project's imports, so every file that could be one counts.
-    """
-    above = {folder for project in own for folder in _folders_above(tree, project)}
-
-    def counts(path: str) -> bool:
-        name = posixpath.basename(path).lower()
-        is_inherited = name.startswith(("directory.build.", "directory.packages."))
-        if name.endswith(IMPORT_SUFFIXES) and not is_inherited:
-            is_often_shared = name.endswith((".props", ".targets", ".projitems"))
-            return is_often_shared or not path.startswith(foreign)
-        is_build_setting = is_msbuild_input(path) and not name.endswith(PROJECT_SUFFIXES)
-        return (is_build_setting or name in _FOUND_FROM_BELOW) and folder_of(path) in above
-
-    named = {path for path in (*own, config_file(tree, target)) if path and path in tree.files}
-    return named.union(filter(counts, tree.files))
+def _hash_of_projects(tree: Tree, graph: ProjectGraph) -> str:
+    """A hash of the evaluated projects, without the files that lie elsewhere on this machine."""
+    described = []
+    for project in graph.built:
+        compiled = [path for path in project.compiled if path in tree.files]
+        read = [path for path in project.read if path in tree.files]
+        described.append(asdict(project) | {"compiled": sorted(compiled), "read": sorted(read)})
+    return digest_of(described)
 
 
-def _folders_above(tree: Tree, path: str) -> list[str]:
-    """The folders from the top of the tree down to a file, as the tree names them."""
-    parts = posixpath.normpath(f"{tree.root.relative_to(tree.top).as_posix()}/{path}").split("/")
-    file_in_every_folder = ("/".join([*parts[:depth], "_"]) for depth in range(len(parts)))
-    return [folder_of(tree.from_top(file)) for file in file_in_every_folder]
+def _hash_of_xml(tree: Tree, path: str) -> str:
+    """A hash without comments and indentation. Any file that is no XML counts by its bytes."""
 
+    def parts(element: Element) -> Iterator[object]:
+        yield element.tag, element.attrib, (element.text or "").strip(), len(element)
+        for child in element:
+            yield from parts(child)
 
-def _is_doc(path: str, beside_tests: bool) -> bool:
-    """Whether no build or test reads a file. Beside the tests, Markdown may be a snapshot."""
-    name = posixpath.basename(path).lower()
-    is_text = name.endswith((*_DOC_SUFFIXES, ".txt")) or "." not in name
-    if (is_text and name.partition(".")[0] in _DOC_NAMES) or path.startswith(_NOT_INPUTS):
-        return True
-    return name.endswith(_DOC_SUFFIXES) and not beside_tests
+    try:
+        return digest_of(list(parts(parse_xml(tree.read(path)))))
+    except ValueError:
+        return tree.hash(path)
 
 
 def _compiled_in_two_ways(tree: Tree, graph: ProjectGraph) -> set[str]:

@@ -9,6 +9,7 @@ so a project seems to have all that it has under any condition.
 """
 
 import json
+import os
 import posixpath
 import re
 from collections import defaultdict
@@ -270,6 +271,12 @@ class EvaluatedProject:
         return None if self.starts_mtp else self.test_framework.console
 
     @property
+    def reads_the_environment(self) -> bool:
+        """Whether it has .NET's configuration, which copies every variable where no probe sees it."""
+        has_the_package = "microsoft.extensions.configuration.environmentvariables" in self.packages
+        return has_the_package or "Microsoft.AspNetCore.App" in self.shared_frameworks
+
+    @property
     def test_framework(self) -> frameworks.Framework:
         return frameworks.among(self.packages)
 
@@ -345,6 +352,14 @@ def _ask_msbuild(run: Run, target: Target) -> list[EvaluatedProject]:
     run.emit(PhaseBegan(Phase.EVALUATING_PROJECTS, target.name))
     arguments = ["-restore", "-t:MutaflowDescribe", *msbuild_properties(run.tree, target)]
     overlay = shim_files(run, target)
+    by_lower_case = {path.lower(): path for path in run.tree.files}
+
+    def relative(file: str) -> str:
+        """The path as the tree spells it. On Windows and macOS, a project may use another case."""
+        path = space.relative(file)
+        is_misspelt = path not in run.tree.files and os.path.exists(file)
+        return by_lower_case.get(path.lower(), path) if is_misspelt else path
+
     with workspaces.leased(run, target.name) as name:
         space = sync(run.tree, name, overlay)
         folder = space.temp / "descriptions"
@@ -355,7 +370,7 @@ def _ask_msbuild(run: Run, target: Target) -> list[EvaluatedProject]:
             workspaces.msbuild(run, target, space, tests, arguments, env)
         restored_marker(space).save(restore_key(run, target))
         descriptions = (decoded(file.read_bytes()) for file in folder.iterdir())
-        described = (_parse_description(text, space.relative) for text in descriptions)
+        described = (_parse_description(text, relative) for text in descriptions)
         found = {(project.path, project.framework): project for project in described}
         for project in found.values():
             _require_inside(run.tree, space, project)

@@ -1,6 +1,7 @@
 """A session of the C# engine: from a build to the runners that test its mutants.
 
-1. The tests are built, and Stryker makes the instrumented DLL.
+1. The tests are built, and Stryker makes the instrumented DLL. The user's assemblies get probes,
+   with which each run records its footprint.
 2. Each test project takes a dry run in the warm host, or else in isolated runs under its test
    platform. If one passes on neither, the project's own command tests every mutant. That command
    also says whether the tests are to blame.
@@ -14,15 +15,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial, reduce
+from operator import or_
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from mutaflow.core import command
 from mutaflow.core.execution import Execution
 from mutaflow.languages.dotnet import (
+    built_copies,
     coverage_reuse,
     instrumented,
+    layout,
+    units,
 )
 from mutaflow.languages.dotnet.build import Build, fresh_build
 from mutaflow.languages.dotnet.compiler import Unsupported
@@ -36,17 +41,19 @@ from mutaflow.languages.dotnet.dry_run import (
     discovery_of,
     suite_of,
 )
+from mutaflow.languages.dotnet.footprints import Recording
 from mutaflow.languages.dotnet.mutants import discovered_mutants
 from mutaflow.languages.dotnet.projects import EvaluatedProject
-from mutaflow.languages.dotnet.recovery import Recompiler
+from mutaflow.languages.dotnet.recovery import Recompiler, Recovered
+from mutaflow.languages.dotnet.rewriter import NotRewritten, Rewriter
 from mutaflow.languages.dotnet.runners import platforms, warm_host
 from mutaflow.languages.dotnet.runners.command import open_command
 from mutaflow.languages.dotnet.runners.platforms import global_json_asks_for_mtp, platform_of
-from mutaflow.languages.dotnet.runners.sandbox import SharedWorkspace
+from mutaflow.languages.dotnet.runners.sandbox import Library, SharedWorkspace
 from mutaflow.languages.dotnet.runners.warm_host import why_no_warm_host
 from mutaflow.languages.dotnet.runners.workers import Assembly, KnownTests, LibraryOf, Worker, Workers
 from mutaflow.languages.protocol import BuiltInJob, CanaryJob, Job, KnownCoverage, Session, VerdictStream
-from mutaflow.languages.runner import Isolation, Suite
+from mutaflow.languages.runner import Isolation, Suite, SuiteFootprints
 from mutaflow.model.config import Target
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.events import CoverageKept, RunnerChoice, RunnerChosen, RunnerKind, Warned
@@ -122,8 +129,22 @@ class _Session:
         self._filter = filter_of(self._options)
         self._why_not_warm = _reasons_against_warm_hosts(run, job.target)
         self._roslyn = stack.enter_context(Recompiler(run, job.target, build))
-        self._instrumented = made = instrumented.of(run, job, build, self._roslyn)
+        self._rewriter = stack.enter_context(Rewriter(run, job.target, build))
+        self._instrumented = made = instrumented.of(run, job, build, self._roslyn, self._rewriter)
         self._mutants = discovered_mutants(made.entries, made.recovered, made.rewriting.watched)
+        self.recorder = self._new_recorder()
+        if self.recorder:
+            sites = self.recorder.probed.sites
+            self._mutants = [replace(found, site=sites.get(found.mutant.id, "")) for found in self._mutants]
+
+    def _new_recorder(self) -> Recording | None:
+        run, target, made = self.run, self.job.target, self._instrumented
+        if made.rewriting.failure or not made.entries:
+            return None
+        probed = units.probed_build(self._rewriter, self.build, made, run.tree.files)
+        if not probed:
+            return None
+        return Recording(run.tree, target, layout.layout(run, target), self.build, probed)
 
     @property
     def awaiting_coverage(self) -> Sequence[DiscoveredMutant]:
@@ -140,19 +161,31 @@ class _Session:
         if all(found.settled for found in self._mutants):
             return _Router(Discovery(tuple(self._mutants), {}))
         try:
-            with ExitStack() as stack:
-                router = self._on_the_instrumented_build(stack, known)
-                self.stack.enter_context(stack.pop_all())
-                return router
+            return self._recording_if_the_tests_allow(known)
         except Unsupported as unsupported:
             why, generators = unsupported.why, self._instrumented.rewriting.generators
             if isinstance(unsupported, FailsWhenInstrumented) and generators:
                 why = _blaming_generators(why, generators)
+        self.recorder = None
         frameworks = sorted({project.test_framework.name for project in self.build.graph.tests})
         choice = RunnerChoice(RunnerKind.OWN_COMMAND, " and ".join(frameworks), why)
         execution = self._open_command(choice)
         only_route = _Route(lambda mutant: True, lambda: execution)
         return _Router(command.discovery(self._mutants), [only_route])
+
+    def _recording_if_the_tests_allow(self, known: KnownCoverage) -> _Router:
+        """A test may notice the probes, and pass on the instrumented DLL without them."""
+        with ExitStack() as stack:
+            try:
+                router = self._on_the_instrumented_build(stack, known)
+                self.stack.enter_context(stack.pop_all())
+                return router
+            except FailsWhenInstrumented:
+                if not self.recorder or self._instrumented.rewriting.generators:
+                    raise
+        self.recorder = None
+        built_copies.restore_replaced(self.build.space, self.build.original)
+        return self._recording_if_the_tests_allow(KnownCoverage())
 
     def _open_command(self, choice: RunnerChoice | None = None) -> Execution:
         run, target = self.run, self.job.target
@@ -177,13 +210,20 @@ class _Session:
             self.run.emit(CoverageKept(self.job.target.name, reused, len(discovery.tests)))
         self._require_tests(ready)
         self._warn_of(ready, discovery)
+        if self.recorder:
+            self.recorder.is_dry_run = False
+            # The tests' own methods are the canary of the probes.
+            if discovery.clean and not any(footprint.code for footprint in discovery.clean.values()):
+                self.recorder = None
         return self._router_for(workers, ready, discovery)
 
     def _new_workers(self) -> Workers:
         library = self._instrumented.library.read_bytes()
         highest_id = max(int(entry.mutant.id) for entry in self._instrumented.entries)
         count = workers_of(self._options, self.run.workers)
-        return Workers(SharedWorkspace(self.run.tree, self.build, library, highest_id, count))
+        probed = self.recorder.probed if self.recorder else None
+        shared = SharedWorkspace(self.run.tree, self.build, library, highest_id, count, probed)
+        return Workers(shared, self.recorder.footprint_of if self.recorder else None)
 
     def _runners_to_try(self, name: str, project: EvaluatedProject) -> list[Assembly]:
         """A test project with each runner that might do for it, the fastest first."""
@@ -238,10 +278,9 @@ class _Session:
         mutants = self._mutants
         if self._options.get("coverage-analysis") == "off":
             mutants = list(map(_reached_by_every_test, mutants))
-        dry_runs = {assembly.name: dry for assembly, dry in ready}
+        discovery = discovery_of(mutants, {assembly.name: dry for assembly, dry in ready})
         # An isolated run has only one coverage pass, and so cannot observe a memo.
-        hides_memos = any(assembly.platform for assembly, _ in ready)
-        return replace(discovery_of(mutants, dry_runs), hides_memos=hides_memos)
+        return replace(discovery, hides_memos=any(assembly.platform for assembly, _ in ready))
 
     def _require_tests(self, ready: Sequence[_Ready]) -> None:
         """Refuses a test project that shows no test for no reason, and a target with no test."""
@@ -269,6 +308,7 @@ class _Session:
     def _router_for(self, workers: Workers, ready: list[_Ready], discovery: Discovery) -> _Router:
         recovered, warm = self._instrumented.recovered, _in_the_warm_host(ready)
         suite = suite_of({assembly.name: dry for assembly, dry in ready}, warm, self._limit)
+        suite = replace(suite, footprints=self._footprints(ready, discovery))
         known = [assembly.known_tests for assembly in ready]
         # Such a copy belongs to no worker, so it can show only one worker's mutant.
         runs_an_outside_copy = workers.shared.sandboxes[0].probe.outside_copy_ran
@@ -283,8 +323,9 @@ class _Session:
             return self.stack.enter_context(closing(opened))
 
         def recompiling() -> Execution:
-            plain = self._roslyn.library(None)
-            mutated = lru_cache(2 * count)(lambda id_: self._roslyn.library(recovered[id_]))
+            plain = self._recompiled(None)
+            workers.shared.files.forget_reads()  # those of the compiler, which is now loaded
+            mutated = lru_cache(2 * count)(lambda id_: self._recompiled(recovered[id_]))
             isolated = replace(suite, isolations=frozenset({Isolation.NEW_PROCESS}))
             return execution(isolated, lambda mutant: mutated(mutant.id) if mutant else plain)
 
@@ -305,6 +346,23 @@ class _Session:
         if not isinstance(self.job, CanaryJob):
             self.run.emit_once(RunnerChosen(self.job.target.name, tuple(choices)))
         return _Router(discovery, routes)
+
+    def _footprints(self, ready: Sequence[_Ready], discovery: Discovery) -> SuiteFootprints | None:
+        if not self.recorder:
+            return None
+        probed = self.recorder.probed
+        routine = reduce(or_, (dry.routine for _, dry in ready)) & ~probed.may_leave_unseen_state
+        clean, sources = discovery.clean.values(), self.job.files
+        return SuiteFootprints.of(probed.units, sources, clean, sees_state=probed.is_whole, routine=routine)
+
+    def _recompiled(self, mutant: Recovered | None) -> Library:
+        """The project's DLL with a mutant in its source, and with probes if it can take them."""
+        content = self._roslyn.library(mutant)
+        if self.recorder:
+            with suppress(NotRewritten):
+                probed = units.probed_like(self._rewriter, self.recorder.probed.library, content)
+                return Library(probed, records=True, marks_lambdas=False)
+        return Library(content)
 
     @cached_property
     def _compiled_twice(self) -> set[str]:
@@ -347,7 +405,8 @@ def _with_the_command_for(is_chosen: Callable[[Mutant], bool], discovery: Discov
         return replace(found, coverage=Coverage(every_test=True)) if is_chosen(found.mutant) else found
 
     mutants = tuple(map(covered, discovery.mutants))
-    return Discovery(mutants, {**discovery.tests, command.ALL_TESTS.key: command.ALL_TESTS})
+    tests = {**discovery.tests, command.ALL_TESTS.key: command.ALL_TESTS}
+    return replace(discovery, mutants=mutants, tests=tests)
 
 
 def _no_tests(projects: Sequence[str]) -> Untrusted:

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
 from typing import Protocol
 
 import psutil
 
 from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Isolation
+from mutaflow.model.footprints import Footprint
 from mutaflow.model.limits import Limit
 
 _CRASH_SIGNS = ("Stack overflow", "Unhandled exception", "Out of memory", "Process terminated")
@@ -56,6 +59,8 @@ class TestResult:
     reached: frozenset[int] = frozenset()
     slowest: float = 0.0
     """The seconds of its slowest row."""
+    ran: int = 0
+    """The bits of the units that it ran. A runner gives them in `reached`, and Workers moves them."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,10 @@ class AssemblyResult:
     files: tuple[str, ...] = ()
     hides_culprit: bool = False
     """Whether it failed as a plain program, which names no test. A run by names may show one."""
+    ran_outside: int = 0
+    """The bits of the units that a coverage run credited to no test."""
+    footprint: Footprint | None = None
+    """That of the whole request, on its last result."""
 
     @property
     def passed(self) -> bool:
@@ -97,6 +106,11 @@ class AssemblyResult:
     @property
     def reached(self) -> frozenset[int]:
         return self.outside.union(self.unattributed, *self.coverage.values())
+
+    @property
+    def ran(self) -> int:
+        """The bits of all the units that a coverage run has drained."""
+        return reduce(or_, (test.ran for test in self.tests.values()), self.ran_outside)
 
     def passes(self, name: str) -> bool:
         """Whether the run came to its end, and this test passed in it."""

@@ -3,25 +3,41 @@
 Each worker has a sandbox: its own copy of each bin folder, its own temporary folder and its own
 probe. The rest of the workspace is shared. A run that overlapped with a write there is done again,
 alone.
+
+The look that finds what a run wrote also finds what it read, by the files' access times.
 """
 
 import os
 import shutil
+import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from mutaflow.languages.dotnet import built_copies, workspaces
 from mutaflow.languages.dotnet.build import Build
 from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.projects import EvaluatedProject
 from mutaflow.languages.dotnet.runners.probe import ProbeMap
+from mutaflow.languages.dotnet.units import ProbedBuild
+from mutaflow.system import workspace
 from mutaflow.system.files import remove, write_atomically
 from mutaflow.system.folder_state import FolderState
 from mutaflow.system.tree import Tree
 
 _COPY_MARK = "-mutaflow"
+
+
+class Library(NamedTuple):
+    """A build of the project's DLL, for a sandbox to hold."""
+
+    content: bytes
+    records: bool = False
+    """Whether it has probes. The user's other assemblies then get theirs too."""
+    marks_lambdas: bool = True
+    """False if a lambda marks the method that holds it."""
 
 
 class Restorable:
@@ -37,9 +53,22 @@ class Restorable:
         self._write_back = write_back
         self._skips = skips
         self._state = FolderState(folder, skips)
+        self._lock = threading.Lock()
+        self.looks = 0
+        """How often it has been looked at."""
+        self._last_read: dict[str, int] = {}
+        """The look that last saw each file read."""
 
     def is_untouched(self) -> bool:
-        return self._state.is_untouched()
+        with self._lock:
+            is_untouched = self._state.is_untouched()
+            self._note_reads(self._state.take_reads())
+        return is_untouched
+
+    def read_since(self, looks: int) -> list[Path]:
+        """The files that later looks saw read. Of runs that overlap, each gets the reads of all."""
+        with self._lock:
+            return [self.folder / path for path, look in self._last_read.items() if look > looks]
 
     def put_back(self) -> list[Path]:
         """Restores the folder, and gives the paths that had been created, changed or deleted."""
@@ -52,12 +81,18 @@ class Restorable:
                 (self.folder / path).mkdir(exist_ok=True)
             elif not self._state.is_new(path):
                 self._write_back(path)
+                self._note_reads([path])  # it may have been read before it was changed
         self.accept()
         return [self.folder / path for path in changed]
 
     def accept(self) -> None:
-        """Takes the folder as it is now for the state to go back to."""
+        """Takes the folder as it is now for the state to go back to, with no file read."""
         self._state = FolderState(self.folder, self._skips)
+        self._state.take_reads()
+
+    def _note_reads(self, paths: Sequence[str]) -> None:
+        self.looks += 1
+        self._last_read |= dict.fromkeys(paths, self.looks)
 
 
 class WorkspaceFiles(Restorable):
@@ -67,12 +102,11 @@ class WorkspaceFiles(Restorable):
         space = build.space
         self._tree = tree
         self._build = build
-        self._backup = space.private / "backup"
         self.close()
         assemblies = (space.root / project.assembly for project in build.graph.linked)
         for folder in {Path(os.path.normpath(assembly)).parent for assembly in assemblies}:
             if folder.is_dir() and folder.is_relative_to(space.top):
-                shutil.copytree(folder, self.backup_of(folder), symlinks=True, dirs_exist_ok=True)
+                shutil.copytree(folder, build.backup_of(folder), symlinks=True, dirs_exist_ok=True)
         skipped = {folder.relative_to(space.top).as_posix() for folder in unwatched}
 
         def skips(path: str) -> bool:
@@ -80,11 +114,13 @@ class WorkspaceFiles(Restorable):
 
         super().__init__(space.top, self._write, skips)
 
-    def backup_of(self, path: Path) -> Path:
-        return self._backup / path.relative_to(self._build.space.top)
+    def forget_reads(self) -> None:
+        """Makes every file count as unread, so that the next sync still keeps the copies."""
+        workspace.forget_reads(self._tree, self._build.space)
+        self.accept()
 
     def close(self) -> None:
-        shutil.rmtree(self._backup, ignore_errors=True)
+        shutil.rmtree(self._build.backup_of(self._build.space.top), ignore_errors=True)
 
     def _write(self, inside: str) -> None:
         """Writes a file again. One that the build made, and that has no backup, stays deleted.
@@ -93,8 +129,8 @@ class WorkspaceFiles(Restorable):
         """
         file = self._build.space.top / inside
         path = self._build.space.relative(file)
-        if os.path.lexists(self.backup_of(file)):
-            shutil.copy2(self.backup_of(file), file, follow_symlinks=False)
+        if os.path.lexists(self._build.backup_of(file)):
+            shutil.copy2(self._build.backup_of(file), file, follow_symlinks=False)
         elif path in self._build.overlay:
             file.write_bytes(self._build.overlay[path])
         elif path in self._tree.files:
@@ -111,10 +147,12 @@ class SharedWorkspace:
         library: bytes,
         highest_id: int,
         workers: int,
+        probed: ProbedBuild | None,
     ) -> None:
-        """`library` is the instrumented DLL."""
+        """`library` is the instrumented DLL. With `probed`, the runs record their footprints."""
         self.build = build
-        self.library = library
+        self.library = library = probed.library.file.read_bytes() if probed else library
+        self.probed = probed
         self._highest_id = highest_id
         bin_folders = (Path(os.path.normpath(dll.parent)) for dll in build.assemblies)
         self.bin_folders = list(dict.fromkeys(bin_folders))
@@ -133,10 +171,12 @@ class SharedWorkspace:
         own_folders = [folder for sandbox in self.sandboxes for folder in sandbox.folders]
         self.files = WorkspaceFiles(tree, build, unwatched=own_folders)
         for file in self.copies:
-            write_atomically(self.files.backup_of(file), outside_copy)
+            write_atomically(build.backup_of(file), outside_copy)
+        self.files.forget_reads()
 
     def new_probe(self, worker: int) -> ProbeMap:
-        return ProbeMap(self.build.space.private / "probes" / str(worker), self._highest_id)
+        folder = self.build.space.private / "probes" / str(worker)
+        return ProbeMap(folder, self._highest_id, self.probed.numbers if self.probed else {})
 
     def close(self) -> None:
         for sandbox in self.sandboxes:
@@ -170,8 +210,12 @@ class Sandbox:
         self._worker = worker
         suffix = f"{_COPY_MARK}{worker}"
         self._copies = {folder: Path(f"{folder}{suffix}") for folder in shared.bin_folders}
-        self._installed: bytes | None = None
+        self._installed: Library | None = None
         self._restorables: dict[Path, Restorable] = {}
+        self._looks: dict[Path, int] = {}
+        others = shared.probed.others if shared.probed else ()
+        self._probed = {file.name: file for assembly in others for file in assembly.files}
+        """The user's other assemblies that record, and their symbols."""
         for folder in (*self.folders, self.temp, self.scratch):
             remove(folder)
             folder.mkdir(parents=True)
@@ -185,9 +229,8 @@ class Sandbox:
         return self._shared.new_probe(self._worker)
 
     @cached_property
-    def instrumented(self) -> bytes:
-        """The instrumented DLL that asks this worker's probe."""
-        return self.probe.attached(self._shared.library)
+    def instrumented(self) -> Library:
+        return Library(self._shared.library, records=bool(self._shared.probed))
 
     @property
     def env(self) -> Mapping[str, str]:
@@ -198,20 +241,23 @@ class Sandbox:
         built = Path(os.path.normpath(self.build.space.root / project.assembly))
         return self._copies[built.parent] / built.name
 
-    def holds(self, library: bytes) -> bool:
+    def holds(self, library: Library) -> bool:
         return self._installed == library
 
-    def install(self, library: bytes) -> None:
+    def install(self, library: Library) -> None:
         """Replaces every copy of the project's DLL with this one. No process may have one open."""
         self._installed = library
         for built, copy in self._copies.items():
             if built not in self._restorables:
-                backup = self._shared.files.backup_of(built)
+                backup = self.build.backup_of(built)
                 shutil.copytree(backup, copy, symlinks=True, dirs_exist_ok=True)
                 self._restorables[built] = Restorable(copy, self._writer(built))
             for file in self._shared.copies:
                 if file.is_relative_to(built):
                     self._writer(built)(file.relative_to(built).as_posix())
+            for name in self._probed:
+                if (copy / name).exists():
+                    self._writer(built)(name)
             self._restorables[built].accept()
 
     def put_back(self) -> list[Path]:
@@ -228,10 +274,23 @@ class Sandbox:
             for path in restorable.put_back()
         ]
 
-    def as_the_user_sees(self, text: str) -> str:
+    def take_reads(self) -> list[Path]:
+        """The files that `put_back` has seen read since the last call, as the build names them."""
+        read = []
+        for built, restorable in self._restorables.items():
+            files = restorable.read_since(self._looks.get(built, 0))
+            read += [built / file.relative_to(restorable.folder) for file in files]
+            self._looks[built] = restorable.looks
+        return read
+
+    def as_built(self, text: str) -> str:
+        """The text, with the paths of this sandbox's folders changed to those of the build."""
         for built, copy in self._copies.items():
             text = text.replace(str(copy), str(built))
-        return workspaces.as_the_user_sees(text, self.build.space)
+        return text
+
+    def as_the_user_sees(self, text: str) -> str:
+        return workspaces.as_the_user_sees(self.as_built(text), self.build.space)
 
     def close(self) -> None:
         with suppress(KeyError):
@@ -242,9 +301,11 @@ class Sandbox:
             file = self._copies[built] / inside
             remove(file)
             if built / inside in self._shared.copies and self._installed:
-                file.write_bytes(self._installed)
+                file.write_bytes(self.probe.attached(self._installed.content))
+            elif inside in self._probed and self._installed and self._installed.records:
+                file.write_bytes(self.probe.attached(self._probed[inside].read_bytes()))
             else:
-                backup = self._shared.files.backup_of(built / inside)
+                backup = self.build.backup_of(built / inside)
                 shutil.copy2(backup, file, follow_symlinks=False)
 
         return write_back

@@ -9,6 +9,7 @@ none of those can carry anything from one run to the next, a reload is as good a
 """
 
 import json
+import os
 import re
 import threading
 from collections.abc import Collection, Iterable, Mapping
@@ -36,6 +37,7 @@ from mutaflow.model.limits import GIB
 from mutaflow.system import processes, rpc
 from mutaflow.system.usage import Meter
 
+PROGRAM_SUFFIX = ".mutaflow.host.dll"
 _FILTER_LIBRARIES = (
     "Microsoft.VisualStudio.TestPlatform.Common.dll",
     "Microsoft.VisualStudio.TestPlatform.ObjectModel.dll",
@@ -56,8 +58,8 @@ class _Recipe:
     project: EvaluatedProject
     env: Mapping[str, str]
     options: Mapping[str, object]
-    library: Path
-    """The user's own DLL of the mutated project."""
+    originals: Mapping[str, str]
+    """Where the tests' `folder` and the mutated `library` are kept as they were built."""
 
 
 def why_no_warm_host(target: Target, project: EvaluatedProject, options: StrykerOptions) -> str:
@@ -92,7 +94,9 @@ def prepare(build: Build, project: EvaluatedProject, test_filter: str) -> Runner
     _program_of(assembly).write_bytes(program.read_bytes())
     lists_rows = config.get(driver.lists_rows_key.lower()) is not False
     options = {"filter": test_filter, "parameters": settings.parameters, "list_rows": lists_rows}
-    return partial(WarmHost, _Recipe(project, settings.env, options, build.original))
+    folder = build.backup_of(Path(os.path.normpath(assembly.parent)))
+    originals = {"folder": str(folder), "library": str(build.original)}
+    return partial(WarmHost, _Recipe(project, settings.env, options, originals))
 
 
 def _runtime_of(assembly: Path) -> str:
@@ -113,7 +117,7 @@ def _runtime_of(assembly: Path) -> str:
 
 def _program_of(assembly: Path) -> Path:
     """The warm host's DLL. Test projects may share a folder, so each has one of its own name."""
-    return assembly.with_name(f"{assembly.stem}.mutaflow.host.dll")
+    return assembly.with_name(assembly.stem + PROGRAM_SUFFIX)
 
 
 class WarmHost:
@@ -163,7 +167,7 @@ class WarmHost:
         """Runs tests in the warm process, and says what earlier runs may have done to this one."""
         reloads = request.isolation is Isolation.RELOADED
         asks_for_shared_types = reloads and self._is_self_contained is None
-        result = process.run(request, self._recipe.library if asks_for_shared_types else None)
+        result = process.run(request, self._recipe.originals if asks_for_shared_types else None)
         if result.shared_types:
             driver = self._recipe.project.test_framework.driver
             assert driver
@@ -212,10 +216,10 @@ class _Process:
     def configure(self, options: rpc.Params) -> None:
         self._client.notify("configure", options)
 
-    def run(self, request: AssemblyRequest, library: Path | None = None) -> AssemblyResult:
-        """Runs tests. With the user's own `library`, the result lists the shared types."""
+    def run(self, request: AssemblyRequest, originals: rpc.Params | None = None) -> AssemblyResult:
+        """Runs tests. With the `originals`, the result lists the shared types."""
         params = {
-            "library": library and str(library),
+            "originals": originals,
             "tests": None if request.tests is None else list(request.tests),
             "omitted": list(request.omitted),
             "coverage": request.takes_coverage,

@@ -6,24 +6,28 @@ part to that assembly's own runner, and joins their results into one `RunResult`
 
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from mutaflow.core.execution import Turns
 from mutaflow.languages.dotnet.projects import EvaluatedProject
 from mutaflow.languages.dotnet.recovery import NotBuilt
 from mutaflow.languages.dotnet.runners.isolated import Platform
-from mutaflow.languages.dotnet.runners.probe import NO_MUTANT
+from mutaflow.languages.dotnet.runners.probe import NO_MUTANT, ProbeMap
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, AssemblyRunner, Usual
-from mutaflow.languages.dotnet.runners.sandbox import Sandbox, SharedWorkspace
+from mutaflow.languages.dotnet.runners.sandbox import Library, Sandbox, SharedWorkspace
 from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Isolation, RunRequest, RunResult, key_of
+from mutaflow.model.footprints import Footprint
 from mutaflow.model.mutants import Mutant
 
 RunnerMaker = Callable[[Sandbox, threading.Event], AssemblyRunner]
-LibraryOf = Callable[[Mutant | None], bytes]
+LibraryOf = Callable[[Mutant | None], Library]
 """Gives the project's DLL with a mutant, or with none, in its source."""
+FootprintOf = Callable[["Observed"], Footprint]
 Part = tuple["Assembly", AssemblyRequest]
 """One assembly's part of a request."""
 
@@ -51,11 +55,25 @@ class KnownTests:
     left_out: frozenset[str] = frozenset()
 
 
+@dataclass(frozen=True)
+class Observed:
+    """What a worker saw of one run. Its paths are those of the build, and not of its sandbox."""
+
+    code: int = 0
+    files: Collection[Path] = ()
+    """The files whose access times moved."""
+    notes: Collection[tuple[str, str]] = ()
+    """Each kind of read with its subject, as helpers/Rewriter/Probes.cs and the warm host note them."""
+    is_warm: bool = False
+    """Whether it ran in the warm host, which loads some libraries once for many runs."""
+
+
 class Workers:
     """Runs tests in the sandboxes, and keeps each run from seeing the files of any other."""
 
-    def __init__(self, shared: SharedWorkspace) -> None:
+    def __init__(self, shared: SharedWorkspace, footprint_of: FootprintOf | None = None) -> None:
         self.shared = shared
+        self._footprint_of = footprint_of
         self.stop = threading.Event()
         self.take_turns = False
         """Whether the tests write in the shared workspace even with no mutant."""
@@ -67,20 +85,43 @@ class Workers:
         worker: int,
         requests: Sequence[Part],
         mutant: int = NO_MUTANT,
-        library: bytes | None = None,
+        library: Library | None = None,
         *,
         alone: bool = False,
     ) -> list[AssemblyResult]:
         """Runs the assemblies in order, until one does not pass.
 
         `library` takes the place of the instrumented DLL. The last result names the files that all
-        of them left.
+        of them left, and has the footprint of them all.
         """
         sandbox, workspace = self.shared.sandboxes[worker], self.shared.files
         library = library or sandbox.instrumented
         if not sandbox.holds(library):
             self.end_processes(worker)
             sandbox.install(library)
+        looks = workspace.looks
+        *earlier, last = results = self._run_undisturbed(worker, requests, mutant, alone)
+        files, notes = sandbox.take_reads(), sandbox.probe.take_notes()
+        if not (self._footprint_of and self.shared.probed and library.records):
+            return results
+        code = reduce(or_, (result.ran for result in results), sandbox.probe.take_units())
+        observed = Observed(
+            code if library.marks_lambdas else self.shared.probed.with_lambdas(code),
+            [*files, *workspace.read_since(looks)],
+            [(kind, sandbox.as_built(subject)) for kind, subject in notes],
+            is_warm=any(not assembly.platform for assembly, _ in requests),
+        )
+        return [*earlier, replace(last, footprint=self._footprint_of(observed))]
+
+    def _run_undisturbed(
+        self,
+        worker: int,
+        requests: Sequence[Part],
+        mutant: int,
+        alone: bool,
+    ) -> list[AssemblyResult]:
+        """Runs them again, alone, if some worker wrote in the shared workspace meanwhile."""
+        workspace = self.shared.files
         if not (alone or self.take_turns):
             with self._turns.taken(alone=False):
                 results = self._run_once(worker, requests, mutant)
@@ -120,6 +161,8 @@ class Workers:
                     runners[assembly.make_runner] = assembly.make_runner(sandbox, self.stop)
                 began = time.monotonic()
                 result = runners[assembly.make_runner].run(request).without(request.omitted)
+                if request.takes_coverage:
+                    result = with_units_apart(result, sandbox.probe)
                 message = sandbox.as_the_user_sees(result.message)
                 seconds = result.seconds or time.monotonic() - began
                 results.append(replace(result, message=message, seconds=seconds))
@@ -182,10 +225,28 @@ class Worker:
             dirty=any(result.dirty for result in results),
             known_state=all(result.known_state for result in results),
             stale_code_ran=last.stale_code_ran,
+            footprint=last.footprint,
         )
 
     def _all_tests(self, assembly: Assembly) -> Mapping[str, str]:
         return next(known.classes for known in self.assemblies if known.assembly is assembly)
+
+
+def with_units_apart(result: AssemblyResult, probe: ProbeMap) -> AssemblyResult:
+    """A runner drains the marks of units together with those of mutants. This parts them."""
+    tests = {}
+    for name, test in result.tests.items():
+        reached, ran = probe.split(test.reached)
+        tests[name] = replace(test, reached=reached, ran=ran)
+    outside, ran_outside = probe.split(result.outside)
+    unattributed, ran_unattributed = probe.split(result.unattributed)
+    return replace(
+        result,
+        tests=tests,
+        outside=outside,
+        unattributed=unattributed,
+        ran_outside=ran_outside | ran_unattributed,
+    )
 
 
 def known_culprit(result: AssemblyResult, classes: Mapping[str, str]) -> str:
