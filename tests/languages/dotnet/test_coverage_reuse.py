@@ -17,6 +17,13 @@ def test_a_class_is_reused_whole_or_not_at_all_and_keeps_its_place_and_coverage(
     assert (whole.coverage, whole.once, whole.not_reloading) == (DRY_RUN.coverage, {3}, {"B"})
 
 
+def test_a_memo_is_reached_by_the_reused_classes_that_reached_it_and_by_those_that_do_now():
+    memo = Coverage(frozenset({"T#B.two"}), every_test=True, groups=frozenset({"T#B"}))
+    reuse = CoverageReuse(KnownCoverage(frozenset({"T#B.two"}), {"3": memo}), {"T": DryRunTimes.of(DRY_RUN)})
+    assert reuse.completed("T", result_of_first_pass(ran(A_one=[1]))).reached_by == {3: {"B"}}
+    assert reuse.completed("T", result_of_first_pass(ran(A_one=[3]))).reached_by == {3: {"A", "B"}}
+
+
 @pytest.mark.parametrize(
     ("before", "now", "is_lost"),
     [(True, False, True), (True, True, False), (False, False, False), (None, False, False)],

@@ -13,6 +13,7 @@ from mutaflow.languages.dotnet.dry_run import (
     FailsWhenInstrumented,
     NeedsTheCommand,
     discovery_of,
+    result_of_first_pass,
     suite_of,
     with_coverage,
     with_memos,
@@ -23,6 +24,7 @@ from mutaflow.languages.dotnet.runners.results import AssemblyResult, TestResult
 from mutaflow.languages.dotnet.runners.workers import Assembly
 from mutaflow.languages.runner import Ending, Group, Isolation
 from mutaflow.model.errors import Untrusted
+from mutaflow.model.footprints import Footprint
 from mutaflow.model.limits import LONG
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant
 
@@ -51,6 +53,31 @@ def test_what_only_the_whole_run_reached_belongs_to_every_test():
     whole = replace(ran(A_one=[], B_two=[]), unattributed=frozenset({1, 2}))
     assert with_coverage(whole, ran(A_one=[1], B_two=[])).unattributed == {2}
     assert with_coverage(whole, ran(A_one=[1])).unattributed == {1, 2}
+
+
+def recorded(outside=0, reads=(), **tests):
+    """`A_one=0b1` is the test A.one, which runs the first unit."""
+    results = {name.replace("_", "."): TestResult(name[0], ran=code) for name, code in tests.items()}
+    result = AssemblyResult(Ending.PASSED, results, ran_outside=outside)
+    return replace(result, footprint=Footprint(result.ran, frozenset(reads)))
+
+
+def test_a_class_has_all_that_it_runs_and_reads_on_its_own_and_only_the_rest_is_left_for_all():
+    first = result_of_first_pass(recorded(0b11000, ["file:rows", "file:all"], A_one=0b101, B_two=0b010))
+    alone = {"A": recorded(0b01000, ["file:rows"], A_one=0b101), "B": recorded(B_two=0b110)}
+    assert discovery_of([], {"T": with_reloads(first, alone)}).clean == {
+        "T#A.one": Footprint(0b101),
+        "T#B.two": Footprint(0b110),
+        "T#A": Footprint(0b01000, frozenset({"file:rows"})),
+        "T#B": Footprint(),
+        "": Footprint(0b10000, frozenset({"file:all"})),
+    }
+
+
+def test_tests_that_ran_one_by_one_take_their_units_from_the_whole_run():
+    whole = recorded(0b111, ["file:rows"], A_one=0, B_two=0)
+    clean = result_of_first_pass(with_coverage(whole, recorded(A_one=0b001, B_two=0b010))).clean
+    assert clean == {"A.one": Footprint(0b001), "B.two": Footprint(0b010), "": Footprint(0b100, whole.footprint.reads)}
 
 
 def take(*answers):
@@ -93,11 +120,11 @@ TESTS = {
 FOUND = DryRunResult(TESTS, Usual(), once=frozenset({0}), reached_by={0: frozenset("A")}, not_reloading=frozenset("B"))
 
 
-def test_every_test_counts_for_a_memo():
+def test_every_test_of_the_classes_that_reach_a_memo_counts_for_it():
     mutants = [DiscoveredMutant(Mutant(str(id_), "A.cs", None, "", ""), Coverage()) for id_ in range(4)]
     found = discovery_of(mutants, {"T": FOUND})
     assert [listed.coverage for listed in found.mutants] == [
-        Coverage(frozenset({"T#A.Fills"}), every_test=True),
+        Coverage(frozenset({"T#A.Fills"}), every_test=True, groups=frozenset({"T#A"})),
         Coverage(frozenset({"T#A.Fills"})),
         Coverage(frozenset({"T#B.Other"})),
         Coverage(),

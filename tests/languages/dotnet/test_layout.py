@@ -1,45 +1,49 @@
 from dataclasses import replace
 
 from languages.dotnet.evaluated import TARGET, graph, project, suite
+from languages.dotnet.workspace import write
 
 from mutaflow.languages.dotnet import layout
 from mutaflow.languages.dotnet.projects import ProjectReference
 from mutaflow.system.tree import Tree
 
+SOURCE = project(
+    TARGET.project,
+    compiled=("src/A.cs", "src/Program.cs", "shared/Linked.cs", "src/obj/Made.cs"),
+    read=("key.snk",),
+    references=(ProjectReference("gen/G.csproj", "", False),),
+)
+TESTS = replace(suite(compiled=("tests/ATests.cs",)), run_settings="all.runsettings")
+PROJECTS = graph(TESTS, SOURCE, project("gen/G.csproj", compiled=("gen/G.cs",)))
 
-def test_each_file_is_code_a_setting_data_or_of_no_account(tmp_path):
+
+def layout_of(folder, files):
+    for path, text in files.items():
+        write(folder / path, text.encode())
+    return layout.files_of(Tree(folder), replace(TARGET, exclude=("**/Program.cs",)), PROJECTS, {})
+
+
+def test_each_file_is_code_a_setting_an_input_of_the_build_data_or_of_no_account(tmp_path):
     kinds = {
         "sources": ["shared/Linked.cs", "src/A.cs"],
         "code": ["shared/Linked.cs", "src/A.cs", "src/Program.cs", "tests/ATests.cs"],
-        "settings": [
-            "Directory.Build.props",
-            "eng/all.targets",
-            "gen/G.csproj",
-            "global.json",
-            *TARGET.tests,
-            TARGET.project,
-        ],
-        "data": ["gen/G.cs", "key.snk", "src/embedded.md", "tests/A.verified.md", "tests/data/rows.csv"],
+        "settings": ["all.runsettings"],
+        "build_inputs": ["Directory.Build.props", "gen/G.csproj", "global.json", *TARGET.tests, TARGET.project],
+        "data": ["gen/G.cs", "key.snk", "src/Index.cshtml", "tests/data/rows.csv"],
     }
-    idle = [
-        "README.md",
-        "src/notes.md",
-        "tests/README.md",
-        "other/O.csproj",
-        "other/Directory.Build.props",
-        "src/x/X.csproj",
-    ]
-    for path in (*idle, *(path for paths in kinds.values() for path in paths)):
-        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / path).touch()
-    source = project(
-        TARGET.project,
-        compiled=("src/A.cs", "src/Program.cs", "shared/Linked.cs", "src/obj/Made.cs"),
-        read=("key.snk", "src/embedded.md"),
-        references=(ProjectReference("gen/G.csproj", "", False),),
-    )
-    projects = graph(suite(compiled=("tests/ATests.cs",)), source, project("gen/G.csproj", compiled=("gen/G.cs",)))
-    found = layout.files_of(Tree(tmp_path), replace(TARGET, exclude=("**/Program.cs",)), projects, {})
-    assert {kind: list(getattr(found, kind)) for kind in kinds} == {
+    idle = ["README.md", "other/O.csproj", "other/Directory.Build.props", "src/x/X.csproj"]
+    files = dict.fromkeys([*idle, *(path for paths in kinds.values() for path in paths)], "")
+    found = layout_of(tmp_path, files)
+    assert {kind: sorted(files.keys() & getattr(found, kind)) for kind in kinds} == {
         kind: sorted(paths) for kind, paths in kinds.items()
     }
+
+
+def test_a_project_file_counts_without_its_comments_and_indentation(tmp_path):
+    texts = [
+        "<Project><A>1</A></Project>",
+        "<Project>\n  <!-- why -->\n  <A>1</A>\n</Project>",
+        "<Project><A>2</A></Project>",
+    ]
+    plain, commented, edited = (layout_of(tmp_path, {TARGET.project: text}) for text in texts)
+    assert plain == commented != edited

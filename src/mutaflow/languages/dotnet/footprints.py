@@ -23,7 +23,7 @@ from mutaflow.languages.protocol import Layout
 from mutaflow.model.config import Target
 from mutaflow.model.footprints import ENVIRONMENT, FILE, FOLDER, PLACE, VARIABLE, Footprint, Units
 from mutaflow.system import store, workspace
-from mutaflow.system.files import digest, digest_of
+from mutaflow.system.files import digest, digest_of, remove
 from mutaflow.system.tree import Tree
 
 BUILT_FILE = "built:"
@@ -33,8 +33,8 @@ BUILT_FOLDER = "built-folder:"
 """The names in a folder that the build made, and in those below it."""
 
 _LIBRARIES = (".dll", ".so", ".dylib")
-_OF_THE_RUNTIME = ("TZ", "LANG", "LC_ALL", "DOTNET_SYSTEM_*")
-"""The variables from which .NET takes its time zone, its culture and its switches."""
+_OF_THE_RUNTIME = "DOTNET_SYSTEM_*"
+"""The variables that set .NET's own switches."""
 _OF_CONFIGURATION = ("ASPNETCORE_*", "DOTNET_ENVIRONMENT", "?*__?*")
 """Those that .NET's configuration takes from the whole environment, though no code spells them."""
 
@@ -53,6 +53,7 @@ class Recording:
         self.probed = probed
         self.is_dry_run = True
         self._tree, self._layout, self._build = tree, layout, build
+        remove(build.backup_of(build.space.top))  # which a killed run may have left
         self._sees_files = workspace.records_reads(tree)
         self._read_by_builds = _remembered_reads(tree, target, build) if self._sees_files else ()
         self._code = frozenset(layout.code)
@@ -146,7 +147,7 @@ class Recording:
     def _read_by_every_run(self) -> Iterator[str]:
         """What .NET reads for itself. Where access times show nothing, every file counts too."""
         build = self._build
-        yield from (VARIABLE + name for name in _OF_THE_RUNTIME)
+        yield VARIABLE + _OF_THE_RUNTIME
         for project, assembly in zip(build.graph.tests, build.assemblies, strict=True):
             names = [f"{assembly.stem}.runtimeconfig.json"]
             if config := project.test_framework.config_file:

@@ -36,17 +36,27 @@ public sealed unsafe class ProbeMapTests : IDisposable
     {
         map.Mark(id, inStatic: true);
         var bytes = new ReadOnlySpan<byte>(map.Head, sizeof(ProbeMap.Header) + 17);
-        Assert.All(bytes.ToArray(), value => Assert.Equal(0, value));
+        Assert.All(bytes[sizeof(ProbeMap.Header)..].ToArray(), value => Assert.Equal(0, value));
+    }
+
+    [Fact]
+    public void A_read_is_noted_once_in_each_turn()
+    {
+        map.Note("variable", "FEE");
+        map.Note("variable", "FEE");
+        map.Head->Turn++;
+        map.Note("variable", "FEE");
+        Assert.Equal("variable:FEE\0variable:FEE\0", File.ReadAllText(Directory.GetFiles(scratch.PathOf("notes")).Single()));
     }
 
     [Fact]
     public void The_file_has_the_layout_that_python_reads()
     {
-        *map.Head = new() { Mutant = 1, Run = 2, IsRecording = 3, StaleCodeRan = 4, OutsideCopyRan = 5 };
+        *map.Head = new() { Mutant = 1, Run = 2, IsRecording = 3, StaleCodeRan = 4, OutsideCopyRan = 5, FirstUnit = 6, Turn = 7 };
         map.Mark(0, inStatic: false);
         map.Mark(1, inStatic: true);
         var other = new ProbeMap(scratch.PathOf(ProbeMap.FileName));
-        Assert.Equal([1, 2, 3, 4, 5], new ReadOnlySpan<int>(other.Head, 5).ToArray());
-        Assert.Equal([1, 2, 0], new ReadOnlySpan<byte>((byte*)other.Head + 24, 3).ToArray());
+        Assert.Equal([1, 2, 3, 4, 5, 6, 7], new ReadOnlySpan<int>(other.Head, 7).ToArray());
+        Assert.Equal([1, 2, 0], new ReadOnlySpan<byte>((byte*)other.Head + 32, 3).ToArray());
     }
 }

@@ -12,7 +12,7 @@ public sealed unsafe class RewriterTests : IDisposable
     public RewriterTests()
     {
         map = scratch.NewMap();
-        *map.Head = new() { Mutant = -1, IsRecording = 1 };
+        (map.Head->Mutant, map.Head->IsRecording) = (-1, 1);
     }
 
     public void Dispose() => scratch.Dispose();

@@ -11,16 +11,19 @@ namespace Mutaflow.Tests;
 /// <summary>A temporary folder, and the files that tests make in it.</summary>
 sealed class Scratch : IDisposable
 {
-    const int HeaderBytes = 24, Mutants = 16;
+    const int HeaderBytes = 32, Mutants = 16;
     public static readonly string CoreLibrary = typeof(object).Assembly.Location;
 
     public string Folder { get; } = Directory.CreateTempSubdirectory("mutaflow-").FullName;
 
     /// <summary>Compiles a library against the core library, and those of these types.</summary>
-    public static byte[] Compile(string name, string source, params Type[] uses)
+    public static byte[] Compile(string name, string source, params Type[] uses) =>
+        Compile(name, source, uses.Select(type => type.Assembly.Location));
+
+    public static byte[] Compile(string name, string source, IEnumerable<string> others)
     {
         var runtime = Path.Combine(Path.GetDirectoryName(CoreLibrary)!, "System.Runtime.dll");
-        string[] libraries = [CoreLibrary, runtime, .. uses.Select(type => type.Assembly.Location)];
+        string[] libraries = [CoreLibrary, runtime, .. others];
         var compilation = CSharpCompilation.Create(
             name,
             [CSharpSyntaxTree.ParseText(source)],
@@ -56,8 +59,15 @@ sealed class Scratch : IDisposable
         return PathOf(name);
     }
 
-    /// <summary>Makes a map for sixteen mutants, as runners/probe.py does.</summary>
-    public ProbeMap NewMap() => new(Write(ProbeMap.FileName, new byte[HeaderBytes + Mutants]));
+    /// <summary>Makes a map for sixteen mutants, and for the units of Lib, as runners/probe.py does.</summary>
+    public unsafe ProbeMap NewMap(int units = 0)
+    {
+        Directory.CreateDirectory(PathOf("notes"));
+        File.WriteAllText(PathOf("assemblies"), $"Lib\n{Mutants}\n");
+        var map = new ProbeMap(Write(ProbeMap.FileName, new byte[HeaderBytes + Mutants + ((units + 7) / 8 * 8)]));
+        map.Head->FirstUnit = Mutants;
+        return map;
+    }
 
     public void Dispose()
     {

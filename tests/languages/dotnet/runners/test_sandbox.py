@@ -1,4 +1,4 @@
-"""Files are state: what a run writes is put back."""
+"""Files are state: what a run writes is put back. And what it reads is seen."""
 
 import shutil
 
@@ -22,3 +22,23 @@ def test_whatever_a_run_did_is_put_back(files, harm):
     assert files.put_back()
     assert content_of(files.folder) == FILES
     assert files.is_untouched()
+
+
+def test_runs_that_overlap_each_get_a_read_and_a_later_run_does_not(files):
+    files.accept()
+    first = second = files.looks
+    (files.folder / "data/rows.csv").read_bytes()
+    assert files.is_untouched()
+    later = files.looks
+    assert files.is_untouched()
+    assert files.read_since(first) == files.read_since(second) == [files.folder / "data/rows.csv"]
+    assert files.read_since(later) == []
+
+
+def test_a_file_that_a_run_changed_counts_as_read_and_one_that_it_created_does_not(files):
+    files.accept()
+    before = files.looks
+    write(files.folder / "data/rows.csv", b"3,4")
+    write(files.folder / "data/new.csv")
+    files.put_back()
+    assert files.read_since(before) == [files.folder / "data/rows.csv"]

@@ -55,7 +55,7 @@ class Scripted(WarmHost):
     def __init__(self, *answers, shared_types=("System.String",)):
         project = SimpleNamespace(test_framework=among(["xunit.extensibility.core"]))
         self.probe = SimpleNamespace(stale_code_ran=False)
-        recipe = SimpleNamespace(project=project, library="Lib.dll")
+        recipe = SimpleNamespace(project=project, originals={"library": "Lib.dll"})
         super().__init__(recipe, SimpleNamespace(probe=self.probe), threading.Event())
         self.answers = list(answers)
         self.shared_types = shared_types

@@ -14,10 +14,9 @@ from mutaflow.model.limits import LONG
 
 def workers_over(space, files, act, put_back=list):
     """One worker, whose runner calls `act` and fails if that says so."""
-    probe = SimpleNamespace(begin=lambda *arguments, **flags: None)
-    sandbox = SimpleNamespace(
-        probe=probe, instrumented=b"", holds=lambda _: True, put_back=put_back, as_the_user_sees=str
-    )
+    probe = SimpleNamespace(begin=lambda *arguments, **flags: None, take_notes=set)
+    sandbox = SimpleNamespace(probe=probe, instrumented=b"", holds=lambda _: True, as_the_user_sees=str)
+    sandbox.put_back, sandbox.take_reads = put_back, list
     runner = SimpleNamespace(run=lambda request: AssemblyResult(Ending.FAILED if act() else Ending.PASSED))
     workers = Workers(SimpleNamespace(sandboxes=[sandbox], files=files, build=SimpleNamespace(space=space)))
     assembly = Assembly("T", None, lambda sandbox, stop: runner)
