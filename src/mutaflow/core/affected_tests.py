@@ -8,7 +8,7 @@ Nothing here starts a process or reads a file.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from mutaflow.core.changes import Changes
@@ -65,7 +65,7 @@ class AffectedTests:
         shared = self._users_of_affected_state
         return bool(shared) and any(shared & self._whole_now.get(group, _NOTHING).code for group in groups)
 
-    def may_lead_to_an_addition(self, footprint: Footprint, groups: Collection[str]) -> bool:
+    def may_lead_to_an_addition(self, footprint: Footprint, groups: Iterable[str]) -> bool:
         """Whether a mutant took these groups off their usual path, to code that now runs an addition.
 
         Their own dry run cannot show that, but the dry run of another test may.

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence, Set
-from functools import cache
 from typing import NamedTuple
 
 from mutaflow.model.footprints import Footprint, Unit, Units, bits_of
@@ -27,8 +26,7 @@ class Changes:
         self.changed = Footprint(bits_of(numbers), frozenset(stale_reads))
         """Those units and the stale reads, in the previous numbers."""
         self._blocks = _blocks(before, now)
-        self.renumbered = cache(self._renumbered)
-        """A previous footprint in the current numbers, less the units that have gone."""
+        self._has_same_numbers = self._blocks == [_Block(0, 0, len(before))]
 
     def spare(self, footprint: Footprint | None) -> bool:
         """Whether all that a previous footprint holds is unchanged."""
@@ -38,7 +36,10 @@ class Changes:
         """A previous footprint in the current numbers, or None if some of it has changed."""
         return self.renumbered(footprint) if footprint and self.spare(footprint) else None
 
-    def _renumbered(self, footprint: Footprint) -> Footprint:
+    def renumbered(self, footprint: Footprint) -> Footprint:
+        """A previous footprint in the current numbers, less the units that have gone."""
+        if self._has_same_numbers:
+            return footprint
         code = 0
         for before, now, length in self._blocks:
             code |= (footprint.code >> before & (1 << length) - 1) << now

@@ -1,7 +1,7 @@
 """A snapshot as bytes, for the ledger, the journal and the files of parts.
 
 It is one line of JSON, with all but the snapshot's state and reads, which stand in a file's head.
-Mutants refer by number to coverages and verdicts, and verdicts to footprints, since many share one.
+Mutants refer by number to coverages and footprints, since many share one.
 """
 
 import json
@@ -19,6 +19,9 @@ from mutaflow.model.text import Location, Position
 T = TypeVar("T", bound=Hashable)
 Row = Sequence[Any]
 
+_RAW_AND_SMALL = -9
+"""For zlib: a window of 512 bytes, and no header."""
+
 
 class _Table(dict[T, int]):
     """Numbers each value that it is asked for."""
@@ -29,14 +32,15 @@ class _Table(dict[T, int]):
 
 
 def encode(snapshot: Snapshot) -> bytes:
-    coverages, verdicts = _Table[Coverage](), _Table[Verdict | None]()
+    coverages = _Table[Coverage]()
     footprints, reads = _Table[Footprint | None](), _Table[frozenset[str]]()
     files: dict[str, list[Row]] = {}
     for mutant, identity, coverage, site, anchor, original, verdict in snapshot.records:
         row = (
             *(*mutant.location.start, *mutant.location.end, mutant.mutator, mutant.replacement),
             *(identity.id, identity.declaration, identity.original, identity.replacement),
-            *(*anchor, site, original, coverages[coverage], verdicts[verdict]),
+            *(*anchor, site, original, coverages[coverage]),
+            *((footprints[verdict.footprint], *encode_verdict(verdict)) if verdict else ()),
         )
         files.setdefault(mutant.file, []).append(row)
 
@@ -58,7 +62,6 @@ def encode(snapshot: Snapshot) -> bytes:
         "pace": snapshot.pace,
         "files": files,
         "coverages": list(map(encode_coverage, coverages)),
-        "verdicts": [each and (*encode_verdict(each), footprints[each.footprint]) for each in verdicts],
         "recording": recording and _encode_recording(recording, footprints.__getitem__),
         "footprints": [each and (packed(each.code), reads[each.reads]) for each in footprints],
         "sets_of_reads": [[read_numbers[read] for read in each] for each in reads],
@@ -72,7 +75,6 @@ def decode(state: TargetState, reads: Mapping[str, str], data: bytes) -> Snapsho
     tests = [Test(*row) for row in body["tests"]]
     sets_of_reads = [frozenset(map(body["reads"].__getitem__, row)) for row in body["sets_of_reads"]]
     footprints = [row and Footprint(unpacked(row[0]), sets_of_reads[row[1]]) for row in body["footprints"]]
-    verdicts = [row and decode_verdict(row[:-1], footprints[row[-1]]) for row in body["verdicts"]]
     coverages = [
         Coverage(
             frozenset(tests[number].key for number in numbers),
@@ -87,8 +89,8 @@ def decode(state: TargetState, reads: Mapping[str, str], data: bytes) -> Snapsho
         location = Location(Position(row[0], row[1]), Position(row[2], row[3]))
         mutant = Mutant("", file, location, row[4], row[5])
         identity, anchor = Identity(*row[6:10]), Anchor(*row[10:14])
-        site, original = row[14], row[15]
-        coverage, verdict = coverages[row[16]], verdicts[row[17]]
+        site, original, coverage = row[14], row[15], coverages[row[16]]
+        verdict = decode_verdict(row[18:], footprints[row[17]]) if row[17:] else None
         return Record(mutant, identity, coverage, site, anchor, original, verdict)
 
     return Snapshot(
@@ -118,11 +120,13 @@ def decode_verdict(row: Row, footprint: Footprint | None) -> Verdict:
 def packed(code: int) -> str:
     """The bits of a footprint as text. Most are zero, and the others lie close together."""
     data = code.to_bytes(code.bit_length() // 8 + 1, "little")
-    return b64encode(zlib.compress(data, level=1)).decode()
+    # With zlib's usual window and tables, setting up would take twenty times as long as this.
+    packer = zlib.compressobj(wbits=_RAW_AND_SMALL, memLevel=1, strategy=zlib.Z_RLE)
+    return b64encode(packer.compress(data) + packer.flush()).decode()
 
 
 def unpacked(text: str) -> int:
-    return int.from_bytes(zlib.decompress(b64decode(text)), "little")
+    return int.from_bytes(zlib.decompress(b64decode(text), _RAW_AND_SMALL), "little")
 
 
 def _encode_recording(recording: Recording, number_of: Callable[[Footprint], int]) -> Row:

@@ -12,7 +12,7 @@ Nothing here starts a process or reads a file.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -65,9 +65,7 @@ class ImpactRule:
             return True
         if not (self.shared and verdict.footprint and self.changes.spare(verdict.footprint)):
             return False
-        killers = [self.previous.tests[key] for key in verdict.killed_by if key in self.previous.tests]
-        groups = set(map(group_of, killers)) or self._groups_before(earlier.coverage)
-        if self.tests.may_lead_to_an_addition(verdict.footprint, groups):
+        if self.tests.may_lead_to_an_addition(verdict.footprint, self._groups_that_ran(earlier)):
             return False
         if verdict.status is Status.SURVIVED:
             return self._has_no_new_chance(earlier.coverage, coverage)
@@ -103,6 +101,12 @@ class ImpactRule:
             return current
         recording = replace(current.recording, shared=current.recording.shared | self.shared)
         return replace(current, recording=recording)
+
+    def _groups_that_ran(self, earlier: Record) -> Iterator[str]:
+        """The groups in a verdict's footprint: its killer's, or else all that reached it."""
+        tests = self.previous.tests
+        killers = tests.keys() & earlier.verdict.killed_by if earlier.verdict else set()
+        yield from [group_of(tests[key]) for key in killers] or self._groups_before(earlier.coverage)
 
     def _gives_no_new_chance(self, before: Coverage, now: Coverage) -> bool:
         """Whether the tests that could kill a survivor are those that it has passed."""
