@@ -64,8 +64,10 @@ ENV_FOR_TOOLS = {
     "DOTNET_gcServer": "0",
     "DOTNET_gcConcurrent": "0",
     "DOTNET_GCgen0size": "4000000",
+    # The compiler of SDK 10 turns this off, and so optimises fully even what runs once.
+    "DOTNET_TieredCompilation": "1",
 }
-"""These make garbage collections rarer, in processes where none of the user's tests could tell."""
+"""These make garbage collection and the JIT cheaper, where none of the user's tests could tell."""
 
 PINNED_STRYKER = "5.1.0"
 STRYKER_VARIABLE = "MUTAFLOW_STRYKER_NET"
