@@ -105,7 +105,8 @@ _ROWS = (
         options_key="mochaOptions",
         flags={"spec": FILES},
         dropped_flags=("--watch", "-w"),
-        added_flags=("--no-watch",),
+        # Mocha 11 and 12 take `--no-watch` for a flag of Node too, and start a second process.
+        added_flags=("--watch=false",),
         reporter_flags=("--no-parallel", "--reporter"),
         bail_flag="--bail",
     ),
