@@ -117,4 +117,4 @@ class Hosted:
         env = dict(entry.split("=", 1) for entry in (self.folder / "bin/mutaflow.env").read_text().split("\0")[:-1])
         self.build.calls.append((arguments, env))
         with mock.patch.dict(os.environ, clear=True):
-            return Toy(Path(cwd)).run(*arguments, env={"MUTAFLOW_CACHE": str(self.folder / "cache"), **env})
+            return Toy(Path(cwd)).run(*arguments, env={**env, "MUTAFLOW_CACHE": str(self.folder / "cache")})
