@@ -1,19 +1,26 @@
 """Projects that stock Stryker.NET scores falsely, and sound ones. Each gets its true verdicts, if its tests pass."""
 
+import shutil
+
 import cases
 import pytest
 from driving import PROJECTS, Project
 
 pytestmark = pytest.mark.engine
 
-ELSEWHERE = ("xunit2", "xunit3-mtp")
-"""Plain projects, which other tests run."""
+ELSEWHERE = ("xunit3-mtp",)
+"""A plain project, which other tests run."""
+JOINED = ("xunit2", "host-crash", "memo-cache-vstest", "static-state-vstest")
+"""These share one run. Each has files of its own, and none changes the runner or writes a file."""
 ON_A_FURTHER_FRAMEWORK = ("leaked-state-mtp", "mstest", "process-state-nunit", "static-state-mtp", "xunit3-vstest")
-CASES = [
-    pytest.param(case, marks=[pytest.mark.matrix] * (case in ON_A_FURTHER_FRAMEWORK))
+OF_ONE_LIBRARY = ("failing-test", "fails-when-instrumented", "flaky-test", "slow-under-load")
+"""These differ only in their tests. In a row, they need Stryker once."""
+OTHERS = [
+    case
     for case in cases.names("dotnet-runs", "truth.json")
-    if case not in ELSEWHERE
+    if case not in (*ELSEWHERE, *JOINED, *ON_A_FURTHER_FRAMEWORK, *OF_ONE_LIBRARY)
 ]
+CASES = [*OF_ONE_LIBRARY, *OTHERS, *cases.in_the_matrix(*ON_A_FURTHER_FRAMEWORK)]
 WITH_TWO_WORKERS = ("flaky-test", "process-state", "slow-under-load")
 WITH_AN_API_TEST = ("static-state-mtp", "static-state-vstest")
 """These get a test that only inspects the library, and fails on the instrumented one."""
@@ -56,16 +63,59 @@ USES_THE_GENERATOR = """<ItemGroup>
 </ItemGroup></Project>"""
 
 
-# Two classes, so that two workers share them.
+# Several classes, so that the workers share them.
 class TestWithNoSetting:
     @pytest.mark.parametrize("case", CASES)
     def test_the_verdicts_are_true(self, warm_folder, case):
         check(warm_folder, case, "auto")
 
 
+class TestInOneProject:
+    LINKED = "src/Lib/Sums.cs"
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def project(cls, tmp_path_factory):
+        project = Project(tmp_path_factory.mktemp("joined"))
+        for case in JOINED:
+            for folder in ("src", "tests"):
+                source = PROJECTS / "dotnet-runs" / case / folder
+                shutil.copytree(source, project.root / folder, dirs_exist_ok=True)
+        project.write("tests/Lib.Tests/ApiTests.cs", API_TEST)
+        project.write(cls.LINKED, "static class Sums { public static int Next(int n) => n + 1; }")
+        link = f'<ItemGroup><Compile Include="../../{cls.LINKED}" /></ItemGroup></Project>'
+        project.edit("tests/Lib.Tests/Lib.Tests.csproj", "</Project>", link)
+        test = "public class SumsTests { [Xunit.Fact] public void Next() => Xunit.Assert.Equal(2, Sums.Next(1)); }"
+        project.write("tests/Lib.Tests/SumsTests.cs", test)
+        project.declare(lib=cases.DOTNET)
+        return project
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def output(cls, project):
+        return project.run("baseline", expect=0).output
+
+    @pytest.mark.parametrize("case", JOINED)
+    def test_the_verdicts_are_true(self, project, output, case):
+        folder = PROJECTS / "dotnet-runs" / case
+        own = {mutant: status for mutant, status in project.verdicts().items() if (folder / mutant[0]).exists()}
+        assert own == cases.verdicts(cases.facts(f"dotnet-runs/{case}/truth.json")["mutants"]), output
+
+    def test_a_source_that_the_tests_compile_too_is_judged_by_the_projects_own_command(self, project, output):
+        own = [(mutant[-1], status) for mutant, status in project.verdicts().items() if mutant[0] == self.LINKED]
+        assert own == [("n - 1", "Killed")], output
+        assert "the tests run them in a second assembly" in output
+
+    def test_the_warm_host_runs_every_test_but_the_one_that_inspects_the_library(self, output):
+        assert ", warm: " in output
+        assert output.count(" is left out") == output.count("ApiTests.Members is left out") == 1, output
+
+    def test_nothing_is_built_in_the_users_tree(self, project, output):
+        assert not [*project.root.glob("**/bin"), *project.root.glob("**/obj")]
+
+
 class TestOnSlowerRunners:
-    @pytest.mark.matrix
-    @pytest.mark.parametrize("case", ["memo-cache-vstest", "prebuilt-copy", "static-state-vstest"])
+    @pytest.mark.parametrize("case", cases.in_the_matrix("memo-cache-vstest", "prebuilt-copy", "static-state-vstest"))
     def test_the_verdicts_of_isolated_runs_are_true(self, warm_folder, case):
         check(warm_folder, case, "stock")
 
@@ -81,19 +131,6 @@ class TestOnSlowerRunners:
         output = project.run("baseline", expect=0).output
         assert "the source generator RateGenerator reads mutated code" in output
         assert list(project.verdicts().values()) == ["Killed"], output
-
-    def test_a_source_that_the_tests_compile_too_is_judged_by_the_projects_own_command(self, tmp_path):
-        project = Project.copy("dotnet-runs/xunit2", tmp_path / "project")
-        project.write("src/Lib/Sums.cs", "static class Sums { public static int Next(int n) => n + 1; }")
-        link = '<ItemGroup><Compile Include="../../src/Lib/Sums.cs" /></ItemGroup></Project>'
-        project.edit("tests/Lib.Tests/Lib.Tests.csproj", "</Project>", link)
-        test = "public class SumsTests { [Xunit.Fact] public void Next() => Xunit.Assert.Equal(2, Sums.Next(1)); }"
-        project.write("tests/Lib.Tests/SumsTests.cs", test)
-        project.declare(lib=cases.DOTNET)
-        output = project.run("baseline", expect=0).output
-        verdicts = project.verdicts()
-        assert [verdicts.pop(mutant) for mutant in list(verdicts) if mutant[-1] == "n - 1"] == ["Killed"], output
-        assert verdicts == cases.verdicts(cases.facts("dotnet-runs/xunit2/truth.json")["mutants"]), output
 
 
 def check(warm_folder, case, runner):
