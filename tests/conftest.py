@@ -2,6 +2,8 @@ import compileall
 import hashlib
 import os
 import shutil
+import subprocess
+import sys
 from collections import Counter
 
 import mutaflow.stages
@@ -10,10 +12,15 @@ from platformdirs import user_cache_dir
 from repositories import Repository
 from toy import Toy
 
+from mutaflow.languages.dotnet.tools import ENV_FOR_TOOLS, find_dotnet
+
 for service in ("TF_BUILD", "GITHUB_ACTIONS"):  # the runs that tests start must not publish to the one that runs them
     os.environ.pop(service, None)
 # The tests keep their tools and workspaces apart from those of your own projects.
 os.environ["MUTAFLOW_CACHE"] = user_cache_dir("mutaflow-tests")
+
+MSBUILD_HOOK = "CustomAfterMicrosoftCommonTargets"
+"""MSBuild imports the file that this variable names into every project."""
 
 
 def pytest_configure(config):
@@ -27,6 +34,38 @@ def pytest_collection_modifyitems(items):
     """Puts the files with the most engine tests first, so that quick tests keep every core busy at the end."""
     engine_tests = Counter(item.path for item in items if item.get_closest_marker("engine"))
     items.sort(key=lambda item: -engine_tests[item.path])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_compiler(request, tmp_path_factory):
+    """Keeps one C# compiler running for all the builds of this process's engine tests.
+
+    mutaflow starts a new one for each build, and that start is most of a tiny project's build.
+    """
+    has_engine_tests = any(item.get_closest_marker("engine") for item in request.session.items)
+    dotnet = find_dotnet()
+    if not (has_engine_tests and dotnet) or sys.platform == "win32":
+        yield
+        return
+    pipe = f"mutaflow-tests-{os.getpid()}"
+    hook = tmp_path_factory.mktemp("compiler") / "shared.targets"
+    setting = f"<SharedCompilationId>{pipe}</SharedCompilationId>"
+    hook.write_text(f"<Project><PropertyGroup>{setting}</PropertyGroup></Project>")
+    argv = [dotnet.program, "exec", dotnet.roslyn / "VBCSCompiler.dll", f"-pipename:{pipe}"]
+    env = {**os.environ, **dotnet.env, **ENV_FOR_TOOLS}
+    with (
+        subprocess.Popen(argv, cwd=dotnet.root, env=env, stdout=subprocess.DEVNULL) as server,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv(MSBUILD_HOOK, str(hook))
+        yield
+        server.terminate()
+
+
+@pytest.fixture
+def no_shared_compiler(monkeypatch):
+    """Lets each build start its own compiler, as on a user's machine."""
+    monkeypatch.delenv(MSBUILD_HOOK, raising=False)
 
 
 @pytest.fixture

@@ -39,6 +39,7 @@ def wait_until(condition, seconds):
         time.sleep(0.05)
 
 
+@pytest.mark.usefixtures("no_shared_compiler")
 @pytest.mark.parametrize("engine", PROJECTS)
 def test_signals_leave_the_tree_alone_and_no_process_and_the_next_run_is_true(tmp_path, engine):
     folder, target, truth, key = PROJECTS[engine]

@@ -1,6 +1,5 @@
 """The solution of the C# helpers: its unit tests, and that it agrees with the build on a user's machine."""
 
-import os
 import re
 from pathlib import Path
 
@@ -49,8 +48,7 @@ def test_each_framework_with_a_driver_has_a_host():
 def test_the_unit_tests_pass_and_leave_no_file_in_the_package(tmp_path):
     dotnet, before = require_dotnet(), set(compiler.HELPERS.rglob("*"))
     argv = [dotnet.program, "test", UNIT_TESTS, "-maxCpuCount:1", "-p:RunAnalyzers=false"]
-    # One compiler serves all the projects. It is this test's own, and ends with it.
-    argv += ["-p:UseSharedCompilation=true", f"-p:SharedCompilationId=mutaflow-helpers-{os.getpid()}"]
+    argv += ["-p:UseSharedCompilation=true"]
     ended = processes.run(argv, cwd=UNIT_TESTS.parent, log=tmp_path / "log", env=dotnet.env)
     assert ended.code == 0, ended.output
     assert re.search(r"Passed!.* Skipped: +0, Total: +[1-9]", ended.output), ended.output

@@ -77,6 +77,7 @@ def test_each_ending_gets_its_verdict_and_the_users_filter_holds(tmp_path, monke
     project = Project.copy(f"dotnet-runs/{case}", tmp_path / "my project")
     project.write("src/Lib/Odd.cs", f"namespace Lib;\npublic static class Odd\n{{\n{LIBRARY}}}\n")
     project.write("tests/Lib.Tests/OddTests.cs", TESTS)
+    earlier = psutil.Process().children()
     run = Run(Tree(project.root), 2)
     target = replace(TARGET, runner=runner, stryker={"test-case-filter": "Category!=Slow"})
     with engine.session(run, BuiltInJob(target, engine.layout(run, target).sources)) as session:
@@ -88,4 +89,5 @@ def test_each_ending_gets_its_verdict_and_the_users_filter_holds(tmp_path, monke
     for name, (status, words) in ENDINGS.items():
         assert (verdicts[name].status, words in verdicts[name].reason) == (status, True), (name, verdicts[name])
     assert verdicts["scans"].killed_by == ("Lib.Tests#Lib.Tests.ScanTests.Takes_the_first_library",)
-    assert not [child for child in psutil.Process().children() if "dotnet" in child.name()]
+    started = [child for child in psutil.Process().children() if child not in earlier]
+    assert not [child for child in started if "dotnet" in child.name()]
