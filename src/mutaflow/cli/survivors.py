@@ -38,14 +38,16 @@ def main(arguments: Namespace) -> None:
 
 
 def _show_the_first(survivors: WorkList) -> None:
-    room = _MOST_SHOWN
-    for items, model in survivors.groups:
-        if room > 0:
-            show("\n".join(formatting.as_text(items[:room], model)) + "\n")
-        room -= len(items)
-    if room < 0:
+    room, more = _MOST_SHOWN, 0
+    items = {id(item.result): item for item in survivors.items}
+    for folds, model in survivors.to_read():
+        if room:
+            show("\n".join(formatting.as_text(folds[:room], items, model)) + "\n")
+        more += sum(len(fold.survivors) for fold in folds[room:])
+        room = max(0, room - len(folds))
+    if more:
         how = "Name a file or a folder to see its own, or add --json for all."
-        show(f"... and {-room} more. {how}\n", more=-room)
+        show(f"... and {more} more. {how}\n", more=more)
 
 
 def _summary(survivors: WorkList) -> str:

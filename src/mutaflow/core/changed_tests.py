@@ -7,8 +7,9 @@ A test counts as changed in these cases:
 3. Its file names a changed helper file or data file, directly or through other helpers.
 4. A changed helper runs for every test: a settings file names it, or nothing does.
 
-Code that was only added is taken to weaken nothing. All this is told from names, since coverage
-shows no test code. A test that is counted in vain costs time alone, as the verdicts then decide.
+A new declaration counts as an edit if old code may now mean it, as with an override or an overload.
+All this is told from words in the files, since coverage shows no test code. A test that is counted
+in vain costs time alone, as the verdicts then decide.
 Nothing here starts a process.
 """
 
@@ -43,6 +44,8 @@ class ChangedTests:
     now: TargetModel
     paths: Collection[str]
     """The files of the diff."""
+    mutated: Collection[str]
+    """The sources of all targets that the diff touches."""
     _words: dict[str, frozenset[str]] = field(default_factory=dict)
 
     @property
@@ -66,7 +69,8 @@ class ChangedTests:
         test_files = set[str]().union(*homes.values())
 
         starts = {file for file, _ in shared} | self._readers_of_data
-        affected = closure(starts, lambda file: self._users(file, test_files))
+        offered = self._offered_names(test_files, set[_Declaration]().union(*own_code.values()))
+        affected = closure(starts, lambda file: self._users(file, offered[file]))
         if any(self._runs_for_every_test(file, starts) for file in affected - test_files):
             return frozenset(tests)
 
@@ -106,24 +110,39 @@ class ChangedTests:
 
     @cached_property
     def _sources(self) -> frozenset[str]:
-        return frozenset({*self.before.layout.sources, *self.now.layout.sources})
+        """The target's sources on either side, less the test helpers that are mutated with them."""
+        sources = {*self.before.layout.sources, *self.now.layout.sources}
+        suspects = set(filter(self._is_among_tests, sources.intersection(self.paths)))
+        others = [file for file in sources if not self._is_among_tests(file)] if suspects else []
+        helpers = (file for file in suspects if not any(self._names_the_file(user, file) for user in others))
+        return frozenset(sources.difference(helpers) if others else sources)
 
     @cached_property
     def _edited_by_file(self) -> Mapping[str, set[str]]:
-        """The declarations outside the sources that are no longer as they were."""
-        files = set(self.paths) - self._sources
-        kept = {(node.file, node.name, node.hash) for node in self.now.program.nodes}
+        """The declarations of the old files outside the sources that are no longer as they were."""
+        files = set(self.paths).intersection(self.before.program.files) - self._sources
+        old, new = (
+            {(node.file, node.name): node.hash for node in side.program.nodes if node.file and node.file in files}
+            for side in (self.before, self.now)
+        )
         edited = defaultdict(set)
-        for node in self.before.program.nodes:
-            if node.file in files and (node.file, node.name, node.hash) not in kept:
-                edited[node.file].add(node.name)
+        for file, name in old.keys() | new.keys():
+            is_known = (file, name) in old or self._may_be_meant(file, _plain_name(name))
+            if is_known and old.get((file, name)) != new.get((file, name)):
+                edited[file].add(name)
         return edited
+
+    def _may_be_meant(self, file: str, name: str) -> bool:
+        """Whether a new declaration may take the place of another, in code that has not changed."""
+        return name in self._words_in(file) or any(name in self._names[other] for other in self._test_code)
 
     @cached_property
     def _readers_of_data(self) -> set[str]:
         """The test code that names a changed file that is no code, or whose snapshot that is."""
         layout, tree = self.before.layout, self.before.tree
-        data = set(self.paths).intersection(self.before.inputs) - {*layout.code, *layout.settings}
+        suffixes = tuple({posixpath.splitext(file)[1] for file in layout.sources})
+        old_files = {path for path in self.paths if path in tree.files and not path.endswith(suffixes)}
+        data = old_files - {*layout.code, *layout.settings}
         code = list(filter(self._is_test_code, layout.code)) if data else []
         readers = set()
         for path in data:
@@ -142,7 +161,8 @@ class ChangedTests:
         """The declarations that have a test's name, with or without its arguments."""
         by_words = self._declarations_by_words
         found = by_words.get(_words_of(test.name)) or by_words.get(_words_of(_uncalled(test.name)), [])
-        return {(file, name) for file, name in found if test.file in (None, file)}
+        own = {(file, name) for file, name in found if test.file in (None, file)}
+        return {(file, name) for file, name in own if _is_a_title(name)} or own
 
     def _files_of(self, test: Test) -> set[str]:
         """A test's file. If the runner names none, those that declare it or its class."""
@@ -156,20 +176,34 @@ class ChangedTests:
         found = defaultdict(list)
         for node in self.before.program.nodes:
             if node.file and node.file not in self._sources:
-                is_a_title = node.name.startswith('"')
-                words = _words_of(node.name if is_a_title else _uncalled(node.name))
+                words = _words_of(node.name if _is_a_title(node.name) else _uncalled(node.name))
                 found[words].append((node.file, node.name))
         found.pop((), None)
         return found
 
     # Who uses a helper
 
-    def _users(self, file: str, test_files: Collection[str]) -> Iterator[str]:
-        """The test code that names a file, or something that only this file declares."""
+    def _offered_names(self, test_files: Collection[str], tests: Collection[_Declaration]) -> dict[str, set[str]]:
+        """The names by which other files may use each file's code.
+
+        A file with tests offers only its types, and the members of those that have no test.
+        A name that the sources have too is passed over, unless it is an edited helper's.
+        """
+        classes = {(file, _owner(name)) for file, name in tests}
+        offered = defaultdict[str, set[str]](set)
+        for node in self.before.program.nodes:
+            file, name, owner = node.file or "", _plain_name(node.name), _owner(node.name)
+            is_private = file in test_files and (not owner or (file, owner) in classes)
+            is_edited = node.name in self._edited_by_file.get(file, ())
+            if not is_private and name in self._names[file] and (is_edited or name not in self._names_in_sources):
+                offered[file].add(name)
+        return offered
+
+    def _users(self, file: str, offered: set[str]) -> Iterator[str]:
+        """The test code that names a file, or something that this file offers."""
         if not self._is_test_code(file):
             yield from self._direct_users(file)
             return
-        offered = set() if file in test_files else self._names[file] - self._names_in_sources
         for other in self._test_code:
             uses_a_name = not (offered - self._names[other]).isdisjoint(self._words_in(other))
             if other != file and (uses_a_name or self._names_the_file(other, file)):
@@ -192,7 +226,9 @@ class ChangedTests:
         if any(spelt.search(tree.read(path).decode(errors="replace")) for path in small):
             return True
         does_something = helper not in edited or bool(self.before.program.functions(helper))
-        is_used = any(self._users(helper, ())) or self._is_named_by_a_source(helper)
+        is_used = any(self._users(helper, self._names[helper] - self._names_in_sources)) or self._is_named_by_a_source(
+            helper
+        )
         return does_something and not is_used and helper not in settings
 
     @cached_property
@@ -200,14 +236,14 @@ class ChangedTests:
         return list(filter(self._is_test_code, self.before.layout.code))
 
     def _is_test_code(self, file: str) -> bool:
-        """Whether a file is a test or a helper. Code that the sources use is neither."""
+        """Whether a file is a test or a helper. Code that is mutated, or that sources use, is neither."""
         if file in self._sources:
             return False
-        return self._is_among_tests(file) or not self._is_named_by_a_source(file)
+        return self._is_among_tests(file) or not (file in self.mutated or self._is_named_by_a_source(file))
 
     def _is_among_tests(self, path: str) -> bool:
         folders = tuple(f"{posixpath.dirname(project)}/" for project in self.now.target.tests)
-        return path.startswith(folders) or not _SUPPORT_WORDS.isdisjoint(_path_words(path))
+        return path.startswith(folders) or is_named_for_tests(path)
 
     # Names
 
@@ -235,7 +271,7 @@ class ChangedTests:
 
     @cached_property
     def _words_in_sources(self) -> frozenset[str]:
-        return frozenset[str]().union(*map(self._words_in, self.before.layout.sources))
+        return frozenset[str]().union(*map(self._words_in, self._sources))
 
     @cached_property
     def _code_by_first_word(self) -> Mapping[str, list[str]]:
@@ -259,6 +295,10 @@ class ChangedTests:
         return set[str]().union(*(self._names[file] for file in self._sources))
 
 
+def is_named_for_tests(path: str) -> bool:
+    return not _SUPPORT_WORDS.isdisjoint(_path_words(path))
+
+
 def _stem(path: str) -> str:
     return posixpath.splitext(posixpath.basename(path))[0]
 
@@ -279,6 +319,15 @@ def _words_of(text: str) -> tuple[str, ...]:
 
 def _path_words(path: str) -> list[str]:
     return [word.lower() for word in _WORD_OF_A_PATH.findall(path)]
+
+
+def _is_a_title(declaration: str) -> bool:
+    return declaration.startswith('"')
+
+
+def _owner(declaration: str) -> str:
+    """`Shop.Tax` of `Shop.Tax.Rate(decimal)`."""
+    return _uncalled(declaration).rpartition(".")[0]
 
 
 def _uncalled(name: str) -> str:

@@ -19,8 +19,8 @@ from typing import Any
 
 from mutaflow.core import baseline
 from mutaflow.core.changed_lines import Diff, EarlierTree, changed_lines, diff_since, lines_now
-from mutaflow.core.changed_tests import ChangedTests
-from mutaflow.core.partial_gate import PartialGate, judge
+from mutaflow.core.changed_tests import ChangedTests, is_named_for_tests
+from mutaflow.core.partial_gate import PartialGate, judge, targets_touched_by
 from mutaflow.core.scope import Scope
 from mutaflow.core.snapshot import Key, Snapshot
 from mutaflow.core.target_model import TargetModel, model_of
@@ -30,7 +30,7 @@ from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
 from mutaflow.model.errors import MutaflowError
 from mutaflow.model.events import Event, RedFlagRaised
-from mutaflow.model.mutants import LIVING, Mutant, Status, Verdict
+from mutaflow.model.mutants import LIVING, TESTED, Mutant, Status, Verdict
 from mutaflow.model.results import Identity, Result, SliceResult
 from mutaflow.model.text import Location, Position
 from mutaflow.system import globs
@@ -49,8 +49,9 @@ def gate_changes(run: Run, targets: Sequence[Target], ref: str) -> PartialGate:
     results, around, warnings = [], [], []
     once_killed: list[Result] = []
     seen: set[str] = set()
+    mutated = frozenset(file for target in targets for file in model_of(run, target).layout.sources)
     for target in targets:
-        changes = _TargetChanges(run, ref, model_of(run, target))
+        changes = _TargetChanges(run, ref, model_of(run, target), mutated)
         if result := changes.test():
             files = changes.sources & {*diff.origins, *result.sources}
             results.append(result)
@@ -70,6 +71,8 @@ class _TargetChanges:
     run: Run
     ref: str
     model: TargetModel
+    mutated: frozenset[str]
+    """The sources of all touched targets."""
     warnings: list[str] = field(default_factory=list)
     _changed_tests: frozenset[str] = frozenset()
     _base_tests: frozenset[str] = frozenset()
@@ -78,11 +81,12 @@ class _TargetChanges:
     _line_maps: dict[str, Mapping[int, int]] = field(default_factory=dict)
 
     def test(self) -> SliceResult | None:
-        """The current verdicts of the mutants in question. It is None if the target is untouched."""
-        others = self._diff.paths.intersection(self.model.inputs) - self.sources
-        if others or self._diff.deleted:
+        """The current verdicts of the mutants in question. With none in question, nothing is built."""
+        own = self._diff.paths & self.sources
+        others = self._diff.paths - own
+        if targets_touched_by(self.run, [self.model.target], others) or any(map(is_named_for_tests, own)):
             self._test_the_base()
-        if not (others or self._lines or self._base_tests):
+        if not (self._lines or self._base_tests):
             return None
         result = self._test_the_current_code()
         if gone := self._base_tests - result.tests.keys() - self._changed_tests:
@@ -140,7 +144,7 @@ class _TargetChanges:
         if not (target := _as_it_was(self.model.target, run)):
             return
         before = model_of(run, target)
-        changes = ChangedTests(before, self.model, self._diff.paths)
+        changes = ChangedTests(before, self.model, self._diff.paths, self.mutated)
         if not before.layout.sources or not changes.may_be_any:
             return
 
@@ -174,9 +178,12 @@ class _TargetChanges:
 
 
 def _is_a_kill_by(tests: Collection[str], verdict: Verdict) -> bool:
-    """Whether one of these tests killed a mutant, or may have. A kill by another one still stands."""
+    """Whether one of these tests killed a mutant, or may have. A kill by another one still stands.
+
+    A timeout or a crash counts too, as `verify` would fail once that mutant survives.
+    """
     is_by_another = verdict.killed_by and not any(key in tests for key in verdict.killed_by)
-    return verdict.status is Status.KILLED and not is_by_another
+    return verdict.status in TESTED - LIVING and not is_by_another
 
 
 def _spot(mutant: Mutant, identity: Identity) -> _Spot:

@@ -196,9 +196,9 @@ class Engine(Protocol):
         """
 
     def may_depend_on(self, run: Run, target: Target, paths: Collection[str]) -> bool:
-        """Whether the target's build or tests may read one of these files. Some may be deleted.
+        """Whether one of these files may be the target's source, or decide what its tests check.
 
-        It starts no process, so that an untouched target costs next to nothing.
+        Some may be deleted. It starts no process, so that an untouched target costs next to nothing.
         """
 
     def doctor(self, run: Run, target: Target) -> Sequence[Diagnosis]: ...

@@ -71,8 +71,9 @@ def _new_survivors(gate: PartialGate) -> Iterator[Line]:
     slices, once_killed = [*gate.results, *gate.extras], set(map(id, gate.once_killed))
     new = gate.judged.comparison.new
     if lost := [result for result in new if id(result) in once_killed]:
+        which = "This was" if len(lost) == 1 else "These were"
         why = "killed at the merge base, by a test that has since been changed or deleted"
-        yield Line(f"\n{counted(len(lost), 'new survivor')} {why}:\n")
+        yield Line(f"\n{counted(len(lost), 'new survivor')}. {which} {why}.\n")
         yield from described(lost, slices)
     if others := [result for result in new if id(result) not in once_killed]:
         changes = "this change" if len(others) == 1 else "each of these changes"

@@ -1,13 +1,14 @@
 """The work list and the result of a check, as text for a person and as JSON for a program."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from mutaflow.core.target_model import TargetModel
 from mutaflow.model.mutants import Status, Test
 from mutaflow.model.text import BOM, counted
-from mutaflow.reports.survivors import change_of
+from mutaflow.reports.folding import Fold, name_of
+from mutaflow.reports.survivors import change_of, folded_lines
 from mutaflow.survivors.work_list import WorkItem, file_of
 
 _LINES_AROUND = 3
@@ -38,6 +39,7 @@ def as_json(item: WorkItem, target_model: TargetModel) -> dict[str, object]:
         "end_column": end.column,
         "target": item.owner.target,
         "function": item.result.identity.declaration,
+        "name": name_of(item.result, item.owner),
         "status": item.status.value,
         "mutator": mutant.mutator,
         "extra": item.is_extra,
@@ -53,18 +55,25 @@ def as_json(item: WorkItem, target_model: TargetModel) -> dict[str, object]:
     }
 
 
-def as_text(group: Sequence[WorkItem], target_model: TargetModel) -> Iterator[str]:
-    """The lines that show one function's survivors, each under its line of source."""
-    file = group[0].file
-    function = group[0].result.identity.declaration or "Top level"
-    yield f"{function} in {file}: {_coverage_of(group, target_model)}"
+def as_text(folds: Sequence[Fold], items: Mapping[int, WorkItem], target_model: TargetModel) -> Iterator[str]:
+    """The lines that show one function's survivors, each under its line of source.
+
+    `items` has each survivor by the `id` of its result.
+    """
+    file = folds[0].shown.mutant.file
+    group = [items[id(survivor)] for fold in folds for survivor in fold.survivors]
+    yield f"{folds[0].name or 'Top level'} in {file}: {_coverage_of(group, target_model)}"
 
     text = target_model.text(file)
-    for line, items in groupby(group, lambda item: item.result.mutant.location.start.line):
+    for line, on_the_line in groupby(folds, lambda fold: fold.shown.mutant.location.start.line):
         yield f"  {line:>4} | {_clipped(text.line(line).lstrip(BOM).strip())}"
-        for item in items:
-            column = item.result.mutant.location.start.column
-            yield f"         {item.id}  column {column:<3} {change(item)}"
+        for fold in on_the_line:
+            if item := items.get(id(fold.shown)):
+                column = item.result.mutant.location.start.column
+                yield f"         {item.id}  column {column:<3} {change(item)}"
+            if fold.remark:
+                yield f"         {fold.remark}."
+                yield from (f"           {folded}" for folded in folded_lines(fold))
 
 
 def outcome(item: WorkItem) -> str:
@@ -90,7 +99,7 @@ def _cause_of_verdict(item: WorkItem) -> str:
 
 def _coverage_of(group: Sequence[WorkItem], target_model: TargetModel) -> str:
     """Says how many survivors a function has, and which tests run them."""
-    if group[0].status is Status.NO_COVERAGE:
+    if all(item.status is Status.NO_COVERAGE for item in group):
         return f"{counted(len(group), 'mutant')} that no test runs"
 
     covering = {test for item in group for test in _covering_tests(item)}

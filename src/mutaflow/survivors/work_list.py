@@ -23,6 +23,7 @@ from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError, did_you_mean
 from mutaflow.model.mutants import LIVING, Status, Test
 from mutaflow.model.results import Result, SliceResult, survivors
+from mutaflow.reports.folding import Fold, Folder, is_run
 from mutaflow.reports.survivors import short_id
 from mutaflow.system import globs
 from mutaflow.system.run import Run
@@ -66,6 +67,17 @@ class WorkList:
     @property
     def items(self) -> list[WorkItem]:
         return [item for items, _ in self.groups for item in items]
+
+    def to_read(self) -> list[tuple[list[Fold], TargetModel]]:
+        """The same survivors for a person: folded, and grouped by the names that reports show."""
+        items = self.items
+        models = {model.target.name: model for _, model in self.groups}
+        folder = Folder(list({id(item.owner): item.owner for item in items}.values()))
+        groups: dict[tuple[bool, str, str, str], list[Fold]] = defaultdict(list)
+        for fold in folder.folds(item.result for item in items):
+            groups[is_run(fold.shown), fold.owner.target, fold.shown.mutant.file, fold.name].append(fold)
+        order = sorted(groups, key=lambda key: (key[0], -sum(len(fold.survivors) for fold in groups[key])))
+        return [(groups[key], models[key[1]]) for key in order]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,9 @@
 
 MSBuild would know exactly, but only after a restore. In a large solution, that would cost more for
 the untouched targets than the touched ones take to test. So this may say yes too often.
+
+A library that the mutated project itself uses does not count. It holds neither that project's
+mutants nor its tests, and an edit to a shared one would otherwise have the whole solution built.
 """
 
 import posixpath
@@ -26,13 +29,15 @@ _UNREAD_FOLDERS = (".github/", "docs/")
 def may_depend_on(run: Run, target: Target, paths: Collection[str]) -> bool:
     try:
         projects = closure([target.project, *target.tests], lambda path: _references(run, path))
+        shipped = closure([target.project], lambda path: _references(run, path))
         named = {name for project in projects for name in _named_in(run, project)}
     except UsageError:  # a project that cannot be read is for `doctor` to report
         return True
-    own = {folder_of(project) for project in projects}
+    libraries = shipped - {target.project, *target.tests}
+    own = {folder_of(project) for project in projects - libraries}
     deleted_projects = {folder_of(path) for path in paths if path.endswith(_MANIFESTS)}
     others = _project_folders(run) | deleted_projects
-    foreign = [folder for folder in others if not any(holds(folder, path) for path in projects)]
+    foreign = [folder for folder in others if not any(holds(folder, path) for path in projects - libraries)]
     # A path with a property in it leads nowhere, so its last name has to do.
     file_names = {_file_name(name) for name in named if name not in run.tree.files}
 
