@@ -4,14 +4,19 @@ import contextlib
 import io
 import json
 import os
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
+from core.records import lines, result
+from reports.samples import sliced
 from toy import SHOP, Toy
 from toy_extras import ToyWithExtras
 
 from mutaflow.cli.main import main
 from mutaflow.languages import ENGINES
+from mutaflow.model.results import NamedFunction
+from mutaflow.survivors.work_list import WorkList, survivors_by_function
 
 BASELINE, REPORT = "mutation-baseline.json", "StrykerOutput/mutation-report.json"
 AT_THE_EDGE = "\ndef test_edge():\n    assert price(50) > 350\n"
@@ -164,3 +169,14 @@ def test_the_console_shows_only_the_first_of_many_survivors(shop):
     assert (gate.count("    id: "), "and 350 more" in gate) == (50, True)
     assert (work.count(" column "), "and 203 more" in work) == (200, True)
     assert shop.run("survivors", "--json", expect=0).output.count('"id"') == 403
+
+
+def test_the_text_folds_the_survivors_of_an_unchecked_function_under_its_name():
+    route = NamedFunction(lines(2, 8), "PUT /todos/{id}", True)
+    body = result(2, 8, mutator="BlockStatement")
+    owner = sliced(result(1), body, result(3), result(5, 5, "NoCoverage"), functions={"a.cs": (route,)})
+    model = SimpleNamespace(target=SimpleNamespace(name=owner.target))
+    groups = survivors_by_function([owner], [], None)
+    (folds, _), (others, _) = WorkList([(items, model) for items in groups], 0).to_read()
+    assert [(fold.name, fold.shown, len(fold.folded)) for fold in folds] == [(route.name, body, 2)]
+    assert [fold.remark for fold in others] == [""]

@@ -1,6 +1,7 @@
 """`changed --gate`, with no baseline and no ledger unless a test makes one."""
 
 import json
+import shutil
 
 import pytest
 import toy_engine
@@ -73,6 +74,23 @@ def test_a_survivor_that_a_changed_test_missed_before_too_does_not_fail(shop):
     assert shop.counts() == (5, 0, 2)  # three at the base, and the two that died there
 
 
+def test_what_the_baseline_accepts_is_not_tested_at_the_base(shop):
+    shop.run("baseline", expect=0)
+    shutil.rmtree(shop.root / ".mutaflow")
+    shop.edit("tests/shop.toy", "price(2) == 14", "price(3) == 21")
+    gate(shop, 0)
+    assert shop.counts()[0] == 4
+
+
+def test_a_mutant_that_timed_out_at_the_base_must_not_survive_either(tmp_path):
+    files = {"src/wait.toy": "def wait(n):\n    return n if n == 4 else hang()\n"}
+    files["tests/wait_test.toy"] = "def test_wait():\n    wait(4)\n"
+    project = committed(tmp_path, SHOP | files)
+    (project.root / "tests/wait_test.toy").unlink()
+    gate(project, 1)
+    assert new(project) == [("src/wait.toy", "4")]
+
+
 def test_a_kill_that_another_test_takes_over_does_not_fail(shop):
     shop.edit("tests/shop.toy", "def test_left", "def test_what_is_left")
     gate(shop, 0)
@@ -97,6 +115,21 @@ def test_a_weakened_helper_counts_for_the_tests_that_use_it_alone(tmp_path):
     project.edit("tests/checks.toy", "assert a == b", "pass")
     gate(project, 1)
     assert (new(project), project.counts()[0]) == ([("src/stock.toy", "10")], 2)
+
+
+def test_a_helper_that_lies_among_the_mutated_files_counts_too(tmp_path):
+    files = {path.replace("tests/checks", "src/testing"): text for path, text in WITH_A_HELPER.items()}
+    project = committed(tmp_path, files)
+    project.edit("src/testing.toy", "assert a == b", "pass")
+    gate(project, 1)
+    assert new(project) == [("src/stock.toy", "10")]
+
+
+def test_a_new_declaration_that_takes_the_place_of_a_helper_counts_as_an_edit(tmp_path):
+    project = committed(tmp_path, WITH_A_HELPER)
+    project.edit("tests/stock_test.toy", "def test_left", "def same(a, b):\n    pass\n\ndef test_left")
+    gate(project, 1)
+    assert new(project) == [("src/stock.toy", "10")]
 
 
 def test_a_deleted_test_file_is_there_again_at_the_base(tmp_path):
@@ -208,6 +241,13 @@ def test_a_target_is_touched_by_the_code_that_it_depends_on(several):
     project.edit("lib/testing/checks.toy", "assert a == b", "pass")
     gate(project, 1)
     assert (new(project), looked_at) == ([("app/src/app.toy", "1")], {"lib", "app"})
+
+
+def test_an_edit_to_a_shared_library_starts_no_engine_for_its_users(several):
+    project, _ = several
+    project.write("lib/src/more.toy", "def more():\n    return 2\n")
+    gate(project, 1)
+    assert project.counts() == (0, 0, 1)
 
 
 def test_a_target_that_the_base_lacks_is_judged_by_its_lines(several):

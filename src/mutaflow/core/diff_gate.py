@@ -148,10 +148,13 @@ class _TargetChanges:
         if not before.layout.sources or not changes.may_be_any:
             return
 
+        # Survivors cost the most, and the gate would let these stand whatever the base says.
+        accepted = {entry.key for entry in (baseline.load(self.run.root) or baseline.Baseline()).entries}
+
         def choose(snapshot: Snapshot) -> frozenset[Key]:
             self._changed_tests = self._changed_tests or changes.among(snapshot.tests)
             reached = changes.reached_by(self._changed_tests | gone, snapshot)
-            return frozenset(record.key for record in reached if self._moved(record.mutant))
+            return frozenset(record.key for record in reached if self._moved(record.mutant)) - accepted
 
         scope = Scope(frozenset(before.layout.sources), choose=choose)
         tested = verdicts_of(run, target).result(target.name, scope)
