@@ -30,6 +30,8 @@ class PartialGate:
     """The survivors that a changed or deleted test killed at the merge base."""
     warnings: Sequence[str] = ()
     """What it could not look at."""
+    only_files: Sequence[str] = ()
+    """The files to which it was narrowed, if it is a gate on files."""
 
 
 def targets_touched_by(run: Run, targets: Sequence[Target], paths: frozenset[str]) -> list[Target]:

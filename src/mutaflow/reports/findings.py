@@ -128,6 +128,8 @@ class Findings:
     """What alone was tested, if not the whole project. The totals are then no project's score."""
     warnings: tuple[str, ...] = ()
     """What a partial gate could not look at."""
+    only_files: tuple[str, ...] = ()
+    """The files that `verify PATH...` judged. It knows nothing of the survivors in any other."""
 
     @property
     def tells_what_is_new(self) -> bool:

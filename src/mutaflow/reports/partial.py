@@ -90,6 +90,7 @@ def _write_findings(run: Run, gate: PartialGate) -> None:
         has_baseline=gate.has_baseline,
         partial=findings.clipped(gate.covers),
         warnings=tuple(gate.warnings),
+        only_files=tuple(gate.only_files),
     )
     outputs.withdraw_review(run)
     outputs.write(run, outputs.FINDINGS, findings.render(found))

@@ -36,4 +36,5 @@ def gate_files(
         if options := extras.get(target.name):
             extra_results.append(MutantSet(run, target, options).result(own))
     judged = judge(accepted, files, results, extra_results)
-    return PartialGate(", ".join(paths), results, extra_results, judged, has_baseline=True)
+    covers = ", ".join(paths)
+    return PartialGate(covers, results, extra_results, judged, has_baseline=True, only_files=sorted(files))

@@ -40,6 +40,17 @@ def text(thread):
     return thread["comments"][0]["content"]
 
 
+def test_a_gate_on_some_files_closes_no_thread_in_another(shop, service):
+    shop.run("baseline", expect=0)
+    shop.write("src/a.toy", "def a():\n    return 1\n")
+    for path, code, status in (("src/a.toy", 1, "active"), ("src/price.toy", 0, "active"), ("src", 0, "fixed")):
+        if status == "fixed":
+            shop.write("tests/a.toy", "def test_a():\n    assert a() == 1\n")
+        shop.run("verify", path, expect=code)
+        shop.run("comment", env={"TF_BUILD": "True", **service.env}, expect=0)
+        assert [thread["status"] for thread in service.on_lines] == [status]
+
+
 def test_a_new_survivor_gets_a_thread_on_its_line_with_one_summary_and_one_status(comment, service):
     assert "1 thread opened" in comment()
     thread, summary = service.threads

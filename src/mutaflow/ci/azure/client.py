@@ -167,12 +167,22 @@ class Comment(_AzureObject, frozen=True):
     is_deleted: bool = False
 
 
+class _ThreadContext(_AzureObject, frozen=True):
+    file_path: str | None = None
+
+
 class Thread(_AzureObject, frozen=True):
     id: int
     comments: tuple[Comment, ...] = ()
     status: str = "unknown"
     is_deleted: bool = False
     properties: dict[str, Any] | None = None
+    thread_context: _ThreadContext | None = None
+
+    @property
+    def path(self) -> str | None:
+        """The file that it is about, from the top of the repository and with a slash in front."""
+        return self.thread_context.file_path if self.thread_context else None
 
     @property
     def key(self) -> str:

@@ -79,6 +79,8 @@ class Commenter:
         return {key[len(prefix) :]: thread for key, thread in threads if key.startswith(prefix)}
 
     def _update_threads(self, threads: _Threads, findings: Findings) -> None:
+        if judged := {f"/{self.outcome.path(file)}" for file in findings.only_files}:
+            threads = {survivor: thread for survivor, thread in threads.items() if thread.path in judged}
         for update in _updates(threads, self.outcome.new, findings):
             what = {None: "updated", _ACTIVE: "reopened"}.get(update.status, "closed")
             with self._going_on_if_rejected():
