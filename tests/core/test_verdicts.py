@@ -12,7 +12,7 @@ import toy_engine
 from driving import STAGES
 from toy import SHOP, Toy
 
-from mutaflow.core import verdicts
+from mutaflow.core import engine_run
 from mutaflow.system import own_code
 
 SLICES = {"price": ["src/price.toy"], "stock": ["src/stock.toy"]}
@@ -227,10 +227,10 @@ def test_other_code_of_mutaflow_drops_every_verdict(shop, monkeypatch):
 @pytest.fixture
 def hurried(shop, monkeypatch):
     """Runs the shop's mutants again on a clock by which each verdict takes a minute."""
-    real, ask, given = verdicts.time, toy_engine.Session._faulty, []
+    real, ask, given = engine_run.time, toy_engine.Session._faulty, []
     shop.write("toy.cfg", "test everything again")
     monkeypatch.setattr(toy_engine.Session, "_faulty", lambda *arguments: given.append(1) or ask(*arguments))
-    monkeypatch.setattr(verdicts, "time", SimpleNamespace(monotonic=lambda: real.monotonic() + 60 * len(given)))
+    monkeypatch.setattr(engine_run, "time", SimpleNamespace(monotonic=lambda: real.monotonic() + 60 * len(given)))
 
     def run(command, budget, expect):
         given.clear()
