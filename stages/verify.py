@@ -18,6 +18,7 @@ from mutaflow.stage import (
 )
 from mutaflow.system.console import show_all
 from mutaflow.system.run import BASELINE
+from mutaflow.system.store import CachedRecord
 
 EACH = (None,)
 FLAGS = {"time_budget": TIME_BUDGET}
@@ -64,7 +65,8 @@ def run(context: Context) -> None:
         new = counted(len(comparison.new), "new survivor")
         changes = "this change" if len(comparison.new) == 1 else "each of these changes"
         show(f"\n{new}: the tests still pass with {changes} to your code.\n")
-        show_all(survivors.described(comparison.new, results + extra_results))
+        show_all(survivors.described(comparison.new, results + extra_results, comparison.resemblance))
+        show_all(survivors.how_to_accept(comparison.new, results + extra_results))
     gate = GateOutcome(judged.min_score, tuple(failures))
     show_all(overview.write(context.run, results, extra_results, comparison, gate))
 
@@ -72,9 +74,8 @@ def run(context: Context) -> None:
         raise GateFailed(f"the gate failed: {', and '.join(failures)}", " ".join(failures.values()))
     accepted, score = len(comparison.kept), percent(judged.counts.honest)
     show(f"The gate passed: no new survivor, {accepted} accepted, honest score {score}.")
-    if comparison.departed:
-        why = "so that it cannot come back unnoticed"
-        show(f"Run `mutaflow baseline` to drop what no longer survives, {why}.")
+    _reasons_to_prune(context).save(comparison.reasons_to_prune)
+    _say_if_pruning_is_due(context)
 
 
 def skipped(context: Context) -> None:
@@ -82,6 +83,18 @@ def skipped(context: Context) -> None:
     show_all(overview.refresh(context.run, context.slices, context.gated_extras, gate))
     same = "the verdicts, the baseline and the options are the same as when it last passed"
     show(f"The gate passed: {same}.")
+    _say_if_pruning_is_due(context)
+
+
+def _say_if_pruning_is_due(context: Context) -> None:
+    if reasons := _reasons_to_prune(context).load():
+        advice = f"Run `mutaflow baseline --prune` to {', and to '.join(reasons)}."
+        show(f"{advice} It accepts nothing new.", prune_is_due=True)
+
+
+def _reasons_to_prune(context: Context) -> CachedRecord[list[str]]:
+    """They are kept for the runs that skip this stage."""
+    return CachedRecord(context.run.state / "prune-is-due", list[str])
 
 
 def _gate_the_paths_alone(context: Context) -> None:

@@ -23,7 +23,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from mutaflow.core import baseline, gate, target_model, time_budget
+from mutaflow.core import accepting, baseline, gate, target_model, time_budget
 from mutaflow.core.duration import Timekeeper
 from mutaflow.core.gate import BaselineUpdate, GateResult
 from mutaflow.core.scope import Scope, slices_of
@@ -55,7 +55,8 @@ if TYPE_CHECKING:
     from mutaflow.improve.options import ImproveOptions
     from mutaflow.improve.report import ImproveReport
     from mutaflow.languages.protocol import Diagnosis
-    from mutaflow.survivors.by_id import Acceptance, CheckedMutant
+    from mutaflow.survivors.acceptance import Acceptance
+    from mutaflow.survivors.by_id import CheckedMutant
     from mutaflow.survivors.work_list import MutantSet, WorkList
 
 __all__ = ["CancelToken", "Cancelled", "ExtrasSettings", "Project", "Scope", "slices_of"]
@@ -349,9 +350,9 @@ class Project:
         results: Sequence[SliceResult],
         extras: Sequence[SliceResult] = (),
     ) -> int:
-        """How many of the built-in survivors the baseline accepts with a reason."""
+        """How many of the built-in survivors the baseline accepts as equivalent."""
         accepted = baseline.load_both_sides(self.run.root)
-        if not accepted or not any(entry.reason for entry in accepted.entries):
+        if not accepted or not any(entry.is_equivalent for entry in accepted.entries):
             return 0
         return gate.compare_once(self.run, accepted, [*results, *extras]).equivalent_in(results)
 
@@ -359,14 +360,19 @@ class Project:
         self,
         results: Sequence[SliceResult],
         extras: Sequence[SliceResult] = (),
+        *,
+        prune: bool = False,
     ) -> BaselineUpdate:
-        """Accepts the survivors of the whole project's results. The baseline keeps its reasons."""
+        """Accepts the survivors of the whole project's results. The baseline keeps its reasons.
+
+        With `prune` it accepts none, and only drops and renames entries.
+        """
 
         def work() -> BaselineUpdate:
             old = baseline.load_both_sides(self.run.root) or baseline.Baseline()
             gate.require_a_score(results)
             comparison = gate.compare_once(self.run, old, [*results, *extras])
-            new = baseline.Baseline(comparison.entries, old.notes)
+            comparison, new = (accepting.pruned if prune else accepting.with_all)(comparison)
             return BaselineUpdate(comparison, len(new.entries), baseline.save(self.run.root, new))
 
         return self._perform("baseline", None, work)
@@ -398,15 +404,23 @@ class Project:
 
     def accept(
         self,
-        ids: Sequence[str],
+        names: Sequence[str],
         reason: str,
         *,
+        equivalent: bool | None = None,
         cancel: CancelToken | None = None,
     ) -> Acceptance:
-        """Records survivors in the baseline as equivalent, once they are seen to survive still."""
-        from mutaflow.survivors.by_id import accept
+        """Records survivors in the baseline with a reason, once they are seen to survive still.
 
-        return self._perform("accept", cancel, lambda: accept(self.run, self._mutant_sets(), ids, reason))
+        A name is an id, a function, a file, a folder or a glob. Unless `equivalent` says otherwise,
+        a survivor is equivalent if its id is given, and else not worth testing.
+        """
+        from mutaflow.survivors.acceptance import accept
+
+        def work() -> Acceptance:
+            return accept(self.run, self._mutant_sets(), names, reason, equivalent)
+
+        return self._perform("accept", cancel, work)
 
     # The ledger
 

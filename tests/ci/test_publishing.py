@@ -10,7 +10,7 @@ from reports.samples import result
 from toy import Toy
 
 from mutaflow.ci.outcome import added
-from mutaflow.core.baseline import BaselineEntry
+from mutaflow.core.baseline import Baseline, BaselineEntry
 
 AZURE, GITHUB = {"TF_BUILD": "True"}, {"GITHUB_ACTIONS": "true"}
 SUMMARY = "StrykerOutput/ci/summary.md"
@@ -99,7 +99,8 @@ def test_what_a_pull_request_does_to_its_own_gate_is_shown(project):
 
 def test_a_moved_entry_is_not_added_and_a_copied_one_is():
     here, there = (BaselineEntry.of(result("a", file=file), {}) for file in ("here.js", "there.js"))
-    assert (added([here], [there]), added([here], [there, here])) == ([], [there])
+    previous = Baseline((here,))
+    assert (added(previous, Baseline((there,))), added(previous, Baseline((there, here)))) == ([], [there])
 
 
 def test_users_text_stays_text_in_commands_markdown_and_xml(project):

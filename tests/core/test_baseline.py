@@ -71,8 +71,11 @@ def test_a_baseline_without_survivors_is_still_a_baseline(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b'{"version": 2, "accepted": {}}', "version 2, from a newer mutaflow.*Upgrade"),
-        (b'{"version": "1", "survivors": []}', '"version": "1", where the number 1'),
+        (b'{"version": 3, "accepted": {}}', "version 3, from a newer mutaflow.*Upgrade"),
+        (b'{"version": "1", "survivors": []}', '"version": "1", where the number 2'),
+        (VERSION_1.replace(": 1,", ": 2,").replace('"id"', '"mark": "x", "id"').encode(), 'a damaged "mark"'),
+        (b'{"version": 2, "survivors": [], "look_alikes": [["a"]]}', 'row 1 of "look_alikes" is damaged'),
+        (b'{"version": 2, "survivors": [], "derived": 3}', '"derived" is not a list'),
         (b'{"survivors": []}', 'no "version"'),
         (b'{"version": 1}', 'no "survivors" list'),
         (b'{"version": 1, "survivors": [3]}', "survivor 1 is not an object"),
@@ -94,7 +97,7 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause(file, read, conten
 
 def test_a_merge_conflict_is_refused_with_its_line_and_the_remedy(file):
     file.write_bytes(conflicted(LINES[3], ""))
-    with pytest.raises(UsageError, match=r"json:4: unresolved merge conflict.*run `mutaflow baseline`"):
+    with pytest.raises(UsageError, match=r"json:4: unresolved merge conflict.*run `mutaflow baseline --prune`"):
         load(file.parent)
 
 

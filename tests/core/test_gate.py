@@ -4,17 +4,27 @@ import shutil
 from pathlib import Path
 
 import pytest
-from reports.samples import new_run, result, sliced
+from reports.samples import SOURCE, new_run, result, sliced
 from toy import SHOP, Toy
 
 from mutaflow.core import gate
+from mutaflow.core.accepting import with_all, with_notes
 from mutaflow.core.baseline import Baseline, BaselineEntry, load, save
-from mutaflow.core.gate import accepted, compare
+from mutaflow.core.gate import compare
 from mutaflow.reports import survivors
 
 
-def accepting(*results, existing=()):
-    return Baseline(tuple(BaselineEntry.of(each, {}) for each in results), existing=frozenset(existing))
+def accepting(*results):
+    """Its entries have no marks, as in version 1."""
+    return Baseline(tuple(BaselineEntry.of(each, {}) for each in results))
+
+
+def accepted(baseline, survivor, reason, **notes):
+    return with_notes(compare(baseline, [sliced(survivor)]), [(survivor, {"reason": reason, **notes})])
+
+
+def entries_after(comparison):
+    return with_all(comparison)[1].entries
 
 
 def twin(file, status="Survived"):
@@ -37,7 +47,7 @@ def twin(file, status="Survived"):
         pytest.param(["a"], [result("y", file="a")], ["a"], id="another mutant in its place"),
     ],
 )
-def test_what_counts_as_new(accepted, current, new):
+def test_what_counts_as_new_by_ids_alone(accepted, current, new):
     comparison = compare(accepting(*map(twin, accepted)), [sliced(*current, name="renamed")])
     assert [each.mutant.file for each in comparison.new] == new
 
@@ -62,37 +72,41 @@ def test_a_reason_follows_its_survivor_to_another_file_and_not_to_a_copy():
     baseline = Baseline((BaselineEntry.of(twin("old/a"), {"reason": "equivalent"}),))
     slices = [sliced(twin("copy"), twin("new/a"))]
     comparison = compare(baseline, slices)
-    assert {entry.file: entry.reason for entry in comparison.entries} == {"new/a": "equivalent", "copy": ""}
+    assert {entry.file: entry.reason for entry in entries_after(comparison)} == {"new/a": "equivalent", "copy": ""}
     assert comparison.equivalent_in(slices) == 1
 
 
 VERSION_1 = Path(__file__).parent / "recorded/version-1/mutation-baseline.json"
 
 
-def test_accepting_adds_one_line_to_a_released_baseline_and_changes_no_other(tmp_path):
+def test_accepting_adds_one_line_to_a_released_baseline_and_changes_no_other_entry(tmp_path):
     file = Path(shutil.copy(VERSION_1, tmp_path))
-    save(tmp_path, accepted(load(tmp_path), result("a", file="a.js"), "same", is_extra=False))
+    save(tmp_path, accepted(load(tmp_path), result("a", file="a.js"), "same"))
     lines = file.read_bytes().splitlines()
-    assert b'"reason": "same"' in lines.pop(3) and lines == VERSION_1.read_bytes().splitlines()
+    assert b'"reason": "same"' in lines.pop(3)
+    assert lines == VERSION_1.read_bytes().replace(b'"version": 1', b'"version": 2').splitlines()
 
 
 def test_an_entry_keeps_its_notes_also_when_its_file_has_moved():
     old = Baseline((BaselineEntry.of(result("a", file="old.js"), {"reason": "first", "ticket": 7}),))
-    [entry] = accepted(old, result("a"), "second", is_extra=False).entries
+    [entry] = accepted(old, result("a"), "second").entries
     assert (entry.file, entry.notes) == ("src/a.js", {"reason": "second", "ticket": 7})
 
 
 def test_a_twin_in_another_file_does_not_get_the_reason():
-    old = Baseline((BaselineEntry.of(result("a", file="twin.js"), {}),), existing=frozenset({"twin.js"}))
-    new = accepted(old, result("a"), "same", is_extra=False)
+    old = Baseline((BaselineEntry.of(result("a", file="twin.js"), {}),), source_of={"twin.js": "a < limit"}.get)
+    new = accepted(old, result("a"), "same")
     assert [(entry.file, entry.reason) for entry in new.entries] == [("twin.js", ""), ("src/a.js", "same")]
 
 
 def test_an_extra_is_gone_only_where_its_kind_was_looked_at():
-    old = accepted(Baseline(), result("a"), "same", is_extra=True)
-    unknown, known = compare(old, [sliced()]), compare(old, [sliced(result("b", "Killed"))])
-    assert (unknown.entries, unknown.departed, unknown.kept) == (old.entries, 0, [])
-    assert (known.entries, known.departed) == ((), 1)
+    old = accepted(Baseline(), result("a"), "same", extra=True)
+    unknown, known = (
+        compare(old, [sliced()]),
+        compare(old, [sliced(result("b", "Killed"), source="  if (b < 1 + 2) {}")]),
+    )
+    assert (entries_after(unknown), unknown.departed, unknown.kept) == (old.entries, 0, [])
+    assert (entries_after(known), known.departed) == ((), 1)
 
 
 """What a person wrote in the baseline stays, or is shown as it goes."""
@@ -131,8 +145,9 @@ def test_it_goes_with_its_code_and_is_printed(shop):
 @pytest.mark.parametrize("others", [[], [result("a", "Ignored")]])
 def test_it_stays_where_its_lines_were_left_out_or_switched_off(others):
     entry = BaselineEntry("src/a.js", "elsewhere", "Equality", "x > 1", "x >= 1", "a", {"reason": "why"})
-    baseline = Baseline((entry,), existing=frozenset({entry.file}), standing=frozenset({(entry.file, entry.id)}))
-    assert entry in compare(baseline, [sliced(result("b"), *others)]).entries
+    source = f"{SOURCE}const elsewhere = (x) => x > 1;"
+    baseline = Baseline((entry,), source_of={entry.file: source}.get)
+    assert entry in entries_after(compare(baseline, [sliced(result("b"), *others, source=source)]))
 
 
 def test_every_dropped_reason_is_printed_however_many_there_are():

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 from mutaflow.stages import baseline
-from reports.samples import context_after, result, sliced
+from reports.samples import SOURCE, context_after, result, sliced
 
 from mutaflow.core.baseline import load
 from mutaflow.model.errors import Untrusted, UsageError
@@ -11,8 +11,8 @@ from mutaflow.model.errors import Untrusted, UsageError
 FILE = "mutation-baseline.json"
 
 
-def accept(root, *results):
-    context = context_after(root, sliced(*results))
+def accept(root, *results, source=SOURCE):
+    context = context_after(root, sliced(*results, source=source))
     baseline.precheck(context)
     baseline.run(context)
     return (root / FILE).read_bytes()
@@ -25,20 +25,23 @@ def give_reason(root, identity, reason):
 
 def test_only_survivors_are_recorded_one_a_line(tmp_path):
     data = accept(tmp_path, result("b"), result("a", "NoCoverage"), result("c", "Killed"), result("d", "Timeout"))
-    assert [json.loads(line.rstrip(b","))["id"] for line in data.splitlines()[3:-2]] == ["a", "b"]
+    assert [json.loads(line.rstrip(b","))["id"] for line in data.splitlines() if b'"id"' in line] == ["a", "b"]
 
 
 def test_shifted_lines_and_another_order_change_nothing(tmp_path, capsys):
     before = accept(tmp_path, result("a"), result("b", line=2))
-    assert accept(tmp_path, result("b", line=5), result("a", "NoCoverage", line=6)) == before
+    shifted = result("b", line=5), result("a", "NoCoverage", line=4)
+    assert accept(tmp_path, *shifted, source="\n\n\n" + SOURCE) == before
     assert "is unchanged" in capsys.readouterr().out
 
 
 def test_it_says_what_it_added_and_removed(tmp_path, capsys):
-    accept(tmp_path, result("a"), result("b"), result("c"))
+    accept(tmp_path, result("a"), result("b", line=2), result("c", line=3))
     give_reason(tmp_path, "b", "harmless")
     capsys.readouterr()
-    accept(tmp_path, result("a", "Killed"), result("c"), result("d"))
+    accept(
+        tmp_path, result("a", "Killed"), result("c", line=3), result("d", line=4), source=SOURCE.replace("n2 <", "22 >")
+    )
     assert [line for line in capsys.readouterr().out.splitlines() if line] == [
         "Added 1 survivor",
         "  + src/a.js, check:  d < limit  ->  d <= limit",
@@ -84,7 +87,7 @@ def test_it_resolves_a_conflict_that_git_made_and_keeps_both_reasons(tmp_path):
 
 
 @pytest.mark.parametrize("step", [baseline.precheck, baseline.run])
-@pytest.mark.parametrize("content", ['{"version": 2}', '{"version": 1, "survivors": [{"reason": "mine"'])
+@pytest.mark.parametrize("content", ['{"version": 3}', '{"version": 1, "survivors": [{"reason": "mine"'])
 def test_a_newer_or_damaged_file_is_never_overwritten(tmp_path, step, content):
     (tmp_path / FILE).write_text(content)
     with pytest.raises(UsageError):

@@ -64,6 +64,6 @@ def test_it_depends_on_the_baseline_and_on_every_slice(root):
 
 
 @pytest.mark.parametrize(("status", "told"), [("Killed", True), ("Survived", False)])
-def test_it_asks_for_a_new_baseline_once_an_accepted_survivor_is_killed(root, capsys, status, told):
+def test_it_asks_for_pruning_once_an_accepted_survivor_is_killed(root, capsys, status, told):
     verify.run(context_after(root, sliced(result("a", status), result("b"))))
-    assert ("Run `mutaflow baseline` to drop" in capsys.readouterr().out) is told
+    assert ("Run `mutaflow baseline --prune` to drop" in capsys.readouterr().out) is told

@@ -15,8 +15,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mutaflow.core import baseline
-from mutaflow.core.baseline import BaselineEntry
+from mutaflow.core.baseline import Baseline, BaselineEntry
 from mutaflow.core.changed_lines import merge_base
+from mutaflow.core.recognition import not_renamed
 from mutaflow.model.errors import Exit, UsageError
 from mutaflow.reports import findings, last_run
 from mutaflow.reports.findings import Finding, Findings
@@ -153,10 +154,10 @@ def _changes(root: Path, ref: str) -> PullRequestChanges | None:
     try:
         text = git.content(root, base, f"./{BASELINE}").decode("utf-8-sig", "replace")
         current = baseline.load(root)
-        previous = baseline.parse(text).entries if text else ()
+        previous = baseline.parse(text) if text else Baseline()
     except UsageError as error:
         return PullRequestChanges(files, unknown=f"one of the two cannot be read: {error.what}")
-    return PullRequestChanges(files, added(previous, current.entries if current else ()))
+    return PullRequestChanges(files, added(previous, current or Baseline()))
 
 
 def _target_of_merge(root: Path, service: services.Service) -> str:
@@ -168,18 +169,17 @@ def _target_of_merge(root: Path, service: services.Service) -> str:
     return target if os.environ.get(service.COMMIT, head) == head else ""
 
 
-def added(
-    previous: Sequence[BaselineEntry],
-    current: Sequence[BaselineEntry],
-) -> list[BaselineEntry]:
+def added(previous: Baseline, current: Baseline) -> list[BaselineEntry]:
     """The entries that a baseline has gained.
 
-    As at the gate, each entry stands for one mutant. So one that moved to another file is not
-    added, and a copy is.
+    As at the gate, each entry stands for one mutant. So one that followed its code through a move
+    or a refactoring is not added, and a copy is.
     """
-    left = _unmatched(previous, current, _file_and_id)
-    arrived = _unmatched(current, previous, _file_and_id)
-    return _unmatched(arrived, left, lambda entry: entry.id)
+    left = _unmatched(previous.entries, current.entries, _file_and_id)
+    arrived = _unmatched(current.entries, previous.entries, _file_and_id)
+    without_marks = [entry for entry in left if not entry.mark]
+    arrived = _unmatched(arrived, without_marks, lambda entry: entry.id)
+    return not_renamed(arrived, previous, current)
 
 
 def _file_and_id(entry: BaselineEntry) -> Hashable:

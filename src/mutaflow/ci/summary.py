@@ -118,7 +118,7 @@ def _scores(outcome: RunOutcome, findings: Findings) -> Iterator[str]:
         yield "There is no baseline to compare with. Run `mutaflow baseline`, and commit the file."
     if findings.killed:
         killed = counted(findings.killed, "accepted survivor")
-        yield f"The tests now kill {killed}. Run `mutaflow baseline` to keep it so."
+        yield f"The tests now kill {killed}. Run `mutaflow baseline --prune` to keep it so."
 
 
 def _changes_to_the_gate(outcome: RunOutcome, changes: PullRequestChanges) -> Iterator[str]:
@@ -144,7 +144,7 @@ def _baseline_entry(outcome: RunOutcome, entry: BaselineEntry) -> str:
 
 def _new_survivors(outcome: RunOutcome, total: int) -> Iterator[str]:
     yield f"### {counted(total, 'new survivor')}"
-    remedy = "Kill it with a test, or accept it with `mutaflow baseline`."
+    remedy = "Kill it with a test, or accept it with `mutaflow accept ID --reason TEXT`."
     yield f"The tests still pass with each of these changes. {remedy}"
 
     new = outcome.new

@@ -24,7 +24,7 @@ COMMANDS = {
     "comment": ("mutaflow.cli.comment", "show the last run on its pull request in Azure Repos"),
     "survivors": ("mutaflow.cli.survivors", "list the survivors as a ranked work list, each with an id"),
     "check": ("mutaflow.cli.check", "test only the mutants with these ids, and say whether they are killed"),
-    "accept": ("mutaflow.cli.accept", "record a survivor in the baseline as equivalent, with a reason"),
+    "accept": ("mutaflow.cli.accept", "record chosen survivors in the baseline, with a reason"),
     "improve": ("mutaflow.cli.improve", "ask a model for tests, and keep those that provably kill survivors"),
     **ADMIN_COMMANDS,
     "cache": ("mutaflow.cli.cache", "show the size of the workspaces and installed tools, or delete them"),

@@ -52,7 +52,7 @@ def _show_the_first(survivors: WorkList) -> None:
 
 def _summary(survivors: WorkList) -> str:
     count, equivalent = len(survivors.items), survivors.equivalent
-    others = f", apart from {equivalent} accepted as equivalent" if equivalent else ""
+    others = f", apart from {equivalent} accepted with a reason" if equivalent else ""
     if not count:
         return f"No survivors{others}."
     return (

@@ -3,36 +3,40 @@
 This reads and writes the file, also when git has left conflict markers in it.
 It is the user's data, so what cannot be read is never overwritten.
 `gate.py` compares results with it.
+
+Version 2 adds marks, look-alikes and derived entries to version 1. An entry may lack its mark, so
+a file of version 1 is read as it is, and gains them when it is next brought up to date.
 """
 
 import json
-import os
-import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import lru_cache, partial
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from mutaflow.core.marks import MARK
 from mutaflow.model.errors import UsageError
 from mutaflow.model.results import Result
 from mutaflow.system.files import digest, make_ignored_folder, rewrite
 from mutaflow.system.run import BASELINE, STATE
 
-VERSION = 1
+VERSION = 2
 FIELDS = ("file", "declaration", "mutator", "original", "replacement", "id")
-"""The keys that we write in an entry, in the order that they are written and sorted by."""
+"""The keys that every entry has, in the order that they are written and sorted by."""
 REASON = "reason"
+EQUIVALENT = "equivalent"
+"""The note that is false if a test could kill the survivor, but is not worth writing."""
 EXTRA = "extra"
 """The note by which `accept` marks an extra."""
 
+_MARK, _DERIVED, _LOOK_ALIKES = "mark", "derived", "look_alikes"
 _REPAIR = (
     f"Correct it, or restore it with `git checkout -- {BASELINE}`. "
     "To start afresh and lose its reasons, delete it and run `mutaflow baseline`."
 )
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _OURS, _BASE, _THEIRS, _END = _MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 """Git's conflict markers. No line of JSON can start with one."""
 _dumps = json.JSONEncoder(ensure_ascii=False).encode
@@ -40,7 +44,7 @@ _dumps = json.JSONEncoder(ensure_ascii=False).encode
 
 @dataclass(frozen=True, slots=True, order=True)
 class BaselineEntry:
-    """An accepted survivor. `id` and `file` are matched, and the rest is for a reviewer."""
+    """An accepted survivor."""
 
     file: str
     declaration: str
@@ -50,9 +54,13 @@ class BaselineEntry:
     id: str
     notes: Mapping[str, object] = field(default_factory=dict, compare=False)
     """The keys that a person added, `reason` among them."""
+    mark: str = ""
+    """What it is matched by. An entry from version 1 has none, and is matched by its id."""
+    is_derived: bool = False
+    """Whether nobody accepted it by itself: extracting or inlining accepted code made it."""
 
     @classmethod
-    def of(cls, result: Result, notes: Mapping[str, object]) -> "BaselineEntry":
+    def of(cls, result: Result, notes: Mapping[str, object], mark: str = "") -> "BaselineEntry":
         mutant, identity = result.mutant, result.identity
         return cls(
             mutant.file,
@@ -62,6 +70,7 @@ class BaselineEntry:
             identity.replacement,
             identity.id,
             notes,
+            mark,
         )
 
     @property
@@ -73,8 +82,24 @@ class BaselineEntry:
         return str(self.notes.get(REASON) or "").strip()
 
     @property
+    def is_equivalent(self) -> bool:
+        return bool(self.reason) and self.notes.get(EQUIVALENT) is not False
+
+    @property
     def is_extra(self) -> bool:
         return self.notes.get(EXTRA) is True
+
+
+class LookAlike(NamedTuple):
+    """A mutant that is not accepted, and that could be taken for an entry after a refactoring."""
+
+    file: str
+    declaration: str
+    mark: str
+
+
+def _no_source(file: str) -> None:
+    return None
 
 
 @dataclass(frozen=True)
@@ -82,15 +107,17 @@ class Baseline:
     entries: tuple[BaselineEntry, ...] = ()
     notes: Mapping[str, object] = field(default_factory=dict)
     """The top-level keys that a person added."""
-    existing: frozenset[str] = frozenset()
-    """The entries' files that were still there when it was loaded."""
-    standing: frozenset[tuple[str, str]] = frozenset()
-    """The key of each entry with a reason whose code was still in its file."""
+    look_alikes: tuple[LookAlike, ...] = ()
+    source_of: Callable[[str], str | None] = field(default=_no_source, compare=False)
+    """Gives the current text of one of its files, or None if that has gone."""
 
     def without(self, files: Collection[str]) -> "Baseline":
         """The baseline for results that leave these files out, whose entries must excuse no twin."""
-        others = tuple(entry for entry in self.entries if entry.file not in files)
-        return replace(self, entries=others)
+        return replace(
+            self,
+            entries=tuple(entry for entry in self.entries if entry.file not in files),
+            look_alikes=tuple(other for other in self.look_alikes if other.file not in files),
+        )
 
 
 # Loading and saving
@@ -104,11 +131,10 @@ def load(root: Path) -> Baseline | None:
     if line := _first_marker(text):
         raise UsageError(
             f"{BASELINE}:{line}: unresolved merge conflict",
-            "Resolve the other files, then run `mutaflow baseline`: it records the current survivors, "
-            "keeps the reasons from both sides, and lists any survivor that neither side accepted. "
-            f"Then `git add {BASELINE}`.",
+            "Resolve the other files, then run `mutaflow baseline --prune`: it keeps what either side "
+            f"accepted, with the reasons of both. Then `git add {BASELINE}`.",
         )
-    return _with_current_files(root, parse(text))
+    return replace(parse(text), source_of=partial(_source, root))
 
 
 def require(root: Path) -> Baseline:
@@ -126,7 +152,7 @@ def load_both_sides(root: Path) -> Baseline | None:
     if text is None:
         return None
     baseline = _united(*map(parse, _sides(text))) if _first_marker(text) else parse(text)
-    return _with_current_files(root, baseline)
+    return replace(baseline, source_of=partial(_source, root))
 
 
 def reasons_key(root: Path) -> str:
@@ -158,50 +184,53 @@ def _read(root: Path) -> str | None:
         raise UsageError(what, "Make it a file that you can read.") from None
 
 
-def _with_current_files(root: Path, baseline: Baseline) -> Baseline:
-    """Notes which of the entries' files and code are still there."""
-
-    @cache
-    def code_in(file: str) -> str:
-        with suppress(OSError):
-            data = (root / file).read_bytes()
-            text = data.decode(json.detect_encoding(data), "replace")
-            return f"{_words(text)}\n{_words(_COMMENT.sub(' ', text))}"
-        return ""
-
-    def still_stands(entry: BaselineEntry) -> bool:
-        whole_words = re.sub(r"\w*\.\.\.$", "", entry.original)  # a long original is cut short
-        return _words(whole_words) in code_in(entry.file)
-
-    files = {entry.file for entry in baseline.entries}
-    with_a_reason = (entry for entry in baseline.entries if entry.reason)
-    return replace(
-        baseline,
-        existing=frozenset(file for file in files if os.path.exists(os.path.join(root, file))),
-        standing=frozenset(entry.key for entry in with_a_reason if still_stands(entry)),
-    )
+def _source(root: Path, file: str) -> str | None:
+    try:
+        data = (root / file).read_bytes() if (root / file).is_file() else None
+    except OSError:
+        return None
+    return None if data is None else data.decode(json.detect_encoding(data), "replace")
 
 
-def _words(code: str) -> str:
-    """The code with one space around each word and sign, and without what a formatter changes."""
-    words = re.findall(r"\w+|[^\s;,()'\"]", code)
-    return f" {' '.join(words)} "
-
-
-# The text, in version 1
+# The text
 
 
 def render(baseline: Baseline) -> str:
-    """One survivor a line and no line numbers, so that a diff shows decisions and branches merge."""
-    notes = "".join(f"  {_dumps(key)}: {_dumps(value)},\n" for key, value in baseline.notes.items())
-    rows = sorted((entry, _line(entry)) for entry in baseline.entries)
-    lines = ",".join(f"\n    {line}" for _, line in rows)
-    return f'{{\n  "version": {VERSION},\n{notes}  "survivors": [{lines}\n  ]\n}}\n'
+    """One survivor a line and no line numbers, so that a diff shows decisions and branches merge.
+
+    A baseline from version 1 stays in that version until it has a mark.
+    """
+    entries = baseline.entries
+    lists = {
+        _DERIVED: _lines(entry for entry in entries if entry.is_derived),
+        _LOOK_ALIKES: _lines_of_look_alikes(baseline.look_alikes),
+    }
+    is_old = entries and not any(entry.mark for entry in entries) and not any(lists.values())
+    members = [f'"version": {1 if is_old else VERSION}']
+    members += [f"{_dumps(key)}: {_dumps(value)}" for key, value in baseline.notes.items()]
+    members.append(_list("survivors", _lines(entry for entry in entries if not entry.is_derived)))
+    members += [_list(key, lines) for key, lines in lists.items() if lines]
+    return "{\n  " + ",\n  ".join(members) + "\n}\n"
+
+
+def _list(key: str, lines: Iterable[str]) -> str:
+    return f'"{key}": [' + ",".join(f"\n    {line}" for line in lines) + "\n  ]"
+
+
+def _lines(entries: Iterable[BaselineEntry]) -> list[str]:
+    return [line for _, line in sorted((entry, _line(entry)) for entry in entries)]
 
 
 def _line(entry: BaselineEntry) -> str:
     fields = {name: getattr(entry, name) for name in FIELDS}
-    return _dumps(fields | dict(sorted(entry.notes.items())))
+    mark = {_MARK: entry.mark} if entry.mark else {}
+    return _dumps(fields | dict(sorted(entry.notes.items())) | mark)
+
+
+def _lines_of_look_alikes(look_alikes: Iterable[LookAlike]) -> list[str]:
+    """A line for each declaration, so that edits to two functions change different lines."""
+    groups = groupby(sorted(look_alikes), lambda other: (other.file, other.declaration))
+    return [_dumps([*place, " ".join(other.mark for other in group)]) for place, group in groups]
 
 
 @lru_cache(maxsize=1)  # several stages of one run read the same text
@@ -216,12 +245,38 @@ def parse(text: str) -> Baseline:
     if not isinstance(document, dict):
         raise UsageError(f'{BASELINE} is not an object with "version" and "survivors"', _REPAIR)
 
-    _check_version(document.pop("version", None))
+    version = document.pop("version", None)
+    _check_version(version)
     survivors = document.pop("survivors", None)
     if not isinstance(survivors, list):
         raise UsageError(f'{BASELINE} has no "survivors" list', _REPAIR)
-    entries = tuple(_entry(number, raw) for number, raw in enumerate(survivors, 1))
-    return Baseline(entries, document)
+    if version == 1:
+        _set_aside(document, _DERIVED, _LOOK_ALIKES)
+        for raw in survivors:
+            _set_aside(raw, _MARK)
+
+    raws = [*survivors, *_optional_list(document, _DERIVED)]
+    entries = tuple(_entry(number, raw, is_derived=number > len(survivors)) for number, raw in enumerate(raws, 1))
+    rows = enumerate(_optional_list(document, _LOOK_ALIKES), 1)
+    look_alikes = tuple(other for number, row in rows for other in _look_alikes(number, row))
+    return Baseline(entries, document, look_alikes)
+
+
+def _set_aside(raw: object, *keys: str) -> None:
+    """Renames a person's own keys that version 2 has taken."""
+    for key in keys:
+        if isinstance(raw, dict) and key in raw:
+            own = key
+            while own in raw:
+                own = f"my_{own}"
+            raw[own] = raw.pop(key)
+
+
+def _optional_list(document: dict[str, Any], key: str) -> list[object]:
+    value = document.pop(key, [])
+    if not isinstance(value, list):
+        raise UsageError(f'{BASELINE}: "{key}" is not a list', _REPAIR)
+    return value
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -239,18 +294,29 @@ def _check_version(version: object) -> None:
             f"{BASELINE} has version {version}, from a newer mutaflow; this one reads version {VERSION}",
             "Upgrade mutaflow. The file was left as it is.",
         )
-    if version != VERSION:
+    if version not in (1, VERSION):
         found = 'no "version"' if version is None else f'"version": {_dumps(version)}'
         raise UsageError(f"{BASELINE} has {found}, where the number {VERSION} is expected", _REPAIR)
 
 
-def _entry(number: int, raw: object) -> BaselineEntry:
+def _entry(number: int, raw: object, *, is_derived: bool) -> BaselineEntry:
     if not isinstance(raw, dict):
         raise UsageError(f"{BASELINE}: survivor {number} is not an object", _REPAIR)
     for name in FIELDS:
         if not isinstance(raw.get(name), str):
             raise UsageError(f'{BASELINE}: survivor {number} has no text for "{name}"', _REPAIR)
-    return BaselineEntry(**{name: raw.pop(name) for name in FIELDS}, notes=raw)
+    mark = raw.pop(_MARK, "")
+    if mark != "" and not (isinstance(mark, str) and MARK.fullmatch(mark)):
+        raise UsageError(f'{BASELINE}: survivor {number} has a damaged "mark"', _REPAIR)
+    fields = {name: raw.pop(name) for name in FIELDS}
+    return BaselineEntry(**fields, notes=raw, mark=mark, is_derived=is_derived)
+
+
+def _look_alikes(number: int, row: object) -> list[LookAlike]:
+    match row:
+        case [str(file), str(declaration), str(marks)] if all(map(MARK.fullmatch, marks.split())):
+            return [LookAlike(file, declaration, mark) for mark in marks.split()]
+    raise UsageError(f'{BASELINE}: row {number} of "look_alikes" is damaged', _REPAIR)
 
 
 # Merge conflicts
@@ -278,16 +344,19 @@ def _sides(text: str) -> tuple[str, str]:
 
 def _united(ours: Baseline, theirs: Baseline) -> Baseline:
     """What either side accepted, with the notes of both."""
-    unpaired: dict[BaselineEntry, list[BaselineEntry]] = defaultdict(list)
+    unpaired: dict[tuple[str, str], list[BaselineEntry]] = defaultdict(list)
     for entry in theirs.entries:
-        unpaired[entry].append(entry)
+        unpaired[entry.key].append(entry)
     entries = []
     for entry in ours.entries:
-        if twins := unpaired[entry]:
-            entry = replace(entry, notes=_notes_of_both(entry.notes, twins.pop(0).notes))
+        if twins := unpaired[entry.key]:
+            twin = twins.pop(0)
+            notes = _notes_of_both(entry.notes, twin.notes)
+            entry = replace(entry, notes=notes, mark=entry.mark or twin.mark)
         entries.append(entry)
     entries += [entry for rest in unpaired.values() for entry in rest]
-    return Baseline(tuple(entries), _notes_of_both(ours.notes, theirs.notes))
+    look_alikes = tuple(dict.fromkeys([*ours.look_alikes, *theirs.look_alikes]))
+    return Baseline(tuple(entries), _notes_of_both(ours.notes, theirs.notes), look_alikes)
 
 
 def _notes_of_both(ours: Mapping[str, object], theirs: Mapping[str, object]) -> dict[str, object]:

@@ -30,7 +30,7 @@ from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
 from mutaflow.model.errors import MutaflowError
 from mutaflow.model.events import Event, RedFlagRaised
-from mutaflow.model.mutants import LIVING, TESTED, Mutant, Status, Verdict
+from mutaflow.model.mutants import LIVING, TESTED, Mutant, Verdict
 from mutaflow.model.results import Identity, Result, SliceResult
 from mutaflow.model.text import Location, Position
 from mutaflow.system import globs
@@ -45,21 +45,17 @@ Mutants outside changed lines are followed by this, since a renamed function cha
 
 
 def gate_changes(run: Run, targets: Sequence[Target], ref: str) -> PartialGate:
-    accepted, diff = baseline.load(run.root), diff_since(run, ref)
-    results, around, warnings = [], [], []
+    accepted = baseline.load(run.root)
+    tested, warnings = {}, []
     once_killed: list[Result] = []
-    seen: set[str] = set()
     mutated = frozenset(file for target in targets for file in model_of(run, target).layout.sources)
     for target in targets:
         changes = _TargetChanges(run, ref, model_of(run, target), mutated)
         if result := changes.test():
-            files = changes.sources & {*diff.origins, *result.sources}
-            results.append(result)
-            around.append(_with_all_mutants(run, target, result, files))
-            seen |= files
+            tested[target] = result
             once_killed += filter(changes.was_killed, result.results)
         warnings += changes.warnings
-    judged = judge(accepted, seen, results, around=around)
+    results, judged = list(tested.values()), judge(run, accepted, tested)
     covers = f"the changes since {ref}"
     return PartialGate(covers, results, (), judged, accepted is not None, once_killed, warnings)
 
@@ -222,23 +218,3 @@ def _as_it_was(target: Target, base: Run) -> Target | None:
     )
     is_new = (wanted and wanted == lacking) or engine_for(target.engine).check(base.tree, earlier)
     return None if is_new else earlier
-
-
-def _with_all_mutants(
-    run: Run,
-    target: Target,
-    result: SliceResult,
-    files: Collection[str],
-) -> SliceResult:
-    """The result with the other mutants of these files. An untested one passes for a survivor."""
-    verdicts = verdicts_of(run, target)
-    judged = {(own.mutant.file, own.identity.id): own for own in result.results}
-    by_file = verdicts.snapshot.by_file if verdicts.snapshot else {}
-    results = tuple(
-        judged.get(record.key)
-        or Result(record.mutant, record.identity, record.coverage, record.verdict or Verdict(Status.SURVIVED))
-        for file in sorted(files)
-        for record in by_file.get(file, ())
-    )
-    sources = {file: verdicts.target_model.text(file).value for file in files}
-    return replace(result, results=results, sources=sources)

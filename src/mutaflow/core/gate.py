@@ -1,18 +1,21 @@
 """The gate: it fails on a survivor that the baseline lacks, or on a score below `min_score`.
 
-Mutants are matched with the baseline's entries by identity, so moving code makes nothing new.
-Each entry stands for one mutant: that of its own file if it is still there, and else a moved one.
-So a copy of accepted code is new, and killing an accepted mutant does not excuse its twin.
+`recognition.py` finds each entry's mutant, also after a refactoring. Each entry stands for one
+mutant. So a copy of accepted code is new, and killing an accepted mutant does not excuse its twin.
+The results may be those of a few files or lines: an entry whose code they leave out excuses nothing.
 
-Nothing here starts a process or touches a file.
+Nothing here starts a process or writes a file.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from posixpath import basename
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
-from mutaflow.core.baseline import EXTRA, REASON, Baseline, BaselineEntry
+from mutaflow.core import marks
+from mutaflow.core.baseline import Baseline, BaselineEntry
+from mutaflow.core.recognition import Pair, Recognition
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.mutants import LIVING, Status
 from mutaflow.model.results import Result, SliceResult, survivors
@@ -21,7 +24,13 @@ from mutaflow.model.text import counted
 from mutaflow.system import lock
 from mutaflow.system.run import BASELINE, Run, until_refresh
 
-Pair = tuple[BaselineEntry, Result]
+
+class Resemblance(NamedTuple):
+    """The entry that a new survivor is most like."""
+
+    entry: BaselineEntry
+    is_taken: bool
+    """Whether the entry stands for another of the current mutants."""
 
 
 @dataclass(frozen=True)
@@ -37,24 +46,76 @@ class Comparison:
     """The accepted survivors that now time out, fail to compile or are ignored."""
     gone: Sequence[BaselineEntry]
     """The entries whose mutants no longer exist."""
-    unseen: Sequence[BaselineEntry] = ()
+    unseen: Sequence[BaselineEntry]
     """The entries with a reason whose file, lines or kind these results leave out. They stay."""
-
-    @property
-    def entries(self) -> tuple[BaselineEntry, ...]:
-        """The entries of a baseline that accepts the current survivors."""
-        kept = (BaselineEntry.of(result, entry.notes) for entry, result in self.kept)
-        new = (BaselineEntry.of(result, {}) for result in self.new)
-        return (*kept, *new, *self.unseen)
+    recognition: Recognition = field(repr=False, compare=False)
 
     @property
     def departed(self) -> int:
         return len(self.killed) + len(self.unscored) + len(self.gone)
 
+    @property
+    def followed(self) -> int:
+        """How many accepted survivors now have another file or id than their entries."""
+        return sum(entry.key != (now.mutant.file, now.identity.id) for entry, now in self.kept)
+
+    @property
+    def reasons_to_prune(self) -> list[str]:
+        """Why `baseline --prune` is due, for the results of the whole project."""
+        reasons = []
+        if self.departed:
+            reasons.append(f"drop {counted(self.departed, 'survivor')} that could come back unnoticed")
+        if self.followed:
+            reasons.append(f"rename {counted(self.followed, 'survivor')} in refactored code")
+        if any(not entry.mark for entry, _ in self.kept):
+            reasons.append("let its version 1 entries follow refactorings")
+        elif self.recognition.has_an_unknown_twin():
+            reasons.append("tell accepted code from a tested copy of it")
+        return reasons
+
     def equivalent_in(self, slices: Iterable[SliceResult]) -> int:
-        """How many of these slices' survivors are accepted with a reason."""
-        with_a_reason = {id(result) for entry, result in self.kept if entry.reason}
-        return sum(id(result) in with_a_reason for part in slices for result in part.results)
+        """How many of these slices' survivors are accepted as equivalent."""
+        equivalent = {id(result) for entry, result in self.kept if entry.is_equivalent}
+        return sum(id(result) in equivalent for part in slices for result in part.results)
+
+    def resemblance(self, survivor: Result) -> Resemblance | None:
+        """The entry that a person may take a new survivor for. One of its own file comes first."""
+        if not self.recognition.baseline.entries:
+            return None
+        would_be = BaselineEntry.of(survivor, {}, self.recognition.mark_of(survivor))
+        for is_taken, by_key in self._entries_by_key.items():
+            for key in _keys_of(would_be, is_taken=is_taken):
+                if by_file := by_key.get(key):
+                    entry = by_file.get(would_be.file) or next(iter(by_file.values()))
+                    return Resemblance(entry, is_taken)
+        return None
+
+    @cached_property
+    def _entries_by_key(self) -> Mapping[bool, Mapping[Hashable, Mapping[str, BaselineEntry]]]:
+        taken = [entry for entry, _ in self.recognition.pairs]
+        found = {}
+        for is_taken, entries in {False: self.gone, True: [*taken, *self.unseen]}.items():
+            by_key: dict[Hashable, dict[str, BaselineEntry]] = defaultdict(dict)
+            for entry in entries:
+                for key in _keys_of(entry, is_taken=is_taken):
+                    by_key[key].setdefault(entry.file, entry)
+            found[is_taken] = by_key
+        return found
+
+
+def _keys_of(entry: BaselineEntry, *, is_taken: bool) -> Iterator[Hashable]:
+    """What two entries that resemble each other share, from the most telling on."""
+    yield entry.id
+    if entry.mark:
+        mark = marks.decode(entry.mark)
+        yield mark.shape, mark.statement, mark.text
+        yield mark.shape, mark.body
+    if not is_taken:
+        yield entry.file, entry.mutator, entry.original, entry.replacement
+        if entry.mark:
+            yield entry.file, entry.declaration, marks.kind_of(entry.mark)
+            yield entry.file, marks.shape_of(entry.mark)
+        yield entry.file, entry.declaration, entry.mutator
 
 
 @dataclass(frozen=True)
@@ -70,7 +131,7 @@ class GateResult:
         failures = {}
         if new := self.comparison.new:
             failures[counted(len(new), "new survivor")] = (
-                "Kill each with a test, or accept it with `mutaflow baseline` and commit the file."
+                "Kill each with a test, or accept it with `mutaflow accept` and commit the baseline."
             )
         score = self.counts.honest
         if score is not None and score < self.min_score:
@@ -83,7 +144,7 @@ class GateResult:
 @dataclass(frozen=True)
 class BaselineUpdate:
     comparison: Comparison
-    """The results against the baseline as it was."""
+    """The results against the baseline as it was, with only the entries that went as gone."""
     entries: int
     is_changed: bool
 
@@ -104,16 +165,12 @@ def require_a_score(results: Iterable[SliceResult]) -> None:
 
 
 def compare(baseline: Baseline, slices: Sequence[SliceResult]) -> Comparison:
-    results = [result for part in slices for result in part.results]
-    tested_files = {result.mutant.file for result in results} if baseline.entries else set()
+    recognition = Recognition(baseline, slices)
+    pairs = recognition.pairs
+    gone, unseen = list[BaselineEntry](), list[BaselineEntry]()
+    for entry in recognition.unmatched:
+        (unseen if entry.reason and recognition.leaves_out(entry) else gone).append(entry)
 
-    # Accepted code that still stands in a file that was left out excuses no twin of it.
-    aside = {(file, identity) for file, identity in baseline.standing if file not in tested_files}
-    entries = [entry for entry in baseline.entries if entry.key not in aside]
-    ids = {entry.id for entry in entries}
-    pairs, unmatched = _match(entries, [result for result in results if result.identity.id in ids])
-
-    left_out = _left_out(baseline, unmatched, results, tested_files)
     unscored = [pair for pair in pairs if _status(pair) not in (*LIVING, Status.KILLED)]
     accepted = {id(result) for _, result in pairs}
     return Comparison(
@@ -121,12 +178,9 @@ def compare(baseline: Baseline, slices: Sequence[SliceResult]) -> Comparison:
         kept=[pair for pair in pairs if _status(pair) in LIVING],
         killed=[entry for entry, result in pairs if result.verdict.status is Status.KILLED],
         unscored=[pair for pair in unscored if not _is_switched_off(pair)],
-        gone=[entry for entry in unmatched if not left_out(entry)],
-        unseen=[
-            *(entry for entry in baseline.entries if entry.key in aside),
-            *filter(left_out, unmatched),
-            *(entry for entry, _ in filter(_is_switched_off, unscored)),
-        ],
+        gone=gone,
+        unseen=[*unseen, *(entry for entry, _ in filter(_is_switched_off, unscored))],
+        recognition=recognition,
     )
 
 
@@ -137,81 +191,6 @@ def _status(pair: Pair) -> Status:
 def _is_switched_off(pair: Pair) -> bool:
     """Whether an entry with a reason is now ignored. It keeps its reason for when it comes back."""
     return bool(pair[0].reason) and _status(pair) is Status.IGNORED
-
-
-def _same_path(file: str) -> str:
-    return file
-
-
-def _anywhere(file: str) -> str:
-    return ""
-
-
-_ROUNDS: Sequence[tuple[Callable[[str], str], frozenset[Status]]] = (
-    (_same_path, LIVING),
-    (_same_path, frozenset(Status)),
-    (basename, LIVING),
-    (_anywhere, LIVING),
-    (_anywhere, frozenset(Status)),
-)
-"""From sure to likely: what the two files must have in common, and which verdicts are matched."""
-
-
-def _match(
-    entries: Iterable[BaselineEntry],
-    results: Iterable[Result],
-) -> tuple[list[Pair], list[BaselineEntry]]:
-    """The pairs, and the entries that are left over. Entries with a reason choose first."""
-    waiting = sorted(entries, key=lambda entry: not entry.reason)
-    free = {id(result): result for result in sorted(results, key=lambda result: result.order)}
-    pairs: list[Pair] = []
-    for place, statuses in _ROUNDS:
-        offered: dict[tuple[str, str], deque[Result]] = defaultdict(deque)
-        for result in free.values():
-            if result.verdict.status in statuses:
-                offered[result.identity.id, place(result.mutant.file)].append(result)
-        unmatched = []
-        for entry in waiting:
-            if candidates := offered.get((entry.id, place(entry.file))):
-                pairs.append((entry, free.pop(id(candidates.popleft()))))
-            else:
-                unmatched.append(entry)
-        waiting = unmatched
-    return pairs, waiting
-
-
-def _left_out(
-    baseline: Baseline,
-    unmatched: Sequence[BaselineEntry],
-    results: Sequence[Result],
-    tested_files: set[str],
-) -> Callable[[BaselineEntry], bool]:
-    """Gives a test for the entries with a reason that have not gone, but were left out of the run."""
-    mutators = {result.mutant.mutator for result in results} if unmatched else set()
-    files = {entry.file for entry in unmatched if entry.key in baseline.standing}
-    declarations, originals = set(), set()
-    for result in results if files else ():
-        mutant, identity = result.mutant, result.identity
-        if mutant.file in files:
-            declarations.add((mutant.file, mutant.mutator, identity.declaration))
-            originals.add((mutant.file, mutant.mutator, identity.original))
-
-    def is_on_lines_left_out(entry: BaselineEntry) -> bool:
-        """Its code stands, and its mutator was tried neither there nor on code like it."""
-        return (
-            entry.key in baseline.standing
-            and (entry.file, entry.mutator, entry.declaration) not in declarations
-            and (entry.file, entry.mutator, entry.original) not in originals
-        )
-
-    def is_left_out(entry: BaselineEntry) -> bool:
-        if not entry.reason:
-            return False
-        is_in_a_file_left_out = entry.file in baseline.existing and entry.file not in tested_files
-        is_of_a_kind_left_out = entry.is_extra and entry.mutator not in mutators
-        return is_in_a_file_left_out or is_of_a_kind_left_out or is_on_lines_left_out(entry)
-
-    return is_left_out
 
 
 @dataclass
@@ -237,24 +216,3 @@ def compare_once(run: Run, baseline: Baseline, slices: Sequence[SliceResult]) ->
             last.comparison = compare(baseline, slices)
             last.inputs, last.slices = inputs, tuple(slices)
         return last.comparison
-
-
-# Accepting
-
-
-def accepted(baseline: Baseline, result: Result, reason: str, *, is_extra: bool) -> Baseline:
-    """The baseline in which a survivor is equivalent, for this reason.
-
-    Its entry keeps its other notes, also where its file has moved. No other entry changes.
-    """
-    entries, file = list(baseline.entries), result.mutant.file
-    twins = [number for number, entry in enumerate(entries) if entry.id == result.identity.id]
-    here = [number for number in twins if entries[number].file == file]
-    moved = [number for number in twins if entries[number].file not in baseline.existing]
-
-    notes: dict[str, object] = {REASON: reason, EXTRA: True} if is_extra else {REASON: reason}
-    for number in here or moved[:1]:
-        entries[number] = BaselineEntry.of(result, {**entries[number].notes, **notes})
-    if not here and not moved:
-        entries.append(BaselineEntry.of(result, notes))
-    return replace(baseline, entries=tuple(entries), existing=baseline.existing | {file})

@@ -3,13 +3,16 @@
 A partial gate fails on a new survivor alone. It has no `min_score`, as its score is no project's.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mutaflow.core.baseline import Baseline
 from mutaflow.core.gate import GateResult, compare
+from mutaflow.core.target_model import model_of
+from mutaflow.core.verdicts import verdicts_of
 from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
+from mutaflow.model.mutants import Status, Verdict
 from mutaflow.model.results import Result, SliceResult
 from mutaflow.model.scores import count
 from mutaflow.system import globs
@@ -46,19 +49,23 @@ def _is_touched(run: Run, target: Target, paths: frozenset[str]) -> bool:
 
 
 def judge(
+    run: Run,
     baseline: Baseline | None,
-    files: Collection[str],
-    results: Sequence[SliceResult],
+    tested: Mapping[Target, SliceResult],
     extras: Sequence[SliceResult] = (),
-    around: Sequence[SliceResult] | None = None,
 ) -> GateResult:
-    """Judges the survivors of some files. With no baseline, each of them is new.
+    """Judges the survivors among some mutants of these targets. With no baseline, each is new.
 
-    If `results` hold only some mutants of those files, `around` must hold them all. An entry that
-    could not find its own mutant might excuse a copy of it.
+    The targets' other mutants take part in the matching. So an entry follows its code out of a file
+    that was not tested, and excuses no copy of code that is still there.
     """
-    accepted = baseline.without(baseline.existing.difference(files)) if baseline else Baseline()
-    comparison = compare(accepted, [*(results if around is None else around), *extras])
+    results = list(tested.values())
+    accepted, around = Baseline(), results
+    if baseline:
+        around = [with_all_mutants(run, target, result) for target, result in tested.items()]
+        seen = {file for target in tested for file in model_of(run, target).layout.sources}
+        accepted = baseline.without(set(run.tree.files) - seen)
+    comparison = compare(accepted, [*around, *extras])
     judged = {id(result) for part in (*results, *extras) for result in part.results}
     own = replace(
         comparison,
@@ -68,3 +75,14 @@ def judge(
         gone=[],
     )
     return GateResult(own, count(results), min_score=0)
+
+
+def with_all_mutants(run: Run, target: Target, result: SliceResult) -> SliceResult:
+    """The result with all other known mutants of its target. An untested one passes for a survivor."""
+    verdicts = verdicts_of(run, target)
+    results = {(own.mutant.file, own.identity.id): own for own in result.results}
+    for record in verdicts.snapshot.records if verdicts.snapshot else ():
+        verdict = record.verdict or Verdict(Status.SURVIVED)
+        results.setdefault(record.key, Result(record.mutant, record.identity, record.coverage, verdict))
+    sources = {file: verdicts.target_model.text(file).value for file in {file for file, _ in results}}
+    return replace(result, results=tuple(results.values()), sources=sources)

@@ -17,7 +17,7 @@ from mutaflow.reports import findings, html_report, outputs
 from mutaflow.reports.breakdown import table_by_file
 from mutaflow.reports.findings import FindingMaker, GateOutcome
 from mutaflow.reports.json_report import encode
-from mutaflow.reports.survivors import described
+from mutaflow.reports.survivors import described, how_to_accept
 from mutaflow.system.files import remove
 from mutaflow.system.run import Run
 
@@ -69,17 +69,18 @@ def publish_gate(
 
 def _new_survivors(gate: PartialGate) -> Iterator[Line]:
     slices, once_killed = [*gate.results, *gate.extras], set(map(id, gate.once_killed))
-    new = gate.judged.comparison.new
+    new, resemblance = gate.judged.comparison.new, gate.judged.comparison.resemblance
     if lost := [result for result in new if id(result) in once_killed]:
         which = "This was" if len(lost) == 1 else "These were"
         why = "killed at the merge base, by a test that has since been changed or deleted"
         yield Line(f"\n{counted(len(lost), 'new survivor')}. {which} {why}.\n")
-        yield from described(lost, slices)
+        yield from described(lost, slices, resemblance)
     if others := [result for result in new if id(result) not in once_killed]:
         changes = "this change" if len(others) == 1 else "each of these changes"
         what = f"the tests still pass with {changes} to your code"
         yield Line(f"\n{counted(len(others), 'new survivor')}: {what}.\n")
-        yield from described(others, slices)
+        yield from described(others, slices, resemblance)
+    yield from how_to_accept(new, slices)
 
 
 def _write_findings(run: Run, gate: PartialGate) -> None:

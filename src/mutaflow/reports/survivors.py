@@ -2,12 +2,12 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from os.path import commonprefix
 
 from mutaflow.core.baseline import BaselineEntry
-from mutaflow.core.gate import Comparison
+from mutaflow.core.gate import Comparison, Resemblance
 from mutaflow.model.mutants import Status, Test
 from mutaflow.model.results import Result, SliceResult
 from mutaflow.model.text import BOM, Line, Text, counted
@@ -38,7 +38,26 @@ def short_id(target: str, key: tuple[str, str]) -> str:
     return digest_of([target, *key])[:ID_LENGTH]
 
 
-def described(survivors: Iterable[Result], slices: Sequence[SliceResult]) -> Iterator[Line]:
+def how_to_accept(survivors: Iterable[Result], slices: Sequence[SliceResult]) -> Iterator[Line]:
+    """The command that accepts just the survivors that `described` names."""
+    folds = Folder(slices).folds(survivors)[:_MAX_DESCRIBED]
+    named = ((fold, fold.survivors[: _MAX_FOLDED + 1]) for fold in folds)
+    ids = [id_of(survivor, fold.owner) for fold, survivors in named for survivor in survivors]
+    if ids:
+        command = f'mutaflow accept {" ".join(ids)} --not-worth-testing --reason "..."'
+        yield Line(
+            f"If no test is worth writing, say why:\n    {command}\n"
+            "If no test can kill one, give --equivalent for it instead. "
+            "In place of ids, `accept` takes a function, a file or a glob.\n",
+            {"accept": ids},
+        )
+
+
+def described(
+    survivors: Iterable[Result],
+    slices: Sequence[SliceResult],
+    resemblance: Callable[[Result], Resemblance | None] = lambda survivor: None,
+) -> Iterator[Line]:
     """A paragraph for each of the first survivors, in source order. Those of one block share one."""
     folds = Folder(slices).folds(survivors)
     for fold in folds[:_MAX_DESCRIBED]:
@@ -46,7 +65,9 @@ def described(survivors: Iterable[Result], slices: Sequence[SliceResult]) -> Ite
         first, *others = (id_of(survivor, fold.owner) for survivor in fold.survivors)
         fields = {"file": file, "line": line, "column": column, "id": first}
         folded = {"folded": others} if others else {}
-        yield Line("\n".join(_description(fold)) + "\n", {**fields, **folded})
+        alike = next(filter(None, map(resemblance, fold.survivors)), None)
+        lines = [*_description(fold), *_field("like", _resemblance_lines(alike))]
+        yield Line("\n".join(lines) + "\n", {**fields, **folded})
     if more := sum(len(fold.survivors) for fold in folds[_MAX_DESCRIBED:]):
         where = "The report has them all, and so has `mutaflow survivors --json`."
         yield Line(f"... and {more} more. {where}\n", {"more": more})
@@ -107,6 +128,15 @@ def _description(fold: Fold) -> Iterator[str]:
         yield f"    id:      {id_of(result, owner)}"
     yield from _field("tests", _test_lines(result, owner.tests))
     yield from _field("folded", folded_lines(fold))
+
+
+def _resemblance_lines(resemblance: Resemblance | None) -> list[str]:
+    if not resemblance:
+        return []
+    why = "but it is not certain to be this mutant"
+    if resemblance.is_taken:
+        why = "but it stands for another mutant, and a copy is new"
+    return [_entry_line(resemblance.entry), f"The baseline accepts that, {why}."]
 
 
 def _field(label: str, lines: Sequence[str]) -> Iterator[str]:

@@ -1,21 +1,17 @@
-"""`check` and `accept`, which act on the mutants whose ids a person has pasted.
+"""The mutants whose ids a person has pasted into `check` or `accept`.
 
-Both find the mutants without starting an engine, and then test only those. `accept` goes on to
-record them in the baseline as equivalent: no test can kill them, for a reason that it is given.
+They are found without starting an engine, and then only they are tested.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mutaflow.core import baseline, gate
 from mutaflow.core.baseline import Baseline
 from mutaflow.core.snapshot import Key, Snapshot
 from mutaflow.model.errors import UsageError, did_you_mean
-from mutaflow.model.mutants import LIVING, Status
-from mutaflow.model.scores import Counts, count
+from mutaflow.model.mutants import Status
 from mutaflow.reports.survivors import short_id
 from mutaflow.survivors.work_list import MutantSet, WorkItem
-from mutaflow.system.run import Run
 
 _WHERE_IDS_COME_FROM = (
     "`mutaflow survivors` lists the current ids; one changes when its code is edited, renamed or moved."
@@ -34,19 +30,6 @@ class CheckedMutant:
     @property
     def status(self) -> Status | None:
         return self.item.status if self.item else None
-
-
-@dataclass(frozen=True)
-class Acceptance:
-    """What `accept` did to the baseline."""
-
-    items: Sequence[WorkItem]
-    replaced_reasons: Sequence[str]
-    is_changed: bool
-    is_new_file: bool
-    counts: Counts | None
-    """The whole project's verdicts, if the ledger has them all."""
-    equivalent: int
 
 
 @dataclass(frozen=True)
@@ -84,44 +67,6 @@ def check_mutants(
             for mutant in own:
                 checked.append(CheckedMutant(mutant.id, mutant.file, items.get(mutant.key)))
     return checked
-
-
-def accept(
-    run: Run,
-    mutant_sets: Sequence[MutantSet],
-    ids: Sequence[str],
-    reason: str,
-) -> Acceptance:
-    """Gives these mutants a reason in the baseline. It writes nothing unless all survive still."""
-    checked = check_mutants(ids, mutant_sets, baseline.load(run.root))
-    items = [_require_survivor(mutant) for mutant in checked]
-
-    old = baseline.load(run.root)  # it may have been edited while the mutants were tested
-    new = old or Baseline()
-    for item in items:
-        new = gate.accepted(new, item.result, reason, is_extra=item.is_extra)
-    is_changed = baseline.save(run.root, new)
-
-    reasons = {(entry.id, entry.reason) for entry in new.entries}
-    had_a_reason = [entry for entry in old.entries if entry.reason] if old else []
-    replaced = [entry.reason for entry in had_a_reason if (entry.id, entry.reason) not in reasons]
-
-    known = [mutants.verdicts.known_result() for mutants in mutant_sets if not mutants.is_extra]
-    results = [result for result in known if result]
-    if len(results) < len(known):
-        return Acceptance(items, replaced, is_changed, not old, None, 0)
-    equivalent = gate.compare(new, results).equivalent_in(results)
-    return Acceptance(items, replaced, is_changed, not old, count(results), equivalent)
-
-
-def _require_survivor(mutant: CheckedMutant) -> WorkItem:
-    if mutant.item and mutant.status in LIVING:
-        return mutant.item
-    now = "its code changed, or is no longer mutated"
-    if mutant.status:
-        now = f"its verdict is {mutant.status}"
-    remedy = "Nothing was accepted. See `mutaflow survivors`."
-    raise UsageError(f"{mutant.id} is no survivor: {now}", remedy)
 
 
 # From ids to mutants

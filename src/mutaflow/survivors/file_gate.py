@@ -25,16 +25,16 @@ def gate_files(
     sources = {target: engine_for(target.engine).layout(run, target).sources for target in targets}
     files = paths_named(run.tree, paths, {file for own in sources.values() for file in own})
 
-    results, extra_results = [], []
+    tested, extra_results = {}, []
     for target in targets:
         if not (own := files.intersection(sources[target])):
             continue
         if smoke_first:
             code = model_of(run, target).program.files
             canaries.before_a_run(run, target, sum(len(code[file].starts) for file in own))
-        results.append(MutantSet(run, target).result(own))
+        tested[target] = MutantSet(run, target).result(own)
         if options := extras.get(target.name):
             extra_results.append(MutantSet(run, target, options).result(own))
-    judged = judge(accepted, files, results, extra_results)
+    results, judged = list(tested.values()), judge(run, accepted, tested, extra_results)
     covers = ", ".join(paths)
     return PartialGate(covers, results, extra_results, judged, has_baseline=True, only_files=sorted(files))
