@@ -53,7 +53,7 @@ def large(tmp_path):
 
 def test_it_tests_only_a_seeded_sample_and_the_full_run_keeps_those_verdicts(large):
     output = large.run("estimate", "--sample", "10", expect=0).output
-    assert "50, of which 40 take a test run and 10 have no coverage" in output
+    assert "50 in all, 40 to test and 10 with no coverage" in output
     assert "95% confidence interval" in output and "Full run: about" in output
     assert output.endswith("tested 10, reused 0\n")
     assert not (large.root / "StrykerOutput/mutation-report.json").exists()

@@ -60,4 +60,4 @@ def _counts(targets: list[TargetEstimate]) -> str:
     mutants = sum(target.mutants for target in targets)
     to_test = sum(target.to_test for target in targets)
     uncovered = sum(target.uncovered for target in targets)
-    return f"{mutants}, of which {to_test} take a test run and {uncovered} have no coverage"
+    return f"{mutants} in all, {to_test} to test and {uncovered} with no coverage"
