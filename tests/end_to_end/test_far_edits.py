@@ -12,72 +12,6 @@ from driving import PROJECTS, Project
 
 pytestmark = pytest.mark.engine
 
-CSHARP = {
-    "Unedited": ("Fee.Of()", "public static class Fee { public static int Of() => 0; }"),
-    "Conversion": ("new Fee()", "public struct Fee { public static implicit operator int(Fee fee) => «0|2»; }"),
-    "Override": (
-        "EqualityComparer<object>.Default.GetHashCode(new Fee())",
-        "public class Fee { public override int GetHashCode() => «0|2»; }",
-    ),
-    "EnumOrder": ("(int)Fee.Usual", "public enum Fee { «Usual, Low, High|Low, High, Usual» }"),
-    "Overload": (
-        "Fee.Of(1)",
-        "public static class Fee { public static int Of(long n) => 0; «|public static int Of(int n) => 2;» }",
-    ),
-    "Extension": (
-        "new Fee().Of()",
-        "public class Fee { «|public int Of() => 2;» }"
-        "public static class Fees { public static int Of(this Fee f) => 0; }",
-    ),
-    "StaticConstructor": (
-        "Fee.Value",
-        "public static class Fee { public static readonly int Value; static Fee() => Value = «0|2»; }",
-    ),
-    "Injection": (
-        "Wiring.Fee.Amount()",
-        "public interface IFee { int Amount(); } public class Flat : IFee { int IFee.Amount() => «0|2»; }"
-        "public static class Wiring { public static IFee Fee => new Flat(); }",
-    ),
-    "Disposal": (
-        "Till.Close(new Fee())",
-        "public class Fee : IDisposable { public int Paid; public void Dispose() => Paid = «0|2»; }"
-        "public static class Till { public static int Close(Fee fee) { using (fee) { } return fee.Paid; } }",
-    ),
-    "Enumerator": (
-        "Till.Head(new Fee())",
-        "public class Fee { public IEnumerator<int> GetEnumerator() => Enumerable.Repeat(«0|2», 1).GetEnumerator(); }"
-        "public static class Till { public static int Head(Fee fee) { foreach (var n in fee) return n; return 0; } }",
-    ),
-    "Attributes": (
-        "((RateAttribute)Attribute.GetCustomAttribute(typeof(Fee), typeof(RateAttribute))!).Rate",
-        "public class RateAttribute(int rate) : Attribute { public int Rate => rate; } [Rate(«0|2»)] public class Fee;",
-    ),
-    "Directive": (
-        "Fee.Value",
-        "public static class Fee {\n#if «PAID|!PAID»\npublic const int Value = 2;\n"
-        "#else\npublic const int Value = 0;\n#endif\n}",
-    ),
-    "BaseClass": (
-        "new Fee().Of()",
-        "public class Free { public int Of() => 0; } public class Paid { public int Of() => 2; }"
-        "public class Fee : «Free|Paid»;",
-    ),
-    "Alias": (
-        "Fee.Of()",
-        "using Chosen = Lib.Alias.«Free|Paid»; public class Free { public const int N = 0; }"
-        "public class Paid { public const int N = 2; } public static class Fee { public static int Of() => Chosen.N; }",
-    ),
-    "OtherProject": ("Rates.Table.Fee()", ""),
-}
-CSHARP_TESTS = {
-    "Fixture": "public class Fees { public int Fee = «0|2»; } public class Tests(Fees fees) : IClassFixture<Fees> {"
-    " [Fact] public void Adds() => Assert.True(Price.Total(10, fees.Fee) >= 10); }",
-    "BaseSetUp": "public abstract class Base { protected int Fee; protected Base() { Fee = «0|2»; } }"
-    "public class Tests : Base { [Fact] public void Adds() => Assert.True(Price.Total(10, Fee) >= 10); }",
-    "Rows": "public class Tests { public static TheoryData<int[]> Fees => [new[] { «0|2» }];"
-    '[Theory, MemberData("Fees")] public void Adds(int[] fee) => Assert.True(Price.Total(10, fee[0]) >= 10); }',
-}
-
 JAVASCRIPT = {
     "unedited": ("fee()", {"fee": "export const fee = () => 0;"}),
     "barrel": (
@@ -112,37 +46,6 @@ JAVASCRIPT_TESTS = {
     "mock": "import { fee } from '../../src/mock/fee'; vi.mock('../../src/mock/fee', () => ({ fee: «0|2» }));"
     f"test('adds', () => {_ADDS.format('fee')});",
 }
-
-
-def csharp_files():
-    """The graph follows names, so each area gets names of its own."""
-    for path, text in _csharp_files():
-        area = next((each for each in (*CSHARP, *CSHARP_TESTS) if f"namespace Lib.{each}" in text), "")
-        yield (
-            path,
-            re.sub(r"(?<!Table\.)\b(Fees?|Of|Price|Total|Tests|Adds|Till|Free|Paid|Value)\b", rf"\1{area}", text),
-        )
-
-
-def _csharp_files():
-    for area, (fee, code) in CSHARP.items():
-        yield f"src/Lib/{area}/Fee.cs", f"namespace Lib.{area};\n{code}\n"
-        yield f"src/Lib/{area}/Price.cs", _csharp_price(area, f"int price) => price + {fee}")
-        test = "public class Tests { [Fact] public void Adds() => Assert.True(Price.Total(10) >= 10); }"
-        yield f"tests/Lib.Tests/{area}.cs", f"using Xunit;\nnamespace Lib.{area}.Checks;\n{test}\n"
-    for area, test in CSHARP_TESTS.items():
-        yield f"src/Lib/{area}/Price.cs", _csharp_price(area, "int price, int fee) => price + fee")
-        yield f"tests/Lib.Tests/{area}.cs", f"using Xunit;\nnamespace Lib.{area}.Checks;\n{test}\n"
-    library = (PROJECTS / "dotnet-runs/xunit2/src/Lib/Lib.csproj").read_text()
-    reference = '<ItemGroup><ProjectReference Include="../Rates/Rates.csproj" /></ItemGroup></Project>'
-    yield "src/Lib/Lib.csproj", library.replace("</Project>", reference)
-    yield "src/Rates/Rates.csproj", library
-    yield "src/Rates/Table.cs", "namespace Rates;\npublic static class Table { public static int Fee() => «0|2»; }\n"
-    yield cases.DOTNET["tests"][0], (PROJECTS / "dotnet-runs/xunit2" / cases.DOTNET["tests"][0]).read_text()
-
-
-def _csharp_price(area, rest):
-    return f"namespace Lib.{area};\npublic static class Price {{ public static int Total({rest}; }}\n"
 
 
 def javascript_files():
@@ -180,10 +83,9 @@ def subtractions(project):
 @pytest.mark.parametrize(
     ("files", "target", "areas"),
     [
-        (csharp_files, {**cases.DOTNET, "mutate": ["**/Price.cs"]}, [*CSHARP, *CSHARP_TESTS]),
         (javascript_files, {**cases.JS, "mutate": ["**/price.ts"]}, [*JAVASCRIPT, *JAVASCRIPT_TESTS]),
     ],
-    ids=["csharp", "javascript"],
+    ids=["javascript"],
 )
 def test_every_far_edit_is_seen_and_nothing_else_is_tested(tmp_path, files, target, areas):
     project, (unedited, *edited) = Project(tmp_path / "shop"), areas

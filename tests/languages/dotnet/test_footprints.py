@@ -43,6 +43,13 @@ def test_a_static_of_another_is_state_only_if_the_users_code_sets_one_there():
     assert (unit.state, unit.needs) == (("Log",), ("Lib",))
 
 
+def test_only_a_function_that_may_scan_needs_the_attributes_of_the_librarys_declarations():
+    units = probed([structs.replace(LIBRARY[0], members=("route",)), *LIBRARY[1:]]).units
+    [scanned] = units["Lib: A.Of() / lambda 1"].needs
+    assert (units[scanned].members, units["Lib"].members) == (("route",), ())
+    assert scanned not in units["Lib: A.Of()"].needs
+
+
 def test_tests_and_callers_of_packages_may_leave_state_unseen():
     assert probed().may_leave_unseen_state == 0b11100
 

@@ -26,8 +26,14 @@ from mutaflow.model.mutants import Mutant
 from mutaflow.system import store
 from mutaflow.system.files import digest_of, digest_of_file, remove
 
+# Three units stand for what reflection can find in the assemblies, though none of it runs.
 _VERSIONS = "the versions of the assemblies"
-"""The unit that a function needs if it asks for a version. No other unit holds one."""
+"""No other unit holds a version, which many builds take from the commit."""
+_ATTRIBUTES = "the attributes that a scan finds"
+"""A function needs this if it calls a package or takes an assembly, since it may then scan."""
+_MARKED = "the declarations that have the project's own attributes"
+"""A function needs this if it lists declarations itself. Here even a new one is a change."""
+
 _INSIDE = " / lambda "
 """It follows a method's name in the names of its lambdas and local functions."""
 _MAPPED_ROOT = "/_/"
@@ -35,7 +41,7 @@ _MAPPED_ROOT = "/_/"
 
 
 class DescribedUnit(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A unit as helpers/Rewriter describes it. FunctionBody.cs explains the last five fields."""
+    """A unit as helpers/Rewriter describes it. FunctionBody.cs explains the fields from `mutants` on."""
 
     name: str
     hash: str
@@ -50,6 +56,9 @@ class DescribedUnit(msgspec.Struct, frozen=True, omit_defaults=True):
     sets_statics: tuple[str, ...] = ()
     calls: tuple[str, ...] = ()
     passes_its_line: bool = False
+    reads_versions: bool = False
+    takes_an_assembly: bool = False
+    lists_declarations: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,8 @@ class ProbedAssembly:
     units: Sequence[DescribedUnit]
     """The first stands for the assembly itself."""
     version: str = ""
+    marked: Sequence[str] = ()
+    """A hash of each declaration that has one of the user's own attributes."""
     holds_tests: bool = False
 
     @property
@@ -77,6 +88,8 @@ class ProbedBuild:
     file_of: Callable[[str], str] = str
     """Gives the tree's name for a path in the symbols, or nothing if it has no such file."""
     mutants: Mapping[int, Mutant] = field(default_factory=dict)
+    test_frameworks: tuple[str, ...] = ()
+    """How the names of their assemblies begin, in lower case. They scan only the tests."""
 
     @property
     def assemblies(self) -> Sequence[ProbedAssembly]:
@@ -97,7 +110,7 @@ class ProbedBuild:
 
     @cached_property
     def units(self) -> Units:
-        names = {_VERSIONS, *(unit.name for unit in self.described)}
+        names = {unit.name for unit in self.described}
         # A static member of another's type is state only if the user's code sets one there.
         settable = {owner for unit in self.described for owner in unit.sets_statics}
         units = {}
@@ -105,11 +118,29 @@ class ProbedBuild:
             file, line = self.file_of(unit.file), unit.line
             if mutant := next(filter(None, map(self.mutants.get, unit.mutants)), None):
                 file, line = mutant.file, mutant.location.start.line
-            needs = tuple(name for name in unit.needs if name in names)
-            state = (*unit.state, *(owner for owner in unit.uses_statics if owner in settable))
+            needs = (*filter(names.__contains__, unit.needs), *self._reflected_by(unit))
+            state = (*unit.state, *filter(settable.__contains__, unit.uses_statics))
             units[unit.name] = Unit(unit.hash, needs, unit.members, unit.order, True, state, file, line)
-        versions = digest_of([assembly.version for assembly in self.assemblies])
-        return units | {_VERSIONS: Unit(versions)}
+
+        # Every test depends on a scan of its own assembly, so only the others' attributes are moved.
+        attributes: list[str] = []
+        for name in (each.units[0].name for each in self.assemblies if not each.holds_tests):
+            attributes += units[name].members
+            units[name] = units[name]._replace(members=())
+        return units | {
+            _VERSIONS: Unit(digest_of([assembly.version for assembly in self.assemblies])),
+            _ATTRIBUTES: Unit("", members=tuple(attributes)),
+            _MARKED: Unit(digest_of([sorted(assembly.marked) for assembly in self.assemblies])),
+        }
+
+    def _reflected_by(self, unit: DescribedUnit) -> Iterator[str]:
+        calls_a_package = any(not name.lower().startswith(self.test_frameworks) for name in unit.calls)
+        if calls_a_package or unit.takes_an_assembly:
+            yield _ATTRIBUTES
+        if unit.lists_declarations:
+            yield _MARKED
+        if unit.reads_versions:
+            yield _VERSIONS
 
     @cached_property
     def sites(self) -> Mapping[str, str]:
@@ -169,8 +200,8 @@ def probed_build(
         holds_tests = project in graph.tests
         request = {"assembly": str(file), "original": original and str(original), "own": own}
         params = {**request, "output": str(output), "top": str(space.top), "tests": holds_tests}
-        units, version = _described(rewriter, params, [file, *filter(None, [original])], output)
-        return ProbedAssembly(output, units, version, holds_tests)
+        found = _described(rewriter, params, [file, *filter(None, [original])], output)
+        return ProbedAssembly(output, found.units, found.version, found.marked, holds_tests)
 
     def file_of(path: str) -> str:
         if path.startswith(_MAPPED_ROOT):
@@ -187,7 +218,9 @@ def probed_build(
         with suppress(NotRewritten):
             others.append(probed(project, file))
     mutants = {int(entry.mutant.id): entry.mutant for entry in instrumented.entries}
-    return ProbedBuild(library, others, 1 + len(others) == len(own), cache(file_of), mutants)
+    frameworks = tuple({project.test_framework.package_prefix for project in graph.tests} - {""})
+    is_whole = 1 + len(others) == len(own)
+    return ProbedBuild(library, others, is_whole, cache(file_of), mutants, frameworks)
 
 
 def _beside_the_tests(build: Build) -> Iterator[tuple[EvaluatedProject, Path]]:
@@ -200,13 +233,19 @@ def _beside_the_tests(build: Build) -> Iterator[tuple[EvaluatedProject, Path]]:
             yield project, copies[0]
 
 
+class _Description(msgspec.Struct):
+    units: list[DescribedUnit]
+    version: str
+    marked: list[str]
+
+
 def _described(
     rewriter: Rewriter,
     params: Mapping[str, object],
     inputs: Sequence[Path],
     output: Path,
-) -> tuple[list[DescribedUnit], str]:
-    """Has an assembly probed, unless it was so before. It gives the units and the version."""
+) -> _Description:
+    """Has an assembly probed, unless it was so before."""
     record = store.CachedRecord(output.with_suffix(".json"), _Description)
     key = digest_of([params, *map(digest_of_file, inputs)])
     description = record.load(key) if output.exists() else None
@@ -216,12 +255,7 @@ def _described(
             remove(stale)
         description = msgspec.convert(rewriter.call("probe", params), _Description)
         record.save(description, key)
-    return description.units, description.version
-
-
-class _Description(msgspec.Struct):
-    units: list[DescribedUnit]
-    version: str
+    return description
 
 
 def probed_like(rewriter: Rewriter, first: ProbedAssembly, library: bytes) -> bytes:

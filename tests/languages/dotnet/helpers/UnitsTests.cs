@@ -100,6 +100,14 @@ public sealed class UnitsTests
     }
 
     [Fact]
+    public void A_function_says_what_it_reflects_on()
+    {
+        var units = Described("public class A { public object Types() => GetType().Assembly.GetTypes(); public object Name() => GetType().Name; }");
+        string[] flags = ["takes_an_assembly", "lists_declarations"];
+        Assert.All(flags, flag => Assert.Equal((true, false), ((bool)units["A.Types()"].Field(flag), (bool)units["A.Name()"].Field(flag))));
+    }
+
+    [Fact]
     public void State_is_a_static_field_and_no_cache_of_the_compilers()
     {
         var unit = Described("public class A { static int n; public Func<int> Of() { Environment.ExitCode = n++; return () => 1; } }")["A.Of()"];

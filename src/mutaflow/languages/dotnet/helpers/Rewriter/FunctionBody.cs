@@ -10,7 +10,7 @@ namespace Mutaflow;
 /// <summary>What one function's IL does: its hash, its mutants, and what it uses.</summary>
 sealed class FunctionBody
 {
-    const string Switch = Globals.Prefix + "IsActive";
+    const string Switch = Globals.Prefix + "IsActive", AnAssembly = "System.Reflection.Assembly";
     readonly Spelling spelling;
     readonly StringBuilder text = new();
     readonly List<MethodDefinition> handedOver = [];
@@ -49,6 +49,12 @@ sealed class FunctionBody
 
     /// <summary>Whether it asks for an assembly's version.</summary>
     public bool ReadsVersions { get; private set; }
+
+    /// <summary>Whether it gets hold of a whole assembly, which it or a package may then scan.</summary>
+    public bool TakesAnAssembly { get; private set; }
+
+    /// <summary>Whether it lists the types of an assembly, or the methods of a type.</summary>
+    public bool ListsDeclarations { get; private set; }
 
     void Read(MethodBody body)
     {
@@ -191,6 +197,10 @@ sealed class FunctionBody
         }
         takesAnyDelegate |= method.Parameters.Any(parameter => parameter.ParameterType.FullName == "System.Delegate");
         ReadsVersions |= Units.IsAVersion(owner) || (owner.Name == "AssemblyName" && method.Name == "get_Version");
+        TakesAnAssembly |= owner.FullName == AnAssembly || method.ReturnType.GetElementType().FullName == AnAssembly;
+        ListsDeclarations |= owner.FullName == AnAssembly
+            ? method.Name.EndsWith("Types", StringComparison.Ordinal)
+            : owner.FullName == "System.Type" && method.Name is "GetMethods" or "GetMembers" or "GetNestedTypes";
         return spelling.Method(method);
     }
 

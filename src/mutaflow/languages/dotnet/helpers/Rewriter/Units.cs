@@ -13,10 +13,8 @@ namespace Mutaflow;
 /// </summary>
 sealed class Units(Functions functions, Places places, Project project)
 {
-    /// <summary>The unit that stands for the versions of all the user's assemblies. units.py makes it.</summary>
-    const string Versions = "the versions of the assemblies";
     readonly JsonArray units = [];
-    readonly List<string> scanned = [];
+    readonly List<string> scanned = [], marked = [];
 
     /// <summary>The number of each unit that has been described, by its name.</summary>
     public Dictionary<string, int> Numbers { get; } = [];
@@ -34,7 +32,12 @@ sealed class Units(Functions functions, Places places, Project project)
         var assembly = functions.Module.Assembly;
         var versions = assembly.CustomAttributes.Where(attribute => IsAVersion(attribute.AttributeType))
             .Select(attribute => $"{attribute.ConstructorArguments[0].Value}".Split('+')[0]);
-        return new JsonObject { ["units"] = units, ["version"] = $"{assembly.Name.Version} {string.Join(" ", versions)}" };
+        return new JsonObject
+        {
+            ["units"] = units,
+            ["version"] = $"{assembly.Name.Version} {string.Join(" ", versions)}",
+            ["marked"] = List(project.HoldsTests ? [] : marked.Select(Spelling.Hash)),
+        };
     }
 
     void DescribeAssembly(JsonObject unit)
@@ -94,10 +97,10 @@ sealed class Units(Functions functions, Places places, Project project)
                 continue;
             }
             if (isScanned || !method.IsPrivate || !method.HasBody) members.Add(declaration);
-            if (isScanned) scanned.Add($"{name} {declaration}");
+            NoteAttributes(method, $"{name} {declaration}");
         }
         // A test class may come and go. A class that only carries attributes may set up any other.
-        if (order.Count == 0 && type.CustomAttributes.Any(Spelling.MayBeScanned)) scanned.Add($"{name} {head}");
+        if (order.Count == 0) NoteAttributes(type, $"{name} {head}");
 
         var needs = walked.Named.Append(functions.Assembly).Concat(InitialiserOf(type));
         var unit = Add(name, Spelling.Hash(string.Join("\n", shape)), needs);
@@ -106,13 +109,20 @@ sealed class Units(Functions functions, Places places, Project project)
         unit["file"] = places.Of(name).File;
     }
 
+    /// <summary>A scan finds a declaration by its attributes, and runs nothing of it.</summary>
+    void NoteAttributes(ICustomAttributeProvider owner, string declaration)
+    {
+        var types = owner.CustomAttributes.Where(Spelling.MayBeScanned).Select(attribute => attribute.AttributeType);
+        if (types.Any()) scanned.Add(declaration);
+        if (types.Any(NewSpelling().IsTheUsers)) marked.Add(declaration);
+    }
+
     void DescribeFunction(Function function)
     {
         var (spelling, method) = (NewSpelling(), function.Outermost.Method);
         var body = new FunctionBody(function, spelling);
         var type = functions.NameOf(method.DeclaringType);
-        var needs = spelling.Named.Append(type).Concat(body.ReadsVersions ? [Versions] : []);
-        var unit = Add(function.Name, body.Hash, needs);
+        var unit = Add(function.Name, body.Hash, spelling.Named.Append(type));
         var (file, line) = places.Of(function.Name, function.Outermost.Name, type);
         unit["file"] = file;
         unit["line"] = line;
@@ -122,6 +132,9 @@ sealed class Units(Functions functions, Places places, Project project)
         unit["sets_statics"] = List(body.SetsStatics);
         unit["calls"] = List(body.Calls);
         unit["passes_its_line"] = body.PassesItsLine;
+        unit["reads_versions"] = body.ReadsVersions;
+        unit["takes_an_assembly"] = body.TakesAnAssembly;
+        unit["lists_declarations"] = body.ListsDeclarations;
     }
 
     /// <summary>The fixtures that a test framework may hand to a test class, and to other classes too.</summary>
