@@ -58,6 +58,12 @@ class TestEveryVerdict:
     def test_is_lost_when_its_test_finds_a_new_file(self, record):
         assert not kept(record, SHOP.but(clean={"A#1": "a1 price file:rates file:local-rates"}))
 
+    @pytest.mark.parametrize("hides_memos", [False, True])
+    def test_is_kept_when_a_hidden_memo_moves_to_its_group(self, record, hides_memos):
+        before = SHOP.but(clean={"B#1": "b1 idle"}, hides_memos=hides_memos)
+        after = before.but(clean={"A#1": "a1 price idle file:rates", "B#1": "b1"})
+        assert bool(kept(record, after, before=before)) is hides_memos
+
     def test_is_kept_when_only_another_group_is_diverted(self, record):
         assert kept(record, SHOP.but(NEW, {"B#1": "b1 new"}))
 

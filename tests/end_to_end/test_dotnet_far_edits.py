@@ -83,26 +83,31 @@ IN_THE_LIBRARY = {
     "Generator": (
         "Fee.Of()",
         "using System.Text.RegularExpressions; public static partial class Fee {"
-        '[GeneratedRegex("«a|b»")] private static partial Regex Paid(); public static int Of() => 2 * Paid().Count("b"); }',
+        '[GeneratedRegex("«a|b»")] private static partial Regex Paid();'
+        'public static int Of() => 2 * Paid().Count("b"); }',
     ),
     "Reflection": (
         "Till.Ask()",
         "public class Fee { public static int Of() => «0|2»; }"
-        'public class Till { public static int Ask() => (int)Type.GetType("Lib.Reflection.Fee").GetMethod("Of").Invoke(null, null); }',
+        "public class Till { public static int Ask() => "
+        '(int)Type.GetType("Lib.Reflection.Fee").GetMethod("Of").Invoke(null, null); }',
     ),
     "Serialiser": (
         "Till.Ask()",
         "public class Order { public Line Line { get; } = new(); }"
         'public class Line { [System.Text.Json.Serialization.JsonPropertyName("«a|abc»")] public int N => 0; }'
-        "public class Till { public static int Ask() => System.Text.Json.JsonSerializer.Serialize(new Order()).Length - 16; }",
+        "public class Till { public static int Ask() => "
+        "System.Text.Json.JsonSerializer.Serialize(new Order()).Length - 16; }",
     ),
     "Variable": (
         "Fee.Of()",
-        'public static class Fee { public static int Of() => int.Parse(Environment.GetEnvironmentVariable("FEE") ?? "0"); }',
+        "public static class Fee { public static int Of() => "
+        'int.Parse(Environment.GetEnvironmentVariable("FEE") ?? "0"); }',
     ),
     "DocComment": (
         "Fee.Of()",
-        "/// <example>«0|2»</example>\npublic static class Fee { public static int Of() => (int)System.Xml.Linq.XDocument"
+        "/// <example>«0|2»</example>\n"
+        "public static class Fee { public static int Of() => (int)System.Xml.Linq.XDocument"
         '.Load(Path.Combine(AppContext.BaseDirectory, "Lib.xml")).Descendants("example").Single(); }',
     ),
     "FileInTheTree": ("Fee.Of()", _fee('int.Parse(File.ReadAllText(Top + "docs/fee.txt"))')),
@@ -137,7 +142,8 @@ APPLICATION = {
         public static class Host
         {
             public static IEnumerable<T> Scan<T>() => typeof(T).Assembly.GetTypes()
-                .Where(type => type.GetInterfaces().Contains(typeof(T))).Select(type => (T)Activator.CreateInstance(type));
+                .Where(type => type.GetInterfaces().Contains(typeof(T)))
+                .Select(type => (T)Activator.CreateInstance(type));
         }""",
     "tests/Lib.Tests/App.cs": """using Xunit;
         namespace Lib.App;
@@ -227,4 +233,5 @@ def test_each_edit_is_seen_and_nothing_else_is_tested(tmp_path):
     output = project.run("verify", env={"FEE": "2"}, expect=0).output
     edited = dict.fromkeys(set(AREAS) - {"Unedited"}, "Killed")
     assert subtractions(project) == expected | edited, output
-    assert project.counts()[0] == sum(file.split("/")[-2] in edited for file, *_ in project.verdicts()), output
+    # An attribute has changed, so the two kills whose tests scan the assembly are tested too.
+    assert project.counts()[0] == 2 + sum(file.split("/")[-2] in edited for file, *_ in project.verdicts()), output

@@ -88,6 +88,7 @@ class AffectedTests:
                 continue
             # Which test of a group fills a memo depends on their order, so the whole group counts.
             known = renumbered(self._whole_before[group] | before.clean.get(OUTSIDE_TESTS, _NOTHING))
+            known |= self._memos_that_moved
             set_up, has_new_tests = now.clean.get(group, _NOTHING), not self.new.isdisjoint(tests)
             if self._has_gained(set_up, known, is_excused=has_new_tests) or self._lost_an_import(group):
                 diverted |= tests
@@ -114,6 +115,18 @@ class AffectedTests:
             return False
         lost = self._changes.renumbered(set_up).code & ~self._whole_now[group].code
         return bool(lost & self._acting)
+
+    @cached_property
+    def _memos_that_moved(self) -> Footprint:
+        """The code that some group no longer runs, where only the first to need a memo is seen to fill it.
+
+        Another group may run it now, since some frameworks shuffle the groups.
+        """
+        if not self._now.hides_memos:
+            return _NOTHING
+        renumbered, now = self._changes.renumbered, self._whole_now
+        lost = (renumbered(ran) - now.get(group, _NOTHING) for group, ran in self._whole_before.items())
+        return Footprint(union(lost).code)
 
     @cached_property
     def _acting(self) -> int:

@@ -9,8 +9,12 @@ import sys
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    import ctypes
 
 T = TypeVar("T")
 PIECE = 1 << 18
@@ -18,6 +22,8 @@ PIECE = 1 << 18
 CACHE_FOLDERS = ("workspaces", "tools", "node")
 """All of ours that the cache folder holds, except a log."""
 _JUNCTION = 0xA0000003
+_AT_FDCWD = -100
+_UTIME_OMIT = (1 << 30) - 2
 
 
 def digest(data: bytes | str) -> str:
@@ -57,7 +63,26 @@ def stat_key(stat: os.stat_result) -> str:
 
 def mark_as_unread(path: Path | str) -> None:
     """Sets a file's access time to zero, so that its next read shows. That changes its stat key."""
-    os.utime(path, ns=(0, os.stat(path).st_mtime_ns))
+    if sys.platform == "linux":
+        _zero_the_access_time_alone(path)
+    else:
+        os.utime(path, ns=(0, os.stat(path).st_mtime_ns))
+
+
+def _zero_the_access_time_alone(path: Path | str) -> None:
+    """`os.utime` sets both times, which a running test that watches the file would take for an edit."""
+    import ctypes
+
+    times = (ctypes.c_long * 4)(0, 0, 0, _UTIME_OMIT)
+    if _libc().utimensat(_AT_FDCWD, os.fsencode(path), times, 0):
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), path)
+
+
+@cache
+def _libc() -> "ctypes.CDLL":
+    import ctypes
+
+    return ctypes.CDLL(None, use_errno=True)
 
 
 def stat_key_at(path: Path | str) -> str | None:

@@ -16,6 +16,7 @@ from mutaflow.languages.dotnet.dry_run import (
     result_of_first_pass,
     suite_of,
     with_coverage,
+    with_hooks_for_all,
     with_memos,
     with_reloads,
 )
@@ -78,6 +79,11 @@ def test_tests_that_ran_one_by_one_take_their_units_from_the_whole_run():
     whole = recorded(0b111, ["file:rows"], A_one=0, B_two=0)
     clean = result_of_first_pass(with_coverage(whole, recorded(A_one=0b001, B_two=0b010))).clean
     assert clean == {"A.one": Footprint(0b001), "B.two": Footprint(0b010), "": Footprint(0b100, whole.footprint.reads)}
+
+
+def test_a_hook_that_was_credited_to_the_first_test_counts_for_all():
+    found = discovery_of([], {"T": result_of_first_pass(recorded(A_one=0b011))})
+    assert with_hooks_for_all(found, 0b110).clean[""] == Footprint(0b010)
 
 
 def take(*answers):

@@ -380,6 +380,16 @@ def discovery_of(
     return Discovery(tuple(map(covered, mutants)), tests, _clean_of(dry_runs))
 
 
+def with_hooks_for_all(discovery: Discovery, hooks: int) -> Discovery:
+    """Counts these units as run outside the tests.
+
+    A test platform may credit the set-up of a whole assembly to the first test alone.
+    """
+    clean = discovery.clean
+    ran = Footprint(union(clean.values()).code & hooks)
+    return replace(discovery, clean={**clean, OUTSIDE_TESTS: clean.get(OUTSIDE_TESTS, Footprint()) | ran})
+
+
 def _groups_reaching_once(dry_runs: Mapping[str, DryRunResult]) -> dict[str, frozenset[str]]:
     """For each mutant that is static or lies in a memo, the groups that may reach it."""
     groups: dict[str, frozenset[str]] = defaultdict(frozenset)
@@ -409,4 +419,5 @@ def suite_of(dry_runs: Mapping[str, DryRunResult], warm: Collection[str], limit:
             groups.append(Group(key_of(assembly, name), keys, assembly, seconds, reloads))
     isolations = frozenset(Isolation if warm else [Isolation.NEW_PROCESS])
     writes_files = any(dry.writes_files for dry in dry_runs.values())
-    return Suite(groups, isolations, _groups_reaching_once(dry_runs), writes_files, limit)
+    outside = _groups_reaching_once(dry_runs)
+    return Suite(groups, isolations, outside, writes_files, limit, runs_single_tests=True)

@@ -40,6 +40,7 @@ from mutaflow.languages.dotnet.dry_run import (
     NeedsTheCommand,
     discovery_of,
     suite_of,
+    with_hooks_for_all,
 )
 from mutaflow.languages.dotnet.footprints import Recording
 from mutaflow.languages.dotnet.mutants import discovered_mutants
@@ -280,7 +281,10 @@ class _Session:
             mutants = list(map(_reached_by_every_test, mutants))
         discovery = discovery_of(mutants, {assembly.name: dry for assembly, dry in ready})
         # An isolated run has only one coverage pass, and so cannot observe a memo.
-        return replace(discovery, hides_memos=any(assembly.platform for assembly, _ in ready))
+        hides_memos = any(assembly.platform for assembly, _ in ready)
+        if hides_memos and self.recorder:
+            discovery = with_hooks_for_all(discovery, self.recorder.probed.static_hooks)
+        return replace(discovery, hides_memos=hides_memos)
 
     def _require_tests(self, ready: Sequence[_Ready]) -> None:
         """Refuses a test project that shows no test for no reason, and a target with no test."""

@@ -41,7 +41,7 @@ _MAPPED_ROOT = "/_/"
 
 
 class DescribedUnit(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A unit as helpers/Rewriter describes it. FunctionBody.cs explains the fields from `mutants` on."""
+    """A unit as helpers/Rewriter describes it. FunctionBody.cs explains most of its fields."""
 
     name: str
     hash: str
@@ -59,6 +59,7 @@ class DescribedUnit(msgspec.Struct, frozen=True, omit_defaults=True):
     reads_versions: bool = False
     takes_an_assembly: bool = False
     lists_declarations: bool = False
+    is_a_static_hook: bool = False
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,11 @@ class ProbedBuild:
         numbers = [number for name in tests for number in self.numbers[name]]
         numbered = enumerate(self.described)
         return bits_of([*numbers, *(at for at, unit in numbered if unit.calls or unit.sets_statics)])
+
+    @cached_property
+    def static_hooks(self) -> int:
+        """The tests' static methods that have an attribute. A framework calls such a one for many tests."""
+        return bits_of(number for number, unit in enumerate(self.described) if unit.is_a_static_hook)
 
     @cached_property
     def files_whose_lines_count(self) -> frozenset[str]:

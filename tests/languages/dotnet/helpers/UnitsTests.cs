@@ -37,6 +37,7 @@ public sealed class UnitsTests
     [InlineData("public int Of() { return «One|Uno»(); int «One|Uno»() => 1; }")]
     [InlineData("public int Of(int n) { «var|int» sum = «n + 1|(n + 1)»; if (n > 0) «sum++;|{ sum++; }» return sum; }")]
     [InlineData("«|\n\n»[Test] public void Of() => Package.Log();")]
+    [InlineData("«|static int[] rows = [1];» public void Of() { }")]
     [InlineData("«|const int Unused = 1;» «private void Gone() { }|» public void Of() { }", "A.Gone()")]
     public void These_edits_change_nothing_that_is_left(string members, params string[] gone) =>
         Assert.Equal(gone, Changed($"public class A {{ {members} }}"));
@@ -94,9 +95,19 @@ public sealed class UnitsTests
     [Fact]
     public void A_function_needs_the_types_that_it_names_and_a_type_those_that_a_serialiser_would_walk()
     {
-        var units = Described("public class A { static readonly int N = 1; public B? Next { get; } public static object Of() => typeof(C); } public class B; public class C;");
-        Assert.Equal(["Lib: B", "Lib", "Lib: A..cctor()"], Texts(units["A"], "needs"));
+        var units = Described("public class A { public B? Next { get; } public static object Of() => typeof(C); } public class B; public class C;");
+        Assert.Equal(["Lib: B", "Lib"], Texts(units["A"], "needs"));
         Assert.Equal(["Lib: C", "Lib: A"], Texts(units["A.Of()"], "needs"));
+    }
+
+    [Fact]
+    public void Static_initialisers_reach_those_who_use_a_static_field_and_a_static_constructor_reaches_all()
+    {
+        var units = Described("public class A { static int n = 1; public int Of() => n; } public class B { static B() { } }");
+        Assert.Equal(["Lib: A..cctor()"], Texts(units["A, its statics"], "needs"));
+        Assert.Contains("Lib: A, its statics", Texts(units["A.Of()"], "needs"));
+        Assert.Equal(["Lib"], Texts(units["A"], "needs"));
+        Assert.Equal(["Lib", "Lib: B, its statics"], Texts(units["B"], "needs"));
     }
 
     [Fact]

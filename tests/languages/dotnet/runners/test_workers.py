@@ -55,6 +55,15 @@ def test_an_assembly_that_is_wanted_whole_runs_with_no_filter():
     ]
 
 
+def test_a_class_is_split_only_for_one_test_that_has_others_beside_it():
+    known = [KnownTests(Assembly("T", None, None), {"A.One": "A", "A.Two": "A", "B.One": "B"}, Usual())]
+    requests = (
+        RunRequest(None, tests, Isolation.NEW_PROCESS, LONG)
+        for tests in (("T#A.One",), ("T#B.One",), ("T#A.One", "T#A.Two"))
+    )
+    assert [split(request, known)[0][1].splits_a_class for request in requests] == [True, False, False]
+
+
 def test_a_tear_down_that_is_reported_as_a_test_is_laid_to_the_last_test_of_its_class():
     failed = finished({"A.[Cleanup]": TestResult("A", failure="no")})
     assert known_culprit(failed, {"A.One": "A", "A.Two": "A", "B.One": "B"}) == "A.Two"

@@ -44,6 +44,8 @@ class AssemblyRequest:
     """Whether to record coverage. Such a run goes on after a failure, and may stay warm."""
     lists_tests: bool = False
     """Whether to go on after a failure, and to give each test's result even if all pass."""
+    splits_a_class: bool = False
+    """Whether `tests` is one test without the others of its class."""
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,8 @@ class VsTest:
             settings = self._with_collector(self.probe, folder)
         if settings:
             argv.append(f"--Settings:{settings}")
-        if chosen := filter_for((request.tests or {}).values(), launch.test_filter):
+        wanted = request.tests or {}
+        if chosen := filter_for(wanted if request.splits_a_class else wanted.values(), launch.test_filter):
             argv.append(f"--TestCaseFilter:{chosen}")
         argv += ["--", "RunConfiguration.DisableParallelization=true"]
         allowance = request.limit.allowance(request.usual.seconds, request.usual.memory)
@@ -102,9 +103,9 @@ def result_of(code: int | None, output: str, tests: Mapping[str, TestResult]) ->
     return result
 
 
-def filter_for(classes: Iterable[str], test_filter: str) -> str:
-    """The filter for these classes. If they cannot be named safely, or are too many, all run."""
-    names = sorted(set(classes))
+def filter_for(wanted: Iterable[str], test_filter: str) -> str:
+    """The filter for these classes or tests. If they are too many, or oddly named, all run."""
+    names = sorted(set(wanted))
     chosen = "|".join(f"FullyQualifiedName~{name}" for name in names)
     are_plain = all(re.fullmatch(r"[\w.+]+", name) for name in names)
     if not chosen or len(chosen) > _LONGEST_FILTER or not are_plain:

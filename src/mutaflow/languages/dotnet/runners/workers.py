@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import reduce
-from operator import or_
+from operator import countOf, or_
 from pathlib import Path
 
 from mutaflow.core.execution import Turns
@@ -269,5 +269,6 @@ def split(request: RunRequest, assemblies: Sequence[KnownTests]) -> list[Part]:
         if names:
             tests = None if is_whole else {name: known.classes[name] for name in names}
             part = AssemblyRequest(tests, isolation, request.limit, known.usual, known.left_out)
-            parts.append((known.assembly, part))
+            is_split = len(names) == 1 and countOf(known.classes.values(), known.classes[names[0]]) > 1
+            parts.append((known.assembly, replace(part, splits_a_class=is_split)))
     return parts

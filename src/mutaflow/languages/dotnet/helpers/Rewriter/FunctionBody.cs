@@ -178,7 +178,7 @@ sealed class FunctionBody
         if (isStatic && !spelling.IsTheUsers(owner))
             UseStatics(owner, sets: code == OpCodes.Stsfld);
         else if (isStatic && (own == null || CompilerMade.KindOf(own) == TypeKind.Written))
-            State.Add($"{spelling.Type(owner)}.{field.Name}");
+            UseOwnStatic(spelling.Type(owner), field.Name);
         // An expression tree shows the names of the variables that it captures.
         return spelling.Field(field) + (code == OpCodes.Ldtoken ? field.Name : "");
     }
@@ -208,6 +208,12 @@ sealed class FunctionBody
         method.ReturnType.MetadataType == MetadataType.Void
         && method.Name.StartsWith("set", StringComparison.OrdinalIgnoreCase)
         && method.DeclaringType.Namespace != "System.Runtime.InteropServices";
+
+    void UseOwnStatic(string type, string field)
+    {
+        State.Add($"{type}.{field}");
+        spelling.Named.Add(type + Units.Statics);
+    }
 
     void UseStatics(TypeReference owner, bool sets)
     {

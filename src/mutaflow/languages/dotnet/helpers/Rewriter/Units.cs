@@ -13,6 +13,8 @@ namespace Mutaflow;
 /// </summary>
 sealed class Units(Functions functions, Places places, Project project)
 {
+    /// <summary>It follows a type's name in the name of the unit of its static fields.</summary>
+    public const string Statics = ", its statics";
     readonly JsonArray units = [];
     readonly List<string> scanned = [], marked = [];
 
@@ -70,11 +72,13 @@ sealed class Units(Functions functions, Places places, Project project)
         var (members, order) = (new List<string>(), new List<string>());
 
         // A private constant is written into its users, and nothing else can see it.
+        var statics = new List<string>();
         foreach (var field in type.Fields.Where(field => !(field.IsLiteral && field.IsPrivate) && !CompilerMade.IsOurs(field)))
         {
-            var spelling = field.IsPublic && !field.IsStatic ? walked : other;
-            shape.Add($"{(int)field.Attributes} {field.Offset} {field.Name} {spelling.Type(field.FieldType)}"
-                + other.Constant(field) + walked.Attributes(field) + other.Nullability(field, field.FieldType, type));
+            var isWalked = !field.IsStatic && (field.IsPublic || field.CustomAttributes.Any(Spelling.MayBeScanned));
+            var text = $"{(int)field.Attributes} {field.Offset} {field.Name} {(isWalked ? walked : other).Type(field.FieldType)}"
+                + other.Constant(field) + walked.Attributes(field) + other.Nullability(field, field.FieldType, type);
+            (field.IsStatic && !field.IsLiteral ? statics : shape).Add(text);
         }
         foreach (var property in type.Properties)
         {
@@ -90,7 +94,7 @@ sealed class Units(Functions functions, Places places, Project project)
             var declaration = $"{method.Name} {other.Declaration(method, isSeen: !method.IsPrivate)}";
             var isScanned = method.CustomAttributes.Any(Spelling.MayBeScanned);
             var overrides = method.HasOverrides || (method.IsVirtual && (!method.IsNewSlot || defaults.Contains(method.Name)));
-            if (overrides || method.IsConstructor) shape.Add(signature);
+            if (overrides || (method.IsConstructor && !method.IsStatic)) shape.Add(signature);
             if (project.HoldsTests && method.HasBody)
             {
                 if (isScanned) order.Add(Spelling.Hash(signature));
@@ -102,7 +106,14 @@ sealed class Units(Functions functions, Places places, Project project)
         // A test class may come and go. A class that only carries attributes may set up any other.
         if (order.Count == 0) NoteAttributes(type, $"{name} {head}");
 
-        var needs = walked.Named.Append(functions.Assembly).Concat(InitialiserOf(type));
+        // The initialisers of static fields run only for those who use one. A static constructor runs for all.
+        var initialiser = InitialiserOf(type).ToList();
+        if (statics.Count + initialiser.Count > 0)
+        {
+            var ofStatics = Add(name + Statics, Spelling.Hash($"{initialiser.Count}"), initialiser);
+            ofStatics["members"] = List(statics.Select(Spelling.Hash));
+        }
+        var needs = walked.Named.Append(functions.Assembly).Concat(type.IsBeforeFieldInit ? [] : [name + Statics]);
         var unit = Add(name, Spelling.Hash(string.Join("\n", shape)), needs);
         unit["members"] = List(members.Select(Spelling.Hash));
         unit["order"] = List(order);
@@ -135,6 +146,8 @@ sealed class Units(Functions functions, Places places, Project project)
         unit["reads_versions"] = body.ReadsVersions;
         unit["takes_an_assembly"] = body.TakesAnAssembly;
         unit["lists_declarations"] = body.ListsDeclarations;
+        unit["is_a_static_hook"] = project.HoldsTests && function.Outer == null && method.IsStatic
+            && method.CustomAttributes.Any(Spelling.MayBeScanned);
     }
 
     /// <summary>The fixtures that a test framework may hand to a test class, and to other classes too.</summary>
