@@ -82,8 +82,18 @@ def test_the_layout_holds_what_the_project_can_reach(tree_of):
     )
     assert set(layout.settings) == {"packages/app/package.json", "packages/app/vitest.config.ts"}
     assert {"package-lock.json", "package.json", "packages/app/package.json"} < set(layout.build_inputs)
-    assert {*bundle, "packages/app/test/fixtures/README.md", "packages/used/dist/index.js"} < set(layout.data)
+    assert {*bundle, "packages/used/dist/index.js"} == set(layout.data)
     assert layout.tools["runner"] == "vitest"
+
+
+def test_a_library_is_code_if_the_project_uses_its_alias(tree_of):
+    paths = {"@shop/used": ["libs/used/src/index.ts"], "@other/*": ["libs/other/*"]}
+    files = {"tsconfig.base.json": {"compilerOptions": {"paths": paths}}, "packages/app/a.ts": "import '@shop/used';"}
+    libraries = {"libs/used/src/index.ts": "", "libs/other/index.ts": ""}
+
+    layout = engine.layout(Run(tree_of(MONOREPO | files | libraries), 1), APP)
+
+    assert libraries.keys() & layout.code == {"libs/used/src/index.ts"}
 
 
 SCRIPTS = {"test": "run-s test:*", "test:unit": "vitest", "pretest": "node a.js", "lint": "eslint ."}

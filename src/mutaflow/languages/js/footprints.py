@@ -20,8 +20,8 @@ from typing import NamedTuple
 
 from mutaflow.languages.js import installed
 from mutaflow.languages.js.build import installation_for, packages_hash
-from mutaflow.languages.js.layout import ALL_PACKAGES, layout_of, parsed_value, script_lines
-from mutaflow.languages.js.projects import LOCK_FILES, MANIFEST, SCRIPTS
+from mutaflow.languages.js.layout import ALL_PACKAGES, layout_of, script_lines
+from mutaflow.languages.js.projects import LOCK_FILES, MANIFEST, SCRIPTS, parsed_value
 from mutaflow.languages.js.references import is_setting
 from mutaflow.languages.js.script import FrameworkLaunch, script_of
 from mutaflow.languages.js.tools import NODE_MODULES
@@ -48,7 +48,7 @@ from mutaflow.system.workspace import Workspace, records_reads
 PACKAGE = "package:"
 """An installed package, by its folder."""
 PARSED = "parsed:"
-"""A JSON file that a tool has read as its settings. Its layout and comments do not count."""
+"""A JSON or YAML file that a tool has read as its settings. Its layout and comments do not count."""
 LAUNCHES = "the arguments and variables that the test script sets"
 
 _KEYS_OF_RESOLVERS = ("name", "type", "main", "module", "browser", "exports", "imports")
@@ -126,6 +126,7 @@ class Recording:
         self._lock = threading.Lock()
         self._shared = _Gathered({self._numbers[COMPILED_IN]}, {LAUNCHES, f"{VARIABLE}NODE_OPTIONS"})
         self._read_by_tools: set[str] = set()
+        self._ever_fired: set[str | int] = set()
         self._served: set[str] = set()
         self._loaded_packages: set[str] = set()
         self._names_of_tools: frozenset[str] = frozenset()
@@ -142,6 +143,7 @@ class Recording:
         seen = set()
         with self._lock:
             self._root = space.root
+            self._ever_fired |= fired
             for what, subject, reader, file, test in records:
                 is_shared = reader in (Reader.SETUP, Reader.TOOL)
                 into = self._shared if is_shared else places[file, test]
@@ -161,7 +163,7 @@ class Recording:
                     path = _path_in(space, str(subject))
                     seen.add(path if what == "file" else None)
                     into.reads.update(self._reads_of(what, path, reader, str(subject)))
-            self._add_unseen_reads(set(accessed) - seen, fired)
+            self._add_unseen_reads(set(accessed) - seen)
         return {place: gathered.footprint for place, gathered in places.items()}
 
     def add_build(self, accessed: Iterable[str]) -> None:
@@ -180,7 +182,7 @@ class Recording:
             self._shared.reads.add(ALL_PACKAGES)
         layout = layout_of(self._run, self._target)
         if not records_reads(self._tree):
-            self._read_by_tools.update(self._tree.files.keys() & {*layout.data, *layout.build_inputs})
+            self._read_by_tools.update(self._tree.files.keys() - layout.code)
         self._read_by_tools.update(path for path in layout.build_inputs if path.endswith(MANIFEST))
         scripts = " ".join(script_lines(installation_for(self._run, self._target).packages))
         self._shared.reads.update(VARIABLE + name for name in re.findall(r"(?:\$\{?|%)(\w+)", scripts))
@@ -255,20 +257,19 @@ class Recording:
         name = posixpath.basename(path)
         if path in self.code.files or name in LOCK_FILES:
             return None
-        if name.endswith(".json") and is_setting(path, {folder_of(path)}):
+        if is_setting(path, {folder_of(path)}) and not name.endswith(SCRIPTS):
             return PARSED + path
         return None if path in self._served else FILE + path
 
-    def _add_unseen_reads(self, paths: Iterable[str], fired: Collection[str | int]) -> None:
+    def _add_unseen_reads(self, paths: Iterable[str]) -> None:
         """Adds the files that native code or a process without Node has read, for whichever run."""
         for path in self._tree.files.keys() & set(paths) - self._read_by_tools:
             file = self.code.files.get(path)
-            has_run = file and (file.pieces[0].probe in fired or self._numbers[path] in self._shared.code)
-            if file and not has_run:
-                self._shared.reads.add(FILE + path)
-            elif is_setting(path, {folder_of(path)}):
+            if file and file.pieces[0].probe in self._ever_fired:
+                continue
+            if is_setting(path, {folder_of(path)}) and not file:
                 self._read_by_tools.add(path)
-            elif not file:
+            else:
                 self._shared.reads.add(FILE + path)
 
     def _add_text(self, into: _Gathered, probes: Sequence[int], fired: Collection[str | int]) -> None:

@@ -9,18 +9,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from mutaflow.languages.documents import parse_mapping
 from mutaflow.languages.js.build import installation_for, packages_hash
 from mutaflow.languages.js.built_copies import built_files
 from mutaflow.languages.js.config import Config, config_of
 from mutaflow.languages.js.frameworks import FRAMEWORKS
-from mutaflow.languages.js.projects import MARKUP, SCRIPTS, Packages, is_test, parent_folders
+from mutaflow.languages.js.projects import MARKUP, SCRIPTS, Packages, is_test, parent_folders, parsed_value
 from mutaflow.languages.js.references import is_setting, reachable_files
 from mutaflow.languages.js.tools import node_version
 from mutaflow.languages.paths import joined
 from mutaflow.languages.protocol import Layout
 from mutaflow.model.config import Target
-from mutaflow.model.errors import UsageError
 from mutaflow.model.program import closure
 from mutaflow.model.text import Location
 from mutaflow.syntax.limits import LARGEST_SOURCE
@@ -66,12 +64,13 @@ def layout_of(run: Run, target: Target) -> Layout:
             by_effect.add(path)
     build_inputs = {path: tree.hash(path) for path in sorted(by_effect)}
 
-    others = files - code - by_effect
+    # Text for people counts only once it is seen to be read, even on a runner that records nothing.
+    data = (path for path in files - code - by_effect if not path.endswith(".md") and not path.startswith(_PROPOSALS))
     return Layout(
         sources=tuple(sources),
         code=tuple(sorted(code)),
         settings=settings,
-        data=tuple(sorted(path for path in others if not path.startswith(_PROPOSALS))),
+        data=tuple(sorted(data)),
         tools={
             "node": node_version(tree),
             "stryker": installation.stryker_version,
@@ -112,16 +111,6 @@ def script_lines(packages: Packages) -> list[str]:
         return [other for other in scripts if any(fnmatchcase(other, word) for word in words if word.strip("*."))]
 
     return [scripts[name] for name in sorted(closure(["test"], named_by)) if name in scripts]
-
-
-def parsed_value(tree: Tree, path: str) -> object:
-    """The keys of a JSON or YAML file, or its hash if it holds none. It is None for no file."""
-    if path not in tree.files:
-        return None
-    try:
-        return parse_mapping(tree.read(path), path)
-    except UsageError:
-        return tree.hash(path)
 
 
 # Stryker's `mutate` and `ignorePatterns`

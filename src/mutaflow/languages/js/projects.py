@@ -142,6 +142,16 @@ def read_installed(folder: Path) -> InstalledPackage:
     )
 
 
+def parsed_value(tree: Tree, path: str) -> object:
+    """The keys of a JSON or YAML file, or its hash if it holds none. It is None for no file."""
+    if path not in tree.files:
+        return None
+    try:
+        return parse_mapping(tree.read(path), path)
+    except UsageError:
+        return tree.hash(path)
+
+
 def packages_of(tree: Tree, target: Target) -> Packages:
     project = read_package(tree, posixpath.normpath(target.project))
     root = _install_root(tree, project)

@@ -16,8 +16,10 @@ from mutaflow.languages.js.projects import (
     SCRIPTS,
     Packages,
     parent_folders,
+    parsed_value,
+    strings_in,
 )
-from mutaflow.languages.paths import joined
+from mutaflow.languages.paths import folder_of, joined
 from mutaflow.syntax.limits import LARGEST_SOURCE
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
@@ -29,6 +31,7 @@ _SETTINGS_FILES = (
     *(framework.settings_files for framework in FRAMEWORKS.values()),
 )
 _SETTINGS = re.compile("|".join(_SETTINGS_FILES))
+_TSCONFIG = re.compile(r"[tj]sconfig.*\.json")
 _QUOTED_WORD = re.compile(rb"""(?<=["'`])[\w@.][\w@./ -]*(?=["'`*$])""")
 
 
@@ -48,8 +51,9 @@ def reachable_files(run: Run, packages: Packages) -> frozenset[str]:
     # A manifest above the project names every member of the workspace, used or not.
     pending = [path for path in found if path not in settings_above or path.endswith(SCRIPTS)]
     seen = {project, *parents}
+    aliases = [alias for path in found if _TSCONFIG.fullmatch(posixpath.basename(path)) for alias in _aliases(tree, path)]
     while pending and len(found) < len(tree.files):
-        for place in _places_named_in(tree, packages, pending.pop()):
+        for place in _places_named_in(tree, packages, aliases, pending.pop()):
             if place not in seen and not place.startswith(f"{project}/"):
                 seen.add(place)
                 new = set(_files_at(tree, place)) - found
@@ -58,11 +62,22 @@ def reachable_files(run: Run, packages: Packages) -> frozenset[str]:
     return frozenset(found)
 
 
-def _places_named_in(tree: Tree, packages: Packages, path: str) -> Iterator[str]:
-    """The local packages and the relative paths that a file quotes."""
+def _aliases(tree: Tree, tsconfig: str) -> Iterator[tuple[str, str]]:
+    """The start of each alias in `paths`, with the folder that it leads to."""
+    match parsed_value(tree, tsconfig):
+        case {"compilerOptions": {"paths": dict(paths), **options}}:
+            base = joined(folder_of(tsconfig), str(options.get("baseUrl", ".")))
+            for alias, places in paths.items():
+                for place in strings_in(places):
+                    yield alias.partition("*")[0], joined(base, folder_of(place.partition("*")[0]))
+
+
+def _places_named_in(tree: Tree, packages: Packages, aliases: Collection[tuple[str, str]], path: str) -> Iterator[str]:
+    """The local packages, the aliases and the relative paths that a file quotes."""
     if not (path.endswith(SCRIPTS + MARKUP) or _SETTINGS.fullmatch(posixpath.basename(path))):
         return
     for word in {quoted.decode() for quoted in _QUOTED_WORD.findall(_text(tree, path))}:
+        yield from (folder for start, folder in aliases if start and word.startswith(start))
         name_parts = 2 if word.startswith("@") else 1
         package = "/".join(word.split("/")[:name_parts])
         if package in packages.local:

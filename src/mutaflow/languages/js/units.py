@@ -120,7 +120,7 @@ class SplitCode:
                 around = self._surroundings(path) if is_module else self._overrides(piece.shape)
                 more = [*idle_parts.get(piece.name, ()), *around]
                 units[piece.name] = Unit(
-                    digest_of([piece.hash, more])[: len(piece.hash)] if more else piece.hash,
+                    digest_of([piece.hash, more]) if more else piece.hash,
                     members=piece.members,
                     order=piece.order,
                     acts=piece.acts or self._may_be_sought(path, piece),

@@ -1,0 +1,177 @@
+"""Which units an edit changes, with Stryker's own Babel. An edit is marked «before|after»."""
+
+import json
+import re
+import subprocess
+
+import msgspec
+import pytest
+
+from mutaflow.core.changes import Changes
+from mutaflow.languages.js import tools
+from mutaflow.languages.js.frameworks import HELPERS
+from mutaflow.languages.js.units import PARAMETERS, SplitCode, SplitFile
+from mutaflow.system.run import Run
+from mutaflow.system.tree import Tree
+
+pytestmark = pytest.mark.engine
+
+ON = 'stryMutAct_9fa48("{0}")'
+COVER = 'stryCov_9fa48("{0}")'
+
+
+def switched(mutant, replacement, original):
+    return f"{ON.format(mutant)} ? {replacement} : ({COVER.format(mutant)}, {original})"
+
+
+SOURCE_EDITS = {
+    "function f(a«|?: T», «b|b: number» = 1)«|: T» { return «a|(a! as T)»; } «|interface T {}»": [],
+    "«|import type { T } from './t'; import { U } from './u';» const f = «|<V,>»(a) => a;": [],
+    "class A «|implements I» { «|private readonly» a = 1; «|declare b: B; m(): void;» m() {} }": [],
+    "function f(«a|b») { const «c|d» = «a|b»; return () => ({ c: «c|d» }); }": [],
+    "function f() { return «'a'|\"a\" /* why */»; «|;» }": [],
+    "const f = () => <p>«a b|\n  a\n  b\n»</p>;": [],
+    "export function f() {} «|export function g() {} export class A {} export const b = 1;»": [],
+    "export class A { m() {} «|n() {} o = () => 1;» }": [],
+    "function f() {} «|function g() {}» module.exports = { f«|, g» };": [],
+    "const { a«|, b» } = require('./a'); function f() { return a; }": [],
+    "class A { m() {} } class B extends A { «|n() {}» }": [],
+    "function f() { return «1|2»; } function g() { return f(); }": ["f"],
+    "function f() { return [() => 1, () => «1|2»]; }": ["f/function 2"],
+    "export const f = () => «1|{ return 2; }»;": ["f/f"],
+    "class A { m() { return «1|2»; } n() {} }": ["A/m"],
+    "function f(a, b) { return «a|b»; }": ["f"],
+    "function f(a) { return { «a|b: a» }; }": ["f"],
+    "function f() { { let «x|y»; } return «x|y»; }": ["f"],
+    "function f() { return a«|?».b; }": ["f"],
+    "«|async» function f() {}": ["f"],
+    "function f() { return escape(1); } «|function escape() {}»": ["f"],
+    "import { «a|b as a» } from './a'; function f() { return a; } function g() {}": ["f"],
+    "export const a = «1|2»;": ["a"],
+    "enum A { «B, C|C, B» }": ["A"],
+    "class A { constructor(«|private» a) {} }": ["A/constructor"],
+    "class A { m() {} } class B extends A { «|m() {}» }": ["B"],
+    "class A extends Error { «|m() {}» }": ["A"],
+    "class A { «|toString() {}» }": ["A"],
+    "class A { «m() {}|» }": ["A", "A/m"],
+    "@Injectable() class A { constructor(b: «B|C») {} }": ["A", "A/constructor"],
+    "«import { a } from './a'; import { b } from './b'|import { b } from './b'; import { a } from './a'»;": [""],
+    "export { «a|b as a» } from './a';": [""],
+    "export * from './a'; «|export const b = 1;»": [""],
+    "/** @vitest-environment «node|jsdom» */ const a = 1;": [""],
+}
+TEST_EDITS = {
+    "test('a', () => {}); «|test('b', () => {});»": [],
+    "describe('a', () => { «|const n = 1; it('b', () => n);» const m = 1; it('a', () => m); });": [],
+    "describe('a', () => { const n = «1|2»; it('a', () => n); });": ["call"],
+    "test('a', () => { check(«1|2»); }); test('b', () => {});": ["call"],
+    "«beforeEach(() => {});|» test('a', () => {});": ["call"],
+    "«it('a', () => {}); it('b', () => {});|it('b', () => {}); it('a', () => {});»": [""],
+    "test('a', () => { «|spy.mockImplementation(() => 1);» });": ["call"],
+}
+ACTING = {
+    "const a = [1, { b: `c` }], f = () => g();": False,
+    "class A extends B { a = g(); static b = 1; }": False,
+    "exports.f = () => 1;": False,
+    "exports.a = 1;": True,
+    "const a = g();": True,
+    "class A { static { g(); } }": True,
+    "class A { @Get() m() {} }": True,
+    "import 'a';": True,
+    "a.b = 1;": True,
+}
+INSTRUMENTED = (
+    "«|function added() { return " + switched(0, "false", "true") + "; }»"
+    "function f(a) {"
+    f"  if ({ON.format('«0|1»')}) {{ {{}} }} else {{ {COVER.format('«0|1»')};"
+    f"    return {switched('«1|2»', 'a || [1].map((n) => n)', 'a && [1].map((n) => n)')};"
+    "} }"
+)
+PLAIN = "function f(a) { return a && [1].map((n) => n); }"
+CHECKED = "«|type B = 1;» type A = «1|2»; function f(a: «A|B») {}"
+PROBED = """#!/usr/bin/env node
+'use strict'
+const f = (a) => (b) => ({ a, b })
+class A { static m() { 'use strict'
+  return this.name } }
+console.log(JSON.stringify([f(1)(2), f.name, A.m(), (function () { return this })(), new Error().stack.match(/:(\\d+):/)[1]]))
+"""
+
+
+def side(marked, number):
+    return re.sub("«(.*?)\\|(.*?)»", lambda edit: edit[number], marked, flags=re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def split(tmp_path_factory):
+    """Splits all the texts of this file in one process, and gives the file for a text."""
+    marked = [*SOURCE_EDITS, *TEST_EDITS, *ACTING, INSTRUMENTED, PLAIN, CHECKED, PROBED, "function ("]
+    requests = [
+        {
+            "path": "a.js" if text == PROBED else "a.tsx",
+            "text": side(text, number),
+            "is_mutated": text not in TEST_EDITS,
+            "keeps_types": text == CHECKED,
+        }
+        for text in marked
+        for number in (1, 2)
+    ]
+    stryker = tools.own_stryker(Run(Tree(tmp_path_factory.mktemp("project")), 1), tools.PINNED)
+    argv = ["node", HELPERS / "split.cjs", stryker]
+    answer = subprocess.run(argv, input=json.dumps(requests).encode(), capture_output=True, check=True).stdout
+    files = msgspec.json.decode(answer, type=list[SplitFile | None])
+    return dict(zip(marked, zip(files[::2], files[1::2], strict=True), strict=True)).get
+
+
+def changed(files, *, all_ran=True):
+    def units(file):
+        return SplitCode({"a.tsx": file}).units([piece.name for piece in file.pieces if all_ran])
+
+    names = Changes(*map(units, files)).units - {"a.tsx" + PARAMETERS}
+    return sorted(re.sub(r"^a\.tsx#?| [\da-f]{8}", "", name) for name in names)
+
+
+@pytest.mark.parametrize(("edit", "expected"), (SOURCE_EDITS | TEST_EDITS).items())
+def test_an_edit_changes_only_the_units_that_it_reaches(split, edit, expected):
+    assert changed(split(edit)) == expected
+
+
+def test_a_call_whose_function_never_ran_is_code_like_any_other(split):
+    assert changed(split(next(iter(TEST_EDITS))), all_ran=False) == [""]
+
+
+def test_types_count_where_a_checker_reads_them(split):
+    assert changed(split(CHECKED)) == ["f", "the types and constant enums"]
+
+
+@pytest.mark.parametrize(("statement", "acts"), ACTING.items())
+def test_a_statement_acts_unless_it_only_binds(split, statement, acts):
+    assert split(statement)[0].pieces[1].acts == acts
+
+
+def test_strykers_switches_are_in_no_hash_and_a_site_outlives_its_id(split):
+    before, after = (SplitCode({"a.tsx": file}).sites for file in split(INSTRUMENTED))
+
+    assert changed([split(PLAIN)[0], split(INSTRUMENTED)[1]]) == []
+    assert (before["0"], before["1"]) == (after["1"], after["2"])
+    assert len(set(after.values())) == 3
+
+
+def test_a_mutants_copy_of_a_function_has_that_functions_probe(split):
+    file = split(INSTRUMENTED)[0]
+    assert file.text.count(str(file.pieces[-1].probe)) == 2
+
+
+def test_probes_change_neither_behaviour_nor_lines(split, tmp_path):
+    def printed(text):
+        (tmp_path / "a.cjs").write_text(text)
+        return subprocess.run(["node", tmp_path / "a.cjs"], capture_output=True, check=True).stdout
+
+    file = split(PROBED)[0]
+
+    assert printed(file.text) == printed(PROBED)
+    assert file.text.count("__mutaflow__") == 5
+
+
+def test_a_file_that_does_not_parse_gets_no_probes(split):
+    assert split("function (") == (None, None)
