@@ -43,7 +43,10 @@ FAR_FROM_THE_MUTANT = {
     "defaults": ("fee()", {"fee.ts": "export function fee(amount = «0|2») { return amount; }"}),
     "effect": (
         "fee.amount",
-        {"fee.ts": "«|import './tariff';» export { fee } from './state';", "state.ts": "export const fee = { amount: 0 };"}
+        {
+            "fee.ts": "«|import './tariff';» export { fee } from './state';",
+            "state.ts": "export const fee = { amount: 0 };",
+        }
         | {"tariff.ts": "import { fee } from './state'; fee.amount = 2;"},
     ),
     "dynamic": (
@@ -67,7 +70,9 @@ FAR_FROM_THE_MUTANT = {
     ),
     "comment": (
         "fee()",
-        {"fee.ts": f"// «0|2»\n{READ} export const fee = () => +/\\/\\/ (\\d)/.exec(readFileSync(__filename, 'utf8'))[1];"},
+        {
+            "fee.ts": f"// «0|2»\n{READ} export const fee = () => +/\\/\\/ (\\d)/.exec(readFileSync(__filename, 'utf8'))[1];"
+        },
     ),
     "variable": ("fee()", {"fee.ts": "export const fee = () => Number(import.meta.env.SHOP_FEE ?? 0);"}),
     "package": (

@@ -51,7 +51,9 @@ def reachable_files(run: Run, packages: Packages) -> frozenset[str]:
     # A manifest above the project names every member of the workspace, used or not.
     pending = [path for path in found if path not in settings_above or path.endswith(SCRIPTS)]
     seen = {project, *parents}
-    aliases = [alias for path in found if _TSCONFIG.fullmatch(posixpath.basename(path)) for alias in _aliases(tree, path)]
+    aliases = [
+        alias for path in found if _TSCONFIG.fullmatch(posixpath.basename(path)) for alias in _aliases(tree, path)
+    ]
     while pending and len(found) < len(tree.files):
         for place in _places_named_in(tree, packages, aliases, pending.pop()):
             if place not in seen and not place.startswith(f"{project}/"):
