@@ -53,7 +53,7 @@ FAR_FROM_THE_MUTANT = {
         "fee",
         {"fee.ts": "export const { fee } = await import('./late');", "late.ts": "export const fee = «0|2»;"},
     ),
-    "iterator": ("[...fee][0]", {"fee.ts": "export const fee = { *[Symbol.iterator]() { yield «0|2»; } };"}),
+    "iterator": ("Array.from(fee)[0]", {"fee.ts": "export const fee = { *[Symbol.iterator]() { yield «0|2»; } };"}),
     "shadow": ("fee", {"fee/index.ts": "export const fee = 0;", "fee.ts": "«|export const fee = 2;»"}),
     "json": ("fee", {"fee.ts": "export { fee } from './fee.json';", "fee.json": '{"fee": «0|2»}'}),
     "glob": (
@@ -70,9 +70,7 @@ FAR_FROM_THE_MUTANT = {
     ),
     "comment": (
         "fee()",
-        {
-            "fee.ts": f"// «0|2»\n{READ} export const fee = () => +/\\/\\/ (\\d)/.exec(readFileSync(__filename, 'utf8'))[1];"
-        },
+        {"fee.ts": f"// fee=«0|2»\n{READ} export const fee = () => +/fee=(.)/.exec(readFileSync(__filename))[1];"},
     ),
     "variable": ("fee()", {"fee.ts": "export const fee = () => Number(import.meta.env.SHOP_FEE ?? 0);"}),
     "package": (
@@ -147,7 +145,7 @@ def test_every_far_edit_is_seen_and_nothing_else_is_tested(warm_folder):
     assert subtractions(project) == dict.fromkeys([*edited, "new", *WITHOUT_EFFECT], "Survived")
 
     write(project, vitest_files(), 2)
-    output = project.run("verify", env={"SHOP_FEE": "2"}, expect=0).output
+    output = project.run("report", env={"SHOP_FEE": "2"}, expect=0).output
 
     killed = dict.fromkeys([*edited, "new"], "Killed")
     assert subtractions(project) == killed | dict.fromkeys(WITHOUT_EFFECT, "Survived"), output
@@ -165,11 +163,12 @@ COMMON_JS = {
 def common_js_files(more_tests):
     """One test file, so that only single tests can tell the areas apart."""
     yield "src/file/fee.txt", "«0|2»"
-    yield "src/fees.cjs", "".join(f"exports.{area} = () => {fee};\n" for area, fee in COMMON_JS.items())
+    fees = "".join(f"exports.{area} = () => {fee};\n" for area, fee in COMMON_JS.items())
+    yield "src/fees/price.cjs", f"// Stryker disable all\n{fees}"
     tests = "const assert = require('node:assert');\n"
     for area in COMMON_JS:
         price = f"exports.total = function (price) {{ return price + fees.{area}(); }};"
-        yield f"src/{area}/price.cjs", f"const fees = require('../fees.cjs');\n{price}\n"
+        yield f"src/{area}/price.cjs", f"const fees = require('../fees/price.cjs');\n{price}\n"
         tests += f"const {area} = require('../src/{area}/price.cjs');\n"
         tests += f"it('{area} (adds)', () => assert({area}.total(10) >= 10));\n"
     yield "test/price.test.cjs", tests + more_tests

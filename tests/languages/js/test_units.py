@@ -80,6 +80,13 @@ ACTING = {
     "import 'a';": True,
     "a.b = 1;": True,
 }
+WRITING = {
+    "let a; function f() { a++; }": True,
+    "const a = new Map(); function f() { a.set(1, 2); }": True,
+    "class A { m() { this.a.b = 1; } }": True,
+    "class A { constructor() { this.a = 1; } }": False,
+    "const a = []; function f(a) { let b; { b = a.push(1); } }": False,
+}
 INSTRUMENTED = (
     "«|function added() { return " + switched(0, "false", "true") + "; }»"
     "function f(a) {"
@@ -94,7 +101,8 @@ PROBED = """#!/usr/bin/env node
 const f = (a) => (b) => ({ a, b })
 class A { static m() { 'use strict'
   return this.name } }
-console.log(JSON.stringify([f(1)(2), f.name, A.m(), (function () { return this })(), new Error().stack.match(/:(\\d+):/)[1]]))
+const line = new Error().stack.match(/:(\\d+):/)[1]
+console.log(JSON.stringify([f(1)(2), f.name, A.m(), (function () { return this })(), line]))
 """
 
 
@@ -105,7 +113,7 @@ def side(marked, number):
 @pytest.fixture(scope="module")
 def split(tmp_path_factory):
     """Splits all the texts of this file in one process, and gives the file for a text."""
-    marked = [*SOURCE_EDITS, *TEST_EDITS, *ACTING, INSTRUMENTED, PLAIN, CHECKED, PROBED, "function ("]
+    marked = [*SOURCE_EDITS, *TEST_EDITS, *ACTING, *WRITING, INSTRUMENTED, PLAIN, CHECKED, PROBED, "function ("]
     requests = [
         {
             "path": "a.js" if text == PROBED else "a.tsx",
@@ -147,6 +155,11 @@ def test_types_count_where_a_checker_reads_them(split):
 @pytest.mark.parametrize(("statement", "acts"), ACTING.items())
 def test_a_statement_acts_unless_it_only_binds(split, statement, acts):
     assert split(statement)[0].pieces[1].acts == acts
+
+
+@pytest.mark.parametrize(("code", "writes"), WRITING.items())
+def test_a_function_writes_if_its_effect_outlives_the_call(split, code, writes):
+    assert split(code)[0].pieces[-1].writes == writes
 
 
 def test_strykers_switches_are_in_no_hash_and_a_site_outlives_its_id(split):

@@ -12,7 +12,7 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +27,7 @@ from mutaflow.languages.js.script import FrameworkLaunch, script_of
 from mutaflow.languages.js.tools import NODE_MODULES
 from mutaflow.languages.js.units import COMPILED_IN, PARAMETERS, SplitCode
 from mutaflow.languages.paths import folder_of, folders_above
+from mutaflow.languages.runner import SuiteFootprints
 from mutaflow.model.config import Target
 from mutaflow.model.footprints import (
     ENVIRONMENT,
@@ -186,6 +187,12 @@ class Recording:
         self._read_by_tools.update(path for path in layout.build_inputs if path.endswith(MANIFEST))
         scripts = " ".join(script_lines(installation_for(self._run, self._target).packages))
         self._shared.reads.update(VARIABLE + name for name in re.findall(r"(?:\$\{?|%)(\w+)", scripts))
+
+    def for_the_policy(self, clean: Iterable[Footprint]) -> SuiteFootprints:
+        """A kill rests on the earlier tests' own code, and on the functions through which they write."""
+        footprints = SuiteFootprints.of(self.units, layout_of(self._run, self._target).sources, clean)
+        writers = bits_of(self._numbers[name] for name in self.code.writers)
+        return replace(footprints, outside_sources=footprints.outside_sources | writers)
 
     def has_seen(self, path: str, footprint: Footprint) -> bool:
         """Whether a footprint shows that this module was loaded."""

@@ -37,7 +37,7 @@ from mutaflow.languages.protocol import (
     Session,
     VerdictStream,
 )
-from mutaflow.languages.runner import OUTSIDE_TESTS, Isolation, SuiteFootprints
+from mutaflow.languages.runner import OUTSIDE_TESTS, Isolation
 from mutaflow.model.config import Target
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.events import RunnerChoice, RunnerChosen, RunnerKind, Warned
@@ -180,8 +180,7 @@ class _DriverTester:
             may_reload=target.runner == "auto",
         )
         if self.recording:
-            sources = layout_of(self._run, target).sources
-            footprints = SuiteFootprints.of(self.recording.units, sources, self._dry_run.clean.values())
+            footprints = self.recording.for_the_policy(self._dry_run.clean.values())
             suite = replace(suite, footprints=footprints, runs_single_tests=True)
         if not isinstance(self._job, CanaryJob):
             launches = script_of(self._run, target).launches

@@ -54,6 +54,8 @@ class Piece:
     members: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
     acts: bool = True
+    writes: bool = False
+    """Whether it is seen to change something that outlives its call, such as a module's variable."""
     line: int = 0
     sites: Mapping[str, str] = field(default_factory=dict)
     """The site of each of its own mutants, by the mutant's id."""
@@ -94,6 +96,11 @@ class SplitCode:
     @property
     def sites(self) -> dict[str, str]:
         return {mutant: site for _, piece in self._pieces for mutant, site in piece.sites.items()}
+
+    @property
+    def writers(self) -> set[str]:
+        """The functions through which an earlier test may change what a later one meets."""
+        return {piece.name for _, piece in self._pieces if piece.writes}
 
     def only(self, paths: Collection[str]) -> "SplitCode":
         return SplitCode({path: file for path, file in self.files.items() if path in paths}, self.all_paths)

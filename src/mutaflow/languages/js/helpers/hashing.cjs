@@ -19,6 +19,8 @@ function hashOf(...values) {
 class Piece {
   hash = "";
   acts = true;
+  /** Whether it is seen to change something that outlives its call. */
+  writes = false;
   members = [];
   order = [];
   inner = [];
@@ -35,6 +37,8 @@ class Piece {
 
 class Scope {
   #names = new Map();
+  /** The names that are bound to a new array, object or instance. */
+  stores = new Set();
 
   constructor(parent) {
     this.parent = parent;
@@ -49,6 +53,11 @@ class Scope {
   declare(name, { keepsName = false } = {}) {
     if (this.#names.has(name)) return;
     this.bind(name, `local ${this.depth} ${keepsName ? name : this.#names.size}`);
+  }
+
+  /** Gives the scope that binds a name, or the module's for a global. */
+  holderOf(name) {
+    return this.#names.has(name) ? this : (this.parent?.holderOf(name) ?? this);
   }
 
   meaningOf(name) {
@@ -142,6 +151,7 @@ class Hasher {
     if (!isNode(node)) return this.word(typeof node === "bigint" ? `${node}n` : node);
     this.addMutants(node, scope);
     if (isFunction(node)) return this.#addFunction(node, scope, label);
+    this.piece.writes ||= writesOutside(node, scope, this.piece);
     if (/^(JSX)?Identifier$/.test(node.type)) this.word(scope.meaningOf(node.name));
     const isScope = BLOCKS.test(node.type) || BODIES.test(node.type);
     return this.addKeys(node, isScope ? blockScope(node, scope) : scope);
@@ -190,10 +200,22 @@ class Hasher {
   }
 }
 
+/** Says whether a node assigns to what its function did not make, or calls a module's store. */
+function writesOutside(node, scope, { depth, node: owner }) {
+  const isAssignment = /^(Assignment|Update)Expression$/.test(node.type) || node.operator === "delete";
+  let root = isAssignment ? (node.left ?? node.argument) : node.callee?.object;
+  if (!root || depth === undefined) return false;
+  while (root.object) root = root.object;
+  if (root.type === "ThisExpression") return isAssignment && owner.kind !== "constructor";
+  const holder = scope.holderOf(root.name);
+  return isAssignment ? holder.depth < depth : holder.stores.has(root.name);
+}
+
 /** Starts on a function's own hash. The caller adds the statements of a block. */
 function openFunction(node, outer, options) {
   const piece = new Piece("function", node);
   const scope = functionScope(node, outer, options);
+  piece.depth = scope.depth;
   const hasher = new Hasher(piece).addKeys(node, scope, ["body", "key", "id", "decorators"]);
   if (node.body.type !== "BlockStatement") {
     hasher.add(node.body, scope);

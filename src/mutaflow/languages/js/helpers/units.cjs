@@ -105,6 +105,9 @@ class Module {
         const isHoisted = isFunction(statement.declaration ?? statement);
         scope.bind(name, `${isCode ? "code" : "value"} ${name} ${isHoisted}`);
       }
+      for (const { id, init } of (statement.declaration ?? statement).declarations ?? []) {
+        if (/^(Array|Object|New)Expression$/.test(init?.type)) scope.stores.add(id.name);
+      }
       const { source, names = [], attributes = [] } = importOf(statement) ?? {};
       const how = attributes.map(({ value }) => value.value);
       for (const [name, exported] of names) scope.bind(name, `import ${source} ${exported} ${how}`);
@@ -308,9 +311,9 @@ function withProbes(text, entries, { isTypeScript }) {
 }
 
 function unitOf(piece) {
-  const { name, hash, members, order, acts, parent, node } = piece;
+  const { name, hash, members, order, acts, writes, parent, node } = piece;
   return {
-    ...{ name, hash, members, order, acts },
+    ...{ name, hash, members, order, acts, writes },
     probe: probeFor(piece.isStatement ? parent.name : name),
     line: node?.loc?.start.line ?? 0,
     sites: Object.fromEntries([...piece.changes].map(([id, change]) => [id, hashOf(name, change)])),
