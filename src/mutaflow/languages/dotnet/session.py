@@ -328,7 +328,8 @@ class _Session:
 
         def recompiling() -> Execution:
             plain = self._recompiled(None)
-            workers.shared.files.forget_reads()  # those of the compiler, which is now loaded
+            if self.recorder:
+                workers.shared.files.watch_reads()  # anew, since the compiler has read the project
             mutated = lru_cache(2 * count)(lambda id_: self._recompiled(recovered[id_]))
             isolated = replace(suite, isolations=frozenset({Isolation.NEW_PROCESS}))
             return execution(isolated, lambda mutant: mutated(mutant.id) if mutant else plain)

@@ -25,7 +25,7 @@ def test_whatever_a_run_did_is_put_back(files, harm):
 
 
 def test_runs_that_overlap_each_get_a_read_and_a_later_run_does_not(files):
-    files.accept()
+    files.watch_reads()
     first = second = files.looks
     (files.folder / "data/rows.csv").read_bytes()
     assert files.is_untouched()
@@ -36,9 +36,16 @@ def test_runs_that_overlap_each_get_a_read_and_a_later_run_does_not(files):
 
 
 def test_a_file_that_a_run_changed_counts_as_read_and_one_that_it_created_does_not(files):
-    files.accept()
+    files.watch_reads()
     before = files.looks
     write(files.folder / "data/rows.csv", b"3,4")
     write(files.folder / "data/new.csv")
     files.put_back()
     assert files.read_since(before) == [files.folder / "data/rows.csv"]
+
+
+def test_access_times_are_left_alone_where_no_footprint_is_recorded(files):
+    (files.folder / "data/rows.csv").read_bytes()
+    write(files.folder / "data/new.csv")
+    files.put_back()
+    assert (files.folder / "data/rows.csv").stat().st_atime_ns

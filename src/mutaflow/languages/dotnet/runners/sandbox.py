@@ -54,6 +54,7 @@ class Restorable:
         self._skips = skips
         self._state = FolderState(folder, skips)
         self._lock = threading.Lock()
+        self._takes_reads = False
         self.looks = 0
         """How often it has been looked at."""
         self._last_read: dict[str, int] = {}
@@ -62,7 +63,7 @@ class Restorable:
     def is_untouched(self) -> bool:
         with self._lock:
             is_untouched = self._state.is_untouched()
-            self._note_reads(self._state.take_reads())
+            self._note_reads(self._take_reads())
         return is_untouched
 
     def read_since(self, looks: int) -> list[Path]:
@@ -88,7 +89,15 @@ class Restorable:
     def accept(self) -> None:
         """Takes the folder as it is now for the state to go back to, with no file read."""
         self._state = FolderState(self.folder, self._skips)
-        self._state.take_reads()
+        self._take_reads()
+
+    def watch_reads(self) -> None:
+        """Makes each look take the reads since the last. Otherwise access times are left for others to see."""
+        self._takes_reads = True
+        self.accept()
+
+    def _take_reads(self) -> list[str]:
+        return self._state.take_reads() if self._takes_reads else []
 
     def _note_reads(self, paths: Sequence[str]) -> None:
         self.looks += 1
@@ -114,10 +123,10 @@ class WorkspaceFiles(Restorable):
 
         super().__init__(space.top, self._write, skips)
 
-    def forget_reads(self) -> None:
-        """Makes every file count as unread, so that the next sync still keeps the copies."""
+    def watch_reads(self) -> None:
+        """The reads so far are forgotten in such a way that the next sync keeps the copies."""
         workspace.forget_reads(self._tree, self._build.space)
-        self.accept()
+        super().watch_reads()
 
     def close(self) -> None:
         shutil.rmtree(self._build.backup_of(self._build.space.top), ignore_errors=True)
@@ -172,7 +181,8 @@ class SharedWorkspace:
         self.files = WorkspaceFiles(tree, build, unwatched=own_folders)
         for file in self.copies:
             write_atomically(build.backup_of(file), outside_copy)
-        self.files.forget_reads()
+        if probed:
+            self.files.watch_reads()
 
     def new_probe(self, worker: int) -> ProbeMap:
         folder = self.build.space.private / "probes" / str(worker)
@@ -258,7 +268,7 @@ class Sandbox:
             for name in self._probed:
                 if (copy / name).exists():
                     self._writer(built)(name)
-            self._restorables[built].accept()
+            self._restorables[built].watch_reads()
 
     def put_back(self) -> list[Path]:
         """Restores the sandbox, and gives the paths that differed, as the build names them.
