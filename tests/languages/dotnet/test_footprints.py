@@ -71,8 +71,8 @@ class Session:
         for path in read_by_the_build:
             (space.root / path).read_bytes()
         files = layout.files_of(tree, TARGET, projects, {})
-        self.root = space.root
-        self.recording = Recording(tree, TARGET, files, Build(space, projects, {}), probed())
+        self.root, self.build = space.root, Build(space, projects, {})
+        self.recording = Recording(tree, TARGET, files, self.build, probed())
         workspace.forget_reads(tree, space)
 
     def reads(self, *files, notes=(), is_warm=False):
@@ -126,7 +126,8 @@ def test_a_source_file_counts_as_text_only_if_a_clean_run_reads_it(session):
         (("variable", "FEE"), {"variable:FEE"}),
         (("environment", ""), {"environment"}),
         (("place", "tests/absent.txt"), {"place:tests/absent.txt"}),
-        (("place", "tests/bin/absent.txt"), {"built-place:tests/bin/absent.txt"}),
+        (("place", "tests/bin/data/rows.csv"), {"built-place:tests/bin/data/rows.csv"}),
+        (("place", "tests/bin/data/made/up.txt"), {"built-folder:tests/bin/data"}),
         (("folder", "tests/data"), {"folder:tests/data"}),
         (("folders", "tests/data"), {"folder:tests/data", "folder:tests/data/deep"}),
         (("folder", "tests/bin/data"), {"built-folder:tests/bin/data"}),
@@ -134,6 +135,7 @@ def test_a_source_file_counts_as_text_only_if_a_clean_run_reads_it(session):
     ],
 )
 def test_a_note_becomes_a_read(session, note, reads):
+    write(session.build.backup_of(session.root / "tests/bin/data/rows.csv"))
     assert session.reads(notes=[note]) == reads
 
 

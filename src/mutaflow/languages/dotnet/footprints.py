@@ -29,6 +29,7 @@ from mutaflow.system.tree import Tree
 BUILT_FILE = "built:"
 """The content of a file that the build made, by its path from pipeline.yaml."""
 BUILT_PLACE = "built-place:"
+"""Whether the build made a file or a folder."""
 BUILT_FOLDER = "built-folder:"
 """The names in a folder that the build made, and in those below it."""
 
@@ -133,11 +134,17 @@ class Recording:
         if not path or kind == "reloaded":
             return []
         if any(map(Path(subject).is_relative_to, self._bin_folders)):
-            return [(BUILT_PLACE if kind == "place" else BUILT_FOLDER) + path]
+            return [self._look_in_the_output(Path(subject), lists=kind != "place")]
         if kind == "place":
             return [PLACE + path]
         below = _folders_below(path, self._tree.under(path)) if kind == "folders" else ()
         return [FOLDER + folder for folder in (path, *below)]
+
+    def _look_in_the_output(self, place: Path, *, lists: bool) -> str:
+        """An absent place counts by the folder that it would lie in, since tests make up names for their files."""
+        around = (place, *place.parents)
+        found = next(each for each in around if each in self._bin_folders or self._build.backup_of(each).exists())
+        return (BUILT_PLACE if found == place and not lists else BUILT_FOLDER) + self._path_of(found)
 
     def _inside(self, file: Path) -> str:
         """A path from pipeline.yaml, or nothing if it leads out of the workspace."""

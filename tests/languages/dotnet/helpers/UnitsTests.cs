@@ -37,6 +37,7 @@ public sealed class UnitsTests
     [InlineData("public int Of() { return «One|Uno»(); int «One|Uno»() => 1; }")]
     [InlineData("public int Of(int n) { «var|int» sum = «n + 1|(n + 1)»; if (n > 0) «sum++;|{ sum++; }» return sum; }")]
     [InlineData("«|\n\n»[Test] public void Of() => Package.Log();")]
+    [InlineData("public «string|string?» Of(«string|string?» name) => name«|!»;")]
     [InlineData("«|static int[] rows = [1];» public void Of() { }")]
     [InlineData("«|const int Unused = 1;» «private void Gone() { }|» public void Of() { }", "A.Gone()")]
     public void These_edits_change_nothing_that_is_left(string members, params string[] gone) =>
@@ -49,6 +50,7 @@ public sealed class UnitsTests
     [InlineData("public Func<Task<int>> Of() => async () => { await Task.Yield(); return «1|2»; };", "A.Of() / lambda 1")]
     [InlineData("public IEnumerable<int> Of() { yield return «1|2»; }", "A.Of()")]
     [InlineData("public Func<int> Of(int a, int b) { Func<int> both = () => a + b; return () => «a|b»; }", "A.Of(Int32, Int32) / lambda 2")]
+    [InlineData("public int Of(int «a|b») => 1; public int Other() => 2;", "A.Of(Int32)")]
     [InlineData("public double Of() => «0.1|0.10000000000000002»;", "A.Of()")]
     [InlineData("public int Of(long n) => 0; «|public int Of(int n) => 2;» public int Use() => Of(1);", "A.Use()")]
     [InlineData("public object Of() => new { «A|B» = 1 };", "A.Of()")]
@@ -67,6 +69,7 @@ public sealed class UnitsTests
     [InlineData("public class A { public «string|string?» Name { get; set; } = \"\"; }")]
     [InlineData("public class A { «|public const int Fee = 2;» }")]
     [InlineData("public class A { «public void Of() { }|» }")]
+    [InlineData("public class A : Exception { public void Of(«string|string?» name) { } }")]
     [InlineData("public interface A { int Of(int fee = «0|2»); }")]
     [InlineData("«|[Route(\"/\")]» public class A;")]
     public void These_change_the_type(string source) => Assert.Contains("A", Changed(source));

@@ -10,6 +10,7 @@ import re
 import shutil
 import struct
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
 
@@ -106,7 +107,8 @@ class ProbeMap:
             for note in file.read_bytes().decode("utf-8", "replace").split("\0")[:-1]:
                 kind, _, subject = note.partition(":")
                 notes.add((kind, subject))
-            file.unlink()
+            with suppress(PermissionError):  # on Windows, a thread that was left running may hold it
+                file.unlink()
         return notes
 
     @property

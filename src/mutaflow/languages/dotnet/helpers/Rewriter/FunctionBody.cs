@@ -20,10 +20,12 @@ sealed class FunctionBody
     {
         this.spelling = spelling;
         var method = function.Method;
-        text.Append(spelling.Declaration(method, isSeen: function.Outer == null && !method.IsPrivate));
+        var isWritten = function.Outer == null;
+        text.Append(spelling.Declaration(method, isWritten && Spelling.IsInspected(method)));
+        if (isWritten && method.IsPublic) text.AppendJoin(",", method.Parameters.Select(parameter => parameter.Name));
         foreach (var body in function.Bodies) Read(body.Body);
         // Whoever takes a delegate of any type looks at its declaration, as a router does with a handler's.
-        if (takesAnyDelegate) text.AppendJoin(";", handedOver.Select(target => spelling.Declaration(target, isSeen: true)));
+        if (takesAnyDelegate) text.AppendJoin(";", handedOver.Select(target => spelling.Declaration(target, isInspected: true)));
         Hash = Spelling.Hash(text.ToString());
     }
 
@@ -191,7 +193,7 @@ sealed class FunctionBody
             if (!IsOfTheRuntime(owner)) Calls.Add(Spelling.AssemblyOf(owner));
             if (!method.HasThis) UseStatics(owner, sets: Sets(method));
         }
-        else if (code == OpCodes.Ldftn && Functions.Own(owner) != null && method.Resolve() is { } target)
+        else if ((code == OpCodes.Ldftn || code == OpCodes.Ldvirtftn) && Spelling.DefinitionOf(method) is { } target)
         {
             handedOver.Add(target);
         }

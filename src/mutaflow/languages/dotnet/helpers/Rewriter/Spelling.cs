@@ -73,7 +73,7 @@ sealed class Spelling(Functions functions, Project project)
         IModifierType modified => $"{Type(modified.ElementType)} modified by {Type(modified.ModifierType)}",
         FunctionPointerType pointer => $"pointer {Signature(pointer)}",
         TypeSpecification made => Type(made.ElementType) + made.Name[made.ElementType.Name.Length..],
-        TypeDefinition own => OwnType(own),
+        TypeDefinition own when own.Module == functions.Module => OwnType(own),
         _ => IsTheUsers(type) ? Note(Foreign(type)) : Foreign(type),
     };
 
@@ -105,18 +105,29 @@ sealed class Spelling(Functions functions, Project project)
         return $"{Type(field.DeclaringType)}::{name} {Type(field.FieldType)}";
     }
 
-    /// <summary>All that reflection shows of a method. Without `isSeen`, its parameters are as good as locals.</summary>
-    public string Declaration(MethodDefinition method, bool isSeen)
+    /// <summary>
+    /// Whether a framework may go by a method's parameters, as it does with a constructor or a controller's action.
+    /// </summary>
+    public static bool IsInspected(MethodDefinition method)
+    {
+        var type = method.DeclaringType;
+        var hasABase = type.BaseType?.FullName is not (null or "System.Object" or "System.ValueType");
+        return method.CustomAttributes.Any(MayBeScanned)
+            || (!method.IsPrivate && (method.IsConstructor || hasABase || type.CustomAttributes.Any(MayBeScanned)));
+    }
+
+    /// <summary>What reflection shows of a method. Its parameters' names and nullability count only if it `isInspected`.</summary>
+    public string Declaration(MethodDefinition method, bool isInspected)
     {
         var text = new StringBuilder($"{(int)method.Attributes} {(int)method.ImplAttributes} {Signature(method)}");
         text.Append(Attributes(method)).Append(Attributes(method.MethodReturnType)).Append(Generics(method));
         text.AppendJoin(",", method.Overrides.Select(Method));
         if (method.PInvokeInfo is { } native) text.Append(native.Module.Name).Append(native.EntryPoint);
-        if (isSeen) text.Append(Nullability(method.MethodReturnType, method.ReturnType, method));
+        if (isInspected) text.Append(Nullability(method.MethodReturnType, method.ReturnType, method));
         foreach (var parameter in method.Parameters)
         {
             text.Append(';').Append((int)parameter.Attributes).Append(Constant(parameter)).Append(Attributes(parameter));
-            if (isSeen) text.Append(parameter.Name).Append(Nullability(parameter, parameter.ParameterType, method));
+            if (isInspected) text.Append(parameter.Name).Append(Nullability(parameter, parameter.ParameterType, method));
         }
         return text.ToString();
     }
@@ -198,7 +209,7 @@ sealed class Spelling(Functions functions, Project project)
             case TypeKind.Anonymous:
                 var invoke = type.Methods.FirstOrDefault(method => method.Name == "Invoke");
                 var properties = string.Join(",", type.Properties.Select(property => property.Name));
-                return $"anonymous {(invoke == null ? properties : Declaration(invoke, isSeen: false))}";
+                return $"anonymous {(invoke == null ? properties : Declaration(invoke, isInspected: false))}";
             default:
                 return type.FullName;
         }

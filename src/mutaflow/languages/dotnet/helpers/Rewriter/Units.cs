@@ -91,7 +91,7 @@ sealed class Units(Functions functions, Places places, Project project)
         foreach (var method in Functions.WrittenMethods(type))
         {
             var signature = $"{method.Name} {other.Signature(method)}";
-            var declaration = $"{method.Name} {other.Declaration(method, isSeen: !method.IsPrivate)}";
+            var declaration = $"{method.Name} {other.Declaration(method, Spelling.IsInspected(method))}";
             var isScanned = method.CustomAttributes.Any(Spelling.MayBeScanned);
             var overrides = method.HasOverrides || (method.IsVirtual && (!method.IsNewSlot || defaults.Contains(method.Name)));
             if (overrides || (method.IsConstructor && !method.IsStatic)) shape.Add(signature);
