@@ -71,15 +71,52 @@ def test_what_a_changed_test_killed_must_not_survive_and_nothing_else_is_tested(
 def test_a_survivor_that_a_changed_test_missed_before_too_does_not_fail(shop):
     shop.edit("tests/shop.toy", "price(2) == 14", "price(3) == 21")
     gate(shop, 0)
-    assert shop.counts() == (5, 0, 2)  # three at the base, and the two that died there
+    assert shop.counts() == (5, 0, 3)  # three now, and at the base the survivor and one kill
 
 
-def test_what_the_baseline_accepts_is_not_tested_at_the_base(shop):
+def test_where_all_that_a_changed_test_reached_still_dies_the_base_only_has_its_dry_run(shop):
+    shop.edit("tests/shop.toy", "left(1) == 9", "left(2) == 8")
+    gate(shop, 0)
+    assert shop.counts() == (1, 0, 2)
+    shop.edit("tests/shop.toy", "left(2) == 8", "left(3) == 7")
+    gate(shop, 0)
+    assert shop.counts() == (1, 0, 1)
+
+
+def test_an_edit_to_the_code_under_test_changes_no_test(shop):
+    shop.edit("src/price.toy", "return 7", "return seven()\n\ndef seven():\n    return 3 + 4")
+    shop.edit("tests/shop.toy", "left(1) == 9", "left(2) == 8")
+    gate(shop, 0)
+    assert shop.counts() == (3, 0, 2)
+
+
+def test_an_edit_on_a_line_with_no_mutant_does_not_have_the_base_built(shop):
+    shop.edit("src/stock.toy", "    return 10", "    n = abs(n)\n    return 10")
+    gate(shop, 0)
+    assert shop.counts() == (1, 0, 1)
+
+
+def test_neither_does_a_file_that_nothing_reads_and_a_comment_builds_nothing(shop):
+    shop.edit("tests/shop.toy", "def test_left", "# the stock\ndef test_left")
+    gate(shop, 0)
+    assert shop.counts() == (0, 0, 0)
+    shop.write("README.md", "new")
+    gate(shop, 0)
+    assert shop.counts() == (0, 0, 1)
+
+
+def test_where_nothing_is_recorded_every_test_counts(shop):
+    shop.edit("tests/shop.toy", "assert left(1) == 9", "left(1)")
+    gate(shop, 1, env={"TOY_FAULT": "records nothing"})
+    assert (new(shop), shop.counts()[0]) == ([("src/stock.toy", "10")], 7)
+
+
+def test_what_the_baseline_accepts_is_not_tested_for_a_changed_test(shop):
     shop.run("baseline", expect=0)
     shutil.rmtree(shop.root / ".mutaflow")
     shop.edit("tests/shop.toy", "price(2) == 14", "price(3) == 21")
     gate(shop, 0)
-    assert shop.counts()[0] == 4
+    assert shop.counts() == (2, 0, 2)
 
 
 def test_a_mutant_that_timed_out_at_the_base_must_not_survive_either(tmp_path):
@@ -123,6 +160,50 @@ def test_a_helper_that_lies_among_the_mutated_files_counts_too(tmp_path):
     project.edit("src/testing.toy", "assert a == b", "pass")
     gate(project, 1)
     assert new(project) == [("src/stock.toy", "10")]
+
+
+def test_so_does_one_with_mutants_that_loses_a_line(tmp_path):
+    helper = "def same(a, b):\n    assert a < 99\n    assert a == b\n"
+    files = {path: text for path, text in WITH_A_HELPER.items() if path != "tests/checks.toy"}
+    project = committed(tmp_path, {**files, "src/expect.toy": helper})
+    project.edit("src/expect.toy", "    assert a == b\n", "")
+    gate(project, 1)
+    assert new(project) == [("src/stock.toy", "10")]
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        "def same(a, b):\n    pass\n",
+        "def left(n):\n    return 9\n",
+        "def set_up():\n    globals().update(same=max)\n",
+    ],
+    ids=["a mock of a helper", "a mock of a source", "a set-up"],
+)
+def test_a_new_file_that_no_test_names_may_weaken_one(tmp_path, added):
+    project = committed(tmp_path, WITH_A_HELPER)
+    project.write("tests/zero.toy", added)
+    assert ONCE_KILLED in gate(project, 1)
+    assert new(project) == [("src/stock.toy", "10")]
+
+
+def test_a_test_that_a_setting_has_skipped_counts_though_it_is_still_listed(tmp_path, monkeypatch):
+    run = toy_engine.Session._run
+
+    def skipping(self, test):
+        return "" if test in (self._root / "skip.cfg").read_text() else run(self, test)
+
+    monkeypatch.setattr(toy_engine.Session, "_run", skipping)
+    project = committed(tmp_path, {**SHOP, "skip.cfg": ""})
+    project.write("skip.cfg", "test_left")
+    gate(project, 1)
+    assert (new(project), project.counts()) == ([("src/stock.toy", "10")], (1, 0, 3))
+
+
+def test_a_setting_with_no_effect_on_the_tests_has_no_mutant_tested(shop):
+    shop.write("colours.cfg", "on")
+    gate(shop, 0)
+    assert shop.counts() == (0, 0, 2)
 
 
 def test_a_new_declaration_that_takes_the_place_of_a_helper_counts_as_an_edit(tmp_path):

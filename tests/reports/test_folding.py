@@ -92,6 +92,13 @@ def test_a_survivor_is_named_by_the_innermost_function(line, declaration, name):
     assert name_of(result(line, declaration=declaration), file_of(functions=functions)) == name
 
 
+@pytest.mark.parametrize("route", ["GET /", "PUT /{id}", "GET /:id/items"])
+@pytest.mark.parametrize(("declaration", "place"), [("Todos.Map()", "Todos.Map()"), ("<file>", "a.cs")])
+def test_a_route_with_no_prefix_of_its_own_says_where_it_is(route, declaration, place):
+    owner = file_of(functions=[NamedFunction(lines(2, 8), route, True)])
+    assert name_of(result(3, declaration=declaration), owner) == f"{route} in {place}"
+
+
 def test_the_functions_come_back_from_a_slices_report():
     written = "".join(encode_slice(file_of(result(3, tests=())))).encode()
     assert decode(written).functions == {"a.cs": (ROUTE,)}

@@ -3,35 +3,39 @@
 It fails on a survivor in changed lines, and on one that a weakened or deleted test used to kill.
 For each target that the diff touches, it takes these steps:
 
-1. If a test may have changed, the merge base is built in a workspace. The mutants that the changed
-   tests reach are tested there. `changed_tests.py` says which those are.
-2. The current code is tested: the mutants on changed lines, and those that the changed tests killed.
-3. Only now is it known which tests no longer run, as after an edit to a filter. If there are more
-   of those, both steps are taken again for them.
+1. If the diff reaches beyond the code under test, the merge base has its dry run.
+2. The current code has its own, and `changed_tests.py` compares the two. The mutants on changed
+   lines are tested, and those that the changed tests reached.
+3. Those of the second kind that live are tested at the merge base.
 
+An edit to data, or to a helper among the sources, shows only in step 2. Then step 1 comes late.
 The verdicts of both sides go through the ledger and the guards, as in any run.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from mutaflow.core import baseline
 from mutaflow.core.changed_lines import Diff, EarlierTree, changed_lines, diff_since, lines_now
-from mutaflow.core.changed_tests import ChangedTests, is_named_for_tests
+from mutaflow.core.changed_tests import ChangedTests, Pair
+from mutaflow.core.helpers_in_sources import EditedFunctions
 from mutaflow.core.partial_gate import PartialGate, judge, targets_touched_by
+from mutaflow.core.reads import is_a_variable
 from mutaflow.core.scope import Scope
-from mutaflow.core.snapshot import Key, Snapshot
+from mutaflow.core.snapshot import Key, Record, Snapshot, TargetState
 from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.core.time_budget import OutOfTime
-from mutaflow.core.verdicts import verdicts_of
+from mutaflow.core.verdicts import TargetVerdicts, verdicts_of
 from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
 from mutaflow.model.errors import MutaflowError
 from mutaflow.model.events import Event, RedFlagRaised
-from mutaflow.model.mutants import LIVING, TESTED, Mutant, Verdict
-from mutaflow.model.results import Identity, Result, SliceResult
+from mutaflow.model.footprints import FILE
+from mutaflow.model.mutants import LIVING, TESTED, Mutant, Status
+from mutaflow.model.results import Result, SliceResult
 from mutaflow.model.text import Location, Position
 from mutaflow.system import globs
 from mutaflow.system.run import Run, until_refresh
@@ -42,15 +46,18 @@ _Spot = tuple[str, Location, str, str]
 
 Mutants outside changed lines are followed by this, since a renamed function changes their ids.
 """
+_DEAD = TESTED - LIVING
+"""A timeout or a crash counts as a kill, as `verify` would fail once that mutant survives."""
 
 
 def gate_changes(run: Run, targets: Sequence[Target], ref: str) -> PartialGate:
     accepted = baseline.load(run.root)
+    excused = frozenset(entry.key for entry in accepted.entries) if accepted else frozenset()
     tested, warnings = {}, []
     once_killed: list[Result] = []
     mutated = frozenset(file for target in targets for file in model_of(run, target).layout.sources)
     for target in targets:
-        changes = _TargetChanges(run, ref, model_of(run, target), mutated)
+        changes = _TargetChanges(run, ref, model_of(run, target), mutated, excused)
         if result := changes.test():
             tested[target] = result
             once_killed += filter(changes.was_killed, result.results)
@@ -69,33 +76,48 @@ class _TargetChanges:
     model: TargetModel
     mutated: frozenset[str]
     """The sources of all touched targets."""
+    accepted: frozenset[Key]
+    """The baseline's entries. The gate would let them stand, so no changed test has them tested."""
     warnings: list[str] = field(default_factory=list)
-    _changed_tests: frozenset[str] = frozenset()
-    _base_tests: frozenset[str] = frozenset()
-    _killed: set[_Spot] = field(default_factory=set)
-    """The mutants that the changed tests killed at the merge base."""
+    _before: Snapshot | None = None
+    """The dry run of the merge base, once it has had one."""
+    _helpers: frozenset[str] = frozenset()
+    """The edited sources that may hold a helper of the tests."""
+    _in_question: Sequence[Pair] | None = None
+    _once_killed: frozenset[Key] = frozenset()
     _line_maps: dict[str, Mapping[int, int]] = field(default_factory=dict)
 
     def test(self) -> SliceResult | None:
         """The current verdicts of the mutants in question. With none in question, nothing is built."""
-        own = self._diff.paths & self.sources
-        others = self._diff.paths - own
-        if targets_touched_by(self.run, [self.model.target], others) or any(map(is_named_for_tests, own)):
-            self._test_the_base()
-        if not (self._lines or self._base_tests):
+        if self._has_edits_beside_the_sources():
+            self._discover_the_base()
+        if not (self._before or self._lines or self._edited.names or self._data):
             return None
-        result = self._test_the_current_code()
-        if gone := self._base_tests - result.tests.keys() - self._changed_tests:
-            self._test_the_base(gone)
-            result = self._test_the_current_code()
-        return result
+        now = self._test_the_current_code()
+
+        self._helpers = self._edited.helpers(now)
+        if self._helpers or (not self._before and self._reads_changed_data(now)):
+            self._discover_the_base()
+            now = self._test_the_current_code()
+
+        asked = {new.key: old for old, new in self._in_question or ()}
+        self._test_the_base([(asked[new.key], new) for new in now.records if new.key in asked])
+        judged = frozenset(
+            record.key
+            for record in now.records
+            if self._on_changed_lines.wants(record) or (record.key in asked and record.status in _DEAD)
+        )
+        scope = Scope(self._sources, keys=judged | self._once_killed)
+        return verdicts_of(self.run, self.model.target).result(self.model.target.name, scope)
 
     def was_killed(self, result: Result) -> bool:
-        """Whether a current survivor is one that a changed test killed at the merge base."""
-        return result.verdict.status in LIVING and _spot(result.mutant, result.identity) in self._killed
+        """Whether a current survivor is one that was killed at the merge base."""
+        return (result.mutant.file, result.identity.id) in self._once_killed
+
+    # The diff
 
     @cached_property
-    def sources(self) -> frozenset[str]:
+    def _sources(self) -> frozenset[str]:
         return frozenset(self.model.layout.sources)
 
     @property
@@ -106,64 +128,82 @@ class _TargetChanges:
     def _lines(self) -> dict[str, list[range]]:
         return changed_lines(self.model, self._diff)
 
-    def _test_the_current_code(self) -> SliceResult:
-        on_changed_lines = Scope(frozenset(self._lines), self._lines)
+    @cached_property
+    def _on_changed_lines(self) -> Scope:
+        return Scope(frozenset(self._lines), self._lines)
 
-        def choose(snapshot: Snapshot) -> frozenset[Key]:
-            return frozenset(
-                record.key
-                for record in snapshot.records
-                if on_changed_lines.wants(record) or _spot(record.mutant, record.identity) in self._killed
-            )
+    @cached_property
+    def _edited(self) -> EditedFunctions:
+        return EditedFunctions(self.model, self._diff, self._on_changed_lines)
 
-        target = self.model.target
-        return verdicts_of(self.run, target).result(target.name, Scope(self.sources, choose=choose))
+    @cached_property
+    def _others(self) -> frozenset[str]:
+        """The files of the diff that are sources on neither side, if one of them may matter."""
+        others = self._diff.paths - self.mutated
+        if not (targets_touched_by(self.run, [self.model.target], others) and self._base):
+            return frozenset()
+        return others.difference(self._base.target_model.layout.sources)
 
-    # The merge base
+    @cached_property
+    def _data(self) -> frozenset[str]:
+        """Those of them that count only if something reads them."""
+        if not (self._others and self._base):
+            return frozenset()
+        sides = self.model.layout, self._base.target_model.layout
+        return self._others.difference(*({*side.code, *side.settings, *side.build_inputs} for side in sides))
 
-    def _test_the_base(self, gone: frozenset[str] = frozenset()) -> None:
-        """Finds what the changed tests killed. If the base is broken, that is only a warning.
+    def _has_edits_beside_the_sources(self) -> bool:
+        """Whether other code, a setting or an input of the build differs, or some data has gone."""
+        if not (self._others and self._base):
+            return False
+        before, now = self._base.target_model.state, self.model.state
 
-        Otherwise the gate would refuse the very change that mends it.
-        """
-        try:
-            self._find_kills(gone)
-        except (OutOfTime, EditedDuringRun):
-            raise
-        except MutaflowError as error:
-            name = self.model.target.name
-            what = f'the merge base of "{name}" cannot be tested, so a weakened test goes unnoticed'
-            self.warnings.append(f"{what}: {error.what}")
+        def hashes(state: TargetState, path: str) -> list[str]:
+            return [part.get(path, "") for part in (state.code, state.context, state.build_inputs)]
 
-    def _find_kills(self, gone: frozenset[str]) -> None:
-        run = _at_the_base(self.run, self.ref)
-        if not (target := _as_it_was(self.model.target, run)):
-            return
-        before = model_of(run, target)
-        changes = ChangedTests(before, self.model, self._diff.paths, self.mutated)
-        if not before.layout.sources or not changes.may_be_any:
-            return
+        is_edited = any(hashes(before, path) != hashes(now, path) for path in self._others)
+        return is_edited or not self._data.isdisjoint(self._diff.deleted)
 
-        # Survivors cost the most, and the gate would let these stand whatever the base says.
-        accepted = {entry.key for entry in (baseline.load(self.run.root) or baseline.Baseline()).entries}
+    def _reads_changed_data(self, now: Snapshot) -> bool:
+        if not (self._data and self._base):
+            return False
+        of_sources = {FILE + path for path in self.mutated}
+        stale = self._base.target_model.reads.stale(now.reads) - of_sources
+        return not all(map(is_a_variable, stale))
 
-        def choose(snapshot: Snapshot) -> frozenset[Key]:
-            self._changed_tests = self._changed_tests or changes.among(snapshot.tests)
-            reached = changes.reached_by(self._changed_tests | gone, snapshot)
-            return frozenset(record.key for record in reached if self._moved(record.mutant)) - accepted
+    # The current code
 
-        scope = Scope(frozenset(before.layout.sources), choose=choose)
-        tested = verdicts_of(run, target).result(target.name, scope)
-        self._base_tests = frozenset(tested.tests)
-        for result in tested.results:
-            moved = self._moved(result.mutant)
-            if moved and _is_a_kill_by(self._changed_tests | gone, result.verdict):
-                self._killed.add(_spot(moved, result.identity))
+    def _test_the_current_code(self) -> Snapshot:
+        self._in_question = None
+
+        def choose(now: Snapshot) -> frozenset[Key]:
+            if self._in_question is None:  # the runs add reads, which must not move the goal
+                self._in_question = self._reached_by_changed_tests(now)
+            asked = (new for _, new in self._in_question)
+            on_changed_lines = filter(self._on_changed_lines.wants, now.records)
+            return frozenset(record.key for record in (*on_changed_lines, *asked, *self._edited.probes(now)))
+
+        return verdicts_of(self.run, self.model.target).snapshot_with(Scope(self._sources, choose=choose))
+
+    def _reached_by_changed_tests(self, now: Snapshot) -> list[Pair]:
+        if not ((before := self._before) and self._base):
+            return []
+        current = {_spot(record.mutant, record): record for record in now.records}
+        moved = ((old, self._moved(old.mutant)) for old in before.records)
+        pairs = [(old, new) for old, mutant in moved if mutant and (new := current.get(_spot(mutant, old)))]
+
+        with_tests = {test.file for test in (*before.tests.values(), *now.tests.values())}
+        origins = {self._diff.origins[file] for file in self._helpers}
+        under_test = self.mutated.union(before.state.sources).difference(with_tests, self._helpers, origins)
+        left_out = under_test.union(self.model.layout.settings, self._base.target_model.layout.settings)
+        stale = self.model.reads.stale(before.reads)
+        changes = ChangedTests(before, now, pairs, left_out, self._data, stale)
+        return [(old, new) for old, new in changes.in_question() if new.key not in self.accepted]
 
     def _moved(self, mutant: Mutant) -> Mutant | None:
         """A mutant of the merge base at its current place, unless its lines have changed."""
         file = self._diff.path_now(mutant.file)
-        if file not in self.sources:
+        if file not in self._sources:
             return None
         if file not in self._diff.origins:
             return mutant
@@ -175,18 +215,56 @@ class _TargetChanges:
         location = Location(*(Position(lines[line], column) for line, column in mutant.location))
         return replace(mutant, file=file, location=location)
 
+    # The merge base
 
-def _is_a_kill_by(tests: Collection[str], verdict: Verdict) -> bool:
-    """Whether one of these tests killed a mutant, or may have. A kill by another one still stands.
+    @cached_property
+    def _base(self) -> TargetVerdicts | None:
+        """The target at the merge base, which is not built yet. None if it was not there."""
+        with self._forgiving_the_base():
+            run = _at_the_base(self.run, self.ref)
+            target = _as_it_was(self.model.target, run)
+            if target and model_of(run, target).layout.sources:
+                return verdicts_of(run, target)
+        return None
 
-    A timeout or a crash counts too, as `verify` would fail once that mutant survives.
-    """
-    is_by_another = verdict.killed_by and not any(key in tests for key in verdict.killed_by)
-    return verdict.status in TESTED - LIVING and not is_by_another
+    def _discover_the_base(self) -> None:
+        if self._base and not self.warnings:
+            with self._forgiving_the_base():
+                self._before = self._base.snapshot_with(_scope_of(self._base, frozenset()))
+
+    def _test_the_base(self, pairs: Sequence[Pair]) -> None:
+        """Finds which of these mutants live now, and were killed at the merge base."""
+        living = {old.key: new.key for old, new in pairs if new.status in LIVING}
+        if not (living and self._base):
+            return
+        # If all that is tested there survives, the guards start canaries. One kill is cheaper.
+        keys = frozenset(living)
+        if self._base.needs_testing(_scope_of(self._base, keys)):
+            keys = keys.union([old.key for old, new in pairs if new.status is Status.KILLED][:1])
+        with self._forgiving_the_base():
+            before = self._base.snapshot_with(_scope_of(self._base, keys))
+            dead = (record.key for record in before.records if record.status in _DEAD)
+            self._once_killed = frozenset(living[key] for key in dead if key in living)
+
+    @contextmanager
+    def _forgiving_the_base(self) -> Iterator[None]:
+        """A broken base is only a warning, or the gate would refuse the very change that mends it."""
+        try:
+            yield
+        except (OutOfTime, EditedDuringRun):
+            raise
+        except MutaflowError as error:
+            name = self.model.target.name
+            what = f'the merge base of "{name}" cannot be tested, so a weakened test goes unnoticed'
+            self.warnings.append(f"{what}: {error.what}")
 
 
-def _spot(mutant: Mutant, identity: Identity) -> _Spot:
-    return mutant.file, mutant.location, mutant.mutator, identity.replacement
+def _spot(mutant: Mutant, record: Record) -> _Spot:
+    return mutant.file, mutant.location, mutant.mutator, record.identity.replacement
+
+
+def _scope_of(verdicts: TargetVerdicts, keys: frozenset[Key]) -> Scope:
+    return Scope(frozenset(verdicts.target_model.layout.sources), keys=keys)
 
 
 @until_refresh

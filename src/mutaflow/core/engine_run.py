@@ -77,7 +77,8 @@ class EngineRun:
             rules = [self._rule_for(previous, current, session) for previous in self._previous]
             current = self._keep(current, rules, session)
 
-            scope = scope.among(current)
+            if scope.choose:  # it sees the snapshot as the ledger would give it
+                scope = scope.among(self._to_store(current, session))
             self._test(session, current, scope, rules)
             testing = self._run.tally["testing_seconds"] - testing_before
             pace = self._pace(time.monotonic() - began, testing)

@@ -34,8 +34,8 @@ class ImpactRule:
         self.changes = Changes(before.units if before else {}, now.units if now else {}, stale_reads)
         self.shared = self.changes.carried(before.shared) if before and now else None
         """What every kept verdict rests on. It is None if footprints can vouch for no verdict."""
-        self._groups_before = cache(lambda coverage: _groups(coverage, previous.tests))
-        self._groups_now = cache(lambda coverage: _groups(coverage, current.tests))
+        self._groups_before = cache(lambda coverage: groups_that_reach(coverage, previous.tests))
+        self._groups_now = cache(lambda coverage: groups_that_reach(coverage, current.tests))
         self._has_no_new_chance = cache(self._gives_no_new_chance)
 
     @cached_property
@@ -181,8 +181,8 @@ class ImpactRule:
         return self.changes.changed - Footprint(own)
 
 
-def _groups(coverage: Coverage, tests: Mapping[str, Test]) -> frozenset[str]:
-    """The groups that reach a mutant."""
+def groups_that_reach(coverage: Coverage, tests: Mapping[str, Test]) -> frozenset[str]:
+    """The classes or files that reach a mutant."""
     if coverage.every_test and coverage.groups is None:
         return frozenset(map(group_of, tests.values()))
     covering = frozenset(group_of(tests[key]) for key in coverage.tests if key in tests)

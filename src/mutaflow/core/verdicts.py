@@ -61,6 +61,15 @@ class TargetVerdicts:
         self.run.count("reused", sum(map(has_a_reusable_verdict, kept)))
         return self._as_result(name, records)
 
+    def snapshot_with(self, scope: Scope) -> Snapshot:
+        """The snapshot, with a verdict for each mutant of the scope. That must have a file."""
+        with turn_on(self.run, self.target_model.target):
+            if self.needs_testing(scope):
+                self._test(scope)
+        self._require_unchanged_files()
+        assert self.snapshot
+        return self.snapshot
+
     def known_result(self) -> SliceResult | None:
         """The result of the whole target, if that takes no testing."""
         if not self.snapshot or not self.snapshot.is_complete:

@@ -27,7 +27,7 @@ _CONTEXT = 70
 """The most characters of a line that are kept on each side of a mutant."""
 _LONGEST_NAME = 200
 _MOST_FINDINGS = 1000
-_ONCE_KILLED = "It was killed at the merge base, by a test that has since been changed or deleted"
+_ONCE_KILLED = "It was killed at the merge base, and a test that ran this code has since changed or gone"
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ folded under the outermost such block. If that is a function's whole body, the f
 Folding changes only what people read. Scores, the gate and the standard report keep every mutant.
 """
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -24,6 +25,8 @@ _REMARKS = {
     (False, False): "No test runs this block",
 }
 """What a fold means, by whether its block is a function's body, and whether a test runs it."""
+_BARE_ROUTE = re.compile(r"^[A-Z]+ /($|[:{*])")
+"""A route that starts with no fixed word. Its prefix is probably given in another file."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ def name_of(result: Result, owner: SliceResult) -> str:
     if not innermost or not innermost.name:
         return declaration
     is_at_the_top = not declaration or declaration.startswith("<")
+    if innermost.stands_alone and _BARE_ROUTE.search(innermost.name):
+        return f"{innermost.name} in {mutant.file if is_at_the_top else declaration}"
     if innermost.stands_alone or is_at_the_top:
         return innermost.name
     return f"{innermost.name} in {declaration}"

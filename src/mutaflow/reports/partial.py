@@ -72,7 +72,7 @@ def _new_survivors(gate: PartialGate) -> Iterator[Line]:
     new, resemblance = gate.judged.comparison.new, gate.judged.comparison.resemblance
     if lost := [result for result in new if id(result) in once_killed]:
         which = "This was" if len(lost) == 1 else "These were"
-        why = "killed at the merge base, by a test that has since been changed or deleted"
+        why = "killed at the merge base, and a test that ran that code has since changed or gone"
         yield Line(f"\n{counted(len(lost), 'new survivor')}. {which} {why}.\n")
         yield from described(lost, slices, resemblance)
     if others := [result for result in new if id(result) not in once_killed]:

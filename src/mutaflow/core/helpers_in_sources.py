@@ -1,0 +1,78 @@
+"""Which edited sources may hold a helper of the tests, such as one that asserts.
+
+An edit to a source is judged by the mutants on its lines. An edit on lines that have none is judged
+by nothing, so the other mutants of its function are tested. If the tests run that function and kill
+none, they do not check it. Then it may be what does their checking.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from mutaflow.core.changed_lines import Diff
+from mutaflow.core.scope import Scope
+from mutaflow.core.snapshot import Record, Snapshot
+from mutaflow.core.target_model import TargetModel
+from mutaflow.model.footprints import numbers_in, union
+from mutaflow.model.mutants import Status
+
+_Declaration = tuple[str, str]
+"""A file, and a name in it."""
+_NEVER_TESTED = (Status.IGNORED, Status.COMPILE_ERROR)
+
+
+@dataclass(frozen=True)
+class EditedFunctions:
+    """The functions of a target's sources that the merge base has too, with other tokens."""
+
+    model: TargetModel
+    diff: Diff
+    on_changed_lines: Scope
+
+    @cached_property
+    def names(self) -> frozenset[_Declaration]:
+        model, program, origins = self.model, self.model.program, self.diff.origins
+        files = [file for file in model.layout.sources if origins.get(file)]
+        if not files:
+            return frozenset()
+        texts = {file: model.engine.read(self.diff.old_content(origins[file])) for file in files}
+        before = {(node.file, node.name): node.hash for node in program.rewritten(texts).nodes}
+        nodes = (program.nodes[probe.node] for file in files for probe in program.probes(file))
+        edited = (node for node in nodes if before.get((node.file, node.name), node.hash) != node.hash)
+        return frozenset((node.file, node.name) for node in edited)
+
+    def probes(self, now: Snapshot) -> list[Record]:
+        """The mutants that must have verdicts for `helpers`."""
+        return [record for records in self._unjudged(now).values() for record in records]
+
+    def helpers(self, now: Snapshot) -> frozenset[str]:
+        """The files with such a function that the tests run and do not check."""
+
+        def is_unchecked(file: str, records: list[Record]) -> bool:
+            if records:
+                return {record.status for record in records} - {Status.NO_COVERAGE} == {Status.SURVIVED}
+            # Many a function that only passes a call on has no mutant, so its whole file must have none.
+            has_none = all(record.status in _NEVER_TESTED for record in now.by_file.get(file, ()))
+            return has_none and _has_run(file, now)
+
+        unjudged = self._unjudged(now).items()
+        return frozenset(file for (file, _), records in unjudged if is_unchecked(file, records))
+
+    def _unjudged(self, now: Snapshot) -> Mapping[_Declaration, list[Record]]:
+        """The mutants of each edited function that has none on a changed line."""
+        mutants = defaultdict(list)
+        for file in {file for file, _ in self.names}:
+            for record in now.by_file.get(file, ()):
+                if record.status not in _NEVER_TESTED:
+                    mutants[file, record.identity.declaration].append(record)
+        is_judged = self.on_changed_lines.wants
+        return {name: mutants[name] for name in self.names if not any(map(is_judged, mutants[name]))}
+
+
+def _has_run(file: str, now: Snapshot) -> bool:
+    if not now.recording:
+        return True
+    units = list(now.recording.units.values())
+    ran = union([*now.recording.clean.values(), now.recording.shared])
+    return any(units[number].file == file for number in numbers_in(ran.code))
