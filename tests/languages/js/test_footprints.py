@@ -84,6 +84,20 @@ def test_a_read_that_only_an_access_time_shows_counts_for_all(recorded):
     assert session.shared == {f"file:{DATA}"}
 
 
+def test_a_script_that_the_build_reads_counts_as_a_file_unless_tests_load_it(tree_of):
+    script = SplitFile("", (Piece("shared/limits.js", "", 3),))
+    tree = tree_of(MONOREPO)
+    recording = Recording(Run(tree, 1), APP, SplitCode({MAIN: FILE, "shared/limits.js": script}))
+
+    def files():
+        return {read for read in recording.shared().reads if read.startswith("file:")}
+
+    recording.add_build([MAIN, "shared/limits.js"])
+    assert files() == {"file:shared/limits.js"}
+    recording.footprints(workspace(tree, "any"), [Record("ran", 3, "test")])
+    assert files() == set()
+
+
 def test_all_packages_count_if_the_frameworks_own_was_not_seen_to_load(recorded, monkeypatch):
     launch = footprints.FrameworkLaunch("vitest", ("node",), "main.js", (), ".")
     monkeypatch.setattr(Recording, "_launches", [launch])
@@ -124,3 +138,14 @@ def test_a_new_module_acts_unless_an_import_accounts_for_it(imports, acts):
     module = SplitFile("", (Piece(MAIN, "", 1, acts=False),))
     importer = SplitFile("", (Piece("packages/app/a.js", "", 3),), imports)
     assert SplitCode({MAIN: module, "packages/app/a.js": importer}).units()[MAIN].acts == acts
+
+
+@pytest.mark.parametrize(("namespaces", "acts"), [((), False), (("./src",), True)])
+def test_a_new_exported_value_acts_if_some_code_takes_all_exports(namespaces, acts):
+    value = Piece(f"{MAIN}#a", "", 1, acts=False, exports_data=True)
+    files = {
+        MAIN: SplitFile("", (value,)),
+        "packages/app/src/index.js": SplitFile("", (), reexports=("./main",)),
+        "packages/app/a.js": SplitFile("", (), namespaces=namespaces),
+    }
+    assert SplitCode(files).units()[value.name].acts == acts

@@ -128,6 +128,7 @@ class Recording:
         self._shared = _Gathered({self._numbers[COMPILED_IN]}, {LAUNCHES, f"{VARIABLE}NODE_OPTIONS"})
         self._read_by_tools: set[str] = set()
         self._ever_fired: set[str | int] = set()
+        self._built_from: set[str] = set()
         self._served: set[str] = set()
         self._loaded_packages: set[str] = set()
         self._names_of_tools: frozenset[str] = frozenset()
@@ -158,8 +159,7 @@ class Recording:
                 elif what == "environment":
                     into.reads.add(ENVIRONMENT)
                 elif what == "variable":
-                    if not _SET_BY_US.fullmatch(str(subject)):
-                        into.reads.add(f"{VARIABLE}{subject}")
+                    into.reads.update(self._reads_of_variable(str(subject)))
                 else:
                     path = _path_in(space, str(subject))
                     seen.add(path if what == "file" else None)
@@ -167,16 +167,18 @@ class Recording:
             self._add_unseen_reads(set(accessed) - seen)
         return {place: gathered.footprint for place, gathered in places.items()}
 
-    def add_build(self, accessed: Iterable[str]) -> None:
-        """Notes the files that `buildCommand` read. The probes in its output stand for the code."""
+    def add_build(self, accessed: Collection[str]) -> None:
+        """Notes the files that `buildCommand` read. The probes in its output stand for the sources."""
         with self._lock:
             self._read_by_tools.update(accessed)
+            self._built_from.update(self.code.files.keys() & accessed)
+            self._built_from.difference_update(layout_of(self._run, self._target).sources)
 
     def settle(self, clean: Mapping[str, Footprint], lines: Mapping[str, int]) -> None:
         """Takes in the dry run, and checks each observer. What one cannot see counts for all."""
         names = list(self.units)
-        ran = {names[number] for number in numbers_in(union([*clean.values(), self.shared()]).code)}
-        self.units = self.code.units(ran, lines)
+        ran = numbers_in(union(clean.values()).code)
+        self.units = self.code.units({names[number] for number in ran if self._files_of_units[number] in clean}, lines)
         loaded = set(map(installed.name_of, self._loaded_packages))
         self._names_of_tools = frozenset(part for name in loaded for part in name.lstrip("@").split("/"))
         if any(loaded.isdisjoint(launch.row.packages) for launch in self._launches):
@@ -259,9 +261,16 @@ class Recording:
             return [FOLDER + folder for folder in {path, *below} if path == "." or f"{folder}/".startswith(f"{path}/")]
         return [PLACE + path]
 
+    def _reads_of_variable(self, name: str) -> list[str]:
+        if name.startswith("npm_package_"):
+            return [FILE + installation_for(self._run, self._target).packages.project.manifest]
+        return [] if _SET_BY_US.fullmatch(name) else [VARIABLE + name]
+
     def _read_by_a_tool(self, path: str) -> str | None:
         """The read that every run rests on if a tool has read this file."""
         name = posixpath.basename(path)
+        if path in self._built_from and self.code.files[path].pieces[0].probe not in self._ever_fired:
+            return FILE + path  # no test loads it, so the build may have run it
         if path in self.code.files or name in LOCK_FILES:
             return None
         if is_setting(path, {folder_of(path)}) and not name.endswith(SCRIPTS):

@@ -61,8 +61,8 @@ class Piece:
     """The site of each of its own mutants, by the mutant's id."""
     part_of: str = ""
     """For the function of a test or a hook: the unit that leaves that call out of its hash."""
-    is_data: bool = False
-    """Whether it declares a value that is neither a function nor a class."""
+    exports_data: bool = False
+    """Whether it exports a value that is neither a function nor a class."""
     shape: ClassShape | None = None
 
 
@@ -75,6 +75,7 @@ class SplitFile:
     imports: tuple[str, ...] = ()
     namespaces: tuple[str, ...] = ()
     """The imports of which it takes the whole namespace."""
+    reexports: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()
     """The paths that a bundler expands to all files that fit."""
     compiled_in: tuple[str, ...] = ()
@@ -112,9 +113,9 @@ class SplitCode:
         return dict(names)
 
     def units(self, ran: Collection[str] = (), lines: Mapping[str, int] = {}) -> dict[str, Unit]:
-        """All units. `ran` names those that the clean tests ran, and `lines` has better lines.
+        """All units. `ran` names those of test files that the clean tests ran.
 
-        A call whose function never ran is no test or hook, so it counts as its parent's code.
+        Any other call that takes a function is no test or hook, so it counts as its parent's code.
         """
         idle_parts = defaultdict(list)
         for _, piece in self._pieces:
@@ -149,7 +150,7 @@ class SplitCode:
         """Whether code that was not edited could find this module or value once it is there."""
         if piece.name == path:
             return "__mocks__" in path.split("/") or not _is_among(path, self._imported)
-        return piece.is_data and _is_among(path, self._taken_whole)
+        return piece.exports_data and _is_among(path, self._taken_whole)
 
     @cached_property
     def _imported(self) -> set[str]:
@@ -157,7 +158,13 @@ class SplitCode:
 
     @cached_property
     def _taken_whole(self) -> set[str]:
-        return {_meant(path, each) for path, file in self.files.items() for each in file.namespaces}
+        """The modules of which some code takes all exports, directly or through a barrel."""
+        taken = {_meant(path, each) for path, file in self.files.items() for each in file.namespaces}
+        barrels = {path for path, file in self.files.items() if file.reexports}
+        while reached := {path for path in barrels if _is_among(path, taken)}:
+            taken.update(_meant(path, each) for path in reached for each in self.files[path].reexports)
+            barrels -= reached
+        return taken
 
     def _surroundings(self, path: str) -> list[str]:
         """The files that could load in place of this module, and those that its globs could fit."""

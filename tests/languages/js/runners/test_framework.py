@@ -1,5 +1,6 @@
 """The runner around the drivers, on a real workspace and with a stand-in for the driver."""
 
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -96,6 +97,20 @@ def test_a_failure_with_no_message_is_a_failure_and_a_failed_control_ends_the_pr
     result = runner.run(CONTROL)
 
     assert (result.ending, result.culprit, driver.was_ended) == (Ending.FAILED, KEY, True)
+
+
+def test_a_single_test_is_chosen_by_its_name_and_its_file_runs_if_that_finds_none(runner):
+    [driver] = runner.drivers
+    key = f"{FILE}#a (b) c."
+    runner.facts = replace(runner.facts, tests={**runner.facts.tests, key: mutants.Test(key, "a (b) c.", group=FILE)})
+    run = driver.run
+    driver.run = lambda request, limit: replace(run(request, limit), **({"tests": ()} if request.name_pattern else {}))
+
+    assert runner.run(replace(CONTROL, tests=(key,))).ran == (KEY,)
+
+    pattern, none = (request.name_pattern for request in driver.requests)
+    names = ["a (b) c.", "a > (b) c.", "a (b) cd", "x a (b) c.", "a (b) c. d"]
+    assert (list(filter(re.compile(pattern).search, names)), none) == (names[:2], "")
 
 
 def test_the_whole_suite_includes_files_in_which_no_test_ran(runner):

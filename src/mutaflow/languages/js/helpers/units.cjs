@@ -76,6 +76,8 @@ class Module {
   imports = [];
   /** Those of which it takes the whole namespace, where it could miss a name without failing. */
   namespaces = [];
+  /** Those whose exports it hands on. */
+  reexports = [];
   #scope = new Scope();
   #used = new Set();
   #exports = [];
@@ -144,7 +146,10 @@ class Module {
       this.#exports.push(name);
       this.piece.members.push(hashOf("export", name, meaning));
     };
-    if (from) this.#addImport(from, []);
+    if (from) {
+      this.#addImport(from, []);
+      this.reexports.push(from);
+    }
     if (type === "ExportAllDeclaration") {
       this.#exportsAll = true;
       this.piece.members.push(hashOf("export", from));
@@ -157,7 +162,8 @@ class Module {
     const meanings = names.map((name) => this.#scope.meaningOf(name));
     if (type === "ExportDefaultDeclaration") exported("default", meanings);
     else for (const [index, name] of names.entries()) exported(name, meanings[index]);
-    this.#addStatement(declaration, names.length > 0 ? undefined : "default");
+    const piece = this.#addStatement(declaration, names.length > 0 ? undefined : "default");
+    piece.exportsData = declaredBy(declaration).some(([, isCode]) => !isCode);
   }
 
   #addStatement(node, name) {
@@ -165,7 +171,7 @@ class Module {
       const piece = functionPiece(node, this.#scope);
       piece.label = name ?? node.id.name;
       this.piece.inner.push(piece);
-      return;
+      return piece;
     }
     const declared = declaredBy(node);
     const exported = exportSetBy(node);
@@ -178,12 +184,12 @@ class Module {
     // Code may have looked for a CommonJS export before it was there.
     const binds = exported ? this.#isCode(value) || rest === 0 : Boolean(piece.label);
     piece.acts = isRepeated || !binds || !isInert(exported ? value : node);
-    piece.isData = declared.some(([, isCode]) => !isCode);
     piece.isInlined = node.type === "TSEnumDeclaration" && Boolean(node.const);
     piece.label ||= `statement ${piece.hash.slice(0, 8)}`;
     piece.isStatement = true;
     this.piece.inner.push(piece);
     this.piece.order.push(hashOf(piece.label));
+    return piece;
   }
 
   /** Moves the methods of a class or an object to `members`, and says how much else it holds. */
@@ -318,7 +324,7 @@ function unitOf(piece) {
     line: node?.loc?.start.line ?? 0,
     sites: Object.fromEntries([...piece.changes].map(([id, change]) => [id, hashOf(name, change)])),
     part_of: piece.isPart ? parent.name : "",
-    is_data: Boolean(piece.isData),
+    exports_data: Boolean(piece.exportsData),
     shape: piece.shape,
   };
 }
@@ -346,6 +352,7 @@ exports.split = ({ program, comments }, { path, text, is_mutated, keeps_types })
     pieces: pieces.map(unitOf),
     imports: module.imports,
     namespaces: module.namespaces,
+    reexports: module.reexports,
     patterns,
     compiled_in: [
       ...types.filter(isRead).map(hashOfType),
