@@ -81,6 +81,11 @@ def test_tests_that_ran_one_by_one_take_their_units_from_the_whole_run():
     assert clean == {"A.one": Footprint(0b001), "B.two": Footprint(0b010), "": Footprint(0b100, whole.footprint.reads)}
 
 
+def test_what_the_discovery_runs_again_for_every_test_belongs_to_none():
+    found = with_coverage(recorded(0b111, A_one=0, B_two=0), recorded(0b110, A_one=0b101, B_two=0b110))
+    assert ([test.ran for test in found.tests.values()], found.ran_outside) == ([0b001, 0b010], 0b110)
+
+
 def test_a_hook_that_was_credited_to_the_first_test_counts_for_all():
     found = discovery_of([], {"T": result_of_first_pass(recorded(A_one=0b011))})
     assert with_hooks_for_all(found, 0b110).clean[""] == Footprint(0b010)

@@ -14,7 +14,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import and_
 from pathlib import PurePosixPath
 
 from mutaflow.core import command
@@ -267,10 +268,12 @@ def _footprints_in(result: AssemblyResult, names: Iterable[str]) -> dict[str, Fo
 
 def with_coverage(whole: AssemblyResult, one_by_one: AssemblyResult) -> AssemblyResult:
     """A whole run's results, with the coverage of a run of each test on its own."""
+    # A framework may find all its tests anew for each request. What that runs belongs to no test.
+    finding = reduce(and_, (test.ran for test in one_by_one.tests.values()), one_by_one.ran_outside)
     tests = {}
     for name, test in whole.tests.items():
         alone = one_by_one.tests.get(name, TestResult(test.class_name))
-        tests[name] = replace(test, reached=alone.reached, ran=alone.ran)
+        tests[name] = replace(test, reached=alone.reached, ran=alone.ran & ~finding)
     is_complete = all(name in one_by_one.tests or test.skipped for name, test in tests.items())
     unattributed = whole.unattributed - one_by_one.reached if is_complete else whole.unattributed
     outside = whole.outside | one_by_one.outside

@@ -130,6 +130,19 @@ public sealed class UnitsTests
     }
 
     [Fact]
+    public void A_fixture_is_state_unless_it_is_the_test_classs_own()
+    {
+        const string Source = """
+            public class Own; public class Shared; public interface IFixture<T>;
+            public class A(Own own, Shared shared) : IFixture<Own> { [Test] public object Of() => (own, shared); }
+            public class Builder(Shared shared) { public object Of() => shared; }
+            """;
+        var units = Described(Source, holdsTests: true);
+        Assert.Equal(["Lib: Shared"], Texts(units["A..ctor(Own, Shared)"], "state"));
+        Assert.Empty(Texts(units["Builder..ctor(Shared)"], "state"));
+    }
+
+    [Fact]
     public void Mutants_count_by_their_ranks_in_code_and_in_expression_trees()
     {
         const string Source = """

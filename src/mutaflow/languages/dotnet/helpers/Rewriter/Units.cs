@@ -153,13 +153,17 @@ sealed class Units(Functions functions, Places places, Project project)
     /// <summary>The fixtures that a test framework may hand to a test class, and to other classes too.</summary>
     IEnumerable<string> FixturesOf(Function function)
     {
-        if (!project.HoldsTests || !function.Method.IsConstructor) return [];
+        if (!project.HoldsTests || !function.Method.IsConstructor || !MayBeATestClass(function.Method.DeclaringType)) return [];
         var spelling = NewSpelling();
         var owned = function.Method.DeclaringType.Interfaces.Select(each => each.InterfaceType)
             .OfType<GenericInstanceType>().SelectMany(generic => generic.GenericArguments).Select(spelling.Type).ToList();
         return function.Method.Parameters.Select(parameter => parameter.ParameterType)
             .Where(spelling.IsTheUsers).Select(spelling.Type).Except(owned);
     }
+
+    static bool MayBeATestClass(TypeDefinition type) =>
+        type.BaseType?.FullName is not (null or "System.Object" or "System.ValueType")
+        || type.Methods.Any(method => method.CustomAttributes.Any(Spelling.MayBeScanned));
 
     /// <summary>The names of the methods to which a type's interfaces give a body. To implement one overrides that.</summary>
     HashSet<string> DefaultMethodsFor(TypeDefinition type)
