@@ -87,7 +87,7 @@ def _split_at_first_word(argv: Sequence[str]) -> tuple[argparse.Namespace, list[
 def _parser(commands: Commands, chosen: str | None, pipeline: Path) -> Parser:
     """The parser for the chosen command, or with none, for the help.
 
-    Only the chosen command gets its arguments, as importing every command would slow each start.
+    Only the chosen command is in it, as importing every command would slow each start.
     """
     parser = Parser(
         prog="mutaflow",
@@ -107,6 +107,8 @@ def _parser(commands: Commands, chosen: str | None, pipeline: Path) -> Parser:
     run = subparsers.add_parser("run", help="run stages; with none named, the gate", add_help=False)
     _add_shared_options(run)
     for name, (module_name, summary) in commands.items():
+        if chosen not in (None, name):
+            continue
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         if name == chosen:
             module = import_module(module_name)

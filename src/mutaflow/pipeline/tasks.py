@@ -253,8 +253,8 @@ class Work:
         The command is built as `doit.api.run_tasks` builds it. That function would also read the
         user's pyproject.toml, and `DoitMain` would print an error as a traceback and swallow it.
         """
-        plug_ins = {"BACKEND": {"mutaflow": f"{TaskState.__module__}:{TaskState.__name__}"}}
-        instance = command(task_loader=_Loader(self, tasks, options), config=plug_ins)
+        our_command = type(command.__name__, (_NoPlugIns, command), {})
+        instance = our_command(task_loader=_Loader(self, tasks, options))
         instance.outstream = output = io.StringIO()
         return instance.parse_execute(list(names)), output.getvalue()
 
@@ -283,6 +283,16 @@ class Work:
         """
         is_folded = step.uses in _FOLDED_IN_A_CI_LOG or not step.code.built_in
         return services.group(step.name) if is_folded and self.selection.threads == 1 else nullcontext()
+
+
+class _NoPlugIns:
+    """Keeps a command of doit from searching every installed package for plug-ins, twice."""
+
+    def get_backends(self) -> dict[str, type]:
+        return {"mutaflow": TaskState}
+
+    def get_reporters(self) -> dict[str, type]:
+        return {}
 
 
 class _Loader(TaskLoader2):  # type: ignore[misc]
