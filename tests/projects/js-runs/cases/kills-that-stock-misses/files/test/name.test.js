@@ -1,5 +1,5 @@
 import { test, expect } from 'vitest';
-import { name } from '../src/main.js';
+import { name } from '../src/name.js';
 
 test('name', () => {
   expect(name).toBe('next');
