@@ -8,8 +8,8 @@ from driving import PROJECTS, Project
 
 pytestmark = pytest.mark.engine
 
-ELSEWHERE = ("xunit3-mtp",)
-"""A plain project, which other tests run."""
+ELSEWHERE = ("nunit", "xunit3-mtp")
+"""Plain projects, which other tests run."""
 JOINED = ("xunit2", "host-crash", "memo-cache-vstest", "static-state-vstest")
 """These share one run. Each has files of its own, and none changes the runner or writes a file."""
 ON_A_FURTHER_FRAMEWORK = ("leaked-state-mtp", "mstest", "process-state-nunit", "static-state-mtp", "xunit3-vstest")

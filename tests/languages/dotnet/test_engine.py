@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import replace
 
+import cases
 import pytest
 from driving import PROJECTS, Project
 
@@ -114,11 +115,16 @@ def test_the_viewer_is_the_whole_script_of_the_installed_engine(root):
     assert script.rstrip().endswith(";")
 
 
-def test_tests_that_need_their_run_settings_pass_in_a_clean_run_and_beside_an_unused_copy_of_the_dll(tmp_path):
+def test_nunit_gives_the_true_verdicts_with_a_test_that_needs_run_settings_and_an_unused_copy_of_the_dll(tmp_path):
     project = Project.copy("dotnet-runs/nunit", tmp_path / "project")
     project.edit("tests/Lib.Tests/Lib.Tests.csproj", "</Project>", SETTINGS_AND_A_COPY)
     project.write("tests/Lib.Tests/my.runsettings", RUN_SETTINGS)
     project.write("tests/Lib.Tests/SettingsTests.cs", NEEDS_SETTINGS)
+    project.declare(lib=cases.DOTNET)
+    output = project.run("baseline", expect=0).output
+    assert project.verdicts() == cases.verdicts(cases.facts("dotnet-runs/nunit/truth.json")["mutants"]), output
+    assert ", warm: " in output and "is left out" not in output, output
+
     run, target = Run(Tree(project.root), 2), replace(TARGET, runner="auto")
     [clean] = engine.clean_runs(run, target, 1, 120)
     assert {test.name: failure for test, failure in clean.tests.items()}["SettingsTests.Once_in_a_region"] == ""
