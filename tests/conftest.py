@@ -21,19 +21,42 @@ os.environ["MUTAFLOW_CACHE"] = user_cache_dir("mutaflow-tests")
 
 MSBUILD_HOOK = "CustomAfterMicrosoftCommonTargets"
 """MSBuild imports the file that this variable names into every project."""
+FEW_TESTS = 3
+"""So many tests can wait at one worker of pytest-xdist, while the others have nothing to do."""
 
 
 def pytest_configure(config):
-    """Compiles mutaflow once, as pip does. Under PYTHONDONTWRITEBYTECODE, every command would do it again."""
+    """Has Python compile each file once, even under PYTHONDONTWRITEBYTECODE.
+
+    Otherwise every command would compile mutaflow again, and every worker the tests.
+    """
+    sys.dont_write_bytecode = False
     if not hasattr(config, "workerinput"):
         for folder in (*mutaflow.__path__, *mutaflow.stages.__path__):
             compileall.compile_dir(folder, quiet=1)
 
 
 def pytest_collection_modifyitems(items):
-    """Puts the files with the most engine tests first, so that quick tests keep every core busy at the end."""
+    """Orders the files so that the workers end together.
+
+    A worker with few tests left takes more, however long those few are. So the files of a few long
+    tests come first. The other engine tests follow, most first, and the quick tests fill the end.
+    """
     engine_tests = Counter(item.path for item in items if item.get_closest_marker("engine"))
-    items.sort(key=lambda item: -engine_tests[item.path])
+
+    def place(item):
+        count = engine_tests[item.path]
+        return not 0 < count <= FEW_TESTS, -count
+
+    items.sort(key=place)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_wait_for_the_disk():
+    """Turns `fsync` off in this process. Only a power cut could tell the difference."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: None)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

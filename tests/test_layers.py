@@ -2,6 +2,7 @@ import ast
 import re
 from dataclasses import is_dataclass
 from enum import Enum
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -47,7 +48,9 @@ def imported_by(file, name):
             yield from ([*package, *filter(None, (node.module or "").split(".")), alias.name] for alias in node.names)
 
 
-IMPORTS = [(name, imported) for file, name in modules() for imported in imported_by(file, name)]
+@cache
+def imports():
+    return [(name, imported) for file, name in modules() for imported in imported_by(file, name)]
 
 
 def layer_of(name):
@@ -56,7 +59,7 @@ def layer_of(name):
 
 
 def offences(is_wrong):
-    wrong = [(name, other) for name, other in IMPORTS if is_wrong(layer_of(name), other)]
+    wrong = [(name, other) for name, other in imports() if is_wrong(layer_of(name), other)]
     return [f"{'.'.join(name)} imports {'.'.join(other)}" for name, other in wrong]
 
 
@@ -100,7 +103,7 @@ STARTS_WORK = ("verdicts_of", "model_of", "canaries", "extras_of", "MutantSet")
 
 def test_the_front_ends_reach_the_core_only_through_the_api():
     """Nor may they go round it, through a feature that drives the core. Data types are free."""
-    drivers = {name for name, other in IMPORTS if other[-1] in STARTS_WORK and name != ("api",)}
+    drivers = {name for name, other in imports() if other[-1] in STARTS_WORK and name != ("api",)}
     assert ("extras", "verdicts") in drivers
 
     def is_wrong(part, other):
@@ -121,13 +124,13 @@ def test_nothing_below_the_front_ends_prints():
     def may_print(name):
         return name[0] in FRONT_ENDS or name in printers or (name[0] == "ci" and name[1] != "parts")
 
-    importers = {name for name, other in IMPORTS if tuple(other[1:3]) in printers[:2]}
+    importers = {name for name, other in imports() if tuple(other[1:3]) in printers[:2]}
     callers = {name for file, name in modules() if re.search(r"(?<![\w.])print\(", file.read_text("utf-8"))}
     assert [name for name in sorted(importers | callers) if not may_print(name)] == []
 
 
 def test_the_console_imports_nothing_that_prints_through_it():
-    imported = {tuple(other[1:3]) for name, other in IMPORTS if name == ("system", "console")}
+    imported = {tuple(other[1:3]) for name, other in imports() if name == ("system", "console")}
     assert imported.isdisjoint({("system", "progress"), ("system", "services")})
 
 
@@ -135,7 +138,7 @@ def test_an_engine_uses_the_cores_means_of_running_tests_and_never_its_reuse_or_
     allowed = ("execution", "command", "coverage")
     of_engines = [
         (name, other)
-        for name, other in IMPORTS
+        for name, other in imports()
         if name[0] == "languages" and not {"extras", "test_writing"}.intersection(name)
     ]
     assert [pair for pair in of_engines if pair[1][:2] == ["mutaflow", "core"] and pair[1][2] not in allowed] == []
@@ -172,5 +175,5 @@ def test_onboarding_names_no_language():
 
 def test_the_languages_import_the_parsers_of_json5_and_xml_in_one_place():
     parsers = ("json5", "defusedxml")
-    importers = {name for name, other in IMPORTS if name[0] == "languages" and other[0] in parsers}
+    importers = {name for name, other in imports() if name[0] == "languages" and other[0] in parsers}
     assert importers == {("languages", "documents")}
