@@ -12,6 +12,7 @@ from mutaflow.core.matching import Marked
 from mutaflow.core.statements import Statement
 from mutaflow.model.mutants import LIVING, Mutant
 from mutaflow.model.results import Result
+from mutaflow.model.text import Span
 
 _MOST_CALLS = 5
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -52,10 +53,21 @@ class CurrentCode:
         rewording = Rewording(entry.original, mutant.original, file.code)
         if crosses_a_call and rewording.is_a_substitution():
             return False
+        if rewording.names_a_part(self._definitions_of):
+            return False
         if entry.mark.shape != mutant.mark.shape:
-            return not rewording.moves_a_part(self._definitions_of)
-        statements = file.statements_like(mutant.encoded)
-        return not statements or not rewording.is_a_rename(statements[0], self._is_declared)
+            return not rewording.spells_out_a_name()
+        return not rewording.is_a_rename(self.statement_of(mutant), self._files_declaring)
+
+    def span_of(self, current: Marked) -> Span:
+        assert current.mutant
+        return self.file(current.file).span(current.mutant)
+
+    def statement_of(self, current: Marked) -> Statement:
+        file = self.file(current.file)
+        if current.mutant:
+            return file.statement_of(current.mutant)
+        return next(iter(file.statements_like(current.encoded)), file.code.all[-1])
 
     def stands_untested(self, known: Marked) -> bool:
         statements = self.file(known.file).statements_like(known.encoded)
@@ -107,12 +119,12 @@ class CurrentCode:
         text = self._text_of(path)
         return f"{_words(text)}\n{_words(_COMMENT.sub(' ', text))}"
 
-    def _is_declared(self, name: str) -> bool:
-        return name in self._declared
+    def _files_declaring(self, name: str) -> set[str]:
+        return {path for path, names in self._declared.items() if name in names}
 
     @cached_property
-    def _declared(self) -> set[str]:
-        return declared_in(self._sources.values())
+    def _declared(self) -> Mapping[str, set[str]]:
+        return {path: declared_in(self.file(path).code.tokens) for path in self._sources}
 
     @cached_property
     def _mutants_by_file(self) -> Mapping[str, list[Mutant]]:

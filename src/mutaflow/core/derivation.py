@@ -17,7 +17,7 @@ from functools import cached_property
 from mutaflow.core.current_code import CurrentCode
 from mutaflow.core.marks import Role, hash_of
 from mutaflow.core.matching import Marked, Place
-from mutaflow.core.statements import Statement, tokens_of
+from mutaflow.core.statements import tokens_of
 from mutaflow.model.text import Span
 
 _Function = tuple[str, str]
@@ -101,15 +101,15 @@ class _Move:
         if not all(now for _, now in rivals):
             return False
         if other.mark.role in (Role.BODY, Role.GROUP):
-            is_on_the_way = other.mark.role == Role.BODY and _function(other) in self._extracted
-            return is_on_the_way or (is_here and _holds(self._span(other), self._span(self.new)))
+            is_on_the_way = _function(other) in self._extracted and self._is_used_by(other)
+            return is_on_the_way or (is_here and _holds(self.code.span_of(other), self.code.span_of(self.new)))
         if any(rival.mark.statement == self.old.mark.statement for rival, _ in rivals):
             return False
         if other.mark.role == Role.CALL and self._is_used_by(other):
-            called = set(map(hash_of, tokens_of(other.original)))
+            called = set(map(hash_of, self._tokens_of(other)))
             return not any(now and now.mark.unit in called for _, now in rivals)
         is_repositioned = is_here and self.old.mark.form != self.new.mark.form
-        return is_repositioned and self._span(other) == self._span(self.new)
+        return is_repositioned and self.code.span_of(other) == self.code.span_of(self.new)
 
     @cached_property
     def homes(self) -> set[_Function]:
@@ -137,7 +137,7 @@ class _Move:
         return found
 
     def _is_used_by(self, other: Marked) -> bool:
-        names = set(tokens_of(other.original))
+        names = self._tokens_of(other)
         if _function(other) == _function(self.new) and not names.isdisjoint(self._new_locals()):
             return True
         called = {unit for _, unit in self._extracted}.intersection(map(hash_of, names))
@@ -146,19 +146,19 @@ class _Move:
     def _new_locals(self) -> Iterator[str]:
         """The names of the variable and of the local function that it has moved into."""
         file, was, now = self.code.file(self.new.file), self.old.mark, self.new.mark
-        statement: Statement = file.code.holders[file.code.index_at(self._span(self.new).start)]
+        statement = self.code.statement_of(self.new)
         if was.form != now.form and statement is not statement.unit:
             yield file.code.declared_by(statement)
         if was.header != now.header and statement.parent and statement.parent is not statement.unit:
             yield file.code.declared_by(statement.parent)
 
+    def _tokens_of(self, other: Marked) -> set[str]:
+        start, end = self.code.span_of(other)
+        return set(tokens_of(self.code.file(other.file).code.source[start:end]))
+
     def _look_alikes_of(self, other: Marked) -> list[_Found]:
         look_alikes = self.origins.look_alikes
         return [found for place in self._places for found in look_alikes.get((place, other.mark.kind), ())]
-
-    def _span(self, current: Marked) -> Span:
-        assert current.mutant
-        return self.code.file(current.file).span(current.mutant)
 
 
 def _function(mutant: Marked) -> _Function:

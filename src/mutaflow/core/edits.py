@@ -4,12 +4,11 @@ Marks leave names out, so `total > limit` and `count > limit` look alike. After 
 name is gone. If it is still there to be used, somebody chose another, and the mutant is another.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from mutaflow.core.statements import (
     DOTS,
@@ -22,12 +21,12 @@ from mutaflow.core.statements import (
 )
 
 _CUT = "..."
-_DECLARED = re.compile(r"(?<![\w$.])[\w$]+|(?<=this\.)[\w$]+(?= =)")
 
 
-def declared_in(sources: Iterable[str]) -> set[str]:
+def declared_in(tokens: Sequence[str]) -> set[str]:
     """The names that stand after no dot, as a declaration's does, or that `this` is given."""
-    return {name for source in sources for name in _DECLARED.findall(source)}
+    fours = zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False)
+    return _undotted(tokens) | {name for owner, _, name, sign in fours if (owner, sign) == ("this", "=")}
 
 
 def shares_its_words(old: str, new: str) -> bool:
@@ -62,7 +61,7 @@ class Rewording:
     def _fresh(self) -> set[str]:
         return set(filter(is_name, self._after)).difference(self._before)
 
-    def is_a_rename(self, statement: Statement, is_declared: Callable[[str], bool]) -> bool:
+    def is_a_rename(self, statement: Statement, files_declaring: Callable[[str], set[str]]) -> bool:
         """Whether renames and added arguments explain it. The current mutant is in `statement`."""
         before, after, gone = self._before, self._after, self._gone
         called = _called(before)
@@ -71,7 +70,10 @@ class Rewording:
             return False
 
         members = _members(before) & gone
-        if members - called and not all(map(is_declared, _members(after) & self._fresh)):
+        homes = [files_declaring(name) for name in _members(after) & self._fresh]
+        if members - called and not all(homes):
+            return False
+        if any(files & files_declaring(name) for files in homes for name in members):
             return False
         if members and _accesses(before, members) & _accesses(self.code.tokens, members):
             return False
@@ -82,19 +84,24 @@ class Rewording:
         still_called = self._gone & _called(self._before) & self.code.callers.keys()
         return self._keeps_its_constants() and not still_called
 
-    def moves_a_part(self, definitions_of: Callable[[str], Iterable[Sequence[str]]]) -> bool:
-        """Whether a part of it was given a name, or the code that a name stood for was put in.
+    def names_a_part(self, definitions_of: Callable[[str], Iterable[Sequence[str]]]) -> bool:
+        """Whether a part of it has become a function, a variable or a constant.
 
-        `definitions_of` gives the tokens of each function, variable or constant of a name.
+        `definitions_of` gives the tokens of each declaration of a name.
         """
-        if not _words(self._before) & _words(self._after):
-            return False
-        lost = _constants(self._before) - _constants(self._after)
-        if not _constants(self._after) - _constants(self._before) and lost:
-            found = (tokens for name in self._fresh for tokens in definitions_of(name))
-            return any(lost <= _constants(tokens) for tokens in found)
-        was_inlined = self._gone.difference(self.code.tokens, _members(self._before) - _called(self._before))
-        return bool(was_inlined) and not lost
+        before, after = _constants(self._before), _constants(self._after)
+        definitions = (tokens for name in self._fresh for tokens in definitions_of(name))
+        holds_the_part = (before - after <= _constants(tokens) for tokens in definitions)
+        return self._has_a_rest() and after < before and any(holds_the_part)
+
+    def spells_out_a_name(self) -> bool:
+        """Whether a function, a variable or a constant was inlined into it."""
+        properties = _members(self._before) - _called(self._before)
+        inlined = self._gone.difference(self.code.tokens, properties)
+        return self._has_a_rest() and bool(inlined) and _constants(self._before) <= _constants(self._after)
+
+    def _has_a_rest(self) -> bool:
+        return bool(_words(self._before) & _words(self._after))
 
     def _keeps_its_constants(self) -> bool:
         fewer, more = sorted(map(_constants, (self._before, self._after)), key=Counter.total)
@@ -113,8 +120,12 @@ def _tokens(original: str) -> list[str]:
     if not original.endswith(_CUT):
         return tokens_of(original)
     tokens = tokens_of(original.removesuffix(_CUT))[:-1]
-    open_quotes = (number for number, token in enumerate(tokens) if token in ('"', "'", "`", "$"))
-    return tokens[: next(open_quotes, None)]
+    return list(takewhile(lambda token: not _opens_a_cut_string(token), tokens))
+
+
+def _opens_a_cut_string(token: str) -> bool:
+    ends_in_a_hole = is_literal(token) and token.count("{") > token.count("}")
+    return ends_in_a_hole or token in ('"', "'", "`", "$")
 
 
 def _words(tokens: Sequence[str]) -> set[str]:
@@ -155,10 +166,9 @@ def _in_scope(code: Statements, statement: Statement, fresh: set[str]) -> set[st
 
 
 def _declaring_part(code: Statements, statement: Statement) -> list[str]:
-    head = code.head(statement)
-    if head in (["import"], ["const"], ["let"], ["var"]) and statement.children:
+    if code.head(statement) in (["import"], ["const"], ["let"], ["var"]) and statement.children:
         return code.tokens[statement.own[0] : statement.children[-1].end]  # names in braces
-    return head
+    return [code.declared_by(statement)]
 
 
 def _undotted(tokens: Sequence[str]) -> set[str]:

@@ -363,7 +363,7 @@ class _Matcher:
         if same.body and (in_its_file or is_named_alike or now.body_words >= 2):
             return True
         if same.place or is_named_alike:
-            is_alike = was.role == Role.BODY or same.text or same.form
+            is_alike = was.role == Role.BODY or same.text or same.form or same.before or same.after
             return is_alike or shares_its_words(old.original, new.original)
 
         if same.text and now.text_words >= 4:

@@ -51,7 +51,7 @@ _KEYWORDS = _VALUES | frozenset(
 _CONTAINERS = frozenset({"class", "namespace", "struct", "interface", "record", "enum"})
 _GUARDS = frozenset({"if", "else", "for", "foreach", "while", "using", "lock"})
 _CONTINUATIONS = frozenset({"where", "extends", "implements", "from", "as", "is", "instanceof"})
-_USES = frozenset({"return", "await", "throw", "yield", "else", "case"})
+_USES = frozenset({"return", "await", "throw", "yield", "else", "case", "+=", "-=", "*=", "/=", "++", "--"})
 _BEFORE_AN_OBJECT = frozenset({"=", "(", ",", ":", "[", "?", "return"})
 DOTS = frozenset({".", "?."})
 
@@ -136,14 +136,17 @@ class Statements:
 
     @cached_property
     def callers(self) -> dict[str, list[str]]:
-        """For each name, the name of the unit around each call of it."""
+        """For each name, the name of the unit around each call of it.
+
+        One of this file's own units is also called where it is only named, as a callback is.
+        """
         names = {unit: self.name_of(unit) for unit in self.units}
-        callers = defaultdict(list)
-        for index, token in enumerate(self.tokens):
-            if token == "(" and index:
-                called, caller = self.tokens[index - 1], names.get(self.holders[index].unit)
-                if caller and caller != called:
-                    callers[called].append(caller)
+        own, tokens, callers = set(names.values()), self.tokens, defaultdict(list)
+        for index, (token, following) in enumerate(pairwise(tokens)):
+            if following == "(" or (token in own and (tokens[index - 1] not in DOTS or tokens[index - 2] == "this")):
+                caller = names.get(self.holders[index].unit)
+                if caller and caller != token:
+                    callers[token].append(caller)
         return dict(callers)
 
     @cached_property
@@ -160,8 +163,9 @@ class Statements:
     def declared_by(self, statement: Statement) -> str:
         """The name of the function or variable that it declares, if it does."""
         head = self.head(statement)
-        has_a_type_or_keyword = len(head) > 1 and DOTS.isdisjoint(head[-2:]) and head[0] not in _USES
-        return self.name_of(statement) if statement is statement.unit or has_a_type_or_keyword else ""
+        has_a_type_or_keyword = len(head) > 1 and DOTS.isdisjoint(head[-2:]) and _USES.isdisjoint(head)
+        is_a_member = statement is statement.unit or statement.is_property
+        return self.name_of(statement) if is_a_member or has_a_type_or_keyword else ""
 
     def tokens_in(self, statement: Statement) -> list[str]:
         return self.tokens[statement.own[0] : statement.end]
