@@ -10,6 +10,7 @@ import json
 import os
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -137,7 +138,9 @@ def test_on_the_real_engines_the_gate_knows_every_accepted_survivor(project):
     assert "1 new survivor:" in output and "_entries.Count != 0" in output
 
     project.run("-f", "with-extras.yaml", "baseline", "--frozen", env=env, expect=0)
-    lines = project.read("mutation-baseline.json").splitlines(keepends=True)
-    assert "".join(line for line in lines if "_entries.Count != 0" not in line) == BASELINE
+    raised = baseline.load(project.root).entries
+    kept = [(replace(entry, mark=""), entry.notes) for entry in raised if entry.original != "_entries.Count != 0"]
+    assert kept == [(entry, entry.notes) for entry in baseline.parse(BASELINE).entries]
+    assert len(raised) == len(kept) + 1 and all(entry.mark for entry in raised)
 
     project.run("verify", expect=0)
