@@ -63,9 +63,3 @@ def test_text_that_is_misread_still_gives_marks_that_match_themselves(around):
     accepted = baseline_of(files)
     assert [bool(MARK.fullmatch(entry.mark)) for entry in accepted.entries] == [True]
     assert judged(accepted, files).new == []
-
-
-def test_a_rename_is_followed_inside_a_string_that_the_entry_cuts_short():
-    text = '«?$"Possible values for OrderStatus: {String.Join(",", List().Select(s => s.Name))}"→$""»'
-    files = {"a": f"class A {{ public string Help() => {text}; }}"}
-    assert judged(baseline_of(files), {"a": files["a"].replace("String.", "string.")}).new == []

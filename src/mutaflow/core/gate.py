@@ -106,15 +106,14 @@ class Comparison:
 def _keys_of(entry: BaselineEntry, *, is_taken: bool) -> Iterator[Hashable]:
     """What two entries that resemble each other share, from the most telling on."""
     yield entry.id
-    if entry.mark:
-        mark = marks.decode(entry.mark)
+    if mark := entry.mark and marks.decode(entry.mark):
         yield mark.shape, mark.statement, mark.text
         yield mark.shape, mark.body
     if not is_taken:
         yield entry.file, entry.mutator, entry.original, entry.replacement
-        if entry.mark:
-            yield entry.file, entry.declaration, marks.kind_of(entry.mark)
-            yield entry.file, marks.shape_of(entry.mark)
+        if mark:
+            yield entry.file, entry.declaration, mark.kind
+            yield entry.file, mark.shape, mark.form
         yield entry.file, entry.declaration, entry.mutator
 
 

@@ -17,7 +17,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
+from itertools import compress, islice
 from posixpath import basename
 from typing import NamedTuple, Protocol
 
@@ -156,6 +156,8 @@ class _Matcher:
         self._renamed: set[tuple[Place, Place]] = set()
         """The place of each declaration that has gone, with each place that its code went to."""
         self._renamed_files: set[tuple[str, str]] = set()
+        self._former_units: dict[Place, set[str]] = defaultdict(set)
+        """For each place that a declaration went to, the `Mark.unit` that this had."""
         self._partners: dict[Marked, Marked] = {}
         """For each known mutant that is paired, the current one."""
         self._paired_as_unique: set[Marked] = set()
@@ -173,6 +175,9 @@ class _Matcher:
         self._pair_the_best()
         if all(self._free()):
             self._renamed = self._renames_shown_by(known)
+            for old, new in self._partners.items():
+                if (old.place, new.place) in self._renamed:
+                    self._former_units[new.place].add(old.mark.unit)
             files = {file for file, _ in self._places}
             self._renamed_files = {(was, now) for (was, _), (now, _) in self._renamed if was not in files}
             self._pair_the_best()
@@ -238,17 +243,19 @@ class _Matcher:
     def _follow_inlining(self, known: Sequence[Marked]) -> None:
         """Gives the entry of an inlined function one survivor for each of its former calls."""
         survivors = [new for new in self._free()[1] if new.survives]
-        index = _grouped(survivors, lambda new: [(new.mark.unit, new.mark.kind)])
+        index = _grouped(survivors, lambda new: [(unit, new.mark.kind) for unit in self._units_of(new)])
         for old in known:
             first = self._partners.get(old)
-            if not (old.survives and first and self._agreement(old, first).call and self._has_gone(old)):
+            if not (old.survives and first and self._has_gone(old) and self._agreement(old, first).call):
                 continue
-            calls = Counter(old.mark.callers) - Counter([first.mark.unit])
-            for new in [new for unit in calls for new in index.get((unit, old.mark.kind), [])]:
-                is_open = calls[new.mark.unit] and new not in self._matches.inlined
-                if is_open and not self._code.was_edited(old, new, crosses_a_call=True):
-                    calls[new.mark.unit] -= 1
-                    self._matches.inlined[new] = old
+            for caller, calls in (Counter(old.mark.callers) - Counter(self._units_of(first))).items():
+                free = (new for new in index.get((caller, old.mark.kind), []) if new not in self._matches.inlined)
+                equal = (new for new in free if not self._code.was_edited(old, new, crosses_a_call=True))
+                self._matches.inlined |= dict.fromkeys(islice(equal, calls), old)
+
+    def _units_of(self, new: Marked) -> set[str]:
+        """Its `Mark.unit`, and any that its function had before a rename."""
+        return {new.mark.unit, *self._former_units.get(new.place, ())}
 
     def _renames_shown_by(self, known: Sequence[Marked]) -> set[tuple[Place, Place]]:
         """A pair shows nothing if a mutant of another declaration could be in it as well.
@@ -327,7 +334,7 @@ class _Matcher:
         has_another_signature = was.unit == now.unit and self._has_gone(old)
         is_in_its_place = in_one_file and (has_its_name or has_another_signature)
         was_extracted = was.unit in now.callers
-        was_inlined = now.unit in was.callers and self._has_gone(old)
+        was_inlined = self._has_gone(old) and not self._units_of(new).isdisjoint(was.callers)
         return Agreement(
             place=is_in_its_place or (old.place, new.place) in self._renamed,
             call=was.role != Role.BODY and (was_extracted or was_inlined),

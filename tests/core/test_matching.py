@@ -1,0 +1,20 @@
+"""Single matches that the seeded and the recorded edits do not reach."""
+
+from core.mutated import baseline_of, judged
+
+
+def test_a_rename_is_followed_inside_a_string_that_the_entry_cuts_short():
+    text = '«?$"Possible values for OrderStatus: {String.Join(",", List().Select(s => s.Name))}"→$""»'
+    files = {"a": f"class A {{ public string Help() => {text}; }}"}
+    assert judged(baseline_of(files), {"a": files["a"].replace("String.", "string.")}).new == []
+
+
+def test_a_function_is_followed_into_each_caller_also_if_one_is_renamed():
+    def caller(name, limit, call):
+        return f"function {name}(n) {{ if («?n > {limit}→n >= {limit}») return n; {call} }}\n"
+
+    body = "«?log('too many');→;»"
+    accepted = baseline_of(
+        {"a": f"function warn() {{ {body} }}\n{caller('a', 1, 'warn();')}{caller('b', 2, 'warn();')}"}
+    )
+    assert judged(accepted, {"a": caller("a", 1, body) + caller("renamed", 2, body)}).new == []
