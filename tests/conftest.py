@@ -36,6 +36,7 @@ def pytest_configure(config):
             compileall.compile_dir(folder, quiet=1)
 
 
+@pytest.hookimpl(trylast=True)  # so that deselected tests do not count
 def pytest_collection_modifyitems(items):
     """Orders the files so that the workers end together.
 
