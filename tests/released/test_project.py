@@ -139,7 +139,7 @@ def test_on_the_real_engines_the_gate_knows_every_accepted_survivor(project):
 
     project.run("-f", "with-extras.yaml", "baseline", "--frozen", env=env, expect=0)
     raised = baseline.load(project.root).entries
-    kept = [(replace(entry, mark=""), entry.notes) for entry in raised if entry.original != "_entries.Count != 0"]
+    kept = [(replace(entry, mark=""), entry.notes) for entry in raised if entry.replacement != "_entries.Count != 0"]
     assert kept == [(entry, entry.notes) for entry in baseline.parse(BASELINE).entries]
     assert len(raised) == len(kept) + 1 and all(entry.mark for entry in raised)
 

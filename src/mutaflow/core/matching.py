@@ -118,6 +118,8 @@ class Agreement(NamedTuple):
 
     def rules_out(self, other: "Agreement") -> bool:
         """Whether a known mutant with this partner cannot be the other one instead."""
+        if self.body and not (other.is_sure or other.place):  # calls are known by name alone
+            return True
         is_as_sure = self.is_sure or not other.is_sure
         has_as_much_code = other.is_by_place_alone or not self.is_by_place_alone
         has_its_name = self.unit or self.call or self.file or not other.unit
@@ -173,7 +175,7 @@ class _Matcher:
         self._pair_the_unique(lambda marked: (marked.own_mark, marked.declaration))
         self._pair_the_unique(lambda marked: marked.own_mark)
         self._pair_the_best()
-        if all(self._free()):
+        if len(self._matches.pairs) < len(self._current):
             self._renamed = self._renames_shown_by(known)
             for old, new in self._partners.items():
                 if (old.place, new.place) in self._renamed:
