@@ -18,3 +18,12 @@ def test_a_function_is_followed_into_each_caller_also_if_one_is_renamed():
         {"a": f"function warn() {{ {body} }}\n{caller('a', 1, 'warn();')}{caller('b', 2, 'warn();')}"}
     )
     assert judged(accepted, {"a": caller("a", 1, body) + caller("renamed", 2, body)}).new == []
+
+
+def test_a_call_keeps_its_reason_if_it_gains_an_argument_while_all_around_it_is_renamed():
+    def code(name, call):
+        return f"function {name}(n) {{ if («?n.size > 20→n.size >= 20») return; «?<call>{call};→;» return n; }}"
+
+    accepted = baseline_of({"old": code("borrow", "record(n)")})
+    comparison = judged(accepted, {"new": code("lend", "audit(n, now)")})
+    assert ("call", "audit(n, now);") in [(entry.reason, now.identity.original) for entry, now in comparison.kept]

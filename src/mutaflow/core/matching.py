@@ -227,9 +227,13 @@ class _Matcher:
     def _pair_the_best(self) -> None:
         known, current = self._free()
         index = _grouped(current, _keys) if known else {}
+        new_files = defaultdict(list)
+        for was, now in sorted(self._renamed_files):
+            new_files[was].append(now)
         ranked = []
         for old in known:
-            groups = (index.get(key, []) for key in _keys(old))
+            keys = [*_keys(old), *((old.mark.kind, file) for file in new_files[old.file])]
+            groups = (index.get(key, []) for key in keys)
             small = (group for group in groups if len(group) <= _MOST_CANDIDATES)
             for new in dict.fromkeys(new for group in small for new in group):
                 same = self._agreement(old, new)
