@@ -371,6 +371,7 @@ class Project:
         def work() -> BaselineUpdate:
             old = baseline.load_both_sides(self.run.root) or baseline.Baseline()
             gate.require_a_score(results)
+            old = accepting.without_doubles(old, [*results, *extras])
             comparison = gate.compare_once(self.run, old, [*results, *extras])
             comparison, new = (accepting.pruned if prune else accepting.with_all)(comparison)
             return BaselineUpdate(comparison, len(new.entries), baseline.save(self.run.root, new))

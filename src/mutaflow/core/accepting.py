@@ -10,10 +10,33 @@ from dataclasses import replace
 
 from mutaflow.core.baseline import EQUIVALENT, Baseline, BaselineEntry
 from mutaflow.core.gate import Comparison
-from mutaflow.core.recognition import Pair
-from mutaflow.model.results import Result
+from mutaflow.core.recognition import Pair, Recognition
+from mutaflow.model.results import Result, SliceResult
 
 Notes = Mapping[str, object]
+
+
+def without_doubles(united: Baseline, slices: Sequence[SliceResult]) -> Baseline:
+    """Joins the entries that the sides of a merge conflict have for one mutant, under two names.
+
+    One branch may have renamed a function while the other wrote a reason in it. The entry that is
+    left over would lose that reason, or else accept a copy.
+    """
+
+    def by_result(entries: Sequence[BaselineEntry]) -> dict[int, BaselineEntry]:
+        given = set(map(id, entries))  # the pairs also hold derived entries
+        pairs = Recognition(replace(united, entries=tuple(entries)), slices).pairs
+        return {id(result): entry for entry, result in pairs if id(entry) in given}
+
+    entries = {id(entry): entry for entry in united.entries}
+    for side in filter(None, united.one_sided):
+        own = {id(entry): entries[id(entry)] for entry in side}
+        keys = {id(entry): key for key, entry in entries.items()}
+        others = by_result([entry for key, entry in entries.items() if key not in own])
+        for result, entry in by_result(list(own.values())).items():
+            if twin := others.get(result):
+                entries[keys[id(twin)]] = twin.joined_with(entries.pop(keys[id(entry)]))
+    return replace(united, entries=tuple(entries.values()), one_sided=())
 
 
 def with_all(comparison: Comparison) -> tuple[Comparison, Baseline]:

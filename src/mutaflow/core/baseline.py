@@ -89,6 +89,12 @@ class BaselineEntry:
     def is_extra(self) -> bool:
         return self.notes.get(EXTRA) is True
 
+    def joined_with(self, twin: "BaselineEntry") -> "BaselineEntry":
+        """This entry, with what another branch wrote about the same survivor."""
+        notes = _notes_of_both(self.notes, twin.notes)
+        is_derived = self.is_derived and twin.is_derived
+        return replace(self, notes=notes, mark=self.mark or twin.mark, is_derived=is_derived)
+
 
 class LookAlike(NamedTuple):
     """A mutant that is not accepted, and that could be taken for an entry after a refactoring."""
@@ -110,6 +116,8 @@ class Baseline:
     look_alikes: tuple[LookAlike, ...] = ()
     source_of: Callable[[str], str | None] = field(default=_no_source, compare=False)
     """Gives the current text of one of its files, or None if that has gone."""
+    one_sided: tuple[tuple[BaselineEntry, ...], ...] = field(default=(), compare=False)
+    """For each side of a merge conflict, those of the entries that the other side lacks."""
 
     def without(self, files: Collection[str]) -> "Baseline":
         """The baseline for results that leave these files out, whose entries must excuse no twin."""
@@ -347,16 +355,19 @@ def _united(ours: Baseline, theirs: Baseline) -> Baseline:
     unpaired: dict[tuple[str, str], list[BaselineEntry]] = defaultdict(list)
     for entry in theirs.entries:
         unpaired[entry.key].append(entry)
-    entries = []
+    shared, only_ours = [], []
     for entry in ours.entries:
         if twins := unpaired[entry.key]:
-            twin = twins.pop(0)
-            notes = _notes_of_both(entry.notes, twin.notes)
-            entry = replace(entry, notes=notes, mark=entry.mark or twin.mark)
-        entries.append(entry)
-    entries += [entry for rest in unpaired.values() for entry in rest]
-    look_alikes = tuple(dict.fromkeys([*ours.look_alikes, *theirs.look_alikes]))
-    return Baseline(tuple(entries), _notes_of_both(ours.notes, theirs.notes), look_alikes)
+            shared.append(entry.joined_with(twins.pop(0)))
+        else:
+            only_ours.append(entry)
+    only_theirs = [entry for rest in unpaired.values() for entry in rest]
+    return Baseline(
+        entries=(*shared, *only_ours, *only_theirs),
+        notes=_notes_of_both(ours.notes, theirs.notes),
+        look_alikes=tuple(dict.fromkeys([*ours.look_alikes, *theirs.look_alikes])),
+        one_sided=(tuple(only_ours), tuple(only_theirs)),
+    )
 
 
 def _notes_of_both(ours: Mapping[str, object], theirs: Mapping[str, object]) -> dict[str, object]:
