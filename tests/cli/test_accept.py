@@ -3,9 +3,13 @@
 import json
 import shlex
 import shutil
+from subprocess import CalledProcessError
 
 import pytest
 from toy import SHOP, Toy
+from toy_language import Program
+
+from mutaflow.model.program import Function
 
 BASELINE = "mutation-baseline.json"
 NEW_SURVIVOR = "10 - n if n < 77 else n"
@@ -69,6 +73,19 @@ def test_a_function_a_file_or_a_glob_is_accepted_as_not_worth_testing(tmp_path, 
     assert "adjusted" not in project.run("report", expect=0).output
 
 
+@pytest.mark.parametrize(
+    ("name", "accepted"),
+    [("PUT /price/:id", {"50"}), ("src/price.toy:PUT /price/:id", {"50"}), ("price", {"3"})],
+)
+def test_a_route_is_accepted_by_its_own_name_and_not_with_the_function_around_it(tmp_path, monkeypatch, name, accepted):
+    start = SHOP["src/price.toy"].index("n < 50")
+    routes = {"src/price.toy": [Function(start, start + len("n < 50"), "PUT /price/:id", stands_alone=True)]}
+    monkeypatch.setattr(Program, "functions", lambda program, file: routes.get(file, []))
+    project = Toy.create(tmp_path / "shop")
+    project.run("accept", name, "--reason", "trivial", expect=0)
+    assert entries(project).keys() == accepted
+
+
 def test_only_equivalent_survivors_raise_the_adjusted_score(shop):
     assert "adjusted" in shop.run("accept", "unused", "--equivalent", "--reason", "dead", expect=0).output
     identity = entries(shop)["4"]["id"]
@@ -83,7 +100,7 @@ def test_a_file_does_not_replace_an_earlier_reason(shop):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("pricee", 'Did you mean "price"?'), ("left", "holds no survivor"), ("unused", "src/copy.toy:unused")],
+    [("pricee", 'Did you mean "price"?'), ("left", "src/stock.toy:unused"), ("unused", "src/copy.toy:unused")],
 )
 def test_nothing_is_written_unless_each_name_is_of_one_thing_with_survivors(shop, name, message):
     shop.write("src/copy.toy", "def unused():\n    return 5\n")
@@ -105,6 +122,28 @@ def test_pruning_drops_and_renames_and_never_adds(shop):
     shop.run("verify", expect=1)
     shop.run("baseline", expect=0)
     assert "--prune" not in shop.run("verify", expect=0).output
+
+
+@pytest.mark.parametrize("name", ["spare", "a_spare"], ids=["its line stays", "its line moves"])
+@pytest.mark.parametrize("sides", [("main", "renamed"), ("renamed", "main")], ids="+".join)
+def test_a_reason_from_one_branch_follows_a_rename_on_the_other(shop, name, sides):
+    shop.edit("src/stock.toy", "def left", "def idle():\n    return 5\n\ndef more():\n    return 6\n\ndef left")
+    shop.run("baseline", expect=0)
+    shop.commit()
+    shop.git("checkout", "-b", "renamed")
+    shop.edit("src/stock.toy", "def unused", f"def {name}")
+    shop.run("baseline", "--prune", expect=0)
+    shop.commit()
+    shop.git("checkout", "main")
+    shop.run("accept", "unused", "--reason", "for later", expect=0)
+    shop.commit()
+
+    shop.git("checkout", sides[0])
+    with pytest.raises(CalledProcessError):
+        shop.git("merge", sides[1])
+    shop.run("baseline", "--prune", expect=0)
+    assert (entries(shop)["4"]["declaration"], reasons(shop)) == (name, {"4": "for later"})
+    shop.run("verify", expect=0)
 
 
 def test_there_is_nothing_to_prune_without_a_baseline(tmp_path):

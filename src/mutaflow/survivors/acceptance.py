@@ -5,22 +5,26 @@ kind raises the adjusted score. It is a claim about one mutant, so it is the def
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from mutaflow.core import accepting, baseline, gate
 from mutaflow.core.baseline import EQUIVALENT, EXTRA, REASON, Baseline
+from mutaflow.core.function_names import named_functions
 from mutaflow.core.partial_gate import with_all_mutants
+from mutaflow.core.target_model import TargetModel
 from mutaflow.model.errors import UsageError, did_you_mean
 from mutaflow.model.mutants import LIVING
 from mutaflow.model.results import SliceResult
 from mutaflow.model.scores import Counts, count
+from mutaflow.reports.folding import name_of
 from mutaflow.survivors.by_id import CheckedMutant, check_mutants
 from mutaflow.survivors.work_list import MutantSet, WorkItem, items_of, paths_named
 from mutaflow.system.run import Run
 
 _LIKE_AN_ID = re.compile(r"(?=.*\d)[0-9a-f]{4,16}|[a-f]{10}|[a-f]{16}", re.IGNORECASE)
+_MOST_SUGGESTED = 10
 _NOTHING_ACCEPTED = "Nothing was accepted. See `mutaflow survivors`."
 
 
@@ -136,19 +140,24 @@ def _survivors_in(run: Run, mutant_sets: Sequence[MutantSet], name: str) -> list
     built_ins = [mutants.result(files) for mutants in mutant_sets if not mutants.is_extra]
     extras = [mutants.result(files) for mutants in mutant_sets if mutants.is_extra]
     items = items_of(built_ins, extras)
-    if function:
-        items = _of_the_function(items, function)
-    if living := [item for item in items if item.status in LIVING]:
-        return sorted(living, key=lambda item: item.result.order)
-    raise UsageError(f'"{name}" holds no survivor', _NOTHING_ACCEPTED)
+    living = sorted((item for item in items if item.status in LIVING), key=lambda item: item.result.order)
+    if not living:
+        raise UsageError(f'"{name}" holds no survivor', _NOTHING_ACCEPTED)
+    if not function:
+        return living
+    if chosen := _of_the_label(living, function) or _of_the_declaration(items, living, function):
+        return chosen
+    others = list(dict.fromkeys(f"{item.file}:{_shown_name(item)}" for item in living))
+    remedy = "Nothing was accepted. Name one of these functions, or the file."
+    raise UsageError(f'"{name}" holds no survivor of its own', remedy, others[:_MOST_SUGGESTED])
 
 
 def _files_and_function(run: Run, mutant_sets: Sequence[MutantSet], name: str) -> tuple[frozenset[str], str]:
     """The files to test for a name, and the function that it names in them, if any."""
     models = [mutants.verdicts.target_model for mutants in mutant_sets]
     sources = {file for model in models for file in model.layout.sources}
-    path, _, function = name.rpartition(":")
-    for place, inside in ((name, ""), (path, function)):
+    colons = (found.start() for found in re.finditer(":", name))  # a route or a drive has one too
+    for place, inside in [(name, ""), *((name[:colon], name[colon + 1 :]) for colon in colons)]:
         with suppress(UsageError):
             if place:
                 return paths_named(run.tree, [place], sources), inside
@@ -156,11 +165,41 @@ def _files_and_function(run: Run, mutant_sets: Sequence[MutantSet], name: str) -
     nodes = [node for model in models for node in model.program.nodes if node.file in sources]
     if files := frozenset(node.file for node in nodes if node.file and _is_called(node.name, name)):
         return files, name
+    if files := frozenset(file for model in models for file in _files_with_the_label(model, name)):
+        return files, name
     names = [*sources, *(_plain(node.name).rpartition(".")[2] for node in nodes)]
     longer = [file for file in sorted(sources) if file.endswith(f"/{name}")]
     hint = did_you_mean(name, longer[:1], cutoff=0) or did_you_mean(name, names, cutoff=0.8)
     what = f'"{name}" is no id, and no function or file that is mutated'
     raise UsageError(what, f"{hint} {_NOTHING_ACCEPTED}".lstrip())
+
+
+def _files_with_the_label(model: TargetModel, name: str) -> Iterator[str]:
+    for file in model.layout.sources:
+        functions = named_functions(model.text(file), model.program.functions(file))
+        if any(function.name and f"{name} in ".startswith(f"{function.name} in ") for function in functions):
+            yield file
+
+
+def _shown_name(item: WorkItem) -> str:
+    return name_of(item.result, item.owner)
+
+
+def _of_the_label(survivors: Sequence[WorkItem], label: str) -> list[WorkItem]:
+    """The survivors of a route or a callback, by the name that reports show for it."""
+    labelled = (item for item in survivors if label != item.result.identity.declaration)
+    named = [item for item in labelled if f" in {_shown_name(item)}".endswith(f" in {label}")]
+    places = sorted({f"{item.file}:{label}" for item in named})
+    if len(places) > 1:
+        raise UsageError(f'several functions are called "{label}"', "Name one of these.", places)
+    return named
+
+
+def _of_the_declaration(items: Sequence[WorkItem], survivors: Sequence[WorkItem], name: str) -> list[WorkItem]:
+    """A function's survivors, without those of the routes that it registers."""
+    inside = set(map(id, _of_the_function(items, name)))
+    own = (item for item in survivors if _shown_name(item).endswith(item.result.identity.declaration))
+    return [item for item in own if id(item) in inside]
 
 
 def _of_the_function(items: Sequence[WorkItem], function: str) -> list[WorkItem]:
