@@ -9,7 +9,7 @@ import pytest
 from toy import SHOP, Toy
 from toy_language import Program
 
-from mutaflow.model.program import Function
+from mutaflow.model.program import Function, ProgramNode
 
 BASELINE = "mutation-baseline.json"
 NEW_SURVIVOR = "10 - n if n < 77 else n"
@@ -84,6 +84,17 @@ def test_a_route_is_accepted_by_its_own_name_and_not_with_the_function_around_it
     project = Toy.create(tmp_path / "shop")
     project.run("accept", name, "--reason", "trivial", expect=0)
     assert entries(project).keys() == accepted
+
+
+@pytest.mark.parametrize("declaration", ["Shop.static spare", "Shop.get spare", "Lib.Shop`1.spare(int)"])
+def test_a_member_is_accepted_by_the_name_that_its_code_has(tmp_path, monkeypatch, declaration):
+    def node(file, name, *rest):
+        return ProgramNode(file, declaration if name == "unused" else name, *rest)
+
+    monkeypatch.setattr("toy_language.ProgramNode", node)
+    project = Toy.create(tmp_path / "shop")
+    project.run("accept", "Shop.spare", "--reason", "trivial", expect=0)
+    assert entries(project).keys() == {"4"}
 
 
 def test_only_equivalent_survivors_raise_the_adjusted_score(shop):

@@ -221,5 +221,5 @@ def _is_called(declaration: str, name: str) -> bool:
 
 
 def _plain(declaration: str) -> str:
-    """A declaration's name without its parameters, and without the numbers of type parameters."""
-    return re.sub(r"`+\d+", "", declaration.partition("(")[0])
+    """A declaration's name without parameters, numbers of type parameters, `static`, `get` or `set`."""
+    return re.sub(r"`+\d+|\b(?:static|get|set) ", "", declaration.partition("(")[0])
