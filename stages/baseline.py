@@ -56,6 +56,8 @@ def run(context: Context) -> None:
     changes = f"{counted(update.entries, 'survivor')}: {added} added, {removed} removed"
     if comparison.followed:
         changes += f", {comparison.followed} renamed"
+    if comparison.newly_derived:
+        changes += f", {comparison.newly_derived} derived from refactored code"
     show(f"Wrote {BASELINE} with {changes}. Commit it.", added=added, removed=removed)
     if comparison.new and not added:
         show(f"It still lacks {counted(len(comparison.new), 'new survivor')}: see `mutaflow verify`.")

@@ -1,6 +1,6 @@
 """Single matches that the seeded and the recorded edits do not reach."""
 
-from core.mutated import baseline_of, judged
+from core.mutated import baseline_of, judged, pruned
 
 
 def test_a_rename_is_followed_inside_a_string_that_the_entry_cuts_short():
@@ -27,3 +27,12 @@ def test_a_call_keeps_its_reason_if_it_gains_an_argument_while_all_around_it_is_
     accepted = baseline_of({"old": code("borrow", "record(n)")})
     comparison = judged(accepted, {"new": code("lend", "audit(n, now)")})
     assert ("call", "audit(n, now);") in [(entry.reason, now.identity.original) for entry, now in comparison.kept]
+
+
+def test_what_only_an_extraction_made_is_counted_until_it_is_recorded():
+    line = "«?log('too many');→;»"
+    accepted = baseline_of({"a": f"function a(n) {{ {line} return n; }}"})
+    files = {"a": f"function a(n) {{ «?warn();→;» return n; }}\nfunction warn() «?{{ {line} }}→{{}}»"}
+    comparison = judged(accepted, files)
+    assert (comparison.new, comparison.newly_derived) == ([], 2)
+    assert judged(pruned(comparison), files).newly_derived == 0

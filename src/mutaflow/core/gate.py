@@ -60,6 +60,12 @@ class Comparison:
         return sum(entry.key != (now.mutant.file, now.identity.id) for entry, now in self.kept)
 
     @property
+    def newly_derived(self) -> int:
+        """How many survivors pass with no entry yet, since a refactoring of accepted code made them."""
+        recorded = set(map(id, self.recognition.baseline.entries))
+        return sum(entry.is_derived and id(entry) not in recorded for entry, _ in self.kept)
+
+    @property
     def reasons_to_prune(self) -> list[str]:
         """Why `baseline --prune` is due, for the results of the whole project."""
         reasons = []
