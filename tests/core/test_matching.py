@@ -1,6 +1,6 @@
 """Single matches that the seeded and the recorded edits do not reach."""
 
-from core.mutated import baseline_of, judged
+from core.mutated import baseline_of, judged, pruned
 
 
 def test_a_rename_is_followed_inside_a_string_that_the_entry_cuts_short():
@@ -18,3 +18,21 @@ def test_a_function_is_followed_into_each_caller_also_if_one_is_renamed():
         {"a": f"function warn() {{ {body} }}\n{caller('a', 1, 'warn();')}{caller('b', 2, 'warn();')}"}
     )
     assert judged(accepted, {"a": caller("a", 1, body) + caller("renamed", 2, body)}).new == []
+
+
+def test_a_call_keeps_its_reason_if_it_gains_an_argument_while_all_around_it_is_renamed():
+    def code(name, call):
+        return f"function {name}(n) {{ if («?n.size > 20→n.size >= 20») return; «?<call>{call};→;» return n; }}"
+
+    accepted = baseline_of({"old": code("borrow", "record(n)")})
+    comparison = judged(accepted, {"new": code("lend", "audit(n, now)")})
+    assert ("call", "audit(n, now);") in [(entry.reason, now.identity.original) for entry, now in comparison.kept]
+
+
+def test_what_only_an_extraction_made_is_counted_until_it_is_recorded():
+    line = "«?log('too many');→;»"
+    accepted = baseline_of({"a": f"function a(n) {{ {line} return n; }}"})
+    files = {"a": f"function a(n) {{ «?warn();→;» return n; }}\nfunction warn() «?{{ {line} }}→{{}}»"}
+    comparison = judged(accepted, files)
+    assert (comparison.new, comparison.newly_derived) == ([], 2)
+    assert judged(pruned(comparison), files).newly_derived == 0

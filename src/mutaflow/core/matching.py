@@ -118,6 +118,8 @@ class Agreement(NamedTuple):
 
     def rules_out(self, other: "Agreement") -> bool:
         """Whether a known mutant with this partner cannot be the other one instead."""
+        if self.body and not (other.is_sure or other.place):  # calls are known by name alone
+            return True
         is_as_sure = self.is_sure or not other.is_sure
         has_as_much_code = other.is_by_place_alone or not self.is_by_place_alone
         has_its_name = self.unit or self.call or self.file or not other.unit
@@ -173,7 +175,7 @@ class _Matcher:
         self._pair_the_unique(lambda marked: (marked.own_mark, marked.declaration))
         self._pair_the_unique(lambda marked: marked.own_mark)
         self._pair_the_best()
-        if all(self._free()):
+        if len(self._matches.pairs) < len(self._current):
             self._renamed = self._renames_shown_by(known)
             for old, new in self._partners.items():
                 if (old.place, new.place) in self._renamed:
@@ -225,9 +227,13 @@ class _Matcher:
     def _pair_the_best(self) -> None:
         known, current = self._free()
         index = _grouped(current, _keys) if known else {}
+        new_files = defaultdict(list)
+        for was, now in sorted(self._renamed_files):
+            new_files[was].append(now)
         ranked = []
         for old in known:
-            groups = (index.get(key, []) for key in _keys(old))
+            keys = [*_keys(old), *((old.mark.kind, file) for file in new_files[old.file])]
+            groups = (index.get(key, []) for key in keys)
             small = (group for group in groups if len(group) <= _MOST_CANDIDATES)
             for new in dict.fromkeys(new for group in small for new in group):
                 same = self._agreement(old, new)
