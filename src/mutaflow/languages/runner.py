@@ -170,7 +170,10 @@ class SuiteFootprints:
     clean: Footprint
     """All that the dry run executed and read."""
     outside_sources: int
-    """The bits of the units in files that are not mutated, such as tests and their helpers."""
+    """The bits of the units through which an earlier test may affect a later one.
+
+    They are those in files that are not mutated, such as tests, and any that a language adds.
+    """
     stateful: int | None = None
     """The bits of the units that use state. It is None if any unit may."""
     routine: int = 0
