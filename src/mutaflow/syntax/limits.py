@@ -23,13 +23,12 @@ _REMEDY = "If it is generated, list it under the target's `exclude`. Otherwise s
 def require_small(tree: Tree, sources: Iterable[str]) -> None:
     for path in sources:
         if tree.size(path) > LARGEST_SOURCE:
-            limit = f"a file to mutate may have {LARGEST_SOURCE:,}"
-            raise UsageError(f"{path} has {tree.size(path):,} bytes, and {limit}", _REMEDY)
+            what = f"{path} has {tree.size(path):,} bytes, and a file to mutate may have {LARGEST_SOURCE:,}"
+            raise UsageError(what, _REMEDY)
 
 
 def require_shallow(files: Mapping[str, CodeFile], sources: Iterable[str]) -> None:
     for path in sources:
         if path in files and files[path].error.endswith(TOO_DEEP):
-            limits = f"{MOST_BRACKETS} open brackets, and {MOST_LEVELS:,} levels of syntax"
-            what = f"{path}:{files[path].error}: a file to mutate may have {limits}"
-            raise UsageError(what, _REMEDY)
+            limits = f"a file to mutate may have {MOST_BRACKETS} open brackets, and {MOST_LEVELS:,} levels of syntax"
+            raise UsageError(f"{path}:{files[path].error}: {limits}", _REMEDY)

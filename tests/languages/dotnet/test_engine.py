@@ -91,8 +91,8 @@ def test_after_an_edit_to_code_the_layout_and_the_doctor_start_no_process(root, 
     run = Run(Tree(root), 2)
     assert engine.layout(run, TARGET) == before
     assert before.sources == (FEES, LINKED)
-    assert before.data == ("src/Shared/terms.md", "tests/Lib.Tests/Tests.slnx")
-    assert {"Directory.Build.props", "Directory.Packages.props"} < set(before.settings)
+    assert before.data == ("src/Lib/notes.md", "src/Shared/terms.md", "tests/Lib.Tests/Tests.slnx")
+    assert {"Directory.Build.props", "Directory.Packages.props"} < set(before.build_inputs)
     assert not [finding for finding in engine.doctor(run, TARGET) if finding.fatal]
 
 

@@ -22,6 +22,9 @@ def name_of(folder: str) -> str:
 def hash_of_package(tree: Tree, packages: Packages, root: Path, path: str) -> str:
     """A hash of the package at a path from `root`, and of what imports of it and in it resolve to."""
     folder, name = Path(os.path.normpath(root / path)), name_of(path)
+    if folder.is_file():
+        # A hidden file is a package manager's list of everything, and each package counts by itself.
+        return "" if name.startswith(".") else digest_of_files([folder])
     if not (folder / MANIFEST).is_file():
         # This is generated code, such as Prisma's client, or else nothing.
         return digest_of(sorted(file for file, _ in walk(folder, follow_links=False)))

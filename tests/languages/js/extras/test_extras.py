@@ -76,7 +76,7 @@ def test_every_heuristic_gets_its_true_verdict_and_an_edit_retests_only_what_it_
     assert set(verdicts(project)) - set(VERDICTS) == {
         "src/faults.ts:4:10 CallArgumentTweak text.slice(to, from) Survived"
     }
-    assert project.counts()[0] == 10  # what that test killed, and the survivors that its file reaches
+    assert project.counts()[0] == 22  # all but what the one test before it killed
 
 
 def test_an_injected_mutant_acts_as_the_original_while_off_and_as_the_replacement_while_on(tmp_path):
