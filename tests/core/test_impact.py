@@ -94,6 +94,30 @@ class TestAKill:
     def test_is_kept_when_another_test_of_its_group_is_edited_and_runs_more(self):
         assert kept(KILL, SHOP.edited("a2").but(clean={"A#2": "a2 other idle"}))
 
+    @pytest.mark.parametrize(
+        ("before", "after", "is_kept"),
+        [
+            ("a1", "a1 far", False),
+            ("a1 far", "a1", False),
+            ("a1", "a1 other", True),
+            ("a1", "a1 price", True),
+        ],
+        ids=["comes to write", "no longer writes", "writes as the killer does", "does not write"],
+    )
+    def test_is_lost_when_an_edited_test_before_its_killer_leaves_other_state(self, before, after, is_kept):
+        world = SHOP.but(units("far other", writes=True), {"A#1": before})
+        record = world.kill("A#2", "a2 other")
+        assert bool(kept(record, world.edited("a1").but(clean={"A#1": after}), before=world)) is is_kept
+
+    @pytest.mark.parametrize("writer", ["a0", "hook"])
+    @pytest.mark.parametrize("comes_first", [False, True])
+    def test_is_lost_to_a_new_test_that_writes_before_its_killer(self, writer, comes_first):
+        added = units("a0 hook", file="A") | units(writer, file="A", writes=True)
+        after = SHOP.but(added, {"A#0": "a0", "A": "setUpA hook"})
+        if comes_first:
+            after = replace(after, clean={"A#0": "a0", **after.clean})
+        assert bool(kept(KILL, after)) is not comes_first
+
     def test_is_lost_when_its_control_runs_edited_code_that_the_mutant_had_skipped(self):
         assert not kept(SHOP.kill("A#2", "a2 setUpA"), SHOP.edited("other"))
 

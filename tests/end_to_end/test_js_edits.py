@@ -87,6 +87,12 @@ IN_THE_TESTS = {
     f"test('adds', () => {ADDS.format('fee')});",
 }
 NEW_TEST = f"describe('fees', () => {{ {TEST} «|const fee = 2; test('charges', () => {ADDS.format('fee')});» }});"
+CHARGES = f"test('charges', () => {ADDS.format('shop.fee')});"
+WEAKENING = {
+    "statement": f"const shop = {{ fee: 2 }}; «|shop.fee = 0;» {CHARGES} «|test('more', () => {{}});»",
+    "earlier": f"const shop = {{ fee: 2 }}; «|test('waives', () => {{ shop.fee = 0; }});» {CHARGES}",
+}
+"""These make the fee 0 with a new test, and leave the killer as it is."""
 WITHOUT_EFFECT = {
     "unedited": ("fee()", {"fee.ts": "export const fee = () => 0;"}),
     "tidied": (
@@ -113,7 +119,7 @@ def vitest_files():
         price = f"export function total(price) {{ return price + {fee}; }}"
         yield f"src/{area}/price.ts", f"import {{ fee }} from './fee';\n{price}\n"
         yield test_file(area, TEST)
-    for area, body in (IN_THE_TESTS | {"new": NEW_TEST}).items():
+    for area, body in (IN_THE_TESTS | WEAKENING | {"new": NEW_TEST}).items():
         yield f"src/{area}/price.ts", "export function total(price, fee) { return price + fee; }\n"
         yield test_file(area, body)
 
@@ -142,14 +148,15 @@ def test_every_far_edit_is_seen_and_nothing_else_is_tested(warm_folder):
     edited = [*FAR_FROM_THE_MUTANT, *IN_THE_TESTS]
     project = project_like(VITEST, warm_folder, vitest_files())
     project.run("baseline", expect=0)
-    assert subtractions(project) == dict.fromkeys([*edited, "new", *WITHOUT_EFFECT], "Survived")
+    survived = dict.fromkeys([*edited, "new", *WITHOUT_EFFECT], "Survived")
+    assert subtractions(project) == survived | dict.fromkeys(WEAKENING, "Killed")
 
     write(project, vitest_files(), 2)
     output = project.run("report", env={"SHOP_FEE": "2"}, expect=0).output
 
     killed = dict.fromkeys([*edited, "new"], "Killed")
-    assert subtractions(project) == killed | dict.fromkeys(WITHOUT_EFFECT, "Survived"), output
-    assert project.counts()[:2] == (2 * len(edited) + 1, 2 * len(WITHOUT_EFFECT) + 1), output
+    assert subtractions(project) == killed | dict.fromkeys([*WITHOUT_EFFECT, *WEAKENING], "Survived"), output
+    assert project.counts()[:2] == (2 * len([*edited, *WEAKENING]) + 1, 2 * len(WITHOUT_EFFECT) + 1), output
     assert not (project.root / "node_modules").exists()
 
 

@@ -3,6 +3,7 @@
 - A test is edited if something that it ran or read has changed.
 - A test is diverted if it is not edited, and yet runs or reads something new. An addition can do
   that through scanning, dispatch or a search for a file, though no old code names it.
+- A test is downstream if an affected test before it may leave it something else than it did.
 
 Nothing here starts a process or reads a file.
 """
@@ -56,6 +57,27 @@ class AffectedTests:
         self.edited = frozenset(edited.intersection(current.tests))
         self.diverted = self._diverted() - self.edited - self.new
         self.all = self.new | self.edited | self.diverted
+
+    @cached_property
+    def downstream(self) -> frozenset[str]:
+        """The tests that follow an affected test of their group which writes, or used to.
+
+        What a test runs itself does not count for it, such as a hook that resets everything.
+        """
+        before, now, found = self._before, self._now, set()
+        wrote, writes = _writers(before), _writers(now)
+        left: dict[str, int] = defaultdict(int)
+        for key, test in self._current.tests.items() if wrote or writes else ():
+            group, ran = group_of(test), now.clean.get(key, _NOTHING)
+            if left[group] & ~ran.code:
+                found.add(key)
+            if key in self.all:
+                used_to = self._changes.renumbered(Footprint(before.clean.get(key, _NOTHING).code & wrote))
+                left[group] |= ran.code & writes | used_to.code
+            if key in self.new and group in self._whole_before:  # its suite may have a set-up of its own
+                known = self._changes.renumbered(self._whole_before[group])
+                left[group] |= (now.clean.get(group, _NOTHING) - known).code & writes
+        return frozenset(found)
 
     def may_see_state_of(self, groups: Collection[str]) -> bool:
         """Whether an affected test uses some state that these groups use too.
@@ -183,6 +205,10 @@ class AffectedTests:
     @cached_property
     def _whole_now(self) -> Mapping[str, Footprint]:
         return _of_whole_groups(self._current.tests, self._now)
+
+
+def _writers(recording: Recording) -> int:
+    return bits_of(number for number, unit in enumerate(recording.units.values()) if unit.writes)
 
 
 def _of_whole_groups(tests: Mapping[str, Test], recording: Recording) -> dict[str, Footprint]:

@@ -120,7 +120,7 @@ class ImpactRule:
     def _would_fail_again(self, verdict: Verdict, before: Coverage, now: Coverage) -> bool:
         tests = self._current.tests
         for killer in verdict.killed_by:
-            if killer not in tests or killer in self.tests.all:
+            if killer not in tests or killer in self.tests.all or killer in self.tests.downstream:
                 return False
             if group_of(tests[killer]) in self._diverted_groups:
                 return False

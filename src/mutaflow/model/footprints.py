@@ -44,6 +44,8 @@ class Unit(NamedTuple):
     """The file of the tree that it comes from, if there is one."""
     line: int = 0
     """A line of its own in that file, if that is known. It serves explanations only."""
+    writes: bool = False
+    """Whether it is seen to change memory that outlives it, and that no `state` names."""
 
 
 Units = Mapping[str, Unit]

@@ -36,6 +36,10 @@ SOURCE_EDITS = {
     "function f() {} «|function g() {}» module.exports = { f«|, g» };": [],
     "const { a«|, b» } = require('./a'); function f() { return a; }": [],
     "class A { m() {} } class B extends A { «|n() {}» }": [],
+    "const a = { m() {}, «|n() {}» }; a.m();": [],
+    "const a = { m() {}, «|n() {}» }; function f() { return Object.keys(a); }": ["a"],
+    "import { b as c } from './b'; const b = { m() {}, «|n() {}» }; const f = (d) => d in c;": ["b"],
+    "import * as a from './a'; export const f = (b) => a[b]; «|export function g() {}»": [""],
     "function f() { return «1|2»; } function g() { return f(); }": ["f"],
     "function f() { return [() => 1, () => «1|2»]; }": ["f/function 2"],
     "export const f = () => «1|{ return 2; }»;": ["f/f"],
@@ -69,6 +73,19 @@ TEST_EDITS = {
     "«it('a', () => {}); it('b', () => {});|it('b', () => {}); it('a', () => {});»": [""],
     "test('a', () => { «|spy.mockImplementation(() => 1);» });": ["call"],
 }
+BESIDE_A_NEW_TEST = {
+    f"test('a', () => {{}}); «|{added}»": changes
+    for added, changes in {
+        "const b = 1; describe('b', () => { let c; beforeAll(() => { c = 1; }); it('b', function leaf() {}); });": [],
+        "for (const b of [1]) test('b', function leaf() {});": [],
+        "a.b = 1;": [""],
+        "const spy = vi.spyOn(a, 'b');": [""],
+        "vi.mock('./a');": [""],
+        "vi.mock('./a', () => ({}));": [""],
+        "beforeAll(() => reset());": [""],
+        "describe('b', () => { a.b = 1; it('b', function leaf() {}); });": [""],
+    }.items()
+}
 ACTING = {
     "const a = [1, { b: `c` }], f = () => g();": False,
     "class A extends B { a = g(); static b = 1; }": False,
@@ -86,7 +103,12 @@ WRITING = {
     "class A { m() { this.a.b = 1; } }": True,
     "class A { constructor() { this.a = 1; } }": False,
     "const a = []; function f(a) { let b; { b = a.push(1); } }": False,
+    "import { a } from './a'; async function f() { await a.b.set(1).save(); }": True,
+    "import { a } from './a'; function f() { return a.get(1); }": False,
+    "class A { m() { this.a.push(1); } }": True,
+    "function f(a) { console.log(a); check(a).is(1); const b = []; b.push(1); b[0] = 1; }": False,
 }
+MAYBE_WRITING = ["const a = new Map(); function f() { return a.delete(1); }", "function f(a) { a.b = 1; }"]
 INSTRUMENTED = (
     "«|function added() { return " + switched(0, "false", "true") + "; }»"
     "function f(a) {"
@@ -113,12 +135,14 @@ def side(marked, number):
 @pytest.fixture(scope="module")
 def split(tmp_path_factory):
     """Splits all the texts of this file in one process, and gives the file for a text."""
-    marked = [*SOURCE_EDITS, *TEST_EDITS, *ACTING, *WRITING, INSTRUMENTED, PLAIN, CHECKED, PROBED, "function ("]
+    tests = [*TEST_EDITS, *BESIDE_A_NEW_TEST]
+    marked = [*SOURCE_EDITS, *tests, *ACTING, *WRITING, *MAYBE_WRITING]
+    marked += [INSTRUMENTED, PLAIN, CHECKED, PROBED, "function ("]
     requests = [
         {
             "path": "a.js" if text == PROBED else "a.tsx",
             "text": side(text, number),
-            "is_mutated": text not in TEST_EDITS,
+            "is_mutated": text not in tests,
             "keeps_types": text == CHECKED,
         }
         for text in marked
@@ -148,6 +172,17 @@ def test_a_call_whose_function_never_ran_is_code_like_any_other(split):
     assert changed(split(next(iter(TEST_EDITS))), all_ran=False) == [""]
 
 
+@pytest.mark.parametrize(("edit", "expected"), BESIDE_A_NEW_TEST.items())
+def test_only_what_leads_to_a_test_may_be_added_to_a_test_file(split, edit, expected):
+    def units(file):
+        names = {piece.name for piece in file.pieces}
+        in_tests = {file.pieces[1].name, *(piece.name for piece in file.pieces[-1:] if "leaf" in side(edit, 2))}
+        return SplitCode({"a.tsx": file}).units(in_tests, names - in_tests)
+
+    changes = Changes(*map(units, split(edit)))
+    assert [name.removeprefix("a.tsx") for name in changes.units] == expected
+
+
 def test_types_count_where_a_checker_reads_them(split):
     assert changed(split(CHECKED)) == ["f", "the types and constant enums"]
 
@@ -159,7 +194,15 @@ def test_a_statement_acts_unless_it_only_binds(split, statement, acts):
 
 @pytest.mark.parametrize(("code", "writes"), WRITING.items())
 def test_a_function_writes_if_its_effect_outlives_the_call(split, code, writes):
-    assert split(code)[0].pieces[-1].writes == writes
+    file = split(code)[0]
+    assert file.pieces[-1].writes == writes == bool(SplitCode({"a.tsx": file}).writers)
+
+
+@pytest.mark.parametrize("code", MAYBE_WRITING)
+def test_a_kill_also_rests_on_an_earlier_function_that_only_may_write(split, code):
+    file = split(code)[0]
+    assert SplitCode({"a.tsx": file}).writers == {"a.tsx#f"}
+    assert not file.pieces[-1].writes
 
 
 def test_strykers_switches_are_in_no_hash_and_a_site_outlives_its_id(split):

@@ -27,7 +27,7 @@ from mutaflow.languages.js.script import FrameworkLaunch, script_of
 from mutaflow.languages.js.tools import NODE_MODULES
 from mutaflow.languages.js.units import COMPILED_IN, PARAMETERS, SplitCode
 from mutaflow.languages.paths import folder_of, folders_above
-from mutaflow.languages.runner import SuiteFootprints
+from mutaflow.languages.runner import OUTSIDE_TESTS, SuiteFootprints
 from mutaflow.model.config import Target
 from mutaflow.model.footprints import (
     ENVIRONMENT,
@@ -177,8 +177,13 @@ class Recording:
     def settle(self, clean: Mapping[str, Footprint], lines: Mapping[str, int]) -> None:
         """Takes in the dry run, and checks each observer. What one cannot see counts for all."""
         names = list(self.units)
-        ran = numbers_in(union(clean.values()).code)
-        self.units = self.code.units({names[number] for number in ran if self._files_of_units[number] in clean}, lines)
+
+        def of_test_files(places: Iterable[str]) -> set[str]:
+            ran = numbers_in(union(clean[place] for place in places).code)
+            return {names[number] for number in ran if self._files_of_units[number] in clean}
+
+        set_up = clean.keys() & {OUTSIDE_TESTS, *self._tree.files}
+        self.units = self.code.units(of_test_files(clean.keys() - set_up), of_test_files(set_up), lines)
         loaded = set(map(installed.name_of, self._loaded_packages))
         self._names_of_tools = frozenset(part for name in loaded for part in name.lstrip("@").split("/"))
         if any(loaded.isdisjoint(launch.row.packages) for launch in self._launches):

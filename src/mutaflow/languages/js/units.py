@@ -5,6 +5,7 @@ helpers/units.cjs does that for each file alone. This module adds what takes sev
 
 import json
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -56,11 +57,14 @@ class Piece:
     acts: bool = True
     writes: bool = False
     """Whether it is seen to change something that outlives its call, such as a module's variable."""
+    may_write: bool = False
+    """Whether it does something that often is such a change, such as to set a parameter's property."""
     line: int = 0
     sites: Mapping[str, str] = field(default_factory=dict)
     """The site of each of its own mutants, by the mutant's id."""
     part_of: str = ""
     """For the function of a test or a hook: the unit that leaves that call out of its hash."""
+    is_statement: bool = False
     exports_data: bool = False
     """Whether it exports a value that is neither a function nor a class."""
     shape: ClassShape | None = None
@@ -78,6 +82,10 @@ class SplitFile:
     reexports: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()
     """The paths that a bundler expands to all files that fit."""
+    listed_values: tuple[str, ...] = ()
+    """The top-level names whose keys it lists or looks up."""
+    listed_modules: tuple[str, ...] = ()
+    """The imports whose exports it lists or looks up."""
     compiled_in: tuple[str, ...] = ()
     parameters: tuple[str, ...] = ()
 
@@ -101,7 +109,7 @@ class SplitCode:
     @property
     def writers(self) -> set[str]:
         """The functions through which an earlier test may change what a later one meets."""
-        return {piece.name for _, piece in self._pieces if piece.writes}
+        return {piece.name for _, piece in self._pieces if piece.writes or piece.may_write}
 
     def only(self, paths: Collection[str]) -> "SplitCode":
         return SplitCode({path: file for path, file in self.files.items() if path in paths}, self.all_paths)
@@ -112,21 +120,17 @@ class SplitCode:
             names[piece.probe].append(piece.name)
         return dict(names)
 
-    def units(self, ran: Collection[str] = (), lines: Mapping[str, int] = {}) -> dict[str, Unit]:
-        """All units. `ran` names those of test files that the clean tests ran.
-
-        Any other call that takes a function is no test or hook, so it counts as its parent's code.
-        """
-        idle_parts = defaultdict(list)
-        for _, piece in self._pieces:
-            if piece.part_of and piece.name not in ran:
-                idle_parts[piece.part_of].append(piece.name)
+    def units(
+        self, in_tests: Collection[str] = (), in_set_up: Collection[str] = (), lines: Mapping[str, int] = {}
+    ) -> dict[str, Unit]:
+        """All units. The two collections name those of test files that ran inside and outside tests."""
+        set_up = self._set_up(in_tests, in_set_up)
         units = {}
         for path, file in self.files.items():
             for piece in file.pieces:
                 is_module = piece.name == path
                 around = self._surroundings(path) if is_module else self._overrides(piece.shape)
-                more = [*idle_parts.get(piece.name, ()), *around]
+                more = [*set_up.get(piece.name, ()), *around, *self._keys_if_listed(path, piece)]
                 units[piece.name] = Unit(
                     digest_of([piece.hash, more]) if more else piece.hash,
                     members=piece.members,
@@ -134,6 +138,7 @@ class SplitCode:
                     acts=piece.acts or self._may_be_sought(path, piece),
                     file=path,
                     line=lines.get(piece.name, 0),
+                    writes=piece.writes,
                 )
             units[path + PARAMETERS] = Unit("", members=file.parameters, acts=False, file=path)
         compiled_in = {hashed for file in self.files.values() for hashed in file.compiled_in}
@@ -143,6 +148,20 @@ class SplitCode:
     @cached_property
     def _pieces(self) -> list[tuple[str, Piece]]:
         return [(path, piece) for path, file in self.files.items() for piece in file.pieces]
+
+    def _set_up(self, in_tests: Collection[str], in_set_up: Collection[str]) -> Mapping[str, list[str]]:
+        """The calls and statements that count as their parent's code, by that parent.
+
+        Only those that lead to a test may come and go. Any other may act on all the tests beside it.
+        """
+        around_tests = {name[:end] for name in in_tests for end, letter in enumerate(f"{name}/") if letter == "/"}
+        found = defaultdict(list)
+        for path, piece in self._pieces:
+            acts_in_a_test_file = piece.is_statement and piece.acts and path in in_set_up
+            parent = path if acts_in_a_test_file else piece.part_of
+            if parent and (piece.name not in around_tests or (piece.writes and piece.name in in_set_up)):
+                found[parent].append(piece.name)
+        return found
 
     # What a new file or a new export can change
 
@@ -158,8 +177,19 @@ class SplitCode:
 
     @cached_property
     def _taken_whole(self) -> set[str]:
-        """The modules of which some code takes all exports, directly or through a barrel."""
-        taken = {_meant(path, each) for path, file in self.files.items() for each in file.namespaces}
+        """The modules of which some code takes all exports."""
+        return self._through_barrels(
+            {_meant(path, each) for path, file in self.files.items() for each in file.namespaces}
+        )
+
+    @cached_property
+    def _listed_modules(self) -> set[str]:
+        return self._through_barrels(
+            {_meant(path, each) for path, file in self.files.items() for each in file.listed_modules}
+        )
+
+    def _through_barrels(self, taken: set[str]) -> set[str]:
+        """These modules, and those whose exports they hand on."""
         barrels = {path for path, file in self.files.items() if file.reexports}
         while reached := {path for path in barrels if _is_among(path, taken)}:
             taken.update(_meant(path, each) for path in reached for each in self.files[path].reexports)
@@ -184,6 +214,18 @@ class SplitCode:
         return found
 
     # What a new method can change
+
+    def _keys_if_listed(self, path: str, piece: Piece) -> Sequence[str]:
+        """The methods or exports, if some code lists them. It then notices a new one without running it."""
+        label = piece.name.removeprefix(f"{path}#")
+        if piece.name == path and _is_among(path, self._listed_modules):
+            exports = (each for each in self.files[path].pieces if re.search(r"#(module\.)?exports", each.name))
+            return [*piece.members, *(key for each in exports for key in (each.name, *each.members))]
+        return piece.members if not piece.shape and label in self._listed_values else ()
+
+    @cached_property
+    def _listed_values(self) -> set[str]:
+        return {name for file in self.files.values() for name in file.listed_values}
 
     def _overrides(self, shape: ClassShape | None) -> list[str]:
         """The methods that may hide one of a base class. Of a base in a package, any may."""

@@ -10,6 +10,8 @@ const BLOCKS = /^(BlockStatement|For.*Statement|SwitchStatement|CatchClause)$/;
 const BODIES = /^(StaticBlock|TSModuleBlock)$/;
 /** The keys under which an identifier is a word, and refers to nothing. */
 const WORDS = new Set(["key", "property", "label", "meta"]);
+/** These are called for their effect, and yet leave nothing that a later test could meet. */
+const REPORTERS = new Set(["console", "assert", "expect"]);
 
 function hashOf(...values) {
   return createHash("sha256").update(JSON.stringify(values)).digest("hex").slice(0, 16);
@@ -21,6 +23,8 @@ class Piece {
   acts = true;
   /** Whether it is seen to change something that outlives its call. */
   writes = false;
+  /** Whether it does something that often is such a change. */
+  mayWrite = false;
   members = [];
   order = [];
   inner = [];
@@ -53,6 +57,12 @@ class Scope {
   declare(name, { keepsName = false } = {}) {
     if (this.#names.has(name)) return;
     this.bind(name, `local ${this.depth} ${keepsName ? name : this.#names.size}`);
+  }
+
+  noteStores(statement) {
+    for (const { id, init } of (statement.declaration ?? statement).declarations ?? []) {
+      if (/^(Array|Object|New)Expression$/.test(init?.type)) this.stores.add(id.name);
+    }
   }
 
   /** Gives the scope that binds a name, or the module's for a global. */
@@ -96,6 +106,7 @@ function declareAll(scope, statements, { keepsNames = false } = {}) {
   for (const [name, keepsName] of statements.flatMap(declaredBy)) {
     scope.declare(name, { keepsName: keepsName || keepsNames });
   }
+  for (const statement of statements) scope.noteStores(statement);
 }
 
 function blockScope(node, parent) {
@@ -151,7 +162,10 @@ class Hasher {
     if (!isNode(node)) return this.word(typeof node === "bigint" ? `${node}n` : node);
     this.addMutants(node, scope);
     if (isFunction(node)) return this.#addFunction(node, scope, label);
-    this.piece.writes ||= writesOutside(node, scope, this.piece);
+    if (this.piece.depth !== undefined) {
+      this.piece.writes ||= writesOutside(node, scope, this.piece);
+      this.piece.mayWrite ||= mayWriteOutside(node, scope);
+    }
     if (/^(JSX)?Identifier$/.test(node.type)) this.word(scope.meaningOf(node.name));
     const isScope = BLOCKS.test(node.type) || BODIES.test(node.type);
     return this.addKeys(node, isScope ? blockScope(node, scope) : scope);
@@ -200,15 +214,41 @@ class Hasher {
   }
 }
 
-/** Says whether a node assigns to what its function did not make, or calls a module's store. */
-function writesOutside(node, scope, { depth, node: owner }) {
+function assignedBy(node) {
   const isAssignment = /^(Assignment|Update)Expression$/.test(node.type) || node.operator === "delete";
-  let root = isAssignment ? (node.left ?? node.argument) : node.callee?.object;
-  if (!root || depth === undefined) return false;
-  while (root.object) root = root.object;
-  if (root.type === "ThisExpression") return isAssignment && owner.kind !== "constructor";
-  const holder = scope.holderOf(root.name);
-  return isAssignment ? holder.depth < depth : holder.stores.has(root.name);
+  return isAssignment ? (node.left ?? node.argument) : undefined;
+}
+
+/** Gives the object whose method starts a chain of calls, if a statement drops the chain's value. */
+function calledForEffect({ type, expression }) {
+  let node = expression?.type === "AwaitExpression" ? expression.argument : expression;
+  if (type !== "ExpressionStatement" || !node.callee) return undefined;
+  let first;
+  for (; node.callee ?? node.object; node = node.callee ?? node.object) first = node.callee ?? first;
+  return first.object;
+}
+
+function rootOf(node) {
+  return node.object ? rootOf(node.object) : node;
+}
+
+/** Says whether a node assigns to what is not its function's own, or calls that for its effect. */
+function writesOutside(node, scope, { depth, node: owner }) {
+  const target = assignedBy(node) ?? calledForEffect(node);
+  if (!target) return false;
+  const root = rootOf(target);
+  if (/^(ThisExpression|Super)$/.test(root.type)) return owner.kind !== "constructor";
+  return !REPORTERS.has(root.name) && scope.holderOf(root.name).depth < depth;
+}
+
+/** Says whether a node calls a module's store, or sets a property of something that it was given. */
+function mayWriteOutside(node, scope) {
+  const assigned = assignedBy(node)?.object;
+  const target = assigned ?? node.callee?.object;
+  const name = target && rootOf(target).name;
+  if (!name) return false;
+  const holder = scope.holderOf(name);
+  return assigned ? !holder.stores.has(name) : !holder.parent && holder.stores.has(name);
 }
 
 /** Starts on a function's own hash. The caller adds the statements of a block. */

@@ -107,9 +107,7 @@ class Module {
         const isHoisted = isFunction(statement.declaration ?? statement);
         scope.bind(name, `${isCode ? "code" : "value"} ${name} ${isHoisted}`);
       }
-      for (const { id, init } of (statement.declaration ?? statement).declarations ?? []) {
-        if (/^(Array|Object|New)Expression$/.test(init?.type)) scope.stores.add(id.name);
-      }
+      scope.noteStores(statement);
       const { source, names = [], attributes = [] } = importOf(statement) ?? {};
       const how = attributes.map(({ value }) => value.value);
       for (const [name, exported] of names) scope.bind(name, `import ${source} ${exported} ${how}`);
@@ -268,6 +266,29 @@ function patternsIn(node) {
   return [...own, ...childrenOf(node).flatMap(patternsIn)];
 }
 
+/** Gives the names of the objects whose keys some code lists or looks up. */
+function listedIn(node) {
+  let objects = [];
+  if (node.callee?.object?.name === "Object") objects = node.arguments;
+  else if (node.type === "ForInStatement" || node.operator === "in") objects = [node.right];
+  else if (node.computed) objects = [node.object];
+  return [...objects.flatMap((each) => each?.name ?? []), ...childrenOf(node).flatMap(listedIn)];
+}
+
+/** Sorts the listed names into top-level values, as they are declared, and whole modules. */
+function listedBy(program) {
+  const used = new Set(listedIn(program));
+  const declared = program.body.flatMap(declaredBy).map(([name]) => name);
+  const [values, modules] = [declared.filter((name) => used.has(name)), []];
+  for (const { source, names } of program.body.map(importOf).filter(Boolean)) {
+    for (const [name, exported] of names.filter(([local]) => used.has(local))) {
+      if (exported === "*") modules.push(source);
+      else values.push(name, exported);
+    }
+  }
+  return { listed_values: values, listed_modules: modules };
+}
+
 // The answer
 
 /** Gives each piece a name, and lists them. An inner piece's name starts with its parent's. */
@@ -323,7 +344,9 @@ function unitOf(piece) {
     probe: probeFor(piece.isStatement ? parent.name : name),
     line: node?.loc?.start.line ?? 0,
     sites: Object.fromEntries([...piece.changes].map(([id, change]) => [id, hashOf(name, change)])),
+    may_write: piece.mayWrite,
     part_of: piece.isPart ? parent.name : "",
+    is_statement: Boolean(piece.isStatement),
     exports_data: Boolean(piece.exportsData),
     shape: piece.shape,
   };
@@ -339,6 +362,7 @@ exports.split = ({ program, comments }, { path, text, is_mutated, keeps_types })
   const patterns = /import\s*[.(]/.test(text) ? patternsIn(program) : [];
   const pragmas = comments.flatMap(({ value }) => value.match(PRAGMA) ?? []);
   const options = { hasParts: !is_mutated, pragmas, erasesUnusedImports: isTypeScript };
+  const listed = listedBy(program); // a Module takes the methods out of the tree
   const module = new Module(program, options);
   const pieces = named(module.piece, path);
 
@@ -354,6 +378,7 @@ exports.split = ({ program, comments }, { path, text, is_mutated, keeps_types })
     namespaces: module.namespaces,
     reexports: module.reexports,
     patterns,
+    ...listed,
     compiled_in: [
       ...types.filter(isRead).map(hashOfType),
       ...pieces.filter(({ isInlined }) => isInlined).map(({ hash }) => hash),

@@ -2,7 +2,7 @@
 // Vitest stays up, and gives each test file a new worker of the project's own pool.
 const { existsSync, statSync } = require("node:fs");
 const { createRequire } = require("node:module");
-const { basename, resolve } = require("node:path");
+const { basename, isAbsolute, resolve } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const recorder = require("./recorder.cjs");
 
@@ -155,8 +155,9 @@ function tempFolderNames(vitest, projects) {
  */
 function watchModules(projects, folders, began) {
   const seen = new Set();
-  const isWatched = (file) =>
-    !file.includes("/node_modules/") && folders.some((folder) => resolve(file).startsWith(folder));
+  // A module that Vite or a plug-in makes up has no absolute path.
+  const isOwn = (file) => isAbsolute(file) && !file.includes("/node_modules/");
+  const isWatched = (file) => isOwn(file) && folders.some((folder) => resolve(file).startsWith(folder));
   const wasWritten = (file) => !existsSync(file) || statSync(file).mtimeMs >= began;
   return () => {
     const newFiles = projects.flatMap(transformedFiles).filter((file) => !seen.has(file));
