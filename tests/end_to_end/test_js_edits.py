@@ -56,6 +56,7 @@ FAR_FROM_THE_MUTANT = {
     "iterator": ("Array.from(fee)[0]", {"fee.ts": "export const fee = { *[Symbol.iterator]() { yield «0|2»; } };"}),
     "shadow": ("fee", {"fee/index.ts": "export const fee = 0;", "fee.ts": "«|export const fee = 2;»"}),
     "json": ("fee", {"fee.ts": "export { fee } from './fee.json';", "fee.json": '{"fee": «0|2»}'}),
+    "raw": ("Number(fee)", {"fee.ts": "export { default as fee } from './fee.txt?raw';", "fee.txt": "«0|2»"}),
     "glob": (
         "fee",
         {"fee.ts": "export const fee = Object.keys(import.meta.glob('./fees/*.txt')).length;", "fees/a.txt": "«|a»"},

@@ -71,7 +71,10 @@ exports.leaveContext = () => {
 
 /** Records that a test file has loaded a module through a server, which reads it only once. */
 exports.served = (path, testFile, { asText }) => {
-  if (log) write("file", PACKAGE.exec(path)?.[0] ?? path, asText ? "test" : "server", [testFile]);
+  if (!log) return;
+  const subject = PACKAGE.exec(path)?.[0] ?? path;
+  write("file", subject, "server", [testFile]);
+  if (asText) write("file", subject, "test", [testFile]); // no probe shows the text of a script
 };
 
 /** Defines the function that probes call, on the global object of a context. */
