@@ -160,6 +160,17 @@ class TestASurvivor:
         after = before.but(units("new", state=("cache",)), {"B#2": "new"})
         assert bool(kept(before.survivor("A#1", "a1 price"), after, before=before)) is not hides_memos
 
+    def test_is_lost_to_a_new_test_that_shares_state_which_some_code_assigns(self):
+        before = SHOP.but(units("price", state=("fee",)))
+        after = before.but(units("new", state=("fee",), assigns=("fee",)), {"B#2": "new"})
+        assert not kept(before.survivor("A#1", "a1 price"), after, before=before)
+
+    def test_is_lost_when_a_test_that_shared_state_with_its_group_goes_or_no_longer_does(self):
+        before = SHOP.but(units("price b1", state=("fee",)))
+        record = before.survivor("A#1", "a1 price")
+        assert not kept(record, before.but({"b1": Unit("edited")}), before=before)
+        assert not kept(record, before.but(without="B#1 b1"), before=before)
+
     @pytest.mark.parametrize(("edited", "passed"), [("b1", {"A#1", "A#2"}), ("far", set())])
     def test_is_spared_its_unaffected_groups_unless_they_may_have_run_the_edit(self, edited, passed):
         record, after = SHOP.survivor("A#1 B#1", "a1 b1 far"), SHOP.edited(edited)

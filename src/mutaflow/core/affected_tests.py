@@ -187,15 +187,16 @@ class AffectedTests:
 
     @cached_property
     def _users_of_affected_state(self) -> int:
-        """The units that use some state which an affected test uses.
+        """The units that use some state which an affected test uses, or which an edited or lost one used.
 
         A new test that reads a memo is seen to reach the code behind it, unless memos are hidden.
+        So a new test counts only for the state that some code assigns.
         """
-        units = list(self._now.units.values())
-        tests = self.all if self._now.hides_memos else self.all - self.new
-        groups = {self._current.tests[key].group for key in tests} - {OUTSIDE_TESTS}
-        ran = union(self._now.clean.get(name, _NOTHING) for name in (*tests, *groups))
-        state = {name for number in numbers_in(ran.code) for name in units[number].state}
+        units, before, now = self._now.units.values(), self._previous.tests, self._current.tests
+        state = _state_of(self.all if self._now.hides_memos else self.all - self.new, now, self._now)
+        state |= _state_of(self.edited.union(before.keys() - now.keys()), before, self._before)
+        assigned = {name for unit in units for name in unit.assigns}
+        state |= assigned & _state_of(self.new, now, self._now)
         return bits_of(number for number, unit in enumerate(units) if not state.isdisjoint(unit.state))
 
     @cached_property
@@ -209,6 +210,13 @@ class AffectedTests:
 
 def _writers(recording: Recording) -> int:
     return bits_of(number for number, unit in enumerate(recording.units.values()) if unit.writes)
+
+
+def _state_of(keys: Collection[str], tests: Mapping[str, Test], recording: Recording) -> set[str]:
+    """The state that these tests and their set-up use."""
+    units, groups = list(recording.units.values()), {tests[key].group for key in keys} - {OUTSIDE_TESTS}
+    ran = union(recording.clean.get(name, _NOTHING) for name in (*keys, *groups))
+    return {name for number in numbers_in(ran.code) for name in units[number].state}
 
 
 def _of_whole_groups(tests: Mapping[str, Test], recording: Recording) -> dict[str, Footprint]:

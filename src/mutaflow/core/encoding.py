@@ -141,9 +141,9 @@ def _decode_recording(row: Row, footprints: Sequence[Any]) -> Recording:
     names, rows, declarations, clean, shared, hides_memos = row
 
     def decode_unit(row: Row) -> Unit:
-        hashed, needs, members, order, acts, state, file, line, writes = row
+        hashed, needs, members, order, acts, state, file, line, writes, assigns = row
         needs = tuple(map(names.__getitem__, needs))
-        return Unit(hashed, needs, tuple(members), tuple(order), acts, tuple(state), file, line, writes)
+        return Unit(hashed, needs, tuple(members), tuple(order), acts, tuple(state), file, line, writes, tuple(assigns))
 
     return Recording(
         units=dict(zip(names, map(decode_unit, rows), strict=False)),  # a unit may need an absent one

@@ -46,6 +46,8 @@ class Unit(NamedTuple):
     """A line of its own in that file, if that is known. It serves explanations only."""
     writes: bool = False
     """Whether it is seen to change memory that outlives it, and that no `state` names."""
+    assigns: tuple[str, ...] = ()
+    """The part of its `state` to which it gives a new value. An initialiser gives none."""
 
 
 Units = Mapping[str, Unit]

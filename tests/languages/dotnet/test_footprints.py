@@ -8,6 +8,7 @@ from languages.dotnet.evaluated import TARGET, graph, project, suite
 from languages.dotnet.workspace import write
 from msgspec import structs
 
+from mutaflow.core.changes import Changes
 from mutaflow.languages.dotnet import layout
 from mutaflow.languages.dotnet.build import Build
 from mutaflow.languages.dotnet.footprints import Recording
@@ -48,6 +49,16 @@ def test_only_a_function_that_may_scan_needs_the_attributes_of_the_librarys_decl
     [scanned] = units["Lib: A.Of() / lambda 1"].needs
     assert (units[scanned].members, units["Lib"].members) == (("route",), ())
     assert scanned not in units["Lib: A.Of()"].needs
+
+
+@pytest.mark.parametrize(("heads", "is_changed"), [("a new b", False), ("a", True), ("b a", True)])
+def test_a_function_that_lists_types_changes_when_one_goes_or_moves(heads, is_changed):
+    def units(heads):
+        types = [DescribedUnit(head, "", head=head) for head in heads.split()]
+        return probed([*LIBRARY, *types, DescribedUnit("Lib: Scan()", "", lists_declarations=True)]).units
+
+    changed = Changes(units("a b"), units(heads)).units
+    assert ("Lib: Scan()" in changed, "Lib: A.Of()" in changed) == (is_changed, False)
 
 
 def test_tests_and_callers_of_packages_may_leave_state_unseen():

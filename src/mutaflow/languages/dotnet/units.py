@@ -26,13 +26,15 @@ from mutaflow.model.mutants import Mutant
 from mutaflow.system import store
 from mutaflow.system.files import digest_of, digest_of_file, remove
 
-# Three units stand for what reflection can find in the assemblies, though none of it runs.
+# Four units stand for what reflection can find in the assemblies, though none of it runs.
 _VERSIONS = "the versions of the assemblies"
 """No other unit holds a version, which many builds take from the commit."""
 _ATTRIBUTES = "the attributes that a scan finds"
 """A function needs this if it calls a package or takes an assembly, since it may then scan."""
 _MARKED = "the declarations that have the project's own attributes"
 """A function needs this if it lists declarations itself. Here even a new one is a change."""
+_TYPES = "the types that a scan finds"
+"""A function needs this too if it lists declarations. It may gain types, but their order counts."""
 
 _INSIDE = " / lambda "
 """It follows a method's name in the names of its lambdas and local functions."""
@@ -51,6 +53,9 @@ class DescribedUnit(msgspec.Struct, frozen=True, omit_defaults=True):
     file: str = ""
     line: int = 0
     state: tuple[str, ...] = ()
+    assigns: tuple[str, ...] = ()
+    head: str = ""
+    """For a type, a hash of its name, its kind, its base, its interfaces and its attributes."""
     mutants: tuple[int, ...] = ()
     uses_statics: tuple[str, ...] = ()
     sets_statics: tuple[str, ...] = ()
@@ -121,14 +126,17 @@ class ProbedBuild:
                 file, line = mutant.file, mutant.location.start.line
             needs = (*filter(names.__contains__, unit.needs), *self._reflected_by(unit))
             state = (*unit.state, *filter(settable.__contains__, unit.uses_statics))
-            units[unit.name] = Unit(unit.hash, needs, unit.members, unit.order, True, state, file, line)
+            known = Unit(unit.hash, needs, unit.members, unit.order, True, state, file, line)
+            units[unit.name] = known._replace(assigns=unit.assigns)
 
         # Every test depends on a scan of its own assembly, so only the others' attributes are moved.
         attributes: list[str] = []
         for name in (each.units[0].name for each in self.assemblies if not each.holds_tests):
             attributes += units[name].members
             units[name] = units[name]._replace(members=())
+        heads = tuple(unit.head for unit in self.described if unit.head)
         return units | {
+            _TYPES: Unit("", members=heads, order=heads),
             _VERSIONS: Unit(digest_of([assembly.version for assembly in self.assemblies])),
             _ATTRIBUTES: Unit("", members=tuple(attributes)),
             _MARKED: Unit(digest_of([sorted(assembly.marked) for assembly in self.assemblies])),
@@ -139,7 +147,7 @@ class ProbedBuild:
         if calls_a_package or unit.takes_an_assembly:
             yield _ATTRIBUTES
         if unit.lists_declarations:
-            yield _MARKED
+            yield from (_MARKED, _TYPES)
         if unit.reads_versions:
             yield _VERSIONS
 

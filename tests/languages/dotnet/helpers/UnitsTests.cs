@@ -57,6 +57,8 @@ public sealed class UnitsTests
     [InlineData("public void Of() { try { Of(); } catch («ArgumentException|Exception») { } }", "A.Of()")]
     [InlineData("public void Of() => Package.Map((int «id|key») => 1);", "A.Of()")]
     [InlineData("«|\n»public int Of() => Line(); int Line([System.Runtime.CompilerServices.CallerLineNumber] int at = 0) => at;", "A.Of()")]
+    [InlineData("«|public void OnPaid() { }» public object? Of() => typeof(A).GetMethod(\"OnPaid\"); public object Name() => typeof(A).Name;", "A.Of()")]
+    [InlineData("«|public static int Gold => 1;» public int Of() => typeof(A).GetProperties().Length;", "A.Of()")]
     public void These_change_one_function(string members, string function) =>
         Assert.Equal([function], Changed($"public class A {{ {members} }}"));
 
@@ -130,15 +132,33 @@ public sealed class UnitsTests
     }
 
     [Fact]
-    public void A_fixture_is_state_unless_it_is_the_test_classs_own()
+    public void A_setter_assigns_its_field_and_an_initialiser_does_not()
+    {
+        var units = Described("public class A { static int n = 1; public void Set() => n = 2; public int Get() => n; }");
+        Assert.Equal(["Lib: A.n"], Texts(units["A.Set()"], "assigns"));
+        Assert.Empty(Texts(units["A.Get()"], "assigns").Concat(Texts(units["A..cctor()"], "assigns")));
+    }
+
+    [Theory]
+    [InlineData("public interface I; public class A «|: I»;", true)]
+    [InlineData("public «abstract|» class A;", true)]
+    [InlineData("public class A { «|public int Size => 2;» }", false)]
+    public void The_head_of_a_type_is_what_a_scan_selects_it_by(string source, bool changes) =>
+        Assert.Equal(changes, Described(Side(source, 1))["A"].Text("head") != Described(Side(source, 2))["A"].Text("head"));
+
+    [Fact]
+    public void A_fixture_is_state_and_a_test_classs_own_is_so_for_that_class_alone()
     {
         const string Source = """
             public class Own; public class Shared; public interface IFixture<T>;
             public class A(Own own, Shared shared) : IFixture<Own> { [Test] public object Of() => (own, shared); }
+            public class Factory : Exception;
+            public class B(Factory factory) : IFixture<Factory> { [Test] public object Of() => factory; }
             public class Builder(Shared shared) { public object Of() => shared; }
             """;
         var units = Described(Source, holdsTests: true);
-        Assert.Equal(["Lib: Shared"], Texts(units["A..ctor(Own, Shared)"], "state"));
+        Assert.Equal(["Lib: Shared", "Lib: Own of Lib: A"], Texts(units["A..ctor(Own, Shared)"], "state"));
+        Assert.Empty(Texts(units["B..ctor(Factory)"], "state"));
         Assert.Empty(Texts(units["Builder..ctor(Shared)"], "state"));
     }
 

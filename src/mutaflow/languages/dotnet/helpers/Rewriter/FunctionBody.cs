@@ -14,7 +14,8 @@ sealed class FunctionBody
     readonly Spelling spelling;
     readonly StringBuilder text = new();
     readonly List<MethodDefinition> handedOver = [];
-    bool takesAnyDelegate;
+    readonly List<TypeDefinition> givenToTypeof = [];
+    bool takesAnyDelegate, looksUpMembers;
 
     public FunctionBody(Function function, Spelling spelling)
     {
@@ -26,6 +27,8 @@ sealed class FunctionBody
         foreach (var body in function.Bodies) Read(body.Body);
         // Whoever takes a delegate of any type looks at its declaration, as a router does with a handler's.
         if (takesAnyDelegate) text.AppendJoin(";", handedOver.Select(target => spelling.Declaration(target, isInspected: true)));
+        // Reflection can find a new member of a type, and never run it.
+        if (looksUpMembers) text.AppendJoin(";", givenToTypeof.SelectMany(MemberNames));
         Hash = Spelling.Hash(text.ToString());
     }
 
@@ -36,6 +39,9 @@ sealed class FunctionBody
 
     /// <summary>The static fields of the user's that it uses.</summary>
     public SortedSet<string> State { get; } = new(StringComparer.Ordinal);
+
+    /// <summary>Those of them that it assigns.</summary>
+    public SortedSet<string> Assigns { get; } = new(StringComparer.Ordinal);
 
     /// <summary>The types of others whose static members it uses.</summary>
     public SortedSet<string> UsesStatics { get; } = new(StringComparer.Ordinal);
@@ -160,15 +166,20 @@ sealed class FunctionBody
         VariableDefinition local => $"{local.Index}",
         ParameterDefinition parameter => $"{parameter.Index}",
         string literal => spelling.Text(literal),
-        TypeReference type => Type(type),
+        TypeReference type => Type(type, instruction.OpCode),
         FieldReference field => Field(field, instruction.OpCode),
         MethodReference method => Method(method, instruction.OpCode),
         CallSite site => spelling.Signature(site),
         var number => $"{number}",
     };
 
-    string Type(TypeReference type)
+    static IEnumerable<string> MemberNames(TypeDefinition type) =>
+        type.Fields.Concat<MemberReference>(type.Methods).Concat(type.NestedTypes)
+            .Select(member => member.Name).Where(name => !name.StartsWith('<'));
+
+    string Type(TypeReference type, OpCode code)
     {
+        if (code == OpCodes.Ldtoken && Functions.Own(type) is { } own) givenToTypeof.Add(own);
         ReadsVersions |= Units.IsAVersion(type);
         return spelling.Type(type);
     }
@@ -180,7 +191,7 @@ sealed class FunctionBody
         if (isStatic && !spelling.IsTheUsers(owner))
             UseStatics(owner, sets: code == OpCodes.Stsfld);
         else if (isStatic && (own == null || CompilerMade.KindOf(own) == TypeKind.Written))
-            UseOwnStatic(spelling.Type(owner), field.Name);
+            UseOwnStatic(spelling.Type(owner), field.Name, assigns: code == OpCodes.Stsfld);
         // An expression tree shows the names of the variables that it captures.
         return spelling.Field(field) + (code == OpCodes.Ldtoken ? field.Name : "");
     }
@@ -203,17 +214,24 @@ sealed class FunctionBody
         ListsDeclarations |= owner.FullName == AnAssembly
             ? method.Name.EndsWith("Types", StringComparison.Ordinal)
             : owner.FullName == "System.Type" && method.Name is "GetMethods" or "GetMembers" or "GetNestedTypes";
+        looksUpMembers |= owner.FullName == "System.Type" && GivesMembers(method);
         return spelling.Method(method);
     }
+
+    static bool GivesMembers(MethodReference method) =>
+        method.ReturnType.GetElementType().Namespace == "System.Reflection"
+            ? method.ReturnType.GetElementType().Name.EndsWith("Info", StringComparison.Ordinal)
+            : CompilerMade.Begins(method.Name, "GetNestedType");
 
     static bool Sets(MethodReference method) =>
         method.ReturnType.MetadataType == MetadataType.Void
         && method.Name.StartsWith("set", StringComparison.OrdinalIgnoreCase)
         && method.DeclaringType.Namespace != "System.Runtime.InteropServices";
 
-    void UseOwnStatic(string type, string field)
+    void UseOwnStatic(string type, string field, bool assigns)
     {
         State.Add($"{type}.{field}");
+        if (assigns) Assigns.Add($"{type}.{field}");
         spelling.Named.Add(type + Units.Statics);
     }
 

@@ -117,6 +117,7 @@ sealed class Units(Functions functions, Places places, Project project)
         var unit = Add(name, Spelling.Hash(string.Join("\n", shape)), needs);
         unit["members"] = List(members.Select(Spelling.Hash));
         unit["order"] = List(order);
+        if (!project.HoldsTests) unit["head"] = Spelling.Hash($"{name} {(int)(type.Attributes & ~TypeAttributes.BeforeFieldInit)} {head}");
         unit["file"] = places.Of(name).File;
     }
 
@@ -139,6 +140,7 @@ sealed class Units(Functions functions, Places places, Project project)
         unit["line"] = line;
         unit["mutants"] = new JsonArray(body.Mutants.Select(id => (JsonNode)id).ToArray());
         unit["state"] = List(body.State.Concat(FixturesOf(function)));
+        unit["assigns"] = List(method.IsConstructor && method.IsStatic && function.Outer == null ? [] : body.Assigns);
         unit["uses_statics"] = List(body.UsesStatics);
         unit["sets_statics"] = List(body.SetsStatics);
         unit["calls"] = List(body.Calls);
@@ -150,15 +152,20 @@ sealed class Units(Functions functions, Places places, Project project)
             && method.CustomAttributes.Any(Spelling.MayBeScanned);
     }
 
-    /// <summary>The fixtures that a test framework may hand to a test class, and to other classes too.</summary>
+    /// <summary>
+    /// The fixtures that a test framework may hand to a test class. One that is the class's own is shared only by its tests.
+    /// It is left out if it has a base, as an application's factory does, or each kill would rest on all the earlier requests.
+    /// </summary>
     IEnumerable<string> FixturesOf(Function function)
     {
         if (!project.HoldsTests || !function.Method.IsConstructor || !MayBeATestClass(function.Method.DeclaringType)) return [];
         var spelling = NewSpelling();
         var owned = function.Method.DeclaringType.Interfaces.Select(each => each.InterfaceType)
             .OfType<GenericInstanceType>().SelectMany(generic => generic.GenericArguments).Select(spelling.Type).ToList();
-        return function.Method.Parameters.Select(parameter => parameter.ParameterType)
-            .Where(spelling.IsTheUsers).Select(spelling.Type).Except(owned);
+        var fixtures = function.Method.Parameters.Select(parameter => parameter.ParameterType).Where(spelling.IsTheUsers).ToList();
+        var plain = fixtures.Where(fixture => fixture.Resolve()?.BaseType?.FullName == "System.Object").Select(spelling.Type);
+        var testClass = functions.NameOf(function.Method.DeclaringType);
+        return fixtures.Select(spelling.Type).Except(owned).Concat(plain.Intersect(owned).Select(fixture => $"{fixture} of {testClass}"));
     }
 
     static bool MayBeATestClass(TypeDefinition type) =>
