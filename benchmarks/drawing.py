@@ -85,7 +85,8 @@ def _candidates(body: ReportedMutant, report: Report, content: bytes, seed: int)
     for survivor in survivors:
         yield edit(survivor.mutator, survivor.start, survivor.end, survivor.replacement)
     inside = ReportPosition(body.start.line, body.start.column + len("{"))
-    statement = " _ = 0;" if body.file.endswith(".cs") else " void 0;"
+    # It must survive compilation, or the edit would change nothing that runs.
+    statement = " _ = new object();" if body.file.endswith(".cs") else " void 0;"
     yield edit("neutral statement", inside, inside, statement)
 
 

@@ -20,7 +20,7 @@ def test_a_survivor_is_made_real_and_no_other_byte_changes(document):
     assert edits == [SOURCE.replace("a < b", "a <= b").encode()]
 
 
-@pytest.mark.parametrize(("file", "statement"), [("a.js", "void 0;"), ("A.cs", "_ = 0;")])
+@pytest.mark.parametrize(("file", "statement"), [("a.js", "void 0;"), ("A.cs", "_ = new object();")])
 def test_a_function_with_no_survivor_but_blocks_gets_a_neutral_statement(document, file, statement):
     edits = drawn(document(SOURCE, *BLOCKS, file=file), SOURCE.encode(), file=file)
     assert edits == [SOURCE.replace("{ log", f"{{ {statement} log").encode()]
