@@ -79,11 +79,6 @@ def with_reads(snapshot: Snapshot, model: TargetModel, recorder: Recorder | None
     return replace(snapshot, reads=model.reads.hashes(watched, recorder))
 
 
-def node_of(model: TargetModel, record: Record) -> int:
-    """The declaration that holds a current mutant."""
-    return model.node_called[record.mutant.file, record.identity.declaration]
-
-
 def _declarations_of_units(
     model: TargetModel,
     units: Units,

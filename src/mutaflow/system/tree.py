@@ -72,8 +72,6 @@ class Tree:
         self.top = top or find_top(root)
         self.home = clone_folder(root)
         """This clone's own folder in the cache."""
-        self.tentative: Collection[str] = ()
-        """The ignored files that are here only to see whether the tests read them."""
         self._ignored = ignored
         self._inputs = inputs
         self._left_out: Sequence[str] = ()
@@ -144,7 +142,6 @@ class Tree:
     def with_tentative(self, paths: Collection[str]) -> "Tree":
         """The same tree with more ignored files, to see whether the tests read them."""
         wider = shallow_copy(self)
-        wider.tentative = paths
         stat_keys, _ = self._listing
         added = {path: stat_keys[path] for path in paths}
         wider.files = dict(sorted({**self.files, **added}.items()))

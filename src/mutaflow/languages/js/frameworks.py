@@ -30,8 +30,6 @@ class Framework:
     """The packages that hold its program. A process whose main file is in one is a run of it."""
     settings_files: str
     """A regular expression for the names of its config files."""
-    isolates_files: bool
-    """Whether, by default, one test file cannot see what another did in memory."""
     options_key: str
     """The key of its options in a Stryker config."""
     flags: Mapping[str, str] = field(default_factory=dict)
@@ -68,7 +66,6 @@ _ROWS = (
         title="Vitest",
         packages=("vitest",),
         settings_files=r"(vite|vitest)\.(.*\.)?(config|workspace|projects)\..*",
-        isolates_files=True,
         options_key="vitest",
         flags={"configFile": "--config", "related": ""},
         dropped_flags=("--coverage", "--typecheck", "--watch", "-w", "--ui", "--run"),
@@ -80,7 +77,6 @@ _ROWS = (
         title="Jest",
         packages=("jest", "jest-cli"),
         settings_files=r"jest\.(.*\.)?(config|workspace|projects)\..*",
-        isolates_files=True,
         options_key="jest",
         flags={
             "configFile": "--config",
@@ -100,7 +96,6 @@ _ROWS = (
         title="Mocha",
         packages=("mocha",),
         settings_files=r"\.mocharc.*",
-        isolates_files=False,
         options_key="mochaOptions",
         flags={"spec": FILES},
         dropped_flags=("--watch", "-w"),

@@ -92,12 +92,6 @@ class Packages:
         """The dependencies that the project can count on being installed."""
         return {**self.root.dependencies, **self.project.dependencies}
 
-    @property
-    def external(self) -> frozenset[str]:
-        """The names of the dependencies that come from outside the tree."""
-        names = frozenset(name for package in self.all for name in package.dependencies)
-        return names.difference(self.local)
-
 
 @dataclass(frozen=True)
 class InstalledPackage:
