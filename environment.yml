@@ -25,9 +25,11 @@ dependencies:
   - pyyaml>=6
   - rich>=13
   - structlog>=25
+  - watchfiles>=1
   - wcmatch>=10
   - anthropic>=1
   - check-jsonschema>=0.35
+  - mcp>=1.28,<2
   - mypy>=1.20
   - openai>=2
   - pytest>=9

@@ -117,6 +117,11 @@ def session(run, job):
         yield Session(job, space.root, layout(run, job.target).code)
 
 
+def mutants(run, target, files):
+    with session(run, BuiltInJob(target, files)) as opened:
+        return opened.discover(None).mutants
+
+
 def clean_runs(run, target, times, seconds):
     result, _ = Command(run, target).run(None, None, None)
     yield CleanRun(aborted=result.message)

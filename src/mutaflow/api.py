@@ -124,12 +124,19 @@ class Project:
                 self.slices = slices_of(self.run.tree, targets)
 
     @contextmanager
+    def resident(self) -> Iterator[None]:
+        """Keeps compilers and test hosts up between operations, and across refreshes."""
+        self.run.residents.outlive_edits = True
+        with self.run.residents.kept():
+            yield
+
+    @contextmanager
     def exclusive(self, command: str) -> Iterator[None]:
         """Keeps other processes out for a series of operations.
 
         The caller then handles a failure itself, with `finds_needed_files`.
         """
-        with self._turn, self._holding_the_lock(command):
+        with self._turn, self._holding_the_lock(command), self.run.residents.kept():
             self._is_shared = True
             try:
                 yield
@@ -613,7 +620,7 @@ class Project:
         with (cancel or cancellation.current()).governing(), time_budget.enforced(self.run, command):
             if self._is_shared:
                 return work()
-            with self._turn, self._holding_the_lock(command):
+            with self._turn, self._holding_the_lock(command), self.run.residents.kept():
                 return self._with_needed_files(work)
 
     def _with_needed_files(self, work: Callable[[], T]) -> T:
@@ -633,7 +640,9 @@ class Project:
         with lock.exclusive(folder, command, self.run.emit) as waited:
             last_hold = marker.read_bytes() if marker.exists() else b""
             if waited or self._last_hold not in (b"", last_hold):
-                self.refresh()  # another run may have changed the ledger and the workspaces
+                # Another run may have changed the ledger and the workspaces.
+                self.run.residents.end_all()
+                self.refresh()
             self._last_hold = os.urandom(8).hex().encode()
             marker.write_bytes(self._last_hold)
             self._tidy_the_cache()

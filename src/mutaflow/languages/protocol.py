@@ -257,6 +257,12 @@ class Engine(Protocol):
         Each start of the engine is counted in the run's tally.
         """
 
+    def mutants(self, run: Run, target: Target, files: tuple[str, ...]) -> Sequence[DiscoveredMutant]:
+        """The mutants that a session would discover in these sources, with no coverage.
+
+        It runs no test. An editor asks after each save, so it uses what is resident.
+        """
+
     def test_command(self, run: Run, target: Target) -> "Opener":
         """The project's own test command, with no instrumentation."""
 

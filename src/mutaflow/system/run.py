@@ -20,6 +20,7 @@ from typing import Any, Generic, Literal, TypeVar, TypeVarTuple
 
 from mutaflow.model import events
 from mutaflow.model.events import Event, Listener, Phase
+from mutaflow.system.resident import Residents
 from mutaflow.system.tree import STATE as STATE
 from mutaflow.system.tree import Tree
 
@@ -83,6 +84,8 @@ class Run:
 
     Some tools write to them directly, so they are masked at the end.
     """
+    residents: Residents = field(default_factory=Residents)
+    """What stays up between operations. A refresh leaves it alone."""
     _results: dict[object, Memo[Hashable, Any]] = field(default_factory=dict)
 
     @property

@@ -21,7 +21,7 @@ from mutaflow.languages.protocol import (
     Session,
 )
 from mutaflow.model.config import Target
-from mutaflow.model.mutants import Mutant
+from mutaflow.model.mutants import DiscoveredMutant, Mutant
 from mutaflow.model.program import Program
 from mutaflow.model.results import CleanRun
 from mutaflow.model.text import Text
@@ -133,6 +133,12 @@ def session(run: Run, job: Job) -> AbstractContextManager[Session]:
     from mutaflow.languages.dotnet.session import session
 
     return session(run, job)
+
+
+def mutants(run: Run, target: Target, files: tuple[str, ...]) -> Sequence[DiscoveredMutant]:
+    from mutaflow.languages.dotnet.session import listed_mutants
+
+    return listed_mutants(run, target, files)
 
 
 def test_command(run: Run, target: Target) -> "Opener":

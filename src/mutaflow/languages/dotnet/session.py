@@ -114,6 +114,19 @@ def session(run: Run, job: Job) -> Iterator[Session]:
             raise
 
 
+def listed_mutants(run: Run, target: Target, files: tuple[str, ...]) -> list[DiscoveredMutant]:
+    """The mutants of these sources. All sources are instrumented, as the next session needs them."""
+    job = BuiltInJob(target, layout.layout(run, target).sources)
+    with (
+        fresh_build(run, target, job.texts) as build,
+        Recompiler(run, target, build) as roslyn,
+        Rewriter(run, target, build) as rewriter,
+    ):
+        made = instrumented.of(run, job, build, roslyn, rewriter)
+    found = discovered_mutants(made.entries, made.recovered, made.rewriting.watched)
+    return [one for one in found if one.mutant.file in files]
+
+
 @until_refresh
 def _reasons_against_warm_hosts(run: Run, target: Target) -> dict[str, str]:
     """For each test project that the warm host does not run, the reason."""

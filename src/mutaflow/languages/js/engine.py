@@ -13,6 +13,7 @@ from mutaflow.languages.js.build import installation_for
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.projects import SCRIPTS
 from mutaflow.languages.protocol import (
+    BuiltInJob,
     Diagnosis,
     Effect,
     Exclusions,
@@ -23,7 +24,7 @@ from mutaflow.languages.protocol import (
     Session,
 )
 from mutaflow.model.config import Problem, Target
-from mutaflow.model.mutants import Mutant
+from mutaflow.model.mutants import DiscoveredMutant, Mutant
 from mutaflow.model.program import Program
 from mutaflow.model.results import CleanRun
 from mutaflow.model.text import Text
@@ -137,6 +138,12 @@ def session(run: Run, job: Job) -> AbstractContextManager[Session]:
     from mutaflow.languages.js.session import open_session
 
     return open_session(run, job)
+
+
+def mutants(run: Run, target: Target, files: tuple[str, ...]) -> Sequence[DiscoveredMutant]:
+    from mutaflow.languages.js.mutants import instrument
+
+    return instrument(run, BuiltInJob(target, files)).mutants
 
 
 def test_command(run: Run, target: Target) -> "Opener":
