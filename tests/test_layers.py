@@ -10,7 +10,7 @@ ROOT = Path(__file__).parent.parent
 LAYERS = [
     {"__main__", "pipeline/dodo"},
     {"cli"},
-    {"compat", "onboarding"},
+    {"compat", "onboarding", "servers"},
     {"pipeline"},
     {"stages"},
     {"stage"},
@@ -96,7 +96,7 @@ def test_only_the_importers_of_other_tools_know_one_engine_from_another():
     assert not offences(is_wrong)
 
 
-FRONT_ENDS = ("cli", "compat", "onboarding", "pipeline", "stages", "stage")
+FRONT_ENDS = ("cli", "compat", "onboarding", "servers", "pipeline", "stages", "stage")
 STARTS_WORK = ("verdicts_of", "model_of", "canaries", "extras_of", "MutantSet")
 """A module that imports one of these can make an engine or a parser run."""
 
