@@ -33,16 +33,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--files", type=int, default=10_000, help="each has ten mutants and one test")
     files = parser.parse_args().files
-    print(f"{'Mutants':>8}  {'Run':<18}{'Seconds':>8}{'MB':>6}{'Tested':>8}")
+    print(f"{'Mutants':>8}  {'Run':<18}{'Seconds':>8}{'MB':>6}{'Tested':>8}{'Ledger MB':>11}")
     for size in (files // 10, files):
         mutants = size * synthetic_engine.MUTANTS
         with tempfile.TemporaryDirectory() as scratch:
-            for name, seconds, megabytes, tested in measure(Path(scratch), size):
-                print(f"{mutants:>8}  {name:<18}{seconds:>8.2f}{megabytes:>6}{tested:>8}", flush=True)
+            for name, seconds, megabytes, tested, ledger in measure(Path(scratch), size):
+                print(f"{mutants:>8}  {name:<18}{seconds:>8.2f}{megabytes:>6}{tested:>8}{ledger:>11}", flush=True)
     return 0
 
 
-def measure(scratch: Path, files: int) -> Iterator[tuple[str, float, int, int]]:
+def measure(scratch: Path, files: int) -> Iterator[tuple[str, float, int, int, int]]:
     root = scratch / "project"
     synthetic_engine.write_project(root, files)
     (root / "pipeline.yaml").write_text(PIPELINE)
@@ -58,8 +58,8 @@ def measure(scratch: Path, files: int) -> Iterator[tuple[str, float, int, int]]:
     yield "one-function edit", *_run(root, "verify")
 
 
-def _run(root: Path, *command: str) -> tuple[float, int, int]:
-    """A run's seconds, peak megabytes and tested mutants. wait4 needs Linux or macOS."""
+def _run(root: Path, *command: str) -> tuple[float, int, int, int]:
+    """A run's seconds, peak megabytes, tested mutants and megabytes of ledger. wait4 needs Linux or macOS."""
     env = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
     argv, began = [sys.executable, "-m", synthetic_engine.__name__, *command], time.monotonic()
     with subprocess.Popen(argv, cwd=root, env=env, stdout=subprocess.DEVNULL) as process:
@@ -68,7 +68,8 @@ def _run(root: Path, *command: str) -> tuple[float, int, int]:
     if status:
         raise BenchmarkError(f"mutaflow {command[0]} failed")
     tested = json.loads((root / "StrykerOutput/last-run.json").read_bytes())["tested"]
-    return seconds, usage.ru_maxrss // (1_000_000 if sys.platform == "darwin" else 1000), tested
+    ledger = sum(file.stat().st_size for file in (root / ".mutaflow/ledger").rglob("*"))
+    return seconds, usage.ru_maxrss // (1_000_000 if sys.platform == "darwin" else 1000), tested, ledger // 1_000_000
 
 
 if __name__ == "__main__":

@@ -40,10 +40,10 @@ class Changes:
         """A previous footprint in the current numbers, less the units that have gone."""
         if self._has_same_numbers:
             return footprint
-        code = 0
+        old, code = footprint.code, 0
         for before, now, length in self._blocks:
-            code |= (footprint.code >> before & (1 << length) - 1) << now
-        return footprint if code == footprint.code else Footprint(code, footprint.reads)
+            code |= (old >> before & (1 << length) - 1) << now
+        return footprint if code == old else Footprint(code, footprint.reads)
 
 
 def _changed_units(before: Units, now: Units) -> set[str]:

@@ -4,18 +4,35 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from mutaflow.core.baseline import BaselineEntry
 from mutaflow.core.edits import Rewording, declared_in
 from mutaflow.core.marks import MarkedFile, hash_of, kind_of, unit_of
 from mutaflow.core.matching import Marked
 from mutaflow.core.statements import Statement
-from mutaflow.model.mutants import LIVING, Mutant
+from mutaflow.model.mutants import LIVING
 from mutaflow.model.results import Result
 from mutaflow.model.text import Span
+from mutaflow.system.files import digest
 
 _MOST_CALLS = 5
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+
+
+class FileMarks(NamedTuple):
+    """What marks take from one file alone. Working it out is most of the gate's time."""
+
+    key: str
+    """A hash of the file's text and of its mutants."""
+    marks: list[str]
+    """The mark of each mutant, without its callers."""
+    calls: list[tuple[str, str]]
+    """For each call, the `Mark.unit` of the function that is called and of the one around it."""
+
+
+KnownMarks = dict[str, FileMarks]
+"""By file. An entry that is absent or out of date is worked out and put in."""
 
 
 class CurrentCode:
@@ -24,25 +41,32 @@ class CurrentCode:
     def __init__(
         self,
         sources: Mapping[str, str],
-        mutants: Iterable[Mutant],
+        results: Iterable[Result],
         source_of: Callable[[str], str | None],
+        known: KnownMarks,
     ) -> None:
-        """`sources` are the files of the tested `mutants`, and `source_of` gives any other."""
+        """`sources` are the files of the `results`, and `source_of` gives any other."""
         self._sources = sources
-        self._mutants = mutants
+        self._results = results
+        self._known = known
+        self._marks_in = cache(self._find_marks)
         self._source_of = source_of
         self.file = cache(self._read)
         self._tested_in = cache(self._find_tested)
         self._words_in = cache(self._find_words)
         self._callers = cache(self._find_callers)
 
-    def marked(self, result: Result) -> Marked:
-        mutant, identity = result.mutant, result.identity
-        file = self.file(mutant.file)
-        mark = file.mark(mutant)
-        mark += self._callers(mutant.file, unit_of(mark))
-        survives = result.verdict.status in LIVING
-        return Marked(mutant.file, identity.declaration, mark, identity.original, survives, mutant)
+    def marked(self) -> dict[int, Marked]:
+        """Each result as a current mutant, by its `id`."""
+        found = {}
+        for path, results in self._results_by_file.items():
+            for result, mark in zip(results, self._marks_in(path).marks, strict=True):
+                whole, identity = mark + self._callers(path, unit_of(mark)), result.identity
+                survives = result.verdict.status in LIVING
+                found[id(result)] = Marked(
+                    path, identity.declaration, whole, identity.original, survives, result.mutant
+                )
+        return found
 
     def callers_of(self, unit: str) -> set[tuple[str, str]]:
         """The file and the `Mark.unit` of each function that calls the one with this `Mark.unit`."""
@@ -89,8 +113,18 @@ class CurrentCode:
 
     def _find_tested(self, path: str) -> set[tuple[Statement, str]]:
         """Each statement of a file, with each kind of mutant that was tested in it."""
-        file, mutants = self.file(path), self._mutants_by_file.get(path, ())
+        file, mutants = self.file(path), (result.mutant for result in self._results_by_file.get(path, ()))
         return {(file.statement_of(mutant), kind_of(file.mark(mutant))) for mutant in mutants}
+
+    def _find_marks(self, path: str) -> FileMarks:
+        results = self._results_by_file.get(path, ())
+        key = digest(" ".join([self._text_of(path), *(result.identity.id for result in results)]))
+        if path not in self._known or self._known[path].key != key:
+            file = self.file(path)
+            callers = file.code.callers.items()
+            calls = [(hash_of(called), hash_of(caller)) for called, around in callers for caller in around]
+            self._known[path] = FileMarks(key, [file.mark(result.mutant) for result in results], calls)
+        return self._known[path]
 
     def _find_callers(self, path: str, unit: str) -> str:
         """A mark's `callers`: those in all files, or else those in its own, if they are few."""
@@ -105,8 +139,8 @@ class CurrentCode:
         """For each `Mark.unit`, the file and the `Mark.unit` around each call of it."""
         calls: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for path in self._sources:
-            for called, callers in self.file(path).code.callers.items():
-                calls[hash_of(called)] += [(path, hash_of(caller)) for caller in callers]
+            for called, caller in self._marks_in(path).calls:
+                calls[called].append((path, caller))
         return calls
 
     def _definitions_of(self, name: str) -> Iterator[list[str]]:
@@ -127,10 +161,10 @@ class CurrentCode:
         return {path: declared_in(self.file(path).code.tokens) for path in self._sources}
 
     @cached_property
-    def _mutants_by_file(self) -> Mapping[str, list[Mutant]]:
+    def _results_by_file(self) -> Mapping[str, list[Result]]:
         by_file = defaultdict(list)
-        for mutant in self._mutants:
-            by_file[mutant.file].append(mutant)
+        for result in self._results:
+            by_file[result.mutant.file].append(result)
         return by_file
 
 

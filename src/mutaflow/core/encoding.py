@@ -8,6 +8,7 @@ import json
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from mutaflow.core.snapshot import Anchor, Pace, Record, Recording, Snapshot, TargetState
@@ -31,16 +32,38 @@ class _Table(dict[T, int]):
         return self[value]
 
 
+class _Stored(Footprint):
+    """A footprint that stays packed. Unpacked, those of a large target take hundreds of megabytes."""
+
+    __slots__ = ("text",)
+    text: str
+
+    def __init__(self, text: str, reads: frozenset[str]) -> None:
+        object.__setattr__(self, "text", text)
+        object.__setattr__(self, "reads", reads)
+
+    @property
+    def code(self) -> int:
+        return unpacked(self.text)
+
+
 def encode(snapshot: Snapshot) -> bytes:
     coverages = _Table[Coverage]()
-    footprints, reads = _Table[Footprint | None](), _Table[frozenset[str]]()
+    footprints, reads = _Table[tuple[str, int] | None](), _Table[frozenset[str]]()
+
+    def number_of(footprint: Footprint | None) -> int:
+        if footprint is None:
+            return footprints[None]
+        text = footprint.text if isinstance(footprint, _Stored) else packed(footprint.code)
+        return footprints[text, reads[footprint.reads]]
+
     files: dict[str, list[Row]] = {}
     for mutant, identity, coverage, site, anchor, original, verdict in snapshot.records:
         row = (
             *(*mutant.location.start, *mutant.location.end, mutant.mutator, mutant.replacement),
             *(identity.id, identity.declaration, identity.original, identity.replacement),
             *(*anchor, site, original, coverages[coverage]),
-            *((footprints[verdict.footprint], *encode_verdict(verdict)) if verdict else ()),
+            *((number_of(verdict.footprint), *encode_verdict(verdict)) if verdict else ()),
         )
         files.setdefault(mutant.file, []).append(row)
 
@@ -62,8 +85,8 @@ def encode(snapshot: Snapshot) -> bytes:
         "pace": snapshot.pace,
         "files": files,
         "coverages": list(map(encode_coverage, coverages)),
-        "recording": recording and _encode_recording(recording, footprints.__getitem__),
-        "footprints": [each and (packed(each.code), reads[each.reads]) for each in footprints],
+        "recording": recording and _encode_recording(recording, number_of),
+        "footprints": list(footprints),
         "sets_of_reads": [[read_numbers[read] for read in each] for each in reads],
         "reads": list(read_numbers),
     }
@@ -74,7 +97,7 @@ def decode(state: TargetState, reads: Mapping[str, str], data: bytes) -> Snapsho
     body = json.loads(data)
     tests = [Test(*row) for row in body["tests"]]
     sets_of_reads = [frozenset(map(body["reads"].__getitem__, row)) for row in body["sets_of_reads"]]
-    footprints = [row and Footprint(unpacked(row[0]), sets_of_reads[row[1]]) for row in body["footprints"]]
+    footprints = [row and _Stored(row[0], sets_of_reads[row[1]]) for row in body["footprints"]]
     coverages = [
         Coverage(
             frozenset(tests[number].key for number in numbers),
@@ -117,6 +140,7 @@ def decode_verdict(row: Row, footprint: Footprint | None) -> Verdict:
     return Verdict(Status(status), tuple(killers), reason, seconds, tests_run, footprint)
 
 
+@lru_cache(64)
 def packed(code: int) -> str:
     """The bits of a footprint as text. Most are zero, and the others lie close together."""
     data = code.to_bytes(code.bit_length() // 8 + 1, "little")
@@ -125,6 +149,7 @@ def packed(code: int) -> str:
     return b64encode(packer.compress(data) + packer.flush()).decode()
 
 
+@lru_cache(64)
 def unpacked(text: str) -> int:
     return int.from_bytes(zlib.decompress(b64decode(text), _RAW_AND_SMALL), "little")
 
@@ -140,6 +165,9 @@ def _encode_recording(recording: Recording, number_of: Callable[[Footprint], int
 def _decode_recording(row: Row, footprints: Sequence[Any]) -> Recording:
     names, rows, declarations, clean, shared, hides_memos = row
 
+    def whole(number: int) -> Footprint:
+        return Footprint(footprints[number].code, footprints[number].reads)
+
     def decode_unit(row: Row) -> Unit:
         hashed, needs, members, order, acts, state, file, line, writes, assigns = row
         needs = tuple(map(names.__getitem__, needs))
@@ -148,7 +176,7 @@ def _decode_recording(row: Row, footprints: Sequence[Any]) -> Recording:
     return Recording(
         units=dict(zip(names, map(decode_unit, rows), strict=False)),  # a unit may need an absent one
         declarations=declarations,
-        clean={name: footprints[number] for name, number in clean.items()},
-        shared=footprints[shared],
+        clean={name: whole(number) for name, number in clean.items()},
+        shared=whole(shared),
         hides_memos=hides_memos,
     )

@@ -209,7 +209,7 @@ class EngineRun:
 
     def _spot_check_fails(self, session: Session, seconds: float) -> bool:
         """Tests a few kept verdicts again, in a run that has taken so many seconds."""
-        kept = [self._records[key] for key in self._kept]
+        kept = [record for key, record in self._records.items() if key in self._kept]
         seed = int(self._model.state.key[:8], 16)
         chosen = {record.mutant: record for record in spot_checks.chosen(kept, seconds, seed)}
         if not chosen or self._is_out_of_time or not has_time(self._run):

@@ -4,24 +4,26 @@
 mutant. So a copy of accepted code is new, and killing an accepted mutant does not excuse its twin.
 The results may be those of a few files or lines: an entry whose code they leave out excuses nothing.
 
-Nothing here starts a process or writes a file.
+Nothing here starts a process. The only file that it writes is a cache of marks.
 """
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from mutaflow.core import marks
 from mutaflow.core.baseline import Baseline, BaselineEntry
+from mutaflow.core.current_code import KnownMarks
 from mutaflow.core.recognition import Pair, Recognition
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.mutants import LIVING, Status
 from mutaflow.model.results import Result, SliceResult, survivors
 from mutaflow.model.scores import Counts, count
 from mutaflow.model.text import counted
-from mutaflow.system import lock
+from mutaflow.system import lock, store
 from mutaflow.system.run import BASELINE, Run, until_refresh
 
 
@@ -169,8 +171,8 @@ def require_a_score(results: Iterable[SliceResult]) -> None:
 # Comparing
 
 
-def compare(baseline: Baseline, slices: Sequence[SliceResult]) -> Comparison:
-    recognition = Recognition(baseline, slices)
+def compare(baseline: Baseline, slices: Sequence[SliceResult], known: KnownMarks | None = None) -> Comparison:
+    recognition = Recognition(baseline, slices, known)
     pairs = recognition.pairs
     gone, unseen = list[BaselineEntry](), list[BaselineEntry]()
     for entry in recognition.unmatched:
@@ -218,6 +220,17 @@ def compare_once(run: Run, baseline: Baseline, slices: Sequence[SliceResult]) ->
     last = _last_comparison(run)
     with lock.for_threads(run.root / BASELINE):
         if last.comparison is None or last.inputs != inputs:
-            last.comparison = compare(baseline, slices)
+            last.comparison = _compare_with_stored_marks(run, baseline, slices)
             last.inputs, last.slices = inputs, tuple(slices)
         return last.comparison
+
+
+def _compare_with_stored_marks(run: Run, baseline: Baseline, slices: Sequence[SliceResult]) -> Comparison:
+    record = store.CachedRecord(run.state / "marks.json", KnownMarks)
+    stored = record.load() or {}
+    known = {file: stored[file] for part in slices for file in part.sources if file in stored}
+    comparison = compare(baseline, slices, known)
+    if known != stored:
+        with suppress(OSError):  # they only save time
+            record.save(known)
+    return comparison

@@ -53,7 +53,8 @@ class ImpactRule:
         if not self.still_holds(earlier, record.coverage):
             return None
         verdict = earlier.verdict
-        footprint = self.changes.carried(verdict.footprint) if self.shared else None
+        footprint = verdict.footprint if self.shared else None
+        footprint = footprint and self.changes.renumbered(footprint)  # none of it has changed
         return verdict if footprint is verdict.footprint else replace(verdict, footprint=footprint)
 
     def still_holds(self, earlier: Record, coverage: Coverage) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from mutaflow.core.snapshot import Record, Snapshot
-from mutaflow.model.mutants import Coverage, Verdict
+from mutaflow.model.mutants import TESTED, Coverage, Verdict
 from mutaflow.system import secrets
 from mutaflow.system.tree import Tree
 
@@ -68,6 +68,8 @@ def masked_snapshot(snapshot: Snapshot) -> Snapshot:
         return replace(coverage, tests=frozenset(map(mask, coverage.tests))) if has_secret_keys else coverage
 
     def mask_record(record: Record) -> Record:
+        if record.status in TESTED and not has_secret_keys:  # it was masked as it arrived
+            return record
         verdict = record.verdict and _without_secrets(record.verdict, mask)
         return record._replace(coverage=mask_coverage(record.coverage), verdict=verdict)
 

@@ -12,7 +12,7 @@ from posixpath import basename
 
 from mutaflow.core import matching
 from mutaflow.core.baseline import Baseline, BaselineEntry, LookAlike
-from mutaflow.core.current_code import CurrentCode
+from mutaflow.core.current_code import CurrentCode, KnownMarks
 from mutaflow.core.derivation import derived
 from mutaflow.core.marks import Role, shape_of
 from mutaflow.core.matching import Marked
@@ -25,15 +25,14 @@ Pair = tuple[BaselineEntry, Result]
 class Recognition:
     """A baseline's entries and look-alikes, paired with the mutants of some results."""
 
-    def __init__(self, baseline: Baseline, slices: Sequence[SliceResult]) -> None:
+    def __init__(self, baseline: Baseline, slices: Sequence[SliceResult], known: KnownMarks | None = None) -> None:
         self.baseline = baseline
         self.pairs: list[Pair] = []
         """The entries that were found, and those that are derived from them."""
         self.unmatched: list[BaselineEntry] = []
         self._results = [result for part in slices for result in part.results]
         self._sources = {file: text for part in slices for file, text in part.sources.items()}
-        mutants = (result.mutant for result in self._results)
-        self._code = CurrentCode(self._sources, mutants, baseline.source_of)
+        self._code = CurrentCode(self._sources, self._results, baseline.source_of, {} if known is None else known)
         self._look_alikes: dict[int, LookAlike] = {}
         """The look-alike that each result was taken for, by the result's `id`."""
         self._contested: set[int] = set()
@@ -165,7 +164,7 @@ class Recognition:
 
     @cached_property
     def _marked(self) -> dict[int, Marked]:
-        return {id(result): self._code.marked(result) for result in self._results}
+        return self._code.marked()
 
     @cached_property
     def _ids(self) -> set[str]:
@@ -195,7 +194,7 @@ def not_renamed(arrived: Sequence[BaselineEntry], previous: Baseline, current: B
     known += map(_marked_look_alike, previous.look_alikes)
     now = [*marked.values(), *map(_marked_look_alike, current.look_alikes)]
     sources = {entry.file: current.source_of(entry.file) or "" for entry in arrived}
-    pairs = matching.match(known, now, _WhollyTestedCode(sources, (), current.source_of)).pairs
+    pairs = matching.match(known, now, _WhollyTestedCode(sources, (), current.source_of, {})).pairs
     accepted = {new for new, old in pairs.items() if old.survives}
     return [entry for entry in arrived if marked.get(id(entry)) not in accepted]
 

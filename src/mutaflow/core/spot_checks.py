@@ -4,9 +4,9 @@ Footprints cannot see the clock, the network or a database. A spot check may not
 """
 
 import math
+import random
 from collections.abc import Sequence
 
-from mutaflow.core.sampling import sample
 from mutaflow.core.snapshot import Record
 from mutaflow.model.mutants import Status, Verdict
 
@@ -16,13 +16,13 @@ _CANDIDATES = 200
 
 
 def chosen(kept: Sequence[Record], seconds: float, seed: int) -> list[Record]:
-    """A seeded sample of the kept verdicts, for a run that has taken so many seconds.
+    """A seeded sample of the kept verdicts, which are in source order, for a run that has taken so many seconds.
 
     It has as many as fit in their share of that time, by what each cost before. If none fits, it
     has the cheapest. Timeouts cost too much, and an uncovered mutant has just been seen to be so.
     """
     tested = [record for record in kept if record.status in (Status.KILLED, Status.SURVIVED)]
-    candidates = sample(tested, _CANDIDATES, seed)
+    candidates = random.Random(seed).sample(tested, min(_CANDIDATES, len(tested)))
     fitting, left = [], SHARE * seconds
     for record in candidates:
         if _seconds(record) <= left:

@@ -57,12 +57,19 @@ They keep their order from session to session, so that old footprints are quick 
 """
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Footprint:
     code: int = 0
     """A bit for each unit that ran."""
     reads: frozenset[str] = frozenset()
     """All else that was read. A name that is not explained above is the language's own."""
+
+    def __eq__(self, other: object) -> bool:
+        """A stored footprint is of a class of its own, and equals the one that it was made from."""
+        return isinstance(other, Footprint) and (self.code, self.reads) == (other.code, other.reads)
+
+    def __hash__(self) -> int:
+        return hash((self.code, self.reads))
 
     def __bool__(self) -> bool:
         return True  # an empty footprint is a record too, and None is the lack of one
