@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 import os
 from pathlib import Path
 from unittest import mock
@@ -37,12 +38,19 @@ class Toy(Project):
             **(env or {}),
         }
 
-    def finish(self, arguments, env):
+    def answer(self, *arguments, expect, env=None):
+        """All that a command prints to standard output with `--json`, parsed."""
+        errors = io.StringIO()
+        ended = self.finish([*arguments, "--json"], env, errors)
+        assert ended.code == expect, errors.getvalue()
+        return json.loads(ended.output or "null")
+
+    def finish(self, arguments, env, errors=None):
         output = io.StringIO()
         with (
             contextlib.chdir(self.root),
             contextlib.redirect_stdout(output),
-            contextlib.redirect_stderr(output),
+            contextlib.redirect_stderr(errors or output),
             mock.patch.dict(os.environ, self.environment(env)),
             mock.patch.dict(ENGINES, toy=self.MODULE),
         ):

@@ -1,11 +1,7 @@
 """`survivors`, `check` and `accept`, used together as a person or a coding agent does."""
 
-import contextlib
-import io
 import json
-import os
 from types import SimpleNamespace
-from unittest import mock
 
 import pytest
 from core.records import lines, result
@@ -13,8 +9,6 @@ from reports.samples import sliced
 from toy import SHOP, Toy
 from toy_extras import ToyWithExtras
 
-from mutaflow.cli.main import main
-from mutaflow.languages import ENGINES
 from mutaflow.model.results import NamedFunction
 from mutaflow.survivors.work_list import WorkList, survivors_by_function
 
@@ -24,15 +18,7 @@ AT_THE_EDGE = "\ndef test_edge():\n    assert price(50) > 350\n"
 
 
 def listed(project, *arguments):
-    """All that `survivors --json` prints to standard output, parsed."""
-    with (
-        contextlib.chdir(project.root),
-        contextlib.redirect_stdout(io.StringIO()) as output,
-        mock.patch.dict(os.environ, project.environment(None)),
-        mock.patch.dict(ENGINES, toy=project.MODULE),
-    ):
-        assert main(["survivors", "--json", *arguments]) == 0
-    return json.loads(output.getvalue())
+    return project.answer("survivors", *arguments, expect=0)
 
 
 def ids(project):
@@ -86,6 +72,44 @@ def test_check_tests_only_what_it_is_asked_and_leaves_the_rest_to_the_next_run(s
 def test_the_gate_names_a_new_survivor_by_the_id_that_check_takes(shop):
     shop.edit("src/stock.toy", "return 4", "return 5")
     assert f"id:      {ids(shop)['5']}" in shop.run("verify", expect=1).output
+
+
+def test_the_hint_is_in_the_list_the_gate_the_overview_and_check(shop):
+    shop.edit("src/price.toy", "n < 50", "n < 60")
+    hint = 'Assert a result that differs between `60` and `61`. Nearest test: "test_price" (tests/shop.toy:1).'
+    assert hint in shop.run("verify", expect=1).output
+    assert "between `60` and `61`. Nearest test" in shop.read("StrykerOutput/overview.html")
+    assert hint in shop.run("survivors", expect=0).output
+    assert hint in shop.run("check", ids(shop)["60"], expect=1).output
+    assert listed(shop)[-1]["hint"] == hint
+
+
+def test_check_answers_with_json_alone(shop):
+    known = ids(shop)
+    add_test(shop, AT_THE_EDGE)
+    shop.edit("src/stock.toy", "return 4", "return 5")
+    killed, survived, gone = shop.answer("check", known["50"], known["3"], known["4"], expect=1)
+    change = {"file": "src/price.toy", "line": 5, "original": "50", "replacement": "51"}
+    assert killed == {"id": known["50"], "status": "Killed", "killed_by": "test_edge", **change}
+    assert survived["status"] == "Survived" and "test_edge" in survived["hint"]
+    assert gone == {"id": known["4"], "file": "src/stock.toy", "status": "Gone"}
+    assert shop.answer("check", "0123456789", expect=3) is None
+
+
+def test_a_gate_answers_with_json_alone_even_if_it_is_skipped(shop):
+    shop.commit()
+    for _ in range(2):
+        passed = shop.answer("verify", expect=0)
+        assert (passed["passed"], passed["accepted"], passed["score"], passed["survivors"]) == (True, 3, 50, [])
+    shop.edit("src/stock.toy", "return 4", "return 5")
+    for command in (["verify"], ["verify", "src/stock.toy"], ["changed", "--gate", "--since", "main"]):
+        failed = shop.answer(*command, expect=1)
+        assert (failed["passed"], failed["failures"], failed["new"]) == (False, ["1 new survivor"], 1)
+        assert bool(failed["partial"]) == (command != ["verify"])
+        assert [(row["id"], row["status"]) for row in failed["survivors"]] == [(ids(shop)["5"], "NoCoverage")]
+    assert "--json means nothing to report" in shop.run("report", "--json", expect=3).output
+    shop.edit("tests/shop.toy", "== 14", "== 15")
+    assert shop.answer("verify", expect=2) is None
 
 
 def test_a_kill_that_the_guards_or_the_clean_run_refuse_is_no_kill(shop):

@@ -21,6 +21,7 @@ def shown(capsys):
 def test_a_survivor_is_shown_with_its_place_source_change_and_tests(shown):
     lines = shown(result("n2", line=2))
     assert lines.pop(3).startswith("    id:      ")
+    assert lines.pop(3).startswith("    hint:    ")
     assert lines == [
         "src/a.js:2:7: Survived: EqualityOperator in check",
         "    source:  if (n2 < limit) return;",

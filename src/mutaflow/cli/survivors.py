@@ -1,15 +1,13 @@
 """`mutaflow survivors [PATH...] [--json]`: lists the survivors in the order to work on them."""
 
 import json
-import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import nullcontext, redirect_stdout
 
 from mutaflow.model.text import counted
 from mutaflow.pipeline.running import load_for, opened
 from mutaflow.survivors import formatting
 from mutaflow.survivors.work_list import WorkList
-from mutaflow.system.console import show, show_json
+from mutaflow.system.console import json_answer, show
 
 _MOST_SHOWN = 200
 
@@ -23,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> None:
     with (
-        redirect_stdout(sys.stderr) if arguments.json else nullcontext(),
+        json_answer(arguments.json) as answer,
         opened(load_for(arguments.pipeline, "survivors"), "survivors") as project,
     ):
         survivors = project.survivors(arguments.paths)
@@ -34,7 +32,7 @@ def main(arguments: Namespace) -> None:
         rows = []
         for items, model in survivors.groups:
             rows += [formatting.as_json(item, model) for item in items]
-        show_json(json.dumps(rows, indent=2))
+        answer(json.dumps(rows, indent=2))
 
 
 def _show_the_first(survivors: WorkList) -> None:

@@ -1,7 +1,9 @@
 """What testing finds: the verdicts that reports and the gate see, and runs with no mutant."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from mutaflow.model.mutants import LIVING, Coverage, Mutant, Test, Verdict
@@ -63,6 +65,12 @@ class SliceResult:
     """For each file, the functions that hold survivors. An outer one comes before those in it."""
     variables: Mapping[str, str] = field(default_factory=dict, compare=False)
     """The salted hashes of the environment variables that the verdicts rest on."""
+
+    @cached_property
+    def by_file(self) -> Mapping[str, Sequence[Result]]:
+        """The results of each file, in source order."""
+        in_order = sorted(self.results, key=lambda result: result.order)
+        return {file: list(own) for file, own in groupby(in_order, lambda result: result.mutant.file)}
 
 
 @dataclass(frozen=True)

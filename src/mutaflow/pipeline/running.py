@@ -1,5 +1,6 @@
 """A command from its lock to its last line: it opens the project, and records how it ended."""
 
+import json
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,8 +14,8 @@ from mutaflow.pipeline import boundary, tasks
 from mutaflow.pipeline.load import Pipeline, find, load
 from mutaflow.pipeline.printing import Printer
 from mutaflow.pipeline.projects import project_of
-from mutaflow.pipeline.selection import Selection, select
-from mutaflow.pipeline.stages import Step, preparing
+from mutaflow.pipeline.selection import Selection, is_a_gate, select
+from mutaflow.pipeline.stages import preparing
 from mutaflow.pipeline.tasks import Outcome, Work, may_lack_a_file
 from mutaflow.reports import last_run, outputs
 from mutaflow.reports.last_run import LastRun
@@ -50,14 +51,20 @@ def execute(pipeline: Pipeline, argv: Sequence[str], typed_in: Path | None = Non
     try:
         with _early_end_recorded(pipeline.root, " ".join(argv), began):
             selection, budget = select(pipeline, argv, typed_in), workers.budget()
-        with _published(pipeline.root, selection):
-            _execute(pipeline, selection, budget, began)
+        with console.json_answer(selection.as_json) as answer, _published(pipeline.root, selection):
+            _execute(pipeline, selection, budget, began, answer)
     except (Exception, Interrupted) as error:
         return boundary.tell(error).exit
     return Exit.OK
 
 
-def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float) -> None:
+def _execute(
+    pipeline: Pipeline,
+    selection: Selection,
+    budget: int,
+    began: float,
+    answer: Callable[[str], None],
+) -> None:
     # A target's slices take turns in its workspace, each with all of the target's workers.
     side_by_side = min(selection.threads, len(pipeline.targets) or selection.threads)
     project = project_of(pipeline, Printer(), max(1, budget // side_by_side))
@@ -77,8 +84,19 @@ def _execute(pipeline: Pipeline, selection: Selection, budget: int, began: float
             for failure in failures:
                 if isinstance(failure, MutaflowError):
                     boundary.tell(failure)
+        if selection.as_json:
+            _answer_with_the_gate(project.run, answer)
         if failures:
             raise max(failures, key=lambda failure: failure.exit)
+
+
+def _answer_with_the_gate(run: Run, answer: Callable[[str], None]) -> None:
+    """Prints the verdict of this run's gate, if the run came so far."""
+    from mutaflow.reports import brief, findings
+
+    found = findings.load(run.root) if outputs.is_current(run, outputs.FINDINGS) else None
+    if found and found.gate:
+        answer(json.dumps(brief.of_gate(found)))
 
 
 def _finds_needed_files(work: Work) -> bool:
@@ -93,7 +111,7 @@ def _finds_needed_files(work: Work) -> bool:
 def _published(root: Path, selection: Selection) -> Iterator[None]:
     """In a CI service, a run with a report or a gate shows how it ended, unless a signal ended it."""
     is_declined = os.environ.get("MUTAFLOW_PUBLISH", "").lower() in ("false", "0")
-    has_a_report = any(_leads_to_a_report(step, selection) for step in selection.steps)
+    has_a_report = any(step.uses == "report" or is_a_gate(step, selection.flags) for step in selection.steps)
     try:
         yield
     finally:
@@ -102,11 +120,6 @@ def _published(root: Path, selection: Selection) -> Iterator[None]:
 
             processes.raise_if_interrupted()
             publish_unasked(root)
-
-
-def _leads_to_a_report(step: Step, selection: Selection) -> bool:
-    is_gated = "gate" in selection.flags or bool(step.options.get("gate"))
-    return step.uses in ("report", "verify") or (step.uses == "changed" and is_gated)
 
 
 # The commands that are no stages

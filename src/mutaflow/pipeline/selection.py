@@ -38,6 +38,8 @@ class Selection:
     """Each task of the pipeline, with those that it waits for in this command."""
     paths: tuple[str, ...] = ()
     """The files, folders and globs to which it narrows `verify`."""
+    as_json: bool = False
+    """Whether standard output is to hold only the gate's verdict, as JSON."""
 
     def flags_of(self, step: Step) -> dict[str, object]:
         """The value of each flag that a step's stage declares."""
@@ -72,7 +74,15 @@ def select(pipeline: Pipeline, argv: Sequence[str], typed_in: Path | None = None
         raise UsageError(f"-n is {given.threads}", "Give the number of tasks to run at once.")
 
     steps = tuple(step for step in pipeline.steps if step.name in reached)
-    return Selection(names, steps, flags, given.threads or 1, given.always, given.keep_going, needs, paths)
+    if given.as_json and not any(is_a_gate(step, flags) for step in steps):
+        raise UsageError(f"--json means nothing to {' or '.join(names)}", "Leave it out.")
+    threads = given.threads or 1
+    return Selection(names, steps, flags, threads, given.always, given.keep_going, needs, paths, given.as_json)
+
+
+def is_a_gate(step: Step, flags: Mapping[str, str]) -> bool:
+    is_gated = "gate" in flags or bool(step.options.get("gate"))
+    return step.uses == "verify" or (step.uses == "changed" and is_gated)
 
 
 def needs_of(pipeline: Pipeline) -> dict[str, list[str]]:
@@ -175,6 +185,13 @@ def _parser(pipeline: Pipeline, argv: Sequence[str]) -> Parser:
     )
     parser.add_argument("tasks", nargs="*", help=argparse.SUPPRESS)
     add_run_options(parser)
+    parser.set_defaults(as_json=False)
+    if "json" not in _flags_of(stages):  # a user's stage may have had that flag first
+        as_json = "print the gate's verdict as JSON, and all else to standard error"
+        has_a_gate = any(stage.uses in ("verify", "changed") for stage in named or stages)
+        parser.add_argument(
+            "--json", dest="as_json", action="store_true", help=as_json if has_a_gate else argparse.SUPPRESS
+        )
 
     helps = _flag_helps(pipeline, named or stages)
     for name, flag in _flags_of(stages).items():

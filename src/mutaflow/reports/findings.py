@@ -16,6 +16,7 @@ from mutaflow.model.results import Result, SliceResult
 from mutaflow.model.scores import Counts, count
 from mutaflow.model.text import BOM, Location, Position, Span, Text, counted
 from mutaflow.reports.folding import Fold, Folder, is_run
+from mutaflow.reports.hints import hint_for
 from mutaflow.reports.outputs import FINDINGS
 from mutaflow.reports.survivors import folded_lines, id_of, missed_by
 from mutaflow.system.files import read_json
@@ -61,10 +62,17 @@ class Finding:
     """A line for each of the first survivors that are folded under it, and one for the rest."""
     count: int = 1
     """How many survivors it stands for."""
+    hint: str = ""
+    """What test would kill it."""
 
     @property
     def line(self) -> int:
         return self.location.start.line
+
+    @property
+    def was_killed(self) -> bool:
+        """Whether a test killed it at the merge base."""
+        return _ONCE_KILLED in self.remarks
 
     @property
     def spot(self) -> tuple[str, int]:
@@ -241,6 +249,7 @@ class FindingMaker:
             remarks=tuple(filter(None, [fold.remark, _ONCE_KILLED if was_killed else ""])),
             folded=tuple(map(clipped, folded_lines(fold))),
             count=len(fold.survivors),
+            hint=one_line(str(hint_for(result, owner))),
         )
 
 

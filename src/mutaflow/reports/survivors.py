@@ -12,6 +12,7 @@ from mutaflow.model.mutants import Status, Test
 from mutaflow.model.results import Result, SliceResult
 from mutaflow.model.text import BOM, Line, Text, counted
 from mutaflow.reports.folding import Fold, Folder, is_run
+from mutaflow.reports.hints import hint_for
 from mutaflow.system.files import digest_of
 
 MAX_LINE = 160
@@ -126,6 +127,7 @@ def _description(fold: Fold) -> Iterator[str]:
     yield f"    change:  {'  ->  '.join(change_of(result, owner))}"
     if fold.survivors[0] is result:
         yield f"    id:      {id_of(result, owner)}"
+    yield f"    hint:    {hint_for(result, owner)}"
     yield from _field("tests", _test_lines(result, owner.tests))
     yield from _field("folded", folded_lines(fold))
 

@@ -6,11 +6,15 @@ from itertools import groupby
 
 from mutaflow.core.declarations import file_of
 from mutaflow.core.target_model import TargetModel
-from mutaflow.model.mutants import Status, Test
+from mutaflow.model.mutants import LIVING, Status, Test
 from mutaflow.model.text import BOM, counted
+from mutaflow.reports import brief
 from mutaflow.reports.folding import Fold, name_of
+from mutaflow.reports.hints import hint_for
 from mutaflow.reports.survivors import change_of, folded_lines
+from mutaflow.survivors.by_id import CheckedMutant
 from mutaflow.survivors.work_list import WorkItem
+from mutaflow.system.printable import one_line
 
 _LINES_AROUND = 3
 _MOST_TESTS = 5
@@ -48,6 +52,7 @@ def as_json(item: WorkItem, target_model: TargetModel) -> dict[str, object]:
         "replacement": mutant.replacement,
         "context": "\n".join(text.line(number) for number in range(first, last + 1)).lstrip(BOM),
         "context_line": first,
+        "hint": str(hint_for(item.result, item.owner)),
         "test_count": len(tests),
         "tests": [
             {"name": test.name, "file": file_of(test, target_model.program) or None, "line": test.line}
@@ -75,12 +80,29 @@ def as_text(folds: Sequence[Fold], items: Mapping[int, WorkItem], target_model: 
             if fold.remark:
                 yield f"         {fold.remark}."
                 yield from (f"           {folded}" for folded in folded_lines(fold))
+            yield f"           {hint_for(fold.shown, fold.owner)}"
 
 
 def outcome(item: WorkItem) -> str:
-    """The two lines in which `check` gives a mutant's verdict, and says what the mutant is."""
+    """The lines in which `check` gives a mutant's verdict, and says what the mutant is."""
     verdict = f"{item.id}  {item.status} {_cause_of_verdict(item)}".rstrip()
-    return f"{verdict}\n    {item.result.mutant.place}  {change(item)}"
+    hint = f"\n    {hint_for(item.result, item.owner)}" if item.status in LIVING else ""
+    return f"{verdict}\n    {item.result.mutant.place}  {change(item)}{hint}"
+
+
+def outcome_as_json(checked: CheckedMutant) -> brief.Json:
+    """One entry of `check --json`. Users' programs rely on its keys."""
+    entry: brief.Json = {"id": checked.id, "file": one_line(checked.file)}
+    if not (item := checked.item):
+        return {**entry, "status": "Gone"}
+    original, replacement = map(one_line, change_of(item.result, item.owner))
+    line = item.result.mutant.location.start.line
+    entry |= {"line": line, "status": item.status.value, "original": original, "replacement": replacement}
+    if item.status in LIVING:
+        entry["hint"] = one_line(str(hint_for(item.result, item.owner)))
+    elif item.status is Status.KILLED:
+        entry["killed_by"] = one_line(_killer_of(item)) or None
+    return brief.fitted(entry, ("original", "replacement"), ("hint", "killed_by"))
 
 
 def change(item: WorkItem) -> str:
@@ -90,12 +112,18 @@ def change(item: WorkItem) -> str:
 
 
 def _cause_of_verdict(item: WorkItem) -> str:
-    verdict, tests = item.result.verdict, item.owner.tests
+    verdict = item.result.verdict
     if verdict.status is Status.KILLED:
-        killers = [tests[key].name if key in tests else key for key in verdict.killed_by]
-        return f'by "{_clipped(killers[0])}"' if killers else ""
+        killer = _killer_of(item)
+        return f'by "{_clipped(killer)}"' if killer else ""
     why = _NOT_A_KILL.get(verdict.status) or _clipped(verdict.reason.strip().partition("\n")[0])
     return f"({why})" if why else ""
+
+
+def _killer_of(item: WorkItem) -> str:
+    """The name of the test that failed. It is empty if the failure lay outside the tests."""
+    tests = item.owner.tests
+    return next((tests[key].name if key in tests else key for key in item.result.verdict.killed_by), "")
 
 
 def _coverage_of(group: Sequence[WorkItem], target_model: TargetModel) -> str:

@@ -8,7 +8,8 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from typing import TextIO
 
 from mutaflow.model.errors import UsageError
@@ -60,6 +61,14 @@ def show_json(document: str) -> None:
     It stays the same JSON, whatever `--log` says.
     """
     _write(sys.stdout, _harmless_json(document))
+
+
+@contextmanager
+def json_answer(is_wanted: bool) -> Iterator[Callable[[str], None]]:
+    """Gives the function that prints `--json`'s document. All else then goes to standard error."""
+    output = sys.stdout
+    with redirect_stdout(sys.stderr if is_wanted else output):
+        yield lambda document: _write(output, _harmless_json(document))
 
 
 def show_verbatim(text: str) -> None:
