@@ -60,6 +60,9 @@ def _differs(before: Unit, now: Unit | None) -> bool:
         return False
     if now is None or before.hash != now.hash or not set(before.members) <= set(now.members):
         return True
+    facts = dict(now.facts)
+    if any(facts.get(name, value) != value for name, value in before.facts):
+        return True
     common = set(before.order).intersection(now.order)
 
     def in_order(unit: Unit) -> list[str]:

@@ -169,9 +169,11 @@ def _decode_recording(row: Row, footprints: Sequence[Any]) -> Recording:
         return Footprint(footprints[number].code, footprints[number].reads)
 
     def decode_unit(row: Row) -> Unit:
-        hashed, needs, members, order, acts, state, file, line, writes, assigns = row
-        needs = tuple(map(names.__getitem__, needs))
-        return Unit(hashed, needs, tuple(members), tuple(order), acts, tuple(state), file, line, writes, tuple(assigns))
+        hashed, needs, members, order, acts, state, file, line, writes, assigns, facts = row
+        needs, facts = tuple(map(names.__getitem__, needs)), tuple(map(tuple, facts))
+        return Unit(
+            hashed, needs, tuple(members), tuple(order), acts, tuple(state), file, line, writes, tuple(assigns), facts
+        )
 
     return Recording(
         units=dict(zip(names, map(decode_unit, rows), strict=False)),  # a unit may need an absent one

@@ -48,6 +48,8 @@ class Unit(NamedTuple):
     """Whether it is seen to change memory that outlives it, and that no `state` names."""
     assigns: tuple[str, ...] = ()
     """The part of its `state` to which it gives a new value. An initialiser gives none."""
+    facts: tuple[tuple[str, str], ...] = ()
+    """Names with a value each. They may come and go, and another value for one that stays is a change."""
 
 
 Units = Mapping[str, Unit]

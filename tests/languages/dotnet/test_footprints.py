@@ -55,10 +55,35 @@ def test_only_a_function_that_may_scan_needs_the_attributes_of_the_librarys_decl
 def test_a_function_that_lists_types_changes_when_one_goes_or_moves(heads, is_changed):
     def units(heads):
         types = [DescribedUnit(head, "", head=head) for head in heads.split()]
-        return probed([*LIBRARY, *types, DescribedUnit("Lib: Scan()", "", lists_declarations=True)]).units
+        scan = DescribedUnit("Lib: Scan()", "", lists_declarations=True, runs_what_it_finds=True)
+        return probed([*LIBRARY, *types, scan]).units
 
     changed = Changes(units("a b"), units(heads)).units
     assert ("Lib: Scan()" in changed, "Lib: A.Of()" in changed) == (is_changed, False)
+
+
+PLAIN, RULE = DescribedUnit("New", "", head="new"), DescribedUnit("New", "", ("Old",), head="new")
+
+
+@pytest.mark.parametrize(
+    ("scan", "added", "is_changed"),
+    [
+        ({"needs": ("IRule",)}, RULE, True),
+        ({"needs": ("IRule",)}, PLAIN, False),
+        ({"needs": ("IRule",), "calls": ("Container",)}, RULE, False),
+        ({"needs": ("Old",)}, PLAIN, True),
+        ({"name": "Scan`1()"}, RULE, True),
+        ({"name": "Scan(Type)"}, PLAIN, False),
+        ({"lists_methods": True}, DescribedUnit("Old", "", ("IRule",), ("method",), head="old"), True),
+        ({}, DescribedUnit("Old", "", ("IRule",), ("method",), head="old"), False),
+    ],
+)
+def test_a_scan_that_only_looks_changes_with_an_addition_that_it_may_find(scan, added, is_changed):
+    scan = DescribedUnit(**{"name": "Scan()", "hash": "", "lists_declarations": True, **scan})
+    types = [DescribedUnit("IRule", "", head="rule"), DescribedUnit("Old", "", ("IRule",), head="old")]
+    after = {unit.name: unit for unit in (*types, added)}.values()
+    changes = Changes(probed([*LIBRARY, scan, *types]).units, probed([*LIBRARY, scan, *after]).units)
+    assert (scan.name in changes.units) == is_changed
 
 
 def test_tests_and_callers_of_packages_may_leave_state_unseen():

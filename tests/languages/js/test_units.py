@@ -24,6 +24,7 @@ def switched(mutant, replacement, original):
     return f"{ON.format(mutant)} ? {replacement} : ({COVER.format(mutant)}, {original})"
 
 
+LENGTHS, KEYS = "the numbers of the functions' parameters", "the methods of the objects that are handed around"
 SOURCE_EDITS = {
     "function f(a«|?: T», «b|b: number» = 1)«|: T» { return «a|(a! as T)»; } «|interface T {}»": [],
     "«|import type { T } from './t'; import { U } from './u';» const f = «|<V,>»(a) => a;": [],
@@ -37,8 +38,8 @@ SOURCE_EDITS = {
     "const { a«|, b» } = require('./a'); function f() { return a; }": [],
     "class A { m() {} } class B extends A { «|n() {}» }": [],
     "const a = { m() {}, «|n() {}» }; a.m();": [],
-    "const a = { m() {}, «|n() {}» }; function f() { return Object.keys(a); }": ["a"],
-    "import { b as c } from './b'; const b = { m() {}, «|n() {}» }; const f = (d) => d in c;": ["b"],
+    "const a = { m() {}, «|n() {}» }; function f() { return Object.keys(a); }": ["a", KEYS],
+    "import { b as c } from './b'; const b = { m() {}, «|n() {}» }; const f = (d) => d in c;": ["b", KEYS],
     "import * as a from './a'; export const f = (b) => a[b]; «|export function g() {}»": [""],
     "function f() { return «1|2»; } function g() { return f(); }": ["f"],
     "function f() { return [() => 1, () => «1|2»]; }": ["f/function 2"],
@@ -63,6 +64,16 @@ SOURCE_EDITS = {
     "export { «a|b as a» } from './a';": [""],
     "export * from './a'; «|export const b = 1;»": [""],
     "/** @vitest-environment «node|jsdom» */ const a = 1;": [""],
+    "function f(a«|, b») {} function g() { return f.length; }": ["f", "g", LENGTHS],
+    "function f(a«|, b») {} const g = (h) => h.length, i = (s) => s.length + s[0]; g(f);": ["f", "g,i/g", LENGTHS],
+    "function f(a«|, b») {} function g(h) { return f(h.length); }": ["f"],
+    "function f(a«|, b = 1») {} function g() { return f.length; }": ["f"],
+    "function f() { g((a«|, b») => 1); } function g(h) { return h.length; }": ["f/function", "g", LENGTHS],
+    "function f() { «|g(() => 1);» g((a) => 1); } function g(h) { return h.length; }": ["f", "f/function"],
+    "class A { «|m() {}» } function f(a) { return typeof a.m; } function g(a) { return a.m(); }": ["f"],
+    "const a = { «|m() {}» }; function f(b) { return 'm' in b; } function g(b) { if (b?.m) return; }": ["f", "g"],
+    "const a = { m() {}, «|n() {}» }; function f(b) { return Object.keys(b); } f(a);": ["f", KEYS],
+    "const a = { m() {}, «|n() {}» }; function f(b) { return Object.keys(b); } f(a.m());": [],
 }
 TEST_EDITS = {
     "test('a', () => {}); «|test('b', () => {});»": [],
@@ -118,6 +129,9 @@ INSTRUMENTED = (
 )
 PLAIN = "function f(a) { return a && [1].map((n) => n); }"
 CHECKED = "«|type B = 1;» type A = «1|2»; function f(a: «A|B») {}"
+SIGNED = (
+    f"function f(a: «A|B») {{}} function g() {{ return {switched(0, 'f(1)', '0 && f(0)')}; }} function h() {{ f(); }}"
+)
 PROBED = """#!/usr/bin/env node
 'use strict'
 const f = (a) => (b) => ({ a, b })
@@ -137,13 +151,13 @@ def split(tmp_path_factory):
     """Splits all the texts of this file in one process, and gives the file for a text."""
     tests = [*TEST_EDITS, *BESIDE_A_NEW_TEST]
     marked = [*SOURCE_EDITS, *tests, *ACTING, *WRITING, *MAYBE_WRITING]
-    marked += [INSTRUMENTED, PLAIN, CHECKED, PROBED, "function ("]
+    marked += [INSTRUMENTED, PLAIN, CHECKED, SIGNED, PROBED, "function ("]
     requests = [
         {
             "path": "a.js" if text == PROBED else "a.tsx",
             "text": side(text, number),
             "is_mutated": text not in tests,
-            "keeps_types": text == CHECKED,
+            "keeps_types": text in (CHECKED, SIGNED),
         }
         for text in marked
         for number in (1, 2)
@@ -185,6 +199,7 @@ def test_only_what_leads_to_a_test_may_be_added_to_a_test_file(split, edit, expe
 
 def test_types_count_where_a_checker_reads_them(split):
     assert changed(split(CHECKED)) == ["f", "the types and constant enums"]
+    assert changed(split(SIGNED)) == ["f", "g"]
 
 
 @pytest.mark.parametrize(("statement", "acts"), ACTING.items())

@@ -7,6 +7,7 @@ views need no rule of their own.
 An assembly that cannot be rewritten has no units. It then counts as one file, as a package's does.
 """
 
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -23,6 +24,7 @@ from mutaflow.languages.dotnet.projects import EvaluatedProject
 from mutaflow.languages.dotnet.rewriter import NotRewritten, Rewriter
 from mutaflow.model.footprints import Unit, Units, bits_of, numbers_in
 from mutaflow.model.mutants import Mutant
+from mutaflow.model.program import closure
 from mutaflow.system import store
 from mutaflow.system.files import digest_of, digest_of_file, remove
 
@@ -38,6 +40,8 @@ _TYPES = "the types that a scan finds"
 
 _INSIDE = " / lambda "
 """It follows a method's name in the names of its lambdas and local functions."""
+_TAKES_A_TYPE = re.compile(r"`|[( ]Type[,)]")
+"""It finds a type parameter, or a parameter that is a `Type`, in a method's name."""
 _MAPPED_ROOT = "/_/"
 """A deterministic build writes this for the top of the repository."""
 
@@ -64,6 +68,8 @@ class DescribedUnit(msgspec.Struct, frozen=True, omit_defaults=True):
     reads_versions: bool = False
     takes_an_assembly: bool = False
     lists_declarations: bool = False
+    lists_methods: bool = False
+    runs_what_it_finds: bool = False
     is_a_static_hook: bool = False
 
 
@@ -126,7 +132,9 @@ class ProbedBuild:
                 file, line = mutant.file, mutant.location.start.line
             needs = (*filter(names.__contains__, unit.needs), *self._reflected_by(unit))
             state = (*unit.state, *filter(settable.__contains__, unit.uses_statics))
-            known = Unit(unit.hash, needs, unit.members, unit.order, True, state, file, line)
+            found = self._found_by_a_mere_look(unit) if unit.lists_declarations else ()
+            hashed = digest_of([unit.hash, found]) if found else unit.hash
+            known = Unit(hashed, needs, unit.members, unit.order, True, state, file, line)
             units[unit.name] = known._replace(assigns=unit.assigns)
 
         # Every test depends on a scan of its own assembly, so only the others' attributes are moved.
@@ -142,9 +150,34 @@ class ProbedBuild:
             _MARKED: Unit(digest_of([sorted(assembly.marked) for assembly in self.assemblies])),
         }
 
+    def _found_by_a_mere_look(self, unit: DescribedUnit) -> list[str]:
+        """What a scan may find, if it neither runs that nor hands it to a package.
+
+        It then only counts or names it, and so no test is seen to run an addition.
+        """
+        method = unit.name.partition(_INSIDE)[0]
+        family = [each for each in self.described if each.name.partition(_INSIDE)[0] == method]
+        if any(each.runs_what_it_finds or self._calls_a_package(each) for each in family):
+            return []
+        types = {each.name: each for each in self.described if each.head}
+        users = defaultdict(list)
+        for name, each in types.items():
+            for needed in types.keys() & each.needs:
+                users[needed].append(name)
+        named = types.keys() & {name for each in family for name in each.needs}
+        found: Collection[str] = types
+        if sought := named & users.keys():
+            found = closure(sought, lambda name: users.get(name, ()))
+        elif _TAKES_A_TYPE.search(method) and not unit.lists_methods:  # it is told the base to look for
+            found = {name for names in users.values() for name in names}
+        members = (member for name in found for member in types[name].members if unit.lists_methods)
+        return sorted([*found, *members])
+
+    def _calls_a_package(self, unit: DescribedUnit) -> bool:
+        return any(not name.lower().startswith(self.test_frameworks) for name in unit.calls)
+
     def _reflected_by(self, unit: DescribedUnit) -> Iterator[str]:
-        calls_a_package = any(not name.lower().startswith(self.test_frameworks) for name in unit.calls)
-        if calls_a_package or unit.takes_an_assembly:
+        if self._calls_a_package(unit) or unit.takes_an_assembly:
             yield _ATTRIBUTES
         if unit.lists_declarations:
             yield from (_MARKED, _TYPES)

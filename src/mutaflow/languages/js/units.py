@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 
 import msgspec
 
@@ -34,6 +35,11 @@ COMPILED_IN = "the types and constant enums"
 PARAMETERS = "#the names of its parameters"
 """The end of the name of a file's unit for code that reads the text of its functions."""
 
+_LENGTHS = "the numbers of the functions' parameters"
+"""The unit for code that asks for the `length` of what may be a function."""
+_KEYS = "the methods of the objects that are handed around"
+"""The unit for code that lists the keys of whatever it is given."""
+
 _MOST_ERROR_LINES = 12
 
 
@@ -42,6 +48,21 @@ class ClassShape:
     name: str
     methods: tuple[str, ...]
     base: str | None = None
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """What some code asks about functions and objects, without running them."""
+
+    sought: tuple[str, ...] = ()
+    """The properties of which it asks whether they are there."""
+    handed: tuple[str, ...] = ()
+    """The top-level names and the properties whose values it hands on, and does not just call."""
+    words: tuple[str, ...] = ()
+    """All names in it, where a checker reads types."""
+    lists_anything: bool = False
+    """Whether it lists the keys of a parameter, a local or a property."""
+    asks_a_length: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,6 +89,17 @@ class Piece:
     exports_data: bool = False
     """Whether it exports a value that is neither a function nor a class."""
     shape: ClassShape | None = None
+    label: str = ""
+    """The name that the code knows it by. A function that has none is called `function`."""
+    methods: tuple[str, ...] = ()
+    """The names of its `members`, if it is a class or an object."""
+    length: int | None = None
+    """A function's `length`."""
+    around: str = ""
+    """The hash of the function that makes it, if one does."""
+    signature: str = ""
+    """A hash of a function's types, where a checker reads them."""
+    inspection: Inspection = Inspection()
 
 
 @dataclass(frozen=True)
@@ -131,19 +163,24 @@ class SplitCode:
                 is_module = piece.name == path
                 around = self._surroundings(path) if is_module else self._overrides(piece.shape)
                 more = [*set_up.get(piece.name, ()), *around, *self._keys_if_listed(path, piece)]
+                inspection = piece.inspection
+                more += sorted(self._methods.intersection(inspection.sought))
+                needs = compress((_LENGTHS, _KEYS), (inspection.asks_a_length, inspection.lists_anything))
                 units[piece.name] = Unit(
                     digest_of([piece.hash, more]) if more else piece.hash,
+                    needs=tuple(needs),
                     members=piece.members,
                     order=piece.order,
                     acts=piece.acts or self._may_be_sought(path, piece),
                     file=path,
                     line=lines.get(piece.name, 0),
                     writes=piece.writes,
+                    facts=self._signatures_named_by(piece),
                 )
             units[path + PARAMETERS] = Unit("", members=file.parameters, acts=False, file=path)
         compiled_in = {hashed for file in self.files.values() for hashed in file.compiled_in}
         units[COMPILED_IN] = Unit("", members=tuple(sorted(compiled_in)), acts=False)
-        return units
+        return units | self._of_what_is_handed_around()
 
     @cached_property
     def _pieces(self) -> list[tuple[str, Piece]]:
@@ -212,6 +249,38 @@ class SplitCode:
             if path.endswith((*SCRIPTS, ".json")):
                 found[_module_name(path)].append(path)
         return found
+
+    # What code can ask about a function or an object
+
+    def _of_what_is_handed_around(self) -> dict[str, Unit]:
+        handed = {"function", *(name for _, piece in self._pieces for name in piece.inspection.handed)}
+        pieces = [piece for _, piece in self._pieces if piece.label in handed]
+        lengths = ((each.name + each.around, str(each.length)) for each in pieces if each.length is not None)
+        keys = ((each.name, digest_of(each.methods)) for each in pieces if each.is_statement and not each.shape)
+        return {
+            _LENGTHS: Unit("", acts=False, facts=tuple(lengths)),
+            _KEYS: Unit("", acts=False, facts=tuple(keys)),
+        }
+
+    @cached_property
+    def _methods(self) -> set[str]:
+        """The names of the functions that may come without a change to what holds them."""
+        whole = [file for path, file in self.files.items() if _is_among(path, self._taken_whole)]
+        exports = (piece.label for file in whole for piece in file.pieces if piece.length is not None)
+        return {*exports, *(method for _, piece in self._pieces for method in piece.methods)}
+
+    def _signatures_named_by(self, piece: Piece) -> tuple[tuple[str, str], ...]:
+        """Whether a mutant compiles may depend on a function that it names, and that no test runs."""
+        words = piece.inspection.words if piece.sites else ()
+        return tuple((each.name, each.signature) for word in words for each in self._with_a_signature.get(word, ()))
+
+    @cached_property
+    def _with_a_signature(self) -> Mapping[str, list[Piece]]:
+        found = defaultdict(list)
+        for _, piece in self._pieces:
+            if piece.signature and not piece.around:
+                found[piece.label].append(piece)
+        return dict(found)
 
     # What a new method can change
 

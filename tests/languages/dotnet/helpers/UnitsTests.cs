@@ -121,6 +121,10 @@ public sealed class UnitsTests
         var units = Described("public class A { public object Types() => GetType().Assembly.GetTypes(); public object Name() => GetType().Name; }");
         string[] flags = ["takes_an_assembly", "lists_declarations"];
         Assert.All(flags, flag => Assert.Equal((true, false), ((bool)units["A.Types()"].Field(flag), (bool)units["A.Name()"].Field(flag))));
+
+        units = Described("public class A { public object? Run() => GetType().GetMethods()[0].Invoke(this, null); public object Types() => GetType().GetNestedTypes(); }");
+        flags = ["lists_methods", "runs_what_it_finds"];
+        Assert.All(flags, flag => Assert.Equal((true, false), ((bool)units["A.Run()"].Field(flag), (bool)units["A.Types()"].Field(flag))));
     }
 
     [Fact]

@@ -3,6 +3,7 @@
 //
 // A module and its top-level statements share one probe, since they run together.
 const { Hasher, Piece, Scope, ...hashing } = require("./hashing.cjs");
+const { inspectionBy, lengthOf, listedBy } = require("./inspecting.cjs");
 const { childrenOf, isFunction, makePlain } = require("./plain.cjs");
 
 const { declaredBy, functionPiece, hashOf, keyOf, namesIn, openFunction, varsIn } = hashing;
@@ -209,6 +210,7 @@ class Module {
       piece.members.push(hash);
       if (!isClass) piece.order.push(hash);
     }
+    piece.methods = members.map(keyOf);
     if (isClass) {
       const base = node.superClass && (node.superClass.name ?? "?");
       piece.shape = { name: node.id?.name ?? piece.label, base, methods: members.map(keyOf) };
@@ -268,15 +270,11 @@ function patternsIn(node) {
 
 /** Gives the names of the objects whose keys some code lists or looks up. */
 function listedIn(node) {
-  let objects = [];
-  if (node.callee?.object?.name === "Object") objects = node.arguments;
-  else if (node.type === "ForInStatement" || node.operator === "in") objects = [node.right];
-  else if (node.computed) objects = [node.object];
-  return [...objects.flatMap((each) => each?.name ?? []), ...childrenOf(node).flatMap(listedIn)];
+  return [...listedBy(node).flatMap((each) => each?.name ?? []), ...childrenOf(node).flatMap(listedIn)];
 }
 
 /** Sorts the listed names into top-level values, as they are declared, and whole modules. */
-function listedBy(program) {
+function listedByName(program) {
   const used = new Set(listedIn(program));
   const declared = program.body.flatMap(declaredBy).map(([name]) => name);
   const [values, modules] = [declared.filter((name) => used.has(name)), []];
@@ -337,6 +335,32 @@ function withProbes(text, entries, { isTypeScript }) {
   return parts.join("") + text.slice(done);
 }
 
+/** Gives the names that each top-level name of a file goes by, here and where it is exported. */
+function topLevelNames(program) {
+  const names = new Map(program.body.flatMap(declaredBy).map(([name]) => [name, [name]]));
+  for (const [local, exported] of program.body.flatMap((each) => importOf(each)?.names ?? [])) {
+    names.set(local, [local, exported]);
+  }
+  return names;
+}
+
+/** Says how a piece can be inspected, and what it inspects. */
+function inspected(piece, names, hashOfType) {
+  const { node, parent, label } = piece;
+  const { words, handed, ...inspection } = inspectionBy(node, (name) => names.has(name));
+  const everywhere = (some) => some.flatMap((name) => names.get(name) ?? name);
+  const typesOf = (each) => [each.returnType, each.typeParameters, ...each.params].filter(Boolean);
+  const isCalled = isFunction(node) && !piece.isStatement;
+  return {
+    label,
+    methods: piece.methods ?? [],
+    length: isCalled ? lengthOf(node) : null,
+    around: isFunction(parent?.node) ? parent.hash : "",
+    signature: isCalled && hashOfType ? hashOf(typesOf(node).map(hashOfType)) : "",
+    inspection: { ...inspection, handed: everywhere(handed), words: hashOfType ? everywhere(words) : [] },
+  };
+}
+
 function unitOf(piece) {
   const { name, hash, members, order, acts, writes, parent, node } = piece;
   return {
@@ -362,7 +386,8 @@ exports.split = ({ program, comments }, { path, text, is_mutated, keeps_types })
   const patterns = /import\s*[.(]/.test(text) ? patternsIn(program) : [];
   const pragmas = comments.flatMap(({ value }) => value.match(PRAGMA) ?? []);
   const options = { hasParts: !is_mutated, pragmas, erasesUnusedImports: isTypeScript };
-  const listed = listedBy(program); // a Module takes the methods out of the tree
+  const listed = listedByName(program); // a Module takes the methods out of the tree
+  const names = topLevelNames(program);
   const module = new Module(program, options);
   const pieces = named(module.piece, path);
 
@@ -373,7 +398,7 @@ exports.split = ({ program, comments }, { path, text, is_mutated, keeps_types })
   const onlyDeclares = /\.d\.[cm]?ts$/.test(path);
   return {
     text: onlyDeclares ? text : withProbes(first ? text : `${text}\n`, entries, { isTypeScript }),
-    pieces: pieces.map(unitOf),
+    pieces: pieces.map((piece) => ({ ...unitOf(piece), ...inspected(piece, names, keeps_types && hashOfType) })),
     imports: module.imports,
     namespaces: module.namespaces,
     reexports: module.reexports,

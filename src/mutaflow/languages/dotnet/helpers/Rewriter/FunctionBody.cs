@@ -64,6 +64,12 @@ sealed class FunctionBody
     /// <summary>Whether it lists the types of an assembly, or the methods of a type.</summary>
     public bool ListsDeclarations { get; private set; }
 
+    /// <summary>Whether it lists the methods of a type.</summary>
+    public bool ListsMethods { get; private set; }
+
+    /// <summary>Whether it makes an object or calls a method by reflection.</summary>
+    public bool RunsWhatItFinds { get; private set; }
+
     void Read(MethodBody body)
     {
         var instructions = WithoutWatches(body.Instructions.Where(each => each.OpCode != OpCodes.Nop).ToList());
@@ -211,9 +217,11 @@ sealed class FunctionBody
         takesAnyDelegate |= method.Parameters.Any(parameter => parameter.ParameterType.FullName == "System.Delegate");
         ReadsVersions |= Units.IsAVersion(owner) || (owner.Name == "AssemblyName" && method.Name == "get_Version");
         TakesAnAssembly |= owner.FullName == AnAssembly || method.ReturnType.GetElementType().FullName == AnAssembly;
-        ListsDeclarations |= owner.FullName == AnAssembly
-            ? method.Name.EndsWith("Types", StringComparison.Ordinal)
-            : owner.FullName == "System.Type" && method.Name is "GetMethods" or "GetMembers" or "GetNestedTypes";
+        ListsMethods |= owner.FullName == "System.Type" && method.Name is "GetMethods" or "GetMembers";
+        ListsDeclarations |= ListsMethods
+            || (owner.FullName is AnAssembly or "System.Type" && method.Name.EndsWith("Types", StringComparison.Ordinal));
+        RunsWhatItFinds |= owner.FullName == "System.Activator"
+            || (owner.Namespace == "System.Reflection" && method.Name is "Invoke" or "CreateDelegate");
         looksUpMembers |= owner.FullName == "System.Type" && GivesMembers(method);
         return spelling.Method(method);
     }
