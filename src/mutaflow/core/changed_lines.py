@@ -142,7 +142,7 @@ def lines_now(model: TargetModel, diff: Diff, file: str) -> dict[int, int]:
 def _compared(model: TargetModel, diff: Diff, file: str) -> SequenceMatcher[str]:
     """We compare lines ourselves: the engine says where they break, and an ending is no change."""
     origin = diff.origins[file]
-    old = model.engine.read(diff.old_content(origin) if origin else b"")
+    old = model.decoded(file, diff.old_content(origin) if origin else b"")
     return SequenceMatcher(None, _lines(old), _lines(model.text(file)), autojunk=False)
 
 

@@ -36,7 +36,7 @@ class EditedFunctions:
         files = [file for file in model.layout.sources if origins.get(file)]
         if not files:
             return frozenset()
-        texts = {file: model.engine.read(self.diff.old_content(origins[file])) for file in files}
+        texts = {file: model.decoded(file, self.diff.old_content(origins[file])) for file in files}
         before = {(node.file, node.name): node.hash for node in program.rewritten(texts).nodes}
         nodes = (program.nodes[probe.node] for file in files for probe in program.probes(file))
         edited = (node for node in nodes if before.get((node.file, node.name), node.hash) != node.hash)

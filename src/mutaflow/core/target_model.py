@@ -17,7 +17,7 @@ from mutaflow.languages.protocol import BuiltInJob, Engine, Layout, Session
 from mutaflow.model.config import Target
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.program import Program
-from mutaflow.model.text import Text
+from mutaflow.model.text import Text, recoded
 from mutaflow.syntax import limits
 from mutaflow.system import globs, own_code
 from mutaflow.system.files import digest_of
@@ -81,8 +81,12 @@ class TargetModel:
 
     def text(self, file: str) -> Text:
         if file not in self._texts:
-            self._texts[file] = self.engine.read(self.tree.read(file))
+            self._texts[file] = self.decoded(file, self.tree.read(file))
         return self._texts[file]
+
+    def decoded(self, file: str, data: bytes) -> Text:
+        """Any version of a file, as the engine counts it."""
+        return self.engine.read(recoded(data, self.layout.encodings.get(file)))
 
     def session(self, run: Run) -> AbstractContextManager[Session]:
         """A session on the mutants of all sources. The model of extras gives others."""

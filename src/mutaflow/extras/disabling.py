@@ -47,14 +47,22 @@ def in_ignored_calls(
     if not names or not extras:
         return {}
     language = model.engine.extras()
-    trees = _parsed(model, sorted({extra.file for extra in extras}))
+    files = sorted({extra.file for extra in extras})
+    trees = _parsed(model, [file for file in files if _may_call(model.text(file).value, names)])
     calls = {file: list(language.ignored_calls(tree, names)) for file, tree in trees.items()}
     return {
         extra: f'Ignored because it is in a call of "{name}"'
         for extra in extras
-        for span, name in calls[extra.file]
+        for span, name in calls.get(extra.file, ())
         if span.holds(extra.span)
     }
+
+
+def _may_call(code: str, names: Sequence[str]) -> bool:
+    """Whether the code has all the words of one of the names. Otherwise it need not be parsed."""
+    lower = code.lower()
+    words = (re.findall(r"\w+", name.lower().removesuffix("ctor")) for name in names)
+    return any(all(word in lower for word in of_one_name) for of_one_name in words)
 
 
 def call_pattern(name: str) -> re.Pattern[str]:

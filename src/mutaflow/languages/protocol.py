@@ -48,6 +48,8 @@ class Layout:
 
     A change starts an engine, and footprints then show which verdicts it has reached.
     """
+    encodings: Mapping[str, str] = field(default_factory=dict)
+    """The codec of each file of `code` whose project names another encoding than UTF-8."""
 
 
 @dataclass(frozen=True)

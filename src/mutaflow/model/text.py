@@ -3,6 +3,7 @@
 Both count UTF-16 units.
 """
 
+import codecs
 import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
@@ -118,3 +119,10 @@ def roughly(seconds: float) -> str:
 def _surrogate_pair(match: re.Match[str]) -> str:
     high, low = divmod(ord(match[0]) - 0x10000, 0x400)
     return chr(0xD800 + high) + chr(0xDC00 + low)
+
+
+def recoded(data: bytes, codec: str | None) -> bytes:
+    """A file that is in this codec, as UTF-8 with a BOM. One that has a BOM already stays."""
+    if not codec or data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data
+    return data.decode(codec, "replace").encode("utf-8-sig")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mutaflow.model.program import Function
-from mutaflow.model.text import Text
+from mutaflow.model.text import Text, recoded
 from mutaflow.syntax.outline import Body, Declaration, Outline
 from mutaflow.syntax.tree import Source
 from mutaflow.system import lock, store
@@ -24,6 +24,11 @@ class Language(NamedTuple):
     name: str
     read: Callable[[bytes], Text]
     outline: Callable[[Sequence[Source]], Iterable[Outline]]
+    encodings: Mapping[str, str] = {}
+    """The codec of each file that is not in UTF-8."""
+
+    def text(self, run: Run, path: str) -> Text:
+        return self.read(recoded(run.tree.read(path), self.encodings.get(path)))
 
 
 class _Entry(NamedTuple):
@@ -52,7 +57,10 @@ def _kept_in(
     language: Language,
     dialects: Mapping[str, str],
 ) -> dict[str, Outline]:
-    keys = {path: digest(f"{run.tree.hash(path)} {dialects[path]}") for path in sorted(dialects)}
+    keys = {
+        path: digest(f"{run.tree.hash(path)} {dialects[path]}{language.encodings.get(path, '')}")
+        for path in sorted(dialects)
+    }
     record = store.LargeRecord(file, dict[str, str])
     with lock.for_threads(file):
         entries = record.load(_entries_of) or {}
@@ -76,7 +84,7 @@ def _new_outlines(
     keys: Mapping[str, str],
 ) -> Iterator[tuple[str, Outline]]:
     paths = list(dialects)
-    sources = [Source(language.read(run.tree.read(path)), dialects[path]) for path in paths]
+    sources = [Source(language.text(run, path), dialects[path]) for path in paths]
     run.tree.require_unchanged(paths)
     for path, source, outline in zip(paths, sources, language.outline(sources), strict=True):
         yield path, _by_bytes(outline, source.text, keys[path])

@@ -1,10 +1,13 @@
 from dataclasses import replace
 
+import pytest
 from languages.dotnet.evaluated import TARGET, graph, project, suite
 from languages.dotnet.workspace import write
 
-from mutaflow.languages.dotnet import layout
+from mutaflow.languages.dotnet import layout, syntax
 from mutaflow.languages.dotnet.projects import ProjectReference
+from mutaflow.model.errors import UsageError
+from mutaflow.model.text import recoded
 from mutaflow.system.tree import Tree
 
 SOURCE = project(
@@ -47,3 +50,26 @@ def test_a_project_file_counts_without_its_comments_and_indentation(tmp_path):
     ]
     plain, commented, edited = (layout_of(tmp_path, {TARGET.project: text}) for text in texts)
     assert plain == commented != edited
+
+
+@pytest.mark.parametrize(
+    ("code_page", "codec", "text"),
+    [
+        ("1252", "cp1252", "café €"),
+        ("932", "shift_jis", "表示"),
+        ("28592", "latin2", "łódź"),
+        ("1252", "utf-8-sig", "表"),
+    ],
+)
+def test_a_source_is_read_in_the_code_page_of_its_project_unless_it_has_a_bom(tmp_path, code_page, codec, text):
+    write(tmp_path / "src/A.cs", text.encode(codec))
+    write(tmp_path / "tests/ATests.cs", b"")
+    encodings = layout.encodings_of(Tree(tmp_path), graph(TESTS, replace(SOURCE, code_page=code_page)))
+    assert list(encodings) == ["src/A.cs"]
+    assert syntax.read(recoded(text.encode(codec), encodings["src/A.cs"])).value == text
+
+
+def test_an_unknown_code_page_is_refused_by_its_number(tmp_path):
+    write(tmp_path / "src/A.cs", b"")
+    with pytest.raises(UsageError, match=r"Lib\.csproj names the code page 99"):
+        layout.encodings_of(Tree(tmp_path), graph(TESTS, replace(SOURCE, code_page="99")))

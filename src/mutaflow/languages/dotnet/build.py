@@ -217,13 +217,16 @@ def _overlay_for(run: Run, target: Target, injected: Mapping[str, Text]) -> dict
     mutated = set(injected or layout.layout(run, target).sources)
     compiled = [path for path in source.compiled if path in tree.files and path.endswith(".cs")]
     texts = {path: without_stryker_comments(text) for path, text in injected.items()}
+    encodings = layout.layout(run, target).encodings
+    # Stryker takes any file for UTF-8. The compiler lets a BOM overrule the project's code page.
+    recoded = {path: layout.source_data(run, target, path) for path in compiled if path in encodings}
     if marked := [path for path in compiled if re.search(rb"# *line", tree.read(path))]:
-        parsed = syntax.program(run, dict.fromkeys(marked, source.symbols)).files
+        parsed = syntax.program(run, dict.fromkeys(marked, source.symbols), encodings).files
         for path in marked:
-            own = syntax.read(tree.read(path))
+            own = syntax.read(recoded.get(path) or tree.read(path))
             if lines := line_directives(own, parsed[path]):
                 texts[path] = commented_out(texts.get(path, own), lines)
-    edited = source_bytes(texts)
+    edited = recoded | source_bytes(texts)
     others = (path for path in compiled if path not in mutated)
     disabled = {path: without_mutants(edited.get(path) or tree.read(path)) for path in others}
     return {**shim_files(run, target), **edited, **disabled}

@@ -3,6 +3,7 @@
 This only decides when an engine starts. Footprints then show which verdicts an edit has reached.
 """
 
+import codecs
 from collections.abc import Iterator
 from dataclasses import asdict
 from xml.etree.ElementTree import Element
@@ -10,18 +11,26 @@ from xml.etree.ElementTree import Element
 from mutaflow.languages.documents import parse_xml
 from mutaflow.languages.dotnet import syntax
 from mutaflow.languages.dotnet.config import config_file, mutate_scope, options_of, sources_among
-from mutaflow.languages.dotnet.projects import ProjectGraph, is_msbuild_input, project_graph
+from mutaflow.languages.dotnet.projects import EvaluatedProject, ProjectGraph, is_msbuild_input, project_graph
 from mutaflow.languages.dotnet.tools import choose_stryker, require_dotnet, version_numbers
 from mutaflow.languages.paths import folder_of
 from mutaflow.languages.protocol import Layout
 from mutaflow.model.config import Target
+from mutaflow.model.errors import UsageError
 from mutaflow.model.program import Program
+from mutaflow.model.text import recoded
 from mutaflow.system.files import digest_of
 from mutaflow.system.run import BASELINE, Run, until_refresh
 from mutaflow.system.tree import Tree
 from mutaflow.system.walk import PROJECT_SUFFIXES
 
 _OUR_OWN = ("pipeline.yaml", "dodo.py", BASELINE, "mutation-proposals/")
+_CODECS = {
+    **{str(28590 + part): f"iso8859-{part}" for part in range(1, 16)},
+    **{"1200": "utf-16-le", "1201": "utf-16-be", "10000": "mac-roman", "20127": "ascii"},
+    **{"20866": "koi8-r", "21866": "koi8-u", "51932": "euc-jp", "54936": "gb18030"},
+}
+"""The code pages that Python does not know by their number."""
 
 
 @until_refresh
@@ -39,7 +48,13 @@ def layout(run: Run, target: Target) -> Layout:
 
 @until_refresh
 def program(run: Run, target: Target) -> Program:
-    return syntax.program(run, symbols_by_file(run.tree, project_graph(run, target)))
+    graph = project_graph(run, target)
+    return syntax.program(run, symbols_by_file(run.tree, graph), encodings_of(run.tree, graph))
+
+
+def source_data(run: Run, target: Target, path: str) -> bytes:
+    """A source file, recoded where need be so that Stryker reads the text that the compiler does."""
+    return recoded(run.tree.read(path), layout(run, target).encodings.get(path))
 
 
 def files_of(tree: Tree, target: Target, graph: ProjectGraph, tools: dict[str, str]) -> Layout:
@@ -71,7 +86,15 @@ def files_of(tree: Tree, target: Target, graph: ProjectGraph, tools: dict[str, s
     for project in graph.built:
         data.update(project.read, project.compiled)
     data = (data & tree.files.keys()) - code - settings.keys() - build_inputs.keys()
-    return Layout(tuple(sources), tuple(sorted(code)), settings, tuple(sorted(data)), tools, build_inputs)
+    return Layout(
+        tuple(sources),
+        tuple(sorted(code)),
+        settings,
+        tuple(sorted(data)),
+        tools,
+        build_inputs,
+        encodings_of(tree, graph),
+    )
 
 
 def symbols_by_file(tree: Tree, graph: ProjectGraph) -> dict[str, tuple[str, ...]]:
@@ -80,6 +103,25 @@ def symbols_by_file(tree: Tree, graph: ProjectGraph) -> dict[str, tuple[str, ...
     found = {path: project.symbols for project in projects for path in project.compiled}
     paths = (path for path in sorted(found) if path.endswith(".cs") and path in tree.files)
     return {path: found[path] for path in paths}
+
+
+def encodings_of(tree: Tree, graph: ProjectGraph) -> dict[str, str]:
+    """The codec of each C# file whose project names a code page."""
+    projects = (project for project in (*graph.linked, graph.source) if project.code_page)
+    return {
+        path: _codec_of(project)
+        for project in projects
+        for path in project.compiled
+        if path.endswith(".cs") and path in tree.files
+    }
+
+
+def _codec_of(project: EvaluatedProject) -> str:
+    try:
+        return codecs.lookup(_CODECS.get(project.code_page, f"cp{project.code_page}")).name
+    except LookupError:
+        what = f"{project.path} names the code page {project.code_page}, which mutaflow cannot read"
+        raise UsageError(what, "Save its sources as UTF-8, and remove <CodePage>.") from None
 
 
 def foreign_folders(tree: Tree, graph: ProjectGraph) -> tuple[str, ...]:

@@ -264,6 +264,8 @@ class EvaluatedProject:
     """Whether `dotnet test` hands it to that platform even if global.json does not ask for it."""
     starts_mtp: bool = False
     """Whether it asks for that platform's command line in place of its framework's own."""
+    code_page: str = ""
+    """The number of the encoding in which the compiler reads a source that has no BOM."""
 
     @property
     def console(self) -> frameworks.Console | None:
@@ -410,6 +412,7 @@ def _parse_description(description: str, relative: Callable[[str], str]) -> Eval
         is_mtp_application=one("mtp_application").lower() == "true",
         redirects_to_mtp=one("redirects_to_mtp").lower() == "true",
         starts_mtp=one("starts_mtp").lower() == "true",
+        code_page=one("code_page").strip(),
     )
 
 

@@ -77,7 +77,7 @@ def recover(
 ) -> dict[str, Recovered]:
     """The dropped mutants that compile and that the user's settings do not ignore, by their ids."""
     files = list(dict.fromkeys(entry.mutant.file for entry in dropped))
-    texts = [(file, syntax.read(run.tree.read(file))) for file in files]
+    texts = [(file, syntax.read(layout.source_data(run, target, file))) for file in files]
     parsed = dict(zip(files, parsed_like(layout.program(run, target), texts), strict=True))
     recovered = {}
     for entry in dropped:

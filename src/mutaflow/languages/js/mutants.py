@@ -16,7 +16,7 @@ from mutaflow.languages.js.config import OUR_PLUGIN, config_of, stryker_options,
 from mutaflow.languages.js.frameworks import HELPERS
 from mutaflow.languages.js.layout import in_range, mutate_option, sources_of
 from mutaflow.languages.js.links import in_workspace, plugin_entry
-from mutaflow.languages.js.projects import project_folder, strings_in
+from mutaflow.languages.js.projects import IN_SOURCE_TEST, project_folder, strings_in
 from mutaflow.languages.js.rewriting import Rewriter
 from mutaflow.languages.js.tools import node_env
 from mutaflow.languages.protocol import Exclusions, ExtrasJob, InjectedJob, Job
@@ -86,7 +86,7 @@ def exclusions(run: Run, target: Target) -> Exclusions:
         return any(in_range(written, texts[file].location(span)) for written in sources[file])
 
     mutators = list(strings_in(config.table("mutator").get("excludedMutations")))
-    return Exclusions(mutators, config.ignores_static, selects, target.ignore_calls)
+    return Exclusions(mutators, config.ignores_static, selects, (*target.ignore_calls, IN_SOURCE_TEST))
 
 
 def _injected_files(job: Job) -> dict[str, bytes]:
@@ -262,7 +262,7 @@ def _options(run: Run, job: Job, space: Workspace, *, checks_types: bool) -> dic
             package = f"@stryker-mutator/{checker}-checker"
             if entry := plugin_entry(run, installation_for(run, target), space, package):
                 options["plugins"].append(str(entry))
-    if target.ignore_calls and not is_injected:
+    if not is_injected:
         options["ignorers"] = [*config.strings("ignorers"), OUR_PLUGIN]
         options["plugins"].append(str(HELPERS / "ignore-calls.mjs"))
     return options

@@ -112,7 +112,8 @@ class OwnCommand:
 
     def _parse(self, file: str) -> Parsed:
         if file not in self._parsed:
-            text = self._injected.get(file) or syntax.read(self._run.tree.read(file))
+            data = layout.source_data(self._run, self._target, file)
+            text = self._injected.get(file) or syntax.read(data)
             program = layout.program(self._run, self._target)
             [self._parsed[file]] = parsed_like(program, [(file, text)])
         return self._parsed[file]

@@ -18,16 +18,20 @@ def read(data: bytes) -> Text:
     return Text(data.decode(json.detect_encoding(data), "replace"), _LINE_BREAKS)
 
 
-def program(run: Run, files: Mapping[str, Iterable[str]]) -> Program:
+def program(
+    run: Run,
+    files: Mapping[str, Iterable[str]],
+    encodings: Mapping[str, str] | None = None,
+) -> Program:
     """The program of these files. `files` gives each path's preprocessor symbols."""
     dialects = {path: ";".join(sorted(set(symbols))) for path, symbols in files.items()}
 
     def parse(texts: Texts) -> Iterator[tree.Parsed]:
         return _parse_all([tree.Source(text, dialects[path]) for path, text in texts])
 
-    language = outline_cache.Language("csharp", read, _outline_all)
+    language = outline_cache.Language("csharp", read, _outline_all, encodings or {})
     outlines = outline_cache.outlines(run, language, dialects)
-    return OutlinedProgram(outlines, lambda path: read(run.tree.read(path)), parse, _outline)
+    return OutlinedProgram(outlines, lambda path: language.text(run, path), parse, _outline)
 
 
 def _parse_all(sources: Sequence[tree.Source]) -> Iterator[tree.Parsed]:

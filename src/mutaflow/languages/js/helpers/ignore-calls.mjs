@@ -1,4 +1,5 @@
-// A StrykerJS plug-in that ignores the mutants in the calls that a target's `ignore_calls` names.
+// A StrykerJS plug-in that ignores the mutants in the calls that a target's `ignore_calls` names,
+// and those in Vitest's in-source tests.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
@@ -20,7 +21,26 @@ function dotted(node) {
   return node.type === "PrivateName" ? `#${node.id.name}` : (node.name ?? "");
 }
 
-function shouldIgnore({ node }) {
+/** Whether a condition holds only under Vitest's `import.meta.vitest`. */
+function asksForVitest(node) {
+  if (node.type === "LogicalExpression") {
+    return node.operator === "&&" && [node.left, node.right].some(asksForVitest);
+  }
+  if (node.type === "BinaryExpression") {
+    const isNothing = node.right.type === "NullLiteral" || node.right.name === "undefined";
+    return node.operator.startsWith("!=") && isNothing && asksForVitest(node.left);
+  }
+  return node.object?.type === "MetaProperty" && node.property.name === "vitest";
+}
+
+/** Whether a node is an in-source test. An `else` beside one is the product's code. */
+function isInSourceTest(node, parent) {
+  if (node.type === "IfStatement") return !node.alternate && asksForVitest(node.test);
+  return parent?.type === "IfStatement" && node !== parent.alternate && asksForVitest(parent.test);
+}
+
+function shouldIgnore({ node, parent }) {
+  if (isInSourceTest(node, parent)) return "an in-source test";
   const call = node.type === "ExpressionStatement" ? node.expression : node;
   if (!call.type.endsWith("CallExpression")) return undefined;
   const [name] = patterns.find(([, pattern]) => pattern.test(dotted(call.callee))) ?? [];
