@@ -10,9 +10,9 @@ EVERYWHERE = {"--help", "--process", "--always-execute", "--continue"}
 @pytest.mark.parametrize(
     ("arguments", "flags"),
     [
-        (["verify", "--help"], {"--time-budget", "--frozen", "--concurrency"}),
+        (["verify", "--help"], {"--time-budget", "--json", "--frozen", "--concurrency"}),
         (["mutate:a", "-h"], {"--time-budget", "--part"}),
-        (["help", "changed"], {"--since", "--gate", "--time-budget"}),
+        (["help", "changed"], {"--since", "--gate", "--time-budget", "--json"}),
         (["doctor", "--help"], set()),
     ],
 )
