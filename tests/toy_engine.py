@@ -12,9 +12,10 @@ from pathlib import Path
 
 from toy_language import Program, span_of
 
+from mutaflow.core.kills import KillQuestion
 from mutaflow.languages import ENGINES
 from mutaflow.languages.protocol import BuiltInJob, Effect, Exclusions, Layout
-from mutaflow.languages.runner import Ending, RunResult
+from mutaflow.languages.runner import Ending, Group, RunResult, Suite
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.footprints import FILE, VARIABLE, Footprint, Unit, bits_of, joined
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, Status, Test, Verdict
@@ -220,9 +221,24 @@ class Session:
         return self.discovery
 
     def test(self, mutant_runs):
+        if any(isinstance(mutant_run, KillQuestion) for mutant_run in mutant_runs):
+            yield from ((question.mutant, self._answer(question)) for question in mutant_runs)
+            return
         for mutant_run in mutant_runs[: -1 if self._fault == "stops early" else None]:
             time.sleep(float(os.environ.get("TOY_SECONDS", "0")))
             yield mutant_run.mutant, self._faulty(mutant_run) or self._verdict(mutant_run)
+
+    def _answer(self, question):
+        steps, result = question.steps(Suite([Group(test, (test,), 0) for test in self.discovery.tests])), None
+        while True:
+            try:
+                request = steps.send(result)
+            except StopIteration as end:
+                return end.value
+            time.sleep(float(os.environ.get("TOY_SECONDS", "0")))
+            self._active = request.mutant and self._fault != "dead switch" and request.mutant.id
+            culprit = next(filter(self._run, request.tests), "")
+            result = RunResult(Ending.FAILED if culprit else Ending.PASSED, request.tests, culprit)
 
     def _faulty(self, mutant_run):
         return {

@@ -55,8 +55,10 @@ if TYPE_CHECKING:
     from mutaflow.improve.options import ImproveOptions
     from mutaflow.improve.report import ImproveReport
     from mutaflow.languages.protocol import Diagnosis
+    from mutaflow.model.judged_tests import JudgedTests
     from mutaflow.survivors.acceptance import Acceptance
     from mutaflow.survivors.by_id import CheckedMutant
+    from mutaflow.survivors.weak_tests import Choice
     from mutaflow.survivors.work_list import MutantSet, WorkList
 
 __all__ = ["CancelToken", "Cancelled", "ExtrasSettings", "Project", "Scope", "slices_of"]
@@ -436,6 +438,16 @@ class Project:
             return accept(self.run, self._mutant_sets(), names, reason, equivalent)
 
         return self._perform("accept", cancel, work)
+
+    def judge_tests(self, choice: Choice, *, cancel: CancelToken | None = None) -> JudgedTests:
+        """For each chosen test, whether it kills any of the mutants that it reaches."""
+        from mutaflow.survivors.weak_tests import judge_tests
+
+        def work() -> JudgedTests:
+            targets = self.targets_touched_since(choice.since) if choice.since and not choice.paths else self.targets
+            return judge_tests(self.run, targets, choice)
+
+        return self._perform("tests", cancel, work)
 
     # The ledger
 

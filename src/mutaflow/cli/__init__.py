@@ -24,6 +24,7 @@ COMMANDS = {
     "comment": ("mutaflow.cli.comment", "show the last run on its pull request in Azure Repos"),
     "survivors": ("mutaflow.cli.survivors", "list the survivors as a ranked work list, each with an id"),
     "check": ("mutaflow.cli.check", "test only the mutants with these ids, and say whether they are killed"),
+    "tests": ("mutaflow.cli.tests", "say whether each test kills any of the mutants that it reaches"),
     "accept": ("mutaflow.cli.accept", "record chosen survivors in the baseline, with a reason"),
     "improve": ("mutaflow.cli.improve", "ask a model for tests, and keep those that provably kill survivors"),
     **ADMIN_COMMANDS,

@@ -83,6 +83,7 @@ def encode(snapshot: Snapshot) -> bytes:
         "texts": snapshot.texts,
         "declarations": snapshot.declarations,
         "pace": snapshot.pace,
+        "left_out": snapshot.left_out,
         "files": files,
         "coverages": list(map(encode_coverage, coverages)),
         "recording": recording and _encode_recording(recording, number_of),
@@ -126,6 +127,7 @@ def decode(state: TargetState, reads: Mapping[str, str], data: bytes) -> Snapsho
         texts=body["texts"],
         declarations=body["declarations"],
         pace=Pace(*body["pace"]),
+        left_out=tuple(body.get("left_out", ())),
     )
 
 

@@ -65,10 +65,10 @@ class EngineRun:
         """The mutants whose verdicts the guards have not passed: the tested and the resumed."""
         self._is_out_of_time = False
 
-    def perform(self, scope: Scope) -> Snapshot:
+    def perform(self, scope: Scope, then: Callable[[Snapshot, Session], None] | None = None) -> Snapshot:
         """The snapshot has passed the guards.
 
-        It lacks verdicts in the scope only if time ran out.
+        It lacks verdicts in the scope only if time ran out. `then` gets it while the session is open.
         """
         began, testing_before = time.monotonic(), self._run.tally["testing_seconds"]
         with ExitStack() as stack:
@@ -92,6 +92,8 @@ class EngineRun:
             records = list(self._records.values())
             finished = self._to_store(replace(current, records=records, pace=pace), session)
             take_a_final_look(self._run, self._model, self._watch, records, self._unguarded)
+            if then:
+                then(finished, session)
         guards.require_live_mutants(self._target, records)
         return finished
 

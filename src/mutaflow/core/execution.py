@@ -17,6 +17,7 @@ from queue import Empty, SimpleQueue
 from typing import TypeVar
 from weakref import WeakSet
 
+from mutaflow.core.kills import KillQuestion
 from mutaflow.core.policy import Policy, Steps
 from mutaflow.core.time_budget import OutOfTime
 from mutaflow.languages.protocol import VerdictStream
@@ -106,7 +107,8 @@ class Execution:
         """The mutant's verdict, and whether it is a kill by a group with no known flaky test."""
         began, policy = time.monotonic(), self._policy
         flaky_before = frozenset(policy.memory.flaky)
-        verdict = self._follow(worker, policy.decide(mutant_run))
+        steps = mutant_run.steps(policy.suite) if isinstance(mutant_run, KillQuestion) else policy.decide(mutant_run)
+        verdict = self._follow(worker, steps)
         is_killed = verdict.status is Status.KILLED
         is_trusted = is_killed and not policy.is_doubtful(verdict, flaky_before)
         return replace(verdict, seconds=time.monotonic() - began), is_trusted

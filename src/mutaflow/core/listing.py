@@ -60,6 +60,7 @@ def take_snapshot(
         texts=texts,
         declarations=_declarations(model),
         pace=Pace(),
+        left_out=discovery.left_out,
     )
 
 

@@ -87,6 +87,7 @@ def masked_snapshot(snapshot: Snapshot) -> Snapshot:
         tests={test.key: test for test in tests},
         recording=recording,
         test_tokens={mask(key): token for key, token in snapshot.test_tokens.items()},
+        left_out=tuple(map(mask, snapshot.left_out)),
     )
 
 

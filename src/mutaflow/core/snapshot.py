@@ -105,6 +105,8 @@ class Snapshot:
     declarations: Mapping[str, Mapping[str, str]]
     """For each file, its declarations with their own hashes. They show what was edited."""
     pace: Pace
+    left_out: tuple[str, ...] = ()
+    """The names of the reflection-only tests, which are not among `tests`."""
 
     @cached_property
     def by_file(self) -> Mapping[str, Sequence[Record]]:

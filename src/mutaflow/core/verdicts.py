@@ -6,7 +6,7 @@ and no engine starts. Otherwise core/engine_run.py makes a snapshot, which is sa
 A target's slices, and all other callers, share its verdicts and take turns to add to them.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 
 from mutaflow.core import guards
@@ -21,6 +21,7 @@ from mutaflow.core.scope import Scope, assign
 from mutaflow.core.snapshot import Key, Record, Snapshot, has_a_reusable_verdict
 from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.core.time_budget import OutOfTime
+from mutaflow.languages.protocol import Session
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.events import Warned
@@ -76,6 +77,16 @@ class TargetVerdicts:
             return None
         return self._as_result(self.target_model.target.name, self.snapshot.records)
 
+    def lend_a_session(self, use: Callable[[Snapshot, Session], None]) -> None:
+        """Starts the engine for questions of the caller's own. The snapshot has that session's mutants."""
+
+        def then(snapshot: Snapshot, session: Session) -> None:
+            self.ledger.save(snapshot, self.target_model)
+            use(snapshot, session)
+
+        with turn_on(self.run, self.target_model.target):
+            self._test(Scope(frozenset(self.target_model.layout.sources), keys=frozenset()), then)
+
     def was_reached_now(self, record: Record) -> bool:
         return record.key in self._reached
 
@@ -91,7 +102,7 @@ class TargetVerdicts:
         self.ledger.forget()
         self.snapshot = None
 
-    def _test(self, scope: Scope) -> None:
+    def _test(self, scope: Scope, then: Callable[[Snapshot, Session], None] | None = None) -> None:
         run, model = self.run, self.target_model
         if not has_time(run):
             raise OutOfTime(run, model.target.name)
@@ -100,7 +111,7 @@ class TargetVerdicts:
         engine_run = EngineRun(run, model, self.ledger, journal, previous)
         try:
             with guards.flagging(run, model.target):
-                self.snapshot = engine_run.perform(scope)
+                self.snapshot = engine_run.perform(scope, then)
         except Untrusted:
             journal.discard()
             raise

@@ -28,6 +28,7 @@ class Phase(Enum):
     DISCOVERING = auto()
     CHECKING_TYPES = auto()
     TESTING = auto()
+    JUDGING_TESTS = auto()
     AUDITING = auto()
     SEEKING_IGNORED_FILES = auto()
     SHARING_WITHOUT_A_PLAN = auto()

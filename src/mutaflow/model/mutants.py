@@ -124,6 +124,8 @@ class Discovery:
     """
     hides_memos: bool = False
     """True if a class may read what another has computed, and not be seen to reach that code."""
+    left_out: tuple[str, ...] = ()
+    """The names of the reflection-only tests, which are not among `tests`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -193,17 +193,19 @@ def items_of(built_ins: Sequence[SliceResult], extras: Sequence[SliceResult]) ->
     ]
 
 
-def paths_named(tree: Tree, paths: Sequence[str], sources: Collection[str]) -> frozenset[str]:
+def paths_named(
+    tree: Tree, paths: Sequence[str], sources: Collection[str], *, of_tests: bool = False
+) -> frozenset[str]:
     """The sources that a command's PATH arguments name. With no argument, those are all of them.
 
     A path is a file, a folder or a glob, from the current folder or else from pipeline.yaml's.
     """
     if not paths:
         return frozenset(sources)
-    return frozenset(file for path in paths for file in _sources_at(tree, path, sources))
+    return frozenset(file for path in paths for file in _sources_at(tree, path, sources, of_tests))
 
 
-def _sources_at(tree: Tree, path: str, sources: Collection[str]) -> set[str]:
+def _sources_at(tree: Tree, path: str, sources: Collection[str], of_tests: bool) -> set[str]:
     for start in (Path.cwd(), tree.root):
         pattern = tree.relative((start / path).resolve())
         named = {*globs.matching(sources, [pattern]), *tree.under(pattern)}
@@ -212,5 +214,7 @@ def _sources_at(tree: Tree, path: str, sources: Collection[str]) -> set[str]:
 
     longer = [file for file in sources if file.endswith(f"/{path}")]
     hint = did_you_mean(path, longer[:1], cutoff=0) or did_you_mean(path, sources, cutoff=0.8)
+    if of_tests:
+        raise UsageError(f'"{path}" holds no test', hint or "Name the files or folders that the tests are written in.")
     remedy = hint or "Check the path, and the target's `mutate` and `exclude`."
     raise UsageError(f'"{path}" holds no file that is mutated', remedy)

@@ -380,7 +380,8 @@ def discovery_of(
         only = None if known.every_test else groups.get(found.mutant.id)
         return replace(found, coverage=Coverage(frozenset(reaching[mutant]), every_test, is_static, only))
 
-    return Discovery(tuple(map(covered, mutants)), tests, _clean_of(dry_runs))
+    left_out = tuple(sorted(name for dry in dry_runs.values() for name in dry.left_out))
+    return Discovery(tuple(map(covered, mutants)), tests, _clean_of(dry_runs), left_out=left_out)
 
 
 def with_hooks_for_all(discovery: Discovery, hooks: int) -> Discovery:

@@ -1,0 +1,93 @@
+"""Where each test is written, and which tests a diff has added or edited.
+
+It compares the declarations of the two texts, so the merge base needs no build and no dry run.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from mutaflow.core.changed_lines import Diff
+from mutaflow.core.declarations import declaration_of, file_of
+from mutaflow.core.snapshot import Snapshot
+from mutaflow.core.target_model import TargetModel
+from mutaflow.model.footprints import numbers_in
+from mutaflow.model.mutants import Test
+from mutaflow.model.text import Span
+
+_Declaration = tuple[str, str]
+"""A file, and a name in it."""
+
+
+@dataclass(frozen=True)
+class Homes:
+    """The places of a snapshot's tests."""
+
+    model: TargetModel
+    snapshot: Snapshot
+
+    def place_of(self, test: Test) -> tuple[str | None, int | None]:
+        """Its file and line, as far as they are known."""
+        own = self.own(test)
+        if test.line or not own:
+            return file_of(test, self.model.program) or None, test.line
+        spans = self.model.program.spans(self.model.node_called[own])
+        return own[0], self.model.text(own[0]).position(spans[0].start).line if spans else None
+
+    def own(self, test: Test) -> _Declaration | None:
+        """The declaration of its name, or else the one on its line."""
+        program, token = self.model.program, self.snapshot.test_tokens.get(test.key)
+        node = declaration_of(test, program)
+        if not node and test.file and token is not None:
+            code = program.files[test.file]
+            node = program.nodes[program.node_at(test.file, Span(code.starts[token], code.ends[token]))]
+        return (node.file, node.name) if node else None
+
+    def run_by(self, test: Test) -> set[_Declaration]:
+        """The declarations outside the sources that it ran: its own, and those of its helpers."""
+        recording = self.snapshot.recording
+        if not recording or test.key not in recording.clean:
+            return set()
+        return set(filter(None, (self._of_units[number] for number in numbers_in(recording.clean[test.key].code))))
+
+    @cached_property
+    def _of_units(self) -> list[_Declaration | None]:
+        recording, sources = self.snapshot.recording, set(self.snapshot.state.sources)
+        assert recording
+        placed = zip(recording.units.values(), recording.declarations, strict=True)
+        return [(unit.file, name) if name and unit.file not in sources else None for unit, name in placed]
+
+
+@dataclass(frozen=True)
+class EditedTests:
+    """What a diff has done to one target's tests."""
+
+    model: TargetModel
+    diff: Diff
+
+    @cached_property
+    def declarations(self) -> Mapping[_Declaration, bool]:
+        """The declarations that differ, each with whether it is new. One that only moved is neither."""
+        model, origins = self.model, self.diff.origins
+        files = origins.keys() & model.program.files.keys()
+        texts = {file: model.engine.read(self.diff.old_content(origins[file])) for file in files if origins[file]}
+        old_nodes = model.program.rewritten(texts).nodes if texts else ()
+        before = {(node.file, node.name): node.hash for node in old_nodes if node.file in texts}
+        now = {(node.file, node.name): node.hash for node in model.program.nodes if node.file in files}
+        gone = {before[name] for name in before.keys() - now.keys()}
+        return {name: name not in before for name, own in now.items() if own != before.get(name) and own not in gone}
+
+    def is_new(self, test: Test, homes: Homes) -> bool:
+        if own := homes.own(test):
+            return self.declarations.get(own, False)
+        file, _ = homes.place_of(test)
+        runs_new_code = any(self.declarations.get(name) for name in homes.run_by(test) if name[0] == file)
+        return runs_new_code or self.diff.origins.get(file or "") == ""
+
+    def is_new_or_edited(self, test: Test, homes: Homes) -> bool:
+        """A test of which nothing but its file is known counts with any edit to that file."""
+        names = {*filter(None, [homes.own(test)]), *homes.run_by(test)}
+        if not names:
+            file, _ = homes.place_of(test)
+            return any(edited == file for edited, _ in self.declarations)
+        return not names.isdisjoint(self.declarations) or self.is_new(test, homes)

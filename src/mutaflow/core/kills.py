@@ -1,0 +1,256 @@
+"""Which tests kill which mutants, and the runs that it takes to believe that of one test.
+
+A verdict names only the first test that failed. So for any other test the question is put anew:
+does it fail with this mutant? The rules are those of the policy.
+
+- A failure is a kill only if it repeats, and if the same tests pass with no mutant.
+- A test that fails by itself needs its neighbours: its group, and then the rest of the suite.
+  If one of those fails first, the answer is unknown.
+- A warm pass is believed only where the runner saw its process to be as good as new. Otherwise it
+  is repeated in a new process, once the warm runs have found no kill for that test.
+
+A test reaches the mutants that run while it does. Those that run in its file's loading or set-up
+are shared by its whole group. They are tried last, since its assertions may be about them.
+
+Nothing here does I/O. A session takes a `KillQuestion` as it takes any request for a verdict.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
+
+from mutaflow.core.affected_tests import group_of
+from mutaflow.core.impact import groups_that_reach
+from mutaflow.core.policy import Steps
+from mutaflow.core.snapshot import Key, Record, Snapshot
+from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunRequest, RunResult, Suite
+from mutaflow.model.limits import SHORT
+from mutaflow.model.mutants import Mutant, MutantRun, Status, Verdict
+
+_MAY_BE_SCORED = (None, Status.KILLED, Status.SURVIVED)
+
+
+class Answer(StrEnum):
+    """What one test does with one mutant."""
+
+    KILLS = auto()
+    PASSES = auto()
+    UNSETTLED = auto()
+    """The warm runs have proven nothing."""
+    UNSCORED = auto()
+    """It times out, or the mutant keeps it from running. That counts neither way."""
+    UNKNOWN = auto()
+    """It is flaky, or a neighbour that it needs fails first."""
+
+
+@dataclass(frozen=True)
+class Answered:
+    mutant: Key
+    test: str
+    answer: Answer
+
+
+class KillTable:
+    """The answers for some tests: those that the ledger implies, and those that were asked for."""
+
+    def __init__(self, snapshot: Snapshot, tests: Collection[str], known: Iterable[Answered], *, counts: bool) -> None:
+        """With `counts`, a test's first kill does not end the questions about it."""
+        self.save: Callable[[Answered], None] = lambda answered: None
+        self.asked: set[Key] = set()
+        """The mutants that a session has answered for."""
+        self._counts = counts
+        self._answers: dict[str, dict[Key, Answer]] = {test: {} for test in tests}
+        self._killers: set[str] = set()
+        self._reached: dict[str, list[Record]] = {test: [] for test in tests}
+        self._own: dict[Key, Sequence[str]] = {}
+        self._sharing: dict[Key, Sequence[str]] = {}
+        self._records = sorted((record for record in snapshot.records if record.status in _MAY_BE_SCORED), key=_rank)
+        for answered in known:
+            self._take(answered)
+        for record in self._records:
+            self._add(record, snapshot)
+
+    def _add(self, record: Record, snapshot: Snapshot) -> None:
+        coverage, key = record.coverage, record.key
+        own = self._own[key] = sorted(coverage.tests & self._answers.keys())
+        for test in own:
+            self._reached[test].append(record)
+            if record.status is Status.SURVIVED:
+                self._take(Answered(key, test, Answer.PASSES))
+        for killer in record.verdict.killed_by if record.verdict else ():
+            self._take(Answered(key, killer, Answer.KILLS))
+        if coverage.every_test and record.status is not Status.SURVIVED:
+            groups = groups_that_reach(coverage, snapshot.tests)
+            others = self._answers.keys() - coverage.tests
+            self._sharing[key] = sorted(test for test in others if group_of(snapshot.tests[test]) in groups)
+
+    def note(self, answered: Answered) -> None:
+        if answered.test in self._answers:
+            self.save(answered)
+            self._take(answered)
+            self.asked.add(answered.mutant)
+
+    def _take(self, answered: Answered) -> None:
+        if answered.test in self._answers:
+            self._answers[answered.test][answered.mutant] = answered.answer
+            if answered.answer is Answer.KILLS:
+                self._killers.add(answered.test)
+
+    # What is left to ask
+
+    def questions(self) -> list["KillQuestion"]:
+        """The questions in the order of their cost. Earlier answers make many of them needless."""
+        questions = (
+            KillQuestion(
+                record.mutant, record.coverage, record=record, table=self, is_shared=is_shared, settles=settles
+            )
+            for settles in (False, True)
+            for is_shared in (False, True)
+            for record in self._records
+        )
+        return [question for question in questions if self.open_tests(question)]
+
+    def open_tests(self, question: "KillQuestion") -> list[str]:
+        key = question.record.key
+        unanswered = (None, Answer.UNSETTLED) if question.settles else (None,)
+        if question.is_shared:
+            tests = [test for test in self._sharing.get(key, ()) if self._reached[test] and test not in self._killers]
+        else:
+            tests = [test for test in self._own[key] if self._counts or test not in self._killers]
+        return [test for test in tests if self._answers[test].get(key) in unanswered]
+
+    # What is known
+
+    def kills(self, test: str) -> int:
+        return sum(answer is Answer.KILLS for answer in self._answers[test].values())
+
+    def reaches(self, test: str) -> int:
+        """How many scored mutants run while it does, with any others that it kills."""
+        answers = self._answers[test]
+        own = {record.key for record in self._reached[test] if answers.get(record.key) is not Answer.UNSCORED}
+        return len(own.union(key for key, answer in answers.items() if answer is Answer.KILLS))
+
+    def missed(self, test: str) -> list[Record]:
+        """The mutants that it reaches and is known to pass with, those of the fewest tests first."""
+        missed = (record for record in self._reached[test] if self._answers[test].get(record.key) is Answer.PASSES)
+        return sorted(missed, key=lambda record: len(record.coverage.tests))
+
+    def is_complete(self, test: str) -> bool:
+        """Whether no mutant that it may kill is left."""
+        answers = self._answers[test]
+        has_asked_all = all(record.key in answers for record in self._reached[test])
+        return has_asked_all and {Answer.UNKNOWN, Answer.UNSETTLED}.isdisjoint(answers.values())
+
+
+def _rank(record: Record) -> tuple[bool, int]:
+    """A test most likely kills what another has killed, and what few tests run."""
+    return record.status is not Status.KILLED, len(record.coverage.tests)
+
+
+@dataclass(frozen=True, kw_only=True)
+class KillQuestion(MutantRun):
+    """Asks which of a table's open tests kill a mutant. The answers go into the table."""
+
+    record: Record = field(compare=False)
+    table: KillTable
+    is_shared: bool
+    """Whether it is about the tests whose group runs the mutant, and not about those that do."""
+    settles: bool
+    """Whether it takes new processes. Otherwise it takes warm ones, where there are any."""
+
+    def steps(self, suite: Suite) -> Steps[Verdict]:
+        """The verdict that it returns only tells the session that the question is answered."""
+        by_group: dict[Group | None, list[str]] = defaultdict(list)
+        for test in self.table.open_tests(self):
+            by_group[suite.group_of.get(test)].append(test)
+        killers = self.record.verdict.killed_by if self.record.verdict else ()
+        for group, tests in by_group.items():
+            answers: Mapping[str, Answer] = dict.fromkeys(tests, Answer.UNKNOWN)
+            if group:
+                asking = _Asking(suite, self.mutant, group, is_warm=not self.settles and _runs_warm(suite, group))
+                may_all_pass = len(tests) > 1 and set(killers).isdisjoint(group.tests)
+                answers = yield from asking.about(tests, together_first=may_all_pass)
+            for test, answer in answers.items():
+                self.table.note(Answered(self.record.key, test, answer))
+        return Verdict(Status.IGNORED)
+
+
+def _runs_warm(suite: Suite, group: Group) -> bool:
+    return Isolation.RELOADED in suite.isolations and group.reloads and group.stands_alone
+
+
+@dataclass(frozen=True)
+class _Asking:
+    """The runs that say what some tests of one group do with one mutant."""
+
+    suite: Suite
+    mutant: Mutant
+    group: Group
+    is_warm: bool
+
+    def about(self, tests: Sequence[str], *, together_first: bool) -> Steps[Mapping[str, Answer]]:
+        if together_first and self.group.stands_alone:
+            result = yield self._request(self.group.tests)
+            if result.passed:
+                return dict.fromkeys(tests, self._of_a_pass(result))
+        answers = {}
+        for test in tests:
+            answers[test] = yield from (self._warm(test) if self.is_warm else self._in_new_processes(test))
+        return answers
+
+    def _warm(self, test: str) -> Steps[Answer]:
+        """New processes decide on any failure that the warm one cannot prove to be a kill."""
+        request = self._request((test,))
+        result = yield request
+        if result.passed and test in result.ran:
+            return self._of_a_pass(result)
+        if result.ending is Ending.FAILED and result.culprit == test and not result.stale_code_ran:
+            again = yield request
+            has_lost_its_process = again.dirty and not again.known_state
+            if _fails_alike(again, result) and not has_lost_its_process:
+                control = yield replace(request, mutant=None)
+                if control.passed:
+                    return Answer.KILLS
+        return (yield from replace(self, is_warm=False)._in_new_processes(test))
+
+    def _in_new_processes(self, test: str) -> Steps[Answer]:
+        for tests in self._surroundings(test):
+            request = self._request(tests)
+            result = yield request
+            if result.passed:
+                if test in result.ran or tests != (test,):
+                    return Answer.PASSES
+                continue  # the runner cannot pick it out
+            if result.ending is Ending.NOT_BUILT:
+                return Answer.UNSCORED
+            control = yield replace(request, mutant=None)
+            if not control.passed:
+                continue
+            if result.ending is Ending.TIMED_OUT or result.culprit == OUTSIDE_TESTS:
+                return Answer.UNSCORED
+            if result.culprit != test:
+                is_before_it = result.culprit in result.ran and test in result.ran[: result.ran.index(result.culprit)]
+                return Answer.PASSES if is_before_it else Answer.UNKNOWN
+            again = yield request
+            return Answer.KILLS if _fails_alike(again, result) else Answer.UNKNOWN
+        return Answer.UNKNOWN
+
+    def _surroundings(self, test: str) -> Iterable[tuple[str, ...]]:
+        """The test alone, and then with more and more of the suite."""
+        suite, group = self.suite, self.group
+        wider = (suite.sharing_memory_with([group]), suite.groups)
+        narrow = [(test,), group.tests] if group.stands_alone else []
+        return dict.fromkeys([*narrow, *(tuple(key for each in groups for key in each.tests) for groups in wider)])
+
+    def _request(self, tests: tuple[str, ...]) -> RunRequest:
+        if self.is_warm:
+            return RunRequest(self.mutant, tests, Isolation.RELOADED, SHORT)
+        return RunRequest(self.mutant, tests, Isolation.NEW_PROCESS, self.suite.limit)
+
+    def _of_a_pass(self, result: RunResult) -> Answer:
+        return Answer.UNSETTLED if self.is_warm and not result.known_state else Answer.PASSES
+
+
+def _fails_alike(one: RunResult, other: RunResult) -> bool:
+    return not one.stale_code_ran and (one.ending, one.culprit) == (other.ending, other.culprit)
