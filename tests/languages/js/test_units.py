@@ -164,8 +164,10 @@ def split(tmp_path_factory):
     ]
     stryker = tools.own_stryker(Run(Tree(tmp_path_factory.mktemp("project")), 1), tools.PINNED)
     argv = ["node", HELPERS / "split.cjs", stryker]
-    answer = subprocess.run(argv, input=json.dumps(requests).encode(), capture_output=True, check=True).stdout
-    files = msgspec.json.decode(answer, type=list[SplitFile | None])
+    memory = {"folder": str(tmp_path_factory.mktemp("memory")), "version": ""}
+    call = json.dumps({"method": "split", "params": {"files": requests, "memory": memory}})
+    answer = subprocess.run(argv, input=call.encode(), capture_output=True, check=True).stdout
+    files = msgspec.convert(json.loads(answer)["result"], list[SplitFile | None])
     return dict(zip(marked, zip(files[::2], files[1::2], strict=True), strict=True)).get
 
 

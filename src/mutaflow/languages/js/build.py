@@ -114,6 +114,13 @@ def install_cache_key(tree: Tree, packages: Packages) -> str:
     return digest_of([tools.node_cache_key(tree), stat_keys])
 
 
+@until_refresh
+def install_version(run: Run, installation: Installation) -> str:
+    """A text that changes with Node and with these packages, whoever has installed them."""
+    key = install_cache_key(run.tree, installation.packages)
+    return digest_of([key, str(installation.top), str(installation.stryker)])
+
+
 def packages_hash(installation: Installation) -> str:
     """One hash for all the installed packages."""
     packages = installation.packages

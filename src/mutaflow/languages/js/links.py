@@ -11,11 +11,12 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from mutaflow.languages.js import tools
-from mutaflow.languages.js.build import Installation, may_be_shared
+from mutaflow.languages.js.build import Installation, install_version, may_be_shared
 from mutaflow.languages.js.frameworks import FRAMEWORKS
 from mutaflow.languages.js.projects import Package, parent_folders
 from mutaflow.languages.js.references import reachable_files
@@ -41,9 +42,11 @@ def link_modules(run: Run, installation: Installation, space: Workspace) -> None
     """Brings every node_modules of a workspace up to date.
 
     A copy is compared with its original once a run, and again if a test adds or removes a package.
+    A process that waits for edits compares it again only when the install has changed.
     """
     tree, packages = run.tree, installation.packages
     modules = _modules_of(run, installation, space)
+    modules.forget_another_install(packages.project.folder, install_version(run.outermost, installation))
     modules.forget_changed_copies()
 
     installed = {package.folder for package in packages.all}
@@ -141,6 +144,8 @@ class _ModuleCopies:
     """The original of each copy that is up to date."""
     _contents: dict[Path, list[str]] = field(default_factory=dict)
     """The names in each copy before the tests ran."""
+    _installs: dict[str, str] = field(default_factory=dict)
+    """The version of each project's install, by the project's folder."""
 
     def copy(self, source: Path, copy: Path) -> None:
         """Makes a folder of packages equal to its original, unless this run has done so."""
@@ -189,6 +194,11 @@ class _ModuleCopies:
     def remember_contents(self) -> None:
         self._contents = {copy: _names_in(copy) for copy in self._originals}
 
+    def forget_another_install(self, project: str, version: str) -> None:
+        if self._installs.setdefault(project, version) != version:
+            self._installs[project] = version
+            self._originals, self._contents = {}, {}
+
     def forget_changed_copies(self) -> None:
         for copy, names in self._contents.items():
             if names != _names_in(copy):
@@ -214,7 +224,10 @@ class _ModuleCopies:
 
 @until_refresh
 def _modules_at(run: Run, top: Path) -> _ModuleCopies:
-    return _ModuleCopies(top)
+    if not run.residents.outlive_edits:
+        return _ModuleCopies(top)
+    with run.residents.using((NODE_MODULES, top), None, lambda: nullcontext(_ModuleCopies(top))) as copies:
+        return copies
 
 
 def _modules_of(run: Run, installation: Installation, space: Workspace) -> _ModuleCopies:

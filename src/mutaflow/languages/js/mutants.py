@@ -1,13 +1,16 @@
 """Runs stock StrykerJS, which makes the mutants, instruments the sources and checks types.
 
-Stryker runs no test here. Our plug-ins in helpers/stryker-plugins.mjs end it as soon as it has
-listed its mutants, or as soon as the user's checkers have seen the chosen ones.
+Stryker runs no test here. helpers/instrumenter.mjs calls its classes, and stays up between edits.
+Its command line does the same where those fail, and it runs the user's checkers. Our plug-ins in
+helpers/stryker-plugins.mjs end it as soon as it has listed its mutants, or has checked the chosen ones.
 """
 
 import json
+import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from mutaflow.languages.js import syntax, workspaces
@@ -17,8 +20,10 @@ from mutaflow.languages.js.frameworks import HELPERS
 from mutaflow.languages.js.layout import in_range, mutate_option, sources_of
 from mutaflow.languages.js.links import in_workspace, plugin_entry
 from mutaflow.languages.js.projects import IN_SOURCE_TEST, project_folder, strings_in
+from mutaflow.languages.js.resident_helper import HelperFailed, ResidentHelper
 from mutaflow.languages.js.rewriting import Rewriter
-from mutaflow.languages.js.tools import node_env
+from mutaflow.languages.js.script import settings_of
+from mutaflow.languages.js.tools import major, node_env
 from mutaflow.languages.protocol import Exclusions, ExtrasJob, InjectedJob, Job
 from mutaflow.model.config import Target
 from mutaflow.model.errors import MutaflowError, RunFailed, UsageError
@@ -26,13 +31,16 @@ from mutaflow.model.events import Phase, TypeCheckerChosen
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Mutant, Status, Verdict
 from mutaflow.model.text import Location, Position, Span
 from mutaflow.syntax.disable_comments import muted
-from mutaflow.system import processes
+from mutaflow.system import processes, secrets
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import Workspace
 
 _MutantRecord = Mapping[str, Any]
 """A mutant as Stryker describes it."""
+_Instrumented = tuple[list[_MutantRecord], dict[str, bytes]]
+"""The mutants, and each file that Stryker rewrote."""
 
+_MAJORS_WITH_KNOWN_CLASSES = (9, 10)
 _LOG_LINE = re.compile(r"\d\d:\d\d:\d\d \(\d+\) (?P<level>\w+) \w+ (?P<message>.*)")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _COMPLAINTS = ("WARN", "ERROR", "FATAL")
@@ -59,19 +67,54 @@ class InstrumentedSources:
     """Each file that Stryker rewrote, to instrument it or to turn its type checks off."""
 
 
-def instrument(run: Run, job: Job) -> InstrumentedSources:
+def instrument(run: Run, job: Job, *, by_command_line: bool = False) -> InstrumentedSources:
     files = _injected_files(job)
-    with workspaces.reserved(run) as name:
+    # Runners that outlive an edit hold their workspaces, and the instrumenter needs the same one each time.
+    with workspaces.reserved(run, "js-sources" if run.residents.outlive_edits else "js") as name:
         space = workspaces.for_tests(run, job.target, name, files)
-        before = workspaces.state_of(space)
-        records = _run_stryker(run, job, space, check=None)
-        for path in before.changes():
-            file = space.top / path
-            if not before.is_new(path) and file.is_file():
-                files[space.relative(file)] = file.read_bytes()
-    mutants = [_discovered(record, space.relative(record["fileName"])) for record in records]
+        run.count("engine_invocations")
+        by_classes = None if by_command_line else _instrument_by_classes(run, job, space)
+        records, rewritten = by_classes or _instrument_by_command_line(run, job, space)
+    paths = {file: space.relative(file) for file in {record["fileName"] for record in records}}
+    mutants = [_discovered(record, paths[record["fileName"]]) for record in records]
     wanted = tuple(discovered for discovered in mutants if _is_wanted(job, discovered.mutant))
-    return InstrumentedSources(wanted, files)
+    return InstrumentedSources(wanted, files | rewritten)
+
+
+def _instrument_by_classes(run: Run, job: Job, space: Workspace) -> _Instrumented | None:
+    """It gives None where Stryker's classes fail. Its command line then works, or says what is wrong."""
+    target = job.target
+    installation = installation_for(run, target)
+    if major(installation.stryker_version) not in _MAJORS_WITH_KNOWN_CLASSES:
+        return None
+    options_file, env = _invocation(run, job, space, check=None)
+    stryker = in_workspace(run, installation, space, installation.stryker)
+    folder = project_folder(space, target)
+    helper = ResidentHelper("instrumenter.mjs", [stryker], folder, env, _loaded_once(run, target))
+    try:
+        answer = helper.ask(run, target, "instrument", {"options_file": str(options_file)})
+    except HelperFailed as failure:
+        answer = {"log": f"{failure}\n"}
+    with secrets.masked_log(run.log(target.name)) as add_to_log:
+        add_to_log(answer["log"])
+    if "mutants" not in answer:
+        return None
+    files = {space.relative(path): text.encode(errors="replace") for path, text in answer["files"].items()}
+    return answer["mutants"], files
+
+
+def _loaded_once(run: Run, target: Target) -> object:
+    """What Stryker may load as a module, such as a Babel config. A plug-in of the project's own may be any file."""
+    if any(name.startswith((".", "/", "<")) for name in user_plugins(config_of(run, target))):
+        return [target.ignore_calls, run.tree.digest()]
+    return [target.ignore_calls, run.tree.digest(settings_of(run, target))]
+
+
+def _instrument_by_command_line(run: Run, job: Job, space: Workspace) -> _Instrumented:
+    before = workspaces.state_of(space)
+    records = _run_stryker(run, job, space, check=None)
+    changed = (space.top / path for path in before.changes() if not before.is_new(path))
+    return records, {space.relative(file): file.read_bytes() for file in changed if file.is_file()}
 
 
 def exclusions(run: Run, target: Target) -> Exclusions:
@@ -169,11 +212,21 @@ def _targets_that_need_tsc(run: Run) -> set[str]:
 
 
 def _rejected_by_checkers(run: Run, job: Job, mutants: Collection[Mutant]) -> dict[Mutant, Verdict]:
-    by_id = {mutant.id: mutant for mutant in mutants}
     with workspaces.reserved(run) as name:
         space = workspaces.for_tests(run, job.target, name, {})
-        records = _run_stryker(run, job, space, check=list(by_id))
-    return {by_id[record["id"]]: _verdict(record, Status.COMPILE_ERROR) for record in records}
+        run.count("engine_invocations")
+        described = {mutant: _description(mutant, space) for mutant in mutants}
+        check = list(described.values())
+        records = _run_stryker(run, job, space, check)
+    verdicts = {check[record["index"]]: _verdict(record, Status.COMPILE_ERROR) for record in records}
+    return {mutant: verdicts[words] for mutant, words in described.items() if words in verdicts}
+
+
+def _description(mutant: Mutant, space: Workspace) -> tuple[object, ...]:
+    """How our plug-ins know a mutant. Stryker's command line gives it another id than the helper does."""
+    start, end = mutant.location.start, mutant.location.end
+    place = [number - 1 for number in (start.line, start.column, end.line, end.column)]
+    return os.path.normpath(space.root / mutant.file), *place, mutant.mutator, mutant.replacement
 
 
 def _rejected_by_tsc(
@@ -206,38 +259,42 @@ def _switch_to_tsc(run: Run, target: Target, workspace_name: str) -> None:
 # Starting Stryker
 
 
+def _invocation(run: Run, job: Job, space: Workspace, check: Sequence[object] | None) -> tuple[Path, processes.Env]:
+    """Writes Stryker's options and our plug-ins' request. It gives the first file, and the variables."""
+    folder = space.temp / "stryker"
+    folder.mkdir(exist_ok=True)
+    options = _options(run, job, space, checks_types=check is not None)
+    options["tempDirName"] = str(folder / "backup")
+    request = {"check": check, "ignoreCalls": job.target.ignore_calls}
+    (folder / "stryker.json").write_text(json.dumps(options, default=str))
+    (folder / "request.json").write_text(json.dumps(request))
+    return folder / "stryker.json", {**node_env(), **space.env, "MUTAFLOW_INVOCATION": str(folder)}
+
+
 def _run_stryker(
     run: Run,
     job: Job,
     space: Workspace,
-    check: Sequence[str] | None,
+    check: Sequence[object] | None,
 ) -> list[_MutantRecord]:
-    """Runs Stryker in place, and gives all its mutants.
+    """Runs Stryker's command line in place, and gives all its mutants.
 
-    With the ids in `check`, it gives those of them that the user's checkers reject.
+    With the descriptions in `check`, it gives the indexes of those that the user's checkers reject.
     """
     target = job.target
-    folder = space.temp / "stryker"
-    folder.mkdir()
-    options = _options(run, job, space, checks_types=check is not None)
-    options["tempDirName"] = str(folder / "backup")
-    request = {"check": check, "ignoreCalls": target.ignore_calls}
-    (folder / "stryker.json").write_text(json.dumps(options, default=str))
-    (folder / "request.json").write_text(json.dumps(request))
-
+    options_file, env = _invocation(run, job, space, check)
     installation = installation_for(run, target)
     stryker = in_workspace(run, installation, space, installation.stryker)
     log = run.log(target.name)
-    run.count("engine_invocations")
     ended = processes.run(
-        ["node", stryker / "bin" / "stryker.js", "run", folder / "stryker.json"],
+        ["node", stryker / "bin" / "stryker.js", "run", options_file],
         cwd=project_folder(space, target),
         log=log,
-        env={**node_env(), **space.env, "MUTAFLOW_INVOCATION": str(folder)},
+        env=env,
         max_silence=target.max_silence,
     )
     try:
-        return list(json.loads((folder / "mutants.json").read_bytes()))
+        return list(json.loads(options_file.with_name("mutants.json").read_bytes()))
     except (FileNotFoundError, ValueError):
         output = workspaces.with_user_paths(ended.output, space)
         raise _stryker_error(ended.code, output, str(log)) from None

@@ -125,13 +125,20 @@ def script_of(run: Run, target: Target) -> TestScript:
     return script
 
 
+def settings_of(run: Run, target: Target) -> list[str]:
+    """The files that a tool may load as it starts: all but the sources, the tests and their data."""
+    layout = layout_of(run, target)
+    files = run.tree.files.keys() & {*layout.settings, *layout.build_inputs}
+    files.update(path for path in set(layout.code).difference(layout.sources) if not is_test(path))
+    files.update(path for path in run.tree.files if posixpath.basename(path).startswith(".env"))
+    return sorted(files)
+
+
 def _cache_key(run: Run, target: Target) -> str:
     """A hash of all that a script may depend on, but for the text of the sources and the tests."""
     layout = layout_of(run, target)
     installation = installation_for(run, target)
-    files = run.tree.files.keys() & {*layout.settings, *layout.data, *layout.build_inputs}
-    files.update(path for path in set(layout.code).difference(layout.sources) if not is_test(path))
-    files.update(path for path in run.tree.files if posixpath.basename(path).startswith(".env"))
+    files = {*settings_of(run, target), *(run.tree.files.keys() & layout.data)}
     scripts = [text for package in installation.packages.all for text in package.scripts.values()]
     mentioned = " ".join(["PATH", "NODE_OPTIONS", *scripts])
     variables = {

@@ -3,7 +3,6 @@
 helpers/units.cjs does that for each file alone. This module adds what takes several files to see.
 """
 
-import json
 import posixpath
 import re
 from collections import defaultdict
@@ -17,16 +16,15 @@ import msgspec
 
 from mutaflow.languages.js.build import installation_for
 from mutaflow.languages.js.config import config_of
-from mutaflow.languages.js.frameworks import HELPERS
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.mutants import InstrumentedSources
 from mutaflow.languages.js.projects import SCRIPTS
+from mutaflow.languages.js.resident_helper import HelperFailed, ResidentHelper
 from mutaflow.languages.js.tools import node_env
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.footprints import Unit
 from mutaflow.model.program import closure
-from mutaflow.system import processes
 from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run
 
@@ -367,14 +365,11 @@ def lines_of(run: Run, code: SplitCode, instrumented: InstrumentedSources) -> di
 
 def _ask_the_helper(run: Run, target: Target, requests: Sequence[object]) -> list[SplitFile | None]:
     babel_from = installation_for(run, target).babel_from
-    ended = processes.capture(
-        ["node", HELPERS / "split.cjs", babel_from],
-        cwd=babel_from,
-        env={**node_env(), "NODE_OPTIONS": None},
-        feed=json.dumps(requests).encode(),
-    )
-    if ended.code:
-        what = f"the helper that adds probes ended with code {ended.code}"
+    helper = ResidentHelper("split.cjs", [babel_from], babel_from, {**node_env(), "NODE_OPTIONS": None})
+    try:
+        answers = helper.ask(run, target, "split", {"files": requests})
+    except HelperFailed as failure:
         remedy = "Run `mutaflow doctor` to check the toolchain."
-        raise RunFailed(what, remedy, ended.errors.splitlines()[:_MOST_ERROR_LINES])
-    return msgspec.convert(json.loads(ended.output), list[SplitFile | None])
+        lines = str(failure).splitlines()[:_MOST_ERROR_LINES]
+        raise RunFailed("the helper that adds probes has failed", remedy, lines) from None
+    return msgspec.convert(answers, list[SplitFile | None])

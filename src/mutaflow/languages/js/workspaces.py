@@ -24,13 +24,13 @@ _MOST_LOG_BYTES = 30_000
 
 
 @contextmanager
-def reserved(run: Run) -> Iterator[str]:
-    """Holds the first free workspace, and gives its name. All targets share them."""
+def reserved(run: Run, kind: str = "js") -> Iterator[str]:
+    """Holds the first free workspace of a kind, and gives its name. All targets share them."""
     from filelock import FileLock, Timeout
 
     run.tree.home.mkdir(parents=True, exist_ok=True)
     for number in count():
-        name = f"js/{number}"
+        name = f"{kind}/{number}"
         lock = FileLock(run.tree.home / f"{digest(name)[:6]}.lock", thread_local=False)
         try:
             held = lock.acquire(blocking=False)

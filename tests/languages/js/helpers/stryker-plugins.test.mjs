@@ -1,14 +1,21 @@
 // What runs inside StrykerJS, and the reading of its config.
 import assert from "node:assert/strict";
+import { resolve } from "node:path";
 import { test } from "node:test";
 import { helperPath, helperUrl, Scratch } from "./scratch.mjs";
+
+const PLACE = { line: 0, column: 0 };
+const mutant = (id) => ({ id, fileName: resolve("a.js"), location: { start: PLACE, end: PLACE }, replacement: id });
+const MUTANTS = ["1", "2", "3"].map((id) => ({ ...mutant(id), mutatorName: "Block" }));
+const described = (id) => [resolve("a.js"), 0, 0, 0, 0, "Block", id];
 
 function withPlugins(t, request, code) {
   const main = `
     import { strykerPlugins } from ${JSON.stringify(helperUrl("stryker-plugins.mjs"))};
     const make = (kind) => new (strykerPlugins.find((plugin) => plugin.kind === kind).injectableClass)();
     const [reporter, checker] = [make("Reporter"), make("Checker")];
-    reporter.onMutationTestingPlanReady({ mutantPlans: [{ mutant: { id: "1" } }, { mutant: { id: "2" } }] });
+    const mutants = ${JSON.stringify(MUTANTS)};
+    reporter.onMutationTestingPlanReady({ mutantPlans: mutants.map((mutant) => ({ mutant })) });
     ${code};
     console.log("went on");`;
   const scratch = new Scratch(t, { "request.json": request, "main.mjs": main });
@@ -18,17 +25,18 @@ function withPlugins(t, request, code) {
 }
 
 test("Stryker is ended as soon as it has listed its mutants", (t) => {
-  assert.deepEqual(withPlugins(t, { check: null }, ""), [{ id: "1" }, { id: "2" }]);
+  assert.deepEqual(withPlugins(t, { check: null }, ""), MUTANTS);
 });
 
 test("only chosen mutants reach the user's checkers, and only their rejections are reported", (t) => {
   const code = `
-    for (const [id, { status, reason }] of Object.entries(await checker.check([{ id: "1" }, { id: "2" }]))) {
+    for (const [id, { status, reason }] of Object.entries(await checker.check(mutants.slice(0, 2)))) {
       reporter.onMutantTested({ id, status: "CompileError", statusReason: status === "passed" ? "TS2322" : reason });
     }
     reporter.onMutantTested({ id: "3", status: "Survived" });
     reporter.onMutationTestReportReady()`;
-  assert.deepEqual(withPlugins(t, { check: ["2", "3"] }, code), [{ id: "2", statusReason: "TS2322" }]);
+  const check = [described("3"), described("2")];
+  assert.deepEqual(withPlugins(t, { check }, code), [{ index: 1, statusReason: "TS2322" }]);
 });
 
 test("ignore_calls matches the end of a callee, in any case, and a star stays within one name", async (t) => {

@@ -1,12 +1,12 @@
-// Reads a list of files as JSON, and writes what units.cjs makes of each.
+// Says what units.cjs makes of each file in a list.
 // Usage: node split.cjs FOLDER, where StrykerJS resolves from that folder.
-const { readFileSync } = require("node:fs");
+const { answer, remembered } = require("./answering.cjs");
 const { findBabel, parse } = require("./parse.cjs");
 const { split } = require("./units.cjs");
 
 const babel = findBabel(process.argv[2]);
 
-function answer(request) {
+function splitOne(request) {
   const [extension] = /(\.d(?=\.[cm]?ts$))?\.\w+$/.exec(request.path);
   try {
     return split(parse(babel, request.text, extension, { tokens: false }), request);
@@ -15,4 +15,7 @@ function answer(request) {
   }
 }
 
-process.stdout.write(JSON.stringify(JSON.parse(readFileSync(0, "utf8")).map(answer)));
+answer({
+  split: ({ files, memory }) =>
+    Promise.all(files.map((file) => remembered(memory, file.path, file, () => splitOne(file)))),
+});

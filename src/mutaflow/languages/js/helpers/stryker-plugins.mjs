@@ -2,23 +2,34 @@
 // mutants.py writes their request, and reads the mutants that they write.
 import { readFileSync, writeFileSync } from "node:fs";
 import module from "node:module";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 
 const NOT_CHOSEN = "not chosen by mutaflow";
 const file = (name) => join(process.env.MUTAFLOW_INVOCATION, name);
 const request = JSON.parse(readFileSync(file("request.json"), "utf8"));
 
+const chosen = new Map(request.check?.map((description, index) => [JSON.stringify(description), index]));
+
+/** Gives a mutant's place in the request, if it was chosen. */
+function indexOf({ fileName, location: { start, end }, mutatorName, replacement }) {
+  const place = [start.line, start.column, end.line, end.column];
+  return chosen.get(JSON.stringify([resolve(fileName), ...place, mutatorName, replacement]));
+}
+
 /** Writes every mutant, or with the chosen ones that the user's checkers reject. */
 class Reporter {
+  #indexes;
   #rejected = [];
 
   onMutationTestingPlanReady({ mutantPlans }) {
-    if (!request.check) writeAndEnd(mutantPlans.map(({ mutant }) => mutant));
+    const mutants = mutantPlans.map(({ mutant }) => mutant);
+    if (!request.check) writeAndEnd(mutants);
+    this.#indexes = new Map(mutants.map((mutant) => [mutant.id, indexOf(mutant)]));
   }
 
   onMutantTested({ id, status, statusReason }) {
     const isRejected = status === "CompileError" && statusReason !== NOT_CHOSEN;
-    if (isRejected) this.#rejected.push({ id, statusReason });
+    if (isRejected) this.#rejected.push({ index: this.#indexes.get(id), statusReason });
   }
 
   onMutationTestReportReady() {
@@ -35,8 +46,6 @@ function writeAndEnd(mutants) {
 
 /** Runs before the user's checkers, and spares them the mutants that were not chosen. */
 class Checker {
-  #chosen = new Set(request.check);
-
   async init() {}
 
   async group(mutants) {
@@ -44,9 +53,9 @@ class Checker {
   }
 
   async check(mutants) {
-    const result = (id) =>
-      this.#chosen.has(id) ? { status: "passed" } : { status: "compileError", reason: NOT_CHOSEN };
-    return Object.fromEntries(mutants.map(({ id }) => [id, result(id)]));
+    const result = (mutant) =>
+      indexOf(mutant) === undefined ? { status: "compileError", reason: NOT_CHOSEN } : { status: "passed" };
+    return Object.fromEntries(mutants.map((mutant) => [mutant.id, result(mutant)]));
   }
 }
 
