@@ -26,7 +26,7 @@ from typing import TYPE_CHECKING, TypeVar
 from mutaflow.core import accepting, baseline, gate, target_model, time_budget, variables
 from mutaflow.core.duration import Timekeeper
 from mutaflow.core.gate import BaselineUpdate, GateResult
-from mutaflow.core.scope import Scope, slices_of
+from mutaflow.core.scope import UNCOMMITTED, Scope, slices_of
 from mutaflow.languages import engine_for
 from mutaflow.model import events
 from mutaflow.model.config import Slice, Target
@@ -61,7 +61,7 @@ if TYPE_CHECKING:
     from mutaflow.survivors.weak_tests import Choice
     from mutaflow.survivors.work_list import MutantSet, WorkList
 
-__all__ = ["CancelToken", "Cancelled", "ExtrasSettings", "Project", "Scope", "slices_of"]
+__all__ = ["UNCOMMITTED", "CancelToken", "Cancelled", "ExtrasSettings", "Project", "Scope", "slices_of"]
 
 T = TypeVar("T")
 

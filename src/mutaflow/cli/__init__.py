@@ -27,6 +27,11 @@ COMMANDS = {
     "tests": ("mutaflow.cli.tests", "say whether each test kills any of the mutants that it reaches"),
     "accept": ("mutaflow.cli.accept", "record chosen survivors in the baseline, with a reason"),
     "improve": ("mutaflow.cli.improve", "ask a model for tests, and keep those that provably kill survivors"),
+    "hook": (
+        "mutaflow.cli.hook",
+        "gate the uncommitted changes in a time budget, for a coding agent or pre-commit",
+    ),
+    "mcp": ("mutaflow.cli.mcp", "answer a coding agent in the Model Context Protocol"),
     **ADMIN_COMMANDS,
     "cache": ("mutaflow.cli.cache", "show the size of the workspaces and installed tools, or delete them"),
     "stryker-net": ("mutaflow.cli.stryker_net", "run one .NET project from a Stryker config"),

@@ -11,6 +11,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
+from mutaflow.core.scope import UNCOMMITTED
 from mutaflow.core.target_model import TargetModel
 from mutaflow.model.errors import UsageError
 from mutaflow.model.text import Text
@@ -79,6 +80,8 @@ class EarlierTree(PatchedTree):
 
 
 def merge_base(root: Path, ref: str) -> str:
+    if ref == UNCOMMITTED:
+        return _last_commit(root)
     _require_a_repository(root, ref)
     is_shallow = git.ask(root, "rev-parse", "--is-shallow-repository").output.strip() == "true"
 
@@ -160,6 +163,14 @@ def _require_a_repository(root: Path, ref: str) -> None:
             "Commit your code first, or run `verify`, which needs no git.",
             head.errors.splitlines()[:1],
         )
+
+
+def _last_commit(root: Path) -> str:
+    """HEAD. Before the first commit it is the empty tree, which git knows without storing it."""
+    if not shutil.which("git") or git.ask(root, "rev-parse", "--show-toplevel").code:
+        what = f"it takes git to tell what has changed, and git cannot read a repository in {root}"
+        raise UsageError(what, "Install git, or run `git init`.")
+    return _commit(root, "HEAD") or git.ask(root, "hash-object", "-t", "tree", "--stdin").output.strip()
 
 
 def _commit(root: Path, name: str) -> str:

@@ -12,6 +12,9 @@ from mutaflow.model.mutants import Mutant
 from mutaflow.system import globs
 from mutaflow.system.tree import Tree
 
+UNCOMMITTED = "the last commit"
+"""The ref for the working tree's changes, even before the first commit. No ref of git's has a space."""
+
 _BYTES_A_SLICE = 250_000
 """This much source has some thousands of mutants. A smaller slice is not worth a second start."""
 _MOST_AUTOMATIC_SLICES = 16

@@ -15,7 +15,7 @@ from mutaflow.model.scores import count, headline
 from mutaflow.model.text import Line, counted
 from mutaflow.reports import findings, html_report, outputs
 from mutaflow.reports.breakdown import table_by_file
-from mutaflow.reports.findings import FindingMaker, GateOutcome
+from mutaflow.reports.findings import FindingMaker, Findings, GateOutcome
 from mutaflow.reports.json_report import encode
 from mutaflow.reports.survivors import described, how_to_accept
 from mutaflow.system.files import remove
@@ -51,7 +51,8 @@ def publish_gate(
 
     After the last line, it raises GateFailed if the gate has failed.
     """
-    _write_findings(run, gate)
+    outputs.withdraw_review(run)
+    outputs.write(run, outputs.FINDINGS, findings.render(findings_of(gate)))
     if _write_report(run, gate.results, targets, about, gate.covers):
         yield Line(f"\n{_warning(gate.covers)}\n", _PARTIAL)
         yield from _table_and_score(run, gate.results, "These files (partial)")
@@ -83,18 +84,16 @@ def _new_survivors(gate: PartialGate) -> Iterator[Line]:
     yield from how_to_accept(new, slices)
 
 
-def _write_findings(run: Run, gate: PartialGate) -> None:
+def findings_of(gate: PartialGate) -> Findings:
     maker = FindingMaker([*gate.results, *gate.extras], gate.once_killed)
     outcome = GateOutcome(failures=tuple(gate.judged.failures))
-    found = replace(
+    return replace(
         maker.of_run(gate.judged.comparison, outcome, gate.results, gate.extras),
         has_baseline=gate.has_baseline,
         partial=findings.clipped(gate.covers),
         warnings=tuple(gate.warnings),
         only_files=tuple(gate.only_files),
     )
-    outputs.withdraw_review(run)
-    outputs.write(run, outputs.FINDINGS, findings.render(found))
 
 
 def _write_report(
