@@ -22,7 +22,7 @@ def plan(context: Context) -> Plan:
     return Plan(
         inputs=inputs,
         outputs=outputs.WHOLE if inputs else (),
-        stamp=[context.project.reasons_key(), merged.excluded_by(context.targets)],
+        stamp=[context.project.reasons_key(), merged.excluded_by(context.run.tree, context.targets)],
         shared=outputs.REVIEW,
     )
 
@@ -48,7 +48,8 @@ def skipped(context: Context) -> None:
         say("pipeline.yaml has no targets, so there is no report and no score.")
         return
     outputs.note_reported_tree(context.run)
-    show_all(merged.excluded_lines(merged.excluded_by(context.targets)))
+    tree = context.run.tree
+    show_all(merged.excluded_lines(tree, merged.excluded_by(tree, context.targets)))
     show_all(merged.score_lines(context.run))
     _write_overview(context)
 

@@ -2,7 +2,7 @@
 
 from mutaflow.model.scores import percent
 from mutaflow.model.text import counted
-from mutaflow.reports import extras, outputs, overview, survivors
+from mutaflow.reports import extras, outputs, overview, survivors, unheld
 from mutaflow.reports.findings import GateOutcome
 from mutaflow.reports.json_report import read_scored
 from mutaflow.stage import (
@@ -15,6 +15,7 @@ from mutaflow.stage import (
     Plan,
     keep_to_the_time_budget,
     show,
+    warn,
 )
 from mutaflow.system.console import show_all
 from mutaflow.system.run import BASELINE
@@ -51,6 +52,7 @@ def plan(context: Context) -> Plan:
 
 
 def run(context: Context) -> None:
+    _name_unheld_sources(context)
     if context.paths:
         _gate_the_paths_alone(context)
         return
@@ -79,11 +81,17 @@ def run(context: Context) -> None:
 
 
 def skipped(context: Context) -> None:
+    _name_unheld_sources(context)
     gate = GateOutcome(_min_score(context))
     show_all(overview.refresh(context.run, context.slices, context.gated_extras, gate))
     same = "the verdicts, the baseline and the options are the same as when it last passed"
     show(f"The gate passed: {same}.")
     _say_if_pruning_is_due(context)
+
+
+def _name_unheld_sources(context: Context) -> None:
+    if files := context.project.unheld_sources():
+        warn(unheld.warning(files), unheld=files)
 
 
 def _say_if_pruning_is_due(context: Context) -> None:

@@ -4,6 +4,7 @@ import json
 
 from driving import Project
 
+from mutaflow.languages import engine_for
 from mutaflow.onboarding.first_files import draft
 from mutaflow.system.tree import Tree
 
@@ -36,6 +37,12 @@ class Repository(Project):
 
     def draft(self):
         return draft(Tree(self.root, top=self.root))
+
+    def mutated(self, targets=None):
+        """The files that these targets would mutate now. By default they are those of a new draft."""
+        tree = Tree(self.root, top=self.root)
+        targets = targets or self.draft().targets
+        return sorted(path for target in targets for path in engine_for(target.engine).likely_sources(tree, target))
 
     def found(self):
         return {target.project: list(target.tests) for target in self.draft().targets}

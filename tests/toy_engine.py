@@ -95,6 +95,11 @@ def find_targets(tree, note):
     return []
 
 
+def unheld(run, targets, files):
+    held = {path for target in targets for path in likely_sources(run.tree, target)}
+    return [path for path in files if path.startswith("src/") and path.endswith(SUFFIXES) and path not in held]
+
+
 def ci_tools(tree, targets):
     return {}
 

@@ -361,6 +361,12 @@ class Project:
         comparison = gate.compare_once(self.run, accepted, [*results, *extras])
         return GateResult(comparison, count(results), min_score)
 
+    def unheld_sources(self) -> list[str]:
+        """The product's source files that no target mutates, and no `exclude` names."""
+        from mutaflow.core.unheld import unheld_sources
+
+        return unheld_sources(self.run, self.targets)
+
     def count_equivalent(
         self,
         results: Sequence[SliceResult],

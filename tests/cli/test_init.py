@@ -66,3 +66,28 @@ def test_with_no_target_it_says_why_and_writes_nothing(repository, capsys):
     assert main(["init"]) == 3
     assert "left out Shop.csproj: no test project refers to it" in capsys.readouterr().err
     assert [file.name for file in repository.root.iterdir()] == ["Shop.csproj"]
+
+
+def test_it_says_what_it_mutates_with_which_tests_and_what_it_leaves_out(repository, capsys):
+    repository.package(".", "app/a.js", "lib/b.js", "lib/b.stories.js", "test/b.test.js", "test/db.js", name="web")
+    repository.library("Api/Api.csproj")
+    main(["init"])
+    note = "left out Api/Api.csproj: no test project refers to it"
+    assert capsys.readouterr().out.splitlines()[:7] == [
+        "Target web (js): .",
+        "  mutates app/a.js, lib/b.js",
+        "  tested by test/b.test.js",
+        "  leaves out stories: lib/b.stories.js",
+        "  leaves out test code: test/db.js",
+        "  leaves out logging calls: console.*",
+        f"note: {note}",
+    ]
+    assert f"#   {note}\n" in repository.read("pipeline.yaml")
+
+
+def test_each_thing_that_it_leaves_out_has_its_reason_in_the_file(repository):
+    repository.package(".", "test/a.test.js", name="web")
+    repository.write("src/a.js", "logger.info('');")
+    main(["init"])
+    [target] = load(repository.root).targets
+    assert all(entry.reason for entry in (*target.exclude, *target.ignore_calls))

@@ -1,6 +1,8 @@
 import pytest
 
+from mutaflow.languages.dotnet.config import options_of
 from mutaflow.model.errors import UsageError
+from mutaflow.system.tree import Tree
 
 RULES = {"name": "rules", "mutate": "**/Rules/**/*.cs"}
 
@@ -91,3 +93,14 @@ def test_a_wrong_slices_file_is_refused_by_name(shop, text, message):
     shop.write("mutation-slices.json", text)
     with pytest.raises(UsageError, match=rf"^mutation-slices\.json.*{message}"):
         shop.draft()
+
+
+@pytest.mark.parametrize(
+    "path", ["stryker-config.shard-all.json", "stryker-config.json", "tests/Shop.Tests/stryker-config.json"]
+)
+def test_coverage_off_is_not_taken_over_and_a_note_says_so(shop, path):
+    shop.json(path, {"stryker-config": {"coverage-analysis": "off"}})
+    found = shop.draft()
+    [target] = found.targets
+    assert options_of(Tree(shop.root), target).get("coverage-analysis") != "off"
+    assert "`coverage-analysis: off` is not taken over" in found.notes[-1]

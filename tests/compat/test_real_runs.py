@@ -37,4 +37,5 @@ def test_the_wrapper_reuses_those_verdicts_and_gates_on_the_threshold(project, f
     ended = project.run("stryker-net", "-O", "wrapped", "--break-at", "60", expect=1)
     assert "44.44%, is below the threshold of 60%" in ended.output
     assert (project.last_run()["exit_code"], project.last_run()["tested"]) == (1, 0)
+    assert project.read("StrykerOutput/wrapper.log").endswith("The final mutation score is 44.44 %\n")
     assert project.read("wrapped/reports/mutation-report.json") == project.read("StrykerOutput/mutation-report.json")

@@ -1,11 +1,15 @@
+import json
 import os
 
 import pytest
+from reports.samples import result, sliced
 
 from mutaflow.cli.main import main
+from mutaflow.compat import slice_runner
 from mutaflow.compat.slice_runner import RequestedWorkers, share_workers
-from mutaflow.model.errors import UsageError
-from mutaflow.reports import merged
+from mutaflow.model.errors import Exit, UsageError
+from mutaflow.reports import merged, outputs
+from mutaflow.reports.json_report import encode_slice
 
 RULES, WEB = {"name": "rules", "mutate": "**/Rules/**/*.cs"}, {"name": "web", "mutate": "Web/*.cs"}
 
@@ -32,8 +36,8 @@ def test_a_slice_lays_its_keys_over_the_base_config(shop, executed, capsys):
     shop.json("mutation-slices.json", {"slices": [{**RULES, "mutation-level": "Basic", "colour": "red"}, WEB]})
     main(["slices", "--base-config", "base.json"])
     assert {slice.name: slice.target.stryker for slice in executed[0][0].slices} == {
-        "rules": {"mutation-level": "Basic", "coverage-analysis": "off"},
-        "web": {"mutation-level": "Advanced", "coverage-analysis": "off"},
+        "rules": {"mutation-level": "Basic"},
+        "web": {"mutation-level": "Advanced"},
     }
     assert 'slice "rules": "colour"' in capsys.readouterr().err
 
@@ -82,11 +86,42 @@ def test_a_total_as_high_as_the_default_is_refused_with_the_ways_out():
         share_workers(RequestedWorkers(total=2), 2, 2, False, pytest.fail)
 
 
-def test_files_that_a_slice_takes_to_a_target_of_its_own_are_excluded_with_that_reason(shop, executed):
+def test_files_that_a_slice_takes_to_a_target_of_its_own_are_not_listed_as_excluded(shop, executed):
     shop.json("mutation-slices.json", {"slices": [{**RULES, "mutation-level": "Basic"}, WEB]})
     main(["slices"])
-    [left_out] = merged.excluded_by(executed[0][0].targets)
-    assert left_out.reason == 'mutated in slice "rules", whose settings need a target of their own'
+    [(pipeline, _)] = executed
+    assert pipeline.targets[0].exclude
+    assert merged.excluded_by(pipeline.tree, pipeline.targets) == []
+
+
+def test_coverage_stays_on_whichever_config_turns_it_off(shop, executed):
+    shop.json("tests/Shop.Tests/stryker-config.json", {"stryker-config": {"coverage-analysis": "off"}})
+    shop.json("mutation-slices.json", {"slices": [{**RULES, "coverage-analysis": "Off"}, WEB]})
+    main(["slices"])
+    assert [target.stryker for target in executed[0][0].targets] == [{"coverage-analysis": "perTest"}]
+
+
+@pytest.mark.parametrize("asked", ["all", "rules"])
+def test_a_slice_that_spans_projects_has_one_state_one_report_and_one_count(shop, monkeypatch, capsys, asked):
+    shop.library("src/Depot/Depot.csproj")
+    shop.suite("tests/Depot.Tests/Depot.Tests.csproj", "../../src/Depot/Depot.csproj")
+    shop.touch("src/Depot/Rules/Shelf.cs")
+    shop.json("mutation-slices.json", {"slices": [RULES]})
+
+    def execute(pipeline, argv):
+        assert argv[0] == "report" or argv[:2] == ["mutate:depot-rules", "mutate:shop-rules"]
+        for part in pipeline.slices:
+            report = encode_slice(sliced(result("a", file=part.target.project), name=part.name))
+            shop.write(outputs.slice_path(part.name), "".join(report))
+        return Exit.OK
+
+    monkeypatch.setattr(slice_runner, "execute", execute)
+    assert main(["slices", "--slice", asked, "--output-root", "out"]) == 0
+    assert "slice 1/1 " in capsys.readouterr().out
+    files = json.loads(shop.read("out/slice-rules/reports/mutation-report.json"))["files"]
+    assert list(files) == ["src/Depot/Depot.csproj", "src/Shop/Shop.csproj"]
+    counts = json.loads(shop.read("out/aggregate-mutation-report.json"))
+    assert counts["slices"] == {"rules": counts["totals"]} and counts["totals"]["Survived"] == 2
 
 
 def test_a_run_of_one_slice_leaves_no_older_report(shop, executed):

@@ -4,7 +4,10 @@ import time
 import pytest
 
 from mutaflow.cli.main import main
+from mutaflow.compat import wrapper
 from mutaflow.compat.wrapper import following_logs
+from mutaflow.model.errors import Exit
+from mutaflow.reports import outputs
 
 
 @pytest.fixture
@@ -133,3 +136,22 @@ def test_the_logfile_grows_during_the_run_with_the_logs_of_this_run_alone(shop):
         assert shop.read("out/wrapper.log") == "== shop.log\n9 mutants created"
         shop.write("logs/build.log", "built")
     assert shop.read("out/wrapper.log") == "== shop.log\n9 mutants created\n== build.log\nbuilt"
+
+
+def test_the_log_ends_with_the_counts_and_the_score_of_this_run_and_not_with_strykers(shop, monkeypatch):
+    def execute(pipeline, argv):
+        shop.write("StrykerOutput/logs/shop.log", "[INF] Stryker was unable to calculate a mutation score\n")
+        shop.json(outputs.AGGREGATE, {"totals": {"Killed": 2, "Survived": 1, "Timeout": 1}})
+        return Exit.OK
+
+    monkeypatch.setattr(wrapper, "execute", execute)
+    assert main(["stryker-net"]) == 0
+    assert shop.read("StrykerOutput/wrapper.log").splitlines()[2:] == [
+        *("NoCoverage: 0", "Killed: 2", "Survived: 1", "Timeout: 1"),
+        "The final mutation score is 66.67 %",
+    ]
+
+
+def test_the_log_of_a_failed_run_says_that_there_is_no_score(shop, executed):
+    assert main(["stryker-net"]) == 2
+    assert shop.read("StrykerOutput/wrapper.log").endswith("there is no mutation score\n")

@@ -151,6 +151,20 @@ def check(warm_folder, case, runner):
 
 
 @pytest.mark.matrix
+def test_a_source_in_the_code_page_of_its_project_gets_its_verdicts(tmp_path):
+    project = Project.copy("dotnet-runs/xunit2", tmp_path / "project")
+    project.edit("src/Lib/Lib.csproj", "</PropertyGroup>", "<CodePage>932</CodePage></PropertyGroup>")
+    menu = 'public static class Menu { public static string At(int hour) => "\u8868\u793a" + (hour + 1); }'
+    (project.root / "src/Lib/Menu.cs").write_bytes(menu.encode("shift_jis"))
+    test = r'[Xunit.Fact] public void Noon() => Xunit.Assert.Equal("\u8868\u793a13", Menu.At(12));'
+    project.write("tests/Lib.Tests/MenuTests.cs", f"public class MenuTests {{ {test} }}")
+    project.run("init", expect=0)
+    assert ", warm: " in project.run("baseline", expect=0).output
+    verdicts = {mutant[-1]: status for mutant, status in project.verdicts().items() if "Menu" in mutant[0]}
+    assert verdicts == {'""': "Killed", "hour - 1": "Killed"}
+
+
+@pytest.mark.matrix
 def test_stryker_4_16_from_a_manifest_and_a_project_of_interfaces_that_the_tests_reach_indirectly(tmp_path):
     project = Project.copy("dotnet-runs/nunit", tmp_path / "project")
     project.write(".config/dotnet-tools.json", '{"isRoot": true, "tools": {"dotnet-stryker": {"version": "4.16.0"}}}')

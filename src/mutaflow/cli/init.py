@@ -8,9 +8,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from mutaflow.compat import llm_mutator
-from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
-from mutaflow.onboarding import ci_files, first_files
+from mutaflow.onboarding import ci_files, first_files, overview
 from mutaflow.onboarding.first_files import PipelineDraft, draft
 from mutaflow.pipeline.load import FILE, Pipeline, from_text, load
 from mutaflow.system.console import show
@@ -57,11 +56,11 @@ def _start(root: Path) -> None:
         hint = "`mutaflow init --print` shows what a new one would hold."
         show(f"Kept pipeline.yaml, which exists. {hint}")
     else:
-        found = _find_targets(root)
-        for line in (*map(_described, found.targets), *(f"note: {note}" for note in found.notes)):
+        tree = Tree(root, top=root)
+        found = _find_targets(tree)
+        for line in overview.lines(tree, found):
             show(line)
-        text = first_files.pipeline_yaml(found.targets, found.min_score, found.extras)
-        _create(root / FILE, text)
+        _create(root / FILE, found.text)
     if os.path.lexists(root / "dodo.py"):
         show("Kept dodo.py, which exists. `mutaflow` does not need it.")
     else:
@@ -73,8 +72,7 @@ def _start(root: Path) -> None:
 def _preview(root: Path, arguments: Namespace) -> str:
     if arguments.ci and (root / FILE).exists():
         return _for_ci(load(root), arguments).files[0].text
-    found = _find_targets(root)
-    text = first_files.pipeline_yaml(found.targets, found.min_score, found.extras)
+    text = _find_targets(Tree(root, top=root)).text
     return _for_ci(from_text(root, text), arguments).files[0].text if arguments.ci else text
 
 
@@ -94,22 +92,16 @@ def _add_ci(setup: ci_files.CiSetup) -> None:
         show(f"note: {note}")
 
 
-def _find_targets(root: Path) -> PipelineDraft:
-    found = draft(Tree(root, top=root))
+def _find_targets(tree: Tree) -> PipelineDraft:
+    found = draft(tree)
     if not found.targets:
         raise UsageError(
-            f"found nothing to mutate in {root}",
+            f"found nothing to mutate in {tree.root}",
             "Run this at the top of a repository that has a C# project with a test project, "
             "or a package.json with tests for Vitest, Jest or Mocha.",
             found.notes,
         )
     return found
-
-
-def _described(target: Target) -> str:
-    tests = f", tested by {', '.join(target.tests)}" if target.tests else ""
-    slices = f", in slices {', '.join(target.slices)}" if target.slices else ""
-    return f"Target {target.name} ({target.engine}): {target.project}{tests}{slices}"
 
 
 def _create(path: Path, text: str) -> None:

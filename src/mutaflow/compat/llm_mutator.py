@@ -164,7 +164,7 @@ class _Cached(msgspec.Struct):
 
 def import_caches(tree: Tree) -> Iterator[str]:
     """Imports each project's cache, and gives a line about it. The cache itself stays as it is."""
-    targets = discovery.find(tree, lambda _: None)
+    targets = [found.target for found in discovery.find_targets(tree, lambda _: None)]
     blocks = plugin_configs(tree, targets, lambda _: None)
     named = {block.target.project: str(block.keys.get("cacheDir", _FOLDER)) for block in blocks}
     for project in dict.fromkeys(target.project for target in targets):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from mutaflow.languages.documents import mapping, read_mapping
-from mutaflow.languages.dotnet.config import StrykerConfig, parse_config, read_config, with_config
+from mutaflow.languages.dotnet.config import COVERAGE_STAYS_ON, StrykerConfig, parse_config, read_config, with_config
 from mutaflow.languages.paths import folder_of, free_name
 from mutaflow.model.config import Explained, Target
 from mutaflow.model.errors import UsageError
@@ -70,6 +70,8 @@ def share_out(tree: Tree, targets: Sequence[Target], slices: Sequence[OldSlice],
     """
     shared = [_sliced(tree, target, slices) if target.engine == "dotnet" else [target] for target in targets]
     placed = {name for parts in shared for part in parts for name in part.slices}
+    if slow := [f'"{slice.name}"' for slice in slices if slice.config.turns_coverage_off]:
+        note(f"slice {', '.join(slow)}: {COVERAGE_STAYS_ON}")
     for slice in slices:
         if slice.name not in placed:
             note(f'slice "{slice.name}" selects no file of a project with tests')
@@ -106,9 +108,7 @@ def _sliced(tree: Tree, target: Target, slices: Sequence[OldSlice]) -> list[Targ
 
 
 def _moved(pattern: str, name: str) -> Explained:
-    explained = Explained(pattern)
-    explained.reason = f'mutated in slice "{name}", whose settings need a target of their own'
-    return explained
+    return Explained.by(pattern, f'mutated in slice "{name}", whose settings need a target of their own')
 
 
 def sliced_only(tree: Tree, target: Target) -> Target:

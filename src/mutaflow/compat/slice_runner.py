@@ -6,7 +6,7 @@ on the state of every slice, and copies the reports to where it put them.
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -17,19 +17,23 @@ from mutaflow.languages.dotnet.config import tree_path
 from mutaflow.languages.paths import free_name
 from mutaflow.model.config import Target
 from mutaflow.model.errors import Exit, UsageError
+from mutaflow.model.results import SliceResult
 from mutaflow.model.scores import count, headline
 from mutaflow.model.validation import suggestion
 from mutaflow.pipeline.load import Pipeline
 from mutaflow.pipeline.running import execute
 from mutaflow.pipeline.stage_code import StageCode
 from mutaflow.reports import merged, outputs
-from mutaflow.reports.json_report import decode
+from mutaflow.reports.json_report import decode, encode
 from mutaflow.stage import Context
 from mutaflow.system import workers
 from mutaflow.system.console import show, warn
 from mutaflow.system.files import write_atomically
 from mutaflow.system.run import OUTPUT
 from mutaflow.system.tree import Tree
+
+Parts = Mapping[str, Sequence[str]]
+"""For each old slice, the names of the pipeline's slices that make it up."""
 
 
 class RequestedWorkers(NamedTuple):
@@ -69,24 +73,33 @@ def run(flags: SliceRunnerFlags) -> Exit:
     os.environ["MUTAFLOW_WORKERS"] = str(shares.parallel * shares.per_slice)
 
     targets = _targets(tree, slices, flags)
-    _require_one_target_for_each(names, targets)
+    _require_files_for_each(names, targets)
     pipeline = _without_automatic_slices(translation.pipeline_of(tree, targets))
     pipeline = translation.building_first(pipeline, flags.sln)
+    every_part = {slice.name: parts for slice in slices if (parts := parts_of(pipeline, slice.name))}
+    asked = {name: every_part[name] for name in names}
 
-    every_report = (*outputs.WHOLE, *(outputs.slice_path(slice.name) for slice in pipeline.slices))
+    every_report = (*outputs.WHOLE, *map(outputs.slice_path, every_part))
     _leave_copies_out_of_the_tree(pipeline.tree, _copies_of(every_report, flags))
     own_reports = every_report if flags.slice == "all" else (outputs.AGGREGATE, *map(outputs.slice_path, names))
     copies.remove_old(tree, _copies_of(own_reports, flags))
     if flags.slice != "all":  # the reports on the whole project would lack this slice's new verdicts
         copies.withdraw(tree, (*outputs.WHOLE, *outputs.REVIEW))
 
-    code = _execute(pipeline, names, shares.parallel, flags)
+    code = _execute(pipeline, asked, shares.parallel, flags)
 
     if code is not Exit.USAGE:  # which leaves older reports in place
+        _join_reports(tree, every_part)
         copies.make(tree, _copies_of(own_reports, flags))
-    other_reports = [outputs.slice_path(slice.name) for slice in pipeline.slices if slice.name not in names]
+    other_reports = [outputs.slice_path(name) for name in every_part if name not in names]
     copies.drop_outdated(tree, _copies_of(other_reports, flags))
     return code
+
+
+def parts_of(pipeline: Pipeline, name: str) -> list[str]:
+    """The pipeline's slices that make up an old one: one for each project that it has files in."""
+    of_its_targets = (part for part in pipeline.slices if name in part.target.slices)
+    return [part.name for part in of_its_targets if part.name in (name, f"{part.target.name}-{name}")]
 
 
 def share_workers(
@@ -117,16 +130,19 @@ def share_workers(
     return WorkerShares(min(parallel, slices), per_slice)
 
 
-def _execute(pipeline: Pipeline, names: list[str], parallel: int, flags: SliceRunnerFlags) -> Exit:
-    states = SliceStates(names)
-    tasks = ["report"] if flags.slice == "all" else [f"mutate:{name}" for name in names]
+def _execute(pipeline: Pipeline, asked: Parts, parallel: int, flags: SliceRunnerFlags) -> Exit:
+    states = SliceStates(asked)
+    tasks = ["report"] if flags.slice == "all" else [f"mutate:{part}" for parts in asked.values() for part in parts]
     argv = [*tasks, "-n", str(parallel), "--continue"]
     if flags.force:
         argv.append("--always-execute")
     code = execute(translation.wrapped(pipeline, "mutate", states.watching), argv)
     states.close()
-    if code is Exit.OK and flags.slice != "all":
-        _write_aggregate(pipeline.tree, names)
+    if code is Exit.OK and (flags.slice != "all" or any(parts[1:] for parts in asked.values())):
+        results = [result for name, parts in asked.items() for result in _results(pipeline.tree, name, parts)]
+        write_atomically(pipeline.root / outputs.AGGREGATE, merged.aggregate(results))
+        if flags.slice != "all":
+            show(headline(count(results)))
     return code
 
 
@@ -171,17 +187,13 @@ def _targets(tree: Tree, slices: list[OldSlice], flags: SliceRunnerFlags) -> lis
     return [old_slices.sliced_only(tree, target) for target in targets if target.slices]
 
 
-def _require_one_target_for_each(names: list[str], targets: list[Target]) -> None:
+def _require_files_for_each(names: list[str], targets: list[Target]) -> None:
     for name in names:
-        projects = [target.project for target in targets if name in target.slices]
-        if not projects:
+        if not any(name in target.slices for target in targets):
             raise UsageError(
                 f'slice "{name}" selects no file of a project with tests',
                 'Check its "mutate" and "project". A file belongs to the first slice that selects it.',
             )
-        if len(projects) > 1:
-            what = f'slice "{name}" selects files of several projects'
-            raise UsageError(what, 'Give it a "project".', projects)
 
 
 def _without_automatic_slices(pipeline: Pipeline) -> Pipeline:
@@ -193,17 +205,32 @@ def _without_automatic_slices(pipeline: Pipeline) -> Pipeline:
     return replace(pipeline, slices=named, stages=stages)
 
 
-def _write_aggregate(tree: Tree, names: list[str]) -> None:
-    results = [decode((tree.root / outputs.slice_path(name)).read_bytes()) for name in names]
-    write_atomically(tree.root / outputs.AGGREGATE, merged.aggregate(results))
-    show(headline(count(results)))
+def _results(tree: Tree, name: str, parts: Sequence[str]) -> list[SliceResult]:
+    """The results of an old slice's parts, under its own name."""
+    reports = (tree.root / outputs.slice_path(part) for part in parts)
+    return [replace(decode(report.read_bytes()), name=name) for report in reports]
+
+
+def _join_reports(tree: Tree, slices: Parts) -> None:
+    """Writes one report for each slice that spans projects, if all its parts have theirs."""
+    for name, parts in slices.items():
+        if list(parts) == [name]:
+            continue
+        joined = tree.root / outputs.slice_path(name)
+        if all((tree.root / outputs.slice_path(part)).exists() for part in parts):
+            write_atomically(joined, "".join(encode(_results(tree, name, parts), {"slice": name})))
+        else:
+            joined.unlink(missing_ok=True)
 
 
 class SliceStates:
     """Prints the old runner's line on the state of every slice, whenever one changes."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self._states = dict.fromkeys(names, "queued")
+    def __init__(self, slices: Parts) -> None:
+        self._slices = slices
+        self._states = {part: "queued" for parts in slices.values() for part in parts}
+        self._shown = self._line()
+        self._skipped: set[str] = set()
         self._lock = threading.Lock()
 
     def watching(self, mutate: StageCode) -> StageCode:
@@ -213,7 +240,10 @@ class SliceStates:
             self._follow(context, "running", mutate.run)
 
         def skipped(context: Context) -> None:
-            show(f"SKIPPED {_name(context)} — its report is up to date; --force runs it again")
+            self._skipped.add(_name(context))
+            for name, parts in self._slices.items():
+                if _name(context) in parts and self._skipped.issuperset(parts):
+                    show(f"SKIPPED {name} — its report is up to date; --force runs it again")
             self._follow(context, "queued", mutate.skipped)
 
         return replace(mutate, run=run, skipped=skipped)
@@ -234,12 +264,20 @@ class SliceStates:
 
     def _set(self, changes: dict[str, str]) -> None:
         with self._lock:
-            if changes.items() <= self._states.items():
-                return
             self._states |= changes
-            states = self._states.values()
-            parts = [f"slice {number}/{len(states)} {state}" for number, state in enumerate(states, 1)]
-            show(", ".join(parts))
+            if (line := self._line()) != self._shown:
+                self._shown = line
+                show(line)
+
+    def _line(self) -> str:
+        states = [_joint_state({self._states[part] for part in parts}) for parts in self._slices.values()]
+        return ", ".join(f"slice {number}/{len(states)} {state}" for number, state in enumerate(states, 1))
+
+
+def _joint_state(of_parts: set[str]) -> str:
+    if "failed" in of_parts:
+        return "failed"
+    return "running" if len(of_parts) > 1 else min(of_parts)
 
 
 def _name(context: Context) -> str:

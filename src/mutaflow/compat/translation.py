@@ -12,6 +12,7 @@ from mutaflow.languages.dotnet.config import (
     read_config,
     tree_path,
     with_config,
+    with_coverage,
 )
 from mutaflow.languages.dotnet.projects import (
     ProjectFiles,
@@ -75,7 +76,8 @@ def targets_for(tree: Tree, config: StrykerConfig, solution: str | None) -> list
             "Name the project with `project`, and its tests with `test-projects`, in the Stryker config.",
             [f"found {target.project}" for target in found] or notes,
         )
-    return [with_config(tree, _unnarrowed(tree, target), config) for target in chosen]
+    configured = (with_config(tree, _unnarrowed(tree, target), config) for target in chosen)
+    return [with_coverage(tree, target, notes.append) for target in configured]
 
 
 def pipeline_of(tree: Tree, targets: Sequence[Target]) -> Pipeline:

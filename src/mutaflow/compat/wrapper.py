@@ -4,8 +4,11 @@ It reads the wrapper's flags and variables, and the arguments that the wrapper p
 Stryker.NET. It runs them as a pipeline, and puts the reports and the log where the wrapper did.
 """
 
+import json
 import os
+import re
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -14,6 +17,8 @@ from pathlib import Path
 from mutaflow.compat import copies, translation
 from mutaflow.languages.dotnet.config import parse_config, tree_path
 from mutaflow.model.errors import Exit, GateFailed, UsageError
+from mutaflow.model.mutants import Status
+from mutaflow.model.scores import Counts
 from mutaflow.pipeline.arguments import Parser
 from mutaflow.pipeline.running import execute
 from mutaflow.reports import merged, outputs
@@ -69,10 +74,12 @@ def run(typed: WrapperFlags, argv: Sequence[str]) -> Exit:
     copies.withdraw(tree, (*outputs.WHOLE, *outputs.REVIEW) if since else outputs.PARTIAL)
     log = Path(flags.logfile or f"{OUTPUT}/wrapper.log")
     pipeline.tree.leave_out([tree_path(tree, str(log))])
-    with following_logs(tree.root / OUTPUT / "logs", log):
+    with following_logs(tree.root / OUTPUT / "logs", log) as last_lines:
         code = execute(pipeline, ["changed", f"--since={since}"] if since else ["report"])
+        has_a_score = code in (Exit.OK, Exit.GATE_FAILED)
+        last_lines += closing_lines(_counts(tree.root, is_partial=bool(since)) if has_a_score else None)
 
-    if code in (Exit.OK, Exit.GATE_FAILED):
+    if has_a_score:
         copies.make(tree, _copies_in(forwarded.output, outputs.PARTIAL if since else _WHOLE_REPORTS))
     return code
 
@@ -213,11 +220,34 @@ def _with_equals_sign(argument: str) -> str:
 # The wrapper's one log, which people follow while the run goes on.
 
 _SECONDS_BETWEEN_COPIES = 0.25
+_STRYKERS_SCORE = re.compile(rb"(?m)^.*(unable to calculate a mutation score|It looks like all).*\n")
+"""Stryker only makes the mutants here, so what it says of their score is not about this run."""
+
+
+def closing_lines(counts: Counts | None) -> list[str]:
+    """The end of the log, in the words of Stryker.NET for which people search it."""
+    if counts is None:
+        return ["", "The run failed, so there is no mutation score"]
+    statuses = (Status.NO_COVERAGE, Status.KILLED, Status.SURVIVED, Status.TIMEOUT)
+    score = f"The final mutation score is {counts.honest or 0:.2f} %"
+    ending = score if counts.scored else "No mutant was scored, so there is no mutation score"
+    return ["", *(f"{status.value}: {counts[status]}" for status in statuses), ending]
+
+
+def _counts(root: Path, *, is_partial: bool) -> Counts:
+    if not is_partial:
+        return merged.totals_of((root / outputs.AGGREGATE).read_bytes())
+    report = root / outputs.PARTIAL_JSON  # which is not written where no mutant has changed
+    files = json.loads(report.read_bytes())["files"].values() if report.exists() else ()
+    return Counts(Counter(Status(mutant["status"]) for file in files for mutant in file["mutants"]))
 
 
 @contextmanager
-def following_logs(folder: Path, logfile: Path) -> Iterator[None]:
-    """Copies to `logfile` whatever is written meanwhile to the logs in `folder`."""
+def following_logs(folder: Path, logfile: Path) -> Iterator[list[str]]:
+    """Copies to `logfile` whatever is written meanwhile to the logs in `folder`.
+
+    The lines that are added to the value come last.
+    """
     try:
         logfile.parent.mkdir(parents=True, exist_ok=True)
         sink = logfile.open("wb", buffering=0)
@@ -237,12 +267,15 @@ def following_logs(folder: Path, logfile: Path) -> Iterator[None]:
 
     thread = threading.Thread(target=follow, daemon=True)
     thread.start()
+    last_lines: list[str] = []
     try:
-        yield
+        yield last_lines
     finally:
         done.set()
         thread.join()
         copy()
+        with suppress(OSError):
+            sink.write("".join(f"{line}\n" for line in last_lines).encode())
         sink.close()
 
 
@@ -270,5 +303,5 @@ class _LogFollower:
                 gap = b"\n" if self._last_log else b""
                 pieces.append(b"%s== %s\n" % (gap, log.name.encode()))
                 self._last_log = log
-            pieces.append(piece)
+            pieces.append(_STRYKERS_SCORE.sub(b"", piece))
         return b"".join(pieces)

@@ -28,11 +28,6 @@ HOW_TO_EXCLUDE = "Nothing was excluded. `mutaflow improve --exclude-suggested` w
 _SCORE_UNDER = 15
 _UNCOVERED_OVER = 50
 _INFRASTRUCTURE_NAMES = ("Startup.*", "Program.*", "*ExceptionFilter.*", "*.Designer.cs")
-_LOGGERS = frozenset({"log", "logger", "logging", "console", "debug", "trace"})
-_LOGGING_METHODS = frozenset(
-    {"trace", "verbose", "debug", "info", "information", "warn", "warning"}
-    | {"error", "fatal", "critical", "log", "write", "writeline"}
-)
 
 
 @dataclass(frozen=True)
@@ -63,14 +58,6 @@ def suggested(measurement: Measurement) -> list[Exclusion]:
 
 def listed(suggestions: Sequence[Exclusion]) -> str:
     return "\n    ".join(["These may not be worth testing:", *map(str, suggestions)])
-
-
-def is_logging(callee: Sequence[str]) -> bool:
-    """Whether a call's dotted name, given in its parts, is that of a logging call."""
-    if len(callee) < 2:
-        return False
-    *_, receiver, method = callee
-    return receiver.strip("_#").lower() in _LOGGERS and method.lower() in _LOGGING_METHODS
 
 
 def _infrastructure_files(measurement: Measurement) -> Iterator[Exclusion]:

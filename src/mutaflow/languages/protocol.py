@@ -181,6 +181,10 @@ class FoundTarget:
     target: Target
     min_score: float | None = None
     """That config's `thresholds.break`."""
+    tests: tuple[str, ...] = ()
+    """The test files, where the target has no `tests` to name them."""
+    mutated_by: str = ""
+    """The config whose `mutate` decides, where that is a script and so has not been read."""
 
 
 class Effect(Enum):
@@ -201,6 +205,12 @@ class Engine(Protocol):
 
     def find_targets(self, tree: Tree, note: Note) -> Sequence[FoundTarget]:
         """The projects that are worth mutating. It works before the engine is installed."""
+
+    def unheld(self, run: Run, targets: Sequence[Target], files: Collection[str]) -> Sequence[str]:
+        """Those of the files that are the product's code, and that none of the targets mutates.
+
+        The targets are this engine's, and there may be none. It builds nothing.
+        """
 
     def ci_tools(self, tree: Tree, targets: Sequence[Target]) -> Mapping[str, Sequence[str]]:
         """The versions that a CI machine must set up for these targets, of which there may be none.

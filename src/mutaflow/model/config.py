@@ -12,6 +12,12 @@ class Explained(str):
 
     reason = ""
 
+    @staticmethod
+    def by(entry: str, reason: str) -> "Explained":
+        explained = Explained(entry)
+        explained.reason = reason
+        return explained
+
 
 @dataclass(frozen=True)
 class Shim:

@@ -126,3 +126,16 @@ def recoded(data: bytes, codec: str | None) -> bytes:
     if not codec or data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data
     return data.decode(codec, "replace").encode("utf-8-sig")
+
+
+def folded(files: Sequence[str], most: int) -> list[str]:
+    """The files by name, or if they are more than `most`, by the deepest folders that are no more."""
+    lines = list(files)
+    for depth in range(max((file.count("/") for file in files), default=0), 0, -1):
+        if len(lines) <= most:
+            break
+        groups: dict[str, list[str]] = {}
+        for file in files:
+            groups.setdefault("/".join(file.split("/")[:depth]), []).append(file)
+        lines = [f"{folder}/ ({len(held)} files)" if held[1:] else held[0] for folder, held in groups.items()]
+    return lines

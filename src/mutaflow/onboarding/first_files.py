@@ -8,7 +8,9 @@ from dataclasses import dataclass, field, replace
 from mutaflow.compat import llm_mutator, old_slices
 from mutaflow.languages import ENGINES, engine_for
 from mutaflow.languages.paths import free_name
+from mutaflow.languages.protocol import FoundTarget
 from mutaflow.model.config import Explained, Target
+from mutaflow.system.printable import one_line
 from mutaflow.system.tree import Tree
 
 
@@ -22,6 +24,12 @@ class PipelineDraft:
     """What was left out or taken over, and why."""
     extras: Mapping[str, object] = field(default_factory=dict)
     """The `with:` of the extras stage."""
+    proposals: Mapping[str, FoundTarget] = field(default_factory=dict)
+    """What the languages found, by project."""
+
+    @property
+    def text(self) -> str:
+        return pipeline_yaml(self.targets, self.min_score, self.extras, self.notes)
 
 
 def draft(tree: Tree) -> PipelineDraft:
@@ -38,6 +46,7 @@ def draft(tree: Tree) -> PipelineDraft:
         min(filter(None, thresholds), default=None),
         tuple(dict.fromkeys(notes)),
         extras,
+        {proposal.target.project: proposal for proposal in found},
     )
 
 
@@ -59,8 +68,10 @@ def pipeline_yaml(
     targets: Sequence[Target],
     min_score: float | None = None,
     extras: Mapping[str, object] | None = None,
+    notes: Sequence[str] = (),
 ) -> str:
-    return _render("init_pipeline.yaml.j2", targets=targets, min_score=min_score, extras=extras)
+    values = {"targets": targets, "min_score": min_score, "extras": extras}
+    return _render("init_pipeline.yaml.j2", **values, notes=list(map(one_line, notes)))
 
 
 def dodo_py() -> str:

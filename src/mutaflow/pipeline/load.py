@@ -160,15 +160,10 @@ def _target(name: str, node: Node) -> Target:
 
 
 def _with_reasons(node: Node | None, read: Callable[[Node], str]) -> tuple[str, ...]:
-    """The entries of a list. The comment beside an entry is its reason, which the reports show."""
-    entries = []
-    for item in node.items() if node else ():
-        entry = read(item)
-        if item.comment:
-            entry = Explained(entry)
-            entry.reason = item.comment
-        entries.append(entry)
-    return tuple(entries)
+    """The entries of a list. The comment that ends an entry's line is its reason, which reports show."""
+    items = node.items() if node else []
+    reasons = {item.line: item.comment for item in items if item.comment}
+    return tuple(Explained.by(read(item), reasons[item.line]) if item.line in reasons else read(item) for item in items)
 
 
 def _own_files(root: Path, pipeline_file: str) -> frozenset[str]:

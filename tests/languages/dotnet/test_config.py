@@ -32,6 +32,7 @@ def as_init_reads_it(library):
     [
         ("json", '{"stryker-config": {"mutate": "*.cs"}}', '"mutate" cannot be'),
         ("json", '{"stryker-config": {"thresholds": {"break": "70"}}}', "is not a number"),
+        ("json", '{"stryker-config": {"timeout": 5}}', 'has no setting "timeout"'),
         ("json", '{"mutate": []}', 'has no "stryker-config"'),
         ("yaml", "stryker-config: {concurrency: many}", '"concurrency" cannot be'),
         ("yaml", "stryker-config: [", "does not parse"),
@@ -45,11 +46,11 @@ def test_init_and_a_run_refuse_the_same_config_files(library, read, suffix, cont
         read(library)
 
 
-def test_an_unknown_key_in_json_stops_a_run_as_it_stops_stryker_but_not_init(library):
-    library.write("tests/Lib.Tests/stryker-config.json", '{"stryker-config": {"timeout": 5}}')
-    with pytest.raises(UsageError, match='has no setting "timeout"'):
-        as_a_run_reads_it(library)
-    assert len(as_init_reads_it(library)) == 1
+def test_a_config_for_another_project_stops_nothing(library):
+    library.write(
+        "tests/Lib.Tests/stryker-config.json", '{"stryker-config": {"project": "Other.csproj", "timeout": 5}}'
+    )
+    assert as_a_run_reads_it(library) == {}
 
 
 def test_an_unknown_key_in_yaml_is_ignored_as_stryker_ignores_it(library):

@@ -1,6 +1,11 @@
 import pytest
 
-SHOP = {"src/Shop/Shop.csproj": ["tests/Shop.Tests/Shop.Tests.csproj"]}
+from mutaflow.languages.dotnet.config import options_of
+from mutaflow.system.tree import Tree
+
+TESTS = "tests/Shop.Tests/Shop.Tests.csproj"
+SHOP = {"src/Shop/Shop.csproj": [TESTS]}
+MIGRATION = "using Microsoft.EntityFrameworkCore.Migrations; partial class AddNote : Migration\r\n{ }"
 SLN = (
     '\ufeff\r\nProject("{9A19}") = "Shop", "src\\Shop\\Shop.csproj", "{1}"\r\nEndProject\r\n'
     'Project("{9A19}") = "Shop.Tests", "tests\\Shop.Tests\\Shop.Tests.csproj", "{2}"\r\nEndProject\r\n'
@@ -117,3 +122,150 @@ def test_projects_of_one_name_get_different_targets(repository):
         repository.library(f"{folder}/My.Lib/My.Lib.csproj")
         repository.suite(f"{folder}/Tests/Tests.csproj", "../My.Lib/My.Lib.csproj")
     assert [target.name for target in repository.draft().targets] == ["my.lib", "my.lib-2"]
+
+
+def with_properties(**properties):
+    settings = "".join(f"<{name}>{value}</{name}>" for name, value in properties.items())
+    return f"<PropertyGroup>{settings}</PropertyGroup>"
+
+
+def with_package(name):
+    return f'<ItemGroup><PackageReference Include="{name}" /></ItemGroup>'
+
+
+def test_tests_that_come_through_another_project_count_after_its_own(repository):
+    repository.shop()
+    repository.library("src/Api/Api.csproj", "../Shop/Shop.csproj")
+    repository.suite("tests/Api.Tests/Api.Tests.csproj", "../../src/Api/Api.csproj")
+    assert repository.found()["src/Shop/Shop.csproj"] == [TESTS, "tests/Api.Tests/Api.Tests.csproj"]
+
+
+@pytest.mark.parametrize(
+    ("config", "own_level"),
+    [({}, "Standard"), ({"project": "Api.csproj"}, "Standard"), ({"project": "Shop.csproj"}, "Basic")],
+)
+def test_the_config_beside_such_tests_governs_only_a_project_that_it_names(repository, config, own_level):
+    repository.shop()
+    repository.library("src/Api/Api.csproj", "../Shop/Shop.csproj")
+    repository.suite("tests/Api.Tests/Api.Tests.csproj", "../../src/Api/Api.csproj")
+    repository.json("tests/Api.Tests/stryker-config.json", {"stryker-config": {"mutation-level": "Basic", **config}})
+    options = options_of(Tree(repository.root), repository.draft().targets[1])
+    assert options.get("mutation-level", "Standard") == own_level
+
+
+def test_an_empty_test_project_is_not_paired_by_its_name(repository):
+    repository.shop()
+    repository.suite("tests/Shop.IntegrationTests/Shop.IntegrationTests.csproj")
+    assert repository.found() == SHOP
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ('<Sdk Name="Aspire.AppHost.Sdk" Version="9.0.0" />', "Aspire host"),
+        (with_properties(IsAspireHost="true"), "Aspire host"),
+        (with_package("Bullseye"), "build script"),
+    ],
+)
+def test_a_project_is_left_out_for_what_it_references_whatever_its_name(repository, body, reason):
+    repository.shop()
+    repository.library("src/Orders/Orders.csproj", body=body)
+    repository.suite(TESTS, "../../src/Shop/Shop.csproj", "../../src/Orders/Orders.csproj")
+    assert repository.found() == SHOP
+    assert [reason in note for note in repository.draft().notes] == [True]
+
+
+def test_tests_do_not_reach_the_programs_that_an_aspire_host_starts(repository):
+    repository.shop()
+    repository.library("src/Run/Run.csproj", "../Shop/Shop.csproj", body=with_package("Aspire.Hosting.AppHost"))
+    repository.suite("tests/Run.Tests/Run.Tests.csproj", "../../src/Run/Run.csproj")
+    assert repository.found() == SHOP
+
+
+def test_a_maui_app_is_left_out_with_the_tests_that_would_have_to_build_it(repository):
+    repository.shop()
+    repository.library("src/App/App.csproj", "../Shop/Shop.csproj", body=with_properties(UseMaui="true"))
+    repository.suite("tests/App.Tests/App.Tests.csproj", "../../src/App/App.csproj")
+    assert repository.found() == SHOP
+    assert ["MAUI" in note for note in repository.draft().notes] == [True, True]
+
+
+@pytest.mark.parametrize(("code", "counts"), [("await Page.GotoAsync(url);", False), ("Tax.Of(1);", True)])
+def test_tests_that_drive_a_browser_do_not_count(repository, code, counts):
+    repository.shop()
+    path = "tests/More.Tests/More.Tests.csproj"
+    repository.library(
+        path, "../../src/Shop/Shop.csproj", body=with_package("xunit") + with_package("Microsoft.Playwright")
+    )
+    repository.write("tests/More.Tests/A.cs", f"class A {{ [Fact] void B() {{ {code} }} }}")
+    assert (path in repository.found()["src/Shop/Shop.csproj"]) == counts
+
+
+@pytest.mark.parametrize(
+    "path", ["src/Shop.Docs/Shop.Docs.csproj", "src/Vendor/Vendor.csproj", "src/Testing/Lab.csproj"]
+)
+def test_a_project_that_the_product_refers_to_is_mutated_whatever_its_name(repository, path):
+    repository.shop()
+    repository.library(path)
+    repository.library("src/Shop/Shop.csproj", f"../../{path}")
+    assert repository.found() == {**SHOP, path: [TESTS]}
+
+
+def test_a_helper_stays_one_though_an_untested_tool_borrows_it(repository):
+    repository.shop()
+    repository.library("tests/Builders/Builders.csproj")
+    repository.library("tools/Seed/Seed.csproj", "../../tests/Builders/Builders.csproj")
+    repository.suite(TESTS, "../../src/Shop/Shop.csproj", "../../tests/Builders/Builders.csproj")
+    assert repository.found() == SHOP
+
+
+def test_migrations_are_told_by_their_base_class_and_tomorrows_are_left_out_too(repository):
+    repository.shop()
+    own = repository.mutated()
+    repository.write("src/Shop/Schema/20260105090000_AddNote.cs", MIGRATION)
+    repository.write("src/Shop/Rules/Backfill.cs", MIGRATION)
+    repository.write("src/Shop/Migrations/Bird.cs", "class Swallow : Migration { }")
+    targets = repository.draft().targets
+    repository.touch("src/Shop/Schema/20270101000000_Next.cs", "src/Shop/Schema/Planner.cs")
+    assert repository.mutated(targets) == sorted([*own, "src/Shop/Migrations/Bird.cs", "src/Shop/Schema/Planner.cs"])
+    assert {pattern.reason for pattern in targets[0].exclude} == {"database migrations"}
+
+
+def test_the_first_migration_of_a_project_with_ef_is_left_out(repository):
+    repository.shop()
+    repository.library("src/Shop/Shop.csproj", body=with_package("Microsoft.EntityFrameworkCore.Sqlite"))
+    targets, own = repository.draft().targets, repository.mutated()
+    repository.touch("src/Shop/Data/Migrations/20270101000000_First.cs")
+    assert repository.mutated(targets) == own
+
+
+def test_a_project_of_migrations_alone_gets_no_target(repository):
+    repository.shop()
+    repository.library("src/Db/Db.csproj")
+    repository.write("src/Db/1_First.cs", MIGRATION)
+    repository.library("src/Shop/Shop.csproj", "../Db/Db.csproj")
+    assert repository.found() == SHOP
+
+
+def test_razor_code_is_named_as_left_out(repository):
+    repository.shop()
+    repository.write("src/Shop/Web/Cart.razor", "<p>@total</p> @code { int total = 1; }")
+    assert repository.draft().targets[0].exclude == ("src/Shop/**/*.razor",)
+
+
+@pytest.mark.parametrize(
+    ("body", "code", "ignored"),
+    [
+        ("", "auth.Login(); catalog.Error();", ""),
+        (with_package("Microsoft.Extensions.Logging"), "", "LogWarning"),
+        ("", '_logger.LogDebug("");', "LogWarning"),
+        ("", 'Log.Information("");', "log.warning"),
+        ("", '_logger.Info("");', "*logger.warn"),
+    ],
+)
+def test_logging_calls_are_ignored_where_the_project_logs_or_could(repository, body, code, ignored):
+    repository.shop()
+    repository.library("src/Shop/Shop.csproj", body=body)
+    repository.write("src/Shop/Program.cs", code)
+    calls = repository.draft().targets[0].ignore_calls
+    assert ignored in calls if ignored else not calls

@@ -7,7 +7,8 @@ CODE = ("src/a.ts", "src/a.test.ts")
 def test_a_package_with_code_tests_and_a_runner_is_a_target(repository, runner):
     repository.package("web", *CODE, runner=runner, name="@shop/web.ui")
     [target] = repository.draft().targets
-    assert (target.name, target.engine, target.project, target.mutate) == ("web.ui", "js", "web", ())
+    assert (target.name, target.engine, target.project) == ("web.ui", "js", "web")
+    assert repository.mutated() == ["web/src/a.ts"]
 
 
 @pytest.mark.parametrize(
@@ -39,7 +40,7 @@ def test_tests_at_the_root_of_a_workspace_test_the_members_that_have_none(reposi
     repository.package(".", "test/all.test.ts", workspaces=["packages/*"])
     repository.package("packages/a", "src/a.ts", runner=None)
     [target] = repository.draft().targets
-    assert (target.project, target.mutate) == (".", ("packages/a/src/**/*.ts",))
+    assert (target.project, repository.mutated()) == (".", ["packages/a/src/a.ts"])
     assert repository.draft().notes == ()
 
 
@@ -55,14 +56,38 @@ def test_an_empty_pnpm_workspace_file_changes_nothing(repository):
     assert list(repository.found()) == ["."]
 
 
-def test_code_outside_src_and_lib_is_named(repository):
-    repository.package(".", "index.js", "core/a.js", "core/a.spec.js", "jest.config.js", "test/index.js")
-    assert repository.draft().targets[0].mutate == ("core/**/*.js", "index.js", "!**/*.{test,spec}.*")
+def test_members_that_have_no_way_to_run_their_tests_share_the_target_of_the_root(repository):
+    repository.package(".", "vitest.config.ts", workspaces=["packages/*"])
+    repository.package("packages/a", *CODE, runner=None)
+    repository.package("packages/b", "src/b.ts", runner=None)
+    repository.package("packages/own", *CODE, "vitest.config.ts", runner=None)
+    assert sorted(repository.found()) == [".", "packages/own"]
+    assert repository.mutated() == ["packages/a/src/a.ts", "packages/b/src/b.ts", "packages/own/src/a.ts"]
 
 
-def test_a_stryker_config_has_the_last_word(repository):
-    repository.package(".", "index.js", "stryker.config.mjs", runner=None)
-    assert [(target.project, target.mutate) for target in repository.draft().targets] == [(".", ())]
+def test_a_manifest_that_only_sets_the_type_of_a_folder_does_not_take_it_out(repository):
+    repository.package(".", *CODE, "src/old/b.js")
+    repository.json("src/old/package.json", {"type": "commonjs"})
+    assert (repository.mutated(), repository.draft().notes) == (["src/a.ts", "src/old/b.js"], ())
+
+
+def test_packages_of_one_name_are_named_after_their_folders(repository):
+    for folder in ("apps/admin", "apps/site"):
+        repository.package(folder, *CODE, name="copied")
+    assert [target.name for target in repository.draft().targets] == ["admin", "site"]
+
+
+def test_the_mutate_of_a_stryker_config_has_the_last_word_and_what_it_leaves_out_is_named(repository):
+    repository.package(".", "index.js", "core/a.js", runner=None)
+    repository.json("stryker.config.json", {"mutate": ["core/*.js"]})
+    assert repository.mutated() == ["core/a.js"]
+    assert repository.draft().notes == ("left out index.js: stryker.config.json says so",)
+
+
+def test_a_stryker_config_without_mutate_leaves_no_folder_out(repository):
+    repository.package(".", "app/a.js", "lib/b.js", runner=None)
+    repository.json("stryker.config.json", {"testRunner": "vitest"})
+    assert repository.mutated() == ["app/a.js", "lib/b.js"]
 
 
 def test_a_package_with_an_unknown_runner_is_left_out_with_the_reason(repository):

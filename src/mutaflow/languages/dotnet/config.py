@@ -27,6 +27,8 @@ from mutaflow.system.tree import Tree
 StrykerOptions = Mapping[str, object]
 """Settings, by the keys that Stryker.NET gives them."""
 
+COVERAGE_STAYS_ON = "`coverage-analysis: off` is not taken over: it is far slower, for the same verdicts"
+
 _FILE_NAMES = ("stryker-config.json", "stryker-config.yml", "stryker-config.yaml")
 _Texts = Annotated[list[str], described(wanted="a list of texts")]
 _TYPES: dict[str, Any] = {
@@ -60,7 +62,7 @@ _RESERVED = {
     "verbosity": "The guards read Stryker's log, which is kept in StrykerOutput/logs.",
 }
 """The keys that mutaflow decides for itself, and why. pipeline.yaml may not set them."""
-_NOT_COPIED = ("concurrency", "break-on-initial-test-failure")
+_NOT_COPIED = ("concurrency", "break-on-initial-test-failure", "coverage-analysis")
 """These keys have no bearing on verdicts, so they are not copied from a file into a target."""
 _ONLY_MAKES_MUTANTS = {
     "test-runner": "mtp",
@@ -90,6 +92,10 @@ class StrykerConfig:
     """The lowest score that passes. 0 is no threshold, and takes away that of a base."""
     reserved_keys: tuple[str, ...] = ()
     """The keys that it sets and that a run does not take from it."""
+
+    @property
+    def turns_coverage_off(self) -> bool:
+        return _spelt("coverage-analysis", self.settings.get("coverage-analysis")) == "off"
 
     def over(self, base: "StrykerConfig") -> "StrykerConfig":
         """This config laid over another. Each value replaces the base's, lists included."""
@@ -126,8 +132,32 @@ def find_config(tree: Tree, folders: Iterable[str]) -> str | None:
 
 
 def config_file(tree: Tree, target: Target) -> str | None:
-    """The path of the config file beside a target's tests."""
-    return find_config(tree, map(folder_of, target.tests))
+    """The path of the config file beside a target's tests that is meant for its project.
+
+    One that names no project is for those that its tests refer to, and not for what lies behind them.
+    """
+    found = {test: path for test in target.tests if (path := find_config(tree, [folder_of(test)]))}
+    configs = {test: StrykerConfig(_project_named_in(tree, path)) for test, path in found.items()}
+    if named := [test for test, config in configs.items() if config.project and config.is_for(tree, target)]:
+        return found[named[0]]
+    general = [test for test, config in configs.items() if not config.project]
+    nearest = _nearest_tests(tree, target) if general and target.tests[1:] else target.tests
+    return next((found[test] for test in general if test in nearest), None)
+
+
+def _project_named_in(tree: Tree, path: str) -> str:
+    section = parse_mapping(tree.read(path), path).get("stryker-config")
+    named = section.get("project") if isinstance(section, dict) else None
+    return named if isinstance(named, str) else ""
+
+
+def _nearest_tests(tree: Tree, target: Target) -> Sequence[str]:
+    """The target's tests that refer to its project themselves, or all if none does."""
+    from mutaflow.languages.dotnet.projects import ProjectFiles  # which imports this module
+
+    files = ProjectFiles(tree)
+    existing = (test for test in target.tests if test in tree.files)
+    return [test for test in existing if target.project in files.read(test).references] or target.tests
 
 
 def read_config(tree: Tree, path: str, note: Note, *, for_a_run: bool = False) -> StrykerConfig:
@@ -179,10 +209,9 @@ def parse_config(
 
 
 def config_beside_tests(tree: Tree, target: Target, note: Note = lambda _: None) -> StrykerConfig:
-    """The config that a run of this target reads. It is empty if it is for another project."""
+    """The config that a run of this target reads. It is empty if there is none."""
     path = config_file(tree, target)
-    config = read_config(tree, path, note, for_a_run=True) if path else StrykerConfig()
-    return config if config.is_for(tree, target) else StrykerConfig()
+    return read_config(tree, path, note, for_a_run=True) if path else StrykerConfig()
 
 
 def tree_path(tree: Tree, path: str) -> str:
@@ -227,6 +256,17 @@ def with_config(tree: Tree, target: Target, config: StrykerConfig) -> Target:
         mutate=_as_our_globs(tree, target, config.mutate) or target.mutate,
         stryker={**target.stryker, **settings},
     )
+
+
+def with_coverage(tree: Tree, target: Target, note: Note) -> Target:
+    """The target with coverage on, if a config beside its tests turns that off.
+
+    The old scripts did so against false survivors. Our runners have none, and `off` only slows them.
+    """
+    if not config_beside_tests(tree, target).turns_coverage_off:
+        return target
+    note(f"{config_file(tree, target)}: {COVERAGE_STAYS_ON}")
+    return replace(target, stryker={**target.stryker, "coverage-analysis": "perTest"})
 
 
 def _as_our_globs(tree: Tree, target: Target, patterns: Sequence[str]) -> tuple[str, ...]:

@@ -3,81 +3,93 @@
 It reads files and starts nothing, so it works with no SDK.
 """
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
 
-from mutaflow.languages.dotnet.config import StrykerConfig, config_file, find_config, read_config, with_config
-from mutaflow.languages.dotnet.frameworks import FRAMEWORKS
-from mutaflow.languages.dotnet.projects import SOLUTION_SUFFIXES, ProjectFile, ProjectFiles, global_json_value
-from mutaflow.languages.paths import folder_of, holds, is_aside
+from mutaflow.languages import logging_calls
+from mutaflow.languages.dotnet.config import (
+    COVERAGE_STAYS_ON,
+    StrykerConfig,
+    config_file,
+    find_config,
+    mutate_scope,
+    options_of,
+    read_config,
+    sources_among,
+    with_config,
+    with_coverage,
+)
+from mutaflow.languages.dotnet.projects import ProjectFile, ProjectFiles, global_json_value
+from mutaflow.languages.dotnet.roles import LOG_METHODS, RAZOR, Projects, is_migration, is_product_code
+from mutaflow.languages.paths import folder_of, glob_in
 from mutaflow.languages.protocol import FoundTarget, Note
-from mutaflow.model.config import Target
+from mutaflow.model.config import Explained, Target
 from mutaflow.model.errors import UsageError
-from mutaflow.model.program import closure
+from mutaflow.system import globs
 from mutaflow.system.tree import Tree
-
-Projects = Mapping[str, ProjectFile]
-"""Projects, by their paths."""
 
 _OWN_SDK = "10.0.x"
 """Stryker.NET and our own helpers need this SDK, whatever the project does."""
-_TEST_PACKAGES = (
-    "microsoft.net.test.sdk",
-    "microsoft.testing.",
-    *(row.package_prefix for row in FRAMEWORKS),
+_BRING_A_LOGGER = (
+    *("microsoft.net.sdk.web", "microsoft.net.sdk.worker", "microsoft.net.sdk.blazorwebassembly"),
+    *("microsoft.aspnetcore", "microsoft.extensions.", "microsoft.entityframeworkcore"),
 )
-_TEST_MARKS = {
-    f"{opening}{attribute}{following}".encode()
-    for row in FRAMEWORKS
-    for attribute in row.test_attributes
-    for opening in ("[", "[<")  # F# writes the latter
-    for following in "](,>"
-}
-_TEST_ENDINGS = ("tests", "test", "specs", "spec", "facts")
-_SUPPORT_WORDS = frozenset(
-    {"test", "tests", "testing", "testkit", "testbase", "testcommon", "testsupport"}
-    | {"fakes", "mocks", "testhelper", "testhelpers", "testutils", "testutilities"}
-)
-_NET_FRAMEWORK = re.compile(r"net[1-4]\d\d?")
+_STAMPED = "[0-9]*_*.cs"
+"""How EF names a migration: by the time at which it was added."""
+_SNAPSHOT = "*ModelSnapshot.cs"
+_MIGRATIONS = "database migrations"
 
 
 def find_targets(tree: Tree, note: Note) -> list[FoundTarget]:
     """The targets of a repository, each with the settings of its Stryker config."""
-    found = []
-    for target in tested_projects(tree, note):
+    projects, found = Projects(tree, note), []
+    for bare in _tested_projects(projects, note):
+        target = replace(
+            bare,
+            exclude=tuple(_exclusions(tree, projects, bare.project)),
+            ignore_calls=_logging_calls(tree, projects, bare.project),
+        )
         config = _config_to_copy(tree, target, note)
-        found.append(FoundTarget(with_config(tree, target, config), config.break_at))
+        target = with_coverage(tree, with_config(tree, target, config), note)
+        found.append(FoundTarget(target, config.break_at))
+        for test in filter(projects.starts_containers, bare.tests):
+            note(f"{test} may need Docker. Where it cannot run, take it out of each `tests:`")
     return found
 
 
 def tested_projects(tree: Tree, note: Note) -> list[Target]:
     """One target for each C# project that a test project reaches. `note` hears of the others."""
-    files = ProjectFiles(tree)
-    projects = _readable(files, note)
-    tests = {
-        project.path: _with_subject(project, projects)
-        for project in projects.values()
-        if _is_test_project(tree, project)
-    }
-    reasons = _set_aside(tree, files, projects, tests, note)
-    if not _targets(projects, tests, reasons):
-        reasons = {}
-    targets = _targets(projects, tests, reasons)
-    used = {path for target in targets for path in (target.project, *target.tests)}
-    for path in sorted(projects.keys() - used):
-        note(f"left out {path}: {reasons.get(path) or _why_not(projects[path], tests)}")
-    return targets
+    return _tested_projects(Projects(tree, note), note)
 
 
 def tested_by(tree: Tree, paths: Sequence[str], note: Note) -> list[Target]:
-    """The targets of these test projects, whatever solutions and names say of them."""
-    projects = _readable(ProjectFiles(tree), note)
-    if unknown := [path for path in paths if path not in projects]:
+    """The targets of these test projects, whatever solutions and the names of samples say of them."""
+    projects = Projects(tree, note)
+    if unknown := [path for path in paths if path not in projects.all]:
         what = f"the test project {unknown[0]} was not found, or cannot be read"
         raise UsageError(what, "Check its path.")
-    return _targets(projects, {path: _with_subject(projects[path], projects) for path in paths}, ())
+    return _targets(projects, {path: projects.as_a_test(path) for path in paths}, _never(projects) - {*paths})
+
+
+def unheld(tree: Tree, targets: Sequence[Target], files: Collection[str]) -> list[str]:
+    """Those of the files that are the product's C#, and that none of the targets mutates."""
+    projects = Projects(tree, lambda _: None)
+    held, of_targets = set[str](), {target.project for target in targets}
+    for target in (target for target in targets if target.project in projects.all):
+        own = (*projects.sources_of(target.project), *projects.linked_into(target.project))
+        scope = mutate_scope(target, options_of(tree, target))
+        held.update(sources_among((path for path in own if path.endswith(".cs")), target, scope))
+    tests = {*projects.tests, *(path for target in targets for path in target.tests)}
+
+    def is_the_products(path: str) -> bool:
+        why = projects.aside.get(path)
+        return path in of_targets or (path not in tests and (not why or why.may_be_the_product))
+
+    product = (path for path in projects.all if path.endswith(".csproj") and is_the_products(path))
+    sources = {source for path in product for source in projects.sources_of(path)}.intersection(files)
+    return [path for path in sorted(sources - held) if is_product_code(path, tree.read(path))]
 
 
 def sdks_needed(tree: Tree, targets: Sequence[Target]) -> list[str]:
@@ -96,127 +108,90 @@ def sdks_needed(tree: Tree, targets: Sequence[Target]) -> list[str]:
 
 def _config_to_copy(tree: Tree, target: Target, note: Note) -> StrykerConfig:
     """The first config that means this target, in the folders from which people run Stryker.NET."""
-    for folder in (*map(folder_of, (*target.tests, target.project)), "."):
+    if path := config_file(tree, target):  # which each run reads for itself
+        return StrykerConfig(break_at=read_config(tree, path, note, for_a_run=True).break_at)
+    for folder in (folder_of(target.project), "."):
         if path := find_config(tree, [folder]):
             config = read_config(tree, path, note)
-            if path == config_file(tree, target):  # which each run reads for itself
-                return StrykerConfig(break_at=config.break_at)
             if config.is_for(tree, target):
                 note(f"took settings from {path}")
+                if config.turns_coverage_off:
+                    note(f"{path}: {COVERAGE_STAYS_ON}")
                 return config if config.project or folder != "." else replace(config, tests=())
     return StrykerConfig()
 
 
-def _readable(files: ProjectFiles, note: Note) -> Projects:
-    projects = {}
-    for path in files.paths:
-        try:
-            projects[path] = files.read(path)
-        except UsageError as error:
-            note(f"left out {path}: {error.what}")
-    return projects
-
-
-def _set_aside(
-    tree: Tree,
-    files: ProjectFiles,
-    projects: Projects,
-    tests: Projects,
-    note: Note,
-) -> dict[str, str]:
-    """The projects that count only where there are no others, each with the reason."""
-    solutions = {}
-    for path in tree.files:
-        if path.endswith(SOLUTION_SUFFIXES):
-            try:
-                solutions[path] = files.in_solution(path)
-            except UsageError as error:
-                note(error.what)
-    listed = {path for paths in solutions.values() for path in paths}
-    reasons = {}
-    for path, project in projects.items():
-        if path not in listed and any(holds(folder_of(solution), path) for solution in solutions):
-            reasons[path] = "no solution lists it"
-        if path in tests and all(map(_NET_FRAMEWORK.fullmatch, project.frameworks)):
-            reasons[path] = "it targets .NET Framework alone, where mutaflow cannot run tests"
-        if is_aside(path) or "benchmarkdotnet" in project.packages:
-            reasons[path] = "it looks like a sample or a benchmark"
-    return reasons
-
-
-def _targets(projects: Projects, tests: Projects, aside: Collection[str]) -> list[Target]:
-    """Pairs each project with the test projects that refer to it, or else those that reach it."""
-    usable = [test for test in tests.values() if test.path not in aside]
-    reached = {test.path: _reached_from(test, projects) for test in usable}
-    targets = []
-    for path, project in projects.items():
-        is_csharp = path.endswith(".csproj")
-        if path in aside or path in tests or not is_csharp or _supports_tests(project, tests):
-            continue
-        direct = [test.path for test in usable if path in test.references]
-        indirect = [test.path for test in usable if path in reached[test.path]]
-        if testers := direct or indirect:
-            targets.append(Target(project.name.lower(), "dotnet", path, tuple(testers)))
+def _tested_projects(projects: Projects, note: Note) -> list[Target]:
+    tests, aside = projects.tests, set(projects.aside)
+    if not _targets(projects, tests, aside):
+        aside = _never(projects)
+    targets = _targets(projects, tests, aside)
+    used = {path for target in targets for path in (target.project, *target.tests)}
+    for path in sorted(projects.all.keys() - used):
+        why = projects.aside[path].value if path in aside else _why_not(path, tests)
+        note(f"left out {path}: {why}")
     return targets
 
 
-def _reached_from(start: ProjectFile, projects: Projects) -> set[str]:
-    def references_of(path: str) -> Sequence[str]:
-        return projects[path].references if path in projects else ()
-
-    return closure(start.references, references_of) & projects.keys()
+def _never(projects: Projects) -> set[str]:
+    """The projects that get no target even where there are no others."""
+    return {path for path, why in projects.aside.items() if not why.is_a_last_resort}
 
 
-def _is_test_project(tree: Tree, project: ProjectFile) -> bool:
-    """Whether a project has a test framework, and also the name or the code of tests.
-
-    A framework alone says little. Shared settings give one to helpers, or under a condition to all.
-    """
-    has_framework = any(name.startswith(_TEST_PACKAGES) for name in project.packages)
-    if not (project.says_it_tests or has_framework):
-        return False
-    if project.name.lower().endswith(_TEST_ENDINGS):
-        return True
-    codes = map(tree.read, _own_sources(tree, folder_of(project.path)))
-    return any(mark in code for code in codes for mark in _TEST_MARKS)
-
-
-def _own_sources(tree: Tree, folder: str) -> Iterator[str]:
-    """The source files in a project's folder, less those of the projects inside it."""
-    files = tree.under(folder)
-    nested = {folder_of(path) for path in files if path.endswith("proj")} - {folder}
-    for path in files:
-        if path.endswith((".cs", ".fs")) and not any(holds(other, path) for other in nested):
-            yield path
+def _targets(projects: Projects, tests: Mapping[str, ProjectFile], aside: Collection[str]) -> list[Target]:
+    """Pairs each project with all tests that reach it. Those that refer to it themselves come first."""
+    usable = [test for test in tests.values() if test.path not in aside]
+    reached = {test.path: projects.reached_from(test) for test in usable}
+    targets = []
+    for path, project in projects.all.items():
+        if path in aside or path in tests or path in projects.tests or not path.endswith(".csproj"):
+            continue
+        direct = [test.path for test in usable if path in test.references]
+        indirect = [test.path for test in usable if path in reached[test.path]]
+        if testers := tuple(dict.fromkeys([*direct, *indirect])):
+            targets.append(Target(project.name.lower(), "dotnet", path, testers))
+    return targets
 
 
-def _subject(test: ProjectFile) -> str:
-    """The name of the project that a test project is named for: `Shop` for `Shop.UnitTests`."""
-    return test.name.rpartition(".")[0]
-
-
-def _with_subject(test: ProjectFile, projects: Projects) -> ProjectFile:
-    """The test project, with a reference to its subject if it has no other.
-
-    Shared settings may compute that reference from its name, in a way that only MSBuild can follow.
-    """
-    named = tuple(path for path, project in projects.items() if project.name == _subject(test))
-    return replace(test, references=test.references or named)
-
-
-def _supports_tests(project: ProjectFile, tests: Projects) -> bool:
-    """Whether a project only helps the tests. With tests of its own, it is a product instead."""
-    parts = PurePosixPath(project.path.lower()).parts
-    words = {word for part in parts for word in part.split(".")}
-    has_own_tests = any(_subject(test) == project.name for test in tests.values())
-    return bool(words & _SUPPORT_WORDS) and not has_own_tests
-
-
-def _why_not(project: ProjectFile, tests: Projects) -> str:
-    if project.path in tests:
+def _why_not(path: str, tests: Collection[str]) -> str:
+    if path in tests:
         return "it tests no project that is mutated"
-    if not project.path.endswith(".csproj"):
+    if not path.endswith(".csproj"):
         return "Stryker.NET mutates C# only"
-    if _supports_tests(project, tests):
-        return "it looks like a helper of the tests"
     return "no test project refers to it"
+
+
+# What a target leaves out
+
+
+def _exclusions(tree: Tree, projects: Projects, project: str) -> Iterator[Explained]:
+    """The globs for a project's migrations, today's and tomorrow's, and for its Razor code."""
+    folder = folder_of(project)
+    texts = {path: tree.read(path) for path in projects.sources_of(project)}
+    product = [path for path, text in texts.items() if is_product_code(path, text)]
+    migrations = [path for path, text in texts.items() if is_migration(text)]
+
+    def glob_for(migration: str) -> str:
+        """The widest glob that holds a migration's kind, and none of the product."""
+        home = posixpath.dirname(migration)
+        kinds = (glob_in(home, kind) for kind in (_STAMPED, _SNAPSHOT, "*.cs"))
+        fitting = (glob for glob in kinds if globs.matching([migration], [glob]))
+        return next((glob for glob in fitting if not globs.matching(product, [glob])), migration)
+
+    patterns = sorted(set(map(glob_for, migrations)), reverse=True)
+    has_ef = any("entityframeworkcore" in package for package in projects.all[project].packages)
+    if has_ef and not patterns and not globs.matching(product, [glob_in(folder, f"**/{_STAMPED}")]):
+        patterns = [glob_in(folder, f"**/{_STAMPED}")]
+    yield from (Explained.by(pattern, _MIGRATIONS) for pattern in patterns)
+    for suffix in RAZOR:
+        if any(path.endswith(suffix) for path in product):
+            yield Explained.by(glob_in(folder, f"**/*{suffix}"), "Razor code, which Stryker.NET cannot mutate")
+
+
+def _logging_calls(tree: Tree, projects: Projects, project: str) -> tuple[str, ...]:
+    """The calls by which a project logs, and those of Microsoft's logger if it could use that."""
+    texts = list(map(tree.read, projects.sources_of(project)))
+    could_log = any(package.startswith(_BRING_A_LOGGER) for package in projects.packages_of(project))
+    does_log = any(f".{method}(".encode() in text for text in texts for method in LOG_METHODS)
+    calls = [*(LOG_METHODS if could_log or does_log else ()), *logging_calls.calls_of_loggers(texts)]
+    return logging_calls.to_ignore(projects.all[project].name, calls)

@@ -52,6 +52,14 @@ def find_targets(tree: Tree, note: Note) -> Sequence[FoundTarget]:
     return discovery.find_targets(tree, note)
 
 
+def unheld(run: Run, targets: Sequence[Target], files: Collection[str]) -> Sequence[str]:
+    if not any(path.endswith(".csproj") for path in run.tree.files):
+        return []
+    from mutaflow.languages.dotnet import discovery
+
+    return discovery.unheld(run.tree, targets, files)
+
+
 def ci_tools(tree: Tree, targets: Sequence[Target]) -> Mapping[str, Sequence[str]]:
     from mutaflow.languages.dotnet import discovery
 

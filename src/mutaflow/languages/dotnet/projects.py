@@ -51,6 +51,7 @@ _FOUND_BY_NAME = (
 )
 _PROPERTY = re.compile(r"\$\((\w+)\)")
 _PACKAGE_TAGS = ("PackageReference", "GlobalPackageReference", "Reference")
+_ASPIRE_HOSTS = ("aspire.apphost.sdk", "aspire.hosting.apphost")
 
 
 # The XML, read without the SDK
@@ -81,6 +82,11 @@ class ProjectFile:
     references: tuple[str, ...]
     says_it_tests: bool
     frameworks: tuple[str, ...] = ()
+    computes_a_reference: bool = False
+    """Whether it has a reference that leads nowhere, unless MSBuild works the path out."""
+    is_aspire_host: bool = False
+    is_aspire_defaults: bool = False
+    uses_maui: bool = False
 
     @property
     def name(self) -> str:
@@ -98,24 +104,39 @@ class ProjectFiles:
     def read(self, path: str) -> ProjectFile:
         properties = self._reserved_properties(path)
         packages: set[str] = set()
-        references: list[str] = []
+        references: list[tuple[str, Element]] = []
+        computes_a_reference = False
         for file, element in self._elements(path, properties):
             if element.tag in _PACKAGE_TAGS:
                 items = self._items(element, file, properties)
                 packages.update(item.partition(",")[0] for item in items)
-            elif element.tag == "ProjectReference" and not _is_build_only(element):
+            elif element.tag == "ProjectReference" and not _is_off(element, "ReferenceOutputAssembly"):
                 items = self._items(element, file, properties)
                 named = [self._resolved(folder_of(path), item) for item in items]
-                matching = globs.matching(self.paths, named)
-                references += matching or filter(None, map(self._find, named))
-            packages.update(sdk.partition("/")[0] for sdk in element.get("Sdk", "").split(";"))
+                found = globs.matching(self.paths, named) or list(filter(None, map(self._find, named)))
+                references += [(reference, element) for reference in found if reference != path]
+                computes_a_reference |= not found
+            sdks = element.get("Name" if element.tag == "Sdk" else "Sdk", "")
+            packages.update(sdk.strip().partition("/")[0] for sdk in sdks.split(";"))
+
+        def is_on(name: str) -> bool:
+            return properties.get(name, "").lower() == "true"
+
+        packages = {name.lower() for name in packages if name}
+        is_host = is_on("isaspirehost") or not packages.isdisjoint(_ASPIRE_HOSTS)
+        # An Aspire host starts its references as programs, unless they say otherwise.
+        linked = (found for found, by in references if not is_host or _is_off(by, "IsAspireProjectResource"))
         targeted = properties.get("targetframework") or properties.get("targetframeworks", "")
         return ProjectFile(
             path,
-            frozenset(name.lower() for name in packages if name),
-            tuple(reference for reference in dict.fromkeys(references) if reference != path),
-            properties.get("istestproject", "").lower() == "true",
+            frozenset(packages),
+            tuple(dict.fromkeys(linked)),
+            is_on("istestproject"),
             tuple(targeted.split(";")),
+            computes_a_reference=computes_a_reference,
+            is_aspire_host=is_host,
+            is_aspire_defaults=is_on("isaspiresharedproject"),
+            uses_maui=is_on("usemaui"),
         )
 
     def named_in(self, path: str) -> set[str]:
@@ -206,9 +227,8 @@ class ProjectFiles:
         return posixpath.relpath(joined(self._absolute(folder), path), self._tree.root.as_posix())
 
 
-def _is_build_only(reference: Element) -> bool:
-    """Whether a reference is to an analyser or a generator, which the tests do not load."""
-    key = "ReferenceOutputAssembly"
+def _is_off(reference: Element, key: str) -> bool:
+    """Whether a reference sets this to false, as one to an analyzer does ReferenceOutputAssembly."""
     return (reference.get(key) or reference.findtext(key) or "").strip().lower() == "false"
 
 

@@ -11,7 +11,6 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from mutaflow.improve import test_files, validation
-from mutaflow.improve.exclusions import is_logging
 from mutaflow.improve.protocol import (
     Candidate,
     CheckedTest,
@@ -23,6 +22,7 @@ from mutaflow.improve.protocol import (
     Reason,
 )
 from mutaflow.improve.validation import ComputedPath, PathPieces, forbidden
+from mutaflow.languages.dotnet.roles import LOG_METHODS
 from mutaflow.languages.dotnet.syntax.names import (
     DOTTED,
     SIMPLE_NAMES,
@@ -33,6 +33,7 @@ from mutaflow.languages.dotnet.syntax.names import (
     spelt,
     strings,
 )
+from mutaflow.languages.logging_calls import is_logging
 from mutaflow.model.mutants import Test
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
@@ -102,7 +103,6 @@ _DEFAULT_INDENT = "    "
 _COMPILER_HOOKS = ("ModuleInitializer", "InterceptsLocation")
 _ASSERTION_HELPERS = ("Assert", "Verify", "Expect")
 """How the names of the user's own assertion methods start."""
-_LOG_METHODS = ("LogTrace", "LogDebug", "LogInformation", "LogWarning", "LogError", "LogCritical")
 
 
 def fragment_of(proposal: ProposedTest) -> str:
@@ -182,7 +182,7 @@ def logging_calls(file: Parsed) -> Iterator[tuple[str, Span]]:
         if calls := _all(statement, "InvocationExpression"):
             outermost = calls[0]
             callee = _dotted_name(outermost.children[0])
-            if callee[-1] in _LOG_METHODS:
+            if callee[-1] in LOG_METHODS:
                 yield callee[-1], outermost.span
             elif is_logging(callee):
                 yield ".".join(callee[-2:]), outermost.span

@@ -54,6 +54,12 @@ def find_targets(tree: Tree, note: Note) -> Sequence[FoundTarget]:
     return discovery.find_targets(tree, note)
 
 
+def unheld(run: Run, targets: Sequence[Target], files: Collection[str]) -> Sequence[str]:
+    from mutaflow.languages.js import discovery
+
+    return discovery.unheld(run, targets, files)
+
+
 def ci_tools(tree: Tree, targets: Sequence[Target]) -> Mapping[str, Sequence[str]]:
     from mutaflow.languages.js import discovery
 

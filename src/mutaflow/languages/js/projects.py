@@ -55,6 +55,9 @@ class Package:
     """Its `packageManager`, such as `pnpm@10.28.0`."""
     entries: tuple[str, ...]
     """The files that `main`, `exports` and the like name."""
+    peers: frozenset[str] = frozenset()
+    """The packages that it is a plug-in for."""
+    is_a_command: bool = False
 
     @property
     def manifest(self) -> str:
@@ -121,6 +124,8 @@ def read_package(tree: Tree, folder: str) -> Package:
         member_globs=_member_globs(tree, folder, keys.get("workspaces")),
         package_manager=str(keys.get("packageManager", "")),
         entries=tuple(joined(folder, entry) for entry in entries),
+        peers=frozenset(_table(keys.get("peerDependencies"))),
+        is_a_command=bool(keys.get("bin")),
     )
 
 

@@ -11,7 +11,6 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from mutaflow.improve import test_files, validation
-from mutaflow.improve.exclusions import is_logging
 from mutaflow.improve.protocol import (
     Candidate,
     CheckedTest,
@@ -34,6 +33,7 @@ from mutaflow.languages.js.syntax.names import (
     literal,
     spelt,
 )
+from mutaflow.languages.logging_calls import is_logging
 from mutaflow.model.mutants import Test
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax.tree import ABSENT, Parsed, Syntax
