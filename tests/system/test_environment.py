@@ -64,3 +64,11 @@ def test_only_tests_that_a_model_wrote_do_not_get_secrets(project, monkeypatch):
     assert "made-up" not in json.dumps(with_generated_tests)
     assert with_generated_tests["DB_URL"] == "db://app:[DB_URL]@host/db"
     assert (without["DB_PASSWORD"], without["DB_URL"]) == ("made-up-4711", "db://app:made-up-4712@host/db")
+
+
+def test_a_test_runner_cannot_write_to_the_jobs_summary_and_a_stage_can(project, monkeypatch, tmp_path):
+    files = {name: str(tmp_path / name) for name in ("GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT", "GITHUB_ENV")}
+    for name, path in files.items():
+        monkeypatch.setenv(name, path)
+    assert seen_in(sync(Tree(project.root), "one").root).items() >= dict.fromkeys(files, os.devnull).items()
+    assert seen_in(project.root).items() >= files.items()

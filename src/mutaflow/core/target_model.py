@@ -7,9 +7,10 @@ Making it starts no engine, so it is how we tell whether one must start.
 import posixpath
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 
+from mutaflow.core import planned_tools
 from mutaflow.core.reads import Reads, is_a_log_of_ours
 from mutaflow.core.snapshot import TargetState
 from mutaflow.languages import engine_for
@@ -111,6 +112,7 @@ class TargetModel:
 def model_of(run: Run, target: Target) -> TargetModel:
     engine = engine_for(target.engine)
     layout = engine.layout(run, target)
+    layout = replace(layout, tools=planned_tools.as_planned(run, target.name, layout.tools))
     limits.require_small(run.tree, layout.sources)
     program = engine.program(run, target, layout)
     limits.require_shallow(program.files, layout.sources)

@@ -20,7 +20,7 @@ OF_EVERY_RUNTIME = frozenset(VARIABLE + name for name in ("TZ", "LANG", "LC_*"))
 ALL_NAMES = "the names of the variables"
 """This read changes when any variable comes or goes."""
 
-_NOT_INHERITED = frozenset({"_", "SHLVL", "PWD", "OLDPWD", *environment.GIT_LOCATIONS})
+_NOT_INHERITED = frozenset({"_", "SHLVL", "PWD", "OLDPWD", *environment.GIT_LOCATIONS, *environment.FILES_OF_THE_JOB})
 """A shell or mutaflow sets these anew for each child."""
 _WORD = re.compile(rb"\w+")
 

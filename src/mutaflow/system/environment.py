@@ -33,6 +33,10 @@ GIT_LOCATIONS = (
     "GIT_WORK_TREE",
 )
 """The variables that git sets for a hook. They would send any git command to the user's tree."""
+FILES_OF_THE_JOB = ("GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY")
+"""The files through which a step steers its CI job. A test runner would add a report for each mutant."""
+_NULL_DEVICE = r"\\.\nul" if os.name == "nt" else os.devnull
+"""On Windows, Node takes a plain `nul` for the name of a file."""
 _OF_TOOLS = re.compile(
     r"HOME|USERPROFILE|SHELL|VIRTUAL_ENV|(PNPM|JAVA)_HOME|NODE"
     r"|(XDG|DOTNET|NUGET|CONDA|MAMBA|MUTAFLOW|NVM|VOLTA|COREPACK|PLAYWRIGHT|SSL)_.*"
@@ -78,6 +82,7 @@ def for_child(cwd: Path, env: Env) -> dict[str, str]:
             masked = secrets.masked_variables()
             variables |= {name: value for name, value in masked.items() if name in inherited}
         variables |= dict.fromkeys((*GIT_LOCATIONS, "OLDPWD"))
+        variables |= {name: _NULL_DEVICE for name in FILES_OF_THE_JOB if variables.get(name)}
         # The cache may lie in a repository: the checkout itself, or a home folder.
         ceilings = str(copy.top.parent), str(cache_folder())
         variables["GIT_CEILING_DIRECTORIES"] = os.pathsep.join(ceilings)

@@ -6,6 +6,8 @@ import pytest
 from driving import STAGES
 from toy import Toy
 
+from mutaflow.core.planned_tools import differ_by_a_patch
+
 PARTS = "StrykerOutput/parts"
 
 
@@ -112,3 +114,32 @@ def test_the_merge_learns_from_the_parts_which_ignored_file_the_tests_need(plann
     planner.run("merge", *(part(planner, f"{own}/2") for own in (1, 2)), expect=0)
     planner.run("verify", expect=0)
     assert planner.counts()[0] == 0
+
+
+def test_within_one_build_a_patch_of_a_tool_counts_as_the_planners(planner):
+    def job(version, build="7"):
+        return {"TOY_VERSION": version, "GITHUB_ACTIONS": "true", "GITHUB_RUN_ID": build}
+
+    planner.run("plan", "--parts", "1", env=job("24.1.0"), expect=0)
+    planner.run("merge", part(planner, "1/1", "minor", env=job("24.2.0")), env=job("24.1.0"), expect=4)
+    merged = planner.run("merge", part(planner, "1/1", "patch", env=job("24.1.1")), env=job("24.1.2"), expect=0)
+    assert "toy is 24.1.2 here, and counts as the plan's 24.1.0" in merged.output
+    planner.run("verify", env=job("24.1.2"), expect=0)
+    assert planner.counts()[0] == 0
+    planner.run("verify", env=job("24.1.3", build="8"), expect=0)
+    assert planner.counts()[0] == 4
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_a_patch"),
+    [
+        ("10.0.100", "10.0.203", True),
+        ("8.0.6, 8.0.11", "8.0.12", True),
+        ("8.0.6", "8.0.6, 10.0.1", False),
+        ("10.0.100", "10.0.100-rc.1", False),
+        ("0a1b", "0a1c", False),
+        ("24.1.0", "", False),
+    ],
+)
+def test_only_plain_releases_of_one_minor_version_differ_by_a_patch(one, other, is_a_patch):
+    assert differ_by_a_patch(one, other) is is_a_patch

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 
 from mutaflow.ci.parts import part
 from mutaflow.ci.parts.split import MutantCost, TargetWork, best_count
+from mutaflow.core import planned_tools
 from mutaflow.core.prediction import Prediction
 from mutaflow.core.snapshot import Key, Pace, Record, Snapshot
-from mutaflow.core.target_model import TargetModel
+from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.core.verdicts import TargetVerdicts, verdicts_of
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
@@ -39,9 +40,11 @@ class PartPlan:
 
 def make(run: Run, targets: Sequence[Target], most: int, saving: int) -> PartPlan:
     """Makes and stores a plan, and deletes the parts of any older one."""
+    planned_tools.forget(run)
     works = tuple(filter(None, (_work_left(verdicts_of(run, target)) for target in targets)))
     plan = PartPlan(best_count(works, most, saving), _states(run, targets), works)
     _record(run).save(plan)
+    planned_tools.remember(run, {target.name: model_of(run, target).layout.tools for target in targets})
     for older_part in (run.root / part.FOLDER).glob(part.PATTERN):
         older_part.unlink()
     return plan

@@ -23,6 +23,7 @@ from mutaflow.languages.dotnet.config import (
 )
 from mutaflow.languages.dotnet.projects import ProjectFile, ProjectFiles, global_json_value
 from mutaflow.languages.dotnet.roles import LOG_METHODS, RAZOR, Projects, is_migration, is_product_code
+from mutaflow.languages.dotnet.tools import NEEDED_SDK, sdk_to_install
 from mutaflow.languages.paths import folder_of, glob_in
 from mutaflow.languages.protocol import FoundTarget, Note
 from mutaflow.model.config import Explained, Target
@@ -30,8 +31,6 @@ from mutaflow.model.errors import UsageError
 from mutaflow.system import globs
 from mutaflow.system.tree import Tree
 
-_OWN_SDK = "10.0.x"
-"""Stryker.NET and our own helpers need this SDK, whatever the project does."""
 _BRING_A_LOGGER = (
     *("microsoft.net.sdk.web", "microsoft.net.sdk.worker", "microsoft.net.sdk.blazorwebassembly"),
     *("microsoft.aspnetcore", "microsoft.extensions.", "microsoft.entityframeworkcore"),
@@ -95,10 +94,11 @@ def unheld(tree: Tree, targets: Sequence[Target], files: Collection[str]) -> lis
 def sdks_needed(tree: Tree, targets: Sequence[Target]) -> list[str]:
     """The SDKs for CI: ours, those that a global.json pins, and one for each test project."""
     files = ProjectFiles(tree)
-    versions = {_OWN_SDK} if targets else set()
+    versions = {f"{NEEDED_SDK}.0.x"} if targets else set()
     for target in targets:
-        if pinned := global_json_value(tree, target.project, "sdk", "version"):
-            versions.add(pinned)
+        for project in (target.project, *target.tests):
+            asked = (global_json_value(tree, project, "sdk", key) for key in ("version", "rollForward"))
+            versions.update(filter(None, [sdk_to_install(*asked)]))
         for tests in target.tests:
             matches = (re.match(r"\s*net(\d+)\.0", name) for name in files.read(tests).frameworks)
             if majors := [int(match[1]) for match in matches if match]:

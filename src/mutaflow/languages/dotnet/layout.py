@@ -137,12 +137,12 @@ def foreign_folders(tree: Tree, graph: ProjectGraph) -> tuple[str, ...]:
 
 
 def _hash_of_projects(tree: Tree, graph: ProjectGraph) -> str:
-    """A hash of the evaluated projects, without the files that lie elsewhere on this machine."""
+    """A hash of the evaluated projects, without the SDK and the other files of this machine."""
     described = []
     for project in graph.built:
         compiled = [path for path in project.compiled if path in tree.files]
         read = [path for path in project.read if path in tree.files]
-        described.append(asdict(project) | {"compiled": sorted(compiled), "read": sorted(read)})
+        described.append(asdict(project) | {"compiled": sorted(compiled), "read": sorted(read), "sdk": ""})
     return digest_of(described)
 
 

@@ -24,6 +24,9 @@ from mutaflow.system.tree import Tree
 INSTALL_SDK = "Install the .NET 10 SDK (https://dot.net/download), and put it on PATH or set DOTNET_ROOT to its folder."
 
 BASE_RUNTIME = "Microsoft.NETCore.App"
+NEEDED_SDK = 10
+"""Stryker.NET and our own helpers need this SDK, whatever the project does."""
+_FIRST_SDK_PATCH = 100
 
 _PROGRAM = "dotnet.exe" if sys.platform == "win32" else "dotnet"
 _USUAL_PLACES = (
@@ -109,6 +112,11 @@ class Dotnet:
         return self.root / "sdk" / self.sdks[-1] / "Roslyn/bincore"
 
     @property
+    def newest_sdk(self) -> list[Path]:
+        """The command line of the newest SDK, which no global.json can turn into an older one."""
+        return [self.program, self.root / "sdk" / self.sdks[-1] / "dotnet.dll"]
+
+    @property
     def env(self) -> dict[str, str]:
         """The variables of every .NET process that we start.
 
@@ -148,6 +156,21 @@ def version_numbers(version: str) -> tuple[int, ...]:
 def is_before(version: str, *release: int) -> bool:
     """Whether a version is older than a release. A version that is not known is not."""
     return (0,) < version_numbers(version) < release
+
+
+def sdk_to_install(version: str, roll_forward: str) -> str:
+    """What a CI service must set up so that a global.json is met: `8.0.204`, or `8.0.x`.
+
+    The version in that file is a floor, which need not be an SDK that ever existed. The result is
+    empty if the SDK that we need ourselves meets it.
+    """
+    major, minor, patch = (*version_numbers(version), 0, 0, 0)[:3]
+    policy = roll_forward.lower().removeprefix("latest") or "patch"
+    if not major or (policy == "major" and major < NEEDED_SDK):
+        return ""
+    is_a_preview = "-" in version and major > NEEDED_SDK  # `11.0.x` finds no preview
+    is_bound_to_its_band = policy in ("patch", "disable") and patch >= _FIRST_SDK_PATCH
+    return version if is_a_preview or is_bound_to_its_band else f"{major}.{minor}.x"
 
 
 def _versions_in(folder: Path) -> list[str]:
@@ -271,9 +294,9 @@ def _read_manifest(manifest: Path, name: str) -> tuple[str, bool]:
 def _install(tool: StrykerTool, run: Run, folder: Path) -> None:
     run.emit(PhaseBegan(Phase.INSTALLING, subject=f"Stryker.NET {tool.version}"))
     dotnet = require_dotnet()
-    argv: list[str | Path] = [dotnet.program, "tool", "install", STRYKER_PACKAGE]
+    argv: list[str | Path] = [*dotnet.newest_sdk, "tool", "install", STRYKER_PACKAGE]
     argv += ["--version", tool.version, "--tool-path", folder]
-    # It runs in the user's folder, so that their NuGet.config counts.
+    # It runs in the user's folder, so that their NuGet.config counts. Their global.json must not.
     ended = processes.capture(argv, cwd=run.root, env=dotnet.env)
     if ended.code:
         raise UsageError(
