@@ -47,6 +47,22 @@ parameters:
 - name: timeBudget  # testing stops after this long, and the next run goes on. Keep it well below the timeout
   type: string
   default: 45m
+- name: fetchDepth  # 0 fetches all history, from which a build may work out its version. Without such a build, 2 is enough
+  type: number
+  default: "0"
+- name: submodules
+  type: string
+  default: recursive
+  values: [recursive, "true", "false"]
+- name: lfs
+  type: boolean
+  default: "false"
+- name: server  # Azure DevOps Server, which has no caches and no pipeline artifacts
+  type: boolean
+  default: "false"
+- name: dashboard  # sends the report, with your source, to the Stryker dashboard; it takes the secret STRYKER_DASHBOARD_API_KEY
+  type: boolean
+  default: "false"
 
 stages:
 - stage: ${{ parameters.name }}
@@ -66,15 +82,21 @@ stages:
     workspace: {clean: all}
     steps:
     - checkout: self
-      fetchDepth: "2"
+      fetchDepth: ${{ parameters.fetchDepth }}
+      fetchTags: "true"
+      submodules: ${{ parameters.submodules }}
+      lfs: ${{ parameters.lfs }}
     - ${{ each version in parameters.dotnet }}:
       - task: UseDotNet@2
         inputs:
           version: ${{ version }}
     - ${{ if ne(parameters.node, '') }}:
-      - task: NodeTool@0
+      - task: UseNode@1
         inputs:
-          versionSpec: ${{ parameters.node }}
+          version: ${{ parameters.node }}
+      - bash: echo "##vso[task.setvariable variable=version;isOutput=true]$(node --print process.versions.node)"
+        name: node
+        displayName: Hand on this very release of Node
     - ${{ if ne(parameters.install, '') }}:
       - task: UsePythonVersion@0
         inputs:
@@ -88,13 +110,32 @@ stages:
       displayName: Install mutaflow
       env:
         INSTALL: ${{ parameters.install }}
-    # Cache@2 cannot only restore. What it saves here, under "unused", is never restored.
-    - task: Cache@2
-      displayName: Restore the ledger
-      inputs:
-        key: 'unused | "${{ parameters.name }}" | "$(Build.BuildId)-$(System.StageAttempt)-$(System.JobAttempt)"'
-        restoreKeys: 'ledger | "${{ parameters.name }}" | "$(Agent.OS)"'
-        path: $(MUTAFLOW_FOLDER)/.mutaflow
+    - ${{ if parameters.server }}:
+      - task: DownloadBuildArtifacts@1
+        displayName: Restore the ledger
+        continueOnError: true  # the first build has none
+        inputs:
+          buildType: specific
+          project: $(System.TeamProjectId)
+          pipeline: $(System.DefinitionId)
+          buildVersionToDownload: latestFromBranch
+          branchName: "refs/heads/main"
+          allowPartiallySucceededBuilds: true
+          artifactName: ${{ parameters.name }}-ledger
+          downloadPath: $(Agent.TempDirectory)
+      - bash: '[ ! -d "$DOWNLOADED" ] || { mkdir -p .mutaflow && cp -R "$DOWNLOADED/." .mutaflow; }'
+        displayName: Put it in its place
+        workingDirectory: $(MUTAFLOW_FOLDER)
+        env:
+          DOWNLOADED: $(Agent.TempDirectory)/${{ parameters.name }}-ledger
+    - ${{ if not(parameters.server) }}:
+      # Cache@2 cannot only restore. What it saves here, under "unused", is never restored.
+      - task: Cache@2
+        displayName: Restore the ledger
+        inputs:
+          key: 'unused | "${{ parameters.name }}" | "$(Build.BuildId)-$(System.StageAttempt)-$(System.JobAttempt)"'
+          restoreKeys: 'ledger | "${{ parameters.name }}" | "$(Agent.OS)"'
+          path: $(MUTAFLOW_FOLDER)/.mutaflow
     - bash: |
         echo "##vso[task.setvariable variable=artifact;isOutput=true]$ARTIFACT"
         if [ "$MUTAFLOW_MODE" = changed ]; then  # the job that judges tests all that there is
@@ -111,11 +152,18 @@ stages:
       env:
         ARTIFACT: ${{ parameters.name }}-plan-$(System.StageAttempt)-$(System.JobAttempt)
         PARTS: ${{ parameters.parts }}
-    - task: PublishPipelineArtifact@1
-      displayName: Hand on the ledger and the plan
-      inputs:
-        artifact: $(plan.artifact)
-        targetPath: $(MUTAFLOW_FOLDER)/.mutaflow
+    - ${{ if parameters.server }}:
+      - task: PublishBuildArtifacts@1
+        displayName: Hand on the ledger and the plan
+        inputs:
+          ArtifactName: $(plan.artifact)
+          PathtoPublish: $(MUTAFLOW_FOLDER)/.mutaflow
+    - ${{ if not(parameters.server) }}:
+      - task: PublishPipelineArtifact@1
+        displayName: Hand on the ledger and the plan
+        inputs:
+          artifact: $(plan.artifact)
+          targetPath: $(MUTAFLOW_FOLDER)/.mutaflow
     - bash: mutaflow publish
       name: error
       displayName: Publish the error
@@ -130,19 +178,23 @@ stages:
     variables:
       MUTAFLOW_PLAN: $[ dependencies.plan.outputs['plan.artifact'] ]
       MUTAFLOW_PARTS: $[ dependencies.plan.outputs['plan.parts'] ]
+      MUTAFLOW_NODE: $[ dependencies.plan.outputs['node.version'] ]
     timeoutInMinutes: ${{ parameters.timeoutInMinutes }}
     workspace: {clean: all}
     steps:
     - checkout: self
-      fetchDepth: "2"
+      fetchDepth: ${{ parameters.fetchDepth }}
+      fetchTags: "true"
+      submodules: ${{ parameters.submodules }}
+      lfs: ${{ parameters.lfs }}
     - ${{ each version in parameters.dotnet }}:
       - task: UseDotNet@2
         inputs:
           version: ${{ version }}
     - ${{ if ne(parameters.node, '') }}:
-      - task: NodeTool@0
+      - task: UseNode@1
         inputs:
-          versionSpec: ${{ parameters.node }}
+          version: $(MUTAFLOW_NODE)
     - ${{ if ne(parameters.install, '') }}:
       - task: UsePythonVersion@0
         inputs:
@@ -156,21 +208,41 @@ stages:
       displayName: Install mutaflow
       env:
         INSTALL: ${{ parameters.install }}
-    - task: DownloadPipelineArtifact@2
-      displayName: Get the ledger and the plan
-      inputs:
-        artifactName: $(MUTAFLOW_PLAN)
-        targetPath: $(MUTAFLOW_FOLDER)/.mutaflow
+    - ${{ if parameters.server }}:
+      - task: DownloadBuildArtifacts@1
+        displayName: Get the ledger and the plan
+        inputs:
+          artifactName: $(MUTAFLOW_PLAN)
+          downloadPath: $(Agent.TempDirectory)
+      - bash: '[ ! -d "$DOWNLOADED" ] || { mkdir -p .mutaflow && cp -R "$DOWNLOADED/." .mutaflow; }'
+        displayName: Put it in its place
+        workingDirectory: $(MUTAFLOW_FOLDER)
+        env:
+          DOWNLOADED: $(Agent.TempDirectory)/$(MUTAFLOW_PLAN)
+    - ${{ if not(parameters.server) }}:
+      - task: DownloadPipelineArtifact@2
+        displayName: Get the ledger and the plan
+        inputs:
+          artifactName: $(MUTAFLOW_PLAN)
+          targetPath: $(MUTAFLOW_FOLDER)/.mutaflow
     - bash: mutaflow mutate --part "$MUTAFLOW_PART/$MUTAFLOW_PARTS" --time-budget "$MUTAFLOW_TIME_BUDGET"
       displayName: Test this part's mutants
       workingDirectory: $(MUTAFLOW_FOLDER)
       target: {commands: restricted}
-    - task: PublishPipelineArtifact@1
-      displayName: Hand on the verdicts and the logs
-      condition: always()
-      inputs:
-        artifact: $(MUTAFLOW_PLAN)-part-$(MUTAFLOW_PART)-$(System.StageAttempt)-$(System.JobAttempt)
-        targetPath: $(MUTAFLOW_FOLDER)/StrykerOutput
+    - ${{ if parameters.server }}:
+      - task: PublishBuildArtifacts@1
+        displayName: Hand on the verdicts and the logs
+        condition: always()
+        inputs:
+          ArtifactName: $(MUTAFLOW_PLAN)-part-$(MUTAFLOW_PART)-$(System.StageAttempt)-$(System.JobAttempt)
+          PathtoPublish: $(MUTAFLOW_FOLDER)/StrykerOutput
+    - ${{ if not(parameters.server) }}:
+      - task: PublishPipelineArtifact@1
+        displayName: Hand on the verdicts and the logs
+        condition: always()
+        inputs:
+          artifact: $(MUTAFLOW_PLAN)-part-$(MUTAFLOW_PART)-$(System.StageAttempt)-$(System.JobAttempt)
+          targetPath: $(MUTAFLOW_FOLDER)/StrykerOutput
 
   # Azure saves a cache only from a job that succeeds. So this one succeeds whatever the result, and `gate` fails.
   - job: merge
@@ -179,19 +251,23 @@ stages:
     variables:
       MUTAFLOW_PLAN: $[ dependencies.plan.outputs['plan.artifact'] ]
       MUTAFLOW_PARTS: $[ dependencies.plan.outputs['plan.parts'] ]
+      MUTAFLOW_NODE: $[ dependencies.plan.outputs['node.version'] ]
     timeoutInMinutes: ${{ parameters.timeoutInMinutes }}
     workspace: {clean: all}
     steps:
     - checkout: self
-      fetchDepth: "2"
+      fetchDepth: ${{ parameters.fetchDepth }}
+      fetchTags: "true"
+      submodules: ${{ parameters.submodules }}
+      lfs: ${{ parameters.lfs }}
     - ${{ each version in parameters.dotnet }}:
       - task: UseDotNet@2
         inputs:
           version: ${{ version }}
     - ${{ if ne(parameters.node, '') }}:
-      - task: NodeTool@0
+      - task: UseNode@1
         inputs:
-          versionSpec: ${{ parameters.node }}
+          version: $(MUTAFLOW_NODE)
     - ${{ if ne(parameters.install, '') }}:
       - task: UsePythonVersion@0
         inputs:
@@ -205,22 +281,44 @@ stages:
       displayName: Install mutaflow
       env:
         INSTALL: ${{ parameters.install }}
-    - task: Cache@2
-      displayName: Save the ledger when the job ends
-      inputs:
-        key: 'ledger | "${{ parameters.name }}" | "$(Agent.OS)" | "$(Build.BuildId)-$(System.StageAttempt)-$(System.JobAttempt)"'
-        path: $(MUTAFLOW_FOLDER)/.mutaflow
-    - task: DownloadPipelineArtifact@2
-      displayName: Get the ledger and the plan
-      inputs:
-        artifactName: $(MUTAFLOW_PLAN)
-        targetPath: $(MUTAFLOW_FOLDER)/.mutaflow
-    - task: DownloadPipelineArtifact@2
-      displayName: Get the parts
-      condition: and(succeeded(), ne(variables['MUTAFLOW_PARTS'], '0'))
-      inputs:
-        itemPattern: $(MUTAFLOW_PLAN)-part-*/**
-        targetPath: $(Agent.TempDirectory)/parts
+    - ${{ if not(parameters.server) }}:
+      - task: Cache@2
+        displayName: Save the ledger when the job ends
+        inputs:
+          key: 'ledger | "${{ parameters.name }}" | "$(Agent.OS)" | "$(Build.BuildId)-$(System.StageAttempt)-$(System.JobAttempt)"'
+          path: $(MUTAFLOW_FOLDER)/.mutaflow
+    - ${{ if parameters.server }}:
+      - task: DownloadBuildArtifacts@1
+        displayName: Get the ledger and the plan
+        inputs:
+          artifactName: $(MUTAFLOW_PLAN)
+          downloadPath: $(Agent.TempDirectory)
+      - bash: '[ ! -d "$DOWNLOADED" ] || { mkdir -p .mutaflow && cp -R "$DOWNLOADED/." .mutaflow; }'
+        displayName: Put it in its place
+        workingDirectory: $(MUTAFLOW_FOLDER)
+        env:
+          DOWNLOADED: $(Agent.TempDirectory)/$(MUTAFLOW_PLAN)
+    - ${{ if not(parameters.server) }}:
+      - task: DownloadPipelineArtifact@2
+        displayName: Get the ledger and the plan
+        inputs:
+          artifactName: $(MUTAFLOW_PLAN)
+          targetPath: $(MUTAFLOW_FOLDER)/.mutaflow
+    - ${{ if parameters.server }}:
+      - task: DownloadBuildArtifacts@1
+        displayName: Get the parts
+        condition: and(succeeded(), ne(variables['MUTAFLOW_PARTS'], '0'))
+        inputs:
+          downloadType: specific
+          itemPattern: $(MUTAFLOW_PLAN)-part-*/**
+          downloadPath: $(Agent.TempDirectory)/parts
+    - ${{ if not(parameters.server) }}:
+      - task: DownloadPipelineArtifact@2
+        displayName: Get the parts
+        condition: and(succeeded(), ne(variables['MUTAFLOW_PARTS'], '0'))
+        inputs:
+          itemPattern: $(MUTAFLOW_PLAN)-part-*/**
+          targetPath: $(Agent.TempDirectory)/parts
     - bash: |
         if [ "$MUTAFLOW_MODE" = changed ]; then  # a pull request's first parent is its target
           mutaflow changed --since HEAD^1 --gate --time-budget "$MUTAFLOW_TIME_BUDGET"
@@ -243,11 +341,31 @@ stages:
         workingDirectory: $(MUTAFLOW_FOLDER)
         env:
           SYSTEM_ACCESSTOKEN: $(System.AccessToken)
-    - task: PublishPipelineArtifact@1
-      displayName: Publish the reports
-      inputs:
-        artifact: ${{ parameters.name }}-reports-$(System.StageAttempt)-$(System.JobAttempt)
-        targetPath: $(MUTAFLOW_FOLDER)/StrykerOutput
+    - ${{ if parameters.dashboard }}:
+      - bash: mutaflow dashboard || echo "##vso[task.logissue type=warning;]The dashboard did not get the report."
+        displayName: Send the report to the Stryker dashboard
+        condition: and(succeeded(), ne(variables['Build.Reason'], 'PullRequest'))
+        workingDirectory: $(MUTAFLOW_FOLDER)
+        env:
+          STRYKER_DASHBOARD_API_KEY: $(STRYKER_DASHBOARD_API_KEY)
+    - ${{ if parameters.server }}:
+      - task: PublishBuildArtifacts@1
+        displayName: Save the ledger
+        inputs:
+          ArtifactName: ${{ parameters.name }}-ledger
+          PathtoPublish: $(MUTAFLOW_FOLDER)/.mutaflow
+    - ${{ if parameters.server }}:
+      - task: PublishBuildArtifacts@1
+        displayName: Publish the reports
+        inputs:
+          ArtifactName: ${{ parameters.name }}-reports-$(System.StageAttempt)-$(System.JobAttempt)
+          PathtoPublish: $(MUTAFLOW_FOLDER)/StrykerOutput
+    - ${{ if not(parameters.server) }}:
+      - task: PublishPipelineArtifact@1
+        displayName: Publish the reports
+        inputs:
+          artifact: ${{ parameters.name }}-reports-$(System.StageAttempt)-$(System.JobAttempt)
+          targetPath: $(MUTAFLOW_FOLDER)/StrykerOutput
     - task: PublishTestResults@2
       displayName: Fill the Tests tab
       inputs:

@@ -14,7 +14,8 @@ from toy import Toy
 
 from mutaflow.languages.dotnet.tools import ENV_FOR_TOOLS, find_dotnet
 
-for service in ("TF_BUILD", "GITHUB_ACTIONS"):  # the runs that tests start must not publish to the one that runs them
+# The runs that tests start must not publish to the service that runs them.
+for service in ("TF_BUILD", "GITHUB_ACTIONS", "GITHUB_BASE_REF", "GITLAB_CI", "SYSTEM_PULLREQUEST_PULLREQUESTID"):
     os.environ.pop(service, None)
 # The tests keep their tools and workspaces apart from those of your own projects.
 os.environ["MUTAFLOW_CACHE"] = user_cache_dir("mutaflow-tests")

@@ -20,6 +20,10 @@ env:
   MUTAFLOW_MOST_PARTS: 4
   # Testing stops after this long, and the next run goes on. Keep it well below the jobs' timeout.
   MUTAFLOW_TIME_BUDGET: 45m
+  # 0 fetches all history, from which a build may work out its version. Without such a build, 2 is enough.
+  MUTAFLOW_FETCH_DEPTH: 0
+  # true sends the report of main, with your source, to the Stryker dashboard. It takes the secret STRYKER_DASHBOARD_API_KEY.
+  MUTAFLOW_DASHBOARD: false
   MUTAFLOW_DOTNET: "10.0.x"
   DOTNET_CLI_TELEMETRY_OPTOUT: 1
   MUTAFLOW_NODE: "24.x"
@@ -38,13 +42,20 @@ jobs:
       parts: ${{ steps.plan.outputs.parts }}
       matrix: ${{ steps.plan.outputs.matrix }}
       artifact: plan-${{ github.run_attempt }}
+      node: ${{ steps.node.outputs.node-version }}  # the later jobs take this very release
     steps:
       - uses: actions/checkout@v5
-        with: {fetch-depth: 2, persist-credentials: false}
+        with:
+          fetch-depth: ${{ env.MUTAFLOW_FETCH_DEPTH }}
+          submodules: recursive
+          persist-credentials: false
       - uses: actions/setup-dotnet@v5
         with:
           dotnet-version: ${{ env.MUTAFLOW_DOTNET }}
+        env:
+          DOTNET_INSTALL_DIR: ${{ runner.temp }}/dotnet  # apart from the image's SDKs, which differ between jobs
       - uses: actions/setup-node@v6
+        id: node
         with:
           node-version: ${{ env.MUTAFLOW_NODE }}
           package-manager-cache: false
@@ -92,13 +103,19 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
-        with: {fetch-depth: 2, persist-credentials: false}
+        with:
+          fetch-depth: ${{ env.MUTAFLOW_FETCH_DEPTH }}
+          submodules: recursive
+          persist-credentials: false
       - uses: actions/setup-dotnet@v5
         with:
           dotnet-version: ${{ env.MUTAFLOW_DOTNET }}
+        env:
+          DOTNET_INSTALL_DIR: ${{ runner.temp }}/dotnet  # apart from the image's SDKs, which differ between jobs
       - uses: actions/setup-node@v6
+        id: node
         with:
-          node-version: ${{ env.MUTAFLOW_NODE }}
+          node-version: ${{ needs.plan.outputs.node }}
           package-manager-cache: false
       - uses: actions/setup-python@v6
         if: env.MUTAFLOW_INSTALL != ''
@@ -131,18 +148,26 @@ jobs:
     if: always()  # a required check that is skipped would count as passed
     runs-on: ubuntu-latest
     timeout-minutes: 60
+    outputs:
+      reports: ${{ steps.reports.outputs.artifact-id }}
     steps:
       - name: Require a plan
         if: needs.plan.result != 'success'
         run: echo "The job 'plan' did not succeed. Its log says why." && exit 2
       - uses: actions/checkout@v5
-        with: {fetch-depth: 2, persist-credentials: false}
+        with:
+          fetch-depth: ${{ env.MUTAFLOW_FETCH_DEPTH }}
+          submodules: recursive
+          persist-credentials: false
       - uses: actions/setup-dotnet@v5
         with:
           dotnet-version: ${{ env.MUTAFLOW_DOTNET }}
+        env:
+          DOTNET_INSTALL_DIR: ${{ runner.temp }}/dotnet  # apart from the image's SDKs, which differ between jobs
       - uses: actions/setup-node@v6
+        id: node
         with:
-          node-version: ${{ env.MUTAFLOW_NODE }}
+          node-version: ${{ needs.plan.outputs.node }}
           package-manager-cache: false
       - uses: actions/setup-python@v6
         if: env.MUTAFLOW_INSTALL != ''
@@ -183,9 +208,50 @@ jobs:
         if: always() && steps.ledger.outcome == 'success'
         run: mutaflow publish
         working-directory: "."
+      - name: Send the report to the Stryker dashboard
+        if: always() && steps.ledger.outcome == 'success' && env.MUTAFLOW_DASHBOARD == 'true' && github.event_name == 'push'
+        continue-on-error: true
+        run: mutaflow dashboard
+        working-directory: "."
+        env:
+          STRYKER_DASHBOARD_API_KEY: ${{ secrets.STRYKER_DASHBOARD_API_KEY }}
       - name: Publish the reports
+        id: reports
         if: always() && steps.ledger.outcome == 'success'
         uses: actions/upload-artifact@v6
         with:
           name: reports-${{ github.run_attempt }}
           path: "StrykerOutput"
+
+  # Only this job may write to the pull request, and it runs no test. Delete it if you want no comments.
+  comment:
+    needs: gate
+    if: ${{ !cancelled() && github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      contents: read  # with `write`, it also resolves the thread of a survivor that is gone
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 2
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        if: env.MUTAFLOW_INSTALL != ''
+        with: {python-version: "3.13"}
+      - name: Install mutaflow
+        run: |
+          [ -z "$MUTAFLOW_INSTALL" ] || python -m pip install "$MUTAFLOW_INSTALL"
+          mutaflow --version || { echo "Set the workflow's MUTAFLOW_INSTALL to what pip should install."; exit 3; }
+      - name: Get the reports
+        if: needs.gate.outputs.reports != ''
+        uses: actions/download-artifact@v7
+        with:
+          artifact-ids: ${{ needs.gate.outputs.reports }}
+          path: "StrykerOutput"
+      - name: Comment on the pull request
+        run: mutaflow comment
+        working-directory: "."
+        env:
+          GITHUB_TOKEN: ${{ github.token }}

@@ -2,13 +2,14 @@
 
 import json
 import re
+import shutil
 from collections import defaultdict
 from pathlib import Path
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 
 import yaml
-from ci.azure_repos import TOKEN
 from ci.hosted import Hosted
+from ci.loopback import TOKEN
 
 _EXPRESSION = re.compile(r"\$\{\{ (.*?) \}\}")
 _FUNCTIONS = {
@@ -53,7 +54,10 @@ def _items(item, names):
 def stage_of(top, **parameters):
     [use] = yaml.safe_load((top / "azure-pipelines.yml").read_bytes())["stages"]
     template = yaml.safe_load((top / use["template"].lstrip("/")).read_bytes())
-    defaults = {parameter["name"]: parameter["default"] for parameter in template["parameters"]}
+    defaults = {
+        each["name"]: json.loads(each["default"]) if each["type"] == "boolean" else each["default"]
+        for each in template["parameters"]
+    }
     given = use["parameters"] | parameters
     assert given.keys() <= defaults.keys()
     return expand(template["stages"], {"parameters": SimpleNamespace(**defaults | given)})[0]
@@ -61,10 +65,11 @@ def stage_of(top, **parameters):
 
 class Azure(Hosted):
     NAME = "azure"
+    PARAMETERS = MappingProxyType({})
 
     def run(self, ref):
         self.begin(ref)
-        stage, build = stage_of(self.origin.root), self.build
+        stage, build = stage_of(self.origin.root, **self.PARAMETERS), self.build
         for job in stage["jobs"]:
             name, needs = job["job"], [x] if isinstance(x := job.get("dependsOn", []), str) else x
             seen = {x: SimpleNamespace(result=_RESULTS[build.results[x]], outputs=build.outputs[x]) for x in needs}
@@ -101,6 +106,8 @@ class Azure(Hosted):
             "Build.Reason": "PullRequest" if self.build.is_pull_request else "IndividualCI",
             "Build.SourceBranch": self.build.ref,
             "Build.SourcesDirectory": str(sources),
+            "System.DefinitionId": "1",
+            "System.TeamProjectId": "project-id",
             "System.JobAttempt": "1",
             "System.StageAttempt": "1",
             **({"System.PullRequest.TargetBranch": "refs/heads/main"} if self.build.is_pull_request else {}),
@@ -110,7 +117,7 @@ class Azure(Hosted):
         if isinstance(value, dict):
             return {key: self._filled(child) for key, child in value.items()}
         known = {**self._variables, "System.AccessToken": TOKEN}
-        return re.sub(r"\$\(([\w.]+)\)", lambda match: known[match[1]], value)
+        return re.sub(r"\$\(([\w.]+)\)", lambda match: known[match[1]], str(value))
 
     def _script(self, step):
         env = {name.upper().replace(".", "_"): text for name, text in self._variables.items()} | step.get("env", {})
@@ -135,16 +142,33 @@ class Azure(Hosted):
                 self.download(name, Path(path))
             case "DownloadPipelineArtifact@2", {"itemPattern": pattern, "targetPath": path}:
                 self.download_all(pattern.removesuffix("/**"), Path(path))
+            case "DownloadBuildArtifacts@1", {"branchName": ref, "artifactName": name, "downloadPath": path}:
+                for artifact in [found for built, found in self.history[:-1] if built == ref][-1:]:
+                    shutil.copytree(artifact / name, Path(path, name))
+            case "DownloadBuildArtifacts@1", {"artifactName": name, "downloadPath": path}:
+                self.download(name, Path(path, name))
+            case "DownloadBuildArtifacts@1", {"itemPattern": pattern, "downloadPath": path}:
+                self.download_all(pattern.removesuffix("/**"), Path(path))
             case (_, {"artifact": name, "targetPath": path}) | (_, {"ArtifactName": name, "PathtoPublish": path}):
                 self.upload(name, Path(path))
             case "PublishTestResults@2", inputs:
                 assert Path(inputs["searchFolder"], inputs["testResultsFiles"]).is_file()
             case other, _:
-                assert other in ("none", "UseDotNet@2", "NodeTool@0", "UsePythonVersion@0")
+                assert other in ("none", "UseDotNet@2", "UseNode@1", "UsePythonVersion@0")
         return True
 
     def result(self):
         return {key.removeprefix("publish."): text for key, text in self.build.outputs["merge"].items()}
+
+
+class AzureServer(Azure):
+    """It has no caches and no pipeline artifacts."""
+
+    PARAMETERS = MappingProxyType({"server": True})
+
+    def _task(self, step):
+        assert not re.search("Cache|PipelineArtifact", step.get("task", ""))
+        return super()._task(step)
 
 
 def _all_succeeded(build, jobs):

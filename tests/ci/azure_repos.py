@@ -4,34 +4,17 @@ It refuses whatever Microsoft's spec of the Git API (vsts-rest-api-specs, git/7.
 shapes of the spec's examples. Leaving the block fails the test if it refused anything.
 """
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from urllib.parse import parse_qsl, urlsplit
-
 from ci.azure_facts import check_request
+from ci.loopback import TOKEN, Loopback
 
-TOKEN = "stand-in-token-0123456789"
 BASE = "/org/project-id/_apis/git/repositories/repository-id/pullRequests/7"
 
 
-class AzureRepos:
+class AzureRepos(Loopback):
     def __init__(self, changed=(), commits=("c1",), page=2000):
         self.changed, self.commits, self.page = list(changed), list(commits), page
-        self.threads, self.statuses, self.requests, self.violations = [], [], [], []
-        self.faults = []
-        """(method, path, status, headers, whether the request takes effect), each used once."""
-
-    def __enter__(self):
-        self._server = HTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.service = self
-        threading.Thread(target=self._server.serve_forever, args=(0.002,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
-        assert self.violations == []
+        self.threads, self.statuses = [], []
+        super().__init__()
 
     @property
     def env(self):
@@ -40,7 +23,7 @@ class AzureRepos:
             "BUILD_REPOSITORY_ID": "repository-id",
             "BUILD_REPOSITORY_PROVIDER": "TfsGit",
             "SYSTEM_ACCESSTOKEN": TOKEN,
-            "SYSTEM_COLLECTIONURI": f"http://127.0.0.1:{self._server.server_port}/org/",
+            "SYSTEM_COLLECTIONURI": f"{self.url}/org/",
             "SYSTEM_PULLREQUEST_ISFORK": "False",
             "SYSTEM_PULLREQUEST_PULLREQUESTID": "7",
             "SYSTEM_PULLREQUEST_SOURCECOMMITID": self.commits[-1],
@@ -52,31 +35,18 @@ class AzureRepos:
     def on_lines(self):
         return [thread for thread in self.threads if thread["threadContext"]]
 
-    @property
-    def writes(self):
-        return [request for request in self.requests if request[0] != "GET"]
-
-    def fail(self, method, path, status, times=1, headers=None, acts=False):
-        self.faults += [(method, path, status, headers or {}, acts)] * times
-
     def reply(self, thread, text):
         thread["comments"].append({"id": len(thread["comments"]) + 1, "content": text, "commentType": "text"})
 
-    def answer(self, method, url, headers, body):
-        if headers["Authorization"] != f"Bearer {TOKEN}":
-            return 401, {}, {"message": "TF400813: not authorized"}
-        path, query = urlsplit(url).path.removeprefix(BASE), dict(parse_qsl(urlsplit(url).query))
-        self.requests.append((method, path, body))
-        try:
-            check_request(method, path, query, headers, body)
-            fault = next((fault for fault in self.faults if fault[:2] == (method, path)), None)
-            if fault:
-                self.faults.remove(fault)
-            value = self._act(method, path.split("/")[1:], query, body) if not fault or fault[4] else None
-        except Exception as error:
-            self.violations.append(f"{method} {url}: {error!r}")
-            return 400, {}, {"message": str(error)}
-        return (fault[2], fault[3], {"message": f"TF{fault[2]}: ##vso[task.x] {TOKEN}"}) if fault else (200, {}, value)
+    def is_authorized(self, headers):
+        return headers["Authorization"] == f"Bearer {TOKEN}"
+
+    def path_of(self, url):
+        return url.removeprefix(BASE)
+
+    def act(self, method, path, query, headers, body):
+        check_request(method, path, query, headers, body)
+        return self._act(method, path.split("/")[1:], query, body)
 
     def _act(self, method, path, query, body):
         match method, path:
@@ -120,20 +90,3 @@ class AzureRepos:
 
 def _listed(values):
     return {"value": values, "count": len(values)}
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        data = self.rfile.read(int(self.headers["Content-Length"] or 0))
-        body = json.loads(data) if data else None
-        status, headers, value = self.server.service.answer(self.command, self.path, self.headers, body)
-        self.send_response(status)
-        for name, text in {"Content-Type": "application/json", **headers}.items():
-            self.send_header(name, text)
-        self.end_headers()
-        self.wfile.write(json.dumps(value).encode())
-
-    do_POST = do_PATCH = do_GET
-
-    def log_message(self, *_):
-        pass

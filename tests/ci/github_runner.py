@@ -4,7 +4,9 @@ import json
 import re
 
 import yaml
+from ci.github_pulls import REPOSITORY
 from ci.hosted import Hosted
+from ci.loopback import TOKEN
 
 _RESULTS = {True: "success", False: "failure", None: "skipped"}
 
@@ -16,9 +18,13 @@ class Context(dict):
         found = self.get(name, Context())
         return Context(found) if isinstance(found, dict) else found
 
+    def __missing__(self, name):
+        return ""
+
 
 def evaluate(expression, names):
-    return eval(expression.replace("&&", "and"), {"fromJSON": json.loads, "always": lambda: True, **names})
+    python = expression.replace("&&", "and").replace("!cancelled", "always").replace(".artifact-id", "['artifact-id']")
+    return eval(python, {"fromJSON": json.loads, "always": lambda: True, **names})
 
 
 def filled(value, names):
@@ -30,8 +36,8 @@ def filled(value, names):
 
 def is_due(item, well, names):
     """A condition that names no status holds only while all is well."""
-    condition = item.get("if", "True")
-    heeds_status = "always()" in condition or "failure()" in condition
+    condition = item.get("if", "True").strip("${ }")
+    heeds_status = re.search(r"(always|failure|cancelled)\(\)", condition)
     return (well or heeds_status) and evaluate(condition, {**names, "failure": lambda: not well})
 
 
@@ -48,7 +54,7 @@ class GitHub(Hosted):
                 "needs": Context(
                     {x: {"result": _RESULTS[build.results[x]], "outputs": build.outputs[x]} for x in needs}
                 ),
-                "github": Context(run_id=build.number, run_attempt=1),
+                "github": self._github(),
                 "env": Context(filled(workflow["env"], {})),
             }
             build.outputs[name], build.results[name] = {}, None
@@ -58,6 +64,12 @@ class GitHub(Hosted):
                 ended = [self._job(name, job, {**names, "matrix": Context(part=leg)}) for leg in legs]
                 build.results[name] = all(ended)
         return build
+
+    def _github(self):
+        event = "pull_request" if self.build.is_pull_request else "push"
+        payload = {"pull_request": {"head": {"repo": {"full_name": REPOSITORY}}}}
+        run = {"run_id": self.build.number, "run_attempt": 1}
+        return Context(run, event_name=event, event=payload, repository=REPOSITORY, token=TOKEN)
 
     def _job(self, name, job, names):
         sources, temp = self.machine(f"{name}-{names['matrix'].part}")
@@ -71,6 +83,8 @@ class GitHub(Hosted):
                 well &= succeeded
             self._steps[step.get("id")] = {"outcome": _RESULTS[succeeded], "outputs": outputs}
         self.build.outputs[name] = filled(job.get("outputs", {}), names)
+        if name == "gate":
+            self._published = self._steps.publish.outputs
         return well
 
     def _script(self, step, sources, names):
@@ -99,6 +113,9 @@ class GitHub(Hosted):
                 self.save(inputs["key"], path)
             case "upload-artifact":
                 self.upload(inputs["name"], path, hidden=inputs.get("include-hidden-files") == "true")
+                return True, {"artifact-id": inputs["name"]}
+            case "download-artifact" if "artifact-ids" in inputs:
+                self.download(inputs["artifact-ids"], path)
             case "download-artifact":
                 self.download(inputs["name"], path) if "name" in inputs else self.download_all(inputs["pattern"], path)
             case other:
@@ -106,4 +123,4 @@ class GitHub(Hosted):
         return True, {}
 
     def result(self):
-        return self._steps.publish.outputs
+        return self._published

@@ -1,4 +1,4 @@
-"""What the stand-ins for the two CI services share: a clone for each job, bash, and folders for caches and artifacts.
+"""What the stand-ins for the CI services share: a clone for each job, bash, and folders for caches and artifacts.
 
 Scripts run in a real bash. Its `mutaflow` hands the call to this process, which saves starting Python each time.
 """
@@ -16,6 +16,7 @@ _CALL = "-- a call of mutaflow --\n"
 _PROGRAMS = {
     "mutaflow": f'printf "%s\\0" "$PWD" "$@" >"$0.call"; env -0 >"$0.env"; echo "{_CALL.strip()}"; read -r x; exit $x',
     "python": 'echo "python was called with: $*"',
+    "python3": 'mkdir -p "$3/bin" && cp "${0%3}" "$3/bin/"',  # python3 -m venv FOLDER
 }
 
 
@@ -47,6 +48,8 @@ class Build:
 class Hosted:
     def __init__(self, origin, folder):
         self.origin, self.folder, self.builds, self.caches = origin, folder, 0, []
+        self.history = []
+        """The ref and the artifacts of each build."""
         self.env = {}
         """Further variables for every step."""
         (folder / "bin").mkdir(parents=True)
@@ -59,6 +62,7 @@ class Hosted:
         self.build = Build(ref, self.builds)
         self.artifacts = self.folder / f"artifacts-{self.builds}"
         self.artifacts.mkdir()
+        self.history.append((ref, self.artifacts))
 
     def machine(self, job):
         """Its folders for sources and for temporary files."""
@@ -68,6 +72,7 @@ class Hosted:
         return made
 
     def check_out(self, sources, depth):
+        depth = int(depth) or 2**31 - 1  # git's word for all history
         clone = Toy(sources)
         clone.git("init", "--quiet")
         clone.git("fetch", "--quiet", f"--depth={depth}", self.origin.root.as_uri(), self.build.ref)

@@ -137,3 +137,48 @@ def test_verify_alone_folds_its_legwork_and_publishes_once(tmp_path):
     project.edit("tests/shop.toy", "== 14", "== 15")
     assert variables(project.run("verify", env=AZURE, expect=2).output)["result"] == "error"
     assert not (project.root / "StrykerOutput/overview.html").exists()
+
+
+CODE_QUALITY, SONARQUBE = "StrykerOutput/ci/code-quality.json", "StrykerOutput/ci/sonarqube.json"
+
+
+def test_gitlab_gets_what_its_parser_requires_with_fingerprints_that_outlive_a_shift(project):
+    def issues(line):
+        project.judge(result("a", line=line), result("b", "NoCoverage", line=line)).run("publish", expect=0)
+        return json.loads(project.read(CODE_QUALITY))
+
+    before, after = issues(2), issues(3)
+    assert [issue.keys() for issue in after] == [
+        {"description", "check_name", "fingerprint", "severity", "location"}
+    ] * 2
+    assert (after[0]["location"], after[0]["severity"]) == ({"path": "src/a.js", "lines": {"begin": 3}}, "major")
+    assert [issue["fingerprint"] for issue in before] == [issue["fingerprint"] for issue in after]
+    assert after[0]["fingerprint"] != after[1]["fingerprint"]
+
+
+def test_sonarqube_gets_what_its_validator_requires(project):
+    old = result("old", line=4)
+    project.judge(result("a", line=2), result("b", "NoCoverage"), old, accepted=[old]).run("publish", expect=0)
+    report = json.loads(project.read(SONARQUBE))
+    for rule in report["rules"]:
+        assert all(rule[key] for key in ("id", "name", "engineId", "cleanCodeAttribute", "impacts"))
+    assert [issue["ruleId"] for issue in report["issues"]] == [rule["id"] for rule in report["rules"]]
+    issue = report["issues"][0]
+    assert issue.keys() == {"ruleId", "primaryLocation"}  # a severity or a type here fails the scan
+    assert issue["primaryLocation"].items() >= {"filePath": "src/a.js", "textRange": {"startLine": 2}}.items()
+    assert "a < limit  ->  a <= limit" in issue["primaryLocation"]["message"]
+
+
+def test_a_run_with_no_result_leaves_no_list_that_would_close_their_issues(project):
+    project.judge(result("a")).run("publish", expect=0)
+    project.ended(4)
+    project.run("publish", expect=0)
+    assert [path for path in (CODE_QUALITY, SONARQUBE) if (project.root / path).exists()] == []
+
+
+def test_in_gitlab_verify_folds_its_legwork_and_writes_the_reports(tmp_path):
+    project = Toy.create(tmp_path / "shop")
+    project.write("mutation-baseline.json", '{"version": 1, "survivors": []}')
+    output = project.run("verify", env={"GITLAB_CI": "true"}, expect=1).output
+    assert re.findall(r"section_start:\d+:(\w+)", output) == re.findall(r"section_end:\d+:(\w+)", output) != []
+    assert json.loads(project.read(CODE_QUALITY))

@@ -6,9 +6,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from ci.azure_agent import Azure, stage_of
-from ci.azure_repos import TOKEN, AzureRepos
+import yaml
+from ci.azure_agent import Azure, AzureServer, stage_of
+from ci.azure_repos import AzureRepos
+from ci.github_pulls import GitHubPulls
 from ci.github_runner import GitHub
+from ci.gitlab_runner import GitLab
+from ci.loopback import TOKEN
 from toy import Toy
 
 from mutaflow.ci.parts import plan
@@ -57,6 +61,18 @@ def counts(service):
     return tuple(service.result()[name] for name in ("result", "new_survivors", "tested"))
 
 
+def pull_request_on(service, changed):
+    """The stand-in for the repository's host. Each step gets its variables, apart from the token."""
+    if service.NAME == "azure":
+        return AzureRepos(changed=[f"/{changed}"])
+    return GitHubPulls(service.folder, {changed: "@@ -1,3 +1,30 @@"})
+
+
+def without_token(host):
+    return {name: value for name, value in host.env.items() if TOKEN not in value}
+
+
+@pytest.mark.parametrize("service", [Azure, AzureServer, GitHub], indirect=True)
 def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(service, monkeypatch):
     build = service.run(MAIN)
     assert build.passed, build.log
@@ -68,12 +84,10 @@ def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(se
     assert json.loads(merged.read_bytes())["survivors"] == json.loads(alone.read_bytes())["survivors"]
 
     monkeypatch.setattr(plan, "_GUESSED_PACE", Pace(start_up=1, mutant=0.1))
-    with AzureRepos(changed=["/my shop/src/stock.toy"]) as repos:
+    with pull_request_on(service, "my shop/src/stock.toy") as repos:
 
         def run_the_pull_request():
-            service.env = {
-                name: value for name, value in repos.env.items() if TOKEN not in value and service.NAME == "azure"
-            }
+            service.env = without_token(repos)
             return service.run(PULL)
 
         push_to_the_pull_request(service.origin, "src/stock.toy", "\ndef fee(n):\n    return n + 5\n")
@@ -85,7 +99,8 @@ def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(se
         assert "stock.toy" in build.summary
 
         build = run_the_pull_request()  # the ledger was saved, though the gate failed
-        assert (build.results["gate"], build.parts, counts(service)) == (False, [], ("failed", "1", "0"))
+        again = (["1/1"], "1") if isinstance(service, AzureServer) else ([], "0")  # there, only main's is restored
+        assert (build.results["gate"], build.parts, counts(service)) == (False, again[0], ("failed", "1", again[1]))
 
         killer = "\ndef test_fee_is_five():\n    assert fee(1) == 6\n"
         repos.commits.append(push_to_the_pull_request(service.origin, "tests/shop.toy", killer))
@@ -94,8 +109,11 @@ def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(se
         assert counts(service) == ("passed", "0", "1")
 
     with_token = [arguments for arguments, env in build.calls if any(TOKEN in value for value in env.values())]
-    assert with_token == ([["comment"]] if service.NAME == "azure" else [])
-    if service.NAME == "azure":
+    assert with_token == [["comment"]]
+    assert "dashboard" not in [arguments[0] for arguments, _ in build.calls]
+    if service.NAME == "github":
+        assert [(thread["path"], thread["isResolved"]) for thread in repos.threads] == [("my shop/src/stock.toy", True)]
+    else:
         assert [thread["threadContext"]["filePath"] for thread in repos.on_lines] == ["/my shop/src/stock.toy"]
         assert [status["state"] for status in repos.statuses][-1] == "succeeded"
         assert repos.on_lines[0]["status"] in (2, "fixed")
@@ -103,9 +121,8 @@ def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(se
 
 @pytest.mark.parametrize("mode", ["changed"])
 def test_the_changed_mode_gates_a_pull_request_with_no_baseline_and_no_plan(service):
-    with AzureRepos(changed=["/my shop/tests/shop.toy"]) as repos:
-        if service.NAME == "azure":
-            service.env = {name: value for name, value in repos.env.items() if TOKEN not in value}
+    with pull_request_on(service, "my shop/tests/shop.toy") as repos:
+        service.env = without_token(repos)
         weakened = "\ndef test_left():\n    left(1)\n"
         service.origin.git("switch", "--quiet", "-c", "topic")
         service.project.write("tests/shop.toy", service.project.read("tests/shop.toy").split("\ndef test_left")[0])
@@ -156,8 +173,49 @@ def test_the_parameters_reach_the_stage():
     stage = stage_of(ROOT, **given)
     assert (stage["pool"], stage["dependsOn"]) == ({"name": "ours"}, ["build"])
     assert [sign_in in job["steps"] for job in stage["jobs"]] == [True, True, True, False]
-    for optional in ("AccessToken", "NodeTool"):
+    for optional in ("AccessToken", "UseNode"):
         assert (optional in str(stage_of(ROOT)), optional in str(stage)) == (True, False)
+
+
+def test_each_job_that_builds_gets_all_history_the_submodules_and_the_planners_node():
+    plan_job, *later, _ = stage_of(ROOT)["jobs"]
+    for job in (plan_job, *later):
+        assert job["steps"][0].items() >= {"fetchDepth": "0", "submodules": "recursive"}.items()
+    for job in later:
+        assert {"task": "UseNode@1", "inputs": {"version": "$(MUTAFLOW_NODE)"}} in job["steps"]
+        assert job["variables"]["MUTAFLOW_NODE"] == "$[ dependencies.plan.outputs['node.version'] ]"
+
+    workflow = yaml.safe_load((ROOT / OURS["github"]).read_bytes())
+    assert workflow["env"]["MUTAFLOW_FETCH_DEPTH"] == 0
+    for name in ("mutate", "gate"):
+        given = {key: value for step in workflow["jobs"][name]["steps"] for key, value in step.get("with", {}).items()}
+        assert (given["submodules"], given["node-version"]) == ("recursive", "${{ needs.plan.outputs.node }}")
+    assert [name for name, job in workflow["jobs"].items() if "permissions" in job] == ["comment"]
+
+
+def test_the_dashboard_and_its_key_are_in_the_stage_only_if_asked_for():
+    assert "DASHBOARD" not in str(stage_of(ROOT))
+    steps = [step for job in stage_of(ROOT, dashboard=True)["jobs"] for step in job["steps"]]
+    assert [step["bash"].split()[:2] for step in steps if "DASHBOARD" in str(step)] == [["mutaflow", "dashboard"]]
+
+
+@pytest.mark.parametrize("service", [GitLab], indirect=True)
+@pytest.mark.parametrize("mode", ["full", "changed"])
+def test_gitlab_gates_a_merge_request_from_mains_ledger_and_reports_code_quality(service, mode):
+    service.origin.git("commit", "--quiet", "--allow-empty", "--message=second")
+    build = service.run(MAIN)
+    assert (build.passed, service.code_quality) == (True, []), build.log
+    assert "python was called with: -m pip install ./wheels/a b.whl" in build.log
+
+    push_to_the_pull_request(service.origin, "src/stock.toy", "\ndef fee(n):\n    return n + 5\n")
+    push_to_the_pull_request(service.origin, "tests/shop.toy", "\ndef test_fee():\n    fee(1)\n")
+    for tested in (1, 0):  # the ledger is saved though the gate fails
+        build = service.run("refs/heads/topic")
+        assert (build.passed, service.last_run["exit_code"], service.last_run["tested"]) == (False, 1, tested), (
+            build.log
+        )
+        assert [issue["location"]["path"] for issue in service.code_quality] == ["my shop/src/stock.toy"]
+    assert "dashboard" not in [arguments[0] for arguments, _ in build.calls]
 
 
 @pytest.mark.parametrize("name", OURS)
@@ -173,12 +231,33 @@ CHECK = [sys.executable, "-m", "check_jsonschema", "--builtin-schema"]
 @pytest.mark.parametrize(
     "command",
     [
-        [*CHECK, *AZURE_SCHEMA, OURS["azure"], "azure-pipelines.yml"],
         [*CHECK, "vendor.github-workflows", OURS["github"]],
         ["actionlint", OURS["github"]],
     ],
-    ids=["azure's schema", "github's schema", "actionlint"],
+    ids=["github's schema", "actionlint"],
 )
 def test_they_pass(command):
     ended = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert ended.returncode == 0, (ended.stdout + ended.stderr)[-2000:]
+
+
+def test_azures_files_pass_its_schema(tmp_path):
+    """The schema lacks UseNode@1, whose input `version` is that of UseDotNet@2 too."""
+    (tmp_path / "stage.yml").write_text((ROOT / OURS["azure"]).read_text().replace("UseNode@1", "UseDotNet@2"))
+    command = [*CHECK, *AZURE_SCHEMA, tmp_path / "stage.yml", "azure-pipelines.yml"]
+    ended = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert ended.returncode == 0, (ended.stdout + ended.stderr)[-2000:]
+
+
+def test_gitlabs_files_for_both_languages_pass_its_schema_and_are_valid_bash(tmp_path):
+    job = Toy(ROOT).run("init", "--ci", "gitlab", "--print", "--install", ".", env={"MUTAFLOW_CACHE": ""}, expect=0)
+    project = Toy.create(tmp_path / "shop")
+    project.run("init", "--ci", "gitlab", "--install", ".", expect=0)
+    project.write("both.yml", job.output)
+    files = [".gitlab-ci.yml", ".gitlab/mutaflow.yml", "both.yml"]
+    command = [*CHECK, "vendor.gitlab-ci", "--regex-variant", "nonunicode", *files]
+    ended = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
+    assert ended.returncode == 0, (ended.stdout + ended.stderr)[-2000:]
+    both = yaml.safe_load(job.output)["mutaflow"]
+    assert (both["image"], both["variables"]["MUTAFLOW_DOTNET"]) == ("node:24", "10.0.x")
+    subprocess.run(["bash", "-n"], input="\n".join(both["before_script"]), text=True, check=True)

@@ -1,4 +1,7 @@
-"""A run's outcome in the formats that CI services read: JUnit XML and SARIF 2.1.0."""
+"""A run's outcome in the formats that services read.
+
+They are JUnit XML, SARIF 2.1.0, GitLab's Code Quality report and SonarQube's generic issues.
+"""
 
 import json
 from datetime import datetime
@@ -9,7 +12,13 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from mutaflow.ci.outcome import RunEnding, RunOutcome
 from mutaflow.ci.summary import headline, one_line
 from mutaflow.reports.findings import Finding
+from mutaflow.system.files import digest_of
 from mutaflow.system.printable import printable
+
+_RULES = {
+    "Survived": "The tests run this code, and still pass when it is changed.",
+    "NoCoverage": "No test runs this code.",
+}
 
 _JUNIT_ELEMENTS = {
     RunEnding.FAILED: "failure",
@@ -19,10 +28,6 @@ _JUNIT_ELEMENTS = {
 _JUNIT_COUNTS = {"tests": "testcase", "failures": "testcase/failure", "errors": "testcase/error"}
 
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
-_SARIF_RULES = {
-    "Survived": "The tests run this code, and still pass when it is changed.",
-    "NoCoverage": "No test runs this code.",
-}
 _SARIF_ESCAPES = str.maketrans({"[": "\\[", "]": "\\]", "\\": "\\\\", "{": "{{", "}": "}}"})
 """The escapes of a plain message, in which brackets would make a link, and braces a placeholder."""
 
@@ -78,7 +83,7 @@ def sarif(outcome: RunOutcome) -> str:
 
     A run with no result has no `results`: an empty list would say that it looked and found nothing.
     """
-    rules = [{"id": id_, "shortDescription": {"text": text}} for id_, text in _SARIF_RULES.items()]
+    rules = [{"id": id_, "shortDescription": {"text": text}} for id_, text in _RULES.items()]
     run: dict[str, object] = {
         "tool": {"driver": {"name": "mutaflow", "version": version("mutaflow"), "rules": rules}},
         "columnKind": "utf16CodeUnits",
@@ -119,9 +124,9 @@ def _result(finding: Finding, path: str) -> dict[str, object]:
     }
     file = {"uri": quote(path), "uriBaseId": "%SRCROOT%"}
     return {
-        "ruleId": "Survived" if finding.covered else "NoCoverage",
+        "ruleId": _rule_of(finding),
         "level": "warning",
-        "message": _message(f"{finding.mutator}: {finding.description}"),
+        "message": _message(_described(finding)),
         "locations": [{"physicalLocation": {"artifactLocation": file, "region": region}}],
         "partialFingerprints": {"mutaflow/v1": finding.id},
     }
@@ -129,3 +134,60 @@ def _result(finding: Finding, path: str) -> dict[str, object]:
 
 def _message(text: str) -> dict[str, str]:
     return {"text": text.translate(_SARIF_ESCAPES)}
+
+
+# The next two formats cannot say that a run had no result. An empty list would close every issue.
+
+
+def code_quality(outcome: RunOutcome) -> str | None:
+    """GitLab's Code Quality report. A fingerprint has no line, since GitLab follows an issue by it."""
+    if not outcome.findings:
+        return None
+    issues = [
+        {
+            "description": _described(finding),
+            "check_name": f"mutaflow/{_rule_of(finding)}",
+            "fingerprint": digest_of([outcome.path(finding.file), finding.id]),
+            "severity": "major",
+            "location": {"path": outcome.path(finding.file), "lines": {"begin": finding.line}},
+        }
+        for finding in outcome.findings.new
+    ]
+    return json.dumps(issues, indent=1) + "\n"
+
+
+def sonarqube(outcome: RunOutcome) -> str | None:
+    """SonarQube's generic issues. They have no columns: one that it counts otherwise fails the whole scan."""
+    if not outcome.findings:
+        return None
+    rules = [
+        {
+            "id": id_,
+            "name": text.removesuffix("."),
+            "description": text,
+            "engineId": "mutaflow",
+            "cleanCodeAttribute": "TESTED",
+            "impacts": [{"softwareQuality": "MAINTAINABILITY", "severity": "MEDIUM"}],
+        }
+        for id_, text in _RULES.items()
+    ]
+    issues = [
+        {
+            "ruleId": _rule_of(finding),
+            "primaryLocation": {
+                "message": _described(finding),
+                "filePath": outcome.path(finding.file),
+                "textRange": {"startLine": finding.line},
+            },
+        }
+        for finding in outcome.findings.new
+    ]
+    return json.dumps({"rules": rules, "issues": issues}, indent=1) + "\n"
+
+
+def _rule_of(finding: Finding) -> str:
+    return "Survived" if finding.covered else "NoCoverage"
+
+
+def _described(finding: Finding) -> str:
+    return f"{finding.mutator}: {finding.description}"

@@ -1,11 +1,11 @@
-"""`publish`: writes the last run's summary, SARIF and JUnit, and hands them to the CI service."""
+"""`publish`: writes the last run in the formats that services read, and hands it to the CI service."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from mutaflow.ci import summary
-from mutaflow.ci.formats import junit, sarif
+from mutaflow.ci.formats import code_quality, junit, sarif, sonarqube
 from mutaflow.ci.outcome import PullRequestChanges, RunEnding, RunOutcome, first_on_each_line, read
 from mutaflow.model.text import counted
 from mutaflow.reports import last_run, outputs
@@ -34,12 +34,21 @@ def publish(root: Path, base: str = "") -> None:
     """Writes the files. In a CI service, it also sets the outputs, annotations and summary."""
     outcome = read(root, base)
     make_ignored_folder(root / OUTPUT)
-    write_atomically(root / outputs.MARKDOWN, summary.summary(outcome))
-    write_atomically(root / outputs.SARIF, sarif(outcome))
-    write_atomically(root / outputs.JUNIT, junit(outcome, datetime.now(UTC)))
+    files = {
+        outputs.MARKDOWN: summary.summary(outcome),
+        outputs.SARIF: sarif(outcome),
+        outputs.JUNIT: junit(outcome, datetime.now(UTC)),
+        outputs.CODE_QUALITY: code_quality(outcome),
+        outputs.SONARQUBE: sonarqube(outcome),
+    }
+    for path, text in files.items():
+        if text is None:
+            (root / path).unlink(missing_ok=True)
+        else:
+            write_atomically(root / path, text)
     variables = _output_variables(outcome)
     show(summary.one_line(outcome), **variables)
-    show(f"Summary, SARIF and JUnit: {(root / outputs.MARKDOWN).parent}")
+    show(f"The summary, and the files for services: {(root / outputs.MARKDOWN).parent}")
 
     if not (service := services.current()):
         return

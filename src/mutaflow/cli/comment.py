@@ -3,12 +3,11 @@
 A failure is only a warning. A step that failed would fail the pull request, whatever the gate said.
 """
 
-import os
 from argparse import ArgumentParser, Namespace
 
 from mutaflow.ci import outcome
-from mutaflow.ci.azure.client import from_environment
-from mutaflow.ci.azure.comments import Commenter
+from mutaflow.ci.pull_requests import azure, github
+from mutaflow.ci.pull_requests.comments import Commenter
 from mutaflow.cli import publish
 from mutaflow.model.errors import UsageError
 from mutaflow.pipeline.load import find
@@ -37,10 +36,11 @@ def main(arguments: Namespace) -> None:
 
 
 def _comment(arguments: Namespace) -> None:
-    if os.environ.get("SYSTEM_PULLREQUEST_ISFORK", "").lower() == "true":
+    host = azure if azure.has_a_pull_request() else github
+    if host.is_from_a_fork():
         what = "it comes from a fork, whose builds are not trusted with the token"
         raise UsageError(what, "See the run's summary.")
-    pull_request, root = from_environment(), find(arguments.pipeline).parent
+    pull_request, root = host.from_environment(), find(arguments.pipeline).parent
     last_run = outcome.read(root, arguments.base)
     commenter = Commenter(root, last_run, pull_request, arguments.max_threads)
     commenter.perform()
@@ -50,9 +50,9 @@ def _comment(arguments: Namespace) -> None:
 
 def _nowhere_to_comment() -> str:
     """Why this build has no pull request to comment on. It is empty if it has one."""
-    if not os.environ.get("SYSTEM_PULLREQUEST_PULLREQUESTID"):
-        return "this is not the build of a pull request in Azure Pipelines"
-    if os.environ.get("BUILD_REPOSITORY_PROVIDER") != "TfsGit":
+    if not (azure.has_a_pull_request() or github.has_a_pull_request()):
+        return "this is not the build of a pull request in Azure Pipelines or GitHub Actions"
+    if azure.has_a_pull_request() and not azure.is_in_azure_repos():
         instead = "The annotations and summary of `mutaflow publish` do the job"
         return f"the repository is not in Azure Repos. {instead}"
     return ""

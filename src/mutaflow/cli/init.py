@@ -21,7 +21,7 @@ from mutaflow.system.tree import Tree
 def configure(parser: ArgumentParser) -> None:
     only_print = "print pipeline.yaml, or the file of --ci; write nothing"
     parser.add_argument("--print", action="store_true", help=only_print)
-    ci = "also write a stage or workflow for this CI service"
+    ci = "also write a stage, workflow or job for this CI service"
     parser.add_argument("--ci", choices=ci_files.SERVICES, help=ci)
     install = "with --ci: the source from which pip installs mutaflow there"
     parser.add_argument("--install", metavar="SOURCE", help=install)
@@ -33,7 +33,7 @@ def main(arguments: Namespace) -> None:
     root = Path.cwd()
     for flag in ("install", "mode"):
         if getattr(arguments, flag) is not None and not arguments.ci:
-            remedy = "Add `--ci azure` or `--ci github`."
+            remedy = "Add `--ci azure`, `--ci github` or `--ci gitlab`."
             raise UsageError(f"--{flag} means nothing without --ci", remedy)
     if arguments.print:
         show_file(_preview(root, arguments).rstrip())

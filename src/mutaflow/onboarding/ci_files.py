@@ -1,11 +1,12 @@
 """The files that `init --ci` writes."""
 
 import json
+import posixpath
 import re
 import shlex
 import shutil
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import distribution
@@ -19,10 +20,11 @@ from mutaflow.system import git
 from mutaflow.system.files import digest
 from mutaflow.system.tree import Tree, find_top
 
-SERVICES = ("azure", "github")
+SERVICES = ("azure", "github", "gitlab")
 MODES = {"full": ("mutate", "verify"), "changed": ("changed",)}
 """The stages that the jobs run in each mode."""
 AZURE_STAGE = "azure-pipelines-mutaflow.yml"
+_HOSTED_BY_MICROSOFT = re.compile(r"[/@.](dev\.azure|visualstudio)\.com[:/]", re.IGNORECASE)
 _BARE_NAME = re.compile(r"mutaflow\s*(\[[^]]*\])?\s*([=<>!~;(].*)?", re.IGNORECASE)
 _TO_COMPARE = "With --print, this shows what a new one would hold."
 
@@ -64,21 +66,18 @@ def setup(
         branch=_main_branch(top),
         install=source,
         mode=mode,
+        has_submodules=(top / ".gitmodules").exists(),
+        uses_lfs=_uses_lfs(tree),
         **{uses: shlex.quote(stages.get(uses, uses)) for run in MODES.values() for uses in run},
         **_tools(tree, targets),
     )
+    setting = "MUTAFLOW_INSTALL"
     if service == "github":
-        setting, workflow = "MUTAFLOW_INSTALL", top / ".github/workflows" / f"{name}.yml"
-        files = [CiFile(workflow, render("github_workflow"), _TO_COMPARE)]
+        files = [CiFile(top / ".github/workflows" / f"{name}.yml", render("github_workflow"), _TO_COMPARE)]
+    elif service == "gitlab":
+        files = _gitlab_files(render, top, name)
     else:
-        setting, stage = "the parameter `install`", tree.root / AZURE_STAGE
-        template = _quoted(f"/{stage.relative_to(top).as_posix()}")
-        usage = f"stages:\n- template: {template}\n  parameters:\n    parts: 4"
-        to_add = f"If it lacks the stage, add this to it:\n\n{textwrap.indent(usage, '  ')}\n"
-        files = [
-            CiFile(stage, render("azure_stage", usage=usage), _TO_COMPARE),
-            CiFile(top / "azure-pipelines.yml", render("azure_pipeline", usage=usage), to_add),
-        ]
+        setting, files = "the parameter `install`", _azure_files(render, top, tree.root)
     if source or install is not None or files[0].path.exists():
         return CiSetup(files, [])
     note = (
@@ -87,6 +86,56 @@ def setup(
         "or to a wheel in the repository."
     )
     return CiSetup(files, [note])
+
+
+def _azure_files(render: Callable[..., str], top: Path, root: Path) -> list[CiFile]:
+    stage = root / AZURE_STAGE
+    template = _quoted(f"/{stage.relative_to(top).as_posix()}")
+    usage = f"stages:\n- template: {template}\n  parameters:\n    parts: 4"
+    remote = git.ask(top, "remote", "get-url", "origin").output if shutil.which("git") else ""
+    return [
+        CiFile(stage, render("azure_stage", usage=usage, is_on_a_server=is_azure_devops_server(remote)), _TO_COMPARE),
+        CiFile(top / "azure-pipelines.yml", render("azure_pipeline", usage=usage), _to_add("stage", usage)),
+    ]
+
+
+def _gitlab_files(render: Callable[..., str], top: Path, name: str) -> list[CiFile]:
+    job, pipeline = f".gitlab/{name}.yml", top / ".gitlab-ci.yml"
+    usage = f"include:\n- local: /{job}"
+    stage = gitlab_stage(pipeline.read_bytes() if pipeline.is_file() else b"")
+    slug = re.sub("[^a-z0-9]", "-", _main_branch(top).lower())[:63].strip("-")  # as CI_COMMIT_REF_SLUG
+    return [
+        CiFile(top / job, render("gitlab_job", usage=usage, stage=stage, branch_slug=slug), _TO_COMPARE),
+        CiFile(pipeline, render("gitlab_pipeline", usage=usage), _to_add("job", usage)),
+    ]
+
+
+def _to_add(what: str, usage: str) -> str:
+    return f"If it lacks the {what}, add this to it:\n\n{textwrap.indent(usage, '  ')}\n"
+
+
+def is_azure_devops_server(remote: str) -> bool:
+    """Whether git's remote is a repository of Azure DevOps on a team's own server."""
+    return "/_git/" in remote and not _HOSTED_BY_MICROSOFT.search(remote)
+
+
+def gitlab_stage(pipeline: bytes) -> str:
+    """A stage that this .gitlab-ci.yml has, since GitLab refuses a job in any other."""
+    import yaml
+
+    try:  # this loader builds only texts, lists and mappings, and passes over GitLab's own tags
+        documents = list(yaml.load_all(pipeline, yaml.BaseLoader))
+    except yaml.YAMLError:
+        documents = []
+    listed = documents[-1].get("stages") if documents and isinstance(documents[-1], dict) else None
+    stages = [stage for stage in listed if isinstance(stage, str)] if isinstance(listed, list) else []
+    usable = [stage for stage in stages if stage not in (".pre", ".post")]
+    return "test" if not usable or "test" in usable else usable[0]
+
+
+def _uses_lfs(tree: Tree) -> bool:
+    attributes = (path for path in tree.files if posixpath.basename(path) == ".gitattributes")
+    return any(b"filter=lfs" in tree.read(path) for path in attributes)
 
 
 def _require_stages(stages: Mapping[str, str], mode: str) -> None:

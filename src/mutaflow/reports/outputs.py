@@ -24,7 +24,9 @@ FINDINGS = f"{OUTPUT}/findings.json"
 MARKDOWN = f"{OUTPUT}/ci/summary.md"
 SARIF = f"{OUTPUT}/ci/mutaflow.sarif"
 JUNIT = f"{OUTPUT}/ci/junit.xml"
-REVIEW = (OVERVIEW, FINDINGS, MARKDOWN, SARIF, JUNIT)
+CODE_QUALITY = f"{OUTPUT}/ci/code-quality.json"
+SONARQUBE = f"{OUTPUT}/ci/sonarqube.json"
+REVIEW = (OVERVIEW, FINDINGS, MARKDOWN, SARIF, JUNIT, CODE_QUALITY, SONARQUBE)
 """The reports that rest on the baseline and the gate too."""
 LAST_RUN = f"{OUTPUT}/last-run.json"
 PARTS = f"{OUTPUT}/parts"

@@ -4,6 +4,7 @@ They are printed through `console.command` alone.
 """
 
 import os
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -119,11 +120,51 @@ class GitHubActions:
         """It has no tabs: the report is an artifact."""
 
 
+class GitLabCi:
+    """It takes no commands but those for sections. All else reaches it as a job's artifacts."""
+
+    BUILD, REF, COMMIT = "CI_PIPELINE_ID", "CI_COMMIT_REF_NAME", "CI_COMMIT_SHA"
+
+    def __init__(self) -> None:
+        merged_into = "CI_MERGE_REQUEST_TARGET_BRANCH_SHA"  # it is set only for a run on the merged result
+        self.TARGET = merged_into if os.environ.get(merged_into) else "CI_MERGE_REQUEST_DIFF_BASE_SHA"
+        self._section = f"mutaflow_{time.monotonic_ns()}"
+
+    def open_group(self, title: str) -> None:
+        marker = f"section_start:{int(time.time())}:{self._section}[collapsed=true]"
+        console.command(f"\x1b[0K{marker}\r\x1b[0K{{}}", (one_line(title), {}))
+
+    def close_group(self) -> None:
+        console.command(f"\x1b[0Ksection_end:{int(time.time())}:{self._section}\r\x1b[0K")
+
+    def set_progress(self, percent: int, text: str) -> None:
+        """It has no such display: the status lines in the log are all."""
+
+    def annotate(self, level: Level, text: str, place: Place | None = None) -> None:
+        """The log has the errors already, and the Code Quality report has the survivors."""
+        if level == "warning" and not place:
+            console.warn(text)
+
+    def set_output(self, name: str, value: str) -> None:
+        """A job has no outputs."""
+
+    def matrix(self, count: int) -> object:
+        return count
+
+    def add_summary(self, markdown: Path) -> None:
+        """The summary is an artifact."""
+
+    def add_report(self, html: Path) -> None:
+        """The report is an artifact."""
+
+
 def current() -> Service | None:
     if os.environ.get("TF_BUILD", "").lower() == "true":
         return AzurePipelines()
     if os.environ.get("GITHUB_ACTIONS", "").lower() == "true":
         return GitHubActions()
+    if os.environ.get("GITLAB_CI", "").lower() == "true":
+        return GitLabCi()
     return None
 
 

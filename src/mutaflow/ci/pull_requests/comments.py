@@ -13,25 +13,20 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from mutaflow.ci import summary
-from mutaflow.ci.azure.client import PullRequest, RequestRejected, Thread
-from mutaflow.ci.outcome import RunEnding, RunOutcome, first_on_each_line
+from mutaflow.ci.outcome import RunOutcome, first_on_each_line
+from mutaflow.ci.pull_requests.protocol import ACTIVE, CLOSED, FIXED, PullRequest, Thread, ThreadPlace
+from mutaflow.ci.rest import RequestRejected
 from mutaflow.model.text import Text, counted
 from mutaflow.reports.findings import Finding, Findings
 from mutaflow.system import git
 from mutaflow.system.console import show
 from mutaflow.system.printable import one_line
 
-_ACTIVE, _FIXED, _CLOSED = "active", "fixed", "closed"
 _CLOSING_NOTES = {
-    _FIXED: "**This mutant no longer survives:** a test kills it, or its code has changed.\n\n---\n\n",
-    _CLOSED: "**This mutant is now accepted in the baseline.**\n\n---\n\n",
+    FIXED: "**This mutant no longer survives:** a test kills it, or its code has changed.\n\n---\n\n",
+    CLOSED: "**This mutant is now accepted in the baseline.**\n\n---\n\n",
 }
 """What we put before a thread's text for each status. It shows later that no person closed it."""
-_STATES = {
-    RunEnding.PASSED: "succeeded",
-    RunEnding.FAILED: "failed",
-    RunEnding.UNGATED: "notApplicable",
-}
 _SUMMARY = "summary"
 
 _Threads = Mapping[str, Thread]
@@ -48,29 +43,28 @@ class Commenter:
     """The requests that the service rejected. The others were sent all the same."""
     _counts: Counter[str] = field(default_factory=Counter)
     """How many threads were opened, updated, reopened and closed."""
+    _may_not_resolve: bool = False
 
     def perform(self) -> None:
-        iterations = self.pull_request.iterations()
-        commit = self.pull_request.source_commit
-        built = [push for push in iterations if push.source_ref_commit.commit_id == commit]
-        if built and built[-1].id != iterations[-1].id:
+        if self.pull_request.has_newer_commit():
             newer = "The pull request has a newer commit than this build's."
             show(f"{newer} Its own build will comment.")
             return
-        iteration = iterations[-1].id if iterations else None
 
         threads = self._own_threads()
         summary_thread = threads.pop(_SUMMARY, None)
         findings = self.outcome.findings
         if findings and findings.tells_what_is_new:
             self._update_threads(threads, findings)
-            self._open_threads(threads, findings, iteration)
+            self._open_threads(threads, findings)
         self._write_summary(summary_thread)
-        self._set_status(iteration)
+        self._show_ending()
 
         counts = self._counts.items()
         done = ", ".join(f"{counted(number, 'thread')} {what}" for what, number in counts if number)
         show(f"Commented on the pull request: {done or 'no thread changed'}.", **self._counts)
+        if self._may_not_resolve:
+            show("This token may not resolve or reopen threads. On GitHub, that takes `contents: write`.")
 
     def _own_threads(self) -> dict[str, Thread]:
         """This folder's threads. Several pipelines may comment on one pull request."""
@@ -79,49 +73,46 @@ class Commenter:
         return {key[len(prefix) :]: thread for key, thread in threads if key.startswith(prefix)}
 
     def _update_threads(self, threads: _Threads, findings: Findings) -> None:
-        if judged := {f"/{self.outcome.path(file)}" for file in findings.only_files}:
+        if judged := set(map(self.outcome.path, findings.only_files)):
             threads = {survivor: thread for survivor, thread in threads.items() if thread.path in judged}
         for update in _updates(threads, self.outcome.new, findings):
-            what = {None: "updated", _ACTIVE: "reopened"}.get(update.status, "closed")
+            thread, status = threads[update.survivor], update.status
             with self._going_on_if_rejected():
-                has_changed = self.pull_request.update(update.thread, update.text, update.status)
-                self._counts[what] += has_changed
+                if status and not self.pull_request.set_thread_status(thread, status):
+                    status, self._may_not_resolve = None, True
+                # The text goes last, as it is our record of having set the status.
+                is_reworded = self._reword(update.survivor, thread, update.text)
+                what = {None: "updated", ACTIVE: "reopened"}.get(status, "closed")
+                self._counts[what] += is_reworded or bool(status)
 
-    def _open_threads(self, threads: _Threads, findings: Findings, iteration: int | None) -> None:
-        new = self.outcome.new
-        wanted = _needing_a_thread(threads, new, findings, self.most_threads)
-        tracking_ids = self.pull_request.tracking_ids(iteration) if wanted and iteration else {}
-        for finding in wanted:
-            path = f"/{self.outcome.path(finding.file)}"
-            position = _position(self.root, finding, self.pull_request.source_commit)
-            fields = {"status": _ACTIVE, "threadContext": {"filePath": path, **position}}
-            if path in tracking_ids:  # a file that is not changed has no id
-                fields["pullRequestThreadContext"] = {
-                    "changeTrackingId": tracking_ids[path],
-                    "iterationContext": {  # equal iterations mean the whole pull request
-                        "firstComparingIteration": iteration,
-                        "secondComparingIteration": iteration,
-                    },
-                }
+    def _open_threads(self, threads: _Threads, findings: Findings) -> None:
+        pull_request, path = self.pull_request, self.outcome.path
+        new = [finding for finding in self.outcome.new if pull_request.takes_threads_on(path(finding.file))]
+        for finding in _needing_a_thread(threads, new, findings, self.most_threads):
+            place = _place(self.root, finding, path(finding.file), pull_request.source_commit)
             with self._going_on_if_rejected():
-                self.pull_request.open_thread(self._key(finding.id), _text_of(finding, new), fields)
+                pull_request.open_thread(self._key(finding.id), _text_of(finding, new), place)
                 self._counts["opened"] += 1
 
     def _write_summary(self, thread: Thread | None) -> None:
-        """Writes the summary thread. It has no status, so no policy waits for it to be resolved."""
         link = f"[The run and its reports](<{self.pull_request.build_url}>)"
         text = f"{summary.summary(self.outcome)}\n{link}"
         with self._going_on_if_rejected():
             if thread and thread.opening:
-                self.pull_request.update(thread, text)
+                self._reword(_SUMMARY, thread, text)
             else:
-                self.pull_request.open_thread(self._key(_SUMMARY), text, {})
+                self.pull_request.open_thread(self._key(_SUMMARY), text, None)
 
-    def _set_status(self, iteration: int | None) -> None:
+    def _reword(self, name: str, thread: Thread, text: str) -> bool:
+        """Sets a thread's text, and returns whether it was another."""
+        if differs := thread.text.strip() != text.strip():
+            self.pull_request.set_text(self._key(name), thread, text)
+        return differs
+
+    def _show_ending(self) -> None:
         name = one_line("-".join(filter(None, ["gate", *self.outcome.folder.split("/")])))
-        state = _STATES.get(self.outcome.ending, "error")
         with self._going_on_if_rejected():
-            self.pull_request.set_status(name, state, summary.one_line(self.outcome), iteration)
+            self.pull_request.show_ending(name, self.outcome.ending, summary.one_line(self.outcome))
 
     def _key(self, name: str) -> str:
         return f"/{self.outcome.folder}//{name}"
@@ -139,7 +130,7 @@ class Commenter:
 
 @dataclass(frozen=True)
 class _ThreadUpdate:
-    thread: Thread
+    survivor: str
     text: str
     status: str | None
     """The status to set, or None to leave it."""
@@ -168,16 +159,16 @@ def _updates(threads: _Threads, new: Sequence[Finding], findings: Findings) -> l
     for survivor, thread in threads.items():
         if not thread.opening:
             continue
-        closed_as, body = _without_closing_note(thread.opening.content or "")
-        is_as_we_left_it = thread.status == (closed_as or _ACTIVE) and not thread.has_reply
+        closed_as, body = _without_closing_note(thread.text)
+        is_as_we_left_it = thread.has_status(closed_as or ACTIVE) and not thread.has_reply
         if survivor in still_new:
-            status = _ACTIVE
+            status = ACTIVE
             text = _text_of(listed[survivor], new) if survivor in listed else body
         else:
-            status = _CLOSED if survivor in accepted else _FIXED
+            status = CLOSED if survivor in accepted else FIXED
             text = _CLOSING_NOTES[status] + body
-        sets_status = is_as_we_left_it and thread.status != status
-        updates.append(_ThreadUpdate(thread, text, status if sets_status else None))
+        sets_status = is_as_we_left_it and not thread.has_status(status)
+        updates.append(_ThreadUpdate(survivor, text, status if sets_status else None))
     return updates
 
 
@@ -204,11 +195,11 @@ def _without_closing_note(text: str) -> tuple[str | None, str]:
 # Where a thread goes
 
 
-def _position(root: Path, finding: Finding, source_commit: str) -> dict[str, object]:
-    """A survivor's position in the source branch's own file, which is what a reviewer sees.
+def _place(root: Path, finding: Finding, in_repository: str, source_commit: str) -> ThreadPlace:
+    """A survivor's place in the source branch's own file, which is what a reviewer sees.
 
     The build ran on a merge with the target branch. If the line came from that branch alone, the
-    position is empty, and the thread is on the whole file.
+    thread is on the whole file.
     """
     path, (start, end) = root / finding.file, finding.location
     merged = _lines(path.read_bytes()) if path.is_file() else []
@@ -218,15 +209,11 @@ def _position(root: Path, finding: Finding, source_commit: str) -> dict[str, obj
     differs = merged and source and merged != source
     line = _line_in_source(start.line, merged, source) if differs else start.line
     if line is None:
-        return {}
+        return ThreadPlace(in_repository)
 
-    # The spec says that offsets start at 0, and its examples start at 1. Only 1 is valid for both.
     width = len(Text(merged[start.line - 1])) if start.line <= len(merged) else start.column
     last = end.column if end.line == start.line else max(start.column, width + 1)
-    return {
-        "rightFileStart": {"line": line, "offset": start.column},
-        "rightFileEnd": {"line": line, "offset": last},
-    }
+    return ThreadPlace(in_repository, line, (start.column, last))
 
 
 def _lines(data: bytes) -> list[str]:

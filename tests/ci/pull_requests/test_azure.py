@@ -1,9 +1,10 @@
 import pytest
-from ci.azure_repos import TOKEN, AzureRepos
+from ci.azure_repos import AzureRepos
 from ci.judged import Judged
+from ci.loopback import TOKEN
 from reports.samples import SOURCE, result
 
-from mutaflow.ci.azure import client
+from mutaflow.ci import rest
 
 A, B = result("a", line=2), result("b", line=5)
 
@@ -17,7 +18,7 @@ def service():
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr(client, "sleep", taken.append)
+    monkeypatch.setattr(rest, "sleep", taken.append)
     return taken
 
 

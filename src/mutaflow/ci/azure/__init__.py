@@ -1,1 +1,0 @@
-"""Threads, a summary and a status on a pull request in Azure Repos."""
