@@ -7,15 +7,15 @@ from mutaflow.languages.js.frameworks import FRAMEWORKS, HELPERS
 
 
 @pytest.mark.parametrize("name", FRAMEWORKS)
-def test_each_row_has_a_driver(name):
-    assert FRAMEWORKS[name].driver.is_file()
+def test_a_row_says_whether_it_has_a_driver(name):
+    assert FRAMEWORKS[name].driver.is_file() == FRAMEWORKS[name].has_driver
 
 
 def test_only_the_table_names_a_framework():
     """The code that reads tests' own syntax is left out: it has to know words like `jest.mock`."""
     package = HELPERS.parent
     files = [*package.glob("*.py"), *package.glob("runners/*.py")]
-    names = re.compile("|".join(FRAMEWORKS), re.IGNORECASE)
+    names = re.compile(rf"\b({'|'.join(name for name, row in FRAMEWORKS.items() if row.has_driver)})\b", re.IGNORECASE)
 
     def names_one(file):
         nodes = ast.walk(ast.parse(file.read_bytes()))

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from mutaflow.languages.js.build import install_cache_key
 from mutaflow.languages.js.config import DROPPED, OVERRIDDEN, guessed_config
-from mutaflow.languages.js.frameworks import FRAMEWORKS
+from mutaflow.languages.js.frameworks import STRYKER_RUNNERS
 from mutaflow.languages.js.layout import sources_of
 from mutaflow.languages.js.projects import has_package, package_folders, packages_of
 from mutaflow.model.config import Problem, Target
@@ -20,7 +20,7 @@ _FlagOrTable = Annotated[bool | dict[str, Any], described(wanted="true, false or
 _KEYS_BY_TYPE: list[tuple[Any, str]] = [
     (list, "mutate ignorePatterns checkers checkerNodeArgs"),
     (list, "plugins appendPlugins testRunnerNodeArgs ignorers"),
-    (dict, " ".join(framework.options_key for framework in FRAMEWORKS.values())),
+    (dict, " ".join(framework.options_key for framework in STRYKER_RUNNERS.values())),
     (dict, "karma cucumber tap typescriptChecker commandRunner mutator"),
     (str, "testRunner buildCommand coverageAnalysis tsconfigFile jasmineConfigFile packageManager"),
     (_Number, "timeoutMS timeoutFactor dryRunTimeoutMinutes maxTestRunnerReuse"),

@@ -15,7 +15,7 @@ from typing import Any
 
 from mutaflow.languages.documents import parse_mapping
 from mutaflow.languages.js.build import install_cache_key, installation_for
-from mutaflow.languages.js.frameworks import FILES, FRAMEWORKS, HELPERS, INLINE, Framework
+from mutaflow.languages.js.frameworks import FILES, HELPERS, INLINE, STRYKER_RUNNERS, Framework
 from mutaflow.languages.js.projects import MANIFEST, Packages, project_folder, strings_in
 from mutaflow.languages.js.tools import node_env, path_in_json
 from mutaflow.languages.paths import joined
@@ -65,7 +65,7 @@ _NO_TESTS: dict[str, Any] = {
 }
 _FOR_OUR_RUNNERS = (
     *("buildCommand", "testRunnerNodeArgs", "timeoutMS", "timeoutFactor", "dryRunTimeoutMinutes"),
-    *(framework.options_key for framework in FRAMEWORKS.values()),
+    *(framework.options_key for framework in STRYKER_RUNNERS.values()),
 )
 _ALL_BUT_BOOLEAN_MUTATORS = (
     *("ArithmeticOperator", "ArrayDeclaration", "ArrowFunction", "AssignmentOperator"),
@@ -80,7 +80,7 @@ class Config:
     """A target's StrykerJS settings."""
 
     runner: str
-    """Its `testRunner`, or the one that the project's packages suggest."""
+    """Its `testRunner`, or the one that the project's packages suggest. With none, only the test script shows."""
     options: Mapping[str, Any]
     """The options in Stryker's terms. They are passed on, and Stryker checks them."""
 
@@ -164,13 +164,13 @@ def _merged(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]
 def _likeliest_runner(packages: Packages) -> str:
     """The framework of a project that has no Stryker config, by the strongest sign of one."""
     script = packages.project.scripts.get("test", "")
-    declared = [name for name in FRAMEWORKS if name in packages.declared]
+    declared = [name for name in STRYKER_RUNNERS if name in packages.declared]
     candidates = (
         *(name for name in declared if name in script),
-        *(name for name in FRAMEWORKS if f"@stryker-mutator/{name}-runner" in packages.declared),
+        *(name for name in STRYKER_RUNNERS if f"@stryker-mutator/{name}-runner" in packages.declared),
         *(name for name in declared if name in packages.project.dependencies),
         *declared,
-        "command",
+        "",
     )
     return candidates[0]
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from mutaflow.languages.documents import break_threshold, decoded
 from mutaflow.languages.js import projects, selection
 from mutaflow.languages.js.config import config_file, config_of, guessed_config, read_config
-from mutaflow.languages.js.frameworks import FRAMEWORKS
+from mutaflow.languages.js.frameworks import STRYKER_RUNNERS
 from mutaflow.languages.js.layout import sources_of
 from mutaflow.languages.js.projects import IN_SOURCE_TEST, MANIFEST, Package, is_test
 from mutaflow.languages.js.roles import TEST_FOLDERS, PackageFiles, is_code, is_named_as_a_test
@@ -22,7 +22,7 @@ from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 from mutaflow.system.walk import PROJECT_SUFFIXES
 
-_RUNNERS = {CORE, *(name for row in FRAMEWORKS.values() for name in row.provided_by)}
+_RUNNERS = {CORE, *(name for row in STRYKER_RUNNERS.values() for name in row.provided_by)}
 _BROWSER_RUNNERS = {"@playwright/test", "cypress"}
 _NO_PLACE_FOR_A_PRODUCT = TEST_FOLDERS | {"e2e", "dist", "build", "out", "coverage", "public", "scripts"}
 _DEFAULT_NODE = "24.x"
@@ -183,12 +183,13 @@ def _why_unfit(found: _FoundPackage, packages: Sequence[_FoundPackage]) -> str:
     """Why a package cannot be a target. It is empty for one that can."""
     if found.has_stryker_config:
         return ""
-    if found.names_a_browser_runner and not found.names_a_runner:
-        return "its tests are for Playwright or Cypress, which StrykerJS does not run"
     root = _workspace_root(found, packages)
-    if not found.names_a_runner and not (root and root.names_a_runner):
-        *first, last = (row.title for row in FRAMEWORKS.values())
-        return f"it names none of {', '.join(first)} and {last}, and has no Stryker config"
+    if not (found.names_a_runner or found.has_a_test_script):
+        if found.names_a_browser_runner:
+            return "its tests are for Playwright or Cypress, which StrykerJS does not run"
+        if not (root and root.names_a_runner):
+            *first, last = (row.title for row in STRYKER_RUNNERS.values())
+            return f"it has no test script and no Stryker config, and names none of {', '.join(first)} and {last}"
     if not found.has_tests:
         return "it has no tests"
     return "" if found.sources else "it has no code but its tests"

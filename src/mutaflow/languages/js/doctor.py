@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mutaflow.languages.js.build import Installation, installation_for, package_manager_of
 from mutaflow.languages.js.config import Config, config_of
-from mutaflow.languages.js.frameworks import FRAMEWORKS, Framework
+from mutaflow.languages.js.frameworks import STRYKER_RUNNERS, Framework
 from mutaflow.languages.js.projects import read_installed
 from mutaflow.languages.js.tools import CORE, PINNED, major, node_version
 from mutaflow.languages.protocol import Diagnosis
@@ -24,7 +24,7 @@ def diagnoses(run: Run, target: Target) -> list[Diagnosis]:
     installation = installation_for(run, target)
     config = config_of(run, target)
     manager = package_manager_of(run.tree, installation.packages)
-    if framework := FRAMEWORKS.get(config.runner):
+    if framework := STRYKER_RUNNERS.get(config.runner):
         runner = _framework(framework, installation, manager)
     else:
         runner = _test_command(config, installation, manager)
@@ -74,9 +74,11 @@ def _test_command(config: Config, installation: Installation, manager: str) -> D
     """The diagnosis for a target whose `testRunner` has no driver."""
     packages = installation.packages
     if not config.table("commandRunner").get("command") and "test" not in packages.project.scripts:
-        fix = f"{_ADD[manager]} {next(iter(FRAMEWORKS))}"
+        fix = f"{_ADD[manager]} {next(iter(STRYKER_RUNNERS))}"
         return Diagnosis("there is no test framework and no test script", fix, fatal=True)
-    usable = [name for name in FRAMEWORKS if name in packages.declared]
+    if not config.runner:
+        return Diagnosis("the tests run as the test script starts them")
+    usable = [name for name in STRYKER_RUNNERS if name in packages.declared]
     return Diagnosis(
         "the tests run through their command, which sees no coverage: every mutant takes every test",
         f"stryker: {{testRunner: {usable[0]}}}" if usable else "",

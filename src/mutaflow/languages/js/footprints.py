@@ -186,7 +186,7 @@ class Recording:
         self.units = self.code.units(of_test_files(clean.keys() - set_up), of_test_files(set_up), lines)
         loaded = set(map(installed.name_of, self._loaded_packages))
         self._names_of_tools = frozenset(part for name in loaded for part in name.lstrip("@").split("/"))
-        if any(loaded.isdisjoint(launch.row.packages) for launch in self._launches):
+        if any(launch.row.packages and loaded.isdisjoint(launch.row.packages) for launch in self._launches):
             self._shared.reads.add(ALL_PACKAGES)
         layout = layout_of(self._run, self._target)
         if not records_reads(self._tree):

@@ -1,7 +1,7 @@
-"""The JavaScript test frameworks that have a driver, one row each.
+"""The JavaScript test frameworks that mutaflow knows, one row each.
 
-A driver is a script in helpers/ that runs the framework's tests for us. A new framework needs a row
-here and a driver. Any other framework runs through the project's test script.
+A row lets mutaflow tell a framework's process from the other steps of a test script. A driver is a
+script in helpers/ that runs the framework's tests for us. With no driver, the test script runs.
 
 test_writing.py has a framework's names for tests and hooks, for `improve`.
 """
@@ -30,12 +30,19 @@ class Framework:
     """The packages that hold its program. A process whose main file is in one is a run of it."""
     settings_files: str
     """A regular expression for the names of its config files."""
-    options_key: str
-    """The key of its options in a Stryker config."""
+    options_key: str = ""
+    """The key of its options in a Stryker config, where those take the place of the script's."""
+    has_driver: bool = True
+    node_flag: str = ""
+    """For one that is a part of Node: the flag that starts it. All its flags are then Node's own."""
+    subcommand: str = ""
+    """The first argument with which its program runs tests, if that program has other jobs too."""
+    added_variables: Mapping[str, str] = field(default_factory=dict)
+    """The variables that do what `added_flags` do, where a version may not know such a flag."""
     flags: Mapping[str, str] = field(default_factory=dict)
     """The flag for each of those options that is not named like it. An empty flag drops it."""
     dropped_flags: tuple[str, ...] = ()
-    """The flags that make it do something besides running the tests once."""
+    """The flags that make it do something besides running the tests once. One that ends in `=` has a value."""
     added_flags: tuple[str, ...] = ()
     """The flags that switch the same things off where its config has switched them on."""
     reporter_flags: tuple[str, ...] = ()
@@ -43,6 +50,8 @@ class Framework:
 
     Without any, the driver starts the framework and stays up between runs.
     """
+    name_flag: str = ""
+    """The flag that chooses tests by a pattern, where the driver cannot do that."""
     bail_flag: str = ""
     """The flag that stops its own command at the first failure."""
     bundled_in: tuple[str, ...] = ()
@@ -52,7 +61,7 @@ class Framework:
 
     @property
     def driver(self) -> Path:
-        return HELPERS / f"{self.name}.cjs"
+        return HELPERS / f"{self.name.replace(':', '-')}.cjs"
 
     @property
     def provided_by(self) -> tuple[str, ...]:
@@ -104,5 +113,55 @@ _ROWS = (
         reporter_flags=("--no-parallel", "--reporter"),
         bail_flag="--bail",
     ),
+    Framework(
+        name="node:test",
+        title="node:test",
+        packages=(),
+        settings_files=r"node\.config\.json",
+        node_flag="--test",
+        dropped_flags=(
+            *("--watch", "--experimental-test-coverage", "--test-concurrency="),
+            *("--test-reporter=", "--test-reporter-destination="),
+            *("--test-coverage-lines=", "--test-coverage-branches=", "--test-coverage-functions="),
+        ),
+        reporter_flags=("--test-concurrency=1", "--test-reporter"),
+        name_flag="--test-name-pattern",
+    ),
+    Framework(
+        name="ava",
+        title="AVA",
+        packages=("ava",),
+        settings_files=r"ava\.config\..*",
+        has_driver=False,
+        dropped_flags=("--watch", "-w"),
+    ),
+    Framework(
+        name="tap",
+        title="tap",
+        packages=("tap",),
+        settings_files=r"\.taprc",
+        has_driver=False,
+        dropped_flags=("--100", "--check-coverage", "--watch", "-w"),
+        added_variables={"TAP_ALLOW_EMPTY_COVERAGE": "1", "TAP_ALLOW_INCOMPLETE_COVERAGE": "1"},
+    ),
+    Framework(
+        name="jasmine",
+        title="Jasmine",
+        packages=("jasmine",),
+        settings_files=r"jasmine\.(json|[cm]?js)",
+        has_driver=False,
+    ),
+    Framework(
+        name="ng",
+        title="ng test",
+        packages=("@angular/cli",),
+        settings_files=r"angular\.json|karma\.conf\..*",
+        has_driver=False,
+        subcommand="test",
+        dropped_flags=("--watch", "--no-watch", "--coverage", "--code-coverage"),
+        added_flags=("--watch=false",),
+    ),
 )
 FRAMEWORKS = {framework.name: framework for framework in _ROWS}
+STRYKER_RUNNERS = {name: row for name, row in FRAMEWORKS.items() if row.options_key}
+"""The frameworks that a Stryker config may start with no test script, by its `testRunner`."""

@@ -9,10 +9,11 @@ text, so wrappers, nested scripts and shims all count.
 import json
 import os
 import posixpath
+import re
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from typing import Any
 from mutaflow.languages.js import workspaces
 from mutaflow.languages.js.build import command_env, in_shell, installation_for
 from mutaflow.languages.js.config import Config, config_of, framework_arguments
-from mutaflow.languages.js.frameworks import FRAMEWORKS, HELPERS, Framework
+from mutaflow.languages.js.frameworks import FRAMEWORKS, HELPERS, STRYKER_RUNNERS, Framework
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.projects import SCRIPTS, is_test, project_folder
 from mutaflow.languages.js.tools import preload_option
@@ -33,6 +34,7 @@ from mutaflow.system.workspace import Workspace, workspace
 
 _HOME = "<folder of the workspace>"
 _TEMP = "<temporary folder>"
+_NO_DRIVER = "its tests use no framework that has a driver"
 _COVERAGE_VARIABLES = ("NODE_V8_COVERAGE", "NYC_", "NODE_PRELOAD_")
 """The prefixes of the variables that coverage tools set."""
 _TRANSIENT_VARIABLES = ("_", "PWD", "OLDPWD", "SHLVL", reaper.VARIABLE)
@@ -46,7 +48,7 @@ class FrameworkLaunch:
     node: tuple[str, ...]
     """Node, and its own options."""
     entry: str
-    """The framework's main file."""
+    """The framework's main file. It is empty for a part of Node."""
     args: tuple[str, ...]
     cwd: str
     env: dict[str, str] = field(default_factory=dict)
@@ -58,7 +60,7 @@ class FrameworkLaunch:
 
     @property
     def argv(self) -> list[str]:
-        return [*self.node, self.entry, *self.args, *self.row.added_flags]
+        return [*self.node, *filter(None, [self.entry]), *self.args, *self.row.added_flags]
 
     def in_workspace(self, space: Workspace) -> "FrameworkLaunch":
         """The same launch, with this workspace's paths in place of the placeholders."""
@@ -97,7 +99,9 @@ class TestScript:
     launches: tuple[FrameworkLaunch, ...] = ()
     """The launches that together run all that the command tests, or none if that is unsure."""
     why_no_driver: str = ""
-    """Why there are no launches. It completes "because ..."."""
+    """Why no drivers run the launches. It completes "because ..."."""
+    side_steps: tuple[str, ...] = ()
+    """The steps that load no source and write nothing, where another step does run the sources."""
     replaces_script: bool = False
     """Whether the Stryker config gives the framework other arguments than a test script does."""
 
@@ -158,32 +162,35 @@ def _cache_key(run: Run, target: Target) -> str:
 
 def _find_script(run: Run, target: Target) -> TestScript:
     config = config_of(run, target)
-    framework = FRAMEWORKS.get(config.runner)
-    if not framework:
-        return _without_a_driver(config)
+    if config.runner == "command":
+        return _asked_for_by(config)
     script = NPM_TEST
     if "test" in installation_for(run, target).packages.project.scripts:
         run.emit(PhaseBegan(Phase.OBSERVING_TEST_SCRIPT, target.name))
         script = _with_launches(run, target, script)
 
-    top = Path(_HOME) / workspace(run.tree, "").top.name
-    options = config.in_workspace(top).table(framework.options_key)
-    arguments = framework_arguments(framework, options)
     starts_no_framework = not script.launches and not script.why_no_driver
-    if arguments or starts_no_framework:
-        script = _started_directly(run, target, script, framework, arguments)
+    if framework := STRYKER_RUNNERS.get(config.runner):
+        top = Path(_HOME) / workspace(run.tree, "").top.name
+        options = config.in_workspace(top).table(framework.options_key)
+        arguments = framework_arguments(framework, options)
+        if arguments or starts_no_framework:
+            script = _started_directly(run, target, script, framework, arguments)
+    elif not script.launches:
+        script = replace(script, why_no_driver=_NO_DRIVER)
+    if titles := [launch.row.title for launch in script.launches if not launch.row.has_driver]:
+        script = replace(script, why_no_driver=f"mutaflow has no driver for {titles[0]}")
 
     node_options = config.strings("testRunnerNodeArgs")
     launches = [replace(launch, node=(*launch.node, *node_options)) for launch in script.launches]
     return replace(script, launches=tuple(launches))
 
 
-def _without_a_driver(config: Config) -> TestScript:
-    command = str(config.table("commandRunner").get("command", ""))
-    if config.runner == "command" and command:
+def _asked_for_by(config: Config) -> TestScript:
+    if command := str(config.table("commandRunner").get("command", "")):
         why = "the Stryker config asks for that"
         return TestScript(command, in_shell(command), why_no_driver=why)
-    return replace(NPM_TEST, why_no_driver="its tests use no framework that has a driver")
+    return replace(NPM_TEST, why_no_driver=_NO_DRIVER)
 
 
 def _started_directly(
@@ -205,6 +212,11 @@ def _started_directly(
         launches=(replace(launches[0], args=tuple(arguments)),),
         replaces_script=bool(by_script),
     )
+
+
+def shown(step: str) -> str:
+    """A step's command line, with its paths from the top of the repository."""
+    return re.sub(rf"{_HOME}[\\/][^\\/]+[\\/]", "", step)
 
 
 # Observing a script
@@ -269,9 +281,9 @@ class ScriptObserver:
         wrappers = {*self.records("wrappers"), *(step["parent"] for step in steps)}
         return {step["pid"]: step["name"] for step in steps if step["pid"] not in wrappers}
 
-    def steps_that_only_log(self) -> list[str]:
-        """The steps whose output no other step has read."""
-        read = {step["name"] for step in self.records("steps") if not step["only_logs"]}
+    def steps_that_only_log(self, but: Collection[int] = ()) -> list[str]:
+        """The steps whose output no other step has read, but for those with these process ids."""
+        read = {step["name"] for step in self.records("steps") if not step["only_logs"] or step["pid"] in but}
         unread = [step for step in self.steps().values() if step not in read]
         return [step.replace(self._home, _HOME) for step in unread]
 
@@ -320,6 +332,7 @@ class _Observation:
     """The steps for which it is unknown what they loaded."""
     idle_steps: Sequence[str] = ()
     """The steps that are known to have had no effect on the others."""
+    side_steps: tuple[str, ...] = ()
 
     @property
     def why_no_driver(self) -> str:
@@ -340,12 +353,13 @@ class _Observation:
 def _with_launches(run: Run, target: Target, script: TestScript) -> TestScript:
     """The script with its launches, or with the reason why it has to run whole."""
     seen = _observe(run, target, script.command)
+    idle = seen.idle_steps if seen.failed else ()
     if seen.failed:
         # With no test run, a coverage threshold fails, and would hide the steps after it.
-        idle = seen.idle_steps
         seen = _observe(run, target, script.command, ignore_failures=True, skipped_steps=idle)
     if seen.why_no_driver:
-        return replace(script, why_no_driver=seen.why_no_driver)
+        side_steps = (*idle, *seen.side_steps) if seen.sources_run else ()
+        return replace(script, why_no_driver=seen.why_no_driver, side_steps=side_steps)
     return replace(script, launches=seen.launches)
 
 
@@ -386,9 +400,11 @@ def _observe(
         last_launch = max((record["at"] for record in records), default=0) / 1000
         changed = before.changes()
         written = [path for path in changed if _is_older_code(space.top / path, last_launch)]
-        sources_run = _sources_run(coverage, space, layout_of(run, target).sources)
+        run_by = _sources_run(coverage, space, layout_of(run, target).sources)
+        sources_run = sorted(set[str]().union(*run_by.values()))
         unseen = _steps_without_coverage(observer, coverage)
         has_effects = before.remove_changes() or sources_run or unseen
+        has_side_steps = run_by and not any(map(_is_code, changed))
         observation = _Observation(
             failed=bool(ended.code),
             launches=tuple(launch.with_placeholders(space) for launch in launches),
@@ -396,27 +412,32 @@ def _observe(
             sources_run=sources_run,
             unseen_steps=[workspaces.with_user_paths(step, space) for step in unseen],
             idle_steps=[] if has_effects else observer.steps_that_only_log(),
+            side_steps=tuple(observer.steps_that_only_log(but=run_by)) if has_side_steps else (),
         )
         remove(observer.folder)
     return observation
 
 
+def _is_code(path: str) -> bool:
+    return path.endswith(SCRIPTS)
+
+
 def _is_older_code(path: Path, time: float) -> bool:
-    return path.name.endswith(SCRIPTS) and path.is_file() and path.stat().st_mtime <= time
+    return _is_code(path.name) and path.is_file() and path.stat().st_mtime <= time
 
 
-def _sources_run(coverage: Path, space: Workspace, sources: Sequence[str]) -> list[str]:
-    """The sources that V8 has compiled in any process. A linter or `tsc` only reads them."""
-    urls: set[str] = set()
-    for file in coverage.glob("*.json"):
-        scripts = (read_json(file, dict[str, Any]) or {}).get("result", ())
-        urls.update(script["url"].partition("?")[0] for script in scripts)
-
-    def was_compiled(source: str) -> bool:
+def _sources_run(coverage: Path, space: Workspace, sources: Sequence[str]) -> dict[int, set[str]]:
+    """The sources that V8 has compiled, by the id of the process. A linter or `tsc` only reads them."""
+    source_at: dict[str, str] = {}
+    for source in sources:
         path = Path(os.path.normpath(space.root / source))
-        return not urls.isdisjoint((path.as_uri(), str(path), f"file://{path}"))
-
-    return list(filter(was_compiled, sources))
+        source_at |= dict.fromkeys((path.as_uri(), str(path), f"file://{path}"), source)
+    found: dict[int, set[str]] = {}
+    for file in coverage.glob("coverage-*.json"):
+        scripts = (read_json(file, dict[str, Any]) or {}).get("result", ())
+        for url in source_at.keys() & {script["url"].partition("?")[0] for script in scripts}:
+            found.setdefault(int(file.name.split("-")[1]), set()).add(source_at[url])
+    return found
 
 
 def _steps_without_coverage(observer: ScriptObserver, coverage: Path) -> list[str]:

@@ -2,6 +2,7 @@
 //
 // This file is loaded first in each Node process of the script. script.py writes its request, and
 // reads its records.
+const { spawnSync } = require("node:child_process");
 const { appendFileSync, fstatSync, readFileSync, realpathSync } = require("node:fs");
 const { dirname, join, sep } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
@@ -14,7 +15,11 @@ function observe() {
   const entry = realEntry();
   const entryFolder = dirname(entry) + sep;
   const holdsEntry = (name) => entryFolder.includes(`${sep}node_modules${sep}${name}${sep}`);
-  const framework = request.frameworks.find(({ packages }) => packages.some(holdsEntry));
+  const isRunOf = ({ packages, node_flag, subcommand }) => {
+    if (node_flag) return process.execArgv.includes(node_flag);
+    return packages.some(holdsEntry) && (!subcommand || process.argv[2] === subcommand);
+  };
+  const framework = request.frameworks.find(isRunOf);
   if (framework) observeFramework(framework, entry, request);
   else observeStep(entry, request);
 }
@@ -35,12 +40,15 @@ function observeFramework(framework, entry, { skip_tests }) {
   record("wrappers", Number(process.env.MUTAFLOW_STEP));
   delete process.env.MUTAFLOW_STEP;
   delete process.env.MUTAFLOW_OUTPUT;
-  const args = withoutFlags(process.argv.slice(2), framework.dropped_flags);
+  Object.assign(process.env, framework.added_variables);
+  const { node_flag, dropped_flags } = framework;
+  const args = node_flag ? process.argv.slice(1) : withoutFlags(process.argv.slice(2), dropped_flags);
+  const nodeFlags = node_flag ? withoutFlags(process.execArgv, dropped_flags) : process.execArgv;
   if (skip_tests) {
     record("launches", {
       framework: framework.name,
-      node: [process.execPath, ...process.execArgv],
-      entry,
+      node: [process.execPath, ...nodeFlags],
+      entry: node_flag ? "" : entry,
       args,
       cwd: process.cwd(),
       env: process.env,
@@ -48,11 +56,16 @@ function observeFramework(framework, entry, { skip_tests }) {
     });
     process.exit(0);
   }
-  process.argv.splice(2, Infinity, ...args, ...framework.added_flags);
   record("runs", "started");
   process.on("exit", (code) => {
     if (!code && !process.exitCode) record("runs", "passed");
   });
+  if (!node_flag) {
+    process.argv.splice(2, Infinity, ...args, ...framework.added_flags);
+  } else if (nodeFlags.length < process.execArgv.length) {
+    // Node has read its own flags already.
+    process.exit(spawnSync(process.execPath, [...nodeFlags, ...args], { stdio: "inherit" }).status ?? 1);
+  }
 }
 
 /** Records a step, which is any other Node process, such as a linter, a compiler or a wrapper. */
@@ -74,8 +87,10 @@ function observeStep(entry, { ignore_failures, skipped_steps }) {
 
 /** Removes flags with their values. Their options, such as `--coverage.provider v8`, may stay. */
 function withoutFlags(args, flags) {
-  const isFlag = (arg = "") => flags.includes(arg.split("=")[0].replace(/\.enabled$/, ""));
-  const isValue = (arg, index) => ["true", "false"].includes(arg) && isFlag(args[index - 1]);
+  const nameOf = (arg) => arg.split("=")[0].replace(/\.enabled$/, "");
+  const isFlag = (arg = "") => flags.includes(nameOf(arg)) || flags.includes(`${nameOf(arg)}=`);
+  const isValue = (arg, index) =>
+    flags.includes(`${args[index - 1]}=`) || (["true", "false"].includes(arg) && isFlag(args[index - 1]));
   return args.filter((arg, index) => !isFlag(arg) && !isValue(arg, index));
 }
 

@@ -164,7 +164,7 @@ function readerOfFile(files, test) {
   for (const file of files) {
     const name = packageOf(file) ?? "";
     if (isUsers(file)) return "test";
-    if (name === scanner) return "scanner";
+    if ((name || file) === scanner) return "scanner";
     if (name === loader && file === files[0]) return "loader";
     if (own.test(name) || file.startsWith(NODES_LOADER)) return "tool";
   }

@@ -28,11 +28,12 @@ from mutaflow.languages.js.projects import project_folder
 from mutaflow.languages.js.rewriting import Rewriter
 from mutaflow.languages.js.runners.driver import DriverRequest
 from mutaflow.languages.js.runners.framework import LaunchResult, Unsupported, open_runner
-from mutaflow.languages.js.script import NPM_TEST, ScriptObserver, TestScript, script_of
+from mutaflow.languages.js.script import NPM_TEST, ScriptObserver, TestScript, script_of, shown
 from mutaflow.languages.js.workspaces import Overlay
 from mutaflow.languages.paths import joined
 from mutaflow.languages.runner import Command, Ending, Opener, RunResult, wait_within
 from mutaflow.model.config import Target
+from mutaflow.model.events import Warned
 from mutaflow.model.limits import Allowance
 from mutaflow.model.mutants import Mutant, Test
 from mutaflow.model.results import CleanRun, CompileError
@@ -108,7 +109,7 @@ class _Command:
         with self._built(overlay) as (space, errors):
             if errors:
                 return RunResult(Ending.NOT_BUILT, message=errors), 0
-            result, memory = self._test(space, allowance, stop)
+            result, memory = self._test(space, allowance, stop, is_clean=not mutant)
         if setup.script.replaces_script and not mutant and not result.passed:
             # The tests fail with the Stryker config's arguments, and may pass with the script's.
             setup.script = NPM_TEST
@@ -118,7 +119,7 @@ class _Command:
     def _find_linters(self, allowance: Allowance, stop: threading.Event) -> None:
         """Finds the steps that fail on an untidy copy of the code. The user's own has passed."""
         untidy = self._rewriter.untidy_overlay(layout_of(self._run, self._target).sources)
-        linters: list[str] = []
+        linters = list(self._setup.linters)
         while True:
             with self._built(untidy) as (space, _):
                 observer = self._observer(space, linters)
@@ -142,12 +143,14 @@ class _Command:
         finally:
             clean.remove_changes()
 
-    def _test(self, space: Workspace, allowance: Allowance, stop: threading.Event) -> _Measured:
+    def _test(self, space: Workspace, allowance: Allowance, stop: threading.Event, *, is_clean: bool) -> _Measured:
         script = self._setup.script
         result, memory = RunResult(Ending.PASSED), 0
         if script.command:
             observer = self._observer(space, self._setup.linters)
             result, memory = self._run_script(observer, space, allowance, stop)
+            if is_clean and not result.passed and self._leaves_out(observer.failed_step()):
+                return self._test(space, allowance, stop, is_clean=True)
             if result.passed or not script.launches or observer.saw_a_framework_fail():
                 return result, memory
         # Either there is no script, or one of its steps has failed that runs no source.
@@ -161,6 +164,16 @@ class _Command:
             if not result.passed:
                 break
         return replace(result, seconds=seconds), memory
+
+    def _leaves_out(self, step: str | None) -> bool:
+        """Takes a step that fails on the user's own code for a linter, if it is seen to be no test."""
+        setup = self._setup
+        if not step or step not in setup.script.side_steps or step in setup.linters:
+            return False
+        setup.linters = (*setup.linters, step)
+        line = f"a step of `{self.line}` fails and runs none of your sources, so it is left out: {shown(step)}"
+        self._run.emit_once(Warned(line, self._target.name))
+        return True
 
     def _observer(self, space: Workspace, skipped_steps: Sequence[str]) -> ScriptObserver:
         env = command_env(self._run, self._target, space)

@@ -6,6 +6,7 @@ it in every process of the run, even in one that a test starts with no variables
 
 import json
 import os
+import re
 import subprocess
 import threading
 import time
@@ -226,7 +227,10 @@ class DriverProcess:
 
     def _start(self, request: DriverRequest) -> subprocess.Popen[bytes]:
         launch, framework = self.launch, self.launch.row
-        if framework.reporter_flags:
+        if framework.node_flag:
+            argv = _with_node_flags(launch, request)
+            stdin = subprocess.DEVNULL
+        elif framework.reporter_flags:
             argv = [*launch.argv, *framework.reporter_flags, str(framework.driver)]
             if request.bail:
                 argv.append(framework.bail_flag)
@@ -287,6 +291,18 @@ class DriverProcess:
     def _why_it_ended(self, child: subprocess.Popen[bytes]) -> str:
         printed = workspaces.log_tail(self._log, self._space)
         return printed or f"the process ended with code {child.returncode}"
+
+
+def _with_node_flags(launch: FrameworkLaunch, request: DriverRequest) -> list[str]:
+    """The command of Node's own test runner, whose arguments are globs for its files."""
+    framework = launch.row
+    argv = [*launch.node, *framework.reporter_flags, framework.driver.as_uri()]
+    if request.name_pattern:
+        argv.append(f"{framework.name_flag}={request.name_pattern}")
+    if request.files is None:
+        return [*argv, *launch.args]
+    paths = (Path(os.path.relpath(file, launch.cwd)).as_posix() for file in request.files)
+    return [*argv, *(re.sub(r"[][*?()]", r"[\g<0>]", f"./{path}") for path in paths)]
 
 
 def _with_preload(env: Mapping[str, str | None], script: Path) -> dict[str, str | None]:
