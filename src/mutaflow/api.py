@@ -17,7 +17,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,12 +26,14 @@ from typing import TYPE_CHECKING, TypeVar
 from mutaflow.core import accepting, baseline, gate, target_model, time_budget, variables
 from mutaflow.core.duration import Timekeeper
 from mutaflow.core.gate import BaselineUpdate, GateResult
+from mutaflow.core.reads import is_a_log_of_ours
 from mutaflow.core.scope import UNCOMMITTED, Scope, slices_of
 from mutaflow.languages import engine_for
 from mutaflow.model import events
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import Cancelled, MutaflowError, RunFailed, Untrusted
-from mutaflow.model.results import PreviewedExtra, SliceResult
+from mutaflow.model.mutants import Mutant
+from mutaflow.model.results import Identity, PreviewedExtra, SliceResult
 from mutaflow.model.scores import count
 from mutaflow.system import cache, cancellation, lock, secrets
 from mutaflow.system.cancellation import CancelToken
@@ -61,7 +63,16 @@ if TYPE_CHECKING:
     from mutaflow.survivors.weak_tests import Choice
     from mutaflow.survivors.work_list import MutantSet, WorkList
 
-__all__ = ["UNCOMMITTED", "CancelToken", "Cancelled", "ExtrasSettings", "Project", "Scope", "slices_of"]
+__all__ = [
+    "UNCOMMITTED",
+    "CancelToken",
+    "Cancelled",
+    "ExtrasSettings",
+    "Project",
+    "Scope",
+    "is_a_log_of_ours",
+    "slices_of",
+]
 
 T = TypeVar("T")
 
@@ -132,6 +143,14 @@ class Project:
         with self.run.residents.kept():
             yield
 
+    def take_over(self, earlier: Project) -> None:
+        """Goes on with all that an earlier project of this process keeps up, which is then spent."""
+        tree = self.run.tree
+        if (earlier.targets, earlier.run.tree.top) != (self.targets, tree.top):
+            earlier.run.residents.end_all()
+        earlier.run.begin_again(tree, self.run.workers, self.run.emit)
+        self.run, self._last_hold = earlier.run, earlier._last_hold
+
     @contextmanager
     def exclusive(self, command: str) -> Iterator[None]:
         """Keeps other processes out for a series of operations.
@@ -179,6 +198,10 @@ class Project:
         """The files in these targets' projects, and their `inputs`."""
         return target_model.own_files(self.run, tuple(targets))
 
+    def certain_inputs(self, target: Target) -> Sequence[str]:
+        """The files of which an edit outdates any run on the target. Ask once its session has begun."""
+        return target_model.model_of(self.run, target).certain_inputs
+
     def files_besides_code(self, targets: Sequence[Target]) -> tuple[str, ...]:
         """The files of the tree that none of these targets' engines takes for code."""
         engines = (engine_for(target.engine) for target in targets)
@@ -200,6 +223,12 @@ class Project:
                 engine_for(target.engine).build(self.run, target)
 
         self._perform("build", cancel, work)
+
+    def warm_up(self, target: Target, *, cancel: CancelToken | None = None) -> None:
+        """Starts what stays resident, if the ledger has every verdict and so no test would."""
+        from mutaflow.core.verdicts import verdicts_of
+
+        self._perform("watch", cancel, lambda: verdicts_of(self.run, target).warm_up())
 
     def smoke(self, target: Target, *, cancel: CancelToken | None = None) -> None:
         """Runs canaries, and raises Untrusted if the runner gives a wrong answer."""
@@ -223,6 +252,7 @@ class Project:
     def test(
         self,
         scope: Scope | None = None,
+        targets: Sequence[Target] = (),
         *,
         cancel: CancelToken | None = None,
     ) -> list[SliceResult]:
@@ -235,7 +265,7 @@ class Project:
             own = replace(scope, files=scope.files & sources) if scope else Scope(sources)
             return verdicts.result(target.name, own)
 
-        return self._perform("test", cancel, lambda: list(map(test_target, self.targets)))
+        return self._perform("test", cancel, lambda: list(map(test_target, targets or self.targets)))
 
     def test_slice(
         self,
@@ -269,6 +299,43 @@ class Project:
             return verdicts.needs_testing(scopes_of(self.run, part.target, self.slices)[part.name])
 
         return self._perform("test", cancel, work)
+
+    def sources_among(
+        self,
+        files: Collection[str],
+        *,
+        cancel: CancelToken | None = None,
+    ) -> dict[Target, list[str]]:
+        """Those of the files that each target mutates. A target that has none is left out."""
+        from mutaflow.core.partial_gate import targets_touched_by
+
+        def work() -> dict[Target, list[str]]:
+            found = {}
+            for target in targets_touched_by(self.run, self.targets, frozenset(files)):
+                sources = engine_for(target.engine).layout(self.run, target).sources
+                found[target] = sorted(set(sources).intersection(files))
+            return {target: sources for target, sources in found.items() if sources}
+
+        return self._perform("discover", cancel, work)
+
+    def mutants(
+        self,
+        target: Target,
+        files: Sequence[str],
+        *,
+        asks_the_engine: bool = False,
+        cancel: CancelToken | None = None,
+    ) -> list[tuple[Mutant, Identity]]:
+        """The mutants in these sources, in source order. It runs no test.
+
+        With `asks_the_engine` it does not take them from the ledger, so that the engine is up afterwards.
+        """
+        from mutaflow.core.verdicts import verdicts_of
+
+        def work() -> list[tuple[Mutant, Identity]]:
+            return verdicts_of(self.run, target).mutants(files, asks_the_engine=asks_the_engine)
+
+        return self._perform("discover", cancel, work)
 
     def merge_base(self, ref: str) -> str:
         """The commit that `changed_since` compares with. It raises UsageError if git has none."""
@@ -664,6 +731,7 @@ class Project:
             self._last_hold = os.urandom(8).hex().encode()
             marker.write_bytes(self._last_hold)
             self._tidy_the_cache()
+            self._forget_removed_workspaces()
             try:
                 yield
             finally:
@@ -673,6 +741,14 @@ class Project:
         """Removes the copies of deleted files. It comes first, in case the run is killed."""
         with suppress(OSError):  # a cache that cannot be written is reported by whatever needs it
             cache.tidy(self.run.tree, [target.name for target in self.targets])
+
+    def _forget_removed_workspaces(self) -> None:
+        """Ends what is resident if the cache was emptied under it."""
+        marker = self.run.tree.home / "resident"
+        if self.run.residents.outlive_edits and not marker.exists():
+            self.run.residents.end_all()
+            self.run.tree.mark_as_used()
+            marker.touch()
 
     def _leave_in_order(self) -> None:
         for log in self.run.logs:

@@ -57,3 +57,14 @@ def test_an_error_ends_it_but_it_may_outlive_a_cancel(log, start, error, outlive
     with residents.kept():
         use(residents, start, error=error, outlives_a_cancel=outlives_a_cancel)
         assert ("end" in log) == is_ended
+
+
+def test_other_variables_replace_it_but_not_those_that_a_shell_sets_anew(log, start, monkeypatch):
+    residents = Residents()
+    with residents.kept():
+        use(residents, start)
+        monkeypatch.setenv("SHLVL", "99")
+        use(residents, start)
+        monkeypatch.setenv("SHOP_FEE", "2")
+        use(residents, start)
+        assert log == ["start", "end", "start"]

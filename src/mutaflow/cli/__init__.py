@@ -28,6 +28,8 @@ COMMANDS = {
     "tests": ("mutaflow.cli.tests", "say whether each test kills any of the mutants that it reaches"),
     "accept": ("mutaflow.cli.accept", "record chosen survivors in the baseline, with a reason"),
     "improve": ("mutaflow.cli.improve", "ask a model for tests, and keep those that provably kill survivors"),
+    "watch": ("mutaflow.cli.watch", "test what each save reaches, and keep compilers and test hosts up"),
+    "serve": ("mutaflow.cli.serve", "answer an editor in the Mutation Server Protocol"),
     "hook": (
         "mutaflow.cli.hook",
         "gate the uncommitted changes in a time budget, for a coding agent or pre-commit",
@@ -39,3 +41,6 @@ COMMANDS = {
     "slices": ("mutaflow.cli.slices", "run the slices of a mutation-slices.json"),
     "xunit-v3": ("mutaflow.cli.xunit_v3", "look at an xunit.v3 project, and at what a shim would leave out"),
 }
+
+HANDED_TO_WATCH = ("run", "survivors", "check", "tests", "accept", "explain")
+"""The commands that a running `mutaflow watch` carries out. `run` stands for every stage."""

@@ -1,25 +1,27 @@
 """`mutaflow init`: finds the targets in this folder, and writes pipeline.yaml and dodo.py.
 
-With `--ci`, it writes the files for a CI service too.
+With `--ci`, it writes the files for a CI service too, and with `--editor` an editor's settings.
 """
 
+import json
 import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from mutaflow.compat import llm_mutator
 from mutaflow.model.errors import UsageError
-from mutaflow.onboarding import ci_files, first_files, overview
+from mutaflow.onboarding import ci_files, editor_settings, first_files, overview
 from mutaflow.onboarding.first_files import PipelineDraft, draft
 from mutaflow.pipeline.load import FILE, Pipeline, from_text, load
 from mutaflow.system.console import show
+from mutaflow.system.files import rewrite
 from mutaflow.system.run import BASELINE
 from mutaflow.system.services import show_file
 from mutaflow.system.tree import Tree
 
 
 def configure(parser: ArgumentParser) -> None:
-    only_print = "print pipeline.yaml, or the file of --ci; write nothing"
+    only_print = "print pipeline.yaml, or the file of --ci or --editor; write nothing"
     parser.add_argument("--print", action="store_true", help=only_print)
     ci = "also write a stage, workflow or job for this CI service"
     parser.add_argument("--ci", choices=ci_files.SERVICES, help=ci)
@@ -27,6 +29,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--install", metavar="SOURCE", help=install)
     mode = "with --ci: gate the whole project, as by default, or only what has changed"
     parser.add_argument("--mode", choices=ci_files.MODES, help=mode)
+    editor = "also write the settings for this editor"
+    parser.add_argument("--editor", choices=editor_settings.EDITORS, help=editor)
 
 
 def main(arguments: Namespace) -> None:
@@ -38,13 +42,16 @@ def main(arguments: Namespace) -> None:
     if arguments.print:
         show_file(_preview(root, arguments).rstrip())
         return
-    if not (arguments.ci and os.path.lexists(root / FILE)):
+    is_an_addition = arguments.ci or arguments.editor
+    if not (is_an_addition and os.path.lexists(root / FILE)):
         _start(root)
+    if arguments.editor:
+        _add_editor(load(root))
     if arguments.ci:
         _add_ci(_for_ci(load(root), arguments))
     if arguments.mode == "changed":
         show("\nNext: commit these files. `mutaflow changed --since main --gate` runs the same gate here.")
-    elif not (arguments.ci and (root / BASELINE).exists()):
+    elif not (is_an_addition and (root / BASELINE).exists()):
         show(f"\nNext: run `mutaflow baseline`, and commit {BASELINE} with these files.")
         show("It tries small bugs on a copy of your code, and records those that no test notices.")
         show("These are the survivors. From then on, `mutaflow verify` fails on any new one.")
@@ -70,6 +77,9 @@ def _start(root: Path) -> None:
 
 
 def _preview(root: Path, arguments: Namespace) -> str:
+    if arguments.editor and not arguments.ci:
+        targets = (load(root) if (root / FILE).exists() else _find_targets(Tree(root, top=root))).targets
+        return json.dumps(editor_settings.settings_for(root, targets), indent=2)
     if arguments.ci and (root / FILE).exists():
         return _for_ci(load(root), arguments).files[0].text
     text = _find_targets(Tree(root, top=root)).text
@@ -90,6 +100,24 @@ def _add_ci(setup: ci_files.CiSetup) -> None:
             _create(file.path, file.text)
     for note in setup.notes:
         show(f"note: {note}")
+
+
+def _add_editor(pipeline: Pipeline) -> None:
+    name = editor_settings.FILE
+    file, settings = pipeline.root / name, editor_settings.settings_for(pipeline.root, pipeline.targets)
+    addition = editor_settings.add(settings, file.read_bytes() if file.exists() else b"")
+    if not os.path.lexists(file):
+        _create(file, addition.content.decode())
+    elif addition.added:
+        rewrite(file, addition.content, file.parent)
+        show(f"Added {', '.join(addition.added)} to {name}")
+    else:
+        show(f"Kept {name}, which has all the settings.")
+    for setting, value in addition.withheld.items():
+        show(f'note: "{setting}" has another value there, which was kept. mutaflow would set {json.dumps(value)}')
+    if os.path.isabs(str(addition.added.get(editor_settings.PROGRAM))):
+        show(f'note: "{editor_settings.PROGRAM}" is a path of this machine, so keep it out of your commits')
+    show(f"In VS Code, install the extension {editor_settings.EXTENSION}, and open this folder.")
 
 
 def _find_targets(tree: Tree) -> PipelineDraft:

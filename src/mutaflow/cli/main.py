@@ -12,13 +12,14 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from mutaflow.cli import ADMIN_COMMANDS, COMMANDS
+from mutaflow.cli import ADMIN_COMMANDS, COMMANDS, HANDED_TO_WATCH
 from mutaflow.model.errors import UsageError
 from mutaflow.pipeline import boundary
 from mutaflow.pipeline.arguments import Parser, add_run_options, as_help
 from mutaflow.pipeline.load import own_stages
 from mutaflow.pipeline.running import StartAgain, load_and_execute
 from mutaflow.pipeline.stage_code import built_in_summaries
+from mutaflow.servers import forwarding
 from mutaflow.system import console
 
 Commands = Mapping[str, tuple[str, str]]
@@ -39,8 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
 
 
-def perform(argv: Sequence[str], commands: Commands) -> int | None:
-    """Carries out a command line, and returns its exit code."""
+def perform(argv: Sequence[str], commands: Commands, *, is_resident: bool = False) -> int | None:
+    """Carries out a command line, and returns its exit code. `is_resident` is true inside `watch`."""
     shared, others, words = _split_at_first_word(argv)
     console.choose_format(shared.log)
     if not words and others in ([], ["-h"], ["--help"]):
@@ -61,6 +62,10 @@ def perform(argv: Sequence[str], commands: Commands) -> int | None:
     is_command = command in commands and command not in own_stages(shared.pipeline)
     if not is_command and command != "run":
         command, argv = "run", ["run", *argv]
+    if command in HANDED_TO_WATCH and not is_resident and {"-h", "--help"}.isdisjoint(argv):
+        forwarded = forwarding.command(shared.pipeline, argv, words)
+        if forwarded is not None:
+            return forwarded
 
     arguments, unknown = _parser(commands, command, shared.pipeline).parse_known_args(argv)
     console.choose_format(arguments.log)

@@ -2,8 +2,8 @@
 
 1. The session discovers every mutant, with its coverage.
 2. The impact rule keeps the previous verdicts that still hold.
-3. The session tests the others, under the policy. The guards watch, and each verdict goes into the
-   journal, the file from which a stopped run goes on.
+3. The session tests the others, under the policy, and those of edited functions first. The guards
+   watch, and each verdict goes into the journal, the file from which a stopped run goes on.
 4. A few of the kept verdicts are tested again, as a spot check.
 """
 
@@ -21,14 +21,23 @@ from mutaflow.core.known_coverage import KeptDryRun, kept_dry_run
 from mutaflow.core.ledger import Ledger
 from mutaflow.core.listing import take_snapshot, with_reads
 from mutaflow.core.masking import masked_snapshot, verdict_masker
-from mutaflow.core.sampling import sample_first
+from mutaflow.core.sampling import edited_first, edited_since, sample_first
 from mutaflow.core.scope import Scope
 from mutaflow.core.snapshot import Key, Pace, Record, Snapshot
 from mutaflow.core.target_model import TargetModel
 from mutaflow.core.time_budget import OutOfTime
 from mutaflow.languages.protocol import Session
-from mutaflow.model.events import MutantDecided, MutantsSelected, NothingRecorded, Phase, PhaseBegan, Warned
+from mutaflow.model.events import (
+    EditedMutantDecided,
+    MutantDecided,
+    MutantsSelected,
+    NothingRecorded,
+    Phase,
+    PhaseBegan,
+    Warned,
+)
 from mutaflow.model.mutants import TESTED, Mutant, MutantRun, Status, Verdict
+from mutaflow.model.results import Result
 from mutaflow.system import processes
 from mutaflow.system.run import Run
 
@@ -63,6 +72,8 @@ class EngineRun:
         self._tested: set[Key] = set()
         self._unguarded: set[Key] = set()
         """The mutants whose verdicts the guards have not passed: the tested and the resumed."""
+        self._edits: list[set[Key]] = []
+        """The mutants of the functions that were edited since each earlier run, the latest first."""
         self._is_out_of_time = False
 
     def perform(self, scope: Scope, then: Callable[[Snapshot, Session], None] | None = None) -> Snapshot:
@@ -124,6 +135,8 @@ class EngineRun:
         stopped, of_the_journal = self._journal.read(), None
         if stopped and stopped.state.context == current.state.context:
             of_the_journal = self._rule_for(stopped, current, session)
+        earlier = filter(None, [stopped, *reversed(self._previous)])
+        self._edits = [edited_since(snapshot, current) for snapshot in earlier]
 
         for record in current.records:
             kept = next(filter(None, (rule.kept(record) for rule in rules)), None)
@@ -137,6 +150,8 @@ class EngineRun:
                 record = record._replace(verdict=resumed)
                 self._unguarded.add(record.key)
             self._records[record.key] = record
+            if record.status is Status.NO_COVERAGE and not kept:
+                self._tell_if_edited(record)
 
         for rule in filter(None, [*rules, of_the_journal]):
             current = rule.with_what_is_shared(current)
@@ -157,7 +172,8 @@ class EngineRun:
         rules: Sequence[ImpactRule],
     ) -> None:
         """Tests what has no verdict. For an anomaly the session stops, canaries run, and it goes on."""
-        run, name, records = self._run, self._target.name, sample_first(self._untested(scope))
+        run, name = self._run, self._target.name
+        records = edited_first(sample_first(self._untested(scope)), self._edits)
         run.emit(MutantsSelected(name, len(records), len(self._records)))
 
         waiting = {record.key: _run_for(record, rules) for record in records}
@@ -250,15 +266,21 @@ class EngineRun:
 
     def _take(self, key: Key, mutant: Mutant, verdict: Verdict) -> bool:
         """Notes a verdict. It is False for one that corrects the mutant's first."""
-        self._records[key] = self._records[key]._replace(verdict=verdict)
+        record = self._records[key] = self._records[key]._replace(verdict=verdict)
         is_first = key not in self._tested
         if is_first:
             self._tested.add(key)
             self._unguarded.add(key)
             self.reached.add(key)
             self._run.count("tested", verdict.status in TESTED)
-        self._run.emit(MutantDecided(self._target.name, mutant, verdict))
+        self._run.emit(MutantDecided(self._target.name, mutant, verdict, record.identity))
+        self._tell_if_edited(record)
         return is_first
+
+    def _tell_if_edited(self, record: Record) -> None:
+        if record.verdict and any(record.key in edited for edited in self._edits):
+            result = Result(record.mutant, record.identity, record.coverage, record.verdict)
+            self._run.emit(EditedMutantDecided(self._target.name, result))
 
     def _look_if_due(self) -> Anomaly | None:
         if not self._watch.is_due(len(self._tested)):

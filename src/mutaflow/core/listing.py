@@ -29,17 +29,8 @@ def take_snapshot(
 
     Its reads are not hashed yet: `with_reads` does that.
     """
-    by_file: dict[str, list[DiscoveredMutant]] = defaultdict(list)
-    for discovered in discovery.mutants:
-        by_file[discovered.mutant.file].append(discovered)
+    records = records_of(model, discovery.mutants, previous)
     texts = {file: model.tree.hash(file) for file in model.program.files}
-
-    records: list[Record] = []
-    for file in sorted(by_file):
-        same_text: Sequence[Record] = ()
-        if previous and file in previous.by_file and previous.texts[file] == texts.get(file):
-            same_text = previous.by_file[file]
-        records += _records(model, file, by_file[file], same_text)
 
     recording = None
     if recorder:
@@ -62,6 +53,25 @@ def take_snapshot(
         pace=Pace(),
         left_out=discovery.left_out,
     )
+
+
+def records_of(
+    model: TargetModel,
+    mutants: Iterable[DiscoveredMutant],
+    previous: Snapshot | None = None,
+) -> list[Record]:
+    """The mutants with their names, in source order."""
+    by_file: dict[str, list[DiscoveredMutant]] = defaultdict(list)
+    for discovered in mutants:
+        by_file[discovered.mutant.file].append(discovered)
+
+    records: list[Record] = []
+    for file in sorted(by_file):
+        same_text: Sequence[Record] = ()
+        if previous and file in previous.by_file and previous.texts[file] == model.tree.hash(file):
+            same_text = previous.by_file[file]
+        records += _records(model, file, by_file[file], same_text)
+    return records
 
 
 def with_reads(snapshot: Snapshot, model: TargetModel, recorder: Recorder | None) -> Snapshot:

@@ -1,14 +1,14 @@
-"""Seeded samples of mutants.
+"""Seeded samples of mutants, and the order in which mutants are tested.
 
 A mutant's place in the draw is a hash of the seed and its key. So a sample does not depend on the
 machine or on the ledger, and a larger one holds every smaller one.
 """
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
 from mutaflow.core.duration import OPENING_SAMPLE
-from mutaflow.core.snapshot import Record
+from mutaflow.core.snapshot import Key, Record, Snapshot
 from mutaflow.system.files import digest
 
 _FEWEST_FOR_AN_OPENING = 5 * OPENING_SAMPLE
@@ -30,3 +30,17 @@ def sample_first(records: Sequence[Record]) -> Sequence[Record]:
         return records
     opening = {record.key for record in sample(records, OPENING_SAMPLE, seed=0)}
     return sorted(records, key=lambda record: record.key not in opening)
+
+
+def edited_since(earlier: Snapshot, current: Snapshot) -> set[Key]:
+    """The mutants of the declarations that are new, or have other tokens than before."""
+
+    def hash_in(snapshot: Snapshot, record: Record) -> str | None:
+        return snapshot.declarations.get(record.mutant.file, {}).get(record.identity.declaration)
+
+    return {record.key for record in current.records if hash_in(earlier, record) != hash_in(current, record)}
+
+
+def edited_first(records: Sequence[Record], edits: Sequence[Set[Key]]) -> Sequence[Record]:
+    """Puts the mutants of each edit before those of the next, since a person is waiting for them."""
+    return sorted(records, key=lambda record: [record.key not in edited for edited in edits])

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
 
 from mutaflow.model.footprints import VARIABLE
-from mutaflow.system import credentials, environment, store
+from mutaflow.system import environment, store
 from mutaflow.system.files import digest
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
@@ -20,16 +20,13 @@ OF_EVERY_RUNTIME = frozenset(VARIABLE + name for name in ("TZ", "LANG", "LC_*"))
 ALL_NAMES = "the names of the variables"
 """This read changes when any variable comes or goes."""
 
-_NOT_INHERITED = frozenset({"_", "SHLVL", "PWD", "OLDPWD", *environment.GIT_LOCATIONS, *environment.FILES_OF_THE_JOB})
-"""A shell or mutaflow sets these anew for each child."""
 _WORD = re.compile(rb"\w+")
 
 
 def inherited(tree: Tree) -> dict[str, str]:
     """The variables that tests get. The folder of the repository is no part of a value."""
-    variables = credentials.public_environment().items()
     top = str(tree.top)
-    return {name: value.replace(top, "") for name, value in variables if name not in _NOT_INHERITED}
+    return {name: value.replace(top, "") for name, value in environment.inherited().items()}
 
 
 def hash_of(read: str, variables: Mapping[str, str], like: str = "") -> str:

@@ -16,16 +16,18 @@ from mutaflow.core.guards import Watch
 from mutaflow.core.identity import at_current_positions
 from mutaflow.core.journal import Journal
 from mutaflow.core.ledger import Ledger
+from mutaflow.core.listing import records_of
 from mutaflow.core.reads import files_among
 from mutaflow.core.scope import Scope, assign
 from mutaflow.core.snapshot import Key, Record, Snapshot, has_a_reusable_verdict
 from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.core.time_budget import OutOfTime
-from mutaflow.languages.protocol import Session
+from mutaflow.languages.protocol import KnownCoverage, Session
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import Untrusted
-from mutaflow.model.events import Warned
-from mutaflow.model.results import Result, SliceResult
+from mutaflow.model.events import Phase, PhaseBegan, Warned
+from mutaflow.model.mutants import Mutant
+from mutaflow.model.results import Identity, Result, SliceResult
 from mutaflow.system import lock
 from mutaflow.system.run import Run, until_refresh
 
@@ -70,6 +72,26 @@ class TargetVerdicts:
         self._require_unchanged_files()
         assert self.snapshot
         return self.snapshot
+
+    def warm_up(self) -> None:
+        """Starts the engine and takes a dry run, unless the next result will do so anyway."""
+        model = self.target_model
+        if self.snapshot and self.snapshot.is_complete:
+            self.run.emit(PhaseBegan(Phase.WARMING_UP, model.target.name))
+            with turn_on(self.run, model.target), model.session(self.run) as session:
+                session.discover(KnownCoverage())
+
+    def mutants(self, files: Sequence[str], *, asks_the_engine: bool) -> list[tuple[Mutant, Identity]]:
+        """The mutants in these sources. If the ledger knows this state, the engine need not make them."""
+        model = self.target_model
+        if self.snapshot and not asks_the_engine:
+            records = self._within(Scope(frozenset(files)))
+        else:
+            with turn_on(self.run, model.target):
+                found = model.engine.mutants(self.run, model.target, tuple(files))
+            self.run.tree.require_unchanged(files)
+            records = records_of(model, found)
+        return [(record.mutant, record.identity) for record in records]
 
     def known_result(self) -> SliceResult | None:
         """The result of the whole target, if that takes no testing."""

@@ -65,11 +65,13 @@ class Interrupted(BaseException):
 
 
 class Cancelled(Interrupted):
-    """The caller cancelled the work through its token."""
+    """The caller cancelled the work through its token, perhaps for a signal to another process."""
 
-    def __init__(self) -> None:
-        super().__init__(Exit.INTERRUPTED)
-        self.args = ("cancelled",)
+    def __init__(self, signal: Exit | None = None) -> None:
+        super().__init__(signal or Exit.INTERRUPTED)
+        self.signal = signal
+        if not signal:
+            self.args = ("cancelled",)
 
 
 def did_you_mean(wrong: str, known: Iterable[str], cutoff: float = 0.6) -> str:

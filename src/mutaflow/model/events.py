@@ -11,6 +11,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from mutaflow.model.mutants import Mutant, Verdict
+from mutaflow.model.results import Identity, Result
 
 
 class Phase(Enum):
@@ -25,6 +26,7 @@ class Phase(Enum):
     BUILDING_FOR_REFERENCES = auto()
     BUILDING_SOLUTION = auto()
     RUNNING_CANARIES = auto()
+    WARMING_UP = auto()
     DISCOVERING = auto()
     CHECKING_TYPES = auto()
     TESTING = auto()
@@ -168,6 +170,18 @@ class MutantDecided:
     target: str
     mutant: Mutant
     verdict: Verdict
+    identity: Identity | None = None
+
+
+@dataclass(frozen=True)
+class EditedMutantDecided:
+    """A mutant of a function that was edited since the last run has a new verdict.
+
+    It may have needed no test, as when no test runs it.
+    """
+
+    target: str
+    result: Result
 
 
 @dataclass(frozen=True)
@@ -299,6 +313,7 @@ Event = (
     | NothingRecorded
     | MutantsSelected
     | MutantDecided
+    | EditedMutantDecided
     | DurationForeseen
     | FlakyTestFound
     | IgnoredFilesNeeded

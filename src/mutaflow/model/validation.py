@@ -14,7 +14,7 @@ import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -256,7 +256,7 @@ class _Shape:
             yield from ((index, part, self.arguments[0]) for index, part in enumerate(node.value))
 
 
-@cache
+@lru_cache(maxsize=64)  # each load of a pipeline makes new types for the options of its stages
 def _fields_of(struct: type[msgspec.Struct]) -> Mapping[str, msgspec.structs.FieldInfo]:
     return {field.encode_name: field for field in msgspec.structs.fields(struct)}
 

@@ -4,8 +4,8 @@ import atexit
 import errno
 import gc
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from weakref import WeakSet
 
@@ -22,6 +22,7 @@ _REMEDIES = {
     errno.EROFS: "Run mutaflow in a folder that it can write to.",
 }
 _told: WeakSet[Failure] = WeakSet()
+_untold: list[type[Failure]] = []
 
 
 def guarded(work: Callable[[], int | None]) -> int:
@@ -40,11 +41,25 @@ def guarded(work: Callable[[], int | None]) -> int:
 def tell(error: BaseException, log: Path | None = None) -> Failure:
     """Prints an error, once however often it is caught, and gives it as one of ours."""
     failure = explained(error, log)
-    if failure not in _told:
+    if failure not in _told and not is_left_untold(failure):
         _told.add(failure)
         with suppress(OSError):  # the disk that is full may be the one that we print to
             console.error(str(failure), exit_code=int(failure.exit))
     return failure
+
+
+@contextmanager
+def leaving_untold(*kinds: type[Failure]) -> Iterator[None]:
+    """Keeps silent about these failures, for a caller that starts the work again after one."""
+    _untold[:] = kinds
+    try:
+        yield
+    finally:
+        _untold.clear()
+
+
+def is_left_untold(error: BaseException) -> bool:
+    return isinstance(error, tuple(_untold))
 
 
 def keep_traceback(error: BaseException, log: Path | None) -> str:

@@ -25,6 +25,7 @@ _PHASES = {
     Phase.BUILDING_FOR_REFERENCES: "building, to learn the project's references",
     Phase.BUILDING_SOLUTION: "building {subject}",
     Phase.RUNNING_CANARIES: "running canaries",
+    Phase.WARMING_UP: "starting the engine, so that the first save need not wait for it",
     Phase.DISCOVERING: "finding the mutants and their coverage",
     Phase.CHECKING_TYPES: "checking the types of {count} mutant{s}",
     Phase.TESTING: "testing {count} mutant{s}",
@@ -94,7 +95,7 @@ class Printer:
                 _say(event.target, _NOTHING_RECORDED)
             case events.MutantsSelected():
                 _say(event.target, f"{event.selected} of {event.total} mutants to test")
-            case events.MutantDecided():
+            case events.MutantDecided() | events.EditedMutantDecided():
                 pass  # the bar counts these, and the report lists them
             case events.DurationForeseen():
                 total = round(event.seconds + event.later_seconds)

@@ -10,6 +10,7 @@ from typing import Any
 
 from mutaflow.api import Project
 from mutaflow.model.errors import Exit, Interrupted, MutaflowError, RunFailed, Untrusted
+from mutaflow.model.events import Listener
 from mutaflow.pipeline import boundary, tasks
 from mutaflow.pipeline.load import Pipeline, find, load
 from mutaflow.pipeline.printing import Printer
@@ -52,22 +53,24 @@ def execute(pipeline: Pipeline, argv: Sequence[str], typed_in: Path | None = Non
         with _early_end_recorded(pipeline.root, " ".join(argv), began):
             selection, budget = select(pipeline, argv, typed_in), workers.budget()
         with console.json_answer(selection.as_json) as answer, _published(pipeline.root, selection):
-            _execute(pipeline, selection, budget, began, answer)
+            run_selection(pipeline, selection, budget, began, Printer(), answer)
     except (Exception, Interrupted) as error:
         return boundary.tell(error).exit
     return Exit.OK
 
 
-def _execute(
+def run_selection(
     pipeline: Pipeline,
     selection: Selection,
     budget: int,
     began: float,
-    answer: Callable[[str], None],
+    listener: Listener,
+    answer: Callable[[str], None] = lambda document: None,
 ) -> None:
+    """Runs the selected tasks with so many workers. It prints and records a failure, and raises it."""
     # A target's slices take turns in its workspace, each with all of the target's workers.
     side_by_side = min(selection.threads, len(pipeline.targets) or selection.threads)
-    project = project_of(pipeline, Printer(), max(1, budget // side_by_side))
+    project = project_of(pipeline, listener, max(1, budget // side_by_side))
     command, outcome = " ".join(selection.names), Outcome()
     with _exclusive(project, command), _recorded(project.run, command, began, outcome.has_result):
         try:
@@ -182,6 +185,8 @@ def _recorded(
         failure = boundary.tell(error, run.output / "logs" / "error.log")
         if failure.exit in _LEAVES_NO_RESULT and not has_result():
             outputs.discard(run)
+        if boundary.is_left_untold(failure):
+            raise
         with suppress(OSError):  # the first error is the one to tell
             _record(run, command, failure.exit, began, str(failure))
         raise failure from None

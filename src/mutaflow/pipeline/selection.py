@@ -40,6 +40,8 @@ class Selection:
     """The files, folders and globs to which it narrows `verify`."""
     as_json: bool = False
     """Whether standard output is to hold only the gate's verdict, as JSON."""
+    first: tuple[str, ...] = ()
+    """Those of its steps that are to run as early as their needs allow."""
 
     def flags_of(self, step: Step) -> dict[str, object]:
         """The value of each flag that a step's stage declares."""

@@ -33,7 +33,7 @@ from mutaflow.pipeline.stage_code import summary_of
 from mutaflow.pipeline.stages import Step, preparing, reach
 from mutaflow.pipeline.state import TaskState
 from mutaflow.stage import Context, NothingToDo
-from mutaflow.system import console, processes, services
+from mutaflow.system import cancellation, console, processes, services
 from mutaflow.system.run import Run
 
 _RUNS_TESTS = ("build", "smoke", "mutate", "extras", "changed", "verify", "improve")
@@ -76,6 +76,8 @@ class StepTask:
         """None until the step has been planned, and if it may not run."""
         self._work = work
         self._values: freshness.Hashes = {}
+        self._token = cancellation.current()
+        """The command's token, which doit's threads do not inherit."""
 
     def precheck(self) -> None:
         if self.step.code.precheck:
@@ -116,7 +118,7 @@ class StepTask:
             if self.dependencies is None:
                 return False
             try:
-                with self._work.turn(self.step), self._work.fold(self.step):
+                with self._token.governing(), self._work.turn(self.step), self._work.fold(self.step):
                     self._run(self.dependencies)
             except (Exception, Interrupted) as error:
                 self._fail(error)
@@ -341,7 +343,8 @@ def run_all(work: Work) -> None:
         _run(work, first)
         work.project.refresh()
     finished = {step.name for step in work.outcome.finished}
-    remaining = [name for name in work.selection.names if name not in finished]
+    names = dict.fromkeys((*work.selection.first, *work.selection.names))
+    remaining = [name for name in names if name not in finished]
     if remaining and not work.outcome.failed:
         _run(work, remaining)
 

@@ -28,6 +28,7 @@ from mutaflow.model.judged_tests import Worth
 from mutaflow.model.text import counted
 from mutaflow.pipeline import boundary
 from mutaflow.pipeline.load import find
+from mutaflow.servers import forwarding
 from mutaflow.servers.agent_answers import Answers
 from mutaflow.survivors.weak_tests import Choice
 from mutaflow.system import store
@@ -178,7 +179,7 @@ def review(question: Question, budget: float, deadline: float) -> Review:
 
     def work() -> None:
         with suppress(Interrupted), token.governing():
-            _take_steps(question, answers.put)
+            forwarding.delegate(Path(question.start), _take_steps, question, answers.put)
         answers.put(None)
 
     found, time_to_stop = Review(budget), min(_SECONDS_TO_STOP, budget / 5)

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import ParamSpec, TypeVar
 
-from mutaflow.model.errors import Cancelled
+from mutaflow.model.errors import Cancelled, Exit
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -21,6 +21,8 @@ class CancelToken:
     """A request to stop, which any thread may make. A token that has been cancelled stays so."""
 
     def __init__(self) -> None:
+        self.signal: Exit | None = None
+        """The signal for which it was cancelled, if any."""
         self._is_cancelled = False
         self._actions: list[Callable[[], object]] = []
         self._lock = threading.RLock()
@@ -29,9 +31,10 @@ class CancelToken:
     def is_cancelled(self) -> bool:
         return self._is_cancelled
 
-    def cancel(self) -> None:
+    def cancel(self, signal: Exit | None = None) -> None:
         """Returns without waiting for the work to unwind."""
         with self._lock:
+            self.signal = self.signal or signal
             # The flag comes first, so that a child that we end never passes for one that crashed.
             self._is_cancelled = True
             for action in list(self._actions):
@@ -65,7 +68,7 @@ def current() -> CancelToken:
 
 def raise_if_cancelled() -> None:
     if current().is_cancelled:
-        raise Cancelled
+        raise Cancelled(current().signal)
 
 
 def inheriting(work: Callable[P, T]) -> Callable[P, T]:

@@ -40,6 +40,17 @@ def choose_format(name: str | None) -> None:
         raise UsageError(f'MUTAFLOW_LOG is "{_chosen_format()}"', "Set it to text or json.")
 
 
+@contextmanager
+def format_restored() -> Iterator[None]:
+    """Lets another command choose its own format for a while."""
+    global _format
+    before, _format = _format, None
+    try:
+        yield
+    finally:
+        _format = before
+
+
 def say(text: str, **fields: object) -> None:
     """A line about the run's progress. `fields` appear in JSON only."""
     _emit(sys.stdout, "info", "" if on_terminal() else time.strftime("[%H:%M:%S] "), text, fields)
@@ -99,6 +110,15 @@ def command(form: str, *values: tuple[str, Mapping[int, str]]) -> None:
     _write(sys.stdout, form.format(*escaped))
 
 
+def relay(stream: TextIO, text: str) -> None:
+    """Text that is harmless already, as is all that the console of a `watch` has printed for us."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:  # `| head` has seen enough: the run goes on, and keeps its exit code
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def prints_json() -> bool:
     return _chosen_format() == "json"
 
@@ -133,11 +153,7 @@ def _write(stream: TextIO, line: str) -> None:
         if stream.isatty() and _print_above:
             _print_above(line)
             return
-        try:
-            stream.write(f"{line}\n")
-            stream.flush()
-        except BrokenPipeError:  # `| head` has seen enough: the run goes on, and keeps its exit code
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        relay(stream, f"{line}\n")
 
 
 def _harmless(text: str, stream: TextIO) -> str:

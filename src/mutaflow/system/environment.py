@@ -45,6 +45,8 @@ _OF_TOOLS = re.compile(
 )
 """The variables that name tools and their caches. CI keeps those in the checkout."""
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONPATH")
+_NOT_INHERITED = frozenset({"_", "SHLVL", "PWD", "OLDPWD", *GIT_LOCATIONS, *FILES_OF_THE_JOB})
+"""A shell or mutaflow sets these anew for each child."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,12 @@ def register(copy: Copy) -> None:
 
 def copy_around(folder: Path) -> Copy | None:
     return next((_copies[place] for place in (folder, *folder.parents) if place in _copies), None)
+
+
+def inherited() -> dict[str, str]:
+    """The variables that builds and tests get from us."""
+    variables = credentials.public_environment().items()
+    return {name: value for name, value in variables if name not in _NOT_INHERITED}
 
 
 def for_child(cwd: Path, env: Env) -> dict[str, str]:

@@ -83,7 +83,7 @@ class Bars:
         from rich.live import Live
 
         live = Live(
-            console=Console(),
+            console=Console(width=getattr(sys.stdout, "columns", None)),  # that of another terminal
             get_renderable=self._draw,
             transient=True,
             redirect_stderr=sys.stderr.isatty(),

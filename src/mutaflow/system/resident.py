@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from mutaflow.model.errors import Cancelled
+from mutaflow.system import environment
 from mutaflow.system.cancellation import CancelToken
 
 T = TypeVar("T")
@@ -39,6 +40,11 @@ class Residents:
         self._keepers = 0
         self._lock = threading.Lock()
 
+    @property
+    def are_up(self) -> bool:
+        """Whether anything waits for its next use."""
+        return bool(self._idle)
+
     @contextmanager
     def kept(self) -> Iterator[None]:
         """Keeps each thing up until the outermost such block ends."""
@@ -65,7 +71,10 @@ class Residents:
         """Lends the thing of this key to one caller. It starts anew if its version is another.
 
         An error in the block ends it, since its state is then unknown.
+        A process keeps the variables of its start, and a command from another terminal has others.
+        So they are part of every version.
         """
+        version = version, frozenset(environment.inherited().items())
         with self._lock:
             resident = self._idle.pop(key, None)
         if resident and resident.version != version:

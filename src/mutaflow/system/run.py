@@ -127,6 +127,10 @@ class Run:
         self.tree.rescan()
         self._results.clear()
 
+    def begin_again(self, tree: Tree, workers: int, emit: Listener) -> None:
+        """Makes this the run of another command. Only what is resident stays, and it may refer to the run."""
+        vars(self).update(vars(Run(tree, workers, emit, residents=self.residents)))
+
     def log(self, name: str) -> Path:
         """The file for a tool's full output. It is empty when this run first asks for it."""
         return _started_log(self, name)

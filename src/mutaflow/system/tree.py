@@ -44,6 +44,9 @@ _MODE_OF_A_NEW_FILE = 0o644
 _Hashes = dict[str, tuple[str, str]]
 """For each file, the stat key at which it was hashed, and the hash."""
 
+also_printed_to: set[tuple[int, int]] = set()
+"""The device and inode of each file that our output reaches through another process."""
+
 
 class EditedDuringRun(RunFailed):
     """A file that verdicts rest on has changed since the run began."""
@@ -163,6 +166,12 @@ class Tree:
         vars(self).pop("_listing", None)
         self._seen_edited.clear()
 
+    def anew(self) -> "Tree":
+        """The same tree as it is now. This one stays as it was."""
+        tree = Tree(self.root, self.top, self._ignored, self._inputs)
+        tree.leave_out(self._left_out, self._spared)
+        return tree
+
     def from_top(self, path: str) -> str:
         if path.startswith(self._inside):
             return path[len(self._inside) :]
@@ -261,10 +270,8 @@ class Tree:
     @cached_property
     def _listing(self) -> tuple[dict[str, str], IgnoredFiles]:
         """The stat key of every file, and which of them git ignores."""
-        found, own_output = {}, _own_output()
-        cache = cache_folder()
-        in_the_cache = {str(cache / name) for name in ("", *CACHE_FOLDERS)}
-        for path, entry in walk(self.top, follow_links=True, but=in_the_cache):
+        found, own_output = {}, files_printed_to()
+        for path, entry in walk(self.top, follow_links=True, but=folders_of_the_cache()):
             try:
                 stat = entry.stat()
             except (FileNotFoundError, PermissionError):  # an editor's temporary file, say
@@ -359,9 +366,15 @@ class Tree:
         return stat_key_at(os.path.join(self.root, path))
 
 
-def _own_output() -> set[tuple[int, int]]:
+def folders_of_the_cache() -> set[str]:
+    """They are no part of a tree, even where the cache lies in one."""
+    cache = cache_folder()
+    return {str(cache / name) for name in ("", *CACHE_FOLDERS)}
+
+
+def files_printed_to() -> set[tuple[int, int]]:
     """The files that we print to, which change during every run."""
-    found = set()
+    found = set(also_printed_to)
     for descriptor in (1, 2):
         with suppress(OSError):  # it is closed
             stat = os.fstat(descriptor)

@@ -1,7 +1,7 @@
 """Lists the files of a folder, without installed packages and build caches."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from mutaflow.system.files import is_link
@@ -22,10 +22,11 @@ def walk(
     *,
     follow_links: bool,
     but: Collection[str] = (),
+    entering: Callable[[str], object] = lambda folder: None,
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Each file under `top`, by its path from there. A link that is not followed counts as a file.
 
-    `but` has the absolute paths of folders to leave out.
+    `but` has the absolute paths of folders to leave out. `entering` gets that of each other one.
     """
     pending = [("", str(top))]
     while pending:
@@ -33,8 +34,9 @@ def walk(
         entries = _list(folder)
         if prefix and any(entry.name in _MARKS_OF_A_CACHE for entry in entries):
             continue
+        entering(folder)
         for entry in entries:
-            if entry.name in _NEVER or entry.name.endswith(_SWAP_FILES):
+            if is_never_listed(entry.name):
                 continue
             if follow_links and entry.is_symlink() and not os.path.exists(entry.path):
                 continue
@@ -44,6 +46,10 @@ def walk(
                     yield prefix + entry.name, entry
             elif not (entry.path in but or _is_build_output(entry, entries) or _loops(entry)):
                 pending.append((f"{prefix}{entry.name}/", entry.path))
+
+
+def is_never_listed(name: str) -> bool:
+    return name in _NEVER or name.endswith(_SWAP_FILES)
 
 
 def is_a_cache(folder: Path) -> bool:

@@ -62,7 +62,7 @@ def workspace(tree: Tree, name: str) -> Workspace:
     folder = tree.home / f"{PREFIX}{digest(copy)[:5]}"
     top, private = folder / "tree", folder / (private_name(target) if target else "private")
     root = top / tree.root.relative_to(tree.top)
-    return Workspace(top, root, private, _temp_folder_for(folder))
+    return Workspace(top, root, private, temp_folder_for(folder))
 
 
 def manifest_of(top: Path) -> store.CachedRecord[Manifest]:
@@ -231,7 +231,7 @@ def _remove_folders_without_files(top: Path, in_use: Collection[str]) -> None:
 # So a workspace's temporary folder lies in the system's own, however deep the cache is.
 
 
-def _temp_folder_for(owner: Path) -> Path:
+def temp_folder_for(owner: Path) -> Path:
     """A workspace's temporary folder. Each run has the same, so a killed run's files go too."""
     return _temp_base(tempfile.gettempdir()) / f"mf-{digest(str(owner))[:10]}"
 
