@@ -16,10 +16,8 @@ from mutaflow.core.changes import Changes
 from mutaflow.core.reads import is_a_variable
 from mutaflow.core.snapshot import Recording, Snapshot
 from mutaflow.languages.runner import OUTSIDE_TESTS
-from mutaflow.model.footprints import FOLDER, PLACE, Footprint, bits_of, numbers_in, union
+from mutaflow.model.footprints import FOLDER, NOTHING, PLACE, Footprint, bits_of, numbers_in, union
 from mutaflow.model.mutants import Test
-
-_NOTHING = Footprint()
 
 
 def tests_by_group(tests: Mapping[str, Test]) -> Mapping[str, frozenset[str]]:
@@ -39,7 +37,7 @@ def edited_tests(tests: Mapping[str, Test], recording: Recording, changes: Chang
     return {
         key
         for key, test in tests.items()
-        if not changes.spare(clean.get(key)) or not changes.spare(clean.get(test.group, _NOTHING))
+        if not changes.spare(clean.get(key)) or not changes.spare(clean.get(test.group, NOTHING))
     }
 
 
@@ -68,15 +66,15 @@ class AffectedTests:
         wrote, writes = _writers(before), _writers(now)
         left: dict[str, int] = defaultdict(int)
         for key, test in self._current.tests.items() if wrote or writes else ():
-            group, ran = group_of(test), now.clean.get(key, _NOTHING)
+            group, ran = group_of(test), now.clean.get(key, NOTHING)
             if left[group] & ~ran.code:
                 found.add(key)
             if key in self.all:
-                used_to = self._changes.renumbered(Footprint(before.clean.get(key, _NOTHING).code & wrote))
+                used_to = self._changes.renumbered(Footprint(before.clean.get(key, NOTHING).code & wrote))
                 left[group] |= ran.code & writes | used_to.code
             if key in self.new and group in self._whole_before:  # its suite may have a set-up of its own
                 known = self._changes.renumbered(self._whole_before[group])
-                left[group] |= (now.clean.get(group, _NOTHING) - known).code & writes
+                left[group] |= (now.clean.get(group, NOTHING) - known).code & writes
         return frozenset(found)
 
     def may_see_state_of(self, groups: Collection[str]) -> bool:
@@ -85,7 +83,7 @@ class AffectedTests:
         It may then notice what a mutant left there, though it never runs the mutated code.
         """
         shared = self._users_of_affected_state
-        return bool(shared) and any(shared & self._whole_now.get(group, _NOTHING).code for group in groups)
+        return bool(shared) and any(shared & self._whole_now.get(group, NOTHING).code for group in groups)
 
     def may_lead_to_an_addition(self, footprint: Footprint, groups: Iterable[str]) -> bool:
         """Whether a mutant took these groups off their usual path, to code that now runs an addition.
@@ -94,12 +92,12 @@ class AffectedTests:
         """
         off_the_path = footprint.code & self._beside_additions
         for group in groups if off_the_path else ():
-            off_the_path &= ~self._whole_before.get(group, _NOTHING).code
+            off_the_path &= ~self._whole_before.get(group, NOTHING).code
         return bool(off_the_path)
 
     def _diverted(self) -> frozenset[str]:
         before, now, renumbered = self._before, self._now, self._changes.renumbered
-        global_set_up = now.clean.get(OUTSIDE_TESTS, _NOTHING) | now.shared
+        global_set_up = now.clean.get(OUTSIDE_TESTS, NOTHING) | now.shared
         everything_before = renumbered(union([*before.clean.values(), before.shared]))
         if self._has_gained(global_set_up, everything_before, is_excused=bool(self.new)):
             return frozenset(self._current.tests)
@@ -109,9 +107,9 @@ class AffectedTests:
             if group not in self._whole_before:
                 continue
             # Which test of a group fills a memo depends on their order, so the whole group counts.
-            known = renumbered(self._whole_before[group] | before.clean.get(OUTSIDE_TESTS, _NOTHING))
+            known = renumbered(self._whole_before[group] | before.clean.get(OUTSIDE_TESTS, NOTHING))
             known |= self._memos_that_moved
-            set_up, has_new_tests = now.clean.get(group, _NOTHING), not self.new.isdisjoint(tests)
+            set_up, has_new_tests = now.clean.get(group, NOTHING), not self.new.isdisjoint(tests)
             if self._has_gained(set_up, known, is_excused=has_new_tests) or self._lost_an_import(group):
                 diverted |= tests
             for key in tests:
@@ -132,7 +130,7 @@ class AffectedTests:
 
     def _lost_an_import(self, group: str) -> bool:
         """Whether a part has gone from some `order`, and code that used to act has gone with it."""
-        set_up = self._before.clean.get(group, _NOTHING)
+        set_up = self._before.clean.get(group, NOTHING)
         if not set_up.code & self._shortened:
             return False
         lost = self._changes.renumbered(set_up).code & ~self._whole_now[group].code
@@ -145,9 +143,9 @@ class AffectedTests:
         Another group may run it now, since some frameworks shuffle the groups.
         """
         if not self._now.hides_memos:
-            return _NOTHING
+            return NOTHING
         renumbered, now = self._changes.renumbered, self._whole_now
-        lost = (renumbered(ran) - now.get(group, _NOTHING) for group, ran in self._whole_before.items())
+        lost = (renumbered(ran) - now.get(group, NOTHING) for group, ran in self._whole_before.items())
         return Footprint(union(lost).code)
 
     @cached_property
@@ -160,9 +158,9 @@ class AffectedTests:
         before, now = self._before, self._now
         added = bits_of(number for number, name in enumerate(now.units) if name not in before.units)
         added &= self._acting
-        with_additions = (key for key in self.edited if now.clean.get(key, _NOTHING).code & added)
-        ran = union(before.clean.get(key, _NOTHING) for key in (*self.diverted, *with_additions))
-        return ran.code & ~before.clean.get(OUTSIDE_TESTS, _NOTHING).code
+        with_additions = (key for key in self.edited if now.clean.get(key, NOTHING).code & added)
+        ran = union(before.clean.get(key, NOTHING) for key in (*self.diverted, *with_additions))
+        return ran.code & ~before.clean.get(OUTSIDE_TESTS, NOTHING).code
 
     @cached_property
     def _shortened(self) -> int:
@@ -179,7 +177,7 @@ class AffectedTests:
         """The units in the files of the new tests. A runner may not say which files those are."""
         units, tests = list(self._now.units.items()), self._current.tests
         files = {tests[key].file for key in self.new}
-        unplaced = (self._now.clean.get(key, _NOTHING) for key in self.new if not tests[key].file)
+        unplaced = (self._now.clean.get(key, NOTHING) for key in self.new if not tests[key].file)
         ran = (units[number] for number in numbers_in(union(unplaced).code))
         files.update(unit.file for name, unit in ran if name not in self._before.units)
         files -= {"", *self._current.state.sources}
@@ -215,12 +213,12 @@ def _writers(recording: Recording) -> int:
 def _state_of(keys: Collection[str], tests: Mapping[str, Test], recording: Recording) -> set[str]:
     """The state that these tests and their set-up use."""
     units, groups = list(recording.units.values()), {tests[key].group for key in keys} - {OUTSIDE_TESTS}
-    ran = union(recording.clean.get(name, _NOTHING) for name in (*keys, *groups))
+    ran = union(recording.clean.get(name, NOTHING) for name in (*keys, *groups))
     return {name for number in numbers_in(ran.code) for name in units[number].state}
 
 
 def _of_whole_groups(tests: Mapping[str, Test], recording: Recording) -> dict[str, Footprint]:
     return {
-        group: union(recording.clean.get(name, _NOTHING) for name in (group, *keys))
+        group: union(recording.clean.get(name, NOTHING) for name in (group, *keys))
         for group, keys in tests_by_group(tests).items()
     }

@@ -24,7 +24,7 @@ from mutaflow.core.impact import groups_that_reach
 from mutaflow.core.reads import is_a_variable
 from mutaflow.core.snapshot import Record, Recording, Snapshot
 from mutaflow.languages.runner import OUTSIDE_TESTS
-from mutaflow.model.footprints import FILE, FOLDER, PLACE, Footprint, Unit, bits_of, numbers_in
+from mutaflow.model.footprints import FILE, FOLDER, NOTHING, PLACE, Footprint, Unit, bits_of, numbers_in
 from mutaflow.model.mutants import Coverage
 from mutaflow.model.program import closure
 
@@ -32,7 +32,6 @@ Pair = tuple[Record, Record]
 """One mutant, at the merge base and now."""
 
 _LEFT_OUT = Unit("", acts=False)
-_NOTHING = Footprint()
 
 
 @dataclass(frozen=True)
@@ -89,14 +88,14 @@ class ChangedTests:
         Test files may be loaded there. So a unit counts for the tests that run its file, and for
         all if none does, as with a global set-up.
         """
-        tests, start = self.before.tests, before.shared | before.clean.get(OUTSIDE_TESTS, _NOTHING)
+        tests, start = self.before.tests, before.shared | before.clean.get(OUTSIDE_TESTS, NOTHING)
         if not start.reads.isdisjoint(changes.changed.reads):
             return tests
         files = [unit.file for unit in before.units.values()]
         found: list[str] = []
         for file in {files[number] for number in numbers_in(start.code & changes.changed.code)} - {""}:
             own = bits_of(number for number, other in enumerate(files) if other == file)
-            found += [key for key in tests if before.clean.get(key, _NOTHING).code & own] or tests
+            found += [key for key in tests if before.clean.get(key, NOTHING).code & own] or tests
         return found
 
     @cached_property

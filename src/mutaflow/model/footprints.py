@@ -87,6 +87,9 @@ class Footprint:
         return bool(self.code & other.code) or not self.reads.isdisjoint(other.reads)
 
 
+NOTHING = Footprint()
+
+
 def union(footprints: Iterable[Footprint]) -> Footprint:
     code, reads = 0, set[str]()
     for footprint in footprints:
