@@ -101,10 +101,7 @@ def test_a_warm_pass_is_believed_only_in_a_known_state(known_state, kills):
     assert World(fails, record("1", "a"), isolations=WARM, known_state=known_state).of("a") == (kills, 1, True)
 
 
-def test_the_mutants_of_the_set_up_are_tried_before_a_test_is_blamed():
-    def fails(mutant, test, *_):
-        return (mutant, test) in (("own", "a"), ("set-up", "b"))
-
-    world = World(fails, record("own", "ab"), record("set-up", "", is_shared=True))
-    assert list(map(world.of, TESTS)) == [(1, 1, True), (1, 2, True), (0, 0, True)]
-    assert {request.tests for request in world.requests if request.mutant and request.mutant.id == "set-up"} == {("b",)}
+def test_a_mutant_that_breaks_the_set_up_is_to_no_tests_credit():
+    set_up = record("set-up", "", Verdict(Status.KILLED, ("a",)), is_shared=True)
+    world = World(lambda mutant, *_: mutant == "set-up", record("own", "a"), set_up)
+    assert list(map(world.of, TESTS)) == [(0, 1, True), (0, 0, True), (0, 0, True)]

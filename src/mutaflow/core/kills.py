@@ -9,8 +9,8 @@ does it fail with this mutant? The rules are those of the policy.
 - A warm pass is believed only where the runner saw its process to be as good as new. Otherwise it
   is repeated in a new process, once the warm runs have found no kill for that test.
 
-A test reaches the mutants that run while it does. Those that run in its file's loading or set-up
-are shared by its whole group. They are tried last, since its assertions may be about them.
+A test reaches the mutants that run while it does, and only those count. One in its file's loading
+or set-up may make every test there throw, which says nothing about what a test checks.
 
 Nothing here does I/O. A session takes a `KillQuestion` as it takes any request for a verdict.
 """
@@ -20,8 +20,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 
-from mutaflow.core.affected_tests import group_of
-from mutaflow.core.impact import groups_that_reach
 from mutaflow.core.policy import Steps
 from mutaflow.core.snapshot import Key, Record, Snapshot
 from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunRequest, RunResult, Suite
@@ -64,26 +62,19 @@ class KillTable:
         self._killers: set[str] = set()
         self._reached: dict[str, list[Record]] = {test: [] for test in tests}
         self._own: dict[Key, Sequence[str]] = {}
-        self._sharing: dict[Key, Sequence[str]] = {}
         self._records = sorted((record for record in snapshot.records if record.status in _MAY_BE_SCORED), key=_rank)
         for answered in known:
             self._take(answered)
         for record in self._records:
-            self._add(record, snapshot)
+            self._add(record)
 
-    def _add(self, record: Record, snapshot: Snapshot) -> None:
-        coverage, key = record.coverage, record.key
-        own = self._own[key] = sorted(coverage.tests & self._answers.keys())
-        for test in own:
+    def _add(self, record: Record) -> None:
+        killers = record.verdict.killed_by if record.verdict else ()
+        self._own[record.key] = sorted(record.coverage.tests & self._answers.keys())
+        for test in self._own[record.key]:
             self._reached[test].append(record)
-            if record.status is Status.SURVIVED:
-                self._take(Answered(key, test, Answer.PASSES))
-        for killer in record.verdict.killed_by if record.verdict else ():
-            self._take(Answered(key, killer, Answer.KILLS))
-        if coverage.every_test and record.status is not Status.SURVIVED:
-            groups = groups_that_reach(coverage, snapshot.tests)
-            others = self._answers.keys() - coverage.tests
-            self._sharing[key] = sorted(test for test in others if group_of(snapshot.tests[test]) in groups)
+            if record.status is Status.SURVIVED or test in killers:
+                self._take(Answered(record.key, test, Answer.KILLS if test in killers else Answer.PASSES))
 
     def note(self, answered: Answered) -> None:
         if answered.test in self._answers:
@@ -102,11 +93,8 @@ class KillTable:
     def questions(self) -> list["KillQuestion"]:
         """The questions in the order of their cost. Earlier answers make many of them needless."""
         questions = (
-            KillQuestion(
-                record.mutant, record.coverage, record=record, table=self, is_shared=is_shared, settles=settles
-            )
+            KillQuestion(record.mutant, record.coverage, record=record, table=self, settles=settles)
             for settles in (False, True)
-            for is_shared in (False, True)
             for record in self._records
         )
         return [question for question in questions if self.open_tests(question)]
@@ -114,10 +102,7 @@ class KillTable:
     def open_tests(self, question: "KillQuestion") -> list[str]:
         key = question.record.key
         unanswered = (None, Answer.UNSETTLED) if question.settles else (None,)
-        if question.is_shared:
-            tests = [test for test in self._sharing.get(key, ()) if self._reached[test] and test not in self._killers]
-        else:
-            tests = [test for test in self._own[key] if self._counts or test not in self._killers]
+        tests = (test for test in self._own[key] if self._counts or test not in self._killers)
         return [test for test in tests if self._answers[test].get(key) in unanswered]
 
     # What is known
@@ -126,10 +111,8 @@ class KillTable:
         return sum(answer is Answer.KILLS for answer in self._answers[test].values())
 
     def reaches(self, test: str) -> int:
-        """How many scored mutants run while it does, with any others that it kills."""
         answers = self._answers[test]
-        own = {record.key for record in self._reached[test] if answers.get(record.key) is not Answer.UNSCORED}
-        return len(own.union(key for key, answer in answers.items() if answer is Answer.KILLS))
+        return sum(answers.get(record.key) is not Answer.UNSCORED for record in self._reached[test])
 
     def missed(self, test: str) -> list[Record]:
         """The mutants that it reaches and is known to pass with, those of the fewest tests first."""
@@ -154,8 +137,6 @@ class KillQuestion(MutantRun):
 
     record: Record = field(compare=False)
     table: KillTable
-    is_shared: bool
-    """Whether it is about the tests whose group runs the mutant, and not about those that do."""
     settles: bool
     """Whether it takes new processes. Otherwise it takes warm ones, where there are any."""
 

@@ -124,7 +124,7 @@ class _Judge:
         if not (questions := table.questions()):
             return
         self.run.emit(PhaseBegan(Phase.JUDGING_TESTS, name))
-        keys = {question.mutant: question.record.key for question in questions}
+        records = {question.mutant: question.record for question in questions}
 
         def save(answered: Answered) -> None:
             processes.raise_if_interrupted()  # the answer may come from a child that we ended
@@ -141,8 +141,8 @@ class _Judge:
                     processes.raise_if_interrupted()
                     advance("done")
                     if verdict.status is Status.COMPILE_ERROR:  # a checker has refused it
-                        for test in snapshot.tests:
-                            table.note(Answered(keys[mutant], test, Answer.UNSCORED))
+                        for test in records[mutant].coverage.tests:
+                            table.note(Answered(records[mutant].key, test, Answer.UNSCORED))
         finally:
             self.run.count("tested", len(table.asked))
             try:
