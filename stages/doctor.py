@@ -6,10 +6,13 @@ EACH = (None, "target")
 
 
 def plan(context: Context) -> Plan:
-    """An edit to code alone cannot break the toolchain. Asked for by itself, it always looks."""
+    """An edit to code alone cannot break the toolchain. Asked for by itself, it always looks.
+
+    It then installs nothing and may see less, so that look does not stand for the one before a run.
+    """
     return Plan(
         inputs=context.project.files_besides_code(context.targets_in_play),
-        stamp=context.project.tools_key(context.targets_in_play),
+        stamp=[context.project.tools_key(context.targets_in_play), context.is_alone],
         always=context.is_alone,
     )
 
@@ -17,7 +20,7 @@ def plan(context: Context) -> Plan:
 def run(context: Context) -> None:
     fatal = []
     for target in context.targets_in_play:
-        for diagnosis in context.project.doctor(target):
+        for diagnosis in context.project.doctor(target, may_install=not context.is_alone):
             what, fix = f"{target.name}: {diagnosis.what}", f"  fix: {diagnosis.fix}"
             if diagnosis.fatal:
                 fatal += [what, fix]

@@ -35,7 +35,7 @@ from mutaflow.model.errors import Cancelled, MutaflowError, RunFailed, Untrusted
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.results import Identity, PreviewedExtra, SliceResult
 from mutaflow.model.scores import count
-from mutaflow.system import cache, cancellation, lock, secrets
+from mutaflow.system import cache, cancellation, installs, lock, secrets
 from mutaflow.system.cancellation import CancelToken
 from mutaflow.system.files import make_ignored_folder
 from mutaflow.system.run import Run
@@ -210,9 +210,17 @@ class Project:
 
     # Preparing
 
-    def doctor(self, target: Target, *, cancel: CancelToken | None = None) -> Sequence[Diagnosis]:
+    def doctor(
+        self,
+        target: Target,
+        *,
+        may_install: bool = False,
+        cancel: CancelToken | None = None,
+    ) -> Sequence[Diagnosis]:
+        """Without `may_install`, it checks what it can with the tools and packages that are there."""
         engine = engine_for(target.engine)
-        return self._perform("doctor", cancel, lambda: engine.doctor(self.run, target))
+        with installs.allowed(may_install):
+            return self._perform("doctor", cancel, lambda: engine.doctor(self.run, target))
 
     def build(self, target: Target, *, cancel: CancelToken | None = None) -> None:
         """Installs and compiles in a workspace. The target's next session takes this build over."""
@@ -531,15 +539,14 @@ class Project:
         *,
         cancel: CancelToken | None = None,
     ) -> Explanation:
-        """What the next run would test, in one file or in all, and why. It runs no test."""
+        """What the next run would test, in one file or in all, and why.
+
+        It runs no test, and installs nothing.
+        """
         from mutaflow.core.forecast import explain
-        from mutaflow.core.verdicts import verdicts_of
 
-        def work() -> Explanation:
-            verdicts = [verdicts_of(self.run, target) for target in self.targets]
-            return explain(self.run.tree, verdicts, file, line)
-
-        return self._perform("explain", cancel, work)
+        with installs.allowed(False):
+            return self._perform("explain", cancel, lambda: explain(self.run, self.targets, file, line))
 
     def has_a_ledger(self) -> bool:
         from mutaflow.core.ledger import Ledger

@@ -10,12 +10,16 @@ from mutaflow.core.prediction import Prediction
 from mutaflow.core.reads import described, files_among
 from mutaflow.core.snapshot import Pace, Record, has_a_reusable_verdict
 from mutaflow.core.target_model import TargetModel
-from mutaflow.core.verdicts import TargetVerdicts
+from mutaflow.core.verdicts import TargetVerdicts, verdicts_of
+from mutaflow.languages import engine_for
+from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.footprints import Footprint, numbers_in
 from mutaflow.model.results import Identity
 from mutaflow.model.text import Span
 from mutaflow.model.validation import suggestion
+from mutaflow.system.installs import NotInstalled
+from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
 
@@ -120,6 +124,8 @@ class FullRun:
     """The files, options and tools that differ from those of the last run."""
     seconds: float | None = None
     """It is None if there is no ledger."""
+    missing: str = ""
+    """What would have to be installed before more could be said."""
 
 
 @dataclass(frozen=True)
@@ -130,23 +136,28 @@ class Explanation:
     """The file that was asked about, if it is no source. The focus is then everything."""
 
 
-def explain(
-    tree: Tree,
-    targets: Sequence[TargetVerdicts],
-    name: str | None,
-    line: int | None,
-) -> Explanation:
+def explain(run: Run, targets: Sequence[Target], name: str | None, line: int | None) -> Explanation:
     """A forecast for each target that mutates the named file, or for all."""
-    file = None if name is None else _code_file(tree, targets, name)
-    holders = [verdicts for verdicts in targets if file in verdicts.target_model.layout.sources]
+    known, unready = {}, {}
+    for target in targets:
+        try:
+            known[target] = verdicts_of(run, target)
+        except NotInstalled as missing:
+            unready[target] = FullRun(target.name, missing=missing.what)
+    sources = {target: engine_for(target.engine).likely_sources(run.tree, target) for target in unready}
+    code = [file for files in sources.values() for file in files]
+    for target, verdicts in known.items():
+        sources[target] = verdicts.target_model.layout.sources
+        code += verdicts.target_model.layout.code
+    file = None if name is None else _code_file(run.tree, code, name)
+    holders = [target for target in targets if file in sources[target]]
     focus = Focus(file, line) if holders else Focus()
-    forecasts = [_forecast(verdicts, focus) for verdicts in holders or targets]
+    forecasts = [unready.get(target) or _forecast(known[target], focus) for target in holders or targets]
     return Explanation(focus, forecasts, unmutated="" if holders else file or "")
 
 
-def _code_file(tree: Tree, targets: Sequence[TargetVerdicts], name: str) -> str:
+def _code_file(tree: Tree, code: Sequence[str], name: str) -> str:
     """The file may be named from the current folder, or from pipeline.yaml's as in a report."""
-    code = [file for verdicts in targets for file in verdicts.target_model.layout.code]
     for path in (Path(name), tree.root / name):
         if (file := tree.relative(path)) in code:
             return file

@@ -26,7 +26,9 @@ def paragraphs(explanation: Explanation) -> Iterator[str]:
     if explanation.unmutated:
         yield f"{explanation.unmutated} is not mutated, so this is about all files."
     for forecast in explanation.forecasts:
-        if isinstance(forecast, FullRun):
+        if isinstance(forecast, FullRun) and forecast.missing:
+            yield f"{forecast.target}: any mutant may be tested; {forecast.missing}"
+        elif isinstance(forecast, FullRun):
             yield f"{forecast.target}: all mutants would be tested, as {_why_all(forecast)}"
         else:
             yield from _of_a_partial_run(forecast, explanation.focus)

@@ -28,6 +28,7 @@ from mutaflow.languages.dotnet.tools import (
 from mutaflow.languages.protocol import Diagnosis
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
+from mutaflow.system.installs import NotInstalled
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
@@ -42,6 +43,8 @@ def doctor(run: Run, target: Target) -> Sequence[Diagnosis]:
     try:
         for diagnosis in _examine(run, target):
             diagnoses.append(diagnosis)
+    except NotInstalled as missing:
+        diagnoses.append(Diagnosis(f"{missing.what}; only then can its projects be checked", missing.remedy))
     except UsageError as error:
         what = "; ".join([error.what, *error.evidence[:3]])
         diagnoses.append(Diagnosis(what, error.remedy, fatal=True))
@@ -53,12 +56,12 @@ def _examine(run: Run, target: Target) -> Iterator[Diagnosis]:
     dotnet, stryker = require_dotnet(), choose_stryker(tree, target)
     yield from _examine_dotnet_root(dotnet, os.environ.get("DOTNET_ROOT"))
     yield examine_stryker(stryker, dotnet.runtimes)
+    yield from examine_config_file(tree, target)
     options, graph = options_of(tree, target), project_graph(run, target)
     yield Diagnosis(f".NET SDK {graph.source.sdk}, in {dotnet.root}")
     for project in graph.tests:
         yield from examine_runtime(project, dotnet.shared_frameworks)
         yield from examine_platform(project, options, global_json_asks_for_mtp(tree, project))
-    yield from examine_config_file(tree, target)
     yield from _examine_options(target, graph, options)
 
 

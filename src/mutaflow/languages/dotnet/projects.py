@@ -25,9 +25,9 @@ from mutaflow.languages.dotnet.config import options_of
 from mutaflow.languages.dotnet.tools import require_dotnet, version_numbers
 from mutaflow.languages.paths import folder_of, folders_above, joined, nearest_file
 from mutaflow.model.config import Target
-from mutaflow.model.errors import UsageError
+from mutaflow.model.errors import RunFailed, UsageError
 from mutaflow.model.events import Phase, PhaseBegan
-from mutaflow.system import globs, store
+from mutaflow.system import globs, installs, store
 from mutaflow.system.files import digest, digest_of
 from mutaflow.system.run import BASELINE, Run, until_refresh
 from mutaflow.system.tree import Tree
@@ -50,6 +50,7 @@ _FOUND_BY_NAME = (
     "packages.config",
 )
 _PROPERTY = re.compile(r"\$\((\w+)\)")
+_NO_SUCH_PACKAGE = re.compile(r"\bNU110[0-3]\b")
 _PACKAGE_TAGS = ("PackageReference", "GlobalPackageReference", "Reference")
 _ASPIRE_HOSTS = ("aspire.apphost.sdk", "aspire.hosting.apphost")
 
@@ -386,10 +387,18 @@ def _ask_msbuild(run: Run, target: Target) -> list[EvaluatedProject]:
         space = sync(run.tree, name, overlay)
         folder = space.temp / "descriptions"
         folder.mkdir()
+        if not installs.are_allowed() and restored_marker(space).load() != restore_key(run, target):
+            # With an empty folder for a source, NuGet finds only what this machine has already.
+            arguments += [f"-p:RestoreSources={folder}", "-p:RestoreAdditionalProjectSources="]
         restored_marker(space).remove()
         env = {"MutaflowDescriptions": str(folder)}
         for tests in target.tests:
-            workspaces.msbuild(run, target, space, tests, arguments, env)
+            try:
+                workspaces.msbuild(run, target, space, tests, arguments, env)
+            except RunFailed as failure:
+                if any(_NO_SUCH_PACKAGE.search(line) for line in failure.evidence):
+                    installs.require_leave(f"the NuGet packages of {tests}")
+                raise
         restored_marker(space).save(restore_key(run, target))
         descriptions = (decoded(file.read_bytes()) for file in folder.iterdir())
         described = (_parse_description(text, relative) for text in descriptions)

@@ -16,7 +16,7 @@ from pathlib import Path
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.events import Phase, PhaseBegan
-from mutaflow.system import processes, store
+from mutaflow.system import installs, processes, store
 from mutaflow.system.files import digest, stat_key
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
@@ -223,7 +223,8 @@ def stryker_program(tool: StrykerTool, run: Run) -> Path:
     """The tool's launcher. This installs the tool if need be."""
     if tool.program:
         return tool.program
-    folder = store.tool(f"stryker-net-{tool.version}").get(lambda to: _install(tool, run, to))
+    cached = store.tool(f"stryker-net-{tool.version}")
+    folder = installs.once(cached, f"Stryker.NET {tool.version}", lambda to: _install(tool, run, to))
     return folder / STRYKER_PACKAGE
 
 

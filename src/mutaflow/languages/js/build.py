@@ -28,7 +28,7 @@ from mutaflow.languages.js.tools import CORE, NODE_MODULES
 from mutaflow.languages.paths import joined
 from mutaflow.model.config import Target
 from mutaflow.model.events import Phase, PhaseBegan
-from mutaflow.system import environment, processes, store
+from mutaflow.system import environment, installs, processes, store
 from mutaflow.system.files import digest, digest_of, read_json, stat_key
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
@@ -92,7 +92,7 @@ def installation_for(run: Run, target: Target) -> Installation:
     tree = run.tree
     packages = packages_of(tree, target)
     has_dependencies = any(package.dependencies for package in packages.all)
-    needs_install = has_dependencies and not _has_own_install(tree, packages)
+    needs_install = has_dependencies and not has_own_install(tree, packages)
     top = _cached_install(run, packages) if needs_install else tree.top
     root = top / tree.root.relative_to(tree.top)
     stryker = _resolve(root, packages, CORE)
@@ -136,7 +136,7 @@ def _resolve(root: Path, packages: Packages, name: str) -> Path | None:
     return tools.resolve(name, Path(os.path.normpath(root / packages.project.folder)))
 
 
-def _has_own_install(tree: Tree, packages: Packages) -> bool:
+def has_own_install(tree: Tree, packages: Packages) -> bool:
     """Whether the user has installed the packages. A tool's cache in node_modules is no install."""
     for folder in (packages.project.folder, packages.root.folder):
         if any((tree.root / folder).glob(f"{NODE_MODULES}/[!.]*")):
@@ -216,7 +216,8 @@ def _cached_install(run: Run, packages: Packages) -> Path:
     was_written = _discard_if_written(run.outermost, install)
     if was_written:
         run.emit(PhaseBegan(Phase.REINSTALLING))
-    folder = install.get(lambda empty: _install(run, packages, empty / "tree"))
+    subject = f"the packages of {packages.root.manifest}"
+    folder = installs.once(install, subject, lambda empty: _install(run, packages, empty / "tree"))
     if was_written:
         (folder / _WRITTEN).touch()
     folder.touch()

@@ -16,7 +16,7 @@ from typing import Any
 from mutaflow.languages.documents import parse_mapping
 from mutaflow.languages.js.build import install_cache_key, installation_for
 from mutaflow.languages.js.frameworks import FILES, HELPERS, INLINE, STRYKER_RUNNERS, Framework
-from mutaflow.languages.js.projects import MANIFEST, Packages, project_folder, strings_in
+from mutaflow.languages.js.projects import MANIFEST, Packages, packages_of, project_folder, strings_in
 from mutaflow.languages.js.tools import node_env, path_in_json
 from mutaflow.languages.paths import joined
 from mutaflow.model.config import Target
@@ -140,7 +140,7 @@ def config_of(run: Run, target: Target) -> Config:
     path = config_file(run.tree, target.project)
     written = read_config(run.tree, path, partial(_evaluate_cached, run, target)) if path else {}
     options = _merged(written, target.stryker)
-    packages = installation_for(run, target).packages
+    packages = packages_of(run.tree, target)
     # In a config file, Stryker's default for `testRunner` is the command runner.
     default = "command" if path or "commandRunner" in options else _likeliest_runner(packages)
     return Config(str(options.get("testRunner", default)), options)

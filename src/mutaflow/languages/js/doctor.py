@@ -2,18 +2,22 @@
 
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
-from mutaflow.languages.js.build import Installation, installation_for, package_manager_of
+from mutaflow.languages.js.build import Installation, has_own_install, installation_for, package_manager_of
 from mutaflow.languages.js.config import Config, config_of
 from mutaflow.languages.js.frameworks import STRYKER_RUNNERS, Framework
-from mutaflow.languages.js.projects import read_installed
+from mutaflow.languages.js.projects import packages_of, read_installed
 from mutaflow.languages.js.tools import CORE, PINNED, major, node_version
 from mutaflow.languages.protocol import Diagnosis
 from mutaflow.model.config import Target
+from mutaflow.system.installs import NotInstalled
 from mutaflow.system.run import Run
 
 _TESTED_STRYKERS = ("9.6.1", PINNED)
 _OLDEST_STRYKER = 9
+_NODE_FOR_OURS = ">=22.0.0"
 _ADD = {"npm": "npm install --save-dev", "pnpm": "pnpm add --save-dev", "yarn": "yarn add --dev"}
 
 
@@ -21,19 +25,27 @@ def diagnoses(run: Run, target: Target) -> list[Diagnosis]:
     if not shutil.which("node"):
         fix = "micromamba install -c conda-forge nodejs"
         return [Diagnosis("Node is not on PATH", fix, fatal=True)]
-    installation = installation_for(run, target)
-    config = config_of(run, target)
-    manager = package_manager_of(run.tree, installation.packages)
+    tree, packages = run.tree, packages_of(run.tree, target)
+    manager, node = package_manager_of(tree, packages), node_version(tree)
+    found = []
+    try:
+        installation = installation_for(run, target)
+        found += [_node(node, read_installed(installation.stryker).node_range), _stryker(installation, manager)]
+    except NotInstalled as missing:
+        found += [_node(node, "" if CORE in packages.declared else _NODE_FOR_OURS), Diagnosis(missing.what)]
+        if packages.declared and not has_own_install(tree, packages):
+            return found
+        installation = Installation(packages, tree.top, tree.root, stryker=Path())
+    with suppress(NotInstalled):  # a config that is a script is run in a workspace, which needs Stryker
+        config = config_of(run, target)
+        found += [_runner(config, installation, manager), *_ignored_options(config)]
+    return found
+
+
+def _runner(config: Config, installation: Installation, manager: str) -> Diagnosis:
     if framework := STRYKER_RUNNERS.get(config.runner):
-        runner = _framework(framework, installation, manager)
-    else:
-        runner = _test_command(config, installation, manager)
-    return [
-        _node(node_version(run.tree), read_installed(installation.stryker).node_range),
-        _stryker(installation, manager),
-        runner,
-        *_ignored_options(config),
-    ]
+        return _framework(framework, installation, manager)
+    return _test_command(config, installation, manager)
 
 
 def _node(version: str, needed: str) -> Diagnosis:

@@ -9,7 +9,7 @@ from pathlib import Path
 from mutaflow.languages.js.projects import MANIFEST
 from mutaflow.model.errors import RunFailed, UsageError
 from mutaflow.model.events import Phase, PhaseBegan
-from mutaflow.system import processes, store
+from mutaflow.system import installs, processes, store
 from mutaflow.system.files import cache_folder, digest, stat_key
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
@@ -107,7 +107,7 @@ def installed_tool(run: Run, name: str, specifiers: Sequence[str]) -> Path:
         (folder / MANIFEST).write_text('{"private": true}\n')
         run_installer(run, [*NPM_INSTALL, "--legacy-peer-deps", *specifiers], folder, {})
 
-    return store.tool(name).get(install)
+    return installs.once(store.tool(name), specifiers[0], install)
 
 
 def run_installer(run: Run, argv: Sequence[str], folder: Path, env: processes.Env) -> None:
