@@ -1,6 +1,6 @@
 """Tests only what has changed since a git ref. With --gate, it fails on a new survivor there."""
 
-from mutaflow.reports import outputs, partial
+from mutaflow.reports import outputs, partial, unheld
 from mutaflow.stage import TIME_BUDGET, Agenda, Context, Option, keep_to_the_time_budget, warn
 from mutaflow.system.console import show_all
 
@@ -30,6 +30,8 @@ def run(context: Context) -> None:
     project, ref = context.project, _ref(context)
     if not context.agenda.rewrites_reports:
         outputs.withdraw_outdated(context.run)
+    if files := project.unheld_sources(since=ref):
+        warn(unheld.warning(files), unheld=files)
     if not _is_gated(context):
         results = project.test(project.changed_since(ref))
         show_all(partial.publish_changed(context.run, results, ref, context.targets))

@@ -436,11 +436,18 @@ class Project:
         comparison = gate.compare_once(self.run, accepted, [*results, *extras])
         return GateResult(comparison, count(results), min_score)
 
-    def unheld_sources(self) -> list[str]:
-        """The product's source files that no target mutates, and no `exclude` names."""
-        from mutaflow.core.unheld import unheld_sources
+    def unheld_sources(self, since: str = "") -> list[str]:
+        """The product's source files that no target mutates, and no `exclude` names.
 
-        return unheld_sources(self.run, self.targets)
+        With a git ref, they are only those that have changed since.
+        """
+        from mutaflow.core import unheld
+
+        if not since:
+            return unheld.unheld_sources(self.run, self.targets)
+        from mutaflow.core.changed_lines import diff_since
+
+        return unheld.unheld_among(self.run, self.targets, diff_since(self.run, since).paths)
 
     def count_equivalent(
         self,

@@ -69,3 +69,11 @@ def test_every_verify_names_them(tmp_path):
     project.run("baseline", expect=0)
     for arguments in (["verify"], ["verify"], ["verify", "src/price.toy"]):
         assert "the gate says nothing of it:\n  src/stock.toy" in project.run(*arguments, expect=0).output
+
+
+def test_the_gate_on_changes_names_those_that_have_changed(tmp_path):
+    project = Toy.create(tmp_path / "shop", mutate=["src/price.toy"])
+    project.commit()
+    project.write("src/fee.toy", "def fee():\n    return 3\n")
+    output = project.run("changed", "--since", "main", "--gate", expect=0).output
+    assert "src/fee.toy" in output and "src/stock.toy" not in output

@@ -3,7 +3,7 @@
 A file that a target's `exclude` names is not among them: the reports list that decision.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from mutaflow.core import target_model
@@ -18,13 +18,14 @@ def unheld_sources(run: Run, targets: Sequence[Target]) -> list[str]:
     """The files are remembered, so that a run with nothing changed reads none of them."""
     key = digest_of([target_model.tree_key(run), list(map(asdict, targets))])
     record = store.CachedRecord(run.tree.home / "unheld.json", list[str])
-    return record.get(key, lambda: _find(run, tuple(targets)))
+    return record.get(key, lambda: unheld_among(run, targets, run.tree.files))
 
 
-def _find(run: Run, targets: tuple[Target, ...]) -> list[str]:
+def unheld_among(run: Run, targets: Sequence[Target], paths: Iterable[str]) -> list[str]:
     tree = run.tree
     # What lies above pipeline.yaml, and is in none of its projects, is another pipeline's business.
-    files = {*tree.under("."), *target_model.own_files(run, targets)} - tree.git_ignored
+    ours = {*tree.under("."), *target_model.own_files(run, tuple(targets))}
+    files = ours.intersection(paths) - tree.git_ignored
     excluded = globs.matching(files, [pattern for target in targets for pattern in target.exclude])
     files.difference_update(excluded)
     found: set[str] = set()

@@ -70,9 +70,11 @@ def texts(value: object, where: str) -> tuple[str, ...]:
 def break_threshold(config: Mapping[str, object], where: str) -> float | None:
     """The value of `thresholds.break`, which both Strykers' configs write in the same way."""
     threshold = mapping(config.get("thresholds") or {}, f'{where}: "thresholds"').get("break")
-    if not isinstance(threshold, int | float | None):
-        remedy = "Write one from 0 to 100, with no quotes."
-        raise UsageError(f'{where}: "thresholds.break" is not a number', remedy)
+    if threshold is None:
+        return None
+    if not (isinstance(threshold, int | float) and 0 <= threshold <= 100):
+        remedy = "Write one, with no quotes."
+        raise UsageError(f'{where}: "thresholds.break" is not a number from 0 to 100', remedy)
     return threshold
 
 

@@ -33,6 +33,7 @@ def as_init_reads_it(library):
         ("json", '{"stryker-config": {"mutate": "*.cs"}}', '"mutate" cannot be'),
         ("json", '{"stryker-config": {"thresholds": {"break": "70"}}}', "is not a number"),
         ("json", '{"stryker-config": {"timeout": 5}}', 'has no setting "timeout"'),
+        ("json", '{"stryker-config": {"thresholds": {"break": 600}}}', "is not a number from 0 to 100"),
         ("json", '{"mutate": []}', 'has no "stryker-config"'),
         ("yaml", "stryker-config: {concurrency: many}", '"concurrency" cannot be'),
         ("yaml", "stryker-config: [", "does not parse"),
@@ -51,6 +52,13 @@ def test_a_config_for_another_project_stops_nothing(library):
         "tests/Lib.Tests/stryker-config.json", '{"stryker-config": {"project": "Other.csproj", "timeout": 5}}'
     )
     assert as_a_run_reads_it(library) == {}
+
+
+def test_a_value_in_yaml_has_the_type_of_its_key_whether_it_is_quoted_or_not(library):
+    keys = "language-version: 9.0, concurrency: '2', disable-bail: 'True', thresholds: {break: '60'}"
+    library.write("tests/Lib.Tests/stryker-config.yml", f"stryker-config: {{{keys}}}")
+    assert as_a_run_reads_it(library) == {"language-version": "9.0", "concurrency": 2, "disable-bail": True}
+    assert as_init_reads_it(library)[0].min_score == 60
 
 
 def test_an_unknown_key_in_yaml_is_ignored_as_stryker_ignores_it(library):

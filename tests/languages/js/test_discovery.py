@@ -78,7 +78,7 @@ def test_packages_of_one_name_are_named_after_their_folders(repository):
 
 
 def test_the_mutate_of_a_stryker_config_has_the_last_word_and_what_it_leaves_out_is_named(repository):
-    repository.package(".", "index.js", "core/a.js", runner=None)
+    repository.package(".", "index.js", "core/a.js", "core/a.stories.js", runner=None)
     repository.json("stryker.config.json", {"mutate": ["core/*.js"]})
     assert repository.mutated() == ["core/a.js"]
     assert repository.draft().notes == ("left out index.js: stryker.config.json says so",)

@@ -9,6 +9,7 @@ import json
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal, cast, get_args, get_origin
 
@@ -172,6 +173,8 @@ def read_config(tree: Tree, path: str, note: Note, *, for_a_run: bool = False) -
         what = f'{path} has no "stryker-config" mapping'
         raise UsageError(what, "Put its settings under that key.")
     keys = _given(mapping(section, path))
+    if is_yaml(path):
+        keys = {key: _as_its_type(value, _TYPES.get(key)) for key, value in keys.items()}
     is_strict = for_a_run and not is_yaml(path)
     checked = keys.keys() - _RESERVED.keys() if is_strict else _TYPES.keys()
     _require_valid({key: value for key, value in keys.items() if key in checked}, path)
@@ -222,6 +225,18 @@ def tree_path(tree: Tree, path: str) -> str:
 def _given(keys: Mapping[str, object]) -> dict[str, object]:
     """The keys that have a value. An empty one leaves the default in place."""
     return {key: value for key, value in keys.items() if value not in (None, "", [])}
+
+
+def _as_its_type(value: object, kind: object) -> object:
+    """A value of a YAML file, which Stryker.NET reads by the type of its key, quoted or not."""
+    if isinstance(value, dict):  # the thresholds
+        return {key: _as_its_type(inner, int) for key, inner in value.items()}
+    if kind is str and isinstance(value, int | float):
+        return str(value)
+    if kind in (int, float, bool) and isinstance(value, str):
+        with suppress(ValueError):
+            return json.loads(value.lower())
+    return value
 
 
 def _require_valid(options: StrykerOptions, where: str) -> None:

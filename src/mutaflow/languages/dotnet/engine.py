@@ -53,7 +53,7 @@ def find_targets(tree: Tree, note: Note) -> Sequence[FoundTarget]:
 
 
 def unheld(run: Run, targets: Sequence[Target], files: Collection[str]) -> Sequence[str]:
-    if not any(path.endswith(".csproj") for path in run.tree.files):
+    if not any(path.endswith((".cs", ".razor", ".cshtml")) for path in files):
         return []
     from mutaflow.languages.dotnet import discovery
 

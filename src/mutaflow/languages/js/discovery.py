@@ -99,6 +99,8 @@ def unheld(run: Run, targets: Sequence[Target], files: Collection[str]) -> list[
     tree = run.tree
     left = {path for path in files if is_code(path) and not is_named_as_a_test(path)}
     for target in targets:
+        if left.isdisjoint(tree.under(joined(".", target.project))):
+            continue
         is_a_script = not (config_file(tree, target.project) or ".json").endswith(".json")
         config = config_of(run, target) if is_a_script else guessed_config(tree, target)
         left.difference_update(sources_of(tree, target, config))
@@ -251,6 +253,7 @@ def _proposal(tree: Tree, group: Sequence[_FoundPackage], names: Sequence[str], 
         product = {files.path(name) for files in packages for name in files.product}
         if not is_unread and (left := sorted(product.difference(sources_of(tree, bare, guessed_config(tree, bare))))):
             note(f"left out {', '.join(folded(left, 8))}: {config} says so")
+        target = selection.with_exclusions_alone(target, packages)
     else:
         own = {found.folder for found in group}
         inner = [folder for folder in top.inner_folders if folder not in own]

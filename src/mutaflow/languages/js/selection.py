@@ -54,6 +54,14 @@ def with_files(target: Target, packages: Sequence[PackageFiles], foreign: Sequen
     )
 
 
+def with_exclusions_alone(target: Target, packages: Sequence[PackageFiles]) -> Target:
+    """The target of a config that says what to mutate, less what its globs take in by accident."""
+    reasons = (Role.STORY.value, Role.MIGRATION.value)
+    patterns = with_files(target, packages, ()).exclude
+    kept = (pattern for pattern in patterns if isinstance(pattern, Explained) and pattern.reason in reasons)
+    return replace(target, exclude=tuple(kept))
+
+
 def with_logging_calls(target: Target, packages: Sequence[PackageFiles]) -> Target:
     """The target with its logging calls ignored. What a command prints is its work, and no log."""
     texts = (files.texts[name] for files in packages for name in files.product)
