@@ -1,6 +1,11 @@
 """`mutaflow tests`, on the stand-in engine."""
 
+from unittest import mock
+
+import toy_engine
 from toy import SHOP, Toy
+
+from mutaflow.model.errors import Cancelled
 
 MORE = (
     "def test_again():\n    assert price(3) == 21\n\n"
@@ -37,6 +42,20 @@ def test_each_test_is_judged_and_a_second_run_starts_no_engine(tmp_path):
 def test_the_killers_in_the_ledger_take_no_engine(shop):
     assert set(judged(shop, expect=0)) == {"test_price", "test_left"}
     assert shop.counts() == (0, 0, 0)
+
+
+def test_a_stopped_run_keeps_its_answers(tmp_path):
+    project, answer = Toy.create(tmp_path / "shop"), toy_engine.Session._answer
+
+    def stop_at_the_stock(session, question):
+        if question.mutant.file == "src/stock.toy":
+            raise Cancelled
+        return answer(session, question)
+
+    with mock.patch.object(toy_engine.Session, "_answer", stop_at_the_stock):
+        project.run("tests", expect=130)
+    project.run("tests", expect=0)
+    assert project.counts() == (1, 0, 1)
 
 
 def test_a_path_names_the_files_of_tests(shop):

@@ -66,7 +66,8 @@ def test_an_edit_is_checked_only_if_it_may_matter(weak, tmp_path):
     def after_editing(file):
         return hook(weak, event={"hook_event_name": "PostToolUse", "tool_input": {"file_path": str(file)}})
 
-    assert after_editing(weak.root / "src/tax.toy").code == 2
+    weak.write("src/[id].toy", "def page():\n    pass\n")
+    assert after_editing(weak.root / "src/[id].toy").code == 2
     elsewhere = after_editing(tmp_path / "event")
     assert elsewhere.code == 0 and "nothing to check" in elsewhere.output
 

@@ -5,10 +5,9 @@ import pytest
 from mutaflow.model.errors import Cancelled, UsageError
 from mutaflow.servers import jobs
 from mutaflow.system import cancellation
-from mutaflow.system.tree import EditedDuringRun
 
 
-def until_cancelled(listener):
+def until_cancelled(report):
     is_cancelled = threading.Event()
     with cancellation.current().calling(is_cancelled.set):
         cancellation.raise_if_cancelled()
@@ -19,7 +18,7 @@ def until_cancelled(listener):
 def test_a_question_that_comes_again_joins_its_job_which_then_looks_once_more():
     began, go_on, looks = threading.Event(), threading.Event(), []
 
-    def work(listener):
+    def work(report):
         looks.append(began.set())
         go_on.wait()
         return {"looks": len(looks)}
@@ -31,19 +30,6 @@ def test_a_question_that_comes_again_joins_its_job_which_then_looks_once_more():
         go_on.set()
         assert job.answer.result() == {"looks": 2}
         assert running.start("a", work) is not job
-
-
-@pytest.mark.parametrize(("edits", "fails"), [(2, False), (3, True)])
-def test_an_edit_starts_a_job_again_but_not_for_ever(edits, fails):
-    left = list(range(edits))
-
-    def work(listener):
-        if left:
-            raise EditedDuringRun(str(left.pop()))
-        return {}
-
-    with jobs.running() as running:
-        assert bool(running.start("a", work).answer.exception()) == fails
 
 
 def test_few_jobs_may_wait_and_all_end_with_the_server():

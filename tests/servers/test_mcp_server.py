@@ -5,11 +5,19 @@ import json
 import os
 import subprocess
 import sys
+from shutil import which
 from unittest import mock
 
 import psutil
 import pytest
+from ending import ends
+from resident import HELD_TESTS, started, watching
 from toy import Toy
+
+from mutaflow.languages import ENGINES
+from mutaflow.servers import mcp_work
+from mutaflow.servers.agent_answers import Answers
+from mutaflow.system.tree import EditedDuringRun
 
 FEATURE = {"src/tax.toy": "def tax(n):\n    return n * 20\n", "tests/tax.toy": "def test_tax():\n    tax(2)\n"}
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
@@ -90,6 +98,46 @@ def test_one_server_takes_an_agent_from_a_weak_test_to_a_pass_and_outlives_bad_i
     assert shop.read("mutation-baseline.json") == baseline
 
 
+@pytest.mark.parametrize(("edits", "key"), [(2, "explanation"), (3, "error")])
+def test_an_edit_starts_the_work_again_but_not_for_ever(shop, monkeypatch, edits, key):
+    monkeypatch.chdir(shop.root)
+    monkeypatch.setitem(ENGINES, "toy", shop.MODULE)
+    with mock.patch.object(Answers, "explain", side_effect=[*[EditedDuringRun("x")] * edits, {"explanation": []}]):
+        assert list(mcp_work.answer(mcp_work.Question(".", "explain", {}), print)) == [key]
+
+
+@pytest.mark.matrix
+def test_a_running_watch_does_the_work_of_the_server_and_the_hook(shop):
+    with_a_weak_feature(shop)
+    pipe = subprocess.PIPE
+    with watching(shop, {}) as watch, started(shop, "mcp", stdin=pipe, stdout=pipe) as process:
+        watch.round()
+        assert Client(process).call("tests")["counts"] == {"KillsNothing": 1}
+        assert not psutil.Process(process.pid).children()  # it has not even started git
+        with shop.start("hook") as hook:
+            assert "1 new test that kills nothing" in hook.communicate()[0] and hook.returncode == 2
+        process.stdin.close()
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("ending", ["terminate", "kill", "hang up"])
+def test_no_child_outlives_the_server(shop, tmp_path, ending):
+    shop.write("tests/shop.toy", HELD_TESTS)
+    pids, hold, pipe = tmp_path / "pids", tmp_path / "hold", subprocess.PIPE
+    hold.touch()
+    env = {**os.environ, **shop.environment({"TOY_CHILD": str(pids), "TOY_HOLD": str(hold)})}
+    argv = [sys.executable, "-c", IMPATIENT, "mcp"]
+    with subprocess.Popen(argv, cwd=shop.root, env=env, stdin=pipe, stdout=pipe, stderr=pipe) as process:
+        client = Client(process)
+        answer = client.start("verify")
+        while "testing" not in answer["running"]:
+            answer = client.start("poll", job=answer["job"])
+        process.stdin.close() if ending == "hang up" else getattr(process, ending)()
+        assert all(ends(int(pid)) for pid in pids.read_text().split())
+        hold.unlink()
+        assert b"Traceback" not in process.stderr.read()
+
+
 def test_without_the_extra_it_says_what_to_install(tmp_path):
     with mock.patch.dict(sys.modules, mcp=None):
         assert "pip install" in Toy(tmp_path).run("mcp", expect=3).output
@@ -116,8 +164,6 @@ def test_the_sdks_client_can_use_it(shop):
 @pytest.mark.engine
 @pytest.mark.matrix
 def test_the_official_inspector_can_use_it(shop, tmp_path):
-    from shutil import which
-
     package = "@modelcontextprotocol/inspector-cli"
     subprocess.run([which("npm"), "install", "--ignore-scripts", "--prefix", tmp_path, f"{package}@1"], check=True)
     folder = tmp_path / "node_modules" / package / "build"

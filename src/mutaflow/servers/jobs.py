@@ -7,18 +7,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from mutaflow.model import events
 from mutaflow.model.errors import UsageError
 from mutaflow.reports.brief import Json
 from mutaflow.system.cancellation import CancelToken
-from mutaflow.system.tree import EditedDuringRun
 
-Work = Callable[[events.Listener], Json]
+Work = Callable[[Callable[[str], None]], Json]
+"""It gives the answer, and is handed a function that takes a few words on its progress."""
 
 _MOST_WAITING = 8
 _MOST_KEPT = 32
-_MOST_TRIES = 3
-_MOST_WARNINGS = 5
 
 
 @dataclass
@@ -28,43 +25,20 @@ class Job:
     token: CancelToken = field(default_factory=CancelToken)
     answer: Future[Json] = field(default_factory=Future)
     began: float = field(default_factory=time.monotonic)
-    warnings: list[str] = field(default_factory=list)
+    progress: str = "waiting for an earlier job"
     is_asked_again: bool = False
     """Whether its question came again while it ran. A file may have been added in between."""
-    _doing: str = "waiting for an earlier job"
-    _done: int = 0
-    _total: int | None = None
-
-    @property
-    def progress(self) -> str:
-        return f"{self._doing}, {self._done} of {self._total}" if self._total else self._doing
 
     def perform(self, work: Work) -> Json:
-        """An edit during the work starts it again, as the client wants an answer on the files as they are."""
-        self._doing = "starting"
-        tries = 0
         with self.token.governing():
             while True:
-                self.is_asked_again, self.warnings, tries = False, [], tries + 1
-                try:
-                    answer = work(self._follow)
-                    if not self.is_asked_again:
-                        return answer
-                except EditedDuringRun:
-                    if tries >= _MOST_TRIES:
-                        raise
+                self.is_asked_again, self.progress = False, "starting"
+                answer = work(self._note)
+                if not self.is_asked_again:
+                    return answer
 
-    def _follow(self, event: events.Event) -> None:
-        match event:
-            case events.PhaseBegan() | events.ProgressBegan():
-                self._doing = f"{event.target}: {event.phase.name.lower().replace('_', ' ')}".removeprefix(": ")
-                self._done, self._total = 0, event.total if isinstance(event, events.ProgressBegan) else None
-            case events.ProgressMade():
-                self._done += 1
-            case events.WaitingForLock():
-                self._doing, self._total = f"waiting for {event.holder or 'another run'}", None
-            case events.Warned() if event.what not in self.warnings and len(self.warnings) < _MOST_WARNINGS:
-                self.warnings.append(event.what)
+    def _note(self, progress: str) -> None:
+        self.progress = progress
 
 
 class Jobs:

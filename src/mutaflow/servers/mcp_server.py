@@ -15,6 +15,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
@@ -26,25 +27,26 @@ from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 
 from mutaflow.model.errors import Interrupted
-from mutaflow.model.events import Listener
-from mutaflow.pipeline import boundary
+from mutaflow.pipeline import projects
 from mutaflow.reports.brief import Json
-from mutaflow.servers import jobs, mcp_tools
-from mutaflow.servers.agent_answers import Answers
+from mutaflow.servers import jobs, mcp_tools, mcp_work
 from mutaflow.servers.jobs import Job, Jobs
 from mutaflow.servers.mcp_tools import TOOLS, Poll
-from mutaflow.system.printable import one_line, printable
 
 SECONDS_A_CALL = 8.0
 MOST_BYTES = 1_000_000
-_LONGEST_ERROR = 3000
 _MOMENT = 0.02
 
 
 def serve(start: Path) -> None:
     """Answers until the client closes standard input. Then all children end."""
-    with _the_protocols_streams() as (source, sink), jobs.running() as running:
-        asyncio.run(_serve(_server(start.resolve(), running), source, sink))
+    with _the_protocols_streams() as (source, sink), projects.resident(), jobs.running() as running:
+        # A signal raises in the main thread, and an event loop there could swallow that.
+        serving = _serve(_server(start.resolve(), running), source, sink)
+        loop = threading.Thread(target=asyncio.run, args=[serving], daemon=True)
+        loop.start()
+        while loop.is_alive():
+            loop.join(1)
 
 
 # The tools
@@ -69,7 +71,7 @@ def _server(start: Path, running: Jobs) -> Server:
         try:
             answer = await _answer_of(_job_for(name, request.params.arguments or {}, start, running))
         except Exception as error:
-            answer = _of_an_error(error)
+            answer = mcp_work.of_an_error(error)
         text = types.TextContent(type="text", text=json.dumps(answer, separators=(",", ":")))
         return types.ServerResult(types.CallToolResult(content=[text], isError="error" in answer))
 
@@ -80,17 +82,11 @@ def _server(start: Path, running: Jobs) -> Server:
 def _job_for(name: str, arguments: Json, start: Path, running: Jobs) -> Job:
     call = mcp_tools.parse(TOOLS[name], arguments)
     if not isinstance(call, Poll):
-        return running.start(call, lambda listener: call.answer(_answers_at(start, listener)))
+        return running.start(call, partial(mcp_work.answer, mcp_work.Question(str(start), name, arguments)))
     job = running.named(call.job)
     if call.cancel:
         job.token.cancel()
     return job
-
-
-def _answers_at(start: Path, listener: Listener) -> Answers:
-    answers = Answers.at(start, listener)
-    os.chdir(answers.pipeline.root)  # where the paths of a call start
-    return answers
 
 
 async def _answer_of(job: Job) -> Json:
@@ -98,16 +94,8 @@ async def _answer_of(job: Job) -> Json:
         while not job.answer.done():
             await anyio.sleep(_MOMENT)
     if not job.answer.done():
-        return {"running": one_line(job.progress), "job": job.id, "seconds": round(time.monotonic() - job.began)}
-    if error := job.answer.exception():
-        return _of_an_error(error)
-    return job.answer.result() | ({"notes": list(map(one_line, job.warnings))} if job.warnings else {})
-
-
-def _of_an_error(error: BaseException) -> Json:
-    if isinstance(error, Interrupted):
-        return {"cancelled": True}
-    return {"error": printable(str(boundary.explained(error, None)))[:_LONGEST_ERROR]}
+        return {"running": job.progress, "job": job.id, "seconds": round(time.monotonic() - job.began)}
+    return {"cancelled": True} if isinstance(job.answer.exception(), Interrupted) else job.answer.result()
 
 
 # The transport

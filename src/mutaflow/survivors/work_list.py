@@ -208,7 +208,7 @@ def paths_named(
 def _sources_at(tree: Tree, path: str, sources: Collection[str], of_tests: bool) -> set[str]:
     for start in (Path.cwd(), tree.root):
         pattern = tree.relative((start / path).resolve())
-        named = {*globs.matching(sources, [pattern]), *tree.under(pattern)}
+        named = {pattern, *globs.matching(sources, [pattern]), *tree.under(pattern)}
         if found := named.intersection(sources):
             return found
 
