@@ -49,6 +49,13 @@ class TestInTheWarmHost:
         assert verdicts == TRUE | {18: "Killed"}, output
         assert ", warm: " in output
 
+    @pytest.mark.matrix
+    @pytest.mark.parametrize("tests", ["MsTestSdk", "Xunit3", "TUnit1"])
+    def test_each_framework_whose_tests_are_a_program(self, tmp_path, tests):
+        verdicts, output = baseline(tmp_path, tests, "auto")
+        assert verdicts == TRUE, output
+        assert ", warm: " in output and "written into the source" not in output
+
 
 class TestInIsolatedRuns:
     @pytest.mark.parametrize(
@@ -63,6 +70,6 @@ class TestInIsolatedRuns:
     @pytest.mark.parametrize("tests", ["Xunit3", "Xunit3MtpOff", "TUnit1"])
     def test_what_differs_between_frameworks_and_that_the_users_filter_holds(self, tmp_path, tests):
         chosen = "FullyQualifiedName~DoorTests|FullyQualifiedName~StepTests|FullyQualifiedName~region"
-        verdicts, output = baseline(tmp_path, tests, "auto", **{"test-case-filter": chosen})
+        verdicts, output = baseline(tmp_path, tests, "stock", **{"test-case-filter": chosen})
         assert {line for line, status in verdicts.items() if status == "Killed"} == {20, 22, 26}, output
         assert verdicts[14] == "NoCoverage" and "written into the source" not in output

@@ -40,7 +40,7 @@ _ADVICE = {
     "shim": "Nothing breaks a shim. To use one, add `shim: {}` to the target in pipeline.yaml.",
     "exclude": "No hit bears on coverage, but a shim leaves out whole files, with their other tests.",
     "translate": "Every hit that bears on coverage can be written in a way that xunit 2 compiles too.",
-    "mtp": "Some tests that bear on coverage have no xunit 2 form. Without `shim`, all of them run, more slowly.",
+    "mtp": "Some tests that bear on coverage have no xunit 2 form. Without `shim`, all of them run.",
 }
 
 

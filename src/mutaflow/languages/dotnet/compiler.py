@@ -56,7 +56,6 @@ def compiled(
     name: str,
     runtime: str = "",
     libraries: Sequence[Path] = (),
-    symbols: Sequence[str] = (),
 ) -> Path:
     """The DLL of the helper of this name, with its libraries and runtimeconfig.json beside it.
 
@@ -68,7 +67,6 @@ def compiled(
     config = _runtime_config(project, runtime)
     flags = ["-nologo", "-nostdlib", "-optimize", "-unsafe", "-warn:0"]
     flags += ["-target:exe" if project.is_a_program else "-target:library"]
-    flags += [f"-define:{symbol}" for symbol in symbols]
 
     def build(folder: Path) -> None:
         output = folder / project.file_name

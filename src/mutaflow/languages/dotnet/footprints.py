@@ -14,6 +14,7 @@ from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
 from mutaflow.languages.dotnet.build import Build
+from mutaflow.languages.dotnet.frameworks import PLATFORM_CONFIG
 from mutaflow.languages.dotnet.layout import foreign_folders
 from mutaflow.languages.dotnet.projects import is_msbuild_input
 from mutaflow.languages.dotnet.runners.warm_host import PROGRAM_SUFFIX
@@ -156,7 +157,7 @@ class Recording:
         build = self._build
         yield VARIABLE + _OF_THE_RUNTIME
         for project, assembly in zip(build.graph.tests, build.assemblies, strict=True):
-            names = [f"{assembly.stem}.runtimeconfig.json"]
+            names = [f"{assembly.stem}.runtimeconfig.json", f"{assembly.stem}.{PLATFORM_CONFIG}"]
             if config := project.test_framework.config_file:
                 names += [config, f"{assembly.stem}.{config}"]
             yield from (BUILT_FILE + build.space.relative(assembly.with_name(name)) for name in names)

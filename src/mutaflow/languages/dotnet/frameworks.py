@@ -10,6 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+PLATFORM_CONFIG = "testconfig.json"
+"""The settings file of Microsoft.Testing.Platform. The build puts the assembly's name before it."""
+_HARMLESS_PLATFORM_KEYS = ("$schema", "platformoptions", "codecoverage")
+
 
 @dataclass(frozen=True)
 class WarmHostDriver:
@@ -81,6 +85,11 @@ class Framework:
 
 
 _XUNIT_ATTRIBUTES = ("Fact", "Theory", "Xunit.Fact", "Xunit.Theory")
+_HARMLESS_XUNIT_SETTINGS = (
+    *("AppDomain", "DiagnosticMessages", "LongRunningTestSeconds", "MaxParallelThreads"),
+    *("MethodDisplay", "MethodDisplayOptions", "ParallelizeAssembly"),
+    *("ParallelizeTestCollections", "ShadowCopy", "StopOnFail"),
+)
 
 FRAMEWORKS = (
     Framework(
@@ -88,6 +97,7 @@ FRAMEWORKS = (
         packages=("tunit", "tunit.core"),
         package_prefix="tunit",
         test_attributes=("Test",),
+        driver=WarmHostDriver("WarmHost.TUnit", libraries=("TUnit.Core.dll", "Microsoft.Testing.Platform.dll")),
         is_a_program=True,
     ),
     Framework(
@@ -96,8 +106,24 @@ FRAMEWORKS = (
         package_prefix="xunit",
         test_attributes=_XUNIT_ATTRIBUTES,
         adapter="xunit.runner.visualstudio",
+        driver=WarmHostDriver(
+            "WarmHost.XunitV3",
+            libraries=(
+                *("xunit.v3.common.dll", "xunit.v3.core.dll", "xunit.v3.runner.common.dll"),
+                *("xunit.v3.runner.inproc.console.dll", "Microsoft.Bcl.AsyncInterfaces.dll"),
+            ),
+            stateless_namespaces=(
+                *("Xunit", "Xunit.Sdk", "Xunit.v3"),
+                *("Xunit.MicrosoftTestingPlatform", "Xunit.Runner.Common", "Xunit.Runner.InProc.SystemConsole"),
+                "Xunit.Runner.InProc.SystemConsole.TestingPlatform",
+            ),
+            unsupported_keys=("failSkips", "failWarns"),
+        ),
         is_a_program=True,
         console=Console("TEST EXECUTION SUMMARY", "-method", "@@"),
+        settings_section="xUnit",
+        harmless_settings=_HARMLESS_XUNIT_SETTINGS,
+        config_file="xunit.runner.json",
     ),
     Framework(
         "xunit 2",
@@ -113,11 +139,7 @@ FRAMEWORKS = (
             lists_rows_key="preEnumerateTheories",
         ),
         settings_section="xUnit",
-        harmless_settings=(
-            *("AppDomain", "DiagnosticMessages", "LongRunningTestSeconds", "MaxParallelThreads"),
-            *("MethodDisplay", "MethodDisplayOptions", "ParallelizeAssembly"),
-            *("ParallelizeTestCollections", "ShadowCopy", "StopOnFail"),
-        ),
+        harmless_settings=_HARMLESS_XUNIT_SETTINGS,
         config_file="xunit.runner.json",
     ),
     Framework(
@@ -140,8 +162,14 @@ FRAMEWORKS = (
         package_prefix="mstest",
         test_attributes=("TestMethod", "DataTestMethod"),
         adapter="MSTest.TestAdapter",
+        driver=WarmHostDriver(
+            "WarmHost.MSTest",
+            libraries=("Microsoft.VisualStudio.TestPlatform.ObjectModel.dll",),
+            stateless_namespaces=("Microsoft.VisualStudio.TestTools.UnitTesting",),
+        ),
         takes_vstest_options=True,
         settings_section="MSTest",
+        harmless_settings=("Parallelize", "CaptureTraceOutput", "DeleteDeploymentDirectoryAfterTestRunIsComplete"),
     ),
 )
 UNKNOWN = Framework("an unknown test framework")
@@ -151,6 +179,17 @@ def among(packages: Collection[str]) -> Framework:
     """The framework of a project that has restored these packages. The first row that fits wins."""
     fitting = (row for row in FRAMEWORKS if any(name in packages for name in row.packages))
     return next(fitting, UNKNOWN)
+
+
+def platform_setting(assembly: Path) -> str:
+    """A key of the tests' PLATFORM_CONFIG that could change a result, or nothing."""
+    try:
+        keys = read_framework_config(assembly.with_name(f"{assembly.stem}.{PLATFORM_CONFIG}"))
+    except FileNotFoundError:
+        return ""
+    except (OSError, ValueError):  # the platform also accepts comments
+        return "something that is not plain JSON"
+    return next((key for key in keys if key not in _HARMLESS_PLATFORM_KEYS), "")
 
 
 def read_framework_config(file: Path) -> dict[str, object]:

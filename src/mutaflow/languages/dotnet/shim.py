@@ -52,7 +52,7 @@ def project_files(tree: Tree, target: Target) -> dict[str, bytes]:
         raise UsageError(
             f'the shim of target "{target.name}" cannot run these tests as xunit.v3 does',
             "Decide in pipeline.yaml: list their files under `shim: {exclude: [...]}`, "
-            "which leaves out all tests in them, or remove `shim` to run every test, more slowly. "
+            "which leaves out all tests in them, or remove `shim` to run every test. "
             "`mutaflow xunit-v3` says what each would cost.",
             map(str, uses),
         )

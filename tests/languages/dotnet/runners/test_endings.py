@@ -69,7 +69,8 @@ public class ScanTests
 
 
 @pytest.mark.parametrize(
-    ("case", "runner"), [("xunit2", "auto"), *cases.in_the_matrix(("xunit2", "stock"), ("xunit3-mtp", "auto"))]
+    ("case", "runner"),
+    [("xunit2", "auto"), *cases.in_the_matrix(("xunit2", "stock"), ("xunit3-mtp", "auto"), ("xunit3-mtp", "stock"))],
 )
 def test_each_ending_gets_its_verdict_and_the_users_filter_holds(tmp_path, monkeypatch, case, runner):
     monkeypatch.setattr(config, "LONG", Limit(2, 3))  # only a mutant that never ends meets it

@@ -1,7 +1,6 @@
 import pytest
 
-from mutaflow.languages.dotnet.runners import mtp
-from mutaflow.languages.dotnet.runners.mtp import filter_matches
+from mutaflow.languages.dotnet.runners import filters, mtp
 from mutaflow.languages.dotnet.runners.results import TestResult
 from mutaflow.model.errors import UsageError
 
@@ -40,4 +39,4 @@ def test_a_filter_means_under_mtp_what_it_means_to_vstest(expression, is_chosen)
 @pytest.mark.parametrize("expression", ["(A", "A)", "A&", "|A"])
 def test_a_malformed_filter_is_refused(expression):
     with pytest.raises(UsageError, match="is malformed"):
-        filter_matches(expression, lambda name: [])
+        filters.parse(expression)

@@ -4,30 +4,27 @@ The platform's JSON-RPC server mode, on the loopback interface, can choose tests
 one's result. It gives no exit code, and a hook may fail without failing a test. So a whole assembly
 also runs as a plain program.
 
-Some frameworks do not read VSTest's filter expressions on this platform. For those, the last part
-of this file applies the user's filter.
+Some frameworks do not read VSTest's filter expressions on this platform. For those,
+`is_chosen` applies the user's filter.
 """
 
 import os
-import re
 import socket
 import subprocess
 import uuid
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from mutaflow.languages.dotnet.frameworks import Console
-from mutaflow.languages.dotnet.runners import results
+from mutaflow.languages.dotnet.runners import filters, results
 from mutaflow.languages.dotnet.runners.isolated import AssemblyLaunch, run_program
 from mutaflow.languages.dotnet.runners.probe import ProbeMap
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
 from mutaflow.languages.dotnet.tools import require_dotnet
 from mutaflow.languages.runner import Ending, Stopped, excess
-from mutaflow.model.errors import UsageError
 from mutaflow.model.limits import Allowance
 from mutaflow.system import processes, rpc
 from mutaflow.system.usage import Meter
@@ -284,15 +281,6 @@ class _Server:
             raise ServerEnded(exceeded.ending, exceeded.message)
 
 
-# Filter expressions
-
-Values = Callable[[str], Sequence[str]]
-"""Gives a test's values for a property, whose name is in lower case."""
-
-_TOKEN = re.compile(r"[()&|]|(?:\\.|[^()&|\\])+")
-_CONDITION = re.compile(r"((?:\\.|[^=~!\\])+)(!?[=~])(.*)", re.DOTALL)
-
-
 def is_chosen(node: Node, test_filter: str) -> bool:
     """Whether the user's filter chooses a test."""
     name, class_name = _names_of_node(node)
@@ -312,49 +300,4 @@ def is_chosen(node: Node, test_filter: str) -> bool:
             return [known[wanted]]
         return [value for key, value in traits if key == wanted]
 
-    return filter_matches(test_filter, values)
-
-
-def filter_matches(expression: str, values: Values) -> bool:
-    """Evaluates a filter. As in VSTest, `&` binds tighter than `|`, and case does not count."""
-    tokens = deque(token.strip() for token in _TOKEN.findall(expression) if token.strip())
-    what = f'the test-case-filter "{expression}" is malformed'
-    malformed = UsageError(what, "Check its parentheses and operators.")
-
-    def takes(symbol: str) -> bool:
-        return bool(tokens and tokens[0] == symbol and tokens.popleft())
-
-    def any_of() -> bool:
-        found = all_of()
-        while takes("|"):
-            found |= all_of()
-        return found
-
-    def all_of() -> bool:
-        found = one()
-        while takes("&"):
-            found &= one()
-        return found
-
-    def one() -> bool:
-        if takes("("):
-            found = any_of()
-            if takes(")"):
-                return found
-        elif tokens and tokens[0] not in "&|)":
-            return _condition_holds(tokens.popleft(), values)
-        raise malformed
-
-    chosen = any_of()
-    if tokens:
-        raise malformed
-    return chosen
-
-
-def _condition_holds(condition: str, values: Values) -> bool:
-    parts = _CONDITION.fullmatch(condition)
-    name, operator, wanted = parts.groups() if parts else ("FullyQualifiedName", "~", condition)
-    wanted = re.sub(r"\\(.)", r"\1", wanted.strip()).lower()
-    found = [value.lower() for value in values(name.strip().lower())]
-    is_met = wanted in found if operator.endswith("=") else any(wanted in value for value in found)
-    return is_met != operator.startswith("!")
+    return filters.parse(test_filter).matches(values)

@@ -14,19 +14,19 @@ import re
 import threading
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from mutaflow.languages.dotnet import compiler
+from mutaflow.languages.dotnet import compiler, frameworks
 from mutaflow.languages.dotnet.build import Build
 from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.config import StrykerOptions
 from mutaflow.languages.dotnet.projects import EvaluatedProject
-from mutaflow.languages.dotnet.runners import results, run_settings
+from mutaflow.languages.dotnet.runners import filters, results, run_settings
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult
 from mutaflow.languages.dotnet.runners.sandbox import Sandbox
 from mutaflow.languages.dotnet.runners.workers import RunnerMaker
@@ -38,10 +38,6 @@ from mutaflow.system import processes, rpc
 from mutaflow.system.usage import Meter
 
 PROGRAM_SUFFIX = ".mutaflow.host.dll"
-_FILTER_LIBRARIES = (
-    "Microsoft.VisualStudio.TestPlatform.Common.dll",
-    "Microsoft.VisualStudio.TestPlatform.ObjectModel.dll",
-)
 _OLDEST_RUNTIME = 6
 _START_SECONDS = 60.0
 """The runtime's own start is no part of a test's limit."""
@@ -85,15 +81,16 @@ def prepare(build: Build, project: EvaluatedProject, test_filter: str) -> Runner
     if "displayname" in test_filter.lower():
         why = "the test-case-filter chooses by DisplayName, which may part the rows of a theory"
         raise Unsupported(why)
-    names = (*driver.libraries, *(_FILTER_LIBRARIES if test_filter else ()))
-    libraries = [assembly.with_name(name) for name in names]
+    if project.is_mtp_application and (key := frameworks.platform_setting(assembly)):
+        raise Unsupported(f"{frameworks.PLATFORM_CONFIG} sets {key}")
+    libraries = [assembly.with_name(name) for name in driver.libraries]
     if missing := [path.name for path in libraries if not path.exists()]:
         raise Unsupported(f"{missing[0]} is not beside {assembly.name}")
-    symbols = ["FILTER"] if test_filter else []
-    program = compiler.compiled(driver.helper, _runtime_of(assembly), libraries, symbols)
+    program = compiler.compiled(driver.helper, _runtime_of(assembly), libraries)
     _program_of(assembly).write_bytes(program.read_bytes())
     lists_rows = config.get(driver.lists_rows_key.lower()) is not False
-    options = {"filter": test_filter, "parameters": settings.parameters, "list_rows": lists_rows}
+    parsed = test_filter and json.dumps(asdict(filters.parse(test_filter)))
+    options = {"filter": parsed, "parameters": settings.parameters, "list_rows": lists_rows}
     folder = build.backup_of(Path(os.path.normpath(assembly.parent)))
     originals = {"folder": str(folder), "library": str(build.original)}
     return partial(WarmHost, _Recipe(project, settings.env, options, originals))
@@ -257,6 +254,8 @@ class _Process:
 
 
 def parse(answer: Mapping[str, Any]) -> AssemblyResult:
+    if why := answer["unsupported"]:
+        raise Unsupported(why)
     tests = {
         test["name"]: TestResult(
             _class_of(test["name"]),
@@ -271,6 +270,7 @@ def parse(answer: Mapping[str, Any]) -> AssemblyResult:
     return replace(
         results.finished(tests),
         outside=frozenset(answer["outside"]),
+        unattributed=frozenset(answer["unattributed"]),
         pause=answer["pause"],
         dirty=bool(answer["dirty"]),
         stale_code_ran=answer["stale_code_ran"],
@@ -335,6 +335,8 @@ _STATELESS_TYPES = {
 }
 """The warm host watches what `Environment` can change."""
 _ONLY_DESCRIBES = re.compile(r"(System|Microsoft)\.(\w+\.)*\w*(Attribute|Exception)")
+_STARTS_THE_PLATFORM = re.compile(r"Microsoft\.Testing\.Platform\.Builder\.\w+|.*\.TestingPlatformBuilderHook")
+"""The generated Main names these, and the warm host never runs it."""
 
 
 def may_hold_state(types: Iterable[str], framework_namespaces: Collection[str]) -> list[str]:
@@ -344,6 +346,7 @@ def may_hold_state(types: Iterable[str], framework_namespaces: Collection[str]) 
     def is_stateless(full_name: str) -> bool:
         namespace, _, name = full_name.partition("`")[0].rpartition(".")
         is_listed = name in _STATELESS_TYPES.get(namespace, "").split()
-        return is_listed or namespace in namespaces or bool(_ONLY_DESCRIBES.fullmatch(full_name))
+        is_idle = _ONLY_DESCRIBES.fullmatch(full_name) or _STARTS_THE_PLATFORM.fullmatch(full_name)
+        return is_listed or namespace in namespaces or bool(is_idle)
 
     return [name for name in types if not is_stateless(name)]

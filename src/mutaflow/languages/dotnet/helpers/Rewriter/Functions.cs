@@ -37,7 +37,7 @@ sealed class Functions
             var around = type.IsNested ? $"{typeNames[type.DeclaringType]}+" : $"{Assembly}: {Qualifier(type)}";
             typeNames[type] = Unique(around + name);
         }
-        foreach (var method in Types.SelectMany(WrittenMethods).Where(method => method.HasBody))
+        foreach (var method in Types.Where(HasFunctions).SelectMany(WrittenMethods).Where(method => method.HasBody))
             AddInner(Add(Unique($"{typeNames[method.DeclaringType]}.{Signature(method)}"), method, null));
     }
 
@@ -68,6 +68,13 @@ sealed class Functions
         operand is MethodReference method && CompilerMade.IsInner(method) && Own(method.DeclaringType) != null
             ? method.Resolve()
             : null;
+
+    /// <summary>
+    /// TUnit generates code that registers and calls the tests, where other frameworks use reflection.
+    /// Every run executes it, and any new test changes it. It only repeats the declarations, which have units of their own.
+    /// </summary>
+    static bool HasFunctions(TypeDefinition type) =>
+        type.IsNested ? HasFunctions(type.DeclaringType) : !CompilerMade.Begins(Qualifier(type), "TUnit.Generated.");
 
     Function Add(string name, MethodDefinition method, Function? outer)
     {

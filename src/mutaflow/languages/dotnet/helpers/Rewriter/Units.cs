@@ -183,7 +183,7 @@ sealed class Units(Functions functions, Places places, Project project)
     }
 
     IEnumerable<string> InitialiserOf(TypeDefinition type) =>
-        type.Methods.Where(method => method.IsConstructor && method.IsStatic).Select(method => functions.Of(method)!.Name);
+        type.Methods.Where(method => method.IsConstructor && method.IsStatic).Select(method => functions.Of(method)?.Name).OfType<string>();
 
     JsonObject Add(string name, string hash, IEnumerable<string> needs)
     {

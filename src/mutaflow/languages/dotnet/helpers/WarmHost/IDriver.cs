@@ -1,3 +1,4 @@
+using System;
 using System.Collections.Generic;
 using System.Reflection;
 
@@ -13,10 +14,13 @@ public interface IDriver
     void Run(Assembly assembly, RunRequest request, HostOptions options, Recorder recorder);
 }
 
+/// <summary>A driver cannot run these tests as `dotnet test` would. The message completes "because ...".</summary>
+public sealed class UnsupportedException(string why) : Exception(why);
+
 /// <summary>The settings that hold for all of a host's runs.</summary>
 /// <param name="Assembly">The path of the test assembly.</param>
 /// <param name="Map">The path of the probe's map.</param>
-/// <param name="Filter">The user's test-case-filter, or nothing.</param>
+/// <param name="Filter">The user's test-case-filter as TestFilter reads it, or nothing.</param>
 /// <param name="Parameters">The TestRunParameters of the user's run settings.</param>
 /// <param name="ListsRows">Whether the rows of theories are listed before they run.</param>
 public sealed record HostOptions(

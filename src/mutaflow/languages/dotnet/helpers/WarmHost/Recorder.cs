@@ -15,7 +15,7 @@ public sealed class Recorder(Action<string> announce, ProbeMap? map)
 {
     const int HeartbeatMilliseconds = 100;
     readonly Dictionary<string, TestRecord> tests = [];
-    readonly HashSet<int> outside = [];
+    readonly HashSet<int> outside = [], unattributed = [];
     readonly Stopwatch clock = Stopwatch.StartNew(), silence = Stopwatch.StartNew();
     TestRecord? running;
     string? announced;
@@ -46,6 +46,25 @@ public sealed class Recorder(Action<string> announce, ProbeMap? map)
         running = null;
     }
 
+    /// <summary>
+    /// Says that the hooks of a class, or with null of the assembly, ran as part of its first and last tests.
+    /// What those tests reached may then be any test's, and any test may have to wait as long as they took.
+    /// </summary>
+    public void HooksRanInTests(string? className)
+    {
+        End();
+        var records = tests
+            .Where(test => className == null || test.Key[..Math.Max(0, test.Key.LastIndexOf('.'))] == className)
+            .Select(test => test.Value)
+            .ToList();
+        var (first, last) = (records.FindIndex(test => !test.Skipped), records.FindLastIndex(test => !test.Skipped));
+        foreach (var test in records.Where((_, index) => index <= first || index >= last))
+        {
+            unattributed.UnionWith(test.Reached);
+            pause = Math.Max(pause, test.Slowest);
+        }
+    }
+
     /// <summary>The results so far, as `parse` in runners/warm_host.py reads them.</summary>
     public JsonObject Results()
     {
@@ -63,6 +82,7 @@ public sealed class Recorder(Action<string> announce, ProbeMap? map)
         {
             ["tests"] = new JsonArray(results.ToArray()),
             ["outside"] = List(outside),
+            ["unattributed"] = List(unattributed),
             ["pause"] = pause,
         };
     }

@@ -1,30 +1,28 @@
 using System;
-#if FILTER
-using Microsoft.VisualStudio.TestPlatform.Common.Filtering;
-using Microsoft.VisualStudio.TestPlatform.ObjectModel;
-#endif
+using System.Linq;
+using System.Text.Json.Nodes;
 
 namespace Mutaflow;
 
 /// <summary>Says whether a test is chosen, given the values that it has for each property.</summary>
 public delegate bool TestPredicate(Func<string, string[]> values);
 
-/// <summary>
-/// The user's test-case-filter, read by VSTest's own parser.
-/// A host for no filter is compiled without FILTER, and so does not need VSTest's assemblies.
-/// </summary>
+/// <summary>The user's test-case-filter, which runners/filters.py has parsed into JSON.</summary>
 public static class TestFilter
 {
-    public static TestPredicate Parse(string expression)
+    const StringComparison AnyCase = StringComparison.OrdinalIgnoreCase;
+
+    public static TestPredicate Parse(string json) => json == "" ? _ => true : Of(JsonNode.Parse(json)!);
+
+    static TestPredicate Of(JsonNode filter)
     {
-#if FILTER
-        if (expression != "")
+        if (filter["alternatives"] is JsonArray listed)
         {
-            var filter = new TestCaseFilterExpression(new FilterExpressionWrapper(expression));
-            var unread = new TestCase();
-            return values => filter.MatchTestCase(unread, name => values(name) is { Length: > 0 } found ? found : null);
+            var alternatives = listed.Select(parts => parts!.AsArray().Select(part => Of(part!)).ToList()).ToList();
+            return values => alternatives.Any(parts => parts.All(part => part(values)));
         }
-#endif
-        return _ => true;
+        var (property, relation, wanted) = (filter.Text("property"), filter.Text("operator"), filter.Text("value"));
+        bool Meets(string value) => relation.EndsWith('=') ? value.Equals(wanted, AnyCase) : value.Contains(wanted, AnyCase);
+        return values => values(property).Any(Meets) != relation.StartsWith('!');
     }
 }

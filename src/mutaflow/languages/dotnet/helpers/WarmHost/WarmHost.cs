@@ -82,8 +82,14 @@ public sealed class WarmHost
             context = new FreshLoadContext(reloaded, path => map.Note("reloaded", path));
         }
         var recorder = new Recorder(announce, request.TakesCoverage ? map : null);
-        context.Run(() => driver.Run(context.LoadFromAssemblyPath(options.Assembly), request, options, recorder));
+        string? unsupported = null;
+        context.Run(() =>
+        {
+            try { driver.Run(context.LoadFromAssemblyPath(options.Assembly), request, options, recorder); }
+            catch (UnsupportedException why) { unsupported = why.Message; }
+        });
         var result = recorder.Results();
+        result["unsupported"] = unsupported;
         result["dirty"] = context.LeftBehind() ?? state.FirstChange();
         result["stale_code_ran"] = FreshLoadContext.StaleCodeRan;
         return result;
