@@ -40,7 +40,7 @@ def test_a_rescan_sees_an_edit_within_one_tick_of_the_file_systems_clock(project
     project.write("a", "1")
     seen = Tree(project.root)
     before, same_stamp = seen.digest(), seen.files["a"]
-    monkeypatch.setattr(tree, "stat_key", lambda stat: same_stamp)
+    monkeypatch.setattr(tree, "stat_key", lambda stat, path: same_stamp)
     project.write("a", "2")
     seen.rescan()
     assert seen.digest() != before

@@ -1,7 +1,6 @@
 """`mutaflow xunit-v3`: the old detector's account of what in an xunit.v3 suite would break a shim."""
 
 import json
-import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from mutaflow.model.errors import UsageError
 from mutaflow.model.results import SliceResult
 from mutaflow.reports import outputs
 from mutaflow.reports.json_report import decode
+from mutaflow.system.files import relative_path
 from mutaflow.system.walk import walk
 
 
@@ -47,7 +47,7 @@ _ADVICE = {
 def look_at(root: Path, paths: Sequence[str]) -> Detection:
     """Scans the C# files of these projects, folders or files."""
     sources = [file for path in paths for file in _sources(root / path)]
-    files = sorted({Path(os.path.relpath(file, root)).as_posix() for file in sources})
+    files = sorted({relative_path(file, root) for file in sources})
     hits = find_v3_uses(root, files)
     return Detection(len(files), hits, lost_lines(root, {hit.file for hit in hits}))
 

@@ -31,6 +31,7 @@ def guarded(work: Callable[[], int | None]) -> int:
     # Looking through them costs a third, and a tenth more at exit.
     gc.set_threshold(100_000, 100)
     atexit.register(gc.freeze)
+    console.choose_encoding()
     try:
         with processes.handle_signals():
             return int(work() or Exit.OK)

@@ -233,7 +233,8 @@ def stats_of(root: Path, paths: Sequence[str]) -> dict[str, str]:
     stats = {}
     for path in paths:
         with suppress(FileNotFoundError):
-            stats[path] = stat_key(os.stat(os.path.join(root, path)))
+            file = os.path.join(root, path)
+            stats[path] = stat_key(os.stat(file), file)
     return stats
 
 

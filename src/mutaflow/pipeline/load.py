@@ -13,6 +13,7 @@ from mutaflow.model.validation import Node, check, convert
 from mutaflow.pipeline import document, schema, templating
 from mutaflow.pipeline.schema import RESERVED, VERSION, PipelineKeys, TargetKeys
 from mutaflow.pipeline.stages import Stage, Step, check_graph, preparing, read_stages
+from mutaflow.system.files import relative_path
 from mutaflow.system.run import BASELINE
 from mutaflow.system.tree import Tree, find_top
 
@@ -167,7 +168,7 @@ def _with_reasons(node: Node | None, read: Callable[[Node], str]) -> tuple[str, 
 
 
 def _own_files(root: Path, pipeline_file: str) -> frozenset[str]:
-    baseline_behind_a_link = Path(os.path.relpath((root / BASELINE).resolve(), root)).as_posix()
+    baseline_behind_a_link = relative_path((root / BASELINE).resolve(), root)
     return frozenset({BASELINE, baseline_behind_a_link, FILE, pipeline_file, "dodo.py"})
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mutaflow.system import store, workspace
-from mutaflow.system.files import cache_folder, digest_of, is_link, remove
+from mutaflow.system.files import CLONE_DIGITS, WORKSPACES, cache_folder, digest_of, is_link, remove
 from mutaflow.system.run import STATE
 from mutaflow.system.tree import OWNER, Tree
 from mutaflow.system.walk import PROJECT_SUFFIXES
@@ -162,7 +162,7 @@ def _prune_clones() -> None:
 
 
 def _clone_folders() -> Iterator[Path]:
-    return cache_folder().glob("workspaces/" + "[0-9a-f]" * 16)
+    return cache_folder().glob(f"{WORKSPACES}/" + "[0-9a-f]" * CLONE_DIGITS)
 
 
 def _clone_of(folder: Path) -> Path | None:

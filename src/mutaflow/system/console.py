@@ -3,6 +3,7 @@
 Text is made harmless here. Only the front ends import this. The layers below emit events.
 """
 
+import io
 import os
 import re
 import sys
@@ -14,6 +15,7 @@ from typing import TextIO
 
 from mutaflow.model.errors import UsageError
 from mutaflow.model.text import Line
+from mutaflow.system import windows
 from mutaflow.system.printable import printable
 from mutaflow.system.secrets import masked
 
@@ -30,6 +32,14 @@ _CI_COMMAND = re.compile(
 _printing = threading.RLock()
 _format: str | None = None
 _print_above: Callable[[str], None] | None = None
+
+
+def choose_encoding() -> None:
+    """Gives both streams the encoding that their readers expect."""
+    for stream in (sys.stdout, sys.stderr):
+        encoding = windows.output_encoding(sys.platform, stream.isatty(), os.environ.get("PYTHONIOENCODING", ""))
+        if encoding and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors=stream.errors)
 
 
 def choose_format(name: str | None) -> None:
@@ -115,7 +125,10 @@ def relay(stream: TextIO, text: str) -> None:
     try:
         stream.write(text)
         stream.flush()
-    except BrokenPipeError:  # `| head` has seen enough: the run goes on, and keeps its exit code
+    except OSError as failure:
+        if not windows.is_a_dead_pipe(failure, sys.platform):
+            raise
+        # `| head` has seen enough: the run goes on, and keeps its exit code.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 

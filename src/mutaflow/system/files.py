@@ -13,13 +13,18 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from mutaflow.system import windows
+
+if sys.platform == "win32":
+    from mutaflow.system import win32
 if TYPE_CHECKING:
     import ctypes
 
 T = TypeVar("T")
 PIECE = 1 << 18
 """The bytes of a file that are held at once."""
-CACHE_FOLDERS = ("workspaces", "tools", "node")
+WORKSPACES, CLONE_DIGITS = (windows.WORKSPACES, windows.CLONE_DIGITS) if os.name == "nt" else ("workspaces", 16)
+CACHE_FOLDERS = (WORKSPACES, "tools", "node")
 """All of ours that the cache folder holds, except a log."""
 _JUNCTION = 0xA0000003
 _AT_FDCWD = -100
@@ -51,14 +56,24 @@ def digest_of_files(paths: Iterable[Path]) -> str:
     return digest_of([path.is_file() and digest_of_file(path) for path in paths])
 
 
-def stat_key(stat: os.stat_result) -> str:
+def stat_key(stat: os.stat_result, path: Path | str = "") -> str:
     """A file's size, times and inode, which stand for its content without reading it.
 
     The key differs after any write, even one that puts the modification time back.
-    It also differs when another file takes this one's place.
+    On Windows that takes the file's `path`, so give it for the user's files.
+    The key also differs when another file takes this one's place.
     """
-    inode = 0 if sys.platform == "win32" else stat.st_ino  # there, a listing does not give it
-    return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{inode}"
+    changed, inode = stat.st_ctime_ns, stat.st_ino
+    if sys.platform == "win32":  # there, a folder's entries give no inode
+        changed, inode = win32.change_time_ns(str(path)) if path else changed, 0
+    return f"{stat.st_size}:{stat.st_mtime_ns}:{changed}:{inode}"
+
+
+def relative_path(path: Path | str, start: Path | str) -> str:
+    """A path from `start`, with forward slashes. On Windows, one on another drive stays absolute."""
+    if sys.platform == "win32":
+        return windows.relative(os.path.abspath(path), os.path.abspath(start))
+    return os.path.relpath(path, start)
 
 
 def mark_as_unread(path: Path | str) -> None:
@@ -88,7 +103,7 @@ def _libc() -> "ctypes.CDLL":
 def stat_key_at(path: Path | str) -> str | None:
     """The stat key of a file, or None if there is no such file."""
     try:
-        return stat_key(os.stat(path))
+        return stat_key(os.stat(path), path)
     except OSError:
         return None
 
@@ -190,6 +205,8 @@ def cache_folder() -> Path:
     """The folder of installed tools and workspaces. It exists, and only its owner can enter it."""
     if chosen := os.environ.get("MUTAFLOW_CACHE"):
         return _made_private(os.path.abspath(chosen))
+    if sys.platform == "win32":
+        return _made_private(windows.cache_folder(os.path.expanduser("~")))
     from platformdirs import user_cache_dir
 
     return _made_private(user_cache_dir("mutaflow"))
@@ -197,7 +214,7 @@ def cache_folder() -> Path:
 
 def clone_folder(root: Path) -> Path:
     """The folder in the cache that belongs to the clone whose pipeline.yaml is in `root`."""
-    return cache_folder() / "workspaces" / digest(str(root))[:16]
+    return cache_folder() / WORKSPACES / digest(str(root))[:CLONE_DIGITS]
 
 
 def _made_private(path: str) -> Path:

@@ -21,7 +21,7 @@ from types import FrameType
 from typing import IO
 
 from mutaflow.model.errors import Exit, Interrupted, RunFailed, UsageError
-from mutaflow.system import cancellation, credentials, environment, reaper, secrets
+from mutaflow.system import cancellation, credentials, environment, reaper, secrets, windows
 from mutaflow.system.environment import Env as Env
 
 Argv = Sequence[str | Path]
@@ -50,7 +50,7 @@ def handle_signals() -> Iterator[None]:
             os._exit(_signalled[0])
         _signalled.append(Exit(128 + number))
         for pid in list(_alive):
-            reaper.end_group(pid)
+            _end(pid)
         raise_if_interrupted()
 
     before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
@@ -92,35 +92,78 @@ def started(
     variables[reaper.VARIABLE] = f"{os.environ.get(reaper.VARIABLE, '')}<{_RUN}>"
     name = str(argv[0])
     sought = cwd / name if os.path.dirname(name) else name
-    program = shutil.which(sought, path=variables.get("PATH"))
+    program = find_program(sought, variables.get("PATH"))
     if program is None:
         raise UsageError(f'the program "{name}" was not found', "Install it, or put it on PATH.")
     _tell("-0")  # the reaper must be there before the child is
     child = subprocess.Popen(
-        [program, *argv[1:]],
+        _command([program, *map(str, argv[1:])]),
         cwd=cwd,
         env=variables,
         stdin=stdin,
         stdout=stdout,
         stderr=stderr,
         start_new_session=True,
+        creationflags=_CREATION_FLAGS,
     )
     try:
-        reaper.mark(child.pid, _RUN)
+        _adopt(child.pid)
         _alive.add(child.pid)
         _tell(f"+{child.pid}")
-        with cancellation.current().calling(lambda: reaper.end_group(child.pid)):
+        with cancellation.current().calling(lambda: _end(child.pid)):
             raise_if_interrupted()  # one that came while the child was starting did not end it
             yield child
     finally:
-        reaper.end_group(child.pid)
-        if environment.copy_around(cwd):
-            reaper.end_detached(child.pid, _RUN)
-        with suppress(BrokenPipeError), child:  # closes its pipes, and waits
-            pass
+        _end_what_is_left(child, detached_too=bool(environment.copy_around(cwd)))
+        try:
+            with child:  # closes its pipes, and waits
+                pass
+        except OSError as error:
+            if not windows.is_a_dead_pipe(error, sys.platform):
+                raise
         _alive.discard(child.pid)
         _tell(f"-{child.pid}")
         raise_if_interrupted()
+
+
+def find_program(name: str | Path, path: str | None = None) -> str | None:
+    """The file that a program's name or path stands for, or None. `path` is by default our own PATH."""
+    names = windows.program_names(str(name)) if sys.platform == "win32" else [str(name)]
+    if len(names) == 1 or os.path.dirname(name):
+        return next(filter(None, (shutil.which(each, path=path) for each in names)), None)
+    folders = filter(None, (os.environ.get("PATH", "") if path is None else path).split(os.pathsep))
+    return next(filter(None, (find_program(os.path.join(folder, name)) for folder in folders)), None)
+
+
+if sys.platform == "win32":
+    from mutaflow.system import win32
+
+    _CREATION_FLAGS = win32.SUSPENDED_IN_ITS_OWN_GROUP
+    _adopt, _end = win32.adopt, win32.end_job
+
+    def _command(argv: list[str]) -> str | list[str]:
+        shell = os.environ.get("COMSPEC", "cmd.exe")
+        return windows.batch_command_line(shell, argv) if windows.is_a_batch_file(argv[0]) else argv
+
+    def _end_what_is_left(child: subprocess.Popen[bytes], detached_too: bool) -> None:
+        if detached_too or child.poll() is None:
+            win32.end_job(child.pid)
+        win32.release(child.pid)
+
+else:
+    _CREATION_FLAGS = 0
+    _end = reaper.end_group
+
+    def _adopt(pid: int) -> None:
+        reaper.mark(pid, _RUN)
+
+    def _command(argv: list[str]) -> str | list[str]:
+        return argv
+
+    def _end_what_is_left(child: subprocess.Popen[bytes], detached_too: bool) -> None:
+        reaper.end_group(child.pid)
+        if detached_too:
+            reaper.end_detached(child.pid, _RUN)
 
 
 def capture(
@@ -220,5 +263,5 @@ def _reaper() -> subprocess.Popen[bytes]:
 
 def _tell(line: str) -> None:
     with _telling, suppress(BrokenPipeError):
-        if pipe := _reaper().stdin:
+        if sys.platform != "win32" and (pipe := _reaper().stdin):
             os.write(pipe.fileno(), f"{line}\n".encode())

@@ -4,7 +4,7 @@ Each child leads a group of its own, and carries two marks that its descendants 
 One is a variable.
 The other, on Linux, is the value of a resource limit that the kernel no longer enforces.
 That one survives even in a process that was started with an empty environment.
-On Windows, a job object does all of this.
+On Windows, the job objects of `win32.py` do all of this instead.
 The marks must not change between releases, since one mutaflow may run below another.
 
 As a program, this reads `+pid` and `-pid` lines.
@@ -18,7 +18,6 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
 
 VARIABLE = "MUTAFLOW_RUNS"
 """The variable with the numbers of all the runs that a process descends from."""
@@ -40,16 +39,11 @@ def mark(pid: int, run: int) -> None:
 
         with suppress(OSError, ValueError):  # it has ended, or the limit is capped
             resource.prlimit(pid, _RLIMIT_LOCKS, (run << _PID_BITS | pid, resource.RLIM_INFINITY))
-    elif sys.platform == "win32":
-        _job_that_ends_with_us()(pid)
 
 
 def end_group(pid: int) -> None:
     """Kills a process that leads its own group, with the rest of that group."""
-    if sys.platform == "win32":
-        argv = ["taskkill", "/T", "/F", "/PID", str(pid)]
-        subprocess.run(argv, capture_output=True, check=False)
-    else:
+    if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
 
@@ -110,29 +104,6 @@ def _pids() -> list[int]:
     with suppress(OSError):
         return [int(name) for name in os.listdir("/proc") if name.isdecimal()]
     return []
-
-
-if sys.platform == "win32":
-
-    @cache
-    def _job_that_ends_with_us() -> Callable[[int], None]:
-        """The function that puts a process into a job, which Windows kills when we end."""
-        import ctypes
-
-        kernel, handle = ctypes.WinDLL("kernel32"), ctypes.c_void_p
-        kernel.CreateJobObjectW.restype = kernel.OpenProcess.restype = handle
-        job = handle(kernel.CreateJobObjectW(None, None))
-        # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, whose fifth word is LimitFlags.
-        limits = (ctypes.c_uint32 * (36 if ctypes.sizeof(handle) == 8 else 28))()
-        limits[4], extended_limits, set_quota_and_terminate = 0x2000, 9, 0x0101
-        kernel.SetInformationJobObject(job, extended_limits, limits, ctypes.sizeof(limits))
-
-        def assign(pid: int) -> None:
-            process = handle(kernel.OpenProcess(set_quota_and_terminate, False, pid))
-            kernel.AssignProcessToJobObject(job, process)
-            kernel.CloseHandle(process)
-
-        return assign
 
 
 def _watch(run: int) -> None:

@@ -19,6 +19,7 @@ from mutaflow.system.files import (
     digest,
     digest_of_file,
     make_ignored_folder,
+    relative_path,
     stat_key,
     stat_key_at,
     write_atomically,
@@ -178,7 +179,7 @@ class Tree:
         return self.relative(self.top / path)
 
     def relative(self, path: Path) -> str:
-        return Path(os.path.relpath(path, self.root)).as_posix()
+        return relative_path(path, self.root)
 
     def under(self, folder: str) -> list[str]:
         """The files in a folder and below it."""
@@ -278,7 +279,7 @@ class Tree:
                 continue
             is_our_output = (stat.st_dev, stat.st_ino) in own_output
             if not is_our_output and self.from_top(path) not in self._ignored:
-                found[path] = stat_key(stat)
+                found[path] = stat_key(stat, entry.path)
         ignored = set(map(self.from_top, git.ignored_among(found, self.top, self.root)))
         stat_keys = {self.from_top(path): now for path, now in found.items()}
         sizes = {path: int(stat_keys[path].partition(":")[0]) for path in sorted(ignored)}

@@ -28,7 +28,7 @@ NEEDED_SDK = 10
 """Stryker.NET and our own helpers need this SDK, whatever the project does."""
 _FIRST_SDK_PATCH = 100
 
-_PROGRAM = "dotnet.exe" if sys.platform == "win32" else "dotnet"
+_SUFFIX = ".exe" if sys.platform == "win32" else ""
 _USUAL_PLACES = (
     "~/.dotnet",
     "/usr/share/dotnet",
@@ -37,15 +37,17 @@ _USUAL_PLACES = (
     "/snap/dotnet-sdk/current",
     "/usr/local/share/dotnet",
     "/opt/homebrew/opt/dotnet/libexec",
-    "C:/Program Files/dotnet",
+    f"{os.environ.get('PROGRAMFILES', 'C:/Program Files')}/dotnet",
 )
 _QUIET = {
     "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
     "TESTINGPLATFORM_TELEMETRY_OPTOUT": "1",
     "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "true",
     "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false",
+    "DOTNET_ADD_GLOBAL_TOOLS_TO_PATH": "false",
     "DOTNET_NOLOGO": "1",
     "DOTNET_CLI_UI_LANGUAGE": "en",
+    "DOTNET_CLI_FORCE_UTF8_ENCODING": "true",  # on Windows, a pipe would get the console's code page
     "MSBUILDTERMINALLOGGER": "off",
     # Without this, Verify and Shouldly open a diff tool for each snapshot that differs.
     "DiffEngine_Disabled": "true",
@@ -91,7 +93,7 @@ class Dotnet:
 
     @property
     def program(self) -> Path:
-        return self.root / _PROGRAM
+        return self.root / f"dotnet{_SUFFIX}"
 
     @property
     def sdks(self) -> list[str]:
@@ -225,7 +227,7 @@ def stryker_program(tool: StrykerTool, run: Run) -> Path:
         return tool.program
     cached = store.tool(f"stryker-net-{tool.version}")
     folder = installs.once(cached, f"Stryker.NET {tool.version}", lambda to: _install(tool, run, to))
-    return folder / STRYKER_PACKAGE
+    return folder / f"{STRYKER_PACKAGE}{_SUFFIX}"
 
 
 def stryker_file(tool: StrykerTool, run: Run, name: str) -> Path:
@@ -253,7 +255,7 @@ def _package_of(program: Path) -> Path | None:
 
 def _asked_for(asked: str) -> StrykerTool:
     is_folder = os.path.isdir(asked)
-    program = shutil.which(STRYKER_PACKAGE, path=asked) if is_folder else shutil.which(asked)
+    program = processes.find_program(os.path.join(asked, STRYKER_PACKAGE) if is_folder else asked)
     if not program:
         what = f'{STRYKER_VARIABLE} is "{asked}", which is no program'
         raise UsageError(what, f"Set it to the path of {STRYKER_PACKAGE}.")
