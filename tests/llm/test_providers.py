@@ -6,7 +6,7 @@ import time
 from email.utils import formatdate
 
 import pytest
-from llm.services import KEY, QUESTION, SCHEMA, Step
+from llm.services import COST, KEY, QUESTION, SCHEMA, Step, claude_reply
 
 from mutaflow.llm import asking
 from mutaflow.model.errors import UsageError
@@ -96,3 +96,40 @@ def test_a_missing_sdk_names_the_install(far, monkeypatch):
     monkeypatch.setitem(sys.modules, far.name, None)
     with pytest.raises(UsageError, match=f"pip install {far.name}"):
         far.asker().require_ready()
+
+
+@only("claude-cli")
+def test_the_cli_of_a_user_with_verbose_on_is_understood(far):
+    events = [{"type": "system", "subtype": "init"}, claude_reply(Step()), {"type": "rate_limit_event"}]
+    far.service.play(Step(raw=json.dumps(events)), Step(raw=json.dumps(events[:1])))
+    answer = far.asker().ask(QUESTION)
+    assert (answer.value, answer.cost_usd) == ({"kind": "Cat"}, COST)
+    assert "not the JSON" in far.asker().ask(QUESTION).failure
+
+
+@only("claude-cli")
+def test_a_batch_file_gets_the_system_prompt_in_a_file(far):
+    far.service.path.rename(far.service.path.with_suffix(".cmd"))
+    call = call_of(far, command=["claude.cmd"])
+    assert ("--system-prompt-file" in call["argv"], QUESTION.system in call["argv"], call["files"]) == (True, False, [])
+
+
+@only("openai")
+def test_another_server_gets_the_older_limit_too_until_it_refuses_that(far):
+    far.service.play(Step("Unsupported parameter: 'max_tokens'", status=400), Step())
+    asker = far.asker()
+    assert asker.ask(QUESTION).value and asker.ask(QUESTION).value
+    limits = [
+        (call["request"].get("max_tokens"), call["request"]["max_completion_tokens"]) for call in far.service.calls
+    ]
+    assert limits == [(50, 50), (None, 50), (None, 50)]
+
+
+@only("anthropic")
+@pytest.mark.parametrize(
+    ("given", "limit"),
+    [({"model": "claude-haiku-4-5"}, 50), ({"model": "claude-opus-5-5"}, 8050), ({"max_output_tokens": 30000}, 30000)],
+)
+def test_the_output_limit_has_room_for_reasoning_and_the_budget_counts_it(far, given, limit):
+    assert call_of(far, **given)["request"]["max_tokens"] == limit
+    assert far.asker(**given, max_calls=1).most_usd([QUESTION]) == pytest.approx(limit * 5e-6, abs=0.002)

@@ -1,3 +1,5 @@
+from typing import get_args
+
 import pytest
 
 from mutaflow.llm.settings import Prices, Settings, settings_of
@@ -39,3 +41,11 @@ def test_a_wrong_setting_is_named_and_its_value_is_not_repeated(given, told):
 
 def test_a_key_with_no_value_stands_for_its_default():
     assert settings_of({"model": None, "timeout": None}, "here", Settings) == settings_of({}, "here", Settings)
+
+
+def test_every_model_of_the_sdk_has_a_price_unless_it_is_retired():
+    from anthropic.types import Model
+
+    named = get_args(get_args(Model)[0])
+    unpriced = {name for name in named if not settings_of({"model": name}, "here", Settings).prices}
+    assert named and unpriced <= {"claude-mythos-preview", "claude-sonnet-4-5", "claude-sonnet-4-5-20250929"}

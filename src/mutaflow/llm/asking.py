@@ -65,7 +65,7 @@ class Asker:
     def most_usd(self, questions: Iterable[Question]) -> float:
         """The most that asking all of these can cost, retries included. A dry run shows it."""
         attempts = 1 + len(BACKOFF_SECONDS)
-        costs = [self._provider.worst_case_usd(question) for question in questions] * attempts
+        costs = [self._provider.worst_case_usd(self._as_sent(question)) for question in questions] * attempts
         dearest_calls = sorted(costs, reverse=True)[: self._settings.max_calls]
         return min(sum(dearest_calls), self._settings.max_cost_usd)
 
@@ -79,7 +79,7 @@ class Asker:
         At most `parallel` callers are served at once, and the others wait.
         """
         self.require_ready()
-        question = replace(question, prompt=secrets.masked(question.prompt))
+        question = self._as_sent(replace(question, prompt=secrets.masked(question.prompt)))
         answer = self._call(question)
         if answer is None:
             return None
@@ -93,6 +93,9 @@ class Asker:
         answer = _checked(answer, question)
         self._count_outage(answer)
         return answer
+
+    def _as_sent(self, question: Question) -> Question:
+        return replace(question, max_tokens=self._settings.output_limit(question.max_tokens))
 
     def _call(self, question: Question) -> Answer | None:
         """Sends the question once, if the budget allows it."""

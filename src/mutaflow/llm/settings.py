@@ -1,6 +1,7 @@
 """The `llm:` block of a stage's `with:`: the provider, the model, its prices and the limits."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Literal, TypeVar, get_args
@@ -36,11 +37,25 @@ class Prices(Keys, frozen=True):
 _LISTED_PRICES = {
     "claude-haiku-4-5": Prices(1, 5),
     "claude-haiku-4-5-20251001": Prices(1, 5),
-    "claude-sonnet-4-5": Prices(3, 15),
+    "claude-haiku-5-5": Prices(0.5, 2.5),  # that of a long prompt, so that the budget holds
     "claude-sonnet-4-6": Prices(3, 15),
+    "claude-sonnet-5": Prices(2, 10),
+    "claude-sonnet-5-5": Prices(2, 10),
     "claude-opus-4-5": Prices(5, 25),
+    "claude-opus-4-5-20251101": Prices(5, 25),
     "claude-opus-4-6": Prices(5, 25),
+    "claude-opus-4-7": Prices(5, 25),
+    "claude-opus-4-8": Prices(5, 25),
+    "claude-opus-5": Prices(5, 25),
+    "claude-opus-5-5": Prices(4, 20),
+    "claude-fable-5": Prices(10, 50),
+    "claude-fable-5-1": Prices(10, 50),
+    "claude-mythos-5": Prices(10, 50),
+    "claude-mythos-5-1": Prices(10, 50),
 }
+_REASONS_UNASKED = re.compile(r"claude-[a-z]+-[5-9]\b")
+_ROOM_TO_REASON = 8000
+"""The tokens that such a model gets on top of its answer's, since its reasoning counts towards the limit."""
 
 
 ProviderName = Literal["anthropic", "openai", "claude-cli", "command"]
@@ -93,8 +108,14 @@ class Settings(Keys, frozen=True):
         described("The most that one command may spend."),
     ] = 5
     max_calls: Annotated[int, Meta(ge=0), described("The most calls, with retries.")] | None = None
+    max_output_tokens: Annotated[int, Meta(ge=1), described("The longest answer, with its reasoning.")] | None = None
     parallel: Annotated[int, Meta(ge=1), described("Calls at once.")] = 1
     timeout: Annotated[float, Meta(ge=0.1), described("Seconds for one call.")] = 300
+
+    def output_limit(self, for_the_answer: int) -> int:
+        """The most tokens that the model may write, for a question whose answer needs so many."""
+        to_reason = _ROOM_TO_REASON if _REASONS_UNASKED.search(self.model) else 0
+        return self.max_output_tokens or for_the_answer + to_reason
 
     def known_prices(self) -> Prices:
         if self.prices is None:

@@ -10,7 +10,7 @@ from mutaflow.llm.protocol import Answer, Question
 from mutaflow.llm.providers import transport
 from mutaflow.llm.settings import CACHE_WRITE_FACTOR, Settings
 from mutaflow.model.errors import UsageError
-from mutaflow.system import credentials, secrets
+from mutaflow.system import credentials, secrets, windows
 
 # `--allowedTools` would restrict nothing, and `--bare` would rule out a token.
 _ISOLATION = (
@@ -60,13 +60,14 @@ class ClaudeCliProvider:
         env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(question.max_tokens)
         if settings.base_url:
             env["ANTHROPIC_BASE_URL"] = settings.base_url
-        argv = self._argv(question)
-        # The CLI would run the hooks and MCP servers of the folder that it starts in.
-        with TemporaryDirectory(prefix="mutaflow-", ignore_cleanup_errors=True) as empty:
-            ended = transport.run_program(argv, Path(empty), env, question.prompt, settings.timeout)
+        with TemporaryDirectory(prefix="mutaflow-", ignore_cleanup_errors=True) as scratch:
+            # The CLI would run the hooks and MCP servers of the folder that it starts in.
+            empty, argv = Path(scratch, "empty"), self._argv(question, Path(scratch))
+            empty.mkdir()
+            ended = transport.run_program(argv, empty, env, question.prompt, settings.timeout)
         if ended is None:
             return transport.timed_out(settings.timeout, worst)
-        if result := transport.decoded(ended.output, _Result):
+        if result := _result_in(ended.output):
             return _answer_of(result, worst)
         if ended.code:
             return transport.crashed(ended, worst)
@@ -82,16 +83,27 @@ class ClaudeCliProvider:
         name, *arguments = self._settings.command or ["claude"]
         return [transport.find_program(name, self._root), *arguments]
 
-    def _argv(self, question: Question) -> list[str]:
-        cap = self._turn_usd(question)
+    def _argv(self, question: Question, scratch: Path) -> list[str]:
+        program, cap = self._program(), self._turn_usd(question)
+        system = "--system-prompt", question.system
+        if windows.is_a_batch_file(program[0]):  # npm installs one, and its arguments end at a line break
+            (scratch / "system.txt").write_bytes(question.system.encode(errors="replace"))
+            system = "--system-prompt-file", str(scratch / "system.txt")
         return [
-            *self._program(),
+            *program,
             *("-p", "--output-format", "json", *_ISOLATION),
             *("--model", self._settings.model),
-            *("--system-prompt", question.system),
+            *system,
             *("--json-schema", json.dumps(question.schema)),
             *(("--max-budget-usd", f"{cap:.6f}") if cap else ()),
         ]
+
+
+def _result_in(output: str) -> _Result | None:
+    """The result. For a user who has `verbose` on, the CLI prints a list of events that holds it."""
+    events = transport.decoded(output, list[dict[str, object]]) or ()
+    results = [json.dumps(event) for event in events if event.get("type") == "result"]
+    return transport.decoded(results[-1] if results else output, _Result)
 
 
 def _answer_of(result: _Result, worst: float) -> Answer:

@@ -1,5 +1,7 @@
 """Any server with OpenAI's chat completions, local ones included, through OpenAI's SDK."""
 
+import re
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
     from openai import OpenAI
 
 _KEY = "OPENAI_API_KEY"
+_OPENAI = "api.openai.com"
+_REFUSAL_OF_MAX_TOKENS = re.compile(r"HTTP 4(00|22):.*\bmax_tokens\b")
 _FAILURES = {"length": transport.TRUNCATED, "content_filter": transport.REFUSED}
 
 
@@ -42,6 +46,7 @@ class OpenAiProvider:
     def __init__(self, settings: Settings, root: Path) -> None:
         self._settings = settings
         self._prices = settings.known_prices()
+        self._refuses_max_tokens = False
 
     def worst_case_usd(self, question: Question) -> float:
         return self._prices.worst_case(question)
@@ -54,9 +59,14 @@ class OpenAiProvider:
 
     def ask(self, question: Question) -> Answer:
         worst, client = self.worst_case_usd(question), self._client
-        send = partial(self._send, client, question)
+        # Ollama heeds only the older `max_tokens`. OpenAI's reasoning models refuse it, also behind a gateway.
+        sends_both = client.base_url.host != _OPENAI and not self._refuses_max_tokens
+        send = partial(self._send, client, question, sends_both)
         body = transport.exchange("openai", send, self._settings.timeout, worst)
         if isinstance(body, Answer):
+            if sends_both and _REFUSAL_OF_MAX_TOKENS.search(body.failure):
+                self._refuses_max_tokens = True
+                return replace(body, retry_after=0)
             return body
         if (completion := transport.decoded(body, _Completion)) is None:
             return transport.unreadable(body, worst)
@@ -79,10 +89,11 @@ class OpenAiProvider:
             max_retries=0,  # each retry must pass the budget
         )
 
-    def _send(self, client: "OpenAI", question: Question) -> str:
+    def _send(self, client: "OpenAI", question: Question, sends_both: bool) -> str:
         return client.chat.completions.with_raw_response.create(
             model=self._settings.model,
             max_completion_tokens=question.max_tokens,
+            extra_body={"max_tokens": question.max_tokens} if sends_both else None,
             messages=[
                 {"role": "system", "content": question.system},
                 {"role": "user", "content": question.prompt},

@@ -6,7 +6,6 @@ get past, such as a rejected key, raises UsageError. Where a call's cost is unkn
 """
 
 import os
-import shutil
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -27,7 +26,7 @@ from mutaflow.system import credentials, processes, secrets
 
 T = TypeVar("T")
 Amount = Annotated[float, msgspec.Meta(ge=0)]
-TRUNCATED = "the answer was truncated at its limit of tokens"
+TRUNCATED = "the answer was truncated at its limit of tokens, which `max_output_tokens` sets"
 REFUSED = "the model refused"
 NOT_JSON = "the answer is not a JSON object"
 RETRIED_STATUSES = (408, 409, 429, *range(500, 600))
@@ -68,7 +67,7 @@ def timed_out(seconds: float, worst: float) -> Answer:
 
 def find_program(name: str, root: Path) -> str:
     """The full path of a program. A relative one starts at `root`, wherever the program runs."""
-    program = shutil.which(root / name if os.path.dirname(name) else name)
+    program = processes.find_program(root / name if os.path.dirname(name) else name)
     if program is None:
         remedy = "Install it, put it on PATH, or give its path in `command`."
         raise UsageError(f'the provider\'s program "{name}" was not found', remedy)
@@ -119,7 +118,7 @@ def require_installed(package: str) -> None:
     try:
         import_module(package)
     except ImportError:
-        remedy = f"Install it beside mutaflow: pip install {package}."
+        remedy = f"Install it beside mutaflow: pip install {package}, or pipx inject mutaflow {package}."
         raise UsageError(f"the provider {package} needs the {package} package", remedy) from None
 
 
