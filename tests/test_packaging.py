@@ -4,10 +4,12 @@ import sys
 import tarfile
 import tomllib
 import zipfile
+from itertools import chain
 from pathlib import Path
 
 import pytest
 import yaml
+from packaging.specifiers import SpecifierSet
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = {"src/mutaflow": "mutaflow", "stages": "mutaflow/stages", "templates": "mutaflow/templates"}
@@ -28,6 +30,14 @@ def test_the_two_lists_of_libraries_agree():
     environment = yaml.safe_load((ROOT / "environment.yml").read_bytes())
     libraries = [each for each in environment["dependencies"] if not each.startswith(RUNTIMES)]
     assert sorted(libraries) == sorted(NAMES_ON_CONDA_FORGE.get(each, each) for each in wanted)
+
+
+def test_each_library_has_a_lower_bound_and_those_whose_insides_we_use_have_an_upper_one():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = (listed for name, listed in project["optional-dependencies"].items() if name != "dev")
+    bounds = dict(each.split(">=") for each in chain(project["dependencies"], *extras))
+    assert {name for name in bounds if "<" in bounds[name]} >= {"anthropic", "doit", "msgspec", "openai", "wcmatch"}
+    assert not SpecifierSet(f">={bounds['wcmatch']}").contains("10.0"), "glob.compile came in 10.1"
 
 
 def test_the_environment_uses_conda_forge_alone():

@@ -167,8 +167,8 @@ def fits(value: object, kind: Any) -> bool:
     """Whether plain data is of this type."""
     try:
         msgspec.convert(value, kind)
-    except (msgspec.ValidationError, UnicodeEncodeError, OverflowError):
-        return False
+    except (msgspec.ValidationError, UnicodeEncodeError, OverflowError, SystemError):
+        return False  # msgspec 0.20 wraps its overflow in a SystemError
     return True
 
 
