@@ -1,6 +1,6 @@
 """The build of a target's tests, in a workspace that has just been synced.
 
-It happens once, and leaves Stryker's own build with nothing to do. Some files of the workspace
+MSBuild does it, unless rebuild.py can bring the last one up to date. Some files of the workspace
 differ from the user's: the shim, texts with injected mutants, and sources with a comment added.
 They are called the overlay.
 """
@@ -25,6 +25,7 @@ from mutaflow.languages.dotnet.projects import (
     restored_marker,
     shim_files,
 )
+from mutaflow.languages.dotnet.rebuild import Builds
 from mutaflow.languages.protocol import CompilerCall
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed
@@ -119,7 +120,8 @@ def build(run: Run, target: Target) -> None:
 def fresh_build(run: Run, target: Target, injected: Mapping[str, Text]) -> Iterator[Build]:
     """A build that no test has run in. The `injected` texts stand in for their files."""
     project_graph(run, target)  # which may need the workspace first
-    with workspaces.leased(run, f"{target.name}/injected" if injected else target.name) as name:
+    purpose = f"{target.name}/injected" if injected else target.name
+    with run.residents.kept(), workspaces.leased(run, purpose) as name:
         unused = _unused_builds(run)
         yield unused.pop(name) if name in unused else _build(run, target, name, injected)
 
@@ -137,20 +139,30 @@ def compile_tests(
     _unused_builds(run.outermost).pop(name, None)
     built_copies.remove_replaced(workspace(run.tree, name))
     made = Build(sync(run.tree, name, overlay), graph, overlay, warnings_are_off)
+    env = _env_for_building(made)
+    builds = Builds(run, target, made.space, graph, digest_of([restore_key(run, target), env]), name)
+    if not builds.repeat():
+        arguments, notes = builds.watching()
+        _run_msbuild(run, target, made, arguments, env | notes)
+        builds.record()
+    return made
+
+
+def _run_msbuild(run: Run, target: Target, made: Build, arguments: list[str], env: dict[str, str]) -> None:
     _clear_output(made)
     marker, key = restored_marker(made.space), restore_key(run, target)
-    properties, env = msbuild_properties(run.tree, target), _env_for_building(made)
+    properties = msbuild_properties(run.tree, target)
 
     def compile_all(*, restore: bool) -> None:
         if restore:
             marker.remove()
-        for project in graph.tests:
+        for project in made.graph.tests:
             msbuild = partial(workspaces.msbuild, run, target, made.space, project.path, env=env)
             # A restore for one framework alone would force it on the referenced projects.
             if restore:
                 msbuild(["-t:Restore", *properties])
             framework = [f"-p:TargetFramework={project.framework}"] if project.framework else []
-            msbuild([*framework, *properties])
+            msbuild([*framework, *properties, *arguments])
         marker.save(key)
 
     try:
@@ -159,7 +171,6 @@ def compile_tests(
         if not any(code in line for line in failure.evidence for code in _PACKAGES_ARE_GONE):
             raise
         compile_all(restore=True)
-    return made
 
 
 @until_refresh

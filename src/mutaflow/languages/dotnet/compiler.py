@@ -14,7 +14,7 @@ from pathlib import Path
 from mutaflow.languages.dotnet.projects import read_as_written
 from mutaflow.languages.dotnet.tools import BASE_RUNTIME, ENV_FOR_TOOLS, require_dotnet
 from mutaflow.system import processes, store
-from mutaflow.system.files import digest_of, digest_of_file
+from mutaflow.system.files import digest_of, digest_of_file, stat_key_at
 
 HELPERS = Path(__file__).with_name("helpers")
 
@@ -56,11 +56,13 @@ def compiled(
     name: str,
     runtime: str = "",
     libraries: Sequence[Path] = (),
+    references: Sequence[Path] = (),
 ) -> Path:
     """The DLL of the helper of this name, with its libraries and runtimeconfig.json beside it.
 
     It is built for that version of the runtime, or for the newest. `libraries` stand for the
-    project's packages. This raises Unsupported if the helper does not compile.
+    project's packages, and so do `references`, which the process that loads the helper brings.
+    This raises Unsupported if the helper does not compile.
     """
     dotnet, project = require_dotnet(), read_project(name)
     runtime = runtime or dotnet.runtimes[-1]
@@ -71,9 +73,9 @@ def compiled(
     def build(folder: Path) -> None:
         output = folder / project.file_name
         platform = (dotnet.root / "shared" / BASE_RUNTIME / runtime).glob("*.dll")
-        references = [*(path for path in platform if _is_managed(path.name)), *libraries]
+        named = [*(path for path in platform if _is_managed(path.name)), *libraries, *references]
         lines = [*flags, f'-out:"{output}"']
-        lines += [f'-r:"{path}"' for path in references]
+        lines += [f'-r:"{path}"' for path in named]
         lines += [f'"{path}"' for path in project.sources]
         (folder / "csc.rsp").write_text("\n".join(lines), encoding="utf-8")
         output.with_suffix(".runtimeconfig.json").write_text(config, encoding="utf-8")
@@ -89,7 +91,7 @@ def compiled(
 
     # The SDK's version stands for its own libraries, which are too large to hash in every run.
     hashed = [path for path in (*project.sources, *libraries) if path.parent != dotnet.roslyn]
-    hashes = map(digest_of_file, hashed)
+    hashes = [*map(digest_of_file, hashed), *map(stat_key_at, references)]
     key = digest_of([project.file_name, dotnet.sdks[-1], config, flags, *hashes])
     return store.tool(f"{name}-{key[:16]}").get(build) / project.file_name
 

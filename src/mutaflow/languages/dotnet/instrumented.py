@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mutaflow.languages.dotnet import compiler, recovery
+from mutaflow.languages.dotnet import compiler, mutator, recovery
 from mutaflow.languages.dotnet.build import Build
 from mutaflow.languages.dotnet.compiler import Unsupported
 from mutaflow.languages.dotnet.config import (
@@ -22,7 +22,6 @@ from mutaflow.languages.dotnet.config import (
 )
 from mutaflow.languages.dotnet.mutants import (
     ReportedMutant,
-    make_mutants,
     mutants_of_job,
     parse_report,
     require_listed,
@@ -37,9 +36,6 @@ from mutaflow.model.mutants import Status
 from mutaflow.system import processes, store
 from mutaflow.system.files import digest, digest_of, remove, write_atomically
 from mutaflow.system.run import Run
-
-_SURE_TO_DROP = 20_000
-"""Among the mutants of so many bytes of source, some nearly always fail to compile."""
 
 
 @dataclass(frozen=True)
@@ -97,14 +93,12 @@ def of(run: Run, job: Job, build: Build, roslyn: Recompiler, rewriter: Rewriter)
             return InstrumentedBuild(read_entries(), saved.recovered, saved.rewriting, folder)
 
     remove(folder)
-    if _expects_dropped_mutants(run, job):
-        roslyn.start()
-    output = make_mutants(run, job.target, build, config)
+    output = mutator.mutate(run, job.target, build, config)
     write_atomically(folder / "report.json", output.report.read_bytes())
     entries = read_entries()
 
     dropped = [] if is_injected else _dropped_among(entries, scope)
-    recovered = recovery.recover(run, job.target, roslyn, dropped, options) if dropped else {}
+    recovered = recovery.recover(run, job.target, build, roslyn, dropped, output.declarations) if dropped else {}
 
     rewriting = Rewriting()
     if entries:
@@ -120,13 +114,6 @@ def _dropped_among(entries: Sequence[ReportedMutant], scope: MutateScope) -> lis
     """The mutants that Stryker could not compile, and that the user's patterns select."""
     failed = (entry for entry in entries if entry.status == Status.COMPILE_ERROR)
     return [entry for entry in failed if scope.selects(entry.mutant.file, entry.span)]
-
-
-def _expects_dropped_mutants(run: Run, job: Job) -> bool:
-    """Whether a second core should load the project for recovery while Stryker works."""
-    if isinstance(job, InjectedJob):
-        return False
-    return run.workers > 1 and sum(map(run.tree.size, job.files)) > _SURE_TO_DROP
 
 
 def forget(build: Build) -> None:

@@ -1,5 +1,6 @@
-"""The one run of stock Stryker.NET, and the list of mutants that comes of it.
+"""Stock Stryker.NET's command line, and the list of mutants that comes of a report.
 
+The command line runs where mutator.py cannot use Stryker's classes.
 Stryker makes and compiles every mutant, and tests none. It insists on running some test project
 first, so it gets a dummy one, and our `mutate` pattern selects nothing. Its report therefore calls
 every mutant ignored. The last part of this file works out what a whole run would have said.
@@ -53,6 +54,8 @@ class StrykerFiles:
     report: Path
     library: Path
     """The project's DLL, with every mutant behind a switch."""
+    declarations: str = ""
+    """A hash of all that the project and its references declare, if that is known."""
 
 
 def make_mutants(run: Run, target: Target, build: Build, config: StrykerOptions) -> StrykerFiles:

@@ -6,26 +6,29 @@ member, its Safe Mode drops them all. Roslyn says which of the dropped mutants c
 source. Each of those is later tested in a DLL of its own.
 """
 
+import os
 import re
 import threading
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property, partial
 from typing import Any
 
-from mutaflow.languages.dotnet import layout, roslyn, source_edits, syntax, workspaces
+from mutaflow.languages.dotnet import layout, roslyn, servers, source_edits, syntax
 from mutaflow.languages.dotnet.build import Build
-from mutaflow.languages.dotnet.config import StrykerOptions, listed_in
+from mutaflow.languages.dotnet.config import StrykerOptions, listed_in, options_of
 from mutaflow.languages.dotnet.mutants import ReportedMutant
+from mutaflow.languages.dotnet.projects import restore_key
 from mutaflow.languages.dotnet.source_edits import Edit
 from mutaflow.languages.dotnet.syntax.calls import calls
 from mutaflow.languages.dotnet.syntax.names import attributes
-from mutaflow.languages.protocol import CompilerCall
 from mutaflow.model.config import Target
+from mutaflow.model.errors import RunFailed
 from mutaflow.syntax.program import parsed_like
 from mutaflow.syntax.tree import Parsed
+from mutaflow.system import store
+from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run
 
 _MUTATORS = {
@@ -71,24 +74,41 @@ class NotBuilt(Exception):
 def recover(
     run: Run,
     target: Target,
+    build: Build,
     recompiler: "Recompiler",
     dropped: Sequence[ReportedMutant],
-    options: StrykerOptions,
+    declarations: str,
 ) -> dict[str, Recovered]:
-    """The dropped mutants that compile and that the user's settings do not ignore, by their ids."""
-    files = list(dict.fromkeys(entry.mutant.file for entry in dropped))
-    texts = [(file, syntax.read(layout.source_data(run, target, file))) for file in files]
-    parsed = dict(zip(files, parsed_like(layout.program(run, target), texts), strict=True))
-    recovered = {}
+    """The dropped mutants that compile and that the user's settings do not ignore, by their ids.
+
+    A file's answers serve again while it, and the hash of the project's `declarations`, stay the same.
+    """
+    options, by_file = options_of(run.tree, target), defaultdict(list)
     for entry in dropped:
-        file = entry.mutant.file
-        if not is_ignored(entry, parsed[file], options):
-            edits = source_edits.edits_for(parsed[file], entry.span, entry.mutant.replacement)
-            answer = recompiler.check(file, edits)
-            if not answer["errors"]:
-                mutant = Recovered(file, edits, answer["type"], answer["method"])
-                recovered[entry.mutant.id] = mutant
-    return recovered
+        by_file[entry.mutant.file].append(entry)
+
+    def key_of(file: str) -> str:
+        mutants = [(entry.span, entry.mutant.mutator, entry.mutant.replacement) for entry in by_file[file]]
+        return digest_of([file, run.tree.hash(file), mutants])
+
+    def checked(entry: ReportedMutant, parsed: Parsed) -> Recovered | None:
+        if is_ignored(entry, parsed, options):
+            return None
+        edits = source_edits.edits_for(parsed, entry.span, entry.mutant.replacement)
+        answer = recompiler.check(entry.mutant.file, edits)
+        return None if answer["errors"] else Recovered(entry.mutant.file, edits, answer["type"], answer["method"])
+
+    record = store.CachedRecord(build.space.private / "recovered.json", dict[str, list[Recovered | None]])
+    setup = digest_of([declarations, options, restore_key(run, target)])
+    known = (record.load(setup) if declarations else None) or {}
+    keys = {file: key_of(file) for file in by_file}
+    unknown = [file for file in by_file if keys[file] not in known]
+    texts = [(file, syntax.read(layout.source_data(run, target, file))) for file in unknown]
+    for (file, _), parsed in zip(texts, parsed_like(layout.program(run, target), texts), strict=True):
+        known[keys[file]] = [checked(entry, parsed) for entry in by_file[file]]
+    record.save({key: known[key] for key in keys.values()}, setup)
+    answers = (pair for file in by_file for pair in zip(by_file[file], known[keys[file]], strict=True))
+    return {entry.mutant.id: mutant for entry, mutant in answers if mutant}
 
 
 def is_ignored(entry: ReportedMutant, parsed: Parsed, options: StrykerOptions) -> bool:
@@ -127,24 +147,17 @@ def _as_json(file: str, edits: Sequence[Edit]) -> dict[str, object]:
     return {"file": file, "edits": [roslyn.edit(*edit) for edit in edits]}
 
 
-class Recompiler(ExitStack):
-    """Roslyn with the project loaded. It starts when first asked, and answers one at a time."""
+class Recompiler:
+    """Roslyn with the project loaded. It loads when first asked, and answers one at a time."""
 
-    def __init__(self, run: Run, target: Target, build: Build) -> None:
-        super().__init__()
-        self._build = build
-        self._log = partial(run.log, f"{target.name}-recompiler")
+    def __init__(self, run: Run, build: Build) -> None:
+        self._run, self._build = run, build
         self._lock = threading.Lock()
-
-    def start(self) -> None:
-        """Loads the project in the background, ahead of the first question."""
-        with self._lock:
-            _ = self._project
 
     def check(self, file: str, edits: Sequence[Edit]) -> Mapping[str, Any]:
         """The compiler's `errors` for these edits, and the `type` and `method` that hold them."""
         with self._lock:
-            return dict(self._project.call("check", {"mutant": _as_json(file, edits)}))
+            return dict(self._call("check", {"mutant": _as_json(file, edits)}))
 
     def library(self, mutant: Recovered | None) -> bytes:
         """The project's DLL with this mutant in its source. Raises NotBuilt."""
@@ -152,14 +165,20 @@ class Recompiler(ExitStack):
         edited = _as_json(mutant.file, mutant.edits) if mutant else None
         params = {"mutant": edited, "output": str(output)}
         with self._lock:
-            if errors := self._project.call("emit", params):
+            if errors := self._call("emit", params):
                 raise NotBuilt("\n".join(errors))
             return output.read_bytes()
 
-    @cached_property
-    def _project(self) -> roslyn.LoadedProject:
+    def _call(self, method: str, params: Mapping[str, object]) -> Any:
         build, space = self._build, self._build.space
-        folder, env = (space.root / build.graph.source.path).parent, workspaces.env_for_tools(space)
-        call = CompilerCall(space.root, folder, build.compiler_arguments, env)
-        purpose = "compiling the mutants that Stryker dropped"
-        return self.enter_context(roslyn.loaded(call, self._log(), purpose))
+        folder = os.path.normpath((space.root / build.graph.source.path).parent)
+        paths = {"arguments": str(build.compiler_arguments), "folder": folder, "root": str(space.root)}
+        try:
+            with roslyn.lent(self._run, space) as server:
+                if server.holds is not self:
+                    server.call("load", paths)
+                    server.holds = self
+                return server.call(method, params)
+        except servers.Failed as failed:
+            what = "the C# compiler ended while it was compiling the mutants that Stryker dropped"
+            raise RunFailed(what, "Run `mutaflow doctor` to check the toolchain.", failed.said) from None

@@ -1,16 +1,15 @@
 """Mono.Cecil as a server, whose source is helpers/Rewriter. It changes compiled assemblies."""
 
 import threading
-from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from mutaflow.languages.documents import decoded
-from mutaflow.languages.dotnet import compiler, workspaces
+from mutaflow.languages.dotnet import compiler, servers, workspaces
 from mutaflow.languages.dotnet.build import Build
 from mutaflow.languages.dotnet.runners import probe
-from mutaflow.languages.dotnet.tools import choose_stryker, require_dotnet, stryker_file
+from mutaflow.languages.dotnet.tools import choose_stryker, stryker_file
 from mutaflow.model.config import Target
 from mutaflow.system import rpc
 from mutaflow.system.run import Run
@@ -22,34 +21,30 @@ class NotRewritten(Exception):
     """Mono.Cecil cannot read or write an assembly. The message is its own."""
 
 
-class Rewriter(ExitStack):
+class Rewriter:
     """It starts when it is first asked, and again after a failure. It answers one at a time."""
 
     def __init__(self, run: Run, target: Target, build: Build) -> None:
-        super().__init__()
         self._run, self._target, self._build = run, target, build
-        self._log = build.space.private / "rewriter.log"
-        self._server: rpc.Client | None = None
         self._lock = threading.Lock()
 
     def call(self, method: str, params: rpc.Params) -> Any:
         """It raises NotRewritten, or Unsupported if the helper does not compile."""
         common = {"placeholder": probe.PLACEHOLDER, "folders": self._folders}
-        with self._lock:
-            self._server = self._server or self._started()
-            try:
-                return self._server.call(method, {**common, **params})
-            except rpc.Ended:
-                self._server = None
-                said = self._log.read_text("utf-8", "replace").strip()
-                raise NotRewritten(said.partition("\n")[0]) from None
+        space = self._build.space
+        try:
+            with (
+                self._lock,
+                servers.lent(self._run, self._program, space.top, workspaces.env_for_tools(space)) as server,
+            ):
+                return server.call(method, {**common, **params})
+        except servers.Failed as failed:
+            raise NotRewritten(str(failed)) from None
 
-    def _started(self) -> rpc.Client:
-        run, space = self._run, self._build.space
-        cecil = stryker_file(choose_stryker(run.tree, self._target), run, _CECIL)
-        argv = [require_dotnet().program, compiler.compiled("Rewriter", libraries=[cecil])]
-        errors, env = self.enter_context(self._log.open("wb")), workspaces.env_for_tools(space)
-        return self.enter_context(rpc.started(argv, cwd=space.private, env=env, errors=errors))
+    @cached_property
+    def _program(self) -> Path:
+        cecil = stryker_file(choose_stryker(self._run.tree, self._target), self._run, _CECIL)
+        return compiler.compiled("Rewriter", libraries=[cecil])
 
     @cached_property
     def _folders(self) -> list[str]:

@@ -1,21 +1,23 @@
 """The SDK's Roslyn as a server, whose source is helpers/Roslyn.
 
-It parses C# for syntax/. With the user's project loaded, it binds code for the extras, and
-compiles recovered mutants.
+It parses C# for syntax/, compiles edits for rebuild.py, and runs Stryker's classes for mutator.py.
+With the user's project loaded, it binds code for the extras, and compiles recovered mutants.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mutaflow.languages.dotnet import compiler
+from mutaflow.languages.dotnet import compiler, servers, workspaces
 from mutaflow.languages.dotnet.tools import require_dotnet
 from mutaflow.languages.protocol import CompilerCall
 from mutaflow.model.errors import RunFailed, UsageError
 from mutaflow.model.text import Span
 from mutaflow.system import rpc
+from mutaflow.system.run import Run
+from mutaflow.system.workspace import Workspace
 
 _LIBRARIES = ("Microsoft.CodeAnalysis.dll", "Microsoft.CodeAnalysis.CSharp.dll")
 
@@ -28,6 +30,11 @@ def program() -> Path:
     except compiler.Unsupported as error:
         remedy = "Install a .NET SDK of version 8 or later."
         raise UsageError("the C# parser did not build", remedy, [error.why]) from None
+
+
+def lent(run: Run, space: Workspace) -> AbstractContextManager[servers.Server]:
+    """The server of a workspace, which all its targets share."""
+    return servers.lent(run, program(), space.top, workspaces.env_for_tools(space))
 
 
 @dataclass(frozen=True)

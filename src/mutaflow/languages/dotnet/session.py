@@ -117,12 +117,8 @@ def session(run: Run, job: Job) -> Iterator[Session]:
 def listed_mutants(run: Run, target: Target, files: tuple[str, ...]) -> list[DiscoveredMutant]:
     """The mutants of these sources. All sources are instrumented, as the next session needs them."""
     job = BuiltInJob(target, layout.layout(run, target).sources)
-    with (
-        fresh_build(run, target, job.texts) as build,
-        Recompiler(run, target, build) as roslyn,
-        Rewriter(run, target, build) as rewriter,
-    ):
-        made = instrumented.of(run, job, build, roslyn, rewriter)
+    with fresh_build(run, target, job.texts) as build:
+        made = instrumented.of(run, job, build, Recompiler(run, build), Rewriter(run, target, build))
     found = discovered_mutants(made.entries, made.recovered, made.rewriting.watched)
     return [one for one in found if one.mutant.file in files]
 
@@ -142,8 +138,8 @@ class _Session:
         self._limit = limit_of(self._options)
         self._filter = filter_of(self._options)
         self._why_not_warm = _reasons_against_warm_hosts(run, job.target)
-        self._roslyn = stack.enter_context(Recompiler(run, job.target, build))
-        self._rewriter = stack.enter_context(Rewriter(run, job.target, build))
+        self._roslyn = Recompiler(run, build)
+        self._rewriter = Rewriter(run, job.target, build)
         self._instrumented = made = instrumented.of(run, job, build, self._roslyn, self._rewriter)
         self._mutants = discovered_mutants(made.entries, made.recovered, made.rewriting.watched)
         self.recorder = self._new_recorder()

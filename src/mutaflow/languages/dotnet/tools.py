@@ -230,6 +230,13 @@ def stryker_program(tool: StrykerTool, run: Run) -> Path:
     return folder / f"{STRYKER_PACKAGE}{_SUFFIX}"
 
 
+def stryker_folder(tool: StrykerTool, run: Run) -> Path | None:
+    """The folder of the tool's own libraries. It is None where that cannot be found, as behind a script."""
+    package = _package_of(stryker_program(tool, run))
+    core = next(package.rglob("Stryker.Core.dll"), None) if package else None
+    return core and core.parent
+
+
 def stryker_file(tool: StrykerTool, run: Run, name: str) -> Path:
     """One of the tool's own files."""
     if file := next(_files_named(name, tool, run), None):

@@ -106,6 +106,14 @@ def msbuild(
         raise _build_failure(project, as_the_user_sees(ended.output, space), log)
 
 
+def does_not_compile(run: Run, target: Target, space: Workspace, errors: Sequence[str]) -> MutaflowError:
+    """The error that MSBuild would have given for these lines of the compiler's."""
+    log, output = run.log(f"{target.name}-build"), "".join(f"{line}\n" for line in errors)
+    with log.open("a", encoding="utf-8") as file:
+        file.write(output)
+    return _build_failure(target.tests[0], as_the_user_sees(output, space), log)
+
+
 def _build_failure(project: str, output: str, log: Path) -> MutaflowError:
     if asked := [line.strip() for line in output.splitlines() if "Requested SDK version" in line]:
         return UsageError(

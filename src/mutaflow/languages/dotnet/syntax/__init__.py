@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from mutaflow.model.program import Program
 from mutaflow.model.text import Text
@@ -27,21 +28,21 @@ def program(
     dialects = {path: ";".join(sorted(set(symbols))) for path, symbols in files.items()}
 
     def parse(texts: Texts) -> Iterator[tree.Parsed]:
-        return _parse_all([tree.Source(text, dialects[path]) for path, text in texts])
+        return _parse_all(run, [tree.Source(text, dialects[path]) for path, text in texts])
 
-    language = outline_cache.Language("csharp", read, _outline_all, encodings or {})
+    language = outline_cache.Language("csharp", read, partial(_outline_all, run), encodings or {})
     outlines = outline_cache.outlines(run, language, dialects)
     return OutlinedProgram(outlines, lambda path: language.text(run, path), parse, _outline)
 
 
-def _parse_all(sources: Sequence[tree.Source]) -> Iterator[tree.Parsed]:
+def _parse_all(run: Run, sources: Sequence[tree.Source]) -> Iterator[tree.Parsed]:
     from mutaflow.languages.dotnet.syntax import parser
 
-    return map(tree.parsed, (source.text for source in sources), parser.dump(sources))
+    return map(tree.parsed, (source.text for source in sources), parser.dump_for(run, sources))
 
 
-def _outline_all(sources: Sequence[tree.Source]) -> Iterator[Outline]:
-    return map(_outline, _parse_all(sources))
+def _outline_all(run: Run, sources: Sequence[tree.Source]) -> Iterator[Outline]:
+    return map(_outline, _parse_all(run, sources))
 
 
 def _outline(parsed: tree.Parsed) -> Outline:

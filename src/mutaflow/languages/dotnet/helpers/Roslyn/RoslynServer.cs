@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.IO;
+using System.Text;
 using System.Text.Json;
 using System.Text.Json.Nodes;
 
@@ -8,11 +9,15 @@ namespace Mutaflow;
 
 /// <summary>
 /// The SDK's Roslyn as a server. roslyn.py starts it.
-/// It parses any text. Its other methods work on the user's project, which `load` must have read.
+/// It parses any text, builds any project, and has Stryker's classes mutate one.
+/// Its other methods work on the project that `load` has read.
 /// </summary>
 sealed class RoslynServer
 {
     static readonly JsonSerializerOptions Json = new() { PropertyNamingPolicy = JsonNamingPolicy.CamelCase };
+    readonly Libraries libraries = new();
+    readonly Dictionary<string, CompilerCall> calls = [];
+    readonly Dictionary<string, StrykerContext> strykers = [];
     UserProject? project;
 
     UserProject Project => project ?? throw new InvalidOperationException("No project is loaded.");
@@ -21,6 +26,7 @@ sealed class RoslynServer
     {
         var rpc = new RpcServer(new StreamReader(Console.OpenStandardInput()), Console.OpenStandardOutput());
         Console.SetOut(Console.Error); // a source generator may print
+        Encoding.RegisterProvider(CodePagesEncodingProvider.Instance);
         var server = new RoslynServer();
         while (rpc.Read() is { } call)
         {
@@ -33,6 +39,8 @@ sealed class RoslynServer
     public string Handle(string method, JsonNode given) => method switch
     {
         "parse" => Parser.Parse(given.Text("text"), symbols: given.Text("dialect")),
+        "build" => Write(Builder.Build(CallOf(given), libraries)),
+        "mutate" => Mutate(given).ToJsonString(),
         "load" => Load(given),
         "bind" => Write(Binder.Bind(Project, Read<Question[]>(given.Field("questions")), (int)given.Field("threads"))),
         "errors" => Write(Binder.Errors(Project, Read<Dictionary<string, string>>(given.Field("texts")))),
@@ -43,8 +51,33 @@ sealed class RoslynServer
 
     string Load(JsonNode given)
     {
-        project = new UserProject(File.ReadAllLines(given.Text("arguments")), given.Text("folder"), given.Text("root"));
+        project = new UserProject(CallOf(given), given.Text("root"));
         return "null";
+    }
+
+    /// <summary>Stryker's classes are no promised interface. Whatever they throw, the command line takes over.</summary>
+    JsonObject Mutate(JsonNode given)
+    {
+        try
+        {
+            var folder = given.Text("stryker");
+            if (!strykers.TryGetValue(folder, out var stryker))
+                stryker = strykers[folder] = new StrykerContext(folder, given.Text("mutator"));
+            return stryker.Mutate(given, CallOf(given));
+        }
+        catch (Exception error)
+        {
+            Console.Error.WriteLine(error);
+            return new JsonObject { ["failure"] = error.GetBaseException().Message };
+        }
+    }
+
+    CompilerCall CallOf(JsonNode given)
+    {
+        var (file, folder) = (given.Text("arguments"), given.Text("folder"));
+        var arguments = File.ReadAllLines(file);
+        if (calls.TryGetValue(file, out var known) && known.Folder == folder && known.IsStillThatOf(arguments)) return known;
+        return calls[file] = new CompilerCall(arguments, folder, libraries);
     }
 
     static T Read<T>(JsonNode value) => value.Deserialize<T>(Json)!;

@@ -1,14 +1,10 @@
 using System.Collections.Generic;
-using System.Diagnostics.CodeAnalysis;
 using System.Globalization;
 using System.IO;
 using System.Linq;
-using System.Reflection;
 using System.Text;
-using System.Threading;
 using Microsoft.CodeAnalysis;
 using Microsoft.CodeAnalysis.CSharp;
-using Microsoft.CodeAnalysis.Diagnostics;
 using Microsoft.CodeAnalysis.Text;
 
 namespace Mutaflow;
@@ -28,28 +24,21 @@ sealed class UserProject
     readonly Compilation handWritten, withGenerated;
     readonly GeneratorDriver generators;
 
-    /// <param name="arguments">The compiler's arguments.</param>
-    /// <param name="folder">The folder in which the compiler runs.</param>
+    /// <param name="compiler">How the project is compiled.</param>
     /// <param name="root">The folder that the names of files are relative to.</param>
-    public UserProject(string[] arguments, string folder, string root)
+    public UserProject(CompilerCall compiler, string root)
     {
-        this.root = root;
-        call = CSharpCommandLineParser.Default.Parse(arguments, folder, sdkDirectory: null);
+        (this.root, call) = (root, compiler.Arguments);
         // Nullable analysis gives only warnings, and would take a good part of the time.
         var parsing = call.ParseOptions.WithDocumentationMode(DocumentationMode.None)
             .WithFeatures(call.ParseOptions.Features.Append(new("run-nullable-analysis", "never")));
         var options = call.CompilationOptions.WithWarningLevel(0).WithConcurrentBuild(false)
             .WithAssemblyIdentityComparer(DesktopAssemblyIdentityComparer.Default)
-            .WithStrongNameProvider(new DesktopStrongNameProvider([folder]));
-        var references = call.MetadataReferences.Select(
-            library => MetadataReference.CreateFromFile(Path.Combine(folder, library.Reference), library.Properties));
-        var parsed = call.SourceFiles.Select(file => Path.GetFullPath(file.Path, folder)).Distinct()
-            .Select(path => CSharpSyntaxTree.ParseText(Read(path), parsing, path))
-            .ToList();
+            .WithStrongNameProvider(compiler.Keys);
+        var parsed = compiler.SourcePaths.Select(path => CSharpSyntaxTree.ParseText(Read(path), parsing, path)).ToList();
         trees = parsed.ToDictionary(NameOf);
-        handWritten = CSharpCompilation.Create(call.CompilationName, parsed, references, options);
-        generators = Generators(folder, parsing)
-            .RunGeneratorsAndUpdateCompilation(handWritten, out withGenerated, out _);
+        handWritten = CSharpCompilation.Create(call.CompilationName, parsed, compiler.References(), options);
+        generators = compiler.NewDriver(parsing).RunGeneratorsAndUpdateCompilation(handWritten, out withGenerated, out _);
     }
 
     public static string MessageOf(Diagnostic error) => $"{error.Id}: {error.GetMessage(CultureInfo.InvariantCulture)}";
@@ -88,55 +77,5 @@ sealed class UserProject
         return whole.Emit(library, manifestResources: call.ManifestResources, options: call.EmitOptions).Diagnostics;
     }
 
-    CSharpGeneratorDriver Generators(string folder, CSharpParseOptions parsing)
-    {
-        var libraries = call.AnalyzerReferences.Select(
-            analyzer => new AnalyzerFileReference(Path.GetFullPath(analyzer.FilePath, folder), new AnalyzerLoader()));
-        var configs = call.AnalyzerConfigPaths.Select(path => AnalyzerConfig.Parse(Read(path), path)).ToList();
-        return CSharpGeneratorDriver.Create(
-            libraries.SelectMany(library => library.GetGenerators(LanguageNames.CSharp)),
-            call.AdditionalFiles.Select(file => new AdditionalFile(file.Path)),
-            parsing,
-            new ConfigProvider(AnalyzerConfigSet.Create(configs)));
-    }
-
     static SourceText Read(string path) => SourceText.From(File.ReadAllText(path), Encoding.UTF8);
-
-    /// <summary>Loads the assemblies that hold source generators.</summary>
-    sealed class AnalyzerLoader : IAnalyzerAssemblyLoader
-    {
-        public void AddDependencyLocation(string fullPath) { }
-
-        public Assembly LoadFromPath(string fullPath) => Assembly.LoadFrom(fullPath);
-    }
-
-    /// <summary>A file that source generators may read.</summary>
-    sealed class AdditionalFile(string path) : AdditionalText
-    {
-        public override string Path => path;
-
-        public override SourceText? GetText(CancellationToken cancellationToken) =>
-            File.Exists(path) ? Read(path) : null;
-    }
-
-    /// <summary>Gives source generators the project's properties and .editorconfig settings.</summary>
-    sealed class ConfigProvider(AnalyzerConfigSet configs) : AnalyzerConfigOptionsProvider
-    {
-        public override AnalyzerConfigOptions GlobalOptions => new ConfigOptions(configs.GlobalConfigOptions);
-
-        public override AnalyzerConfigOptions GetOptions(SyntaxTree tree) => For(tree.FilePath);
-
-        public override AnalyzerConfigOptions GetOptions(AdditionalText textFile) => For(textFile.Path);
-
-        ConfigOptions For(string path) => new(configs.GetOptionsForSourcePath(path));
-    }
-
-    /// <summary>The settings that apply to one file, or to all.</summary>
-    sealed class ConfigOptions(AnalyzerConfigOptionsResult found) : AnalyzerConfigOptions
-    {
-        public override IEnumerable<string> Keys => found.AnalyzerOptions.Keys;
-
-        public override bool TryGetValue(string key, [NotNullWhen(true)] out string? value) =>
-            found.AnalyzerOptions.TryGetValue(key, out value);
-    }
 }
