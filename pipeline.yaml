@@ -11,6 +11,7 @@ targets:
   booking:
     engine: js
     project: examples/booking  # the folder of package.json; its Stryker config is honoured
+    exclude: ["src/**", "tests/**"]  # mutaflow's own code, which pytest tests
 
 stages:
   doctor:   {uses: doctor}

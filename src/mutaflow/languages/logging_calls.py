@@ -11,7 +11,7 @@ _LEVELS = (
     *("warn", "warning", "error", "fatal", "critical"),
 )
 _METHODS = frozenset({*_LEVELS, "log", "write", "writeline"})
-_CALL = re.compile(rf"(?<![\w$])(_?log(?:ger)?|\w+logger)\.({'|'.join(_LEVELS)}|log)\(")
+_CALL = re.compile(rf"(?<![\w$])(_?log(?:ger)?|\w+logger)\??\.({'|'.join(_LEVELS)}|log)\(")
 _NAMES_OF_A_LOGGER = frozenset({"log", "logs", "logger", "logging"})
 
 

@@ -223,7 +223,7 @@ def test_migrations_are_told_by_their_base_class_and_tomorrows_are_left_out_too(
     repository.shop()
     own = repository.mutated()
     repository.write("src/Shop/Schema/20260105090000_AddNote.cs", MIGRATION)
-    repository.write("src/Shop/Rules/Backfill.cs", MIGRATION)
+    repository.write("src/Shop/Rules/Backfill.cs", "class B : Step { override void Up(MigrationBuilder m) {} }")
     repository.write("src/Shop/Migrations/Bird.cs", "class Swallow : Migration { }")
     targets = repository.draft().targets
     repository.touch("src/Shop/Schema/20270101000000_Next.cs", "src/Shop/Schema/Planner.cs")
@@ -261,6 +261,8 @@ def test_razor_code_is_named_as_left_out(repository):
         ("", '_logger.LogDebug("");', "LogWarning"),
         ("", 'Log.Information("");', "log.warning"),
         ("", '_logger.Info("");', "*logger.warn"),
+        ("", '[LoggerMessage(1, LogLevel.Debug, "{Id}")] static partial void Placed(int id);', "Placed"),
+        ("", '[LoggerMessage(Message = "")] partial void Save(); class Db { void Save(int id) { } }', ""),
     ],
 )
 def test_logging_calls_are_ignored_where_the_project_logs_or_could(repository, body, code, ignored):

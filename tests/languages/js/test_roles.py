@@ -27,6 +27,7 @@ def reason_for(repository, path):
         *("app/checkout/total.js", "components/Cart.vue", "middleware.ts", "profile.js", "src/ab-test.js"),
         *("app/docs/[slug]/page.tsx", "app/examples/page.tsx", "app/tests/page.tsx", "src/scripts/main.js"),
         *("src/app/app.config.ts", "src/build/plan.ts", "src/migrations/wizard.ts", "src/seed.ts"),
+        "src/pages/test.tsx",
     ],
 )
 def test_a_file_that_shows_no_other_purpose_is_mutated_wherever_it_lies(repository, path):
@@ -44,6 +45,7 @@ def test_a_file_that_shows_no_other_purpose_is_mutated_wherever_it_lies(reposito
         ("support/commands.js", "Cypress.Commands.add('login', () => {});", "end-to-end"),
         ("src/render.tsx", "import { render } from '@testing-library/react';", "test code"),
         ("src/setupTests.ts", "", "test code"),
+        ("test.js", "", "test code"),
         ("checks/sums.js", "describe('sums', () => {});", "test code"),
         ("vite.config.ts", "", "tool configs"),
         ("karma.conf.js", "", "tool configs"),
@@ -110,6 +112,20 @@ def test_mocks_stay_test_code_though_the_application_loads_them_for_a_demo(repos
 def test_a_feature_called_tests_is_mutated(repository):
     files = dict.fromkeys(("src/tests/grade.ts", "src/tests/grade.spec.ts", "src/tests/list.ts"), "")
     assert laid(repository, files) == ["src/tests/grade.ts", "src/tests/list.ts"]
+
+
+def test_a_file_that_only_speaks_of_a_test_library_is_mutated(repository):
+    files = {
+        "src/a.js": "import './scaffold';",
+        "src/scaffold.js": "export const text = `import { it } from 'vitest';`;",
+        "src/sum.js": "/**\n * import { it } from 'vitest';\n */",
+    }
+    assert laid(repository, files) == ["src/scaffold.js", "src/sum.js"]
+
+
+def test_a_namesake_of_a_typescript_file_is_its_output_only_in_a_folder_for_that(repository):
+    files = dict.fromkeys(("src/index.ts", "lib/index.js", "server/index.js"), "")
+    assert laid(repository, files) == ["server/index.js", "src/index.ts"]
 
 
 def test_a_plug_in_for_a_test_framework_is_mutated(repository):

@@ -22,7 +22,14 @@ from mutaflow.languages.dotnet.config import (
     with_coverage,
 )
 from mutaflow.languages.dotnet.projects import ProjectFile, ProjectFiles, global_json_value
-from mutaflow.languages.dotnet.roles import LOG_METHODS, RAZOR, Projects, is_migration, is_product_code
+from mutaflow.languages.dotnet.roles import (
+    LOG_METHODS,
+    RAZOR,
+    Projects,
+    generated_log_methods,
+    is_migration,
+    is_product_code,
+)
 from mutaflow.languages.dotnet.tools import NEEDED_SDK, sdk_to_install
 from mutaflow.languages.paths import folder_of, glob_in
 from mutaflow.languages.protocol import FoundTarget, Note
@@ -35,6 +42,7 @@ _BRING_A_LOGGER = (
     *("microsoft.net.sdk.web", "microsoft.net.sdk.worker", "microsoft.net.sdk.blazorwebassembly"),
     *("microsoft.aspnetcore", "microsoft.extensions.", "microsoft.entityframeworkcore"),
 )
+_WITH_A_BODY = re.compile(rb"\b(\w+)\s*\([^()]*\)\s*(?:\{|=>)")
 _STAMPED = "[0-9]*_*.cs"
 """How EF names a migration: by the time at which it was added."""
 _SNAPSHOT = "*ModelSnapshot.cs"
@@ -194,4 +202,12 @@ def _logging_calls(tree: Tree, projects: Projects, project: str) -> tuple[str, .
     could_log = any(package.startswith(_BRING_A_LOGGER) for package in projects.packages_of(project))
     does_log = any(f".{method}(".encode() in text for text in texts for method in LOG_METHODS)
     calls = [*(LOG_METHODS if could_log or does_log else ()), *logging_calls.calls_of_loggers(texts)]
+    calls += _only_for_logs(texts)
     return logging_calls.to_ignore(projects.all[project].name, calls)
+
+
+def _only_for_logs(texts: Sequence[bytes]) -> list[str]:
+    """The generated log methods, less those whose name a method of the product has too."""
+    names = sorted({name for text in texts for name in generated_log_methods(text)})
+    declared = {name.decode().lower() for text in texts for name in _WITH_A_BODY.findall(text)} if names else ()
+    return [name for name in names if name.lower() not in declared]

@@ -48,7 +48,9 @@ _BROWSER_DRIVERS = ("microsoft.playwright", "selenium.", "puppeteersharp", "appi
 _DRIVES_A_BROWSER = re.compile(rb"Playwright|Selenium|Puppeteer|Appium|\bI?Page\b|[dD]river\b")
 _CONTAINERS = ("testcontainers", "aspire.hosting.testing")
 _NET_FRAMEWORK = re.compile(r"net[1-4]\d\d?")
-_MIGRATION = re.compile(rb"\bclass\s+\w+\s*:\s*(?:[\w.]+\.)?(?:Migration|DbMigration|ModelSnapshot)\s*[{,\n\r]")
+_MIGRATION = re.compile(rb"\bclass\s+\w+\s*:\s*(?:[\w.]+\.)?(?:Migration|DbMigration|ModelSnapshot)\s*[{,/\n]")
+_OWN_KIND_OF_MIGRATION = re.compile(rb"\boverride\s+void\s+Up\s*\(\s*MigrationBuilder\b")
+_LOGGER_MESSAGE = re.compile(rb"\[LoggerMessage\b[^;]*?\bpartial\s+void\s+(\w+)")
 _MIGRATION_LIBRARY = re.compile(rb"EntityFrameworkCore|MigrationBuilder|System\.Data\.Entity|FluentMigrator")
 _OPENING_COMMENTS = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s+|//[^\n]*|#[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _RAZOR_CODE = re.compile(rb"@(code|functions)\s*\{")
@@ -217,7 +219,14 @@ class Projects:
 
 def is_migration(code: bytes) -> bool:
     """Whether a file has a class that derives from a library's migration, or from its model snapshot."""
-    return bool(_MIGRATION_LIBRARY.search(code) and _MIGRATION.search(code))
+    if not _MIGRATION_LIBRARY.search(code):
+        return False
+    return bool(_MIGRATION.search(code) or _OWN_KIND_OF_MIGRATION.search(code))
+
+
+def generated_log_methods(code: bytes) -> list[str]:
+    """The methods in a file whose bodies `[LoggerMessage]` has a generator write."""
+    return [name.decode() for name in _LOGGER_MESSAGE.findall(code)]
 
 
 def is_generated(code: bytes) -> bool:

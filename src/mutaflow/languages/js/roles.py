@@ -56,6 +56,7 @@ _TOP_FOLDERS = {
 _TEST_WORDS = re.compile(r"_*(tests?|testing|specs?|e2e|mocks?|fixtures|test[-_]?(utils?|helpers?))_*")
 _SET_UP = re.compile(r"(setup[-_.]?(tests?|jest|vitest)|(tests?|jest|vitest)[-_.]?setup)\.\w+", re.IGNORECASE)
 _TELLING_WORDS = re.compile(r"stor(y|ies)|cy|e2e(-spec)?|test(-d)?|spec|bench|mock|gen(erated)?|min")
+_MIRRORS_OF_SRC = ("lib", "build", "es", "esm", "cjs")
 _CONFIG_WORDS = ("config", "conf", "setup", "workspace")
 _RUNNER_CONFIG = re.compile(r"((vitest|jest)\.(config|workspace)|\.mocharc)\.\w+")
 _LIBRARIES = {
@@ -95,7 +96,7 @@ def is_code(path: str) -> bool:
 
 
 def is_named_as_a_test(name: str) -> bool:
-    return is_test(name) or not {"test", "spec"}.isdisjoint(posixpath.basename(name).split(".")[:-1])
+    return is_test(name) or not {"test", "spec"}.isdisjoint(posixpath.basename(name).split(".")[1:-1])
 
 
 class PackageFiles:
@@ -115,6 +116,9 @@ class PackageFiles:
         """The files that are not the product's."""
         firm = {name: sign for name in self.code if (sign := self._firm_sign(name))}
         suspects = {name: sign for name in self.code if name not in firm and (sign := self._suspicion(name, firm))}
+        # A file that only names a test library may be a generator of tests, which the product uses.
+        for name in [name for name, sign in firm.items() if _rests_on_an_import_alone(name, sign)]:
+            suspects[name] = firm.pop(name)
         # An application may load its mocks for a demo. They still lie among the tests' helpers.
         helpers = [name for name, sign in firm.items() if sign.role is Role.TEST and not is_test(name)]
         of_tests = {firm[name].glob for name in helpers}
@@ -223,7 +227,8 @@ class PackageFiles:
     def _is_compiled(self, name: str) -> bool:
         """Whether this is a TypeScript file's output, beside it or in a folder that mirrors src."""
         stem, suffix = posixpath.splitext(name)
-        origins = (stem, f"src/{stem.partition('/')[2]}")
+        top, _, below = stem.partition("/")
+        origins = (stem, f"src/{below}") if top in _MIRRORS_OF_SRC else (stem,)
         is_plain = suffix in (".js", ".mjs", ".cjs")
         return is_plain and any(f"{origin}{own}" in self._all for origin in origins for own in (".ts", ".tsx"))
 
@@ -256,6 +261,8 @@ class PackageFiles:
             return Sign(role, _all_in(top)) if role else None
         if word := next((word for word in _CONFIG_WORDS if word in name.split(".")[1:]), None):
             return Sign(Role.TOOL_CONFIG, f"*.{word}.*")
+        if _stem(name) in ("test", "tests", "spec"):
+            return Sign(Role.TEST, name)
         tool, is_a_tools, _ = name.lower().partition("file.")  # as in gulpfile.js
         return Sign(Role.TOOL_CONFIG, name) if is_a_tools and tool in self.package.dependencies else None
 
@@ -321,10 +328,7 @@ class PackageFiles:
 
     @cached_property
     def _specifiers(self) -> Mapping[str, Sequence[str]]:
-        return {
-            name: [found.decode(errors="replace") for found in _IMPORT.findall(text)]
-            for name, text in self.texts.items()
-        }
+        return {name: list(_imported_by(text)) for name, text in self.texts.items()}
 
     @cached_property
     def _imports(self) -> Mapping[str, set[str]]:
@@ -364,6 +368,18 @@ class PackageFiles:
             if posixpath.basename(_stem(name)) == "index":
                 found[folder_of(name)].append(name)
         return found
+
+
+def _imported_by(code: bytes) -> Iterator[str]:
+    """What a file imports, but not in a comment, which may show how its users test."""
+    for found in _IMPORT.finditer(code):
+        before = code[max(0, found.start() - 200) : found.start()].rpartition(b"\n")[2]
+        if b"*/" in before or not before.lstrip().startswith((b"*", b"//", b"/*")):
+            yield found[1].decode(errors="replace")
+
+
+def _rests_on_an_import_alone(name: str, sign: Sign) -> bool:
+    return sign.role in _LIBRARIES and sign.glob == escape(name) and not is_named_as_a_test(name)
 
 
 def _is_at_home(name: str) -> bool:
