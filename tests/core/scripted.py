@@ -5,7 +5,7 @@ Its truth is what all the tests do in order in new processes, with no chance fai
 
 import random
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mutaflow.core.execution import Execution
 from mutaflow.languages.runner import Ending, Group, Isolation, RunResult, Suite
@@ -79,12 +79,15 @@ class ScriptedRunner:
     def __init__(self, script, chance):
         self._script, self._chance = script, chance
         self._process_of = {test: group.process for group in script.groups for test in group.tests}
-        self._spoilt, self._has_run = set(), False
+        self._spoilt, self._has_run, self._goes_on = set(), False, False
         self._done, self._mutated = set(), set()
 
     def run(self, request):
         assert request.isolation in self._script.isolations
-        return self.play(request.mutant, request.tests, request.isolation)
+        assert self._goes_on or request.isolation is not SAME
+        result = self.play(request.mutant, request.tests, request.isolation)
+        self._goes_on = request.goes_on and result.ending is Ending.FAILED
+        return result
 
     def play(self, active, tests, isolation):
         if isolation is NEW or self._script.checks_state:
@@ -131,6 +134,9 @@ def random_script(seed, *, flaky=False):
     script.runs_single_tests = bool(seed % 2)
     tests = script.tests
     script.needs = {test: chance.choice(tests[:at]) for at, test in enumerate(tests) if at and chance.random() < 0.25}
+    for at, group in enumerate(groups):
+        passes_alone = all(script.needs.get(test, test) in group.tests for test in group.tests)
+        groups[at] = replace(group, goes_on=passes_alone, reloads=bool((seed + at) % 3))
     script.flaky = {chance.choice(tests): 0.3} if flaky else {}
     for number in range(60 if flaky else 25):
         script.effects[mutant(number, line=number)] = Effect(

@@ -210,6 +210,34 @@ class TestWarmKills:
         decider.memory.dependent.add(("a1", "a2"))
         assert dialogue(decider, mutant_run("a2"), PASS) == ["Survived", "new abc"]
 
+    def test_a_mutant_that_spoils_a_static_gets_its_repeat_and_its_control_after_reloads(self):
+        said = dialogue(policy(RELOADED, SAME), mutant_run("a2"), *[fail()] * 4, PASS)
+        assert said == ["Killed", "warm a", "same a2", "same a2 control", "warm a", "warm a control"]
+
+
+def with_groups(decider, **facts):
+    """`seconds=(1, 2, 3)` gives each group its own."""
+    groups = decider.suite.groups
+    changed = [replace(group, **{key: each[at] for key, each in facts.items()}) for at, group in enumerate(groups)]
+    return Policy(replace(decider.suite, groups=changed))
+
+
+class TestOneProcessAKill:
+    def decider(self, goes_on=True):
+        return with_groups(policy(RELOADED, SAME, cold="a", runs_single_tests=True), goes_on=[goes_on] * 3)
+
+    def test_the_repeat_and_the_control_go_on_in_the_new_process(self):
+        said = dialogue(self.decider(), mutant_run("a2"), fail(), fail(), PASS)
+        assert said == ["Killed", "new a", "same a2", "same a2 control"]
+
+    def test_not_for_a_group_that_was_never_seen_to_pass_alone(self):
+        said = dialogue(self.decider(goes_on=False), mutant_run("a2"), fail(), PASS, fail())
+        assert said == ["Killed", "new a", "new a control", "new a"]
+
+    def test_a_failure_that_does_not_repeat_there_must_come_twice_more(self):
+        said = dialogue(self.decider(), mutant_run("a2"), fail(), PASS, PASS, fail(), fail())
+        assert said == ["Killed", "new a", "same a2", "new a control", "new a", "new a"]
+
 
 class TestSurvivors:
     def test_a_mutant_that_nothing_reaches_takes_no_run(self):
@@ -299,6 +327,16 @@ class TestOrder:
             killed = replace(mutant_run(killer), mutant=replace(mutant(line=line), file=file))
             dialogue(decider, killed, fail(killer), PASS, fail(killer))
         assert dialogue(decider, mutant_run("a1", "b1", "c1"), PASS, PASS)[1] == "new c"
+
+    def test_quick_groups_run_before_slow_ones(self):
+        decider = with_groups(policy(RELOADED), seconds=(5, 0.2, 0.1))
+        assert dialogue(decider, mutant_run("a1", "b1", "c1"), *[PASS] * 4)[1:4] == ["warm c", "warm b", "warm a"]
+
+    def test_the_search_is_left_out_while_it_costs_survivors_more_than_it_saves_kills(self):
+        decider = with_groups(policy(RELOADED, SAME, start_seconds=3), seconds=(2, 2, 2), goes_on=[True] * 3)
+        assert dialogue(decider, mutant_run("a2"), PASS, PASS) == ["Survived", "warm a", "new a"]
+        assert dialogue(decider, mutant_run("a2"), fail(), fail(), PASS)[:2] == ["Killed", "new a"]
+        assert dialogue(decider, mutant_run("a2"), fail(), fail(), PASS)[:2] == ["Killed", "warm a"]
 
 
 class TestChance:

@@ -11,8 +11,9 @@ The policy reaches it in two steps.
    only if its runner has seen that it is as good as new.
 
 A failure is a kill only if it repeats, and if the same tests pass with no mutant. The run with no
-mutant is the control. Tests that fail their control need their neighbours, so they run with more
-of the suite from then on.
+mutant is the control. Where the runner can, both go on in the process that failed, so that a kill
+takes at most one new process. Tests that fail their control need their neighbours, so they run with
+more of the suite from then on.
 
 Each verdict gets the footprint of the runs that it rests on. The repeat and the control of a kill
 run the killer alone where they can, which shows that the kill needs nothing of the other tests.
@@ -84,6 +85,8 @@ class Memory:
     """The factor on the time limit. It grows once tests have turned slow with no mutant."""
     kills: dict[str, list[Mutant]] = field(default_factory=lambda: defaultdict(list))
     """The killed mutants, by the name of their killer's group."""
+    reached_by_all: Counter[bool] = field(default_factory=Counter)
+    """How many of the mutants that all their neighbours reach were detected, and how many not."""
 
 
 @dataclass
@@ -95,6 +98,12 @@ class _WarmRuns:
     """A failure that the warm runs could not prove to be a kill."""
     unrepeated: RunResult | None = None
     """The same failure, if the test passed when it ran again."""
+
+    @property
+    def was_repeated(self) -> bool:
+        """Whether a test failed soundly, so that to repeat it in the same state has been tried."""
+        failure = self.failure
+        return failure is not None and failure.ending is Ending.FAILED and not failure.stale_code_ran
 
 
 @dataclass(frozen=True)
@@ -115,6 +124,9 @@ class Policy:
         verdict = yield from self._decide(mutant_run, warm_runs)
         if verdict.status is Status.SURVIVED and warm_runs.unrepeated:
             self._note_flaky(warm_runs.unrepeated)
+        reaching = self._reaching(mutant_run)
+        if reaching and reaching == self.suite.sharing_memory_with(reaching):
+            self.memory.reached_by_all[verdict.status is not Status.SURVIVED] += 1
         for killer in verdict.killed_by:
             if group := self.suite.group_of.get(killer):
                 self.memory.kills[group.name].append(mutant_run.mutant)
@@ -148,9 +160,9 @@ class Policy:
         candidates = [group for group in reaching if group in unsettled]
         candidates = self._likeliest_first(mutant_run, candidates)
 
-        # Search: the likeliest killer runs by itself, and then all the others together.
+        # Search.
         warm = [group for group in candidates if self._runs_warm(group)]
-        for groups in (warm[:1], warm[1:]):
+        for groups in self._batches(warm, unsettled):
             if groups and not warm_runs.failure:
                 verdict = yield from self._search_warm(mutant_run, groups, warm_runs)
                 if verdict:
@@ -198,10 +210,37 @@ class Policy:
 
         return sorted(groups, key=rank, reverse=True)
 
+    def _batches(self, warm: list[Group], unsettled: list[Group]) -> list[list[Group]]:
+        """The runs of the search: the likeliest killer, the other quick groups, and the slow ones."""
+        if len(warm) == len(unsettled) and not self._search_pays(warm):
+            return []
+        quick = [group for group in warm[1:] if group.seconds < _CHEAP_SECONDS]
+        return [warm[:1], quick, [group for group in warm[1:] if group not in quick]]
+
+    def _search_pays(self, groups: list[Group]) -> bool:
+        """Whether to search groups that a survivor will all have to run again.
+
+        A kill saves the start of a process, and about half of the unlikelier groups.
+        """
+        if self.suite.start_seconds is None:
+            return True
+        detected, survived = (1 + self.memory.reached_by_all[outcome] for outcome in (True, False))
+        saved = self.suite.start_seconds + sum(group.seconds for group in groups[1:]) / 2
+        return detected * saved >= survived * sum(group.seconds for group in groups)
+
     def _runs_warm(self, group: Group) -> bool:
         return (
             Isolation.RELOADED in self.suite.isolations
             and group.reloads
+            and group.tests not in self.memory.dependent
+            and self.memory.flaky.isdisjoint(group.tests)
+        )
+
+    def _goes_on(self, group: Group) -> bool:
+        """Whether the group's failure in a new process may be proved in that same process."""
+        return (
+            Isolation.SAME_STATE in self.suite.isolations
+            and group.goes_on
             and group.tests not in self.memory.dependent
             and self.memory.flaky.isdisjoint(group.tests)
         )
@@ -221,7 +260,7 @@ class Policy:
     ) -> Steps[Verdict | None]:
         """Gives a kill, if it finds one that holds. New processes decide on any other failure."""
         request = RunRequest(mutant_run.mutant, _tests_of(groups), Isolation.RELOADED, SHORT)
-        result = yield request
+        result = yield replace(request, goes_on=Isolation.SAME_STATE in self.suite.isolations)
         if result.passed:
             warm_runs.passes.append((groups, result))
             return None
@@ -231,14 +270,18 @@ class Policy:
 
         # The failure must repeat, and its control must pass.
         repeats = 1
-        if self._may_run_alone(result) and Isolation.SAME_STATE not in self.suite.isolations:
+        if Isolation.SAME_STATE in self.suite.isolations:
+            kill, again = yield from self._kill_in_the_same_state(request, result)
+            if again.passed:
+                warm_runs.unrepeated = None if result.stale_code_ran else result
+            # If only the control failed, the mutant may have spoilt a static, which a reload renews.
+            if kill or not _fails_alike(again, result) or again.dirty:
+                return kill
+        elif self._may_run_alone(result):
             if kill := (yield from self._kill_alone(request, result)):
                 return kill
             repeats = 2
-        if Isolation.SAME_STATE in self.suite.isolations:
-            request = replace(request, tests=(result.culprit,), isolation=Isolation.SAME_STATE)
-        else:
-            request = replace(request, tests=self.suite.group_of[result.culprit].tests)
+        request = replace(request, tests=self.suite.group_of[result.culprit].tests)
         for _ in range(repeats):
             again = yield request
             if again.passed:
@@ -247,19 +290,29 @@ class Policy:
                 return None
         if not (yield from self._passes_warm(request, again)):
             return None
-        if request.isolation is Isolation.SAME_STATE:
-            return _verdict(result, self._of_a_kill_in_the_same_state(result, again))
         return _verdict(result, again.footprint)
+
+    def _kill_in_the_same_state(
+        self, request: RunRequest, failure: RunResult
+    ) -> Steps[tuple[Verdict | None, RunResult]]:
+        """Gives the kill if the culprit fails again where it failed, and then passes with no mutant.
+
+        It also gives the result of that repeat.
+        """
+        request = replace(request, tests=(failure.culprit,), isolation=Isolation.SAME_STATE)
+        again = yield replace(request, goes_on=True)
+        if _fails_alike(again, failure) and (yield replace(request, mutant=None)).passed:
+            return _verdict(failure, self._of_a_kill_in_the_same_state(failure, again)), again
+        return None, again
 
     def _passes_warm(self, request: RunRequest, failure: RunResult) -> Steps[bool]:
         """Whether the control of a warm kill passes. It must run where the failure happened."""
-        may_remember = request.isolation is Isolation.RELOADED and failure.known_state
-        if may_remember and self._rests_on_a_control(request, failure):
+        if failure.known_state and self._rests_on_a_control(request, failure):
             return True
-        if request.isolation is Isolation.RELOADED and failure.dirty and not failure.known_state:
+        if failure.dirty and not failure.known_state:
             return False  # the process of the failure has gone
         control = yield replace(request, mutant=None)
-        if control.passed and may_remember:
+        if control.passed and failure.known_state:
             self._remember(request, failure)
         return control.passed
 
@@ -337,14 +390,23 @@ class Policy:
                 groups = self._wider(groups)
             tests = _tests_of(groups)
             request = RunRequest(mutant_run.mutant, tests, Isolation.NEW_PROCESS, self._limit)
-            result = yield request
+            may_go_on = not warm_runs.was_repeated and any(map(self._goes_on, groups))
+            result = yield replace(request, goes_on=may_go_on)
             if result.passed:
                 return None, result, groups
             if result.ending is Ending.NOT_BUILT:
                 return _verdict(result, result.footprint), result, groups
-            is_in_doubt = self._may_run_alone(result)
-            if is_in_doubt and (kill := (yield from self._kill_alone(request, result))):
-                return kill, result, groups
+            is_in_doubt = False
+            killer = self.suite.group_of.get(result.culprit)
+            if may_go_on and result.ending is Ending.FAILED and killer and self._goes_on(killer):
+                kill, again = yield from self._kill_in_the_same_state(request, result)
+                if kill:
+                    return kill, result, groups
+                is_in_doubt = not _fails_alike(again, result)
+            if not is_in_doubt and self._may_run_alone(result):
+                if kill := (yield from self._kill_alone(request, result)):
+                    return kill, result, groups
+                is_in_doubt = True
             failed_control = yield from self._control_for(request, result)
             if not failed_control:
                 result = yield from self._repeat(request, result, warm_runs, is_in_doubt)

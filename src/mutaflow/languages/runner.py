@@ -55,6 +55,8 @@ class RunRequest:
     limit: Limit
     alone: bool = False
     """Whether the other workers must wait meanwhile. core/execution.py sees to that."""
+    goes_on: bool = False
+    """Whether a SAME_STATE run follows if a test fails. The runner then keeps that state for it."""
 
 
 class Ending(Enum):
@@ -161,6 +163,8 @@ class Group:
 
     Its neighbours may then hide a failure from it.
     """
+    goes_on: bool = False
+    """True if it was seen to pass alone, and a SAME_STATE run may follow even a NEW_PROCESS one."""
 
 
 @dataclass(frozen=True)
@@ -216,6 +220,8 @@ class Suite:
     """It is None if the runners record nothing."""
     runs_single_tests: bool = False
     """Whether the runners can run one test without the rest of its group, in any isolation."""
+    start_seconds: float | None = None
+    """What a new process costs beyond its groups' seconds. It is None if that was not measured."""
 
     @cached_property
     def group_of(self) -> Mapping[str, Group]:

@@ -17,11 +17,13 @@ from mutaflow.languages.dotnet.dry_run import (
     suite_of,
     with_coverage,
     with_hooks_for_all,
+    with_kept_packages,
     with_memos,
+    with_memos_in,
     with_reloads,
 )
 from mutaflow.languages.dotnet.runners.isolated import Platform
-from mutaflow.languages.dotnet.runners.results import AssemblyResult, TestResult, Usual
+from mutaflow.languages.dotnet.runners.results import AssemblyResult, TestResult, Usual, finished
 from mutaflow.languages.dotnet.runners.workers import Assembly
 from mutaflow.languages.runner import Ending, Group, Isolation
 from mutaflow.model.errors import Untrusted
@@ -73,6 +75,67 @@ def test_a_class_has_all_that_it_runs_and_reads_on_its_own_and_only_the_rest_is_
         "T#B": Footprint(),
         "": Footprint(0b10000, frozenset({"file:all"})),
     }
+
+
+def test_packages_are_kept_only_if_no_code_is_skipped_then():
+    first = result_of_first_pass(recorded(A_one=0b011, B_two=0b100))
+    alone = {"A": recorded(A_one=0b011), "B": recorded(B_two=0b100)}
+    assert with_kept_packages(first, alone, outside=0).keeps_packages
+    assert not with_kept_packages(first, alone, outside=0b1000)
+    assert not with_kept_packages(first, {**alone, "A": recorded(A_one=0b001)}, outside=0)
+
+
+def test_a_file_that_a_kept_package_reads_only_once_is_named():
+    first = result_of_first_pass(recorded(0, ["file:model", "file:rows"], A_one=0b1))
+    found = with_kept_packages(first, {"A": recorded(0, ["file:rows"], A_one=0b1)}, outside=0)
+    assert found.read_once == {"file:model"}
+
+
+def test_all_that_the_class_of_a_slow_test_reaches_counts_as_a_memo_of_the_classes_that_reach_it():
+    found = with_memos_in(result_of_first_pass(ran(A_slow=[1], A_one=[2], B_two=[2, 3])), {"A"})
+    assert (found.once, found.reached_by) == ({1, 2}, {1: {"A"}, 2: {"A", "B"}})
+
+
+class Application:
+    """The workers of an assembly with two classes. They note each run."""
+
+    shared = SimpleNamespace(copies=())
+
+    def __init__(self, compiled_methods=0, slow="", fails_with_kept_packages=""):
+        self.compiled_methods, self.slow, self.failing = compiled_methods, slow, fails_with_kept_packages
+        self.runs = []
+
+    def take(self, *reused, **known):
+        return DryRunner(self, Assembly("T", None, None), LONG, bytes).take(reused, **known)
+
+    def run(self, worker, parts, **_):
+        [(_, request)] = parts
+        names = [name for name in request.tests or ("A.one", "A.two", "B.one") if name not in request.omitted]
+        self.runs += names
+        failing = self.failing if request.keeps_packages else ""
+        tests = {
+            name: TestResult(name[0], 9 * (name == self.slow), "no" if name == failing else None, reached={name})
+            for name in names
+        }
+        return [replace(finished(tests), compiled_methods=self.compiled_methods)]
+
+
+def test_a_slow_test_runs_twice_and_a_quick_one_four_times():
+    application = Application(slow="A.two")
+    assert application.take().once == {"A.one", "A.two"}
+    assert (application.runs.count("A.two"), application.runs.count("B.one")) == (2, 4)
+
+
+def test_packages_are_kept_where_they_are_slow_to_compile_and_no_test_minds():
+    assert Application(compiled_methods=10_000).take().keeps_packages
+    assert not Application(compiled_methods=100).take().keeps_packages
+    found = Application(compiled_methods=10_000, fails_with_kept_packages="B.one").take()
+    assert (found.keeps_packages, found.not_reloading) == (False, set())
+
+
+@pytest.mark.parametrize("before", [True, False])
+def test_a_dry_run_of_some_classes_keeps_packages_only_if_the_others_did(before):
+    assert Application(compiled_methods=10_000).take("B.one", kept_packages=before).keeps_packages is before
 
 
 def test_tests_that_ran_one_by_one_take_their_units_from_the_whole_run():
@@ -146,8 +209,8 @@ def test_every_test_of_the_classes_that_reach_a_memo_counts_for_it():
 def test_a_group_is_a_class_and_reloads_only_in_the_warm_host():
     suite = suite_of({"T": FOUND, "U": DryRunResult(TESTS, Usual(), once=frozenset({0}))}, ["T"], LONG)
     assert suite.groups == [
-        Group("T#A", ("T#A.Fills",), "T", 1, reloads=True),
-        Group("T#B", ("T#B.Other",), "T", 2, reloads=False),
+        Group("T#A", ("T#A.Fills",), "T", 1, reloads=True, goes_on=True),
+        Group("T#B", ("T#B.Other",), "T", 2, reloads=False, goes_on=True),
         Group("U#A", ("U#A.Fills",), "U", 1, reloads=False),
         Group("U#B", ("U#B.Other",), "U", 2, reloads=False),
     ]

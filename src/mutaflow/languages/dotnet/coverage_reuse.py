@@ -25,17 +25,20 @@ class DryRunTimes:
     """What is stored of an assembly's dry run."""
 
     tests: list[tuple[str, str, float]]
-    """Each test's name, class and seconds."""
+    """Each test's name, class and seconds in a warm process."""
     seconds: float
     memory: int
     steps: dict[str, float]
     not_reloading: list[str]
+    failing_alone: list[str]
+    keeps_packages: bool
 
     @classmethod
     def of(cls, result: DryRunResult) -> "DryRunTimes":
-        tests = [(name, test.class_name, test.seconds) for name, test in result.tests.items()]
+        tests = [(name, test.class_name, test.seconds - test.compiling) for name, test in result.tests.items()]
         usual, not_reloading = result.usual, sorted(result.not_reloading)
-        return cls(tests, usual.seconds, usual.memory, dict(usual.steps), not_reloading)
+        reloads = not_reloading, sorted(result.failing_alone), result.keeps_packages
+        return cls(tests, usual.seconds, usual.memory, dict(usual.steps), *reloads)
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,7 @@ class CoverageReuse:
             static=partial.static | {mutant for mutant in reached if coverage[str(mutant)].static},
             reached_by=self._reached_by(assembly, partial, classes),
             not_reloading=partial.not_reloading | classes.intersection(before.not_reloading),
+            failing_alone=partial.failing_alone | classes.intersection(before.failing_alone),
         )
 
     def lost_shared_coverage(self, discovery: Discovery) -> bool:

@@ -7,6 +7,8 @@ any test may depend on it. An isolated run has one pass, which shows no memo.
 The policy does not need to know of memos, as it settles a survivor with whole assemblies. Reuse
 does: it must test a survivor again once a test changes that only reads the memo.
 
+A slow test is left out of two of those passes. All that its class reaches then counts as a memo.
+
 The same passes give the footprints of the tests, of each class's set-up, and of all else.
 """
 
@@ -15,7 +17,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from operator import and_
+from operator import and_, or_
 from pathlib import PurePosixPath
 
 from mutaflow.core import command
@@ -32,6 +34,10 @@ from mutaflow.model.limits import LONG, Limit
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Test
 
 _LEAST_SECONDS = 1.0
+_SLOW_SECONDS = 2.0
+"""A test that takes longer runs only in the passes that no verdict could do without."""
+_MANY_METHODS = 5000
+"""To compile so many takes about a second, which is worth saving in each reload."""
 _CUT_SHORT = (Ending.TIMED_OUT, Ending.CRASHED)
 
 
@@ -57,6 +63,14 @@ class DryRunResult:
     """For a mutant in `once`, the classes that reach it on their own. With no entry, all may."""
     not_reloading: frozenset[str] = frozenset()
     """The classes that act differently after a reload, or leave their process dirty."""
+    failing_alone: frozenset[str] = frozenset()
+    """Those of them that did not pass."""
+    keeps_packages: bool = False
+    """Whether reloads keep the packages, since that was seen to be much cheaper and to change nothing."""
+    read_once: frozenset[str] = frozenset()
+    """What the first pass read, and no reload that kept the packages read again."""
+    reload_seconds: Mapping[str, float] = field(default_factory=dict)
+    """What each class takes after a reload."""
     left_out: frozenset[str] = frozenset()
     """The reflection-only tests, which fail on the instrumented DLL and can kill nothing."""
     writes_files: bool = False
@@ -86,6 +100,14 @@ class DryRunResult:
     def test_seconds(self) -> float:
         return sum(test.seconds for test in self.tests.values())
 
+    @property
+    def slow_tests(self) -> set[str]:
+        return {name for name, test in self.tests.items() if test.seconds - test.compiling > _SLOW_SECONDS}
+
+    def seconds_of(self, class_name: str) -> float:
+        in_the_first_pass = sum(self.tests[name].seconds for name in self.classes[class_name])
+        return self.reload_seconds.get(class_name, in_the_first_pass)
+
 
 @dataclass(frozen=True)
 class DryRunner:
@@ -97,8 +119,11 @@ class DryRunner:
     """The limit of the first run, before anything is known of the tests' times."""
     throwing_stub: Callable[[], bytes]
 
-    def take(self, reused: Collection[str] = ()) -> DryRunResult:
-        """Runs all tests but the `reused` ones. It raises Unsupported if they fail here."""
+    def take(self, reused: Collection[str] = (), *, kept_packages: bool = False) -> DryRunResult:
+        """Runs all tests but the `reused` ones. It raises Unsupported if they fail here.
+
+        `kept_packages` says what the dry run of the reused tests found.
+        """
         first, left_out = self._coverage_pass(reused), frozenset[str]()
         if not first.passed and reused:
             raise Unsupported("a test needs one that was left out to reuse its coverage")
@@ -106,9 +131,12 @@ class DryRunner:
             left_out = self._reflection_only_tests(first)
         dry = replace(result_of_first_pass(first.without(left_out)), left_out=left_out)
         if self.assembly.platform or not dry.tests:
-            return dry
+            return replace(dry, keeps_packages=kept_packages)
         dry = self._backwards_in_the_same_state(dry)
-        dry = self._class_by_class(dry)
+        may_keep = kept_packages if reused else first.compiled_methods > _MANY_METHODS
+        # The discovery of a reused test runs in the first pass alone.
+        outside = 0 if reused else first.ran_outside
+        dry = (may_keep and self._keeping_packages(dry, outside)) or self._class_by_class(dry)
         return self._backwards_after_a_reload(dry)
 
     # The first pass
@@ -178,8 +206,9 @@ class DryRunner:
         """
         reaching = {name: test.class_name for name, test in dry.tests.items() if test.reached}
         again = dict.fromkeys(reaching, frozenset[int]())
-        routine = 0
-        for tests in _backwards(reaching, dry.usual.seconds):
+        routine, slow = 0, dry.slow_tests
+        quick = {name: owner for name, owner in reaching.items() if name not in slow}
+        for tests in _backwards(quick, dry.usual.seconds):
             result = self._run(_warm_request(dry, tests, Isolation.SAME_STATE))
             if result.ending in _CUT_SHORT:
                 break
@@ -194,19 +223,34 @@ class DryRunner:
             reloaded[class_name] = self._run(_warm_request(dry, tests, Isolation.RELOADED))
         return with_reloads(dry, reloaded)
 
+    def _keeping_packages(self, dry: DryRunResult, outside: int) -> DryRunResult | None:
+        """The same, in reloads that keep the packages. It gives None if that changes what a class does.
+
+        `outside` are the units that the first pass ran outside the tests.
+        """
+        keeping, reloaded = replace(dry, keeps_packages=True), {}
+        for class_name, tests in dry.classes.items():
+            result = reloaded[class_name] = self._run(_warm_request(keeping, tests, Isolation.RELOADED))
+            if acts_differently(dry, class_name, result):
+                whole = self._run(_warm_request(dry, tests, Isolation.RELOADED))
+                if not acts_differently(dry, class_name, whole):
+                    return None
+        return with_kept_packages(dry, reloaded, outside)
+
     def _backwards_after_a_reload(self, dry: DryRunResult) -> DryRunResult:
         """Shows a memo that one test empties and fills, and that a later one only reads.
 
         Here the reader has to fill it. This pass stops once asking for the tests one by one has
         cost as much again as they take.
         """
-        all_tests = dry.class_of
+        all_tests, slow = dry.class_of, dry.slow_tests
         loading = replace(_warm_request(dry, all_tests, Isolation.RELOADED), omitted=all_tests)
+        dry = with_memos_in(dry, {all_tests[name] for name in slow})
         if len(all_tests) == len(dry.classes) or not self._run(loading).passed:
             return dry
         again: dict[str, frozenset[int]] = {}
         deadline = time.monotonic() + max(_LEAST_SECONDS, dry.test_seconds)
-        for name, test in reversed(list(dry.tests.items())):
+        for name, test in reversed([pair for pair in dry.tests.items() if pair[0] not in slow]):
             deadline += test.seconds
             result = self._run(_warm_request(dry, {name: test.class_name}, Isolation.SAME_STATE))
             if result.ending in _CUT_SHORT or time.monotonic() > deadline:
@@ -226,7 +270,8 @@ def _warm_request(
     tests: Mapping[str, str],
     isolation: Isolation,
 ) -> AssemblyRequest:
-    return AssemblyRequest(tests, isolation, LONG, dry.usual, takes_coverage=True)
+    request = AssemblyRequest(tests, isolation, LONG, dry.usual, takes_coverage=True)
+    return replace(request, keeps_packages=dry.keeps_packages)
 
 
 def _backwards(tests: Mapping[str, str], seconds: float) -> Iterator[Mapping[str, str]]:
@@ -298,6 +343,46 @@ def with_memos(dry: DryRunResult, again: Mapping[str, frozenset[int]]) -> DryRun
     return replace(dry, once=dry.once | (differing & _union(first.values())))
 
 
+def with_memos_in(dry: DryRunResult, classes: Collection[str]) -> DryRunResult:
+    """Counts all that these classes reach as a memo of the classes that reach it."""
+    reached = _union(test.reached for test in dry.tests.values() if test.class_name in classes)
+    reached_by = dict(dry.reached_by)
+    for test in dry.tests.values():
+        for mutant in test.reached & (reached - dry.once):
+            reached_by[mutant] = reached_by.get(mutant, dry.not_reloading) | {test.class_name}
+    return replace(dry, once=dry.once | reached, reached_by=reached_by)
+
+
+def acts_differently(dry: DryRunResult, class_name: str, reloaded: AssemblyResult) -> bool:
+    """On its own a class reaches more, as it fills its memos itself.
+
+    If it reaches less, state has outlived the reload.
+    """
+    before = _union(dry.tests[name].reached for name in dry.classes[class_name])
+    return not reloaded.passed or reloaded.dirty or bool(before - reloaded.reached - dry.static)
+
+
+def with_kept_packages(
+    dry: DryRunResult,
+    reloaded: Mapping[str, AssemblyResult],
+    outside: int,
+) -> DryRunResult | None:
+    """Like `with_reloads`. It gives None if a package remembers what the user's code did, and skips it.
+
+    That code would be missing from the footprint of a kill.
+    """
+    found = with_reloads(dry, reloaded)
+    steady = (test.ran for test in dry.tests.values() if test.class_name not in found.not_reloading)
+    again = union(result.footprint or Footprint(result.ran) for result in reloaded.values())
+    if reduce(or_, steady, outside) & ~again.code:
+        return None
+    # In a process that has just started, any test may be the one that waits for the compiler.
+    compiling = sum(test.compiling for test in dry.tests.values())
+    steps = {name: seconds + compiling for name, seconds in found.usual.steps.items()}
+    read_once = union(dry.clean.values()).reads - again.reads
+    return replace(found, usual=replace(found.usual, steps=steps), keeps_packages=True, read_once=read_once)
+
+
 def with_reloads(dry: DryRunResult, reloaded: Mapping[str, AssemblyResult]) -> DryRunResult:
     """Adds what each class showed when it ran on its own after a reload."""
     not_reloading: set[str] = set()
@@ -305,10 +390,7 @@ def with_reloads(dry: DryRunResult, reloaded: Mapping[str, AssemblyResult]) -> D
     again: dict[str, frozenset[int]] = {}
     steps = dict(dry.usual.steps)
     for class_name, result in reloaded.items():
-        before = _union(dry.tests[name].reached for name in dry.classes[class_name])
-        # On its own a class reaches more, as it fills its memos itself. If it reaches less, state
-        # has outlived the reload.
-        if not result.passed or result.dirty or before - result.reached - dry.static:
+        if acts_differently(dry, class_name, result):
             not_reloading.add(class_name)
         for mutant in result.reached:
             reached_by[mutant].add(class_name)
@@ -322,6 +404,8 @@ def with_reloads(dry: DryRunResult, reloaded: Mapping[str, AssemblyResult]) -> D
         usual=replace(dry.usual, steps=steps),
         reached_by={mutant: frozenset(reached_by[mutant] | not_reloading) for mutant in shared},
         not_reloading=frozenset(not_reloading),
+        failing_alone=frozenset(name for name, result in reloaded.items() if result.ending is not Ending.PASSED),
+        reload_seconds={name: result.seconds for name, result in reloaded.items() if result.seconds},
         clean=dry.clean and _footprints_by_class(dry, reloaded),
     )
 
@@ -417,11 +501,18 @@ def suite_of(dry_runs: Mapping[str, DryRunResult], warm: Collection[str], limit:
     groups = []
     for assembly, dry in dry_runs.items():
         for name, tests in dry.classes.items():
-            seconds = sum(dry.tests[test].seconds for test in tests)
             reloads = assembly in warm and name not in dry.not_reloading
+            goes_on = assembly in warm and name not in dry.failing_alone
             keys = tuple(key_of(assembly, test) for test in tests)
-            groups.append(Group(key_of(assembly, name), keys, assembly, seconds, reloads))
+            group = Group(key_of(assembly, name), keys, assembly, dry.seconds_of(name), reloads)
+            groups.append(replace(group, goes_on=goes_on))
     isolations = frozenset(Isolation if warm else [Isolation.NEW_PROCESS])
     writes_files = any(dry.writes_files for dry in dry_runs.values())
     outside = _groups_reaching_once(dry_runs)
-    return Suite(groups, isolations, outside, writes_files, limit, runs_single_tests=True)
+    start = max(map(_start_seconds, dry_runs.values()), default=None)
+    return Suite(groups, isolations, outside, writes_files, limit, runs_single_tests=True, start_seconds=start)
+
+
+def _start_seconds(dry: DryRunResult) -> float:
+    """The part of the first pass in which no test computed or waited."""
+    return dry.usual.seconds - sum(test.seconds - test.compiling for test in dry.tests.values())

@@ -73,6 +73,10 @@ class Recording:
     def shared(self) -> Footprint:
         return Footprint(0, frozenset(self._shared))
 
+    def share(self, reads: Iterable[str]) -> None:
+        """Makes these reads count for every verdict."""
+        self._shared.update(reads)
+
     def read_by_builds(self) -> Collection[str]:
         graph = self._build.graph
         files = {*self._read_by_builds} - self._code - self._layout.build_inputs.keys()

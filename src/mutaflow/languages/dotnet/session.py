@@ -100,7 +100,7 @@ class _Ready(NamedTuple):
     @property
     def known_tests(self) -> KnownTests:
         dry = self.dry_run
-        return KnownTests(self.assembly, dry.class_of, dry.usual, dry.left_out)
+        return KnownTests(self.assembly, dry.class_of, dry.usual, dry.left_out, dry.keeps_packages)
 
 
 @contextmanager
@@ -222,6 +222,7 @@ class _Session:
         self._warn_of(ready, discovery)
         if self.recorder:
             self.recorder.is_dry_run = False
+            self.recorder.share(read for _, dry in ready for read in dry.read_once)
             # The tests' own methods are the canary of the probes.
             if discovery.clean and not any(footprint.code for footprint in discovery.clean.values()):
                 self.recorder = None
@@ -268,7 +269,8 @@ class _Session:
         try:
             if not assembly.platform and (reused := reuse.reused(assembly.name)):
                 with suppress(Unsupported):
-                    return _Ready(assembly, reuse.completed(assembly.name, dry_runner.take(reused)))
+                    dry = dry_runner.take(reused, kept_packages=reuse.times[assembly.name].keeps_packages)
+                    return _Ready(assembly, reuse.completed(assembly.name, dry))
             dry = dry_runner.take()
             if slower and not (dry.tests or dry.left_out):
                 raise Unsupported("it found no test to run")

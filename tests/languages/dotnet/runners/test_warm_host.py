@@ -55,19 +55,21 @@ class Scripted(WarmHost):
     def __init__(self, *answers, shared_types=("System.String",)):
         project = SimpleNamespace(test_framework=among(["xunit.extensibility.core"]))
         self.probe = SimpleNamespace(stale_code_ran=False)
-        recipe = SimpleNamespace(project=project, originals={"library": "Lib.dll"})
+        recipe = SimpleNamespace(project=project)
         super().__init__(recipe, SimpleNamespace(probe=self.probe), threading.Event())
         self.answers = list(answers)
         self.shared_types = shared_types
         self.started = 0
+        self.roles = []
 
     def _started(self, role):
         self.started += 1
-        return SimpleNamespace(run=self._answer, close=lambda: None, first_memory=0)
+        self.roles.append(role)
+        return SimpleNamespace(run=self._answer, close=lambda: self.roles.remove(role), first_memory=0)
 
-    def _answer(self, request, library=None):
+    def _answer(self, request, lists_shared_types=False):
         answer = self.answers.pop(0) if self.answers else PASSED
-        return replace(answer, shared_types=self.shared_types if library else ())
+        return replace(answer, shared_types=self.shared_types if lists_shared_types else ())
 
 
 def test_one_process_serves_reloads_that_leave_nothing_behind():
@@ -103,6 +105,36 @@ def test_stale_code_that_only_the_probe_saw_voids_the_run_and_ends_the_process()
     assert not host.run(RELOAD).passed
     host.probe.stale_code_ran = False
     assert (host.run(RELOAD).passed, host.started) == (True, 2)
+
+
+FAILED = AssemblyResult(Ending.FAILED)
+
+
+@pytest.mark.parametrize("isolation", [Isolation.NEW_PROCESS, Isolation.RELOADED])
+def test_a_process_that_failed_stays_up_for_the_repeat_and_the_control_even_if_it_is_dirty(isolation):
+    host = Scripted(*[replace(result, dirty=True) for result in (FAILED, FAILED, PASSED)])
+    host.run(replace(RELOAD, isolation=isolation, goes_on=True))
+    assert not host.run(replace(SAME_STATE, goes_on=True)).stale_code_ran
+    assert (host.run(SAME_STATE).passed, host.started, host.roles) == (True, 1, [])
+
+
+def test_a_new_process_that_was_kept_serves_no_other_run():
+    host = Scripted(FAILED)
+    host.run(replace(RELOAD, isolation=Isolation.NEW_PROCESS, goes_on=True))
+    host.run(RELOAD)
+    assert host.roles == ["warm"]
+
+
+def test_a_process_in_which_a_reload_fails_with_no_mutant_is_replaced():
+    host = Scripted(FAILED)
+    host.run(replace(RELOAD, is_a_control=True))
+    host.run(RELOAD)
+    assert host.started == 2
+
+
+def test_a_reload_that_keeps_packages_is_never_as_good_as_new_so_it_keeps_none_where_it_could_be():
+    host, keeping = Scripted(), replace(RELOAD, keeps_packages=True)
+    assert [host.run(keeping).known_state for _ in range(2)] == [False, True]
 
 
 def test_a_run_in_the_state_of_a_dirty_one_says_nothing_as_that_process_has_ended():

@@ -46,6 +46,12 @@ class AssemblyRequest:
     """Whether to go on after a failure, and to give each test's result even if all pass."""
     splits_a_class: bool = False
     """Whether `tests` is one test without the others of its class."""
+    keeps_packages: bool = False
+    """Whether a reload renews only the user's assemblies and the test framework's."""
+    is_a_control: bool = False
+    """Whether the policy asks for it with no mutant."""
+    goes_on: bool = False
+    """Whether a run in the same state follows if a test fails."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,8 @@ class TestResult:
     """The seconds of its slowest row."""
     ran: int = 0
     """The bits of the units that it ran. A runner gives them in `reached`, and Workers moves them."""
+    compiling: float = 0.0
+    """The part of its seconds that went on compiling code, which a warm process is spared."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,8 @@ class AssemblyResult:
     known_state: bool = False
     shared_types: tuple[str, ...] = ()
     """The types that the tests name and a reload does not renew, if the warm host was asked."""
+    compiled_methods: int = 0
+    """How many methods the warm host's runtime compiled. This is a cost that no load distorts."""
     files: tuple[str, ...] = ()
     hides_culprit: bool = False
     """Whether it failed as a plain program, which names no test. A run by names may show one."""

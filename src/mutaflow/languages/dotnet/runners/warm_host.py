@@ -6,6 +6,9 @@ platform does. helpers/WarmHost holds its source.
 A reload gives the tests new copies of their own assemblies. Those of .NET and of the test framework
 keep their statics. So the warm host lists the types in them that the reloaded assemblies name. If
 none of those can carry anything from one run to the next, a reload is as good as a new process.
+
+An application spends most of a reload on compiling its packages again, such as an ORM. Its reloads
+may keep the packages, which are then shared as .NET's own assemblies are.
 """
 
 import json
@@ -13,7 +16,7 @@ import os
 import re
 import threading
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -43,8 +46,16 @@ _START_SECONDS = 60.0
 """The runtime's own start is no part of a test's limit."""
 _GROWTH = GIB // 3
 """A process that has grown by this much is replaced, as load contexts are never unloaded."""
-_NO_DIAGNOSTICS = {"DOTNET_EnableDiagnostics": "0"}
-"""Their sockets would lie in the temporary folder."""
+_RUNTIME_SETTINGS = {
+    # Their sockets would lie in the temporary folder.
+    "DOTNET_EnableDiagnostics": "0",
+    # To profile hot code compiles it once more, which a process of a few seconds does not earn back.
+    "DOTNET_TieredPGO": "0",
+    # The runtime optimises a method after 30 calls. On a web application that took a third of
+    # the host's time, for code that was never hot. The number is hexadecimal.
+    "DOTNET_TC_CallCountThreshold": "4000",
+}
+_OF_THE_TEST_PLATFORM = ("microsoft.testing.", "microsoft.visualstudio.test")
 
 
 @dataclass(frozen=True)
@@ -54,8 +65,6 @@ class _Recipe:
     project: EvaluatedProject
     env: Mapping[str, str]
     options: Mapping[str, object]
-    originals: Mapping[str, str]
-    """Where the tests' `folder` and the mutated `library` are kept as they were built."""
 
 
 def why_no_warm_host(target: Target, project: EvaluatedProject, options: StrykerOptions) -> str:
@@ -92,8 +101,13 @@ def prepare(build: Build, project: EvaluatedProject, test_filter: str) -> Runner
     parsed = test_filter and json.dumps(asdict(filters.parse(test_filter)))
     options = {"filter": parsed, "parameters": settings.parameters, "list_rows": lists_rows}
     folder = build.backup_of(Path(os.path.normpath(assembly.parent)))
-    originals = {"folder": str(folder), "library": str(build.original)}
-    return partial(WarmHost, _Recipe(project, settings.env, options, originals))
+    originals = {
+        "folder": str(folder),
+        "library": str(build.original),
+        "own": [Path(linked.assembly).stem for linked in build.graph.linked],
+        "frameworks": [framework.package_prefix, *_OF_THE_TEST_PLATFORM],
+    }
+    return partial(WarmHost, _Recipe(project, settings.env, {**options, "originals": originals}))
 
 
 def _runtime_of(assembly: Path) -> str:
@@ -118,13 +132,17 @@ def _program_of(assembly: Path) -> Path:
 
 
 class WarmHost:
-    """Keeps one process for reloads. A run that wants a new process gets one that ends with it."""
+    """Keeps one process for reloads. A run that wants a new process gets one that ends with it.
+
+    If that run fails and `goes_on`, its process also serves the runs in the same state.
+    """
 
     def __init__(self, recipe: _Recipe, sandbox: Sandbox, stop: threading.Event) -> None:
         self._recipe = recipe
         self._sandbox = sandbox
         self._stop = stop
         self._warm: _Process | None = None
+        self._new: _Process | None = None
         self._is_dirty = False
         """Whether the warm process is unfit for another reload."""
         self._is_self_contained: bool | None = None
@@ -132,39 +150,64 @@ class WarmHost:
 
     def run(self, request: AssemblyRequest) -> AssemblyResult:
         isolation = request.isolation
-        if isolation is Isolation.NEW_PROCESS and not request.takes_coverage:
-            with closing(self._started("new")) as process:
-                return replace(process.run(request), dirty=False)
-        if isolation is Isolation.SAME_STATE:
-            if not self._warm:  # that state has gone, so the result says nothing
-                return AssemblyResult(Ending.PASSED, stale_code_ran=True)
-        elif self._is_dirty or isolation is Isolation.NEW_PROCESS:
-            self.close()
-        process = self._warm = self._warm or self._started("warm")
+        if isolation is not Isolation.SAME_STATE:
+            self._close_new()
+            if self._is_dirty or (isolation is Isolation.NEW_PROCESS and request.takes_coverage):
+                self._close_warm()
+        elif not (self._new or self._warm):  # that state has gone, so the result says nothing
+            return AssemblyResult(Ending.PASSED, stale_code_ran=True)
         try:
-            result = self._run_warm(process, request)
+            if self._new or (isolation is Isolation.NEW_PROCESS and not request.takes_coverage):
+                return self._run_new(request)
+            return self._run_warm(request)
         except BaseException:
             self.close()
             raise
-        has_grown = result.memory > process.first_memory + _GROWTH
-        self._is_dirty |= result.dirty or result.stale_code_ran or has_grown
-        # A thread that is left running could write files while other runs go on. Only the dry run
-        # may keep one.
-        may_have_left_a_thread = result.dirty and not request.takes_coverage
-        if result.ending in (Ending.TIMED_OUT, Ending.CRASHED) or may_have_left_a_thread:
-            self.close()
-        return result
 
     def close(self) -> None:
+        try:
+            self._close_new()
+        finally:
+            self._close_warm()
+
+    def _close_new(self) -> None:
+        process, self._new = self._new, None
+        if process:
+            process.close()
+
+    def _close_warm(self) -> None:
         process, self._warm, self._is_dirty = self._warm, None, False
         if process:
             process.close()
 
-    def _run_warm(self, process: "_Process", request: AssemblyRequest) -> AssemblyResult:
+    def _run_new(self, request: AssemblyRequest) -> AssemblyResult:
+        self._new = self._new or self._started("new")
+        result = self._new.run(request)
+        if not _goes_on(request, result):
+            self._close_new()
+        return replace(result, dirty=False)
+
+    def _run_warm(self, request: AssemblyRequest) -> AssemblyResult:
+        process = self._warm = self._warm or self._started("warm")
+        result = self._with_its_state(process, request)
+        has_grown = result.memory > process.first_memory + _GROWTH
+        # An earlier mutant may have spoilt what the reloads share.
+        fails_its_control = request.is_a_control and result.ending is Ending.FAILED
+        is_spoilt = fails_its_control and request.isolation is Isolation.RELOADED
+        self._is_dirty |= result.dirty or result.stale_code_ran or has_grown or is_spoilt
+        # A thread that is left running could write files while other runs go on. Only the dry run
+        # may keep one, and a failure until it has been repeated.
+        may_have_left_a_thread = result.dirty and not (request.takes_coverage or _goes_on(request, result))
+        if result.ending in (Ending.TIMED_OUT, Ending.CRASHED) or may_have_left_a_thread:
+            self._close_warm()
+        return result
+
+    def _with_its_state(self, process: "_Process", request: AssemblyRequest) -> AssemblyResult:
         """Runs tests in the warm process, and says what earlier runs may have done to this one."""
         reloads = request.isolation is Isolation.RELOADED
-        asks_for_shared_types = reloads and self._is_self_contained is None
-        result = process.run(request, self._recipe.originals if asks_for_shared_types else None)
+        if self._is_self_contained:  # a whole reload can settle a survivor, which saves more
+            request = replace(request, keeps_packages=False)
+        result = process.run(request, lists_shared_types=reloads and self._is_self_contained is None)
         if result.shared_types:
             driver = self._recipe.project.test_framework.driver
             assert driver
@@ -172,7 +215,8 @@ class WarmHost:
             self._is_self_contained = not stateful
         if request.isolation is not Isolation.NEW_PROCESS and self._sandbox.probe.stale_code_ran:
             result = replace(result, stale_code_ran=True)
-        return replace(result, known_state=reloads and bool(self._is_self_contained))
+        is_as_new = reloads and bool(self._is_self_contained) and not request.keeps_packages
+        return replace(result, known_state=is_as_new)
 
     def _started(self, role: str) -> "_Process":
         sandbox, recipe = self._sandbox, self._recipe
@@ -181,12 +225,16 @@ class WarmHost:
         argv += ["--runtimeconfig", assembly.with_suffix(".runtimeconfig.json")]
         if (dependencies := assembly.with_suffix(".deps.json")).exists():
             argv += ["--depsfile", dependencies]
-        env = {**_NO_DIAGNOSTICS, **sandbox.env, **recipe.env}
+        env = {**_RUNTIME_SETTINGS, **sandbox.env, **recipe.env}
         errors = sandbox.scratch / f"{assembly.stem}-{role}.log"
         process = _Process([*argv, _program_of(assembly)], assembly.parent, env, errors, self._stop)
         files = {"assembly": str(assembly), "map": str(sandbox.probe.map_file)}
         process.configure({**recipe.options, **files})
         return process
+
+
+def _goes_on(request: AssemblyRequest, result: AssemblyResult) -> bool:
+    return request.goes_on and result.ending is Ending.FAILED
 
 
 class _Process:
@@ -213,10 +261,10 @@ class _Process:
     def configure(self, options: rpc.Params) -> None:
         self._client.notify("configure", options)
 
-    def run(self, request: AssemblyRequest, originals: rpc.Params | None = None) -> AssemblyResult:
-        """Runs tests. With the `originals`, the result lists the shared types."""
+    def run(self, request: AssemblyRequest, *, lists_shared_types: bool = False) -> AssemblyResult:
         params = {
-            "originals": originals,
+            "lists_shared_types": lists_shared_types,
+            "keeps_packages": request.keeps_packages,
             "tests": None if request.tests is None else list(request.tests),
             "omitted": list(request.omitted),
             "coverage": request.takes_coverage,
@@ -264,6 +312,7 @@ def parse(answer: Mapping[str, Any]) -> AssemblyResult:
             test["skipped"],
             frozenset(test["reached"]),
             test["slowest"],
+            compiling=test["compiling"],
         )
         for test in answer["tests"]
     }
@@ -274,6 +323,7 @@ def parse(answer: Mapping[str, Any]) -> AssemblyResult:
         pause=answer["pause"],
         dirty=bool(answer["dirty"]),
         stale_code_ran=answer["stale_code_ran"],
+        compiled_methods=answer["compiled_methods"],
         shared_types=tuple(answer.get("shared_types", ())),
     )
 

@@ -53,6 +53,7 @@ class KnownTests:
     """The class of each test, by its name."""
     usual: Usual
     left_out: frozenset[str] = frozenset()
+    keeps_packages: bool = False
 
 
 @dataclass(frozen=True)
@@ -270,5 +271,7 @@ def split(request: RunRequest, assemblies: Sequence[KnownTests]) -> list[Part]:
             tests = None if is_whole else {name: known.classes[name] for name in names}
             part = AssemblyRequest(tests, isolation, request.limit, known.usual, known.left_out)
             is_split = len(names) == 1 and countOf(known.classes.values(), known.classes[names[0]]) > 1
-            parts.append((known.assembly, replace(part, splits_a_class=is_split)))
+            part = replace(part, splits_a_class=is_split, keeps_packages=known.keeps_packages)
+            part = replace(part, is_a_control=not request.mutant, goes_on=request.goes_on)
+            parts.append((known.assembly, part))
     return parts

@@ -14,7 +14,9 @@ namespace Mutaflow;
 /// </summary>
 /// <param name="reloaded">The path of each assembly that it loads itself, by name.</param>
 /// <param name="onLoad">It is told each such path. The runtime keeps the file open, so no access time shows a reload.</param>
-sealed class FreshLoadContext(Dictionary<string, string> reloaded, Action<string>? onLoad = null) : AssemblyLoadContext
+/// <param name="kept">The packages that it takes from an earlier context, if any.</param>
+sealed class FreshLoadContext(Dictionary<string, string> reloaded, Action<string>? onLoad = null, Packages? kept = null)
+    : AssemblyLoadContext
 {
     const int WindDownMilliseconds = 250;
 
@@ -75,6 +77,7 @@ sealed class FreshLoadContext(Dictionary<string, string> reloaded, Action<string
     protected override Assembly? Load(AssemblyName assemblyName)
     {
         if (!reloaded.TryGetValue(assemblyName.Name!, out var path)) return null;
+        if (kept?.Find(assemblyName) is { } package) return package;
         onLoad?.Invoke(path);
         return LoadFromAssemblyPath(path);
     }

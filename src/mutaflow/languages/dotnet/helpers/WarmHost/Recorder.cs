@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.Linq;
+using System.Runtime;
 using System.Text.Json.Nodes;
 
 namespace Mutaflow;
@@ -20,6 +21,7 @@ public sealed class Recorder(Action<string> announce, ProbeMap? map)
     TestRecord? running;
     string? announced;
     double pause;
+    TimeSpan compiled = JitInfo.GetCompilationTime();
 
     public bool Failed { get; private set; }
 
@@ -76,6 +78,7 @@ public sealed class Recorder(Action<string> announce, ProbeMap? map)
             ["failure"] = test.Value.Failure,
             ["seconds"] = test.Value.Seconds,
             ["slowest"] = test.Value.Slowest,
+            ["compiling"] = test.Value.Compiling,
             ["reached"] = List(test.Value.Reached),
         });
         return new JsonObject
@@ -100,10 +103,13 @@ public sealed class Recorder(Action<string> announce, ProbeMap? map)
     void CreditRunningTest()
     {
         var seconds = clock.Elapsed.TotalSeconds;
+        var compiling = JitInfo.GetCompilationTime() - compiled;
+        compiled += compiling;
         clock.Restart();
         if (running != null)
         {
             running.Seconds += seconds;
+            running.Compiling += Math.Min(seconds, compiling.TotalSeconds);
             running.Slowest = Math.Max(running.Slowest, seconds);
         }
         else if (announced != null)
@@ -123,6 +129,6 @@ public sealed class Recorder(Action<string> announce, ProbeMap? map)
         public readonly HashSet<int> Reached = [];
         public bool Skipped = true;
         public string? Failure;
-        public double Seconds, Slowest;
+        public double Seconds, Slowest, Compiling;
     }
 }

@@ -4,6 +4,7 @@ using System.Collections.Generic;
 using System.Diagnostics;
 using System.IO;
 using System.Linq;
+using System.Runtime;
 using System.Text.Json.Nodes;
 using System.Threading;
 
@@ -12,23 +13,28 @@ namespace Mutaflow;
 /// <summary>
 /// The warm host: a process that stays up, and loads the tests and the library afresh for each run.
 /// It is told its options by `configure`, and then answers each `run`. Meanwhile it sends `started` for each test.
-/// A `run` that names the user's `originals` is also answered with the shared types that the tests can reach.
+/// A `run` may ask for the shared types that the tests can reach, and may keep the packages of the first one.
 /// runners/warm_host.py holds the other side.
 /// </summary>
 public sealed class WarmHost
 {
+    const int MostRoundsOfTimers = 4;
     readonly IDriver driver;
     readonly HostOptions options;
     readonly Action<string> announce;
     readonly Dictionary<string, string> reloaded;
     readonly ProcessState state = new();
+    readonly Timers timers = new();
     readonly ProbeMap map;
+    readonly JsonNode originals;
     FreshLoadContext? context;
+    Packages? packages;
 
-    WarmHost(IDriver driver, HostOptions options, Action<string> announce)
+    WarmHost(IDriver driver, HostOptions options, JsonNode originals, Action<string> announce)
     {
         this.driver = driver;
         this.options = options;
+        this.originals = originals;
         this.announce = announce;
         reloaded = FreshLoadContext.AssembliesToReload(driver.SharedAssemblies);
         map = new ProbeMap(options.Map);
@@ -41,20 +47,20 @@ public sealed class WarmHost
         var rpc = new RpcServer(new StreamReader(input), output);
         if (rpc.Read() is not { } configure) return;
         var runs = new BlockingCollection<RpcCall>();
-        new Thread(() => Answer(runs, rpc, driver, OptionsOf(configure.Params))).Start();
+        new Thread(() => Answer(runs, rpc, driver, configure.Params)).Start();
         while (rpc.Read() is { } run) runs.Add(run);
         Process.GetCurrentProcess().Kill();
     }
 
-    static void Answer(BlockingCollection<RpcCall> runs, RpcServer rpc, IDriver driver, HostOptions options)
+    static void Answer(BlockingCollection<RpcCall> runs, RpcServer rpc, IDriver driver, JsonNode given)
     {
         void Announce(string test) => rpc.Notify("started", new JsonObject { ["test"] = test });
-        var host = new WarmHost(driver, options, Announce);
+        var host = new WarmHost(driver, OptionsOf(given), given.Field("originals"), Announce);
         Announce(""); // the runtime has started, so the limits of tests apply from now on
         foreach (var run in runs.GetConsumingEnumerable())
         {
-            var result = host.Run(RequestOf(run.Params));
-            if (run.Params["originals"] is { } originals) result["shared_types"] = host.SharedTypesOf(originals);
+            var result = host.Run(RequestOf(run.Params), (bool)run.Params.Field("keeps_packages"));
+            if ((bool)run.Params.Field("lists_shared_types")) result["shared_types"] = host.SharedTypesOfTests();
             rpc.Answer(run, result.ToJsonString());
         }
     }
@@ -63,24 +69,25 @@ public sealed class WarmHost
     /// The files as they were built stand in for ours, which also name the types of our probe.
     /// And to read one of ours would put it into the run's footprint.
     /// </summary>
-    JsonArray SharedTypesOf(JsonNode originals)
+    Dictionary<string, string> Originals()
     {
-        var (folder, library) = (originals.Text("folder"), originals.Text("library"));
-        string Original(string path) => Path.Combine(folder, Path.GetRelativePath(AppContext.BaseDirectory, path));
+        var library = originals.Text("library");
         var assemblies = reloaded.ToDictionary(pair => pair.Key, pair => Original(pair.Value), reloaded.Comparer);
         assemblies[Path.GetFileNameWithoutExtension(library)] = library;
-        var types = SharedTypes.NamedBy(Original(options.Assembly), assemblies);
-        return new JsonArray(types.Select(name => (JsonNode?)name).ToArray());
+        return assemblies;
     }
 
-    JsonObject Run(RunRequest request)
+    string Original(string path) =>
+        Path.Combine(originals.Text("folder"), Path.GetRelativePath(AppContext.BaseDirectory, path));
+
+    JsonArray SharedTypesOfTests() =>
+        new(SharedTypes.NamedBy(Original(options.Assembly), Originals()).Select(name => (JsonNode?)name).ToArray());
+
+    JsonObject Run(RunRequest request, bool keepsPackages)
     {
-        if (request.Reloads || context == null)
-        {
-            Trace.Listeners.Clear();
-            Trace.Listeners.Add(new ThrowingListener());
-            context = new FreshLoadContext(reloaded, path => map.Note("reloaded", path));
-        }
+        var compiledBefore = JitInfo.GetCompiledMethodCount();
+        if (request.Reloads || context == null) context = Reload(keepsPackages);
+        timers.Resume();
         var recorder = new Recorder(announce, request.TakesCoverage ? map : null);
         string? unsupported = null;
         context.Run(() =>
@@ -90,10 +97,35 @@ public sealed class WarmHost
         });
         var result = recorder.Results();
         result["unsupported"] = unsupported;
-        result["dirty"] = context.LeftBehind() ?? state.FirstChange();
+        var leftBehind = context.LeftBehind();
+        // A callback that is under way may start the next timer.
+        for (var round = 0; round < MostRoundsOfTimers && leftBehind == null && timers.Stop(); round++)
+        {
+            leftBehind = context.LeftBehind();
+        }
+        result["dirty"] = leftBehind ?? state.FirstChange();
         result["stale_code_ran"] = FreshLoadContext.StaleCodeRan;
+        result["compiled_methods"] = JitInfo.GetCompiledMethodCount() - compiledBefore;
         return result;
     }
+
+    FreshLoadContext Reload(bool keepsPackages)
+    {
+        void NoteAsRead(string path) => map.Note("reloaded", path);
+        Trace.Listeners.Clear();
+        Trace.Listeners.Add(new ThrowingListener());
+        timers.Forget();
+        var kept = keepsPackages ? packages : null;
+        foreach (var path in kept?.Loaded ?? []) NoteAsRead(path);
+        var fresh = new FreshLoadContext(reloaded, NoteAsRead, kept);
+        packages ??= new Packages(fresh, Originals(), IsRenewed);
+        return fresh;
+    }
+
+    /// <summary>Whether even a reload that keeps packages loads this assembly afresh.</summary>
+    bool IsRenewed(string name) =>
+        Names(originals.Field("own")).Contains(name, reloaded.Comparer)
+        || Names(originals.Field("frameworks")).Any(start => name.StartsWith(start, StringComparison.OrdinalIgnoreCase));
 
     static HostOptions OptionsOf(JsonNode given) => new(
         given.Text("assembly"),

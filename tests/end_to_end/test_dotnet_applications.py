@@ -1,0 +1,87 @@
+"""Tests that leave timers and threads, or load large packages, as those of an application do."""
+
+import cases
+import pytest
+from driving import Project
+
+pytestmark = pytest.mark.engine
+
+LIBRARY = """
+public static class Rates
+{
+    public static int Ticking(int n) => n * 2 + 1 + 2 + 3 + 4;
+
+    public static int Working(int n) => n * 3 + 1 + 2;
+}
+"""
+TESTS = """
+using Xunit;
+
+public class TimerTests
+{
+    static readonly Timer Housekeeping = new(_ => Rates.Ticking(1), null, 10, 10);
+
+    [Fact]
+    public void Ticking()
+    {
+        GC.KeepAlive(Housekeeping);
+        Seen.Note("timer");
+        Thread.Sleep(50);
+        Assert.Equal(30, Rates.Ticking(10));
+    }
+}
+
+public class WorkerTests
+{
+    [Fact]
+    public void Working()
+    {
+        new Thread(() => Thread.Sleep(Timeout.Infinite)) { IsBackground = true }.Start();
+        Seen.Note("thread");
+        Assert.Equal(33, Rates.Working(10));
+    }
+}
+
+static class Seen
+{
+    public static void Note(string what) => File.WriteAllText(
+        Path.Combine(Environment.GetEnvironmentVariable("SEEN"), $"{what}-{Environment.ProcessId}"), "");
+}
+"""
+OF_THE_DRY_RUN = 3
+"""The most processes of a dry run whose tests leave a thread."""
+
+
+@pytest.fixture
+def seen(tmp_path):
+    """The folder in which the tests note their processes."""
+    (tmp_path / "seen").mkdir()
+    return tmp_path / "seen"
+
+
+def test_a_timer_that_is_left_costs_no_process_and_a_thread_one_for_each_kill(tmp_path, seen):
+    project = Project.copy("dotnet-runs/xunit2", tmp_path / "project")
+    project.write("src/Lib/Rates.cs", LIBRARY)
+    project.write("tests/Lib.Tests/RatesTests.cs", TESTS)
+    project.declare(lib={**cases.DOTNET, "mutate": ["src/Lib/Rates.cs"]})
+    output = project.run("baseline", env={"SEEN": str(seen)}, expect=0).output
+    assert list(project.verdicts().values()) == ["Killed"] * 8, output
+    assert len([*seen.glob("timer-*")]) <= OF_THE_DRY_RUN + 1
+    assert len([*seen.glob("thread-*")]) <= OF_THE_DRY_RUN + 3
+
+
+@pytest.mark.matrix
+def test_a_web_application_loads_its_packages_once_and_a_kill_rests_on_its_start_up(tmp_path, seen):
+    def survivors():
+        return {mutant[-1] for mutant, status in project.verdicts().items() if status != "Killed"}
+
+    project = Project.copy("dotnet-web", tmp_path / "project")
+    project.declare(lib={**cases.DOTNET, "mutate": ["src/Lib/Prices.cs"]})
+    output = project.run("baseline", env={"SEEN": str(seen)}, expect=0).output
+    assert (len(project.verdicts()), survivors()) == (5, {"price * count + Postage - Tip(price)"}), output
+    assert len([*seen.iterdir()]) == 2, "one warm host, and one new process for the survivor"
+
+    # EF Core builds its model once for each type of context.
+    project.edit("src/Lib/Program.cs", "new Item(1, 5)", "new Item(1, 6)")
+    output = project.run("baseline", env={"SEEN": str(seen)}, expect=0).output
+    assert project.last_run()["tested"] == 5, output
