@@ -1,8 +1,10 @@
 """Runs stock Stryker, its incremental mode and mutaflow one after the other on the same trees."""
 
+import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -10,9 +12,13 @@ from benchmarks.commands import BenchmarkError, say
 from benchmarks.drawing import comment_edit, draw_edits, stacked
 from benchmarks.product import BrokenTreeError, Mutaflow, OurRun
 from benchmarks.projects import Changes, Edit, MeasuredProject, ProjectCopy
-from benchmarks.results import Results, RunRow, Timing
+from benchmarks.results import Results, RunRow, Timing, WatchRow
 from benchmarks.stock import StockRun
 from benchmarks.verdicts import Report, differences
+from benchmarks.watching import watching
+
+STATE = (".mutaflow/ledger", "mutation-baseline.json")
+"""What a run leaves that another copy of the same tree can use."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,20 @@ class Setting:
         mutaflow.set_up(self.pipeline, mutate)
         return mutaflow
 
+    def keep_unedited_state(self, copy: ProjectCopy) -> None:
+        """Keeps what the first cold run has left, which saves the copy for `watch` a cold run."""
+        if not (self.scratch / "unedited").exists():
+            _copy_state(copy.root, self.scratch / "unedited")
+
+
+def _copy_state(source: Path, to: Path) -> None:
+    to.mkdir(exist_ok=True)
+    for path in STATE:
+        if (source / path).is_dir():
+            shutil.copytree(source / path, to / path)
+        elif (source / path).exists():
+            shutil.copyfile(source / path, to / path)
+
 
 class Comparison:
     """Both tools, each in a copy of its own. Call `stock_full`, then `cold`, then the rest."""
@@ -45,6 +65,8 @@ class Comparison:
         self._stock_memories: dict[str, str] = {}
         self._our_copy = setting.copy("mutaflow")
         self._mutaflow = setting.mutaflow(self._our_copy, setting.project.mutate)
+        self.runs: list[tuple[Edit, OurRun]] = []
+        """Each edit so far, with its `verify`."""
 
     def stock_full(self) -> StockRun:
         say("checking that the tests pass")
@@ -77,6 +99,7 @@ class Comparison:
     def cold(self) -> OurRun:
         say("mutaflow: cold run")
         run = self._mutaflow.run("baseline")
+        self._setting.keep_unedited_state(self._our_copy)
         say(f"mutaflow: {run.seconds:.1f} s, tested {run.tested}")
         return run
 
@@ -113,6 +136,7 @@ class Comparison:
         self._our_copy.switch_to(edit.after)
         ours = self._mutaflow.run("verify")
         say(f"mutaflow: {ours.seconds:.2f} s, tested {ours.tested}, reused {ours.reused}")
+        self.runs.append((edit, ours))
         theirs = judged(self._stock_incremental(edit), truth) if incremental else None
         return RunRow(edit.name, judged(ours, truth), ours.tested, ours.reused, theirs)
 
@@ -157,6 +181,7 @@ class _Editor:
         self._mutaflow = setting.mutaflow(self._copy, setting.project.mutate)
         say("mutaflow: the unedited tree, untimed")
         self.unedited = self._mutaflow.run("baseline").report
+        setting.keep_unedited_state(self._copy)
 
     def verify(self, tree: Changes) -> OurRun | None:
         """None if the tree does not build, or fails a test."""
@@ -205,3 +230,23 @@ def beside_stock(setting: Setting, runs: Runs, allowance: int) -> Results:
         timing = judged(run, truth if run is last else None)
         rows.append(RunRow(edit.name, timing, run.tested, run.reused))
     return replace(comparison.results(stock, cold, truth, incremental=False), edits=rows)
+
+
+def under_watch(setting: Setting, runs: Runs, *, is_stacked: bool) -> list[WatchRow]:
+    """Saves the same edits under `watch`, in a copy whose ledger knows only the unedited tree.
+
+    Its verdicts must be those that `verify` gave.
+    """
+    copy = setting.copy("watched")
+    mutaflow = setting.mutaflow(copy, setting.project.mutate)
+    _copy_state(setting.scratch / "unedited", copy.root)
+    say("mutaflow: starting `watch`, untimed")
+    rows, tree = [], setting.start
+    with watching(mutaflow) as watch:
+        for edit, verified in runs:
+            if edit.before != tree and not is_stacked:
+                watch.round_after(partial(copy.switch_to, edit.before))
+            timed, tree = watch.round_after(partial(copy.switch_to, edit.after)), edit.after
+            say(f"mutaflow watch: {edit.name}: {timed.run.seconds:.2f} s, tested {timed.run.tested}")
+            rows.append(WatchRow(edit.name, judged(timed.run, verified.report), timed.first_verdict, timed.run.tested))
+    return rows

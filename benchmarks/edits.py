@@ -10,7 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.commands import run_main
-from benchmarks.comparison import Comparison, Setting, beside_stock, drawn_runs, judged, replayed_runs
+from benchmarks.comparison import (
+    Comparison,
+    Runs,
+    Setting,
+    beside_stock,
+    drawn_runs,
+    judged,
+    replayed_runs,
+    under_watch,
+)
 from benchmarks.projects import Edit, add_project_options, load_project, replay
 from benchmarks.references import References
 from benchmarks.results import Results, as_json, as_markdown
@@ -65,6 +74,7 @@ def parse_options() -> argparse.Namespace:
         metavar="K",
         help="run that mode on the first K edits; 0 for never",
     )
+    add("--watch", action="store_true", help="time each edit under `mutaflow watch` too")
     add("--json", type=Path, metavar="FILE", help="write the results here too")
     return parser.parse_args()
 
@@ -74,15 +84,17 @@ def measure(options: argparse.Namespace, scratch: Path) -> Results:
     replayed = replay(project.root, options.replay) if options.replay else []
     start = replayed[0].before if replayed else {}
     setting = Setting(project, start, scratch, options.pipeline, options.concurrency)
-    if not options.stacked:
-        return one_by_one(setting, replayed, options)
-    if replayed:
-        return beside_stock(setting, replayed_runs(setting, replayed), options.allowance)
-    runs = drawn_runs(setting, options.seed, options.edits)
-    return beside_stock(setting, runs, options.allowance)
+    if options.stacked:
+        runs = replayed_runs(setting, replayed) if replayed else drawn_runs(setting, options.seed, options.edits)
+        results = beside_stock(setting, runs, options.allowance)
+    else:
+        results, runs = one_by_one(setting, replayed, options)
+    if options.watch:
+        return replace(results, under_watch=under_watch(setting, runs, is_stacked=options.stacked))
+    return results
 
 
-def one_by_one(setting: Setting, replayed: list[Edit], options: argparse.Namespace) -> Results:
+def one_by_one(setting: Setting, replayed: list[Edit], options: argparse.Namespace) -> tuple[Results, Runs]:
     folder = options.references or setting.scratch / "references"
     references = References(setting.project, folder, options.allowance)
     comparison = Comparison(setting)
@@ -99,7 +111,8 @@ def one_by_one(setting: Setting, replayed: list[Edit], options: argparse.Namespa
         if not truth and index < options.check:
             truth = references.true_verdicts(edit.name, edit.after)
         edits.append(comparison.edit(edit, truth, incremental=index < options.stock_incremental))
-    return replace(results, stock_full=judged(stock, recorded), edits=edits)
+    runs = [(edit, run) for edit, run in comparison.runs if edit in wanted]
+    return replace(results, stock_full=judged(stock, recorded), edits=edits), runs
 
 
 def main() -> int:

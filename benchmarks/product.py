@@ -57,9 +57,13 @@ class Mutaflow:
             raise BrokenTreeError(str(failure))
         if not is_recorded or result.exit_code not in GATE_PASSED_OR_FAILED:
             raise result.failure(f"`{program} {task}` gave no result")
+        return self.last_result(result.seconds)
+
+    def last_result(self, seconds: float) -> OurRun:
+        record = json.loads((self.root / "StrykerOutput/last-run.json").read_bytes())
         return OurRun(
             report=parse_report((self.root / "StrykerOutput/mutation-report.json").read_bytes()),
-            seconds=result.seconds,
+            seconds=seconds,
             testing_seconds=record.get("testing_seconds"),
             tested=record["tested"],
             reused=record["reused"],

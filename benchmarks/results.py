@@ -27,6 +27,16 @@ class RunRow:
 
 
 @dataclass(frozen=True)
+class WatchRow:
+    name: str
+    ours: Timing
+    """From the save to the round's end. Its verdicts are compared with those of `verify`."""
+    first_verdict: float | None
+    """The seconds from the save to the first verdict of a test run in an edited function."""
+    tested: int
+
+
+@dataclass(frozen=True)
 class Results:
     project: str
     concurrency: int
@@ -37,6 +47,7 @@ class Results:
     nothing_changed: RunRow
     comment_only: RunRow
     edits: Sequence[RunRow]
+    under_watch: Sequence[WatchRow] = ()
 
     @property
     def rows(self) -> list[RunRow]:
@@ -48,17 +59,20 @@ class Results:
         full = self.stock_full.seconds
         ours, theirs = self.our_testing_seconds, self.stock_testing_seconds
         edit_seconds = [row.ours.seconds for row in self.edits]
+        rounds = [row.ours.seconds for row in self.under_watch]
         return {
             "cold": self.cold.ours.seconds / full,
             "nothing_changed": self.nothing_changed.ours.seconds / full,
             "comment_only": self.comment_only.ours.seconds / full,
             "median_edit": median(edit_seconds) / full if edit_seconds else None,
+            "median_edit_under_watch": median(rounds) / full if rounds else None,
             "testing": ours / theirs if ours and theirs else None,
         }
 
     @property
     def wrong_verdicts(self) -> int:
-        found = (difference for row in self.rows for difference in row.ours.differences or ())
+        timings = [*(row.ours for row in self.rows), *(row.ours for row in self.under_watch)]
+        found = (difference for timing in timings for difference in timing.differences or ())
         return sum(not difference.involves_timeout for difference in found)
 
 
@@ -71,7 +85,25 @@ def as_markdown(results: Results) -> str:
     heading = f"## {results.project}, concurrency {results.concurrency}"
     stock = f"Stock's full run: {results.stock_full.seconds:.1f} s. Every ratio in the table is to that run."
     parts = [heading, stock, "\n".join(_table(results)), _testing(results), *_differences(results)]
+    if results.under_watch:
+        parts += _under_watch(results)
     return "\n\n".join(parts)
+
+
+def _under_watch(results: Results) -> Iterator[str]:
+    def first_verdict(rows: Sequence[WatchRow]) -> str:
+        seconds = [row.first_verdict for row in rows if row.first_verdict is not None]
+        return f"{median(seconds):.2f} s" if seconds else NOT_MEASURED
+
+    rows, full = results.under_watch, results.stock_full.seconds
+    header = ["Under `watch`", "Round", "First verdict", "Tested", "Differing from `verify`"]
+    table = [header, ["---"] * len(header)]
+    for row in rows:
+        table.append([row.name, _time([row.ours], full), first_verdict([row]), str(row.tested), _count(row.ours)])
+    table.append(["**Median edit**", _time([row.ours for row in rows], full), first_verdict(rows), "", ""])
+    yield "\n".join(map(_line, table))
+    differing = [_bullet(row.name, difference) for row in rows for difference in row.ours.differences or ()]
+    yield _listing("Verdicts that differ under `watch`", differing)
 
 
 def _table(results: Results) -> Iterator[str]:

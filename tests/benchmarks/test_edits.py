@@ -1,14 +1,17 @@
 import json
 import sys
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 
-from benchmarks import edits
+from benchmarks import comparison, edits
 from benchmarks.drawing import stacked
 from benchmarks.product import BrokenTreeError, Mutaflow, OurRun
 from benchmarks.projects import Edit
 from benchmarks.stock import StockRun, StrykerJs
 from benchmarks.verdicts import parse_report
+from benchmarks.watching import Round
 
 BODY = "{ return a < b; }"
 
@@ -42,12 +45,20 @@ def benchmark(repository, document, monkeypatch, tmp_path):
     monkeypatch.setattr(StrykerJs, "remember", lambda *_: calls.append("remember"))
     monkeypatch.setattr(StrykerJs, "incremental", lambda _, root, memory: stock("incremental", root))
 
-    def run(*options, stale=False, impatient=False, broken_by=None):
+    def run(*options, stale=False, impatient=False, broken_by=None, stale_watch=False):
         def ours(self, task):
             if broken_by and broken_by in (self.root / "a.js").read_text():
                 raise BrokenTreeError
             return OurRun(parse_report(report(self.root, stale=stale)), 10, 4, 1, 1)
 
+        def watching(mutaflow):
+            def round_after(save):
+                save()
+                return Round(OurRun(parse_report(report(mutaflow.root, stale=stale_watch)), 2, 1, 1, 1), 0.5)
+
+            return nullcontext(SimpleNamespace(round_after=round_after))
+
+        monkeypatch.setattr(comparison, "watching", watching)
         calls.clear()
         moods["impatient"] = impatient
         output = tmp_path / "results.json"
@@ -69,6 +80,15 @@ def test_with_references_recorded_stock_makes_one_full_run(benchmark):
 def test_a_stale_verdict_after_an_edit_fails_the_benchmark(benchmark):
     code, results, _ = benchmark(stale=True)
     assert (code, results["wrong_verdicts"]) == (1, 1)
+
+
+@pytest.mark.parametrize("options", [(), ("--stacked",)])
+def test_edits_under_watch_are_timed_and_must_end_as_under_verify(benchmark, capsys, options):
+    code, results, _ = benchmark("--watch", *options)
+    assert (code, results["ratios"]["median_edit_under_watch"]) == (0, 0.02)
+    assert [row["name"] for row in results["under_watch"]] == [row["name"] for row in results["edits"]]
+    assert "| **Median edit** | 2.00 s (0.020) | 0.50 s |" in capsys.readouterr().out
+    assert benchmark("--watch", *options, stale_watch=True)[0] == 1
 
 
 def test_stacked_edits_are_checked_by_stocks_timed_run(benchmark):

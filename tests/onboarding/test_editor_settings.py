@@ -56,5 +56,5 @@ def test_init_adds_them_beside_a_pipeline_that_exists(tmp_path):
     assert not (shop.root / FILE).exists()
     shop.write(FILE, f'{{\n  // mine\n  "{PROGRAM}": "stryker"\n}}\n')
     assert "has another value there" in shop.run("init", "--editor", "vscode", expect=0).output
-    assert shop.read(FILE).endswith(f'toy}}",\n  // mine\n  "{PROGRAM}": "stryker"\n}}\n')
+    assert shop.read(FILE).endswith(f'.toy",\n  // mine\n  "{PROGRAM}": "stryker"\n}}\n')
     assert shop.read("pipeline.yaml") == pipeline

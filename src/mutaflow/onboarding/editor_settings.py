@@ -42,10 +42,11 @@ def settings_for(root: Path, targets: Sequence[Target]) -> Settings:
     program = (script if is_a_script else Path(sys.executable)).absolute()
     before = [] if is_a_script else ["-P", "-m", "mutaflow"]
     suffixes = {suffix[1:] for target in targets for suffix in engine_for(target.engine).SUFFIXES}
+    either = ",".join(sorted(suffixes))
     return {
         PROGRAM: (program.relative_to(root) if program.is_relative_to(root) else program).as_posix(),
         "strykerMutator.server.args": [*before, "serve", "stdio"],
-        "strykerMutator.watchPattern": f"**/*.{{{','.join(sorted(suffixes))}}}",
+        "strykerMutator.watchPattern": f"**/*.{{{either}}}" if "," in either else f"**/*.{either}",
     }
 
 

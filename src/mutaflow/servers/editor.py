@@ -36,7 +36,7 @@ from mutaflow.servers.editor_messages import (
 )
 from mutaflow.servers.editor_work import Mutants, Question, Wanted
 from mutaflow.servers.file_changes import SeenFiles, hashes_now
-from mutaflow.system import console
+from mutaflow.system import console, processes
 from mutaflow.system.cancellation import CancelToken
 from mutaflow.system.printable import printable
 from mutaflow.system.tree import Tree, find_top
@@ -165,6 +165,7 @@ class Server:
     # What comes next
 
     def _step(self) -> None:
+        processes.raise_if_interrupted()  # Python drops what a signal raises inside a finalizer
         if self._waiting and not self._job and self._news.empty():
             job = self._job = min(self._waiting, key=lambda job: job.is_a_test)
             self._waiting.remove(job)

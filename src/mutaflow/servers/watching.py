@@ -21,7 +21,7 @@ from mutaflow.servers import callers
 from mutaflow.servers.callers import Caller, Perform
 from mutaflow.servers.file_changes import FolderWatcher, SeenFiles
 from mutaflow.servers.rounds import Round
-from mutaflow.system import console
+from mutaflow.system import console, processes
 
 _News = set[str] | SeenFiles | Caller | MutaflowError | None
 """Paths with events, a round's look at the files, a call, the watcher's failure, or the end of the work."""
@@ -77,6 +77,7 @@ class _Watch:
         self._has_met_an_edit = False
 
     def step(self) -> None:
+        processes.raise_if_interrupted()  # Python drops what a signal raises inside a finalizer
         self._look_at_the_files()
         self._drop_callers_that_left()
         if isinstance(self._work, Round) and self._is_someone_out_of_patience():
