@@ -232,11 +232,11 @@ class Project:
 
         self._perform("build", cancel, work)
 
-    def warm_up(self, target: Target, *, cancel: CancelToken | None = None) -> None:
-        """Starts what stays resident, if the ledger has every verdict and so no test would."""
-        from mutaflow.core.verdicts import verdicts_of
+    def warm_up(self, target: Target, *, with_tests: bool, cancel: CancelToken | None = None) -> None:
+        """Starts what stays resident, if the ledger would otherwise leave that to the first edit."""
+        from mutaflow.core.warming import warm_up
 
-        self._perform("watch", cancel, lambda: verdicts_of(self.run, target).warm_up())
+        self._perform("watch", cancel, lambda: warm_up(self.run, target, with_tests=with_tests))
 
     def smoke(self, target: Target, *, cancel: CancelToken | None = None) -> None:
         """Runs canaries, and raises Untrusted if the runner gives a wrong answer."""
@@ -331,19 +331,12 @@ class Project:
         target: Target,
         files: Sequence[str],
         *,
-        asks_the_engine: bool = False,
         cancel: CancelToken | None = None,
     ) -> list[tuple[Mutant, Identity]]:
-        """The mutants in these sources, in source order. It runs no test.
-
-        With `asks_the_engine` it does not take them from the ledger, so that the engine is up afterwards.
-        """
+        """The mutants in these sources, in source order. It runs no test."""
         from mutaflow.core.verdicts import verdicts_of
 
-        def work() -> list[tuple[Mutant, Identity]]:
-            return verdicts_of(self.run, target).mutants(files, asks_the_engine=asks_the_engine)
-
-        return self._perform("discover", cancel, work)
+        return self._perform("discover", cancel, lambda: verdicts_of(self.run, target).mutants(files))
 
     def merge_base(self, ref: str) -> str:
         """The commit that `changed_since` compares with. It raises UsageError if git has none."""

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.engine
 
 PACKAGES = ("mutation-server-protocol@0.4.1", "vscode-jsonrpc@10.0.2")
 JS = "js-edits/test-helper/before", cases.JS, "src/main.js", "x + 1", "x > 0 ? x + 1 : 1"
-DOTNET = "dotnet-edits/base", cases.DOTNET, "FILE", "OLD", "NEW"
+DOTNET = "dotnet-edits/base", cases.DOTNET, "src/Lib/Area.cs", "width * height", "width < 0 ? 0 : width * height"
 
 
 @pytest.fixture(scope="module")

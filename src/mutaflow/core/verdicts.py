@@ -22,10 +22,10 @@ from mutaflow.core.scope import Scope, assign
 from mutaflow.core.snapshot import Key, Record, Snapshot, has_a_reusable_verdict
 from mutaflow.core.target_model import TargetModel, model_of
 from mutaflow.core.time_budget import OutOfTime
-from mutaflow.languages.protocol import KnownCoverage, Session
+from mutaflow.languages.protocol import Session
 from mutaflow.model.config import Slice, Target
 from mutaflow.model.errors import Untrusted
-from mutaflow.model.events import Phase, PhaseBegan, Warned
+from mutaflow.model.events import Warned
 from mutaflow.model.mutants import Mutant
 from mutaflow.model.results import Identity, Result, SliceResult
 from mutaflow.system import lock
@@ -73,18 +73,10 @@ class TargetVerdicts:
         assert self.snapshot
         return self.snapshot
 
-    def warm_up(self) -> None:
-        """Starts the engine and takes a dry run, unless the next result will do so anyway."""
+    def mutants(self, files: Sequence[str]) -> list[tuple[Mutant, Identity]]:
+        """The mutants in these sources. The engine makes them, unless the ledger knows this state."""
         model = self.target_model
-        if self.snapshot and self.snapshot.is_complete:
-            self.run.emit(PhaseBegan(Phase.WARMING_UP, model.target.name))
-            with turn_on(self.run, model.target), model.session(self.run) as session:
-                session.discover(KnownCoverage())
-
-    def mutants(self, files: Sequence[str], *, asks_the_engine: bool) -> list[tuple[Mutant, Identity]]:
-        """The mutants in these sources. If the ledger knows this state, the engine need not make them."""
-        model = self.target_model
-        if self.snapshot and not asks_the_engine:
+        if self.snapshot:
             records = self._within(Scope(frozenset(files)))
         else:
             with turn_on(self.run, model.target):

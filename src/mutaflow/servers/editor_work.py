@@ -5,6 +5,7 @@ keeps up, since they share the workspaces.
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import msgspec
 
 from mutaflow.api import Project, Scope
 from mutaflow.core.snapshot import Snapshot
+from mutaflow.languages import ENGINES
 from mutaflow.model import events
 from mutaflow.model.config import Target
 from mutaflow.model.errors import MutaflowError, RunFailed
@@ -100,7 +102,7 @@ def _answer_here(pipeline: Pipeline, question: Question, report: Callable[[Mutan
             with project.exclusive("serve"):
                 if question.wants_verdicts:
                     return _for_each_target(project, question.files, partial(_test, smoke_tests=smoke_tests))
-                work = partial(_discover, asks_the_engine=not project.run.residents.are_up)
+                work = partial(_discover, cold_engines=set() if project.run.residents.are_up else set(ENGINES))
                 return _for_each_target(project, question.files, work)
         except MutaflowError as failure:
             tries += 1
@@ -135,9 +137,13 @@ def _discover(
     target: Target,
     files: Mapping[str, Wanted],
     *,
-    asks_the_engine: bool,
+    cold_engines: set[str],
 ) -> list[tuple[str, Json]]:
-    found = project.mutants(target, list(files), asks_the_engine=asks_the_engine)
+    if target.engine in cold_engines:
+        cold_engines.remove(target.engine)
+        with suppress(MutaflowError):  # the ledger has the answer all the same
+            project.warm_up(target, with_tests=False)
+    found = project.mutants(target, list(files))
     return [(mutant.file, _listed(target.name, mutant, identity)) for mutant, identity in found]
 
 

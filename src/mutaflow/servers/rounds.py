@@ -193,7 +193,7 @@ def _warm_up(file: Path, token: CancelToken) -> None:
             return max((os.path.getmtime(pipeline.root / path) for path in sources), default=0)
 
         for target in {target.engine: target for target in sorted(pipeline.targets, key=last_edit)}.values():
-            project.warm_up(target)
+            project.warm_up(target, with_tests=True)
 
 
 def _named(paths: Collection[str]) -> str:

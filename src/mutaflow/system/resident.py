@@ -67,14 +67,17 @@ class Residents:
         start: Callable[[], AbstractContextManager[T]],
         *,
         outlives_a_cancel: bool = False,
+        runs_tests: bool = True,
     ) -> Iterator[T]:
         """Lends the thing of this key to one caller. It starts anew if its version is another.
 
         An error in the block ends it, since its state is then unknown.
         A process keeps the variables of its start, and a command from another terminal has others.
-        So they are part of every version.
+        So they are part of the version of a thing that runs tests. What a parser or a compiler makes
+        is cached on disk whatever the variables are.
         """
-        version = version, frozenset(environment.inherited().items())
+        if runs_tests:
+            version = version, frozenset(environment.inherited().items())
         with self._lock:
             resident = self._idle.pop(key, None)
         if resident and resident.version != version:

@@ -78,7 +78,7 @@ def lent(run: Run, program: Path, cwd: Path, env: processes.Env) -> AbstractCont
             yield Server(client, errors, _SECONDS_TO_FINISH if lasts else 0)
 
     processes.raise_if_interrupted()
-    return run.residents.using((program.name, cwd), program, start)
+    return run.residents.using((program.name, cwd), program, start, runs_tests=False)
 
 
 def _jit_settings(run: Run, program: Path) -> dict[str, str]:

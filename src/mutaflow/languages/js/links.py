@@ -226,7 +226,8 @@ class _ModuleCopies:
 def _modules_at(run: Run, top: Path) -> _ModuleCopies:
     if not run.residents.outlive_edits:
         return _ModuleCopies(top)
-    with run.residents.using((NODE_MODULES, top), None, lambda: nullcontext(_ModuleCopies(top))) as copies:
+    key = NODE_MODULES, top
+    with run.residents.using(key, None, lambda: nullcontext(_ModuleCopies(top)), runs_tests=False) as copies:
         return copies
 
 

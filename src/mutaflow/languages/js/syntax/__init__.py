@@ -12,6 +12,8 @@ from mutaflow.syntax.program import OutlinedProgram, Texts
 from mutaflow.system.run import Run
 
 _PARSER = Path(__file__).parent.parent / "helpers/parse.cjs"
+_AN_EDIT = 8
+"""More sources than this are worth a parser of their own, which works ahead of its caller."""
 
 
 def read(data: bytes) -> Text:
@@ -19,18 +21,31 @@ def read(data: bytes) -> Text:
     return Text(data.decode("utf-8", "replace"))
 
 
-def program(run: Run, files: Sequence[str], babel_from: Callable[[], Path]) -> Program:
-    """The program of these files. `babel_from` is called only if one has to be parsed."""
+def program(
+    run: Run,
+    files: Sequence[str],
+    babel_from: Callable[[], Path],
+    resident_parser: Callable[[tree.Source], tree.Dump] | None = None,
+) -> Program:
+    """The program of these files. `babel_from` is called only if one has to be parsed.
+
+    `resident_parser` takes the few files of an edit.
+    """
+
+    def dump_all(sources: Sequence[tree.Source]) -> Iterator[tree.Dump]:
+        if resident_parser and len(sources) <= _AN_EDIT:
+            return map(resident_parser, sources)
+        return dump(sources, babel_from())
 
     def outline_all(sources: Sequence[tree.Source]) -> Iterator[Outline]:
         scripts = [source for source in sources if source.dialect]
-        answers = iter(dump(scripts, babel_from()) if scripts else ())
+        answers = iter(dump_all(scripts) if scripts else ())
         for text, dialect in sources:
             yield _outline(tree.parsed(text, next(answers))) if dialect else opaque(text)
 
     def parse(texts: Texts) -> Iterator[tree.Parsed]:
         sources = [tree.Source(text, dialect_of(path)) for path, text in texts]
-        return map(tree.parsed, (text for _, text in texts), dump(sources, babel_from()))
+        return map(tree.parsed, (text for _, text in texts), dump_all(sources))
 
     language = outline_cache.Language("javascript", read, outline_all)
     outlines = outline_cache.outlines(run, language, {path: dialect_of(path) for path in files})
