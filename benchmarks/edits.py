@@ -104,15 +104,14 @@ def one_by_one(setting: Setting, replayed: list[Edit], options: argparse.Namespa
     comparison.install_our_tools(unedited)
     cold = comparison.cold()
     results = comparison.results(stock, cold, unedited, incremental=options.stock_incremental > 0)
-    edits = []
+    edits, first = [], len(comparison.runs)
     wanted = replayed or references.edits(unedited, options.seed, options.edits)
     for index, edit in enumerate(wanted):
         truth = references.recorded(edit.after)
         if not truth and index < options.check:
             truth = references.true_verdicts(edit.name, edit.after)
         edits.append(comparison.edit(edit, truth, incremental=index < options.stock_incremental))
-    runs = [(edit, run) for edit, run in comparison.runs if edit in wanted]
-    return replace(results, stock_full=judged(stock, recorded), edits=edits), runs
+    return replace(results, stock_full=judged(stock, recorded), edits=edits), comparison.runs[first:]
 
 
 def main() -> int:

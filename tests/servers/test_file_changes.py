@@ -48,8 +48,10 @@ def test_a_moved_folder_changes_all_its_files(project):
     assert changed_at("src") == {"src/a.js", "src/b.js", "lib/a.js", "lib/b.js"}
 
 
-def test_new_folders_are_watched_and_installed_packages_are_not(project):
+def test_new_folders_are_watched_and_ignored_ones_are_not(project):
     news, top = SimpleQueue(), str(project.root)
+    project.git("init")
+    project.write("draft/a.tmp", "old")
     project.write("node_modules/a.js", "old")
 
     def heard_until(place):
@@ -59,10 +61,12 @@ def test_new_folders_are_watched_and_installed_packages_are_not(project):
         return heard
 
     with closing(FolderWatcher(news.put)) as watcher:
-        watcher.follow(project.root, frozenset({str(project.root / "dist")}))
+        watcher.follow(project.root, frozenset(str(project.root / name) for name in ("dist", "draft")))
         heard_until(top)
         (project.root / "lib").mkdir()
         heard_until(top if sys.platform == "linux" else str(project.root / "lib"))
         for path in ("node_modules/a.js", "dist/a.js", ".mutaflow/a", "lib/c.js"):
             project.write(path, "new")
-        assert heard_until(str(project.root / "lib/c.js")) == {str(project.root / "lib/c.js")}
+        project.write("draft/d.js", "new")
+        counted = {str(project.root / path) for path in ("lib/c.js", "draft/d.js")}
+        assert heard_until(str(project.root / "draft/d.js")) == counted

@@ -134,6 +134,17 @@ class TestRounds:
             shop.edit("src/stock.toy", "10 - n", "9 + 1 - n")
             assert watch.round().changed == ["src/stock.toy"]
 
+    def test_a_stage_that_writes_what_it_does_not_declare_starts_few_rounds(self, tmp_path):
+        shop = create(tmp_path)
+        shop.run("baseline", expect=0)
+        shop.write("clock.py", "import time\ndef run(context):\n    open('made.txt', 'w').write(str(time.time()))\n")
+        stages = STAGES.replace("verify, needs: [report]", "verify, needs: [clock]")
+        shop.declare(stages + "  clock: {uses: ./clock.py, needs: [report]}\n", shop={"engine": "toy", "project": "."})
+        with watching(shop) as watch:
+            watch.until(lambda line: "each round changes made.txt" in line["event"])
+            shop.edit("src/stock.toy", "10 - n", "9 + 1 - n")
+            assert watch.round().changed == ["src/stock.toy"]
+
     def test_killing_it_ends_its_children_and_loses_no_verdict(self, tmp_path):
         shop, children = create(tmp_path), tmp_path / "children"
         with held(shop), watching(shop, {**hold(shop), "TOY_CHILD": str(children)}) as watch:

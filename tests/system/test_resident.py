@@ -68,3 +68,12 @@ def test_other_variables_replace_it_but_not_those_that_a_shell_sets_anew(log, st
         monkeypatch.setenv("SHOP_FEE", "2")
         use(residents, start)
         assert log == ["start", "end", "start"]
+
+
+def test_a_compiler_stays_up_whatever_the_variables(log, start, monkeypatch):
+    residents = Residents()
+    with residents.kept():
+        use(residents, start, runs_tests=False)
+        monkeypatch.setenv("SHOP_FEE", "2")
+        use(residents, start, runs_tests=False)
+        assert log == ["start"]

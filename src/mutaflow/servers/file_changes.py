@@ -17,7 +17,7 @@ import watchfiles
 
 from mutaflow.api import is_a_log_of_ours
 from mutaflow.model.errors import MutaflowError, RunFailed
-from mutaflow.system import globs
+from mutaflow.system import git, globs
 from mutaflow.system.files import digest_of_file
 from mutaflow.system.tree import Tree, folders_of_the_cache
 from mutaflow.system.walk import is_never_listed, walk
@@ -29,7 +29,7 @@ _WATCHES_EACH_FOLDER = sys.platform == "linux"
 """There, a watch on a whole tree would also take one on every folder of node_modules."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class SeenFiles:
     """The content of the files that may start a round, at one moment."""
 
@@ -40,21 +40,28 @@ class SeenFiles:
     """The hashes of pipeline.yaml and the baseline, which a tree leaves out."""
     hashes: Mapping[str, str]
     ignored: Set[str]
-    """The files that git ignores, and the folders that hold nothing else."""
+    """The files that git ignores. Each new listing of the tree brings this and `quiet_folders` up to date."""
+    quiet_folders: frozenset[str]
+    """The absolute paths of the folders that hold nothing but such files."""
 
     @classmethod
     def of(cls, tree: Tree, inputs: tuple[str, ...], own: Mapping[str, str]) -> "SeenFiles":
         all_ignored = tree.all_ignored
         declared = set(globs.matching(all_ignored.sizes, inputs))
         ignored = all_ignored.sizes.keys() - declared
-        groups = (group for group, files in all_ignored.groups.items() if declared.isdisjoint(files))
+        folders = frozenset(
+            os.path.normpath(tree.root / group)
+            for group, files in all_ignored.groups.items()
+            if group not in all_ignored.sizes and declared.isdisjoint(files)
+        )
         counted = (path for path in tree.files if path not in ignored and not is_a_log_of_ours(path))
         hashes = {path: tree.hash(path) for path in counted}
-        return cls(tree, inputs, own, {**hashes, **own}, ignored.union(groups))
+        return cls(tree, inputs, own, {**hashes, **own}, ignored, folders)
 
     def changed(self) -> set[str]:
         """The files that have come, gone or changed. This lists the whole tree."""
         now = SeenFiles.of(self.tree.anew(), self.inputs, hashes_now(self.tree.root, self.own))
+        self.ignored, self.quiet_folders = now.ignored, now.quiet_folders
         return {path for path, _ in self.hashes.items() ^ now.hashes.items()}
 
     def changed_at(self, places: Collection[str]) -> set[str]:
@@ -66,12 +73,6 @@ class SeenFiles:
         if any(path in self._folders or os.path.lexists(root / path) for path in others):
             return self.changed()
         return {path for path, now in hashes_now(root, known).items() if now != self.hashes[path]}
-
-    @property
-    def ignored_folders(self) -> frozenset[str]:
-        """Their absolute paths."""
-        folders = self.ignored - self.tree.all_ignored.sizes.keys()
-        return frozenset(os.path.normpath(self.tree.root / folder) for folder in folders)
 
     @cached_property
     def _folders(self) -> set[str]:
@@ -99,12 +100,16 @@ class FolderWatcher:
         self._thread: threading.Thread | None = None
         self._stop = threading.Event()
 
-    def follow(self, top: Path, but: frozenset[str]) -> None:
-        """Watches this folder from now on, less the folders in `but`."""
-        if self._watched != (top, but):
+    def follow(self, top: Path, quiet_folders: frozenset[str]) -> None:
+        """Watches this folder from now on, less those of the quiet ones that git ignores as a whole.
+
+        Any other may get a file that counts.
+        """
+        if self._watched != (top, quiet_folders):
             self.close()
-            self._watched = top, but
-            self._thread = threading.Thread(target=self._watch, args=[top, but | folders_of_the_cache()])
+            self._watched = top, quiet_folders
+            but = git.ignored_folders(top, quiet_folders) | folders_of_the_cache()
+            self._thread = threading.Thread(target=self._watch, args=[top, but])
             self._thread.start()
 
     def close(self) -> None:

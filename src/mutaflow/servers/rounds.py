@@ -69,6 +69,8 @@ class Round:
         self._code: tuple[str, ...] = ()
         """The suffixes of code, unless a stage of the round may write some."""
         self._shown = 0
+        self._has_own_stages = False
+        self._ended = 0.0
 
     def has_seen(self, files: SeenFiles) -> bool:
         return files is self._seen
@@ -76,6 +78,13 @@ class Round:
     def is_outdated_by(self, path: str) -> bool:
         """Whether a change to this file is sure to matter. If another does, the round itself notices."""
         return path == self._file.name or path in self._inputs or path.endswith(self._code)
+
+    def may_have_written(self, path: str) -> bool:
+        """Whether a file that is no code was last written while a user's stage of this round could run."""
+        with suppress(OSError):
+            written = os.path.getmtime(self._file.parent / path)
+            return self._has_own_stages and not self.is_outdated_by(path) and written <= self._ended
+        return False
 
     def perform(self) -> None:
         if not self._residence.project:
@@ -94,7 +103,7 @@ class Round:
                 if boundary.is_left_untold(failure) or isinstance(failure, Interrupted):
                     return
                 code = failure.exit
-        self.is_finished = True
+        self.is_finished, self._ended = True, time.time()
         seconds = round(time.monotonic() - began, 3)
         ending = f"{_ENDINGS.get(code, 'The round failed')} after {seconds:.1f} s. Waiting for a change."
         console.say(ending, round="ended", exit_code=int(code), seconds=seconds)
@@ -104,8 +113,10 @@ class Round:
         if not preparing(pipeline.stages):
             self._code = tuple(suffix for target in pipeline.targets for suffix in engine_for(target.engine).SUFFIXES)
         try:
+            selection = self._select(pipeline)
+            self._has_own_stages = not all(step.code.built_in for step in selection.steps)
             with chdir(pipeline.root):
-                run_selection(pipeline, self._select(pipeline), workers.budget(), began, self._listen)
+                run_selection(pipeline, selection, workers.budget(), began, self._listen)
         finally:
             if not self.token.is_cancelled:
                 self._look_again()

@@ -29,6 +29,8 @@ _News = set[str] | SeenFiles | Caller | MutaflowError | None
 _MOMENT = 0.25
 _SECONDS_TO_UNWIND = 10
 _LARGEST_LOG = 100_000_000
+_MOST_ECHOES = 3
+_DECLARE_IT = "If a stage writes it, name it in that stage's `outputs`."
 
 
 def watch(file: Path, perform: Perform) -> Exit:
@@ -73,6 +75,11 @@ class _Watch:
         """All paths with events since the last round began."""
         self._changed: set[str] = set()
         """The files that differ from what the last round saw."""
+        self._last_round: Round | None = None
+        self._echoes: list[frozenset[str]] = []
+        """The changes of the latest rounds, as far back as each may be the work of the round before."""
+        self._outputs: set[str] = set()
+        """The files that a stage has turned out to write, without saying so."""
         self._is_round_due = True
         self._has_met_an_edit = False
 
@@ -102,7 +109,7 @@ class _Watch:
             case SeenFiles():
                 self._touched |= self._touched_lately  # this look may have taken them in, or not
                 self._seen, self._changed = news, set()
-                self._folders.follow(news.tree.top, news.ignored_folders)
+                self._folders.follow(news.tree.top, news.quiet_folders)
             case Caller():
                 self._callers.append(news)
                 if self._work:
@@ -123,7 +130,8 @@ class _Watch:
             changed = seen.changed_at(touched)
         except (MutaflowError, OSError):  # the round meets the same, and shows it
             changed = {seen.tree.relative(Path(place)) for place in touched}
-        self._changed |= {path for path in changed if not self._is_our_log(seen.tree.root / path)}
+        self._folders.follow(seen.tree.top, seen.quiet_folders)
+        self._changed |= {path for path in changed - self._outputs if not self._is_our_log(seen.tree.root / path)}
         work = self._work
         if isinstance(work, Round) and work.has_seen(seen) and any(map(work.is_outdated_by, self._changed)):
             work.token.cancel()
@@ -148,6 +156,10 @@ class _Watch:
         """A round comes before a call, which then finds its verdicts in the ledger."""
         if not self._news.empty():
             return
+        if self._changed and not self._is_round_due and self._is_feeding_itself():
+            console.warn(f"each round changes {min(self._changed)}, which now starts none. {_DECLARE_IT}")
+            self._outputs |= self._changed
+            self._changed = set()
         if (self._is_round_due or self._changed) and not self._is_someone_out_of_patience():
             is_last_try = self._has_met_an_edit and not self._changed
             next_round = Round(self._file, self._residence, self._changed, self._news.put, is_last_try=is_last_try)
@@ -158,6 +170,13 @@ class _Watch:
             self._callers.remove(caller)
             console.say("working for another terminal or program", command=caller.call.argv)
             self._start(caller, lambda: caller.serve(self._perform))
+
+    def _is_feeding_itself(self) -> bool:
+        """Whether a user's stage has written these same files in each of the last rounds."""
+        last = self._last_round
+        is_an_echo = last and all(last.may_have_written(path) for path in self._changed)
+        self._echoes = [*self._echoes, frozenset(self._changed)][-_MOST_ECHOES:] if is_an_echo else []
+        return self._echoes.count(frozenset(self._changed)) == _MOST_ECHOES
 
     def _start(self, work: Round | Caller, perform: Callable[[], None]) -> None:
         def perform_and_tell() -> None:
@@ -172,7 +191,7 @@ class _Watch:
     def _finish(self) -> None:
         work, self._work = self._work, None
         if isinstance(work, Round):
-            self._is_round_due = not work.is_finished
+            self._last_round, self._is_round_due = work, not work.is_finished
             self._has_met_an_edit = not (work.is_finished or work.token.is_cancelled)
             if self._has_met_an_edit:
                 self._touched.add(str(self._file.parent))

@@ -166,6 +166,15 @@ def ignored_among(files: Collection[str], top: Path, root: Path) -> set[str]:
     return {path for path in files if _is_within(path, places)} if places else set()
 
 
+def ignored_folders(top: Path, folders: Collection[str]) -> set[str]:
+    """Those of these absolute paths that git ignores with all that may ever lie in them."""
+    if not (folders and (top / ".git").exists() and shutil.which("git")):
+        return set()
+    argv = ["git", "-c", "core.fsmonitor=false", "check-ignore", "--stdin", "-z"]
+    asked = b"\0".join(map(os.fsencode, folders))
+    return set(processes.capture(argv, cwd=top, env=_NOWHERE_ELSE, feed=asked).output.split("\0")).intersection(folders)
+
+
 def _is_within(path: str, places: Collection[str]) -> bool:
     while path and path not in places:
         path = path.rpartition("/")[0]
