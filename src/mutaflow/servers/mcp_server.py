@@ -14,6 +14,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager, redirect_stdout, suppress
 from functools import partial
 from importlib.metadata import version
@@ -35,7 +36,6 @@ from mutaflow.servers.mcp_tools import TOOLS, Poll
 
 SECONDS_A_CALL = 8.0
 MOST_BYTES = 1_000_000
-_MOMENT = 0.02
 
 
 def serve(start: Path) -> None:
@@ -90,9 +90,7 @@ def _job_for(name: str, arguments: Json, start: Path, running: Jobs) -> Job:
 
 
 async def _answer_of(job: Job) -> Json:
-    with anyio.move_on_after(SECONDS_A_CALL):
-        while not job.answer.done():
-            await anyio.sleep(_MOMENT)
+    await anyio.to_thread.run_sync(wait, [job.answer], SECONDS_A_CALL, abandon_on_cancel=True)
     if not job.answer.done():
         return {"running": job.progress, "job": job.id, "seconds": round(time.monotonic() - job.began)}
     return {"cancelled": True} if isinstance(job.answer.exception(), Interrupted) else job.answer.result()
