@@ -40,8 +40,10 @@ class Mutaflow:
         own_pipeline = self.root / "pipeline.yaml"
         if pipeline:
             shutil.copyfile(pipeline, own_pipeline)
-        elif not own_pipeline.exists() and (result := self._command("mutaflow", "init")).exit_code:
-            raise result.failure("`mutaflow init` failed")
+        elif not own_pipeline.exists():
+            if (result := self._command("mutaflow", "init")).exit_code:
+                raise result.failure("`mutaflow init` failed")
+            own_pipeline.write_text(with_strykers_choice(own_pipeline.read_bytes()))
         if mutate:
             own_pipeline.write_text(narrowed(own_pipeline.read_bytes(), mutate))
 
@@ -71,6 +73,15 @@ class Mutaflow:
 
     def _command(self, program: str, task: str) -> Timed:
         return timed([sys.executable, "-m", program, task], self.root, self.env)
+
+
+def with_strykers_choice(pipeline: bytes) -> str:
+    """A pipeline of `init`, made to test the mutants that stock Stryker does."""
+    document = yaml.safe_load(pipeline)
+    for target in document["targets"].values():
+        for key in ("exclude", "ignore_calls", *(["mutate"] if target["engine"] == "js" else [])):
+            target.pop(key, None)
+    return yaml.safe_dump(document, sort_keys=False)
 
 
 def narrowed(pipeline: bytes, mutate: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ import yaml
 
 from benchmarks.commands import BenchmarkError
 from benchmarks.no_change import programs_started
-from benchmarks.product import Mutaflow, narrowed
+from benchmarks.product import Mutaflow, narrowed, with_strykers_choice
 
 RECORD = {"exit_code": 1, "tested": 2, "reused": 3, "testing_seconds": 0.5}
 FAILING_THE_GATE = f"""
@@ -49,3 +49,8 @@ def test_the_process_log_names_what_a_run_started(stand_in, tmp_path, script, st
 def test_narrowing_replaces_mutate_and_drops_slices():
     pipeline = b"targets: {web: {engine: js, mutate: ['**'], slices: {a: [x]}}}"
     assert yaml.safe_load(narrowed(pipeline, ["a.js"])) == {"targets": {"web": {"engine": "js", "mutate": ["a.js"]}}}
+
+
+def test_what_init_leaves_out_is_put_back_for_a_comparison_with_stock():
+    pipeline = b"targets: {web: {engine: js, mutate: ['**'], exclude: [a.js], ignore_calls: [log]}}"
+    assert yaml.safe_load(with_strykers_choice(pipeline)) == {"targets": {"web": {"engine": "js"}}}

@@ -261,6 +261,7 @@ def test_razor_code_is_named_as_left_out(repository):
         ("", '_logger.LogDebug("");', "LogWarning"),
         ("", 'Log.Information("");', "log.warning"),
         ("", '_logger.Info("");', "*logger.warn"),
+        ("", 'LoggerMessage.Define<int>(level, id, "{Id}");', "LoggerMessage.Define"),
         ("", '[LoggerMessage(1, LogLevel.Debug, "{Id}")] static partial void Placed(int id);', "Placed"),
         ("", '[LoggerMessage(Message = "")] partial void Save(); class Db { void Save(int id) { } }', ""),
     ],

@@ -203,6 +203,8 @@ def _logging_calls(tree: Tree, projects: Projects, project: str) -> tuple[str, .
     does_log = any(f".{method}(".encode() in text for text in texts for method in LOG_METHODS)
     calls = [*(LOG_METHODS if could_log or does_log else ()), *logging_calls.calls_of_loggers(texts)]
     calls += _only_for_logs(texts)
+    if any(b"LoggerMessage.Define" in text for text in texts):
+        calls.append("LoggerMessage.Define")
     return logging_calls.to_ignore(projects.all[project].name, calls)
 
 
