@@ -20,8 +20,6 @@ env:
   MUTAFLOW_MOST_PARTS: 4
   # Testing stops after this long, and the next run goes on. Keep it well below the jobs' timeout.
   MUTAFLOW_TIME_BUDGET: 45m
-  # 0 fetches all history, from which a build may work out its version. Without such a build, 2 is enough.
-  MUTAFLOW_FETCH_DEPTH: 0
   # true sends the report of main, with your source, to the Stryker dashboard. It takes the secret STRYKER_DASHBOARD_API_KEY.
   MUTAFLOW_DASHBOARD: false
   MUTAFLOW_DOTNET: "10.0.x"
@@ -46,7 +44,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: ${{ env.MUTAFLOW_FETCH_DEPTH }}
+          fetch-depth: 0  # a build may work its version out from the history; without such a build, 2 is enough
           submodules: recursive
           persist-credentials: false
       - uses: actions/setup-dotnet@v5
@@ -104,7 +102,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: ${{ env.MUTAFLOW_FETCH_DEPTH }}
+          fetch-depth: 0  # a build may work its version out from the history; without such a build, 2 is enough
           submodules: recursive
           persist-credentials: false
       - uses: actions/setup-dotnet@v5
@@ -156,7 +154,7 @@ jobs:
         run: echo "The job 'plan' did not succeed. Its log says why." && exit 2
       - uses: actions/checkout@v5
         with:
-          fetch-depth: ${{ env.MUTAFLOW_FETCH_DEPTH }}
+          fetch-depth: 0  # a build may work its version out from the history; without such a build, 2 is enough
           submodules: recursive
           persist-credentials: false
       - uses: actions/setup-dotnet@v5

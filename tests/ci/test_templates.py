@@ -186,10 +186,10 @@ def test_each_job_that_builds_gets_all_history_the_submodules_and_the_planners_n
         assert job["variables"]["MUTAFLOW_NODE"] == "$[ dependencies.plan.outputs['node.version'] ]"
 
     workflow = yaml.safe_load((ROOT / OURS["github"]).read_bytes())
-    assert workflow["env"]["MUTAFLOW_FETCH_DEPTH"] == 0
     for name in ("mutate", "gate"):
         given = {key: value for step in workflow["jobs"][name]["steps"] for key, value in step.get("with", {}).items()}
-        assert (given["submodules"], given["node-version"]) == ("recursive", "${{ needs.plan.outputs.node }}")
+        assert (given["fetch-depth"], given["submodules"]) == (0, "recursive")
+        assert given["node-version"] == "${{ needs.plan.outputs.node }}"
     assert [name for name, job in workflow["jobs"].items() if "permissions" in job] == ["comment"]
 
 

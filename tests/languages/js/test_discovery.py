@@ -1,5 +1,8 @@
 import pytest
 
+from mutaflow.languages.js.discovery import ci_tools
+from mutaflow.system.tree import Tree
+
 CODE = ("src/a.ts", "src/a.test.ts")
 
 
@@ -114,3 +117,10 @@ def test_a_threshold_that_cannot_be_read_draws_a_note(repository):
     repository.write("web/stryker.config.mjs", "import base from 'absent'; export default {thresholds: base};")
     [note] = repository.draft().notes
     assert "could not be loaded" in note and "`min_score`" in note
+
+
+@pytest.mark.parametrize(("pinned", "version"), [("v22.11.0", "22.11.0"), ("18.20", "22.x"), ("lts/*", "24.x")])
+def test_ci_gets_the_pinned_node_unless_stryker_cannot_run_on_it(repository, pinned, version):
+    repository.package(".", *CODE)
+    repository.write(".nvmrc", pinned)
+    assert ci_tools(Tree(repository.root), repository.draft().targets) == {"node": [version]}

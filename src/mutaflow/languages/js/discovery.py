@@ -26,6 +26,7 @@ _RUNNERS = {CORE, *(name for row in STRYKER_RUNNERS.values() for name in row.pro
 _BROWSER_RUNNERS = {"@playwright/test", "cypress"}
 _NO_PLACE_FOR_A_PRODUCT = TEST_FOLDERS | {"e2e", "dist", "build", "out", "coverage", "public", "scripts"}
 _DEFAULT_NODE = "24.x"
+_OLDEST_NODE = 22
 
 
 @dataclass(frozen=True)
@@ -117,12 +118,12 @@ def unheld(run: Run, targets: Sequence[Target], files: Collection[str]) -> list[
 
 
 def ci_tools(tree: Tree, targets: Sequence[Target]) -> Mapping[str, Sequence[str]]:
-    """One version of Node: the first that a target pins, or else the default."""
+    """One version of Node: the first that a target pins, or else the default. StrykerJS needs a recent one."""
     for target in targets:
         path = nearest_file(tree, target.project, ".nvmrc", ".node-version")
         text = decoded(tree.read(path)).strip() if path else ""
         if pinned := re.fullmatch(r"v?(\d+(\.\d+){0,2})", text):
-            version = pinned[1]
+            version = pinned[1] if int(pinned[1].partition(".")[0]) >= _OLDEST_NODE else str(_OLDEST_NODE)
             return {"node": [version if version.count(".") == 2 else f"{version}.x"]}
     return {"node": [_DEFAULT_NODE] if targets else []}
 
