@@ -26,6 +26,8 @@ PIECE = 1 << 18
 WORKSPACES, CLONE_DIGITS = (windows.WORKSPACES, windows.CLONE_DIGITS) if os.name == "nt" else ("workspaces", 16)
 CACHE_FOLDERS = (WORKSPACES, "tools", "node")
 """All of ours that the cache folder holds, except a log."""
+MAY_SEE_READS = sys.platform != "win32"
+"""Whether access times can show reads. NTFS may record one up to an hour late, so a canary proves nothing there."""
 _JUNCTION = 0xA0000003
 _AT_FDCWD = -100
 _UTIME_OMIT = (1 << 30) - 2
@@ -80,7 +82,7 @@ def mark_as_unread(path: Path | str) -> None:
     """Sets a file's access time to zero, so that its next read shows. That changes its stat key."""
     if sys.platform == "linux":
         _zero_the_access_time_alone(path)
-    else:
+    elif MAY_SEE_READS:
         os.utime(path, ns=(0, os.stat(path).st_mtime_ns))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from mutaflow.system.files import is_link, mark_as_unread, remove, stat_key
+from mutaflow.system.files import MAY_SEE_READS, is_link, mark_as_unread, remove, stat_key
 
 _FOLDER = "folder"
 _UNLISTABLE = (FileNotFoundError, NotADirectoryError, PermissionError)
@@ -84,7 +84,7 @@ class FolderState:
                     else:
                         stat = entry.stat(follow_symlinks=False)
                         stat_keys[path] = stat_key(stat)
-                        if stat.st_atime_ns and not is_link(entry):
+                        if MAY_SEE_READS and stat.st_atime_ns and not is_link(entry):
                             accessed.append(path)
         self._accessed = accessed
         return stat_keys, folder_times

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from mutaflow.model.errors import UsageError
 from mutaflow.system import environment, git, store
-from mutaflow.system.files import digest, is_link, mark_as_unread, relative_path, remove, stat_key
+from mutaflow.system.files import MAY_SEE_READS, digest, is_link, mark_as_unread, relative_path, remove, stat_key
 from mutaflow.system.tree import Tree
 from mutaflow.system.walk import walk
 
@@ -113,7 +113,7 @@ def sync(tree: Tree, name: str, overlay: Mapping[str, bytes] | None = None) -> W
 
 def records_reads(tree: Tree) -> bool:
     """Whether the file system of the workspaces moves a file's access time when it is read."""
-    if sys.platform == "win32":  # NTFS may record a read up to an hour late, so a canary proves nothing
+    if not MAY_SEE_READS:
         return False
     tree.mark_as_used()
     with tempfile.NamedTemporaryFile(dir=tree.home, prefix="canary", delete=False) as file:
