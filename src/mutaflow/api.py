@@ -233,7 +233,7 @@ class Project:
         self._perform("build", cancel, work)
 
     def warm_up(self, target: Target, *, with_tests: bool, cancel: CancelToken | None = None) -> None:
-        """Starts what stays resident, if the ledger would otherwise leave that to the first edit."""
+        """Starts what stays resident, so that the first edit need not wait for it."""
         from mutaflow.core.warming import warm_up
 
         self._perform("watch", cancel, lambda: warm_up(self.run, target, with_tests=with_tests))

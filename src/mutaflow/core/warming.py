@@ -21,9 +21,12 @@ class _EditedTree(PatchedTree):
 
 
 def warm_up(run: Run, target: Target, *, with_tests: bool) -> None:
-    """Does nothing if the ledger lacks the current state, since the engine must then start anyway."""
+    """`with_tests` adds a dry run. Then it does nothing for code that is new to the ledger.
+
+    The next result of such code takes every step of an edit.
+    """
     verdicts = verdicts_of(run, target)
-    if not verdicts.snapshot:
+    if with_tests and not verdicts.snapshot:
         return
     run.emit(PhaseBegan(Phase.WARMING_UP, target.name))
     source = min(verdicts.target_model.layout.sources, key=run.tree.size)

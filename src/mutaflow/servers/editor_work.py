@@ -141,7 +141,7 @@ def _discover(
 ) -> list[tuple[str, Json]]:
     if target.engine in cold_engines:
         cold_engines.remove(target.engine)
-        with suppress(MutaflowError):  # the ledger has the answer all the same
+        with suppress(MutaflowError):  # the ledger may have the answer, and else the error comes again
             project.warm_up(target, with_tests=False)
     found = project.mutants(target, list(files))
     return [(mutant.file, _listed(target.name, mutant, identity)) for mutant, identity in found]
