@@ -42,7 +42,8 @@ def test_an_editor_discovers_and_tests_and_verify_reuses_that(shop):
         )
         assert len(editor.progress) == 4
 
-        for path in ("../other.toy", str(shop.root.parent), "a\0b"):
+        (shop.root / "link").symlink_to(shop.root.parent / "elsewhere")
+        for path in ("../other.toy", "link/a.toy", str(shop.root.parent), "a\0b"):
             assert editor.call("discover", files=[{"path": path}])["error"]["code"] == -32602
         editor.process.stdin.close()
         assert editor.process.wait() == 0

@@ -21,13 +21,8 @@ class _EditedTree(PatchedTree):
 
 
 def warm_up(run: Run, target: Target, *, with_tests: bool) -> None:
-    """`with_tests` adds a dry run. Then it does nothing for code that is new to the ledger.
-
-    The next result of such code takes every step of an edit.
-    """
+    """`with_tests` adds a dry run, unless the code is new to the ledger and so is about to have one."""
     verdicts = verdicts_of(run, target)
-    if with_tests and not verdicts.snapshot:
-        return
     run.emit(PhaseBegan(Phase.WARMING_UP, target.name))
     source = min(verdicts.target_model.layout.sources, key=run.tree.size)
     blanks = b"\n" + b" " * randrange(1000) + b"\n"  # the caches may know the last warm-up's text
@@ -35,6 +30,6 @@ def warm_up(run: Run, target: Target, *, with_tests: bool) -> None:
     with turn_on(run, target):
         model_of(edited, target)
         engine_for(target.engine).mutants(edited, target, (source,))
-        if with_tests:
+        if with_tests and verdicts.snapshot:
             with verdicts.target_model.session(run) as session:
                 session.discover(KnownCoverage())

@@ -249,7 +249,7 @@ class Server:
             file = self._within(self._top(), path)
             if file.suffix not in (".yaml", ".yml"):  # the setting may be left from Stryker's own server
                 console.warn(f"{path} is no pipeline, so it is passed over")
-            elif not file.resolve().is_relative_to(self._top()) or not file.is_file():
+            elif not file.is_file():
                 raise ProtocolError(Code.INVALID_PARAMS, f"{path} is no file of the repository")
             else:
                 job.client.start = file
@@ -318,9 +318,8 @@ class Server:
         """The place that a path names. An editor may know the repository through a link."""
         with suppress(OSError, ValueError, RuntimeError):
             spelt = Path(os.path.normpath(self._folder / path))
-            for place in (spelt, spelt.resolve()):
-                if place.is_relative_to(top):
-                    return place
+            if (real := spelt.resolve()).is_relative_to(top):
+                return spelt if spelt.is_relative_to(top) else real
         raise ProtocolError(Code.INVALID_PARAMS, f"{path} is outside the repository")
 
     def _top(self) -> Path:

@@ -113,7 +113,7 @@ def command(start: Path, argv: Sequence[str], words: Sequence[str]) -> int | Non
     """
     if not (connection := _connect(start)):
         return None
-    is_the_rounds_work = list(words) in (["verify"], ["run"], ["run", "verify"])
+    is_the_rounds_work = set(words) <= {"run", "verify", "--json"}
     return _call(connection, _describe(argv, "", None, math.inf if is_the_rounds_work else PATIENCE))
 
 
