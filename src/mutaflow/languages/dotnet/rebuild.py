@@ -24,7 +24,7 @@ from mutaflow.languages.dotnet import built_copies, compiler, roslyn, servers, w
 from mutaflow.languages.dotnet.projects import ProjectGraph, is_msbuild_input
 from mutaflow.languages.dotnet.tools import require_dotnet
 from mutaflow.model.config import Target
-from mutaflow.system import store
+from mutaflow.system import environment, store
 from mutaflow.system.files import digest_of, digest_of_files, remove
 from mutaflow.system.run import Run
 from mutaflow.system.workspace import Workspace, manifest_of
@@ -148,7 +148,7 @@ class Builds:
         self._graph, self._setup = graph, setup
         self._record = store.CachedRecord(space.private / "built.json", _Record)
         self._observed = store.CachedRecord(space.private / "observed.json", _Observed)
-        self._key = digest_of([setup, turn, dict(os.environ), _state_of_git(space)])
+        self._key = digest_of([setup, turn, environment.inherited(), _state_of_git(space)])
         self._notes = space.temp / "build-notes"
         manifest = manifest_of(space.top).load() or {}
         self._files = {path: hashed for path, (hashed, _) in manifest.items()}
