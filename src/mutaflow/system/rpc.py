@@ -107,6 +107,11 @@ class Helper(Client):
     def __init__(self, child: subprocess.Popen[bytes]) -> None:
         super().__init__(Pipes(child))
         self.pid = child.pid
+        self._child = child
+
+    @property
+    def has_ended(self) -> bool:
+        return self._child.poll() is not None
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import signal
 import struct
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,12 +11,14 @@ import pytest
 from driving import Project
 from languages.dotnet.evaluated import LIBRARY
 
-from mutaflow.languages.dotnet import engine, mutator, servers, tools, workspaces
+from mutaflow.languages.dotnet import engine, mutator, roslyn, servers, tools, workspaces
 from mutaflow.languages.dotnet.build import fresh_build
 from mutaflow.languages.dotnet.config import config_for_stryker
 from mutaflow.languages.dotnet.mutants import make_mutants, parse_report
 from mutaflow.languages.protocol import BuiltInJob
-from mutaflow.model.errors import RunFailed
+from mutaflow.model.errors import Cancelled, RunFailed
+from mutaflow.system import rpc
+from mutaflow.system.cancellation import CancelToken
 from mutaflow.system.run import Run
 from mutaflow.system.tree import Tree
 
@@ -34,6 +37,23 @@ WEAVER = """
     <WriteLinesToFile File="$(OutDir)woven.txt" Lines="$(Woven)" Overwrite="true" />
   </Target>
 </Project>"""
+
+WEB = """"Microsoft.NET.Sdk.Web">
+  <PropertyGroup><OutputType>Library</OutputType></PropertyGroup>
+  <ItemGroup>
+    <ProjectReference Include="../Maker/Maker.csproj" OutputItemType="Analyzer" ReferenceOutputAssembly="false" />
+  </ItemGroup>"""
+MAKER_PROJECT = """<Project Sdk="Microsoft.NET.Sdk">
+  <PropertyGroup><TargetFramework>netstandard2.0</TargetFramework></PropertyGroup>
+  <ItemGroup><PackageReference Include="Microsoft.CodeAnalysis.CSharp" Version="4.8.0" /></ItemGroup>
+</Project>"""
+MAKER = """using Microsoft.CodeAnalysis;
+[Generator]
+public class Maker : IIncrementalGenerator
+{
+    public void Initialize(IncrementalGeneratorInitializationContext context) =>
+        context.RegisterPostInitializationOutput(output => output.AddSource("Made.g.cs", "class FirstMade { }"));
+}"""
 
 
 def signing_key():
@@ -183,6 +203,7 @@ def test_code_that_does_not_compile_is_refused_as_by_msbuild_and_the_next_edit_b
     watched.project.edit(TESTS, "int unused;\n", "")
 
 
+@pytest.mark.matrix
 def test_a_step_of_the_users_that_reads_the_dll_keeps_msbuild(watched):
     def woven():
         with watched.built() as build:
@@ -204,6 +225,46 @@ def test_each_version_and_level_gives_the_command_lines_list(watched, monkeypatc
     program = tools.stryker_program(replace(tools.OWN_STRYKER, version=version), watched.run)
     monkeypatch.setenv(tools.STRYKER_VARIABLE, str(program))
     assert watched.made_by(mutator.with_its_classes, options)[0] == watched.made_by(make_mutants, options)[0]
+
+
+@pytest.mark.matrix
+def test_a_cancel_or_a_killed_compiler_costs_no_real_build(watched, monkeypatch):
+    watched.files()
+    watched.project.edit(BASKET, "public int Shown", "public int Hidden")
+    token = CancelToken()
+    with pytest.raises(Cancelled), token.governing(), monkeypatch.context() as patch:
+        call = servers.Server.call
+        patch.setattr(servers.Server, "call", lambda *request: (call(*request), token.cancel())[0])
+        watched.files()
+    with watched.built() as build, roslyn.lent(watched.run, build.space) as server:
+        assert watched.builds == 0
+        os.kill(server.client.pid, signal.SIGTERM)
+        with pytest.raises(rpc.Ended):
+            server.client.result()
+    watched.project.edit(BASKET, "public int Hidden", "public int Shown")
+    watched.files()
+    assert watched.builds == 0
+
+
+@pytest.mark.matrix
+def test_a_view_keeps_its_folder_and_an_edited_generator_is_loaded_again(tmp_path, monkeypatch):
+    project = Project.copy("dotnet-compiler", tmp_path / "project")
+    (project.root / "key.snk").write_bytes(signing_key()[0])
+    project.edit(LIBRARY.project, '"Microsoft.NET.Sdk">', WEB)
+    project.write("src/Lib/Views/Home/Index.cshtml", "<p>@(1 + 2)</p>")
+    project.write("src/Maker/Maker.csproj", MAKER_PROJECT)
+    project.write("src/Maker/Maker.cs", MAKER)
+    watched = Watched(project, Run(Tree(project.root), 2), monkeypatch)
+    with watched.run.residents.kept():
+        _, library = watched.made_by(mutator.with_its_classes)
+        assert b"/Views/Home/Index.cshtml" in library and b"FirstMade" in library
+        project.edit("src/Maker/Maker.cs", "FirstMade", "SecondMade")
+        assert b"SecondMade" in watched.made_by(mutator.with_its_classes)[1]
+        before = watched.files()
+        for old, new in (("/ 20", "/ 25"), ("/ 25", "/ 20")):
+            project.edit(FEES, old, new)
+            after = watched.files()
+        assert (watched.builds, after) == (0, before)
 
 
 @pytest.mark.matrix

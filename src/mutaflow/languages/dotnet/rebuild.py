@@ -87,7 +87,7 @@ class _Record:
     copies: Mapping[str, Sequence[str]]
     """The copies of each output of the compiler."""
     due: frozenset[str] = frozenset()
-    """The compiles that an error has kept from being done, by the files of their arguments."""
+    """The compiles that an error or a cancel has kept from being done, by the files of their arguments."""
 
 
 # What is decided
@@ -262,21 +262,16 @@ class Builds:
         if touched - copies:
             return False
 
-        self._record.remove()
         self._remove_what_tests_left(record)
-        due = record.due | _reading(edited, record)
-        made = dict(record.made)
-        for each in record.compiles:
-            if each.arguments in due:
-                errors = self._compile(each) if each.arguments in observed.compiled else None
-                if errors is None:
+        due, made = record.due | _reading(edited, record), dict(record.made)
+        try:
+            for each in record.compiles:
+                if each.arguments in due and not (each.arguments in observed.compiled and self._compiles(each)):
                     return False
-                if errors:
-                    self._record.save(replace(record, files=self._files, made=made, due=due), self._key)
-                    raise workspaces.does_not_compile(self._run, self._target, self._space, errors)
-            changed = self._copy_outputs(each, record, made)
-            due = (due | _reading(changed, record)) - {each.arguments}
-        self._record.save(replace(record, files=self._files, made=made, due=due), self._key)
+                changed = self._copy_outputs(each, record, made)
+                due = (due | _reading(changed, record)) - {each.arguments}
+        finally:  # so that the build after an error or a cancel goes on from here
+            self._record.save(replace(record, files=self._files, made=made, due=due), self._key)
         return True
 
     def _may_be_edited(self, path: str, record: _Record) -> bool:
@@ -287,16 +282,18 @@ class Builds:
         texts = map(tree.read, filter(is_msbuild_input, tree.files))
         return not any(name in text and b"system.io.file" in text.lower() for text in texts)
 
-    def _compile(self, each: Compile) -> list[str] | None:
-        """The compiler's errors, or None if only MSBuild can tell."""
+    def _compiles(self, each: Compile) -> bool:
+        """Repeats a compile. It is false if only MSBuild can tell the result."""
         root = self._space.root
         paths = {"arguments": root / each.arguments, "folder": (root / each.project).parent}
         try:
             with roslyn.lent(self._run, self._space) as server:
                 answer = server.call("build", {name: os.path.normpath(path) for name, path in paths.items()})
         except servers.Failed:
-            return None
-        return list(answer["errors"]) if answer["isSure"] else None
+            return False
+        if answer["isSure"] and answer["errors"]:
+            raise workspaces.does_not_compile(self._run, self._target, self._space, answer["errors"])
+        return bool(answer["isSure"])
 
     def _copy_outputs(self, each: Compile, record: _Record, made: dict[str, Stamp]) -> set[str]:
         """Writes each copy that is out of date, notes that in `made`, and gives the files with new content."""

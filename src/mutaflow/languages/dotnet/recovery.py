@@ -24,7 +24,6 @@ from mutaflow.languages.dotnet.source_edits import Edit
 from mutaflow.languages.dotnet.syntax.calls import calls
 from mutaflow.languages.dotnet.syntax.names import attributes
 from mutaflow.model.config import Target
-from mutaflow.model.errors import RunFailed
 from mutaflow.syntax.program import parsed_like
 from mutaflow.syntax.tree import Parsed
 from mutaflow.system import store
@@ -180,5 +179,4 @@ class Recompiler:
                     server.holds = self
                 return server.call(method, params)
         except servers.Failed as failed:
-            what = "the C# compiler ended while it was compiling the mutants that Stryker dropped"
-            raise RunFailed(what, "Run `mutaflow doctor` to check the toolchain.", failed.said) from None
+            raise failed.as_error("compiling the mutants that Stryker dropped") from None

@@ -7,18 +7,21 @@ tests leaves it running, and only its own failure ends it.
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from mutaflow.languages.dotnet.tools import require_dotnet
-from mutaflow.model.errors import Cancelled
+from mutaflow.model.errors import Cancelled, RunFailed
 from mutaflow.system import cancellation, processes, rpc
 from mutaflow.system.run import Run
 
 _SECONDS_TO_FINISH = 5
 """How long a cancelled request may go on where edits follow. A new start would cost as much."""
+_LONG_LIVED = {"DOTNET_TC_CallCountingDelayMs": "64"}
+"""Code that every edit runs is worth optimising, which a short-lived process puts off."""
 
 
 class Failed(Exception):
@@ -28,12 +31,16 @@ class Failed(Exception):
         super().__init__(*said[:1])
         self.said = said
 
+    def as_error(self, doing: str) -> RunFailed:
+        remedy = "Run `mutaflow doctor` to check the toolchain."
+        return RunFailed(f"the C# compiler ended while it was {doing}", remedy, self.said)
+
 
 @dataclass
 class Server:
     """A running helper."""
 
-    client: rpc.Client
+    client: rpc.Helper
     errors: IO[bytes]
     patience: float
     holds: object = None
@@ -64,25 +71,26 @@ class Server:
         return self.errors.read().decode(errors="replace").strip().splitlines()
 
 
-def lent(run: Run, program: Path, cwd: Path, env: processes.Env) -> AbstractContextManager[Server]:
+@contextmanager
+def lent(run: Run, program: Path, cwd: Path, env: processes.Env) -> Iterator[Server]:
     """The server of this program that runs in this folder. It is started if none is idle."""
+    lasts = run.residents.outlive_edits
 
     @contextmanager
     def start() -> Iterator[Server]:
-        lasts = run.residents.outlive_edits
-        argv = [require_dotnet().program, program]
+        argv, variables = [require_dotnet().program, program], {**env, **(_LONG_LIVED if lasts else {})}
         with (
             tempfile.TemporaryFile("a+b", buffering=0) as errors,
-            rpc.started(argv, cwd=cwd, env={**env, **_jit_settings(run, program)}, errors=errors) as client,
+            rpc.started(argv, cwd=cwd, env=variables, errors=errors) as client,
         ):
             yield Server(client, errors, _SECONDS_TO_FINISH if lasts else 0)
 
     processes.raise_if_interrupted()
-    return run.residents.using((program.name, cwd), program, start, runs_tests=False)
-
-
-def _jit_settings(run: Run, program: Path) -> dict[str, str]:
-    if run.residents.outlive_edits:
-        # Code that every edit runs is worth optimising, which a short-lived process puts off.
-        return {"DOTNET_TC_CallCountingDelayMs": "64"}
-    return {}
+    using = partial(run.residents.using, (program.name, cwd), program, start, runs_tests=False)
+    # An idle one may have been ended since, as for want of memory. That is no failure of a request.
+    with run.residents.kept():
+        with suppress(Failed), using() as idle:
+            if idle.client.has_ended:
+                raise Failed([])
+        with using() as server:
+            yield server

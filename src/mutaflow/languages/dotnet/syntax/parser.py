@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from mutaflow.languages.dotnet import roslyn, servers
 from mutaflow.languages.dotnet.tools import require_dotnet
-from mutaflow.model.errors import RunFailed
 from mutaflow.syntax import tree
 from mutaflow.system.run import Run
 
@@ -27,4 +26,4 @@ def dump_for(run: Run, sources: Sequence[tree.Source]) -> Iterator[tree.Dump]:
         with servers.lent(run, program, program.parent, require_dotnet().env) as parser:
             return iter([parser.call("parse", request) for request in requests])
     except servers.Failed as failed:
-        raise RunFailed("the C# parser ended", "Run `mutaflow doctor` to check the toolchain.", failed.said) from None
+        raise failed.as_error("parsing the sources") from None

@@ -1,3 +1,4 @@
+using System;
 using System.Collections.Generic;
 using System.IO;
 using System.Linq;
@@ -14,6 +15,8 @@ namespace Mutaflow;
 /// </summary>
 sealed class Libraries
 {
+    /// <summary>The folder in which this process was started, as the compiler's arguments spell it.</summary>
+    static readonly string Workspace = Environment.GetEnvironmentVariable("PWD") ?? Directory.GetCurrentDirectory();
     readonly Dictionary<string, (string Stamp, PortableExecutableReference Reference)> references = [];
     readonly Dictionary<string, (string Stamp, ISourceGenerator[] Generators)> generators = [];
 
@@ -45,8 +48,7 @@ sealed class Libraries
         return (generators[path] = (stamp, library.GetGenerators(LanguageNames.CSharp).ToArray())).Generators;
     }
 
-    /// <summary>Whether a file lies in the workspace, which is where this process runs.</summary>
-    static bool IsRebuilt(string path) => path.StartsWith(Directory.GetCurrentDirectory(), System.StringComparison.Ordinal);
+    static bool IsRebuilt(string path) => path.StartsWith(Workspace, StringComparison.Ordinal);
 
     /// <summary>Loads one generator apart from all others, since two projects may use two versions of it.</summary>
     sealed class Loader : AssemblyLoadContext, IAnalyzerAssemblyLoader
