@@ -28,7 +28,7 @@ BASKET, FEES, NAMES = (f"src/Lib/{name}.cs" for name in ("Basket", "Money/Fees",
 TESTS = "tests/Lib.Tests/FeesTests.cs"
 FILTERS = {
     "mutation-level": "Complete",
-    "ignore-mutations": ["Conditional", "linq.Max"],
+    "ignore-mutations": ["Equality", "linq.Max"],
     "ignore-methods": ["Console.Write*"],
 }
 WEAVER = """
@@ -89,6 +89,7 @@ class Watched:
 
     @contextmanager
     def built(self):
+        os.environ["PYTEST_CURRENT_TEST"] = ""  # a variable that changes would make each test start MSBuild
         self.run.refresh()
         self.builds = 0
         with fresh_build(self.run, LIBRARY, {}) as build:
@@ -108,11 +109,15 @@ class Watched:
             return sorted(report.entries, key=lambda entry: int(entry.mutant.id)), made.library.read_bytes()
 
 
+def copy_in(folder):
+    project = Project.copy("dotnet-compiler", folder / "my project")
+    (project.root / "key.snk").write_bytes(signing_key()[0])
+    return project, Run(Tree(project.root), 2)
+
+
 @pytest.fixture(scope="module")
 def resident(tmp_path_factory):
-    project = Project.copy("dotnet-compiler", tmp_path_factory.mktemp("compiler") / "my project")
-    (project.root / "key.snk").write_bytes(signing_key()[0])
-    run = Run(Tree(project.root), 2)
+    project, run = copy_in(tmp_path_factory.mktemp("compiler"))
     with run.residents.kept():
         yield project, run
 
@@ -204,17 +209,17 @@ def test_code_that_does_not_compile_is_refused_as_by_msbuild_and_the_next_edit_b
 
 
 @pytest.mark.matrix
-def test_a_step_of_the_users_that_reads_the_dll_keeps_msbuild(watched):
+def test_a_step_of_the_users_that_reads_the_dll_keeps_msbuild(tmp_path, monkeypatch):
+    watched = Watched(*copy_in(tmp_path), monkeypatch)
+
     def woven():
         with watched.built() as build:
             return (build.space.root / build.graph.source.assembly).with_name("woven.txt").read_text()
 
-    plain = watched.project.read(LIBRARY.project)
     watched.project.edit(LIBRARY.project, "</Project>", WEAVER)
     before = woven()
     watched.project.edit(FEES, "total / 20", "total / 25")
     assert woven() != before
-    watched.project.write(LIBRARY.project, plain)
 
 
 @pytest.mark.matrix
@@ -248,13 +253,12 @@ def test_a_cancel_or_a_killed_compiler_costs_no_real_build(watched, monkeypatch)
 
 @pytest.mark.matrix
 def test_a_view_keeps_its_folder_and_an_edited_generator_is_loaded_again(tmp_path, monkeypatch):
-    project = Project.copy("dotnet-compiler", tmp_path / "project")
-    (project.root / "key.snk").write_bytes(signing_key()[0])
+    project, run = copy_in(tmp_path)
     project.edit(LIBRARY.project, '"Microsoft.NET.Sdk">', WEB)
     project.write("src/Lib/Views/Home/Index.cshtml", "<p>@(1 + 2)</p>")
     project.write("src/Maker/Maker.csproj", MAKER_PROJECT)
     project.write("src/Maker/Maker.cs", MAKER)
-    watched = Watched(project, Run(Tree(project.root), 2), monkeypatch)
+    watched = Watched(project, run, monkeypatch)
     with watched.run.residents.kept():
         _, library = watched.made_by(mutator.with_its_classes)
         assert b"/Views/Home/Index.cshtml" in library and b"FirstMade" in library
@@ -269,6 +273,7 @@ def test_a_view_keeps_its_folder_and_an_edited_generator_is_loaded_again(tmp_pat
 
 @pytest.mark.matrix
 def test_the_command_line_takes_over_for_a_stryker_behind_a_script(watched, monkeypatch, tmp_path):
+    watched.run.refresh()
     ours = engine.mutants(watched.run, LIBRARY, (BASKET,))
     script = tmp_path / "stryker"
     script.write_text(f'#!/bin/sh\nexec "{tools.stryker_program(tools.OWN_STRYKER, watched.run)}" "$@"\n')

@@ -3,6 +3,7 @@ using System.Collections.Generic;
 using System.IO;
 using System.IO.Abstractions;
 using System.Linq;
+using Buildalyzer;
 using Microsoft.CodeAnalysis;
 using Microsoft.CodeAnalysis.CSharp;
 using Microsoft.Extensions.Logging.Abstractions;
@@ -39,7 +40,7 @@ sealed class MutatedProject
     {
         (Settings, options) = (settings, settings.ReadOptions());
         var analysis = settings.Analysis();
-        var source = new SourceProjectInfo(analysis, null);
+        var source = SourceOf(analysis);
         var builder = new CsharpProjectComponentsBuilder(source, options, [], NullLogger.Instance, new FileSystem());
         var contents = (ProjectComponent)builder.Build();
         builder.InjectHelpers(contents);
@@ -77,6 +78,16 @@ sealed class MutatedProject
         if (TryToMutate(stale, plain, start, library)) return stale;
         if (stale.Count < Files.Count && TryToMutate(Files, plain, start, library)) return Files;
         throw new InvalidOperationException("The project does not compile with its mutants.");
+    }
+
+    /// <summary>Stryker.NET 4.16 has a property for the analysis, and later versions take it in the constructor.</summary>
+    static SourceProjectInfo SourceOf(IAnalyzerResult analysis)
+    {
+        var type = typeof(SourceProjectInfo);
+        if (type.GetConstructor([]) == null) return (SourceProjectInfo)Activator.CreateInstance(type, analysis, null)!;
+        var source = Activator.CreateInstance<SourceProjectInfo>();
+        type.GetProperty(nameof(source.AnalyzerResult))!.SetValue(source, analysis);
+        return source;
     }
 
     bool TryToMutate(List<MutatedFile> stale, Compilation plain, Compilation start, string library)
