@@ -285,7 +285,7 @@ class Policy:
         for _ in range(repeats):
             again = yield request
             if again.passed:
-                warm_runs.unrepeated = None if result.stale_code_ran else result
+                warm_runs.unrepeated = None if result.stale_code_ran or result.kept_packages else result
             if not _fails_alike(again, result):
                 return None
         if not (yield from self._passes_warm(request, again)):

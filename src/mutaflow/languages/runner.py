@@ -92,6 +92,11 @@ class RunResult:
     """True if the run changed state that a reload does not undo. Its process is then replaced."""
     known_state: bool = False
     """For RELOADED: true if the runner saw that no group met a trace of an earlier run."""
+    kept_packages: bool = False
+    """For RELOADED: true if it met the packages of earlier runs, whose state may be why it failed.
+
+    The runner loads them afresh for each later run of that mutant, so a kill never rests on that state.
+    """
     stale_code_ran: bool = False
     """True if a timer or task from an earlier run fired during this one. The result is void."""
     footprint: Footprint | None = None

@@ -28,7 +28,7 @@ def test_a_warm_runner_is_named_by_its_framework_and_needs_no_reason():
     ("settings", "why"),
     [
         ({"setting": "stock"}, "the target has `runner: stock`"),
-        ({"framework": "mocha"}, "it does not run mocha"),
+        ({"framework": "node:test"}, "it does not run node:test"),
         ({"result": replace(RELOADS, hits=[MutantHit("1", None, None)])}, "in processes of their own"),
         ({"result": replace(RELOADS, report=replace(REPORT, reloads=False))}, "configuration of vitest"),
         ({}, "acts the same after a reload"),

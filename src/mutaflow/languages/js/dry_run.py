@@ -4,7 +4,7 @@ It shows which tests there are, which of them reach each mutant, and how far a f
 them can be trusted. `take_dry_run` and `suite_for` run the tests. `DryRun` draws the conclusions.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -117,11 +117,14 @@ class DryRun:
         return files
 
     def files_that_reload(self, number: int, warm: LaunchResult) -> set[str]:
-        """The files that did the same in a warm run of this launch, and left no trace."""
-        if not warm.result.passed:
+        """The files that did the same in a warm run of this launch, and left its process fit for more."""
+        passed = Counter(test.file for test in warm.report.tests if test.failure is None)
+        expected = Counter(test.file for test in self.launches[number].report.tests)
+        failed = {file for file in warm.report.files if passed[file] != expected[file]}
+        if not (failed or warm.result.passed):
             return set()
         different = differences(self.launches[number], warm)
-        return set(warm.report.files).difference(different, warm.report.dirty_files)
+        return set(warm.report.files).difference(different, failed, warm.report.dirty_files)
 
     def suite(self, reloading: Collection[str], limit: Limit) -> Suite:
         """The suite for the policy. Only the files in `reloading` may run warm."""
@@ -265,9 +268,10 @@ def suite_for(
         reloading: set[str] = set()
         if files and first.report.reloads:
             seconds = facts.start_seconds + sum(facts.seconds[file] for file in files)
-            request = DriverRequest(files=files, warm=True, coverage=True)
+            request = DriverRequest(files=files, warm=True, leaving_traces=files, coverage=True, bail=False)
             warm = runner.run_launch(number, request, limit.allowance(seconds, facts.memory))
             reloading = dry_run.files_that_reload(number, warm)
+            facts.traces.leaving.update(warm.report.traced_files)
         trusted |= reloading
         distrusted |= set(files) - reloading  # several launches may run one file
     return dry_run.suite(trusted - distrusted, limit)

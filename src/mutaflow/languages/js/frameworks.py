@@ -52,6 +52,8 @@ class Framework:
     """
     name_flag: str = ""
     """The flag that chooses tests by a pattern, where the driver cannot do that."""
+    warm_script: str = ""
+    """For one with `reporter_flags`: the helper that runs its own command many times in one process."""
     bail_flag: str = ""
     """The flag that stops its own command at the first failure."""
     bundled_in: tuple[str, ...] = ()
@@ -111,6 +113,7 @@ _ROWS = (
         # Mocha 11 and 12 take `--no-watch` for a flag of Node too, and start a second process.
         added_flags=("--watch=false",),
         reporter_flags=("--no-parallel", "--reporter"),
+        warm_script="warm-mocha.cjs",
         bail_flag="--bail",
     ),
     Framework(

@@ -279,7 +279,7 @@ def runner_choice(
         return RunnerChoice(RunnerKind.WARM, frameworks)
     if setting != "auto":
         why = f"the target has `runner: {setting}`"
-    elif all(launch.row.reporter_flags for launch in launches):
+    elif all(launch.row.reporter_flags and not launch.row.warm_script for launch in launches):
         why = f"it does not run {frameworks}"
     elif dry_run.facts.runs_elsewhere:
         why = "the tests run your code in processes of their own"

@@ -75,6 +75,7 @@ function vitest(t, { config = {}, version = "4.1.0", result = "pass", meanwhile 
     "node_modules/vitest/package.json": { type: "module", exports: { "./node": "./node.js", "./worker": "./node.js" } },
     "node_modules/vitest/node.js": `
       export const version = "${version}";
+      export class ForksPoolWorker {}
       export const parseCLI = () => ({ filter: [], options: {} });
       const config = { pool: "forks", isolate: true, ...${JSON.stringify(config)} };
       const result = { state: "${result}", duration: 500, errors: [{ message: "wrong" }] };
@@ -119,7 +120,7 @@ for (const [what, setting, expected] of [
   ["files that share a worker", { config: { isolate: false } }, [false, false, true]],
   ["a global set-up", { config: { globalSetup: "setup.js" } }, [false, false, false]],
   ["source code that ran in the driver", { meanwhile: "__stryker__" }, [false, false, false]],
-  ["an untested version", { version: "3.2.0" }, [true, false, false]],
+  ["an untested version", { version: "2.1.0" }, [true, false, false]],
 ]) {
   test(`Vitest gets no warm runs with ${what}`, (t) => {
     const { stays_up, reloads, shares_memory } = vitest(t, setting);

@@ -39,7 +39,7 @@ export class Scratch {
   /** Writes a request as runners/driver.py does, and gives the arguments that make a process obey it. */
   obeying(request) {
     const switchPath = JSON.stringify(helperPath("switch.cjs"));
-    const fixed = { mutant: null, hot: [], driver: this.path("driver.cjs"), report_file: this.path("report.json") };
+    const fixed = { mutant: null, hot: [], keeping_packages: [], driver: this.path("driver.cjs"), report_file: this.path("report.json") };
     this.write("request.json", { ...fixed, ...request });
     this.write("preload.cjs", `module.exports = require(${switchPath}).start(__dirname);`);
     return ["--require", this.path("preload.cjs")];

@@ -69,7 +69,7 @@ test("each test is credited once with each mutant, even if it mocks JSON", (t) =
 });
 
 test("a mutant in a hot loop is marked once", (t) => {
-  const { hits } = run(t, { coverage: true, hot_loop: 3 }, `for (const id of "1111122") reach(id)`);
+  const { hits } = run(t, { coverage: true, hot_loop: 3 }, `for (const id of "11111122") reach(id)`);
   assert.deepEqual(jsonLines(hits).filter((record) => record.length === 1), [["1"]]);
 });
 

@@ -16,13 +16,13 @@ const WORKER = `
     });
   export const setupEnvironment = () => {};
   export async function runBaseTests(_, { ctx }) {
-    for (const code of ctx.files) ctx.value = await eval(code);
+    for (const { code } of ctx.files) ctx.value = await eval(code);
   }
   export function init(given) {
     channel = given;
     channel.on(async ({ code }) => {
       if (code === undefined) return;
-      const worker = { ctx: { files: [code] }, evaluatedModules: { idToModuleMap: new Map() } };
+      const worker = { ctx: { files: [{ code, filepath: "a.js" }], environment: { name: "node" } }, evaluatedModules: { idToModuleMap: new Map() } };
       await channel.runTests(worker);
       channel.off();
       channel.post({ type: "stopped", value: worker.ctx.value });
@@ -62,12 +62,15 @@ test("each file obeys the current request, and the worker says when it is no lon
   const first = await run("__stryker__.activeMutant");
   scratch.obeying({ mutant: "2" });
   const second = await run("globalThis.leak = __stryker__.activeMutant");
-  assert.deepEqual([first.value, first.isClean, second.value, second.isClean], ["1", true, "2", false]);
+  assert.deepEqual([first.value, first.outcome.condition], ["1", "clean"]);
+  assert.deepEqual([second.value, second.outcome.condition], ["2", "traced"]);
 });
 
-test("Vite is asked for each module once", async (t) => {
-  const { run } = await start(t);
+test("Vite is asked for each module once, and again after an edit", async (t) => {
+  const { run, scratch } = await start(t);
   const results = [await run("fetchModule('a')"), await run("fetchModule('b')"), await run("fetchModule('a')")];
   assert.deepEqual(results.map(({ value }) => value), ["code of a", "code of b", "code of a"]);
   assert.deepEqual(results.map(({ fetched }) => fetched), [["a"], ["b"], []]);
+  scratch.obeying({ edits: 1 });
+  assert.deepEqual((await run("fetchModule('a')")).fetched, ["a"]);
 });

@@ -35,7 +35,7 @@ class Driver:
     def run(self, request, allowance):
         self.requests.append(request)
         test = ReportedTest(self.file, "one", failure=self.test())
-        return DriverReport((test,), (self.file,), stays_up=True)
+        return DriverReport((test,), (self.file,), stays_up=True, kept_packages=bool(request.keeping_packages))
 
     def must_start_for(self, request):
         return False
@@ -111,6 +111,29 @@ def test_a_single_test_is_chosen_by_its_name_and_its_file_runs_if_that_finds_non
     pattern, none = (request.name_pattern for request in driver.requests)
     names = ["a (b) c.", "a > (b) c.", "a (b) cd", "x a (b) c.", "a (b) c. d"]
     assert (list(filter(re.compile(pattern).search, names)), none) == (names[:2], "")
+
+
+def test_a_search_keeps_packages_and_the_repeat_of_its_failure_does_not(runner):
+    [driver] = runner.drivers
+    runner.facts.traces.leaving.add(FILE)
+    control = replace(CONTROL, isolation=Isolation.RELOADED)
+    first, second = (replace(control, mutant=SimpleNamespace(id=name)) for name in "12")
+
+    for request in (first, first, control, second):
+        driver.test = lambda fails=request.mutant: "wrong" if fails else None
+        runner.run(request)
+
+    assert [bool(request.keeping_packages) for request in driver.requests] == [True, False, True, True]
+
+
+def test_a_file_whose_control_fails_only_among_old_packages_gets_new_ones_from_then_on(runner):
+    [driver] = runner.drivers
+    runner.facts.traces.leaving.add(FILE)
+    driver.test = lambda: "registered twice" if driver.requests[-1].keeping_packages else None
+    control = replace(CONTROL, isolation=Isolation.RELOADED)
+
+    assert runner.run(control).passed and runner.run(control).passed
+    assert [bool(request.keeping_packages) for request in driver.requests] == [True, False, False]
 
 
 def test_the_whole_suite_includes_files_in_which_no_test_ran(runner):

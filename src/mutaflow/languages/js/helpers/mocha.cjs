@@ -1,4 +1,5 @@
 // The driver for Mocha. Mocha's own command runs once for each run, with this file as its reporter.
+// warm-mocha.cjs builds on it.
 
 /**
  * The file and the name of the running test. Code that runs while the files load belongs to no
@@ -9,7 +10,8 @@ let current;
 module.exports = class {
   constructor(runner) {
     const request = require("./switch.cjs").request();
-    const report = { tests: [], failure: "", files: [], shares_memory: true };
+    const report = { tests: [], failure: "", files: [], shares_memory: true, reloads: true };
+    this.report = report;
     const record = (test, failure) => {
       const seconds = (test.duration ?? 0) / 1000;
       report.tests.push({ file: test.file, name: test.fullTitle(), seconds, failure });
@@ -31,7 +33,11 @@ module.exports = class {
       else report.failure ||= `${runnable.fullTitle()}: ${message}`;
     });
     followCurrentTest(runner);
-    process.on("exit", () => require("./serve.cjs").writeReport(request, report));
+    this.whenFinished(runner, request);
+  }
+
+  whenFinished(_, request) {
+    process.on("exit", () => require("./serve.cjs").writeReport(request, this.report));
   }
 };
 

@@ -13,8 +13,11 @@ exports.writeReport = ({ report_file }, report) => {
   renameSync(`${report_file}.partial`, report_file);
 };
 
-/** Runs the loop. A driver's `open` starts its framework, and gives the function for one run. */
-async function serve() {
+/**
+ * Runs the loop. A driver's `open` starts its framework, and gives the function for one run.
+ * That gives the report, unless another process writes it.
+ */
+exports.serve = async (open = (request) => require(request.driver).open(request)) => {
   const mutantSwitch = require("./switch.cjs");
   let run;
   try {
@@ -22,15 +25,15 @@ async function serve() {
       const request = mutantSwitch.request();
       require("./recorder.cjs").refresh();
       const isFirst = !run;
-      run ??= await require(request.driver).open(request);
+      run ??= await open(request);
       const report = await run(request);
       if (isFirst) flushCompileCache?.(); // Node saves it at exit, and this process is killed
-      exports.writeReport(request, report);
+      if (report) exports.writeReport(request, report);
     }
   } catch (error) {
     console.error(error);
   }
   exit(1);
-}
+};
 
-if (require.main === module) serve();
+if (require.main === module) exports.serve();

@@ -13,6 +13,9 @@ const recorder = require("./recorder.cjs");
 const { parse, stringify } = JSON;
 const { alloc } = Buffer;
 const { cpuUsage, kill, pid } = process;
+const { create, keys } = Object;
+const { defineProperty } = Reflect;
+const NO_TEST = [];
 const NAME = "__stryker__";
 const STEPS_BETWEEN_CHECKS = 65536;
 
@@ -66,12 +69,14 @@ exports.namespaceFor = (global) => {
   // Node saves this cache at exit, and a framework kills its workers.
   if (request.coverage) flushCompileCache?.();
   // Stryker's code counts the runs of each place in `static`, and of the mutant in `hitCount`.
-  const counts = request.coverage ? coverageRecorder(global, request.hot_loop) : {};
+  const counts = {};
+  const mutantCoverage = { static: counts, perTest: {} };
+  if (request.coverage) defineProperty(mutantCoverage, "static", { get: coverageRecorder(global, request.hot_loop) });
   let hits = 0;
   const allCounts = () => ({ ...counts, [request.mutant]: hits });
   const step = request.rounds ? loopWatcher(request, allCounts) : () => {};
   return {
-    mutantCoverage: { static: counts, perTest: {} },
+    mutantCoverage,
     // With null in place of undefined, Stryker's code does not go on to look in the environment.
     get activeMutant() {
       step();
@@ -116,25 +121,43 @@ function provide(holder, global, get) {
 }
 
 /**
- * Gives an object that records each place that Stryker's code counts in it. A hit is written at
- * once, because nothing tells us when a process or a test file has run its last line.
+ * Gives the function for the object in which Stryker's code counts each place, for the running test.
+ *
+ * A place that the test has not reached is missing from that object, so its first count meets the
+ * prototype, which records it. Later counts cost what they do under Stryker itself. A hit is
+ * written at once, because nothing tells us when a process or a test file has run its last line.
  */
 function coverageRecorder(global, hotLoop) {
-  const counts = {};
-  let lastTest = [];
-  let seen = new Set();
-  const write = (record) => writeSync(hitsFile, stringify(record) + "\n");
-  const set = (_, id) => {
-    const test = driver.currentTest(global) ?? []; // its file and its name
-    if (test[0] !== lastTest[0] || test[1] !== lastTest[1]) {
-      lastTest = test;
-      seen = new Set();
+  const totals = new Map();
+  let test = NO_TEST;
+  let steps = 0;
+  const write = (record) => writeSync(hitsFile, `${stringify(record)}\n`);
+  const unreached = new Proxy({}, {
+    get: () => 0,
+    set(_, id, value, holder) {
+      write([id, test[0] ?? null, test[1] ?? null]);
+      return defineProperty(holder, id, { value, writable: true, enumerable: true });
+    },
+  });
+  let counts = create(unreached);
+  const markHotLoops = () => {
+    for (const id of keys(counts)) {
+      const before = totals.get(id) ?? 0;
+      totals.set(id, before + counts[id]);
+      if (before < hotLoop && before + counts[id] >= hotLoop) write([id]);
+      counts[id] = 0;
     }
-    if (!seen.has(id)) write([id, test[0] ?? null, test[1] ?? null]);
-    seen.add(id);
-    counts[id] = (counts[id] ?? 0) + 1;
-    if (counts[id] === hotLoop) write([id]);
-    return true;
   };
-  return new Proxy({}, { set });
+  return () => {
+    const now = driver.currentTest(global) ?? NO_TEST; // its file and its name
+    if (now[0] !== test[0] || now[1] !== test[1]) {
+      markHotLoops();
+      test = now;
+      counts = create(unreached);
+    } else if (++steps >= hotLoop / 4) {
+      markHotLoops();
+      steps = 0;
+    }
+    return counts;
+  };
 }

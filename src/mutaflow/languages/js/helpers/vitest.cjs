@@ -23,8 +23,8 @@ const OVERRIDES = {
   minWorkers: 1,
   maxWorkers: 1,
 };
-/** The only version that gets warm workers. Vitest calls its interface for pools experimental. */
-const WARM_VERSION = "4.1.";
+/** The versions that get warm workers. Vitest calls its interface for pools experimental. */
+const WARM_VERSIONS = /^[345]\./;
 
 /** The packages whose reads are Vitest's own. A spy only passes a test's call on. */
 exports.packages = { own: /^(vite|vite-node|vitest|@vitest\/(?!spy).*)$/ };
@@ -62,11 +62,8 @@ exports.open = async ({ entry, args, watched }) => {
   const hasGlobalSetup = [vitest, ...projects].some(({ config }) => namesGlobalSetup(config));
   // Shared memory and a global set-up both have to start anew for the next mutant.
   const canStayUp = !sharesMemory && !hasGlobalSetup;
-  let pool;
-  if (canStayUp && api.version?.startsWith(WARM_VERSION)) {
-    const { WarmPool } = await import("./warm-pool.mjs");
-    pool = new WarmPool(api, urlOf("vitest/worker"));
-  }
+  const mayRunWarm = canStayUp && WARM_VERSIONS.test(api.version);
+  const pool = mayRunWarm ? await warmPool(api, vitest, urlOf) : undefined;
   const ranWrittenModule = watchModules(projects, watched, began);
 
   const configs = [vitest, ...projects].map(({ config }) => config);
@@ -80,13 +77,14 @@ exports.open = async ({ entry, args, watched }) => {
     }
     const isWanted = ({ moduleId }) => !files || files.includes(resolve(moduleId));
     let chosen = specifications.filter(isWanted);
+    pool?.begin(request);
     if (warm && pool) chosen = chosen.map((specification) => pool.adopt(specification));
     if (chosen.length > 0) await runFiles(chosen, !files);
     const report = reportOf(vitest);
     for (const specification of chosen) recordServedFiles(specification);
     // Source code that ran in this process, as for the config, is never loaded afresh.
     const staysUp = canStayUp && !require("./switch.cjs").wasUsed() && !ranWrittenModule();
-    const dirtyFiles = pool ? await pool.settle() : [];
+    const workers = await pool?.settle();
     if (hasGlobalSetup) await tearDown(vitest, report);
     return {
       ...report,
@@ -95,11 +93,19 @@ exports.open = async ({ entry, args, watched }) => {
       shares_memory: sharesMemory,
       reloads: Boolean(pool) && staysUp,
       checks_state: true,
-      dirty_files: dirtyFiles,
+      ...workers,
       own_temp: tempFolderNames(vitest, projects),
     };
   };
 };
+
+async function warmPool(api, vitest, urlOf) {
+  if (api.version.startsWith("3.")) {
+    const { Tinypool } = await import(urlOf("tinypool"));
+    return new (await import("./warm-pool-3.mjs")).WarmPool(vitest, Tinypool);
+  }
+  return api.ForksPoolWorker && new (await import("./warm-pool.mjs")).WarmPool(api, urlOf("vitest/worker"));
+}
 
 /** Starts Vitest as its own command would, and runs no test yet. */
 async function start(api, { exclude, ...options }) {

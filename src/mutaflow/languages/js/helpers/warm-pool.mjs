@@ -1,19 +1,17 @@
-// A Vitest pool that keeps its worker from one test file to the next, for as long as the tests
-// leave no trace in it. The worker is a process or a thread, as the project's own pool says.
-import { resolve } from "node:path";
+// A pool for Vitest 4 and 5 that keeps its workers from one test file to the next.
+// A worker is a process or a thread, as the project's own pool says.
 import { fileURLToPath } from "node:url";
+import { KeptWorkers } from "./kept-workers.mjs";
 
 const ENTRY = fileURLToPath(new URL("./warm-worker.mjs", import.meta.url));
 const NAME = "mutaflow";
 
-export class WarmPool {
+export class WarmPool extends KeptWorkers {
   #api;
   #workerApi;
-  #idle = new Map();
-  #released = Promise.resolve();
-  #dirtyFiles = new Set();
 
   constructor(api, workerApi) {
+    super();
     this.#api = api;
     this.#workerApi = workerApi;
   }
@@ -25,66 +23,32 @@ export class WarmPool {
     return project.createSpecification(moduleId, testLines, NAME);
   }
 
-  /** Waits for the last file's worker, and gives the files that dirtied one since the last call. */
-  async settle() {
-    await this.#released;
-    const files = [...this.#dirtyFiles];
-    this.#dirtyFiles.clear();
-    return files;
-  }
-
   #create(options) {
-    const usesThreads = options.project.config.pool === "threads";
-    const Worker = usesThreads ? this.#api.ThreadsPoolWorker : this.#api.ForksPoolWorker;
-    const env = { ...options.env, MUTAFLOW_VITEST: this.#workerApi };
-    const worker = new Worker({ ...options, env });
+    const { project, environment } = options;
+    const Worker = project.config.pool === "threads" ? this.#api.ThreadsPoolWorker : this.#api.ForksPoolWorker;
+    const worker = new Worker({ ...options, env: { ...options.env, MUTAFLOW_VITEST: this.#workerApi } });
     worker.entrypoint = ENTRY;
-    return new Lease(worker, () => this.#take(options, worker));
-  }
-
-  /**
-   * Gives the project's idle worker, or else starts the new one. Vitest starts on the next file
-   * before it has stopped the last, so this waits for that first.
-   */
-  async #take({ project, environment }, unstarted) {
-    const before = this.#released;
-    let done;
-    this.#released = new Promise((resolve) => {
-      done = resolve;
-    });
-    await before;
-    const mayBeKept = environment.name === "node";
-    const worker = (mayBeKept && this.#idle.get(project)) || unstarted;
-    if (worker === unstarted) {
+    const start = async (forget) => {
       await worker.start();
-      const forget = () => {
-        if (this.#idle.get(project) === worker) this.#idle.delete(project);
-      };
       worker.on("error", forget);
       worker.on("exit", forget);
-    } else {
-      this.#idle.delete(project);
-    }
-    const release = async (file, isClean) => {
-      if (isClean && mayBeKept) {
-        this.#idle.set(project, worker);
-      } else {
-        if (file) this.#dirtyFiles.add(resolve(file));
-        worker.stop();
-      }
-      done();
+      return worker;
     };
-    return { worker, release };
+    return new Lease(worker, (file) => this.take(project, environment.name, file, start));
   }
 }
 
-/** One test file's use of a worker. */
+/**
+ * One test file's use of a worker. Which worker is fit depends on the file, and Vitest names that
+ * only once its worker has started. So the lease says that it has, and starts it with the file.
+ */
 class Lease {
   #take;
-  #taken;
+  #taking;
+  #worker;
   #listeners = [];
-  #file;
-  #isClean = false;
+  #start;
+  #outcome;
   #isStopped = false;
 
   constructor({ name, cacheFs }, take) {
@@ -93,7 +57,6 @@ class Lease {
   }
 
   async start() {
-    this.#taken = await this.#take();
     // Vitest never stops a worker that has exited by itself.
     this.on("exit", () => this.stop());
   }
@@ -101,28 +64,65 @@ class Lease {
   async stop() {
     if (this.#isStopped) return;
     this.#isStopped = true;
-    for (const [event, listener] of this.#listeners) this.off(event, listener);
-    await this.#taken.release(this.#file, this.#isClean);
+    const taken = await this.#taking;
+    for (const [event, listener] of this.#listeners) taken?.worker.off(event, listener);
+    taken?.release(this.#outcome);
   }
 
   on(event, listener) {
-    this.#listeners.push([event, listener]);
-    this.#taken.worker.on(event, listener);
+    const heard = event === "message" ? (message) => message?.type === "started" || listener(message) : listener;
+    this.#listeners.push([event, heard, listener]);
+    this.#worker?.on(event, heard);
   }
 
   off(event, listener) {
-    this.#taken.worker.off(event, listener);
+    const entry = this.#listeners.find((each) => each[0] === event && each[2] === listener);
+    this.#listeners = this.#listeners.filter((each) => each !== entry);
+    if (entry) this.#worker?.off(event, entry[1]);
   }
 
   send(message) {
-    this.#file ??= message.context?.files?.[0]?.filepath;
-    this.#taken.worker.send(message);
+    if (this.#worker) {
+      this.#worker.send(message);
+    } else if (this.#taking) {
+      this.#taking.then(({ worker }) => worker.send(message));
+    } else if (message.type === "run") {
+      this.#taking = this.#begin(message);
+    } else if (message.type === "start") {
+      this.#start = message;
+      this.#answer("started");
+    } else if (message.type === "stop") {
+      this.#answer("stopped");
+    }
   }
 
   deserialize(message) {
-    if (message?.type === "stopped") this.#isClean = message.isClean;
+    if (message?.type === "stopped") this.#outcome = message.outcome;
     if (message?.m === "onTaskUpdate") skipStacks(message.a[0]);
     return message;
+  }
+
+  async #begin(run) {
+    const taken = await this.#take(run.context.files[0].filepath);
+    const { worker } = taken;
+    for (const [event, listener] of this.#listeners) worker.on(event, listener);
+    const whenStarted = (message) => {
+      if (message?.type !== "started") return;
+      worker.off("message", whenStarted);
+      if (message.error) this.#answer("testfileFinished", message.error);
+      else worker.send(run);
+    };
+    worker.on("message", whenStarted);
+    worker.send(this.#start);
+    this.#worker = worker;
+    return taken;
+  }
+
+  #answer(type, error) {
+    const listeners = this.#listeners.filter(([event]) => event === "message");
+    queueMicrotask(() => {
+      for (const [, , listener] of listeners) listener({ __vitest_worker_response__: true, type, error });
+    });
   }
 }
 

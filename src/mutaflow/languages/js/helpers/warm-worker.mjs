@@ -1,14 +1,11 @@
-// Vitest's worker, started and stopped many times in one process or thread.
-// Vitest loads the project's modules afresh for each test file.
+// The worker of Vitest 4 and 5, started and stopped many times in one process or thread.
 import { parentPort } from "node:worker_threads";
-import mutantSwitch from "./switch.cjs";
-import { workerState } from "./worker-state.mjs";
+import { answerTo, begin, refresh, remember, state } from "./warm-vitest.mjs";
 
 const channel = parentPort ?? process;
 const send = parentPort ? parentPort.postMessage.bind(parentPort) : process.send.bind(process);
 // Tests may mock these, so they are taken now.
 const { exit } = process;
-const { stringify } = JSON;
 const later = setImmediate;
 
 // Vitest 4.1 takes its own setTimeout as it loads, and leaves a timer behind.
@@ -18,54 +15,46 @@ globalThis.setTimeout = (...args) => setTimeout(...args).unref();
 const { init, runBaseTests, setupEnvironment } = await import(process.env.MUTAFLOW_VITEST);
 globalThis.setTimeout = setTimeout;
 
-/** The files after which a worker is replaced. Vitest 4.1 keeps each one's test runner. */
-const MOST_FILES = 250;
 const listeners = [];
-let state;
-let files = 0;
-let isClean = false;
+let vitest;
+/** What the last file did to this worker. There is none if it did not come to its end. */
+let outcome;
 
 async function runTests(worker, traces) {
-  isClean = false;
-  mutantSwitch.refresh();
-  if (!state) {
+  const request = refresh();
+  if (!vitest) {
     // With no file, Vitest only sets its own globals up.
     await runBaseTests("run", { ...worker, ctx: { ...worker.ctx, files: [] } }, traces);
     process.exit = exit;
-    state = workerState(await import(new URL("./index.js", process.env.MUTAFLOW_VITEST)));
+    vitest = await import(new URL("./index.js", process.env.MUTAFLOW_VITEST));
   }
+  const { files, environment } = worker.ctx;
+  const began = begin(vitest, files[0].filepath, environment.name, request);
   await runBaseTests("run", worker, traces);
   process.exit = exit;
-  isClean = state.ownModulesOnly(worker.evaluatedModules);
+  for (const { meta } of worker.evaluatedModules.idToModuleMap.values()) state.noteLoad(meta?.externalize);
+  outcome = { ...began, ...(await state.end()) };
 }
 
-/** Adds to Vitest's last message about a file whether this worker can run another. */
-function withIsClean(message) {
-  const isOld = ++files >= MOST_FILES;
-  return { ...message, isClean: isClean && !isOld && state.isUnchanged() };
-}
-
-/** The modules that Vite has sent. They never change while it stays up, so each is fetched once. */
-const modules = new Map();
-/** The key in `modules` for each fetch that is under way, by the id of its message. */
+/** The question of each fetch that is under way, by the id of its message. */
 const fetches = new Map();
 
 // In Vitest's messages, `m` is the method, `a` its arguments, `i` the id and `r` the result.
 // A `t` of "s" marks a response.
 function post(message) {
   if (message?.m === "fetch") {
-    const key = stringify(message.a);
-    if (modules.has(key)) {
-      return later(() => receive({ t: "s", i: message.i, r: { ...modules.get(key) } }));
-    }
-    fetches.set(message.i, key);
+    const answer = answerTo(message.a);
+    if (answer) return later(() => receive({ t: "s", i: message.i, r: { ...answer } }));
+    fetches.set(message.i, message.a);
   }
-  send(message?.type === "stopped" ? withIsClean(message) : message);
+  if (message?.type !== "stopped") return send(message);
+  send({ ...message, outcome });
+  outcome = undefined;
 }
 
 function receive(message) {
   if (message?.t === "s" && fetches.has(message.i)) {
-    if (message.r) modules.set(fetches.get(message.i), { ...message.r });
+    if (message.r) remember(fetches.get(message.i), { ...message.r });
     fetches.delete(message.i);
   }
   for (const listener of listeners) listener(message);

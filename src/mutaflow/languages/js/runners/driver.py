@@ -44,6 +44,14 @@ class DriverRequest:
     """A regular expression for the full names of the only tests to run."""
     warm: bool = False
     """Whether the run may use a process that has run tests before."""
+    leaving_traces: Sequence[str] = ()
+    """The files that may run warm where others have left traces, once those are undone."""
+    keeping_packages: Sequence[str] = ()
+    """The files that may meet the packages of earlier runs, and whatever else those have left."""
+    edits: int = 0
+    """How often the workspace's code has changed under the driver."""
+    edited_files: Sequence[str] = ()
+    """The files that have changed since the driver's last run."""
     bail: bool = True
     """Whether the run may stop at its first failure."""
     coverage: bool = False
@@ -95,9 +103,17 @@ class DriverReport:
     reloads: bool = False
     """Whether the driver can do a warm run."""
     checks_state: bool = False
-    """Whether the driver keeps a warm worker only while no test has left a trace in it."""
+    """Whether the driver saw that each file began in a worker in which no test had left a trace."""
+    traced_files: tuple[str, ...] = ()
+    """The test files that left a trace, such as a loaded package or a changed global."""
     dirty_files: tuple[str, ...] = ()
-    """The test files that left such a trace."""
+    """The test files after which the process must not run again."""
+    kept_packages: bool = False
+    """Whether a file met the packages of an earlier run."""
+    is_stuck: bool = False
+    """Whether the process holds a trace that it cannot undo. Only a run that keeps packages may use it."""
+    lost_a_worker: bool = False
+    """Whether a warm worker was ended after its file."""
     own_temp: tuple[str, ...] = ()
     """The names in the temporary folder that the framework itself still needs."""
 
@@ -155,6 +171,8 @@ class DriverProcess:
         self._stop = stop
         self._stack = ExitStack()
         self._child: subprocess.Popen[bytes] | None = None
+        self._is_warm = False
+        """Whether the process has done a warm run."""
 
         folder = _driver_folder(space)
         self._log = folder / f"output-{id(self)}.log"
@@ -168,16 +186,22 @@ class DriverProcess:
 
     def must_start_for(self, request: DriverRequest) -> bool:
         """Whether this request takes a new start of the framework."""
-        return not (self._child and (request.warm or self.last_report.starts_new_workers))
+        if not self._child or not request.warm:
+            return not (self._child and self.last_report.starts_new_workers)
+        keeps_packages = bool(request.files) and set(request.keeping_packages).issuperset(request.files or ())
+        return self.last_report.is_stuck and not keeps_packages
 
     def run(self, request: DriverRequest, allowance: Allowance) -> DriverOutcome:
         if self.must_start_for(request):
+            if self._is_warm and not request.warm:
+                return self._run_beside(request, allowance)
             self.end()
+        self._is_warm |= request.warm
         self._write(request)
         try:
             child = self._child = self._child or self._start(request)
             meter = Meter(child.pid, self._log, self._hits_file)
-            if self.launch.row.reporter_flags:
+            if not child.stdin:
                 outcome = self._wait_for_exit(child, meter, allowance)
             else:
                 outcome = self._wait_for_report(child, meter, allowance)
@@ -195,6 +219,14 @@ class DriverProcess:
             return RunResult(Ending.TIMED_OUT, message=message)
         return outcome
 
+    def _run_beside(self, request: DriverRequest, allowance: Allowance) -> DriverOutcome:
+        """Runs a request in a new process, while the warm one waits for the next mutant."""
+        beside = DriverProcess(self.launch, self._space, self._env, self._stop)
+        try:
+            return beside.run(request, allowance)
+        finally:
+            beside.end()
+
     def coverage(self) -> tuple[list[MutantHit], set[str]]:
         """The hits of the last run, if it took coverage, and the mutants that are in a hot loop."""
         lines = dict.fromkeys(self._hits_file.read_bytes().splitlines())
@@ -205,17 +237,19 @@ class DriverProcess:
 
     def end(self) -> None:
         """Ends the process, if there is one. The next request starts another."""
-        self._child = None
+        self._child, self._is_warm = None, False
         self.last_report = DriverReport()
         self._stack.close()
         self._log.unlink(missing_ok=True)
 
     def _write(self, request: DriverRequest) -> None:
+        row = self.launch.row
         constants = {
-            "driver": str(self.launch.row.driver),
+            "driver": str(row.driver),
             "hot_loop": HOT_LOOP,
             "entry": self.launch.entry,
             "args": self.launch.args,
+            "warm_args": [*self.launch.args, *row.added_flags, *row.reporter_flags, str(HELPERS / row.warm_script)],
             "report_file": str(self._report_file),
             "cache": str(self._space.private / TOOL_CACHE),
             "watched": [str(self._space.top), str(self._space.temp)],
@@ -230,6 +264,9 @@ class DriverProcess:
         if framework.node_flag:
             argv = _with_node_flags(launch, request)
             stdin = subprocess.DEVNULL
+        elif request.warm and framework.warm_script:
+            argv = [*launch.node, str(HELPERS / framework.warm_script)]
+            stdin = subprocess.PIPE
         elif framework.reporter_flags:
             argv = [*launch.argv, *framework.reporter_flags, str(framework.driver)]
             if request.bail:

@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -40,7 +40,7 @@ from mutaflow.languages.runner import (
 from mutaflow.model.config import Target
 from mutaflow.model.footprints import Footprint, union
 from mutaflow.model.limits import SHARE_PAST_THE_ROUNDS, Allowance
-from mutaflow.model.mutants import Test
+from mutaflow.model.mutants import Mutant, Test
 from mutaflow.system.files import remove
 from mutaflow.system.folder_state import FolderState
 from mutaflow.system.run import Run, until_refresh
@@ -56,6 +56,15 @@ class Unsupported(Exception):
 
 class Hangs(Unsupported):
     """The tests gave no sign of life. Fewer probes would not help, and would take as long."""
+
+
+@dataclass(frozen=True)
+class Traces:
+    """Which test files leave traces in a warm process. The runners of all workers learn together."""
+
+    leaving: set[str] = field(default_factory=set)
+    needing_new_packages: set[str] = field(default_factory=set)
+    """Those that have failed only because they met the packages of an earlier run."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +93,15 @@ class DryRunFacts:
     """
     clean: Mapping[str, Footprint] = field(default_factory=dict)
     """As `Discovery.clean`."""
+    traces: Traces = field(default_factory=Traces)
+
+    @cached_property
+    def reads(self) -> Mapping[str, Footprint]:
+        """What each file and its tests read in new processes, and under "" what the rest did."""
+        parts = defaultdict(list)
+        for key, footprint in self.clean.items():
+            parts[self.tests[key].group if key in self.tests else key].append(Footprint(0, footprint.reads))
+        return {file: union(footprints) for file, footprints in parts.items()}
 
     @cached_property
     def sizes(self) -> Mapping[str, int]:
@@ -150,6 +168,8 @@ class FrameworkRunner:
         """The files whose access times show a read, since the records were last taken."""
         self._skipped_files: Collection[str] = ()
         """Those of the last mutant. They run beside any tests of it, and of its control."""
+        self._failure: tuple[Mutant, RunResult] | None = None
+        """The last warm failure with a mutant on."""
 
         preload = preload_script(self.space)
         if recording:
@@ -161,6 +181,33 @@ class FrameworkRunner:
         self._clean = self._prepare()
 
     def run(self, request: RunRequest) -> RunResult:
+        """A warm search may keep packages loaded. The repeat of its failure never does."""
+        if request.isolation is not Isolation.RELOADED:
+            return self._run_once(request, keeps_packages=False)
+        mutant, failure = self._failure or (None, None)
+        if not request.mutant:
+            # A control in a known state is remembered for other kills.
+            result = self._run_once(request, keeps_packages=not (failure and failure.known_state))
+            if result.passed or not result.kept_packages:
+                return result
+            again = self._run_once(request, keeps_packages=False)
+            if again.passed:
+                self._renew_packages_for(result)
+            return again
+        is_a_repeat = request.mutant == mutant
+        result = self._run_once(request, keeps_packages=not is_a_repeat)
+        if is_a_repeat and failure and failure.kept_packages and len(request.tests) > 1:
+            if result.culprit != failure.culprit:
+                self._renew_packages_for(failure)
+        elif not result.passed:
+            self._failure = request.mutant, result
+        return result
+
+    def _renew_packages_for(self, failure: RunResult) -> None:
+        if test := self.facts.tests.get(failure.culprit):
+            self.facts.traces.needing_new_packages.add(test.group)
+
+    def _run_once(self, request: RunRequest, *, keeps_packages: bool) -> RunResult:
         began = time.monotonic()
         facts = self.facts
         if request.mutant:
@@ -175,16 +222,21 @@ class FrameworkRunner:
         for driver, own_files in zip(self.drivers, facts.files, strict=True):
             files = [file for file in wanted_files if file in own_files]
             if (files or is_whole_suite) and result.passed:
-                own = self._result_of(self._run_files(driver, request, files, pattern, is_whole_suite))
+                asked = self._request_for(request, files, is_whole_suite, keeps_packages)
+                own = self._result_of(self._run_files(driver, request, files, replace(asked, name_pattern=pattern)))
                 if pattern and own.passed and not own.ran:  # its name is another in this run
-                    own = self._result_of(self._run_files(driver, request, files, "", is_whole_suite))
+                    own = self._result_of(self._run_files(driver, request, files, asked))
                 result = _joined(result, own)
         # Whatever a mutant left running may be why the tests now fail without one.
-        control_failed = not request.mutant and not result.passed
+        control_failed = not request.mutant and not result.passed and not result.kept_packages
         if facts.runs_elsewhere or control_failed:
             self.end_processes()
         result = replace(result, files=self._put_files_back(), seconds=time.monotonic() - began)
-        return replace(result, footprint=self._footprint_of(result, wanted_files))
+        footprint = self._footprint_of(result, wanted_files)
+        if footprint and is_warm and not result.known_state:
+            # A package that stays loaded, such as jsdom, still counts, with all that it read as it loaded.
+            footprint = union([footprint, *(facts.reads.get(file, Footprint()) for file in ("", *wanted_files))])
+        return replace(result, footprint=footprint)
 
     def run_launch(
         self,
@@ -198,7 +250,8 @@ class FrameworkRunner:
         driver = self.drivers[number]
         began = time.monotonic()
         if request.files:
-            request = replace(request, files=self._absolute(request.files))
+            files, leaving = self._absolute(request.files), self._absolute(request.leaving_traces)
+            request = replace(request, files=files, leaving_traces=leaving)
         outcome = driver.run(request, allowance)
         result = replace(self._result_of(outcome), seconds=time.monotonic() - began)
         launch = LaunchResult(result)
@@ -242,23 +295,25 @@ class FrameworkRunner:
             return {}
         return self._recording.footprints(self.space, parse_records(take_records(self.space)), accessed)
 
-    def _run_files(
-        self,
-        driver: DriverProcess,
-        request: RunRequest,
-        files: Sequence[str],
-        name_pattern: str,
-        is_whole_suite: bool,
-    ) -> DriverOutcome:
-        is_warm = request.isolation is Isolation.RELOADED
-        asked = DriverRequest(
+    def _request_for(
+        self, request: RunRequest, files: Sequence[str], is_whole_suite: bool, keeps_packages: bool
+    ) -> DriverRequest:
+        is_warm, traces = request.isolation is Isolation.RELOADED, self.facts.traces
+        leaving = [file for file in files if file in traces.leaving]
+        keeping = [file for file in leaving if keeps_packages and file not in traces.needing_new_packages]
+        return DriverRequest(
             mutant=request.mutant.id if request.mutant else None,
             files=None if is_whole_suite else self._absolute(files),
-            name_pattern=name_pattern,
             warm=is_warm,
+            leaving_traces=self._absolute(leaving),
+            keeping_packages=self._absolute(keeping),
             least_seconds=0.0 if is_warm else request.limit.grace * SHARE_PAST_THE_ROUNDS,
             hot=tuple(self.facts.hot),
         )
+
+    def _run_files(
+        self, driver: DriverProcess, request: RunRequest, files: Sequence[str], asked: DriverRequest
+    ) -> DriverOutcome:
         seconds = sum(self.facts.seconds[file] for file in files)
         if driver.must_start_for(asked):
             seconds += self.facts.start_seconds
@@ -285,8 +340,9 @@ class FrameworkRunner:
             ran=tuple(dict.fromkeys(keys)),
             culprit=culprit,
             message=self._with_user_paths(message),
-            dirty=bool(outcome.dirty_files) or not outcome.stays_up,
+            dirty=outcome.lost_a_worker or not outcome.stays_up,
             known_state=outcome.checks_state,
+            kept_packages=outcome.kept_packages,
         )
 
     def _prepare(self) -> FolderState:
@@ -323,6 +379,7 @@ class FrameworkRunner:
             report,
             tests=tuple(map(self._test_with_user_paths, report.tests)),
             files=tuple(map(self.space.relative, report.files)),
+            traced_files=tuple(map(self.space.relative, report.traced_files)),
             dirty_files=tuple(map(self.space.relative, report.dirty_files)),
         )
 
@@ -374,4 +431,5 @@ def _joined(first: RunResult, second: RunResult) -> RunResult:
         ran=tuple(dict.fromkeys(first.ran + second.ran)),
         dirty=first.dirty or second.dirty,
         known_state=first.known_state and second.known_state,
+        kept_packages=first.kept_packages or second.kept_packages,
     )
