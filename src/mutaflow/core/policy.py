@@ -136,10 +136,16 @@ class Policy:
         """Runs a control that kills rest on once more, at the end.
 
         It fails if a mutant has damaged something that no runner puts back, such as a database.
+        A warm process that is as good as new will do, where that is all that the kills needed.
         """
         self.memory.unchecked.discard(tests)
         has_passed = any(tests == passed for passed, _ in self.memory.controls)
         groups = [group for group in self.suite.groups if not set(tests).isdisjoint(group.tests)]
+        isolations = {isolation for passed, isolation in list(self.memory.controls) if passed[0] in tests}
+        if isolations == {Isolation.RELOADED} and all(map(self._runs_warm, groups)):
+            result = yield RunRequest(None, tests, Isolation.RELOADED, SHORT)
+            if _is_as_in_a_new_process(result):
+                return
         while failure := (yield from self._control(tests, self._limit)):
             if has_passed or len(groups) == len(self.suite.groups):
                 raise _no_longer_pass(failure)

@@ -7,14 +7,16 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from mutaflow.model.errors import RunFailed
 from mutaflow.model.text import Span, Text
 from mutaflow.syntax import limits
 from mutaflow.system import processes
+from mutaflow.system.resident import Residents
 
 Dump = Mapping[str, Any]
 """A parser's answer for one source, which `parsed` reads."""
@@ -116,8 +118,9 @@ def dump(
     sources: Sequence[Source],
     cwd: Path,
     env: processes.Env,
+    residents: Residents | None = None,
 ) -> Iterator[Dump]:
-    """Starts a parser, and gives its answer for each source.
+    """Starts a parser, or takes the one that `residents` keep up, and gives its answer for each source.
 
     It parses the next one while the caller reads the last.
     """
@@ -126,10 +129,13 @@ def dump(
     if not sources:
         return
     first, *others = ({"text": source.text.value, "dialect": source.dialect} for source in sources)
-    with (
-        tempfile.TemporaryFile() as errors,
-        rpc.started(argv, cwd=cwd, env=env, errors=errors) as parser,
-    ):
+
+    @contextmanager
+    def started() -> Iterator[tuple[rpc.Helper, IO[bytes]]]:
+        with tempfile.TemporaryFile() as errors, rpc.started(argv, cwd=cwd, env=env, errors=errors) as parser:
+            yield parser, errors
+
+    with residents.using(tuple(argv), None, started) if residents else started() as (parser, errors):
         try:
             answer = parser.call("parse", first)
             for following in others:

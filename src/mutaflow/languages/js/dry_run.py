@@ -13,6 +13,7 @@ from mutaflow.core.command import flaky_at_the_start
 from mutaflow.core.coverage import unsteady
 from mutaflow.core.execution import require_room
 from mutaflow.languages.js import built_copies
+from mutaflow.languages.js.dry_run_memory import KeptLaunch, completed
 from mutaflow.languages.js.runners.driver import DriverRequest, MutantHit
 from mutaflow.languages.js.runners.framework import (
     DryRunFacts,
@@ -20,6 +21,7 @@ from mutaflow.languages.js.runners.framework import (
     Hangs,
     LaunchResult,
     Unsupported,
+    Warmth,
 )
 from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunResult, Suite, key_of
 from mutaflow.model.footprints import Footprint
@@ -41,6 +43,8 @@ class DryRun:
     """How many lines Stryker put at the top of each test file."""
     order_dependent: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """The files that reached other mutants in the opposite order, each with those mutants."""
+    warmth: dict[str, Warmth] = field(default_factory=dict)
+    """How each file has fared in a warm run, as far as that has been tried."""
 
     @cached_property
     def tests(self) -> dict[str, Test]:
@@ -78,9 +82,10 @@ class DryRun:
             start_seconds=start_seconds,
             memory=max(launch.memory for launch in self.launches),
             hot=frozenset(mutant for launch in self.launches for mutant in launch.hot),
-            runs_elsewhere=any(hit.file not in self.files for hit in self._hits),
+            runs_elsewhere=any(hit.file not in self.files and hit.file != OUTSIDE_TESTS for hit in self._hits),
             skipped_files=self._skipped_files_by_mutant,
             clean=self.clean,
+            warmth=self.warmth,
         )
 
     @cached_property
@@ -110,6 +115,8 @@ class DryRun:
         return replace(found, coverage=coverage, settled=_IGNORED_AS_STATIC if is_ignored else None)
 
     def files_reaching(self, mutants: Collection[str]) -> set[str]:
+        if not self._run_elsewhere.isdisjoint(mutants):
+            return set(self._files_with_tests)
         files: set[str] = set()
         for mutant in mutants:
             files.update(self.tests[key].group for key in self._tests_by_mutant.get(mutant, ()))
@@ -227,12 +234,26 @@ def _mutants_by_file(launch: LaunchResult) -> dict[str, set[str]]:
 # Running the tests
 
 
-def take_dry_run(runner: FrameworkRunner, max_silence: float, *, may_be_flaky: bool = True) -> DryRun:
-    """Runs every launch with coverage. It raises Unsupported if one fails under its driver."""
+def take_dry_run(
+    runner: FrameworkRunner,
+    max_silence: float,
+    *,
+    may_be_flaky: bool = True,
+    kept: Sequence[KeptLaunch] = (),
+) -> DryRun:
+    """Runs every launch with coverage. It raises Unsupported if one fails under its driver.
+
+    Of a launch that is `kept`, only the files that an edit reaches run.
+    """
     allowance = Allowance(max_silence, of_silence=True)
     launches = []
     order_dependent: dict[str, frozenset[str]] = {}
+    warmth: dict[str, Warmth] = {}
     for number in range(len(runner.drivers)):
+        if kept and (whole := _run_stale_files(runner, number, kept[number], allowance, warmth)):
+            launches.append(whole)
+            continue
+        kept, warmth = (), {}
         first = runner.run_launch(number, DriverRequest(coverage=True), allowance)
         if not first.result.passed:
             raise _error_for_failure(runner, number, first.result, allowance, may_be_flaky)
@@ -242,7 +263,33 @@ def take_dry_run(runner: FrameworkRunner, max_silence: float, *, may_be_flaky: b
             backwards = DriverRequest(coverage=True, bail=False, backwards=True)
             order_dependent |= differences(first, runner.run_launch(number, backwards, allowance))
     built_copies.require_none_loaded(runner.space)
-    return DryRun(launches, order_dependent=order_dependent)
+    return DryRun(launches, order_dependent=order_dependent, warmth=warmth)
+
+
+def _run_stale_files(
+    runner: FrameworkRunner, number: int, kept: KeptLaunch, allowance: Allowance, warmth: dict[str, Warmth]
+) -> LaunchResult | None:
+    """Completes a kept launch, and notes in `warmth` what still holds. It gives None if a file fails.
+
+    Files that have left a warm worker clean so far run in one, since that is as good as new.
+    """
+    result, untried = kept.result, set[str]()
+    checks_state = result.report.reloads and runner.drivers[number].launch.row.checks_state
+    clean = [file for file in kept.stale_files if checks_state and kept.warmth.get(file) is Warmth.CLEAN]
+    others = [file for file in kept.stale_files if file not in clean]
+    for files in filter(None, (clean, others)):
+        fresh = runner.run_launch(number, DriverRequest(files=files, warm=files is clean, coverage=True), allowance)
+        if not fresh.result.passed or set(fresh.report.files) != set(files):
+            runner.end_processes()
+            return None
+        result = completed(result, fresh)
+        untried.update(fresh.report.traced_files if files is clean else files)
+    for file in result.report.files:
+        if file in untried:
+            warmth.pop(file, None)
+        elif file in kept.warmth:
+            warmth[file] = kept.warmth[file]
+    return result
 
 
 def suite_for(
@@ -256,25 +303,38 @@ def suite_for(
     """The suite for testing these mutants.
 
     The files that reach them run once more, warm, to see which of them do the same a second time.
+    A file is tried once, and again after an edit that reaches it.
     """
     facts = dry_run.facts
     if not may_reload or facts.runs_elsewhere:
         return dry_run.suite((), limit)
-    reaching = dry_run.files_reaching(mutants)
-    trusted: set[str] = set()
-    distrusted: set[str] = set()
+    untried = dry_run.files_reaching(mutants) - dry_run.warmth.keys()
+    cold: set[str] = set()
+    traced: set[str] = set()
     for number, first in enumerate(dry_run.launches):
-        files = [file for file in first.report.files if file in reaching]
+        files = [file for file in first.report.files if file in untried]
         reloading: set[str] = set()
         if files and first.report.reloads:
-            seconds = facts.start_seconds + sum(facts.seconds[file] for file in files)
-            request = DriverRequest(files=files, warm=True, leaving_traces=files, coverage=True, bail=False)
-            warm = runner.run_launch(number, request, limit.allowance(seconds, facts.memory))
+            warm = _run_warm(runner, number, files, facts, limit)
             reloading = dry_run.files_that_reload(number, warm)
-            facts.traces.leaving.update(warm.report.traced_files)
-        trusted |= reloading
-        distrusted |= set(files) - reloading  # several launches may run one file
-    return dry_run.suite(trusted - distrusted, limit)
+            traced.update(warm.report.traced_files)
+            # The first to leave a trace met none, so it has yet to show that its own can be undone.
+            again = [file for file in warm.report.traced_files if file in reloading]
+            if again := again if first.report.shares_memory else again[:1]:
+                warm = _run_warm(runner, number, again, facts, limit)
+                reloading -= set(again) - dry_run.files_that_reload(number, warm)
+        cold |= set(files) - reloading  # several launches may run one file
+    dry_run.warmth.update(dict.fromkeys(untried, Warmth.CLEAN))
+    dry_run.warmth.update(dict.fromkeys(traced, Warmth.KEEPS_PACKAGES) | dict.fromkeys(cold, Warmth.COLD))
+    return dry_run.suite([file for file, warmth in dry_run.warmth.items() if warmth is not Warmth.COLD], limit)
+
+
+def _run_warm(
+    runner: FrameworkRunner, number: int, files: Sequence[str], facts: DryRunFacts, limit: Limit
+) -> LaunchResult:
+    seconds = facts.start_seconds + sum(facts.seconds[file] for file in files)
+    request = DriverRequest(files=files, warm=True, leaving_traces=files, coverage=True, bail=False)
+    return runner.run_launch(number, request, limit.allowance(seconds, facts.memory))
 
 
 def _error_for_failure(

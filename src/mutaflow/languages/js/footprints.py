@@ -12,14 +12,15 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from mutaflow.languages.js import installed
-from mutaflow.languages.js.build import installation_for, packages_hash
+from mutaflow.languages.js.build import install_version, installation_for, packages_hash
 from mutaflow.languages.js.layout import ALL_PACKAGES, layout_of, script_lines
 from mutaflow.languages.js.projects import LOCK_FILES, MANIFEST, SCRIPTS, parsed_value
 from mutaflow.languages.js.references import is_setting
@@ -43,7 +44,7 @@ from mutaflow.model.footprints import (
 )
 from mutaflow.system import reaper, secrets
 from mutaflow.system.files import digest
-from mutaflow.system.run import Run
+from mutaflow.system.run import Memo, Run, until_refresh
 from mutaflow.system.workspace import Workspace, records_reads
 
 PACKAGE = "package:"
@@ -102,6 +103,21 @@ class _Gathered:
     @property
     def footprint(self) -> Footprint:
         return Footprint(bits_of(self.code), frozenset(self.reads))
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """What a recording has seen that belongs to no one run. A later one needs it, if it leaves runs out."""
+
+    units: frozenset[str]
+    reads: frozenset[str]
+    shared: Sequence[str]
+    """Those reads, and the ones that stand for the files that tools have read."""
+    read_by_tools: frozenset[str]
+    served: frozenset[str]
+    packages: frozenset[str]
+    fired: frozenset[str | int]
+    root: str
 
 
 def parse_records(data: bytes) -> list[Record]:
@@ -207,6 +223,37 @@ class Recording:
             return bool(footprint.code >> self._numbers[path] & 1)
         return FILE + path in footprint.reads or path not in self._tree.files
 
+    def learnt(self) -> Learnt:
+        shared, names = self.shared(), list(self.units)
+        with self._lock:
+            return Learnt(
+                frozenset(names[number] for number in self._shared.code),
+                frozenset(self._shared.reads),
+                sorted(shared.reads),
+                frozenset(self._read_by_tools),
+                frozenset(self._served),
+                frozenset(self._loaded_packages),
+                frozenset(self._ever_fired.intersection(self._by_probe)),
+                str(self._root),
+            )
+
+    def take_in(self, learnt: Learnt) -> None:
+        """Takes over from an earlier recording, whose runs or processes are still relied on."""
+        with self._lock:
+            self._shared.code.update(self._numbers[name] for name in learnt.units if name in self._numbers)
+            self._shared.reads |= learnt.reads
+            self._read_by_tools |= learnt.read_by_tools
+            self._served |= learnt.served
+            self._loaded_packages |= learnt.packages
+            self._ever_fired |= learnt.fired
+            if self._root == Path():
+                self._root = Path(learnt.root)
+
+    def files_in(self, footprint: Footprint) -> set[str]:
+        """The files whose code a footprint has executed, or whose text it has read."""
+        read = (read.removeprefix(FILE) for read in footprint.reads if read.startswith(FILE))
+        return {*read, *(self._files_of_units[number] for number in numbers_in(footprint.code))}
+
     # What the core asks
 
     def shared(self) -> Footprint:
@@ -221,7 +268,8 @@ class Recording:
         installation = installation_for(self._run, self._target)
         if read.startswith(PACKAGE):
             path = read.removeprefix(PACKAGE)
-            return installed.hash_of_package(self._tree, installation.packages, self._root, path)
+            compute = partial(installed.hash_of_package, self._tree, installation.packages, self._root, path)
+            return _hashes_of_packages(self._run, self._target).get(self._root / path, compute)
         if read.startswith(PARSED):
             path = read.removeprefix(PARSED)
             value = parsed_value(self._tree, path)
@@ -307,6 +355,16 @@ class Recording:
     @property
     def _launches(self) -> Sequence[FrameworkLaunch]:
         return script_of(self._run, self._target).launches
+
+
+@until_refresh
+def _hashes_of_packages(run: Run, target: Target) -> Memo[Path, str]:
+    """A process that waits for edits keeps them for as long as the install is the same."""
+    if not run.residents.outlive_edits:
+        return Memo()
+    version = install_version(run, installation_for(run, target)), run.tree.digest(run.tree.under("patches"))
+    with run.residents.using((PACKAGE, target.name), version, lambda: nullcontext(Memo[Path, str]())) as hashes:
+        return hashes
 
 
 def _path_in(space: Workspace, absolute: str) -> str | None:

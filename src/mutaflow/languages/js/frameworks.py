@@ -52,6 +52,8 @@ class Framework:
     """
     name_flag: str = ""
     """The flag that chooses tests by a pattern, where the driver cannot do that."""
+    checks_state: bool = False
+    """Whether its driver can give a file a warm worker that it has seen to be as good as new."""
     warm_script: str = ""
     """For one with `reporter_flags`: the helper that runs its own command many times in one process."""
     bail_flag: str = ""
@@ -81,6 +83,7 @@ _ROWS = (
         flags={"configFile": "--config", "related": ""},
         dropped_flags=("--coverage", "--typecheck", "--watch", "-w", "--ui", "--run"),
         added_flags=("--run", "--coverage.enabled=false", "--typecheck.enabled=false"),
+        checks_state=True,
         cache_folders=(".vite", ".vite-temp", ".vitest"),
     ),
     Framework(

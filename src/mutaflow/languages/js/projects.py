@@ -20,7 +20,8 @@ from mutaflow.system.workspace import Workspace
 
 SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 """The suffixes of JavaScript and TypeScript files."""
-MARKUP = (".vue", ".svelte", ".html", ".htm")
+COMPONENTS = (".vue", ".svelte")
+MARKUP = (*COMPONENTS, ".html", ".htm")
 """The suffixes of other files that Stryker mutates, because they hold scripts."""
 IN_SOURCE_TEST = "import.meta.vitest"
 """The condition under which a source file holds tests of its own."""

@@ -15,6 +15,7 @@ from mutaflow.core import command
 from mutaflow.core.execution import Execution
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.dry_run import DryRun, suite_for, take_dry_run
+from mutaflow.languages.js.dry_run_memory import DryRunMemory, KeptLaunch
 from mutaflow.languages.js.footprints import Recording
 from mutaflow.languages.js.layout import layout_of, project_files
 from mutaflow.languages.js.mutants import InstrumentedSources, compile_errors, instrument
@@ -26,6 +27,7 @@ from mutaflow.languages.js.runners.framework import (
     Unsupported,
     has_known_switch,
     open_runner,
+    resident_runner,
 )
 from mutaflow.languages.js.script import FrameworkLaunch, script_of
 from mutaflow.languages.js.units import SplitCode, lines_of, split_code
@@ -151,6 +153,7 @@ class _DriverTester:
         self._instrumented = instrumented
         self._stack = stack
         self._config = config_of(run, job.target)
+        self._is_on_the_users_code = isinstance(job, BuiltInJob) and not run.parent
         self._stop = threading.Event()
         # The runners close after the executions that use them, which join the stack later.
         self._open_runners = stack.enter_context(ExitStack())
@@ -193,7 +196,11 @@ class _DriverTester:
 
     def _runner(self, worker: int) -> FrameworkRunner:
         if worker not in self._runners:
-            opening = open_runner(self._run, self._job.target, self._instrumented.files, self._stop, self.recording)
+            run, target, files = self._run, self._job.target, self._instrumented.files
+            if self.recording and self._is_on_the_users_code and run.residents.outlive_edits:
+                opening = resident_runner(run, target, worker, files, self._stop, self.recording)
+            else:
+                opening = open_runner(run, target, files, self._stop, self.recording)
             runner = self._runners[worker] = self._open_runners.enter_context(opening)
             if worker:  # the first worker's runner is opened for the dry run itself
                 runner.facts = self._dry_run.facts
@@ -221,20 +228,25 @@ class _DriverTester:
         if probing is Probing.SOURCES:
             code = code.only(set(layout_of(run, target).sources))
         recording = self.recording = Recording(run, target, code)
-        dry_run = self._take_dry_run(may_be_flaky=probing is Probing.ALL)
+        memory = None
+        if probing is Probing.ALL and self._is_on_the_users_code:
+            memory = DryRunMemory(run, target, recording, self._instrumented.mutants)
+        dry_run = self._take_dry_run(may_be_flaky=probing is Probing.ALL, kept=memory.recall() if memory else ())
         clean = dry_run.clean
         for file in dry_run.facts.sizes:
             if not recording.has_seen(file, union([clean[file], clean[OUTSIDE_TESTS]])):
                 raise Unsupported(f"the recorder did not see {file} load")
         recording.settle(clean, lines_of(run, code, self._instrumented))
+        if memory:
+            self._stack.enter_context(memory.keeping(dry_run.launches, dry_run.warmth))
         if probing is Probing.SOURCES:
             line = "the tests fail with probes in their own code, so each test file counts as a whole for reuse"
             run.emit_once(Warned(line, target.name))
         return dry_run
 
-    def _take_dry_run(self, *, may_be_flaky: bool) -> DryRun:
+    def _take_dry_run(self, *, may_be_flaky: bool, kept: Sequence[KeptLaunch] = ()) -> DryRun:
         target = self._job.target
-        dry_run = take_dry_run(self._runner(0), target.max_silence, may_be_flaky=may_be_flaky)
+        dry_run = take_dry_run(self._runner(0), target.max_silence, may_be_flaky=may_be_flaky, kept=kept)
         if not dry_run.tests:
             line = script_of(self._run, target).line
             raise Untrusted(

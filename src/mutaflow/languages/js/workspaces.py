@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -75,14 +76,16 @@ def state_of(space: Workspace) -> FolderState:
 
 def with_user_paths(text: str, space: Workspace) -> str:
     """Makes the workspace's paths relative to pipeline.yaml, so that every worker says the same."""
-    prefixes = (
-        (space.root, ""),
-        (space.top, f"{space.relative(space.top)}/"),
-        (space.temp, "<temp>/"),
-    )
-    for folder, prefix in prefixes:
-        text = text.replace(f"{folder}{os.sep}", prefix)
-    return text.replace(str(space.root), ".")
+    for prefix, users in _prefixes_of(space):
+        text = text.replace(prefix, users)
+    return text
+
+
+@cache
+def _prefixes_of(space: Workspace) -> list[tuple[str, str]]:
+    """Each name of a test passes through these, in each run."""
+    folders = ((space.root, ""), (space.top, f"{space.relative(space.top)}/"), (space.temp, "<temp>/"))
+    return [*((f"{folder}{os.sep}", users) for folder, users in folders), (str(space.root), ".")]
 
 
 def log_tail(log: Path, space: Workspace) -> str:

@@ -7,6 +7,8 @@ const FILES = {
   "node_modules/counter/inner.js": "let count = 0; exports.next = () => ++count;",
   "node_modules/modern/package.json": { type: "module", exports: "./index.js" },
   "node_modules/modern/index.js": "let count = 0; export const next = () => ++count;",
+  "node_modules/shared/index.js": "let count = 0; exports.next = () => ++count;",
+  "framework.cjs": "require('shared');",
   "own.mjs": "let count = 0; export const next = () => ++count;",
 };
 
@@ -19,6 +21,7 @@ function runs(t, ...list) {
     const [matchers, expect] = [{ list: [] }, { addSerializer() {} }];
     const framework = { objects: [matchers, matchers.list], hidingState: [[expect, "addSerializer"]] };
     const state = new WorkerState(/^$/);
+    require("./framework.cjs");
     const outcomes = [];
     for (const [code, options] of [${list.map(([code, options]) => `[async () => ${code}, ${JSON.stringify(options)}]`)}]) {
       state.begin(framework, options);
@@ -51,6 +54,7 @@ const TRACES = [
   ["require('node:events').defaultMaxListeners = 7", "require('node:events').defaultMaxListeners === 7"],
   ["matchers.list.push(1)", "matchers.list.length > 0"],
   ["require('counter').next()", "require('counter').next() > 1"],
+  ["require('shared').next()", "require('shared').next() > 1"],
   ["(await import('counter')).next()", "(await import('counter')).next() > 1"],
   ["(await import('modern')).next()", "(await import('modern')).next() > 1"],
 ];

@@ -8,7 +8,7 @@ import pytest
 from js_projects import APP, MONOREPO
 
 from mutaflow.languages.js.runners.driver import DriverReport, DriverRequest, ReportedTest
-from mutaflow.languages.js.runners.framework import DryRunFacts, FrameworkRunner
+from mutaflow.languages.js.runners.framework import DryRunFacts, FrameworkRunner, Warmth
 from mutaflow.languages.runner import Ending, Isolation, RunRequest
 from mutaflow.model import mutants
 from mutaflow.model.limits import LONG, Allowance
@@ -115,7 +115,7 @@ def test_a_single_test_is_chosen_by_its_name_and_its_file_runs_if_that_finds_non
 
 def test_a_search_keeps_packages_and_the_repeat_of_its_failure_does_not(runner):
     [driver] = runner.drivers
-    runner.facts.traces.leaving.add(FILE)
+    runner.facts.warmth[FILE] = Warmth.KEEPS_PACKAGES
     control = replace(CONTROL, isolation=Isolation.RELOADED)
     first, second = (replace(control, mutant=SimpleNamespace(id=name)) for name in "12")
 
@@ -128,7 +128,7 @@ def test_a_search_keeps_packages_and_the_repeat_of_its_failure_does_not(runner):
 
 def test_a_file_whose_control_fails_only_among_old_packages_gets_new_ones_from_then_on(runner):
     [driver] = runner.drivers
-    runner.facts.traces.leaving.add(FILE)
+    runner.facts.warmth[FILE] = Warmth.KEEPS_PACKAGES
     driver.test = lambda: "registered twice" if driver.requests[-1].keeping_packages else None
     control = replace(CONTROL, isolation=Isolation.RELOADED)
 

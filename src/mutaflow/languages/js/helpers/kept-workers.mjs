@@ -15,6 +15,8 @@ export class KeptWorkers {
   /** Starts the account of one request. */
   begin(request) {
     this.#request = request;
+    // A stuck worker may hold a module of the project's own for good.
+    if (request.edited_files?.length) this.#end([...this.#idle].filter(({ condition }) => condition === "stuck"));
     this.#seen = { traced_files: [], checks_state: true, kept_packages: false, lost_a_worker: false };
   }
 
@@ -49,14 +51,17 @@ export class KeptWorkers {
       this.#note(file, outcome, kept.condition);
       const isRival = ({ condition }) => (condition === "clean") === (kept.condition === "clean");
       this.#idle.add(kept);
-      const ended = kept.condition === "spent" ? [kept] : peers().filter((each) => each !== kept && isRival(each));
-      for (const each of ended) {
-        this.#idle.delete(each);
-        each.worker.stop();
-      }
+      this.#end(kept.condition === "spent" ? [kept] : peers().filter((each) => each !== kept && isRival(each)));
       done();
     };
     return { worker: kept.worker, release };
+  }
+
+  #end(idle) {
+    for (const each of idle) {
+      this.#idle.delete(each);
+      each.worker.stop();
+    }
   }
 
   /** A file that is known to leave traces spares the clean worker where it can. */

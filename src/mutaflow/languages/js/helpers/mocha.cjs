@@ -1,11 +1,13 @@
 // The driver for Mocha. Mocha's own command runs once for each run, with this file as its reporter.
 // warm-mocha.cjs builds on it.
 
-/**
- * The file and the name of the running test. Code that runs while the files load belongs to no
- * file, because all of them share it.
- */
-let current;
+const { isMainThread } = require("node:worker_threads");
+
+const MOCHAS_ENTRY = /[\\/](mocha[\\/](bin|lib)[\\/].*|warm-mocha\.cjs)$/;
+/** Code that runs while the files load belongs to all of them. In a test's child, it has no known place. */
+const OUTSIDE_FILES = isMainThread && MOCHAS_ENTRY.test(process.argv[1]) ? ["", null] : undefined;
+/** The file and the name of the running test. */
+let current = OUTSIDE_FILES;
 
 module.exports = class {
   constructor(runner) {
@@ -45,7 +47,7 @@ module.exports.packages = { own: /^mocha$/ };
 module.exports.currentTest = () => current;
 
 function followCurrentTest(runner) {
-  const outsideTests = ({ file }) => file && [file, null];
+  const outsideTests = ({ file }) => (file ? [file, null] : OUTSIDE_FILES);
   runner.on("suite", (suite) => {
     current = outsideTests(suite);
   });
@@ -56,7 +58,7 @@ function followCurrentTest(runner) {
     if (/^"(before|after) all"/.test(hook.title)) current = outsideTests(hook.parent);
   });
   runner.on("end", () => {
-    current = undefined;
+    current = OUTSIDE_FILES;
   });
 }
 

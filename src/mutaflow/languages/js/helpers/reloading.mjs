@@ -3,16 +3,17 @@
 // CommonJS modules are dropped from Node's cache. An ES module cannot be dropped, so each
 // generation of it gets another URL. What the test framework has loaded for itself stays.
 import Module, { createRequire } from "node:module";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { types } from "node:util";
 
 const { cache } = createRequire(import.meta.url);
+const IS_ABSOLUTE = /^(file:|[\\/]|\w:[\\/])/;
 const IN_A_PACKAGE = /[\\/]node_modules[\\/]/;
 
 export class Modules {
   /** Whether what loads now is loaded for the tests, and not for the framework. */
   #areForTests = false;
-  #ofTheFramework = new Set();
+  #ofTheFramework = new Set(Object.keys(cache).map((file) => pathToFileURL(file).href));
   #staying = new Set();
   #generations = { own: 0, packages: 0 };
 
@@ -22,9 +23,11 @@ export class Modules {
       resolve: (specifier, context, next) => {
         const found = next(specifier, context);
         const { url } = found;
-        const isItsOwnPart = specifier.startsWith(".") && this.#ofTheFramework.has(context.parentURL);
+        const isFromTheFramework = this.#ofTheFramework.has(context.parentURL) && !IS_ABSOLUTE.test(specifier);
+        const isItsOwnPart = isFromTheFramework && (specifier.startsWith(".") || this.#ofTheFramework.has(url));
         const isFile = url.startsWith("file:");
         if (isFile && (!this.#areForTests || isItsOwnPart || isFrameworks(url))) this.#ofTheFramework.add(url);
+        else if (isFile && this.#generations.packages) this.#takeFromTheFramework(url);
         if (this.#areForTests && !isItsOwnPart) onLoad(url);
         const isRequired = [...(context.conditions ?? [])].includes("require");
         if (!isFile || isRequired || this.#ofTheFramework.has(url)) return found;
@@ -73,6 +76,13 @@ export class Modules {
       const parent = cache[file];
       if (parent?.children?.length) parent.children = parent.children.filter(({ filename }) => cache[filename]);
     }
+  }
+
+  /** Gives the tests a copy of their own of a package that the framework uses too, since they may have changed that. */
+  #takeFromTheFramework(url) {
+    const file = fileURLToPath(url);
+    const wasTheFrameworks = this.#ofTheFramework.delete(url);
+    if (this.#staying.delete(file) || wasTheFrameworks) delete cache[file];
   }
 
   #filesOfTests() {

@@ -2,7 +2,7 @@
 // Vitest stays up, and gives each test file a new worker of the project's own pool.
 const { existsSync, statSync } = require("node:fs");
 const { createRequire } = require("node:module");
-const { basename, isAbsolute, resolve } = require("node:path");
+const { basename, isAbsolute, resolve, sep } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const recorder = require("./recorder.cjs");
 
@@ -47,7 +47,6 @@ function fullName(task) {
 }
 
 exports.open = async ({ entry, args, watched }) => {
-  const began = Date.now();
   const urlOf = (name) => pathToFileURL(createRequire(entry).resolve(name)).href;
   const api = await import(urlOf("vitest/node"));
   const { filter, options } = api.parseCLI(["vitest", ...args]);
@@ -64,14 +63,18 @@ exports.open = async ({ entry, args, watched }) => {
   const canStayUp = !sharesMemory && !hasGlobalSetup;
   const mayRunWarm = canStayUp && WARM_VERSIONS.test(api.version);
   const pool = mayRunWarm ? await warmPool(api, vitest, urlOf) : undefined;
-  const ranWrittenModule = watchModules(projects, watched, began);
+  const ranWrittenModule = watchModules(projects, watched);
 
   const configs = [vitest, ...projects].map(({ config }) => config);
   const ownPatterns = configs.map(({ testNamePattern }) => testNamePattern);
 
   return async (request) => {
     const { files, warm, name_pattern } = request;
+    const began = Date.now();
     prepareRun(vitest, request);
+    for (const file of request.edited_files ?? []) {
+      for (const graph of projects.flatMap(graphsOf)) graph.onFileChange(file.replaceAll(sep, "/"));
+    }
     for (const [index, config] of configs.entries()) {
       config.testNamePattern = name_pattern ? new RegExp(name_pattern) : ownPatterns[index];
     }
@@ -83,7 +86,7 @@ exports.open = async ({ entry, args, watched }) => {
     const report = reportOf(vitest);
     for (const specification of chosen) recordServedFiles(specification);
     // Source code that ran in this process, as for the config, is never loaded afresh.
-    const staysUp = canStayUp && !require("./switch.cjs").wasUsed() && !ranWrittenModule();
+    const staysUp = canStayUp && !require("./switch.cjs").wasUsed() && !ranWrittenModule(began);
     const workers = await pool?.settle();
     if (hasGlobalSetup) await tearDown(vitest, report);
     return {
@@ -159,16 +162,16 @@ function tempFolderNames(vitest, projects) {
  * Gives a function that says whether the last run loaded a module that a test had written.
  * Vite keeps each module that it has transformed, and would serve that one to later runs too.
  */
-function watchModules(projects, folders, began) {
+function watchModules(projects, folders) {
   const seen = new Set();
   // A module that Vite or a plug-in makes up has no absolute path.
   const isOwn = (file) => isAbsolute(file) && !file.includes("/node_modules/");
   const isWatched = (file) => isOwn(file) && folders.some((folder) => resolve(file).startsWith(folder));
-  const wasWritten = (file) => !existsSync(file) || statSync(file).mtimeMs >= began;
-  return () => {
+  const wasWritten = (file, began) => !existsSync(file) || statSync(file).mtimeMs >= began;
+  return (began) => {
     const newFiles = projects.flatMap(transformedFiles).filter((file) => !seen.has(file));
     for (const file of newFiles) seen.add(file);
-    return newFiles.some((file) => isWatched(file) && wasWritten(file));
+    return newFiles.some((file) => isWatched(file) && wasWritten(file, began));
   };
 }
 

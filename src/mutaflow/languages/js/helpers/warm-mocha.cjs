@@ -27,7 +27,7 @@ module.exports = class extends Reporter {
 
 async function open({ entry, warm_args }) {
   const { WorkerState } = await import("./worker-state.mjs");
-  const state = new WorkerState(/^$/);
+  const state = new WorkerState(/\/node_modules\/mocha\/|\/(warm-)?mocha\.cjs$/);
   const [, ...args] = secondCommand;
   const { main } = await import(pathToFileURL(join(entry, "../../lib/cli/cli.js")));
   importEsModules();

@@ -20,6 +20,12 @@ let vitest;
 /** What the last file did to this worker. There is none if it did not come to its end. */
 let outcome;
 
+/** Each file gets a window of its own. Node's environment is set up once, and is then a part of the state. */
+async function setup(context) {
+  if (context.environment.name !== "node") return setupEnvironment(context);
+  if (!vitest) await setupEnvironment(context);
+}
+
 async function runTests(worker, traces) {
   const request = refresh();
   if (!vitest) {
@@ -66,6 +72,6 @@ init({
   on: (listener) => listeners.splice(1, 1, listener),
   off: () => listeners.splice(1),
   post,
-  setup: setupEnvironment,
+  setup,
   runTests,
 });

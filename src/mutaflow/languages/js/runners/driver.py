@@ -11,7 +11,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +22,8 @@ from mutaflow.languages.js.script import FrameworkLaunch
 from mutaflow.languages.js.tools import preload_option
 from mutaflow.languages.runner import Ending, RunResult, Stopped, excess, wait_within
 from mutaflow.model.limits import HOT_LOOP, Allowance
-from mutaflow.system import processes
+from mutaflow.system import cancellation, processes
+from mutaflow.system.cancellation import CancelToken
 from mutaflow.system.files import read_json
 from mutaflow.system.usage import Meter
 from mutaflow.system.workspace import TOOL_CACHE, Workspace
@@ -30,6 +31,8 @@ from mutaflow.system.workspace import TOOL_CACHE, Workspace
 _RECORDS = "records.jsonl"
 _SHORTEST_WAIT = 0.002
 _LONGEST_WAIT = 0.03
+_SECONDS_TO_FINISH = 0.5
+"""How long a run that nobody wants may go on. That is cheaper than a new start of its framework."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ class MutantHit(NamedTuple):
 
     mutant: str
     file: str | None
-    """The test file that was running, if that is known."""
+    """The test file that was running, if that is known. It is empty while files that share memory load."""
     test: str | None
 
 
@@ -168,7 +171,9 @@ class DriverProcess:
         self.peak_memory = 0
         self._space = space
         self._env = env
-        self._stop = stop
+        self.stop = stop
+        self._edits = 0
+        self._edited_files: set[str] = set()
         self._stack = ExitStack()
         self._child: subprocess.Popen[bytes] | None = None
         self._is_warm = False
@@ -191,13 +196,22 @@ class DriverProcess:
         keeps_packages = bool(request.files) and set(request.keeping_packages).issuperset(request.files or ())
         return self.last_report.is_stuck and not keeps_packages
 
+    def note_edits(self, files: Collection[str]) -> None:
+        """Has the next request tell the process that these files have changed."""
+        if self._child and self._child.poll() is not None:
+            self.end()
+        self._edits += 1
+        self._edited_files.update(files)
+
     def run(self, request: DriverRequest, allowance: Allowance) -> DriverOutcome:
+        self._raise_if_stopped()
         if self.must_start_for(request):
             if self._is_warm and not request.warm:
                 return self._run_beside(request, allowance)
             self.end()
         self._is_warm |= request.warm
-        self._write(request)
+        self._write(replace(request, edits=self._edits, edited_files=sorted(self._edited_files)))
+        self._edited_files.clear()
         try:
             child = self._child = self._child or self._start(request)
             meter = Meter(child.pid, self._log, self._hits_file)
@@ -221,7 +235,7 @@ class DriverProcess:
 
     def _run_beside(self, request: DriverRequest, allowance: Allowance) -> DriverOutcome:
         """Runs a request in a new process, while the warm one waits for the next mutant."""
-        beside = DriverProcess(self.launch, self._space, self._env, self._stop)
+        beside = DriverProcess(self.launch, self._space, self._env, self.stop)
         try:
             return beside.run(request, allowance)
         finally:
@@ -255,9 +269,8 @@ class DriverProcess:
             "watched": [str(self._space.top), str(self._space.temp)],
         }
         self._report_file.unlink(missing_ok=True)
-        # Running processes hold these two files open, so they are written in place.
-        self._request_file.write_text(json.dumps(vars(request) | constants))
-        self._hits_file.write_bytes(b"")
+        _overwrite(self._request_file, json.dumps(vars(request) | constants).encode())
+        _overwrite(self._hits_file, b"")
 
     def _start(self, request: DriverRequest) -> subprocess.Popen[bytes]:
         launch, framework = self.launch, self.launch.row
@@ -278,7 +291,9 @@ class DriverProcess:
         env = _with_preload({**self._env, **launch.env}, preload_script(self._space))
         log = self._stack.enter_context(self._log.open("wb"))
         starting = processes.started(argv, cwd=Path(launch.cwd), env=env, stdin=stdin, stdout=log)
-        return self._stack.enter_context(starting)
+        # One that stays up outlives the operation that starts it, and a cancel of that.
+        with CancelToken().governing() if stdin == subprocess.PIPE else nullcontext():
+            return self._stack.enter_context(starting)
 
     def _wait_for_exit(
         self,
@@ -287,7 +302,7 @@ class DriverProcess:
         allowance: Allowance,
     ) -> DriverOutcome:
         """Waits for the framework's own command, whose exit code has the last word."""
-        if exceeded := wait_within(child, meter, allowance, self._stop):
+        if exceeded := wait_within(child, meter, allowance, self.stop):
             return exceeded
         report = self._read_report() or DriverReport()
         if child.returncode and not report.failure:
@@ -305,7 +320,7 @@ class DriverProcess:
         with suppress(OSError):  # it has ended, which the loop finds
             child.stdin.write(b"\n")
             child.stdin.flush()
-        wait = _SHORTEST_WAIT
+        wait, last_wanted = _SHORTEST_WAIT, time.monotonic()
         while True:
             has_ended = child.poll() is not None
             if report := self._read_report():
@@ -313,12 +328,19 @@ class DriverProcess:
             if has_ended:
                 processes.raise_if_interrupted()
                 return RunResult(Ending.CRASHED, message=self._why_it_ended(child))
-            if self._stop.is_set():
-                raise Stopped
+            if not self.stop.is_set() and not cancellation.current().is_cancelled:
+                last_wanted = time.monotonic()
+            elif time.monotonic() > last_wanted + _SECONDS_TO_FINISH:
+                self._raise_if_stopped()
             if exceeded := excess(meter, allowance):
                 return exceeded
             time.sleep(wait)
             wait = min(1.05 * wait, _LONGEST_WAIT)
+
+    def _raise_if_stopped(self) -> None:
+        processes.raise_if_interrupted()
+        if self.stop.is_set():
+            raise Stopped
 
     def _read_report(self) -> DriverReport | None:
         if not os.path.exists(self._report_file):
@@ -340,6 +362,13 @@ def _with_node_flags(launch: FrameworkLaunch, request: DriverRequest) -> list[st
         return [*argv, *launch.args]
     paths = (Path(os.path.relpath(file, launch.cwd)).as_posix() for file in request.files)
     return [*argv, *(re.sub(r"[][*?()]", r"[\g<0>]", f"./{path}") for path in paths)]
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    """Writes a file that running processes hold open. To empty it first would make ext4 wait for the disk."""
+    with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o666), "r+b") as file:
+        file.write(data)
+        file.truncate()
 
 
 def _with_preload(env: Mapping[str, str | None], script: Path) -> dict[str, str | None]:

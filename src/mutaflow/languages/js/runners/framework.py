@@ -8,14 +8,18 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property, partial
 from pathlib import Path
 
+from mutaflow.core.reads import is_a_log_of_ours
 from mutaflow.languages.js import built_copies, installed, workspaces
-from mutaflow.languages.js.build import command_env, installation_for
+from mutaflow.languages.js.build import command_env, install_version, installation_for
+from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.footprints import Place, Recording, parse_records
 from mutaflow.languages.js.layout import layout_of
+from mutaflow.languages.js.projects import COMPONENTS
 from mutaflow.languages.js.runners.driver import (
     DriverOutcome,
     DriverProcess,
@@ -41,7 +45,8 @@ from mutaflow.model.config import Target
 from mutaflow.model.footprints import Footprint, union
 from mutaflow.model.limits import SHARE_PAST_THE_ROUNDS, Allowance
 from mutaflow.model.mutants import Mutant, Test
-from mutaflow.system.files import remove
+from mutaflow.system import git, own_code
+from mutaflow.system.files import digest, digest_of, mark_as_unread, remove
 from mutaflow.system.folder_state import FolderState
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.workspace import forget_reads, workspace
@@ -58,13 +63,16 @@ class Hangs(Unsupported):
     """The tests gave no sign of life. Fewer probes would not help, and would take as long."""
 
 
-@dataclass(frozen=True)
-class Traces:
-    """Which test files leave traces in a warm process. The runners of all workers learn together."""
+class Warmth(StrEnum):
+    """How a test file fares in a warm process."""
 
-    leaving: set[str] = field(default_factory=set)
-    needing_new_packages: set[str] = field(default_factory=set)
-    """Those that have failed only because they met the packages of an earlier run."""
+    CLEAN = "clean"
+    KEEPS_PACKAGES = "keeps packages"
+    """It leaves traces, such as loaded packages. A search may meet those of earlier runs."""
+    NEEDS_NEW_PACKAGES = "needs new packages"
+    """It leaves traces, and has failed only because it met those of an earlier run."""
+    COLD = "cold"
+    """It acts differently there, and so gets new processes."""
 
 
 @dataclass(frozen=True)
@@ -93,11 +101,12 @@ class DryRunFacts:
     """
     clean: Mapping[str, Footprint] = field(default_factory=dict)
     """As `Discovery.clean`."""
-    traces: Traces = field(default_factory=Traces)
+    warmth: dict[str, Warmth] = field(default_factory=dict)
+    """For each file that has been tried warm. The runners of all workers learn together."""
 
     @cached_property
     def reads(self) -> Mapping[str, Footprint]:
-        """What each file and its tests read in new processes, and under "" what the rest did."""
+        """What each file and its tests read in new processes."""
         parts = defaultdict(list)
         for key, footprint in self.clean.items():
             parts[self.tests[key].group if key in self.tests else key].append(Footprint(0, footprint.reads))
@@ -145,6 +154,28 @@ def open_runner(
             runner.end_processes()
 
 
+@contextmanager
+def resident_runner(
+    run: Run, target: Target, worker: int, instrumented: Overlay, stop: threading.Event, recording: Recording
+) -> Iterator["FrameworkRunner"]:
+    """Like `open_runner`, but the runner and its processes stay up for the next session."""
+    opening = partial(open_runner, run, target, instrumented, stop, recording)
+    version = runner_version(run, target)
+    with run.residents.using(("js runner", worker), version, opening, outlives_a_cancel=True) as runner:
+        runner.go_on_with(run, instrumented, stop, recording)
+        yield runner
+
+
+def runner_version(run: Run, target: Target) -> str:
+    """A hash of what decides how a framework starts, and which test files it finds."""
+    layout, script = layout_of(run, target), script_of(run, target)
+    with_tests = [path for path in layout.sources if b"import.meta.vitest" in run.tree.read(path)]
+    files = [path for path in run.tree.files if not is_a_log_of_ours(path)]
+    install = install_version(run, installation_for(run, target))
+    tools = [asdict(target), asdict(script), dict(layout.tools), install, own_code.digest()]
+    return digest_of([tools, files, with_tests])
+
+
 @until_refresh
 def _packages_used_by(run: Run, entry: Path) -> set[str]:
     return installed.names_used_by(entry)
@@ -170,15 +201,38 @@ class FrameworkRunner:
         """Those of the last mutant. They run beside any tests of it, and of its control."""
         self._failure: tuple[Mutant, RunResult] | None = None
         """The last warm failure with a mutant on."""
-
-        preload = preload_script(self.space)
-        if recording:
-            instrumented = {**instrumented, **recording.code.overlay}
-        self._overlay = {path: _loading_switch(code, preload) for path, code in instrumented.items()}
-        packages = installation_for(run, target).packages
-        built = built_copies.built_files(run.tree, packages, layout_of(run, target).sources)
-        self._overlay |= built_copies.with_tripwire(run.tree, built, self.space)
+        self._overlay = self._overlay_for(instrumented)
+        self._hashes = self._hashes_of_the_files()
         self._clean = self._prepare()
+
+    def go_on_with(self, run: Run, instrumented: Overlay, stop: threading.Event, recording: Recording) -> None:
+        """Brings the workspace up to date for another session. The processes stay if they can take the edits in."""
+        earlier, hashes = self._recording, self._hashes
+        if earlier is recording or not earlier:
+            return
+        self._take_footprints()  # those of a run that was given up
+        loaded_once = earlier.files_in(earlier.shared() | self.facts.clean.get(OUTSIDE_TESTS, Footprint()))
+        may_go_on = self.facts.tests and not self._clean.changes() and _loads_each_script_by_itself(run, self._target)
+
+        self._run, self._recording, self.facts = run, recording, DryRunFacts()
+        self._skipped_files, self._failure = (), None
+        self._overlay = self._overlay_for(instrumented)
+        self._hashes = self._hashes_of_the_files()
+        edited = [path for path, hashed in self._hashes.items() if hashes.get(path) != hashed]
+        reloadable = (earlier.code.files.keys() & recording.code.files.keys()) - loaded_once
+        for driver in self.drivers:
+            driver.stop = stop
+            driver.note_edits(self._absolute(edited))
+        if not (may_go_on and reloadable.issuperset(edited)):
+            self.end_processes()
+            self._clean = self._prepare()
+            return
+        recording.take_in(earlier.learnt())
+        for path, file in zip(edited, map(Path, self._absolute(edited)), strict=True):
+            file.write_bytes(self._overlay[path])
+            mark_as_unread(file)
+        git.mirror_repository(run.tree.top, self.space.top)
+        self._clean = workspaces.state_of(self.space)
 
     def run(self, request: RunRequest) -> RunResult:
         """A warm search may keep packages loaded. The repeat of its failure never does."""
@@ -196,16 +250,16 @@ class FrameworkRunner:
             return again
         is_a_repeat = request.mutant == mutant
         result = self._run_once(request, keeps_packages=not is_a_repeat)
-        if is_a_repeat and failure and failure.kept_packages and len(request.tests) > 1:
-            if result.culprit != failure.culprit:
-                self._renew_packages_for(failure)
-        elif not result.passed:
+        is_whole = len(request.tests) > 1  # a test alone may pass for want of its neighbours
+        if is_a_repeat and is_whole and failure and failure.kept_packages and result.culprit != failure.culprit:
+            self._renew_packages_for(failure)
+        if not result.passed:
             self._failure = request.mutant, result
         return result
 
     def _renew_packages_for(self, failure: RunResult) -> None:
         if test := self.facts.tests.get(failure.culprit):
-            self.facts.traces.needing_new_packages.add(test.group)
+            self.facts.warmth[test.group] = Warmth.NEEDS_NEW_PACKAGES
 
     def _run_once(self, request: RunRequest, *, keeps_packages: bool) -> RunResult:
         began = time.monotonic()
@@ -233,9 +287,11 @@ class FrameworkRunner:
             self.end_processes()
         result = replace(result, files=self._put_files_back(), seconds=time.monotonic() - began)
         footprint = self._footprint_of(result, wanted_files)
-        if footprint and is_warm and not result.known_state:
-            # A package that stays loaded, such as jsdom, still counts, with all that it read as it loaded.
-            footprint = union([footprint, *(facts.reads.get(file, Footprint()) for file in ("", *wanted_files))])
+        if footprint and is_warm:
+            # What stays loaded still counts: a set-up script of the process, or a package with all that it read.
+            kept = () if result.known_state else wanted_files
+            outside = facts.clean.get(OUTSIDE_TESTS, Footprint())
+            footprint = union([footprint, outside, *(facts.reads.get(file, Footprint()) for file in kept)])
         return replace(result, footprint=footprint)
 
     def run_launch(
@@ -298,9 +354,9 @@ class FrameworkRunner:
     def _request_for(
         self, request: RunRequest, files: Sequence[str], is_whole_suite: bool, keeps_packages: bool
     ) -> DriverRequest:
-        is_warm, traces = request.isolation is Isolation.RELOADED, self.facts.traces
-        leaving = [file for file in files if file in traces.leaving]
-        keeping = [file for file in leaving if keeps_packages and file not in traces.needing_new_packages]
+        is_warm, warmth = request.isolation is Isolation.RELOADED, self.facts.warmth
+        leaving = [file for file in files if warmth.get(file, Warmth.CLEAN) is not Warmth.CLEAN]
+        keeping = [file for file in leaving if keeps_packages and warmth[file] is Warmth.KEEPS_PACKAGES]
         return DriverRequest(
             mutant=request.mutant.id if request.mutant else None,
             files=None if is_whole_suite else self._absolute(files),
@@ -344,6 +400,20 @@ class FrameworkRunner:
             known_state=outcome.checks_state,
             kept_packages=outcome.kept_packages,
         )
+
+    def _overlay_for(self, instrumented: Overlay) -> dict[str, bytes]:
+        run, preload = self._run, preload_script(self.space)
+        if self._recording:
+            instrumented = {**instrumented, **self._recording.code.overlay}
+        overlay = {path: _loading_switch(code, preload) for path, code in instrumented.items()}
+        packages = installation_for(run, self._target).packages
+        built = built_copies.built_files(run.tree, packages, layout_of(run, self._target).sources)
+        return overlay | built_copies.with_tripwire(run.tree, built, self.space)
+
+    def _hashes_of_the_files(self) -> dict[str, str]:
+        tree = self._run.tree
+        hashes = {path: tree.hash(path) for path in tree.files if not is_a_log_of_ours(path)}
+        return hashes | {path: digest(code) for path, code in self._overlay.items()}
 
     def _prepare(self) -> FolderState:
         """Syncs and builds the workspace, and gives the state to which each run returns it."""
@@ -406,6 +476,12 @@ class FrameworkRunner:
 
     def _absolute(self, files: Sequence[str]) -> list[str]:
         return [os.path.normpath(self.space.root / file) for file in files]
+
+
+def _loads_each_script_by_itself(run: Run, target: Target) -> bool:
+    """Whether an edit to a script changes only that script. A build, or a component's compiler, reads others."""
+    has_components = any(path.endswith(COMPONENTS) for path in run.tree.files)
+    return not has_components and not config_of(run, target).options.get("buildCommand")
 
 
 def has_known_switch(code: bytes) -> bool:

@@ -9,6 +9,7 @@ from mutaflow.model.text import Text
 from mutaflow.syntax import outline_cache, tree
 from mutaflow.syntax.outline import Outline, opaque
 from mutaflow.syntax.program import OutlinedProgram, Texts
+from mutaflow.system.resident import Residents
 from mutaflow.system.run import Run
 
 _PARSER = Path(__file__).parent.parent / "helpers/parse.cjs"
@@ -35,7 +36,7 @@ def program(
     def dump_all(sources: Sequence[tree.Source]) -> Iterator[tree.Dump]:
         if resident_parser and len(sources) <= _AN_EDIT:
             return map(resident_parser, sources)
-        return dump(sources, babel_from())
+        return dump(sources, babel_from(), run.residents if run.residents.outlive_edits else None)
 
     def outline_all(sources: Sequence[tree.Source]) -> Iterator[Outline]:
         scripts = [source for source in sources if source.dialect]
@@ -59,8 +60,8 @@ def _outline(parsed: tree.Parsed) -> Outline:
     return outline(parsed)._replace(functions=list(functions(parsed.root)))
 
 
-def dump(sources: Sequence[tree.Source], babel_from: Path) -> Iterator[tree.Dump]:
-    return tree.dump(["node", _PARSER, babel_from], sources, babel_from, {"NODE_OPTIONS": None})
+def dump(sources: Sequence[tree.Source], babel_from: Path, residents: Residents | None = None) -> Iterator[tree.Dump]:
+    return tree.dump(["node", _PARSER, babel_from], sources, babel_from, {"NODE_OPTIONS": None}, residents)
 
 
 def dialect_of(path: str) -> str:
