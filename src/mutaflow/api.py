@@ -26,7 +26,6 @@ from typing import TYPE_CHECKING, TypeVar
 from mutaflow.core import accepting, baseline, gate, target_model, time_budget, variables
 from mutaflow.core.duration import Timekeeper
 from mutaflow.core.gate import BaselineUpdate, GateResult
-from mutaflow.core.reads import is_a_log_of_ours
 from mutaflow.core.scope import UNCOMMITTED, Scope, slices_of
 from mutaflow.languages import engine_for
 from mutaflow.model import events
@@ -38,7 +37,7 @@ from mutaflow.model.scores import count
 from mutaflow.system import cache, cancellation, installs, lock, secrets
 from mutaflow.system.cancellation import CancelToken
 from mutaflow.system.files import make_ignored_folder
-from mutaflow.system.run import Run
+from mutaflow.system.run import Run, is_a_log_of_ours
 from mutaflow.system.tree import Tree
 
 if TYPE_CHECKING:

@@ -52,7 +52,7 @@ class Ledger:
 
     @property
     def folder(self) -> Path:
-        return self.run.state / "ledger" / self.name
+        return self.run.ledger_folder(self.name)
 
     def knows(self, state: TargetState) -> bool:
         return any(self.folder.glob(f"{state.key}-*.json.gz"))

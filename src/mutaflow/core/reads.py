@@ -15,6 +15,7 @@ from mutaflow.languages.protocol import Layout, Recorder
 from mutaflow.model.footprints import ENVIRONMENT, FILE, FOLDER, PLACE, VARIABLE
 from mutaflow.system import workspace
 from mutaflow.system.files import digest
+from mutaflow.system.run import is_a_log_of_ours
 from mutaflow.system.tree import Tree
 
 
@@ -111,11 +112,6 @@ def files_among(reads: Iterable[str]) -> set[str]:
 
 def is_a_variable(read: str) -> bool:
     return read.startswith(VARIABLE) or read == ENVIRONMENT
-
-
-def is_a_log_of_ours(path: str) -> bool:
-    """A run's own output is often piped into a log beside pipeline.yaml."""
-    return "/" not in path and path.endswith((".log", ".out"))
 
 
 def described(read: str) -> str:

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 
 from mutaflow.core import planned_tools
-from mutaflow.core.reads import Reads, is_a_log_of_ours
+from mutaflow.core.reads import Reads
 from mutaflow.core.snapshot import TargetState
 from mutaflow.languages import engine_for
 from mutaflow.languages.protocol import BuiltInJob, Engine, Layout, Session
@@ -22,7 +22,7 @@ from mutaflow.model.text import Text, recoded
 from mutaflow.syntax import limits
 from mutaflow.system import globs, own_code
 from mutaflow.system.files import digest_of
-from mutaflow.system.run import Run, until_refresh
+from mutaflow.system.run import Run, is_a_log_of_ours, until_refresh
 from mutaflow.system.tree import Tree
 
 _WITHOUT_EFFECT_ON_A_VERDICT = ("name", "mutate", "exclude", "inputs", "slices", "max_silence")

@@ -100,6 +100,9 @@ class Run:
     def state(self) -> Path:
         return self.root / STATE
 
+    def ledger_folder(self, name: str) -> Path:
+        return self.state / "ledger" / name
+
     @property
     def outermost(self) -> Run:
         return self.parent or self
@@ -160,6 +163,11 @@ class Run:
             yield lambda outcome: self.emit(events.ProgressMade(number, outcome))
         finally:
             self.emit(events.ProgressEnded(number))
+
+
+def is_a_log_of_ours(path: str) -> bool:
+    """A run's own output is often piped into a log beside pipeline.yaml."""
+    return "/" not in path and path.endswith((".log", ".out"))
 
 
 @until_refresh

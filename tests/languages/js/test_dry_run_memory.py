@@ -77,6 +77,12 @@ def test_a_file_runs_again_if_anything_that_it_ran_or_read_has_changed(memory_of
     assert kept.stale_files == stale
 
 
+def test_nothing_is_kept_in_another_time_zone(memory_of, monkeypatch):
+    remember(memory_of)
+    monkeypatch.setenv("TZ", "Pacific/Chatham")
+    assert not memory_of()[0].recall()
+
+
 def test_what_is_kept_follows_the_new_ids_and_numbers_and_a_cold_file_gets_another_try(memory_of):
     remember(memory_of)
     memory, names, _ = memory_of((MODULE, replace(TWO, sites={"m9": "in two"}), replace(ONE, hash="new")))

@@ -6,27 +6,28 @@ It holds only for files that share no memory, write no files and start no proces
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from mutaflow.core.ledger import Ledger
-from mutaflow.core.reads import Reads
 from mutaflow.languages.js.footprints import Learnt, Recording
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.runners.driver import DriverReport, MutantHit, ReportedTest
 from mutaflow.languages.js.runners.framework import LaunchResult, Warmth, runner_version
-from mutaflow.languages.js.script import settings_of
+from mutaflow.languages.js.script import TRANSIENT_VARIABLES, settings_of
 from mutaflow.languages.runner import Ending, RunResult
 from mutaflow.model.config import Target
-from mutaflow.model.footprints import Footprint, bits_of, numbers_in, union
+from mutaflow.model.footprints import ENVIRONMENT, FILE, VARIABLE, Footprint, bits_of, numbers_in, union
 from mutaflow.model.mutants import DiscoveredMutant
 from mutaflow.model.program import closure
-from mutaflow.system import secrets, store
+from mutaflow.system import environment, secrets, store
 from mutaflow.system.files import digest, digest_of
 from mutaflow.system.run import Run
 from mutaflow.system.workspace import TOOL_CACHE, workspace
+
+_READ_BY_NODE = ("TZ", "LANG", "LC_", "NODE_")
+"""The prefixes of the variables that Node reads where no recorder sees it."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,11 @@ class _Stored:
     """Each unit's name, and a hash of all that a run could notice of it."""
     mutants: Sequence[str]
     """A name for each mutant that an edit elsewhere leaves alone."""
-    reads: Mapping[str, str]
+    files: Mapping[str, str]
+    """The hash of each file that was read, by its read. The list of files is a part of the key."""
+    variables: Sequence[str]
+    """The reads of variables."""
+    hash_of_variables: str
     learnt: Learnt
     launches: Sequence[_Launch]
     warmth: Mapping[str, Warmth]
@@ -100,24 +105,26 @@ class DryRunMemory:
         self._recording = recording
         self._units = recording.units  # the dry run will change some
         self._mutants = [found.mutant for found in mutants if not found.settled]
-        self._reads = Reads(run.tree, layout_of(run, target))
+        self._tree = run.tree
+        self._sources = set(layout_of(run, target).sources)
         self._key = digest_of([runner_version(run, target), run.tree.digest(settings_of(run, target))])
         folder = workspace(run.tree, "js/0").private / TOOL_CACHE
         self._record = store.CachedRecord(folder / f"dry-run-{digest(target.name)[:8]}.json", _Stored)
-        self._ledger = Ledger(run, target.name).folder
+        self._ledger = run.ledger_folder(target.name)
         self._had_a_ledger = self._ledger.is_dir()
 
     def recall(self) -> Sequence[KeptLaunch]:
         """One entry for each launch, or none. It gives the recording what the last one had learnt."""
         stored = self._had_a_ledger and self._record.load(self._key)
-        if not stored:
+        if not stored or stored.hash_of_variables != self._hash_of_variables(stored.variables):
             return ()
         numbers = {name: number for number, name in enumerate(self._units)}
         units = [numbers[name] if self._hashes.get(name) == hashed else None for name, hashed in stored.units]
         ids: dict[str, list[str]] = defaultdict(list)
         for mutant, name in self._names_of_mutants.items():
             ids[name].append(mutant)
-        now = _Now(units, [ids.get(name, ()) for name in stored.mutants], self._reads.stale(stored.reads))
+        stale = frozenset(stored.files.items()) - self._hashes_of_files(stored.files).items()
+        now = _Now(units, [ids.get(name, ()) for name in stored.mutants], frozenset(read for read, _ in stale))
 
         of_all = [place for place, (name, _) in enumerate(stored.units) if name in stored.learnt.units]
         shared = _Place(None, of_all, stored.learnt.shared, ())
@@ -135,7 +142,9 @@ class DryRunMemory:
         """
         learnt = self._recording.learnt()
         reads = {read for launch in launches for each in launch.footprints.values() for read in each.reads}
-        hashes = self._reads.hashes(reads.union(learnt.shared))
+        reads.update(learnt.shared)
+        files = self._hashes_of_files(reads)
+        variables = sorted(read for read in reads if read.startswith(VARIABLE) or read == ENVIRONMENT)
         try:
             yield
         finally:
@@ -148,23 +157,37 @@ class DryRunMemory:
                 stored = _Stored(
                     units=list(self._hashes.items()),
                     mutants=list(self._names_of_mutants.values()),
-                    reads=hashes,
+                    files=files,
+                    variables=variables,
+                    hash_of_variables=self._hash_of_variables(variables),
                     learnt=learnt,
                     launches=[_to_store(launch, numbers) for launch in launches],
                     warmth={file: each for file, each in warmth.items() if each is not Warmth.COLD},
                 )
                 self._record.save(stored, self._key)
 
+    def _hashes_of_files(self, reads: Iterable[str]) -> dict[str, str]:
+        paths = {read: read.removeprefix(FILE) for read in reads if read.startswith(FILE)}
+        return {read: self._tree.hash(path) for read, path in paths.items() if path in self._tree.files}
+
+    def _hash_of_variables(self, reads: Collection[str]) -> str:
+        """One hash for all, since a value may be a secret."""
+
+        def counts(name: str) -> bool:
+            is_read = VARIABLE + name in reads or name.startswith(_READ_BY_NODE)
+            return is_read or (ENVIRONMENT in reads and name not in TRANSIENT_VARIABLES)
+
+        return digest_of([self._key, sorted(pair for pair in environment.inherited().items() if counts(pair[0]))])
+
     @cached_property
     def _hashes(self) -> dict[str, str]:
         """A test file counts by its text, for its lines. A module counts with the statements that run with it."""
         code, units = self._recording.code, self._units
-        sources = set(self._reads.layout.sources)
         more: dict[str, object] = {}
         for path, file in code.files.items():
             more |= {piece.name: sorted(piece.sites.values()) for piece in file.pieces}
             statements = [piece.name for piece in file.pieces if piece.is_statement]
-            more[path] = [more[path], statements, "" if path in sources else digest(file.text)]
+            more[path] = [more[path], statements, "" if path in self._sources else digest(file.text)]
         own = {name: digest_of([unit._replace(line=0), more.get(name)]) for name, unit in units.items()}
 
         def with_needs(name: str) -> str:

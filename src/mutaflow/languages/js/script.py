@@ -37,7 +37,7 @@ _TEMP = "<temporary folder>"
 _NO_DRIVER = "its tests use no framework that has a driver"
 _COVERAGE_VARIABLES = ("NODE_V8_COVERAGE", "NYC_", "NODE_PRELOAD_")
 """The prefixes of the variables that coverage tools set."""
-_TRANSIENT_VARIABLES = ("_", "PWD", "OLDPWD", "SHLVL", reaper.VARIABLE)
+TRANSIENT_VARIABLES = ("_", "PWD", "OLDPWD", "SHLVL", reaper.VARIABLE)
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ def _cache_key(run: Run, target: Target) -> str:
     variables = {
         name: digest(value)
         for name, value in os.environ.items()
-        if name in mentioned and name not in _TRANSIENT_VARIABLES
+        if name in mentioned and name not in TRANSIENT_VARIABLES
     }
     return digest_of(
         [
@@ -293,7 +293,7 @@ class ScriptObserver:
         for name, value in record["env"].items():
             value = value.replace(f"{self.folder}{os.pathsep}", "")
             value = value.replace(f"{self._node_option} ", "")
-            is_incidental = name in _TRANSIENT_VARIABLES or name.startswith(_COVERAGE_VARIABLES)
+            is_incidental = name in TRANSIENT_VARIABLES or name.startswith(_COVERAGE_VARIABLES)
             if value != inherited.get(name) and not is_incidental:
                 env[name] = value
         return FrameworkLaunch(

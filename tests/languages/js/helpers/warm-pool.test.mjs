@@ -67,6 +67,14 @@ test("a stuck worker serves only a file that keeps packages, and a spent one non
   assert.deepEqual([started.map(({ isStopped }) => isStopped), (await pool.settle()).lost_a_worker], [[true, true], true]);
 });
 
+test("no worker outlives an edit", async () => {
+  const { pool, run, files } = setUp();
+  await run("a");
+  pool.begin({ leaving_traces: [], keeping_packages: [], edited_files: ["source"] });
+  await run("b");
+  assert.deepEqual(files(), ["a", "b"]);
+});
+
 test("the next file waits for the last one's worker", async () => {
   const { begin, files } = setUp();
   const first = await begin("a");

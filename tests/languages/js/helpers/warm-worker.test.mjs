@@ -66,11 +66,9 @@ test("each file obeys the current request, and the worker says when it is no lon
   assert.deepEqual([second.value, second.outcome.condition], ["2", "traced"]);
 });
 
-test("Vite is asked for each module once, and again after an edit", async (t) => {
-  const { run, scratch } = await start(t);
+test("Vite is asked for each module once", async (t) => {
+  const { run } = await start(t);
   const results = [await run("fetchModule('a')"), await run("fetchModule('b')"), await run("fetchModule('a')")];
   assert.deepEqual(results.map(({ value }) => value), ["code of a", "code of b", "code of a"]);
   assert.deepEqual(results.map(({ fetched }) => fetched), [["a"], ["b"], []]);
-  scratch.obeying({ edits: 1 });
-  assert.deepEqual((await run("fetchModule('a')")).fetched, ["a"]);
 });

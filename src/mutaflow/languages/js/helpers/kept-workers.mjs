@@ -15,8 +15,8 @@ export class KeptWorkers {
   /** Starts the account of one request. */
   begin(request) {
     this.#request = request;
-    // A stuck worker may hold a module of the project's own for good.
-    if (request.edited_files?.length) this.#end([...this.#idle].filter(({ condition }) => condition === "stuck"));
+    // A worker keeps the code that it has fetched. Only Vite is told of edits, as in Vitest's own watch mode.
+    if (request.edited_files?.length) this.#end([...this.#idle]);
     this.#seen = { traced_files: [], checks_state: true, kept_packages: false, lost_a_worker: false };
   }
 

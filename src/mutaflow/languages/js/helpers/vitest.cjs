@@ -72,9 +72,7 @@ exports.open = async ({ entry, args, watched }) => {
     const { files, warm, name_pattern } = request;
     const began = Date.now();
     prepareRun(vitest, request);
-    for (const file of request.edited_files ?? []) {
-      for (const graph of projects.flatMap(graphsOf)) graph.onFileChange(file.replaceAll(sep, "/"));
-    }
+    for (const file of request.edited_files ?? []) forget(vitest, file.replaceAll(sep, "/"));
     for (const [index, config] of configs.entries()) {
       config.testNamePattern = name_pattern ? new RegExp(name_pattern) : ownPatterns[index];
     }
@@ -131,6 +129,12 @@ function prepareRun(vitest, { bail, coverage, backwards }) {
   vitest.state.filesMap.clear();
   vitest.state.idMap.clear();
   process.exitCode = undefined;
+}
+
+/** Has Vite transform an edited file anew. */
+function forget(vitest, file) {
+  for (const graph of vitest.projects.flatMap(graphsOf)) graph.onFileChange(file);
+  vitest.invalidateFile?.(file); // this also reaches the cache that Vitest 4 may keep on disk
 }
 
 /** Reverses the order of the files. They share memory, so Vitest ends after this one run. */

@@ -75,9 +75,11 @@ function handOverSecondCommand() {
   const { spawn } = childProcess;
   childProcess.spawn = (program, args, ...rest) => {
     const isMochas = (arg) => /[\\/]mocha[\\/]lib[\\/]cli[\\/]cli\.js$/.test(arg);
-    const place = program === node && Array.isArray(args) && args.includes(__filename) ? args.findIndex(isMochas) : -1;
+    const isOurs = program === node && Array.isArray(args) && args.some((arg) => arg.endsWith(__filename));
+    const place = isOurs ? args.findIndex(isMochas) : -1;
     if (place < 0) return spawn(program, args, ...rest);
     child = spawn(node, args.toSpliced(place, 0, __filename), { stdio: ["pipe", "inherit", "inherit"] });
+    child.once("exit", () => process.exit(1));
     child.stdin.write("\n");
     finish(undefined);
     return child;

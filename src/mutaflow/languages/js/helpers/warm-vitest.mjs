@@ -7,20 +7,16 @@ import { WorkerState } from "./worker-state.mjs";
 const { stringify } = JSON;
 export const state = new WorkerState(/\/(vitest|vite-node)\/dist\/|\/@vitest\//);
 
-/** Vite's answers about modules. They change only with an edit, so each is asked for once. */
+/** Vite's answers about modules. They never change in a worker's life, so each is asked for once. */
 const answers = new Map();
-let edits;
 
 export const answerTo = (question) => answers.get(stringify(question));
 export const remember = (question, answer) => answers.set(stringify(question), answer);
 
-/** Makes this worker obey the current request. Call it before anything is fetched for a file. */
+/** Makes this worker obey the current request. */
 export function refresh() {
   mutantSwitch.refresh();
-  const request = mutantSwitch.request();
-  if (request.edits !== edits) answers.clear();
-  edits = request.edits;
-  return request;
+  return mutantSwitch.request();
 }
 
 /** Gets ready for a test file, once its environment is set up. `vitest` is that package's main module. */

@@ -31,6 +31,8 @@ from mutaflow.system.workspace import TOOL_CACHE, Workspace
 _RECORDS = "records.jsonl"
 _SHORTEST_WAIT = 0.002
 _LONGEST_WAIT = 0.03
+_MOST_SESSIONS = 50
+"""The sessions after which a framework starts anew, so that whatever it leaks stays bounded."""
 _SECONDS_TO_FINISH = 0.5
 """How long a run that nobody wants may go on. That is cheaper than a new start of its framework."""
 
@@ -51,8 +53,6 @@ class DriverRequest:
     """The files that may run warm where others have left traces, once those are undone."""
     keeping_packages: Sequence[str] = ()
     """The files that may meet the packages of earlier runs, and whatever else those have left."""
-    edits: int = 0
-    """How often the workspace's code has changed under the driver."""
     edited_files: Sequence[str] = ()
     """The files that have changed since the driver's last run."""
     bail: bool = True
@@ -172,7 +172,7 @@ class DriverProcess:
         self._space = space
         self._env = env
         self.stop = stop
-        self._edits = 0
+        self._sessions = 0
         self._edited_files: set[str] = set()
         self._stack = ExitStack()
         self._child: subprocess.Popen[bytes] | None = None
@@ -198,9 +198,9 @@ class DriverProcess:
 
     def note_edits(self, files: Collection[str]) -> None:
         """Has the next request tell the process that these files have changed."""
-        if self._child and self._child.poll() is not None:
+        self._sessions += 1
+        if self._child and (self._child.poll() is not None or self._sessions % _MOST_SESSIONS == 0):
             self.end()
-        self._edits += 1
         self._edited_files.update(files)
 
     def run(self, request: DriverRequest, allowance: Allowance) -> DriverOutcome:
@@ -210,7 +210,7 @@ class DriverProcess:
                 return self._run_beside(request, allowance)
             self.end()
         self._is_warm |= request.warm
-        self._write(replace(request, edits=self._edits, edited_files=sorted(self._edited_files)))
+        self._write(replace(request, edited_files=sorted(self._edited_files)))
         self._edited_files.clear()
         try:
             child = self._child = self._child or self._start(request)

@@ -13,13 +13,12 @@ from enum import StrEnum
 from functools import cached_property, partial
 from pathlib import Path
 
-from mutaflow.core.reads import is_a_log_of_ours
 from mutaflow.languages.js import built_copies, installed, workspaces
 from mutaflow.languages.js.build import command_env, install_version, installation_for
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.footprints import Place, Recording, parse_records
 from mutaflow.languages.js.layout import layout_of
-from mutaflow.languages.js.projects import COMPONENTS
+from mutaflow.languages.js.projects import COMPONENTS, IN_SOURCE_TEST
 from mutaflow.languages.js.runners.driver import (
     DriverOutcome,
     DriverProcess,
@@ -48,7 +47,7 @@ from mutaflow.model.mutants import Mutant, Test
 from mutaflow.system import git, own_code
 from mutaflow.system.files import digest, digest_of, mark_as_unread, remove
 from mutaflow.system.folder_state import FolderState
-from mutaflow.system.run import Run, until_refresh
+from mutaflow.system.run import Run, is_a_log_of_ours, until_refresh
 from mutaflow.system.workspace import forget_reads, workspace
 
 _NEW_NAMESPACE = b"g.__stryker__ = {}"
@@ -169,7 +168,7 @@ def resident_runner(
 def runner_version(run: Run, target: Target) -> str:
     """A hash of what decides how a framework starts, and which test files it finds."""
     layout, script = layout_of(run, target), script_of(run, target)
-    with_tests = [path for path in layout.sources if b"import.meta.vitest" in run.tree.read(path)]
+    with_tests = [path for path in layout.sources if IN_SOURCE_TEST.encode() in run.tree.read(path)]
     files = [path for path in run.tree.files if not is_a_log_of_ours(path)]
     install = install_version(run, installation_for(run, target))
     tools = [asdict(target), asdict(script), dict(layout.tools), install, own_code.digest()]
