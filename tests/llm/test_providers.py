@@ -94,7 +94,7 @@ def test_each_way_to_ask_for_a_wait_is_obeyed(far, monkeypatch):
 @only("anthropic", "openai")
 def test_a_missing_sdk_names_the_install(far, monkeypatch):
     monkeypatch.setitem(sys.modules, far.name, None)
-    with pytest.raises(UsageError, match=f"pip install {far.name}"):
+    with pytest.raises(UsageError, match=rf"mutaflow\[{far.name}\]"):
         far.asker().require_ready()
 
 

@@ -118,7 +118,7 @@ def require_installed(package: str) -> None:
     try:
         import_module(package)
     except ImportError:
-        remedy = f"Install it beside mutaflow: pip install {package}, or pipx inject mutaflow {package}."
+        remedy = f'Install mutaflow again as "mutaflow[{package}] @ ADDRESS", with uv, pipx or pip.'
         raise UsageError(f"the provider {package} needs the {package} package", remedy) from None
 
 
