@@ -170,7 +170,7 @@ class TestRounds:
                 if number % 20 == 0:
                     shop.run("explain", expect=0)
                 sizes.append((process.memory_info().rss, process.num_fds()))
-        print(sizes[19], sizes[99], sizes[-1])
+        print(*(f"{number} edits: {sizes[number - 1][0] / 1e6:.1f} MB" for number in (20, 50, 100, 150, 200)), sep="\n")
         assert sizes[-1][0] < 1.05 * sizes[39][0]
         assert sizes[-1][1] <= max(descriptors for _, descriptors in sizes[:40])
 
