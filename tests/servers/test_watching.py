@@ -153,7 +153,7 @@ class TestRounds:
             while not journal.exists() or journal.read_bytes().count(b"\n") < 3:
                 assert watch.process.poll() is None
             watch.process.kill()
-        assert ends(int(children.read_text()))
+        assert all(ends(int(pid)) for pid in children.read_text().split())
         assert card_of(shop).exists()
         assert "watch" not in shop.run("baseline", expect=0).output.replace(str(tmp_path), "")
         assert shop.counts()[0] == 1
