@@ -234,6 +234,10 @@ class TestOneProcessAKill:
         said = dialogue(self.decider(goes_on=False), mutant_run("a2"), fail(), PASS, fail())
         assert said == ["Killed", "new a", "new a control", "new a"]
 
+    def test_nor_for_slow_tests_whose_control_is_worth_remembering(self):
+        decider = with_groups(self.decider(), seconds=[60] * 3)
+        assert dialogue(decider, mutant_run("a2"), fail(), PASS, fail())[2] == "new a control"
+
     def test_a_failure_that_does_not_repeat_there_must_come_twice_more(self):
         said = dialogue(self.decider(), mutant_run("a2"), fail(), PASS, PASS, fail(), fail())
         assert said == ["Killed", "new a", "same a2", "new a control", "new a", "new a"]

@@ -58,6 +58,8 @@ _LEAST_SECONDS = 0.05
 """About what it costs to start a group, however quick its tests are."""
 _CHEAP_SECONDS = 1.0
 """Groups that take less than this together cost little beside the start of their process."""
+_STARTS_A_KILL = 3
+"""The processes that a failure, its control and its repeat take if each needs its own."""
 _LONGEST_REASON = 1000
 _STATUS = {
     Ending.FAILED: Status.KILLED,
@@ -243,10 +245,15 @@ class Policy:
         )
 
     def _goes_on(self, group: Group) -> bool:
-        """Whether the group's failure in a new process may be proved in that same process."""
+        """Whether to prove the group's failure in a new process in that same process.
+
+        That saves starts. But such a control cannot be remembered, which a slow test needs more.
+        """
+        starts = _STARTS_A_KILL * (_CHEAP_SECONDS + (self.suite.start_seconds or 0.0))
         return (
             Isolation.SAME_STATE in self.suite.isolations
             and group.goes_on
+            and group.seconds < starts * len(group.tests)
             and group.tests not in self.memory.dependent
             and self.memory.flaky.isdisjoint(group.tests)
         )

@@ -1,5 +1,6 @@
 using System;
 using System.IO;
+using System.Threading;
 
 namespace Mutaflow;
 
@@ -15,6 +16,9 @@ public static unsafe class Probe
     static readonly bool IsOutside = !File.Exists(Path.Combine(Folder, ProbeMap.FileName));
     static readonly ProbeMap Map = new(Path.Combine(Folder, IsOutside ? ".." : ".", ProbeMap.FileName));
     [ThreadStatic] static int staticDepth;
+
+    // To read a thread's own field costs more than all the rest of a switch. This sum is nearly always 0.
+    static int depthOfAllThreads;
 
     /// <summary>Gives the switch for one loaded copy of the library.</summary>
     public static Predicate<int> Attach()
@@ -66,7 +70,7 @@ public static unsafe class Probe
                 head->StaleCodeRan = 1;
                 return false;
             }
-            if (head->IsRecording != 0) map.Mark(id, staticDepth > 0);
+            if (head->IsRecording != 0) map.Mark(id, depthOfAllThreads > 0 && staticDepth > 0);
             return id == head->Mutant;
         }
     }
@@ -74,8 +78,14 @@ public static unsafe class Probe
     /// <summary>The time that a thread spends in a static initialiser.</summary>
     sealed class StaticScope : IDisposable
     {
-        public StaticScope() => staticDepth++;
+        public StaticScope() => Add(1);
 
-        public void Dispose() => staticDepth--;
+        public void Dispose() => Add(-1);
+
+        static void Add(int depth)
+        {
+            staticDepth += depth;
+            Interlocked.Add(ref depthOfAllThreads, depth);
+        }
     }
 }

@@ -3,6 +3,7 @@ using System.Collections.Generic;
 using System.Globalization;
 using System.IO;
 using System.IO.MemoryMappedFiles;
+using System.Runtime.CompilerServices;
 using System.Text;
 
 namespace Mutaflow;
@@ -66,7 +67,8 @@ public sealed unsafe class ProbeMap
         }
     }
 
-    /// <summary>Records that a mutant was reached.</summary>
+    /// <summary>Records that a mutant was reached. After the first time, that only reads its byte.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Mark(int id, bool inStatic)
     {
         if ((uint)id >= (uint)Head->FirstUnit) return;
