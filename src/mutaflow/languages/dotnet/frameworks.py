@@ -181,6 +181,13 @@ def among(packages: Collection[str]) -> Framework:
     return next(fitting, UNKNOWN)
 
 
+def second_among(packages: Collection[str]) -> Framework | None:
+    """A further framework whose tests VSTest would find in the same assembly."""
+    first = among(packages)
+    with_adapters = (row for row in FRAMEWORKS if row.adapter != first.adapter and row.adapter.lower() in packages)
+    return next((row for row in with_adapters if any(name in packages for name in row.packages)), None)
+
+
 def platform_setting(assembly: Path) -> str:
     """A key of the tests' PLATFORM_CONFIG that could change a result, or nothing."""
     try:

@@ -139,8 +139,9 @@ def test_another_run_stops_at_the_first_failure_and_cleans_up(suite, host):
 
 
 def test_only_the_requested_tests_and_their_data_sources_run(suite, host):
+    set_up = run(host, takes_coverage=True).reached & {ASSEMBLY_SET_UP}  # xunit 2 has none
     assert outcomes(run(host, "Good.Rows", "Good.Passes", omitted=["Good.Passes"])) == {"Good.Rows": "passed"}
-    assert suite.marks.drain()[0] - {ASSEMBLY_SET_UP} == {2, 3}
+    assert suite.marks.drain()[0] == {2, 3} | set_up
 
 
 def test_a_test_with_rows_of_the_librarys_types_runs_alone_after_each_reload(host):

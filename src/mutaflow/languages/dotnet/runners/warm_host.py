@@ -73,6 +73,8 @@ def why_no_warm_host(target: Target, project: EvaluatedProject, options: Stryker
         return "the target has `runner: stock`"
     if options.get("coverage-analysis") == "off":
         return "`coverage-analysis` is off"
+    if second := frameworks.second_among(project.packages):
+        return f"one assembly has tests of both {project.test_framework.name} and {second.name}"
     return "" if project.test_framework.driver else f"it does not run {project.test_framework.name}"
 
 
