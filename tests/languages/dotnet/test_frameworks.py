@@ -24,12 +24,12 @@ def test_an_assembly_runs_warm_only_if_one_driver_finds_all_its_tests(packages, 
     ("text", "setting"),
     [
         (None, ""),
-        ('{"$schema": "", "platformOptions": {}}', ""),
+        ('{"region": "eu", "platformOptions": {}}', ""),
         ('{"platformOptions": {}, "mstest": {}}', "mstest"),
         ("// a comment\n{}", "something that is not plain JSON"),
     ],
 )
-def test_a_setting_of_the_platform_counts_unless_it_is_known_to_change_no_result(tmp_path, text, setting):
+def test_a_setting_of_the_platform_counts_if_it_could_change_a_result(tmp_path, text, setting):
     if text:
         (tmp_path / "T.testconfig.json").write_text(text)
     assert platform_setting(tmp_path / "T.dll") == setting

@@ -12,7 +12,8 @@ from pathlib import Path
 
 PLATFORM_CONFIG = "testconfig.json"
 """The settings file of Microsoft.Testing.Platform. The build puts the assembly's name before it."""
-_HARMLESS_PLATFORM_KEYS = ("$schema", "platformoptions", "codecoverage")
+_UNSUPPORTED_PLATFORM_KEYS = ("commandlineoptions", "environmentvariables", "mstest", "xunit")
+"""The keys with which that file changes a run. Any other is for a reporter, or for the tests to read."""
 
 
 @dataclass(frozen=True)
@@ -196,7 +197,7 @@ def platform_setting(assembly: Path) -> str:
         return ""
     except (OSError, ValueError):  # the platform also accepts comments
         return "something that is not plain JSON"
-    return next((key for key in keys if key not in _HARMLESS_PLATFORM_KEYS), "")
+    return next((key for key in keys if key in _UNSUPPORTED_PLATFORM_KEYS), "")
 
 
 def read_framework_config(file: Path) -> dict[str, object]:

@@ -55,5 +55,24 @@ public sealed class RecorderTests
         Assert.Equal(["[2,3]", "[4]"], Tests(recorder).Select(test => test!.Field("reached").ToJsonString()));
     }
 
+    [Theory]
+    [InlineData("A", "[1,2,4]")]
+    [InlineData("Other", "[]")]
+    [InlineData(null, "[0,5]")]
+    public void Hooks_may_have_run_in_the_first_and_the_last_test_that_is_not_skipped(string? className, string expected)
+    {
+        using var scratch = new Scratch();
+        var map = scratch.NewMap();
+        var recorder = new Recorder(announced.Add, map);
+        foreach (var (name, id) in new[] { "A.B.One", "A.Skips", "A.One", "A.Two", "A.Three", "C.One" }.Select((name, id) => (name, id)))
+        {
+            recorder.Start(name);
+            map.Mark(id, inStatic: false);
+            recorder.Report(name, skipped: name == "A.Skips", null);
+        }
+        recorder.HooksRanInTests(className);
+        Assert.Equal(expected, recorder.Results().Field("unattributed").ToJsonString());
+    }
+
     static JsonArray Tests(Recorder recorder) => recorder.Results().Field("tests").AsArray();
 }

@@ -94,6 +94,16 @@ public sealed class UnitsTests
     }
 
     [Fact]
+    public void The_code_that_registers_TUnits_tests_changes_no_unit()
+    {
+        const string Source = """
+            namespace TUnit.Generated;
+            static class Source { static readonly int[] Entries = [«1|1, 2»]; static int Invoke() => Entries[«0|1»]; }
+            """;
+        Assert.Empty(Changed(Source, holdsTests: true));
+    }
+
+    [Fact]
     public void A_version_is_no_part_of_any_unit() =>
         Assert.Empty(Changed("[assembly: System.Reflection.AssemblyInformationalVersion(\"«1.0+abc|1.1+def»\")] public class A;"));
 

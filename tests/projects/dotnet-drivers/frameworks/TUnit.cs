@@ -13,7 +13,7 @@ public class Everything
 [NotInParallel("a key of its own")]
 public partial class Good
 {
-    [Before(Test)] public void SetUp() => Require(TestContext.Current != null);
+    [Before(Test)] public void SetUp() => Require(TestContext.Current != null && TestContext.Configuration.Get("shop:region") == "eu");
 
     [Test, Arguments(2), Arguments(3)] public void Rows(int id) => Mark(id);
 

@@ -37,7 +37,7 @@ sealed class MSTestDriver : IDriver
     /// <summary>The object through which the adapter reflects, and learns that it should stop.</summary>
     object Services => framework.TypeNamed($"{Adapter}.PlatformServiceProvider").GetProperty("Instance", Any)!.GetValue(null)!;
 
-    /// <summary>It lets the clean-ups run. Before 3.7 there is none, and a run can only be cancelled.</summary>
+    /// <summary>It lets the clean-ups run. Before 3.7 there is none, and a run that has any must go on.</summary>
     PropertyInfo? GracefulStop => Services.GetType().GetProperty("IsGracefulStopRequested");
 
     static void Main() => WarmHost.Serve(new MSTestDriver());
@@ -49,7 +49,7 @@ sealed class MSTestDriver : IDriver
             if (isOnThePlatform) TestProgram.Enter(assembly, request);
             var type = framework.TypeNamed($"{Adapter}.MSTestExecutor");
             var executor = (ITestExecutor)Activator.CreateInstance(type)!;
-            var listener = new Listener(recorder, request.TakesCoverage ? null : () => Stop(executor));
+            var listener = new Listener(recorder, request.TakesCoverage ? null : () => Stop(executor, assembly));
             GracefulStop?.SetValue(Services, false);
             if (request.Tests != null) DiscoverOnly(request.Tests.Select(ClassOf).ToHashSet());
             try
@@ -73,10 +73,10 @@ sealed class MSTestDriver : IDriver
         else ((Task)withFlag.Invoke(executor, [sources, context, listener, null, isOnThePlatform])!).GetAwaiter().GetResult();
     }
 
-    void Stop(ITestExecutor executor)
+    void Stop(ITestExecutor executor, Assembly assembly)
     {
         if (GracefulStop is { } stop) stop.SetValue(Services, true);
-        else executor.Cancel();
+        else if (!assembly.GetTypes().SelectMany(HooksOf).Any(hook => hook.Contains("Cleanup"))) executor.Cancel();
     }
 
     /// <summary>
@@ -102,21 +102,26 @@ sealed class MSTestDriver : IDriver
     /// <summary>MSTest initialises a class or an assembly within its first test, and cleans up within a last one.</summary>
     static void CreditHooks(Assembly assembly, Recorder recorder)
     {
-        const BindingFlags Hooks = BindingFlags.Public | BindingFlags.Static | BindingFlags.FlattenHierarchy;
-        static IEnumerable<string> Names(IEnumerable<CustomAttributeData> attributes) =>
-            attributes.Select(attribute => attribute.AttributeType.Name);
         static bool IsOfTheAssembly(string hook) =>
             hook is "AssemblyInitializeAttribute" or "AssemblyCleanupAttribute" or "AssemblyFixtureProviderAttribute";
         if (Names(assembly.CustomAttributes).Any(IsOfTheAssembly)) recorder.HooksRanInTests(null);
         foreach (var type in assembly.GetTypes())
         {
-            var hooks = Names(type.GetMethods(Hooks).SelectMany(method => method.CustomAttributes)).ToList();
+            var hooks = HooksOf(type).ToList();
             // Before version 4, a class may be cleaned up only at the end of the assembly.
             var cleansUp = hooks.Contains("ClassCleanupAttribute");
             if (cleansUp || hooks.Contains("ClassInitializeAttribute")) recorder.HooksRanInTests(type.FullName);
             if (cleansUp || hooks.Any(IsOfTheAssembly)) recorder.HooksRanInTests(null);
         }
     }
+
+    /// <summary>The names of the attributes on a type's static methods.</summary>
+    static IEnumerable<string> HooksOf(Type type) => Names(
+        type.GetMethods(BindingFlags.Public | BindingFlags.Static | BindingFlags.FlattenHierarchy)
+            .SelectMany(method => method.CustomAttributes));
+
+    static IEnumerable<string> Names(IEnumerable<CustomAttributeData> attributes) =>
+        attributes.Select(attribute => attribute.AttributeType.Name);
 
     /// <summary>Some versions add a row's arguments to the name.</summary>
     static string Name(TestCase test) => test.FullyQualifiedName.Split('(')[0].TrimEnd();

@@ -2,6 +2,8 @@ using System;
 using System.IO;
 using System.Linq;
 using System.Reflection;
+using System.Text.Json;
+using System.Text.Json.Nodes;
 using System.Threading;
 using System.Threading.Tasks;
 using Microsoft.Testing.Platform.Capabilities.TestFramework;
@@ -24,7 +26,9 @@ namespace Mutaflow;
 /// What TUnit's engine needs of Microsoft.Testing.Platform.
 /// The real one is slow to start, and passes an update on only after the test has gone further.
 /// </summary>
-sealed class Platform(SharedFramework tunit)
+/// <param name="tunit">The engine's assemblies.</param>
+/// <param name="assembly">The path of the test assembly.</param>
+sealed class Platform(SharedFramework tunit, string assembly)
 {
     public const string Session = "mutaflow";
     const BindingFlags Any = BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.Instance;
@@ -72,7 +76,7 @@ sealed class Platform(SharedFramework tunit)
         return (T)constructor.Invoke(arguments.ToArray());
     }
 
-    /// <summary>Answers for every service, as a console run with one option and no configuration would.</summary>
+    /// <summary>Answers for every service, as a console run with one option would.</summary>
     object? Answer(MethodInfo method, object?[]? arguments)
     {
         switch (method.Name, arguments)
@@ -82,6 +86,8 @@ sealed class Platform(SharedFramework tunit)
                 return true;
             case ("get_Item", ["platformOptions:resultDirectory"]):
                 return Path.GetTempPath();
+            case ("get_Item", [string key]):
+                return Configured(key);
             case ("get_Id", _):
                 return "testingplatform-console";
             case ("DisplayAsync", [_, TextOutputDeviceData said, ..]):
@@ -92,6 +98,21 @@ sealed class Platform(SharedFramework tunit)
         if (type == typeof(Task)) return Task.CompletedTask;
         if (type == typeof(bool)) return false;
         return type.IsInterface ? StandIn.For(type, Answer) : null;
+    }
+
+    /// <summary>A value in testconfig.json. Colons part the steps of its key, whose case does not count.</summary>
+    string? Configured(string key)
+    {
+        var file = Path.ChangeExtension(assembly, ".testconfig.json");
+        if (!File.Exists(file)) return null;
+        var node = JsonNode.Parse(File.ReadAllText(file));
+        foreach (var step in key.Split(':'))
+        {
+            node = node is JsonArray list && int.TryParse(step, out var index)
+                ? list.ElementAtOrDefault(index)
+                : (node as JsonObject)?.FirstOrDefault(pair => pair.Key.Equals(step, StringComparison.OrdinalIgnoreCase)).Value;
+        }
+        return node?.GetValueKind() is JsonValueKind.True or JsonValueKind.False ? $"{(bool)node!}" : node?.ToString();
     }
 
     /// <summary>Hands each update over before the engine goes on.</summary>

@@ -31,7 +31,7 @@ sealed class TUnitDriver : IDriver
         {
             TestProgram.Enter(assembly, request);
             if (loaded != assembly) (loaded, registered) = (assembly, Registered(assembly));
-            var platform = new Platform(shared);
+            var platform = new Platform(shared, options.Assembly);
             var chosen = Chosen(request, TestFilter.Parse(options.Filter));
             var turns = new OneAtATimeAttribute();
             Register(WithDependencies(chosen), turns);
