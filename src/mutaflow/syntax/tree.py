@@ -135,7 +135,8 @@ def dump(
         with tempfile.TemporaryFile() as errors, rpc.started(argv, cwd=cwd, env=env, errors=errors) as parser:
             yield parser, errors
 
-    with residents.using(tuple(argv), None, started) if residents else started() as (parser, errors):
+    lent = residents.using(tuple(argv), None, started, runs_tests=False) if residents else started()
+    with lent as (parser, errors):
         try:
             answer = parser.call("parse", first)
             for following in others:

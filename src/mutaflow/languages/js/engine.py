@@ -6,7 +6,6 @@ it is first called.
 
 from collections.abc import Collection, Generator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from functools import partial
 from typing import TYPE_CHECKING
 
 from mutaflow.languages.js import checks, tools
@@ -112,11 +111,10 @@ def program(run: Run, target: Target, layout: Layout) -> Program:
 @until_refresh
 def _program(run: Run, target: Target, code: tuple[str, ...]) -> Program:
     """The target's code, parsed by the Babel of its own StrykerJS."""
-    from mutaflow.languages.js import resident_helper, syntax
+    from mutaflow.languages.js import syntax
 
     installation = installation_for(run, target)
-    parser = partial(resident_helper.parse, run, target) if run.residents.outlive_edits else None
-    return syntax.program(run, code, lambda: installation.babel_from, parser)
+    return syntax.program(run, code, lambda: installation.babel_from)
 
 
 def is_long(run: Run, target: Target, tokens: int) -> bool:

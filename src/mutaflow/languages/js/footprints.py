@@ -363,7 +363,8 @@ def _hashes_of_packages(run: Run, target: Target) -> Memo[Path, str]:
     if not run.residents.outlive_edits:
         return Memo()
     version = install_version(run, installation_for(run, target)), run.tree.digest(run.tree.under("patches"))
-    with run.residents.using((PACKAGE, target.name), version, lambda: nullcontext(Memo[Path, str]())) as hashes:
+    key = PACKAGE, target.name
+    with run.residents.using(key, version, lambda: nullcontext(Memo[Path, str]()), runs_tests=False) as hashes:
         return hashes
 
 

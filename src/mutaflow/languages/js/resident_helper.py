@@ -1,6 +1,6 @@
-"""The Node helpers that stay up from one edit to the next: the parser, the instrumenter and the splitter.
+"""The Node helpers that stay up from one edit to the next: the instrumenter and the splitter.
 
-The last two also remember their answer for each file on disk, so a new process redoes only what was edited.
+Each also remembers its answer for each file on disk, so a new process redoes only what was edited.
 helpers/answering.cjs holds the other side.
 """
 
@@ -14,8 +14,6 @@ from typing import IO, Any
 from mutaflow.languages.js.build import install_version, installation_for
 from mutaflow.languages.js.frameworks import HELPERS
 from mutaflow.model.config import Target
-from mutaflow.model.errors import RunFailed
-from mutaflow.syntax.tree import Dump, Source
 from mutaflow.system import own_code, processes, rpc
 from mutaflow.system.files import digest, digest_of
 from mutaflow.system.run import Run
@@ -62,18 +60,6 @@ class ResidentHelper:
             rpc.started(argv, cwd=self.cwd, env=self.env, errors=errors) as helper,
         ):
             yield helper, errors
-
-
-def parse(run: Run, target: Target, source: Source) -> Dump:
-    """One file's syntax, from a parser that stays up."""
-    babel_from = installation_for(run, target).babel_from
-    parser = ResidentHelper("parse.cjs", [babel_from], babel_from, {"NODE_OPTIONS": None})
-    try:
-        answer: Dump = parser.ask(run, target, "parse", {"text": source.text.value, "dialect": source.dialect})
-    except HelperFailed as failure:
-        remedy = "Run `mutaflow doctor` to check the toolchain."
-        raise RunFailed("the JavaScript parser ended", remedy, str(failure).splitlines()[:12]) from None
-    return answer
 
 
 def _result_of(helper: rpc.Helper, most_seconds: float) -> Any:

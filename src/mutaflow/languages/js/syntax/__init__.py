@@ -13,8 +13,6 @@ from mutaflow.system.resident import Residents
 from mutaflow.system.run import Run
 
 _PARSER = Path(__file__).parent.parent / "helpers/parse.cjs"
-_AN_EDIT = 8
-"""More sources than this are worth a parser of their own, which works ahead of its caller."""
 
 
 def read(data: bytes) -> Text:
@@ -22,20 +20,10 @@ def read(data: bytes) -> Text:
     return Text(data.decode("utf-8", "replace"))
 
 
-def program(
-    run: Run,
-    files: Sequence[str],
-    babel_from: Callable[[], Path],
-    resident_parser: Callable[[tree.Source], tree.Dump] | None = None,
-) -> Program:
-    """The program of these files. `babel_from` is called only if one has to be parsed.
-
-    `resident_parser` takes the few files of an edit.
-    """
+def program(run: Run, files: Sequence[str], babel_from: Callable[[], Path]) -> Program:
+    """The program of these files. `babel_from` is called only if one has to be parsed."""
 
     def dump_all(sources: Sequence[tree.Source]) -> Iterator[tree.Dump]:
-        if resident_parser and len(sources) <= _AN_EDIT:
-            return map(resident_parser, sources)
         return dump(sources, babel_from(), run.residents if run.residents.outlive_edits else None)
 
     def outline_all(sources: Sequence[tree.Source]) -> Iterator[Outline]:
