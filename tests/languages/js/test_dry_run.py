@@ -4,8 +4,10 @@ from types import SimpleNamespace
 import pytest
 
 from mutaflow.languages.js.dry_run import DryRun, differences, suite_for, take_dry_run
+from mutaflow.languages.js.dry_run_memory import KeptLaunch
+from mutaflow.languages.js.frameworks import FRAMEWORKS
 from mutaflow.languages.js.runners.driver import DriverReport, MutantHit, ReportedTest
-from mutaflow.languages.js.runners.framework import LaunchResult, Unsupported
+from mutaflow.languages.js.runners.framework import LaunchResult, Unsupported, Warmth
 from mutaflow.languages.runner import Ending, Isolation, RunResult
 from mutaflow.model.errors import Untrusted
 from mutaflow.model.limits import LONG
@@ -122,6 +124,30 @@ def test_files_that_share_memory_also_run_backwards_so_that_a_memo_meets_every_t
     assert [request.backwards for request in runner.requests] == [False, True]
     assert covered("in", dry=dry).coverage.every_test
     assert "loads" not in dry.suite((), LONG).reached_outside_tests
+
+
+def only(file):
+    tests = tuple(test for test in RELOADS.report.tests if test.file == file)
+    return replace(RELOADS, report=replace(RELOADS.report, tests=tests, files=(file,)), hits=[])
+
+
+@pytest.mark.parametrize(
+    ("warmth", "results", "warm", "after"),
+    [
+        pytest.param(Warmth.CLEAN, [only("a.js")], [True], ["a.js", "b.js"], id="clean"),
+        pytest.param(Warmth.CLEAN, [FAILS, only("a.js")], [True, False], ["b.js"], id="fails only warm"),
+        pytest.param(Warmth.KEEPS_PACKAGES, [only("a.js")], [False], ["b.js"], id="leaves traces"),
+    ],
+)
+def test_only_a_stale_file_runs_and_it_runs_warm_if_that_is_as_good_as_new(tmp_path, warmth, results, warm, after):
+    runner = ScriptedRunner(tmp_path, *results)
+    runner.drivers[0].launch.row = FRAMEWORKS["vitest"]
+    rest = replace(RELOADS, report=replace(only("b.js").report, files=("a.js", "b.js")))
+
+    dry = take_dry_run(runner, 60, kept=[KeptLaunch(rest, ["a.js"], {"a.js": warmth, "b.js": Warmth.CLEAN})])
+
+    assert [(request.files, request.warm) for request in runner.requests] == [(["a.js"], each) for each in warm]
+    assert (list(dry.tests), list(dry.warmth)) == (["a.js#one", "b.js#two"], after)
 
 
 def test_isolated_files_run_once(tmp_path):

@@ -250,10 +250,9 @@ def take_dry_run(
     order_dependent: dict[str, frozenset[str]] = {}
     warmth: dict[str, Warmth] = {}
     for number in range(len(runner.drivers)):
-        if kept and (whole := _run_stale_files(runner, number, kept[number], allowance, warmth)):
-            launches.append(whole)
+        if kept:
+            launches.append(_run_stale_files(runner, number, kept[number], allowance, warmth))
             continue
-        kept, warmth = (), {}
         first = runner.run_launch(number, DriverRequest(coverage=True), allowance)
         if not first.result.passed:
             raise _error_for_failure(runner, number, first.result, allowance, may_be_flaky)
@@ -268,8 +267,8 @@ def take_dry_run(
 
 def _run_stale_files(
     runner: FrameworkRunner, number: int, kept: KeptLaunch, allowance: Allowance, warmth: dict[str, Warmth]
-) -> LaunchResult | None:
-    """Completes a kept launch, and notes in `warmth` what still holds. It gives None if a file fails.
+) -> LaunchResult:
+    """Completes a kept launch, and notes in `warmth` what still holds.
 
     Files that have left a warm worker clean so far run in one, since that is as good as new.
     """
@@ -277,13 +276,19 @@ def _run_stale_files(
     checks_state = result.report.reloads and runner.drivers[number].launch.row.checks_state
     clean = [file for file in kept.stale_files if checks_state and kept.warmth.get(file) is Warmth.CLEAN]
     others = [file for file in kept.stale_files if file not in clean]
-    for files in filter(None, (clean, others)):
-        fresh = runner.run_launch(number, DriverRequest(files=files, warm=files is clean, coverage=True), allowance)
-        if not fresh.result.passed or set(fresh.report.files) != set(files):
-            runner.end_processes()
-            return None
+    if clean:
+        fresh = runner.run_launch(number, DriverRequest(files=clean, warm=True, coverage=True), allowance)
+        if fresh.result.passed:
+            result = completed(result, fresh)
+            untried.update(fresh.report.traced_files)
+        else:
+            others += clean
+    if others:
+        fresh = runner.run_launch(number, DriverRequest(files=others, coverage=True), allowance)
+        if not fresh.result.passed:
+            raise _error_for_failure(runner, number, fresh.result, allowance, True, others)
         result = completed(result, fresh)
-        untried.update(fresh.report.traced_files if files is clean else files)
+        untried.update(others)
     for file in result.report.files:
         if file in untried:
             warmth.pop(file, None)
@@ -343,12 +348,13 @@ def _error_for_failure(
     failure: RunResult,
     allowance: Allowance,
     may_be_flaky: bool,
+    files: Sequence[str] | None = None,
 ) -> Exception:
     """The error for a launch that has failed. It runs again, to tell a flaky test from the rest."""
     require_room(runner.folders)
     runner.end_processes()
     if may_be_flaky and failure.ending is not Ending.TIMED_OUT:
-        again = runner.run_launch(number, DriverRequest(), allowance)
+        again = runner.run_launch(number, DriverRequest(files=files), allowance)
         if again.result.passed:
             return flaky_at_the_start(failure)
     what = f'the test "{failure.culprit}" fails' if failure.culprit else "the tests fail"

@@ -231,7 +231,15 @@ class _DriverTester:
         memory = None
         if probing is Probing.ALL and self._is_on_the_users_code:
             memory = DryRunMemory(run, target, recording, self._instrumented.mutants)
-        dry_run = self._take_dry_run(may_be_flaky=probing is Probing.ALL, kept=memory.recall() if memory else ())
+        kept = memory.recall() if memory else ()
+        try:
+            dry_run = self._take_dry_run(may_be_flaky=probing is Probing.ALL, kept=kept)
+        except Unsupported as error:
+            if kept and not isinstance(error, Hangs):
+                # The probes did no harm before, so a test is likely to be red. Its own command then says so.
+                with command.commands(target, opener(run, target, {})):
+                    pass
+            raise
         clean = dry_run.clean
         for file in dry_run.facts.sizes:
             if not recording.has_seen(file, union([clean[file], clean[OUTSIDE_TESTS]])):

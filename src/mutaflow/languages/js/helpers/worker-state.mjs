@@ -30,7 +30,7 @@ const TRANSPARENT_GLOBALS = ["global", "process", "crypto", "navigator", "perfor
 /** The switch is meant to change. Listeners are watched through their own methods. */
 const UNWATCHED = /^(__stryker__|_events|_eventsCount|__vitest_.*|VITEST_(WORKER|POOL)_ID)$/;
 /** The runs and the growth after which a worker is replaced. Vitest keeps runners, and Node ES modules. */
-const MOST_RUNS = 250;
+const MOST_RUNS = 1000;
 const MOST_GROWTH = 400 << 20;
 
 // Tests may mock these, so they are taken now.

@@ -16,7 +16,7 @@ from pathlib import Path
 from mutaflow.languages.js import built_copies, installed, workspaces
 from mutaflow.languages.js.build import command_env, install_version, installation_for
 from mutaflow.languages.js.config import config_of
-from mutaflow.languages.js.footprints import Place, Recording, parse_records
+from mutaflow.languages.js.footprints import PACKAGE, Place, Recording, parse_records
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.projects import COMPONENTS, IN_SOURCE_TEST
 from mutaflow.languages.js.runners.driver import (
@@ -104,11 +104,12 @@ class DryRunFacts:
     """For each file that has been tried warm. The runners of all workers learn together."""
 
     @cached_property
-    def reads(self) -> Mapping[str, Footprint]:
-        """What each file and its tests read in new processes."""
+    def packages(self) -> Mapping[str, Footprint]:
+        """The packages that each file and its tests loaded in new processes."""
         parts = defaultdict(list)
         for key, footprint in self.clean.items():
-            parts[self.tests[key].group if key in self.tests else key].append(Footprint(0, footprint.reads))
+            packages = frozenset(read for read in footprint.reads if read.startswith(PACKAGE))
+            parts[self.tests[key].group if key in self.tests else key].append(Footprint(0, packages))
         return {file: union(footprints) for file, footprints in parts.items()}
 
     @cached_property
@@ -287,10 +288,10 @@ class FrameworkRunner:
         result = replace(result, files=self._put_files_back(), seconds=time.monotonic() - began)
         footprint = self._footprint_of(result, wanted_files)
         if footprint and is_warm:
-            # What stays loaded still counts: a set-up script of the process, or a package with all that it read.
+            # What stays loaded still counts: a set-up script of the process, or a package such as jsdom.
             kept = () if result.known_state else wanted_files
             outside = facts.clean.get(OUTSIDE_TESTS, Footprint())
-            footprint = union([footprint, outside, *(facts.reads.get(file, Footprint()) for file in kept)])
+            footprint = union([footprint, outside, *(facts.packages.get(file, Footprint()) for file in kept)])
         return replace(result, footprint=footprint)
 
     def run_launch(
