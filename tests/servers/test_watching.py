@@ -75,7 +75,8 @@ def test_a_day_of_edits(tmp_path):
         assert "another terminal" in watch.until(lambda line: True)[0]["event"]
 
         shop.edit("src/stock.toy", "10 - n + 0 * 5", "11 - n")
-        assert "test_left fails before any mutation" in watch.round().text
+        red = watch.round().text
+        assert red.index("test_left fails before any mutation") < red.index("a file that git ignores")
         shop.edit("src/stock.toy", "11 - n", "10 - n")
         assert watch.round().code == 0
 

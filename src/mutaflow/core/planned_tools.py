@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 
 from mutaflow.model.events import Warned
-from mutaflow.system import services, store
+from mutaflow.system import store
 from mutaflow.system.run import Run
 
 Versions = Mapping[str, str]
@@ -50,6 +50,8 @@ def _without_patches(versions: str) -> set[str]:
 
 def _build(run: Run) -> str:
     """What all jobs of one build share. In a service that we do not know, that is their files."""
+    from mutaflow.system import services  # it loads the console, which `api` must not
+
     return services.build() or run.tree.digest()
 
 

@@ -66,8 +66,14 @@ def run_selection(
     began: float,
     listener: Listener,
     answer: Callable[[str], None] = lambda document: None,
+    *,
+    tells_at_once: bool = False,
 ) -> None:
-    """Runs the selected tasks with so many workers. It prints and records a failure, and raises it."""
+    """Runs the selected tasks with so many workers. It prints and records a failure, and raises it.
+
+    With `tells_at_once` it prints one before it has checked whether an ignored file would mend it.
+    That check takes whole runs of the tests.
+    """
     # A target's slices take turns in its workspace, each with all of the target's workers.
     side_by_side = min(selection.threads, len(pipeline.targets) or selection.threads)
     project = project_of(pipeline, listener, max(1, budget // side_by_side))
@@ -77,20 +83,25 @@ def run_selection(
             while True:
                 work = Work(pipeline, project, selection, outcome, budget)
                 tasks.run_all(work)
+                if tells_at_once:
+                    _tell_failures(outcome)
                 if not _finds_needed_files(work):
                     break
                 project.refresh()
                 outcome.failed.clear()
                 outcome.finished.clear()
         finally:
-            failures = [failure for _, failure in outcome.failed]
-            for failure in failures:
-                if isinstance(failure, MutaflowError):
-                    boundary.tell(failure)
+            _tell_failures(outcome)
         if selection.as_json:
             _answer_with_the_gate(project.run, answer)
-        if failures:
-            raise max(failures, key=lambda failure: failure.exit)
+        if outcome.failed:
+            raise max((failure for _, failure in outcome.failed), key=lambda failure: failure.exit)
+
+
+def _tell_failures(outcome: Outcome) -> None:
+    for _, failure in outcome.failed:
+        if isinstance(failure, MutaflowError):
+            boundary.tell(failure)
 
 
 def _answer_with_the_gate(run: Run, answer: Callable[[str], None]) -> None:

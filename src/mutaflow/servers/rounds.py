@@ -116,7 +116,7 @@ class Round:
             selection = self._select(pipeline)
             self._has_own_stages = not all(step.code.built_in for step in selection.steps)
             with chdir(pipeline.root):
-                run_selection(pipeline, selection, workers.budget(), began, self._listen)
+                run_selection(pipeline, selection, workers.budget(), began, self._listen, tells_at_once=True)
         finally:
             if not self.token.is_cancelled:
                 self._look_again()
