@@ -187,4 +187,6 @@ def test_the_comments_of_a_project_count_once_a_run_reads_its_documentation(sess
 
 def test_every_file_counts_where_access_times_show_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(workspace, "records_reads", lambda tree: False)
-    assert {"file:src/Dockerfile", "file:src/Index.cshtml"} < Session(tmp_path).recording.shared().reads
+    session = Session(tmp_path)
+    assert {"file:src/Dockerfile", "file:src/Index.cshtml"} < session.recording.shared().reads
+    assert "file:src/A.cs" in session.reads(notes=[("place", "src/A.cs")])

@@ -140,6 +140,8 @@ class Recording:
             return []
         if any(map(Path(subject).is_relative_to, self._bin_folders)):
             return [self._look_in_the_output(Path(subject), lists=kind != "place")]
+        if kind == "place" and path in self._code and not self._sees_files:
+            return filter(None, [PLACE + path, self._read_of(Path(subject))])
         if kind == "place":
             return [PLACE + path]
         below = _folders_below(path, self._tree.under(path)) if kind == "folders" else ()
