@@ -146,6 +146,15 @@ class CoverageKept:
 
 
 @dataclass(frozen=True)
+class DryRunFailed:
+    """The tests failed under one runner. It takes slower ones to tell whether they are to blame."""
+
+    target: str
+    why: str
+    """It completes "because ...", and may quote a test's failure."""
+
+
+@dataclass(frozen=True)
 class NothingRecorded:
     """The target's runner gives no footprints, so any edit makes every verdict stale."""
 
@@ -310,6 +319,7 @@ Event = (
     | RunnerChosen
     | TypeCheckerChosen
     | CoverageKept
+    | DryRunFailed
     | NothingRecorded
     | MutantsSelected
     | MutantDecided

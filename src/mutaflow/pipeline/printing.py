@@ -91,6 +91,8 @@ class Printer:
                 _say(event.target, f"`{event.tool}` checks each mutant, because {event.why}")
             case events.CoverageKept():
                 _say(event.target, f"kept the coverage of {event.kept} of {event.tests} tests")
+            case events.DryRunFailed():
+                pass  # the choice of a runner, or the error, follows
             case events.NothingRecorded():
                 _say(event.target, _NOTHING_RECORDED)
             case events.MutantsSelected():

@@ -69,6 +69,8 @@ class Round:
         self._code: tuple[str, ...] = ()
         """The suffixes of code, unless a stage of the round may write some."""
         self._shown = 0
+        self._failing: set[str] = set()
+        """The targets of which a failed dry run has been shown. To be sure of it takes far longer."""
         self._has_own_stages = False
         self._ended = 0.0
 
@@ -167,6 +169,9 @@ class Round:
         self._printer(event)
         if isinstance(event, events.EditedMutantDecided):
             self._show(event)
+        elif isinstance(event, events.DryRunFailed) and event.target not in self._failing:
+            self._failing.add(event.target)
+            console.warn(f"{event.target}: trying slower ways to run the tests, because {event.why}")
         elif isinstance(event, events.PhaseBegan) and event.phase is events.Phase.DISCOVERING:
             self._take_inputs(event.target)
 

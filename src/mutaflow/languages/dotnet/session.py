@@ -57,7 +57,7 @@ from mutaflow.languages.protocol import BuiltInJob, CanaryJob, Job, KnownCoverag
 from mutaflow.languages.runner import Isolation, Suite, SuiteFootprints
 from mutaflow.model.config import Target
 from mutaflow.model.errors import Untrusted
-from mutaflow.model.events import CoverageKept, RunnerChoice, RunnerChosen, RunnerKind, Warned
+from mutaflow.model.events import CoverageKept, DryRunFailed, RunnerChoice, RunnerChosen, RunnerKind, Warned
 from mutaflow.model.limits import Limit
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun
 from mutaflow.system.run import Run, until_refresh
@@ -280,6 +280,7 @@ class _Session:
                 raise FailsWhenInstrumented(f'the test "{test}" fails on the instrumented DLL')
             return _Ready(assembly, dry)
         except Unsupported as unsupported:
+            self.run.emit(DryRunFailed(self.job.target.name, unsupported.why))
             if isinstance(unsupported, NeedsTheCommand) or not slower:
                 raise
             self._why_not_warm[assembly.project.path] = unsupported.why

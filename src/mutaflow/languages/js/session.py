@@ -42,7 +42,7 @@ from mutaflow.languages.protocol import (
 from mutaflow.languages.runner import OUTSIDE_TESTS, Isolation
 from mutaflow.model.config import Target
 from mutaflow.model.errors import Untrusted
-from mutaflow.model.events import RunnerChoice, RunnerChosen, RunnerKind, Warned
+from mutaflow.model.events import DryRunFailed, RunnerChoice, RunnerChosen, RunnerKind, Warned
 from mutaflow.model.footprints import union
 from mutaflow.model.mutants import Discovery, MutantRun
 from mutaflow.model.text import counted
@@ -216,7 +216,8 @@ class _DriverTester:
                     return self._probed_dry_run(code, probing)
                 except Hangs:
                     raise
-                except Unsupported:
+                except Unsupported as unsupported:
+                    run.emit(DryRunFailed(target.name, str(unsupported)))
                     failed.add(probing)
                 self._open_runners.close()
                 self._runners.clear()
