@@ -115,6 +115,7 @@ def test_the_budget_ends_a_wait_for_another_run(weak):
     assert ended.code == 1 and "did not finish within 0.5 s" in ended.output and "passed" not in ended.output
 
 
+@pytest.mark.matrix
 def test_the_budget_ends_even_work_that_cannot_be_cancelled(weak):
     with weak.start("hook", "--time-budget", "1s", env={"TOY_SECONDS": "1000"}) as process:
         output, _ = process.communicate(timeout=500)
