@@ -73,6 +73,13 @@ def charge(wall: float, cpu: float) -> float:
     return wall if cpu < _IDLE_SHARE * wall else min(cpu, wall)
 
 
+def memory_of(pid: int) -> int:
+    """The bytes that one process holds, or 0 if it has ended."""
+    with suppress(psutil.Error):
+        return int(psutil.Process(pid).memory_info().rss)
+    return 0
+
+
 def _family_of(pid: int) -> list[psutil.Process]:
     with suppress(psutil.Error):
         parent = psutil.Process(pid)

@@ -25,14 +25,14 @@ from mutaflow.model.limits import HOT_LOOP, Allowance
 from mutaflow.system import cancellation, processes
 from mutaflow.system.cancellation import CancelToken
 from mutaflow.system.files import read_json
-from mutaflow.system.usage import Meter
+from mutaflow.system.usage import Meter, memory_of
 from mutaflow.system.workspace import TOOL_CACHE, Workspace
 
 _RECORDS = "records.jsonl"
 _SHORTEST_WAIT = 0.002
 _LONGEST_WAIT = 0.03
-_MOST_SESSIONS = 50
-"""The sessions after which a framework starts anew, so that whatever it leaks stays bounded."""
+_MOST_GROWTH = 2
+"""A framework that has grown by this factor over the edits starts anew, so that memory stays level."""
 _SECONDS_TO_FINISH = 0.5
 """How long a run that nobody wants may go on. That is cheaper than a new start of its framework."""
 
@@ -172,7 +172,8 @@ class DriverProcess:
         self._space = space
         self._env = env
         self.stop = stop
-        self._sessions = 0
+        self._first_size = 0
+        """The bytes that the process held at its first edit."""
         self._edited_files: set[str] = set()
         self._stack = ExitStack()
         self._child: subprocess.Popen[bytes] | None = None
@@ -198,9 +199,11 @@ class DriverProcess:
 
     def note_edits(self, files: Collection[str]) -> None:
         """Has the next request tell the process that these files have changed."""
-        self._sessions += 1
-        if self._child and (self._child.poll() is not None or self._sessions % _MOST_SESSIONS == 0):
-            self.end()
+        if self._child:
+            size = memory_of(self._child.pid)
+            self._first_size = self._first_size or size
+            if self._child.poll() is not None or size > _MOST_GROWTH * self._first_size:
+                self.end()
         self._edited_files.update(files)
 
     def run(self, request: DriverRequest, allowance: Allowance) -> DriverOutcome:
@@ -251,7 +254,7 @@ class DriverProcess:
 
     def end(self) -> None:
         """Ends the process, if there is one. The next request starts another."""
-        self._child, self._is_warm = None, False
+        self._child, self._is_warm, self._first_size = None, False, 0
         self.last_report = DriverReport()
         self._stack.close()
         self._log.unlink(missing_ok=True)
