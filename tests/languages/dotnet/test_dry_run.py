@@ -117,7 +117,8 @@ class Application:
             name: TestResult(name[0], 9 * (name == self.slow), "no" if name == failing else None, reached={name})
             for name in names
         }
-        return [replace(finished(tests), compiled_methods=self.compiled_methods)]
+        of_the_framework = 10_000 * (request.isolation is Isolation.NEW_PROCESS)
+        return [replace(finished(tests), compiled_methods=self.compiled_methods + of_the_framework)]
 
 
 def test_a_slow_test_runs_twice_and_a_quick_one_four_times():

@@ -36,8 +36,8 @@ from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Test
 _LEAST_SECONDS = 1.0
 _SLOW_SECONDS = 2.0
 """A test that takes longer runs only in the passes that no verdict could do without."""
-_MANY_METHODS = 5000
-"""To compile so many takes about a second, which is worth saving in each reload."""
+_MANY_METHODS = 3000
+"""To compile so many takes about half a second, which is worth saving in each reload."""
 _CUT_SHORT = (Ending.TIMED_OUT, Ending.CRASHED)
 
 
@@ -133,7 +133,7 @@ class DryRunner:
         if self.assembly.platform or not dry.tests:
             return replace(dry, keeps_packages=kept_packages)
         dry = self._backwards_in_the_same_state(dry)
-        may_keep = kept_packages if reused else first.compiled_methods > _MANY_METHODS
+        may_keep = kept_packages if reused else self._reloads_slowly(dry, first)
         # The discovery of a reused test runs in the first pass alone.
         outside = 0 if reused else first.ran_outside
         dry = (may_keep and self._keeping_packages(dry, outside)) or self._class_by_class(dry)
@@ -222,6 +222,18 @@ class DryRunner:
         for class_name, tests in dry.classes.items():
             reloaded[class_name] = self._run(_warm_request(dry, tests, Isolation.RELOADED))
         return with_reloads(dry, reloaded)
+
+    def _reloads_slowly(self, dry: DryRunResult, first: AssemblyResult) -> bool:
+        """Measures a whole reload with the test that waited longest for the compiler.
+
+        The first pass does not tell, since it also compiles the test framework, which stays loaded.
+        """
+        quick = sorted(dry.tests.keys() - dry.slow_tests)
+        if first.compiled_methods < _MANY_METHODS or not quick:
+            return False
+        name = max(quick, key=lambda name: dry.tests[name].compiling)
+        reloaded = self._run(_warm_request(dry, {name: dry.tests[name].class_name}, Isolation.RELOADED))
+        return reloaded.compiled_methods >= _MANY_METHODS
 
     def _keeping_packages(self, dry: DryRunResult, outside: int) -> DryRunResult | None:
         """The same, in reloads that keep the packages. It gives None if that changes what a class does.
