@@ -79,7 +79,11 @@ export function read(holder, key) {
 
 function stateOf(holder, key, settable) {
   const state = getOwnPropertyDescriptor(holder, key);
-  if (settable && state?.set) state.behind = read(holder, key);
+  if (settable && state?.set) {
+    const value = read(holder, key);
+    // A getter that makes a new object each time holds no state, as happy-dom's `CSS` does.
+    if (value !== Object(value) || value === read(holder, key)) state.behind = value;
+  }
   return state;
 }
 
