@@ -6,10 +6,11 @@ From then on these files are copied, and an edit to one of them invalidates verd
 """
 
 import re
-from collections.abc import Collection, Iterable
-from contextlib import closing
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import closing, suppress
 
 from mutaflow.core import guards
+from mutaflow.core.target_model import model_of
 from mutaflow.core.time_budget import OutOfTime
 from mutaflow.languages import engine_for
 from mutaflow.model.config import Target
@@ -37,7 +38,7 @@ def learn(run: Run, targets: Iterable[Target], failure: MutaflowError) -> bool:
 def _learn(run: Run, target: Target, failure: MutaflowError) -> bool:
     tree = run.tree
     tried = to_try(tree.all_ignored, tree.files, str(failure))
-    if not tried or isinstance(failure, OutOfTime | EditedDuringRun):
+    if not tried or isinstance(failure, OutOfTime | EditedDuringRun) or _is_a_syntax_error(run, target, failure):
         return False
     run.emit(PhaseBegan(Phase.SEEKING_IGNORED_FILES, target.name))
     try:
@@ -49,6 +50,20 @@ def _learn(run: Run, target: Target, failure: MutaflowError) -> bool:
     cache.note_needed_files(tree)
     run.emit(IgnoredFilesNeeded(target.name, tuple(places)))
     return True
+
+
+def _is_a_syntax_error(run: Run, target: Target, failure: MutaflowError) -> bool:
+    """Whether the failure names a place at which our own parser stops too. No other file mends that."""
+    with suppress(MutaflowError):
+        errors = {file: code.error for file, code in model_of(run, target).program.files.items() if code.error}
+        return names_one_of(errors, str(failure))
+    return False
+
+
+def names_one_of(errors: Mapping[str, str], failure: str) -> bool:
+    """Whether a line of the failure has a file's name, and after it the line of that file's syntax error."""
+    places = ((file.rpartition("/")[2], error.partition(":")[0]) for file, error in errors.items())
+    return any(re.search(rf"\b{re.escape(name)}(.*\(|:){re.escape(line)}\b", failure) for name, line in places)
 
 
 def _needed_among(tried: set[str], run: Run, target: Target) -> set[str]:
