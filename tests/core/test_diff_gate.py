@@ -267,6 +267,15 @@ def test_failing_tests_and_a_broken_runner_are_no_pass(shop):
     gate(shop, 2)
 
 
+@pytest.mark.parametrize(("file", "needs_canaries"), [("src/stock.toy", False), ("src/tax.toy", True)])
+def test_a_kill_beside_the_survivors_spares_the_canaries(tmp_path, file, needs_canaries):
+    project = committed(tmp_path, {**SHOP, "src/tax.toy": "def none():\n    pass\n"})
+    project.write(file, project.read(file) + "\ndef tax(n):\n    return n * 20\n")
+    project.write("tests/shop.toy", SHOP["tests/shop.toy"] + "\ndef test_tax():\n    tax(2)\n")
+    gate(project, 4, env={"TOY_FAULT": "dead switch"})
+    assert ("canaries" in gate(project, 1)) == needs_canaries
+
+
 def test_it_honours_a_baseline_but_not_for_a_copy(shop):
     shop.edit("src/stock.toy", "10 - n", "10 - n if n < 77 else n")
     shop.run("baseline", expect=0)

@@ -40,7 +40,7 @@ def test_an_editor_discovers_and_tests_and_verify_reuses_that(shop):
         assert column(editor.call("mutationTest", files=[{"path": "src/"}, {"path": "gone/"}]), "id") == column(
             everything, "id"
         )
-        assert len(editor.progress) == 4
+        assert len(editor.progress) == 3  # a fourth was killed in the place of canaries
 
         (shop.root / "link").symlink_to(shop.root.parent / "elsewhere")
         for path in ("../other.toy", "link/a.toy", str(shop.root.parent), "a\0b"):

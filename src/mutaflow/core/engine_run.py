@@ -98,6 +98,7 @@ class EngineRun:
                 self._test(session, current, scope, ())
             if not self._is_out_of_time:
                 guards.require_answers(self._target, self._untested(scope))
+                self._seek_a_kill(session, current)
                 self._try_ignored_blocks(session)
 
             records = list(self._records.values())
@@ -257,6 +258,22 @@ class EngineRun:
             if (key in self._kept or key in self._unguarded) and not is_of_this_run:
                 self._records[key] = record._replace(verdict=None)
         self._kept.clear()
+
+    def _seek_a_kill(self, session: Session, current: Snapshot) -> None:
+        """If nothing has died, it tries a few mutants outside the scope, which costs less than canaries.
+
+        Only a kill is taken. A timeout has no control, and must not quiet the guard.
+        """
+        untested = guards.witnesses(list(self._records.values()), self._unguarded, current.tests)
+        masked = verdict_masker(self._run.tree)
+        with suppress(OutOfTime):
+            for record in untested:
+                verdict = dict(session.test([MutantRun(record.mutant, record.coverage)])).get(record.mutant)
+                processes.raise_if_interrupted()
+                if verdict and verdict.status is Status.KILLED:
+                    self._records[record.key] = record._replace(verdict=masked(verdict))
+                    self.reached.add(record.key)
+                    return
 
     def _try_ignored_blocks(self, session: Session) -> None:
         """Finds what reports need in order to fold survivors. No verdict rests on it."""

@@ -6,7 +6,8 @@ Only a canary can tell which, so the guards just name it, and their caller runs 
 The checks that read an engine's own output live with that engine.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -17,7 +18,7 @@ from mutaflow.core.target_model import TargetModel
 from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.events import RedFlagRaised
-from mutaflow.model.mutants import TESTED, Status
+from mutaflow.model.mutants import TESTED, Status, Test
 from mutaflow.model.text import counted
 from mutaflow.system import globs, lock, store
 from mutaflow.system.files import make_ignored_folder
@@ -28,6 +29,7 @@ _FEWEST_COMPILE_ERRORS = 10
 _FEWEST_TIMEOUTS = 4
 _FIRST_LOOK = 32
 _MOST_EVIDENCE = 3
+_MOST_WITNESSES = 3
 _PASSES_FORMAT = 1
 
 # Integrity errors
@@ -129,6 +131,28 @@ def anomaly_among(records: Sequence[Record]) -> Anomaly | None:
         what = f"{len(timeouts)} of {len(tested)} tested mutants timed out"
         return Anomaly(Pattern.MOST_TIME_OUT, what, timeouts)
     return None
+
+
+def witnesses(records: Sequence[Record], fresh: Collection[Key], tests: Mapping[str, Test]) -> list[Record]:
+    """If nothing has died, a few untested mutants whose death would show what a canary's does.
+
+    Each lies in the file of a survivor, and is run only by classes or files of tests that run that survivor.
+    Those that most tests run come first.
+    """
+    anomaly = anomaly_among(records)
+    if not anomaly or anomaly.pattern is not Pattern.NOTHING_DIES:
+        return []
+
+    def groups_of(record: Record) -> set[str]:
+        return {tests[key].group or tests[key].file or key for key in record.coverage.tests}
+
+    running: dict[str, set[str]] = defaultdict(set)
+    for survivor in anomaly.sample:
+        if survivor.key in fresh:
+            running[survivor.mutant.file] |= groups_of(survivor)
+    untested = (record for record in records if not record.verdict and not record.coverage.every_test)
+    alike = [record for record in untested if record.coverage and groups_of(record) <= running[record.mutant.file]]
+    return sorted(alike, key=lambda record: -len(record.coverage.tests))[:_MOST_WITNESSES]
 
 
 @dataclass
