@@ -70,6 +70,12 @@ def test_the_advice_follows_from_the_change(old, new, advice):
     assert hint(source, mutant(source, old, new)).advice == advice
 
 
+def test_a_block_with_no_semicolon_is_not_taken_for_an_object():
+    source = "function fee() { if (late) { fine(order) } }"
+    advice = hint(source, mutant(source, "{ fine(order) }", "{}")).advice
+    assert advice == "Assert the effect of `fine(order)`: the tests pass without it."
+
+
 def test_an_emptied_body_asks_for_an_assertion_on_its_function():
     source = "decimal Fee(int n) { return n; }"
     survivor = mutant(source, "{ return n; }", "{}", function="Shop.Prices.Fee(int)")

@@ -31,6 +31,8 @@ _LOGICAL = {"&&", "||", "and", "or"}
 _COMPARING = {"<", "<=", ">", ">=", "==", "===", "!=", "!=="}
 _ADDING, _MULTIPLYING = {"+", "-", "+=", "-="}, {"*", "/", "*=", "/="}
 _ENDS_A_STATEMENT = (";", "{", "}")
+_ENDS_A_HEAD = re.compile(r"(\)|=>|\b(else|try|catch|finally|do))$")
+"""What stands before a block. Code with no semicolons has no other sign of one."""
 _UNNAMED = "this function"
 _LONGEST_CODE = 50
 _LONGEST_NAME = 90
@@ -115,12 +117,15 @@ def _for_a_change(survivor: Result, owner: SliceResult, text: Text) -> str:
     is_a_body = any(function.body == mutant.location for function in owner.functions.get(mutant.file, ()))
     if is_a_body and "".join(new.words) in ("{}", "()=>undefined"):
         return f"Assert what {_function_of(survivor, owner)} returns or does."
-    return _for_a_removal(old, new) or _for_a_condition(old, new) or _for_a_value(old, new)
+    start = text.offset(mutant.location.start)
+    follows_a_head = bool(_ENDS_A_HEAD.search(text.cut(Span(max(0, start - _LOOK_BACK), start)).rstrip()[-10:]))
+    return _for_a_removal(old, new, follows_a_head) or _for_a_condition(old, new) or _for_a_value(old, new)
 
 
-def _for_a_removal(old: _Code, new: _Code) -> str | None:
+def _for_a_removal(old: _Code, new: _Code, follows_a_head: bool) -> str | None:
     words, left = old.words, "".join(new.words)
-    is_a_block = left == "{}" and (len(words) < 3 or ";" in words or words[1] in ("return", "throw"))
+    has_statements = len(words) < 3 or ";" in words or words[1] in ("return", "throw")
+    is_a_block = left == "{}" and (has_statements or follows_a_head)
     if left == "()=>undefined":
         return f"Assert what {old} returns or does."
     if left not in ("", ";") and not is_a_block:
