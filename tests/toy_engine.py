@@ -7,6 +7,7 @@ import ast
 import os
 import sys
 import time
+import traceback
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
@@ -242,8 +243,10 @@ class Session:
                 return end.value
             time.sleep(float(os.environ.get("TOY_SECONDS", "0")))
             self._active = request.mutant and self._fault != "dead switch" and request.mutant.id
+            self._take_footprint()
             culprit = next(filter(self._run, request.tests), "")
-            result = RunResult(Ending.FAILED if culprit else Ending.PASSED, request.tests, culprit)
+            ending, footprint = Ending.FAILED if culprit else Ending.PASSED, self._take_footprint()
+            result = RunResult(ending, request.tests, culprit, footprint=footprint, is_thrown=self._is_thrown)
 
     def _faulty(self, mutant_run):
         return {
@@ -260,16 +263,20 @@ class Session:
                 failure = self._run(test)
                 footprints.append(self._take_footprint())
                 if failure:
-                    return Verdict(Status.KILLED, (test,), failure, footprint=footprints[-1])
+                    facts = {"footprint": footprints[-1], "is_thrown": self._is_thrown}
+                    return Verdict(Status.KILLED, (test,), failure, **facts)
         except Hung:
             return Verdict(Status.TIMEOUT, footprint=self._take_footprint())
         return Verdict(Status.SURVIVED, footprint=joined(footprints))
 
     def _run(self, test):
+        self._is_thrown = False
         try:
             self._names.get("set_up", tuple)()
             self._names[test]()
         except Exception as error:
+            *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+            self._is_thrown = "src/" in frame.f_code.co_filename
             return repr(error)
         return ""
 

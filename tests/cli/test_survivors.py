@@ -29,6 +29,12 @@ def add_test(project, test):
     project.write("tests/shop.toy", project.read("tests/shop.toy") + test)
 
 
+def test_a_brief_survivor_costs_an_agent_under_500_bytes(shop):
+    rows = listed(shop, "--brief")
+    assert {row["id"] for row in rows} == set(ids(shop).values())
+    assert all(row["hint"] and len(json.dumps(row)) < 500 and "context" not in row for row in rows)
+
+
 def reasons(project):
     return {entry["original"]: entry.get("reason") for entry in json.loads(project.read(BASELINE))["survivors"]}
 

@@ -2,6 +2,7 @@
 
 from unittest import mock
 
+import pytest
 import toy_engine
 from toy import SHOP, Toy
 
@@ -37,6 +38,27 @@ def test_each_test_is_judged_and_a_second_run_starts_no_engine(tmp_path):
 
     project.edit("tests/more.toy", "> 0", "== 14")
     assert judged(project, expect=0)["test_weak"][0] == "Kills"
+
+
+FRAGILE = "def first():\n    return ['a'][0]\n\ndef twice(n):\n    return n * 2\n"
+"""One mutant makes `first` throw."""
+
+
+@pytest.mark.parametrize("has_a_ledger", [False, True])
+@pytest.mark.parametrize(
+    ("tests", "code", "worth"),
+    [
+        ("def set_up():\n    first()\n\ndef test_it():\n    twice(1)\n", 1, ("KillsNothing", 0, 1)),
+        ("def test_it():\n    first()\n    twice(1)\n", 0, ("KillsByThrowing", 1, 2)),
+        ("def test_it():\n    first()\n    assert twice(1) == 2\n", 0, ("Kills", 2, 2)),
+    ],
+    ids=["in its set-up", "in its body", "and a check"],
+)
+def test_an_error_that_a_mutant_throws_is_no_check(tmp_path, has_a_ledger, tests, code, worth):
+    project = Toy.create(tmp_path / "shop", {"src/a.toy": FRAGILE, "tests/a.toy": tests})
+    if has_a_ledger:
+        project.run("survivors", expect=0)
+    assert judged(project, expect=code) == {"test_it": worth}
 
 
 def test_the_killers_in_the_ledger_take_no_engine(shop):

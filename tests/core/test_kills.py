@@ -26,7 +26,7 @@ class World:
 
     def __init__(self, fails, *records, isolations=frozenset({Isolation.NEW_PROCESS}), counts=False, **facts):
         snapshot = SimpleNamespace(records=records, tests={key: Test(key, key, group="g") for key in TESTS})
-        self.table, self.requests = KillTable(snapshot, TESTS, (), counts=counts), []
+        self.table, self.requests = KillTable(snapshot, dict.fromkeys(TESTS, 0), (), counts=counts), []
         self._fails, self._facts = fails, facts
         suite = Suite([Group("g", TESTS, 0)], isolations)
         for question in self.table.questions():
@@ -105,3 +105,18 @@ def test_a_mutant_that_breaks_the_set_up_is_to_no_tests_credit():
     set_up = record("set-up", "", Verdict(Status.KILLED, ("a",)), is_shared=True)
     world = World(lambda mutant, *_: mutant == "set-up", record("own", "a"), set_up)
     assert list(map(world.of, TESTS)) == [(0, 1, True), (0, 0, True), (0, 0, True)]
+
+
+@pytest.mark.parametrize(("is_thrown", "of_a"), [(False, (1, 2, True)), (True, (0, 1, True))])
+def test_a_test_that_reaches_only_its_set_up_may_check_what_its_file_has_loaded(is_thrown, of_a):
+    records = record("set-up", "ab"), record("constant", "", is_shared=True)
+    world = World(lambda mutant, test, *_: (mutant, test) == ("constant", "a"), *records, is_thrown=is_thrown)
+    assert list(map(world.of, TESTS)) == [of_a, (0, 1, True), (0, 0, True)]
+
+
+def test_a_kill_by_throwing_counts_and_the_search_goes_on():
+    thrown = Verdict(Status.KILLED, ("a",), is_thrown=True)
+    world = World(lambda mutant, *_: bool(mutant), record("1", "a", thrown), record("2", "a"))
+    assert world.of("a") == (2, 2, True) and world.table.checks("a")
+    world = World(lambda mutant, *_: bool(mutant), record("1", "a", thrown), record("2", "a"), is_thrown=True)
+    assert world.of("a") == (2, 2, True) and not world.table.checks("a")

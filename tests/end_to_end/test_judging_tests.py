@@ -9,8 +9,9 @@ from driving import PROJECTS, Project
 pytestmark = pytest.mark.engine
 
 FEES = "export const half = (n) => n / 2;\nexport const LIMIT = 2 * 5;\n"
-OLD_JS = """import { describe, expect, it } from 'vitest';
-import { half, LIMIT } from '../src/fees.js';
+FEES += "function rate() { return { of: 2 }; }\nexport const fee = (n) => n * rate().of;\n"
+OLD_JS = """import { beforeEach, describe, expect, it } from 'vitest';
+import { fee, half, LIMIT } from '../src/fees.js';
 
 describe('fees', () => {
   let amount;
@@ -23,6 +24,12 @@ NEW_JS = """  it('behind the first', () => { expect(half(6)).toBe(3); });
   it('of a constant', () => { expect(LIMIT).toBe(10); });
   it('needs the first', () => { expect(amount).toBe(8); half(amount); });
   it.each([[0, 0]])('row %i', (n) => { half(n); });
+  it('throws', () => { fee(1); });
+  describe('set up', () => {
+    beforeEach(() => { fee(1); });
+    it('weak', () => { half(2); });
+    it('constant', () => { expect(LIMIT).toBe(10); });
+  });
 });
 """
 NEW_CS = """
@@ -40,6 +47,14 @@ public class MoreTests
     [Fact]
     public void Members() =>
         Assert.Empty(typeof(Lib.Rates).Module.GetFields(BindingFlags.NonPublic | BindingFlags.Static));
+}
+
+public class SetUpTests
+{
+    public SetUpTests() => _ = (new int[Lib.Rates.Square(2)])[3];
+
+    [Fact]
+    public void Weak() => Lib.Rates.Square(2);
 }
 """
 
@@ -67,6 +82,9 @@ def test_vitest(warm_folder):
         "fees of a constant": ("ReachesNothing", 10),
         "fees needs the first": ("Unknown", 11),
         "fees row 0": ("KillsNothing", 12),
+        "fees throws": ("KillsByThrowing", 13),
+        "fees set up weak": ("KillsNothing", 16),
+        "fees set up constant": ("Kills", 17),
     }
 
 
@@ -81,4 +99,5 @@ def test_xunit(warm_folder):
         "MoreTests.Strong": ("Kills", 7),
         "MoreTests.Weak": ("KillsNothing", 10),
         "MoreTests.Members": ("OnlyInspects", 13),
+        "SetUpTests.Weak": ("ReachesNothing", 22),
     }

@@ -1,4 +1,4 @@
-"""`mutaflow survivors [PATH...] [--json]`: lists the survivors in the order to work on them."""
+"""`mutaflow survivors [PATH...] [--json | --brief]`: lists the survivors in the order to work on them."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -17,18 +17,23 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help=paths)
     as_json = "print one JSON list, and all else to standard error"
     parser.add_argument("--json", action="store_true", help=as_json)
+    in_brief = "as --json, but folded, and in under 500 bytes a survivor: for a coding agent"
+    parser.add_argument("--brief", action="store_true", help=in_brief)
 
 
 def main(arguments: Namespace) -> None:
+    as_json = arguments.json or arguments.brief
     with (
-        json_answer(arguments.json) as answer,
+        json_answer(as_json) as answer,
         opened(load_for(arguments.pipeline, "survivors"), "survivors") as project,
     ):
         survivors = project.survivors(arguments.paths)
-        if not arguments.json:
+        if not as_json:
             _show_the_first(survivors)
         show(_summary(survivors))
-    if arguments.json:
+    if arguments.brief:
+        answer(json.dumps(formatting.in_brief(survivors.items)))
+    elif arguments.json:
         rows = []
         for items, model in survivors.groups:
             rows += [formatting.as_json(item, model) for item in items]

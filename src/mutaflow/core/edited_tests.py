@@ -3,6 +3,7 @@
 It compares the declarations of the two texts, so the merge base needs no build and no dry run.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -49,6 +50,20 @@ class Homes:
         if not recording or test.key not in recording.clean:
             return set()
         return set(filter(None, (self._of_units[number] for number in numbers_in(recording.clean[test.key].code))))
+
+    def body_of(self, test: Test) -> int:
+        """The bits of the units that it ran in its own declaration. It is 0 if none is known."""
+        recording, own = self.snapshot.recording, self.own(test)
+        if not (recording and own and test.key in recording.clean):
+            return 0
+        return recording.clean[test.key].code & self._bits_of_declarations.get(own, 0)
+
+    @cached_property
+    def _bits_of_declarations(self) -> Mapping[_Declaration | None, int]:
+        bits: dict[_Declaration | None, int] = defaultdict(int)
+        for number, declaration in enumerate(self._of_units):
+            bits[declaration] |= 1 << number
+        return bits
 
     @cached_property
     def _of_units(self) -> list[_Declaration | None]:

@@ -134,12 +134,13 @@ def decode(state: TargetState, reads: Mapping[str, str], data: bytes) -> Snapsho
 def encode_verdict(verdict: Verdict) -> Row:
     """All of a verdict but its footprint."""
     seconds = round(verdict.seconds, 3)
-    return verdict.status, verdict.killed_by, verdict.reason, seconds, verdict.tests_run
+    row = verdict.status, verdict.killed_by, verdict.reason, seconds, verdict.tests_run
+    return (*row, True) if verdict.is_thrown else row
 
 
 def decode_verdict(row: Row, footprint: Footprint | None) -> Verdict:
-    status, killers, reason, seconds, tests_run = row
-    return Verdict(Status(status), tuple(killers), reason, seconds, tests_run, footprint)
+    status, killers, reason, seconds, tests_run, *is_thrown = row
+    return Verdict(Status(status), tuple(killers), reason, seconds, tests_run, footprint, any(is_thrown))
 
 
 @lru_cache(64)

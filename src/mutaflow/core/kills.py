@@ -8,23 +8,28 @@ does it fail with this mutant? The rules are those of the policy.
   If one of those fails first, the answer is unknown.
 - A warm pass is believed only where the runner saw its process to be as good as new. Otherwise it
   is repeated in a new process, once the warm runs have found no kill for that test.
+- A failure before the test's own code has begun lies in its set-up, and is not to its credit.
+- A kill by an error that a source throws takes no check. So the search goes on for one that does.
 
-A test reaches the mutants that run while it does, and only those count. One in its file's loading
-or set-up may make every test there throw, which says nothing about what a test checks.
+A test reaches the mutants that run while it does. Those that run as its file loads are many, and
+may make every test there throw. But a test may check what they compute, and reach others only in
+its set-up. So such a test is asked about them last, and they count only if it fails a check.
 
 Nothing here does I/O. A session takes a `KillQuestion` as it takes any request for a verdict.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
+from itertools import pairwise
 
 from mutaflow.core.policy import Steps
 from mutaflow.core.snapshot import Key, Record, Snapshot
 from mutaflow.languages.runner import OUTSIDE_TESTS, Ending, Group, Isolation, RunRequest, RunResult, Suite
+from mutaflow.model.footprints import Footprint
 from mutaflow.model.limits import SHORT
-from mutaflow.model.mutants import Mutant, MutantRun, Status, Verdict
+from mutaflow.model.mutants import Mutant, MutantRun, Status, Test, Verdict
 
 _MAY_BE_SCORED = (None, Status.KILLED, Status.SURVIVED)
 
@@ -33,6 +38,8 @@ class Answer(StrEnum):
     """What one test does with one mutant."""
 
     KILLS = auto()
+    KILLS_BY_THROWING = auto()
+    """It fails of an error that a source throws, as it would with no assertion."""
     PASSES = auto()
     UNSETTLED = auto()
     """The warm runs have proven nothing."""
@@ -40,6 +47,9 @@ class Answer(StrEnum):
     """It times out, or the mutant keeps it from running. That counts neither way."""
     UNKNOWN = auto()
     """It is flaky, or a neighbour that it needs fails first."""
+
+
+KILLING = frozenset({Answer.KILLS, Answer.KILLS_BY_THROWING})
 
 
 @dataclass(frozen=True)
@@ -52,8 +62,14 @@ class Answered:
 class KillTable:
     """The answers for some tests: those that the ledger implies, and those that were asked for."""
 
-    def __init__(self, snapshot: Snapshot, tests: Collection[str], known: Iterable[Answered], *, counts: bool) -> None:
-        """With `counts`, a test's first kill does not end the questions about it."""
+    def __init__(
+        self, snapshot: Snapshot, tests: Mapping[str, int], known: Iterable[Answered], *, counts: bool
+    ) -> None:
+        """`tests` has the bits of each test's own units, or 0 if those are not known.
+
+        With `counts`, a test's first kill does not end the questions about it.
+        """
+        self.bodies = tests
         self.save: Callable[[Answered], None] = lambda answered: None
         self.asked: set[Key] = set()
         """The mutants that a session has answered for."""
@@ -63,24 +79,59 @@ class KillTable:
         self._reached: dict[str, list[Record]] = {test: [] for test in tests}
         self._own: dict[Key, Sequence[str]] = {}
         self._records = sorted((record for record in snapshot.records if record.status in _MAY_BE_SCORED), key=_rank)
+        self._sharing: dict[Key, Sequence[str]] = {}
+        """The tests that may check what a mutant computes outside them."""
+        self._shared: dict[str, list[Record]] = {test: [] for test in tests}
         for answered in known:
             self._take(answered)
         for record in self._records:
             self._add(record)
+        in_set_up = self._may_reach_only_in_set_up(snapshot)
+        for record in self._records:
+            self._add_if_shared(record, in_set_up)
 
     def _add(self, record: Record) -> None:
-        killers = record.verdict.killed_by if record.verdict else ()
         self._own[record.key] = sorted(record.coverage.tests & self._answers.keys())
         for test in self._own[record.key]:
             self._reached[test].append(record)
-            if record.status is Status.SURVIVED or test in killers:
-                self._take(Answered(record.key, test, Answer.KILLS if test in killers else Answer.PASSES))
+            self._take_from_the_ledger(record, test)
+
+    def _may_reach_only_in_set_up(self, snapshot: Snapshot) -> list[Test]:
+        """A test shares its set-up with the one before or after it, which then reaches all that it does."""
+        found = {}
+        for pair in pairwise(snapshot.tests.values()):
+            for test, other in (pair, pair[::-1]):
+                reached = self._reached.get(test.key) if test.group == other.group else None
+                if reached and all(other.key in record.coverage.tests for record in reached):
+                    found[test.key] = test
+        return list(found.values())
+
+    def _add_if_shared(self, record: Record, tests: Sequence[Test]) -> None:
+        coverage = record.coverage
+        if coverage.every_test:
+            near = (test.key for test in tests if coverage.groups is None or test.group in coverage.groups)
+            self._sharing[record.key] = [test for test in near if test not in coverage.tests]
+            for test in self._sharing[record.key]:
+                self._shared[test].append(record)
+                self._take_from_the_ledger(record, test)
+
+    def _take_from_the_ledger(self, record: Record, test: str) -> None:
+        """A kill that may lie in the test's set-up is left to be asked."""
+        verdict = record.verdict
+        if record.status is Status.SURVIVED:
+            self._take(Answered(record.key, test, Answer.PASSES))
+        elif verdict and test in verdict.killed_by and not _lacks(verdict.footprint, self.bodies[test]):
+            self._take(Answered(record.key, test, Answer.KILLS_BY_THROWING if verdict.is_thrown else Answer.KILLS))
 
     def note(self, answered: Answered) -> None:
         if answered.test in self._answers:
             self.save(answered)
             self._take(answered)
             self.asked.add(answered.mutant)
+
+    def note_as_unscored(self, key: Key) -> None:
+        for test in (*self._own[key], *self._sharing.get(key, ())):
+            self.note(Answered(key, test, Answer.UNSCORED))
 
     def _take(self, answered: Answered) -> None:
         if answered.test in self._answers:
@@ -93,8 +144,10 @@ class KillTable:
     def questions(self) -> list["KillQuestion"]:
         """The questions in the order of their cost. Earlier answers make many of them needless."""
         questions = (
-            KillQuestion(record.mutant, record.coverage, record=record, table=self, settles=settles)
-            for settles in (False, True)
+            KillQuestion(
+                record.mutant, record.coverage, record=record, table=self, settles=settles, is_shared=is_shared
+            )
+            for settles, is_shared in ((False, False), (True, False), (False, True))
             for record in self._records
         )
         return [question for question in questions if self.open_tests(question)]
@@ -102,17 +155,28 @@ class KillTable:
     def open_tests(self, question: "KillQuestion") -> list[str]:
         key = question.record.key
         unanswered = (None, Answer.UNSETTLED) if question.settles else (None,)
-        tests = (test for test in self._own[key] if self._counts or test not in self._killers)
+        asked = self._sharing.get(key, ()) if question.is_shared else self._own[key]
+        goes_on = self._counts and not question.is_shared
+        tests = (test for test in asked if goes_on or test not in self._killers)
         return [test for test in tests if self._answers[test].get(key) in unanswered]
 
     # What is known
 
     def kills(self, test: str) -> int:
-        return sum(answer is Answer.KILLS for answer in self._answers[test].values())
+        answers = self._answers[test]
+        return sum(answers.get(record.key) in KILLING for record in self._reached[test]) + self._shared_kills(test)
+
+    def checks(self, test: str) -> bool:
+        """Whether it has a kill that was not seen to come of an error in a source."""
+        return test in self._killers
 
     def reaches(self, test: str) -> int:
         answers = self._answers[test]
-        return sum(answers.get(record.key) is not Answer.UNSCORED for record in self._reached[test])
+        own = sum(answers.get(record.key) is not Answer.UNSCORED for record in self._reached[test])
+        return own + self._shared_kills(test)
+
+    def _shared_kills(self, test: str) -> int:
+        return sum(self._answers[test].get(record.key) is Answer.KILLS for record in self._shared[test])
 
     def missed(self, test: str) -> list[Record]:
         """The mutants that it reaches and is known to pass with, those of the fewest tests first."""
@@ -122,8 +186,14 @@ class KillTable:
     def is_complete(self, test: str) -> bool:
         """Whether no mutant that it may kill is left."""
         answers = self._answers[test]
-        has_asked_all = all(record.key in answers for record in self._reached[test])
-        return has_asked_all and {Answer.UNKNOWN, Answer.UNSETTLED}.isdisjoint(answers.values())
+        has_asked_of_shared = self.checks(test) or all(record.key in answers for record in self._shared[test])
+        own = {answers.get(record.key) for record in self._reached[test]}
+        return has_asked_of_shared and own.isdisjoint({None, Answer.UNKNOWN, Answer.UNSETTLED})
+
+
+def _lacks(footprint: Footprint | None, body: int) -> bool:
+    """Whether a run was seen not to enter any of these units."""
+    return bool(footprint and body and not footprint.code & body)
 
 
 def _rank(record: Record) -> tuple[bool, int]:
@@ -139,6 +209,8 @@ class KillQuestion(MutantRun):
     table: KillTable
     settles: bool
     """Whether it takes new processes. Otherwise it takes warm ones, where there are any."""
+    is_shared: bool
+    """Whether it is for the tests that do not reach the mutant themselves."""
 
     def steps(self, suite: Suite) -> Steps[Verdict]:
         """The verdict that it returns only tells the session that the question is answered."""
@@ -149,7 +221,8 @@ class KillQuestion(MutantRun):
         for group, tests in by_group.items():
             answers: Mapping[str, Answer] = dict.fromkeys(tests, Answer.UNKNOWN)
             if group:
-                asking = _Asking(suite, self.mutant, group, is_warm=not self.settles and _runs_warm(suite, group))
+                is_warm = not self.settles and _runs_warm(suite, group)
+                asking = _Asking(suite, self.mutant, group, self.table.bodies, is_warm)
                 may_all_pass = len(tests) > 1 and set(killers).isdisjoint(group.tests)
                 answers = yield from asking.about(tests, together_first=may_all_pass)
             for test, answer in answers.items():
@@ -168,6 +241,7 @@ class _Asking:
     suite: Suite
     mutant: Mutant
     group: Group
+    bodies: Mapping[str, int]
     is_warm: bool
 
     def about(self, tests: Sequence[str], *, together_first: bool) -> Steps[Mapping[str, Answer]]:
@@ -192,7 +266,7 @@ class _Asking:
             if _fails_alike(again, result) and not has_lost_its_process:
                 control = yield replace(request, mutant=None)
                 if control.passed:
-                    return Answer.KILLS
+                    return self._of_a_failure(result, control)
         return (yield from replace(self, is_warm=False)._in_new_processes(test))
 
     def _in_new_processes(self, test: str) -> Steps[Answer]:
@@ -214,7 +288,7 @@ class _Asking:
                 is_before_it = result.culprit in result.ran and test in result.ran[: result.ran.index(result.culprit)]
                 return Answer.PASSES if is_before_it else Answer.UNKNOWN
             again = yield request
-            return Answer.KILLS if _fails_alike(again, result) else Answer.UNKNOWN
+            return self._of_a_failure(result, control) if _fails_alike(again, result) else Answer.UNKNOWN
         return Answer.UNKNOWN
 
     def _surroundings(self, test: str) -> Iterable[tuple[str, ...]]:
@@ -228,6 +302,12 @@ class _Asking:
         if self.is_warm:
             return RunRequest(self.mutant, tests, Isolation.RELOADED, SHORT)
         return RunRequest(self.mutant, tests, Isolation.NEW_PROCESS, self.suite.limit)
+
+    def _of_a_failure(self, result: RunResult, control: RunResult) -> Answer:
+        body = self.bodies[result.culprit] & (control.footprint.code if control.footprint else 0)
+        if result.ending is Ending.FAILED and _lacks(result.footprint, body):
+            return Answer.UNSCORED
+        return Answer.KILLS_BY_THROWING if result.is_thrown else Answer.KILLS
 
     def _of_a_pass(self, result: RunResult) -> Answer:
         return Answer.UNSETTLED if self.is_warm and not result.known_state else Answer.PASSES

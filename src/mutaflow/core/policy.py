@@ -615,7 +615,8 @@ def _verdict(failure: RunResult, footprint: Footprint | None) -> Verdict:
     killers = (failure.culprit,) if failure.culprit != OUTSIDE_TESTS else ()
     status = _STATUS[failure.ending]
     reason = reason[:_LONGEST_REASON]
-    return Verdict(status, killers, reason, tests_run=len(failure.ran), footprint=footprint)
+    tests_run = len(failure.ran)
+    return Verdict(status, killers, reason, tests_run=tests_run, footprint=footprint, is_thrown=failure.is_thrown)
 
 
 def _no_longer_pass(control: RunResult) -> Untrusted:

@@ -101,6 +101,8 @@ class RunResult:
     """True if a timer or task from an earlier run fired during this one. The result is void."""
     footprint: Footprint | None = None
     """All that it executed and read, however it ended. It is None if that was not recorded."""
+    is_thrown: bool = False
+    """True if the culprit was seen to fail of an error that a source threw, and of no check of its own."""
 
     @property
     def passed(self) -> bool:

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 class Worth(StrEnum):
     KILLS = "Kills"
+    KILLS_BY_THROWING = "KillsByThrowing"
+    """It fails only where a source throws, and passes with some other mutant."""
     KILLS_NOTHING = "KillsNothing"
     REACHES_NOTHING = "ReachesNothing"
     ONLY_INSPECTS = "OnlyInspects"
@@ -26,7 +28,7 @@ class JudgedTest:
     is_counted: bool = True
     """False if it may kill more than `kills` says."""
     misses: str = ""
-    """For one that kills nothing, the place and the change of a mutant that it passes with."""
+    """For one that fails no check, the place and the change of a mutant that it passes with."""
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,8 @@ class Verdict:
     tests_run: int | None = None
     footprint: Footprint | None = None
     """What it rests on. With None that was not recorded, so it rests on everything."""
+    is_thrown: bool = field(default=False, compare=False)
+    """For a kill, whether the test was seen to fail of an error that a source threw."""
 
 
 @dataclass(frozen=True, slots=True)

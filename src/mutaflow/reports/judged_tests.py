@@ -13,6 +13,7 @@ _TITLES = {
     Worth.REACHES_NOTHING: "Tests that run no mutated code themselves",
     Worth.ONLY_INSPECTS: "Tests that only inspect the compiled code",
     Worth.UNKNOWN: "Tests that cannot be judged, as they are flaky or a test that they need fails first",
+    Worth.KILLS_BY_THROWING: "Tests that fail only where a mutant makes the code throw, and never of a check",
     Worth.KILLS_NOTHING: "Tests that kill nothing: they pass with every mutant that they reach",
 }
 
@@ -28,6 +29,8 @@ def as_text(judged: JudgedTests) -> Iterator[Line]:
 def summary(judged: JudgedTests) -> str:
     weak, unknown = len(judged.of(Worth.KILLS_NOTHING)), len(judged.of(Worth.UNKNOWN))
     words = f"{weak} of {counted(len(judged.tests), 'test')} kill{'s' if weak == 1 else ''} nothing"
+    if throwing := len(judged.of(Worth.KILLS_BY_THROWING)):
+        words += f", {throwing} only where the code throws"
     return f"{words}, and {unknown} cannot be judged" if unknown else words
 
 
@@ -58,4 +61,6 @@ def _line(test: JudgedTest) -> str:
     place = f"{one_line(test.file)}{f':{test.line}' if test.line else ''}  " if test.file else ""
     kills = f"kills {'' if test.is_counted else 'at least '}{test.kills} of {test.reaches}  "
     line = f'  {place}{kills if test.reaches else ""}"{clipped(test.name)}"'
-    return f"{line}\n      such as {one_line(test.misses)}" if test.misses else line
+    return (
+        f"{line}\n      {'passes with' if test.kills else 'such as'} {one_line(test.misses)}" if test.misses else line
+    )

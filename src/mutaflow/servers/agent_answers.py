@@ -19,7 +19,7 @@ from mutaflow.pipeline.projects import project_of
 from mutaflow.pipeline.selection import select
 from mutaflow.reports import brief, explanation, judged_tests, partial
 from mutaflow.reports.brief import Json
-from mutaflow.reports.findings import FindingMaker, Findings
+from mutaflow.reports.findings import Findings
 from mutaflow.survivors import formatting
 from mutaflow.survivors.weak_tests import Choice
 from mutaflow.system import workers
@@ -42,9 +42,7 @@ class Answers:
     def survivors(self, paths: Sequence[str], skip: int = 0) -> Json:
         """All survivors in some files, apart from those accepted with a reason."""
         items = self.project.survivors(self._inside(paths)).items
-        maker = FindingMaker(list({id(item.owner): item.owner for item in items}.values()))
-        found = maker.best((item.result for item in items), len(items))
-        return {"total": len(items), **_page("survivors", [brief.of_survivor(each) for each in found], skip)}
+        return {"total": len(items), **_page("survivors", formatting.in_brief(items), skip)}
 
     def changes(self, since: str = "", skip: int = 0) -> Json:
         """The gate on the changes since a ref, or else on those that are not committed."""

@@ -46,7 +46,10 @@ class Survivors(Tool, frozen=True):
 
 
 class Check(Tool, frozen=True):
-    """Says whether the tests now kill the mutants with these ids. It tests no others."""
+    """Says whether the tests now kill the mutants with these ids.
+
+    It says nothing of those that one `stands_for`, so call `survivors` afterwards.
+    """
 
     NAME = "check"
     ids: Annotated[tuple[_Text, ...], Meta(min_length=1, max_length=50)]
@@ -58,6 +61,7 @@ class Check(Tool, frozen=True):
 class Tests(Tool, frozen=True):
     """Says whether each test kills any mutant that it reaches. KillsNothing means that it checks nothing.
 
+    KillsByThrowing means that no assertion of it ever failed.
     With no paths it takes the tests that the uncommitted changes add or edit.
     """
 

@@ -9,6 +9,7 @@ from mutaflow.core.target_model import TargetModel
 from mutaflow.model.mutants import LIVING, Status, Test
 from mutaflow.model.text import BOM, counted
 from mutaflow.reports import brief
+from mutaflow.reports.findings import FindingMaker
 from mutaflow.reports.folding import Fold, name_of
 from mutaflow.reports.hints import hint_for
 from mutaflow.reports.survivors import change_of, folded_lines
@@ -59,6 +60,12 @@ def as_json(item: WorkItem, target_model: TargetModel) -> dict[str, object]:
             for test in tests[:_MOST_TESTS]
         ],
     }
+
+
+def in_brief(items: Sequence[WorkItem]) -> list[brief.Json]:
+    """The survivors for a coding agent: folded, and the most useful first."""
+    maker = FindingMaker(list({id(item.owner): item.owner for item in items}.values()))
+    return [brief.of_survivor(finding) for finding in maker.best((item.result for item in items), len(items))]
 
 
 def as_text(folds: Sequence[Fold], items: Mapping[int, WorkItem], target_model: TargetModel) -> Iterator[str]:

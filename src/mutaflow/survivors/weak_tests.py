@@ -13,7 +13,7 @@ from mutaflow.core import canaries, variables
 from mutaflow.core.changed_lines import diff_since
 from mutaflow.core.command import ALL_TESTS
 from mutaflow.core.edited_tests import EditedTests, Homes
-from mutaflow.core.kills import Answer, Answered, KillTable
+from mutaflow.core.kills import KILLING, Answered, KillTable
 from mutaflow.core.partial_gate import targets_touched_by
 from mutaflow.core.scope import Scope
 from mutaflow.core.snapshot import Snapshot
@@ -110,8 +110,9 @@ class _Judge:
         return tests
 
     def _table(self, snapshot: Snapshot) -> KillTable:
-        keys = [test.key for test in self._chosen(snapshot, list(snapshot.tests.values()))]
-        return KillTable(snapshot, keys, self._log(snapshot).load(), counts=self.choice.counts)
+        homes = Homes(self.model, snapshot)
+        bodies = {test.key: homes.body_of(test) for test in self._chosen(snapshot, list(snapshot.tests.values()))}
+        return KillTable(snapshot, bodies, self._log(snapshot).load(), counts=self.choice.counts)
 
     def _log(self, snapshot: Snapshot) -> store.RecordLog[Answered]:
         files, values = tree_key(self.run), variables.inherited(self.run.tree)
@@ -141,8 +142,7 @@ class _Judge:
                     processes.raise_if_interrupted()
                     advance("done")
                     if verdict.status is Status.COMPILE_ERROR:  # a checker has refused it
-                        for test in records[mutant].coverage.tests:
-                            table.note(Answered(records[mutant].key, test, Answer.UNSCORED))
+                        table.note_as_unscored(records[mutant].key)
         finally:
             self.run.count("tested", len(table.asked))
             try:
@@ -155,7 +155,7 @@ class _Judge:
         """If no mutant was ever seen to die, the runner may be what checks nothing."""
         log = self._log(snapshot)
         answers = {answered.answer for answered in log.load()}
-        has_a_kill = Answer.KILLS in answers or any(record.status is Status.KILLED for record in snapshot.records)
+        has_a_kill = bool(KILLING & answers) or any(record.status is Status.KILLED for record in snapshot.records)
         if answers and not has_a_kill and not canaries.has_passed(self.run, self.model):
             try:
                 canaries.on_request(self.run, self.model.target)
@@ -166,14 +166,14 @@ class _Judge:
 
 def _judged(target: str, test: Test, homes: Homes, table: KillTable) -> JudgedTest:
     reaches, kills, is_complete = table.reaches(test.key), table.kills(test.key), table.is_complete(test.key)
-    misses = ""
+    missed, misses = table.missed(test.key), ""
     if kills:
-        worth = Worth.KILLS
+        worth = Worth.KILLS_BY_THROWING if is_complete and not table.checks(test.key) and missed else Worth.KILLS
     elif not reaches:
         worth = Worth.REACHES_NOTHING
-    elif not is_complete:
-        worth = Worth.UNKNOWN
     else:
-        worth, first = Worth.KILLS_NOTHING, table.missed(test.key)[0]
+        worth = Worth.KILLS_NOTHING if is_complete else Worth.UNKNOWN
+    if worth in (Worth.KILLS_NOTHING, Worth.KILLS_BY_THROWING):
+        first = missed[0]
         misses = f"{first.mutant.place}  {first.identity.original}  ->  {first.identity.replacement}"
     return JudgedTest(target, test.name, *homes.place_of(test), worth, reaches, kills, is_complete, misses)

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from js_projects import APP, MONOREPO
 
 from mutaflow.languages.js.runners.driver import DriverReport, DriverRequest, ReportedTest
-from mutaflow.languages.js.runners.framework import DryRunFacts, FrameworkRunner, Warmth
+from mutaflow.languages.js.runners.framework import DryRunFacts, FrameworkRunner, Warmth, thrower_in
 from mutaflow.languages.runner import Ending, Isolation, RunRequest
 from mutaflow.model import mutants
 from mutaflow.model.limits import LONG, Allowance
@@ -162,3 +163,18 @@ def test_a_file_of_skipped_tests_runs_with_a_mutant_that_it_reaches_and_with_its
 
     files = [driver.file, str(runner.space.root / skipped)] if runs_it else [driver.file]
     assert [request.files for request in driver.requests] == [files, files]
+
+
+@pytest.mark.parametrize(
+    ("frames", "thrower"),
+    [
+        (["Cart.add (/a b/src/cart.js:3:9)", "/a b/test/cart.js:1:1"], "/a b/src/cart.js"),
+        (["f (node:fs:1:1)", "g (/a b/node_modules/x/i.js:1:1)", "file:///a%20b/src/c.js?v=2:1:1"], "/a b/src/c.js"),
+        (["async /a b/test/cart.js:1:1", "each (/a b/src/cart.js:3:9)"], "/a b/test/cart.js"),
+        (["f (src/cart.js:3:9)"], None),
+    ],
+)
+def test_an_error_comes_from_the_innermost_file_of_the_project(frames, thrower):
+    stack = "\n".join(["Error: in /a b/src/named.js:1:1", *(f"    at {frame}" for frame in frames)])
+    found = thrower_in(stack, Path("/a b"))
+    assert (found and Path(found).as_posix()) == thrower

@@ -119,6 +119,7 @@ function testsOf({ testFilePath, testResults }) {
       line: location?.line,
       seconds: (duration ?? 0) / 1000,
       failure: status === "failed" ? withoutStack(failureMessages.join("\n")) : null,
+      stack: stripVTControlCharacters(failureMessages[0] ?? ""),
     }));
 }
 

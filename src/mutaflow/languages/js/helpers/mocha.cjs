@@ -14,9 +14,9 @@ module.exports = class {
     const request = require("./switch.cjs").request();
     const report = { tests: [], failure: "", files: [], shares_memory: true, reloads: true };
     this.report = report;
-    const record = (test, failure) => {
+    const record = (test, failure, stack = "") => {
       const seconds = (test.duration ?? 0) / 1000;
-      report.tests.push({ file: test.file, name: test.fullTitle(), seconds, failure });
+      report.tests.push({ file: test.file, name: test.fullTitle(), seconds, failure, stack });
     };
 
     // With `--delay`, the suites do not exist before this event.
@@ -31,7 +31,7 @@ module.exports = class {
     runner.on("pass", (test) => record(test, null));
     runner.on("fail", (runnable, error) => {
       const message = String(error?.message || error);
-      if (runnable.type === "test") record(runnable, message);
+      if (runnable.type === "test") record(runnable, message, String(error?.stack ?? ""));
       else report.failure ||= `${runnable.fullTitle()}: ${message}`;
     });
     followCurrentTest(runner);

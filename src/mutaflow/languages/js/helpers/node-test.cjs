@@ -34,7 +34,8 @@ module.exports = async function* (events) {
     if (type !== "test:pass" && type !== "test:fail") continue;
     const failure = type === "test:fail" && !data.todo ? messageOf(data.details.error) : null;
     const titles = open.slice(1).map(({ name }) => name);
-    const test = { name: titles.join(" "), seconds: data.details.duration_ms / 1000, failure };
+    const stack = String(data.details.error?.cause?.stack ?? "");
+    const test = { name: titles.join(" "), seconds: data.details.duration_ms / 1000, failure, stack };
     const { tests } = open.length > 1 ? open.pop() : { tests: [] };
     if (data.nesting === 0 && data.line === 1 && data.column === 1 && isPathOf(data.name, data.file)) {
       if (failure !== null) report.failure ||= `${data.name}: ${failure}`;
@@ -45,8 +46,8 @@ module.exports = async function* (events) {
       if (failure !== null && tests.every((each) => each.failure === null)) report.failure ||= failure;
     } else if (!data.skip && !data.todo) {
       // A subtest cannot run without its parent, so the two are one test.
-      const inner = tests.find((each) => each.failure !== null)?.failure;
-      open.at(-1).tests.push({ ...test, failure: failure === null ? null : (inner ?? failure) });
+      const cause = (failure !== null && tests.find((each) => each.failure !== null)) || test;
+      open.at(-1).tests.push({ ...test, failure: cause.failure, stack: cause.stack });
     }
   }
   end(0);

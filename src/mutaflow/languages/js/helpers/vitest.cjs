@@ -221,7 +221,8 @@ function reportOf(vitest) {
       for (const inner of task.tasks) visit(inner, file);
     } else if (["pass", "fail"].includes(result?.state)) {
       const seconds = (result.duration ?? 0) / 1000;
-      tests.push({ file, name: fullName(task), line: task.location?.line, seconds, failure });
+      const stack = String(result.errors?.[0]?.stack ?? "");
+      tests.push({ file, name: fullName(task), line: task.location?.line, seconds, failure, stack });
     }
   };
   const files = vitest.state.getFiles();

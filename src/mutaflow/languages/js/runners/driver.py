@@ -87,6 +87,8 @@ class ReportedTest:
     failure: str | None = None
     """The message of its failure, which may be empty. None if it passed."""
     line: int | None = None
+    stack: str = ""
+    """The stack trace of its failure, as the framework has it."""
 
 
 @dataclass(frozen=True)

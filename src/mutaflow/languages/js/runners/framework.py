@@ -12,6 +12,7 @@ from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property, partial
 from pathlib import Path
+from urllib.parse import unquote
 
 from mutaflow.languages.js import built_copies, installed, workspaces
 from mutaflow.languages.js.build import command_env, install_version, installation_for
@@ -399,7 +400,14 @@ class FrameworkRunner:
             dirty=outcome.lost_a_worker or not outcome.stays_up,
             known_state=outcome.checks_state,
             kept_packages=outcome.kept_packages,
+            is_thrown=self._is_thrown(next((test for test in outcome.tests if test.failure is not None), None)),
         )
+
+    def _is_thrown(self, failed: ReportedTest | None) -> bool:
+        """Whether the error comes from a source, and not from a test or its helpers."""
+        if not (failed and (file := thrower_in(failed.stack, self.space.top))) or Path(file) == Path(failed.file):
+            return False
+        return self.space.relative(file) in layout_of(self._run, self._target).sources
 
     def _overlay_for(self, instrumented: Overlay) -> dict[str, bytes]:
         run, preload = self._run, preload_script(self.space)
@@ -498,6 +506,17 @@ def _loading_switch(code: bytes, preload: Path) -> bytes:
     path = json.dumps(str(preload))
     load = f"g.process.getBuiltinModule('module').createRequire({path})({path}).namespaceFor(g)"
     return code.replace(_NEW_NAMESPACE, f"g.__stryker__ = {load}".encode())
+
+
+def thrower_in(stack: str, top: Path) -> str | None:
+    """The innermost file of a stack trace that lies in this folder, and in no package."""
+    frames = (line for line in stack.splitlines() if line.lstrip().startswith("at "))
+    for frame in frames:
+        plain = (unquote(frame) if "file://" in frame else frame).replace(os.sep, "/")
+        place = re.search(rf"({re.escape(top.as_posix())}/(.*?))(\?.*)?:\d+:\d+\)?$", plain)
+        if place and "node_modules" not in place[2].split("/"):
+            return os.path.normpath(place[1])
+    return None
 
 
 def _joined(first: RunResult, second: RunResult) -> RunResult:
