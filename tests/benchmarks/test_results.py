@@ -25,6 +25,7 @@ RESULTS = Results(
 
 def test_ratios_are_to_stocks_own_times():
     ratios = json.loads(as_json(RESULTS))["ratios"]
+    assert ratios.pop("median_edit_under_watch") is None
     assert ratios == {"cold": 0.5, "nothing_changed": 0.01, "comment_only": 0.02, "median_edit": 0.1, "testing": 0.25}
 
 

@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 from mutaflow.languages.documents import break_threshold, decoded
 from mutaflow.languages.js import projects, selection
 from mutaflow.languages.js.config import config_file, config_of, guessed_config, read_config
-from mutaflow.languages.js.frameworks import STRYKER_RUNNERS
+from mutaflow.languages.js.frameworks import IN_SOURCE_TEST, STRYKER_RUNNERS
 from mutaflow.languages.js.layout import sources_of
-from mutaflow.languages.js.projects import IN_SOURCE_TEST, MANIFEST, Package, is_test
+from mutaflow.languages.js.projects import MANIFEST, Package, is_test
 from mutaflow.languages.js.roles import TEST_FOLDERS, PackageFiles, is_code, is_named_as_a_test
 from mutaflow.languages.js.tools import CORE
 from mutaflow.languages.paths import folder_of, folders_above, holds, is_aside, joined, nearest_file

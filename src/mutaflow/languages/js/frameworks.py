@@ -12,6 +12,8 @@ from pathlib import Path
 
 HELPERS = Path(__file__).parent / "helpers"
 
+IN_SOURCE_TEST = "import.meta.vitest"
+"""The condition under which a source file holds tests of its own."""
 INLINE = "inline"
 """A value of `Framework.flags`: the option holds further options."""
 FILES = "files"
@@ -32,6 +34,8 @@ class Framework:
     """A regular expression for the names of its config files."""
     options_key: str = ""
     """The key of its options in a Stryker config, where those take the place of the script's."""
+    imported_from: str = ""
+    """The module that its tests import, if that is not named like it."""
     has_driver: bool = True
     node_flag: str = ""
     """For one that is a part of Node: the flag that starts it. All its flags are then Node's own."""
@@ -92,6 +96,7 @@ _ROWS = (
         packages=("jest", "jest-cli"),
         settings_files=r"jest\.(.*\.)?(config|workspace|projects)\..*",
         options_key="jest",
+        imported_from="@jest/globals",
         flags={
             "configFile": "--config",
             "config": INLINE,
@@ -163,6 +168,7 @@ _ROWS = (
         packages=("@angular/cli",),
         settings_files=r"angular\.json|karma\.conf\..*",
         has_driver=False,
+        imported_from="@angular/core/testing",
         subcommand="test",
         dropped_flags=("--watch", "--no-watch", "--coverage", "--code-coverage"),
         added_flags=("--watch=false",),

@@ -16,10 +16,10 @@ from typing import Any
 from mutaflow.languages.js import syntax, workspaces
 from mutaflow.languages.js.build import command_env, installation_for
 from mutaflow.languages.js.config import OUR_PLUGIN, config_of, stryker_options, user_plugins
-from mutaflow.languages.js.frameworks import HELPERS
+from mutaflow.languages.js.frameworks import HELPERS, IN_SOURCE_TEST
 from mutaflow.languages.js.layout import in_range, mutate_option, sources_of
 from mutaflow.languages.js.links import in_workspace, plugin_entry
-from mutaflow.languages.js.projects import IN_SOURCE_TEST, project_folder, strings_in
+from mutaflow.languages.js.projects import project_folder, strings_in
 from mutaflow.languages.js.resident_helper import HelperFailed, ResidentHelper
 from mutaflow.languages.js.rewriting import Rewriter
 from mutaflow.languages.js.script import settings_of

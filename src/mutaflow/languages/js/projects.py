@@ -23,8 +23,6 @@ SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 COMPONENTS = (".vue", ".svelte")
 MARKUP = (*COMPONENTS, ".html", ".htm")
 """The suffixes of other files that Stryker mutates, because they hold scripts."""
-IN_SOURCE_TEST = "import.meta.vitest"
-"""The condition under which a source file holds tests of its own."""
 MANIFEST = "package.json"
 PNPM_WORKSPACE = "pnpm-workspace.yaml"
 LOCK_FILES = {

@@ -14,7 +14,8 @@ from functools import cached_property
 from glob import escape
 from typing import NamedTuple
 
-from mutaflow.languages.js.projects import IN_SOURCE_TEST, SCRIPTS, Package, is_test, parsed_value
+from mutaflow.languages.js.frameworks import FRAMEWORKS, IN_SOURCE_TEST, STRYKER_RUNNERS
+from mutaflow.languages.js.projects import SCRIPTS, Package, is_test, parsed_value
 from mutaflow.languages.paths import folder_of, folders_above, is_aside, joined
 from mutaflow.model.program import closure
 from mutaflow.syntax.limits import LARGEST_SOURCE
@@ -54,18 +55,20 @@ _TOP_FOLDERS = {
     **dict.fromkeys(("public", "static", "wwwroot"), Role.STATIC),
 }
 _TEST_WORDS = re.compile(r"_*(tests?|testing|specs?|e2e|mocks?|fixtures|test[-_]?(utils?|helpers?))_*")
-_SET_UP = re.compile(r"(setup[-_.]?(tests?|jest|vitest)|(tests?|jest|vitest)[-_.]?setup)\.\w+", re.IGNORECASE)
+_TESTS = "|".join(["tests?", *STRYKER_RUNNERS])
+_SET_UP = re.compile(rf"(setup[-_.]?({_TESTS})|({_TESTS})[-_.]?setup)\.\w+", re.IGNORECASE)
 _TELLING_WORDS = re.compile(r"stor(y|ies)|cy|e2e(-spec)?|test(-d)?|spec|bench|mock|gen(erated)?|min")
 _MIRRORS_OF_SRC = ("lib", "build", "es", "esm", "cjs")
 _CONFIG_WORDS = ("config", "conf", "setup", "workspace")
-_RUNNER_CONFIG = re.compile(r"((vitest|jest)\.(config|workspace)|\.mocharc)\.\w+")
+_RUNNER_CONFIGS = (rf"(?=\.?{name})(?:{row.settings_files})" for name, row in STRYKER_RUNNERS.items())
+_RUNNER_CONFIG = re.compile("|".join(_RUNNER_CONFIGS))
 _LIBRARIES = {
     Role.END_TO_END: ("@playwright/test", "cypress", "@wdio/globals", "detox", "nightwatch", "testcafe"),
     Role.STORY: ("@storybook", "storybook"),
     Role.TEST: (
-        *("vitest", "@jest/globals", "mocha", "jasmine", "node:test", "ava", "tap", "tape"),
-        *("chai", "sinon", "supertest", "msw", "@testing-library", "@vue/test-utils"),
-        *("@nestjs/testing", "@angular/core/testing", "@angular/platform-browser-dynamic/testing"),
+        *(row.imported_from or name for name, row in FRAMEWORKS.items()),
+        *("tape", "chai", "sinon", "supertest", "msw", "@testing-library", "@vue/test-utils"),
+        *("@nestjs/testing", "@angular/platform-browser-dynamic/testing"),
     ),
 }
 _IMPORT = re.compile(rb"""(?:from|import|require)\s*\(?\s*["']([\w@.~#$][^"'\s]*)["']""")
@@ -154,7 +157,7 @@ class PackageFiles:
         """Whether the package's top has the settings of a test framework."""
         in_vites = any(name.startswith("vite.config.") and b"test:" in self.texts[name] for name in self.code)
         keys = parsed_value(self._tree, self.package.manifest)
-        in_the_manifest = isinstance(keys, dict) and "jest" in keys
+        in_the_manifest = isinstance(keys, dict) and not keys.keys().isdisjoint(STRYKER_RUNNERS)
         return in_vites or in_the_manifest or any(map(_RUNNER_CONFIG.fullmatch, self._all))
 
     @property

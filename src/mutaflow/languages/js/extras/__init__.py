@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from mutaflow.extras.disabling import call_pattern
 from mutaflow.languages.js.extras.heuristics import OPERATORS, find_heuristics
 from mutaflow.languages.js.extras.injection import inject, parse
-from mutaflow.languages.js.projects import IN_SOURCE_TEST
+from mutaflow.languages.js.frameworks import IN_SOURCE_TEST
 from mutaflow.languages.js.syntax.directives import directives
 from mutaflow.languages.js.syntax.names import CALLS, MEMBERS, key_of
 from mutaflow.model.text import Span

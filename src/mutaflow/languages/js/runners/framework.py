@@ -18,8 +18,9 @@ from mutaflow.languages.js import built_copies, installed, workspaces
 from mutaflow.languages.js.build import command_env, install_version, installation_for
 from mutaflow.languages.js.config import config_of
 from mutaflow.languages.js.footprints import PACKAGE, Place, Recording, parse_records
+from mutaflow.languages.js.frameworks import IN_SOURCE_TEST
 from mutaflow.languages.js.layout import layout_of
-from mutaflow.languages.js.projects import COMPONENTS, IN_SOURCE_TEST
+from mutaflow.languages.js.projects import COMPONENTS
 from mutaflow.languages.js.runners.driver import (
     DriverOutcome,
     DriverProcess,
