@@ -32,6 +32,17 @@ NEW_JS = """  it('behind the first', () => { expect(half(6)).toBe(3); });
   });
 });
 """
+THROWING_JS = """const assert = require('node:assert');
+const { fee } = require('../src/fees.js');
+
+it('throws', () => { fee(1); });
+it('checks', () => { assert.equal(fee(2), 4); });
+describe('set up', () => {
+  beforeEach(() => { fee(1); });
+  it('weak', () => { fee(2); });
+});
+"""
+VERSIONS = {"jest": "30.5.2", "mocha": "12.0.3"}
 NEW_CS = """
 using System.Reflection;
 using Xunit;
@@ -100,4 +111,23 @@ def test_xunit(warm_folder):
         "MoreTests.Weak": ("KillsNothing", 10),
         "MoreTests.Members": ("OnlyInspects", 13),
         "SetUpTests.Weak": ("ReachesNothing", 22),
+    }
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("framework", ["jest", "mocha"])
+def test_an_error_of_a_source_is_told_from_a_check(tmp_path, framework):
+    project = Project(tmp_path / "fees")
+    manifest = {"name": "fees", "scripts": {"test": framework}, "devDependencies": {framework: VERSIONS[framework]}}
+    project.write("package.json", json.dumps(manifest))
+    project.write(
+        "src/fees.js", "function rate() { return { of: 2 }; }\nexports.fee = function (n) { return n * rate().of; };\n"
+    )
+    project.declare(web=cases.JS)
+    project.commit()
+    project.write("test/fees.test.js", THROWING_JS)
+    assert {name: status for name, (status, _) in judged(project).items()} == {
+        "throws": "KillsByThrowing",
+        "checks": "Kills",
+        "set up weak": "KillsNothing",
     }

@@ -1,8 +1,10 @@
 // The driver for Mocha. Mocha's own command runs once for each run, with this file as its reporter.
 // warm-mocha.cjs builds on it.
 
+const { sep } = require("node:path");
 const { isMainThread } = require("node:worker_threads");
 
+const FOLDER = process.cwd();
 const MOCHAS_ENTRY = /[\\/](mocha[\\/](bin|lib)[\\/].*|warm-mocha\.cjs)$/;
 /** Code that runs while the files load belongs to all of them. In a test's child, it has no known place. */
 const OUTSIDE_FILES = isMainThread && MOCHAS_ENTRY.test(process.argv[1]) ? ["", null] : undefined;
@@ -31,7 +33,7 @@ module.exports = class {
     runner.on("pass", (test) => record(test, null));
     runner.on("fail", (runnable, error) => {
       const message = String(error?.message || error);
-      if (runnable.type === "test") record(runnable, message, String(error?.stack ?? ""));
+      if (runnable.type === "test") record(runnable, message, withWholePaths(String(error?.stack ?? "")));
       else report.failure ||= `${runnable.fullTitle()}: ${message}`;
     });
     followCurrentTest(runner);
@@ -45,6 +47,11 @@ module.exports = class {
 
 module.exports.packages = { own: /^mocha$/ };
 module.exports.currentTest = () => current;
+
+/** Mocha takes its folder off the paths in a stack trace. */
+function withWholePaths(stack) {
+  return stack.replace(/\((?![a-z]+:|[\\/])([^()]+:\d+:\d+\))$/gim, (_, place) => `(${FOLDER}${sep}${place}`);
+}
 
 function followCurrentTest(runner) {
   const outsideTests = ({ file }) => (file ? [file, null] : OUTSIDE_FILES);
