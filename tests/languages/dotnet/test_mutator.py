@@ -37,6 +37,11 @@ WEAVER = """
     <WriteLinesToFile File="$(OutDir)woven.txt" Lines="$(Woven)" Overwrite="true" />
   </Target>
 </Project>"""
+INCREMENTAL = """
+  <Target Name="Describe" BeforeTargets="BeforeBuild" Inputs="Money/Fees.cs" Outputs="obj/fees.txt">
+    <Copy SourceFiles="Money/Fees.cs" DestinationFiles="obj/fees.txt" />
+  </Target>
+</Project>"""
 
 WEB = """"Microsoft.NET.Sdk.Web">
   <PropertyGroup><OutputType>Library</OutputType></PropertyGroup>
@@ -220,6 +225,20 @@ def test_a_step_of_the_users_that_reads_the_dll_keeps_msbuild(tmp_path, monkeypa
     before = woven()
     watched.project.edit(FEES, "total / 20", "total / 25")
     assert woven() != before
+
+
+@pytest.mark.matrix
+def test_a_step_that_reads_a_source_keeps_msbuild_though_it_ran_only_in_a_build_that_failed(tmp_path, monkeypatch):
+    watched = Watched(*copy_in(tmp_path), monkeypatch)
+    watched.project.edit(LIBRARY.project, "</Project>", INCREMENTAL)
+    watched.project.edit(BASKET, "price = 0;", "price = ;")
+    with pytest.raises(RunFailed):
+        watched.files()
+    watched.project.edit(BASKET, "price = ;", "price = 0;")
+    watched.files()
+    watched.project.edit(FEES, "total / 20", "total / 25")
+    with watched.built() as build:
+        assert "total / 25" in (build.space.root / "src/Lib/obj/fees.txt").read_text()
 
 
 @pytest.mark.matrix

@@ -29,6 +29,8 @@ SOURCE, DLL, OTHER = "src/A.cs", "src/obj/Lib.dll", "src/obj/Main.g.cs"
         ("Copy", True, DLL, False),
         ("Copy", True, SOURCE, True),
         ("Message", True, SOURCE, False),
+        ("", False, SOURCE, True),
+        ("", False, OTHER, False),
     ],
 )
 def test_a_step_may_rest_on_code_if_it_is_given_some_or_could_look_for_it(task, is_the_users, given, expected):

@@ -53,6 +53,7 @@ class Step(NamedTuple):
     """A task that a build ran, and that is not the SDK's own."""
 
     task: str
+    """It is empty for a target that was skipped as up to date. An edit to one of its inputs would run it."""
     is_the_users: bool
     """Whether one of the user's files calls it, and not a package."""
     inputs: frozenset[str]
