@@ -4,6 +4,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+from core.scripted import mutant
 from languages.dotnet.workspace import FILES, content_of, write
 
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult, Usual, finished
@@ -73,6 +74,31 @@ def test_a_tear_down_that_is_reported_as_a_test_is_laid_to_the_last_test_of_its_
 def test_the_sandbox_is_put_back_after_each_run_and_what_differed_is_reported(space, files):
     _, run = workers_over(space, files, lambda: False, put_back=lambda: [space.top / "bin/cache.db"])
     assert run().files == ("bin/cache.db",)
+
+
+@pytest.mark.parametrize(
+    ("number", "replacement", "isolation", "kept"),
+    [
+        pytest.param(1, "false", Isolation.RELOADED, [True, False], id="code that runs once"),
+        pytest.param(2, ";", Isolation.RELOADED, [True, False], id="a removal that one test reaches"),
+        pytest.param(2, "a - b", Isolation.RELOADED, [True], id="another mutant of that test"),
+        pytest.param(3, ";", Isolation.RELOADED, [True], id="code that several tests run"),
+        pytest.param(1, "false", Isolation.SAME_STATE, [True], id="a repeat"),
+    ],
+)
+def test_a_failure_that_may_rest_on_a_kept_package_must_come_after_a_whole_reload(number, replacement, isolation, kept):
+    asked = []
+
+    def fail_on_leftovers(worker, parts, *_):
+        asked.append(parts[0][1].keeps_packages)
+        return [AssemblyResult(Ending.FAILED if asked[-1] else Ending.PASSED)]
+
+    known = KnownTests(Assembly("T", None, None), {"A.One": "A"}, Usual(), keeps_packages=True)
+    known = replace(known, once=frozenset({1}), of_one_test=frozenset({2}))
+    tested = replace(mutant(), id=str(number), replacement=replacement)
+    worker = Worker(SimpleNamespace(run=fail_on_leftovers), 0, [known])
+    result = worker.run(RunRequest(tested, ("T#A.One",), isolation, LONG))
+    assert (asked, result.passed) == (kept, False in kept)
 
 
 def result_of_two_assemblies(*results):
