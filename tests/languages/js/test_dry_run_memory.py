@@ -30,10 +30,11 @@ HITS = [MutantHit("m1", "a.js", "one"), MutantHit("m2", "b.js", "two")]
 def memory_of(tree_of, monkeypatch):
     monkeypatch.setattr(dry_run_memory, "runner_version", lambda run, target: "")  # it would run the test script
 
-    def make(pieces=(MODULE, ONE, TWO), files=MONOREPO):
+    def make(pieces=(MODULE, ONE, TWO), files=MONOREPO, read_by_tools=()):
         run = Run(tree_of(files), 1)
         Ledger(run, APP.name).folder.mkdir(parents=True, exist_ok=True)
         recording = Recording(run, APP, SplitCode({SOURCE: SplitFile("", pieces)}))
+        recording.add_build(read_by_tools)
         place = Location(Position(1, 1), Position(1, 2))
         ids = [mutant for piece in pieces for mutant in piece.sites]
         mutants = [DiscoveredMutant(Mutant(each, SOURCE, place, "Toy", ""), Coverage()) for each in ids]
@@ -81,6 +82,16 @@ def test_nothing_is_kept_in_another_time_zone(memory_of, monkeypatch):
     remember(memory_of)
     monkeypatch.setenv("TZ", "Pacific/Chatham")
     assert not memory_of()[0].recall()
+
+
+def test_nothing_is_kept_after_an_edit_to_settings_that_a_tool_found_in_a_subfolder(memory_of):
+    settings = "packages/app/src/tsconfig.json"
+    memory, *_ = memory_of(files={**MONOREPO, settings: {}}, read_by_tools=[settings])
+    with memory.keeping([LaunchResult(RunResult(Ending.PASSED), REPORT, HITS)], {}):
+        pass
+
+    assert memory_of()[0].recall()
+    assert not memory_of(files={settings: {"compilerOptions": {"useDefineForClassFields": False}}})[0].recall()
 
 
 def test_what_is_kept_follows_the_new_ids_and_numbers_and_a_cold_file_gets_another_try(memory_of):

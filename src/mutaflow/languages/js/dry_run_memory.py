@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from mutaflow.languages.js.footprints import Learnt, Recording
+from mutaflow.languages.js.footprints import PARSED, Learnt, Recording
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.runners.driver import DriverReport, MutantHit, ReportedTest
 from mutaflow.languages.js.runners.framework import LaunchResult, Warmth, runner_version
@@ -167,7 +167,7 @@ class DryRunMemory:
                 self._record.save(stored, self._key)
 
     def _hashes_of_files(self, reads: Iterable[str]) -> dict[str, str]:
-        paths = {read: read.removeprefix(FILE) for read in reads if read.startswith(FILE)}
+        paths = {read: read.removeprefix(kind) for read in reads for kind in (FILE, PARSED) if read.startswith(kind)}
         return {read: self._tree.hash(path) for read, path in paths.items() if path in self._tree.files}
 
     def _hash_of_variables(self, reads: Collection[str]) -> str:

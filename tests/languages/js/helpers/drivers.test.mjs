@@ -168,3 +168,18 @@ test("under Mocha a hook for each test belongs to the test, and a hook for all t
     say();`;
   assert.deepEqual(mocha(t, {}, events).said, ['["a.js","adds"]', '["a.js",null]', "null"]);
 });
+
+function nodeTest(t, events) {
+  const main = `require(${JSON.stringify(helperPath("node-test.cjs"))})(${JSON.stringify(events)}).next();`;
+  const scratch = new Scratch(t, { "main.cjs": main });
+  scratch.node([...scratch.obeying({ driver: helperPath("node-test.cjs") }), "main.cjs"]);
+  return JSON.parse(scratch.read("report.json"));
+}
+
+test("node:test's driver needs a Node that says where each file ends", (t) => {
+  const data = { name: "adds", file: "a.js", details: { duration_ms: 0 } };
+  const events = ["test:start", "test:pass", "test:summary"].map((type) => ({ type, data }));
+  const { files, failure } = nodeTest(t, events);
+  assert.deepEqual([files, failure], [["a.js"], ""]);
+  assert.match(nodeTest(t, events.slice(0, 2)).failure, /does not say where a test file ends/);
+});

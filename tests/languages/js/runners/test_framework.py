@@ -1,6 +1,7 @@
 """The runner around the drivers, on a real workspace and with a stand-in for the driver."""
 
 import re
+import threading
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,8 +9,10 @@ from types import SimpleNamespace
 import pytest
 from js_projects import APP, MONOREPO
 
-from mutaflow.languages.js.runners.driver import DriverReport, DriverRequest, ReportedTest
+from mutaflow.languages.js.footprints import Recording
+from mutaflow.languages.js.runners.driver import DriverReport, DriverRequest, ReportedTest, preload_script
 from mutaflow.languages.js.runners.framework import DryRunFacts, FrameworkRunner, Warmth, thrower_in
+from mutaflow.languages.js.units import Piece, SplitCode, SplitFile
 from mutaflow.languages.runner import Ending, Isolation, RunRequest
 from mutaflow.model import mutants
 from mutaflow.model.limits import LONG, Allowance
@@ -40,6 +43,9 @@ class Driver:
 
     def must_start_for(self, request):
         return False
+
+    def note_edits(self, files):
+        pass
 
     def coverage(self):
         return [], set()
@@ -112,6 +118,34 @@ def test_a_single_test_is_chosen_by_its_name_and_its_file_runs_if_that_finds_non
     pattern, none = (request.name_pattern for request in driver.requests)
     names = ["a (b) c.", "a > (b) c.", "a (b) cd", "x a (b) c.", "a (b) c. d"]
     assert (list(filter(re.compile(pattern).search, names)), none) == (names[:2], "")
+
+
+def test_the_pattern_for_any_name_can_be_an_argument_of_a_command(runner):
+    [driver] = runner.drivers
+    key = f"{FILE}#rejects \0"
+    runner.facts = replace(runner.facts, tests={**runner.facts.tests, key: mutants.Test(key, "rejects \0", group=FILE)})
+
+    runner.run(replace(CONTROL, tests=(key,)))
+
+    pattern = driver.requests[0].name_pattern
+    assert "\0" not in pattern and re.search(pattern, "rejects \0")
+
+
+@pytest.mark.parametrize(("enum", "is_ended"), [("as before", False), ("edited", True)])
+def test_a_process_stays_up_over_an_edit_unless_a_constant_enum_has_changed(tree_of, enum, is_ended):
+    def recording_of(text, compiled_in):
+        file = SplitFile(text, (Piece(SOURCE, text, 1),), compiled_in=(compiled_in,))
+        return Recording(run, APP, SplitCode({SOURCE: file}))
+
+    run = Run(tree_of(MONOREPO), 1)
+    runner = FrameworkRunner(run, APP, "any", {}, recording_of("old", "as before"))
+    preload_script(runner.space).parent.mkdir()
+    [driver] = runner.drivers = [Driver(runner.space)]
+    runner.facts = DryRunFacts({KEY: mutants.Test(KEY, "one", FILE, group=FILE)})
+
+    runner.go_on_with(run, {}, threading.Event(), recording_of("new", enum))
+
+    assert (driver.was_ended, (runner.space.root / SOURCE).read_text()) == (is_ended, "new")
 
 
 def test_a_search_keeps_packages_and_the_repeat_of_its_failure_does_not(runner):

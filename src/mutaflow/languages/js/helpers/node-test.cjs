@@ -28,7 +28,9 @@ module.exports = async function* (events) {
     open = [{ tests: [] }];
     if (request.bail && (report.failure || report.tests.some(({ failure }) => failure !== null))) end(1);
   };
+  let hasSummaries = false;
   for await (const { type, data } of events) {
+    hasSummaries ||= type === "test:summary";
     if (type === "test:summary" && data.file) endFile(data.file);
     if (type === "test:start") open.push({ name: data.name, tests: [] });
     if (type !== "test:pass" && type !== "test:fail") continue;
@@ -50,6 +52,8 @@ module.exports = async function* (events) {
       open.at(-1).tests.push({ ...test, failure: cause.failure, stack: cause.stack });
     }
   }
+  // Node 20 gives none. Its tests would be lost, or be taken for those of another file.
+  if (!hasSummaries) report.failure = "this Node does not say where a test file ends";
   end(0);
   yield "";
 };

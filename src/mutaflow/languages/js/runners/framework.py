@@ -33,6 +33,7 @@ from mutaflow.languages.js.runners.driver import (
     take_records,
 )
 from mutaflow.languages.js.script import script_of
+from mutaflow.languages.js.units import COMPILED_IN
 from mutaflow.languages.js.workspaces import Overlay
 from mutaflow.languages.runner import (
     OUTSIDE_TESTS,
@@ -225,7 +226,9 @@ class FrameworkRunner:
         for driver in self.drivers:
             driver.stop = stop
             driver.note_edits(self._absolute(edited))
-        if not (may_go_on and reloadable.issuperset(edited)):
+        # A compiler may have copied a constant enum into scripts that were not edited.
+        inlines_the_same = earlier.units[COMPILED_IN] == recording.units[COMPILED_IN]
+        if not (may_go_on and inlines_the_same and reloadable.issuperset(edited)):
             self.end_processes()
             self._clean = self._prepare()
             return
@@ -336,7 +339,8 @@ class FrameworkRunner:
         if not test or self.facts.sizes[test.group] == 1 or self._skipped_files:
             return ""
         words = (re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", word) for word in test.name.split(" "))
-        return f"^ ?{'(?: > | )'.join(words)}$"  # frameworks join titles in either way
+        pattern = f"^ ?{'(?: > | )'.join(words)}$"  # frameworks join titles in either way
+        return pattern.replace("\0", r"\x00")  # no argument of a command can hold that character
 
     def _footprint_of(self, result: RunResult, files: Iterable[str]) -> Footprint | None:
         if not self._recording:
