@@ -5,6 +5,10 @@ import json
 import pytest
 from driving import Project
 
+from mutaflow.model.errors import RunFailed
+from mutaflow.model.events import DryRunFailed, MutantDecided
+from mutaflow.pipeline.projects import open_project
+
 pytestmark = pytest.mark.engine
 
 SOURCE = """export function add(a, b) { return a + b; }
@@ -62,6 +66,34 @@ def test_node_test_has_coverage_for_each_test_and_an_edit_costs_what_it_reaches(
     project.write("notes.txt", "Nothing reads this.")
     project.run("verify", expect=1)
     assert project.counts() == (3, 2, 1)
+
+
+@pytest.mark.matrix
+def test_a_test_that_an_edit_turns_red_is_named_at_once_and_the_next_round_is_green(tmp_path):
+    project = Project(tmp_path)
+    project.write("package.json", json.dumps({"type": "module", "scripts": {"test": "node --test"}}))
+    project.write("src/sums.js", SOURCE)
+    project.write("test/a.js", NODE_TESTS)
+    project.declare(app={"engine": "js", "project": "."})
+    events = []
+    opened = open_project(project.root, events.append)
+
+    def round_after(old, new):
+        project.edit("src/sums.js", old, new)
+        events.clear()
+        opened.refresh()
+        opened.test()
+
+    with opened.resident():
+        opened.test()
+        with pytest.raises(RunFailed, match="tests fail before any mutation"):
+            round_after("a + b", "a + b + 1")
+        [warning] = (event for event in events if isinstance(event, DryRunFailed))
+        assert "adds (1 + 2)" in warning.why
+        round_after("a + b + 1", "b + a")
+
+    decided = {each.mutant.replacement: each.verdict.status for each in events if isinstance(each, MutantDecided)}
+    assert decided["b - a"] == "Killed"
 
 
 def test_any_other_script_runs_whole_without_a_linter_that_fails(tmp_path):

@@ -238,6 +238,7 @@ class _DriverTester:
         except Unsupported as error:
             if kept and not isinstance(error, Hangs):
                 # The probes did no harm before, so a test is likely to be red. Its own command then says so.
+                run.emit(DryRunFailed(target.name, str(error)))
                 with command.commands(target, opener(run, target, {})):
                     pass
             raise
