@@ -148,17 +148,17 @@ def test_a_process_stays_up_over_an_edit_unless_a_constant_enum_has_changed(tree
     assert (driver.was_ended, (runner.space.root / SOURCE).read_text()) == (is_ended, "new")
 
 
-def test_a_search_keeps_packages_and_the_repeat_of_its_failure_does_not(runner):
+def test_a_search_keeps_packages_and_neither_the_repeat_of_its_failure_nor_a_first_control_does(runner):
     [driver] = runner.drivers
     runner.facts.warmth[FILE] = Warmth.KEEPS_PACKAGES
     control = replace(CONTROL, isolation=Isolation.RELOADED)
     first, second = (replace(control, mutant=SimpleNamespace(id=name)) for name in "12")
 
-    for request in (first, first, control, second):
+    for request in (first, first, control, second, second, control):
         driver.test = lambda fails=request.mutant: "wrong" if fails else None
         runner.run(request)
 
-    assert [bool(request.keeping_packages) for request in driver.requests] == [True, False, True, True]
+    assert [bool(request.keeping_packages) for request in driver.requests] == [True, False, False, True, False, True]
 
 
 def test_a_file_whose_control_fails_only_among_old_packages_gets_new_ones_from_then_on(runner):
@@ -167,8 +167,17 @@ def test_a_file_whose_control_fails_only_among_old_packages_gets_new_ones_from_t
     driver.test = lambda: "registered twice" if driver.requests[-1].keeping_packages else None
     control = replace(CONTROL, isolation=Isolation.RELOADED)
 
-    assert runner.run(control).passed and runner.run(control).passed
-    assert [bool(request.keeping_packages) for request in driver.requests] == [True, False, False]
+    assert all(runner.run(control).passed for _ in range(3))
+    assert [bool(request.keeping_packages) for request in driver.requests] == [False, True, False, False]
+
+
+def test_a_test_that_passes_only_among_old_packages_fails_each_control(runner):
+    [driver] = runner.drivers
+    runner.facts.warmth[FILE] = Warmth.KEEPS_PACKAGES
+    driver.test = lambda: None if driver.requests[-1].keeping_packages else "expected 1 to be 2"
+    control = replace(CONTROL, isolation=Isolation.RELOADED)
+
+    assert not any(runner.run(control).passed for _ in range(2))
 
 
 def test_the_whole_suite_includes_files_in_which_no_test_ran(runner):

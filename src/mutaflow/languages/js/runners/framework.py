@@ -105,6 +105,8 @@ class DryRunFacts:
     """As `Discovery.clean`."""
     warmth: dict[str, Warmth] = field(default_factory=dict)
     """For each file that has been tried warm. The runners of all workers learn together."""
+    passed_afresh: set[tuple[str, ...]] = field(default_factory=set)
+    """The tests whose warm control has passed with new packages. Only their later controls may keep any."""
 
     @cached_property
     def packages(self) -> Mapping[str, Footprint]:
@@ -246,7 +248,11 @@ class FrameworkRunner:
         mutant, failure = self._failure or (None, None)
         if not request.mutant:
             # A control in a known state is remembered for other kills.
-            result = self._run_once(request, keeps_packages=not (failure and failure.known_state))
+            # A test that needs its neighbours may pass on what its own repeat has left in a package.
+            may_keep = request.tests in self.facts.passed_afresh and not (failure and failure.known_state)
+            result = self._run_once(request, keeps_packages=may_keep)
+            if result.passed and not may_keep:
+                self.facts.passed_afresh.add(request.tests)
             if result.passed or not result.kept_packages:
                 return result
             again = self._run_once(request, keeps_packages=False)
