@@ -48,6 +48,58 @@ static class Seen
         Path.Combine(Environment.GetEnvironmentVariable("SEEN"), $"{what}-{Environment.ProcessId}"), "");
 }
 """
+SEEDING_PROGRAM = """
+using Microsoft.EntityFrameworkCore;
+
+var builder = WebApplication.CreateBuilder(args);
+builder.Services.AddControllersWithViews();
+builder.Services.AddDbContext<Stock>(options => options.UseInMemoryDatabase("stock"));
+var app = builder.Build();
+using (var scope = app.Services.CreateScope()) scope.ServiceProvider.GetRequiredService<Stock>().Seed();
+app.MapDefaultControllerRoute();
+app.Run();
+
+public record Item(int Id, int Price);
+
+public class HomeController(Stock stock) : Microsoft.AspNetCore.Mvc.Controller
+{
+    public object Index() => View(stock.Items.First().Price);
+}
+"""
+SEEDING = """
+using Microsoft.EntityFrameworkCore;
+
+public class Stock(DbContextOptions<Stock> options) : DbContext(options)
+{
+    public DbSet<Item> Items => Set<Item>();
+
+    public void Seed()
+    {
+        Database.EnsureDeleted();
+        Items.Add(new Item(0, 20));
+        SaveChanges();
+    }
+}
+"""
+VIEW_TESTS = """
+using Microsoft.AspNetCore.Mvc.Testing;
+using Xunit;
+
+public class ViewTests
+{
+    [Fact]
+    public async Task Shows_the_price() => Assert.Contains("20", await Page());
+
+    [Fact]
+    public async Task Shows_a_label() => Assert.Contains("Price", await Page());
+
+    static async Task<string> Page()
+    {
+        await using var application = new WebApplicationFactory<Program>();
+        return await application.CreateClient().GetStringAsync("/");
+    }
+}
+"""
 OF_THE_DRY_RUN = 3
 """The most processes of a dry run whose tests leave a thread."""
 
@@ -79,9 +131,24 @@ def test_a_web_application_keeps_its_packages_and_a_kill_rests_on_its_start_up(t
     project.declare(lib={**cases.DOTNET, "mutate": ["src/Lib/Prices.cs"]})
     output = project.run("baseline", env={"SEEN": str(seen)}, expect=0).output
     assert (len(project.verdicts()), survivors()) == (5, {"price * count + Postage - Tip(price)"}), output
-    assert len([*seen.iterdir()]) == 3, "two in the warm host's dry run, and one for the survivor"
+    assert len([*seen.iterdir()]) == 5, "two in the dry run, two for the static's kill, and one for the survivor"
 
     # EF Core builds its model once for each type of context.
     project.edit("src/Lib/Program.cs", "new Item(1, 5)", "new Item(1, 6)")
     output = project.run("baseline", env={"SEEN": str(seen)}, expect=0).output
     assert project.last_run()["tested"] == 5, output
+
+
+@pytest.mark.matrix
+def test_a_view_renders_warm_and_no_kill_rests_on_the_rows_of_an_earlier_reload(tmp_path):
+    project = Project.copy("dotnet-web", tmp_path / "project")
+    project.edit("src/Lib/Lib.csproj", "Sqlite", "InMemory")
+    project.write("src/Lib/Program.cs", SEEDING_PROGRAM)
+    project.write("src/Lib/Stock.cs", SEEDING)
+    project.write("src/Lib/Views/Home/Index.cshtml", "<p>Price @Model</p>")
+    project.write("tests/Lib.Tests/TotalTests.cs", VIEW_TESTS)
+    project.declare(lib={**cases.DOTNET, "mutate": ["src/Lib/Stock.cs"]})
+    output = project.run("baseline", expect=0).output
+    assert "the runner is xunit 2, warm" in output
+    statuses = [status for _, status in sorted(project.verdicts().items())]
+    assert statuses[0] == "Survived" and set(statuses[1:]) == {"Killed"}, output

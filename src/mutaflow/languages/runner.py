@@ -98,7 +98,7 @@ class RunResult:
     The runner loads them afresh for each later run of that mutant, so a kill never rests on that state.
     """
     stale_code_ran: bool = False
-    """True if a timer or task from an earlier run fired during this one. The result is void."""
+    """True if a timer, a task or an object from an earlier run disturbed this one. The result is void."""
     footprint: Footprint | None = None
     """All that it executed and read, however it ended. It is None if that was not recorded."""
     is_thrown: bool = False

@@ -25,8 +25,18 @@ sealed class FreshLoadContext(Dictionary<string, string> reloaded, Action<string
     static FreshLoadContext? current;
     int threads;
 
-    /// <summary>True once a timer or task from an earlier context has run. The results must be discarded.</summary>
+    static FreshLoadContext() => AppDomain.CurrentDomain.FirstChanceException += (_, thrown) =>
+    {
+        if (current is { KeepsPackages: true } && MixesTwoCopies(thrown.Exception)) StaleCodeRan = true;
+    };
+
+    /// <summary>
+    /// True once a timer or task from an earlier context has run, or a kept package has handed out an object of one.
+    /// The results must be discarded.
+    /// </summary>
     public static bool StaleCodeRan { get; private set; }
+
+    bool KeepsPackages => kept != null;
 
     /// <summary>
     /// The assemblies in the tests' folder, less the shared ones. The runtime has resolved deps.json for us.
@@ -81,6 +91,10 @@ sealed class FreshLoadContext(Dictionary<string, string> reloaded, Action<string
         onLoad?.Invoke(path);
         return LoadFromAssemblyPath(path);
     }
+
+    /// <summary>Whether it is the runtime's "[A]Item cannot be cast to [B]Item", for two types of one name.</summary>
+    static bool MixesTwoCopies(Exception error) =>
+        error is InvalidCastException && error.Message.StartsWith("[A]", StringComparison.Ordinal);
 
     static void OnOwnerChanged(AsyncLocalValueChangedArgs<FreshLoadContext?> change)
     {
