@@ -1,6 +1,7 @@
 """The real engines, killed, or with a signal to us, in the middle of their work."""
 
 import os
+import shutil
 import signal
 import time
 
@@ -11,7 +12,8 @@ from driving import Project
 
 pytestmark = pytest.mark.engine
 
-_ENGINES = ("dotnet-stryker", "stryker.js")
+_ENGINES = ("mutaflow.roslyn.dll", "instrumenter.mjs")
+"""The helpers that hold Stryker's classes."""
 PROJECTS = {
     "dotnet": ("dotnet-runs/xunit2", cases.DOTNET, "dotnet-runs/xunit2/truth.json", "mutants"),
     "js": ("js-edits/test-helper/after", cases.JS, "js-edits/test-helper/verdict.json", "after"),
@@ -48,11 +50,15 @@ def test_signals_leave_the_tree_alone_and_no_process_and_the_next_run_is_true(tm
     if engine == "dotnet":
         project.write("tests/Lib.Tests/SlowTests.cs", SLOW_TEST)
     project.commit()
+    true_verdicts = cases.verdicts(cases.facts(truth)[key])
     with project.start("report", env={"TEST_MARK": mark}) as process:
-        wait_until(lambda: engines(mark), 300)
+        wait_until(lambda: engines(mark) or process.poll() is not None, 300)
         engines(mark)[0].kill()
         output, _ = process.communicate()
-    assert (process.returncode, "[RED-FLAG]" in output, "Traceback" in output) == (2, True, False), output
+    # The run fails, unless Stryker's command line can take over.
+    assert process.returncode in (0, 2) and "Traceback" not in output and "has a bug" not in output, output
+    assert process.returncode or project.verdicts() == true_verdicts
+    shutil.rmtree(project.root / ".mutaflow")
     for number, moment in ((signal.SIGINT, "finding the mutants"), (signal.SIGKILL, "mutants to test")):
         with project.start("report", env={"TEST_MARK": mark}) as process:
             assert any(moment in line for line in process.stdout)
@@ -68,4 +74,4 @@ def test_signals_leave_the_tree_alone_and_no_process_and_the_next_run_is_true(tm
             "!! StrykerOutput/",
         }
     project.run("baseline", expect=0)
-    assert project.verdicts() == cases.verdicts(cases.facts(truth)[key])
+    assert project.verdicts() == true_verdicts

@@ -88,7 +88,7 @@ _SAYS_GENERATED = re.compile(
 )
 _RUN_BY_NODE = re.compile(r"\b(?:node|nodemon|tsx|ts-node|vite-node|jiti|bun|zx)((?:\s+[^\s&|;]+)+)")
 _CHORES = re.compile(
-    r"(pre|post)?(build|bundle|gen|generate|codegen|release|lint|format|check|seed|migrate|mock"
+    r"(pre|post)?(build|bundle|gen|generate|codegen|release|test|lint|format|check|seed|migrate|mock"
     r"|prepare|install|publish|clean|setup|deploy|docs|bench|benchmark)"
 )
 _STARTS = re.compile(r"start|dev|serve")
