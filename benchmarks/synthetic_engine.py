@@ -6,7 +6,7 @@ The generated JavaScript is really parsed, by Babel.
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -58,6 +58,10 @@ def check(tree: Tree, target: Target) -> Sequence[Problem]:
 
 def likely_sources(tree: Tree, target: Target) -> Sequence[str]:
     return tree.under("src")
+
+
+def unheld(run: Run, targets: Sequence[Target], files: Collection[str]) -> Sequence[str]:
+    return []
 
 
 def cache_key(tree: Tree, target: Target) -> str:
