@@ -48,14 +48,15 @@ test("Jest runs the requested files once, and stays up", (t) => {
   assert.deepEqual([argv._, argv.watch, argv.bail, failure, stays_up], [["a.test.js"], false, 0, "", true]);
 });
 
-test("Jest's failures lose their colours and stacks, and skipped tests are left out", (t) => {
+test("Jest's failures lose their colours, their stacks are kept apart, and skipped tests are left out", (t) => {
   const cases = [
     { fullName: "fails", status: "failed", duration: 500, failureMessages: ["\x1b[31mwrong\x1b[0m\n    at f (a.js)"] },
     { fullName: "is skipped", status: "pending" },
   ];
   const broken = { testFilePath: "b.test.js", testResults: [], testExecError: {}, failureMessage: "no module" };
   const report = jest(t, { success: false, testResults: [{ testFilePath: "a.test.js", testResults: cases }, broken] });
-  assert.deepEqual(report.tests, [{ file: "a.test.js", name: "fails", seconds: 0.5, failure: "wrong" }]);
+  const stack = "wrong\n    at f (a.js)";
+  assert.deepEqual(report.tests, [{ file: "a.test.js", name: "fails", seconds: 0.5, failure: "wrong", stack }]);
   assert.equal(report.failure, "b.test.js: no module");
 });
 
@@ -108,7 +109,7 @@ function vitest(t, { config = {}, version = "4.1.0", result = "pass", meanwhile 
 
 test("Vitest runs the requested files, and each test that ran has its full name", (t) => {
   const { tests, file, stays_up, reloads } = vitest(t, { result: "fail" });
-  assert.deepEqual(tests, [{ file, name: "sums adds", seconds: 0.5, failure: "wrong" }]);
+  assert.deepEqual(tests, [{ file, name: "sums adds", seconds: 0.5, failure: "wrong", stack: "" }]);
   assert.deepEqual([stays_up, reloads], [true, true]);
 });
 
@@ -153,7 +154,9 @@ test("under Mocha a failed hook fails the run, and no test", (t) => {
     runner.emit("fail", runnable("test", "adds"), new Error("wrong"));
     runner.emit("fail", runnable("hook", "after all"), "thrown");`;
   const { tests, failure } = mocha(t, {}, events);
-  assert.deepEqual(tests, [{ file: "a.js", name: "adds", seconds: 0, failure: "wrong" }]);
+  const [{ stack }] = tests;
+  assert.match(stack, /^Error: wrong\n +at .*main\.cjs/);
+  assert.deepEqual(tests, [{ file: "a.js", name: "adds", seconds: 0, failure: "wrong", stack }]);
   assert.equal(failure, "after all: thrown");
 });
 
