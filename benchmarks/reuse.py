@@ -1,7 +1,8 @@
 """Make seeded one-function edits, and give the share of mutants that each has tested again.
 
-Each edit is made on top of the last. Its verdicts are compared with those of a run that has no
-ledger. Exits 1 if one differs, timeouts apart. Stock Stryker's own runs play no part.
+Each edit is made on top of the last, with one ledger, so a stale verdict could build up over several.
+Afterwards the verdicts of each edit are compared with those of a run that has no ledger.
+Exits 1 if one differs, timeouts apart. Stock Stryker's own runs play no part.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import shutil
 import statistics
 import tempfile
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from benchmarks import drawing
@@ -24,7 +26,7 @@ def main() -> int:
     add("project", type=Path, metavar="PROJECT", help="a git repository with a pipeline.yaml; only read")
     add("--edits", type=int, default=10, metavar="N", help="edits to generate (default: 10)")
     add("--seed", type=int, default=1, help="decides which edits are generated (default: 1)")
-    add("--check-every", type=int, default=1, metavar="N", help="run with no ledger after every Nth edit only")
+    add("--check", type=int, metavar="K", help="run with no ledger for the last K edits only")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory(prefix="benchmark-", ignore_cleanup_errors=True) as scratch:
@@ -33,18 +35,16 @@ def main() -> int:
         ours.set_up(None, ())
         cold = ours.run("report")
         say(f"the cold run tested {cold.tested} mutants in {cold.seconds:.0f} s")
-        shares, wrong = [], 0
-        for number, (edit, run) in enumerate(_edited_runs(copy, ours, cold, options.seed), 1):
-            shares.append(run.tested / cold.tested)
-            say(f"{edit.name}: {run.tested} tested in {run.seconds:.0f} s")
-            if number % options.check_every == 0:
-                wrong += _count_wrong_verdicts(ours, run)
-            if number == options.edits:
-                break
-    if not shares:
-        raise BenchmarkError("no edit could be drawn, as no mutated function has a block for a body")
-    print(f"{len(shares)} edits, {cold.tested} mutants: the median share is {statistics.median(shares):.2f}", end=", ")
-    print(f"from {min(shares):.2f} to {max(shares):.2f}, and {wrong} verdicts differ")
+        runs = list(islice(_edited_runs(copy, ours, cold, options.seed), options.edits))
+        if not runs:
+            raise BenchmarkError("no edit could be drawn, as no mutated function has a block for a body")
+        shares = sorted(run.tested / cold.tested for _, run in runs)
+        median = statistics.median(shares)
+        print(f"{len(runs)} edits, {cold.tested} mutants: the median share is {median:.2f}", end=", ")
+        print(f"from {shares[0]:.2f} to {shares[-1]:.2f}", flush=True)
+        checked = runs[::-1][: options.check]
+        wrong = sum(_count_wrong_verdicts(copy, ours, edit, run) for edit, run in checked)
+    print(f"{len(checked)} runs with no ledger: {wrong} verdicts differ")
     return 1 if wrong else 0
 
 
@@ -59,16 +59,15 @@ def _edited_runs(copy: ProjectCopy, ours: Mutaflow, cold: OurRun, seed: int) -> 
         except BrokenTreeError:
             continue
         made.append(edit)
-        yield edit, run
+        say(f"{edit.name}: {run.tested} tested in {run.seconds:.0f} s")
+        yield last, run
 
 
-def _count_wrong_verdicts(ours: Mutaflow, run: OurRun) -> int:
-    """The edits go on with their own ledger, so a stale verdict could build up over several."""
-    state, aside = ours.root / ".mutaflow", ours.root.with_name("ledger")
-    state.rename(aside)
+def _count_wrong_verdicts(copy: ProjectCopy, ours: Mutaflow, edit: Edit, run: OurRun) -> int:
+    copy.switch_to(edit.after)
+    shutil.rmtree(ours.root / ".mutaflow")
     found = differences(ours.run("report").report, run.report)
-    shutil.rmtree(state)
-    aside.rename(state)
+    say(f"{edit.name}: {len(found)} differences from a run with no ledger")
     for difference in found:
         say(f"differs: {difference}")
     return sum(not difference.involves_timeout for difference in found)
