@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 from mutaflow.languages.documents import decoded, read_mapping, read_xml
 from mutaflow.languages.dotnet import frameworks, workspaces
@@ -32,7 +32,7 @@ from mutaflow.system.files import digest, digest_of
 from mutaflow.system.run import BASELINE, Run, until_refresh
 from mutaflow.system.tree import Tree
 from mutaflow.system.walk import PROJECT_SUFFIXES
-from mutaflow.system.workspace import Workspace, sync
+from mutaflow.system.workspace import Workspace, sync, workspace
 
 SOLUTION_SUFFIXES = (".sln", ".slnx")
 
@@ -50,7 +50,8 @@ _FOUND_BY_NAME = (
     "packages.config",
 )
 _PROPERTY = re.compile(r"\$\((\w+)\)")
-_NO_SUCH_PACKAGE = re.compile(r"\bNU110[0-3]\b")
+_NO_SUCH_PACKAGE = re.compile(r"\bNU110[0-3]\b|Unable to resolve '")
+"""NuGet's errors for a package that no source has. The one for a project SDK has no code."""
 _PACKAGE_TAGS = ("PackageReference", "GlobalPackageReference", "Reference")
 _ASPIRE_HOSTS = ("aspire.apphost.sdk", "aspire.hosting.apphost")
 
@@ -384,10 +385,13 @@ def _ask_msbuild(run: Run, target: Target) -> list[EvaluatedProject]:
         return by_lower_case.get(path.lower(), path) if is_misspelt else path
 
     with workspaces.leased(run, target.name) as name:
-        space = sync(run.tree, name, overlay)
+        is_restored = restored_marker(workspace(run.tree, name)).load() == restore_key(run, target)
+        is_offline = not installs.are_allowed() and not is_restored
+        configs = nuget_configs_without_sources(run.tree) if is_offline else {}
+        space = sync(run.tree, name, {**overlay, **configs})
         folder = space.temp / "descriptions"
         folder.mkdir()
-        if not installs.are_allowed() and restored_marker(space).load() != restore_key(run, target):
+        if is_offline:
             # With an empty folder for a source, NuGet finds only what this machine has already.
             arguments += [f"-p:RestoreSources={folder}", "-p:RestoreAdditionalProjectSources="]
         restored_marker(space).remove()
@@ -406,6 +410,23 @@ def _ask_msbuild(run: Run, target: Target) -> list[EvaluatedProject]:
         for project in found.values():
             _require_inside(run.tree, space, project)
     return [found[key] for key in sorted(found)]
+
+
+def nuget_configs_without_sources(tree: Tree) -> dict[str, bytes]:
+    """The tree's NuGet configs, and one at its top, each of which clears all package sources.
+
+    MSBuild fetches a project SDK, such as MSTest.Sdk, before it reads any property.
+    Only a config can keep it to the packages that this machine has.
+    """
+    paths = [path for path in tree.files if posixpath.basename(path).lower() == "nuget.config"]
+    configs = {path: read_xml(tree.root, path) for path in paths}
+    at_top = tree.from_top("nuget.config")
+    if at_top not in map(str.lower, paths):
+        configs[at_top] = Element("configuration")
+    for config in configs.values():
+        config[:] = [section for section in config if section.tag != "packageSources"]
+        SubElement(SubElement(config, "packageSources"), "clear")
+    return {path: tostring(config) for path, config in configs.items()}
 
 
 def _parse_description(description: str, relative: Callable[[str], str]) -> EvaluatedProject:
