@@ -190,13 +190,18 @@ def test_a_maui_app_is_left_out_with_the_tests_that_would_have_to_build_it(repos
     assert ["MAUI" in note for note in repository.draft().notes] == [True, True]
 
 
-@pytest.mark.parametrize(("code", "counts"), [("await Page.GotoAsync(url);", False), ("Tax.Of(1);", True)])
+@pytest.mark.parametrize(
+    ("code", "counts"),
+    [("await Page.GotoAsync(url);", False), ("new Checkout().Pay();", False), ("Tax.Of(1);", True)],
+)
 def test_tests_that_drive_a_browser_do_not_count(repository, code, counts):
     repository.shop()
     path = "tests/More.Tests/More.Tests.csproj"
     repository.library(
         path, "../../src/Shop/Shop.csproj", body=with_package("xunit") + with_package("Microsoft.Playwright")
     )
+    repository.write("tests/More.Tests/Screen.cs", "class Screen { IPage page; }")
+    repository.write("tests/More.Tests/Checkout.cs", "class Checkout : Screen { }")
     repository.write("tests/More.Tests/A.cs", f"class A {{ [Fact] void B() {{ {code} }} }}")
     assert (path in repository.found()["src/Shop/Shop.csproj"]) == counts
 

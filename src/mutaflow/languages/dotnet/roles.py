@@ -46,6 +46,8 @@ _SUPPORT_WORDS = frozenset(
 _BUILD_TOOLS = frozenset({"nuke.common", "cake.frosting", "bullseye"})
 _BROWSER_DRIVERS = ("microsoft.playwright", "selenium.", "puppeteersharp", "appium.")
 _DRIVES_A_BROWSER = re.compile(rb"Playwright|Selenium|Puppeteer|Appium|\bI?Page\b|[dD]river\b")
+_WORD = re.compile(rb"\w+")
+_CLASS = re.compile(rb"\bclass\s+([A-Z]\w*)")
 _CONTAINERS = ("testcontainers", "aspire.hosting.testing")
 _NET_FRAMEWORK = re.compile(r"net[1-4]\d\d?")
 _MIGRATION = re.compile(rb"\bclass\s+\w+\s*:\s*(?:[\w.]+\.)?(?:Migration|DbMigration|ModelSnapshot)\s*[{,/\n]")
@@ -190,8 +192,9 @@ class Projects:
         """Whether it has a browser's driver, and no more than half of its test files do without."""
         if not any(package.startswith(_BROWSER_DRIVERS) for package in test.packages):
             return False
-        tests = list(filter(_holds_tests, map(self._tree.read, self.sources_of(test.path))))
-        return 2 * sum(not _DRIVES_A_BROWSER.search(text) for text in tests) < max(1, len(tests))
+        texts = list(map(self._tree.read, self.sources_of(test.path)))
+        tests, driving = list(filter(_holds_tests, texts)), _that_reach_a_browser(texts)
+        return 2 * sum(text not in driving for text in tests) < max(1, len(tests))
 
     def _references_of(self, path: str) -> Sequence[str]:
         return self.all[path].references if path in self.all else ()
@@ -245,6 +248,17 @@ def is_product_code(path: str, code: bytes) -> bool:
 
 def _holds_tests(code: bytes) -> bool:
     return any(mark in code for mark in _TEST_MARKS)
+
+
+def _that_reach_a_browser(texts: Sequence[bytes]) -> set[bytes]:
+    """The files that drive a browser, themselves or through a base class or a page object."""
+    words = {text: set(_WORD.findall(text)) for text in texts}
+
+    def users_of(text: bytes) -> list[bytes]:
+        declared = set(_CLASS.findall(text))
+        return [user for user in texts if not declared.isdisjoint(words[user])]
+
+    return closure(filter(_DRIVES_A_BROWSER.search, texts), users_of)
 
 
 def _subject(test: ProjectFile) -> str:
