@@ -10,6 +10,7 @@ import shutil
 import statistics
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -49,18 +50,23 @@ def main() -> int:
 
 
 def _edited_runs(copy: ProjectCopy, ours: Mutaflow, cold: OurRun, seed: int) -> Iterator[tuple[Edit, OurRun]]:
-    """An edit that breaks the build or a test is taken back."""
-    files, made = read_files(copy.root), list[Edit]()
-    for edit in drawing.draw_edits(cold.report, files, seed, lambda changes: True):
-        *_, last = drawing.stacked([*made, edit], files)
-        copy.switch_to(last.after)
-        try:
-            run = ours.run("report")
-        except BrokenTreeError:
-            continue
-        made.append(edit)
-        say(f"{edit.name}: {run.tested} tested in {run.seconds:.0f} s")
-        yield last, run
+    """Each function gets one edit before any gets another. An edit that breaks the build or a test is taken back."""
+    last = Edit("", {}), cold
+    while True:
+        tree, report, made = last[0].after, last[1].report, list[Edit]()
+        copy.switch_to(tree)
+        files = read_files(copy.root)
+        for edit in drawing.draw_edits(report, files, seed, lambda changes: True):
+            *_, stacked = drawing.stacked([*made, edit], files)
+            whole = Edit(edit.name, {**tree, **stacked.after})
+            copy.switch_to(whole.after)
+            with suppress(BrokenTreeError):
+                last = whole, ours.run("report")
+                made.append(edit)
+                say(f"{edit.name}: {last[1].tested} tested in {last[1].seconds:.0f} s")
+                yield last
+        if not made:
+            return
 
 
 def _count_wrong_verdicts(copy: ProjectCopy, ours: Mutaflow, edit: Edit, run: OurRun) -> int:
