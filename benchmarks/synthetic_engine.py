@@ -4,7 +4,6 @@ The generated JavaScript is really parsed, by Babel.
 `python -m benchmarks.synthetic_engine` is mutaflow with this engine.
 """
 
-import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,7 +17,7 @@ from mutaflow.model.config import Problem, Target
 from mutaflow.model.footprints import Footprint, Unit, Units, bits_of, union
 from mutaflow.model.mutants import Coverage, DiscoveredMutant, Discovery, Mutant, MutantRun, Status, Test, Verdict
 from mutaflow.model.program import Program
-from mutaflow.model.text import Span
+from mutaflow.model.text import Location, Position
 from mutaflow.system.files import digest
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
@@ -131,17 +130,22 @@ def _test(number: int) -> Test:
 
 
 @until_refresh
+def _text(run: Run, file: str) -> str:
+    return run.tree.read(file).decode()
+
+
+@until_refresh
 def _discovery(run: Run, files: tuple[str, ...]) -> Discovery:
     tests = [_test(number) for number in range(len(files))]
     listed: list[DiscoveredMutant] = []
     for number, file in enumerate(map(source_path, range(len(files)))):
-        text = read(run.tree.read(file))
         callers = tests[number - number % _GROUP : number + 1]
         coverage = Coverage(frozenset(test.key for test in callers))
-        for found in re.finditer(r"x \+ \d", text.value):
-            location, replacement = text.location(Span(*found.span())), found[0].replace("+", "-")
-            mutant = Mutant(str(len(listed)), file, location, "Arithmetic", replacement)
-            listed.append(DiscoveredMutant(mutant, coverage))
+        for line, text in enumerate(_text(run, file).split("\n"), 1):
+            if text.startswith("  x = x + "):
+                location = Location(Position(line, 7), Position(line, 12))
+                mutant = Mutant(str(len(listed)), file, location, "Arithmetic", f"x - {text[10]}")
+                listed.append(DiscoveredMutant(mutant, coverage))
     clean = {test.key: _ran_by(number) for number, test in enumerate(tests)}
     return Discovery(tuple(listed), {test.key: test for test in tests}, clean)
 
@@ -150,7 +154,7 @@ def _units(run: Run, files: Sequence[str]) -> Units:
     """Three units for each source: its module, its function and its test."""
     units = {}
     for number, file in enumerate(map(source_path, range(len(files)))):
-        test, tokens = _test(number), run.tree.read(file).partition(b"export")[2]
+        test, tokens = _test(number), _text(run, file).partition("export")[2]
         units[file] = Unit("module", acts=False, file=file)
         units[f"{file}#f{number}"] = Unit(digest(tokens), needs=(file,), file=file, line=2)
         units[test.key] = Unit(test.name, file=test.file or "", line=test.line or 0)

@@ -90,7 +90,7 @@ class AffectedTests:
 
         Their own dry run cannot show that, but the dry run of another test may.
         """
-        off_the_path = footprint.code & self._beside_additions
+        off_the_path = self._beside_additions and footprint.code & self._beside_additions
         for group in groups if off_the_path else ():
             off_the_path &= ~self._whole_before.get(group, NOTHING).code
         return bool(off_the_path)

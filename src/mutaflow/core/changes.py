@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from mutaflow.model.footprints import Footprint, Unit, Units, bits_of
+from mutaflow.model.footprints import Footprint, Unit, Units, bits_of, regions_of
 from mutaflow.model.program import closure
 
 
@@ -25,12 +25,15 @@ class Changes:
         numbers = (number for number, name in enumerate(before) if name in self.units)
         self.changed = Footprint(bits_of(numbers), frozenset(stale_reads))
         """Those units and the stale reads, in the previous numbers."""
+        self._regions = regions_of(self.changed.code)
         self._blocks = _blocks(before, now)
         self._has_same_numbers = self._blocks == [_Block(0, 0, len(before))]
 
     def spare(self, footprint: Footprint | None) -> bool:
         """Whether all that a previous footprint holds is unchanged."""
-        return footprint is not None and not footprint.meets(self.changed)
+        if footprint is None or not footprint.reads.isdisjoint(self.changed.reads):
+            return False
+        return not (footprint.may_lie_in(self._regions) and footprint.code & self.changed.code)
 
     def carried(self, footprint: Footprint | None) -> Footprint | None:
         """A previous footprint in the current numbers, or None if some of it has changed."""

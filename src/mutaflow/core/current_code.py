@@ -113,8 +113,11 @@ class CurrentCode:
 
     def _find_tested(self, path: str) -> set[tuple[Statement, str]]:
         """Each statement of a file, with each kind of mutant that was tested in it."""
-        file, mutants = self.file(path), (result.mutant for result in self._results_by_file.get(path, ()))
-        return {(file.statement_of(mutant), kind_of(file.mark(mutant))) for mutant in mutants}
+        file, marked = (
+            self.file(path),
+            zip(self._results_by_file.get(path, ()), self._marks_in(path).marks, strict=True),
+        )
+        return {(file.statement_of(result.mutant), kind_of(mark)) for result, mark in marked}
 
     def _find_marks(self, path: str) -> FileMarks:
         results = self._results_by_file.get(path, ())

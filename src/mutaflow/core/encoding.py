@@ -2,17 +2,20 @@
 
 It is one line of JSON, with all but the snapshot's state and reads, which stand in a file's head.
 Mutants refer by number to coverages and footprints, since many share one.
+Their fields stand in columns, which are quicker to write and to read than rows.
 """
 
 import json
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain, repeat
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from mutaflow.core.snapshot import Anchor, Pace, Record, Recording, Snapshot, TargetState
-from mutaflow.model.footprints import Footprint, Unit
+from mutaflow.model.footprints import Footprint, Unit, regions_of
 from mutaflow.model.mutants import Coverage, Mutant, Status, Test, Verdict
 from mutaflow.model.results import Identity
 from mutaflow.model.text import Location, Position
@@ -35,37 +38,50 @@ class _Table(dict[T, int]):
 class _Stored(Footprint):
     """A footprint that stays packed. Unpacked, those of a large target take hundreds of megabytes."""
 
-    __slots__ = ("text",)
+    __slots__ = ("regions", "text")
     text: str
+    regions: int
 
-    def __init__(self, text: str, reads: frozenset[str]) -> None:
+    def __init__(self, text: str, regions: int, reads: frozenset[str]) -> None:
         object.__setattr__(self, "text", text)
+        object.__setattr__(self, "regions", regions)
         object.__setattr__(self, "reads", reads)
 
     @property
     def code(self) -> int:
         return unpacked(self.text)
 
+    def may_lie_in(self, regions: int) -> bool:
+        return bool(self.regions & regions)
+
 
 def encode(snapshot: Snapshot) -> bytes:
     coverages = _Table[Coverage]()
-    footprints, reads = _Table[tuple[str, int] | None](), _Table[frozenset[str]]()
+    footprints, reads = _Table[tuple[str, int, int] | None](), _Table[frozenset[str]]()
 
     def number_of(footprint: Footprint | None) -> int:
         if footprint is None:
             return footprints[None]
-        text = footprint.text if isinstance(footprint, _Stored) else packed(footprint.code)
-        return footprints[text, reads[footprint.reads]]
+        if isinstance(footprint, _Stored):
+            return footprints[footprint.text, footprint.regions, reads[footprint.reads]]
+        return footprints[packed(footprint.code), regions_of(footprint.code), reads[footprint.reads]]
 
-    files: dict[str, list[Row]] = {}
-    for mutant, identity, coverage, site, anchor, original, verdict in snapshot.records:
-        row = (
-            *(*mutant.location.start, *mutant.location.end, mutant.mutator, mutant.replacement),
-            *(identity.id, identity.declaration, identity.original, identity.replacement),
-            *(*anchor, site, original, coverages[coverage]),
-            *((number_of(verdict.footprint), *encode_verdict(verdict)) if verdict else ()),
-        )
-        files.setdefault(mutant.file, []).append(row)
+    records = snapshot.records
+    mutants = [record.mutant for record in records]
+    verdicts = [record.verdict for record in records if record.verdict]
+    columns = {
+        "files": {file: len(own) for file, own in snapshot.by_file.items()},
+        "locations": list(chain.from_iterable(chain.from_iterable(mutant.location for mutant in mutants))),
+        "mutants": _columns(mutants, "mutator", "replacement"),
+        "identities": _columns([record.identity for record in records], "id", "declaration", "original", "replacement"),
+        "anchors": list(chain.from_iterable(record.anchor for record in records)),
+        "records": _columns(records, "site", "original"),
+        "coverages": [coverages[record.coverage] for record in records],
+        "untested": [number for number, record in enumerate(records) if not record.verdict],
+        "verdicts": _columns(verdicts, "status", "killed_by", "reason", "tests_run", "is_thrown"),
+        "milliseconds": [round(verdict.seconds * 1000) for verdict in verdicts],
+        "footprints": [number_of(verdict.footprint) for verdict in verdicts],
+    }
 
     test_numbers = {key: number for number, key in enumerate(snapshot.tests)}
     read_numbers = _Table[str]()
@@ -84,7 +100,7 @@ def encode(snapshot: Snapshot) -> bytes:
         "declarations": snapshot.declarations,
         "pace": snapshot.pace,
         "left_out": snapshot.left_out,
-        "files": files,
+        "columns": columns,
         "coverages": list(map(encode_coverage, coverages)),
         "recording": recording and _encode_recording(recording, number_of),
         "footprints": list(footprints),
@@ -98,7 +114,7 @@ def decode(state: TargetState, reads: Mapping[str, str], data: bytes) -> Snapsho
     body = json.loads(data)
     tests = [Test(*row) for row in body["tests"]]
     sets_of_reads = [frozenset(map(body["reads"].__getitem__, row)) for row in body["sets_of_reads"]]
-    footprints = [row and _Stored(row[0], sets_of_reads[row[1]]) for row in body["footprints"]]
+    footprints = [row and _Stored(row[0], row[1], sets_of_reads[row[2]]) for row in body["footprints"]]
     coverages = [
         Coverage(
             frozenset(tests[number].key for number in numbers),
@@ -109,17 +125,9 @@ def decode(state: TargetState, reads: Mapping[str, str], data: bytes) -> Snapsho
         for numbers, every_test, static, groups in body["coverages"]
     ]
 
-    def decode_record(file: str, row: Row) -> Record:
-        location = Location(Position(row[0], row[1]), Position(row[2], row[3]))
-        mutant = Mutant("", file, location, row[4], row[5])
-        identity, anchor = Identity(*row[6:10]), Anchor(*row[10:14])
-        site, original, coverage = row[14], row[15], coverages[row[16]]
-        verdict = decode_verdict(row[18:], footprints[row[17]]) if row[17:] else None
-        return Record(mutant, identity, coverage, site, anchor, original, verdict)
-
     return Snapshot(
         state=state,
-        records=[decode_record(file, row) for file, rows in body["files"].items() for row in rows],
+        records=_decode_records(body["columns"], coverages, footprints),
         tests={test.key: test for test in tests},
         recording=body["recording"] and _decode_recording(body["recording"], footprints),
         reads=reads,
@@ -127,20 +135,56 @@ def decode(state: TargetState, reads: Mapping[str, str], data: bytes) -> Snapsho
         texts=body["texts"],
         declarations=body["declarations"],
         pace=Pace(*body["pace"]),
-        left_out=tuple(body.get("left_out", ())),
+        left_out=tuple(body["left_out"]),
     )
+
+
+def _columns(values: Sequence[object], *fields: str) -> list[Row]:
+    return [list(map(attrgetter(field), values)) for field in fields]
+
+
+def _decode_records(columns: Mapping[str, Any], coverages: Sequence[Coverage], footprints: Row) -> list[Record]:
+    files = chain.from_iterable(repeat(file, count) for file, count in columns["files"].items())
+    locations = _in_groups(Location, _in_groups(Position, iter(columns["locations"])))
+    statuses, killers, reasons, tests_run, is_thrown = columns["verdicts"]
+    verdicts = map(
+        Verdict,
+        map({status.value: status for status in Status}.__getitem__, statuses),
+        map(tuple, killers),
+        reasons,
+        (count / 1000 for count in columns["milliseconds"]),
+        tests_run,
+        map(footprints.__getitem__, columns["footprints"]),
+        is_thrown,
+    )
+    untested, (sites, originals) = set(columns["untested"]), columns["records"]
+    rows = zip(
+        map(Mutant, repeat(""), files, locations, *columns["mutants"]),
+        map(Identity, *columns["identities"]),
+        map(coverages.__getitem__, columns["coverages"]),
+        sites,
+        _in_groups(Anchor, iter(columns["anchors"])),
+        originals,
+        [None if number in untested else next(verdicts, None) for number in range(len(sites))],
+        strict=True,
+    )
+    return list(map(Record._make, rows))
+
+
+def _in_groups(kind: Any, values: Iterator[Any]) -> Iterator[Any]:
+    """Named tuples of this kind, whose fields follow each other in `values`."""
+    return map(tuple.__new__, repeat(kind), zip(*[values] * len(kind._fields), strict=True))
 
 
 def encode_verdict(verdict: Verdict) -> Row:
     """All of a verdict but its footprint."""
     seconds = round(verdict.seconds, 3)
-    row = verdict.status, verdict.killed_by, verdict.reason, seconds, verdict.tests_run
-    return (*row, True) if verdict.is_thrown else row
+    return verdict.status, verdict.killed_by, verdict.reason, seconds, verdict.tests_run, verdict.is_thrown
 
 
 def decode_verdict(row: Row, footprint: Footprint | None) -> Verdict:
-    status, killers, reason, seconds, tests_run, *is_thrown = row
-    return Verdict(Status(status), tuple(killers), reason, seconds, tests_run, footprint, any(is_thrown))
+    status, killers, reason, seconds, tests_run, is_thrown = row
+    return Verdict(Status(status), tuple(killers), reason, seconds, tests_run, footprint, is_thrown)
 
 
 @lru_cache(64)

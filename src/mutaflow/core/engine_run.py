@@ -140,18 +140,20 @@ class EngineRun:
         self._edits = [edited_since(snapshot, current) for snapshot in earlier]
 
         for record in current.records:
-            kept = next(filter(None, (rule.kept(record) for rule in rules)), None)
+            key, kept = record.key, None
+            for rule in rules:
+                kept = kept or rule.kept(record)
             if record.verdict:  # the discovery has settled it
                 if not kept:
-                    self.reached.add(record.key)
+                    self.reached.add(key)
             elif kept:
-                record = record._replace(verdict=kept)
-                self._kept.add(record.key)
+                record = record.with_verdict(kept)
+                self._kept.add(key)
             elif of_the_journal and (resumed := of_the_journal.kept(record)):
-                record = record._replace(verdict=resumed)
-                self._unguarded.add(record.key)
-            self._records[record.key] = record
-            if record.status is Status.NO_COVERAGE and not kept:
+                record = record.with_verdict(resumed)
+                self._unguarded.add(key)
+            self._records[key] = record
+            if not kept and record.status is Status.NO_COVERAGE:
                 self._tell_if_edited(record)
 
         for rule in filter(None, [*rules, of_the_journal]):
@@ -256,7 +258,7 @@ class EngineRun:
         for key, record in self._records.items():
             is_of_this_run = key in self._tested and record.status is not Status.SURVIVED
             if (key in self._kept or key in self._unguarded) and not is_of_this_run:
-                self._records[key] = record._replace(verdict=None)
+                self._records[key] = record.with_verdict(None)
         self._kept.clear()
 
     def _seek_a_kill(self, session: Session, current: Snapshot) -> None:
@@ -271,7 +273,7 @@ class EngineRun:
                 verdict = dict(session.test([MutantRun(record.mutant, record.coverage)])).get(record.mutant)
                 processes.raise_if_interrupted()
                 if verdict and verdict.status is Status.KILLED:
-                    self._records[record.key] = record._replace(verdict=masked(verdict))
+                    self._records[record.key] = record.with_verdict(masked(verdict))
                     self.reached.add(record.key)
                     return
 
@@ -283,7 +285,7 @@ class EngineRun:
 
     def _take(self, key: Key, mutant: Mutant, verdict: Verdict) -> bool:
         """Notes a verdict. It is False for one that corrects the mutant's first."""
-        record = self._records[key] = self._records[key]._replace(verdict=verdict)
+        record = self._records[key] = self._records[key].with_verdict(verdict)
         is_first = key not in self._tested
         if is_first:
             self._tested.add(key)

@@ -41,7 +41,7 @@ def tried_blocks(
     for block, survivors in _undetected_blocks(records):
         is_unaffected = not any(survivor.key in fresh for survivor in survivors)
         if is_unaffected and (known := _previous_verdict(block, previous)):
-            yield block.key, block._replace(verdict=known)
+            yield block.key, block.with_verdict(known)
         else:
             waiting[block.mutant] = block
     if not waiting:
@@ -51,7 +51,7 @@ def tried_blocks(
         for mutant, verdict in verdicts:
             reason = BLOCK_IS_UNCHECKED if verdict.status is Status.SURVIVED else BLOCK_IS_CHECKED
             block = waiting[mutant]
-            yield block.key, block._replace(verdict=Verdict(Status.IGNORED, reason=reason))
+            yield block.key, block.with_verdict(Verdict(Status.IGNORED, reason=reason))
 
 
 def _undetected_blocks(records: Collection[Record]) -> list[tuple[Record, list[Record]]]:

@@ -70,7 +70,7 @@ class ImpactRule:
             return False
         if verdict.status is Status.SURVIVED:
             return self._has_no_new_chance(earlier.coverage, coverage)
-        return self._would_fail_again(verdict, earlier.coverage, coverage)
+        return self._would_fail_again(verdict.killed_by, earlier.coverage, coverage)
 
     def run_for(self, record: Record) -> MutantRun:
         """The request to test a mutant, with what is known about where to begin and what to spare."""
@@ -118,14 +118,14 @@ class ImpactRule:
             and not self.tests.may_see_state_of(groups)
         )
 
-    def _would_fail_again(self, verdict: Verdict, before: Coverage, now: Coverage) -> bool:
+    def _would_fail_again(self, killers: tuple[str, ...], before: Coverage, now: Coverage) -> bool:
         tests = self._current.tests
-        for killer in verdict.killed_by:
+        for killer in killers:
             if killer not in tests or killer in self.tests.all or killer in self.tests.downstream:
                 return False
             if group_of(tests[killer]) in self._diverted_groups:
                 return False
-        reaching = [key for key in verdict.killed_by if _reaches(tests[key], before)]
+        reaching = [key for key in killers if _reaches(tests[key], before)]
         if reaching:
             return all(_reaches(tests[key], now) for key in reaching)
 

@@ -92,7 +92,7 @@ class Journal:
                 shared |= footprint
 
         base = encoding.decode(head.state, reads, body)
-        records = [each._replace(verdict=verdicts.get(each.key, each.verdict)) for each in base.records]
+        records = [each.with_verdict(verdicts.get(each.key, each.verdict)) for each in base.records]
         recording = base.recording and replace(base.recording, shared=base.recording.shared | shared)
         return replace(base, records=records, recording=recording)
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from operator import attrgetter
 
 from mutaflow.core import variables
 from mutaflow.core.identity import Identities, anchor_of
@@ -14,9 +14,12 @@ from mutaflow.languages.protocol import Recorder
 from mutaflow.model.footprints import Footprint, Unit, Units
 from mutaflow.model.mutants import DiscoveredMutant, Discovery, Mutant, Status, Test, Verdict
 from mutaflow.model.results import Identity
-from mutaflow.model.text import Location, Position, Span
+from mutaflow.model.text import Position, Span
 
 _NO_COVERAGE = Verdict(Status.NO_COVERAGE)
+_Naming = tuple[Identity, Anchor, str]
+"""The fields of a record that depend on the file's text alone. The last is `Record.original`."""
+_order = attrgetter("mutant.location", "mutant.mutator", "mutant.replacement")
 
 
 def take_snapshot(
@@ -120,14 +123,6 @@ def _declaration_at(model: TargetModel, file: str, line: int) -> str:
     return program.nodes[program.node_at(file, Span(code.starts[token], code.ends[token]))].name
 
 
-class _Naming(NamedTuple):
-    """The fields of a record that depend on the file's text alone."""
-
-    identity: Identity
-    anchor: Anchor
-    original: str
-
-
 def _records(
     model: TargetModel,
     file: str,
@@ -135,12 +130,11 @@ def _records(
     same_text: Sequence[Record],
 ) -> Iterator[Record]:
     """One file's records. Naming is most of our own work, so `same_text` lends its names."""
-    found = sorted(found, key=lambda discovered: _order(discovered.mutant))
-    mutants = [discovered.mutant for discovered in found]
-    if [_order(record.mutant) for record in same_text] == list(map(_order, mutants)):
-        namings = [_Naming(old.identity, old.anchor, old.original) for old in same_text]
+    found = sorted(found, key=_order)
+    if list(map(_order, same_text)) == list(map(_order, found)):
+        namings: Iterable[_Naming] = ((old.identity, old.anchor, old.original) for old in same_text)
     else:
-        namings = list(_namings(model, file, mutants))
+        namings = _namings(model, file, [discovered.mutant for discovered in found])
 
     for discovered, (identity, anchor, original) in zip(found, namings, strict=True):
         mutant, coverage = discovered.mutant, discovered.coverage
@@ -154,10 +148,6 @@ def _site_in_the_source(model: TargetModel, file: str, identity: Identity) -> st
     return identity.id + declaration.hash[:12]
 
 
-def _order(mutant: Mutant) -> tuple[Location, str, str]:
-    return mutant.location, mutant.mutator, mutant.replacement
-
-
 def _namings(model: TargetModel, file: str, mutants: Iterable[Mutant]) -> Iterator[_Naming]:
     program, text = model.program, model.text(file)
     code = program.files[file]
@@ -169,7 +159,7 @@ def _namings(model: TargetModel, file: str, mutants: Iterable[Mutant]) -> Iterat
         identity = identities.next(declaration, mutant.mutator, span, anchor, mutant.replacement)
         may_hold_layout = anchor.last > anchor.first and len(mutant.replacement) > 2
         original = text.cut(span) if may_hold_layout and model.copies_layout(mutant) else ""
-        yield _Naming(identity, anchor, original)
+        yield identity, anchor, original
 
 
 def _test_tokens(model: TargetModel, tests: Iterable[Test]) -> Iterator[tuple[str, int]]:

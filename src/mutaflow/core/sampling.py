@@ -34,11 +34,13 @@ def sample_first(records: Sequence[Record]) -> Sequence[Record]:
 
 def edited_since(earlier: Snapshot, current: Snapshot) -> set[Key]:
     """The mutants of the declarations that are new, or have other tokens than before."""
-
-    def hash_in(snapshot: Snapshot, record: Record) -> str | None:
-        return snapshot.declarations.get(record.mutant.file, {}).get(record.identity.declaration)
-
-    return {record.key for record in current.records if hash_in(earlier, record) != hash_in(current, record)}
+    edited = set[Key]()
+    for file, records in current.by_file.items():
+        before, now = earlier.declarations.get(file, {}), current.declarations.get(file, {})
+        if before != now:
+            names = {name for name, _ in before.items() ^ now.items()}
+            edited.update(record.key for record in records if record.identity.declaration in names)
+    return edited
 
 
 def edited_first(records: Sequence[Record], edits: Sequence[Set[Key]]) -> Sequence[Record]:

@@ -66,6 +66,9 @@ class Record(NamedTuple):
     def key(self) -> Key:
         return self.mutant.file, self.identity.id
 
+    def with_verdict(self, verdict: Verdict | None) -> "Record":
+        return Record(*self[:-1], verdict)
+
 
 class Pace(NamedTuple):
     """The wall seconds that a run took, to estimate the next one by."""

@@ -29,7 +29,7 @@ def guarded(work: Callable[[], int | None]) -> int:
     """Runs a whole command."""
     # A large run makes millions of lasting objects.
     # Looking through them costs a third, and a tenth more at exit.
-    gc.set_threshold(100_000, 100)
+    gc.set_threshold(4_000_000, 100)
     atexit.register(gc.freeze)
     console.choose_encoding()
     try:

@@ -115,16 +115,12 @@ class _TestIds:
     def __init__(self, tests: Mapping[str, Test], numbers: Iterator[int]) -> None:
         self.tests = {str(next(numbers)): tests[key] for key in sorted(tests)}
         self._quoted = {test.key: f'"{id}"' for id, test in self.tests.items()}
-        self._lists: dict[frozenset[str], str] = {}
+        self.of = cache(self._list)
+        self.covering = cache(lambda keys: self._list(sorted(keys)))
 
-    def of(self, keys: Iterable[str]) -> str:
+    def _list(self, keys: Iterable[str]) -> str:
         """The JSON list of these tests' ids. A key that names no test is left out."""
         return f"[{','.join(filter(None, map(self._quoted.get, keys)))}]"
-
-    def covering(self, keys: frozenset[str]) -> str:
-        if keys not in self._lists:
-            self._lists[keys] = self.of(sorted(keys))
-        return self._lists[keys]
 
 
 def _number_the_tests(slices: Sequence[SliceResult]) -> dict[str, _TestIds]:
@@ -137,14 +133,16 @@ def _number_the_tests(slices: Sequence[SliceResult]) -> dict[str, _TestIds]:
 
 def _encode_files(slices: Sequence[SliceResult], ids: Mapping[str, _TestIds]) -> Iterator[str]:
     """An entry for each file. If two targets mutate a file, its entry holds the mutants of both."""
-    by_file: dict[str, list[tuple[Result, SliceResult]]] = defaultdict(list)
+    owners: dict[str, list[SliceResult]] = defaultdict(list)
     for part in sorted(slices, key=lambda part: part.target):
-        for result in part.results:
-            by_file[result.mutant.file].append((result, part))
+        for file in part.by_file:
+            owners[file].append(part)
 
     numbers = itertools.count()
-    for index, file in enumerate(sorted(by_file)):
-        members = sorted(by_file[file], key=lambda member: member[0].order)
+    for index, file in enumerate(sorted(owners)):
+        members = [(result, part) for part in owners[file] for result in part.by_file[file]]
+        if owners[file][1:]:
+            members.sort(key=lambda member: member[0].order)
         _, owner = members[0]
         mutants = [_encode_mutant(next(numbers), result, ids[part.target]) for result, part in members]
         yield (

@@ -198,7 +198,8 @@ class Tree:
         if path in self._frozen:
             return self._frozen[path]
         try:
-            data = (self.root / path).read_bytes()
+            with open(os.path.join(self.root, path), "rb", buffering=0) as file:  # a Path takes as long again
+                data = file.readall()
         except FileNotFoundError:
             raise _edited([path]) from None
         self._saw(path, digest(data))

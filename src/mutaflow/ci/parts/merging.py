@@ -265,7 +265,7 @@ def _in_the_numbers_of(first: Snapshot, snapshot: Snapshot) -> Snapshot:
         if not record.verdict:
             return record
         footprint = changes.carried(record.verdict.footprint)
-        return record._replace(verdict=replace(record.verdict, footprint=footprint))
+        return record.with_verdict(replace(record.verdict, footprint=footprint))
 
     shared = changes.carried(snapshot.recording.shared)
     recording = replace(first.recording, shared=shared) if shared else None
