@@ -13,7 +13,7 @@ The same passes give the footprints of the tests, of each class's set-up, and of
 """
 
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
@@ -95,12 +95,6 @@ class DryRunResult:
     @property
     def coverage(self) -> dict[str, frozenset[int]]:
         return {name: test.reached for name, test in self.tests.items()}
-
-    @property
-    def of_one_test(self) -> frozenset[int]:
-        """The mutants that a single test reaches."""
-        counts = Counter(mutant for test in self.tests.values() for mutant in test.reached)
-        return frozenset(mutant for mutant, count in counts.items() if count == 1)
 
     @property
     def test_seconds(self) -> float:

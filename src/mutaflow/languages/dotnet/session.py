@@ -100,8 +100,7 @@ class _Ready(NamedTuple):
     @property
     def known_tests(self) -> KnownTests:
         dry = self.dry_run
-        known = KnownTests(self.assembly, dry.class_of, dry.usual, dry.left_out, dry.keeps_packages)
-        return replace(known, once=dry.once, of_one_test=dry.of_one_test) if dry.keeps_packages else known
+        return KnownTests(self.assembly, dry.class_of, dry.usual, dry.left_out, dry.keeps_packages)
 
 
 @contextmanager

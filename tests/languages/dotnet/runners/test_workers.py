@@ -77,16 +77,14 @@ def test_the_sandbox_is_put_back_after_each_run_and_what_differed_is_reported(sp
 
 
 @pytest.mark.parametrize(
-    ("number", "replacement", "isolation", "kept"),
+    ("tested", "isolation", "kept"),
     [
-        pytest.param(1, "false", Isolation.RELOADED, [True, False], id="code that runs once"),
-        pytest.param(2, ";", Isolation.RELOADED, [True, False], id="a removal that one test reaches"),
-        pytest.param(2, "a - b", Isolation.RELOADED, [True], id="another mutant of that test"),
-        pytest.param(3, ";", Isolation.RELOADED, [True], id="code that several tests run"),
-        pytest.param(1, "false", Isolation.SAME_STATE, [True], id="a repeat"),
+        pytest.param(replace(mutant(), id="1"), Isolation.RELOADED, [True, False], id="a search"),
+        pytest.param(replace(mutant(), id="1"), Isolation.SAME_STATE, [True], id="a repeat"),
+        pytest.param(None, Isolation.RELOADED, [True], id="a control"),
     ],
 )
-def test_a_failure_that_may_rest_on_a_kept_package_must_come_after_a_whole_reload(number, replacement, isolation, kept):
+def test_a_failure_that_may_rest_on_a_kept_package_must_come_after_a_whole_reload(tested, isolation, kept):
     asked = []
 
     def fail_on_leftovers(worker, parts, *_):
@@ -94,8 +92,6 @@ def test_a_failure_that_may_rest_on_a_kept_package_must_come_after_a_whole_reloa
         return [AssemblyResult(Ending.FAILED if asked[-1] else Ending.PASSED)]
 
     known = KnownTests(Assembly("T", None, None), {"A.One": "A"}, Usual(), keeps_packages=True)
-    known = replace(known, once=frozenset({1}), of_one_test=frozenset({2}))
-    tested = replace(mutant(), id=str(number), replacement=replacement)
     worker = Worker(SimpleNamespace(run=fail_on_leftovers), 0, [known])
     result = worker.run(RunRequest(tested, ("T#A.One",), isolation, LONG))
     assert (asked, result.passed) == (kept, False in kept)

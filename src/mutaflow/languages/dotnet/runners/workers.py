@@ -54,19 +54,6 @@ class KnownTests:
     usual: Usual
     left_out: frozenset[str] = frozenset()
     keeps_packages: bool = False
-    once: frozenset[int] = frozenset()
-    """The mutants that are static, in a fixture or behind a memo."""
-    of_one_test: frozenset[int] = frozenset()
-    """The mutants that a single test reaches."""
-
-    def may_fail_on_leftovers(self, mutant: Mutant) -> bool:
-        """Whether the mutant may fail only on what an earlier run has left in a kept package.
-
-        Code that a process runs once never meets its own leftovers there. Its mutant may skip a
-        reset that a new process does not need, such as the emptying of an in-memory database.
-        """
-        removes_code = not mutant.replacement.strip("{}; \r\n")
-        return int(mutant.id) in self.once or (removes_code and int(mutant.id) in self.of_one_test)
 
 
 @dataclass(frozen=True)
@@ -216,7 +203,7 @@ class Worker:
         parts = split(request, self.assemblies)
         mutant = int(request.mutant.id) if request.mutant else NO_MUTANT
         results = self.workers.run(self.number, parts, mutant, library)
-        if results[-1].ending is Ending.FAILED and self._needs_new_packages(request, parts[len(results) - 1]):
+        if results[-1].ending is Ending.FAILED and _may_rest_on_a_package(request, parts[len(results) - 1][1]):
             parts = [(assembly, replace(part, keeps_packages=False)) for assembly, part in parts]
             results = self.workers.run(self.number, parts, mutant, library)
         if results[-1].hides_culprit:
@@ -245,18 +232,20 @@ class Worker:
             footprint=last.footprint,
         )
 
-    def _needs_new_packages(self, request: RunRequest, failed: Part) -> bool:
-        """Whether a failure counts only if it comes again after a whole reload."""
-        assembly, part = failed
-        if not (request.mutant and part.keeps_packages and part.isolation is Isolation.RELOADED):
-            return False
-        return self._known(assembly).may_fail_on_leftovers(request.mutant)
-
     def _all_tests(self, assembly: Assembly) -> Mapping[str, str]:
         return self._known(assembly).classes
 
     def _known(self, assembly: Assembly) -> KnownTests:
         return next(known for known in self.assemblies if known.assembly is assembly)
+
+
+def _may_rest_on_a_package(request: RunRequest, failed: AssemblyRequest) -> bool:
+    """Whether a failure counts only if it comes again after a whole reload.
+
+    A mutant may fail only on what an earlier run has left in a kept package. It may skip a reset
+    that a new process does not need, such as the emptying of an in-memory database.
+    """
+    return bool(request.mutant) and failed.keeps_packages and failed.isolation is Isolation.RELOADED
 
 
 def with_units_apart(result: AssemblyResult, probe: ProbeMap) -> AssemblyResult:
