@@ -12,6 +12,7 @@ import psutil
 LOOK_SECONDS = 0.1
 """How often a meter should be read."""
 _LIST_SECONDS = 0.4
+_LIST_SECONDS_IF_BUSY = 2.0
 _IDLE_SHARE = 0.02
 """The share of a core below which processes wait for something other than their turn."""
 _LONGEST_GAP = 1.0
@@ -49,14 +50,18 @@ class Meter:
         now = time.monotonic()
         if now - self._looked < LOOK_SECONDS:
             return
-        # Finding the descendants takes a look at every process of the machine.
-        if now - self._listed >= _LIST_SECONDS:
-            self._family, self._listed = _family_of(self._pid), now
+        self._family = self._family or _family_of(self._pid, with_descendants=False)
         cpu, self.memory = _usage_of(self._family)
-        self.peak_memory = max(self.peak_memory, self.memory)
         if self._cpu is not None:
-            computed = sum(seconds - self._cpu.get(pid, 0.0) for pid, seconds in cpu.items())
-            self.seconds += charge(now - self._looked, computed)
+            wall = now - self._looked
+            # Finding the descendants takes a look at every process of the machine. So that
+            # waits while the known ones are busy.
+            is_idle = _computed(self._cpu, cpu) < _IDLE_SHARE * wall
+            if now - self._listed >= (_LIST_SECONDS if is_idle else _LIST_SECONDS_IF_BUSY):
+                self._family, self._listed = _family_of(self._pid), now
+                cpu, self.memory = _usage_of(self._family)
+            self.seconds += charge(wall, _computed(self._cpu, cpu))
+        self.peak_memory = max(self.peak_memory, self.memory)
         self._cpu, self._looked = cpu, now
         with suppress(OSError):
             if (written := sum(output.stat().st_size for output in self._outputs)) != self._written:
@@ -80,10 +85,14 @@ def memory_of(pid: int) -> int:
     return 0
 
 
-def _family_of(pid: int) -> list[psutil.Process]:
+def _computed(before: dict[int, float], now: dict[int, float]) -> float:
+    return sum(seconds - before.get(pid, 0.0) for pid, seconds in now.items())
+
+
+def _family_of(pid: int, *, with_descendants: bool = True) -> list[psutil.Process]:
     with suppress(psutil.Error):
         parent = psutil.Process(pid)
-        return [parent, *parent.children(recursive=True)]
+        return [parent, *parent.children(recursive=True)] if with_descendants else [parent]
     return []
 
 
