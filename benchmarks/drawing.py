@@ -3,7 +3,7 @@
 import codecs
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from os.path import commonprefix
 
 from benchmarks.projects import Changes, Edit
@@ -13,7 +13,7 @@ BLOCK_MUTATORS = {"BlockStatement", "Block removal mutation"}
 
 
 def function_bodies(report: Report) -> list[ReportedMutant]:
-    """The outermost block mutants of the mutated files, whatever their verdicts."""
+    """The outermost block mutants of the mutated files, and those of lambdas, whatever their verdicts."""
     mutated = {mutant.file for mutant, _ in report.scored}
     mutants = {mutant for mutant, _ in report.verdicts if mutant.file in mutated}
     blocks = {mutant for mutant in mutants if mutant.mutator in BLOCK_MUTATORS}
@@ -21,7 +21,11 @@ def function_bodies(report: Report) -> list[ReportedMutant]:
     def is_nested(block: ReportedMutant) -> bool:
         return any(other != block and other.contains(block) for other in blocks)
 
-    return sorted(block for block in blocks if not is_nested(block))
+    def is_of_a_lambda(block: ReportedMutant) -> bool:
+        source = report.sources[block.file]
+        return source[: offset(source, block.start)].rstrip().endswith("=>")
+
+    return sorted(block for block in blocks if is_of_a_lambda(block) or not is_nested(block))
 
 
 def draw_edits(
@@ -31,7 +35,8 @@ def draw_edits(
     bodies = function_bodies(report)
     random.Random(seed).shuffle(bodies)
     for body in bodies:
-        candidates = _candidates(body, report, files[body.file], seed)
+        lambdas = [other for other in bodies if other != body and body.contains(other)]
+        candidates = _candidates(body, lambdas, report, files[body.file], seed)
         if edit := next((edit for edit in candidates if tests_pass(edit.after)), None):
             yield edit
 
@@ -66,7 +71,9 @@ def comment_edit(file: str, content: bytes, tree: Changes) -> Edit:
     return Edit("Comment-only edit", after={**tree, file: commented}, before=tree)
 
 
-def _candidates(body: ReportedMutant, report: Report, content: bytes, seed: int) -> Iterator[Edit]:
+def _candidates(
+    body: ReportedMutant, lambdas: Sequence[ReportedMutant], report: Report, content: bytes, seed: int
+) -> Iterator[Edit]:
     """The function's survivors made real, in a seeded order; then a statement that does nothing."""
     source = report.sources[body.file]
 
@@ -80,6 +87,7 @@ def _candidates(body: ReportedMutant, report: Report, content: bytes, seed: int)
         mutant
         for mutant, verdict in report.verdicts
         if verdict == "Survived" and body.contains(mutant) and mutant.mutator not in BLOCK_MUTATORS
+        if not any(inner.contains(mutant) for inner in lambdas)
     )
     random.Random(f"{seed} {body}").shuffle(survivors)
     for survivor in survivors:
