@@ -32,9 +32,3 @@ def verdicts(mutants):
 def lay_over(project, path):
     if (PROJECTS / path).exists():
         shutil.copytree(PROJECTS / path, project.root, dirs_exist_ok=True, copy_function=shutil.copyfile)
-
-
-def rewind(project, saved):
-    """Puts back the files and the ledger. The folder stays the same, and so its workspaces stay warm."""
-    shutil.rmtree(project.root)
-    shutil.copytree(saved, project.root)

@@ -5,7 +5,6 @@ The report holds the source of every mutated file, so nothing but this command s
 
 import os
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, urlsplit
@@ -93,7 +92,7 @@ def _is_a_name(part: str) -> bool:
 
 
 def own_project(root: Path) -> str:
-    return project_of(_ask_git(root, "remote", "get-url", "origin"))
+    return project_of(git.output_of(root, "remote", "get-url", "origin"))
 
 
 def project_of(remote: str) -> str:
@@ -105,14 +104,10 @@ def project_of(remote: str) -> str:
 def own_version(root: Path) -> str:
     service = services.current()
     ref = os.environ.get(service.REF, "") if service else ""
-    return version_of(ref or _ask_git(root, "symbolic-ref", "--quiet", "HEAD"))
+    return version_of(ref or git.output_of(root, "symbolic-ref", "--quiet", "HEAD"))
 
 
 def version_of(ref: str) -> str:
     if pull_request := _PULL_REQUEST.fullmatch(ref):
         return f"PR-{pull_request[1]}"
     return re.sub("^refs/(heads|tags)/", "", ref)
-
-
-def _ask_git(root: Path, *arguments: str) -> str:
-    return git.ask(root, *arguments).output.strip() if shutil.which("git") else ""

@@ -6,7 +6,6 @@ it runs none of the user's code.
 
 import os
 import posixpath
-import shutil
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -109,7 +108,7 @@ def read(root: Path, base: str = "") -> RunOutcome:
         findings=findings.load(root) if has_a_result else None,
         effort=effort(root, run.tested, run.reused),
         changes=_changes(root, base),
-        folder=_folder(root),
+        folder=git.output_of(root, "rev-parse", "--show-prefix").removesuffix("/"),
     )
 
 
@@ -125,12 +124,6 @@ def _last_run(root: Path) -> LastRun:
     run = last_run.read(root) or _NO_RECORD
     is_of_another_build = run.build and services.build() not in ("", run.build)
     return _NO_RECORD if is_of_another_build else run
-
-
-def _folder(root: Path) -> str:
-    if not shutil.which("git"):
-        return ""
-    return git.ask(root, "rev-parse", "--show-prefix").output.strip(f"/{os.linesep}")
 
 
 # What the pull request changes
@@ -162,10 +155,10 @@ def _changes(root: Path, ref: str) -> PullRequestChanges | None:
 
 def _target_of_merge(root: Path, service: services.Service) -> str:
     """The target's commit, if the service has checked out its own merge of the pull request."""
-    answer = git.ask(root, "rev-parse", "HEAD", "HEAD^1", "HEAD^2")
-    if answer.code or not fnmatchcase(os.environ.get(service.REF, ""), "refs/pull/*/merge"):
+    commits = git.output_of(root, "rev-parse", "HEAD", "HEAD^1", "HEAD^2")
+    if not commits or not fnmatchcase(os.environ.get(service.REF, ""), "refs/pull/*/merge"):
         return ""
-    head, target, _ = answer.output.split()
+    head, target, _ = commits.split()
     return target if os.environ.get(service.COMMIT, head) == head else ""
 
 

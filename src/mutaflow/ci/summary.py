@@ -4,7 +4,6 @@ A user's text gets into Markdown only through `code` and `block`. Inside code, n
 markup, HTML, links or mentions.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
 from mutaflow.ci.outcome import PullRequestChanges, RunEnding, RunOutcome
@@ -12,7 +11,7 @@ from mutaflow.core.baseline import BaselineEntry
 from mutaflow.model.errors import Exit
 from mutaflow.model.mutants import Status
 from mutaflow.model.scores import Counts, percent
-from mutaflow.model.text import counted
+from mutaflow.model.text import counted, fence_around
 from mutaflow.reports import extras
 from mutaflow.reports.findings import Finding, Findings, clipped
 from mutaflow.system.printable import printable
@@ -180,7 +179,7 @@ def code(text: str) -> str:
     where it could open a block.
     """
     line = clipped(text)
-    ticks = _fence_around(line, shortest=1)
+    ticks = fence_around(line, shortest=1)
     return f"{ticks} {line} {ticks}" if len(ticks) > 1 or not line.strip() else f"`{line}`"
 
 
@@ -189,7 +188,7 @@ def block(text: str, language: str = "text") -> str:
     text = printable(text)
     if len(text) > _LONGEST_BLOCK:
         text = f"{text[:_LONGEST_BLOCK]}\n..."
-    fence = _fence_around(text, shortest=3)
+    fence = fence_around(text)
     return f"{fence}{language}\n{text}\n{fence}"
 
 
@@ -197,12 +196,6 @@ def _code_that_starts_an_item(text: str) -> str:
     """Inline code for the start of a list item, where three backticks could open a block."""
     span = code(text)
     return f"&#8203;{span}" if span.startswith("```") else span
-
-
-def _fence_around(text: str, shortest: int) -> str:
-    """More backticks than the text has in a row."""
-    longest = max(map(len, re.findall("`+", text)), default=0)
-    return "`" * max(shortest, longest + 1)
 
 
 def _bullets(lines: Sequence[str], total: int, rest_is_in: str) -> str:

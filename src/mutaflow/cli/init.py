@@ -126,7 +126,7 @@ def _find_targets(tree: Tree) -> PipelineDraft:
         raise UsageError(
             f"found nothing to mutate in {tree.root}",
             "Run this at the top of a repository that has a C# project with a test project, "
-            "or a package.json with tests for Vitest, Jest or Mocha.",
+            "or a package.json with a test script.",
             found.notes,
         )
     return found

@@ -12,9 +12,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> None:
     if not find_spec("mcp"):
-        raise UsageError(
-            "`mutaflow mcp` needs the package `mcp`", 'Install it beside mutaflow: pip install "mcp>=1.28,<2"'
-        )
+        remedy = 'Install mutaflow again as "mutaflow[mcp] @ ADDRESS", with uv, pipx or pip.'
+        raise UsageError("`mutaflow mcp` needs the package `mcp`", remedy)
     from mutaflow.servers import mcp_server
 
     mcp_server.serve(arguments.pipeline)

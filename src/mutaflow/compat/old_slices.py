@@ -1,11 +1,12 @@
 """Reads the old scripts' slices, from mutation-slices.json or shard configs, and makes them slices of targets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from mutaflow.languages.documents import mapping, read_mapping
 from mutaflow.languages.dotnet.config import COVERAGE_STAYS_ON, StrykerConfig, parse_config, read_config, with_config
 from mutaflow.languages.paths import folder_of, free_name
+from mutaflow.languages.protocol import Note
 from mutaflow.model.config import Explained, Target
 from mutaflow.model.errors import UsageError
 from mutaflow.system import globs
@@ -13,7 +14,6 @@ from mutaflow.system.tree import Tree
 
 FILE = "mutation-slices.json"
 
-Note = Callable[[str], None]
 
 _SHARD = "stryker-config.shard-"
 _OWN_KEYS = ("name", "kind", "exclude-converged")

@@ -16,7 +16,7 @@ from mutaflow.core.scope import Scope
 from mutaflow.core.snapshot import Record, Snapshot, has_a_reusable_verdict
 from mutaflow.core.target_model import TargetModel
 from mutaflow.core.verdicts import verdicts_of
-from mutaflow.languages.runner import Ending, Isolation, Runner, RunRequest
+from mutaflow.languages.runner import STATUS_OF, Isolation, Runner, RunRequest
 from mutaflow.model.config import Target
 from mutaflow.model.events import Phase, PhaseBegan
 from mutaflow.model.limits import LONG
@@ -24,13 +24,6 @@ from mutaflow.model.mutants import LIVING, Status
 from mutaflow.system.run import Run
 
 _MOST_RUNS = 3
-_STATUS = {
-    Ending.PASSED: Status.SURVIVED,
-    Ending.FAILED: Status.KILLED,
-    Ending.CRASHED: Status.KILLED,
-    Ending.TIMED_OUT: Status.TIMEOUT,
-    Ending.NOT_BUILT: Status.COMPILE_ERROR,
-}
 
 
 class Cause(Enum):
@@ -109,7 +102,7 @@ def _observe(runner: Runner, record: Record) -> tuple[Status, ...]:
     request = RunRequest(record.mutant, (command.ALL_TESTS.key,), Isolation.NEW_PROCESS, LONG)
     observed = []
     for _ in range(_MOST_RUNS):
-        status = _STATUS[runner.run(request).ending]
+        status = STATUS_OF[runner.run(request).ending]
         require_room(runner.folders)
         observed.append(status)
         if status is Status.COMPILE_ERROR or _agrees(record, status):

@@ -5,7 +5,7 @@ Uncommitted and untracked files count too. Nothing here writes to the user's rep
 
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import NamedTuple
 from mutaflow.core.scope import UNCOMMITTED
 from mutaflow.core.target_model import TargetModel
 from mutaflow.model.errors import UsageError
+from mutaflow.model.program import DeclarationKey
 from mutaflow.model.text import Text
 from mutaflow.system import git
 from mutaflow.system.run import Run, until_refresh
@@ -140,6 +141,14 @@ def lines_now(model: TargetModel, diff: Diff, file: str) -> dict[int, int]:
     """For each line of an edited file that is unchanged, its number now by its number before."""
     blocks = _compared(model, diff, file).get_matching_blocks()
     return {old + step: new + step for old, new, size in blocks for step in range(1, size + 1)}
+
+
+def hashes_before(model: TargetModel, diff: Diff, files: Iterable[str]) -> dict[DeclarationKey, str]:
+    """The hash that each declaration of these files had in the diff's commit, under its file's path now."""
+    edited = (file for file in files if diff.origins.get(file))
+    texts = {file: model.decoded(file, diff.old_content(diff.origins[file])) for file in edited}
+    nodes = model.program.rewritten(texts).nodes if texts else ()
+    return {(node.file, node.name): node.hash for node in nodes if node.file in texts}
 
 
 def _compared(model: TargetModel, diff: Diff, file: str) -> SequenceMatcher[str]:

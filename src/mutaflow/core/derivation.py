@@ -16,8 +16,9 @@ from functools import cached_property
 
 from mutaflow.core.current_code import CurrentCode
 from mutaflow.core.marks import Role, hash_of
-from mutaflow.core.matching import Marked, Place
+from mutaflow.core.matching import Marked
 from mutaflow.core.statements import tokens_of
+from mutaflow.model.program import DeclarationKey
 from mutaflow.model.text import Span
 
 _Function = tuple[str, str]
@@ -70,10 +71,10 @@ class _Origins:
 
     def __init__(self, known: Sequence[Marked], pairs: Mapping[Marked, Marked]) -> None:
         self.functions = set(map(_function, known))
-        self.homes: dict[Place, set[_Function]] = defaultdict(set)
-        self.look_alikes: dict[tuple[Place, str], list[_Found]] = defaultdict(list)
+        self.homes: dict[DeclarationKey, set[_Function]] = defaultdict(set)
+        self.look_alikes: dict[tuple[DeclarationKey, str], list[_Found]] = defaultdict(list)
         """For each declaration and kind, its look-alikes."""
-        self.merged: dict[str, set[Place]] = defaultdict(set)
+        self.merged: dict[str, set[DeclarationKey]] = defaultdict(set)
         """For each shape, the declarations that have lost an entry of it."""
         partners = {old: new for new, old in pairs.items()}
         for old in known:
@@ -117,7 +118,7 @@ class _Move:
         return {home for place in self._places for home in self.origins.homes[place]}
 
     @cached_property
-    def _places(self) -> set[Place]:
+    def _places(self) -> set[DeclarationKey]:
         return {self.old.place, *self.origins.merged.get(self.old.mark.shape, ())}
 
     @cached_property

@@ -8,16 +8,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from mutaflow.core.changed_lines import Diff
+from mutaflow.core.changed_lines import Diff, hashes_before
 from mutaflow.core.declarations import declaration_of, file_of
 from mutaflow.core.snapshot import Snapshot
 from mutaflow.core.target_model import TargetModel
 from mutaflow.model.footprints import numbers_in
 from mutaflow.model.mutants import Test
+from mutaflow.model.program import DeclarationKey
 from mutaflow.model.text import Span
-
-_Declaration = tuple[str, str]
-"""A file, and a name in it."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Homes:
         spans = self.model.program.spans(self.model.node_called[own])
         return own[0], self.model.text(own[0]).position(spans[0].start).line if spans else None
 
-    def own(self, test: Test) -> _Declaration | None:
+    def own(self, test: Test) -> DeclarationKey | None:
         """The declaration of its name, or else the one on its line."""
         program, token = self.model.program, self.snapshot.test_tokens.get(test.key)
         node = declaration_of(test, program)
@@ -44,7 +42,7 @@ class Homes:
             node = program.nodes[program.node_at(test.file, Span(code.starts[token], code.ends[token]))]
         return (node.file, node.name) if node else None
 
-    def run_by(self, test: Test) -> set[_Declaration]:
+    def run_by(self, test: Test) -> set[DeclarationKey]:
         """The declarations outside the sources that it ran: its own, and those of its helpers."""
         recording = self.snapshot.recording
         if not recording or test.key not in recording.clean:
@@ -59,14 +57,14 @@ class Homes:
         return recording.clean[test.key].code & self._bits_of_declarations.get(own, 0)
 
     @cached_property
-    def _bits_of_declarations(self) -> Mapping[_Declaration | None, int]:
-        bits: dict[_Declaration | None, int] = defaultdict(int)
+    def _bits_of_declarations(self) -> Mapping[DeclarationKey | None, int]:
+        bits: dict[DeclarationKey | None, int] = defaultdict(int)
         for number, declaration in enumerate(self._of_units):
             bits[declaration] |= 1 << number
         return bits
 
     @cached_property
-    def _of_units(self) -> list[_Declaration | None]:
+    def _of_units(self) -> list[DeclarationKey | None]:
         recording, sources = self.snapshot.recording, set(self.snapshot.state.sources)
         assert recording
         placed = zip(recording.units.values(), recording.declarations, strict=True)
@@ -81,13 +79,11 @@ class EditedTests:
     diff: Diff
 
     @cached_property
-    def declarations(self) -> Mapping[_Declaration, bool]:
+    def declarations(self) -> Mapping[DeclarationKey, bool]:
         """The declarations that differ, each with whether it is new. One that only moved is neither."""
         model, origins = self.model, self.diff.origins
         files = origins.keys() & model.program.files.keys()
-        texts = {file: model.engine.read(self.diff.old_content(origins[file])) for file in files if origins[file]}
-        old_nodes = model.program.rewritten(texts).nodes if texts else ()
-        before = {(node.file, node.name): node.hash for node in old_nodes if node.file in texts}
+        before = hashes_before(model, self.diff, files)
         now = {(node.file, node.name): node.hash for node in model.program.nodes if node.file in files}
         gone = {before[name] for name in before.keys() - now.keys()}
         return {name: name not in before for name, own in now.items() if own != before.get(name) and own not in gone}

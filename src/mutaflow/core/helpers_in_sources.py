@@ -10,15 +10,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from mutaflow.core.changed_lines import Diff
+from mutaflow.core.changed_lines import Diff, hashes_before
 from mutaflow.core.scope import Scope
 from mutaflow.core.snapshot import Record, Snapshot
 from mutaflow.core.target_model import TargetModel
 from mutaflow.model.footprints import numbers_in, union
 from mutaflow.model.mutants import Status
+from mutaflow.model.program import DeclarationKey
 
-_Declaration = tuple[str, str]
-"""A file, and a name in it."""
 _NEVER_TESTED = (Status.IGNORED, Status.COMPILE_ERROR)
 
 
@@ -31,13 +30,10 @@ class EditedFunctions:
     on_changed_lines: Scope
 
     @cached_property
-    def names(self) -> frozenset[_Declaration]:
-        model, program, origins = self.model, self.model.program, self.diff.origins
-        files = [file for file in model.layout.sources if origins.get(file)]
-        if not files:
-            return frozenset()
-        texts = {file: model.decoded(file, self.diff.old_content(origins[file])) for file in files}
-        before = {(node.file, node.name): node.hash for node in program.rewritten(texts).nodes}
+    def names(self) -> frozenset[DeclarationKey]:
+        model, program = self.model, self.model.program
+        files = [file for file in model.layout.sources if self.diff.origins.get(file)]
+        before = hashes_before(model, self.diff, files)
         nodes = (program.nodes[probe.node] for file in files for probe in program.probes(file))
         edited = (node for node in nodes if before.get((node.file, node.name), node.hash) != node.hash)
         return frozenset((node.file, node.name) for node in edited)
@@ -59,7 +55,7 @@ class EditedFunctions:
         unjudged = self._unjudged(now).items()
         return frozenset(file for (file, _), records in unjudged if is_unchecked(file, records))
 
-    def _unjudged(self, now: Snapshot) -> Mapping[_Declaration, list[Record]]:
+    def _unjudged(self, now: Snapshot) -> Mapping[DeclarationKey, list[Record]]:
         """The mutants of each edited function that has none on a changed line."""
         mutants = defaultdict(list)
         for file in {file for file, _ in self.names}:

@@ -24,9 +24,7 @@ from typing import NamedTuple, Protocol
 from mutaflow.core.edits import shares_its_words
 from mutaflow.core.marks import BLANK, Mark, Role, decode, without_callers
 from mutaflow.model.mutants import Mutant
-
-Place = tuple[str, str]
-"""A file and a declaration."""
+from mutaflow.model.program import DeclarationKey
 
 
 @dataclass(eq=False)
@@ -53,7 +51,7 @@ class Marked:
         return without_callers(self.encoded)
 
     @property
-    def place(self) -> Place:
+    def place(self) -> DeclarationKey:
         return self.file, self.declaration
 
 
@@ -155,10 +153,10 @@ class _Matcher:
         self._current = current
         self._code = code
         self._places = {mutant.place for mutant in current}
-        self._renamed: set[tuple[Place, Place]] = set()
+        self._renamed: set[tuple[DeclarationKey, DeclarationKey]] = set()
         """The place of each declaration that has gone, with each place that its code went to."""
         self._renamed_files: set[tuple[str, str]] = set()
-        self._former_units: dict[Place, set[str]] = defaultdict(set)
+        self._former_units: dict[DeclarationKey, set[str]] = defaultdict(set)
         """For each place that a declaration went to, the `Mark.unit` that this had."""
         self._partners: dict[Marked, Marked] = {}
         """For each known mutant that is paired, the current one."""
@@ -263,7 +261,7 @@ class _Matcher:
         """Its `Mark.unit`, and any that its function had before a rename."""
         return {new.mark.unit, *self._former_units.get(new.place, ())}
 
-    def _renames_shown_by(self, known: Sequence[Marked]) -> set[tuple[Place, Place]]:
+    def _renames_shown_by(self, known: Sequence[Marked]) -> set[tuple[DeclarationKey, DeclarationKey]]:
         """A pair shows nothing if a mutant of another declaration could be in it as well.
 
         If that one is lost, its declaration may be the one that was renamed, whatever other pairs show.

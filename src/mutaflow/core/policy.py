@@ -29,6 +29,7 @@ from typing import TypeVar
 
 from mutaflow.languages.runner import (
     OUTSIDE_TESTS,
+    STATUS_OF,
     Ending,
     Group,
     Isolation,
@@ -61,12 +62,6 @@ _CHEAP_SECONDS = 1.0
 _STARTS_A_KILL = 3
 """The processes that a failure, its control and its repeat take if each needs its own."""
 _LONGEST_REASON = 1000
-_STATUS = {
-    Ending.FAILED: Status.KILLED,
-    Ending.CRASHED: Status.KILLED,
-    Ending.TIMED_OUT: Status.TIMEOUT,
-    Ending.NOT_BUILT: Status.COMPILE_ERROR,
-}
 
 
 @dataclass
@@ -613,7 +608,7 @@ def _verdict(failure: RunResult, footprint: Footprint | None) -> Verdict:
     elif failure.ending is Ending.TIMED_OUT:
         reason = f"the tests did not finish: {reason}"
     killers = (failure.culprit,) if failure.culprit != OUTSIDE_TESTS else ()
-    status = _STATUS[failure.ending]
+    status = STATUS_OF[failure.ending]
     reason = reason[:_LONGEST_REASON]
     tests_run = len(failure.ran)
     return Verdict(status, killers, reason, tests_run=tests_run, footprint=footprint, is_thrown=failure.is_thrown)

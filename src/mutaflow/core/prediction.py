@@ -14,10 +14,8 @@ from mutaflow.core.impact import ImpactRule
 from mutaflow.core.snapshot import Record, Snapshot
 from mutaflow.core.target_model import TargetModel
 from mutaflow.model.mutants import LIVING, TESTED, Status
+from mutaflow.model.program import DeclarationKey
 from mutaflow.model.text import Span
-
-Declaration = tuple[str, str]
-"""A file, and a name in it."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Prediction:
         )
         return [(node, record) for node, record in found if node is not None]
 
-    def node_now(self, previous: Declaration) -> int | None:
+    def node_now(self, previous: DeclarationKey) -> int | None:
         """The current node of a previous declaration, if it is still there."""
         file, name = previous
         return self.target_model.node_called.get((self._moved_to.get(file, file), name))
@@ -54,7 +52,7 @@ class Prediction:
         return self.previous.declarations.get(self._previous_path(file), {}).get(declaration)
 
     @cached_property
-    def edited_units(self) -> Mapping[int, Declaration]:
+    def edited_units(self) -> Mapping[int, DeclarationKey]:
         """By their numbers, the previous units that have probably changed, each with its edit.
 
         An edit that lies in no known unit, as one to a constant may, counts for its whole file.
@@ -143,7 +141,7 @@ class Prediction:
         return node not in self.edited and self.rule.still_holds(record, record.coverage)
 
     @cached_property
-    def _previous_edits(self) -> set[Declaration]:
+    def _previous_edits(self) -> set[DeclarationKey]:
         """The previous declarations that have changed or gone."""
         nodes, edits = self.target_model.program.nodes, set()
         for file, declarations in self.previous.declarations.items():

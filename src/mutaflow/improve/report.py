@@ -18,7 +18,7 @@ from mutaflow.llm.budget import Spending
 from mutaflow.model.mutants import Status
 from mutaflow.model.results import SliceResult
 from mutaflow.model.scores import count, percent
-from mutaflow.model.text import Line, counted
+from mutaflow.model.text import Line, counted, first_few
 from mutaflow.survivors.work_list import WorkItem
 from mutaflow.system.files import write_atomically
 from mutaflow.system.run import OUTPUT, Run
@@ -203,5 +203,4 @@ def _shortened(all_lines: Iterable[str]) -> list[str]:
 
 
 def _file_list(files: Collection[str]) -> str:
-    more = len(files) - _MOST_FILES
-    return ", ".join(sorted(files)[:_MOST_FILES]) + (f" and {more} more" if more > 0 else "")
+    return first_few(sorted(files), _MOST_FILES)

@@ -17,7 +17,7 @@ from typing import Protocol
 
 from mutaflow.model.footprints import Footprint, Units, bits_of, union
 from mutaflow.model.limits import GIB, LONG, Allowance, Limit
-from mutaflow.model.mutants import Mutant
+from mutaflow.model.mutants import Mutant, Status
 from mutaflow.system import processes
 from mutaflow.system.usage import LOOK_SECONDS, Meter
 
@@ -70,6 +70,16 @@ class Ending(Enum):
     """The process ended early, or outgrew its memory limit."""
     NOT_BUILT = auto()
     """The mutant does not compile. Only a runner that writes it into the source can find that."""
+
+
+STATUS_OF = {
+    Ending.PASSED: Status.SURVIVED,
+    Ending.FAILED: Status.KILLED,
+    Ending.CRASHED: Status.KILLED,
+    Ending.TIMED_OUT: Status.TIMEOUT,
+    Ending.NOT_BUILT: Status.COMPILE_ERROR,
+}
+"""The verdict that an ending stands for, once it is believed."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """The parts of a question: its text, from a template, and the schema of its answer."""
 
-import re
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from mutaflow.model.text import fence_around
 
 
 def rendered(template: str, **values: object) -> str:
@@ -28,7 +29,7 @@ def list_of(items: object) -> dict[str, object]:
 
 def _fenced(text: str) -> str:
     """A text as a code block, whose fence is longer than any run of backticks inside."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = fence_around(text)
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 

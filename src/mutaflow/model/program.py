@@ -9,6 +9,10 @@ from mutaflow.model.text import Span, Text
 T = TypeVar("T")
 
 
+DeclarationKey = tuple[str, str]
+"""A file, and the name of a declaration in it."""
+
+
 class ProgramNode(NamedTuple):
     """A declaration."""
 

@@ -107,6 +107,18 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def first_few(names: Sequence[str], most: int) -> str:
+    """The first names, and how many more there are: `a, b and 3 more`."""
+    others = len(names[most:])
+    return ", ".join(names[:most]) + (f" and {others} more" if others else "")
+
+
+def fence_around(text: str, shortest: int = 3) -> str:
+    """Markdown's fence for a text, which is more backticks than the text has in a row."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(shortest, longest + 1)
+
+
 def roughly(seconds: float) -> str:
     """A predicted time, with no more precision than a prediction has."""
     if seconds < 90:

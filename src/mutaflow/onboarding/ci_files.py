@@ -4,7 +4,6 @@ import json
 import posixpath
 import re
 import shlex
-import shutil
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -92,7 +91,7 @@ def _azure_files(render: Callable[..., str], top: Path, root: Path) -> list[CiFi
     stage = root / AZURE_STAGE
     template = _quoted(f"/{stage.relative_to(top).as_posix()}")
     usage = f"stages:\n- template: {template}\n  parameters:\n    parts: 4"
-    remote = git.ask(top, "remote", "get-url", "origin").output if shutil.which("git") else ""
+    remote = git.output_of(top, "remote", "get-url", "origin")
     return [
         CiFile(stage, render("azure_stage", usage=usage, is_on_a_server=is_azure_devops_server(remote)), _TO_COMPARE),
         CiFile(top / "azure-pipelines.yml", render("azure_pipeline", usage=usage), _to_add("stage", usage)),
@@ -172,15 +171,9 @@ def _name(folder: str) -> str:
 
 
 def _main_branch(top: Path) -> str:
-    if not shutil.which("git"):
-        return "main"
-    remote = git.ask(top, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
-    if not remote.code:
-        return remote.output.strip().removeprefix("refs/remotes/origin/")
-    for name in ("main", "master"):
-        if not git.ask(top, "show-ref", "--quiet", name).code:
-            return name
-    return "main"
+    if remote := git.output_of(top, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
+        return remote.removeprefix("refs/remotes/origin/")
+    return next((name for name in ("main", "master") if git.output_of(top, "show-ref", name)), "main")
 
 
 def _quoted(value: object) -> str:

@@ -8,6 +8,7 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
+from mutaflow.model.text import first_few
 from mutaflow.pipeline.freshness import files_on_disk, hashes_now, stats_of
 from mutaflow.pipeline.stages import Step
 from mutaflow.stage import Plan
@@ -53,7 +54,7 @@ def clean(run: Run, step: Step, plan: Plan, never: Collection[str], *, dry_run: 
             with suppress(OSError):  # it stops at the first folder that holds something
                 os.removedirs(file.parent)
     if kept := [path for path in outputs if path not in created]:
-        which = f"{kept[0]} and {len(kept) - 1} more" if kept[1:] else kept[0]
+        which = first_few(kept, 1)
         console.show(f"{step.name}: keeping {which}, which it did not create, or which changed since")
 
 

@@ -10,7 +10,7 @@ from typing import assert_never
 
 from mutaflow.model import events
 from mutaflow.model.events import CanaryOutcome, Event, Phase, RunnerChoice, RunnerKind
-from mutaflow.model.text import counted, roughly
+from mutaflow.model.text import counted, first_few, roughly
 from mutaflow.system import console, progress, secrets
 
 _PHASES = {
@@ -192,10 +192,7 @@ def _flaky_test(event: events.FlakyTestFound) -> str:
 
 
 def _ignored_files(event: events.IgnoredFilesNeeded) -> str:
-    named = ", ".join(event.places[:_MOST_PLACES])
-    if others := event.places[_MOST_PLACES:]:
-        named += f" and {len(others)} more"
-    return f"the tests need {named}, which git ignores; starting again"
+    return f"the tests need {first_few(event.places, _MOST_PLACES)}, which git ignores; starting again"
 
 
 def _part(event: events.PartFinished) -> str:

@@ -5,7 +5,6 @@ A module is a built-in stage, a user's file or an installed plug-in. `mutaflow.s
 
 import os
 import pkgutil
-import shutil
 import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
@@ -178,7 +177,7 @@ def code_of_program(command: Node, root: Path) -> StageCode:
 
 def _require_program(command: Node, name: str) -> None:
     """Refuses a program that is not on PATH. One that is given by its path may yet be made by another stage."""
-    if not os.path.dirname(name) and not shutil.which(name):
+    if not os.path.dirname(name) and not processes.find_program(name):
         raise command.error(f'the program "{name}" was not found', "Install it, or put it on PATH.")
 
 
@@ -186,7 +185,7 @@ def _version_of_program(argv: Sequence[str], root: Path) -> str:
     """A hash of the arguments, the installed program, and the scripts among the arguments."""
     scripts = [argv[0], *(argument for argument in argv[1:] if argument.endswith(_SCRIPT_SUFFIXES))]
     contents = [digest((root / script).read_bytes()) for script in scripts if os.path.isfile(root / script)]
-    program = None if os.path.dirname(argv[0]) else shutil.which(argv[0])
+    program = None if os.path.dirname(argv[0]) else processes.find_program(argv[0])
     installed = program and (os.path.getsize(program), os.path.getmtime(program))
     return digest_of([argv, contents, installed])
 

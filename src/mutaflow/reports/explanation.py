@@ -14,7 +14,7 @@ from mutaflow.core.forecast import (
     Retest,
     RetestReason,
 )
-from mutaflow.model.text import counted
+from mutaflow.model.text import counted, first_few
 
 _MOST_PARAGRAPHS = 20
 _MOST_NAMED = 5
@@ -42,8 +42,7 @@ def _why_all(forecast: FullRun) -> str:
 
 
 def _named(changed: Sequence[str]) -> str:
-    others = len(changed[_MOST_NAMED:])
-    return ", ".join(changed[:_MOST_NAMED]) + (f" and {others} more" if others else "")
+    return first_few(changed, _MOST_NAMED)
 
 
 def _of_a_partial_run(forecast: PartialRun, focus: Focus) -> Iterator[str]:

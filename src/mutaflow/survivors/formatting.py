@@ -7,7 +7,7 @@ from itertools import groupby
 from mutaflow.core.declarations import file_of
 from mutaflow.core.target_model import TargetModel
 from mutaflow.model.mutants import LIVING, Status, Test
-from mutaflow.model.text import BOM, counted
+from mutaflow.model.text import BOM, counted, first_few
 from mutaflow.reports import brief
 from mutaflow.reports.findings import FindingMaker
 from mutaflow.reports.folding import Fold, name_of
@@ -145,8 +145,7 @@ def _coverage_of(group: Sequence[WorkItem], target_model: TargetModel) -> str:
 
     words = f"{counted(len(group), 'survivor')}, run by {counted(len(tests), 'test')}"
     if files:
-        more = f" and {len(files) - _MOST_FILES} more" if len(files) > _MOST_FILES else ""
-        return f"{words} in {', '.join(files[:_MOST_FILES])}{more}"
+        return f"{words} in {first_few(files, _MOST_FILES)}"
     return f'{words}, such as "{tests[0].name}"' if tests else words
 
 

@@ -31,6 +31,12 @@ def ask(folder: Path, *arguments: str) -> processes.Finished:
     return processes.capture(argv, cwd=folder, env=env)
 
 
+def output_of(folder: Path, *arguments: str) -> str:
+    """A query's output, for a caller that can do without. It is empty if git fails, or is missing."""
+    answer = ask(folder, *arguments) if shutil.which("git") else None
+    return answer.output.rstrip("\r\n") if answer and not answer.code else ""
+
+
 def content(folder: Path, commit: str, path: str) -> bytes:
     """A file as it was committed."""
     argv = ["git", "cat-file", "blob", f"{commit}:{path}"]

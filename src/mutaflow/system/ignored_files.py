@@ -14,13 +14,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from mutaflow.system import store
-from mutaflow.system.walk import PROJECT_SUFFIXES
+from mutaflow.system.walk import PROJECT_SUFFIXES, SCRIPT_SUFFIXES
 
 MOST_GUESSED = 4_000_000
 """The most bytes of a file or folder that is copied only because code names it."""
 _MOST_UNNAMED = 500_000
 
-_SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte")
 _COMPILED = (".cs", ".fs", ".vb", ".razor", ".cshtml", ".xaml", ".resx", ".proto")
 _MSBUILD = (*PROJECT_SUFFIXES, ".props", ".targets", ".projitems", ".user", ".runsettings")
 _MANIFEST = re.compile(
@@ -117,7 +116,7 @@ class IgnoredFiles:
         if self.size_of(files) > MOST_GUESSED:
             place = f"{group}/{below}/"
             named = (path for path in files if f"{path}/".startswith(place))
-            files = [path for path in named if not path.endswith(_SCRIPTS)]
+            files = [path for path in named if not path.endswith(SCRIPT_SUFFIXES)]
         return files if self.size_of(files) <= MOST_GUESSED else []
 
 
@@ -130,7 +129,7 @@ def names_of(group: str) -> set[str]:
     """The names that code may call a group by. An import may drop a suffix, or use `.js`."""
     name = posixpath.basename(group)
     stem, suffix = posixpath.splitext(name)
-    return {name, stem, f"{stem}.js"} if suffix in (*_SCRIPTS, ".json") else {name}
+    return {name, stem, f"{stem}.js"} if suffix in (*SCRIPT_SUFFIXES, ".json") else {name}
 
 
 def _places(path: str) -> Iterator[str]:
@@ -140,11 +139,11 @@ def _places(path: str) -> Iterator[str]:
 
 
 def _is_script_or_settings(path: str) -> bool:
-    return path.endswith(_SCRIPTS) or bool(_SETTINGS.fullmatch(posixpath.basename(path)))
+    return path.endswith(SCRIPT_SUFFIXES) or bool(_SETTINGS.fullmatch(posixpath.basename(path)))
 
 
 def _can_name_files(path: str) -> bool:
-    is_code = path.endswith(_SCRIPTS + _COMPILED + _MSBUILD)
+    is_code = path.endswith(SCRIPT_SUFFIXES + _COMPILED + _MSBUILD)
     return is_code or bool(_MANIFEST.fullmatch(posixpath.basename(path)))
 
 

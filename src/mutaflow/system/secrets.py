@@ -15,6 +15,7 @@ from pathlib import Path
 from urllib.parse import quote, quote_plus, unquote
 
 from mutaflow.system.files import write_atomically
+from mutaflow.system.walk import SCRIPT_SUFFIXES
 
 _SHORTEST = 6
 """The length of the shortest secret. Local servers take a dummy, such as "x" or "none"."""
@@ -57,8 +58,7 @@ _LIKE_A_TOKEN = re.compile(
     re.MULTILINE,
 )
 _LIKE_A_NAME = re.compile(r"[A-Za-z_.]+")
-_SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte")
-_CODE = (*_SCRIPTS, ".cs", ".fs", ".vb", ".razor")
+_CODE = (*SCRIPT_SUFFIXES, ".cs", ".fs", ".vb", ".razor")
 _from_files: dict[str, str] = {}
 
 

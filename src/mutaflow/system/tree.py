@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mutaflow.model.errors import RunFailed
+from mutaflow.model.text import first_few
 from mutaflow.system import environment, git, globs, ignored_files, secrets, store
 from mutaflow.system.files import (
     CACHE_FOLDERS,
@@ -385,9 +386,8 @@ def files_printed_to() -> set[tuple[int, int]]:
 
 
 def _edited(paths: list[str]) -> RunFailed:
-    others = f" and {len(paths) - 1} more" if paths[1:] else ""
     return EditedDuringRun(
-        f"{paths[0]}{others} changed during the run, so its verdicts would be those of the text before",
+        f"{first_few(paths, 1)} changed during the run, so its verdicts would be those of the text before",
         "Run the command again: finished work is kept.",
     )
 

@@ -15,6 +15,7 @@ _NEVER = frozenset(
 _SWAP_FILES = (".swp", ".swo")
 _MARKS_OF_A_CACHE = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})
 PROJECT_SUFFIXES = (".csproj", ".fsproj", ".vbproj")
+SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte")
 
 
 def walk(

@@ -4,8 +4,6 @@ from ci.judged import Judged
 from ci.loopback import TOKEN
 from reports.samples import SOURCE, result
 
-from mutaflow.ci import rest
-
 A, B = result("a", line=2), result("b", line=5)
 
 
@@ -13,13 +11,6 @@ A, B = result("a", line=2), result("b", line=5)
 def service():
     with AzureRepos(changed=["/README.md", "/b.js", "/src/a.js"], page=2) as service:
         yield service
-
-
-@pytest.fixture
-def pauses(monkeypatch):
-    taken = []
-    monkeypatch.setattr(rest, "sleep", taken.append)
-    return taken
 
 
 @pytest.fixture

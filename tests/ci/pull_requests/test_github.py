@@ -7,7 +7,6 @@ from ci.judged import Judged
 from ci.loopback import TOKEN
 from reports.samples import result
 
-from mutaflow.ci import rest
 from mutaflow.ci.pull_requests.github import shows_line
 from mutaflow.system import processes
 
@@ -19,13 +18,6 @@ def service(tmp_path):
     others = {f"docs/{number}.md": "" for number in range(100)}  # so that the last file is on the second page
     with GitHubPulls(tmp_path, {**others, "src/a.js": "@@ -1,4 +1,5 @@"}) as service:
         yield service
-
-
-@pytest.fixture
-def pauses(monkeypatch):
-    taken = []
-    monkeypatch.setattr(rest, "sleep", taken.append)
-    return taken
 
 
 @pytest.fixture

@@ -24,6 +24,7 @@ from mutaflow.model.config import Target
 from mutaflow.model.errors import RunFailed, Untrusted
 from mutaflow.model.events import Warned
 from mutaflow.model.footprints import union
+from mutaflow.model.text import first_few
 from mutaflow.reports.last_run import PartStatistics
 from mutaflow.reports.outputs import PART_STATISTICS
 from mutaflow.system import services, store
@@ -192,8 +193,7 @@ def _difference(theirs: Inputs, current: Inputs) -> str:
 
 
 def _first_few(names: set[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(sorted(names)[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return first_few(sorted(names), _MOST_NAMED)
 
 
 # Joining a target's shares
