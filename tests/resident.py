@@ -21,6 +21,7 @@ def started(project, *arguments, env=None, **streams):
             yield process
         finally:
             process.terminate()
+            process.wait()  # so that its pipes end, and are not closed under the threads that read them
 
 
 def queued(items):

@@ -140,7 +140,7 @@ def test_no_child_outlives_the_server(shop, tmp_path, ending):
 
 def test_without_the_extra_it_says_what_to_install(tmp_path):
     with mock.patch.dict(sys.modules, mcp=None):
-        assert "pip install" in Toy(tmp_path).run("mcp", expect=3).output
+        assert "mutaflow[mcp]" in Toy(tmp_path).run("mcp", expect=3).output
 
 
 @pytest.mark.matrix

@@ -44,16 +44,8 @@ class EditedFunctions:
 
     def helpers(self, now: Snapshot) -> frozenset[str]:
         """The files with such a function that the tests run and do not check."""
-
-        def is_unchecked(file: str, records: list[Record]) -> bool:
-            if records:
-                return {record.status for record in records} - {Status.NO_COVERAGE} == {Status.SURVIVED}
-            # Many a function that only passes a call on has no mutant, so its whole file must have none.
-            has_none = all(record.status in _NEVER_TESTED for record in now.by_file.get(file, ()))
-            return has_none and _has_run(file, now)
-
         unjudged = self._unjudged(now).items()
-        return frozenset(file for (file, _), records in unjudged if is_unchecked(file, records))
+        return frozenset(file for (file, _), records in unjudged if _is_unchecked(records, file, now))
 
     def _unjudged(self, now: Snapshot) -> Mapping[DeclarationKey, list[Record]]:
         """The mutants of each edited function that has none on a changed line."""
@@ -64,6 +56,16 @@ class EditedFunctions:
                     mutants[file, record.identity.declaration].append(record)
         is_judged = self.on_changed_lines.wants
         return {name: mutants[name] for name in self.names if not any(map(is_judged, mutants[name]))}
+
+
+def _is_unchecked(mutants: list[Record], file: str, now: Snapshot) -> bool:
+    """Whether the tests run a function that has these mutants, and kill none.
+
+    Many a function only passes a call on, and has none. Then its whole file stands in for it.
+    """
+    if mutants:
+        return {record.status for record in mutants} - {Status.NO_COVERAGE} == {Status.SURVIVED}
+    return all(record.status in _NEVER_TESTED for record in now.by_file.get(file, ())) and _has_run(file, now)
 
 
 def _has_run(file: str, now: Snapshot) -> bool:
