@@ -52,7 +52,7 @@ def plan(context: Context) -> Plan:
 
 
 def run(context: Context) -> None:
-    _name_unheld_sources(context)
+    warnings = _name_unheld_sources(context)
     if context.paths:
         _gate_the_paths_alone(context)
         return
@@ -70,7 +70,7 @@ def run(context: Context) -> None:
         show_all(survivors.described(comparison.new, results + extra_results, comparison.resemblance))
         show_all(survivors.how_to_accept(comparison.new, results + extra_results))
     gate = GateOutcome(judged.min_score, tuple(failures))
-    show_all(overview.write(context.run, results, extra_results, comparison, gate))
+    show_all(overview.write(context.run, results, extra_results, comparison, gate, warnings))
 
     if failures:
         raise GateFailed(f"the gate failed: {', and '.join(failures)}", " ".join(failures.values()))
@@ -81,17 +81,19 @@ def run(context: Context) -> None:
 
 
 def skipped(context: Context) -> None:
-    _name_unheld_sources(context)
+    warnings = _name_unheld_sources(context)
     gate = GateOutcome(_min_score(context))
-    show_all(overview.refresh(context.run, context.slices, context.gated_extras, gate))
+    show_all(overview.refresh(context.run, context.slices, context.gated_extras, gate, warnings))
     same = "the verdicts, the baseline and the options are the same as when it last passed"
     show(f"The gate passed: {same}.")
     _say_if_pruning_is_due(context)
 
 
-def _name_unheld_sources(context: Context) -> None:
+def _name_unheld_sources(context: Context) -> tuple[str, ...]:
+    """Prints the warning, and gives it for the findings too."""
     if files := context.project.unheld_sources():
         warn(unheld.warning(files), unheld=files)
+    return unheld.warnings(files)
 
 
 def _say_if_pruning_is_due(context: Context) -> None:

@@ -384,7 +384,8 @@ class Project:
         from mutaflow.core.diff_gate import gate_changes
 
         def work() -> PartialGate:
-            return gate_changes(self.run, self.targets_touched_since(ref), ref)
+            judged = gate_changes(self.run, self.targets_touched_since(ref), ref)
+            return replace(judged, unheld=self.unheld_sources(since=ref))
 
         return self._perform("changed", cancel, work)
 
@@ -402,7 +403,8 @@ class Project:
             options = self._extras_options()
             extras = {name: options[name] for name in gated_extras}
             targets = self.targets_touched_at(paths)
-            return gate_files(self.run, targets, extras, paths, smoke_first=self._smoke_tests)
+            judged = gate_files(self.run, targets, extras, paths, smoke_first=self._smoke_tests)
+            return replace(judged, unheld=self.unheld_sources())
 
         return self._perform("verify", cancel, work)
 

@@ -77,3 +77,12 @@ def test_the_gate_on_changes_names_those_that_have_changed(tmp_path):
     project.write("src/fee.toy", "def fee():\n    return 3\n")
     output = project.run("changed", "--since", "main", "--gate", expect=0).output
     assert "src/fee.toy" in output and "src/stock.toy" not in output
+
+
+def test_a_program_and_a_ci_summary_are_told_too_even_if_the_gate_is_skipped(tmp_path):
+    project = Toy.create(tmp_path / "shop", mutate=["src/price.toy"])
+    project.run("baseline", expect=0)
+    for arguments in (["verify"], ["verify"], ["verify", "src/price.toy"]):
+        [warning] = project.answer(*arguments, expect=0)["warnings"]
+        project.run("publish", expect=0)
+        assert "src/stock.toy" in warning and warning in project.read("StrykerOutput/ci/summary.md")

@@ -120,3 +120,11 @@ def test_the_budget_ends_even_work_that_cannot_be_cancelled(weak):
     with weak.start("hook", "--time-budget", "1s", env={"TOY_SECONDS": "1000"}) as process:
         output, _ = process.communicate(timeout=500)
     assert process.returncode == 1 and "did not finish" in output
+
+
+def test_it_does_not_pass_a_new_source_that_no_target_holds(tmp_path):
+    project = Toy.create(tmp_path / "shop", mutate=["src/price.toy"])
+    project.commit()
+    project.write("src/tax.toy", FEATURE["src/tax.toy"])
+    ended = hook(project)
+    assert ended.code == 1 and "no verdict" in ended.output and "nothing of it:\n  src/tax.toy" in ended.output

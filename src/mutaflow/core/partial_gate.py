@@ -35,6 +35,8 @@ class PartialGate:
     """What it could not look at."""
     only_files: Sequence[str] = ()
     """The files to which it was narrowed, if it is a gate on files."""
+    unheld: Sequence[str] = ()
+    """The source files that no target holds. A gate on changes has only those that have changed."""
 
 
 def targets_touched_by(run: Run, targets: Sequence[Target], paths: frozenset[str]) -> list[Target]:

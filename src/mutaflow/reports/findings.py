@@ -117,7 +117,7 @@ class Findings:
 
     version: int
     stamp: str
-    """The cache key: a hash of the extras among them, the baseline and the gate."""
+    """The cache key: a hash of the extras among them, the baseline, the gate and its warnings."""
     totals: Mapping[Status, int]
     extras: Mapping[Status, int]
     """The counts of the extras that the gate judges. They are no part of the totals."""
@@ -135,7 +135,7 @@ class Findings:
     partial: str = ""
     """What alone was tested, if not the whole project. The totals are then no project's score."""
     warnings: tuple[str, ...] = ()
-    """What a partial gate could not look at."""
+    """What the gate could not look at."""
     only_files: tuple[str, ...] = ()
     """The files that `verify PATH...` judged. It knows nothing of the survivors in any other."""
 

@@ -26,13 +26,14 @@ def refresh(
     slices: Sequence[Slice],
     gated_extras: Sequence[str],
     gate: GateOutcome | None = None,
+    warnings: tuple[str, ...] = (),
 ) -> list[Line]:
     """Writes the two files, unless they are up to date.
 
     The slices are no part of their cache key, since writing a slice's report removes them.
     """
     known = findings.load(run.root)
-    is_current = known and known.stamp == _cache_key(run, gated_extras, gate)
+    is_current = known and known.stamp == _cache_key(run, gated_extras, gate, warnings)
     if is_current and (run.root / outputs.OVERVIEW).is_file():
         outputs.mark_current(run, outputs.OVERVIEW, outputs.FINDINGS)
         return _path_of_page(run)
@@ -41,7 +42,7 @@ def refresh(
     results, extra_results = read_scored(run, slices), extras.read(run, gated_extras)
     accepted = _readable_baseline(run)
     comparison = compare_once(run, accepted or Baseline(), results + extra_results)
-    return write(run, results, extra_results, comparison, gate, has_baseline=accepted is not None)
+    return write(run, results, extra_results, comparison, gate, warnings, has_baseline=accepted is not None)
 
 
 def write(
@@ -50,6 +51,7 @@ def write(
     extra_results: Sequence[SliceResult],
     comparison: Comparison,
     gate: GateOutcome | None,
+    warnings: tuple[str, ...] = (),
     has_baseline: bool = True,
 ) -> list[Line]:
     from mutaflow.reports import overview_page
@@ -57,7 +59,8 @@ def write(
     maker = FindingMaker([*results, *extra_results])
     found = replace(
         maker.of_run(comparison, gate, results, extra_results),
-        stamp=_cache_key(run, [result.target for result in extra_results], gate),
+        stamp=_cache_key(run, [result.target for result in extra_results], gate, warnings),
+        warnings=warnings,
         has_baseline=has_baseline,
     )
     outputs.withdraw_review(run)
@@ -74,9 +77,9 @@ def _readable_baseline(run: Run) -> Baseline | None:
         return None
 
 
-def _cache_key(run: Run, gated_extras: Sequence[str], gate: GateOutcome | None) -> str:
+def _cache_key(run: Run, gated_extras: Sequence[str], gate: GateOutcome | None, warnings: Sequence[str]) -> str:
     files = (run.root / path for path in (BASELINE, *map(outputs.extras_path, gated_extras)))
-    return digest_of([digest_of_files(files), gate and asdict(gate)])
+    return digest_of([digest_of_files(files), gate and asdict(gate), warnings])
 
 
 def _path_of_page(run: Run) -> list[Line]:

@@ -13,7 +13,7 @@ from mutaflow.model.errors import GateFailed
 from mutaflow.model.results import SliceResult, survivors
 from mutaflow.model.scores import count, headline
 from mutaflow.model.text import Line, counted
-from mutaflow.reports import findings, html_report, outputs
+from mutaflow.reports import findings, html_report, outputs, unheld
 from mutaflow.reports.breakdown import table_by_file
 from mutaflow.reports.findings import FindingMaker, Findings, GateOutcome
 from mutaflow.reports.json_report import encode
@@ -91,7 +91,7 @@ def findings_of(gate: PartialGate) -> Findings:
         maker.of_run(gate.judged.comparison, outcome, gate.results, gate.extras),
         has_baseline=gate.has_baseline,
         partial=findings.clipped(gate.covers),
-        warnings=tuple(gate.warnings),
+        warnings=(*gate.warnings, *unheld.warnings(gate.unheld)),
         only_files=tuple(gate.only_files),
     )
 

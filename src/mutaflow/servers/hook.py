@@ -148,7 +148,8 @@ class Review:
     def gaps(self) -> list[str]:
         """A sentence on each thing that was not checked."""
         answers = self.answers
-        gaps = [f"{warning}." for step in ("changes", "tests") for warning in answers.get(step, {}).get("warnings", ())]
+        warnings = (warning for step in ("changes", "tests") for warning in answers.get(step, {}).get("warnings", ()))
+        gaps = [f"{warning.removesuffix('.')}." for warning in warnings]
         if unknown := answers.get("tests", {}).get("counts", {}).get(Worth.UNKNOWN):
             gaps.append(f"{counted(unknown, 'new test')} cannot be judged; `mutaflow tests` names them.")
         what = "the new tests are" if "changes" in answers else "the changes are"
