@@ -56,6 +56,8 @@ def measure(scratch: Path, files: int) -> Iterator[tuple[str, float, int, int, i
     yield "comment-only edit", *_run(root, "verify")
     edited.write_text(edited.read_text().replace("return", "return 1 *"))
     yield "one-function edit", *_run(root, "verify")
+    edited.write_text(synthetic_engine.NEW_FUNCTION + edited.read_text())
+    yield "new function", *_run(root, "verify")
 
 
 def _run(root: Path, *command: str) -> tuple[float, int, int, int]:

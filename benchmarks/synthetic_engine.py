@@ -25,6 +25,8 @@ from mutaflow.system.tree import Tree
 TOOL, LANGUAGE = "stryker-js", "javascript"
 MUTANTS = 10
 """The number of mutants in each source file."""
+NEW_FUNCTION = "function added() {}\n"
+"""What an edit may put at the top of a source."""
 _GROUP = 10
 """The functions in a group. Each calls the next, and has a test in the group's one test file."""
 
@@ -146,13 +148,14 @@ def _discovery(run: Run, files: tuple[str, ...]) -> Discovery:
                 location = Location(Position(line, 7), Position(line, 12))
                 mutant = Mutant(str(len(listed)), file, location, "Arithmetic", f"x - {text[10]}")
                 listed.append(DiscoveredMutant(mutant, coverage))
-    clean = {test.key: _ran_by(number) for number, test in enumerate(tests)}
+    added = len(_added_units(run, files))
+    clean = {test.key: Footprint(_ran_by(number) << added) for number, test in enumerate(tests)}
     return Discovery(tuple(listed), {test.key: test for test in tests}, clean)
 
 
 def _units(run: Run, files: Sequence[str]) -> Units:
     """Three units for each source: its module, its function and its test."""
-    units = {}
+    units = _added_units(run, files)
     for number, file in enumerate(map(source_path, range(len(files)))):
         test, tokens = _test(number), _text(run, file).partition("export")[2]
         units[file] = Unit("module", acts=False, file=file)
@@ -161,9 +164,14 @@ def _units(run: Run, files: Sequence[str]) -> Units:
     return units
 
 
-def _ran_by(test: int) -> Footprint:
+def _added_units(run: Run, files: Sequence[str]) -> dict[str, Unit]:
+    """The new functions come first, so that every footprint must be renumbered."""
+    return {f"{file}#new": Unit("new", file=file) for file in files if _text(run, file).startswith(NEW_FUNCTION)}
+
+
+def _ran_by(test: int) -> int:
     called = range(test, test - test % _GROUP + _GROUP)
-    return Footprint(bits_of([3 * test + 2, *(3 * number + kind for number in called for kind in (0, 1))]))
+    return bits_of([3 * test + 2, *(3 * number + kind for number in called for kind in (0, 1))])
 
 
 if __name__ == "__main__":

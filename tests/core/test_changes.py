@@ -3,6 +3,7 @@ import random
 import pytest
 
 from mutaflow.core.changes import Changes
+from mutaflow.core.packing import PackedFootprint
 from mutaflow.model.footprints import Footprint, Unit, bits_of, numbers_in
 
 TYPE = Unit("type", members=("a", "b"), order=("x", "y"))
@@ -38,3 +39,22 @@ def test_a_renumbered_footprint_names_the_same_units():
         changes = Changes(dict.fromkeys(before, TYPE), dict.fromkeys(now, TYPE))
         renumbered = changes.renumbered(Footprint(bits_of(ran)))
         assert {now[number] for number in numbers_in(renumbered.code)} == {before[number] for number in ran} & {*now}
+
+
+def test_a_packed_footprint_meets_the_same_edits_and_names_the_same_units_over_a_long_history():
+    chance, names = random.Random(0), [f"u{n}" for n in range(2200)]
+    ran = {*names[1020:1028], names[-1]}
+    footprint = PackedFootprint.of(Footprint(bits_of(map(names.index, ran))))
+    spared, stayed_packed = set(), set()
+    for step in range(40):
+        before, edited = dict.fromkeys(names, TYPE), chance.choice([*sorted(ran), *names[::200]])
+        gone = names.pop(chance.randrange(len(names)))
+        names.insert(chance.randrange(len(names)), f"new{step}")
+        changes = Changes(before, {name: Unit("edited") if name == edited else TYPE for name in names})
+        assert changes.spare(footprint) == ran.isdisjoint({edited, gone})
+        spared.add(changes.spare(footprint))
+        renumbered = changes.renumbered(footprint)
+        stayed_packed.add(isinstance(renumbered, PackedFootprint))
+        footprint, ran = PackedFootprint.of(renumbered), ran - {gone}
+        assert {names[number] for number in numbers_in(footprint.code)} == ran
+    assert spared == stayed_packed == {True, False}

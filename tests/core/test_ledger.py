@@ -1,11 +1,13 @@
 import gzip
 import shutil
+from dataclasses import replace
 
 import pytest
 from core.worlds import World
 from toy import Toy
 
 from mutaflow.core import ledger
+from mutaflow.core.changes import Changes
 from mutaflow.core.encoding import decode, encode
 from mutaflow.model.footprints import Unit
 from mutaflow.model.mutants import Coverage
@@ -60,4 +62,10 @@ def test_a_snapshot_comes_back_as_it_was_saved():
     world = World(units, {"A#1": "a file:x", "A": "b"}, shared="b variable:V")
     kill, static = world.kill("A#1", "a b file:x"), Coverage(every_test=True, groups=frozenset("A"))
     saved = world.snapshot(kill, world.survivor(static, None)._replace(verdict=None))
-    assert decode(saved.state, saved.reads, encode(saved)) == saved
+    loaded = decode(saved.state, saved.reads, encode(saved))
+    assert loaded == saved
+
+    verdict = loaded.records[0].verdict
+    shifted = Changes(units, {"new": Unit("3"), **units}).renumbered(verdict.footprint)
+    edited = replace(loaded, records=[loaded.records[0].with_verdict(replace(verdict, footprint=shifted))])
+    assert decode(saved.state, saved.reads, encode(edited)).records[0].verdict.footprint.code == 0b110

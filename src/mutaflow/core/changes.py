@@ -1,19 +1,15 @@
 """Changes: which units and reads of a previous snapshot are no longer as they were."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Set
-from typing import NamedTuple
+from collections.abc import Set
+from functools import cache
 
-from mutaflow.model.footprints import Footprint, Unit, Units, bits_of, regions_of
+from mutaflow.core.packing import Block, PackedFootprint, Renumbering, regions_of
+from mutaflow.model.footprints import Footprint, Unit, Units, bits_of
 from mutaflow.model.program import closure
 
-
-class _Block(NamedTuple):
-    """Units that follow each other both before and now, by the number of the first."""
-
-    before: int
-    now: int
-    length: int
+_MOST_BLOCKS = 64
+"""A footprint whose renumberings add up to more shifts is packed anew."""
 
 
 class Changes:
@@ -25,15 +21,18 @@ class Changes:
         numbers = (number for number, name in enumerate(before) if name in self.units)
         self.changed = Footprint(bits_of(numbers), frozenset(stale_reads))
         """Those units and the stale reads, in the previous numbers."""
-        self._regions = regions_of(self.changed.code)
-        self._blocks = _blocks(before, now)
-        self._has_same_numbers = self._blocks == [_Block(0, 0, len(before))]
+        self._renumbering = Renumbering.between(before, now)
+        self._has_same_numbers = self._renumbering.blocks == (Block(0, 0, len(before)),)
+        self._regions_before = cache(self._changed_regions_before)
+        self._after = cache(lambda earlier: earlier.then(self._renumbering) if earlier else self._renumbering)
 
     def spare(self, footprint: Footprint | None) -> bool:
         """Whether all that a previous footprint holds is unchanged."""
-        if footprint is None or not footprint.reads.isdisjoint(self.changed.reads):
-            return False
-        return not (footprint.may_lie_in(self._regions) and footprint.code & self.changed.code)
+        if isinstance(footprint, PackedFootprint):
+            is_elsewhere = not footprint.regions & self._regions_before(footprint.renumbering)
+            if is_elsewhere:
+                return footprint.reads.isdisjoint(self.changed.reads)
+        return footprint is not None and not footprint.meets(self.changed)
 
     def carried(self, footprint: Footprint | None) -> Footprint | None:
         """A previous footprint in the current numbers, or None if some of it has changed."""
@@ -43,10 +42,14 @@ class Changes:
         """A previous footprint in the current numbers, less the units that have gone."""
         if self._has_same_numbers:
             return footprint
-        old, code = footprint.code, 0
-        for before, now, length in self._blocks:
-            code |= (old >> before & (1 << length) - 1) << now
-        return footprint if code == old else Footprint(code, footprint.reads)
+        if isinstance(footprint, PackedFootprint):
+            renumbering = self._after(footprint.renumbering)
+            if len(renumbering.blocks) <= _MOST_BLOCKS:
+                return PackedFootprint(footprint.text, footprint.regions, renumbering, footprint.reads)
+        return Footprint(self._renumbering.applied_to(footprint.code), footprint.reads)
+
+    def _changed_regions_before(self, earlier: Renumbering | None) -> int:
+        return regions_of(earlier.backwards().applied_to(self.changed.code) if earlier else self.changed.code)
 
 
 def _changed_units(before: Units, now: Units) -> set[str]:
@@ -72,18 +75,3 @@ def _differs(before: Unit, now: Unit | None) -> bool:
         return [part for part in unit.order if part in common]
 
     return in_order(before) != in_order(now)
-
-
-def _blocks(before: Units, now: Units) -> Sequence[_Block]:
-    """An edit leaves most units in their order, so a few shifts renumber a whole footprint."""
-    numbers = {name: number for number, name in enumerate(now)}
-    blocks: list[_Block] = []
-    for old, name in enumerate(before):
-        if (new := numbers.get(name)) is None:
-            continue
-        last = blocks[-1] if blocks else None
-        if last and (old, new) == (last.before + last.length, last.now + last.length):
-            blocks[-1] = _Block(last.before, last.now, last.length + 1)
-        else:
-            blocks.append(_Block(old, new, 1))
-    return blocks

@@ -6,25 +6,20 @@ Their fields stand in columns, which are quicker to write and to read than rows.
 """
 
 import json
-import zlib
-from base64 import b64decode, b64encode
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import chain, repeat
+from itertools import chain, repeat, starmap
 from operator import attrgetter
 from typing import Any, TypeVar
 
+from mutaflow.core.packing import Block, PackedFootprint, Renumbering
 from mutaflow.core.snapshot import Anchor, Pace, Record, Recording, Snapshot, TargetState
-from mutaflow.model.footprints import Footprint, Unit, regions_of
+from mutaflow.model.footprints import Footprint, Unit
 from mutaflow.model.mutants import Coverage, Mutant, Status, Test, Verdict
 from mutaflow.model.results import Identity
 from mutaflow.model.text import Location, Position
 
 T = TypeVar("T", bound=Hashable)
 Row = Sequence[Any]
-
-_RAW_AND_SMALL = -9
-"""For zlib: a window of 512 bytes, and no header."""
 
 
 class _Table(dict[T, int]):
@@ -35,36 +30,15 @@ class _Table(dict[T, int]):
         return self[value]
 
 
-class _Stored(Footprint):
-    """A footprint that stays packed. Unpacked, those of a large target take hundreds of megabytes."""
-
-    __slots__ = ("regions", "text")
-    text: str
-    regions: int
-
-    def __init__(self, text: str, regions: int, reads: frozenset[str]) -> None:
-        object.__setattr__(self, "text", text)
-        object.__setattr__(self, "regions", regions)
-        object.__setattr__(self, "reads", reads)
-
-    @property
-    def code(self) -> int:
-        return unpacked(self.text)
-
-    def may_lie_in(self, regions: int) -> bool:
-        return bool(self.regions & regions)
-
-
 def encode(snapshot: Snapshot) -> bytes:
-    coverages = _Table[Coverage]()
-    footprints, reads = _Table[tuple[str, int, int] | None](), _Table[frozenset[str]]()
+    coverages, reads, renumberings = _Table[Coverage](), _Table[frozenset[str]](), _Table[Renumbering | None]()
+    footprints = _Table[tuple[str, int, int, int] | None]()
 
     def number_of(footprint: Footprint | None) -> int:
         if footprint is None:
             return footprints[None]
-        if isinstance(footprint, _Stored):
-            return footprints[footprint.text, footprint.regions, reads[footprint.reads]]
-        return footprints[packed(footprint.code), regions_of(footprint.code), reads[footprint.reads]]
+        packed = PackedFootprint.of(footprint)
+        return footprints[packed.text, packed.regions, renumberings[packed.renumbering], reads[packed.reads]]
 
     records = snapshot.records
     mutants = [record.mutant for record in records]
@@ -104,6 +78,7 @@ def encode(snapshot: Snapshot) -> bytes:
         "coverages": list(map(encode_coverage, coverages)),
         "recording": recording and _encode_recording(recording, number_of),
         "footprints": list(footprints),
+        "renumberings": [each and each.blocks for each in renumberings],
         "sets_of_reads": [[read_numbers[read] for read in each] for each in reads],
         "reads": list(read_numbers),
     }
@@ -114,7 +89,10 @@ def decode(state: TargetState, reads: Mapping[str, str], data: bytes) -> Snapsho
     body = json.loads(data)
     tests = [Test(*row) for row in body["tests"]]
     sets_of_reads = [frozenset(map(body["reads"].__getitem__, row)) for row in body["sets_of_reads"]]
-    footprints = [row and _Stored(row[0], row[1], sets_of_reads[row[2]]) for row in body["footprints"]]
+    shifts = [None if rows is None else Renumbering(tuple(starmap(Block, rows))) for rows in body["renumberings"]]
+    footprints = [
+        row and PackedFootprint(row[0], row[1], shifts[row[2]], sets_of_reads[row[3]]) for row in body["footprints"]
+    ]
     coverages = [
         Coverage(
             frozenset(tests[number].key for number in numbers),
@@ -185,20 +163,6 @@ def encode_verdict(verdict: Verdict) -> Row:
 def decode_verdict(row: Row, footprint: Footprint | None) -> Verdict:
     status, killers, reason, seconds, tests_run, is_thrown = row
     return Verdict(Status(status), tuple(killers), reason, seconds, tests_run, footprint, is_thrown)
-
-
-@lru_cache(64)
-def packed(code: int) -> str:
-    """The bits of a footprint as text. Most are zero, and the others lie close together."""
-    data = code.to_bytes(code.bit_length() // 8 + 1, "little")
-    # With zlib's usual window and tables, setting up would take twenty times as long as this.
-    packer = zlib.compressobj(wbits=_RAW_AND_SMALL, memLevel=1, strategy=zlib.Z_RLE)
-    return b64encode(packer.compress(data) + packer.flush()).decode()
-
-
-@lru_cache(64)
-def unpacked(text: str) -> int:
-    return int.from_bytes(zlib.decompress(b64decode(text), _RAW_AND_SMALL), "little")
 
 
 def _encode_recording(recording: Recording, number_of: Callable[[Footprint], int]) -> Row:

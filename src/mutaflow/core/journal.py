@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mutaflow.core import encoding
+from mutaflow.core import encoding, packing
 from mutaflow.core.reads import Reads
 from mutaflow.core.snapshot import Key, Snapshot, TargetState
 from mutaflow.languages.protocol import Recorder
@@ -64,7 +64,7 @@ class Journal:
                 hashes = reads.hashes(footprint.reads - hashed, recorder) if footprint else {}
                 hashed.update(hashes)
                 row = list(encoding.encode_verdict(verdict)) if verdict else []
-                packed = footprint and (encoding.packed(footprint.code), sorted(footprint.reads))
+                packed = footprint and (packing.packed(footprint.code), sorted(footprint.reads))
                 append(_Entry(key, row, packed or None, hashes))
 
             try:
@@ -85,7 +85,7 @@ class Journal:
             footprint = None
             if entry.footprint:
                 code, names = entry.footprint
-                footprint = Footprint(encoding.unpacked(code), frozenset(names))
+                footprint = Footprint(packing.unpacked(code), frozenset(names))
             if entry.key:
                 verdicts[entry.key] = encoding.decode_verdict(entry.verdict, footprint)
             elif footprint:

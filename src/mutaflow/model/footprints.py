@@ -21,7 +21,6 @@ ENVIRONMENT = "environment"
 
 Only the variables that the target's files mention count, since CI changes many others each time.
 """
-_EMPTY_REGION = bytes(128)
 
 
 class Unit(NamedTuple):
@@ -87,10 +86,6 @@ class Footprint:
     def meets(self, other: "Footprint") -> bool:
         return bool(self.code & other.code) or not self.reads.isdisjoint(other.reads)
 
-    def may_lie_in(self, regions: int) -> bool:
-        """A stored footprint can often deny this without being unpacked. See `regions_of`."""
-        return True
-
 
 NOTHING = Footprint()
 
@@ -116,13 +111,6 @@ def bits_of(numbers: Iterable[int]) -> int:
     for number in listed:
         packed[number >> 3] |= 1 << (number & 7)
     return int.from_bytes(packed, "little")
-
-
-def regions_of(code: int) -> int:
-    """A bit for each stretch of neighbouring units of which one is in a `Footprint.code`."""
-    data = code.to_bytes(code.bit_length() // 8 + 1, "little")
-    starts = range(0, len(data), len(_EMPTY_REGION))
-    return sum(1 << number for number, start in enumerate(starts) if not data.startswith(_EMPTY_REGION, start))
 
 
 def numbers_in(code: int) -> Iterator[int]:
