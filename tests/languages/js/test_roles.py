@@ -104,6 +104,11 @@ def test_what_only_a_chore_a_tool_config_or_a_browser_test_runs_is_left_out(repo
     assert laid(repository, files, scripts=scripts) == ["worker.js"]
 
 
+def test_what_imports_the_testing_part_of_a_dependency_is_test_code(repository):
+    files = {"src/tabs.harness.ts": "import '@angular/cdk/testing';", "app/exam.ts": "import '@app/exams/testing';"}
+    assert laid(repository, files, dependencies={"@angular/cdk": "22"}) == ["app/exam.ts"]
+
+
 def test_mocks_stay_test_code_though_the_application_loads_them_for_a_demo(repository):
     files = {"src/a.js": "import('./mocks/db');", "src/mocks/db.js": "", "src/mocks/api.js": "import 'msw';"}
     assert laid(repository, files) == []

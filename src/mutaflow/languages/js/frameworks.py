@@ -62,6 +62,8 @@ class Framework:
     """For one with `reporter_flags`: the helper that runs its own command many times in one process."""
     bail_flag: str = ""
     """The flag that stops its own command at the first failure."""
+    build_failure: str = ""
+    """For one that compiles all code first: a regular expression for what it prints if it cannot."""
     bundled_in: tuple[str, ...] = ()
     """The packages that bring it along, so that a project need not name it."""
     cache_folders: tuple[str, ...] = ()
@@ -172,6 +174,8 @@ _ROWS = (
         subcommand="test",
         dropped_flags=("--watch", "--no-watch", "--coverage", "--code-coverage"),
         added_flags=("--watch=false",),
+        # The first is from its esbuild builders, and the second from those on webpack.
+        build_failure=r"^Application bundle generation failed|^Error: .* - error (TS|NG)\d+:",
     ),
 )
 FRAMEWORKS = {framework.name: framework for framework in _ROWS}

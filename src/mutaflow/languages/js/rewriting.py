@@ -37,9 +37,15 @@ class Rewriter:
     injected: Mapping[str, Text] = field(default_factory=dict)
     """The texts with injected mutants, which stand in for the user's files."""
 
-    def overlay(self, mutant: Mutant | None, *, checks_types: bool = False) -> dict[str, bytes]:
-        """The files that differ from the user's, with this mutant or none."""
-        texts = {path: text.value for path, text in self.injected.items()}
+    def overlay(
+        self, mutant: Mutant | None, *, checks_types: bool = False, unchecked: Iterable[str] = ()
+    ) -> dict[str, bytes]:
+        """The files that differ from the user's, with this mutant or none.
+
+        The `unchecked` files lose their type checks, as the mutated one does.
+        """
+        paths = [*self.injected, *(path for path in unchecked if path.endswith(_TYPESCRIPT))]
+        texts = {path: self._text(path).value for path in paths}
         if mutant:
             text = self._text(mutant.file)
             leads = _needs_parentheses(mutant) and self._leads_a_statement(mutant, text)

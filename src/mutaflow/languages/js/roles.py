@@ -206,11 +206,19 @@ class PackageFiles:
         for role, libraries in self._libraries.items():
             if any(f"{specifier}/".startswith(libraries) for specifier in self._specifiers[name]):
                 return role
+        if any(map(self._is_for_testing, self._specifiers[name])):
+            return Role.TEST
         if b"Cypress.Commands." in text or b" cy.visit(" in text:
             return Role.END_TO_END
         if _TEST_CALL.search(b"\n" + text):
             return Role.TEST
         return Role.MIGRATION if _MIGRATION.search(text) else None
+
+    def _is_for_testing(self, specifier: str) -> bool:
+        """Whether an import is of the part that a dependency offers for tests, as `@angular/cdk/testing` is."""
+        parts = specifier.split("/")
+        library = "/".join(parts[: 2 if specifier.startswith("@") else 1])
+        return "testing" in parts and library in self.package.dependencies.keys() - self.package.peers
 
     @cached_property
     def _libraries(self) -> Mapping[Role, tuple[str, ...]]:

@@ -29,6 +29,11 @@ FILES = {
         const read = (file) => require("fs").readFileSync(file, "utf8");
         process.exitCode = Number(read("src/main.js") !== read("original.txt"));""",
     "lint.py": "raise SystemExit(open('src/main.js').read() != open('original.txt').read())",
+    "src/user.ts": "",
+    "node_modules/mocha/typed.js": """
+        const isChecked = !require("fs").readFileSync("src/user.ts", "utf8").includes("@ts-nocheck");
+        if (isChecked && require("../../src/main.js").untested !== 7) throw Error("user.ts: error TS2339: no");
+        require("./run.js");""",
     "setup.js": "require('fs').writeFileSync('data.txt', '');",
 }
 
@@ -44,6 +49,7 @@ def mutant_of(code):
     [
         pytest.param(f"node lint.js && node setup.js && {TESTS} with-data", id="before a set-up"),
         pytest.param(f'"{sys.executable}" -IS lint.py && {TESTS}', id="that is no Node program"),
+        pytest.param("node node_modules/mocha/typed.js", id="that checks the types of another file"),
     ],
 )
 def test_only_a_test_kills_and_never_a_linter(tree_of, monkeypatch, line):

@@ -8,6 +8,10 @@ running it must not kill the mutant, and that takes two rules:
 - Where the script's launches are known, a failure outside them is no kill: the launches then run
   by themselves. This covers what cannot be found or skipped, such as a coverage threshold or a
   linter that is no Node program.
+
+Nor may a type error kill. The mutated file is never checked, but a mutant can change a type that
+other files use. Once that is seen, no file is checked. What still does not compile gets no verdict
+of the tests.
 """
 
 import re
@@ -23,6 +27,7 @@ from mutaflow.core.command import ALL_TESTS
 from mutaflow.languages.js import mutants, workspaces
 from mutaflow.languages.js.build import command_env, installation_for
 from mutaflow.languages.js.config import config_of
+from mutaflow.languages.js.frameworks import Framework
 from mutaflow.languages.js.layout import layout_of
 from mutaflow.languages.js.projects import project_folder
 from mutaflow.languages.js.rewriting import Rewriter
@@ -47,6 +52,7 @@ _Measured = tuple[RunResult, int]
 """A result, and the most bytes that one process of its run held."""
 
 _TSC_ERROR = re.compile(r"^(\S.*?)\((\d+),\d+\): error (.*)", re.MULTILINE)
+_TYPE_ERROR = re.compile(r"TS\d{4,5}:")
 
 
 # The project's own command
@@ -73,6 +79,8 @@ class _CommandSetup:
     """The steps that judge how the code is written. They would kill every mutant."""
     checks_types: bool = False
     """Whether `@ts-nocheck` must stay out, because a step that cannot be skipped may reject it."""
+    unchecked: Sequence[str] = ()
+    """The files whose types are not checked, besides the mutated one. The controls leave them out too."""
     has_sought_linters: bool = False
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -105,7 +113,8 @@ class _Command:
                 if not setup.has_sought_linters:
                     self._find_linters(allowance, stop)
                     setup.has_sought_linters = True
-        overlay = self._rewriter.overlay(mutant, checks_types=setup.checks_types)
+        unchecked = setup.unchecked
+        overlay = self._rewriter.overlay(mutant, checks_types=setup.checks_types, unchecked=unchecked)
         with self._built(overlay) as (space, errors):
             if errors:
                 return RunResult(Ending.NOT_BUILT, message=errors), 0
@@ -114,6 +123,13 @@ class _Command:
             # The tests fail with the Stryker config's arguments, and may pass with the script's.
             setup.script = NPM_TEST
             return self.run(None, allowance, stop)
+        if not mutant or result.ending is not Ending.FAILED:
+            return result, memory
+        if not unchecked and _TYPE_ERROR.search(result.message):
+            setup.unchecked = layout_of(self._run, self._target).code
+            return self.run(mutant, allowance, stop)
+        if any(_says_not_built(launch.row, result.message) for launch in setup.script.launches):
+            return replace(result, ending=Ending.NOT_BUILT), memory
         return result, memory
 
     def _find_linters(self, allowance: Allowance, stop: threading.Event) -> None:
@@ -151,6 +167,8 @@ class _Command:
             result, memory = self._run_script(observer, space, allowance, stop)
             if is_clean and not result.passed and self._leaves_out(observer.failed_step()):
                 return self._test(space, allowance, stop, is_clean=True)
+            if is_clean and result.passed and script.launches and not observer.steps():
+                self._setup.has_sought_linters = True  # the script has nothing but its frameworks
             if result.passed or not script.launches or observer.saw_a_framework_fail():
                 return result, memory
         # Either there is no script, or one of its steps has failed that runs no source.
@@ -190,6 +208,10 @@ class _Command:
     ) -> _Measured:
         cwd = project_folder(space, self._target)
         return _run_within(self._setup.script.command, cwd, observer.env, space, allowance, stop)
+
+
+def _says_not_built(framework: Framework, output: str) -> bool:
+    return bool(framework.build_failure and re.search(framework.build_failure, output, re.MULTILINE))
 
 
 def _run_within(
