@@ -5,9 +5,10 @@ Uncommitted and untracked files count too. Nothing here writes to the user's rep
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
+from difflib import Match, SequenceMatcher
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -130,16 +131,15 @@ def changed_lines(model: TargetModel, diff: Diff) -> dict[str, list[range]]:
     """The new and edited lines of each source."""
     found = {}
     for file in diff.origins.keys() & set(model.layout.sources):
-        edits = _compared(model, diff, file).get_opcodes()
-        new_parts = ((start, end) for kind, _, _, start, end in edits if kind in ("insert", "replace"))
-        if ranges := [range(start + 1, end + 1) for start, end in new_parts]:
+        gaps = ((above.b + above.size, below.b) for above, below in pairwise(_compared(model, diff, file)))
+        if ranges := [range(start + 1, end + 1) for start, end in gaps if start < end]:
             found[file] = ranges
     return found
 
 
 def lines_now(model: TargetModel, diff: Diff, file: str) -> dict[int, int]:
     """For each line of an edited file that is unchanged, its number now by its number before."""
-    blocks = _compared(model, diff, file).get_matching_blocks()
+    blocks = _compared(model, diff, file)
     return {old + step: new + step for old, new, size in blocks for step in range(1, size + 1)}
 
 
@@ -151,11 +151,42 @@ def hashes_before(model: TargetModel, diff: Diff, files: Iterable[str]) -> dict[
     return {(node.file, node.name): node.hash for node in nodes if node.file in texts}
 
 
-def _compared(model: TargetModel, diff: Diff, file: str) -> SequenceMatcher[str]:
+def _compared(model: TargetModel, diff: Diff, file: str) -> list[Match]:
     """We compare lines ourselves: the engine says where they break, and an ending is no change."""
     origin = diff.origins[file]
     old = model.decoded(file, diff.old_content(origin) if origin else b"")
-    return SequenceMatcher(None, _lines(old), _lines(model.text(file)), autojunk=False)
+    return unchanged_blocks(_lines(old), _lines(model.text(file)))
+
+
+def unchanged_blocks(old: Sequence[str], new: Sequence[str]) -> list[Match]:
+    """The runs of lines that both texts have. The first and the last are at the ends, and may be empty.
+
+    An insertion often fits in several places, as a new function may take the `}` of the one above
+    it. It gets the place where it starts a paragraph, so that no neighbour counts as changed.
+    """
+    blocks = [Match(0, 0, 0), *SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()]
+    for index in range(1, len(blocks)):
+        above, below = blocks[index - 1], blocks[index]
+        start, end = above.b + above.size, below.b
+        if above.a + above.size == below.a and start < end:
+            by = _best_shift(new, start, end, above.size, below.size)
+            blocks[index - 1] = above._replace(size=above.size + by)
+            blocks[index] = Match(below.a + by, below.b + by, below.size - by)
+    return blocks
+
+
+def _best_shift(lines: Sequence[str], start: int, end: int, room_above: int, room_below: int) -> int:
+    """How far down to move an insertion: to a paragraph's start, the least indented, and then the lowest."""
+
+    def fitness(by: int) -> tuple[bool, int, int]:
+        at = start + by
+        first = next((line for line in lines[at : end + by] if line.strip()), "")
+        starts_a_paragraph = not (at and lines[at - 1].strip() and lines[at].strip())
+        return starts_a_paragraph, len(first.lstrip()) - len(first), by
+
+    up = takewhile(lambda by: lines[start + by] == lines[end + by], range(-1, -room_above - 1, -1))
+    down = takewhile(lambda by: lines[start + by - 1] == lines[end + by - 1], range(1, room_below + 1))
+    return max((0, *up, *down), key=fitness)
 
 
 def _require_a_repository(root: Path, ref: str) -> None:
