@@ -1,5 +1,7 @@
 """Shapes that are known to break mutation tools, all in one project on Vitest 5."""
 
+import json
+
 import pytest
 from driving import Project
 
@@ -31,6 +33,11 @@ def statuses(project, file):
 )
 def test_each_file_gets_its_true_verdicts(web, file, expected):
     assert statuses(web, file) == expected
+
+
+def test_the_macros_of_a_component_leave_the_driver_its_coverage(web):
+    mutants = json.loads(web.read("StrykerOutput/mutation-report.json"))["files"]["web/src/Price.vue"]["mutants"]
+    assert {mutant["status"] for mutant in mutants if mutant["location"]["start"]["line"] < 4} == {"Ignored"}
 
 
 def test_a_changed_file_with_no_test_is_uncovered(web):

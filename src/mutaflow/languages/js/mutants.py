@@ -265,7 +265,7 @@ def _invocation(run: Run, job: Job, space: Workspace, check: Sequence[object] | 
     folder.mkdir(exist_ok=True)
     options = _options(run, job, space, checks_types=check is not None)
     options["tempDirName"] = str(folder / "backup")
-    request = {"check": check, "ignoreCalls": job.target.ignore_calls}
+    request = {"check": check, "ignoreCalls": job.target.ignore_calls, "injected": isinstance(job, InjectedJob)}
     (folder / "stryker.json").write_text(json.dumps(options, default=str))
     (folder / "request.json").write_text(json.dumps(request))
     return folder / "stryker.json", {**node_env(), **space.env, "MUTAFLOW_INVOCATION": str(folder)}
@@ -319,9 +319,8 @@ def _options(run: Run, job: Job, space: Workspace, *, checks_types: bool) -> dic
             package = f"@stryker-mutator/{checker}-checker"
             if entry := plugin_entry(run, installation_for(run, target), space, package):
                 options["plugins"].append(str(entry))
-    if not is_injected:
-        options["ignorers"] = [*config.strings("ignorers"), OUR_PLUGIN]
-        options["plugins"].append(str(HELPERS / "ignore-calls.mjs"))
+    options["ignorers"] = [*strings_in(options.get("ignorers")), OUR_PLUGIN]
+    options["plugins"].append(str(HELPERS / "ignore-calls.mjs"))
     return options
 
 

@@ -1,11 +1,12 @@
 // A StrykerJS plug-in that ignores the mutants in the calls that a target's `ignore_calls` names,
-// and those in Vitest's in-source tests.
+// those in Vitest's in-source tests, and those in the macros of Vue's compiler.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 const requestFile = join(process.env.MUTAFLOW_INVOCATION, "request.json");
-const { ignoreCalls } = JSON.parse(readFileSync(requestFile, "utf8"));
+const { ignoreCalls, injected } = JSON.parse(readFileSync(requestFile, "utf8"));
 const patterns = ignoreCalls.map((name) => [name, patternFor(name)]);
+const VUE_MACRO = /^(define(Props|Emits|Model|Expose|Options|Slots)|withDefaults)$/;
 
 /** Gives the pattern for the end of a callee. A star stays within one name. */
 function patternFor(name) {
@@ -39,9 +40,19 @@ function isInSourceTest(node, parent) {
   return parent?.type === "IfStatement" && node !== parent.alternate && asksForVitest(parent.test);
 }
 
-function shouldIgnore({ node, parent }) {
-  if (isInSourceTest(node, parent)) return "an in-source test";
+/**
+ * Whether a call is one that Vue's compiler takes out of a component. It must stand by itself, and its
+ * arguments may not use the component's functions. Stryker's switch would break both rules.
+ */
+function isVueMacro(call, file) {
+  return call.type === "CallExpression" && VUE_MACRO.test(call.callee.name) && file?.opts.filename.endsWith(".vue");
+}
+
+function shouldIgnore({ node, parent, hub }) {
   const call = node.type === "ExpressionStatement" ? node.expression : node;
+  if (isVueMacro(call, hub?.file)) return "a macro of Vue's compiler, in which no mutant can be switched on";
+  if (injected) return undefined;
+  if (isInSourceTest(node, parent)) return "an in-source test";
   if (!call.type.endsWith("CallExpression")) return undefined;
   const [name] = patterns.find(([, pattern]) => pattern.test(dotted(call.callee))) ?? [];
   return name && `ignore_calls has ${name}`;
