@@ -64,6 +64,40 @@ def test_a_config_that_throws_is_a_usage_error_with_its_words(tree_of):
         config_of(run, APP)
 
 
+@pytest.mark.process
+@pytest.mark.parametrize(
+    ("expression", "is_seen"),
+    [
+        ("(await import('./limit.json', { with: { type: 'json' } })).default", True),
+        ("(await import('node:module')).createRequire(import.meta.url)('./limit.json')", True),
+        ("+(await import('node:fs')).readFileSync('limit.json')", True),
+        ("+process.env.LIMIT", True),
+        ("+(await import('node:child_process')).execFileSync('cat', ['limit.json'])", False),
+    ],
+    ids=["import", "require", "read", "variable", "child"],
+)
+def test_a_script_runs_again_when_what_it_read_has_changed(tree_of, monkeypatch, expression, is_seen):
+    script = f"export default {{ timeoutMS: {expression}, ranAt: String(process.hrtime.bigint()) }};"
+    tree = tree_of(MONOREPO | {"packages/app/stryker.conf.mjs": script, "packages/app/notes.txt": ""})
+
+    def options_after(file, text):
+        (tree.root / "packages/app" / file).write_text(text)
+        tree.rescan()
+        return config_of(Run(tree, 1), APP).options
+
+    for limit in (7, 80):
+        monkeypatch.setenv("LIMIT", str(limit))
+        options = options_after("limit.json", str(limit))
+        assert options["timeoutMS"] == limit
+    assert (options_after("notes.txt", "no config reads this") == options) == is_seen
+
+
+def test_options_that_stryker_never_gets_bear_on_no_verdict():
+    assert Config("jest", {**RISKY, "dashboard": {"version": "build 7"}}).effective_options.keys() == {
+        *("timeoutMS", "checkers", "ignoreStatic", "mutator")
+    }
+
+
 def test_the_targets_keys_are_merged_into_the_config(tree_of):
     config = {"packages/app/stryker.conf.json": '\ufeff{"vitest": {"dir": "test", "related": true}}'}
     target = Target("app", "js", "packages/app", stryker={"vitest": {"related": False}})

@@ -22,8 +22,8 @@ from mutaflow.languages.paths import joined
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.limits import LONG, Limit
-from mutaflow.system import processes, store
-from mutaflow.system.files import digest_of
+from mutaflow.system import environment, processes, store
+from mutaflow.system.files import digest_of, read_json
 from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import Tree
 
@@ -97,6 +97,11 @@ class Config:
         """The time limit of a test run. `timeoutMS` and `timeoutFactor` can only raise it."""
         grace = max(LONG.grace, self._number("timeoutMS") / 1000)
         return Limit(grace, max(LONG.factor, self._number("timeoutFactor")))
+
+    @property
+    def effective_options(self) -> dict[str, Any]:
+        """Those that may bear on a verdict. Another, such as the dashboard's, may hold a build's number."""
+        return {key: value for key, value in self.options.items() if key not in (*DROPPED, *OVERRIDDEN)}
 
     def strings(self, key: str) -> list[str]:
         return list(strings_in(self.options.get(key)))
@@ -175,18 +180,47 @@ def _likeliest_runner(packages: Packages) -> str:
     return candidates[0]
 
 
+@dataclass(frozen=True)
+class _Reads:
+    """What a script was seen to read, by helpers/config-reads.mjs."""
+
+    files: list[str]
+    variables: list[str]
+
+
+@dataclass(frozen=True)
+class _Evaluated:
+    options: dict[str, Any]
+    reads: _Reads | None
+    """It is None if not all were seen. Then every file and variable counts."""
+    state: str
+
+
 def _evaluate_cached(run: Run, target: Target, path: str) -> Mapping[str, Any]:
-    """Runs a config again only if the install has changed, or a file that it might import."""
+    """Runs a config again only if the install has changed, or something that it read."""
     tree = run.tree
-    words = ("stryker", "conf", MANIFEST)
-    imported = [file for file in tree.files if any(word in posixpath.basename(file) for word in words)]
+    manifests = [file for file in tree.files if posixpath.basename(file) == MANIFEST]
     install = install_cache_key(tree, installation_for(run, target).packages)
-    key = digest_of([path, tree.digest(imported), install])
-    record = store.CachedRecord(tree.home / "js-configs" / f"{key}.json", dict[str, Any])
-    return record.get(key, lambda: dict(_evaluate_in_workspace(run, target, path)))
+    key = digest_of([path, tree.digest([path, *manifests]), install])
+    record = store.CachedRecord(tree.home / "js-configs" / f"{key}.json", _Evaluated)
+    known = record.load()
+    if not known or known.state != _state_of(tree, known.reads):
+        options, reads = _evaluate_in_workspace(run, target, path)
+        known = _Evaluated(dict(options), reads, _state_of(tree, reads))
+        record.save(known)
+    return known.options
 
 
-def _evaluate_in_workspace(run: Run, target: Target, path: str) -> Mapping[str, Any]:
+def _state_of(tree: Tree, reads: _Reads | None) -> str:
+    """A hash of what a script read. It holds the names of all files, as the script may look for one."""
+    variables = environment.inherited()
+    if reads is None:
+        return digest_of([tree.digest(), variables])
+    contents = tree.digest(file for file in reads.files if file in tree.files)
+    return digest_of([list(tree.files), contents, [variables.get(name) for name in reads.variables]])
+
+
+def _evaluate_in_workspace(run: Run, target: Target, path: str) -> tuple[Mapping[str, Any], _Reads | None]:
     # workspaces.py imports this module, and the cheap checks never come here.
     from mutaflow.languages.js import workspaces
 
@@ -203,7 +237,9 @@ def _evaluate_in_workspace(run: Run, target: Target, path: str) -> Mapping[str, 
         if ended.code or not output.exists():
             raise _not_loaded(path, workspaces.with_user_paths(ended.output, space))
         exported = output.read_text(encoding="utf-8")
-        return _default_export(path, exported.replace(path_in_json(space.top), _TOP))
+        options = _default_export(path, exported.replace(path_in_json(space.top), _TOP))
+        reads = read_json(Path(f"{output}.reads"), _Reads)
+        return options, reads and _Reads(list(map(space.relative, reads.files)), reads.variables)
 
 
 def _evaluate_in_place(tree: Tree, path: str) -> Mapping[str, Any]:

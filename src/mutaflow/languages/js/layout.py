@@ -75,7 +75,7 @@ def layout_of(run: Run, target: Target) -> Layout:
             "node": node_version(tree),
             "stryker": installation.stryker_version,
             "runner": config.runner,
-            "options": digest_of(config.options),
+            "options": digest_of(config.effective_options),
         },
         build_inputs=build_inputs | {ALL_PACKAGES: packages_hash(installation)},
     )
