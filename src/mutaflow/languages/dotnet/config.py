@@ -440,7 +440,7 @@ def sources_among(files: Iterable[str], target: Target, scope: MutateScope) -> l
 
 
 def any_holds(spans: Iterable[Span], inner: Span) -> bool:
-    return any(span.start <= inner.start and inner.end <= span.end for span in spans)
+    return any(span.holds(inner) for span in spans)
 
 
 def _parse_pattern(pattern: str) -> MutatePattern:

@@ -156,14 +156,10 @@ class ProbedBuild:
         It then only counts or names it, and so no test is seen to run an addition.
         """
         method = unit.name.partition(_INSIDE)[0]
-        family = [each for each in self.described if each.name.partition(_INSIDE)[0] == method]
+        family = self._families[method]
         if any(each.runs_what_it_finds or self._calls_a_package(each) for each in family):
             return []
-        types = {each.name: each for each in self.described if each.head}
-        users = defaultdict(list)
-        for name, each in types.items():
-            for needed in types.keys() & each.needs:
-                users[needed].append(name)
+        types, users = self._types, self._users_of_types
         named = types.keys() & {name for each in family for name in each.needs}
         found: Collection[str] = types
         if sought := named & users.keys():
@@ -172,6 +168,27 @@ class ProbedBuild:
             found = {name for names in users.values() for name in names}
         members = (member for name in found for member in types[name].members if unit.lists_methods)
         return sorted([*found, *members])
+
+    @cached_property
+    def _families(self) -> Mapping[str, Sequence[DescribedUnit]]:
+        """Each method's unit and those inside it, by the method's name."""
+        families = defaultdict(list)
+        for unit in self.described:
+            families[unit.name.partition(_INSIDE)[0]].append(unit)
+        return families
+
+    @cached_property
+    def _types(self) -> Mapping[str, DescribedUnit]:
+        return {unit.name: unit for unit in self.described if unit.head}
+
+    @cached_property
+    def _users_of_types(self) -> Mapping[str, Sequence[str]]:
+        """The types that need each type. One that none needs is left out."""
+        users = defaultdict(list)
+        for name, unit in self._types.items():
+            for needed in self._types.keys() & unit.needs:
+                users[needed].append(name)
+        return dict(users)
 
     def _calls_a_package(self, unit: DescribedUnit) -> bool:
         return any(not name.lower().startswith(self.test_frameworks) for name in unit.calls)

@@ -155,7 +155,7 @@ def _cache_key(run: Run, target: Target) -> str:
             run.tree.digest(sorted(files)),
             [layout.code, layout.sources, dict(layout.tools), dict(layout.build_inputs), str(installation.top)],
             variables,
-            config_of(run, target).options,
+            config_of(run, target).effective_options,
         ]
     )
 
@@ -281,7 +281,7 @@ class ScriptObserver:
         wrappers = {*self.records("wrappers"), *(step["parent"] for step in steps)}
         return {step["pid"]: step["name"] for step in steps if step["pid"] not in wrappers}
 
-    def steps_that_only_log(self, but: Collection[int] = ()) -> list[str]:
+    def steps_that_only_log(self, but: Collection[int]) -> list[str]:
         """The steps whose output no other step has read, but for those with these process ids."""
         read = {step["name"] for step in self.records("steps") if not step["only_logs"] or step["pid"] in but}
         unread = [step for step in self.steps().values() if step not in read]
@@ -330,9 +330,8 @@ class _Observation:
     """The sources that a step loaded."""
     unseen_steps: Sequence[str] = ()
     """The steps for which it is unknown what they loaded."""
-    idle_steps: Sequence[str] = ()
-    """The steps that are known to have had no effect on the others."""
     side_steps: tuple[str, ...] = ()
+    """The steps that ran no source, and are known to have had no effect on the others."""
 
     @property
     def why_no_driver(self) -> str:
@@ -353,12 +352,12 @@ class _Observation:
 def _with_launches(run: Run, target: Target, script: TestScript) -> TestScript:
     """The script with its launches, or with the reason why it has to run whole."""
     seen = _observe(run, target, script.command)
-    idle = seen.idle_steps if seen.failed else ()
+    skipped = seen.side_steps if seen.failed and not seen.sources_run else ()
     if seen.failed:
         # With no test run, a coverage threshold fails, and would hide the steps after it.
-        seen = _observe(run, target, script.command, ignore_failures=True, skipped_steps=idle)
+        seen = _observe(run, target, script.command, ignore_failures=True, skipped_steps=skipped)
     if seen.why_no_driver:
-        side_steps = (*idle, *seen.side_steps) if seen.sources_run else ()
+        side_steps = (*skipped, *seen.side_steps) if seen.sources_run else ()
         return replace(script, why_no_driver=seen.why_no_driver, side_steps=side_steps)
     return replace(script, launches=seen.launches)
 
@@ -403,16 +402,16 @@ def _observe(
         run_by = _sources_run(coverage, space, layout_of(run, target).sources)
         sources_run = sorted(set[str]().union(*run_by.values()))
         unseen = _steps_without_coverage(observer, coverage)
-        has_effects = before.remove_changes() or sources_run or unseen
-        has_side_steps = run_by and not any(map(_is_code, changed))
+        before.remove_changes()
+        # A step that runs sources is a test, and may write reports.
+        has_effects = any(map(_is_code, changed)) if run_by else changed or unseen
         observation = _Observation(
             failed=bool(ended.code),
             launches=tuple(launch.with_placeholders(space) for launch in launches),
             written_code=written,
             sources_run=sources_run,
             unseen_steps=[workspaces.with_user_paths(step, space) for step in unseen],
-            idle_steps=[] if has_effects else observer.steps_that_only_log(),
-            side_steps=tuple(observer.steps_that_only_log(but=run_by)) if has_side_steps else (),
+            side_steps=() if has_effects else tuple(observer.steps_that_only_log(but=run_by)),
         )
         remove(observer.folder)
     return observation
