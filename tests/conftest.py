@@ -37,6 +37,11 @@ def pytest_configure(config):
             compileall.compile_dir(folder, quiet=1)
 
 
+def pytest_itemcollected(item):
+    if not any(map(item.get_closest_marker, ("engine", "process", "matrix"))):
+        item.add_marker("quick")
+
+
 @pytest.hookimpl(trylast=True)  # so that deselected tests do not count
 def pytest_collection_modifyitems(items):
     """Orders the files so that the workers end together.
@@ -61,13 +66,24 @@ def no_wait_for_the_disk():
         yield
 
 
+@pytest.fixture(scope="session")
+def has_engine_tests(request):
+    return any(item.get_closest_marker("engine") for item in request.session.items)
+
+
 @pytest.fixture(scope="session", autouse=True)
-def shared_compiler(request, tmp_path_factory):
+def empty_cache_without_engines(has_engine_tests, tmp_path_factory):
+    """Only engines gain from the lasting cache. Other tests would stop to prune their old workspaces."""
+    if not has_engine_tests:
+        os.environ["MUTAFLOW_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_compiler(has_engine_tests, tmp_path_factory):
     """Keeps one C# compiler running for all the builds of this process's engine tests.
 
     mutaflow starts a new one for each build, and that start is most of a tiny project's build.
     """
-    has_engine_tests = any(item.get_closest_marker("engine") for item in request.session.items)
     dotnet = find_dotnet()
     if not (has_engine_tests and dotnet) or sys.platform == "win32":
         yield

@@ -72,6 +72,7 @@ def without_token(host):
     return {name: value for name, value in host.env.items() if TOKEN not in value}
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("service", [Azure, AzureServer, GitHub], indirect=True)
 def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(service, monkeypatch):
     build = service.run(MAIN)
@@ -119,6 +120,7 @@ def test_main_then_a_pull_request_that_adds_a_survivor_then_one_that_kills_it(se
         assert repos.on_lines[0]["status"] in (2, "fixed")
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("mode", ["changed"])
 def test_the_changed_mode_gates_a_pull_request_with_no_baseline_and_no_plan(service):
     with pull_request_on(service, "my shop/tests/shop.toy") as repos:
@@ -145,6 +147,7 @@ def test_the_changed_mode_gates_a_pull_request_with_no_baseline_and_no_plan(serv
         )
 
 
+@pytest.mark.process
 def test_a_part_that_fails_fails_the_gate_with_no_score(service):
     service.env = {"TOY_FAULT": "stops early"}
     build = service.run(MAIN)
@@ -153,6 +156,7 @@ def test_a_part_that_fails_fails_the_gate_with_no_score(service):
     assert "stopped early" in build.summary
 
 
+@pytest.mark.process
 def test_a_plan_that_fails_fails_the_gate_and_says_why(service):
     service.project.edit("pipeline.yaml", "needs: [mutate]", "needs: [mutat]")
     service.origin.commit()
@@ -199,6 +203,7 @@ def test_the_dashboard_and_its_key_are_in_the_stage_only_if_asked_for():
     assert [step["bash"].split()[:2] for step in steps if "DASHBOARD" in str(step)] == [["mutaflow", "dashboard"]]
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("service", [GitLab], indirect=True)
 @pytest.mark.parametrize("mode", ["full", "changed"])
 def test_gitlab_gates_a_merge_request_from_mains_ledger_and_reports_code_quality(service, mode):
@@ -228,6 +233,7 @@ AZURE_SCHEMA = ["vendor.azure-pipelines", "--data-transform", "azure-pipelines",
 CHECK = [sys.executable, "-m", "check_jsonschema", "--builtin-schema"]
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(
     "command",
     [
@@ -241,6 +247,7 @@ def test_they_pass(command):
     assert ended.returncode == 0, (ended.stdout + ended.stderr)[-2000:]
 
 
+@pytest.mark.process
 def test_azures_files_pass_its_schema(tmp_path):
     """The schema lacks UseNode@1, whose input `version` is that of UseDotNet@2 too."""
     (tmp_path / "stage.yml").write_text((ROOT / OURS["azure"]).read_text().replace("UseNode@1", "UseDotNet@2"))
@@ -249,6 +256,7 @@ def test_azures_files_pass_its_schema(tmp_path):
     assert ended.returncode == 0, (ended.stdout + ended.stderr)[-2000:]
 
 
+@pytest.mark.process
 def test_gitlabs_files_for_both_languages_pass_its_schema_and_are_valid_bash(tmp_path):
     job = Toy(ROOT).run("init", "--ci", "gitlab", "--print", "--install", ".", env={"MUTAFLOW_CACHE": ""}, expect=0)
     project = Toy.create(tmp_path / "shop")

@@ -45,6 +45,7 @@ def finished(tmp_path_factory):
     return project
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("seed", range(12))
 def test_a_signal_at_any_moment_loses_nothing_and_leaves_nothing(tmp_path, finished, seed):
     chance, number = random.Random(seed), [signal.SIGINT, signal.SIGTERM, signal.SIGKILL][seed % 3]

@@ -10,6 +10,8 @@ from llm.services import COST, KEY, QUESTION, Step
 
 from mutaflow.model.errors import UsageError
 
+pytestmark = pytest.mark.process
+
 
 def test_an_answer_comes_with_its_cost(far):
     asker = far.asker()

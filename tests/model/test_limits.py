@@ -23,6 +23,7 @@ def test_only_the_time_that_is_the_tests_own_is_charged(wall, cpu, charged):
     assert charge(wall, cpu) == charged
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(
     ("allowance", "ending"), [(Allowance(0.2), Ending.TIMED_OUT), (Allowance(60, memory=50_000_000), Ending.CRASHED)]
 )
@@ -33,6 +34,7 @@ def test_a_grandchild_counts_against_the_allowance(tmp_path, allowance, ending):
         assert wait_within(child, Meter(child.pid), allowance, threading.Event()).ending is ending
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(("says", "ending"), [("alive", None), ("", Ending.TIMED_OUT)])
 def test_a_limit_of_silence_spares_a_long_run_that_keeps_writing(tmp_path, says, ending):
     log = tmp_path / "log"

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from ending import ends
 
+pytestmark = pytest.mark.process
+
 DODO = (Path(__file__).parents[2] / "dodo.py").read_text()
 PYTHON = json.dumps(sys.executable)
 WAITS = """

@@ -21,6 +21,7 @@ def column(answer, key):
     return {file: [mutant[key] for mutant in entry["mutants"]] for file, entry in answer["result"]["files"].items()}
 
 
+@pytest.mark.process
 def test_an_editor_discovers_and_tests_and_verify_reuses_that(shop):
     with serving(shop) as editor:
         assert editor.call("configure")["result"] == {"version": "0.4.0"}

@@ -59,6 +59,7 @@ def with_a_weak_feature(project):
         project.write(path, content)
 
 
+@pytest.mark.process
 def test_one_server_takes_an_agent_from_a_weak_test_to_a_pass_and_outlives_bad_input(shop, tmp_path):
     with_a_weak_feature(shop)
     baseline, pids, pipe = shop.read("mutation-baseline.json"), tmp_path / "pids", subprocess.PIPE

@@ -53,6 +53,7 @@ def card_of(shop):
     return shop.root.parent / "cache/workspaces" / f"{digest(str(shop.root))[:16]}.watch"
 
 
+@pytest.mark.process
 def test_a_day_of_edits(tmp_path):
     shop = create(tmp_path)
     with watching(shop, hold(shop)) as watch:

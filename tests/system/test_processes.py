@@ -60,6 +60,7 @@ def test_a_watcher_that_raises_ends_the_tool(tmp_path):
     assert ends(int(raised.value.what))
 
 
+@pytest.mark.process
 def test_children_and_grandchildren_end_when_we_are_killed(tmp_path):
     tool = python(f"{SLEEPER}; import time; time.sleep(99)")
     source = (
@@ -82,6 +83,7 @@ def detaching(env):
 only_on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it relies on a resource limit of Linux")
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("env", ["None", pytest.param("{}", marks=only_on_linux)])
 @pytest.mark.parametrize("ending", ["close", "kill"])
 def test_a_detached_process_lasts_as_long_as_we_do_and_no_longer(tmp_path, env, ending):

@@ -4,7 +4,10 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.process
 def test_they_pass():
     files = sorted(Path(__file__).parent.glob("*.test.mjs"))
     assert files

@@ -15,6 +15,8 @@ from mutaflow.model.mutants import Mutant
 from mutaflow.model.text import Span, Text
 from mutaflow.system.run import Run
 
+pytestmark = pytest.mark.process
+
 SOURCE = "exports.tested = 1 + 2;\nexports.untested = 3 + 4;\n"
 TESTS = "node node_modules/mocha/run.js"
 FILES = {
