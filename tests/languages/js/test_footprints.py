@@ -140,12 +140,14 @@ def test_a_new_module_acts_unless_an_import_accounts_for_it(imports, acts):
     assert SplitCode({MAIN: module, "packages/app/a.js": importer}).units()[MAIN].acts == acts
 
 
-@pytest.mark.parametrize(("namespaces", "acts"), [((), False), (("./src",), True)])
-def test_a_new_exported_value_acts_if_some_code_takes_all_exports(namespaces, acts):
+@pytest.mark.parametrize(
+    ("imports", "namespaces", "acts"), [(("./main",), (), False), (("./main",), ("./src",), True), ((), (), True)]
+)
+def test_a_new_exported_value_acts_if_some_code_takes_all_exports(imports, namespaces, acts):
     value = Piece(f"{MAIN}#a", "", 1, acts=False, exports_data=True)
     files = {
         MAIN: SplitFile("", (value,)),
-        "packages/app/src/index.js": SplitFile("", (), reexports=("./main",)),
+        "packages/app/src/index.js": SplitFile("", (), imports, reexports=imports),
         "packages/app/a.js": SplitFile("", (), namespaces=namespaces),
     }
     assert SplitCode(files).units()[value.name].acts == acts

@@ -204,7 +204,8 @@ class SplitCode:
         """Whether code that was not edited could find this module or value once it is there."""
         if piece.name == path:
             return "__mocks__" in path.split("/") or not _is_among(path, self._imported)
-        return piece.exports_data and _is_among(path, self._taken_whole)
+        # What no import names is loaded by a framework or a search, which takes all its exports.
+        return piece.exports_data and (_is_among(path, self._taken_whole) or not _is_among(path, self._imported))
 
     @cached_property
     def _imported(self) -> set[str]:

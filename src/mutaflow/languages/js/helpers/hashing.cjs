@@ -25,6 +25,8 @@ class Piece {
   writes = false;
   /** Whether it does something that often is such a change. */
   mayWrite = false;
+  /** The ways in which a call of it may end before its probe. */
+  earlyEnds = [];
   members = [];
   order = [];
   inner = [];
@@ -135,6 +137,12 @@ function keyOf({ key, computed }) {
   return key.type === "PrivateName" ? `#${key.id.name}` : String(key.name ?? key.value);
 }
 
+/** Gives the types that decorators see, and what each name in them refers to. */
+function signatureOf({ signature = [] }, scope) {
+  const names = signature.flatMap((type) => type?.match(/[\p{ID_Continue}$]+/gu) ?? []);
+  return [...signature, ...names.map((name) => scope.meaningOf(name))];
+}
+
 /** Hashes code that belongs to one piece. */
 class Hasher {
   #words = [];
@@ -173,7 +181,7 @@ class Hasher {
 
   /** Adds a node's own type, and what it holds but for some keys. */
   addKeys(node, scope, skipped = []) {
-    this.word(node.type, ...(node.signature ?? []));
+    this.word(node.type, ...signatureOf(node, scope));
     const label = keyOf(node) ?? node.id?.name ?? node.left?.property?.name;
     for (const key of keysOf(node)) {
       const value = node[key];
@@ -201,7 +209,7 @@ class Hasher {
   /** A method's name and decorators run with the class. All else runs when it is called. */
   #addFunction(node, scope, label) {
     const name = keyOf(node) ?? node.id?.name;
-    this.word("function", name, node.kind, node.static, ...(node.signature ?? []));
+    this.word("function", name, node.kind, node.static, ...signatureOf(node, scope));
     const decorators = [node, ...node.params].flatMap((each) => {
       return [...(each.decorators ?? []), ...(each.parameter?.decorators ?? []), "of"];
     });
@@ -251,11 +259,33 @@ function mayWriteOutside(node, scope) {
   return assigned ? !holder.stores.has(name) : !holder.parent && holder.stores.has(name);
 }
 
+/** Gives the parts of a parameter that may throw: a pattern that gets nothing, or a default that runs code. */
+function throwingPartsOf(node, scope) {
+  const { type, left, right, properties, elements } = node?.parameter ?? node ?? {};
+  if (type === "AssignmentPattern") {
+    const parts = throwingPartsOf(left, scope);
+    if (runsCode(right)) parts.push(new Hasher(new Piece()).add(right, scope).finish());
+    return parts.length > 0 ? ["=", parts] : [];
+  }
+  if (!properties && !elements) return [];
+  const inner = (properties ?? elements).map((each, index) => {
+    return [each?.key ? keyOf(each) : index, throwingPartsOf(each?.value ?? each, scope)];
+  });
+  return [type, inner.filter(([, parts]) => parts.length > 0)];
+}
+
+function runsCode(node) {
+  return !isFunction(node) && (Boolean(node.callee ?? node.object) || childrenOf(node).some(runsCode));
+}
+
 /** Starts on a function's own hash. The caller adds the statements of a block. */
 function openFunction(node, outer, options) {
   const piece = new Piece("function", node);
   const scope = functionScope(node, outer, options);
   piece.depth = scope.depth;
+  const throwing = node.params.map((each, index) => [index, throwingPartsOf(each, scope)]);
+  piece.earlyEnds = throwing.filter(([, parts]) => parts.length > 0);
+  if (node.generator) piece.earlyEnds.push("generator");
   const hasher = new Hasher(piece).addKeys(node, scope, ["body", "key", "id", "decorators"]);
   if (node.body.type !== "BlockStatement") {
     hasher.add(node.body, scope);

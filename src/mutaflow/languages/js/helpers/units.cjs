@@ -257,14 +257,22 @@ function suitePiece(node, outer) {
   return piece;
 }
 
+const isImportCall = (node) => node.type === "ImportExpression" || node.callee?.type === "Import";
+
+/** Gives the modules that `import()` names. */
+function importCallsIn(node) {
+  const argument = isImportCall(node) && (node.source ?? node.arguments[0]);
+  const own = argument?.type === "StringLiteral" ? [argument.value] : [];
+  return [...own, ...childrenOf(node).flatMap(importCallsIn)];
+}
+
 /** Gives the fixed start of each path that a bundler expands, such as a glob. */
 function patternsIn(node) {
   const isGlob = node.callee?.object?.type === "MetaProperty" && node.callee.property.name === "glob";
-  const isImport = node.type === "ImportExpression" || node.callee?.type === "Import";
   const argument = node.source ?? node.arguments?.[0];
   let own = [];
   if (isGlob) own = (argument?.elements ?? [argument]).map((pattern) => pattern?.value ?? "");
-  else if (isImport && argument.expressions?.length) own = [argument.quasis[0].value.cooked];
+  else if (isImportCall(node) && argument.expressions?.length) own = [argument.quasis[0].value.cooked];
   return [...own, ...childrenOf(node).flatMap(patternsIn)];
 }
 
@@ -292,6 +300,8 @@ function listedByName(program) {
 /** Gives each piece a name, and lists them. An inner piece's name starts with its parent's. */
 function named(piece, name, parent) {
   Object.assign(piece, { name, parent });
+  // No probe shows such a call, so it counts for the code that makes the function.
+  if (piece.earlyEnds.length > 0 && !piece.isPart) parent.members.push(hashOf(name, piece.earlyEnds));
   const counts = new Map();
   const inner = piece.inner.flatMap((each) => {
     const count = (counts.get(each.label) ?? 0) + 1;
@@ -384,6 +394,7 @@ exports.split = ({ program, comments }, { path, text, is_mutated, keeps_types })
   const start = first && Math.min(first.start, ...decorators.map((each) => each.start));
   const types = makePlain(program, { keepsTypes: keeps_types, text });
   const patterns = /import\s*[.(]/.test(text) ? patternsIn(program) : [];
+  const importCalls = /import\s*\(/.test(text) ? importCallsIn(program) : [];
   const pragmas = comments.flatMap(({ value }) => value.match(PRAGMA) ?? []);
   const options = { hasParts: !is_mutated, pragmas, erasesUnusedImports: isTypeScript };
   const listed = listedByName(program); // a Module takes the methods out of the tree
@@ -400,7 +411,7 @@ exports.split = ({ program, comments }, { path, text, is_mutated, keeps_types })
     text: onlyDeclares ? text : withProbes(first ? text : `${text}\n`, entries, { isTypeScript }),
     pieces: pieces.map((piece) => ({ ...unitOf(piece), ...inspected(piece, names, keeps_types && hashOfType) })),
     imports: module.imports,
-    namespaces: module.namespaces,
+    namespaces: [...module.namespaces, ...importCalls],
     reexports: module.reexports,
     patterns,
     ...listed,
