@@ -8,6 +8,7 @@ sends no error for one that is malformed.
 """
 
 import asyncio
+import gc
 import json
 import os
 import sys
@@ -82,7 +83,9 @@ def _server(start: Path, running: Jobs) -> Server:
 def _job_for(name: str, arguments: Json, start: Path, running: Jobs) -> Job:
     call = mcp_tools.parse(TOOLS[name], arguments)
     if not isinstance(call, Poll):
-        return running.start(call, partial(mcp_work.answer, mcp_work.Question(str(start), name, arguments)))
+        job = running.start(call, partial(mcp_work.answer, mcp_work.Question(str(start), name, arguments)))
+        job.answer.add_done_callback(lambda _: gc.collect())  # it is too rare otherwise for a process that stays
+        return job
     job = running.named(call.job)
     if call.cancel:
         job.token.cancel()
