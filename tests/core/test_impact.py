@@ -91,6 +91,51 @@ class TestAKill:
     def test_is_lost_if_a_new_test_comes_with_set_up_from_another_file(self):
         assert not kept(KILL, SHOP.but(units("a3", file="A") | NEW, {"A#3": "a3", "A": "setUpA new"}))
 
+    def test_is_lost_if_a_new_test_comes_with_a_hook_for_its_class(self):
+        added = units("a3 hook", file="A", is_marked=True)
+        assert kept(KILL, SHOP.but(added, {"A#3": "a3", "A": "setUpA a3"}))
+        assert not kept(KILL, SHOP.but(added, {"A#3": "a3", "A": "setUpA hook"}))
+
+    @pytest.mark.parametrize(("file", "is_kept"), [("A", True), ("another project", False)])
+    def test_is_lost_to_set_up_from_another_file_though_the_runner_names_no_files(self, file, is_kept):
+        added = units("a3", file="A", is_marked=True) | units("new", file=file)
+        now = SHOP.but(added, {"A#3": "a3 new", "A": "setUpA new"}).snapshot()
+        now = replace(now, tests={key: replace(test, file=None) for key, test in now.tests.items()})
+        assert bool(ImpactRule(SHOP.snapshot(KILL), now, set()).kept(KILL._replace(verdict=None))) is is_kept
+
+    def test_is_lost_if_a_new_test_comes_with_a_file_that_other_groups_find_too(self):
+        after = SHOP.but(units("a3", file="A"), {"A#3": "a3", "A": "setUpA file:local"})
+        assert kept(KILL, after)
+        assert not kept(KILL, after.but(clean={"B": "file:local"}))
+
+    @pytest.mark.parametrize(("file", "is_kept"), [("scanned", False), ("A", True)])
+    @pytest.mark.parametrize("first", ["new", "edited"])
+    def test_is_lost_when_the_test_that_starts_its_application_runs_an_addition(self, first, file, is_kept):
+        before = SHOP.but(clean={"A#1": "a1 far"})
+        record, addition = before.kill("A#2", "a2 other far"), units("new", file=file)
+        after = before.edited("a1").but(addition, {"A#1": "a1 far new"})
+        if first == "new":
+            after = before.but(addition | units("a0", file="A"), {"A#0": "a0 far new", "A#1": "a1"})
+        assert bool(kept(record, after, before=before)) is is_kept
+
+    @pytest.mark.parametrize("hides_memos", [False, True])
+    def test_is_lost_when_a_new_test_elsewhere_fills_a_hidden_memo_with_an_addition(self, hides_memos):
+        before = SHOP.but(clean={"B#1": "b1 far"}, hides_memos=hides_memos)
+        after = before.but(NEW | units("b0", file="B"), {"B#0": "b0 far new", "B#1": "b1"})
+        assert bool(kept(KILL, after, before=before)) is not hides_memos
+
+    @pytest.mark.parametrize(
+        ("first", "old", "is_kept"),
+        [("A#0", "a1", False), ("A#2", "a1", True), ("A#0", "a1 far", True)],
+        ids=["before it", "after it", "to fill a memo"],
+    )
+    def test_is_lost_to_a_new_test_that_assigns_state_which_its_killer_uses(self, first, old, is_kept):
+        fee = units("other", state=("fee",)) | units("far", state=("fee",), assigns=("fee",))
+        before = SHOP.but(fee, {"A#1": old})
+        after = before.but(units("a0", file="A"), {"A#0": "a0 far", "A#1": "a1"})
+        after = replace(after, clean={first: "", **after.clean})
+        assert bool(kept(before.kill("A#2", "a2 other"), after, before=before)) is is_kept
+
     def test_is_kept_when_another_test_of_its_group_is_edited_and_runs_more(self):
         assert kept(KILL, SHOP.edited("a2").but(clean={"A#2": "a2 other idle"}))
 
@@ -177,6 +222,11 @@ class TestASurvivor:
         request = rule_for(SHOP, record, after).run_for(record)
         assert request.passed == passed
         assert request.footprint_of_passed == after.footprint("a1 far" if passed else "")
+
+    def test_is_spared_nothing_if_an_edited_test_shows_that_it_leads_to_an_addition(self):
+        before = SHOP.but(clean={"B#1": "b1 far"})
+        after = before.edited("b1").but(NEW, {"B#1": "b1 far new"})
+        assert not rule_for(before, SURVIVOR, after).run_for(SURVIVOR).passed
 
 
 def test_a_mutant_that_is_no_longer_ignored_is_tested():

@@ -21,11 +21,12 @@ LOW = {"lib": FILES["lib"].replace("< 10", "<= 10")}
 def kept_after(tmp_path):
     """What is kept after these edits. `change` alters each previous record."""
 
-    def kept(edits, sources_before=None, change=lambda record: record):
+    def kept(edits, sources_before=None, change=lambda record: record, members=()):
         _, before = from_scratch(tmp_path / "before", FILES, sources_before)
         model, after = from_scratch(tmp_path / "after", FILES | edits)
         mutants = [DiscoveredMutant(record.mutant, Coverage(), site=record.site) for record in after.records]
-        recorder = SimpleNamespace(units=after.recording.units)
+        units = after.recording.units.items()
+        recorder = SimpleNamespace(units={name: unit._replace(members=members) for name, unit in units})
         return kept_dry_run(model, replace(before, records=list(map(change, before.records))), mutants, recorder)
 
     return kept
@@ -46,6 +47,10 @@ def test_the_tests_that_a_dry_run_left_out_keep_their_footprints(kept_after):
 
 def test_nothing_is_kept_after_an_addition_that_any_test_may_come_to_run(kept_after):
     assert kept_after({"lib_plain": FILES["lib_plain"] + "def set_up():\n    pass\n"}) == KeptDryRun()
+
+
+def test_nothing_is_kept_once_a_scan_may_find_old_code_that_it_used_to_pass_over(kept_after):
+    assert kept_after({}, members=("a type with a new interface",)) == KeptDryRun()
 
 
 def test_nothing_is_kept_after_an_edit_to_code_that_runs_once_for_all_tests(kept_after):

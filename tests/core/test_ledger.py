@@ -1,4 +1,5 @@
 import gzip
+import re
 import shutil
 from dataclasses import replace
 
@@ -35,8 +36,9 @@ def test_no_state_file_names_the_folder(shop):
     [
         lambda data: b"<<<<<<< HEAD",
         lambda data: gzip.compress(gzip.decompress(data).partition(b"\n")[0] + b"\n{}"),
+        lambda data: gzip.compress(re.sub(rb'("milliseconds":\[)\d+,', rb"\1", gzip.decompress(data))),
     ],
-    ids=["its head", "its body"],
+    ids=["its head", "its body", "a column"],
 )
 def test_a_damaged_ledger_is_set_aside_with_one_line_and_rebuilt(shop, damage):
     [file], before = snapshots(shop), shop.verdicts()
@@ -69,3 +71,11 @@ def test_a_snapshot_comes_back_as_it_was_saved():
     shifted = Changes(units, {"new": Unit("3"), **units}).renumbered(verdict.footprint)
     edited = replace(loaded, records=[loaded.records[0].with_verdict(replace(verdict, footprint=shifted))])
     assert decode(saved.state, saved.reads, encode(edited)).records[0].verdict.footprint.code == 0b110
+
+
+@pytest.mark.parametrize("files", [[], ["a.cs", "b.cs", "a.cs"]])
+def test_records_come_back_in_any_order_of_files(files):
+    world = World({}, {"A#1": ""})
+    kill = world.kill("A#1", "")
+    saved = world.snapshot(*(kill._replace(mutant=replace(kill.mutant, file=file)) for file in files))
+    assert decode(saved.state, saved.reads, encode(saved)) == saved

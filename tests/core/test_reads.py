@@ -7,7 +7,7 @@ from mutaflow.core.reads import Reads
 from mutaflow.languages.protocol import Layout
 from mutaflow.system.tree import Tree
 
-FILES = {"a.cs": 'config["Shop:Fee"]; var path = Read("MODE");', "Data/rates.csv": "1", "run.log": ""}
+FILES = {"a.cs": 'config["Shop:Fee"]; var path = Read("MODE", "APP_");', "Data/rates.csv": "1", "run.log": ""}
 
 
 @pytest.fixture
@@ -59,6 +59,8 @@ def test_a_read_of_the_tree_is_stale_only_if_it_would_give_something_else(stale_
         ("environment", "MODE", True),
         ("environment", "SHOP__FEE", True),
         ("environment", "SHOP__RATE", False),
+        ("environment", "APP_MODE", True),
+        ("environment", "CI_MODE", False),
         ("environment", "PATH", False),
         ("environment", "BUILD_BUILDID", False),
     ],

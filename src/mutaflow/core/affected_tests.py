@@ -9,10 +9,11 @@ Nothing here starts a process or reads a file.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from mutaflow.core.changes import Changes
+from mutaflow.core.packing import Renumbering
 from mutaflow.core.reads import is_a_variable
 from mutaflow.core.snapshot import Recording, Snapshot
 from mutaflow.languages.runner import OUTSIDE_TESTS
@@ -75,7 +76,7 @@ class AffectedTests:
             if key in self.new and group in self._whole_before:  # its suite may have a set-up of its own
                 known = self._changes.renumbered(self._whole_before[group])
                 left[group] |= (now.clean.get(group, NOTHING) - known).code & writes
-        return frozenset(found)
+        return frozenset(found.union(self._after_new_assignments()))
 
     def may_see_state_of(self, groups: Collection[str]) -> bool:
         """Whether an affected test uses some state that these groups use too.
@@ -86,14 +87,40 @@ class AffectedTests:
         return bool(shared) and any(shared & self._whole_now.get(group, NOTHING).code for group in groups)
 
     def may_lead_to_an_addition(self, footprint: Footprint, groups: Iterable[str]) -> bool:
-        """Whether a mutant took these groups off their usual path, to code that now runs an addition.
+        """Whether a footprint of these groups has code that now runs an addition, though they are not diverted.
 
-        Their own dry run cannot show that, but the dry run of another test may.
+        A mutant may have taken them off their usual path, and the dry run of another test may show that.
+        Or they may share what a new or edited test sets up, such as an application that starts only once.
         """
-        off_the_path = self._beside_additions and footprint.code & self._beside_additions
-        for group in groups if off_the_path else ():
+        memos = self._memos_with_additions
+        if not (memos or self._beside_additions):
+            return False
+        code = footprint.code
+        off_the_path = code & self._beside_additions
+        for group in groups:
+            if code & memos.get(self._sharing_memos(group), 0):
+                return True
             off_the_path &= ~self._whole_before.get(group, NOTHING).code
         return bool(off_the_path)
+
+    def _after_new_assignments(self) -> Iterator[str]:
+        """The tests that use state which a new test before them in their group assigns.
+
+        To fill a memo that an old test used to fill does not count.
+        """
+        tests, clean, units = self._current.tests, self._now.clean, list(self._now.units.values())
+        assigning = bits_of(number for number, unit in enumerate(units) if unit.assigns) if self.new else 0
+        left: dict[str, int] = defaultdict(int)
+        for key, test in tests.items() if assigning else ():
+            group, ran = group_of(test), clean.get(key, NOTHING).code
+            if key in self.new and group in self._whole_before:
+                known = self._changes.renumbered(self._whole_before[group]).code
+                moved = known & ~self._ran_now(self._members[group] - self.new)
+                left[group] |= ran & assigning & ~moved
+            elif setters := left[group] & ~ran:
+                assigned = {name for number in numbers_in(setters) for name in units[number].assigns}
+                if assigned & _state_of([key], tests, self._now):
+                    yield key
 
     def _diverted(self) -> frozenset[str]:
         before, now, renumbered = self._before, self._now, self._changes.renumbered
@@ -103,7 +130,7 @@ class AffectedTests:
             return frozenset(self._current.tests)
 
         diverted: set[str] = set()
-        for group, tests in tests_by_group(self._current.tests).items():
+        for group, tests in self._members.items():
             if group not in self._whole_before:
                 continue
             # Which test of a group fills a memo depends on their order, so the whole group counts.
@@ -119,10 +146,18 @@ class AffectedTests:
 
     def _has_gained(self, now: Footprint, before: Footprint, *, is_excused: bool = False) -> bool:
         """`is_excused` says that new tests account for some of it, such as their data or a suite."""
-        code = now.code & ~before.code & self._acting
+        code, reads = now.code & ~before.code & self._acting, now.reads - before.reads
         if is_excused:
-            return bool(code & ~self._beside_new_tests)
-        return bool(code) or any(map(self._is_new_content, now.reads - before.reads))
+            code &= ~self._beside_new_tests | self._hooks
+            reads &= self._read_without_new_tests
+        return bool(code) or any(map(self._is_new_content, reads))
+
+    def _ran_now(self, names: Iterable[str]) -> int:
+        return union(self._now.clean.get(name, NOTHING) for name in names).code
+
+    def _sharing_memos(self, group: str) -> str:
+        """A name for the tests of which only the first is seen to fill a memo."""
+        return OUTSIDE_TESTS if self._now.hides_memos else group
 
     def _is_new_content(self, read: str) -> bool:
         is_only_a_look = is_a_variable(read) or read.startswith((PLACE, FOLDER))
@@ -153,12 +188,52 @@ class AffectedTests:
         return bits_of(number for number, unit in enumerate(self._now.units.values()) if unit.acts)
 
     @cached_property
+    def _hooks(self) -> int:
+        """The units that a framework calls for their attributes, apart from the new tests themselves."""
+        marked = bits_of(number for number, unit in enumerate(self._now.units.values()) if unit.is_marked)
+        return marked & ~self._ran_now(self.new)
+
+    @cached_property
+    def _read_without_new_tests(self) -> frozenset[str]:
+        """What the groups that have no new test read. No new test accounts for that."""
+        groups = (group for group, tests in self._members.items() if self.new.isdisjoint(tests))
+        return union(self._whole_now[group] for group in groups).reads
+
+    @cached_property
+    def _added(self) -> int:
+        before, now = self._before.units, self._now.units
+        return self._acting & bits_of(number for number, name in enumerate(now) if name not in before)
+
+    @cached_property
+    def _memos_with_additions(self) -> Mapping[str, int]:
+        """By `_sharing_memos`, the previous units that only new or edited tests run now, along with an addition.
+
+        An addition beside an edit or a new test is taken for a part of that.
+        """
+        before, now = self._before, self._now
+        if not self._added:
+            return {}
+        edited_files = {before.units[name].file for name in self._changes.units} - {""}
+        apart = bits_of(number for number, unit in enumerate(now.units.values()) if unit.file not in edited_files)
+        additions = self._added & apart & ~self._beside_new_tests
+        adding = {key for key in self.new | self.edited if now.clean.get(key, NOTHING).code & additions}
+
+        sharing = defaultdict(list)
+        for group in self._members if adding else ():
+            sharing[self._sharing_memos(group)].append(group)
+        back, memos = Renumbering.between(now.units, before.units), {}
+        for name, groups in sharing.items():
+            keys = {key for group in groups for key in self._members[group]}
+            if alone := self._ran_now(keys & adding) & ~self._ran_now([*groups, *keys - adding]):
+                usual = union(self._whole_before.get(group, NOTHING) for group in groups)
+                memos[name] = back.applied_to(alone) & usual.code
+        return memos
+
+    @cached_property
     def _beside_additions(self) -> int:
         """The previous units of the tests that are diverted, or are edited and run a new unit."""
         before, now = self._before, self._now
-        added = bits_of(number for number, name in enumerate(now.units) if name not in before.units)
-        added &= self._acting
-        with_additions = (key for key in self.edited if now.clean.get(key, NOTHING).code & added)
+        with_additions = (key for key in self.edited if now.clean.get(key, NOTHING).code & self._added)
         ran = union(before.clean.get(key, NOTHING) for key in (*self.diverted, *with_additions))
         return ran.code & ~before.clean.get(OUTSIDE_TESTS, NOTHING).code
 
@@ -179,7 +254,7 @@ class AffectedTests:
         files = {tests[key].file for key in self.new}
         unplaced = (self._now.clean.get(key, NOTHING) for key in self.new if not tests[key].file)
         ran = (units[number] for number in numbers_in(union(unplaced).code))
-        files.update(unit.file for name, unit in ran if name not in self._before.units)
+        files.update(unit.file for name, unit in ran if unit.is_marked and name not in self._before.units)
         files -= {"", *self._current.state.sources}
         return bits_of(number for number, (_, unit) in enumerate(units) if unit.file in files)
 
@@ -196,6 +271,10 @@ class AffectedTests:
         assigned = {name for unit in units for name in unit.assigns}
         state |= assigned & _state_of(self.new, now, self._now)
         return bits_of(number for number, unit in enumerate(units) if not state.isdisjoint(unit.state))
+
+    @cached_property
+    def _members(self) -> Mapping[str, frozenset[str]]:
+        return tests_by_group(self._current.tests)
 
     @cached_property
     def _whole_before(self) -> Mapping[str, Footprint]:

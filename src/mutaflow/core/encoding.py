@@ -7,7 +7,7 @@ Their fields stand in columns, which are quicker to write and to read than rows.
 
 import json
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from itertools import chain, repeat, starmap
+from itertools import chain, groupby, repeat, starmap
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -44,7 +44,7 @@ def encode(snapshot: Snapshot) -> bytes:
     mutants = [record.mutant for record in records]
     verdicts = [record.verdict for record in records if record.verdict]
     columns = {
-        "files": {file: len(own) for file, own in snapshot.by_file.items()},
+        "files": [(file, len(list(own))) for file, own in groupby(mutant.file for mutant in mutants)],
         "locations": list(chain.from_iterable(chain.from_iterable(mutant.location for mutant in mutants))),
         "mutants": _columns(mutants, "mutator", "replacement"),
         "identities": _columns([record.identity for record in records], "id", "declaration", "original", "replacement"),
@@ -122,9 +122,13 @@ def _columns(values: Sequence[object], *fields: str) -> list[Row]:
 
 
 def _decode_records(columns: Mapping[str, Any], coverages: Sequence[Coverage], footprints: Row) -> list[Record]:
-    files = chain.from_iterable(repeat(file, count) for file, count in columns["files"].items())
+    files = chain.from_iterable(repeat(file, count) for file, count in columns["files"])
     locations = _in_groups(Location, _in_groups(Position, iter(columns["locations"])))
     statuses, killers, reasons, tests_run, is_thrown = columns["verdicts"]
+    untested, (sites, originals) = set(columns["untested"]), columns["records"]
+    of_verdicts = (*columns["verdicts"], columns["milliseconds"], columns["footprints"])
+    if set(map(len, of_verdicts)) != {len(sites) - len(untested)}:
+        raise ValueError("its verdicts do not fit its mutants")
     verdicts = map(
         Verdict,
         map({status.value: status for status in Status}.__getitem__, statuses),
@@ -135,7 +139,6 @@ def _decode_records(columns: Mapping[str, Any], coverages: Sequence[Coverage], f
         map(footprints.__getitem__, columns["footprints"]),
         is_thrown,
     )
-    untested, (sites, originals) = set(columns["untested"]), columns["records"]
     rows = zip(
         map(Mutant, repeat(""), files, locations, *columns["mutants"]),
         map(Identity, *columns["identities"]),
@@ -180,11 +183,10 @@ def _decode_recording(row: Row, footprints: Sequence[Any]) -> Recording:
         return Footprint(footprints[number].code, footprints[number].reads)
 
     def decode_unit(row: Row) -> Unit:
-        hashed, needs, members, order, acts, state, file, line, writes, assigns, facts = row
+        hashed, needs, members, order, acts, state, file, line, writes, assigns, facts, is_marked = row
         needs, facts = tuple(map(names.__getitem__, needs)), tuple(map(tuple, facts))
-        return Unit(
-            hashed, needs, tuple(members), tuple(order), acts, tuple(state), file, line, writes, tuple(assigns), facts
-        )
+        members, order, state, assigns = map(tuple, (members, order, state, assigns))
+        return Unit(hashed, needs, members, order, acts, state, file, line, writes, assigns, facts, is_marked)
 
     return Recording(
         units=dict(zip(names, map(decode_unit, rows), strict=False)),  # a unit may need an absent one

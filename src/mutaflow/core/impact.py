@@ -87,6 +87,8 @@ class ImpactRule:
             return request
         if footprint.meets(self._changed_outside_test_files) or self.tests.diverted:
             return request
+        if self.tests.may_lead_to_an_addition(footprint, self._groups_that_ran(same)):
+            return request
         groups = self._groups_before(same.coverage) - self._affected_groups
         if self.tests.may_see_state_of(self._groups_now(record.coverage)):
             return request

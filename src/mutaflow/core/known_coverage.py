@@ -10,7 +10,7 @@ from mutaflow.core.snapshot import Snapshot
 from mutaflow.core.target_model import TargetModel
 from mutaflow.languages.protocol import KnownCoverage, Recorder
 from mutaflow.languages.runner import OUTSIDE_TESTS
-from mutaflow.model.footprints import Footprint
+from mutaflow.model.footprints import Footprint, Units
 from mutaflow.model.mutants import DiscoveredMutant, Discovery, Status
 
 
@@ -38,7 +38,7 @@ def kept_dry_run(
 ) -> KeptDryRun:
     """Nothing is kept if a test might reach an edit in a way that only a run would show."""
     before, state = previous.recording, model.state
-    if not before or not recorder.units.keys() <= before.units.keys():
+    if not before or _has_additions(before.units, recorder.units):
         return KeptDryRun()  # any test may come to run an addition
     if (previous.state.sources, previous.state.build_inputs) != (state.sources, state.build_inputs):
         return KeptDryRun()
@@ -62,3 +62,8 @@ def kept_dry_run(
     clean = {name: changes.renumbered(before.clean[name]) for name in names}
     clean[OUTSIDE_TESTS] = changes.renumbered(outside)
     return KeptDryRun(KnownCoverage(frozenset(tests), coverage), clean)
+
+
+def _has_additions(before: Units, now: Units) -> bool:
+    """Whether a unit is new or has a new member. So a scan may find old code that has got an interface."""
+    return any(name not in before or not {*unit.members} <= {*before[name].members} for name, unit in now.items())

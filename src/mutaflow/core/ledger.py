@@ -21,7 +21,7 @@ from mutaflow.system import store
 from mutaflow.system.files import digest_of, remove
 from mutaflow.system.run import Run
 
-FORMAT = 5
+FORMAT = 6
 """Snapshots outlive an upgrade. Their verdicts go then, but `explain` can say why."""
 MOST_SNAPSHOTS = 32
 MOST_BYTES = 64_000_000

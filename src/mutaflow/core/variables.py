@@ -49,6 +49,7 @@ def mentioned(names: Collection[str], texts: Iterable[bytes]) -> list[str]:
 
     Configuration libraries find `SHOP__FEE` for `Shop:Fee`, so the parts of such a name count in
     any letter case. A plain name counts only as it is spelt, or `path` would mention PATH.
+    A prefix that the code gives them, such as `SHOP_`, is a part too.
     """
     words = {word.decode() for word in set[bytes]().union(*map(_WORD.findall, texts))}
     in_capitals = {word.upper() for word in words}
@@ -57,7 +58,9 @@ def mentioned(names: Collection[str], texts: Iterable[bytes]) -> list[str]:
         if "_" not in name:
             return name in words
         capitals = name.upper()
-        return capitals in in_capitals or in_capitals.issuperset(capitals.split("__"))
+        prefixes = (capitals[: found.end()] for found in re.finditer("_", capitals))
+        rests = [capitals, *(capitals.removeprefix(prefix) for prefix in prefixes if prefix in in_capitals)]
+        return any(rest in in_capitals or in_capitals.issuperset(rest.split("__")) for rest in rests)
 
     return sorted(filter(is_mentioned, names))
 

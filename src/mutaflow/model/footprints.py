@@ -50,6 +50,8 @@ class Unit(NamedTuple):
     """The part of its `state` to which it gives a new value. An initialiser gives none."""
     facts: tuple[tuple[str, str], ...] = ()
     """Names with a value each. They may come and go, and another value for one that stays is a change."""
+    is_marked: bool = False
+    """Whether a test framework may call it for an attribute that it has, as a test or a hook."""
 
 
 Units = Mapping[str, Unit]

@@ -14,7 +14,7 @@ from mutaflow.system import store
 from mutaflow.system.files import digest_of
 from mutaflow.system.run import Run
 
-_FORMAT = 4
+_FORMAT = 5
 """The file's version. If another release wrote it, the label says what differs."""
 FOLDER = outputs.PARTS
 PATTERN = "part-*-of-*.json.gz"

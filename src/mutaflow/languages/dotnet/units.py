@@ -70,7 +70,8 @@ class DescribedUnit(msgspec.Struct, frozen=True, omit_defaults=True):
     lists_declarations: bool = False
     lists_methods: bool = False
     runs_what_it_finds: bool = False
-    is_a_static_hook: bool = False
+    is_marked: bool = False
+    is_static: bool = False
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,7 @@ class ProbedBuild:
             found = self._found_by_a_mere_look(unit) if unit.lists_declarations else ()
             hashed = digest_of([unit.hash, found]) if found else unit.hash
             known = Unit(hashed, needs, unit.members, unit.order, True, state, file, line)
-            units[unit.name] = known._replace(assigns=unit.assigns)
+            units[unit.name] = known._replace(assigns=unit.assigns, is_marked=unit.is_marked)
 
         # Every test depends on a scan of its own assembly, so only the others' attributes are moved.
         attributes: list[str] = []
@@ -227,7 +228,7 @@ class ProbedBuild:
     @cached_property
     def static_hooks(self) -> int:
         """The tests' static methods that have an attribute. A framework calls such a one for many tests."""
-        return bits_of(number for number, unit in enumerate(self.described) if unit.is_a_static_hook)
+        return bits_of(number for number, unit in enumerate(self.described) if unit.is_marked and unit.is_static)
 
     @cached_property
     def files_whose_lines_count(self) -> frozenset[str]:

@@ -94,6 +94,13 @@ public sealed class UnitsTests
     }
 
     [Fact]
+    public void A_method_with_an_attribute_is_marked_in_a_test_project()
+    {
+        var units = Described("public class A { [Test] public void Hook() { } public void Rows() { } }", holdsTests: true);
+        Assert.Equal((true, false), ((bool)units["A.Hook()"].Field("is_marked"), (bool)units["A.Rows()"].Field("is_marked")));
+    }
+
+    [Fact]
     public void The_code_that_registers_TUnits_tests_changes_no_unit()
     {
         const string Source = """

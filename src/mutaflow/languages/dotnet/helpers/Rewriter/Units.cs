@@ -150,8 +150,8 @@ sealed class Units(Functions functions, Places places, Project project)
         unit["lists_declarations"] = body.ListsDeclarations;
         unit["lists_methods"] = body.ListsMethods;
         unit["runs_what_it_finds"] = body.RunsWhatItFinds;
-        unit["is_a_static_hook"] = project.HoldsTests && function.Outer == null && method.IsStatic
-            && method.CustomAttributes.Any(Spelling.MayBeScanned);
+        unit["is_marked"] = project.HoldsTests && function.Outer == null && method.CustomAttributes.Any(Spelling.MayBeScanned);
+        unit["is_static"] = method.IsStatic;
     }
 
     /// <summary>
