@@ -8,7 +8,15 @@ from core.scripted import mutant
 from languages.dotnet.workspace import FILES, content_of, write
 
 from mutaflow.languages.dotnet.runners.results import AssemblyRequest, AssemblyResult, TestResult, Usual, finished
-from mutaflow.languages.dotnet.runners.workers import Assembly, KnownTests, Worker, Workers, known_culprit, split
+from mutaflow.languages.dotnet.runners.workers import (
+    Assembly,
+    KnownTests,
+    Searches,
+    Worker,
+    Workers,
+    known_culprit,
+    split,
+)
 from mutaflow.languages.runner import Ending, Isolation, RunRequest
 from mutaflow.model.limits import LONG
 
@@ -92,9 +100,25 @@ def test_a_failure_that_may_rest_on_a_kept_package_must_come_after_a_whole_reloa
         return [AssemblyResult(Ending.FAILED if asked[-1] else Ending.PASSED)]
 
     known = KnownTests(Assembly("T", None, None), {"A.One": "A"}, Usual(), keeps_packages=True)
-    worker = Worker(SimpleNamespace(run=fail_on_leftovers), 0, [known])
+    worker = Worker(SimpleNamespace(run=fail_on_leftovers, searches=Searches()), 0, [known])
     result = worker.run(RunRequest(tested, ("T#A.One",), isolation, LONG))
     assert (asked, result.passed) == (kept, False in kept)
+
+
+def test_searches_keep_packages_only_while_enough_of_them_pass():
+    asked, endings = [], [Ending.FAILED] * 4 + [Ending.PASSED] * 3
+
+    def run(worker, parts, *_):
+        keeps = parts[0][1].keeps_packages
+        asked[-1] += "k" if keeps else "w"
+        return [AssemblyResult(endings[len(asked) - 1], seconds=1 if keeps else 3)]
+
+    known = KnownTests(Assembly("T", None, None), {"A.One": "A"}, Usual(), keeps_packages=True)
+    worker = Worker(SimpleNamespace(run=run, searches=Searches()), 0, [known])
+    for _ in endings:
+        asked.append("")
+        worker.run(RunRequest(replace(mutant(), id="1"), ("T#A.One",), Isolation.RELOADED, LONG))
+    assert asked == ["kw", "kw", "kw", "w", "w", "w", "k"]
 
 
 def result_of_two_assemblies(*results):

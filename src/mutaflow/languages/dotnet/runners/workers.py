@@ -30,6 +30,7 @@ LibraryOf = Callable[[Mutant | None], Library]
 FootprintOf = Callable[["Observed"], Footprint]
 Part = tuple["Assembly", AssemblyRequest]
 """One assembly's part of a request."""
+_FEW_FAILURES = 3
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,25 @@ class Assembly:
     make_runner: RunnerMaker
     platform: Platform | None = None
     """The platform of its isolated runs. It is None for the warm host."""
+
+
+@dataclass
+class Searches:
+    """What the searches of an application have cost so far. The workers share it.
+
+    Kept packages make a pass cheaper, and a failure dearer, since that must come again after a whole reload.
+    """
+
+    passes: int = 0
+    failures: int = 0
+    kept_seconds: float = 0.0
+    whole_seconds: float = 0.0
+    """The two times of the failures that ran both ways."""
+
+    @property
+    def keeping_pays(self) -> bool:
+        saved = self.whole_seconds - self.kept_seconds
+        return self.failures < _FEW_FAILURES or self.passes * saved >= self.failures * self.kept_seconds
 
 
 @dataclass(frozen=True)
@@ -78,6 +98,7 @@ class Workers:
         self.stop = threading.Event()
         self.take_turns = False
         """Whether the tests write in the shared workspace even with no mutant."""
+        self.searches = Searches()
         self._turns = Turns()
         self._runners: list[dict[RunnerMaker, AssemblyRunner]] = [{} for _ in shared.sandboxes]
 
@@ -202,9 +223,9 @@ class Worker:
             return RunResult(Ending.NOT_BUILT, message=str(errors))
         parts = split(request, self.assemblies)
         mutant = int(request.mutant.id) if request.mutant else NO_MUTANT
-        results = self.workers.run(self.number, parts, mutant, library)
-        if results[-1].ending is Ending.FAILED and _may_rest_on_a_package(request, parts[len(results) - 1][1]):
-            parts = [(assembly, replace(part, keeps_packages=False)) for assembly, part in parts]
+        if request.mutant and request.isolation is Isolation.RELOADED and any(part.keeps_packages for _, part in parts):
+            parts, results = self._search(parts, mutant, library)
+        else:
             results = self.workers.run(self.number, parts, mutant, library)
         if results[-1].hides_culprit:
             *passed, (assembly, part) = parts[: len(results)]
@@ -232,20 +253,36 @@ class Worker:
             footprint=last.footprint,
         )
 
+    def _search(
+        self, parts: list[Part], mutant: int, library: Library | None
+    ) -> tuple[list[Part], list[AssemblyResult]]:
+        """Gives the parts as they ran last, and their results. A failure counts only after a whole reload.
+
+        A mutant may fail only on what an earlier run has left in a kept package. It may skip a reset
+        that a new process does not need, such as the emptying of an in-memory database.
+        """
+        searches, kept = self.workers.searches, None
+        if searches.keeping_pays:
+            kept = self.workers.run(self.number, parts, mutant, library)
+            if kept[-1].ending is not Ending.FAILED or not parts[len(kept) - 1][1].keeps_packages:
+                searches.passes += kept[-1].passed
+                return parts, kept
+        parts = [(assembly, replace(part, keeps_packages=False)) for assembly, part in parts]
+        whole = self.workers.run(self.number, parts, mutant, library)
+        if kept:
+            searches.kept_seconds += sum(result.seconds for result in kept)
+            searches.whole_seconds += sum(result.seconds for result in whole)
+        if kept or not whole[-1].passed:
+            searches.failures += 1
+        else:
+            searches.passes += 1
+        return parts, whole
+
     def _all_tests(self, assembly: Assembly) -> Mapping[str, str]:
         return self._known(assembly).classes
 
     def _known(self, assembly: Assembly) -> KnownTests:
         return next(known for known in self.assemblies if known.assembly is assembly)
-
-
-def _may_rest_on_a_package(request: RunRequest, failed: AssemblyRequest) -> bool:
-    """Whether a failure counts only if it comes again after a whole reload.
-
-    A mutant may fail only on what an earlier run has left in a kept package. It may skip a reset
-    that a new process does not need, such as the emptying of an in-memory database.
-    """
-    return bool(request.mutant) and failed.keeps_packages and failed.isolation is Isolation.RELOADED
 
 
 def with_units_apart(result: AssemblyResult, probe: ProbeMap) -> AssemblyResult:
