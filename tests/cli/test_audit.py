@@ -9,6 +9,11 @@ def test_a_true_ledger_passes(shop):
     assert shop.counts() == (6, 6, 0)
 
 
+def test_it_says_what_it_does_from_the_start(shop):
+    output = shop.run("audit", "--sample", "1", expect=0).output
+    assert output.index("with no mutant") < output.index("writing each mutant") < output.index("audited 1 verdict,")
+
+
 def test_a_seeded_sample_tests_only_that_many(shop):
     assert (
         "audited 2 verdicts, drawn with --seed 5" in shop.run("audit", "--sample", "2", "--seed", "5", expect=0).output

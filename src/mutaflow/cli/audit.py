@@ -36,7 +36,7 @@ def main(arguments: Namespace) -> None:
             audit = project.audit(target, arguments.sample, seed)
             for difference in audit.differences:
                 show(_line(difference))
-            show(f"{target.name}: audited {audit.audited} verdicts{drawn}: {_tally(audit)}")
+            show(f"{target.name}: audited {counted(audit.audited, 'verdict')}{drawn}: {_tally(audit)}")
             stale += audit.stale
         if stale:
             raise Untrusted(

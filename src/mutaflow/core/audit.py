@@ -83,6 +83,7 @@ def _sample(snapshot: Snapshot, size: int | None, seed: int) -> list[Record]:
 def _differences(run: Run, model: TargetModel, chosen: Sequence[Record]) -> list[Difference]:
     """The runs take turns, as the project's tests may hold a port or a database."""
     target, differences = model.target, []
+    run.emit(PhaseBegan(Phase.RUNNING_OWN_COMMAND, target.name))
     with command.commands(target, model.engine.test_command(run, target)) as commands:
         run.emit(PhaseBegan(Phase.AUDITING, target.name, commands.line))
         runner = commands.runner_for(0)

@@ -185,6 +185,10 @@ class FoundTarget:
     """The test files, where the target has no `tests` to name them."""
     mutated_by: str = ""
     """The config whose `mutate` decides, where that is a script and so has not been read."""
+    linked: tuple[str, ...] = ()
+    """The files outside its folder that it mutates too."""
+    generated: tuple[str, ...] = ()
+    """The files that the engine leaves alone by itself, since a tool wrote them."""
 
 
 class Effect(Enum):

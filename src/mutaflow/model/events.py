@@ -31,6 +31,7 @@ class Phase(Enum):
     CHECKING_TYPES = auto()
     TESTING = auto()
     JUDGING_TESTS = auto()
+    RUNNING_OWN_COMMAND = auto()
     AUDITING = auto()
     SEEKING_IGNORED_FILES = auto()
     SHARING_WITHOUT_A_PLAN = auto()

@@ -34,7 +34,8 @@ def _details(tree: Tree, target: Target, proposal: FoundTarget) -> Iterator[str]
     if proposal.mutated_by:
         yield f"mutates what {proposal.mutated_by} says"
     else:
-        yield f"mutates {named(engine.likely_sources(tree, target)) or 'no file yet'}"
+        sources = {*engine.likely_sources(tree, target), *proposal.linked}
+        yield f"mutates {named(sources.difference(proposal.generated)) or 'no file yet'}"
     if target.tests or proposal.tests:
         yield f"tested by {', '.join(target.tests) or named(proposal.tests)}"
 
@@ -46,6 +47,8 @@ def _details(tree: Tree, target: Target, proposal: FoundTarget) -> Iterator[str]
         if files := [path for path in matched if path.endswith(suffixes)]:
             yield f"leaves out {reason}: {named(files)}"
         left.difference_update(matched)
+    if proposal.generated:
+        yield f"leaves out generated code: {named(proposal.generated)}"
     if target.ignore_calls:
         yield f"leaves out logging calls: {', '.join(target.ignore_calls)}"
 

@@ -30,6 +30,7 @@ _PHASES = {
     Phase.CHECKING_TYPES: "checking the types of {count} mutant{s}",
     Phase.TESTING: "testing {count} mutant{s}",
     Phase.JUDGING_TESTS: "running each test against the mutants that it reaches",
+    Phase.RUNNING_OWN_COMMAND: "running your own test command, with no mutant",
     Phase.AUDITING: "writing each mutant into the source, and running `{subject}`",
     Phase.SEEKING_IGNORED_FILES: "checking whether the tests need a file that git ignores",
     Phase.SHARING_WITHOUT_A_PLAN: (

@@ -206,6 +206,15 @@ def test_tests_that_drive_a_browser_do_not_count(repository, code, counts):
     assert (path in repository.found()["src/Shop/Shop.csproj"]) == counts
 
 
+def test_a_project_that_only_browser_tests_reach_is_left_out_for_that_reason(repository):
+    repository.shop()
+    repository.library("src/Web/Web.csproj")
+    packages = with_package("xunit") + with_package("Microsoft.Playwright")
+    repository.library("tests/Web.Tests/Web.Tests.csproj", "../../src/Web/Web.csproj", body=packages)
+    repository.write("tests/Web.Tests/A.cs", "class A { [Fact] void B() { Page.GotoAsync(url); } }")
+    assert "left out src/Web/Web.csproj: only tests that are left out reach it" in repository.draft().notes
+
+
 @pytest.mark.parametrize(
     "path", ["src/Shop.Docs/Shop.Docs.csproj", "src/Vendor/Vendor.csproj", "src/Testing/Lab.csproj"]
 )

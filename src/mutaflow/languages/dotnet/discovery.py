@@ -27,6 +27,7 @@ from mutaflow.languages.dotnet.roles import (
     RAZOR,
     Projects,
     generated_log_methods,
+    is_generated,
     is_migration,
     is_product_code,
 )
@@ -60,7 +61,10 @@ def find_targets(tree: Tree, note: Note) -> list[FoundTarget]:
         )
         config = _config_to_copy(tree, target, note)
         target = with_coverage(tree, with_config(tree, target, config), note)
-        found.append(FoundTarget(target, config.break_at))
+        sources = _sources(tree, projects, target)
+        linked = tuple(sorted(sources.difference(projects.sources_of(target.project))))
+        generated = tuple(path for path in sorted(sources) if is_generated(tree.read(path)))
+        found.append(FoundTarget(target, config.break_at, linked=linked, generated=generated))
         for test in filter(projects.starts_containers, bare.tests):
             note(f"{test} may need Docker. Where it cannot run, take it out of each `tests:`")
     return found
@@ -85,9 +89,7 @@ def unheld(tree: Tree, targets: Sequence[Target], files: Collection[str]) -> lis
     projects = Projects(tree, lambda _: None)
     held, of_targets = set[str](), {target.project for target in targets}
     for target in (target for target in targets if target.project in projects.all):
-        own = (*projects.sources_of(target.project), *projects.linked_into(target.project))
-        scope = mutate_scope(target, options_of(tree, target))
-        held.update(sources_among((path for path in own if path.endswith(".cs")), target, scope))
+        held |= _sources(tree, projects, target)
     tests = {*projects.tests, *(path for target in targets for path in target.tests)}
 
     def is_the_products(path: str) -> bool:
@@ -114,6 +116,13 @@ def sdks_needed(tree: Tree, targets: Sequence[Target]) -> list[str]:
     return sorted(versions, key=lambda version: list(map(int, re.findall(r"\d+", version))))
 
 
+def _sources(tree: Tree, projects: Projects, target: Target) -> set[str]:
+    """The C# files that a target holds, in its project's folder or linked into the project."""
+    own = (*projects.sources_of(target.project), *projects.linked_into(target.project))
+    scope = mutate_scope(target, options_of(tree, target))
+    return set(sources_among((path for path in own if path.endswith(".cs")), target, scope))
+
+
 def _config_to_copy(tree: Tree, target: Target, note: Note) -> StrykerConfig:
     """The first config that means this target, in the folders from which people run Stryker.NET."""
     if path := config_file(tree, target):  # which each run reads for itself
@@ -136,7 +145,7 @@ def _tested_projects(projects: Projects, note: Note) -> list[Target]:
     targets = _targets(projects, tests, aside)
     used = {path for target in targets for path in (target.project, *target.tests)}
     for path in sorted(projects.all.keys() - used):
-        why = projects.aside[path].value if path in aside else _why_not(path, tests)
+        why = projects.aside[path].value if path in aside else _why_not(path, projects)
         note(f"left out {path}: {why}")
     return targets
 
@@ -161,11 +170,13 @@ def _targets(projects: Projects, tests: Mapping[str, ProjectFile], aside: Collec
     return targets
 
 
-def _why_not(path: str, tests: Collection[str]) -> str:
-    if path in tests:
+def _why_not(path: str, projects: Projects) -> str:
+    if path in projects.tests:
         return "it tests no project that is mutated"
     if not path.endswith(".csproj"):
         return "Stryker.NET mutates C# only"
+    if any(path in projects.reached_from(test) for test in projects.tests.values()):
+        return "only tests that are left out reach it"
     return "no test project refers to it"
 
 
