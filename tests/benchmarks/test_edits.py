@@ -82,6 +82,7 @@ def test_a_stale_verdict_after_an_edit_fails_the_benchmark(benchmark):
     assert (code, results["wrong_verdicts"]) == (1, 1)
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("options", [(), ("--stacked",)])
 def test_edits_under_watch_are_timed_and_must_end_as_under_verify(benchmark, capsys, options):
     code, results, _ = benchmark("--watch", *options)

@@ -36,6 +36,7 @@ def test_the_gate_prints_the_command_that_accepts_just_what_it_names(shop, gate)
     assert "adjusted" not in shop.run(*gate, expect=0).output
 
 
+@pytest.mark.process
 @each_gate
 def test_each_gate_follows_a_rename_in_a_fresh_clone_and_shows_what_a_copy_resembles(shop, gate):
     shop.run("accept", "unused", "--reason", "for later", expect=0)
@@ -135,6 +136,7 @@ def test_pruning_drops_and_renames_and_never_adds(shop):
     assert "--prune" not in shop.run("verify", expect=0).output
 
 
+@pytest.mark.process
 @pytest.mark.parametrize("name", ["spare", "a_spare"], ids=["its line stays", "its line moves"])
 @pytest.mark.parametrize("sides", [("main", "renamed"), ("renamed", "main")], ids="+".join)
 def test_a_reason_from_one_branch_follows_a_rename_on_the_other(shop, name, sides):

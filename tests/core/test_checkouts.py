@@ -38,6 +38,7 @@ def without_git(shop, folder):
     return shutil.copytree(shop.root, folder, ignore=shutil.ignore_patterns(".git", ".mutaflow"))
 
 
+@pytest.mark.process
 @pytest.mark.parametrize(
     "laid", [with_crlf, as_a_worktree, as_a_submodule, with_its_sources_in_a_submodule, without_git]
 )

@@ -96,7 +96,8 @@ def test_every_survivor_has_the_id_and_the_declaration_that_it_had(language, tmp
         return [recorded_tree(language, source) for source in sources]
 
     monkeypatch.setenv("MUTAFLOW_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(parser if language == "csharp" else javascript, "dump", dump)
+    monkeypatch.setattr(parser, "dump_for", lambda run, sources: dump(sources))
+    monkeypatch.setattr(javascript, "dump", dump)
     sources = samples.released(language)
     program = samples.program_of(language, tmp_path / "project", sources)
     current = {

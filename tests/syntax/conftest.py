@@ -27,7 +27,7 @@ class Reader:
 
     def program(self, root, files):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(parser, "dump", self.dump)
+            patch.setattr(parser, "dump_for", lambda run, sources: self.dump(sources))
             patch.setattr(javascript, "dump", self.dump)
             return samples.program_of(self.language, root, files)
 
