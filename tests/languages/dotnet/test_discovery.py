@@ -1,5 +1,6 @@
 import pytest
 
+from mutaflow.languages.dotnet import discovery
 from mutaflow.languages.dotnet.config import options_of
 from mutaflow.system.tree import Tree
 
@@ -213,6 +214,26 @@ def test_a_project_that_only_browser_tests_reach_is_left_out_for_that_reason(rep
     repository.library("tests/Web.Tests/Web.Tests.csproj", "../../src/Web/Web.csproj", body=packages)
     repository.write("tests/Web.Tests/A.cs", "class A { [Fact] void B() { Page.GotoAsync(url); } }")
     assert "left out src/Web/Web.csproj: only tests that are left out reach it" in repository.draft().notes
+
+
+@pytest.mark.parametrize(("name", "is_mixed"), [("Sales", True), ("Sales.Tests", False)])
+def test_product_code_beside_its_own_tests_is_named_as_left_out(repository, name, is_mixed):
+    repository.shop()
+    path = f"{name}/{name}.csproj"
+    repository.library(path, "../src/Shop/Shop.csproj", body=with_package("nunit"))
+    repository.write(f"{name}/Sale.cs", "class Sale { }")
+    repository.write(f"{name}/SaleTests.cs", "class SaleTests { [Test] void A() { } }")
+    found, tree = repository.draft(), Tree(repository.root, top=repository.root)
+    assert any(f"left out the code of {path}" in note for note in found.notes) == is_mixed
+    assert discovery.unheld(tree, found.targets, tree.files) == ([f"{name}/Sale.cs"] if is_mixed else [])
+
+
+def test_a_project_whose_tests_are_written_in_gherkin_tests_what_it_refers_to(repository):
+    repository.shop()
+    repository.library("Accept/Accept.csproj", "../src/Shop/Shop.csproj", body=with_package("nunit"))
+    repository.write("Accept/Steps.cs", "[Binding] class Steps { }")
+    repository.write("Accept/Sales/Create.feature", "Feature: Create a sale")
+    assert "Accept/Accept.csproj" in repository.found()["src/Shop/Shop.csproj"]
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,7 @@ _STAMPED = "[0-9]*_*.cs"
 """How EF names a migration: by the time at which it was added."""
 _SNAPSHOT = "*ModelSnapshot.cs"
 _MIGRATIONS = "database migrations"
+_MIXED = "it holds its own tests, and Stryker.NET needs those in a project of their own"
 
 
 def find_targets(tree: Tree, note: Note) -> list[FoundTarget]:
@@ -97,8 +98,9 @@ def unheld(tree: Tree, targets: Sequence[Target], files: Collection[str]) -> lis
         return path in of_targets or (path not in tests and (not why or why.may_be_the_product))
 
     product = (path for path in projects.all if path.endswith(".csproj") and is_the_products(path))
-    sources = {source for path in product for source in projects.sources_of(path)}.intersection(files)
-    return [path for path in sorted(sources - held) if is_product_code(path, tree.read(path))]
+    sources = {source for path in product for source in projects.sources_of(path)}
+    sources.update(*(projects.product_among_tests(path) for path in tests if path not in projects.aside))
+    return [path for path in sorted(sources.intersection(files) - held) if is_product_code(path, tree.read(path))]
 
 
 def sdks_needed(tree: Tree, targets: Sequence[Target]) -> list[str]:
@@ -144,7 +146,10 @@ def _tested_projects(projects: Projects, note: Note) -> list[Target]:
         aside = _never(projects)
     targets = _targets(projects, tests, aside)
     used = {path for target in targets for path in (target.project, *target.tests)}
-    for path in sorted(projects.all.keys() - used):
+    mixed = {path for path in tests if path not in aside and projects.product_among_tests(path)}
+    for path in sorted(mixed):
+        note(f"left out the code of {path}: {_MIXED}")
+    for path in sorted(projects.all.keys() - used - mixed):
         why = projects.aside[path].value if path in aside else _why_not(path, projects)
         note(f"left out {path}: {why}")
     return targets

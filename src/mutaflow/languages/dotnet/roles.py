@@ -122,6 +122,21 @@ class Projects:
         """The source files in a project's folder, less those of the projects inside it."""
         return self._by_folder.get(folder_of(path), [])
 
+    def product_among_tests(self, path: str) -> list[str]:
+        """The product's files in a project that keeps each test beside the code that it checks.
+
+        It is told by a pair such as `Sale.cs` and `SaleTests.cs`, in a project not named for tests.
+        """
+        if path not in self.tests or self.all[path].name.lower().endswith(_TEST_ENDINGS):
+            return []
+        sources = self.sources_of(path)
+        tests = {source for source in sources if _holds_tests(self._tree.read(source))}
+        others = [source for source in sources if source not in tests]
+        names = {PurePosixPath(source).stem.lower() for source in others}
+        stems = (PurePosixPath(test).stem.lower() for test in tests)
+        subjects = {stem.removesuffix(ending) for stem in stems for ending in _TEST_ENDINGS}
+        return [] if names.isdisjoint(subjects) else others
+
     def linked_into(self, path: str) -> list[str]:
         """The C# files that a project names, which may lie outside its folder."""
         named = [name for name in self._files.named_in(path) if name.endswith(".cs")]
@@ -186,6 +201,9 @@ class Projects:
             return False
         if project.name.lower().endswith(_TEST_ENDINGS):
             return True
+        # The build turns Gherkin into tests, so no source need hold one.
+        if folder_of(project.path) in self._with_gherkin:
+            return True
         return any(map(_holds_tests, map(self._tree.read, self.sources_of(project.path))))
 
     def _drives_a_browser(self, test: ProjectFile) -> bool:
@@ -212,10 +230,17 @@ class Projects:
 
     @cached_property
     def _by_folder(self) -> Mapping[str, list[str]]:
+        return self._by_project_folder((".cs", ".fs", *RAZOR))
+
+    @cached_property
+    def _with_gherkin(self) -> Collection[str]:
+        return self._by_project_folder((".feature",)).keys()
+
+    def _by_project_folder(self, suffixes: tuple[str, ...]) -> Mapping[str, list[str]]:
         folders, ignored = set(map(folder_of, self._files.paths)), self._tree.git_ignored
         found = defaultdict(list)
         for path in self._tree.files:
-            if path.endswith((".cs", ".fs", *RAZOR)) and path not in ignored:
+            if path.endswith(suffixes) and path not in ignored:
                 found[next((folder for folder in folders_above(path) if folder in folders), "")].append(path)
         return found
 
