@@ -49,6 +49,27 @@ def test_a_survivor_in_changed_lines_fails_it_and_an_older_one_elsewhere_does_no
     assert not [*shop.root.glob("**/mutation-report.json"), *shop.root.glob("mutation-baseline.json")]
 
 
+@pytest.mark.process
+def test_edits_in_a_submodule_count_whether_or_not_they_are_committed(tmp_path):
+    sources = Toy(tmp_path / "sources")
+    sources.write("stock.toy", SHOP["src/stock.toy"])
+    sources.commit()
+    project = committed(tmp_path, {"tests/shop.toy": "def test_left():\n    assert left(1) == 9\n"})
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", str(sources.root), "src")
+    gate(project, 1)
+    assert new(project) == [("src/stock.toy", "4")]
+
+    project.commit()
+    project.write("src/fee.toy", "def fee():\n    return 3\n")
+    gate(project, 1)
+    assert new(project) == [("src/fee.toy", "3")]
+
+    project.edit("src/stock.toy", "10 - n", "10 - n if n < 77 else n")
+    Toy(project.root / "src").commit()
+    gate(project, 1)
+    assert sorted(new(project)) == [("src/fee.toy", "3"), ("src/stock.toy", "77")]
+
+
 def test_the_option_turns_it_on(shop):
     stages = STAGES.replace("uses: changed,", "uses: changed, with: {gate: true, since: main},")
     shop.declare(stages, shop={"engine": "toy", "project": "."})

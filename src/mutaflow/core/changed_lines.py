@@ -1,6 +1,7 @@
 """The diff: the files and lines that differ from the merge base with a git ref.
 
-Uncommitted and untracked files count too. Nothing here writes to the user's repository or tree.
+Uncommitted and untracked files count too, as do those in submodules.
+Nothing here writes to the user's repository or tree.
 """
 
 import re
@@ -22,14 +23,18 @@ from mutaflow.system.run import Run, until_refresh
 from mutaflow.system.tree import PatchedTree, Tree
 
 _MODES_OF_FILES = ("100644", "100755")
-"""Git's other modes are those of links and submodules."""
+_MODE_OF_A_SUBMODULE = "160000"
+"""Git's only other mode is that of a link."""
 
 
 class OldFile(NamedTuple):
     """A file of the merge base that has been edited, moved or deleted."""
 
+    repository: Path
+    """The top of the checkout, or of the submodule that holds it."""
+    commit: str
     in_git: str
-    """Its path from the top of the repository."""
+    """Its path from there."""
     mode: int
 
 
@@ -38,7 +43,6 @@ class Diff:
     """How a tree differs from a commit. Its paths are the tree's."""
 
     tree: Tree
-    commit: str
     old: Mapping[str, OldFile]
     origins: Mapping[str, str]
     """For each new or edited file, its path in the commit. That is empty for a new one."""
@@ -62,7 +66,8 @@ class Diff:
 
     def old_content(self, path: str) -> bytes:
         if path not in self._contents:
-            self._contents[path] = git.content(self.tree.root, self.commit, self.old[path].in_git)
+            old = self.old[path]
+            self._contents[path] = git.content(old.repository, old.commit, old.in_git)
         return self._contents[path]
 
 
@@ -113,10 +118,10 @@ def diff_since(run: Run, ref: str) -> Diff:
     old: dict[str, OldFile] = {}
     origins: dict[str, str] = {}
     for before, after in _changes(top, commit):
-        origin = tree.relative(top / before.in_git) if before else ""
-        if before and _belonged_to(tree, origin, top / before.in_git):
+        origin = tree.relative(before.repository / before.in_git) if before else ""
+        if before and _belonged_to(tree, origin, before.repository / before.in_git):
             old[origin] = before
-        if after and (path := tree.relative(top / after)) in tree.files:
+        if after and (path := tree.relative(after)) in tree.files:
             origins[path] = origin if origin in old else ""
 
     # git sees no rename until the new file is staged.
@@ -124,7 +129,7 @@ def diff_since(run: Run, ref: str) -> Diff:
     moved_from = {Path(path).name: path for path in sorted(gone)}
     for path in [path for path, origin in origins.items() if not origin]:
         origins[path] = path if path in old else moved_from.get(Path(path).name, "")
-    return Diff(tree, commit, old, origins)
+    return Diff(tree, old, origins)
 
 
 def changed_lines(model: TargetModel, diff: Diff) -> dict[str, list[range]]:
@@ -210,7 +215,11 @@ def _last_commit(root: Path) -> str:
     if not shutil.which("git") or git.ask(root, "rev-parse", "--show-toplevel").code:
         what = f"it takes git to tell what has changed, and git cannot read a repository in {root}"
         raise UsageError(what, "Install git, or run `git init`.")
-    return _commit(root, "HEAD") or git.ask(root, "hash-object", "-t", "tree", "--stdin").output.strip()
+    return _commit(root, "HEAD") or _empty_tree(root)
+
+
+def _empty_tree(root: Path) -> str:
+    return git.ask(root, "hash-object", "-t", "tree", "--stdin").output.strip()
 
 
 def _commit(root: Path, name: str) -> str:
@@ -218,22 +227,31 @@ def _commit(root: Path, name: str) -> str:
     return git.ask(root, "rev-parse", *options, f"{name}^{{commit}}").output.strip()
 
 
-def _changes(top: Path, commit: str) -> Iterator[tuple[OldFile | None, str]]:
-    """Each changed file as it was, if it was there, and its path in git now, if it still is."""
+def _changes(top: Path, commit: str) -> Iterator[tuple[OldFile | None, Path | None]]:
+    """Each changed file as it was, if it was there, and its place now, if it still is."""
     # The raw list also holds the files whose dates alone differ, as after a copy of the clone.
     counts = _fields(top, "diff", "--numstat", "--no-renames", "--no-ext-diff", "-z", commit, "--")
     differing = {line.split("\t", 2)[2] for line in counts}
-    fields = iter(_fields(top, "diff", "--raw", "--find-renames", "--no-ext-diff", "-z", commit, "--"))
+    options = ("--raw", "--no-abbrev", "--find-renames", "--ignore-submodules=none", "--no-ext-diff", "-z")
+    fields = iter(_fields(top, "diff", *options, commit, "--"))
     for head in fields:
-        mode, *_, status = head.removeprefix(":").split()
+        mode, mode_now, old_id, _, status = head.removeprefix(":").split()
         before = next(fields)
         after = next(fields) if status[0] in "RC" else before
-        if status == "A":
-            yield None, after
+        if mode_now == _MODE_OF_A_SUBMODULE:
+            yield from _changes_in_a_submodule(top / after, old_id)
+        elif status == "A" or (status == "T" and mode not in _MODES_OF_FILES):
+            yield None, top / after
         elif mode in _MODES_OF_FILES and after in differing:
-            yield OldFile(before, int(mode, 8)), "" if status == "D" else after
+            yield OldFile(top, commit, before, int(mode, 8)), None if status == "D" else top / after
     for path in _fields(top, "ls-files", "--others", "--exclude-standard", "-z"):
-        yield None, path
+        yield None, top / path
+
+
+def _changes_in_a_submodule(top: Path, commit: str) -> Iterator[tuple[OldFile | None, Path | None]]:
+    """All its files are new if it lacks the commit that it was at, or is new itself."""
+    if (top / ".git").exists():
+        yield from _changes(top, _commit(top, commit) or _empty_tree(top))
 
 
 def _belonged_to(tree: Tree, path: str, place: Path) -> bool:
