@@ -109,6 +109,12 @@ def test_what_imports_the_testing_part_of_a_dependency_is_test_code(repository):
     assert laid(repository, files, dependencies={"@angular/cdk": "22"}) == ["app/exam.ts"]
 
 
+def test_what_a_runner_loads_from_a_folder_of_its_own_is_a_tool_config(repository):
+    config = "({transform: {css: '<rootDir>/config/jest/css.js'}, collectCoverageFrom: ['server/main.js']})"
+    files = dict.fromkeys(("config/jest/css.js", "server/main.js", "plugins/jest/rule.js"), "")
+    assert laid(repository, {**files, "jest.config.js": config}) == ["plugins/jest/rule.js", "server/main.js"]
+
+
 def test_mocks_stay_test_code_though_the_application_loads_them_for_a_demo(repository):
     files = {"src/a.js": "import('./mocks/db');", "src/mocks/db.js": "", "src/mocks/api.js": "import 'msw';"}
     assert laid(repository, files) == []

@@ -259,8 +259,28 @@ class PackageFiles:
                 return Sign(Role.TEST, _all_in(folder))
         if _SET_UP.fullmatch(file_name) or not {"test-d", "bench", "mock"}.isdisjoint(words):
             return Sign(Role.TEST, _kind_of(name))
+        if sign := self._as_a_runners_part(name):
+            return sign
         is_a_chore = name in self._chores or _stem(file_name) == "seed"
         return Sign(Role.SCRIPT, escape(name)) if is_a_chore and not _is_at_home(name) else None
+
+    def _as_a_runners_part(self, name: str) -> Sign | None:
+        """The sign of a transform or a mock that a runner's config loads, in a folder named for that runner.
+
+        The config alone would not tell, since it names the product's files too, as for coverage.
+        """
+        for folder in folders_above(name):
+            is_named_for_it = not STRYKER_RUNNERS.keys().isdisjoint(re.split(r"[\W_]", posixpath.basename(folder)))
+            if is_named_for_it and name.encode() in self._runner_settings:
+                return Sign(Role.TOOL_CONFIG, _all_in(folder))
+        return None
+
+    @cached_property
+    def _runner_settings(self) -> bytes:
+        configs = [self.path(name) for name in self._all if _RUNNER_CONFIG.fullmatch(name)]
+        keys = parsed_value(self._tree, self.package.manifest)
+        inline = [keys.get(name) for name in STRYKER_RUNNERS] if isinstance(keys, dict) else []
+        return b"".join([*map(self._text, configs), repr(inline).encode()])
 
     def _suspect_place(self, name: str) -> Sign | None:
         """What the top of the package suggests. Further down, `docs` or `scripts` may be a route."""
