@@ -268,6 +268,8 @@ class EngineRun:
         """
         untested = guards.witnesses(list(self._records.values()), self._unguarded, current.tests)
         masked = verdict_masker(self._run.tree)
+        if untested:
+            self._run.emit(PhaseBegan(Phase.SEEKING_A_KILL, self._target.name))
         with suppress(OutOfTime):
             for record in untested:
                 verdict = dict(session.test([MutantRun(record.mutant, record.coverage)])).get(record.mutant)

@@ -25,6 +25,7 @@ class Phase(Enum):
     BUILDING_WITH_INJECTED_MUTANTS = auto()
     BUILDING_FOR_REFERENCES = auto()
     BUILDING_SOLUTION = auto()
+    SEEKING_A_KILL = auto()
     RUNNING_CANARIES = auto()
     WARMING_UP = auto()
     DISCOVERING = auto()

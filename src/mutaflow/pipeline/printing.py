@@ -24,6 +24,7 @@ _PHASES = {
     Phase.BUILDING_WITH_INJECTED_MUTANTS: "building with injected mutants",
     Phase.BUILDING_FOR_REFERENCES: "building, to learn the project's references",
     Phase.BUILDING_SOLUTION: "building {subject}",
+    Phase.SEEKING_A_KILL: "no mutant has died, so a few others are tried, to see that the tests can kill one",
     Phase.RUNNING_CANARIES: "running canaries",
     Phase.WARMING_UP: "starting the engine, so that the first save need not wait for it",
     Phase.DISCOVERING: "finding the mutants and their coverage",
