@@ -11,7 +11,13 @@ from js_projects import APP, MONOREPO
 
 from mutaflow.languages.js.footprints import Recording
 from mutaflow.languages.js.runners.driver import DriverReport, DriverRequest, ReportedTest, preload_script
-from mutaflow.languages.js.runners.framework import DryRunFacts, FrameworkRunner, Warmth, thrower_in
+from mutaflow.languages.js.runners.framework import (
+    DryRunFacts,
+    FrameworkRunner,
+    Warmth,
+    shared_with_other_tests,
+    thrower_in,
+)
 from mutaflow.languages.js.units import Piece, SplitCode, SplitFile
 from mutaflow.languages.runner import Ending, Isolation, RunRequest
 from mutaflow.model import mutants
@@ -221,3 +227,8 @@ def test_an_error_comes_from_the_innermost_file_of_the_project(frames, thrower):
     stack = "\n".join(["Error: in /a b/src/named.js:1:1", *(f"    at {frame}" for frame in frames)])
     found = thrower_in(stack, Path("/a b"))
     assert (found and Path(found).as_posix()) == thrower
+
+
+def test_a_snapshot_that_a_framework_writes_is_no_state_for_other_test_files():
+    written = ["src/__snapshots__", "src/__snapshots__/a.test.js.snap", "src/__snapshots__/rows.json", "a.snap"]
+    assert shared_with_other_tests(written) == ("src/__snapshots__/rows.json", "a.snap")

@@ -55,6 +55,7 @@ from mutaflow.system.workspace import forget_reads, workspace
 
 _NEW_NAMESPACE = b"g.__stryker__ = {}"
 """What Stryker's code does where it finds no switch (9.6.1, 10.1.1)."""
+_SNAPSHOT = re.compile(r"(^|/)__snapshots__(/[^/]+\.snap)?$")
 
 
 class Unsupported(Exception):
@@ -449,7 +450,7 @@ class FrameworkRunner:
         return [path for path in map(self._run.tree.from_top, state.take_reads()) if path in self._run.tree.files]
 
     def _put_files_back(self) -> tuple[str, ...]:
-        """Undoes what the last run did to the workspace, and gives the paths that it changed."""
+        """Undoes what the last run did to the workspace, and gives the changes that other tests could have seen."""
         changed = self._clean.remove_changes()
         if self._recording:
             self._accessed += self._reads_in(self._clean)
@@ -461,7 +462,7 @@ class FrameworkRunner:
         for path in self.space.temp.iterdir():
             if path.name not in needed:
                 remove(path)
-        return tuple(changed)
+        return shared_with_other_tests(changed)
 
     def _report_with_user_paths(self, report: DriverReport) -> DriverReport:
         return replace(
@@ -501,6 +502,14 @@ def _loads_each_script_by_itself(run: Run, target: Target) -> bool:
     """Whether an edit to a script changes only that script. A build, or a component's compiler, reads others."""
     has_components = any(path.endswith(COMPONENTS) for path in run.tree.files)
     return not has_components and not config_of(run, target).options.get("buildCommand")
+
+
+def shared_with_other_tests(written: Iterable[str]) -> tuple[str, ...]:
+    """Those of the written paths that another test file may read.
+
+    A framework writes a missing snapshot in every run, and reads it only for the same file.
+    """
+    return tuple(path for path in written if not _SNAPSHOT.search(path))
 
 
 def has_known_switch(code: bytes) -> bool:
