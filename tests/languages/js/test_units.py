@@ -129,6 +129,7 @@ WRITING = {
     "class A { m() { this.a.push(1); } }": True,
     "function f(a) { console.log(a); check(a).is(1); const b = []; b.push(1); b[0] = 1; }": False,
 }
+BRANCHING = "function f() { try { return g(«1|2»); } catch { log.error(); } }"
 MAYBE_WRITING = ["const a = new Map(); function f() { return a.delete(1); }", "function f(a) { a.b = 1; }"]
 INSTRUMENTED = (
     "«|function added() { return " + switched(0, "false", "true") + "; }»"
@@ -161,7 +162,7 @@ def split(tmp_path_factory):
     """Splits all the texts of this file in one process, and gives the file for a text."""
     tests = [*TEST_EDITS, *BESIDE_A_NEW_TEST]
     marked = [*SOURCE_EDITS, *tests, *ACTING, *WRITING, *MAYBE_WRITING]
-    marked += [INSTRUMENTED, PLAIN, CHECKED, SIGNED, PROBED, "function ("]
+    marked += [INSTRUMENTED, PLAIN, CHECKED, SIGNED, PROBED, BRANCHING, "function ("]
     requests = [
         {
             "path": "a.js" if text == PROBED else "a.tsx",
@@ -230,6 +231,18 @@ def test_a_kill_also_rests_on_an_earlier_function_that_only_may_write(split, cod
     file = split(code)[0]
     assert SplitCode({"a.tsx": file}).writers == {"a.tsx#f"}
     assert not file.pieces[-1].writes
+
+
+def test_a_block_that_writes_has_a_probe_of_its_own_and_changes_with_its_function(split):
+    before, after = split(BRANCHING)
+    _, function, branch = after.pieces
+
+    assert SplitCode({"a.tsx": after}).writers == {branch.name}
+    assert f"catch {{;(globalThis as any).__mutaflow__?.({branch.probe});" in after.text
+    assert Changes(*(SplitCode({"a.tsx": file}).units() for file in (before, after))).units == {
+        function.name,
+        branch.name,
+    }
 
 
 def test_strykers_switches_are_in_no_hash_and_a_site_outlives_its_id(split):

@@ -65,7 +65,7 @@ class Inspection:
 
 @dataclass(frozen=True)
 class Piece:
-    """A module, a top-level statement or a function, as the helper describes it."""
+    """A module, a top-level statement, a function or a block that writes, as the helper describes it."""
 
     name: str
     hash: str
@@ -83,6 +83,8 @@ class Piece:
     """The site of each of its own mutants, by the mutant's id."""
     part_of: str = ""
     """For the function of a test or a hook: the unit that leaves that call out of its hash."""
+    branch_of: str = ""
+    """For a block that writes: its function, which holds its code."""
     is_statement: bool = False
     exports_data: bool = False
     """Whether it exports a value that is neither a function nor a class."""
@@ -166,7 +168,7 @@ class SplitCode:
                 needs = compress((_LENGTHS, _KEYS), (inspection.asks_a_length, inspection.lists_anything))
                 units[piece.name] = Unit(
                     digest_of([piece.hash, more]) if more else piece.hash,
-                    needs=tuple(needs),
+                    needs=(piece.branch_of,) if piece.branch_of else tuple(needs),
                     members=piece.members,
                     order=piece.order,
                     acts=piece.acts or self._may_be_sought(path, piece),
@@ -355,12 +357,13 @@ def lines_of(run: Run, code: SplitCode, instrumented: InstrumentedSources) -> di
     """A line of each unit in the user's file. Where Stryker printed the file anew, a mutant's."""
     starts = {found.mutant.id: found.mutant.location.start.line for found in instrumented.mutants}
     printed = {found.mutant.file for found in instrumented.mutants}
-    lines = {}
+    lines: dict[str, int] = {}
     for path, file in code.files.items():
         added = file.text.count("\n") - run.tree.read(path).count(b"\n")
         for piece in file.pieces:
             own: Iterable[int] = (starts[mutant] for mutant in piece.sites if mutant in starts)
-            lines[piece.name] = min(own, default=0) if path in printed else max(0, piece.line - added)
+            line = min(own, default=0) if path in printed else max(0, piece.line - added)
+            lines[piece.name] = lines[piece.branch_of] if piece.branch_of else line
     return lines
 
 

@@ -49,6 +49,8 @@ class Scope {
   constructor(parent) {
     this.parent = parent;
     this.depth = parent ? parent.depth + 1 : 0;
+    /** Whether a block that writes is a piece of its own, so that a run which skips it has not written. */
+    this.splitsBranches = parent?.splitsBranches;
   }
 
   bind(name, meaning) {
@@ -147,10 +149,13 @@ function signatureOf({ signature = [] }, scope) {
 class Hasher {
   #words = [];
   #mutants = [];
+  /** The piece that a write here counts for. */
+  #writer;
 
   /** `cuts` gives the piece for a function, where that is not an ordinary one. */
   constructor(piece, cuts = () => undefined) {
     this.piece = piece;
+    this.#writer = piece;
     this.cuts = cuts;
   }
 
@@ -170,13 +175,27 @@ class Hasher {
     if (!isNode(node)) return this.word(typeof node === "bigint" ? `${node}n` : node);
     this.addMutants(node, scope);
     if (isFunction(node)) return this.#addFunction(node, scope, label);
-    if (this.piece.depth !== undefined) {
-      this.piece.writes ||= writesOutside(node, scope, this.piece);
-      this.piece.mayWrite ||= mayWriteOutside(node, scope);
+    const isInAFunction = this.piece.depth !== undefined;
+    if (isInAFunction) {
+      this.#writer.writes ||= writesOutside(node, scope, this.piece);
+      this.#writer.mayWrite ||= mayWriteOutside(node, scope);
     }
     if (/^(JSX)?Identifier$/.test(node.type)) this.word(scope.meaningOf(node.name));
+    const isBranch = isInAFunction && scope.splitsBranches && node.type === "BlockStatement" && node.loc;
+    if (isBranch) return this.#addBranch(node, blockScope(node, scope));
     const isScope = BLOCKS.test(node.type) || BODIES.test(node.type);
     return this.addKeys(node, isScope ? blockScope(node, scope) : scope);
+  }
+
+  /** Its code stays in the function's hash. Its piece only shows whether it ran. */
+  #addBranch(block, scope) {
+    const around = this.#writer;
+    const branch = new Piece("(branch)", { type: "Branch", loc: block.loc, entry: { start: block.start + 1 } });
+    this.#writer = Object.assign(branch, { hash: "branch", acts: false, isBranch: true });
+    this.addKeys(block, scope);
+    this.#writer = around;
+    if (branch.writes || branch.mayWrite) this.piece.inner.push(branch);
+    return this;
   }
 
   /** Adds a node's own type, and what it holds but for some keys. */

@@ -88,6 +88,7 @@ class Module {
   /** In a file that `hasParts`, a test or a hook may come and go without changing its parent. */
   constructor(program, { hasParts, pragmas, erasesUnusedImports }) {
     this.#hasParts = hasParts;
+    this.#scope.splitsBranches = !hasParts;
     this.#bind(program);
     for (const statement of program.body) this.#add(statement);
     for (const found of program.body.map(importOf).filter(Boolean)) {
@@ -380,6 +381,7 @@ function unitOf(piece) {
     sites: Object.fromEntries([...piece.changes].map(([id, change]) => [id, hashOf(name, change)])),
     may_write: piece.mayWrite,
     part_of: piece.isPart ? parent.name : "",
+    branch_of: piece.isBranch ? parent.name : "",
     is_statement: Boolean(piece.isStatement),
     exports_data: Boolean(piece.exportsData),
     shape: piece.shape,
