@@ -1,5 +1,6 @@
 """The rounds, the patch and what a later run takes up, with the stand-in engine."""
 
+import json
 import re
 
 import pytest
@@ -186,6 +187,16 @@ def test_a_waiting_test_that_the_source_has_outgrown_is_not_applied(shop):
 
     assert "it fails" in project.run("improve", "--apply", expect=0).output
     assert project.read(TESTS) == SHOP[TESTS]
+
+
+def test_the_tests_of_a_target_that_a_run_leaves_out_wait_for_a_later_run(shop):
+    project = shop({PRICE: [[BULK]]})
+    project.run("improve", PRICE, expect=0)
+    project.declare(other={"engine": "toy", "project": "."})
+    project.run("improve", "--apply", expect=0)
+    assert project.read(TESTS) == SHOP[TESTS]
+    (saved,) = json.loads(project.read(".mutaflow/improve.json"))["tests"]["shop"]
+    assert saved["proposal"]["code"] == BULK["code"]
 
 
 def test_extras_are_worked_on_too(shop):

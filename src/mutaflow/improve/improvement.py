@@ -200,15 +200,16 @@ class Improvement:
     def _write_results(self) -> ImproveReport:
         """Writes the patch and the report, and with `--apply` the user's test files."""
         accepted, state = self.accepted, self._state
-        names = [rounds.at_level.name for rounds in self.all_rounds]
-        state.tests = {name: state.tests[name] for name in names}
         state.offered = bool(accepted.tests) and not self.options.apply
         accepted.save_with_patch()
 
         result = report.report_of(self.all_rounds, accepted, self.asker.spending)
         if self.options.apply:
             patch.apply(self.run, accepted.files, state.patched)
-            state.tests, state.patched = {}, {}
+            # The tests of a target that was left out are not in the patch, and were paid for.
+            applied = {rounds.at_level.name for rounds in self.all_rounds}
+            state.tests = {name: tests for name, tests in state.tests.items() if name not in applied}
+            state.patched = {}
             accepted.save()
         report.write(self.run, result)
         return result
