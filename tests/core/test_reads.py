@@ -85,3 +85,10 @@ def test_what_a_build_read_and_the_neighbours_of_what_a_run_read_start_an_engine
     recorder = SimpleNamespace(read_by_builds=lambda: ["Views/Home.cshtml"])
     watched = Reads(Tree(tmp_path), None).starting_an_engine(["file:Data/rates.csv", "file:README.md"], recorder)
     assert watched == {"file:Views/Home.cshtml", "folder:Views", "folder:Data"}
+
+
+def test_a_task_also_rests_on_the_variables_that_the_layout_has_read(tmp_path):
+    layout = Layout((), (), {}, (), {}, variables=("LIMIT",))
+    assert Reads(Tree(tmp_path), layout).of_variables(["variable:MODE", "file:a"]).keys() == {
+        *("variable:LIMIT", "variable:MODE")
+    }

@@ -39,8 +39,9 @@ class Reads:
         )
 
     def of_variables(self, reads: Collection[str]) -> dict[str, str]:
-        """Hashes for `variables.have_changed`. None of these reads of variables changes unless one does."""
+        """Hashes for `variables.have_changed`. Neither these reads nor the layout change unless one does."""
         named = {read for read in reads if read.startswith(VARIABLE)}
+        named |= {VARIABLE + name for name in self.layout.variables}
         if ENVIRONMENT in reads:
             named |= {variables.ALL_NAMES, *(VARIABLE + name for name in self._mentioned)}
         return {read: variables.hash_of(read, self._variables) for read in sorted(named)}

@@ -50,6 +50,8 @@ class Layout:
     """
     encodings: Mapping[str, str] = field(default_factory=dict)
     """The codec of each file of `code` whose project names another encoding than UTF-8."""
+    variables: tuple[str, ...] = ()
+    """The names of the variables that the layout itself rests on. They may hold `*`."""
 
 
 @dataclass(frozen=True)

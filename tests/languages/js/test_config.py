@@ -90,6 +90,8 @@ def test_a_script_runs_again_when_what_it_read_has_changed(tree_of, monkeypatch,
         options = options_after("limit.json", str(limit))
         assert options["timeoutMS"] == limit
     assert (options_after("notes.txt", "no config reads this") == options) == is_seen
+    variables = config_of(Run(tree, 1), APP).variables
+    assert ("LIMIT" in variables, "*" in variables) == ("LIMIT" in expression, not is_seen)
 
 
 def test_options_that_stryker_never_gets_bear_on_no_verdict():

@@ -8,8 +8,7 @@ checks run nothing.
 import json
 import posixpath
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +82,8 @@ class Config:
     """Its `testRunner`, or the one that the project's packages suggest. With none, only the test script shows."""
     options: Mapping[str, Any]
     """The options in Stryker's terms. They are passed on, and Stryker checks them."""
+    variables: tuple[str, ...] = ()
+    """The names of the variables that its script read. A `*` stands for all."""
 
     @property
     def tsconfig(self) -> str:
@@ -113,7 +114,7 @@ class Config:
     def in_workspace(self, top: Path) -> "Config":
         """The same config, with its absolute paths leading into the workspace at `top`."""
         text = json.dumps(self.options).replace(_TOP, path_in_json(top))
-        return Config(self.runner, json.loads(text))
+        return replace(self, options=json.loads(text))
 
     def _number(self, key: str) -> float:
         value = self.options.get(key)
@@ -143,12 +144,19 @@ def read_config(
 @until_refresh
 def config_of(run: Run, target: Target) -> Config:
     path = config_file(run.tree, target.project)
-    written = read_config(run.tree, path, partial(_evaluate_cached, run, target)) if path else {}
+    variables: list[str] = []
+
+    def evaluate(script: str) -> Mapping[str, Any]:
+        evaluated = _evaluate_cached(run, target, script)
+        variables.extend(evaluated.reads.variables if evaluated.reads else ["*"])
+        return evaluated.options
+
+    written = read_config(run.tree, path, evaluate) if path else {}
     options = _merged(written, target.stryker)
     packages = packages_of(run.tree, target)
     # In a config file, Stryker's default for `testRunner` is the command runner.
     default = "command" if path or "commandRunner" in options else _likeliest_runner(packages)
-    return Config(str(options.get("testRunner", default)), options)
+    return Config(str(options.get("testRunner", default)), options, tuple(variables))
 
 
 def guessed_config(tree: Tree, target: Target) -> Config:
@@ -196,7 +204,7 @@ class _Evaluated:
     state: str
 
 
-def _evaluate_cached(run: Run, target: Target, path: str) -> Mapping[str, Any]:
+def _evaluate_cached(run: Run, target: Target, path: str) -> _Evaluated:
     """Runs a config again only if the install has changed, or something that it read."""
     tree = run.tree
     manifests = [file for file in tree.files if posixpath.basename(file) == MANIFEST]
@@ -208,7 +216,7 @@ def _evaluate_cached(run: Run, target: Target, path: str) -> Mapping[str, Any]:
         options, reads = _evaluate_in_workspace(run, target, path)
         known = _Evaluated(dict(options), reads, _state_of(tree, reads))
         record.save(known)
-    return known.options
+    return known
 
 
 def _state_of(tree: Tree, reads: _Reads | None) -> str:

@@ -78,6 +78,7 @@ def layout_of(run: Run, target: Target) -> Layout:
             "options": digest_of(config.effective_options),
         },
         build_inputs=build_inputs | {ALL_PACKAGES: packages_hash(installation)},
+        variables=config.variables,
     )
 
 
