@@ -376,14 +376,6 @@ def _ask_msbuild(run: Run, target: Target) -> list[EvaluatedProject]:
     run.emit(PhaseBegan(Phase.EVALUATING_PROJECTS, target.name))
     arguments = ["-restore", "-t:MutaflowDescribe", *msbuild_properties(run.tree, target)]
     overlay = shim_files(run, target)
-    by_lower_case = {path.lower(): path for path in run.tree.files}
-
-    def relative(file: str) -> str:
-        """The path as the tree spells it. On Windows and macOS, a project may use another case."""
-        path = space.relative(file)
-        is_misspelt = path not in run.tree.files and os.path.exists(file)
-        return by_lower_case.get(path.lower(), path) if is_misspelt else path
-
     with workspaces.leased(run, target.name) as name:
         is_restored = restored_marker(workspace(run.tree, name)).load() == restore_key(run, target)
         is_offline = not installs.are_allowed() and not is_restored
@@ -405,6 +397,7 @@ def _ask_msbuild(run: Run, target: Target) -> list[EvaluatedProject]:
                 raise
         restored_marker(space).save(restore_key(run, target))
         descriptions = (decoded(file.read_bytes()) for file in folder.iterdir())
+        relative = spelling_of(run.tree, space)
         described = (_parse_description(text, relative) for text in descriptions)
         found = {(project.path, project.framework): project for project in described}
         for project in found.values():
@@ -427,6 +420,18 @@ def nuget_configs_without_sources(tree: Tree) -> dict[str, bytes]:
         config[:] = [section for section in config if section.tag != "packageSources"]
         SubElement(SubElement(config, "packageSources"), "clear")
     return {path: tostring(config) for path, config in configs.items()}
+
+
+def spelling_of(tree: Tree, space: Workspace) -> Callable[[str], str]:
+    """Gives a file's path as the tree spells it. On Windows and macOS, a project may use another case."""
+    by_lower_case = {path.lower(): path for path in tree.files}
+
+    def relative(file: str) -> str:
+        path = space.relative(file)
+        is_misspelt = path not in tree.files and os.path.exists(file)
+        return by_lower_case.get(path.lower(), path) if is_misspelt else path
+
+    return relative
 
 
 def _parse_description(description: str, relative: Callable[[str], str]) -> EvaluatedProject:
