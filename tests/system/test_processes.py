@@ -110,3 +110,23 @@ def test_what_a_test_detaches_ends_with_that_test(project):
     with processes.started(python("input()"), cwd=space.root, stdin=subprocess.PIPE) as other_worker:
         assert ends(int(processes.capture(detaching("{}"), cwd=space.root).output))
         assert other_worker.poll() is None
+
+
+def test_a_signal_that_meets_a_finalizer_prints_no_traceback():
+    source = """
+import signal
+from mutaflow.system import processes
+
+class Doomed:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+with processes.handle_signals():
+    Doomed()
+    try:
+        processes.raise_if_interrupted()
+    except BaseException as error:
+        print(type(error).__name__)
+"""
+    ended = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True, check=False)
+    assert (ended.stdout.strip(), ended.stderr) == ("Interrupted", "")

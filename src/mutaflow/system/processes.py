@@ -49,6 +49,8 @@ def handle_signals() -> Iterator[None]:
         if _signalled:
             os._exit(_signalled[0])
         _signalled.append(Exit(128 + number))
+        # A finalizer that the signal meets cannot raise, and would print a traceback. The next check raises again.
+        sys.unraisablehook = lambda _: None
         for pid in list(_alive):
             _end(pid)
         raise_if_interrupted()
