@@ -49,6 +49,10 @@ def test_in_a_body_that_the_tests_need_only_a_surviving_block_folds():
     assert found == [(3, [3], ""), (4, [4, 5], "This whole block can go, and no test fails")]
 
 
+def test_a_body_is_not_said_to_be_run_where_the_runner_sees_no_coverage():
+    assert folds(file_of(replace(block(2, 8), coverage=Coverage(every_test=True)))) == [(2, [2], "Never checked")]
+
+
 def test_a_body_with_no_other_survivor_is_named_as_unchecked_and_a_block_is_not():
     assert folds(file_of(block(2, 8))) == [(2, [2], "Run but never checked")]
     assert folds(file_of(block(4, 6))) == [(4, [4], "")]

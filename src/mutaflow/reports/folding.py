@@ -25,6 +25,8 @@ _REMARKS = {
     (False, False): "No test runs this block",
 }
 """What a fold means, by whether its block is a function's body, and whether a test runs it."""
+_MAY_NOT_BE_RUN = "Never checked: its whole body can go, and no test fails"
+"""The remark on a body where the runner sees no coverage."""
 _BARE_ROUTE = re.compile(r"^[A-Z]+ /($|[:{*])")
 """A route that starts with no fixed word. Its prefix is probably given in another file."""
 
@@ -115,7 +117,9 @@ class Folder:
         if len(members) == 1 and not (is_body and is_run(head)):
             return Fold(members[0], self.owner_of(members[0]), members)
         members.sort(key=lambda member: member is not head)
-        return Fold(head, owner, members, _REMARKS[is_body, is_run(head)])
+        coverage = head.coverage
+        is_unseen = is_body and is_run(head) and coverage.every_test and not (coverage.tests or coverage.static)
+        return Fold(head, owner, members, _MAY_NOT_BE_RUN if is_unseen else _REMARKS[is_body, is_run(head)])
 
 
 def _is_a_needless_block(result: Result) -> bool:
