@@ -1,5 +1,6 @@
 """Single matches that the seeded and the recorded edits do not reach."""
 
+import pytest
 from core.mutated import baseline_of, judged, pruned
 
 
@@ -36,3 +37,23 @@ def test_what_only_an_extraction_made_is_counted_until_it_is_recorded():
     comparison = judged(accepted, files)
     assert (comparison.new, comparison.newly_derived) == ([], 2)
     assert judged(pruned(comparison), files).newly_derived == 0
+
+
+@pytest.mark.parametrize(
+    ("parameter", "variable", "arguments", "is_new"),
+    [
+        ("error", "var title = Texts.Failure;", "error.Message, title", False),
+        ("problem", "var title = Texts.Failure;", "problem.Message, title", False),
+        ("error", "var text = error.Message;", "text, Texts.Failure", False),
+        ("error", "var title = Texts.Success;", "error.Message, title", True),
+        ("error", "var title = Texts.Failure.Trim();", "error.Message, title", True),
+        ("error", "var title = Texts.Failure;", "other.Message, title", True),
+    ],
+)
+def test_a_part_with_no_literal_or_operator_may_become_a_variable(parameter, variable, arguments, is_new):
+    def code(parameter, variable, arguments):
+        body = f"{variable} if (box != null) {{ «?box.Show({arguments});→;» }}"
+        return {"a": f"class A {{ void Show(Exception {parameter}, Exception other) {{ {body} }} }}"}
+
+    accepted = baseline_of(code("error", "", "error.Message, Texts.Failure"))
+    assert bool(judged(accepted, code(parameter, variable, arguments)).new) == is_new

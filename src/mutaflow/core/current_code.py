@@ -79,9 +79,12 @@ class CurrentCode:
             return False
         if rewording.names_a_part(self._definitions_of):
             return False
+        statement = self.statement_of(mutant)
+        if spelt_out := rewording.without_new_variables(statement):
+            return not spelt_out.is_a_rename(statement, self._files_declaring)
         if entry.mark.shape != mutant.mark.shape:
             return not rewording.spells_out_a_name()
-        return not rewording.is_a_rename(self.statement_of(mutant), self._files_declaring)
+        return not rewording.is_a_rename(statement, self._files_declaring)
 
     def span_of(self, current: Marked) -> Span:
         assert current.mutant

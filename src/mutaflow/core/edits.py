@@ -94,6 +94,25 @@ class Rewording:
         holds_the_part = (before - after <= _constants(tokens) for tokens in definitions)
         return self._has_a_rest() and after < before and any(holds_the_part)
 
+    def without_new_variables(self, statement: Statement) -> "Rewording | None":
+        """The same, with each variable that took over a part of the old code replaced by its value.
+
+        It is None unless that gives the old code back, names apart.
+        It finds the parts that `names_a_part` cannot, which hold no literal and no operator.
+        """
+        values = _values_before(self.code, statement)
+        parts = {name: values[name] for name in self._fresh & values.keys() if self._gone.intersection(values[name])}
+        after = [token for word in self._after for token in parts.get(word, [word])]
+        is_cut = self.old.endswith(_CUT) or self.new.endswith(_CUT)
+        before = _tokens(self.old)
+        has_its_form = all(
+            old == new or (is_name(old) and is_name(new)) for old, new in zip(before, after, strict=False)
+        )
+        if not (parts and has_its_form and (is_cut or len(before) == len(after))):
+            return None
+        length = min(len(before), len(after))
+        return Rewording(" ".join(before[:length]), " ".join(after[:length]), self.code)
+
     def spells_out_a_name(self) -> bool:
         """Whether a function, a variable or a constant was inlined into it."""
         properties = _members(self._before) - _called(self._before)
@@ -163,6 +182,19 @@ def _in_scope(code: Statements, statement: Statement, fresh: set[str]) -> set[st
         statement = statement.parent
     outermost = max((number for number, names in enumerate(levels) if names & fresh), default=0)
     return set().union(*(levels[: outermost + 1] if outermost else levels))
+
+
+def _values_before(code: Statements, statement: Statement) -> dict[str, list[str]]:
+    """The first value of each variable that the statement's function has declared on the way to it."""
+    values: dict[str, list[str]] = {}
+    while statement.parent and statement is not statement.unit:
+        for earlier in statement.parent.children[: statement.number]:
+            tokens = code.tokens_in(earlier)
+            if "=" in tokens and (name := code.declared_by(earlier)):
+                value = tokens[tokens.index("=") + 1 :]
+                values.setdefault(name, value[:-1] if value[-1:] == [";"] else value)
+        statement = statement.parent
+    return values
 
 
 def _declaring_part(code: Statements, statement: Statement) -> list[str]:
