@@ -53,6 +53,14 @@ def test_a_body_is_not_said_to_be_run_where_the_runner_sees_no_coverage():
     assert folds(file_of(replace(block(2, 8), coverage=Coverage(every_test=True)))) == [(2, [2], "Never checked")]
 
 
+@pytest.mark.parametrize(
+    ("inside", "remark"), [(INSIDE, "Run but never checked"), (INSIDE[1:], "Never run"), ((), "Never checked")]
+)
+def test_an_arrow_function_is_run_only_if_code_inside_it_is(inside, remark):
+    [(_, _, found)] = folds(file_of(result(2, 8, mutator="ArrowFunction"), *inside))
+    assert found == remark
+
+
 def test_a_body_with_no_other_survivor_is_named_as_unchecked_and_a_block_is_not():
     assert folds(file_of(block(2, 8))) == [(2, [2], "Run but never checked")]
     assert folds(file_of(block(4, 6))) == [(4, [4], "")]

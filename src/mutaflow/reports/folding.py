@@ -26,7 +26,7 @@ _REMARKS = {
 }
 """What a fold means, by whether its block is a function's body, and whether a test runs it."""
 _MAY_NOT_BE_RUN = "Never checked: its whole body can go, and no test fails"
-"""The remark on a body where the runner sees no coverage."""
+"""The remark on a body where coverage does not show whether a test calls it."""
 _BARE_ROUTE = re.compile(r"^[A-Z]+ /($|[:{*])")
 """A route that starts with no fixed word. Its prefix is probably given in another file."""
 
@@ -117,9 +117,20 @@ class Folder:
         if len(members) == 1 and not (is_body and is_run(head)):
             return Fold(members[0], self.owner_of(members[0]), members)
         members.sort(key=lambda member: member is not head)
-        coverage = head.coverage
-        is_unseen = is_body and is_run(head) and coverage.every_test and not (coverage.tests or coverage.static)
-        return Fold(head, owner, members, _MAY_NOT_BE_RUN if is_unseen else _REMARKS[is_body, is_run(head)])
+        return Fold(head, owner, members, _remark(head, members, is_body))
+
+
+def _remark(block: Result, members: Sequence[Result], is_body: bool) -> str:
+    if not (is_body and is_run(block)):
+        return _REMARKS[is_body, is_run(block)]
+    coverage = block.coverage
+    if coverage.every_test and not (coverage.tests or coverage.static):
+        return _MAY_NOT_BE_RUN
+    if block.mutant.mutator != "ArrowFunction":
+        return _REMARKS[True, True]
+    # This mutant is reached where the function is made. Only those inside show whether it is called.
+    inside = [member for member in members if member is not block]
+    return _REMARKS[True, any(map(is_run, inside))] if inside else _MAY_NOT_BE_RUN
 
 
 def _is_a_needless_block(result: Result) -> bool:
