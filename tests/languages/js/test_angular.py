@@ -40,11 +40,14 @@ export class Total { shown() { return 5; } }
 
 
 @pytest.mark.parametrize(
-    ("builder", "options", "types"),
-    [("unit-test", {}, "vitest/globals"), ("karma", {"karmaConfig": "karma.conf.js"}, "jasmine")],
+    ("builder", "options", "types", "in_a_template"),
+    [
+        ("unit-test", {}, "vitest/globals", "CompileError"),
+        ("karma", {"karmaConfig": "karma.conf.js"}, "jasmine", "Survived"),  # it compiles no template ahead of time
+    ],
     ids=["vitest", "karma"],
 )
-def test_only_a_test_kills_and_never_the_compiler(tmp_path, builder, options, types):
+def test_only_a_test_kills_and_never_the_compiler(tmp_path, builder, options, types, in_a_template):
     build = {"options": {"browser": "src/main.ts", "tsConfig": "tsconfig.json"}, "configurations": {"development": {}}}
     architect = {
         "build": {"builder": "@angular/build:application", **build},
@@ -67,4 +70,4 @@ def test_only_a_test_kills_and_never_the_compiler(tmp_path, builder, options, ty
 
     mutants = json.loads(project.read("StrykerOutput/mutation-report.json"))["files"]["src/total.ts"]["mutants"]
     verdicts = {mutant["location"]["start"]["line"]: mutant["status"] for mutant in mutants}
-    assert verdicts == {2: "Killed", 3: "Survived", 5: "CompileError"}
+    assert verdicts == {2: "Killed", 3: "Survived", 5: in_a_template}
