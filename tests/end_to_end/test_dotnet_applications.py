@@ -131,7 +131,9 @@ def test_a_web_application_keeps_its_packages_and_a_kill_rests_on_its_start_up(t
     project.declare(lib={**cases.DOTNET, "mutate": ["src/Lib/Prices.cs"]})
     output = project.run("baseline", env={"SEEN": str(seen)}, expect=0).output
     assert (len(project.verdicts()), survivors()) == (5, {"price * count + Postage - Tip(price)"}), output
-    assert len([*seen.iterdir()]) == 5, "two in the dry run, two for the static's kill, and one for the survivor"
+    copies = [file.name.partition("-") for file in seen.iterdir()]
+    assert len({process for process, _, _ in copies}) == 2, "the warm host, and one to settle the survivor"
+    assert 7 <= len(copies) <= 9, "two in the dry run, and one or two for each mutant"
 
     # EF Core builds its model once for each type of context.
     project.edit("src/Lib/Program.cs", "new Item(1, 5)", "new Item(1, 6)")
