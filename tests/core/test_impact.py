@@ -55,6 +55,13 @@ class TestEveryVerdict:
         assert not kept(record, SHOP.but(NEW, gains))
         assert kept(record, SHOP.but(units("new", acts=False), gains))
 
+    @pytest.mark.parametrize(("file", "is_kept"), [("", True), ("a.cs", False)], ids=["assembly", "function"])
+    def test_is_kept_when_the_global_set_up_only_loads_an_assembly_that_ran_before(self, record, file, is_kept):
+        needing = {"price": SHOP.units["price"]._replace(needs=("needed",))}
+        before = replace(SHOP, units=SHOP.units | needing | units("needed", file=file))
+        after = before.but(clean={"": f"{before.clean['']} needed"})
+        assert bool(kept(record, after, before=before)) is is_kept
+
     def test_is_lost_when_its_test_finds_a_new_file(self, record):
         assert not kept(record, SHOP.but(clean={"A#1": "a1 price file:rates file:local-rates"}))
 

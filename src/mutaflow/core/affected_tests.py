@@ -19,6 +19,7 @@ from mutaflow.core.snapshot import Recording, Snapshot
 from mutaflow.languages.runner import OUTSIDE_TESTS
 from mutaflow.model.footprints import FOLDER, NOTHING, PLACE, Footprint, bits_of, numbers_in, union
 from mutaflow.model.mutants import Test
+from mutaflow.model.program import closure
 
 
 def tests_by_group(tests: Mapping[str, Test]) -> Mapping[str, frozenset[str]]:
@@ -125,7 +126,8 @@ class AffectedTests:
     def _diverted(self) -> frozenset[str]:
         before, now, renumbered = self._before, self._now, self._changes.renumbered
         global_set_up = now.clean.get(OUTSIDE_TESTS, NOTHING) | now.shared
-        everything_before = renumbered(union([*before.clean.values(), before.shared]))
+        ran = union([*before.clean.values(), before.shared])
+        everything_before = renumbered(ran | _assemblies_of(ran, before))
         if self._has_gained(global_set_up, everything_before, is_excused=bool(self.new)):
             return frozenset(self._current.tests)
 
@@ -283,6 +285,19 @@ class AffectedTests:
     @cached_property
     def _whole_now(self) -> Mapping[str, Footprint]:
         return _of_whole_groups(self._current.tests, self._now)
+
+
+def _assemblies_of(ran: Footprint, recording: Recording) -> Footprint:
+    """The units that this code needs and that lie in no file.
+
+    A dry run that leaves out every test still loads their assemblies, which is nothing new.
+    """
+    units = recording.units
+    if all(unit.file for unit in units.values()):
+        return NOTHING
+    names = list(units)
+    needed = closure(map(names.__getitem__, numbers_in(ran.code)), lambda name: units.keys() & units[name].needs)
+    return Footprint(bits_of(number for number, name in enumerate(names) if name in needed and not units[name].file))
 
 
 def _writers(recording: Recording) -> int:
