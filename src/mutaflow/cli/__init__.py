@@ -17,7 +17,7 @@ COMMANDS = {
     "init": ("mutaflow.cli.init", "find the targets in a repository, and write pipeline.yaml"),
     "estimate": ("mutaflow.cli.estimate", "count the mutants, and predict a full run's time and score from a sample"),
     "explain": ("mutaflow.cli.explain", "say what the next run would test again, and why"),
-    "audit": ("mutaflow.cli.audit", "test from scratch, and list the verdicts that differ from the ledger's"),
+    "audit": ("mutaflow.cli.audit", "check the ledger's verdicts against your own test command"),
     "plan": ("mutaflow.cli.plan", "say how many machines the stale mutants are worth, and balance their parts"),
     "merge": ("mutaflow.cli.merge", "check the results of `mutate --part K/N`, and join them in the ledger"),
     "publish": ("mutaflow.cli.publish", "show the last run in the CI service; write the files that services read"),
