@@ -67,6 +67,15 @@ def test_a_baseline_without_survivors_is_still_a_baseline(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"mutation-baseline.json", ".mutaflow"}
 
 
+def test_the_last_entry_can_be_withdrawn_by_deleting_its_line(file):
+    lines = VERSION_1.splitlines(keepends=True)
+    last = max(number for number, line in enumerate(lines) if '"id"' in line)
+    file.write_text(VERSION_1)
+    before = load(file.parent).entries
+    file.write_text("".join([*lines[:last], *lines[last + 1 :]]))
+    assert load(file.parent).entries == before[:-1]
+
+
 @pytest.mark.parametrize("read", [load, load_both_sides])
 @pytest.mark.parametrize(
     ("content", "message"),

@@ -9,6 +9,7 @@ a file of version 1 is read as it is, and gains them when it is next brought up 
 """
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -33,6 +34,8 @@ EXTRA = "extra"
 """The note by which `accept` marks an extra."""
 
 _MARK, _DERIVED, _LOOK_ALIKES = "mark", "derived", "look_alikes"
+_COMMA_AFTER_THE_LAST = re.compile(r",(?=[ \t\r]*\n\s*\])")
+"""What is left when a person deletes the last line of a list. No string can hold a line break."""
 _REPAIR = (
     f"Correct it, or restore it with `git checkout -- {BASELINE}`. "
     "To start afresh and lose its reasons, delete it and run `mutaflow baseline`."
@@ -244,7 +247,7 @@ def _lines_of_look_alikes(look_alikes: Iterable[LookAlike]) -> list[str]:
 @lru_cache(maxsize=1)  # several stages of one run read the same text
 def parse(text: str) -> Baseline:
     try:
-        document = json.loads(text, object_pairs_hook=_without_duplicates)
+        document = json.loads(_COMMA_AFTER_THE_LAST.sub("", text), object_pairs_hook=_without_duplicates)
     except json.JSONDecodeError as error:
         place = f"{BASELINE}:{error.lineno}:{error.colno}"
         raise UsageError(f"{place}: not valid JSON: {error.msg}", _REPAIR) from None

@@ -88,6 +88,8 @@ def _json(data: bytes) -> object:
     try:
         return json.loads(text)
     except json.JSONDecodeError:
+        if not text:
+            raise ValueError("it is empty") from None
         import json5  # hundreds of times slower, so only for the files that need it
 
         return json5.loads(text)

@@ -16,7 +16,7 @@ from mutaflow.system.tree import Tree
 
 def test_the_manifest_chooses_the_version_and_changes_the_cache_key(library):
     before = engine.cache_key(Tree(library.root), LIBRARY)
-    library.write(".config/dotnet-tools.json", '{"isRoot": true, "tools": {"dotnet-stryker": {"version": "4.16.0"}}}')
+    library.write(".config/dotnet-tools.json", '{"isRoot": true, "tools": {"dotnet-stryker": {"version": "4.16.0"},}}')
     assert choose_stryker(Tree(library.root), LIBRARY) == StrykerTool("4.16.0", ".config/dotnet-tools.json")
     assert engine.cache_key(Tree(library.root), LIBRARY) != before
 

@@ -3,7 +3,6 @@
 Finding them starts no process, because every command does it.
 """
 
-import json
 import os
 import posixpath
 import shutil
@@ -12,7 +11,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
+from mutaflow.languages.documents import parse_mapping
 from mutaflow.model.config import Target
 from mutaflow.model.errors import UsageError
 from mutaflow.model.events import Phase, PhaseBegan
@@ -291,8 +292,8 @@ def _from_manifest(tree: Tree, target: Target) -> StrykerTool | None:
 
 def _read_manifest(manifest: Path, name: str) -> tuple[str, bool]:
     """The version of Stryker.NET that a tool manifest lists, and whether it ends the search."""
+    content: Any = parse_mapping(manifest.read_bytes(), name)
     try:
-        content = json.loads(manifest.read_bytes())
         version = content.get("tools", {}).get(STRYKER_PACKAGE, {}).get("version", "")
         if version and (not version_numbers(version) or Path(version).name != version):
             raise ValueError(f'"{version}" is no version')
